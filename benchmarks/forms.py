@@ -12,7 +12,7 @@ from benchmarks import baselines
 from benchmarks.figures import Figure, Target, in_ms, p95
 from benchmarks.seed import copy_name
 from benchmarks.stage import POST, Stage
-from bot.sandbox.workspace import Channel
+from bot.demo.sandbox.workspace import Channel
 from tests.support.bot import run_id_on
 from tests.support.slack import Person
 from tests.support.waiting import wait_for

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.figures import Figure, Target, in_ms, p95
 from benchmarks.stage import POST, Stage
-from bot.engine.watch import MOST_YOUNG
-from bot.sandbox.budgets import CHANNEL_BURST, CHANNEL_POSTS_A_SECOND
-from bot.sandbox.workspace import Channel
+from bot.demo.sandbox.budgets import CHANNEL_BURST, CHANNEL_POSTS_A_SECOND
+from bot.demo.sandbox.workspace import Channel
+from bot.engine.runs.poller import MOST_YOUNG
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger, watch
 

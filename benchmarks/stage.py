@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.seed import Size
-from bot.sandbox.journal import Call
-from bot.sandbox.workspace import Channel
+from bot.demo.sandbox.journal import Call
+from bot.demo.sandbox.workspace import Channel
 from tests.support.airflow_client import Airflow
 from tests.support.bot import Bot
 from tests.support.proxy import Proxy
@@ -25,7 +25,7 @@ _FOLLOW_WAITING = """
         changed_at = datetime(changed_at, '-1 hour') || '.000000'
     WHERE run_id LIKE 'waiting%'
 """
-_HAS_READ_DAGS = "SELECT 1 FROM sites WHERE dags_read_at IS NOT NULL"
+_HAS_READ_DAGS = "SELECT 1 FROM environments WHERE dags_read_at IS NOT NULL"
 
 
 class Stage:

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from bot.airflow.meter import Meter
-from bot.core.dags import Dag, DagDetails, GraphTask, ImportFailure
-from bot.core.runs import Question, Run, RunRef, Task
+from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
+from bot.core.model.runs import Question, Run, RunRef, Task
 
 
 class Airflow(Protocol):

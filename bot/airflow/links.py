@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
-from bot.core.runs import RunRef, Task
+from bot.core.model.runs import RunRef, Task
 
 
 def _part(text: str) -> str:

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from bot.airflow.errors import NotFound
-from bot.core.runs import RunRef, Task
+from bot.core.model.runs import RunRef, Task
 
 EVERY_DAG = "/dags/~"
 EVERY_RUN = "/dags/~/dagRuns/~"

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
-from bot.core.dags import Dag, DagDetails, Param
-from bot.core.runs import Question, Run, RunRef, State, Task
+from bot.core.model.dags import Dag, DagDetails, Param
+from bot.core.model.runs import Question, Run, RunRef, State, Task
 
 
 def _either(*names: str | AliasPath, default: Any = None) -> Any:

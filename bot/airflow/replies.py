@@ -2,7 +2,7 @@
 
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, Rejected, ServerError, Unavailable
 from bot.airflow.transport import Reply
-from bot.core.redaction import redact
+from bot.core.security.redaction import redact
 
 # What web frameworks say about an address that they do not know, as opposed to a missing DAG or run.
 _NO_SUCH_ADDRESS = ("Not Found", "The requested URL was not found", "API route not found")

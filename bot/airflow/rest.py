@@ -14,10 +14,10 @@ from bot.airflow.paging import read_all, read_singly, rows_in
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.retry import clear_for_retry
 from bot.airflow.session import Query, Session
-from bot.core.dags import Dag, DagDetails, GraphTask, ImportFailure
-from bot.core.redaction import redact
-from bot.core.runs import ACTIVE, Question, Run, RunRef, State, Task
-from bot.core.secrets import secret_values
+from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
+from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
+from bot.core.security.redaction import redact
+from bot.core.security.secrets import secret_values
 
 # Airflow 3 writes an audit row for each batch query, so a few runs are asked for one by one.
 FEW_RUNS = 3

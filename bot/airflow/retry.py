@@ -7,7 +7,7 @@ from bot.airflow import paths
 from bot.airflow.paging import rows_in
 from bot.airflow.payloads import TaskRow
 from bot.airflow.session import Session
-from bot.core.runs import RunRef, Task
+from bot.core.model.runs import RunRef, Task
 
 FAILED = ("failed", "upstream_failed")
 

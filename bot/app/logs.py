@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from bot.core.redaction import redact
+from bot.core.security.redaction import redact
 
 # Not "dagbot": at each request, Bolt resets the level of the logger that is named after its app.
 _OWN_LOGGER = "bot"

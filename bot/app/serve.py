@@ -22,12 +22,12 @@ from bot.app.logs import configure_logs
 from bot.app.socket_mode import SocketMode
 from bot.app.web import SLACK_PATH, web_app
 from bot.engine.background import STOP_SECONDS, Background
-from bot.engine.services import Engine
-from bot.engine.status import Status
+from bot.engine.reports.status import Status
+from bot.engine.runtime.engine import Engine
 from bot.handlers.registry import register_all
 from bot.settings.load import Settings, SettingsError
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError
-from bot.store import sites
+from bot.store import environments
 from bot.store.database import Database, StoreUnavailable
 from bot.store.migrate import migrate
 
@@ -76,7 +76,7 @@ def serve(settings: Settings) -> None:
     engine = build_engine(settings)
     _check_token(engine)
     background, app = Background(engine), build_app(engine)
-    register_all(app, engine, Status(engine, background.watchers))
+    register_all(app, engine, Status(engine, background.pollers))
     socket = None
     if env.slack_app_token:
         socket = SocketMode(
@@ -94,7 +94,7 @@ def serve(settings: Settings) -> None:
     def readiness() -> str | None:
         try:
             with engine.db.read() as db:
-                sites.state(db, next(iter(engine.sites)))
+                environments.state(db, next(iter(engine.environments)))
         except StoreUnavailable:
             return "The database does not answer."
         return "Stopping." if stop.is_set() else health()
@@ -105,7 +105,10 @@ def serve(settings: Settings) -> None:
     if socket:
         socket.start()
     log.info(
-        "started", mode="socket" if socket else "http", port=env.dagbot_port, airflows=list(engine.sites)
+        "started",
+        mode="socket" if socket else "http",
+        port=env.dagbot_port,
+        airflows=list(engine.environments),
     )
     # A signal that lands on another thread does not wake this one.
     while not stop.wait(0.2):

@@ -8,8 +8,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from bot.core import clock
-from bot.engine.services import Engine
-from bot.store import messages, sites
+from bot.engine.runtime.engine import Engine
+from bot.store import environments, messages
 from bot.store.database import StoreUnavailable
 
 SLACK_PATH = "/slack/events"
@@ -59,7 +59,7 @@ class _StoredState(Collector):
         try:
             with self._engine.db.read() as db:
                 waiting, oldest = messages.backlog(db)
-                states = {name: sites.state(db, name) for name in self._engine.sites}
+                states = {name: environments.state(db, name) for name in self._engine.environments}
         except StoreUnavailable:
             yield GaugeMetricFamily("dagbot_database_up", "Whether the database answers.", 0)
             return

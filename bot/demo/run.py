@@ -14,8 +14,8 @@ from pathlib import Path
 from bot.demo.airflow_server import AirflowServer
 from bot.demo.install import DEMO_REQUIREMENTS, install_airflow
 from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
+from bot.demo.sandbox.server import Sandbox
 from bot.demo.site import serve_site
-from bot.sandbox.server import Sandbox
 
 # A checkout has dags/ and the manifest at its top; a wheel carries them inside this package.
 _PACKAGED = Path(__file__).with_name("shipped")

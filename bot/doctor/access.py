@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bot.core import search
-from bot.core.access import Person, Policy, Right, Rule
-from bot.core.dags import Dag
+from bot.core.model.dags import Dag
+from bot.core.security.access import Person, Policy, Right, Rule
+from bot.core.text import search
 from bot.doctor.findings import Finding, failure, ok
 from bot.slack.directory import Directory
 from bot.slack.gateway import Gateway, SlackError

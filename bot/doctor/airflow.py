@@ -6,8 +6,9 @@ from bot.airflow.connect import open_session
 from bot.airflow.errors import AirflowError, SignInFailed
 from bot.airflow.permissions import Permission, missing_permissions
 from bot.airflow.rest import RestAirflow
-from bot.core import clock, words
-from bot.core.dags import Dag
+from bot.core import clock
+from bot.core.model.dags import Dag
+from bot.core.text import words
 from bot.doctor.findings import Finding, failure, ok, warning
 from bot.settings.file import AirflowSettings
 from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW

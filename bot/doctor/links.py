@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from bot.airflow.errors import AirflowError
 from bot.airflow.links import Links
-from bot.core import words
-from bot.core.dags import Dag
-from bot.core.outputs import placeholders_in, template_links, variables_in
-from bot.core.runs import RunRef
+from bot.core.model.dags import Dag
+from bot.core.model.runs import RunRef
+from bot.core.runs.outputs import placeholders_in, template_links, variables_in
+from bot.core.text import words
 from bot.doctor.airflow import AirflowCheck
 from bot.doctor.findings import Finding, failure, ok, warning
 from bot.settings.load import Settings

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from bot.core import words
+from bot.core.text import words
 from bot.doctor.access import check_dag_exists, explain_access
 from bot.doctor.airflow import AirflowCheck
 from bot.doctor.database import check_database

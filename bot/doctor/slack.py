@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.core.access import MEMBERS
+from bot.core.security.access import MEMBERS
 from bot.doctor.findings import Finding, failure, ok, warning
 from bot.settings.load import Settings
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused

@@ -12,14 +12,17 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy import Connection
 
 from bot.core import clock
-from bot.engine import execute, inspect, mutes, pictures, progress, questions
-from bot.engine.alerts import Alerter
-from bot.engine.conditions import Conditions
-from bot.engine.deliver import Courier
-from bot.engine.services import Engine, Site
-from bot.engine.watch import TICK_SECONDS, Watcher
-from bot.engine.worker import Worker, report
-from bot.store import leases, runs, sites, tables
+from bot.engine.alerts import mutes
+from bot.engine.alerts.conditions import Conditions
+from bot.engine.alerts.run_endings import Alerter
+from bot.engine.delivery import pictures
+from bot.engine.delivery.send import Sender
+from bot.engine.requests import execute, questions
+from bot.engine.runs import diagnose, progress
+from bot.engine.runs.poller import TICK_SECONDS, Poller
+from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runtime.worker import Worker, report
+from bot.store import environments, leases, runs, tables
 from bot.store.database import StoreUnavailable
 from bot.store.prune import abandon_others, prune
 
@@ -39,13 +42,13 @@ class Background:
         self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(4 + 8 * len(engine.sites))},
+            executors={"default": ThreadPoolExecutor(4 + 8 * len(engine.environments))},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
-        self.watchers = {name: Watcher(engine, site) for name, site in engine.sites.items()}
-        courier = Courier(engine)
+        self.pollers = {name: Poller(engine, env) for name, env in engine.environments.items()}
+        sender = Sender(engine)
         self._workers = [
-            Worker(engine, tables.messages, 8, courier.pick, courier.deliver),
+            Worker(engine, tables.messages, 8, sender.pick, sender.deliver),
             Worker(
                 engine, tables.messages, 2, partial(pictures.pick, engine), partial(pictures.send, engine)
             ),
@@ -53,37 +56,37 @@ class Background:
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
         self._every(2, partial(mutes.end_mutes, engine))
         self._every(PRUNE_SECONDS, self._prune)
-        for site in engine.sites.values():
-            self._add_site(site)
+        for env in engine.environments.values():
+            self._add_environment(env)
 
-    def _add_site(self, site: Site) -> None:
-        engine, watcher = self._engine, self.watchers[site.name]
+    def _add_environment(self, env: Environment) -> None:
+        engine, poller = self._engine, self.pollers[env.name]
 
         def requests_due(db: Connection, _in_hand: object) -> list[int]:
-            return leases.due(db, tables.requests, site.name, 16)
+            return leases.due(db, tables.requests, env.name, 16)
 
         def endings_due(db: Connection, _in_hand: object) -> list[int]:
             # Successes leave something in hand for the cause of the next failure.
-            credit = site.allowances["inspect"].credit
+            credit = env.allowances["inspect"].credit
             return (
-                runs.endings_to_inspect(db, site.name, 6, credit > FOR_FAILURES_SECONDS) if credit > 0 else []
+                runs.endings_to_inspect(db, env.name, 6, credit > FOR_FAILURES_SECONDS) if credit > 0 else []
             )
 
         self._workers[:0] = [
-            Worker(engine, tables.requests, 8, requests_due, partial(execute.carry_out, engine, site)),
-            Worker(engine, tables.endings, 3, endings_due, partial(inspect.inspect_ending, engine, site)),
+            Worker(engine, tables.requests, 8, requests_due, partial(execute.carry_out, engine, env)),
+            Worker(engine, tables.endings, 3, endings_due, partial(diagnose.inspect_ending, engine, env)),
         ]
-        self._every(1, site.catalog.sync)
+        self._every(1, env.catalog.sync)
         of_leader: list[tuple[float, Callable[[], None]]] = [
-            (TICK_SECONDS, watcher.watch_endings),
-            (1, watcher.sweep),
-            (0.5, partial(progress.refresh_due, engine, site)),
-            (0.3, Alerter(engine, site).tell_endings),
-            (1, partial(questions.poll, engine, site)),
-            (5, Conditions(engine, site).check),
+            (TICK_SECONDS, poller.watch_endings),
+            (1, poller.sweep),
+            (0.5, partial(progress.refresh_due, engine, env)),
+            (0.3, Alerter(engine, env).tell_endings),
+            (1, partial(questions.poll, engine, env)),
+            (5, Conditions(engine, env).check),
         ]
         for seconds, job in of_leader:
-            self._every(seconds, job, leader_of=site.name)
+            self._every(seconds, job, leader_of=env.name)
 
     def _every(
         self,
@@ -121,7 +124,7 @@ class Background:
         while any(worker.in_hand for worker in self._workers) and time.monotonic() < give_up:
             time.sleep(0.02)
         with suppress(StoreUnavailable), self._engine.db.write() as db:
-            sites.resign(db)
+            environments.resign(db)
 
     def _dispatch(self) -> None:
         while not self._stopping.is_set():
@@ -142,7 +145,7 @@ class Background:
                 for worker in self._workers:
                     worker.renew(db)
                 if not self._stopping.is_set():
-                    leading = {name for name in self._engine.sites if sites.lead(db, name)}
+                    leading = {name for name in self._engine.environments if environments.lead(db, name)}
         finally:
             self._leading = leading
 
@@ -150,5 +153,5 @@ class Background:
         keep, deleted = timedelta(days=self._engine.settings.file.limits.keep_days), 1
         while deleted and not self._stopping.wait(1):
             with self._engine.db.write() as db:
-                abandon_others(db, clock.now(), self._engine.sites)
+                abandon_others(db, clock.now(), self._engine.environments)
                 deleted = prune(db, clock.now(), keep)

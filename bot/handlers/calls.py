@@ -12,10 +12,10 @@ from prometheus_client import Counter
 from slack_bolt import Ack, Respond
 
 from bot.core.errors import Refusal
-from bot.core.typed import clean_command
-from bot.engine import access
-from bot.engine.access import Actor
-from bot.engine.services import Engine
+from bot.core.text.typed import clean_command
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackError, SlackUnavailable
 from bot.slack.views.blocks import Block, Message, modal, plain_section, section
 from bot.slack.views.text import clip, escape

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from slack_bolt import App
 
-from bot.engine.services import Engine
+from bot.engine.runtime.engine import Engine
 from bot.handlers.calls import Call, gated
 
 Handle = Callable[[Call], None]

@@ -3,7 +3,7 @@
 import json
 import re
 
-from bot.engine import questions
+from bot.engine.requests import questions
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons

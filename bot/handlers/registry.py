@@ -2,8 +2,8 @@
 
 from slack_bolt import App
 
-from bot.engine.services import Engine
-from bot.engine.status import Status
+from bot.engine.reports.status import Status
+from bot.engine.runtime.engine import Engine
 from bot.handlers import questions, runs, status, trigger, watch
 from bot.handlers.listeners import Listeners
 

@@ -2,19 +2,20 @@
 
 import json
 
-from bot.core.access import Right
-from bot.core.conversations import is_direct
-from bot.core.tracking import Outcome
-from bot.engine import approvals, controls, inspect, outputs
-from bot.engine.controls import Click
-from bot.engine.home import publish_home
-from bot.engine.showing import shown
-from bot.engine.status import run_view
+from bot.core.model.conversations import is_direct
+from bot.core.model.tracking import Outcome
+from bot.core.security.access import Right
+from bot.engine.reports.home import publish_home
+from bot.engine.reports.status import run_view
+from bot.engine.requests import approvals, controls
+from bot.engine.requests.controls import Click
+from bot.engine.runs import diagnose, outputs
+from bot.engine.runs.display import shown
 from bot.handlers.calls import Call, explain
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
 from bot.slack.views.card import approval_values
-from bot.slack.views.inspect import log_modal, text_modal, values_modal
+from bot.slack.views.details import log_modal, text_modal, values_modal
 from bot.slack.views.run_parts import dag_name
 from bot.store import requests
 
@@ -78,12 +79,12 @@ def show_graph(call: Call) -> None:
 def show_values(call: Call) -> None:
     engine = call.engine
     run, _ = controls.clicked_run(engine, _click(call), Right.VIEW, "show arguments")
-    site = engine.site(run.airflow)
-    described = site.in_time(lambda: outputs.describe(engine, site, run))
+    env = engine.environment(run.airflow)
+    described = env.in_time(lambda: outputs.describe(engine, env, run))
     with engine.db.read() as db:
         terms = [term for request in requests.awaiting_approval(db, run.id) for term in request.terms]
         values = approval_values(shown(engine, db, described), terms)
-    call.show(values_modal(dag_name(run.dag_id, engine.label(run.airflow)), values))
+    call.show(values_modal(dag_name(run.dag_id, engine.env_label(run.airflow)), values))
 
 
 def show_log(call: Call) -> None:
@@ -99,9 +100,9 @@ def show_log(call: Call) -> None:
     try:
         with engine.db.write() as db:
             call.actor.record(db, "show log", "done", dag.ref, run.run_id)
-        site = engine.site(run.airflow)
-        failed, reading = inspect.failed_task_log(engine, site, run, click.endings, index)
-        url = site.ui and site.ui.task(run.ref, failed[index])
+        env = engine.environment(run.airflow)
+        failed, reading = diagnose.failed_task_log(engine, env, run, click.endings, index)
+        url = env.ui and env.ui.task(run.ref, failed[index])
         view = log_modal(failed, index, reading, url, buttons.run_value(run, click.endings), call.channel)
     except Exception as error:
         view = text_modal("Log", explain(error))

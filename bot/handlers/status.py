@@ -3,13 +3,14 @@
 import json
 import time
 
-from bot.core.access import Right
-from bot.core.dags import Dag
 from bot.core.errors import Refusal
-from bot.core.tracking import Outcome, Request
-from bot.engine import access, controls
-from bot.engine.home import publish_home
-from bot.engine.status import Status, dag_report
+from bot.core.model.dags import Dag
+from bot.core.model.tracking import Outcome, Request
+from bot.core.security.access import Right
+from bot.engine.reports.home import publish_home
+from bot.engine.reports.status import Status, dag_report
+from bot.engine.requests import controls
+from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
@@ -23,7 +24,9 @@ PAUSE_WAIT_SECONDS = 1.5
 def register(listen: Listeners, status: Status) -> None:
     def dag_status(call: Call) -> None:
         if call.asks_for_help:
-            call.reply(help_views.usage(call.body["command"], help_views.STATUS, list(call.engine.sites)))
+            call.reply(
+                help_views.usage(call.body["command"], help_views.STATUS, list(call.engine.environments))
+            )
         else:
             call.reply(status.answer(call.actor, call.text))
 

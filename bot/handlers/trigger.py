@@ -6,19 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from bot.core.access import Right
-from bot.core.dags import Dag
 from bot.core.errors import Refusal
 from bot.core.forms.command import Command, read_command
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries
 from bot.core.forms.model import MOST_OPTIONS, Field
-from bot.core.search import rank, simplify
-from bot.core.tracking import Action
-from bot.engine import access, finding, submissions
+from bot.core.model.dags import Dag
+from bot.core.model.tracking import Action
+from bot.core.security.access import Right
+from bot.core.text.search import rank, simplify
+from bot.engine.dags import lookup
 from bot.engine.forms import editing, opening, submitting
 from bot.engine.forms.opening import OPENING_SECONDS, Start
-from bot.engine.services import PATIENCE_SECONDS
+from bot.engine.requests import record
+from bot.engine.runtime import access
+from bot.engine.runtime.engine import PATIENCE_SECONDS
 from bot.handlers.calls import Call, explain
 from bot.handlers.listeners import Listeners
 from bot.slack.gateway import SlackError
@@ -54,9 +56,9 @@ def register(listen: Listeners) -> None:
 
 def trigger_command(call: Call) -> None:
     engine = call.engine
-    command = read_command(call.text, engine.sites)
+    command = read_command(call.text, engine.environments)
     if call.asks_for_help:
-        call.reply(usage(call.body["command"], picker.USAGE, list(engine.sites)))
+        call.reply(usage(call.body["command"], picker.USAGE, list(engine.environments)))
         return
     access.require(engine, call.actor, Right.TRIGGER, None, Action.TRIGGER)
     call.ack()
@@ -66,19 +68,19 @@ def trigger_command(call: Call) -> None:
         problem = (
             "Name the DAG before its values, or choose it here." if command.values or command.problem else ""
         )
-        call.show(picker.picker_modal(call.channel, engine.label, problem, airflow=command.airflow))
+        call.show(picker.picker_modal(call.channel, engine.env_label, problem, airflow=command.airflow))
 
 
 def _named_form(call: Call, command: Command) -> Block:
     engine = call.engine
     try:
-        dag = finding.resolve(
+        dag = lookup.resolve(
             engine, call.actor, command.dag_name, command.airflow, Action.TRIGGER, OPENING_SECONDS
         )
-    except finding.NoSingleDag as error:
+    except lookup.NoSingleDag as error:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
         problem = f"{error} The values in your command were not kept." if command.values else str(error)
-        return picker.picker_modal(call.channel, engine.label, problem, nearest, command.airflow)
+        return picker.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
     notices = [f"⚠️ {command.problem}"] if command.problem else []
     return _form(call, dag, lambda: Start(typed=command.values, notices=notices))
 
@@ -91,7 +93,7 @@ def _form(
     try:
         return trigger.form_modal(opening.open_form(engine, call.actor, dag, start(), seconds), call.channel)
     except Refusal as error:
-        return picker.problem_modal(call.channel, str(error), dag.ref, engine.label(dag.airflow))
+        return picker.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
 
 
 def _show_when_ready(call: Call, build: Callable[[], Block], replace: bool = False) -> None:
@@ -127,7 +129,7 @@ def _dag(call: Call, value: str) -> Dag:
 def _picked_dag(call: Call, value: str) -> Dag:
     if not value.startswith("#"):
         return _dag(call, value)
-    for dag in finding.visible(call.engine, call.actor):
+    for dag in lookup.visible(call.engine, call.actor):
         if picker.option_value(dag.ref) == value:
             return dag
     raise Refusal("That DAG is no longer there. Choose another.")
@@ -156,8 +158,8 @@ def run_again(call: Call) -> None:
 
 def search_dags(call: Call) -> None:
     airflow = call.metadata.get("airflow", "")
-    dags = finding.search(call.engine, call.actor, call.body["value"], MOST_OPTIONS, airflow, Right.TRIGGER)
-    call.ack(options=picker.dag_options(dags, call.engine.label))
+    dags = lookup.search(call.engine, call.actor, call.body["value"], MOST_OPTIONS, airflow, Right.TRIGGER)
+    call.ack(options=picker.dag_options(dags, call.engine.env_label))
 
 
 def pick_dag(call: Call) -> None:
@@ -244,14 +246,14 @@ def previous_page(call: Call) -> None:
 
 def submit_form(call: Call) -> None:
     engine, view_id = call.engine, call.view["id"]
-    if submissions.is_submitted(engine, view_id):
+    if record.is_submitted(engine, view_id):
         return
     draft = _draft(call)
     if picker.picked_in(_state(call)) not in ("", picker.option_value(draft.dag.ref)):
         submit_picker(call)
         return
     errors, next_draft = submitting.submit_page(engine, call.actor, view_id, draft, _entries(call, draft))
-    if submissions.is_submitted(engine, view_id):
+    if record.is_submitted(engine, view_id):
         call.ack()
         editing.forget(engine, call.actor, draft.key)
     elif next_draft:

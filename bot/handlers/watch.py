@@ -2,11 +2,12 @@
 
 from bot.core import clock
 from bot.core.errors import Refusal
-from bot.core.subscriptions import Event, Wishes
-from bot.core.typed import straighten
-from bot.engine import access, incidents, mutes, subscriptions
-from bot.engine.audience import mute_of
-from bot.engine.showing import shown
+from bot.core.model.subscriptions import AlertOptions, Event
+from bot.core.text.typed import straighten
+from bot.engine.alerts import incidents, mutes, subscriptions
+from bot.engine.alerts.audience import mute_of
+from bot.engine.runs.display import shown
+from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
@@ -31,7 +32,7 @@ def register(listen: Listeners) -> None:
 def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
     if call.asks_for_help:
-        call.reply(help_views.usage(call.body["command"], help_views.WATCH, list(engine.sites)))
+        call.reply(help_views.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
     elif call.text.lower() in ("", "list"):
         call.ack()
         call.show(_list(call, 0))
@@ -39,12 +40,12 @@ def dag_watch(call: Call) -> None:
         channel = subscriptions.place_for(engine, actor)
         selector = subscriptions.selector_from(engine, actor, call.text)
         subscription, is_new = subscriptions.subscribe(
-            engine, actor, channel, selector, Wishes(zone=actor.person.zone)
+            engine, actor, channel, selector, AlertOptions(zone=actor.person.zone)
         )
         matching = subscriptions.covered(engine, actor, selector)
         call.reply(
             views.subscribed(
-                subscription, engine.label(selector.airflow), matching, is_new, channel != call.channel
+                subscription, engine.env_label(selector.airflow), matching, is_new, channel != call.channel
             )
         )
 
@@ -54,7 +55,7 @@ def _list(call: Call, page: int) -> Block:
     with engine.db.read() as db:
         standing = [mute for mute in alerts.mutes_in(db, channel) if mute.until > clock.now()]
     listed = subscriptions.listed(engine, call.actor, channel)
-    rows = [(one, engine.label(one.selector.airflow), mute_of(standing, None, [one])) for one in listed]
+    rows = [(one, engine.env_label(one.selector.airflow), mute_of(standing, None, [one])) for one in listed]
     return views.subscription_list(rows, page, channel)
 
 
@@ -72,14 +73,23 @@ def manage_subscription(call: Call) -> None:
 
 
 def edit_subscription(call: Call) -> None:
-    engine, text, wishes, pk = call.engine, "", Wishes(zone=call.actor.person.zone), None
+    engine, text, options, pk = call.engine, "", AlertOptions(zone=call.actor.person.zone), None
     if call.value != "new":
         subscription = subscriptions.manageable(engine, call.actor, int(call.value), "change subscription")
-        pk, wishes, env = subscription.id, subscription.wishes, engine.label(subscription.selector.airflow)
-        text = f"{env and f'env:{env} '}{subscription.selector}"
-    handles = engine.directory.group_handles() if any(one.startswith("S") for one in wishes.mentions) else {}
-    metadata = {"channel": call.channel, "subscription": pk, "zone": wishes.zone, "list": call.view.get("id")}
-    call.show(views.subscription_form(text, wishes, handles, metadata))
+        pk, options, env_label = (
+            subscription.id,
+            subscription.options,
+            engine.env_label(subscription.selector.airflow),
+        )
+        text = f"{env_label and f'env:{env_label} '}{subscription.selector}"
+    handles = engine.directory.group_handles() if any(one.startswith("S") for one in options.mentions) else {}
+    metadata = {
+        "channel": call.channel,
+        "subscription": pk,
+        "zone": options.zone,
+        "list": call.view.get("id"),
+    }
+    call.show(views.subscription_form(text, options, handles, metadata))
 
 
 def find_groups(call: Call) -> None:
@@ -94,8 +104,8 @@ def find_groups(call: Call) -> None:
 
 def save_subscription(call: Call) -> None:
     engine, actor = call.engine, call.actor
-    text, wishes = views.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
-    if Event.DEADLINE in wishes.events and wishes.deadline is None:
+    text, options = views.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
+    if Event.DEADLINE in options.events and options.deadline is None:
         call.ack(
             response_action="errors",
             errors={"deadline": "Pick the time by which a run should have succeeded."},
@@ -103,9 +113,9 @@ def save_subscription(call: Call) -> None:
         return
     selector = subscriptions.selector_from(engine, actor, straighten(text))
     if pk := call.metadata["subscription"]:
-        subscriptions.change(engine, actor, pk, selector, wishes)
+        subscriptions.change(engine, actor, pk, selector, options)
     else:
-        subscriptions.subscribe(engine, actor, subscriptions.place_for(engine, actor), selector, wishes)
+        subscriptions.subscribe(engine, actor, subscriptions.place_for(engine, actor), selector, options)
     call.ack()
     if list_id := call.metadata["list"]:
         engine.slack.update_view(list_id, _list(call, 0))
@@ -127,5 +137,7 @@ def show_storm(call: Call) -> None:
         rows = []
         for incident in told[page * STORM_PAGE : (page + 1) * STORM_PAGE]:
             run = runs.rows.get(db, incident.run_pk)
-            rows.append((incident, engine.label(incident.airflow), shown(engine, db, run) if run else None))
+            rows.append(
+                (incident, engine.env_label(incident.airflow), shown(engine, db, run) if run else None)
+            )
     call.show(storm_list(pk, rows, page, len(told), call.channel), replace=True)

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from bot.core.access import Right
+from bot.core.security.access import Right
 from bot.settings.values import BaseUrl, Channels, DagPattern, Mentions, Names, OutputTemplate, Who, as_list
 
 DEFAULT_PATH = Path("dagbot.toml")

@@ -15,8 +15,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from bot.core.access import Policy, Right, Rule
-from bot.core.dags import DagRef
+from bot.core.model.dags import DagRef
+from bot.core.security.access import Policy, Right, Rule
 from bot.settings import file
 from bot.settings.file import AirflowSettings, ChoiceSource, DagSettings, SettingsFile
 from bot.settings.values import BaseUrl, OutputTemplate, Who, unquoted

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator
 
-from bot.core.access import MEMBERS
-from bot.core.outputs import check_template
+from bot.core.runs.outputs import check_template
+from bot.core.security.access import MEMBERS
 
 QUOTES = "\"'“”‘’"
 

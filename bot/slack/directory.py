@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cachetools import TTLCache, cached
 
-from bot.core.access import Person
+from bot.core.security.access import Person
 from bot.slack.gateway import Gateway, SlackRefused, SlackUnavailable
 
 PEOPLE_SECONDS = 240

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from bot.core.outbox import Outgoing
-from bot.core.subscriptions import Event, Incident, Mute, Subscription
+from bot.core.model.messages import Outgoing
+from bot.core.model.subscriptions import Event, Incident, Mute, Subscription
 from bot.store import messages, tables
 from bot.store.records import Records
 

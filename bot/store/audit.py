@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, func, or_, select
 
 from bot.core import clock
-from bot.core.access import Person
-from bot.core.dags import DagRef
+from bot.core.model.dags import DagRef
+from bot.core.security.access import Person
 from bot.store.tables import audit
 
 COLUMNS = (

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, case, func, literal, or_, select
 
 from bot.core import clock
-from bot.core.outbox import Kind, Outgoing
-from bot.core.runs import ACTIVE
+from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.runs import ACTIVE
 from bot.store import leases, tables
 from bot.store.records import Condition, Records
 

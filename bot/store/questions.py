@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from bot.core.tracking import TrackedQuestion
+from bot.core.model.tracking import TrackedQuestion
 from bot.store import tables
 from bot.store.records import Records
 

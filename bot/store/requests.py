@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.core.tracking import Action, Outcome, Request
+from bot.core.model.tracking import Action, Outcome, Request
 from bot.store import tables
 from bot.store.records import Records
 

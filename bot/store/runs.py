@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, func, select
 
 from bot.core import clock
-from bot.core.dags import DagRef
-from bot.core.runs import ACTIVE, UNSTARTED, RunRef, State
-from bot.core.tracking import Ending, TrackedRun
+from bot.core.model.dags import DagRef
+from bot.core.model.runs import ACTIVE, UNSTARTED, RunRef, State
+from bot.core.model.tracking import Ending, TrackedRun
 from bot.store import leases, tables
 from bot.store.records import Condition, Records
 
@@ -21,7 +21,7 @@ _CHUNK = 500
 Listed = Sequence[Any]
 
 
-class Glance(NamedTuple):
+class RunSummary(NamedTuple):
     """Enough to sift thousands of runs without reading them whole."""
 
     id: int
@@ -42,9 +42,9 @@ def _of(dag: DagRef) -> Condition:
     return (c.airflow == dag.airflow) & (c.dag_id == dag.dag_id)
 
 
-def _glances(db: Connection, *conditions: Condition) -> list[Glance]:
-    query = select(*(c[name] for name in Glance._fields)).where(*conditions)
-    return [Glance(*row) for row in db.execute(query)]
+def _summaries(db: Connection, *conditions: Condition) -> list[RunSummary]:
+    query = select(*(c[name] for name in RunSummary._fields)).where(*conditions)
+    return [RunSummary(*row) for row in db.execute(query)]
 
 
 def find(db: Connection, ref: RunRef) -> TrackedRun | None:
@@ -56,18 +56,18 @@ def by_ids(db: Connection, pks: Sequence[int]) -> list[TrackedRun]:
     return [found[pk] for pk in pks if pk in found]
 
 
-def glance_at(db: Connection, airflow: str, refs: Sequence[RunRef]) -> dict[RunRef, Glance]:
+def summaries(db: Connection, airflow: str, refs: Sequence[RunRef]) -> dict[RunRef, RunSummary]:
     """May hold other runs too."""
-    found: dict[RunRef, Glance] = {}
+    found: dict[RunRef, RunSummary] = {}
     for start in range(0, len(refs), _CHUNK):
         _, dag_ids, run_ids = zip(*refs[start : start + _CHUNK], strict=True)
         named = (c.airflow == airflow, c.dag_id.in_(set(dag_ids)), c.run_id.in_(set(run_ids)))
-        found |= {glance.ref: glance for glance in _glances(db, *named)}
+        found |= {summary.ref: summary for summary in _summaries(db, *named)}
     return found
 
 
-def active(db: Connection, airflow: str) -> list[Glance]:
-    return _glances(db, c.state.in_(ACTIVE), c.airflow == airflow)
+def active(db: Connection, airflow: str) -> list[RunSummary]:
+    return _summaries(db, c.state.in_(ACTIVE), c.airflow == airflow)
 
 
 def _listed(db: Connection, airflows: Collection[str], which: Condition, *order: Any) -> Listed:

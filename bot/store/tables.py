@@ -65,8 +65,8 @@ def _queue() -> list[Column[Any]]:
     ]
 
 
-sites = Table(
-    "sites",
+environments = Table(
+    "environments",
     metadata,
     Column("airflow", Words, primary_key=True),
     Column("leased_by", Words),
@@ -193,7 +193,7 @@ subscriptions = _table(
     _required("channel", Words),
     _required("user_id", Words),
     _required("selector", JSON),
-    _required("wishes", JSON),
+    _required("options", JSON),
     _required("since", Moment),
 )
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.airflow.errors import Forbidden, NotFound
-from bot.core.runs import RunRef
+from bot.core.model.runs import RunRef
 from tests.support.adapter import adapter_for, start
 from tests.support.airflow_client import wait_for
 

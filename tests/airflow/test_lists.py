@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.core.runs import RunRef
+from bot.core.model.runs import RunRef
 from tests.support.adapter import new_ref, start, wait_ended
 from tests.support.airflow_client import run_path
 

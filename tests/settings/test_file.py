@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.core.access import Person, Right
-from bot.core.dags import Dag, DagRef
+from bot.core.model.dags import Dag, DagRef
+from bot.core.security.access import Person, Right
 from bot.settings.file import Table
 from bot.settings.load import AIRFLOW_VARIABLES, Environment
 

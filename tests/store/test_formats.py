@@ -5,7 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import exc, text
 
-from bot.core.access import Person
+from bot.core.security.access import Person
 from bot.store import audit, tables
 from bot.store.database import Database
 from bot.store.migrate import NewerDatabase, migrate

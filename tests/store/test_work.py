@@ -4,11 +4,11 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from bot.core import clock
-from bot.core.access import Person
-from bot.core.outbox import Kind
-from bot.core.runs import State
-from bot.engine.endings import record_ending
-from bot.store import audit, leases, messages, runs, sites, tables
+from bot.core.model.messages import Kind
+from bot.core.model.runs import State
+from bot.core.security.access import Person
+from bot.engine.runs.endings import record_ending
+from bot.store import audit, environments, leases, messages, runs, tables
 from bot.store.prune import abandon_others, prune
 
 
@@ -44,13 +44,13 @@ def test_of_many_workers_one_gets_a_row_until_its_lease_runs_out(db, monkeypatch
 
 def test_another_replica_may_lead_well_within_15_seconds(db, monkeypatch):
     with db.write() as connection:
-        sites.register(connection, ["a"])
-        assert sites.lead(connection, "a")
+        environments.register(connection, ["a"])
+        assert environments.lead(connection, "a")
         monkeypatch.setattr(leases, "PROCESS", "another")
-        assert not sites.lead(connection, "a")
+        assert not environments.lead(connection, "a")
         later = clock.after(10)
         monkeypatch.setattr(clock, "now", lambda: later)
-        assert sites.lead(connection, "a")
+        assert environments.lead(connection, "a")
 
 
 def test_a_reply_waits_for_its_parent_and_a_change_during_a_delivery_is_not_lost(db):

@@ -3,7 +3,7 @@
 import uuid
 
 from bot.airflow.connect import connect
-from bot.core.runs import RunRef
+from bot.core.model.runs import RunRef
 from bot.settings.file import AirflowSettings
 from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
 from tests.support.airflow_client import wait_for

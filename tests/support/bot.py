@@ -64,9 +64,8 @@ class Bot:
             return self.status_of("/readyz") == 200
 
         wait_for(is_ready, 90, what=lambda: f"the bot to be ready:\n{self.log}")
-        unread = (
-            "SELECT 1 FROM sites WHERE down_since IS NULL AND (dags_read_at IS NULL OR ended_read_at IS NULL)"
-        )
+        unread = """SELECT 1 FROM environments
+                    WHERE down_since IS NULL AND (dags_read_at IS NULL OR ended_read_at IS NULL)"""
         wait_for(lambda: not self.sql(unread), 90, what=lambda: f"the bot to try Airflow:\n{self.log}")
         return self
 
@@ -228,3 +227,11 @@ def sam(slack):
 def ada(slack):
     """An admin."""
     return slack.person("ada.ops")
+
+
+@pytest.fixture
+def gate(tmp_path):
+    """The file that a run of a `gated` DAG waits for. It is opened afterwards, so that no task lingers."""
+    path = tmp_path / "gate"
+    yield path
+    path.write_text("go")

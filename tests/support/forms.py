@@ -8,16 +8,16 @@ from pathlib import Path
 import jsonschema
 from pydantic_core import to_jsonable_python
 
-from bot.core.dags import Dag, Param
 from bot.core.forms.declaration import declare
 from bot.core.forms.draft import Draft
 from bot.core.forms.entries import value_of
 from bot.core.forms.fields import declared_field, started
 from bot.core.forms.form import read_values, start_each
-from bot.core.secrets import holds_mask, mask
+from bot.core.model.dags import Dag, Param
+from bot.core.security.secrets import holds_mask, mask
+from bot.demo.sandbox.blockkit import problems
+from bot.demo.sandbox.controls import client_errors, untouched_values
 from bot.engine.forms import editing
-from bot.sandbox.blockkit import problems
-from bot.sandbox.controls import client_errors, untouched_values
 from bot.slack.views.form.inputs import block_id, entries_in
 from bot.slack.views.form.pages import turned_to
 from bot.slack.views.form.trigger import form_modal

@@ -3,8 +3,8 @@
 import threading
 from pathlib import Path
 
-from bot.sandbox.server import Sandbox
-from bot.sandbox.workspace import BOT_USER_ID, Channel
+from bot.demo.sandbox.server import Sandbox
+from bot.demo.sandbox.workspace import BOT_USER_ID, Channel
 from tests.support.slack_screen import Button, Home, Message, MessageForm, Modal, contains
 from tests.support.waiting import wait_for
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from bot.sandbox.controls import Control, controls, listed_options, state_values
-from bot.sandbox.markup import Reader
-from bot.sandbox.views import View
+from bot.demo.sandbox.controls import Control, controls, listed_options, state_values
+from bot.demo.sandbox.markup import Reader
+from bot.demo.sandbox.views import View
 
 
 def contains(text, wanted):

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bot.core.dags import Param
 from bot.core.errors import Refusal
 from bot.core.forms.fields import SOURCE_KEY
 from bot.core.forms.model import ASK_OWNER, canonical
@@ -19,6 +18,7 @@ from bot.core.forms.source import (
     last_name,
     read_module,
 )
+from bot.core.model.dags import Param
 
 LONGEST_SOURCE = 2_000_000
 

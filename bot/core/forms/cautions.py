@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from bot.core.dags import DagDetails
 from bot.core.forms.model import canonical, digest
 from bot.core.forms.options import RUN_ID_KEY
-from bot.core.runs import Run, State
-from bot.core.secrets import mask
-from bot.core.tracking import TrackedRun
+from bot.core.model.dags import DagDetails
+from bot.core.model.runs import Run, State
+from bot.core.model.tracking import TrackedRun
+from bot.core.security.secrets import mask
 
 PAUSED = {"paused": "This DAG is paused, so the run will wait until someone unpauses it."}
 

@@ -13,7 +13,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from bot.core.forms.model import as_text, quoted
-from bot.core.words import count, some
+from bot.core.text.words import count, some
 
 PATTERN_SECONDS = 0.1
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bot.core.errors import Refusal
 from bot.core.forms.literals import read_json
 from bot.core.forms.model import Unreadable
-from bot.core.selectors import read_words
+from bot.core.text.selectors import read_words
 
 LONGEST_COMMAND = 12_000
 MOST_PAIRS = 100

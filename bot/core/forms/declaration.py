@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bot.core.dags import Param
 from bot.core.errors import Refusal
 from bot.core.forms.arguments import Argument
 from bot.core.forms.choices import with_variable
 from bot.core.forms.fields import declared_field
 from bot.core.forms.model import ASK_OWNER, Blank, Field, Source, Untouched, digest
+from bot.core.model.dags import Param
 
 MOST_FIELDS = 2000
 

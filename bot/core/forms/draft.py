@@ -3,9 +3,9 @@
 import secrets
 from typing import Any, NamedTuple, Self
 
-from bot.core.dags import Dag, Frozen
 from bot.core.forms.model import Control, Field
 from bot.core.forms.options import LOGICAL_DATE, OPTIONS
+from bot.core.model.dags import Dag, Frozen
 
 
 class Page(NamedTuple):
@@ -26,7 +26,7 @@ class Draft(Frozen):
     version: str = ""
     dag: Dag
     # The Airflow's name to show, where there are several.
-    env: str = ""
+    env_label: str = ""
     needs_approval: bool = False
     fields: tuple[Field, ...]
     signature: str

@@ -18,7 +18,7 @@ from bot.core.forms.model import (
     key_of,
 )
 from bot.core.forms.moments import read_formatted
-from bot.core.secrets import MASK, holds_mask, mask_inside, mentions_secret
+from bot.core.security.secrets import MASK, holds_mask, mask_inside, mentions_secret
 
 # The value of a field that adds no key to the conf.
 NOTHING: Any = object()

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from bot.core.dags import Param
 from bot.core.errors import Refusal
 from bot.core.forms.checking import fault
 from bot.core.forms.choices import choices_of
 from bot.core.forms.model import ASK_OWNER, Blank, Control, Field, Source, Untouched, canonical, types_of
 from bot.core.forms.outline import declared_types, listed, outline_of
 from bot.core.forms.starts import emptied, with_default
-from bot.core.secrets import is_secret_param, mask_inside
+from bot.core.model.dags import Param
+from bot.core.security.secrets import is_secret_param, mask_inside
 
 SOURCE_KEY = "x-dagbot"
 # These change how a field looks, not what it accepts.

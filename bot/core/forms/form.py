@@ -18,7 +18,7 @@ from bot.core.forms.model import (
     quoted,
 )
 from bot.core.forms.starts import emptied, with_misfit, with_start
-from bot.core.secrets import MASK
+from bot.core.security.secrets import MASK
 
 # What the inputs on the screen hold, by field name. Any other field holds what it was last given.
 Entries = Mapping[str, Entry]

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.core.forms.checking import wanted
 from bot.core.forms.model import Unreadable, quoted, type_of
-from bot.core.typed import straighten
+from bot.core.text.typed import straighten
 
 DEEPEST_JSON = 32
 _MOST_DIGITS = 1000

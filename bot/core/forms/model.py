@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-from bot.core.dags import Frozen
+from bot.core.model.dags import Frozen
 
 # What an input holds: text, a choice's key, a date, a time or epoch seconds; or the keys of several choices.
 Entry = str | list[str]

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bot.core.forms.checking import FORMATS
 from bot.core.forms.model import Unreadable
-from bot.core.typed import straighten
+from bot.core.text.typed import straighten
 
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 _YEAR_LAST = re.compile(r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}\b")

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from bot.core.dags import DagDetails, Param
 from bot.core.forms.fields import declared_field, started
 from bot.core.forms.model import Control, Field, quoted
+from bot.core.model.dags import DagDetails, Param
 
 # No DAG would name a param so.
 LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED = (f"(run) {name}" for name in ("date", "note", "conf", "paused"))

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from bot.core.access import Person
 from bot.core.forms.choices import choice_finder
 from bot.core.forms.command import Typed
 from bot.core.forms.entries import NOTHING, blank_value, misfit, read_items, read_text, without_secrets
 from bot.core.forms.literals import read_number
 from bot.core.forms.model import CHOOSERS, Control, Field, Unreadable, Untouched, as_text, quoted
 from bot.core.forms.starts import emptied, with_misfit, with_start
-from bot.core.run_ids import instantiator
-from bot.core.search import rank, simplify
-from bot.core.words import some
+from bot.core.runs.run_ids import instantiator
+from bot.core.security.access import Person
+from bot.core.text.search import rank, simplify
+from bot.core.text.words import some
 
 INSTANTIATOR = "instantiator"
 _TYPED = "What you typed"

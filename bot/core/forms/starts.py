@@ -25,7 +25,7 @@ from bot.core.forms.model import (
     quoted,
     type_of,
 )
-from bot.core.secrets import MASK, holds_mask, mask_inside
+from bot.core.security.secrets import MASK, holds_mask, mask_inside
 
 # Slack's date-and-time picker takes ten-digit epochs, and its number input is a browser's.
 _EPOCHS = range(10**9, 10**10)

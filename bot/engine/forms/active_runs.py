@@ -4,11 +4,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 
 from bot.airflow.errors import AirflowError
-from bot.core.dags import Dag, DagDetails
-from bot.core.runs import UNSTARTED, Run
-from bot.core.tracking import TrackedRun
+from bot.core.model.dags import Dag, DagDetails
+from bot.core.model.runs import UNSTARTED, Run
+from bot.core.model.tracking import TrackedRun
 from bot.engine.forms.declarations import Asking
-from bot.engine.services import Engine
+from bot.engine.runtime.engine import Engine
 from bot.store import runs
 
 # From here on Airflow would answer in several pages, so the store is trusted instead.
@@ -22,7 +22,7 @@ class ActiveRuns:
         self._asking, self._dag_id = asking, dag.dag_id
         with engine.db.read() as db:
             self._stored = runs.unfinished(db, dag.ref)
-        self._listing = None if asking.site.lists_are_slow else self._ask()
+        self._listing = None if asking.env.lists_are_slow else self._ask()
 
     def read(self, details: DagDetails | None) -> list[Run | TrackedRun]:
         """Airflow's word where it comes in time; the store also has requests that Airflow has not seen."""
@@ -35,7 +35,7 @@ class ActiveRuns:
     def _ask(self) -> Future[list[Run]] | None:
         if len(self._stored) >= MANY_RUNS:
             return None
-        return self._asking.site.start_if_quiet(self._asking.site.api.active_runs, self._dag_id)
+        return self._asking.env.start_if_quiet(self._asking.env.api.active_runs, self._dag_id)
 
     def _are_all_stored(self, details: DagDetails) -> bool:
         """Airflow counts only the running ones, so this holds only where no run has to stay queued."""

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from bot.core.access import Right
 from bot.core.errors import Refusal
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries, refitted, remembering, with_remarks
 from bot.core.forms.model import MOST_OPTIONS, Choice, Field, as_text
 from bot.core.forms.options import more_options
 from bot.core.forms.starts import with_start
-from bot.core.search import rank, simplify
-from bot.core.tracking import Action
-from bot.engine import access
-from bot.engine.access import Actor
-from bot.engine.services import Engine
+from bot.core.model.tracking import Action
+from bot.core.security.access import Right
+from bot.core.text.search import rank, simplify
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
 from bot.slack.views.form.pages import turned_to
 from bot.store import drafts
 from bot.store.database import StoreUnavailable
@@ -31,7 +31,7 @@ def load(engine: Engine, actor: Actor, key: str) -> Draft:
         draft = drafts.load(db, key, actor.person.id)
     if draft is None:
         raise FormGone
-    dag = engine.site(draft.dag.airflow).catalog.known(draft.dag.dag_id) or draft.dag
+    dag = engine.environment(draft.dag.airflow).catalog.known(draft.dag.dag_id) or draft.dag
     access.require(engine, actor, Right.TRIGGER, dag, Action.TRIGGER)
     return draft
 

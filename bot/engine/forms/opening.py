@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from bot.core.access import Right
-from bot.core.dags import Dag
 from bot.core.errors import Refusal
 from bot.core.forms import options
 from bot.core.forms.draft import Draft
@@ -14,13 +12,15 @@ from bot.core.forms.fields import started
 from bot.core.forms.form import start_each
 from bot.core.forms.model import ASK_OWNER, Control, Field, key_of
 from bot.core.forms.prefill import INSTANTIATOR, match_names, with_earlier, with_person, with_typed
-from bot.core.runs import Run, State
-from bot.core.secrets import mask
-from bot.core.tracking import Action, TrackedRun
-from bot.engine import access
-from bot.engine.access import Actor
+from bot.core.model.dags import Dag
+from bot.core.model.runs import Run, State
+from bot.core.model.tracking import Action, TrackedRun
+from bot.core.security.access import Right
+from bot.core.security.secrets import mask
 from bot.engine.forms.declarations import Asking, Declared, read_declared
-from bot.engine.services import PATIENCE_SECONDS, Engine
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import PATIENCE_SECONDS, Engine
 from bot.slack.views import buttons
 from bot.slack.views.form.pages import turned_to
 from bot.store import drafts, requests, runs
@@ -43,7 +43,7 @@ class Start(NamedTuple):
 
 
 def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: float) -> Draft:
-    asking = Asking(engine.site(dag.airflow), seconds)
+    asking = Asking(engine.environment(dag.airflow), seconds)
     declared = read_declared(engine, asking, dag.ref)
     dag = declared.details.dag
     access.require(engine, actor, Right.TRIGGER, dag, Action.TRIGGER)
@@ -58,9 +58,9 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     draft = new_draft(engine, declared, begin)
     fields = draft.fields + _options_from(start, draft)
     if dag.is_paused and access.may(engine, actor, Right.OPERATE, dag):
-        others = asking.result(asking.site.start(asking.site.api.active_runs, dag.dag_id))
+        others = asking.result(asking.env.start(asking.env.api.active_runs, dag.dag_id))
         fields = (
-            options.paused_option(declared.details, asking.site.api.version() >= (3, 4), len(others)),
+            options.paused_option(declared.details, asking.env.api.version() >= (3, 4), len(others)),
             *fields,
         )
     all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
@@ -75,7 +75,7 @@ def new_draft(engine: Engine, declared: Declared, begin: Callable[[Field], Field
     return Draft(
         form_id=secrets.token_hex(8),
         dag=dag,
-        env=engine.label(dag.airflow),
+        env_label=engine.env_label(dag.airflow),
         needs_approval=engine.settings.policy.needs_second_person(dag),
         fields=start_each(declaration.fields, lambda f: begin(started(f, declaration.defaults[f.name]))),
         signature=declaration.signature,
@@ -104,10 +104,10 @@ def keep(engine: Engine, actor: Actor, draft: Draft) -> Draft:
 
 def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
     """The start of the form behind Run again."""
-    site = engine.site(run.airflow)
+    env = engine.environment(run.airflow)
     conf = run.conf
     if conf is None:
-        conf = mask(site.in_time(lambda: site.api.run(run.ref), OPENING_SECONDS).conf)
+        conf = mask(env.in_time(lambda: env.api.run(run.ref), OPENING_SECONDS).conf)
     start = Start(conf=_as_their_own(conf, actor, run.owner_id))
     if run.state is State.NOT_STARTED:
         notice = f"⚠️ This run did not start. {run.problem}"
@@ -130,8 +130,8 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
 
 
 def recent_runs(engine: Engine, draft: Draft, seconds: float = PATIENCE_SECONDS) -> list[Run]:
-    site = engine.site(draft.dag.airflow)
-    return site.in_time(lambda: site.api.latest_runs(draft.dag.dag_id, RECENT_RUNS), seconds)
+    env = engine.environment(draft.dag.airflow)
+    return env.in_time(lambda: env.api.latest_runs(draft.dag.dag_id, RECENT_RUNS), seconds)
 
 
 def from_recent(engine: Engine, actor: Actor, draft: Draft, key: str) -> Start:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from bot.airflow.errors import Unavailable
 from bot.core import clock
-from bot.core.dags import DagDetails
 from bot.core.forms import cautions
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries, Values, carried, read_values, refitted, remembering, with_remarks
@@ -19,17 +18,18 @@ from bot.core.forms.options import (
     extra_conf_fault,
     read_options,
 )
-from bot.core.run_ids import new_run_id
-from bot.core.runs import Run
-from bot.core.tracking import TrackedRun
-from bot.core.words import some
-from bot.engine import submissions
-from bot.engine.access import Actor
+from bot.core.model.dags import DagDetails
+from bot.core.model.runs import Run
+from bot.core.model.tracking import TrackedRun
+from bot.core.runs.run_ids import new_run_id
+from bot.core.text.words import some
 from bot.engine.forms import editing
 from bot.engine.forms.active_runs import ActiveRuns
 from bot.engine.forms.declarations import Asking, Declared, read_declared
 from bot.engine.forms.opening import keep, new_draft
-from bot.engine.services import Engine
+from bot.engine.requests import record
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
 from bot.slack.views.form.pages import turned_to
 
 # Of Slack's three seconds; the store may need the rest.
@@ -59,7 +59,7 @@ def _next_page(draft: Draft, entries: Entries, zone: str) -> Outcome:
 
 
 def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
-    asking = Asking(engine.site(draft.dag.airflow), CHECKING_SECONDS)
+    asking = Asking(engine.environment(draft.dag.airflow), CHECKING_SECONDS)
     active_runs = ActiveRuns(engine, asking, draft.dag)
     declared, zone = None, actor.person.zone
     # While Airflow is away the form is taken as it was shown; the request waits, and Airflow checks it.
@@ -81,7 +81,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         return Outcome(draft=draft.but(cautions=said))
     dag = declared.details.dag if declared else draft.dag
     run_id = new_run_id(actor.person, clock.now())
-    submission = submissions.Submission(
+    submission = record.Submission(
         view_id,
         dag,
         run_id,
@@ -91,7 +91,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         options.note,
         options.if_paused if dag.is_paused else "wait",
     )
-    submissions.submit(engine, actor, submission)
+    record.submit(engine, actor, submission)
     return Outcome()
 
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 
-from bot.core import words
-from bot.core.subscriptions import MOMENTARY, Event, Incident, Mute
+from bot.core.model.subscriptions import MOMENTARY, Event, Incident, Mute
+from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import Block, Message, actions, button, context, modal, section
-from bot.slack.views.run_parts import Shown, dag_name
+from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, when
 from bot.slack.views.watch import mute_menu
 
@@ -37,27 +37,29 @@ _OVER = {
 }
 
 
-def subject(incident: Incident, env: str) -> str:
+def subject(incident: Incident, env_label: str) -> str:
     if incident.event is Event.OUTAGE:
-        return escape(incident.subject) + (f" in *{escape(env)}*" if env else "")
-    return dag_name(incident.subject[-200:] if incident.event is Event.IMPORT_ERROR else incident.dag_id, env)
+        return escape(incident.subject) + (f" in *{escape(env_label)}*" if env_label else "")
+    return dag_name(
+        incident.subject[-200:] if incident.event is Event.IMPORT_ERROR else incident.dag_id, env_label
+    )
 
 
 def _is_over(incident: Incident) -> bool:
     return incident.closed_at is not None and incident.event not in MOMENTARY and not incident.is_dropped
 
 
-def _heading(incident: Incident, env: str) -> str:
+def _heading(incident: Incident, env_label: str) -> str:
     emoji, heading, _, _ = _WORDS[incident.event]
     if _is_over(incident):
         emoji, heading = _OVER[incident.event]
     times = f" · failed {incident.count:,} times" if incident.count > 1 else ""
-    return f"{emoji} *{heading}* · {subject(incident, env)}{times}"
+    return f"{emoji} *{heading}* · {subject(incident, env_label)}{times}"
 
 
-def over(incident: Incident, env: str, ping: Sequence[str]) -> str:
+def over(incident: Incident, env_label: str, ping: Sequence[str]) -> str:
     emoji, _ = _OVER[incident.event]
-    return f"{mentions(ping)} {emoji} {subject(incident, env)} {_WORDS[incident.event][3]}.".strip()
+    return f"{mentions(ping)} {emoji} {subject(incident, env_label)} {_WORDS[incident.event][3]}.".strip()
 
 
 def _summary(incident: Incident) -> str:
@@ -65,8 +67,10 @@ def _summary(incident: Incident) -> str:
     return "" if _is_over(incident) else escape(incident.summary)
 
 
-def alert(incident: Incident, env: str, shown: Shown | None, mute: Mute | None, is_shared: bool) -> Message:
-    title = f"{_heading(incident, env)} {mentions(incident.mentions)}".strip()
+def alert(
+    incident: Incident, env_label: str, shown: RunDisplay | None, mute: Mute | None, is_shared: bool
+) -> Message:
+    title = f"{_heading(incident, env_label)} {mentions(incident.mentions)}".strip()
     blocks = [section("\n".join(filter(None, [title, _summary(incident)])))]
     blocks += [section(fenced(clip(incident.error, 550)))] if incident.error and not is_shared else []
     facts, offers = [], []
@@ -97,8 +101,8 @@ def alert(incident: Incident, env: str, shown: Shown | None, mute: Mute | None, 
     return Message(title, blocks + parts.button_blocks(offers))
 
 
-def repeat(shown: Shown, number: int) -> Message:
-    title = f"❌ {dag_name(shown.run.dag_id, shown.env)} failed again, {number:,} times so far."
+def repeat(shown: RunDisplay, number: int) -> Message:
+    title = f"❌ {dag_name(shown.run.dag_id, shown.env_label)} failed again, {number:,} times so far."
     footer = "  ·  ".join([code(shown.run.run_id), *parts.links(shown)[:1]])
     return Message(title, [section(title), *parts.failure_blocks(shown), context(footer)])
 
@@ -130,15 +134,15 @@ def storm(message_pk: int, incidents: Sequence[Incident], label: Callable[[str],
 
 def storm_list(
     message_pk: int,
-    rows: Sequence[tuple[Incident, str, Shown | None]],
+    rows: Sequence[tuple[Incident, str, RunDisplay | None]],
     page: int,
     total: int,
     channel: str | None,
 ) -> Block:
     blocks = []
-    for incident, env, shown in rows:
+    for incident, env_label, shown in rows:
         lines = [
-            _heading(incident, env),
+            _heading(incident, env_label),
             _summary(incident),
             incident.error and fenced(clip(incident.error, 300)),
         ]

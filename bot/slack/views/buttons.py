@@ -2,8 +2,8 @@
 
 import json
 
-from bot.core.dags import DagRef
-from bot.core.tracking import TrackedRun
+from bot.core.model.dags import DagRef
+from bot.core.model.tracking import TrackedRun
 
 # Their value is a `run_value`.
 RETRY = "retry"

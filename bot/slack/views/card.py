@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from bot.core import words
-from bot.core.redaction import redact
-from bot.core.runs import ACTIVE, State
-from bot.core.tracking import Action, Outcome, Request
+from bot.core.model.runs import ACTIVE, State
+from bot.core.model.tracking import Action, Outcome, Request
+from bot.core.security.redaction import redact
+from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import Block, Message, actions, button, context, section
-from bot.slack.views.run_parts import Shown
+from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, when
 
 APPROVAL_VALUES_LIMIT = 2900
@@ -24,12 +24,12 @@ _DECISIONS = {
 }
 
 
-def card(shown: Shown, with_failure: bool = False) -> Message:
+def card(shown: RunDisplay, with_failure: bool = False) -> Message:
     """`with_failure` is for where no notice stands beside it."""
     run = shown.run
-    title = parts.state_words(run.state, shown.env, run.dag_id)
+    title = parts.state_words(run.state, shown.env_label, run.dag_id)
     if run.state is State.SUCCESS and parts.has_failed_tasks(shown):
-        title = f"⚠️ *Succeeded, with failed tasks* · {parts.dag_name(run.dag_id, shown.env)}"
+        title = f"⚠️ *Succeeded, with failed tasks* · {parts.dag_name(run.dag_id, shown.env_label)}"
     facts = [parts.who(run), *parts.timing(run, shown.now)]
     facts += [f"approved by {mention(run.approver_id)}"] if run.approver_id else []
     facts += (
@@ -53,11 +53,11 @@ def card(shown: Shown, with_failure: bool = False) -> Message:
     return Message(title, blocks)
 
 
-def notice(shown: Shown, ping: Sequence[str]) -> Message:
+def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
     """It stands on its own, as it may have to go somewhere other than the card's thread."""
     run, ending = shown.run, shown.ending
     assert ending is not None
-    dag = parts.dag_name(run.dag_id, shown.env)
+    dag = parts.dag_name(run.dag_id, shown.env_label)
     took = "" if ending.seconds is None else words.duration(ending.seconds)
     has_failures = parts.has_failed_tasks(shown)
     match ending.state:
@@ -92,10 +92,10 @@ def notice(shown: Shown, ping: Sequence[str]) -> Message:
     return Message(title, blocks)
 
 
-def approval(shown: Shown, request: Request, approvers: Sequence[str]) -> Message:
+def approval(shown: RunDisplay, request: Request, approvers: Sequence[str]) -> Message:
     run = shown.run
     wish = "start" if request.action is Action.TRIGGER else "retry the failed tasks of"
-    dag = parts.dag_name(run.dag_id, shown.env)
+    dag = parts.dag_name(run.dag_id, shown.env_label)
     title = f"✋ *Approval needed* · {mention(request.user_id)} wants to {wish} {dag}."
     blocks = [section(title), context(code(run.run_id))]
     values = approval_values(shown, request.terms)
@@ -124,7 +124,7 @@ def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
     )
 
 
-def approval_values(shown: Shown, terms: Sequence[str]) -> str:
+def approval_values(shown: RunDisplay, terms: Sequence[str]) -> str:
     """Exactly what Airflow will get, one argument a line, in JSON so that types and spaces show."""
     lines = [
         f"{parts.value_text(name)} = {redact(json.dumps(value, ensure_ascii=False))}"

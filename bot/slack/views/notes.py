@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bot.core.conversations import is_direct
-from bot.core.subscriptions import Event, Incident, Mute, Subscription
-from bot.core.tracking import Action, Request
+from bot.core.model.conversations import is_direct
+from bot.core.model.subscriptions import Event, Incident, Mute, Subscription
+from bot.core.model.tracking import Action, Request
 from bot.slack.views.blocks import Message, context, section
 from bot.slack.views.run_parts import dag_name
 from bot.slack.views.text import code, escape, mention, mentions, when
@@ -33,20 +33,21 @@ def diverted(message: Message, channel: str) -> Message:
     )
 
 
-def done(request: Request, env: str) -> str:
+def done(request: Request, env_label: str) -> str:
     emoji, did, _ = _VERBS[request.action]
     approved = f", approved by {mention(request.decided_by)}" if request.decided_by else ""
-    return f"{emoji} {mention(request.user_id)} {did} {dag_name(request.dag_id, env)}{approved}."
+    return f"{emoji} {mention(request.user_id)} {did} {dag_name(request.dag_id, env_label)}{approved}."
 
 
-def not_done(request: Request, env: str, action: Action | None = None) -> str:
+def not_done(request: Request, env_label: str, action: Action | None = None) -> str:
     do = _VERBS[action or request.action][2]
-    return f"⚠️ {mention(request.user_id)} I could not {do} {dag_name(request.dag_id, env)}."
+    return f"⚠️ {mention(request.user_id)} I could not {do} {dag_name(request.dag_id, env_label)}."
 
 
-def delayed(request: Request, env: str) -> str:
+def delayed(request: Request, env_label: str) -> str:
+    dag = dag_name(request.dag_id, env_label)
     return (
-        f"🕒 {mention(request.user_id)} asked to {_VERBS[request.action][2]} {dag_name(request.dag_id, env)}"
+        f"🕒 {mention(request.user_id)} asked to {_VERBS[request.action][2]} {dag}"
         f", but Airflow is not answering. I will keep trying until {when(request.expires_at)}."
     )
 
@@ -63,12 +64,14 @@ def no_picture(user_id: str, dag: str) -> str:
     return f"{mention(user_id)} I could not put a picture of {dag} here."
 
 
-def subscribed(subscription: Subscription, env: str) -> str:
-    return f"🔔 {mention(subscription.user_id)} turned on alerts here for {describe(subscription, env)}."
+def subscribed(subscription: Subscription, env_label: str) -> str:
+    return (
+        f"🔔 {mention(subscription.user_id)} turned on alerts here for {describe(subscription, env_label)}."
+    )
 
 
-def unsubscribed(subscription: Subscription, env: str, user_id: str) -> str:
-    return f"🔕 {mention(user_id)} turned off alerts here for {describe(subscription, env)}."
+def unsubscribed(subscription: Subscription, env_label: str, user_id: str) -> str:
+    return f"🔕 {mention(user_id)} turned off alerts here for {describe(subscription, env_label)}."
 
 
 def muted(mute: Mute, what: str) -> str:
@@ -79,20 +82,20 @@ def unmuted(user_id: str, what: str) -> str:
     return f"🔔 {mention(user_id)} ended the mute of {what}."
 
 
-def mute_over(incidents: Sequence[Incident], env: str) -> str:
+def mute_over(incidents: Sequence[Incident], env_label: str) -> str:
     first = incidents[0]
     ping = mentions(slack_id for incident in incidents for slack_id in incident.mentions)
     if len(incidents) > 1:
         state = f"{len(incidents):,} of these are still not over"
     elif first.event is Event.FAILURE:
-        state = f"{dag_name(first.dag_id, env)} still fails"
+        state = f"{dag_name(first.dag_id, env_label)} still fails"
     else:
         state = "this is still not over"
     return f"{ping} 🔔 The mute has ended, and {state}.".strip()
 
 
-def recovered(incident: Incident, env: str, run_id: str, ping: Sequence[str]) -> str:
-    dag = dag_name(incident.dag_id, env)
+def recovered(incident: Incident, env_label: str, run_id: str, ping: Sequence[str]) -> str:
+    dag = dag_name(incident.dag_id, env_label)
     return f"{mentions(ping)} ✅ {dag} has recovered: {code(run_id)} succeeded.".strip()
 
 

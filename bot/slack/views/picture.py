@@ -5,9 +5,9 @@ import re
 import threading
 from collections.abc import Sequence
 
-from bot.core.dags import GraphTask
-from bot.core.graph import Node, fold
-from bot.core.runs import Task
+from bot.core.diagnosis.graph import Node, fold
+from bot.core.model.dags import GraphTask
+from bot.core.model.runs import Task
 
 FONT = "DejaVu Sans"
 LINE_LENGTH = 18

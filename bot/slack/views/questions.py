@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.core.redaction import redact
-from bot.core.tracking import TrackedQuestion
+from bot.core.model.tracking import TrackedQuestion
+from bot.core.security.redaction import redact
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Message, actions, button, context, plain_section, section
 from bot.slack.views.run_parts import dag_name
@@ -16,10 +16,10 @@ _MOST_BUTTONS = 100
 
 
 def question(
-    tracked: TrackedQuestion, env: str, url: str | None, ping: Sequence[str], is_shared: bool
+    tracked: TrackedQuestion, env_label: str, url: str | None, ping: Sequence[str], is_shared: bool
 ) -> Message:
     asked = tracked.question
-    dag = dag_name(asked.run.dag_id, env)
+    dag = dag_name(asked.run.dag_id, env_label)
     title = (
         f"{mentions(ping)} 🙋 {dag} is waiting for an answer."
         if tracked.is_open

@@ -4,11 +4,11 @@ import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from bot.core import words
-from bot.core.outputs import Link
-from bot.core.redaction import redact
-from bot.core.runs import ACTIVE, ENDED, State
-from bot.core.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
+from bot.core.model.runs import ACTIVE, ENDED, State
+from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
+from bot.core.runs.outputs import Link
+from bot.core.security.redaction import redact
+from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, actions, button, confirmation, context, section
 from bot.slack.views.text import clip, code, escape, fenced, link, mention, when
@@ -32,12 +32,12 @@ VALUE_LIMIT = 80
 _LONGEST_REDACTED = 4000
 
 
-class Shown(NamedTuple):
+class RunDisplay(NamedTuple):
     """A run, and what its reader may be shown of it."""
 
     run: TrackedRun
     ending: Ending | None
-    env: str
+    env_label: str
     airflow_link: Link | None
     now: datetime
     # In a channel shared with another organisation: no arguments, errors, pictures or output links.
@@ -45,13 +45,13 @@ class Shown(NamedTuple):
     stale_since: datetime | None = None
 
 
-def dag_name(dag_id: str, env: str) -> str:
-    return code(dag_id) + (f" in *{escape(env)}*" if env else "")
+def dag_name(dag_id: str, env_label: str) -> str:
+    return code(dag_id) + (f" in *{escape(env_label)}*" if env_label else "")
 
 
-def state_words(state: State, env: str, dag_id: str) -> str:
+def state_words(state: State, env_label: str, dag_id: str) -> str:
     emoji, word = STATES[state]
-    return f"{emoji} *{word}* · {dag_name(dag_id, env)}"
+    return f"{emoji} *{word}* · {dag_name(dag_id, env_label)}"
 
 
 def who(run: TrackedRun, ping: bool = True) -> str:
@@ -121,7 +121,7 @@ def arguments_are_cut(run: TrackedRun) -> bool:
     )
 
 
-def argument_blocks(shown: Shown) -> list[Block]:
+def argument_blocks(shown: RunDisplay) -> list[Block]:
     given = arguments(shown.run)
     if shown.is_shared or not given:
         return []
@@ -134,7 +134,7 @@ def argument_blocks(shown: Shown) -> list[Block]:
     return [context("\n".join(lines[:MOST_ARGUMENTS] + more))]
 
 
-def links(shown: Shown) -> list[str]:
+def links(shown: RunDisplay) -> list[str]:
     run = shown.run
     if run.state not in ACTIVE + ENDED:
         return []
@@ -144,7 +144,7 @@ def links(shown: Shown) -> list[str]:
     return [link(url, label) for label, url in found[:MOST_LINKS]] + more
 
 
-def link_blocks(shown: Shown) -> list[Block]:
+def link_blocks(shown: RunDisplay) -> list[Block]:
     lines: list[str] = []
     for markup in links(shown):
         if lines and len(lines[-1]) + len(markup) < 2900:
@@ -170,7 +170,7 @@ def failed_words(failed: FailedTasks) -> str:
     return f"{total:,} tasks failed: {words.some(phrases, 4)}. The first was {code(first.label, 120)}{tries}."
 
 
-def failure_blocks(shown: Shown) -> list[Block]:
+def failure_blocks(shown: RunDisplay) -> list[Block]:
     ending = shown.ending
     if ending is None or ending.state not in (State.FAILED, State.SUCCESS):
         return []
@@ -182,16 +182,16 @@ def failure_blocks(shown: Shown) -> list[Block]:
     )
 
 
-def has_failed_tasks(shown: Shown) -> bool:
+def has_failed_tasks(shown: RunDisplay) -> bool:
     return bool(shown.ending and shown.ending.failed and shown.ending.failed.first)
 
 
-def can_retry(shown: Shown) -> bool:
+def can_retry(shown: RunDisplay) -> bool:
     state = shown.run.state
     return state in (State.FAILED, State.CANCELLED) or (state is State.SUCCESS and has_failed_tasks(shown))
 
 
-def run_buttons(shown: Shown) -> list[Block]:
+def run_buttons(shown: RunDisplay) -> list[Block]:
     run, value = shown.run, buttons.run_value(shown.run)
     ask = confirmation(
         "Cancel this run?",

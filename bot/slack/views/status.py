@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
-from bot.core import words
-from bot.core.dags import Dag
-from bot.core.history import success_rate, usual_seconds
-from bot.core.runs import ACTIVE
-from bot.core.tracking import TrackedRun
+from bot.core.model.dags import Dag
+from bot.core.model.runs import ACTIVE
+from bot.core.model.tracking import TrackedRun
+from bot.core.runs.history import success_rate, usual_seconds
+from bot.core.text import words
 from bot.settings.file import Commands
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
@@ -23,7 +23,7 @@ from bot.slack.views.blocks import (
     header,
     section,
 )
-from bot.slack.views.run_parts import Shown, dag_name
+from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, when
 
 Item = TypeVar("Item")
@@ -39,16 +39,16 @@ class Page(NamedTuple, Generic[Item]):
 
 class DagRow(NamedTuple):
     dag: Dag
-    env: str
+    env_label: str
     last_run: TrackedRun | None = None
 
 
 class DagReport(NamedTuple):
     dag: Dag
-    env: str
+    env_label: str
     url: str | None
     # Newest first.
-    runs: Sequence[Shown]
+    runs: Sequence[RunDisplay]
     may_trigger: bool
     may_operate: bool
     caveat: str = ""
@@ -61,18 +61,20 @@ RUN_LISTS = {
 }
 
 
-def out_of_date(env: str, read_at: datetime | None, is_down: bool) -> str:
-    airflow = f"Airflow *{escape(env)}*" if env else "Airflow"
+def out_of_date(env_label: str, read_at: datetime | None, is_down: bool) -> str:
+    airflow = f"Airflow *{escape(env_label)}*" if env_label else "Airflow"
     trouble = "⚠️ {} is not answering" if is_down else "{} is still being read"
     return trouble.format(airflow) + (
         f"; this is as of {when(read_at)}." if read_at else ", so this may be incomplete."
     )
 
 
-def _run_row(shown: Shown, with_dag: bool = True, interactive: bool = True, with_who: bool = True) -> Block:
+def _run_row(
+    shown: RunDisplay, with_dag: bool = True, interactive: bool = True, with_who: bool = True
+) -> Block:
     run = shown.run
     emoji, word = parts.STATES[run.state]
-    title = parts.state_words(run.state, shown.env, run.dag_id) if with_dag else f"{emoji} *{word}*"
+    title = parts.state_words(run.state, shown.env_label, run.dag_id) if with_dag else f"{emoji} *{word}*"
     who = [parts.who(run, ping=False)] if with_who else []
     facts = " · ".join([*who, *parts.timing(run, shown.now), *parts.links(shown)[:2]])
     lines = [f"{title}\n{facts}" if with_dag else f"{title} · {facts}"]
@@ -90,7 +92,7 @@ def _dag_row(row: DagRow, offer: Block) -> Block:
     if row.last_run:
         emoji, word = parts.STATES[row.last_run.state]
         facts.append(f"last run {emoji}{words.NO_BREAK}{word.lower()}")
-    return section(f"{dag_name(row.dag.dag_id, row.env)}\n{' · '.join(facts)}", offer)
+    return section(f"{dag_name(row.dag.dag_id, row.env_label)}\n{' · '.join(facts)}", offer)
 
 
 def _status_button(label: str, row: DagRow) -> Block:
@@ -111,7 +113,7 @@ def _paging(page: Page[Item], query: str) -> list[Block]:
     return [context(f"{first + 1:,} to {first + len(page.items):,} of {page.total:,}"), actions(offers)]
 
 
-def _preview(name: str, page: Page[Shown], suffix: str = "") -> list[Block]:
+def _preview(name: str, page: Page[RunDisplay], suffix: str = "") -> list[Block]:
     title, empty = RUN_LISTS[name]
     if not page.total:
         return [section(f"*{title}*\n{empty}")]
@@ -122,7 +124,7 @@ def _preview(name: str, page: Page[Shown], suffix: str = "") -> list[Block]:
     ]
 
 
-def overview(lists: dict[str, Page[Shown]], airflow: str, caveats: Sequence[str]) -> Message:
+def overview(lists: dict[str, Page[RunDisplay]], airflow: str, caveats: Sequence[str]) -> Message:
     blocks = [
         block
         for name, page in lists.items()
@@ -131,7 +133,7 @@ def overview(lists: dict[str, Page[Shown]], airflow: str, caveats: Sequence[str]
     return Message("Pipeline status", blocks[1:] + [context(caveat) for caveat in caveats[:5]])
 
 
-def run_list(name: str, page: Page[Shown], query: str, caveats: Sequence[str]) -> Message:
+def run_list(name: str, page: Page[RunDisplay], query: str, caveats: Sequence[str]) -> Message:
     title, empty = RUN_LISTS[name]
     blocks = [
         section(f"*{title}* ({page.total:,})" if page.total else f"*{title}*\n{empty}"),
@@ -158,7 +160,9 @@ def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
 def dag_view(report: DagReport, shared_by: str = "") -> Message:
     """With `shared_by`, the copy that a whole channel sees: it has no buttons."""
     dag, runs = report.dag, [shown.run for shown in report.runs]
-    title = f"*{dag_name(dag.dag_id, '')}*" + (f" in *{escape(report.env)}*" if report.env else "")
+    title = f"*{dag_name(dag.dag_id, '')}*" + (
+        f" in *{escape(report.env_label)}*" if report.env_label else ""
+    )
     lines = [title + (" · ⏸️ *Paused*" if dag.is_paused else " · Active"), escape(clip(dag.description, 300))]
     # At max_active_runs, Airflow 2 goes on naming the run that it has already made.
     is_made = any(run.is_scheduled and run.due_at == dag.next_run_at for run in runs)
@@ -217,7 +221,7 @@ def _dag_buttons(report: DagReport) -> list[Block]:
 
 
 def home(
-    mine: Page[Shown], usual: Sequence[DagRow], approvals: Sequence[Message], commands: Commands
+    mine: Page[RunDisplay], usual: Sequence[DagRow], approvals: Sequence[Message], commands: Commands
 ) -> list[Block]:
     blocks = [header("Your pipelines")]
     for request in approvals:

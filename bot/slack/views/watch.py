@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import time
 from typing import Any, NamedTuple
 
-from bot.core import words
-from bot.core.subscriptions import Event, Mute, Subscription, Wishes
+from bot.core.model.subscriptions import AlertOptions, Event, Mute, Subscription
+from bot.core.text import words
 from bot.slack.views.blocks import (
     Block,
     Message,
@@ -51,16 +51,17 @@ EVENTS = {
 _MUTES = {"Mute for an hour": 3600, "Mute for a day": 86_400, "Mute for a week": 604_800}
 
 
-def describe(subscription: Subscription, env: str) -> str:
-    wishes = subscription.wishes
+def describe(subscription: Subscription, env_label: str) -> str:
+    alert_options = subscription.options
     details = {
-        Event.SLOW: wishes.slow_minutes and f"runs over {words.duration(wishes.slow_minutes * 60)}",
-        Event.MISSED: f"starts over {words.duration(wishes.late_minutes * 60)} late",
-        Event.DEADLINE: wishes.deadline
-        and f"runs not done by {wishes.deadline:%H:%M} ({escape(wishes.zone)})",
+        Event.SLOW: alert_options.slow_minutes
+        and f"runs over {words.duration(alert_options.slow_minutes * 60)}",
+        Event.MISSED: f"starts over {words.duration(alert_options.late_minutes * 60)} late",
+        Event.DEADLINE: alert_options.deadline
+        and f"runs not done by {alert_options.deadline:%H:%M} ({escape(alert_options.zone)})",
     }
-    events = ", ".join(details.get(event) or EVENTS[event].brief for event in wishes.events)
-    return f"{code(str(subscription.selector))}{f' in *{escape(env)}*' if env else ''}: {events}"
+    events = ", ".join(details.get(event) or EVENTS[event].brief for event in alert_options.events)
+    return f"{code(str(subscription.selector))}{f' in *{escape(env_label)}*' if env_label else ''}: {events}"
 
 
 def mute_menu(action_id: str, pk: int, is_muted: bool, more: Sequence[Block] = ()) -> Block:
@@ -76,10 +77,11 @@ def mute_menu(action_id: str, pk: int, is_muted: bool, more: Sequence[Block] = (
 
 
 def subscribed(
-    subscription: Subscription, env: str, matching: int | None, is_new: bool, elsewhere: bool
+    subscription: Subscription, env_label: str, matching: int | None, is_new: bool, elsewhere: bool
 ) -> Message:
     place = "Your DM with me" if elsewhere else "This conversation"
-    text = f"🔔 {place} {'now gets' if is_new else 'already gets'} alerts for {describe(subscription, env)}."
+    gets = "now gets" if is_new else "already gets"
+    text = f"🔔 {place} {gets} alerts for {describe(subscription, env_label)}."
     covers = (
         f"It covers {words.count(matching, 'DAG')} now, and any that are added later."
         if matching
@@ -96,17 +98,17 @@ def subscription_list(
 ) -> Block:
     blocks = [] if rows else [section("Nothing is watched here yet.")]
     page = min(page, max(0, len(rows) - 1) // PAGE_SIZE)
-    for subscription, env, mute in rows[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]:
+    for subscription, env_label, mute in rows[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]:
         facts = [f"Added by {mention(subscription.user_id)}"]
         facts += (
-            [f"mentions {mentions(subscription.wishes.mentions)}"] if subscription.wishes.mentions else []
+            [f"mentions {mentions(subscription.options.mentions)}"] if subscription.options.mentions else []
         )
         facts += [f"🔇 muted by {mention(mute.user_id)} until {when(mute.until)}"] if mute else []
         menu = mute_menu(
             MENU, subscription.id, mute is not None, [option("Remove", f"{subscription.id}:{REMOVE}")]
         )
         blocks += [
-            section(describe(subscription, env)),
+            section(describe(subscription, env_label)),
             context(" · ".join(facts)),
             actions([button("Edit", EDIT, str(subscription.id)), menu]),
         ]
@@ -122,7 +124,7 @@ def group_option(group_id: str, handle: str) -> Block:
 
 
 def subscription_form(
-    selector: str, wishes: Wishes, handles: Mapping[str, str], metadata: Mapping[str, Any]
+    selector: str, alert_options: AlertOptions, handles: Mapping[str, str], metadata: Mapping[str, Any]
 ) -> Block:
     def field(name: str, label: str, hint: str = "", optional: bool = True, **element: Any) -> Block:
         return input_block(name, label, present(**{"action_id": name} | element), hint, optional)
@@ -132,7 +134,7 @@ def subscription_form(
         return {"type": "number_input", "initial_value": value and str(value), **bounds}
 
     events = {event: option(wording.checkbox, event) for event, wording in EVENTS.items()}
-    groups = [slack_id for slack_id in wishes.mentions if slack_id.startswith("S")]
+    groups = [slack_id for slack_id in alert_options.mentions if slack_id.startswith("S")]
     blocks = [
         field(
             "selector",
@@ -149,13 +151,13 @@ def subscription_form(
             optional=False,
             type="checkboxes",
             options=list(events.values()),
-            initial_options=[events[event] for event in wishes.events],
+            initial_options=[events[event] for event in alert_options.events],
         ),
         field(
             "people",
             "People to mention",
             type="multi_users_select",
-            initial_users=[slack_id for slack_id in wishes.mentions if slack_id not in groups],
+            initial_users=[slack_id for slack_id in alert_options.mentions if slack_id not in groups],
             max_selected_items=20,
         ),
         field(
@@ -170,22 +172,22 @@ def subscription_form(
             "slow",
             "Minutes until a run has taken too long",
             "Blank means twice as long as usual.",
-            **minutes(wishes.slow_minutes),
+            **minutes(alert_options.slow_minutes),
         ),
-        field("late", "Minutes until a start is late", **minutes(wishes.late_minutes)),
+        field("late", "Minutes until a start is late", **minutes(alert_options.late_minutes)),
         field(
             "deadline",
             "Time of day to have succeeded by",
             "Counts only with “has not succeeded by a time of day” ticked above.",
             type="timepicker",
-            initial_time=wishes.deadline and f"{wishes.deadline:%H:%M}",
-            timezone=wishes.zone,
+            initial_time=alert_options.deadline and f"{alert_options.deadline:%H:%M}",
+            timezone=alert_options.zone,
         ),
     ]
     return modal("Watch DAGs", blocks, FORM, "Save", json.dumps(dict(metadata)), close="Cancel")
 
 
-def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, Wishes]:
+def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, AlertOptions]:
     def read(name: str, key: str) -> Any:
         return values[name][name].get(key)
 
@@ -193,7 +195,7 @@ def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, W
         return [choice["value"] for choice in read(name, "selected_options") or ()]
 
     deadline = read("deadline", "selected_time")
-    wishes = present(
+    alert_options = present(
         events=[event for event in Event if event in chosen("events")],
         mentions=[*(read("people", "selected_users") or ()), *chosen(GROUPS)],
         slow_minutes=read("slow", "value"),
@@ -201,4 +203,4 @@ def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, W
         deadline=deadline and time.fromisoformat(deadline),
         zone=zone,
     )
-    return read("selector", "value") or "", Wishes.model_validate(wishes)
+    return read("selector", "value") or "", AlertOptions.model_validate(alert_options)

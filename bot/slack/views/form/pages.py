@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bot.core.forms.draft import Draft, Page
 from bot.core.forms.model import Control, Field
 from bot.core.forms.options import IF_PAUSED, OPTIONS
-from bot.core.secrets import MASK
+from bot.core.security.secrets import MASK
 from bot.slack.views.blocks import Block
 from bot.slack.views.form.inputs import field_blocks
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 
-from bot.core.dags import Dag, DagRef
 from bot.core.forms.model import digest
+from bot.core.model.dags import Dag, DagRef
 from bot.slack.views import buttons
 from bot.slack.views.blocks import (
     Block,
@@ -84,9 +84,9 @@ def loading_modal(channel: str | None) -> Block:
     return modal(TITLE, [section("⏳ Asking Airflow for the form…")], metadata=_metadata(channel))
 
 
-def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, env: str = "") -> Block:
+def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, env_label: str = "") -> Block:
     """It has no input, and so nothing to submit."""
-    blocks = [section(f"⚠️ The form of {dag_name(dag.dag_id, env)} cannot be opened.")] if dag else []
+    blocks = [section(f"⚠️ The form of {dag_name(dag.dag_id, env_label)} cannot be opened.")] if dag else []
     again = [button("Try again", f"{REOPEN}:again", buttons.dag_value(dag))] if dag else []
     blocks += [plain_section(problem), actions([*again, search_menu(PICK, "Choose a DAG")])]
     return modal(TITLE, blocks, metadata=_metadata(channel))

@@ -6,12 +6,12 @@ It is rebuilt from the question each time, so it is one page, and needs no liste
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bot.core.dags import Param
 from bot.core.forms.fields import SOURCE_KEY, declared_field, started
 from bot.core.forms.form import read_values
 from bot.core.forms.model import Control, Field, as_text, digest
-from bot.core.redaction import redact
-from bot.core.runs import Question
+from bot.core.model.dags import Param
+from bot.core.model.runs import Question
+from bot.core.security.redaction import redact
 from bot.slack.views.blocks import Block, context, modal, plain_section
 from bot.slack.views.form.inputs import State, entries_in, errors_by_block, field_blocks, is_searched
 from bot.slack.views.form.pages import page_starts

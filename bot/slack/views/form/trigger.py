@@ -8,9 +8,9 @@ from bot.core.forms.cautions import PAUSED
 from bot.core.forms.draft import Draft
 from bot.core.forms.model import Control, as_text, key_of
 from bot.core.forms.options import IF_PAUSED, RUN_ID_KEY
-from bot.core.run_ids import instantiator_in
-from bot.core.runs import Run
-from bot.core.secrets import mask
+from bot.core.model.runs import Run
+from bot.core.runs.run_ids import instantiator_in
+from bot.core.security.secrets import mask
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, actions, button, context, modal, option, plain, plain_section
 from bot.slack.views.form.inputs import field_blocks, search_menu
@@ -51,9 +51,9 @@ def _heading(draft: Draft) -> list[Block]:
     dag, page = draft.dag, draft.page
     notices = list(draft.notices)
     if page.number > 1:
-        blocks = [context(f"{dag_name(dag.dag_id, draft.env)}  ·  Page {page.number} of {page.of}")]
+        blocks = [context(f"{dag_name(dag.dag_id, draft.env_label)}  ·  Page {page.number} of {page.of}")]
     else:
-        blocks = [picker_block(draft.form_id, dag_options([dag], lambda _: draft.env)[0])]
+        blocks = [picker_block(draft.form_id, dag_options([dag], lambda _: draft.env_label)[0])]
         if dag.description.strip():
             blocks.append({"type": "context", "elements": [plain(dag.description.strip(), 1000)]})
         if _has_fields(draft):

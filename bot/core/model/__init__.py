@@ -1,0 +1,1 @@
+"""DAGs, runs, requests, messages and subscriptions, as plain data."""

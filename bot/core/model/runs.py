@@ -1,0 +1,91 @@
+"""Runs, their tasks and their questions, as the bot sees them on any Airflow release."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from bot.core.model.dags import DagRef, Frozen, Param
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCESS = "success"
+    FAILED = "failed"
+    # The bot's own: Airflow knows none of these.
+    AWAITING_APPROVAL = "awaiting_approval"
+    REQUESTED = "requested"
+    NOT_STARTED = "not_started"
+    CANCELLED = "cancelled"
+    DELETED = "deleted"
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
+UNSTARTED = (State.AWAITING_APPROVAL, State.REQUESTED)
+ENDED = (State.SUCCESS, State.FAILED, State.CANCELLED)
+
+
+class RunRef(NamedTuple):
+    airflow: str
+    dag_id: str
+    run_id: str
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+
+class Run(Frozen):
+    ref: RunRef
+    state: State
+    # manual, scheduled, backfill or asset_triggered (Airflow 2's datasets too).
+    run_type: str = "manual"
+    logical_date: datetime | None = None
+    # When the run was due: Airflow 3's `run_after`; on Airflow 2, the end of a scheduled run's interval.
+    due_at: datetime | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    # May hold secrets: mask it before it is stored or shown.
+    conf: dict[str, Any] = {}
+    note: str = ""
+    triggered_by: str = ""
+
+
+class Task(Frozen):
+    task_id: str
+    map_index: int = -1
+    # Airflow's word for it; "none" before it is scheduled.
+    state: str = "none"
+    try_number: int = 0
+    max_tries: int = 0
+    operator: str = ""
+    pool: str = ""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    # Only Airflow 3.4 reports it; `Airflow.next_retry_at` serves every release.
+    retry_at: datetime | None = None
+    # Airflow 3.4's region ID and index, which tell one pass of a loop from the next.
+    region: tuple[str, int] | None = None
+
+    @property
+    def label(self) -> str:
+        return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"
+
+
+class Question(Frozen):
+    """A human-in-the-loop task's request."""
+
+    run: RunRef
+    task: Task
+    asked_at: datetime | None = None
+    subject: str
+    body: str = ""
+    options: tuple[str, ...]
+    defaults: tuple[str, ...] = ()
+    multiple: bool = False
+    params: tuple[Param, ...] = ()
+    # Airflow user IDs and names; empty when anyone may answer.
+    assigned_users: tuple[str, ...] = ()
+    # None until it is answered, by a person or by its timeout.
+    chosen: tuple[str, ...] | None = None
+    answered_by: str = ""

@@ -1,0 +1,1 @@
+"""What Airflow's readings say about runs: endings, history and outputs."""

@@ -1,0 +1,31 @@
+"""What a DAG's past runs say about it."""
+
+from collections.abc import Iterable
+from statistics import median
+from typing import NamedTuple
+
+from bot.core.model.runs import Run, State
+from bot.core.model.tracking import TrackedRun
+
+# How many runs count as its recent history.
+DEPTH = 15
+
+
+class Rate(NamedTuple):
+    succeeded: int
+    ended: int
+
+
+def usual_seconds(runs: Iterable[Run | TrackedRun]) -> float | None:
+    took = [
+        (run.ended_at - run.started_at).total_seconds()
+        for run in runs
+        if run.state is State.SUCCESS and run.started_at and run.ended_at
+    ]
+    return median(took) if took else None
+
+
+def success_rate(runs: Iterable[TrackedRun]) -> Rate | None:
+    """A cancelled run counts neither way."""
+    states = [run.state for run in runs if run.state in (State.SUCCESS, State.FAILED)]
+    return Rate(states.count(State.SUCCESS), len(states)) if states else None

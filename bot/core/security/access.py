@@ -1,0 +1,124 @@
+"""Who may do what. `Policy.decide` is the only place that says so."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from bot.core.model.dags import Dag
+
+MEMBERS = "members"
+
+
+class Right(StrEnum):
+    VIEW = "view"
+    TRIGGER = "trigger"
+    OPERATE = "operate"
+    APPROVE = "approve"
+
+
+class Person(NamedTuple):
+    id: str
+    name: str = ""
+    real_name: str = ""
+    zone: str = "UTC"
+    # A full member of this workspace: no guest, bot or outsider.
+    is_member: bool = False
+    is_active: bool = True
+    # Only the user groups that the policy names.
+    groups: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    who: Sequence[str] = ()
+    allow: Sequence[Right] = ()
+    # Each list that is not empty narrows the rule.
+    dags: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    airflows: Sequence[str] = ()
+    channels: Sequence[str] = ()
+    second_person: bool = False
+
+    def names(self, person: Person) -> bool:
+        if not person.is_active:
+            return False
+        return person.id in self.who or (
+            person.is_member and (MEMBERS in self.who or not person.groups.isdisjoint(self.who))
+        )
+
+    def covers(self, dag: Dag) -> bool:
+        return (
+            (not self.airflows or dag.airflow in self.airflows)
+            and (not self.dags or any(fnmatchcase(dag.dag_id.lower(), glob.lower()) for glob in self.dags))
+            and (not self.tags or not {t.lower() for t in dag.tags}.isdisjoint(map(str.lower, self.tags)))
+        )
+
+    def holds_in(self, channel: str | None) -> bool:
+        return not self.channels or channel in self.channels
+
+    def grants(self, right: Right, own_run: bool) -> bool:
+        if right is Right.VIEW:
+            return bool(self.allow)
+        return right in self.allow or (right is Right.OPERATE and own_run and Right.TRIGGER in self.allow)
+
+
+class Decision(NamedTuple):
+    allowed: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Policy:
+    rules: Sequence[Rule]
+
+    @property
+    def groups(self) -> set[str]:
+        return {name for rule in self.rules for name in rule.who if name.startswith("S")}
+
+    def decide(
+        self, person: Person, right: Right, dag: Dag | None, channel: str | None, own_run: bool = False
+    ) -> Decision:
+        """With no DAG, the question is whether the person has this right for any."""
+        granting = [rule for rule in self._granting(person, right, own_run) if not dag or rule.covers(dag)]
+        if rule := next((rule for rule in granting if rule.holds_in(channel)), None):
+            return Decision(True, f"Granted by {rule.name}.")
+        if not any(rule.names(person) for rule in self.rules):
+            if person.is_active and not person.is_member:
+                return Decision(
+                    False, "Guests and people from other workspaces need to be listed by name. " + _ASK
+                )
+            return Decision(False, f"You have no access to this bot. {_ASK}")
+        subject = f" for {dag.dag_id}" if dag and self.viewable(person, channel)(dag) else ""
+        if granting:
+            return Decision(
+                False, f"You have the “{right}” right{subject} only in certain channels, not here."
+            )
+        return Decision(False, f"You need the “{right}” right{subject}. {_ASK}")
+
+    def viewable(
+        self, person: Person, channel: str | None, right: Right = Right.VIEW
+    ) -> Callable[[Dag], bool]:
+        """`decide`, prepared once to sift thousands of DAGs."""
+        rules = [rule for rule in self._granting(person, right, False) if rule.holds_in(channel)]
+        if any(not (rule.dags or rule.tags or rule.airflows) for rule in rules):
+            return lambda dag: True
+        return lambda dag: any(rule.covers(dag) for rule in rules)
+
+    def holders(self, right: Right, dag: Dag, channel: str | None) -> list[str]:
+        """The people and groups that are given this right by name."""
+        rules = [
+            rule for rule in self.rules if right in rule.allow and rule.covers(dag) and rule.holds_in(channel)
+        ]
+        return list(dict.fromkeys(name for rule in rules for name in rule.who if name != MEMBERS))
+
+    def needs_second_person(self, dag: Dag) -> bool:
+        return any(rule.second_person and rule.covers(dag) for rule in self.rules)
+
+    def _granting(self, person: Person, right: Right, own_run: bool) -> list[Rule]:
+        return [rule for rule in self.rules if rule.grants(right, own_run) and rule.names(person)]
+
+
+_ASK = "Ask whoever runs dagbot for it."

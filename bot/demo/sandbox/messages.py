@@ -1,0 +1,119 @@
+"""Posting and editing messages, through the Web API, an acknowledgement or a response URL."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from bot.demo.sandbox import Json
+from bot.demo.sandbox.blockkit import BLOCKS_TOO_LONG, objects, problems
+from bot.demo.sandbox.controls import with_ids
+from bot.demo.sandbox.journal import Clock, Refusal
+from bot.demo.sandbox.markup import Reader
+from bot.demo.sandbox.workspace import BOT_USER_ID, Channel, Message, Workspace
+
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+RESPONSE_USES = 5
+RESPONSE_SECONDS = 30 * 60
+TEXT_CUT_AT = 40_000
+
+
+@dataclass
+class Conversation:
+    """Where the answers to one command or click go."""
+
+    user_id: str
+    channel: Channel
+    trigger_id: str
+    source: Message | None
+    issued_at: float
+    uses: int = 0
+
+
+def _formatting(content: Json) -> Json:
+    return {key: content[key] for key in ("mrkdwn", "link_names", "parse") if key in content}
+
+
+class Messages:
+    def __init__(self, workspace: Workspace, clock: Clock) -> None:
+        self._workspace = workspace
+        self._clock = clock
+        self._reader = Reader(workspace)
+        self._conversations: dict[str, Conversation] = {}
+
+    def post(self, channel: Channel, content: Json, **fields: Any) -> Message:
+        """Checks what the app sent, then adds it."""
+        self._check(content)
+        # A reply to a message that is gone lands in the channel itself.
+        parent = channel.stored(content.get("thread_ts"))
+        return self.add(
+            channel,
+            BOT_USER_ID,
+            (content.get("text") or "")[:TEXT_CUT_AT],
+            blocks=with_ids(content.get("blocks") or []),
+            thread_ts=parent and (parent.thread_ts or parent.ts),
+            broadcast=bool(parent and content.get("reply_broadcast")),
+            formatting=_formatting(content),
+            **fields,
+        )
+
+    def add(self, channel: Channel, user_id: str, text: str, **fields: Any) -> Message:
+        message = Message(channel.id, self._workspace.new_ts(), user_id, text, **{"blocks": [], **fields})
+        message.pings = self._reader.mentions(message)
+        channel.messages[message.ts] = message
+        return message
+
+    def edit(self, message: Message, content: Json) -> None:
+        """Text without blocks deletes the blocks; blocks without text keep the text."""
+        self._check(content)
+        message.blocks = with_ids(content.get("blocks") or [])
+        message.text = content.get("text") or message.text
+        message.formatting = _formatting(content)
+        message.edits += 1
+
+    def new_response_key(
+        self, user_id: str, channel: Channel, trigger_id: str, source: Message | None = None
+    ) -> str:
+        key = secrets.token_urlsafe(16)
+        self._conversations[key] = Conversation(user_id, channel, trigger_id, source, self._clock.now())
+        return key
+
+    def respond(self, key: str, content: Json) -> None:
+        conversation = self._conversations.get(key)
+        if conversation is None or self._clock.now() - conversation.issued_at > RESPONSE_SECONDS:
+            raise Refusal("expired_url")
+        if conversation.uses >= RESPONSE_USES:
+            raise Refusal("used_url", malformed=True)
+        conversation.uses += 1
+        source = conversation.source
+        if source and content.get("delete_original"):
+            source.deleted = True
+        elif source and content.get("replace_original", True):
+            if source.deleted:
+                raise Refusal("message_not_found")
+            self.edit(source, content)
+        else:
+            self.answer(key, content)
+
+    def answer(self, key: str, content: Json) -> None:
+        conversation = self._conversations[key]
+        only_for = None if content.get("response_type") == "in_channel" else conversation.user_id
+        self.post(conversation.channel, content, only_for=only_for, answers=conversation.trigger_id)
+
+    def _check_images(self, blocks: Any) -> None:
+        for image in objects(blocks):
+            if "slack_file" in image:
+                reference = image["slack_file"]
+                file = self._workspace.files.get(reference.get("id") or reference["url"].split("/")[-1])
+                if not (file and file.processed and file.name.endswith((".png", ".jpg", ".jpeg", ".gif"))):
+                    raise Refusal("invalid_blocks", "invalid slack file")
+            elif "image_url" in image and urlsplit(image["image_url"]).hostname in LOOPBACK_HOSTS:
+                raise Refusal("invalid_blocks", "downloading image failed", malformed=True)
+
+    def _check(self, content: Json) -> None:
+        if not content.get("text") and not content.get("blocks"):
+            raise Refusal("no_text", malformed=True)
+        if found := problems("message", content):
+            error = BLOCKS_TOO_LONG if found[0].startswith(BLOCKS_TOO_LONG) else "invalid_blocks"
+            raise Refusal(error, *found, malformed=True)
+        self._check_images(content.get("blocks"))

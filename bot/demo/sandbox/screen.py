@@ -1,0 +1,97 @@
+"""Everything that one person can see, as JSON for the page to draw."""
+
+from copy import deepcopy
+from dataclasses import asdict
+
+from bot.demo.sandbox import Json
+from bot.demo.sandbox.blockkit import objects
+from bot.demo.sandbox.controls import controls, state_values
+from bot.demo.sandbox.markup import Reader
+from bot.demo.sandbox.state import State
+from bot.demo.sandbox.views import View
+from bot.demo.sandbox.workspace import BOT_USER_ID, TEAM_ID, Channel, Message, User
+
+MOST_MESSAGES = 500
+_MARKED_UP = ("mrkdwn", "rich_text_section", "rich_text_preformatted")
+
+
+class Screen:
+    def __init__(self, state: State, user: User) -> None:
+        self._state = state
+        self._workspace = state.workspace
+        self._reader = Reader(state.workspace)
+        self._user = user
+
+    def as_json(self) -> Json:
+        views, user_id = self._state.views, self._user.id
+        self._workspace.direct_channel(user_id, BOT_USER_ID)
+        channels = [each for each in list(self._workspace.channels.values()) if user_id in each.members]
+        stack = views.newest_stack(user_id)
+        return {
+            "version": self._state.journal.version,
+            "me": user_id,
+            "app": self._state.app.name,
+            "commands": list(self._state.app.commands.values()),
+            "people": [self._person(each) for each in list(self._workspace.users.values())],
+            "channels": [self._channel(each) for each in channels],
+            "home": self._view(views.homes[user_id]) if user_id in views.homes else None,
+            "modal": self._view(stack[-1]) if stack else None,
+            "violations": [each.detail for each in self._state.journal.violations],
+        }
+
+    def _person(self, user: User) -> Json:
+        groups = [f"@{each.handle}" for each in self._workspace.groups.values() if user.id in each.members]
+        standing = "other organisation" if user.team_id != TEAM_ID else "guest" if user.guest else "member"
+        return {
+            "id": user.id,
+            "name": user.real_name,
+            "is_app": user.id == BOT_USER_ID,
+            "standing": ", ".join(groups) or standing,
+        }
+
+    def _channel(self, channel: Channel) -> Json:
+        others = [self._workspace.users[each].real_name for each in sorted(channel.members - {self._user.id})]
+        return {
+            "id": channel.id,
+            "name": ", ".join(others) if channel.direct else channel.name,
+            "direct": channel.direct,
+            "private": channel.private,
+            "shared": channel.shared,
+            "has_app": channel.has_bot,
+            "messages": [self._message(each) for each in channel.visible(self._user.id)[-MOST_MESSAGES:]],
+        }
+
+    def _message(self, message: Message) -> Json:
+        mine = {each.id for each in self._workspace.groups.values() if self._user.id in each.members}
+        return {
+            "place": {"channel": message.channel_id, "ts": message.ts},
+            "ts": message.ts,
+            "edits": message.edits,
+            "user": message.user_id,
+            "thread_ts": message.thread_ts,
+            "broadcast": message.broadcast,
+            "ephemeral": message.only_for is not None,
+            "pings_me": bool(message.pings & {self._user.id, *mine}),
+            "spans": [asdict(span) for span in self._reader.top_level(message)],
+            "blocks": self._blocks(message.blocks, state_values(message.blocks, {})),
+            "files": [{"id": file.id, "title": file.title, "alt": file.alt_text} for file in message.files],
+        }
+
+    def _view(self, view: View) -> Json:
+        return {
+            **view.definition,
+            "place": {"view": view.id},
+            "blocks": self._blocks(view.blocks, view.values),
+            "errors": view.errors,
+            "depth": len(view.stack),
+        }
+
+    def _blocks(self, blocks: list[Json], values: Json) -> list[Json]:
+        """Markup is read here and gains `spans`, so the page parses nothing. Inputs gain `current`."""
+        blocks = deepcopy(blocks)
+        for text in [each for each in objects(blocks) if each.get("type") in _MARKED_UP]:
+            text["spans"] = [asdict(span) for span in self._reader.text(text)]
+        for control in controls(blocks):
+            if control.holds_value:
+                control.element["current"] = control.value(values)
+        return blocks

@@ -1,0 +1,1 @@
+"""Keeps the list of DAGs current, and finds DAGs in it."""

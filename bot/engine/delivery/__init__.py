@@ -1,0 +1,1 @@
+"""Renders stored messages, and sends them to Slack."""

@@ -1,0 +1,66 @@
+"""Where a message goes, and where it goes instead when Slack refuses that."""
+
+from typing import NamedTuple
+
+from bot.core import clock
+from bot.core.model.conversations import is_direct, is_person
+from bot.core.model.messages import Kind, Outgoing
+from bot.engine.alerts.audience import audiences, wanting
+from bot.engine.alerts.incidents import dags_of
+from bot.engine.runtime.engine import Engine
+from bot.store import alerts, leases, messages, tables
+
+
+class Route(NamedTuple):
+    channel: str
+    thread_ts: str | None
+    is_shared: bool
+
+
+def route(engine: Engine, message: Outgoing) -> Route:
+    channel, thread_ts = message.channel, None
+    if message.parent_pk and not message.diverted_from and not message.ts:
+        with engine.db.read() as db:
+            parent = messages.rows.one(db, message.parent_pk)
+        # The reply to a card that someone deleted stands by itself.
+        channel, thread_ts = parent.channel, None if parent.is_gone else parent.ts
+    if is_person(channel):
+        channel = engine.directory.dm(channel)
+    return Route(channel, thread_ts, not is_direct(channel) and engine.directory.channel(channel).is_shared)
+
+
+def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
+    """Send it to its people instead. False when there is nobody, or that is what was refused."""
+    can_divert = bool(message.user_id) and not message.diverted_from and channel != message.user_id
+    others = _others_waiting(engine, message, channel) - {message.user_id} if can_divert else set()
+    with engine.adding_work() as db:
+        if not can_divert:
+            messages.settle(db, message, is_gone=True)
+            return False
+        messages.rows.update(
+            db, message.id, channel=message.user_id, diverted_from=channel, sending_since=None
+        )
+        leases.release(db, tables.messages, message.id, clock.now())
+        same = message.model_dump(include={"parent_pk", "run_pk", "subject_pk"}) | {"diverted_from": channel}
+        same["data"] = {"earlier": [message.id, *message.data.get("earlier", ())]}
+        for person in others:
+            messages.add(
+                db, f"{message.key}:{person}", message.kind, message.airflow, person, user_id=person, **same
+            )
+    return True
+
+
+def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
+    with engine.db.read() as db:
+        if message.kind is Kind.NOTICE:
+            return set(messages.rows.one(db, message.parent_pk).data.get("followers", ()))
+        told = alerts.told_by(db, message)
+        if message.kind is not Kind.ALERT or not told:
+            return {incident.subscriber_id for incident in told}
+        wanted, dags = (
+            wanting(alerts.subscriptions_in(db, channel), told[0].event),
+            dags_of(engine, db, told[0]),
+        )
+    return {
+        one.user_id for one in wanted if any(not heard.is_muted for heard in audiences(engine, [one], dags))
+    }

@@ -1,0 +1,176 @@
+"""Posts each message once, and edits it when it differs from its stored state."""
+
+import hashlib
+import json
+from collections.abc import Collection
+
+import structlog
+from sqlalchemy import Connection
+
+from bot.core import clock
+from bot.core.model.conversations import is_direct
+from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.tracking import Request
+from bot.engine.delivery import routes
+from bot.engine.delivery.render import render
+from bot.engine.delivery.routes import Route
+from bot.engine.requests import approvals
+from bot.engine.runtime.engine import Engine
+from bot.slack.budgets import EDIT, POST, RESERVED_EDITS
+from bot.slack.gateway import SlackBusy, SlackRefused
+from bot.slack.views import notes
+from bot.slack.views.blocks import Message, section
+from bot.store import leases, messages, runs, tables
+
+log = structlog.get_logger()
+_BAD_CONTENT = {
+    "invalid_blocks",
+    "invalid_blocks_format",
+    "invalid_arguments",
+    "msg_too_long",
+    "msg_blocks_too_long",
+}
+_BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
+
+
+class Sender:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._slack = engine, engine.slack
+
+    def pick(self, db: Connection, in_hand: Collection[int]) -> list[int]:
+        """What Slack's budgets allow now: one post at a time in a channel, which keeps them in order."""
+        budgets, picked = self._slack.budgets, []
+        busy = messages.channels_being_posted_to(db, in_hand)
+        may_edit = {
+            urgent: not budgets.wait(EDIT, reserve=0 if urgent else RESERVED_EDITS)
+            for urgent in (True, False)
+        }
+        for due in messages.due(db, pictures=False):
+            # Another replica may have an Airflow that this one's settings do not have yet.
+            if due.airflow and due.airflow not in self._engine.environments:
+                continue
+            if due.is_edit:
+                picked += [due.id] if may_edit[due.is_urgent] else []
+            elif due.channel not in busy:
+                busy.add(due.channel)
+                picked += [] if budgets.wait(POST, due.channel) else [due.id]
+        return picked
+
+    def deliver(self, pk: int) -> None:
+        with self._engine.db.read() as db:
+            message = messages.rows.one(db, pk)
+            run = runs.rows.get(db, message.run_pk)
+        structlog.contextvars.bind_contextvars(kind=message.kind, run_id=run and run.run_id)
+        try:
+            route = routes.route(self._engine, message)
+        except SlackRefused as error:
+            self._refused(message, message.channel, error)
+            return
+        message = message.model_copy(update={"channel": route.channel})
+        content = render(self._engine, message, route.is_shared)
+        if message.diverted_from:
+            content = notes.diverted(content, message.diverted_from)
+        if message.ts:
+            self._edit(message, content)
+        else:
+            self._post(message, route, content)
+
+    def _post(self, message: Outgoing, route: Route, content: Message) -> None:
+        # Before the post, so that nothing can fail between it and its record.
+        copies = approvals.needing_copies(self._engine, message) if is_direct(route.channel) else []
+        if message.sending_since and (
+            ts := self._slack.find(route.channel, route.thread_ts, message.key, message.sending_since)
+        ):
+            self._posted(message, ts, None, copies)
+            return
+        with self._engine.db.write() as db:
+            messages.rows.update(
+                db, message.id, channel=route.channel, sending_since=message.sending_since or clock.now()
+            )
+        try:
+            self._posted(message, self._send(message, route, content), content, copies)
+        except SlackBusy:
+            with self._engine.db.write() as db:
+                messages.rows.update(db, message.id, sending_since=message.sending_since)
+                leases.put_back(db, tables.messages, message.id)
+        except SlackRefused as error:
+            if route.thread_ts and error.code in _BAD_THREAD:
+                with self._engine.db.write() as db:
+                    messages.rows.update(db, message.thread_pk, is_gone=True, due_at=None)
+                    leases.put_back(db, tables.messages, message.id)
+            else:
+                self._refused(message, route.channel, error)
+
+    def _send(self, message: Outgoing, route: Route, content: Message) -> str:
+        broadcast = message.data.get("broadcast", False)
+        try:
+            return self._slack.post(route.channel, content, message.key, route.thread_ts, broadcast)
+        except SlackRefused as error:
+            if error.code not in _BAD_CONTENT:
+                raise
+            log.error("Slack refused a message's blocks, so only its first line is sent", cause=str(error))
+        return self._slack.post(
+            route.channel,
+            Message(content.text, [section(content.text)]),
+            message.key,
+            route.thread_ts,
+            broadcast,
+        )
+
+    def _posted(
+        self, message: Outgoing, ts: str, content: Message | None, copies: list[tuple[Request, str]]
+    ) -> None:
+        """With no `content` it was found in the history, and may be out of date."""
+        with self._engine.adding_work() as db:
+            if content is None:
+                messages.touch(db, messages.with_id(message.id))
+            messages.settle(
+                db, message, ts=ts, channel=message.channel, digest=_digest(content) if content else ""
+            )
+            for request, approver in copies:
+                values = {
+                    "user_id": approver,
+                    "run_pk": message.run_pk,
+                    "subject_pk": request.id,
+                    "data": {"is_copy": True},
+                }
+                messages.add(
+                    db,
+                    f"approval:{request.id}:{approver}",
+                    Kind.APPROVAL,
+                    message.airflow,
+                    approver,
+                    **values,
+                )
+        log.info("message posted", channel=message.channel)
+
+    def _edit(self, message: Outgoing, content: Message) -> None:
+        assert message.ts is not None
+        try:
+            if _digest(content) != message.digest:
+                self._slack.edit(message.channel, message.ts, content)
+        except SlackBusy:
+            with self._engine.db.write() as db:
+                leases.put_back(db, tables.messages, message.id)
+        except SlackRefused as error:
+            log.warning("Slack refused an edit", cause=str(error))
+            self._settle(message, is_gone=error.code == "message_not_found")
+        else:
+            self._settle(message, digest=_digest(content))
+
+    def _refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
+        went_on = routes.divert(self._engine, message, channel)
+        log.warning(
+            "Slack refused a message",
+            cause=str(error),
+            channel=channel,
+            then="sent by DM" if went_on else "given up",
+        )
+
+    def _settle(self, message: Outgoing, **values: object) -> None:
+        with self._engine.db.write() as db:
+            messages.settle(db, message, **values)
+
+
+def _digest(content: Message) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

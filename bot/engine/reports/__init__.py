@@ -1,0 +1,1 @@
+"""Answers to a person's question: status and the Home tab."""

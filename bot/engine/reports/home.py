@@ -1,0 +1,42 @@
+"""The Home tab: what waits for this person, their usual DAGs, and their runs."""
+
+from bot.core.security.access import Right
+from bot.engine.reports import status
+from bot.engine.runs.display import shown
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.slack.views import status as views
+from bot.slack.views.card import approval
+from bot.store import requests, runs
+
+MOST_USUAL = 5
+MOST_APPROVALS = 8
+
+
+def publish_home(engine: Engine, actor: Actor) -> None:
+    may_trigger, may_approve = (
+        access.permitted(engine, actor, right) for right in (Right.TRIGGER, Right.APPROVE)
+    )
+    mine = status.run_page(engine, actor, "mine", "", 0, views.PAGE_SIZE)
+    with engine.db.read() as db:
+        used = [
+            engine.known_dag(ref)
+            for ref in runs.recent_dags(db, actor.person.id, 4 * MOST_USUAL, by_use=True)
+        ]
+        usual = [dag for dag in used if dag and may_trigger(dag)][:MOST_USUAL]
+        waiting = [
+            request
+            for request in requests.awaiting_approval(db)
+            if request.user_id != actor.person.id
+            and (dag := engine.known_dag(request.dag))
+            and may_approve(dag)
+        ]
+        approvals = [
+            approval(shown(engine, db, runs.rows.one(db, one.run_pk)), one, [])
+            for one in waiting[:MOST_APPROVALS]
+        ]
+        rows = [status.dag_row(engine, db, dag) for dag in usual]
+    engine.slack.publish_home(
+        actor.person.id, views.home(mine, rows, approvals, engine.settings.file.commands)
+    )

@@ -1,0 +1,1 @@
+"""Records what people ask of Airflow, has it approved, and carries it out."""

@@ -1,0 +1,1 @@
+"""Follows runs in Airflow, and finds out how they ended."""

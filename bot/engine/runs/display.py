@@ -1,0 +1,30 @@
+"""Gathers from the store what the views need to show a run."""
+
+from sqlalchemy import Connection
+
+from bot.core import clock
+from bot.core.model.runs import ACTIVE, UNSTARTED
+from bot.core.model.tracking import Ending, TrackedRun
+from bot.engine.runs.outputs import output_links
+from bot.engine.runs.poller import STALE_SECONDS
+from bot.engine.runtime.engine import Engine
+from bot.slack.views.run_parts import RunDisplay
+from bot.store import environments, runs
+
+
+def shown(
+    engine: Engine, db: Connection, run: TrackedRun, is_shared: bool = False, ending: Ending | None = None
+) -> RunDisplay:
+    env = engine.environment(run.airflow)
+    if run.conf is None:
+        run = run.model_copy(update={"links": output_links(engine, run, {})})
+    down_since = environments.state(db, run.airflow).down_since if run.state in ACTIVE else None
+    return RunDisplay(
+        run,
+        ending or (None if run.state in ACTIVE + UNSTARTED else runs.last_ending(db, run)),
+        engine.env_label(run.airflow),
+        env.run_link(run.ref),
+        clock.now(),
+        is_shared,
+        down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
+    )

@@ -1,0 +1,135 @@
+"""Keeps the cards of unfinished runs current: their tasks, and why nothing moves."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+
+from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.core import clock
+from bot.core.diagnosis.waiting import Reason, Surroundings, is_busy, why_waiting
+from bot.core.model.dags import Dag
+from bot.core.model.runs import ACTIVE, State, Task
+from bot.core.model.tracking import Progress, TrackedRun
+from bot.engine.runs import outputs, reconcile
+from bot.engine.runs.poller import MOST_YOUNG
+from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runtime.worker import report
+from bot.store import messages, runs
+
+BATCH = 25
+# For this long a queued run is asked for by its ID; after that the sweep sees it start.
+YOUNG_QUEUED_SECONDS = 30
+# For the other runs of a batch, the list of DAGs is fresh enough.
+MOST_DAGS_ASKED = 3
+SHORTEST_INTERVAL, LONGEST_INTERVAL = 2, 60
+# Between two tasks nothing runs for a moment, which needs no explaining.
+SETTLING_SECONDS = 3
+
+
+def refresh_due(engine: Engine, env: Environment) -> None:
+    allowance = env.allowances["progress"]
+    if allowance.credit <= 0:
+        return
+    with engine.db.read() as db:
+        due = runs.due_for_refresh(db, env.name, BATCH if allowance.is_flush else MOST_YOUNG)
+    if not due:
+        return
+    # First, so that a run which always fails here holds up no other.
+    with engine.db.write() as db:
+        for run in due:
+            interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, clock.since(run.changed_at) / 10))
+            runs.rows.update(db, run.id, refresh_at=clock.after(interval))
+    with allowance.charging():
+        fresh = [
+            run
+            for run in due
+            if run.state is State.QUEUED and clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS
+        ]
+        for run in fresh[:MOST_YOUNG]:
+            reconcile.reread(engine, env, run.ref)
+        refresh(engine, env, [run.id for run in due])
+
+
+def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
+    with engine.db.read() as db:
+        active = [run for run in runs.by_ids(db, run_pks) if run.state in ACTIVE]
+    tasks = env.api.tasks([run.ref for run in active if run.state is State.RUNNING])
+    around = _Around(engine, env)
+    for run in active:
+        try:
+            if tasks.get(run.ref) == []:
+                reconcile.reread(engine, env, run.ref)
+            _update(engine, env, outputs.describe(engine, env, run), tasks.get(run.ref, []), around)
+        except NotFound:
+            reconcile.reread(engine, env, run.ref)
+        except (Forbidden, Rejected) as error:
+            report(error, run_id=run.run_id)
+
+
+def _update(
+    engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task], around: "_Around"
+) -> None:
+    reason = around.reason(run, tasks)
+    progress = Progress.of(tasks).model_copy(
+        update={
+            "waiting": reason.text,
+            "waiting_until": reason.until,
+            "usual_seconds": env.catalog.usual_seconds(run.dag_id) if tasks else None,
+        }
+    )
+    has_new_results = progress.number("success") > run.progress.number("success")
+    published = outputs.read_published_links(env, run) if has_new_results else run.published
+    if progress == run.progress and run.state is State.QUEUED:
+        return
+    with engine.adding_work() as db:
+        if runs.rows.one(db, run.id).changed_at == run.changed_at:
+            runs.rows.update(db, run.id, progress=progress, published=published)
+            messages.touch(db, messages.showing_run(run.id), urgent=False)
+
+
+class _Around:
+    """What may hold runs up, asked once for a batch and only when needed."""
+
+    def __init__(self, engine: Engine, env: Environment) -> None:
+        self._engine, self._env = engine, env
+        self._dag = cache(self._read_dag)
+
+    def reason(self, run: TrackedRun, tasks: Sequence[Task]) -> Reason:
+        known, api = self._env.catalog.known(run.dag_id), self._env.api
+        is_settling = clock.since(run.changed_at) < SETTLING_SECONDS and not (known and known.is_paused)
+        if is_busy(tasks) or (is_settling and run.followed and not run.dated):
+            return Reason()
+        with self._engine.db.read() as db:
+            running = runs.count_running(db, run.dag)
+        retrying = next((task for task in tasks if task.state == "up_for_retry"), None)
+        # A long wait for a paused DAG needs no request: the list of DAGs, kept in use, tells when that ends.
+        is_parked = known and known.is_paused and clock.since(run.changed_at) > LONGEST_INTERVAL
+        dag = known if known and is_parked else self._dag(run.dag_id)
+        self._env.catalog.keep_fresh()
+        around = Surroundings(
+            # Its own "now" may be a moment ahead of our reading of its clock.
+            now=api.now() + reconcile.CLOCK_NOISE,
+            dag=dag,
+            running_runs=running,
+            scheduler_is_alive=dag.is_paused or self._scheduler_is_alive,
+            full_pools=self._full_pools if any(task.state == "scheduled" for task in tasks) else (),
+            retry_at=api.next_retry_at(run.ref, retrying) if retrying else None,
+        )
+        return why_waiting(run, tasks, around)
+
+    def _read_dag(self, dag_id: str) -> Dag:
+        if self._dag.cache_info().currsize >= MOST_DAGS_ASKED and (known := self._env.catalog.known(dag_id)):
+            return known
+        with suppress(NotFound):
+            return self._env.catalog.fetch(dag_id)
+        return Dag(self._env.name, dag_id)
+
+    @cached_property
+    def _scheduler_is_alive(self) -> bool:
+        return self._env.api.scheduler_is_alive()
+
+    @cached_property
+    def _full_pools(self) -> set[str]:
+        with suppress(Forbidden):
+            return self._env.api.full_pools()
+        return set()

@@ -1,0 +1,1 @@
+"""What every use case stands on: the engine, its environments, access and workers."""

@@ -1,0 +1,76 @@
+"""Works through one table of due rows, each under a lease."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import structlog
+from sqlalchemy import Connection, Table
+
+from bot.airflow.errors import AirflowError
+from bot.engine.runtime.engine import Engine
+from bot.slack.gateway import SlackBusy, SlackError
+from bot.store import leases
+from bot.store.database import StoreUnavailable
+
+log = structlog.get_logger()
+# Given the rows already in hand, the rows to take next.
+Pick = Callable[[Connection, Collection[int]], Sequence[int]]
+STORE_PAUSE_SECONDS = 0.5
+
+
+class Worker:
+    """`work` releases the lease in the transaction that records its result. If it raises, the row waits."""
+
+    def __init__(
+        self, engine: Engine, table: Table, threads: int, pick: Pick, work: Callable[[int], None]
+    ) -> None:
+        self._engine, self._table, self._threads = engine, table, threads
+        self._pick, self._work = pick, work
+        self._pool = ThreadPoolExecutor(threads, table.name)
+        self.in_hand: set[int] = set()
+
+    def poll(self, db: Connection) -> None:
+        in_hand = self.in_hand.copy()
+        if room := self._threads - len(in_hand):
+            for pk in [pk for pk in self._pick(db, in_hand) if pk not in in_hand][:room]:
+                self.in_hand.add(pk)
+                self._pool.submit(self._run, pk)
+
+    def renew(self, db: Connection) -> None:
+        if in_hand := self.in_hand.copy():
+            leases.renew(db, self._table, in_hand)
+
+    def _run(self, pk: int) -> None:
+        structlog.contextvars.clear_contextvars()
+        try:
+            with self._engine.db.write() as db:
+                is_ours = leases.claim(db, self._table, pk)
+            if is_ours:
+                self._work(pk)
+        except Exception as error:
+            report(error, table=self._table.name, row=pk)
+            if isinstance(error, StoreUnavailable):
+                time.sleep(STORE_PAUSE_SECONDS)
+            # If this fails too, the lease runs out.
+            with suppress(StoreUnavailable), self._engine.db.write() as db:
+                leases.postpone(db, self._table, pk, error.seconds if isinstance(error, SlackBusy) else None)
+        finally:
+            self.in_hand.discard(pk)
+            self._engine.work_added.set()
+
+
+def report(error: Exception, **context: object) -> None:
+    """Trouble outside the bot is one line; a fault of its own has a traceback."""
+    if isinstance(error, StoreUnavailable):
+        log.warning("database unavailable", cause=error.cause, **context)
+    elif isinstance(error, AirflowError | SlackError):
+        log.warning(
+            "will try again",
+            service="slack" if isinstance(error, SlackError) else "airflow",
+            cause=str(error),
+            **context,
+        )
+    else:
+        log.error("unexpected error", exc_info=error, **context)

@@ -1,0 +1,10 @@
+"""Format 2. Each step is a module in `migrations/format_2`."""
+
+from bot.store.migrations.format_2 import renames
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    renames.upgrade()

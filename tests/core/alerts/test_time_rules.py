@@ -1,0 +1,58 @@
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.core.alerts.time_rules import is_late, last_deadlines, slow_after
+from bot.core.model.subscriptions import AlertOptions
+
+MADRID = "Europe/Madrid"
+
+
+def utc(text):
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("deadline", "now", "earlier", "latest"),
+    [
+        # The clocks go forward on 28 March 2027, and back on 31 October.
+        ("07:00", "2027-03-28T04:59", "2027-03-26T06:00", "2027-03-27T06:00"),
+        ("07:00", "2027-03-28T05:00", "2027-03-27T06:00", "2027-03-28T05:00"),
+        ("07:00", "2027-10-31T05:30", "2027-10-29T05:00", "2027-10-30T05:00"),
+        ("07:00", "2027-10-31T06:00", "2027-10-30T05:00", "2027-10-31T06:00"),
+        # 02:30 is skipped, and then happens twice.
+        ("02:30", "2027-03-28T01:30", "2027-03-27T01:30", "2027-03-28T01:30"),
+        ("02:30", "2027-10-31T01:45", "2027-10-30T00:30", "2027-10-31T00:30"),
+    ],
+)
+def test_a_deadline_follows_the_wall_clock(deadline, now, earlier, latest):
+    options = AlertOptions(deadline=time.fromisoformat(deadline), zone=MADRID)
+    assert last_deadlines(options, utc(now)) == (utc(earlier), utc(latest))
+
+
+@given(
+    st.times().map(lambda at: time(at.hour, at.minute)),
+    st.sampled_from([MADRID, "America/Santiago", "Australia/Lord_Howe"]),
+    st.integers(0, 365 * 24),
+)
+def test_there_is_one_deadline_a_day_and_it_has_passed(deadline, zone, hours):
+    now = utc("2027-01-01") + timedelta(hours=hours)
+    earlier, latest = last_deadlines(AlertOptions(deadline=deadline, zone=zone), now)
+    assert timedelta(hours=23) <= latest - earlier <= timedelta(hours=25)
+    assert timedelta() <= now - latest < timedelta(hours=25)
+
+
+def test_lateness_is_real_time_across_the_change():
+    due = datetime(2027, 3, 28, 1, 55, tzinfo=ZoneInfo(MADRID))
+    assert not is_late(AlertOptions(), due, utc("2027-03-28T01:04"))
+    assert is_late(AlertOptions(), due, utc("2027-03-28T01:05"))
+
+
+def test_slow_is_a_set_time_or_twice_the_usual_but_never_a_few_seconds():
+    assert slow_after(AlertOptions(slow_minutes=3), 3600) == timedelta(minutes=3)
+    assert slow_after(AlertOptions(), 3600) == timedelta(hours=2)
+    assert slow_after(AlertOptions(), 4) == timedelta(seconds=304)
+    assert slow_after(AlertOptions(), None) is None
