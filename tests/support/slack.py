@@ -148,10 +148,9 @@ class Person:
         self.slack.wait_connected()
         return self.slack.run(action(self.user, *arguments))
 
-    def say(self, text, channel=MAIN_CHANNEL):
-        return Message(
-            self.slack, self.slack.run(self.slack.client.say(self.user, self.slack.channel(channel), text))
-        )
+    def say(self, text, channel=MAIN_CHANNEL, thread_ts=None):
+        said = self.slack.client.write(self.user, self.slack.channel(channel), text, thread_ts)
+        return Message(self.slack, self.slack.run(said))
 
     def command(self, typed, channel=MAIN_CHANNEL):
         return self._reply(self.do(self.slack.client.command, self.slack.channel(channel), typed))

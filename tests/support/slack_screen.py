@@ -107,7 +107,7 @@ class Message(Screen):
         self.surface = stored
 
     def __getattr__(self, name):
-        """ts, thread_ts, channel_id, user_id, pings, files, metadata, edits, deleted, broadcast."""
+        """ts, thread_ts, channel_id, user_id, pings, notified, files, metadata, edits, deleted, broadcast."""
         return getattr(self.surface, name)
 
     def __eq__(self, other):
@@ -123,6 +123,11 @@ class Message(Screen):
     def fallback(self):
         """The top-level text as sent, which notifications show."""
         return self.surface.text
+
+    @property
+    def on_phone(self):
+        """All that a notification shows: the top-level text, without markup."""
+        return plain([self._reader.top_level(self.surface)])
 
     @property
     def mentions(self):

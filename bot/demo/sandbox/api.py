@@ -28,7 +28,7 @@ _FLAGS = (
 )
 # Arguments that are not strings. In a form or a query they arrive as JSON text.
 _TYPES: dict[str, type] = {
-    **dict.fromkeys(("view", "metadata"), dict),
+    **dict.fromkeys(("view", "message", "metadata"), dict),
     **dict.fromkeys(("blocks", "files", "attachments"), list),
     **dict.fromkeys(("limit", "length"), int),
     **dict.fromkeys(_FLAGS, int),
@@ -123,7 +123,7 @@ class WebApi:
         if method is None:
             raise Refusal("unknown_method", "the sandbox does not have this method", malformed=True)
         app = self._state.app
-        if token != (app.app_token if name == _CONNECT else app.bot_token):
+        if method.needs_token and token != (app.app_token if name == _CONNECT else app.bot_token):
             ours = token in (app.app_token, app.bot_token)
             raise Refusal("not_allowed_token_type" if ours else "invalid_auth" if token else "not_authed")
         if method.scope:

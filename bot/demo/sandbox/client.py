@@ -1,5 +1,6 @@
 """What Slack's client does when a person types, clicks or submits. The page and the tests both use it."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from bot.demo.sandbox.views import View
 from bot.demo.sandbox.workspace import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Message, User
 
 DEFAULT_QUERY_LENGTH = 3
+EVENT_SCOPES = {"message.im": "im:history", "app_mention": "app_mentions:read"}
 
 Surface = View | Message
 
@@ -46,6 +48,18 @@ class Client:
             channel, user.id, _escape(text), thread_ts=thread_ts, formatting={"link_names": True}
         )
         self._state.journal.changed()
+        return message
+
+    async def write(self, user: User, channel: Channel, text: str, thread_ts: str | None = None) -> Message:
+        """Says it, and tells the app if it is in its DM or mentions it."""
+        message = await self.say(user, channel, text, thread_ts)
+        app = self._state.app
+        event = message.as_json() | {"channel": channel.id, "event_ts": message.ts}
+        event["text"] = re.sub(rf"(?<!\w)@{re.escape(app.name)}\b", f"<@{BOT_USER_ID}>", message.text)
+        if channel.has_bot and channel.scope_family == "im":
+            await self._notify("message.im", event | {"channel_type": "im"})
+        elif BOT_USER_ID in message.pings:
+            await self._notify("app_mention", event | {"type": "app_mention"})
         return message
 
     async def command(self, user: User, channel: Channel, typed: str) -> Outcome:
@@ -184,8 +198,6 @@ class Client:
         return await self.interact(user, payload) if reported.definition.get("notify_on_close") else Outcome()
 
     async def open_app(self, user: User, tab: str = "home") -> Outcome:
-        if "app_home_opened" not in self._state.app.events:
-            return Outcome()
         workspace = self._state.workspace
         event: Json = {
             "type": "app_home_opened",
@@ -196,12 +208,21 @@ class Client:
         }
         if tab == "home" and (home := self._state.views.homes.get(user.id)):
             event["view"] = home.as_json()
+        return await self._notify("app_home_opened", event)
+
+    async def _notify(self, subscription: str, event: Json) -> Outcome:
+        """An event goes only to an app that subscribes to it and has its scope."""
+        app, scope = self._state.app, EVENT_SCOPES.get(subscription)
+        if subscription not in app.events or (scope and scope not in app.scopes):
+            return Outcome()
+        if scope:
+            app.use_scope(scope)
         payload = {
             "type": "event_callback",
             "team_id": TEAM_ID,
             "api_app_id": APP_ID,
             "event": event,
-            "event_id": workspace.new_id("Ev"),
+            "event_id": self._state.workspace.new_id("Ev"),
             "event_time": int(time.time()),
             "authorizations": [{"team_id": TEAM_ID, "user_id": BOT_USER_ID, "is_bot": True}],
         }

@@ -15,7 +15,7 @@ import aiohttp
 from bot.demo.sandbox import Json
 from bot.demo.sandbox.journal import Ack, Refusal
 from bot.demo.sandbox.messages import LOOPBACK_HOSTS
-from bot.demo.sandbox.sockets import Sockets, Unreachable
+from bot.demo.sandbox.sockets import ConnectionLost, Sockets, Unreachable
 from bot.demo.sandbox.state import State
 
 ACK_SECONDS = 3
@@ -68,6 +68,13 @@ class Delivery:
             if await self._attempt("events_api", payload, retry) is not None:
                 return
 
+    async def _redeliver(self, kind: str, payload: Json) -> None:
+        while not self.connected:
+            await asyncio.sleep(0.05)
+        if trigger := self._state.views.triggers.get(payload.get("trigger_id", "")):
+            trigger.redelivered = True
+        await self._attempt(kind, payload, retry=1)
+
     async def _attempt(self, kind: str, payload: Json, retry: int) -> Json | None:
         journal = self._state.journal
         name = payload.get("command") or payload.get("event", payload).get("type", kind)
@@ -83,6 +90,10 @@ class Delivery:
             journal.violation("missed_ack", f"{name}{actions}: no acknowledgement in {ACK_SECONDS} s")
         except Refusal as refusal:
             journal.violation("missed_ack", f"{name}: {refusal}")
+        except ConnectionLost:
+            # The app may have done the work already. Events have retries of their own.
+            if kind != "events_api" and not retry:
+                self._in_background(self._redeliver(kind, payload))
         except Unreachable:
             pass
         journal.acks.append(Ack(name, sent_at, None if ack is None else time.monotonic() - started))

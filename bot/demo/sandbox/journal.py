@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 class Refusal(Exception):
     """Slack's `ok: false`. A malformed request is the app's own mistake, and counts as a violation."""
 
-    def __init__(self, error: str, *details: str, malformed: bool = False, **fields: str) -> None:
+    def __init__(self, error: str, *details: str, malformed: bool = False, **fields: object) -> None:
         super().__init__("; ".join((error, *details)))
         self.error = error
         self.malformed = malformed

@@ -9,7 +9,7 @@ from bot.demo.sandbox import Json
 from bot.demo.sandbox.blockkit import BLOCKS_TOO_LONG, objects, problems
 from bot.demo.sandbox.controls import with_ids
 from bot.demo.sandbox.journal import Clock, Refusal
-from bot.demo.sandbox.markup import Reader
+from bot.demo.sandbox.markup import BROADCASTS, Reader
 from bot.demo.sandbox.workspace import BOT_USER_ID, Channel, Message, Workspace
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
@@ -59,9 +59,19 @@ class Messages:
 
     def add(self, channel: Channel, user_id: str, text: str, **fields: Any) -> Message:
         message = Message(channel.id, self._workspace.new_ts(), user_id, text, **{"blocks": [], **fields})
-        message.pings = self._reader.mentions(message)
+        reached = {name: self._reached(name, channel) for name in self._reader.mentions(message)}
+        message.pings = frozenset(name for name, people in reached.items() if people)
+        if not message.only_for:
+            in_dm = channel.members if channel.direct else ()
+            message.notified = frozenset(in_dm).union(*reached.values()) - {user_id}
         channel.messages[message.ts] = message
         return message
+
+    def _reached(self, mention: str, channel: Channel) -> set[str]:
+        if mention in BROADCASTS:
+            return set(channel.members)
+        group = self._workspace.groups.get(mention)
+        return (group.members if group else {mention}) & channel.members
 
     def edit(self, message: Message, content: Json) -> None:
         """Text without blocks deletes the blocks; blocks without text keep the text."""
@@ -98,6 +108,9 @@ class Messages:
     def answer(self, key: str, content: Json) -> None:
         conversation = self._conversations[key]
         only_for = None if content.get("response_type") == "in_channel" else conversation.user_id
+        if only_for:
+            # A private answer shows in the channel, whichever thread was clicked in or named.
+            content = {**content, "thread_ts": None}
         self.post(conversation.channel, content, only_for=only_for, answers=conversation.trigger_id)
 
     def _check_images(self, blocks: Any) -> None:

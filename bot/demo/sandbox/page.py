@@ -87,7 +87,7 @@ class Page:
     async def _type(self, user: User, request: Json) -> Outcome:
         text, thread_ts = request["text"].strip(), request.get("thread_ts")
         if not text.startswith("/"):
-            await self._client.say(user, self._channel(request), text, thread_ts)
+            await self._client.write(user, self._channel(request), text, thread_ts)
             return Outcome()
         if thread_ts:
             raise Impossible("Slack does not take commands in threads. Type it in the channel.")

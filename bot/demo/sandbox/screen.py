@@ -62,7 +62,6 @@ class Screen:
         }
 
     def _message(self, message: Message) -> Json:
-        mine = {each.id for each in self._workspace.groups.values() if self._user.id in each.members}
         return {
             "place": {"channel": message.channel_id, "ts": message.ts},
             "ts": message.ts,
@@ -71,7 +70,7 @@ class Screen:
             "thread_ts": message.thread_ts,
             "broadcast": message.broadcast,
             "ephemeral": message.only_for is not None,
-            "pings_me": bool(message.pings & {self._user.id, *mine}),
+            "notified_me": self._user.id in message.notified,
             "spans": [asdict(span) for span in self._reader.top_level(message)],
             "blocks": self._blocks(message.blocks, state_values(message.blocks, {})),
             "files": [{"id": file.id, "title": file.title, "alt": file.alt_text} for file in message.files],

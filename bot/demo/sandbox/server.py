@@ -17,7 +17,7 @@ from bot.demo.sandbox.delivery import Delivery
 from bot.demo.sandbox.faults import Faults
 from bot.demo.sandbox.messages import LOOPBACK_HOSTS
 from bot.demo.sandbox.page import Page
-from bot.demo.sandbox.sockets import Sockets
+from bot.demo.sandbox.sockets import Firewall, Sockets
 from bot.demo.sandbox.state import State
 
 LARGEST_REQUEST = 20 * 1024 * 1024
@@ -126,6 +126,14 @@ class Sandbox:
 
     def refuse_connections(self, refusing: bool = True) -> None:
         self._sockets.refusing = refusing
+
+    def set_firewall(self, firewall: Firewall | None) -> None:
+        """New sockets get a 403 or no answer, while the Web API works."""
+        self._sockets.firewall = firewall
+
+    def lose_ack(self) -> None:
+        """The socket breaks at the next acknowledgement, whose payload comes again after a reconnect."""
+        self._sockets.cuts_at_ack = 1
 
     def disable_uploads(self, disabled: bool = True) -> None:
         self.state.uploads_disabled = disabled

@@ -7,8 +7,9 @@ import secrets
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal
 
-from aiohttp import WSMsgType, web
+from aiohttp import WSCloseCode, WSMsgType, web
 
 from bot.demo.sandbox import Json
 from bot.demo.sandbox.journal import Refusal
@@ -17,10 +18,18 @@ from bot.demo.sandbox.workspace import APP_ID
 
 MOST_CONNECTIONS = 10
 REFRESH_GRACE_SECONDS = 10
+LARGEST_FRAME = 20_480
+
+# What a firewall may do to a handshake while the Web API works.
+Firewall = Literal["forbid", "stall"]
 
 
 class Unreachable(Exception):
     """The payload or its acknowledgement was lost on the way, through no slowness of the app."""
+
+
+class ConnectionLost(Unreachable):
+    """The socket closed between the payload and its acknowledgement."""
 
 
 @dataclass(eq=False)
@@ -44,6 +53,8 @@ class Sockets:
         self._connections: list[_Connection] = []
         self._turns = itertools.count()
         self.refusing = False
+        self.firewall: Firewall | None = None
+        self.cuts_at_ack = 0
 
     @property
     def healthy(self) -> int:
@@ -59,7 +70,11 @@ class Sockets:
     async def accept(self, request: web.Request) -> web.WebSocketResponse:
         if self.refusing:
             raise web.HTTPServiceUnavailable
-        if request.query.get("ticket") not in self._tickets:
+        if self.firewall == "forbid":
+            raise web.HTTPForbidden
+        while self.firewall == "stall" and request.transport:
+            await asyncio.sleep(0.1)
+        if not request.transport or request.query.get("ticket") not in self._tickets:
             raise web.HTTPUnauthorized
         self._tickets.remove(request.query["ticket"])
         socket = web.WebSocketResponse(autoping=False, compress=False)
@@ -76,7 +91,7 @@ class Sockets:
             self._connections.remove(connection)
             for waiting in connection.waiting.values():
                 if not waiting.done():
-                    waiting.set_exception(Unreachable())
+                    waiting.set_exception(ConnectionLost())
             self._state.journal.changed()
         return socket
 
@@ -140,6 +155,14 @@ class Sockets:
                 continue
             if frame.type is WSMsgType.PING:
                 await connection.socket.pong(frame.data)
+            elif frame.type is WSMsgType.TEXT and (size := len(frame.data.encode())) > LARGEST_FRAME:
+                self._state.journal.violation("frame_too_large", f"{size} bytes, over {LARGEST_FRAME}")
+                connection.retiring = True
+                await connection.socket.close(code=WSCloseCode.MESSAGE_TOO_BIG)
+            elif frame.type is WSMsgType.TEXT and self.cuts_at_ack:
+                self.cuts_at_ack -= 1
+                connection.retiring = True
+                connection.cut()
             elif frame.type is WSMsgType.TEXT:
                 ack = json.loads(frame.data)
                 waiting = connection.waiting.get(ack.get("envelope_id"))

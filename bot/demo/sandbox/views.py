@@ -68,6 +68,8 @@ class Trigger:
     # The modal stack that the person acted in, if any.
     inside: list[View] | None
     used: bool = False
+    # Its payload came again after a reconnect, so it may have expired through no fault of the app.
+    redelivered: bool = False
     opened: list[View] | None = None
 
 
@@ -154,7 +156,7 @@ class Views:
         if trigger.used:
             raise Refusal("exchanged_trigger_id")
         if self.expired(trigger):
-            raise Refusal("expired_trigger_id", malformed=True)
+            raise Refusal("expired_trigger_id", malformed=not trigger.redelivered)
         trigger.used = True
         return trigger
 

@@ -59,8 +59,10 @@ class Message:
     formatting: Json = field(default_factory=dict)
     metadata: Json | None = None
     files: list[File] = field(default_factory=list)
-    # Who was notified when it was posted. An edit notifies nobody.
+    # The mentions that reached someone when it was posted: only members hear one, and an edit sends none.
     pings: frozenset[str] = frozenset()
+    # The people whose phones showed it: those whom `pings` reached, and everyone in a DM.
+    notified: frozenset[str] = frozenset()
     # The trigger ID of the command or click that it answers.
     answers: str | None = None
     edits: int = 0

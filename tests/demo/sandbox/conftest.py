@@ -39,8 +39,9 @@ def connect(slack, bolt):
     """Opens one more Socket Mode connection for the app."""
     handlers = []
 
-    def connect(**options):
+    def connect(listener=None, **options):
         handlers.append(SocketModeHandler(bolt, slack.app_token, **options))
+        handlers[-1].client.message_listeners += [listener] if listener else []
         handlers[-1].connect()
         slack.wait_connected(len(handlers))
 

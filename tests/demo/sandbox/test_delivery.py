@@ -56,3 +56,33 @@ def test_the_page_answers_no_other_site(slack, jane, headers):
     assert slack.messages() == []
     assert requests.post(f"{slack.url}/page/type", json=typed).ok
     assert len(slack.messages()) == 1
+
+
+def test_a_frame_over_the_limit_is_lost_with_its_socket(slack, app, jane):
+    app.command("/trigger")(lambda ack, command: ack("x" * int(command["text"])))
+    assert jane.command("/trigger 20000").acked
+    assert not jane.command("/trigger 20480").acked
+    assert "frame_too_large" in violations(slack)
+
+
+def test_a_command_whose_socket_broke_comes_again_after_the_reconnect(slack, app, jane):
+    triggers = []
+    app.command("/trigger")(lambda ack, command: (triggers.append(command["trigger_id"]), ack()))
+    slack.lose_ack()
+    lost = jane.command("/trigger")
+    assert not lost.acked
+    slack.wait(lambda: triggers == [lost.trigger_id] * 2)
+
+
+def test_payloads_are_dealt_among_the_sockets_and_hello_counts_them(slack, bolt, connect, jane):
+    bolt.command("/trigger")(lambda ack: ack())
+    frames = [[], []]
+    for received in frames:
+        connect(listener=lambda _, frame, _raw, received=received: received.append(frame))
+    for _ in range(4):
+        jane.command("/trigger")
+    assert [[frame["type"] for frame in each].count("slash_commands") for each in frames] == [2, 2]
+    assert [frame["num_connections"] for each in frames for frame in each if frame["type"] == "hello"] == [
+        1,
+        2,
+    ]

@@ -136,3 +136,22 @@ def test_planned_faults_hit_in_turn_and_a_lost_answer_still_posts(slack, web, ch
         web.chat_postMessage(channel=channel, text="3")
     web.chat_postMessage(channel=channel, text="4")
     assert [message.text for message in slack.messages()] == ["3", "4"]
+
+
+def test_a_mention_notifies_only_members_and_a_phone_shows_only_the_text(slack, web, jane):
+    ada = slack.person("ada.ops")
+    slack.channel().members.remove(jane.id)
+    blocks = [{"type": "section", "text": {"type": "mrkdwn", "text": f"<@{jane.id}> <!subteam^S0DATATEAM>"}}]
+    web.chat_postMessage(channel=slack.channel().id, text="*Failed*", blocks=blocks)
+    (message,) = slack.messages()
+    assert (message.pings, message.notified, message.on_phone) == ({"S0DATATEAM"}, {ada.id}, "Failed")
+
+
+def test_blocks_are_validated_without_a_token(slack):
+    anyone = WebClient(base_url=slack.api_url)
+    assert anyone.blocks_validate(message={"blocks": [{"type": "divider"}]})["ok"]
+    with pytest.raises(SlackApiError) as refused:
+        anyone.blocks_validate(blocks=[{"type": "header", "text": {"type": "plain_text", "text": ""}}])
+    assert refused.value.response["error"] == "invalid_blocks"
+    assert [error["pointer"] for error in refused.value.response["errors"]] == ["/0/text/text"]
+    assert not slack.violations

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.demo.sandbox import Json
-from bot.demo.sandbox.methods import chat, conversations, files, people, views
+from bot.demo.sandbox.methods import blocks, chat, conversations, files, people, views
 from bot.demo.sandbox.state import State
 
 
@@ -14,10 +14,12 @@ class Method:
     per_minute: int
     scope: str | None = None
     required: tuple[str, ...] = ()
+    needs_token: bool = True
 
 
 METHODS = {
     "auth.test": Method(people.auth_test, 300),
+    "blocks.validate": Method(blocks.validate, 50, needs_token=False),
     "users.info": Method(people.user_info, 100, "users:read", ("user",)),
     "usergroups.list": Method(people.list_groups, 20, "usergroups:read"),
     "usergroups.users.list": Method(people.group_members, 20, "usergroups:read", ("usergroup",)),
@@ -27,11 +29,13 @@ METHODS = {
     "views.publish": Method(views.publish, 100, None, ("user_id", "view")),
     "chat.postMessage": Method(chat.post_message, 300, "chat:write", ("channel",)),
     "chat.update": Method(chat.update, 50, "chat:write", ("channel", "ts")),
+    "chat.delete": Method(chat.delete, 50, "chat:write", ("channel", "ts")),
     "chat.postEphemeral": Method(chat.post_ephemeral, 100, "chat:write", ("channel", "user")),
     "chat.getPermalink": Method(chat.permalink, 300, None, ("channel", "message_ts")),
     "conversations.open": Method(conversations.open_direct, 50, "im:write", ("users",)),
-    # These three need the scope for the kind of conversation.
+    # These four need the scope for the kind of conversation.
     "conversations.info": Method(conversations.info, 50, None, ("channel",)),
+    "conversations.members": Method(conversations.members, 100, None, ("channel",)),
     "conversations.history": Method(conversations.history, 50, None, ("channel",)),
     "conversations.replies": Method(conversations.replies, 50, None, ("channel", "ts")),
     "files.getUploadURLExternal": Method(files.upload_url, 100, "files:write", ("filename", "length")),

@@ -65,6 +65,17 @@ def update(state: State, arguments: Json) -> Json:
     return {"channel": channel.id, "ts": message.ts, "message": message.as_json(), **warning}
 
 
+def delete(state: State, arguments: Json) -> Json:
+    channel = _writable(state, arguments["channel"])
+    message = channel.stored(arguments["ts"])
+    if message is None:
+        raise Refusal("message_not_found")
+    if message.user_id != BOT_USER_ID or channel.archived:
+        raise Refusal("cant_delete_message")
+    message.deleted = True
+    return {"channel": channel.id, "ts": message.ts}
+
+
 def post_ephemeral(state: State, arguments: Json) -> Json:
     target = destination(state, arguments["channel"])
     channel = joined_channel(state, target.id if target else "")

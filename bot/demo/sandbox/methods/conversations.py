@@ -46,6 +46,14 @@ def info(state: State, arguments: Json) -> Json:
     return {"channel": found}
 
 
+def members(state: State, arguments: Json) -> Json:
+    channel = known_channel(state, arguments["channel"])
+    state.app.use_scope(f"{channel.scope_family}:read")
+    rest = sorted(each for each in channel.members.copy() if each >= arguments.get("cursor", ""))
+    limit = min(arguments.get("limit") or DEFAULT_PAGE, LARGEST_PAGE)
+    return {"members": rest[:limit], "response_metadata": {"next_cursor": "".join(rest[limit : limit + 1])}}
+
+
 def open_direct(state: State, arguments: Json) -> Json:
     user = state.workspace.users.get(arguments["users"])
     if user is None:

@@ -21,7 +21,6 @@ function placeInAddress() {
 
 const isApp = (channel) => channel.direct && channel.has_app;
 const symbol = (channel) => (isApp(channel) ? "🤖" : channel.direct ? "👤" : channel.private ? "🔒" : "#");
-const callsMe = (message, channel) => message.user !== session.screen.me && (message.pings_me || channel.direct);
 
 function go(changes) {
   Object.assign(place, { thread: "", tab: "" }, changes);
@@ -34,7 +33,7 @@ function go(changes) {
 function placeButton(channel) {
   const newest = seen.get(place.person + channel.id) ?? "";
   const unread = channel.messages.filter((each) => each.ts > newest);
-  const calls = unread.filter((each) => callsMe(each, channel)).length;
+  const calls = unread.filter((each) => each.notified_me).length;
   const onclick = () => go({ channel: channel.id, tab: isApp(channel) ? (calls ? "messages" : "home") : "" });
   const build = () =>
     h(
@@ -81,7 +80,7 @@ function notify({ channels }) {
       notifiedUpTo = Math.max(notifiedUpTo, Number(message.ts));
       const thread = message.thread_ts ?? "";
       const inSight = channel.id === place.channel && place.tab !== "home" && ["", place.thread].includes(thread);
-      if (inSight || !callsMe(message, channel)) continue;
+      if (inSight || !message.notified_me) continue;
       const where = h("b", {}, `${symbol(channel)} ${channel.name}`);
       toast([where, withoutMarkup(message)], () => go({ channel: channel.id, thread }));
     }

@@ -18,6 +18,11 @@ function repliesLink(replies, onclick) {
   return h("button.replies", { onclick }, h("b", {}, count), h("span", {}, latest));
 }
 
+/** A notification shows only the top-level text, which the blocks hide in the channel. */
+function onPhone(shown) {
+  return h("div.hint", {}, `📱 On your phone: ${withoutMarkup(shown)}`);
+}
+
 function message(shown, replies, openThread) {
   const author = session.screen.people.find((each) => each.id === shown.user);
   const toThread = () => openThread(shown.thread_ts ?? shown.ts);
@@ -39,6 +44,7 @@ function message(shown, replies, openThread) {
       ),
       shown.blocks.length ? drawBlocks(h("div.blocks"), shown) : text(shown),
       shown.files.map((file) => [h("div.hint", {}, file.title), picture(file.id, file.alt || file.title)]),
+      shown.notified_me && shown.blocks.length > 0 && onPhone(shown),
       replies.length > 0 && repliesLink(replies, toThread),
     ),
   );
