@@ -45,10 +45,15 @@ oauth_config:
       - groups:history
       - im:history
       - mpim:history
+      # Optional: answers to @dagbot.
+      - app_mentions:read
 settings:
   event_subscriptions:
     bot_events:
       - app_home_opened
+      # Optional: answers to @dagbot, and to a direct message.
+      - app_mention
+      - message.im
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

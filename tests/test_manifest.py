@@ -23,6 +23,7 @@ def test_the_manifest_asks_for_exactly_the_scopes_that_the_bots_calls_need():
         gateway, jane = Gateway(slack.bot_token, slack.api_url), slack.person("jane.doe")
         group_dm = slack.workspace.direct_channel(jane.id, "U00SAMLEE", gateway.identity.user_id)
         slack.run(slack.client.command(jane.user, slack.channel(), "/trigger"))
+        jane.say("@dagbot help")
         gateway.user(jane.id)
         gateway.group_members(slack.group().id)
         gateway.post(slack.channel("general").id, Message("Card", [section("Card")]), "key", None, False)

@@ -9,6 +9,8 @@ from tests.support.slack_screen import Button, Home, Message, MessageForm, Modal
 from tests.support.waiting import wait_for
 
 MANIFEST = Path(__file__).parents[2] / "manifest.yaml"
+# As version 0.1.0 installed the app. Such an app must keep working.
+RELEASED_MANIFEST = Path(__file__).with_name("released_manifest.yaml")
 MAIN_CHANNEL = "data-pipelines"
 
 
