@@ -1,0 +1,112 @@
+"""Puts a database, Slack and Airflow back as release 0.1.0 left them, a moment ago.
+
+The recordings are in tests/store/released, and `record.py` there says what they hold.
+"""
+
+import json
+import re
+import sqlite3
+import time
+from contextlib import closing
+from datetime import datetime, timedelta
+
+import psycopg
+
+from bot.demo.sandbox.views import View
+from bot.demo.sandbox.workspace import BOT_USER_ID, Message
+from tests.support import runs, slack_screen
+from tests.support.airflow_client import ROOT, run_path, wait_for
+
+FOLDER = ROOT / "tests" / "store" / "released"
+SETTINGS = (FOLDER / "dagbot.toml").read_text()
+# Made-up values that the release did not know for secrets, and so stored and showed.
+SECRETS = {"db_pass": "made-up-pass", "fernet_key": "made-up-key", "dsn": "postgres://bob:pw@db/x"}
+
+
+class Recording:
+    def __init__(self, address):
+        self.address = address
+        self.is_sqlite = address.startswith("sqlite")
+        name = "sqlite" if self.is_sqlite else "postgresql"
+        dump, rows = ((FOLDER / f"{name}.{suffix}").read_text("utf-8") for suffix in ("sql", "jsonl"))
+        recorded_at = datetime.fromisoformat(json.loads(rows.splitlines()[0])["recorded_at"]).timestamp()
+        self._dump = _shifted(dump, recorded_at, seconds := int(time.time() - recorded_at))
+        self._rows = [json.loads(row) for row in _shifted(rows, recorded_at, seconds).splitlines()]
+
+    def restore_database(self):
+        """In format 1, at an address that holds nothing yet."""
+        if self.is_sqlite:
+            with closing(sqlite3.connect(self.address.removeprefix("sqlite:///"))) as connection:
+                connection.executescript(self._dump)
+        else:
+            with psycopg.connect(self.address) as connection:
+                connection.execute(self._dump)
+
+    def restore_messages(self, slack):
+        """Returns those that `record.py` gave a name."""
+        for user_id in list(slack.workspace.users):
+            slack.workspace.direct_channel(user_id, BOT_USER_ID)
+        # Slack never gives out a view's ID twice.
+        for _ in range(1000):
+            slack.workspace.new_id("V")
+        named = {}
+        for fields in self._all("message"):
+            name, stored = fields.pop("name"), Message(user_id=BOT_USER_ID, **fields)
+            slack.channel(stored.channel_id).messages[stored.ts] = stored
+            named[name] = slack_screen.Message(slack, stored)
+        return named
+
+    def restore_modal(self, person):
+        (shown,) = self._all("modal")
+        view = View(shown["id"], person.id, content=(shown, shown["state"]["values"]), hash=shown["hash"])
+        view.stack.append(view)
+        person.slack.state.views.open_views[view.id] = view
+        return slack_screen.Modal(person, view.stack, view)
+
+    def restore_runs(self, airflow):
+        """On Airflow 3.1 or later, with the DAGs of `dag_file.py` loaded."""
+        runs.forget(airflow, "released%")
+        for run in self._all("run"):
+            airflow.trigger(run["dag_id"], run["conf"], run["run_id"])
+            if run["asked_at"]:
+                _ask_again(airflow, run)
+                continue
+            airflow.sql(
+                "UPDATE task_instance SET state = :task_state WHERE dag_id = :dag_id AND run_id = :run_id",
+                **run,
+            )
+            airflow.sql(
+                """UPDATE dag_run SET state = :state, logical_date = :logical_date, run_after = :run_after,
+                   start_date = :start_date, end_date = :end_date
+                   WHERE dag_id = :dag_id AND run_id = :run_id""",
+                **run,
+            )
+
+    def _all(self, kind):
+        return [dict(row[kind]) for row in self._rows if kind in row]
+
+
+def _ask_again(airflow, run):
+    """A real task has to be waiting for the answer."""
+    task = f"{run_path(run['dag_id'], run['run_id'])}/taskInstances/ask"
+    wait_for(lambda: airflow.api("GET", task)["state"] in ("deferred", "awaiting_input"), "the question")
+    airflow.sql(
+        """UPDATE hitl_detail SET created_at = :asked_at
+           WHERE ti_id IN (SELECT id FROM task_instance WHERE dag_id = :dag_id AND run_id = :run_id)""",
+        **run,
+    )
+
+
+def _shifted(text, recorded_at, seconds):
+    """Moves each time, also inside run IDs, links and Slack's timestamps, so that they all still agree."""
+
+    def written(match):
+        moment = datetime.fromisoformat(match[0].replace("%3A", ":")) + timedelta(seconds=seconds)
+        return moment.isoformat(match[1]).replace(":", match[2])
+
+    def counted(match):
+        is_time = abs(int(match[0]) - recorded_at) < 30 * 86_400
+        return str(int(match[0]) + seconds) if is_time else match[0]
+
+    text = re.sub(r"\d{4}-\d\d-\d\d([T ])\d\d(:|%3A)\d\d\2\d\d", written, text)
+    return re.sub(r"\b\d{10}\b", counted, text)
