@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from bot.core.security.secrets import is_secret_name
+from bot.core.security.redaction import redact
+from bot.core.security.secret_names import is_secret_name
+from bot.core.security.secrets import holds_mask
 
 _PLACEHOLDER = re.compile(r"\{\s*([^{}]*?)\s*\}")
 _SCHEME = re.compile(r"(gs|s3|https?)://(?=[^/])", re.IGNORECASE)
@@ -51,7 +53,12 @@ def template_links(template: str, values: Mapping[str, Any]) -> list[Link]:
     else:
         candidates = [("All outputs", template)]
     links = [(label, browser_url(_fill(text, values))) for label, text in candidates]
-    return [Link(label, url) for label, url in links if url]
+    return [Link(label, url) for label, url in links if url and is_public(url)]
+
+
+def is_public(address: str, secrets: Collection[str] = ()) -> bool:
+    """False for a signed link, one with a password, and one that holds any of these secrets."""
+    return all(redact(text, secrets) == text for text in (address, unquote(address)))
 
 
 def _fill(template: str, values: Mapping[str, Any]) -> str:
@@ -62,7 +69,7 @@ def _fill(template: str, values: Mapping[str, Any]) -> str:
             filled.append(part)
             continue
         value = values.get(part)
-        if value is None or value == "":
+        if value is None or value == "" or holds_mask(value):
             return ""
         text = value if isinstance(value, str) else json.dumps(value)
         # Slashes may name subfolders, but nothing that a person typed may end the host or climb out.
@@ -88,17 +95,20 @@ def browser_url(address: str, encoded: bool = True, is_file: bool = False) -> st
     return address if len(address) <= MAX_LINK else None
 
 
-def published_links(values: Iterable[Any]) -> list[Link]:
-    """Links from XCom values: each one address, a list of them, or labels to addresses."""
+def published_links(values: Iterable[Any], secrets: Collection[str] = ()) -> list[Link]:
+    """Links from XCom values: each one address, a list of them, or labels to addresses.
+
+    `secrets` are the run's. A link that holds a secret is left out.
+    """
     links: dict[str, Link] = {}
     for value in values:
         listed = value if isinstance(value, list) else [value]
         for label, address in value.items() if isinstance(value, dict) else (("", one) for one in listed):
-            if not isinstance(address, str):
+            if not isinstance(address, str) or not is_public(address, secrets):
                 continue
             address = address.strip()
             name = unquote(address.partition("?")[0].rstrip("/").rpartition("/")[2])
             is_file = address.count("/") > 2 and bool(re.search(r"\.[A-Za-z]\w{0,7}$", address))
             if url := browser_url(address, encoded=False, is_file=is_file):
-                links.setdefault(url, Link(str(label).strip() or name, url))
+                links.setdefault(url, Link(redact(str(label).strip(), secrets) or name, url))
     return list(links.values())

@@ -1,24 +1,21 @@
-"""Which arguments are secrets, and conf without them."""
+"""Which arguments are secrets, and conf without them.
+
+A value is a secret when its name says so (`secret_names`) or when it holds a credential (`credentials`).
+"""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from bot.core.model.dags import Param
+from bot.core.security.credentials import MASK as MASK
+from bot.core.security.credentials import credential_spans
+from bot.core.security.secret_names import is_secret_name
 
-MASK = "••••••"
-
-_LAST_WORDS = {"password", "passwd", "pwd", "passphrase", "secret", "token", "apikey", "credentials"}
 _SWITCH_TYPES = ("boolean", ["boolean"], ["boolean", "null"], ["null", "boolean"])
-_KEY_KINDS = {"api", "secret", "private", "access", "signing", "encryption", "auth"}
-
-
-def is_secret_name(name: str) -> bool:
-    """True for `github_token`; false for `max_tokens` and `s3_secret_name`, which only speak of one."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-    if not words:
-        return False
-    return words[-1] in _LAST_WORDS or (words[-1] == "key" and not _KEY_KINDS.isdisjoint(words[-2:-1]))
+# A shorter secret may be part of another argument by chance.
+_TELLING_LENGTH = 8
 
 
 def is_secret_param(param: Param) -> bool:
@@ -32,61 +29,90 @@ def is_secret_param(param: Param) -> bool:
     return is_secret_name(param.name) and not is_switch and not is_choice
 
 
+def declared_secrets(params: Iterable[Param]) -> set[str]:
+    return {param.name for param in params if param.json_schema.get("format") == "password"}
+
+
 def mentions_secret(text: str) -> bool:
     return any(map(is_secret_name, re.findall(r"[\w-]+", text)))
 
 
+def holds_secret(value: Any) -> bool:
+    return bool(credential_spans(value) if isinstance(value, str) else _secrets_in(value))
+
+
 def holds_mask(value: Any) -> bool:
-    return MASK in _texts(value)
+    return any(MASK in text for text in _texts(value))
 
 
 def mask(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -> dict[str, Any]:
-    """`conf` with `MASK` for the declared secrets, and for secret-named keys at any depth."""
-    return {
-        key: MASK if _is_secret(key, value, secret_names) else mask_inside(value)
-        for key, value in conf.items()
-    }
+    """`conf` with `MASK` for each secret at any depth, and for each text that repeats one."""
+    found = _secrets_in(dict(conf), secret_names)
+    if not found:
+        return dict(conf)
+    plain = [one for one in found if isinstance(one, str)]
+    telling = {text for text in _with_parts(plain) if len(text) >= _TELLING_LENGTH}
+    masked: dict[str, Any] = _replace(dict(conf), lambda _: MASK, secret_names, telling)
+    return masked
+
+
+def mask_inside(value: Any) -> Any:
+    """`mask`, for a value whose name does not matter."""
+    return mask({"": value})[""]
 
 
 def secret_values(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -> Iterator[str]:
     """The texts that `mask` hides, to be removed from logs and errors."""
-    for key, value in conf.items():
-        if _is_secret(key, value, secret_names):
-            yield from _texts(value)
-        else:
-            for inner in _mappings(value):
-                yield from secret_values(inner)
+    return _with_parts(_texts(_secrets_in(dict(conf), secret_names)))
 
 
-def _is_secret(key: str, value: Any, secret_names: Collection[str]) -> bool:
-    return (
-        not isinstance(value, bool)
-        and value not in (None, "")
-        and (key in secret_names or is_secret_name(key))
-    )
+def _with_parts(texts: Iterable[str]) -> Iterator[str]:
+    """A task may print the password of an address on its own."""
+    for text in texts:
+        if text != MASK:
+            parts = [text[start:end].strip("\\\"'{}") for start, end in credential_spans(text)]
+            yield from dict.fromkeys([text, *parts, *map(unquote, parts)])
 
 
-def mask_inside(value: Any) -> Any:
+def _secrets_in(value: Any, secret_names: Collection[str] = ()) -> list[Any]:
+    found: list[Any] = []
+    _replace(value, found.append, secret_names)
+    return found
+
+
+def _replace(
+    value: Any, hide: Callable[[Any], Any], secret_names: Collection[str] = (), known: Collection[str] = ()
+) -> Any:
+    """`value` with what `hide` gives in place of each secret."""
+
+    def named(name: Any, item: Any) -> Any:
+        is_named = isinstance(name, str) and (name in secret_names or is_secret_name(name))
+        is_filled = not isinstance(item, bool) and item not in (None, "", [], {})
+        return hide(item) if is_named and is_filled else _replace(item, hide, (), known)
+
+    if isinstance(value, str):
+        return hide(value) if credential_spans(value) or any(text in value for text in known) else value
     if isinstance(value, list):
-        return [mask_inside(item) for item in value]
-    return mask(value) if isinstance(value, dict) else value
-
-
-def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
+        # A command line: ["--password", "x"].
+        flags = [item if isinstance(item, str) and re.fullmatch(r"--[\w-]+", item) else "" for item in value]
+        return [
+            named("" if is_flag else flag, item)
+            for flag, is_flag, item in zip(["", *flags], flags, value, strict=False)
+        ]
     if isinstance(value, dict):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _mappings(item)
+        # An environment variable, as Kubernetes and ECS write it: {"name": "DB_PASSWORD", "value": "x"}.
+        label = next((item for key, item in value.items() if str(key).lower() in ("name", "key")), None)
+        is_pair = isinstance(label, str) and is_secret_name(label)
+        return {
+            _replace(key, hide): named(label if is_pair and str(key).lower() == "value" else key, item)
+            for key, item in value.items()
+        }
+    return value
 
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
-    elif value is not None:
+    elif value is not None and not isinstance(value, bool):
         yield str(value)
-
-
-def declared_secrets(params: Iterable[Param]) -> set[str]:
-    return {param.name for param in params if param.json_schema.get("format") == "password"}

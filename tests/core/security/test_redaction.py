@@ -80,7 +80,24 @@ def test_a_given_secret_goes_however_it_is_escaped(middle, spell):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "://", "://a:", "password", "password='", "curl ", "bearer ", "\\", "--"]
+    "unit",
+    [
+        "a",
+        "://",
+        "://a:",
+        "password",
+        "password='",
+        "curl ",
+        "bearer ",
+        "\\",
+        "--",
+        "a=",
+        "<a>",
+        "sk-",
+        "a:",
+        "pwd={",
+        "?key=",
+    ],
 )
 def test_a_huge_repetitive_text_does_not_stall_it(unit):
     text = unit * (100_000 // len(unit))

@@ -1,0 +1,124 @@
+"""Finds credentials in text by their shape. Every pattern is bounded or consumes what it scans, so the
+time is linear."""
+
+import base64
+import re
+from collections.abc import Iterator
+
+from bot.core.security.secret_names import is_secret_name
+
+MASK = "••••••"
+
+Span = tuple[int, int]
+
+# Also when the quotes are escaped, as in JSON inside JSON, or when the closing one was cut off.
+_QUOTED = r"""b?"(?:[^"\\\n]|\\.)*+"?|b?'(?:[^'\\\n]|\\.)*+'?|\\+"[^"\n]*+"?|\\+'[^'\n]*+'?"""
+# ODBC puts a value with a semicolon in braces.
+_BRACED = r"\{\{[^{}\n]{0,200}\}\}|\{(?:[^{}\n\"']|\}\}){1,200}\}(?=;|\s|$)"
+_BARE = r"(?:[^\s&;,]|[&;,](?!\s|$|[\w ]{1,40}=))++"
+# In an ARN, `:secret:` is followed by the name of one.
+_NAME = r"(?<![\w.-])(?P<name>[\w.-]++(?: (?i:key))?)(?<!:secret)"
+_ASSIGNS = r"""\\{0,3}["']?\]?[ \t]{0,20}(?:=>|:=|[:=](?![:=]))[ \t]{0,20}"""
+
+# What may be a secret's name, and the value that follows it.
+_NAMED = [
+    (re.compile(name), re.compile(value))
+    for name, value in (
+        (_NAME + _ASSIGNS, f"{_QUOTED}|{_BRACED}|{_BARE}"),
+        (r"(?<![\w-])--(?P<name>[\w-]++)(?:['\"],)? (?!-)", rf"{_QUOTED}|{_BRACED}|\S++"),
+        (r"<(?P<name>[\w-]{1,60})>(?=[^<\n]{1,2000}</)", r"[^<\n]++"),
+    )
+]
+# Words that follow a secret's name and are none: nothing, a placeholder, or what is masked already.
+_NO_SECRET = re.compile(
+    r"""(?:\\*["'])?(?:(?i:none|null|true|false|required|missing)|\*{3,}|•+|\?|%s|%\(\w+\)s"""
+    r"""|\$\{\w+\}|\$[A-Z_]{2,}|\{\{.*\}\}|\{[a-z_]+\}|<[a-z_ -]+>|)(?:\\*["'])?[)}\]"']*"""
+)
+
+_TOKEN = re.compile(
+    r"(?<![\w-])(?:(?:xox[a-z][-.]|xapp-|gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|[sr]k_(?:live|test)_|whsec_"
+    r"|AIza|GOCSPX-|ya29\.|eyJ|dckr_pat_|shp(?:at|ss|ca)_|pypi-AgE|AGE-SECRET-KEY-|do[opr]_v1_|ATATT|PMAK-)"
+    r"[\w.-]{16,}+"
+    # Ordinary words begin so too, so a long run of random characters has to follow.
+    r"|(?:sk-|hf_|npm_|dapi|SG\.|hv[sb]\.|gsk_|glsa_|lin_api_|dbt[cu]_|sq0[a-z]{3}-|xkeysib-|ntn_)"
+    r"(?=[\w.-]{0,40}?(?=[a-z]{0,15}[A-Z\d])[A-Za-z\d]{16})[\w.-]++"
+    r"|A[KS]IA[A-Z0-9]{16}\b)"
+)
+# Each is tried only on a text that has one of its signs. Its group is the credential.
+_SHAPES = [
+    (signs.split(), re.compile(pattern, re.IGNORECASE))
+    for signs, pattern in (
+        ("-----begin", r"(?s:(-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,50}-----|\Z)))"),
+        ("://", r"://[^\s:/]{0,200}:(?!\d{1,5}[/?\"',])((?:(?!://)\S){1,500})(?=@)"),
+        ("://", r"https?://([\w-]{20,500}):?(?=@)"),
+        ("jdbc:oracle", r"jdbc:oracle:\w{1,10}:[\w$#]{1,100}/([^\s@]{1,200})@"),
+        ("sqlplus sqlldr", r"(?:sqlplus|sqlldr) (?:-\w{1,10} |userid=)?\w{1,100}/([^\s@]++)"),
+        ("@tcp(", r"(?<![\w.-])[\w.-]{1,100}:(\S{1,200})@tcp\("),
+        ("authorization cookie", rf"(?:authorization|cookie){_ASSIGNS}({_QUOTED}|[^\n'\"]++)"),
+        ("bearer", r"\bbearer (?=[a-z]{0,40}(?-i:[\d_=-]|[a-z][A-Z]))([\w.~+/=-]{8,})"),
+        (
+            "passw passp identified",
+            r"(?:password|passphrase|identified by)(?: is| was)?:? "
+            rf"({_QUOTED}|(?=[a-z]{{0,40}}\d)(?!\d{{1,4}}\b)\S++)",
+        ),
+        ("curl wget", r"(?:curl|wget)\b.{0,300}? (?:-u|--user) ['\"]?[^\s:]{1,100}:([^\s'\"]++)"),
+        ("mysql", r"mysql\w{0,5}\b.{0,300}? (?-i:-p)(\S++)"),
+        ("sshpass login", r"(?:sshpass|(?:docker|az) login)\b.{0,300}? (?-i:-p) ?(\S++)"),
+        ("sig", r"(?:[?&;]|\b(?=sig=[\w%]{20}))(?:[\w-]{0,20}signature|sig)=([^\s&;'\"]++)"),
+        (
+            "key= code=",
+            r"[?&](?:key|code)=(?=[a-z_-]{0,40}\d)(?=[\w-]{0,40}?[a-z\d]{12})([\w%=-]{16,}+)(?![./])",
+        ),
+        ("hooks.slack", r"hooks\.slack\.com/([\w/-]++)"),
+        ("webhook", r"(?:discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w@/-]++)"),
+        ("telegram", r"api\.telegram\.org/bot(\d{1,20}:[\w-]++)"),
+    )
+]
+_ANY_SIGN = re.compile(
+    "|".join(["[:=<]|--|basic", *(re.escape(sign) for signs, _ in _SHAPES for sign in signs)])
+)
+_BASIC = re.compile(r"\b[Bb]asic ([A-Za-z\d+/]{6,}+)=*")
+
+
+def credential_spans(text: str) -> list[Span]:
+    """Where the credentials are, in order and without overlaps."""
+    merged: list[Span] = []
+    for start, end in sorted(_spans(text)):
+        if _NO_SECRET.fullmatch(text, start, end):
+            continue
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _spans(text: str) -> Iterator[Span]:
+    for token in _TOKEN.finditer(text):
+        yield token.span()
+    # Most values are plain words, and a form may have 50,000 of them.
+    if not _ANY_SIGN.search(lowered := text.lower()):
+        return
+    for signs, shape in _SHAPES:
+        if any(sign in lowered for sign in signs):
+            yield from (match.span(1) for match in shape.finditer(text))
+    yield from ((match.start(1), match.end()) for match in _BASIC.finditer(text) if _is_login(match[1]))
+    for names, values in _NAMED:
+        yield from _named(text, names, values)
+
+
+def _named(text: str, names: re.Pattern[str], values: re.Pattern[str]) -> Iterator[Span]:
+    place = 0
+    while name := names.search(text, place):
+        place = name.end()
+        if is_secret_name(name["name"]) and (value := values.match(text, place)):
+            place = value.end()
+            # Test tools count so: PASS=12.
+            if not (name["name"].lower() == "pass" and re.fullmatch(r"\d{1,3}", value[0])):
+                yield value.span()
+
+
+def _is_login(encoded: str) -> bool:
+    """HTTP's Basic scheme is `user:password` in base64, which tells it from "Basic reporting"."""
+    decoded = base64.b64decode(encoded[: min(len(encoded), 400) // 4 * 4])
+    return bool(re.fullmatch(rb"[ -9;-~]*:[ -~\x80-\xff]*", decoded))
