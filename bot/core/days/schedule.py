@@ -1,0 +1,231 @@
+"""The runs that the scheduler makes for some days, with their logical dates and data intervals.
+
+Airflow's API gives a DAG's cron expression or time delta, but neither its zone nor its kind of timetable.
+Both are worked out from the dates that Airflow has given to runs. Where those leave several zones open, there
+is one `Reading` for each different answer, and the caller asks.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from bot.core.days import cron
+from bot.core.days.dates import DAY, Span, data_date, midnight
+from bot.core.days.timetable import DatedRun, Slot, Timetable, read_rule
+from bot.core.errors import Refusal
+
+MOST_RUNS = 1000
+# No zone is further from UTC.
+_WIDEST_OFFSET = timedelta(hours=15)
+
+
+class TooManyRuns(Refusal):
+    def __init__(self) -> None:
+        super().__init__(f"That is more than {MOST_RUNS:,} runs, the most for one range. Choose fewer days.")
+
+
+class Reading(NamedTuple):
+    slots: list[Slot]
+    # The zones that give these slots; empty where the zone does not matter.
+    zones: Sequence[str] = ()
+
+
+class Schedule(NamedTuple):
+    # Empty when the dates cannot be worked out.
+    readings: list[Reading]
+    # Runs up to this logical date followed another schedule, which is no longer known.
+    changed_at: datetime | None = None
+
+
+class _Cron(NamedTuple):
+    expression: str
+    # Of a trigger timetable's interval. None where an interval reaches from one tick to the next.
+    length: timedelta | None
+
+    def fits(self, slot: Slot, zone: str) -> bool:
+        if not slot.start or not slot.end or self.length not in (None, slot.end - slot.start):
+            return False
+        ticks = (slot.start, slot.end) if self.length is None else (slot.end,)
+        is_empty = self.length is None and slot.start == slot.end
+        return not is_empty and all(cron.fires_at(self.expression, t, cron.load_zone(zone)) for t in ticks)
+
+    def zones_for(self, slot: Slot, zones: Iterable[str]) -> list[str]:
+        verdicts: dict[tuple[timedelta, ...], bool] = {}
+        found = []
+        # Hundreds of zones share a few dozen offsets.
+        for zone in zones:
+            offsets = cron.offsets_around(zone, slot.logical_date, slot.due_at)
+            if offsets not in verdicts:
+                verdicts[offsets] = self.fits(slot, zone)
+            if verdicts[offsets]:
+                found.append(zone)
+        return found
+
+    def slots(self, wall_times: Iterable[datetime], zone: str) -> list[Slot]:
+        clock = cron.load_zone(zone)
+        ticks = sorted(
+            {tick for wall in wall_times for tick in cron.moments_at(self.expression, wall, clock)}
+        )
+        if self.length is None:
+            return [Slot(logical_date=start, start=start, end=end) for start, end in pairwise(ticks)]
+        return [
+            Slot(logical_date=tick - self.length, start=tick - self.length, end=tick, fires_at_end=True)
+            for tick in ticks
+        ]
+
+    def wall_times(self, span: Span) -> list[datetime]:
+        """Enough for any zone, and two more so that the last interval has an end."""
+        shift, found, beyond = self.length or timedelta(), [], 0
+        stop = (span.stop + shift + _WIDEST_OFFSET).replace(tzinfo=None)
+        for wall_time in cron.wall_times(self.expression, span.start + shift - _WIDEST_OFFSET):
+            found.append(wall_time)
+            beyond += wall_time > stop
+            if beyond == 2:
+                break
+            # The margins of a one-day span hold more runs than the day itself.
+            if len(found) > 3 * MOST_RUNS:
+                raise TooManyRuns
+        return found
+
+
+def work_out(
+    timetable: Timetable, runs: Sequence[DatedRun], span: Span, listed: Collection[datetime] | None = None
+) -> Schedule:
+    """`runs` are those in the span and some on either side. `listed` are Airflow 3's own logical dates."""
+    rule = read_rule(timetable.summary)
+    if not timetable.has_dates:
+        if span.length > MOST_RUNS:
+            raise TooManyRuns
+        schedule = Schedule([Reading([Slot(logical_date=midnight(day)) for day in span.days()])])
+    elif isinstance(rule, timedelta):
+        schedule = _by_delta(rule, timetable, runs, span)
+    else:
+        schedule = _by_cron(rule, timetable, runs, span) if rule else Schedule([])
+    readings = [
+        reading._replace(slots=[slot for slot in reading.slots if span.holds(slot.logical_date)])
+        for reading in schedule.readings
+    ]
+    # A backfill counts a time delta from wherever it is asked to start, so its list says nothing of those.
+    if listed is not None and timetable.has_dates and not isinstance(rule, timedelta):
+        dates = set(filter(span.holds, listed))
+        readings = [r for r in readings if dates <= {slot.logical_date for slot in r.slots}]
+        readings = readings or [_as_listed(dates, runs, span)]
+    readings = _merged(_with_older_runs(reading, runs, span, schedule.changed_at) for reading in readings)
+    if any(len(reading.slots) > MOST_RUNS for reading in readings):
+        raise TooManyRuns
+    return schedule._replace(readings=readings)
+
+
+def is_in_force(timetable: Timetable, slot: Slot) -> bool:
+    """Outside a DAG's start and end dates the scheduler makes no run, and one made by hand runs no task."""
+    start, end = timetable.start_date, timetable.end_date
+    return not (start and slot.logical_date < start) and not (end and slot.tick > end)
+
+
+def _examples(timetable: Timetable, runs: Iterable[DatedRun]) -> list[Slot]:
+    """Newest first. The scheduler's next run leads, as it alone is sure to follow today's schedule."""
+    past = sorted((run.slot for run in runs if run.is_from_timetable), key=lambda slot: slot.logical_date)
+    return [slot for slot in (timetable.upcoming, *reversed(past)) if slot and slot.start and slot.end]
+
+
+def _length(slot: Slot) -> timedelta:
+    return slot.due_at - slot.logical_date
+
+
+def _by_cron(expression: str, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> Schedule:
+    if not (examples := _examples(timetable, runs)):
+        return Schedule([])
+    rule, zones = _kind_of(expression, examples[0])
+    if not zones:
+        return Schedule([])
+    changed_at, seen = None, set()
+    for example in examples[1:]:
+        day = data_date(example.logical_date)
+        # One run a day tells the zones apart; the others need only fit some zone.
+        if day in seen and any(rule.fits(example, zone) for zone in zones):
+            continue
+        seen.add(day)
+        if not (fitting := rule.zones_for(example, zones)):
+            changed_at = example.logical_date
+            break
+        zones = fitting
+    wall_times = rule.wall_times(span)
+    groups = cron.alike(zones, span.start - DAY, wall_times[-2].replace(tzinfo=UTC) + DAY)
+    return Schedule([Reading(rule.slots(wall_times, group[0]), group) for group in groups], changed_at)
+
+
+def _kind_of(expression: str, example: Slot) -> tuple[_Cron, list[str]]:
+    """The kind of timetable that gives this slot, and the zones in which it does."""
+    rule = _Cron(expression, None)
+    zones = rule.zones_for(example, cron.every_zone())
+    # A trigger timetable's interval may also start on a tick, but then need not end on the next.
+    if zones and example.start:
+        after = example.start.astimezone(cron.load_zone(zones[0])) - timedelta(hours=2)
+        wall_times = list(islice(cron.wall_times(expression, after), 3 + cron.times_a_day(expression) // 6))
+        if any(
+            (slot.start, slot.end) == (example.start, example.end)
+            for slot in rule.slots(wall_times, zones[0])
+        ):
+            return rule, zones
+    rule = _Cron(expression, _length(example))
+    return rule, rule.zones_for(example, cron.every_zone())
+
+
+def _by_delta(delta: timedelta, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> Schedule:
+    """Each run follows the one before: without catchup, the count starts anew after a pause."""
+    if not (examples := _examples(timetable, runs)):
+        return Schedule([])
+    if (span.stop - span.start) // delta > MOST_RUNS:
+        raise TooManyRuns
+    length = _length(examples[0])
+    changed_at = next((slot.logical_date for slot in examples if _length(slot) != length), None)
+    known = sorted({run.logical_date for run in runs if run.stands_for_schedule})
+    if not known or examples[0].logical_date >= known[-1] + delta:
+        known.append(examples[0].logical_date)
+    dates = set(known) | set(_steps(known[0], delta, span, span.start, known[0]))
+    for earlier, later in pairwise([*known, span.stop + delta]):
+        dates.update(_steps(earlier, delta, span, earlier, later - delta))
+    slots = [
+        Slot(logical_date=date, start=date, end=date + length, fires_at_end=length != delta)
+        for date in sorted(dates)
+    ]
+    return Schedule([Reading(slots)], changed_at)
+
+
+def _steps(anchor: datetime, delta: timedelta, span: Span, first: datetime, last: datetime) -> list[datetime]:
+    """The moments in the span, from `first` to `last`, that are whole steps from the anchor."""
+    first, last = max(first, span.start), min(last, span.stop)
+    return [
+        anchor + delta * step for step in range(-((anchor - first) // delta), (last - anchor) // delta + 1)
+    ]
+
+
+def _as_listed(dates: set[datetime], runs: Iterable[DatedRun], span: Span) -> Reading:
+    """Airflow leaves out the dates whose runs are under way."""
+    made = {
+        run.logical_date: run.slot for run in runs if run.is_from_timetable and span.holds(run.logical_date)
+    }
+    return Reading([made.get(date) or Slot(logical_date=date) for date in sorted(dates | made.keys())])
+
+
+def _with_older_runs(
+    reading: Reading, runs: Iterable[DatedRun], span: Span, changed_at: datetime | None
+) -> Reading:
+    """A day that ran under an earlier schedule means the runs that it was given then."""
+    if not changed_at:
+        return reading
+    dated = (run for run in runs if run.is_from_timetable and span.holds(run.logical_date))
+    older = [run.slot for run in dated if run.logical_date <= changed_at]
+    days = {data_date(slot.logical_date) for slot in older}
+    # On the day of the change, what today's schedule would add after the last old run is not that day's.
+    made = {run.logical_date for run in runs if run.logical_date > changed_at}
+    kept = [s for s in reading.slots if data_date(s.logical_date) not in days or s.logical_date in made]
+    return reading._replace(slots=sorted(older + kept, key=lambda slot: slot.logical_date))
+
+
+def _merged(readings: Iterable[Reading]) -> list[Reading]:
+    zones: dict[tuple[Slot, ...], list[str]] = {}
+    for reading in readings:
+        zones.setdefault(tuple(reading.slots), []).extend(reading.zones)
+    return [Reading(list(slots), names) for slots, names in zones.items()]

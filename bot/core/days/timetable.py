@@ -1,0 +1,103 @@
+"""What Airflow says about a DAG's schedule, and about the runs that it has for some dates."""
+
+import re
+from datetime import datetime, timedelta
+from functools import lru_cache
+from math import ceil
+
+from bot.core.days import cron
+from bot.core.days.dates import DAY
+from bot.core.model.dags import Frozen
+from bot.core.model.runs import State
+
+# In the ID of a run that the bot made in the scheduler's place.
+DAY_RUN_MARK = "__for_"
+
+_WITHOUT_DATES = ("", "None", "@once", "@continuous", "Asset", "Dataset", "Partitioned Asset")
+_DELTA = re.compile(r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d)")
+
+
+class Slot(Frozen):
+    """One run that a schedule is due."""
+
+    logical_date: datetime
+    # The data interval. None where only Airflow can work it out.
+    start: datetime | None = None
+    end: datetime | None = None
+    # A trigger timetable fires at the interval's end, and Airflow's backfills select it by that moment.
+    fires_at_end: bool = False
+
+    @property
+    def due_at(self) -> datetime:
+        return self.end or self.logical_date
+
+    @property
+    def tick(self) -> datetime:
+        return self.due_at if self.fires_at_end else self.logical_date
+
+
+class DatedRun(Frozen):
+    run_id: str
+    slot: Slot
+    state: State
+    run_type: str = "manual"
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    has_values: bool = False
+
+    @property
+    def logical_date(self) -> datetime:
+        return self.slot.logical_date
+
+    @property
+    def is_from_timetable(self) -> bool:
+        """Whether Airflow chose its dates. A backfill also takes over runs that were made by hand."""
+        return self.run_id.startswith(("scheduled__", "backfill__"))
+
+    @property
+    def stands_for_schedule(self) -> bool:
+        return self.is_from_timetable or DAY_RUN_MARK in self.run_id
+
+
+class Timetable(Frozen):
+    # A cron expression, a time delta as Python prints it, or a custom timetable's own words.
+    summary: str = ""
+    # The run that the scheduler makes next.
+    upcoming: Slot | None = None
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    catchup: bool = False
+    is_paused: bool = False
+    # Its runs have partition keys in place of logical dates.
+    is_partitioned: bool = False
+
+    @property
+    def has_dates(self) -> bool:
+        return has_dates(self.summary)
+
+
+def has_dates(summary: str) -> bool:
+    """Whether the scheduler makes runs by the calendar."""
+    return summary not in _WITHOUT_DATES
+
+
+def read_rule(summary: str) -> str | timedelta | None:
+    """A cron expression or a time delta; None for a timetable whose dates only Airflow knows."""
+    summary = re.sub("^(Asset|Dataset) or ", "", summary)
+    if match := _DELTA.fullmatch(summary):
+        days, hours, minutes, seconds = (int(part or 0) for part in match.groups())
+        return timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds) or None
+    return cron.read_cron(summary)
+
+
+@lru_cache(maxsize=1024)
+def runs_a_day(summary: str) -> int:
+    """At most; 1 where that is not known."""
+    rule = read_rule(summary)
+    if isinstance(rule, timedelta):
+        return ceil(DAY / rule)
+    return cron.times_a_day(rule) if rule else 1
+
+
+def day_run_id(run_id: str, slot: Slot) -> str:
+    return f"{run_id}{DAY_RUN_MARK}{slot.logical_date:%Y-%m-%dT%H:%M:%S}"
