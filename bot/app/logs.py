@@ -51,5 +51,5 @@ def configure_logs(level: str, secrets: Sequence[str]) -> None:
     # They warn of what is expected here, such as a job that is still running when it is next due.
     for chatty in ("apscheduler", "slack_bolt", "urllib3", "waitress.queue"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
-    for repeating in ("websocket", "slack_sdk"):
-        logging.getLogger(repeating).setLevel(logging.CRITICAL)
+    # It repeats errors that the bot logs itself.
+    logging.getLogger("slack_sdk").setLevel(logging.CRITICAL)

@@ -1,11 +1,8 @@
 """Runs the bot until it is told to stop."""
 
-import ctypes
 import faulthandler
 import logging
-import platform
 import signal
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import cast
@@ -20,7 +17,7 @@ from waitress.server import create_server
 from bot.airflow.connect import connect
 from bot.app.logs import configure_logs
 from bot.app.socket_mode import SocketMode
-from bot.app.web import SLACK_PATH, web_app
+from bot.app.web import SLACK_PATH, signed, web_app
 from bot.engine.background import STOP_SECONDS, Background
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
@@ -35,7 +32,6 @@ log = structlog.get_logger()
 # Enough for a crowd of people, each waiting on a slow Airflow.
 LISTENER_THREADS = 128
 LARGEST_REQUEST = 2_000_000
-_M_ARENA_MAX = -8
 
 
 def build_engine(settings: Settings) -> Engine:
@@ -50,7 +46,7 @@ def build_engine(settings: Settings) -> Engine:
 
 
 def build_app(engine: Engine) -> App:
-    slack, secret = engine.slack, engine.settings.env.slack_signing_secret
+    slack = engine.slack
 
     def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
         # Bolt's own would call Slack inside the first person's three seconds.
@@ -61,8 +57,9 @@ def build_app(engine: Engine) -> App:
         logger=logging.getLogger("slack_bolt"),
         client=slack.client,
         authorize=authorize,
-        signing_secret=secret.get_secret_value() if secret else "",
-        request_verification_enabled=secret is not None,
+        signing_secret="",
+        # Bolt would parse a body before checking it, so `signed` checks first.
+        request_verification_enabled=False,
         listener_executor=ThreadPoolExecutor(LISTENER_THREADS, "listener"),
     )
 
@@ -72,19 +69,13 @@ def serve(settings: Settings) -> None:
     configure_logs(env.dagbot_log_level, settings.secrets())
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    _tune_for_many_threads()
     engine = build_engine(settings)
     _check_token(engine)
     background, app = Background(engine), build_app(engine)
     register_all(app, engine, Status(engine, background.pollers))
     socket = None
     if env.slack_app_token:
-        socket = SocketMode(
-            app,
-            engine.slack,
-            env.slack_app_token.get_secret_value(),
-            ThreadPoolExecutor(LISTENER_THREADS, "envelope"),
-        )
+        socket = SocketMode(app, engine.slack, env.slack_app_token.get_secret_value(), LISTENER_THREADS)
 
     def health() -> str | None:
         if socket and not socket.is_connected:
@@ -99,7 +90,10 @@ def serve(settings: Settings) -> None:
             return "The database does not answer."
         return "Stopping." if stop.is_set() else health()
 
-    from_slack = None if socket else cast(WSGIApplication, SlackRequestHandler(app, SLACK_PATH))
+    from_slack = None
+    if env.slack_signing_secret and not socket:
+        bolt = cast(WSGIApplication, SlackRequestHandler(app, SLACK_PATH))
+        from_slack = signed(bolt, env.slack_signing_secret.get_secret_value())
     _listen(settings, web_app(engine, health, readiness, from_slack))
     background.start()
     if socket:
@@ -121,14 +115,6 @@ def serve(settings: Settings) -> None:
     background.stop()
     engine.db.close()
     log.info("stopped")
-
-
-def _tune_for_many_threads() -> None:
-    # A person's command should not queue long for the interpreter.
-    sys.setswitchinterval(0.001)
-    if platform.libc_ver()[0] == "glibc":
-        # Each thread would keep a heap of its own, which a crowd fills and never gives back.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _check_token(engine: Engine) -> None:

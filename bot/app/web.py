@@ -1,11 +1,13 @@
 """What answers on DAGBOT_PORT: health, readiness, metrics, and in HTTP mode Slack's requests."""
 
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from prometheus_client import REGISTRY, make_wsgi_app
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
+from slack_sdk.signature import SignatureVerifier
 
 from bot.core import clock
 from bot.engine.runtime.engine import Engine
@@ -33,6 +35,25 @@ def web_app(
         return found(environ, start) if found else _text(start, "404 Not Found", "Not found.")
 
     return route
+
+
+def signed(application: WSGIApplication, signing_secret: str) -> WSGIApplication:
+    """Lets through only what Slack has signed, and parses nothing before that is known."""
+    verifier = SignatureVerifier(signing_secret)
+
+    def check(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        body = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        timestamp = environ.get("HTTP_X_SLACK_REQUEST_TIMESTAMP", "")
+        try:
+            is_signed = verifier.is_valid(body, timestamp, environ.get("HTTP_X_SLACK_SIGNATURE", ""))
+        except (ValueError, TypeError, OverflowError):
+            # The body or a header is not even the kind of text that Slack sends.
+            is_signed = False
+        if not is_signed:
+            return _text(start, "401 Unauthorized", "Not signed by Slack.")
+        return application(environ | {"wsgi.input": BytesIO(body)}, start)
+
+    return check
 
 
 def _probe(check: Check) -> WSGIApplication:

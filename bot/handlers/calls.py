@@ -5,9 +5,11 @@ import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from http.client import HTTPException
 from typing import Any
 
 import structlog
+from cachetools import TTLCache
 from prometheus_client import Counter
 from slack_bolt import Ack, Respond
 
@@ -16,7 +18,8 @@ from bot.core.text.typed import clean_command
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.gateway import SlackError, SlackUnavailable
+from bot.slack import frames
+from bot.slack.gateway import SlackBusy, SlackError, SlackRefused, SlackUnavailable
 from bot.slack.views.blocks import Block, Message, modal, plain_section, section
 from bot.slack.views.text import clip, escape
 from bot.store.database import StoreUnavailable
@@ -25,6 +28,8 @@ log = structlog.get_logger()
 CALLS = Counter("dagbot_interactions", "Commands, clicks and submissions.", ["listener", "result"])
 # A command's answer rides on its acknowledgement if it is ready by then, and else goes by its response URL.
 ACK_SECONDS = 0.4
+# Slack's last retry of an event comes after six minutes.
+REDELIVERY_SECONDS = 600
 
 
 class Call:
@@ -34,20 +39,28 @@ class Call:
         self.engine, self.body = engine, body
         self._ack, self._respond = ack, respond
         self._unacknowledged = threading.Lock()
-        self.kind: str = "command" if "command" in body else body["type"]
+        self.event: dict[str, Any] = body.get("event") or {}
+        self.kind: str = "command" if "command" in body else self.event.get("type") or body["type"]
         self.view: Block = body.get("view") or {}
         self.action: Block = (body.get("actions") or [{}])[0]
         # Each modal of ours keeps a JSON object there, with the channel that it was opened from.
         self.metadata: dict[str, Any] = json.loads(self.view.get("private_metadata") or "{}")
         self.trigger_id: str = body.get("trigger_id", "")
-        self.user_id: str = body.get("user_id") or (body.get("user") or {}).get("id") or body["event"]["user"]
+        self.user_id: str = body.get("user_id") or (body.get("user") or {}).get("id") or self.event["user"]
         self.channel: str | None = (
             body.get("channel_id") or (body.get("channel") or {}).get("id") or self.metadata.get("channel")
         )
+        if self.is_message:
+            self.channel = self.event["channel"]
+
+    @property
+    def is_message(self) -> bool:
+        """The person wrote to the bot, or mentioned it."""
+        return self.kind in ("message", "app_mention")
 
     @property
     def text(self) -> str:
-        return clean_command(self.body.get("text") or "")
+        return clean_command((self.event or self.body).get("text") or "")
 
     @property
     def asks_for_help(self) -> bool:
@@ -64,28 +77,105 @@ class Call:
         return None if container.get("is_ephemeral") else container.get("message_ts")
 
     @property
+    def thread_ts(self) -> str | None:
+        """Of the thread that the person acted in. A thread's first message is in the channel."""
+        place = self.event or (self.body.get("message") or {}) | (self.body.get("container") or {})
+        thread_ts: str | None = place.get("thread_ts")
+        return None if thread_ts in (place.get("ts"), place.get("message_ts")) else thread_ts
+
+    @property
     def in_modal(self) -> bool:
         return self.view.get("type") == "modal"
 
     def ack(self, **payload: Any) -> bool:
-        """False when it was acknowledged already."""
-        if is_first := self._unacknowledged.acquire(blocking=False):
+        """False when it was acknowledged already. Whatever it carries is made to fit Slack's frame."""
+        if not self._unacknowledged.acquire(blocking=False):
+            return False
+        if "options" in payload:
+            self._ack(**frames.options_ack(payload["options"]))
+        elif "errors" in payload:
+            self._ack(**frames.errors_ack(payload["errors"]))
+        elif "view" in payload and not frames.fits(payload):
+            self._ack_large_view(payload["response_action"], payload["view"])
+        else:
             self._ack(**payload)
-        return is_first
+        return True
+
+    def _ack_large_view(self, action: str, view: Block) -> None:
+        """The view goes by the Web API, and the acknowledgement only keeps the modal open."""
+        slack = self.engine.slack
+        kept = [block_id for block_id in _inputs(view) if block_id in _inputs(self.view)]
+        if action == "update" and kept:
+            # A placeholder would empty these fields. An error is the one answer that leaves a view as it is.
+            note = "Not sent yet: this form has changed. Look it over, then press the button again."
+            try:
+                slack.update_view(self.view["id"], view)
+            except SlackError as error:
+                note = explain(error)
+            self._ack(response_action="errors", errors={kept[0]: note})
+            return
+        external_id = secrets.token_hex(16)
+        placeholder = {key: value for key, value in view.items() if key != "submit"}
+        placeholder |= {"blocks": [section("⏳ Loading…")], "external_id": external_id}
+        self._ack(response_action=action, view=placeholder)
+        slack.fill_placeholder(external_id, view)
 
     def reply(self, message: Message, replace: bool = False) -> None:
-        """Answer a command or a click, for this person's eyes only."""
-        if self.kind == "command" and self.ack(**message.payload()):
+        """Answer where the person acted, for their eyes only."""
+        payload = message.payload()
+        if self.kind == "command" and frames.fits(payload) and self.ack(**payload):
             return
-        if self.body.get("response_url"):
-            self._respond(response_type="ephemeral", replace_original=replace, **message.payload())
-        else:
+        if self.is_message:
+            self._answer_message(message)
+        elif not self.body.get("response_url"):
             self.show(
                 modal("dagbot", message.blocks, metadata=json.dumps({"channel": self.channel})), replace
             )
+        elif replace or not self._answer_in_thread(message):
+            self.ack()
+            self._by_response_url(message, "ephemeral", replace)
+
+    def _answer_message(self, message: Message) -> None:
+        slack, channel = self.engine.slack, self.event["channel"]
+        if self.event.get("channel_type") == "im":
+            with suppress(SlackBusy):
+                slack.post(channel, message, self.body["event_id"], self.thread_ts, broadcast=False)
+                return
+        slack.post_privately(channel, self.user_id, message, self.thread_ts)
+
+    def _answer_in_thread(self, message: Message) -> bool:
+        """A response URL would answer in the channel. False when the answer is needed there."""
+        if not (self.thread_ts and self.channel):
+            return False
+        try:
+            self.engine.slack.post_privately(self.channel, self.user_id, message, self.thread_ts)
+        except SlackError:
+            return False
+        # Such a reply also shows in the channel, and Slack does not say which copy was clicked.
+        return (self.body.get("message") or {}).get("subtype") != "thread_broadcast"
 
     def share(self, message: Message) -> None:
-        self._respond(response_type="in_channel", replace_original=False, **message.payload())
+        self._by_response_url(message, "in_channel")
+
+    def _by_response_url(self, message: Message, response_type: str, replace: bool = False) -> None:
+        try:
+            answer = self._respond(response_type=response_type, replace_original=replace, **message.payload())
+        except (OSError, HTTPException) as error:
+            raise SlackUnavailable("no_answer", type(error).__name__) from error
+        if answer.status_code == 200:
+            return
+        log.warning(
+            "Slack refused an answer by response URL", status=answer.status_code, cause=answer.body[:200]
+        )
+        if response_type != "ephemeral" or not self.channel:
+            raise SlackUnavailable(f"http_{answer.status_code}")
+        try:
+            self.engine.slack.post_privately(self.channel, self.user_id, message, self.thread_ts)
+        except SlackRefused:
+            # The bot is not in this conversation.
+            self.engine.slack.post_privately(
+                self.engine.directory.dm(self.user_id), self.user_id, message, None
+            )
 
     def show(self, view: Block, replace: bool = False) -> Block | None:
         """Open a modal: on top of the one that the click came from, or in its place."""
@@ -97,27 +187,53 @@ class Call:
 
     def tell(self, text: str, replace: bool = False) -> None:
         """Say it wherever the person is looking, losing nothing that they typed."""
-        inputs = [block["block_id"] for block in self.view.get("blocks", ()) if block["type"] == "input"]
+        inputs = _inputs(self.view)
         if self.kind == "view_submission" and inputs:
             self.ack(response_action="errors", errors={inputs[0]: clip(text, 500)})
         elif self.kind == "view_submission":
             self.ack(response_action="push", view=modal("dagbot", [plain_section(text)], close="Back"))
         elif self.kind == "block_suggestion":
             self.ack(options=[])
-        elif self.kind == "event_callback":
+        elif self.kind == "app_home_opened":
             self.engine.slack.publish_home(self.user_id, [plain_section(text)])
         elif self.kind != "view_closed":
             self.reply(Message(escape(text), [section(escape(text))]), replace)
 
 
+def _inputs(view: Block) -> list[str]:
+    return [block["block_id"] for block in view.get("blocks", ()) if block["type"] == "input"]
+
+
+def _is_from_a_person(event: dict[str, Any]) -> bool:
+    """Slack also reports the bot's own messages, edits and deletions. Answering those would never end."""
+    is_new = event.get("subtype") in (None, "file_share", "thread_broadcast") and "edited" not in event
+    return is_new and "user" in event and "bot_id" not in event
+
+
 def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]:
     """A Bolt listener that checks access first, always acknowledges, and shows no traceback."""
     name = handle.__name__
+    seen: TTLCache[str, bool] = TTLCache(10_000, REDELIVERY_SECONDS)
+    seen_lock = threading.Lock()
+
+    def is_repeat(call: Call) -> bool:
+        """Only for clicks and events: the other kinds' answers ride on the acknowledgement that was lost."""
+        key = call.trigger_id if call.kind == "block_actions" else call.body.get("event_id")
+        if not key:
+            return False
+        with seen_lock:
+            is_known, seen[key] = key in seen, True
+        return is_known
 
     def listener(body: dict[str, Any], ack: Ack, respond: Respond) -> None:
+        if "event" in body and not _is_from_a_person(body["event"]):
+            return
         call = Call(engine, body, ack, respond)
         if call.kind == "block_actions":
             call.ack()
+        if is_repeat(call):
+            CALLS.labels(name, "repeat").inc()
+            return
         impatience = threading.Timer(ACK_SECONDS, call.ack)
         if call.kind == "command":
             impatience.start()
@@ -129,7 +245,7 @@ def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]
             result = "refused" if isinstance(error, Refusal) else "error"
             # When Slack delivers something twice, the first copy has opened the modal.
             if not (isinstance(error, SlackError) and error.code == "exchanged_trigger_id"):
-                with suppress(SlackError, OSError):
+                with suppress(SlackError):
                     call.tell(explain(error))
         impatience.cancel()
         call.ack()

@@ -4,7 +4,7 @@ from slack_bolt import App
 
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
-from bot.handlers import questions, runs, status, trigger, watch
+from bot.handlers import mentions, questions, runs, status, trigger, watch
 from bot.handlers.listeners import Listeners
 
 
@@ -12,6 +12,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     listen = Listeners(app, engine)
     trigger.register(listen)
     status.register(listen, reader)
+    mentions.register(listen, reader)
     runs.register(listen)
     watch.register(listen)
     questions.register(listen)

@@ -13,6 +13,8 @@ from bot.slack.gateway import Gateway, SlackRefused, SlackUnavailable
 
 PEOPLE_SECONDS = 240
 CHANNEL_SECONDS = 60
+# Several refreshes in a row may fail before what is known of the groups is too old to use.
+GROUP_REFRESH_SECONDS = 60
 
 Value = TypeVar("Value")
 
@@ -21,6 +23,11 @@ class Channel(NamedTuple):
     can_post: bool
     # Shared with another organisation, or not known not to be.
     is_shared: bool
+
+
+class Group(NamedTuple):
+    handle: str
+    members: frozenset[str]
 
 
 class Directory:
@@ -32,30 +39,42 @@ class Directory:
             return cached(TTLCache(5000, seconds, timer), condition=threading.Condition())(read)
 
         self._slack = slack
-        self._groups = groups
+        self._named_groups = groups
         self._user = remember(self._read_user, PEOPLE_SECONDS)
-        self.members = remember(self._read_members, PEOPLE_SECONDS)
+        self.channel_members = remember(self._read_channel_members, CHANNEL_SECONDS)
         self.channel = remember(self._read_channel, CHANNEL_SECONDS)
         self.dm = remember(slack.open_dm, 24 * 3600)
-        self._group_handles = remember(lambda _: self._read_group_handles(), PEOPLE_SECONDS)
+        self._group_cache = TTLCache[str, dict[str, Group]](1, PEOPLE_SECONDS, timer)
+        self._group_lock = threading.Condition()
+        self._groups = cached(self._group_cache, lambda: "all", condition=self._group_lock)(self._read_groups)
 
     def person(self, user_id: str, certain: bool = False) -> Person:
-        """A group that cannot be read counts as not theirs; with `certain`, it raises instead."""
-        groups = set()
-        for group in self._groups:
-            try:
-                if user_id in self.members(group):
-                    groups.add(group)
-            except SlackUnavailable:
-                if certain:
-                    raise
-        return self._user(user_id)._replace(groups=frozenset(groups))
+        """Where their groups cannot be read, the person is marked so; with `certain`, it raises instead."""
+        person = self._user(user_id)
+        try:
+            groups = frozenset(group for group in self._named_groups if user_id in self.members(group))
+        except SlackUnavailable:
+            if certain:
+                raise
+            return person._replace(has_unread_groups=True)
+        return person._replace(groups=groups)
+
+    def refresh_groups(self) -> None:
+        """Run in the background, so that nobody's three seconds are spent on the groups."""
+        if self._named_groups:
+            groups = self._read_groups(is_hurried=False)
+            with self._group_lock:
+                self._group_cache["all"] = groups
+
+    def members(self, group_id: str) -> frozenset[str]:
+        group = self._groups().get(group_id)
+        return group.members if group else frozenset()
 
     def people_in(self, slack_id: str) -> frozenset[str]:
         return self.members(slack_id) if slack_id.startswith("S") else frozenset([slack_id])
 
     def group_handles(self) -> dict[str, str]:
-        return self._group_handles("")
+        return {group_id: group.handle for group_id, group in self._groups().items()}
 
     def _read_user(self, user_id: str) -> Person:
         try:
@@ -77,17 +96,23 @@ class Directory:
         # On Enterprise Grid a person's home workspace may be another one of those that they belong to.
         return us.team_id in (user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or ()))
 
-    def _read_members(self, group_id: str) -> frozenset[str]:
+    def _read_groups(self, is_hurried: bool = True) -> dict[str, Group]:
         try:
-            return frozenset(self._slack.group_members(group_id))
+            groups = self._slack.groups(is_hurried)
         except SlackRefused:
-            return frozenset()
-
-    def _read_group_handles(self) -> dict[str, str]:
-        try:
-            return {group["id"]: group.get("handle") or group["id"] for group in self._slack.groups()}
-        except SlackRefused:
+            # The scope is missing, or the workspace's plan has no groups.
             return {}
+        return {
+            group["id"]: Group(group.get("handle") or group["id"], frozenset(group.get("users") or ()))
+            for group in groups
+        }
+
+    def _read_channel_members(self, channel_id: str) -> frozenset[str] | None:
+        """None when Slack will not say."""
+        try:
+            return frozenset(self._slack.channel_members(channel_id))
+        except SlackRefused:
+            return None
 
     def _read_channel(self, channel_id: str) -> Channel:
         try:

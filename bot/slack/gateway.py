@@ -1,6 +1,7 @@
 """The only caller of Slack's Web API: budgets, timeouts, and errors sorted by what to do next."""
 
 import ssl
+import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cached_property, partial
@@ -26,8 +27,14 @@ _PASSING = TOKEN_ERRORS | {
     "service_unavailable",
     "request_timeout",
     "team_added_to_org",
+    "org_login_required",
+    "external_channel_migrating",
+    "update_failed",
 }
 _CLOCK_SKEW_SECONDS = 300
+_PAGE_SIZE = 500
+# Before each try at a view that an acknowledgement opens, which Slack may not have yet.
+_PLACEHOLDER_PAUSES = (0.1, 0.3, 0.8, 2, 4)
 
 
 class SlackError(Exception):
@@ -100,6 +107,18 @@ class Gateway:
             raise
         return dict(answer["view"])
 
+    def fill_placeholder(self, external_id: str, view: Block) -> None:
+        """Replaces a view that was sent in an acknowledgement, unless the person has closed it."""
+        for pause in _PLACEHOLDER_PAUSES:
+            time.sleep(pause)
+            try:
+                self._call("views.update", self.client.views_update, external_id=external_id, view=view)
+                return
+            except SlackError as error:
+                if isinstance(error, SlackRefused) and error.code != "not_found":
+                    raise
+                time.sleep(error.seconds if isinstance(error, SlackBusy) else 0)
+
     def publish_home(self, user_id: str, blocks: list[Block]) -> None:
         self._call(
             "views.publish",
@@ -124,6 +143,20 @@ class Gateway:
 
     def edit(self, channel: str, ts: str, message: Message) -> None:
         self._call(EDIT, self.client.chat_update, channel=channel, ts=ts, parse="none", **message.payload())
+
+    def post_privately(self, channel: str, user_id: str, message: Message, thread_ts: str | None) -> None:
+        self._call(
+            "chat.postEphemeral",
+            self.client.chat_postEphemeral,
+            channel=channel,
+            user=user_id,
+            parse="none",
+            **present(thread_ts=thread_ts),
+            **message.payload(),
+        )
+
+    def delete(self, channel: str, ts: str) -> None:
+        self._call("chat.delete", self.client.chat_delete, channel=channel, ts=ts)
 
     def upload(self, channel: str, thread_ts: str | None, name: str, title: str, content: bytes) -> None:
         self._call(
@@ -152,15 +185,22 @@ class Gateway:
 
     def _history(self, channel: str, thread_ts: str | None, since: datetime) -> Iterator[dict[str, Any]]:
         oldest = f"{since.timestamp() - _CLOCK_SKEW_SECONDS:.6f}"
-        query = {"channel": channel, "oldest": oldest, "include_all_metadata": True, "limit": 500}
-        while True:
-            if thread_ts:
-                page = self._call(
-                    "conversations.replies", self.client.conversations_replies, ts=thread_ts, **query
-                )
-            else:
-                page = self._call("conversations.history", self.client.conversations_history, **query)
+        query = {"channel": channel, "oldest": oldest, "include_all_metadata": True}
+        if thread_ts:
+            pages = self._pages(
+                "conversations.replies", self.client.conversations_replies, ts=thread_ts, **query
+            )
+        else:
+            pages = self._pages("conversations.history", self.client.conversations_history, **query)
+        for page in pages:
             yield from page["messages"]
+
+    def _pages(
+        self, method: str, send: Callable[..., SlackResponse], **query: Any
+    ) -> Iterator[SlackResponse]:
+        while True:
+            page = self._call(method, send, limit=_PAGE_SIZE, **query)
+            yield page
             query["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
             if not query["cursor"]:
                 return
@@ -175,8 +215,14 @@ class Gateway:
             ]
         )
 
-    def groups(self) -> list[dict[str, Any]]:
-        return list(self._call("usergroups.list", self._hurried.usergroups_list)["usergroups"])
+    def groups(self, is_hurried: bool = True) -> list[dict[str, Any]]:
+        """Every user group with its members, in one call."""
+        client = self._hurried if is_hurried else self.client
+        return list(self._call("usergroups.list", client.usergroups_list, include_users=True)["usergroups"])
+
+    def channel_members(self, channel: str) -> Iterator[str]:
+        for page in self._pages("conversations.members", self.client.conversations_members, channel=channel):
+            yield from page["members"]
 
     def conversation(self, channel: str) -> dict[str, Any]:
         return dict(

@@ -45,7 +45,7 @@ LISTENERS = {
     ),
     "view": dict.fromkeys(["form", "form_picker", "watch_form", "question_form"], ""),
     "view_closed": {"form": ""},
-    "event": {"app_home_opened": ""},
+    "event": {"app_home_opened": "", "app_mention": HIDDEN, "message": HIDDEN},
 }
 # They answer a member with what that member may view, which leaves the hidden DAG out.
 SIFTING = {
@@ -54,6 +54,8 @@ SIFTING = {
     "options form_pick",
     "watch_groups",
     "app_home_opened",
+    "app_mention",
+    "message",
     "view_closed form",
 }
 
@@ -71,8 +73,11 @@ def use(person, kind, name, value, views):
     channel, view = person.slack.channel(), views.get(name, views["form"])
     if kind == "command":
         return person.command(f"{name} {value}")
-    if kind == "event":
+    if name == "app_home_opened":
         return person.do(person.slack.client.open_app)
+    if kind == "event":
+        person.say(f"@dagbot {value}", person.dm if name == "message" else "partner-connect")
+        return SimpleNamespace(ack=None)
     if kind == "action":
         action = {"type": "button", "action_id": name, "block_id": "block", "value": value}
         in_form = (
@@ -98,6 +103,7 @@ def handled(bot):
 def test_every_listener_is_walked_as_each_kind_of_person(start_bot, airflow3, slack, jane, sam, ada):
     assert registered() == {(kind, name) for kind, names in LISTENERS.items() for name in names}
     bot = start_bot(airflow3, RULES)
+    slack.channel("partner-connect").members.add("U000GUEST")
     watch(ada, HIDDEN)
     card = trigger(ada, HIDDEN, "general", label="top secret")
     runs.mark(airflow3, HIDDEN, run_id_on(card), "failed")
@@ -138,12 +144,16 @@ def test_every_listener_is_walked_as_each_kind_of_person(start_bot, airflow3, sl
     assert {name for (name,) in refused} == {"jane.doe", "sam.lee", "gus.guest", "olga.outsider"}
 
 
-def test_members_is_not_guests_unless_they_are_listed_and_an_unreadable_group_is_a_no(
-    start_bot, airflow3, slack, jane
+def test_all_groups_take_one_call_and_an_unreadable_one_is_not_called_no_access(
+    start_bot, airflow3, slack, jane, sam
 ):
     guest = slack.person("gus.guest")
-    slack.faults.server_error("usergroups.users.list", times=1)
-    start_bot(airflow3, DAGBOT_ALLOW=f"S0DATATEAM, {guest.id}")
-    assert "no access" in jane.command("/dag-status mine").text
-    for person in (jane, guest):
-        assert "Your runs" in person.command("/dag-status mine").text
+    groups = [slack.add_group(f"team-{number}", jane).id for number in range(16)]
+    slack.faults.server_error("usergroups.list", seconds=600)
+    start_bot(airflow3, DAGBOT_ALLOW=", ".join([*groups, guest.id]))
+    assert "did not say which user groups" in jane.command("/dag-status mine").text
+    assert "Your runs" in guest.command("/dag-status mine").text
+    slack.faults.clear()
+    assert "Your runs" in jane.command("/dag-status mine").text
+    assert "no access" in sam.command("/dag-status mine").text
+    assert not slack.calls_to("usergroups.users.list")

@@ -28,6 +28,8 @@ class Person(NamedTuple):
     is_active: bool = True
     # Only the user groups that the policy names.
     groups: frozenset[str] = frozenset()
+    # Slack did not answer about them, so `groups` may lack some.
+    has_unread_groups: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,10 @@ class Policy:
         granting = [rule for rule in self._granting(person, right, own_run) if not dag or rule.covers(dag)]
         if rule := next((rule for rule in granting if rule.holds_in(channel)), None):
             return Decision(True, f"Granted by {rule.name}.")
+        if person.has_unread_groups and person.is_member and person.is_active:
+            in_all = person._replace(groups=frozenset(self.groups), has_unread_groups=False)
+            if self.decide(in_all, right, dag, channel, own_run).allowed:
+                return Decision(False, _GROUPS_UNREAD)
         if not any(rule.names(person) for rule in self.rules):
             if person.is_active and not person.is_member:
                 return Decision(
@@ -122,3 +128,7 @@ class Policy:
 
 
 _ASK = "Ask whoever runs dagbot for it."
+_GROUPS_UNREAD = (
+    "Slack did not say which user groups you are in, so your access could not be checked. "
+    "Try again in a minute."
+)

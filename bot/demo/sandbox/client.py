@@ -42,6 +42,12 @@ class Client:
     def __init__(self, state: State, delivery: Delivery) -> None:
         self._state = state
         self._delivery = delivery
+        state.on_post.append(self._echo)
+
+    def _echo(self, channel: Channel, message: Message) -> None:
+        """An app that listens to its DMs hears its own messages too."""
+        if channel.scope_family == "im" and self._delivery.connected:
+            self._delivery.in_background(self._report(channel, message))
 
     async def say(self, user: User, channel: Channel, text: str, thread_ts: str | None = None) -> Message:
         message = self._state.messages.add(
@@ -53,6 +59,10 @@ class Client:
     async def write(self, user: User, channel: Channel, text: str, thread_ts: str | None = None) -> Message:
         """Says it, and tells the app if it is in its DM or mentions it."""
         message = await self.say(user, channel, text, thread_ts)
+        await self._report(channel, message)
+        return message
+
+    async def _report(self, channel: Channel, message: Message) -> None:
         app = self._state.app
         event = message.as_json() | {"channel": channel.id, "event_ts": message.ts}
         event["text"] = re.sub(rf"(?<!\w)@{re.escape(app.name)}\b", f"<@{BOT_USER_ID}>", message.text)
@@ -60,7 +70,6 @@ class Client:
             await self._notify("message.im", event | {"channel_type": "im"})
         elif BOT_USER_ID in message.pings:
             await self._notify("app_mention", event | {"type": "app_mention"})
-        return message
 
     async def command(self, user: User, channel: Channel, typed: str) -> Outcome:
         name, *rest = typed.split(maxsplit=1)

@@ -48,16 +48,16 @@ class Delivery:
 
     async def send(self, kind: str, payload: Json) -> Json | None:
         """The acknowledgement's payload, or None when there was none in time."""
-        twice = self.duplicates > 0
+        twice = self.duplicates > 0 and "bot_id" not in payload.get("event", {})
         self.duplicates -= twice
         ack = await self._attempt(kind, payload, retry=0)
         if twice:
             await self._attempt(kind, payload, retry=1)
         if ack is None and kind == "events_api":
-            self._in_background(self._retry_event(payload))
+            self.in_background(self._retry_event(payload))
         return ack
 
-    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+    def in_background(self, work: Coroutine[Any, Any, object]) -> None:
         task = asyncio.create_task(work)
         self._background.add(task)
         task.add_done_callback(self._background.discard)
@@ -93,7 +93,7 @@ class Delivery:
         except ConnectionLost:
             # The app may have done the work already. Events have retries of their own.
             if kind != "events_api" and not retry:
-                self._in_background(self._redeliver(kind, payload))
+                self.in_background(self._redeliver(kind, payload))
         except Unreachable:
             pass
         journal.acks.append(Ack(name, sent_at, None if ack is None else time.monotonic() - started))

@@ -1,6 +1,7 @@
 """Everything that one sandbox holds: the installed app and its workspace."""
 
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 
 import yaml
@@ -9,7 +10,7 @@ from bot.demo.sandbox import Json
 from bot.demo.sandbox.journal import Clock, Journal, Refusal
 from bot.demo.sandbox.messages import Messages
 from bot.demo.sandbox.views import Views
-from bot.demo.sandbox.workspace import Workspace
+from bot.demo.sandbox.workspace import Channel, Message, Workspace
 
 
 class App:
@@ -52,3 +53,4 @@ class State:
         self.views = Views(self.workspace, self.clock)
         self.messages = Messages(self.workspace, self.clock)
         self.uploads_disabled = False
+        self.on_post: list[Callable[[Channel, Message], None]] = []

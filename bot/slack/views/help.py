@@ -1,4 +1,4 @@
-"""What /dag-status and /dag-watch answer to `help`."""
+"""What the bot answers to `help`."""
 
 from collections.abc import Sequence
 
@@ -26,3 +26,14 @@ def usage(command: str, examples: dict[str, str], airflows: Sequence[str]) -> Me
             f"There are: {escape(', '.join(airflows))}."
         )
     return Message(f"How to use {escape(command)}", [section("\n".join(lines))])
+
+
+def introduction(trigger: str, status: str, watch: str) -> Message:
+    lines = [
+        "I start Airflow pipelines and follow them. Write me a DAG's name to see how it is doing, or type:",
+        f"{code(trigger)} to start a run",
+        f"{code(status)} to see what is running, what failed, and why",
+        f"{code(watch)} to get alerts in a channel",
+        f"Add {code('help')} to any of them for examples. Slack takes no commands inside a thread.",
+    ]
+    return Message("What I can do", [section("\n".join(lines))])

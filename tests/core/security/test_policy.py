@@ -43,7 +43,7 @@ def test_leaving_a_group_or_the_company_is_noticed_within_five_minutes():
         identity=SimpleNamespace(team_id="T1"),
         open_dm=str,
         user=lambda _: user,
-        group_members=lambda _: members,
+        groups=lambda _: [{"id": "S1", "users": members}],
     )
     directory = Directory(slack, ["S1"], lambda: now[0])
     assert directory.person("U1") == ANALYST

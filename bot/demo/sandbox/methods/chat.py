@@ -37,6 +37,8 @@ def post_message(state: State, arguments: Json) -> Json:
     if len(text) > TEXT_LIMIT and not arguments.get("blocks"):
         parts = [{**arguments, "text": text[at : at + TEXT_LIMIT]} for at in range(0, len(text), TEXT_LIMIT)]
     posted = [state.messages.post(channel, part, metadata=metadata) for part in parts]
+    for listener in state.on_post:
+        listener(channel, posted[-1])
     return {"channel": channel.id, "ts": posted[-1].ts, "message": posted[-1].as_json(), **warning}
 
 
