@@ -2,11 +2,22 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any, Protocol
 
 from bot.airflow.meter import Meter
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import Question, Run, RunRef, Task
+from bot.core.runs.verdicts import Evidence
+
+
+class CodeVersion(Enum):
+    """The code with which a retried run runs."""
+
+    # Airflow keeps only the DAG's present code.
+    UNVERSIONED = auto()
+    LATEST = auto()
+    ORIGINAL = auto()
 
 
 class Airflow(Protocol):
@@ -34,7 +45,7 @@ class Airflow(Protocol):
 
     def source(self, source_key: str) -> str: ...
 
-    def graph(self, dag_id: str) -> list[GraphTask]: ...
+    def graph(self, dag_id: str) -> Sequence[GraphTask]: ...
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag: ...
 
@@ -73,6 +84,9 @@ class Airflow(Protocol):
     def next_retry_at(self, ref: RunRef, task: Task) -> datetime | None:
         """When a task that is up for retry is due; None when that cannot be known."""
 
+    def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
+        """What tells how this run, with all these tasks, ended. A plain ending takes no request."""
+
     def was_marked(self, run: Run) -> bool:
         """Whether Airflow's audit log shows that a person set this ending; False when it is unreadable."""
 
@@ -82,13 +96,14 @@ class Airflow(Protocol):
     def published_outputs(self, ref: RunRef) -> list[Any]:
         """The value of every XCom of this run whose key is `output_url`."""
 
-    def retry(self, ref: RunRef, also_skipped: bool) -> None:
-        """Clear the failed tasks and all their downstream, and queue the run.
+    def retry(self, ref: RunRef, also_skipped: bool = False) -> CodeVersion:
+        """Clear what failed or was cut short, and what depends on it, and queue the run.
 
-        `also_skipped` adds the tasks that marking the run failed, or its timeout, had skipped.
+        `Conflict` says why Airflow would never start it.
         """
 
-    def cancel(self, ref: RunRef) -> None: ...
+    def cancel(self, ref: RunRef) -> None:
+        """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended."""
 
     def open_questions(self) -> list[Question]:
         """Those of tasks that still wait. Empty, without asking, before 3.1."""

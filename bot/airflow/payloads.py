@@ -1,8 +1,10 @@
 """The parts of Airflow's answers that the bot reads, under every name that a release gives them."""
 
+import json
 import re
 import sys
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Annotated, Any, ClassVar
 
@@ -10,6 +12,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field,
 
 from bot.core.model.dags import Dag, DagDetails, Param
 from bot.core.model.runs import Question, Run, RunRef, State, Task
+from bot.core.runs.cut_short import Definition
 
 
 def _either(*names: str | AliasPath, default: Any = None) -> Any:
@@ -130,6 +133,7 @@ class DetailsPayload(DagRow):
     catchup: bool = False
     dag_run_timeout: Duration | None = None
     active_runs_count: int | None = None
+    rerun_with_latest_version: bool = True
     file_token: str = ""
     # A DAG's version would not do: it stays the same when only `trigger_arguments` change.
     last_parsed_time: str = ""
@@ -161,6 +165,11 @@ class DefinitionRow(Row):
     downstream_task_ids: list[str] = []
     retry_delay: Duration | None = None
     retry_exponential_backoff: float = 0
+    trigger_rule: str = ""
+
+    def to_definition(self) -> Definition:
+        downstream = tuple(sorted(self.downstream_task_ids))
+        return Definition(task_id=self.task_id, downstream=downstream, trigger_rule=self.trigger_rule)
 
 
 class VariablePayload(Payload):
@@ -211,6 +220,8 @@ class RunRow(Row):
     conf: Any = None
     note: str = ""
     triggering_user_name: str = ""
+    # Empty unless the DAG's code is versioned, as in a Git bundle.
+    bundle_version: str = ""
 
     @property
     def identity(self) -> Hashable:
@@ -275,10 +286,27 @@ class TaskRow(Row):
         )
 
 
+class BackfillRow(Row):
+    collection = "backfills"
+
+    id: int
+    from_date: datetime
+    to_date: datetime
+    reprocess_behavior: str = "none"
+    # A cancelled backfill is both paused and completed.
+    is_paused: bool = False
+    completed_at: datetime | None = None
+
+    def covers(self, logical_date: datetime | None) -> bool:
+        return logical_date is not None and self.from_date <= logical_date <= self.to_date
+
+
 class EventRow(Row):
     collection = "event_logs"
 
+    when: datetime
     event: str = ""
+    dag_id: str = ""
     extra: str = ""
 
     @property
@@ -288,6 +316,15 @@ class EventRow(Row):
             return self.event.removeprefix("dagrun_")
         state = re.search(r'(?<!\\)"state": "(\w+)"', self.extra)
         return state[1] if state else None
+
+    def marked_in_bulk(self, ref: RunRef) -> str | None:
+        # The row holds the request's body as it was sent, which may have any shape.
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            for action in json.loads(self.extra)["actions"]:
+                for run in action["entities"] if action["action"] == "update" else ():
+                    if (run.get("dag_id") or self.dag_id, run["dag_run_id"]) == (ref.dag_id, ref.run_id):
+                        return str(run["state"])
+        return None
 
     @property
     def is_clear(self) -> bool:

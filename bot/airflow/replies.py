@@ -25,6 +25,9 @@ def reason_in(reply: Reply) -> str:
 
 
 def error_for(label: str, reply: Reply) -> AirflowError:
+    # Airflow or a proxy before it may say so, and either would say it again.
+    if reply.status == 413:
+        return Rejected(f"{label} refused the request as too large (HTTP 413). Shorten its values.")
     reason = reason_in(reply)
     if not reason or reply.status not in (400, 403, 404, 406, 409, 422):
         return error_page(label, reply)

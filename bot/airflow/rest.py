@@ -2,20 +2,23 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from bot.airflow import paths, payloads
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
-from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, Rejected, ServerError, Unavailable
-from bot.airflow.interface import Airflow
+from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
+from bot.airflow.evidence import read_evidence, read_graph
+from bot.airflow.interface import Airflow, CodeVersion
 from bot.airflow.logs import LOG_BOUNDS, lines_of
+from bot.airflow.marks import mark_run, mark_task
 from bot.airflow.paging import read_all, read_singly, rows_in
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
-from bot.airflow.retry import clear_for_retry
+from bot.airflow.retry import retry
 from bot.airflow.session import Query, Session
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
+from bot.core.runs.verdicts import Evidence
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
 
@@ -31,11 +34,6 @@ TASK_STATES = {
     *("up_for_retry", "up_for_reschedule", "deferred", "removed", "restarting"),
 }
 WAITING_STATES = ("deferred", "awaiting_input")
-MARK_EVENTS = ("patch_dag_run", "dagrun_failed", "dagrun_success", "api.update_dag_run_state")
-CLEAR_EVENTS = (
-    *("clear_dag_run", "post_clear_task_instances"),
-    *("clear", "dagrun_clear", "api.clear_dag_run", "api.post_clear_task_instances"),
-)
 
 
 class RestAirflow(Airflow):
@@ -100,12 +98,8 @@ class RestAirflow(Airflow):
     def source(self, source_key: str) -> str:
         return self._session.get(payloads.SourcePayload, f"/dagSources/{paths.segment(source_key)}").content
 
-    def graph(self, dag_id: str) -> list[GraphTask]:
-        fields = self._session.call("GET", f"{paths.dag(dag_id)}/tasks")
-        return [
-            GraphTask(task_id=row.task_id, downstream=tuple(sorted(row.downstream_task_ids)))
-            for row in rows_in(self._session, payloads.DefinitionRow, fields)
-        ]
+    def graph(self, dag_id: str) -> Sequence[GraphTask]:
+        return read_graph(self._session, dag_id)
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag:
         fields = self._session.call(
@@ -253,24 +247,12 @@ class RestAirflow(Airflow):
             return None
         return task.ended_at + declared.retry_delay
 
+    def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
+        return read_evidence(self._session, run, tasks)
+
     def was_marked(self, run: Run) -> bool:
-        names = MARK_EVENTS + CLEAR_EVENTS
-        query = {
-            "dag_id": run.ref.dag_id,
-            "run_id": run.ref.run_id,
-            "included_events": ",".join(names) if self._session.dialect is AIRFLOW_2 else names,
-            "order_by": "-when",
-        }
-        if run.ended_at:
-            # The row is written just before the state; a re-marked run may keep its older end.
-            query["after"] = (run.ended_at - timedelta(minutes=1)).isoformat()
-        try:
-            fields = self._session.call("GET", "/eventLogs", query=query)
-        except (Forbidden, NotFound, Rejected):
-            return False
-        events = rows_in(self._session, payloads.EventRow, fields)
-        changes = (event.marked_as for event in events if event.marked_as or event.is_clear)
-        return next(changes, None) == run.state
+        mark = self.evidence(run, self.tasks([run.ref])[run.ref]).mark
+        return mark is not None and mark.state is run.state
 
     def log_lines(self, ref: RunRef, task: Task) -> Iterator[str]:
         if not task.try_number:
@@ -292,21 +274,26 @@ class RestAirflow(Airflow):
                 values.append(self._session.get(payloads.XComRow, path, query).value)
         return values
 
-    def retry(self, ref: RunRef, also_skipped: bool) -> None:
-        is_queued = clear_for_retry(self._session, ref, self.tasks([ref])[ref], also_skipped)
-        if not is_queued and self.run(ref).state is State.FAILED:
-            self._set_state(ref, State.QUEUED)
+    def retry(self, ref: RunRef, also_skipped: bool = False) -> CodeVersion:
+        return retry(self._session, ref, self.tasks([ref])[ref])
 
     def cancel(self, ref: RunRef) -> None:
         # Airflow would turn a success that has just come in into a failure.
-        state = self.run(ref).state
-        if state is State.SUCCESS:
-            raise Conflict("This run has succeeded meanwhile, so there is nothing to cancel.")
-        if state in ACTIVE:
-            self._set_state(ref, State.FAILED)
+        if self.run(ref).state not in ACTIVE:
+            raise Conflict("The run had already ended.")
+        if mark_run(self._session, ref, State.FAILED) is State.QUEUED:
+            self._skip_needless_teardowns(ref)
 
-    def _set_state(self, ref: RunRef, state: State) -> None:
-        self._session.parse(RunRow, self._session.call("PATCH", paths.run(ref), {"state": state}))
+    def _skip_needless_teardowns(self, ref: RunRef) -> None:
+        """They would keep the run queued until its turn came, though nothing was set up."""
+        tasks = self.tasks([ref])[ref]
+        if any(task.try_number for task in tasks):
+            return
+        with suppress(Forbidden):
+            for task in tasks:
+                if task.state == "none":
+                    mark_task(self._session, ref, task, "skipped")
+            mark_run(self._session, ref, State.FAILED)
 
     def open_questions(self) -> list[Question]:
         version = self._session.version

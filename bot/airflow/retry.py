@@ -1,40 +1,110 @@
-"""Clears what must run again, and nothing that succeeded beside it."""
+"""Runs again what failed or was cut short, and no finished work beside it. Safe to repeat at any point."""
 
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
-from bot.airflow import paths
-from bot.airflow.paging import rows_in
-from bot.airflow.payloads import TaskRow
+from bot.airflow import paths, payloads
+from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.errors import Conflict, Forbidden
+from bot.airflow.evidence import read_evidence
+from bot.airflow.interface import CodeVersion
+from bot.airflow.marks import mark_run, mark_task
+from bot.airflow.paging import read_all, rows_in
+from bot.airflow.payloads import RunRow, TaskRow
 from bot.airflow.session import Session
-from bot.core.model.runs import RunRef, Task
+from bot.core.model.runs import ACTIVE, Run, RunRef, State, Task
+from bot.core.runs import cut_short, verdicts
 
-FAILED = ("failed", "upstream_failed")
+
+def retry(session: Session, ref: RunRef, tasks: Sequence[Task]) -> CodeVersion:
+    before = session.get(RunRow, paths.run(ref))
+    run = before.to_run(ref.airflow)
+    if run.run_type == "backfill":
+        _check_backfill(session, run)
+    may_upgrade = bool(before.bundle_version) and _may_use_latest_code(session, ref.dag_id)
+    options = {"run_on_latest_version": True} if may_upgrade else {}
+    has_queued = _clear_all(session, ref, tasks, _tasks_to_clear(session, run, tasks), options)
+    if not has_queued and session.get(RunRow, paths.run(ref)).state not in ACTIVE:
+        mark_run(session, ref, State.QUEUED)
+    if not before.bundle_version:
+        return CodeVersion.UNVERSIONED
+    return CodeVersion.LATEST if may_upgrade else CodeVersion.ORIGINAL
 
 
-def clear_for_retry(session: Session, ref: RunRef, tasks: Sequence[Task], also_skipped: bool) -> bool:
-    """Whether the clear also queued the run.
+def _check_backfill(session: Session, run: Run) -> None:
+    """Airflow would take the clear, and leave the run queued for good."""
+    if session.dialect is AIRFLOW_2:
+        raise Conflict(
+            "Airflow 2 runs a backfill only while `airflow dags backfill` is running, so this run would "
+            "stay queued. Run that command again for its date."
+        )
+    backfills = []
+    with suppress(Forbidden):
+        query = {"dag_id": run.ref.dag_id, "order_by": "id"}
+        backfills = read_all(session, payloads.BackfillRow, "/backfills", query, lambda row: row)
+    covering = [backfill for backfill in backfills if backfill.covers(run.logical_date)]
+    # A run names no backfill. A later one takes it over only if it reprocesses existing runs.
+    owners = covering[:1] + [backfill for backfill in covering[1:] if backfill.reprocess_behavior != "none"]
+    if owners and owners[-1].is_paused:
+        raise Conflict(
+            "Its backfill was cancelled, so Airflow would never start it. Backfill its date again instead."
+            if owners[-1].completed_at
+            else "Its backfill is paused, so Airflow would not start it. Unpause the backfill first."
+        )
 
-    Airflow 2 can pick the failed indexes of a mapped task only by clearing everything that failed. So the
-    other tasks go first, while the run still rests, and the failed ones last: a repeat finds them again.
+
+def _may_use_latest_code(session: Session, dag_id: str) -> bool:
+    """People retry after a fix, so only a DAG that says otherwise keeps its old code."""
+    if session.version < (3, 1):
+        return False
+    return session.get(payloads.DetailsPayload, f"{paths.dag(dag_id)}/details").rerun_with_latest_version
+
+
+def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task]) -> list[Task]:
+    evidence = read_evidence(session, run, tasks)
+    mark = verdicts.current_mark(run, evidence)
+    stop = cut_short.stop_of(run, tasks, evidence.skips, evidence.timeout, mark.at if mark else None)
+    has_skips = any(task.state == "skipped" for task in tasks)
+    skipped = _skipped_since(session, run.ref, stop.at) if stop and has_skips else []
+    if not (unfinished := cut_short.to_clear(tasks, evidence.skips, stop, skipped)):
+        return []
+    # Airflow knows the run's own version of the graph, and which set-up and tear-down tasks belong.
+    task_ids = sorted({task.task_id for task in unfinished})
+    preview = _clear(session, run.ref, task_ids=task_ids, include_downstream=True, dry_run=True)
+    dependent_ids = {row.task_id for row in rows_in(session, TaskRow, preview)}
+    return cut_short.with_dependents(tasks, unfinished, dependent_ids, evidence.skips)
+
+
+def _skipped_since(session: Session, ref: RunRef, moment: datetime) -> list[Task]:
+    query = {"state": "skipped", "updated_at_gte": moment.isoformat(), **session.dialect.task_order}
+    path = f"{paths.run(ref)}/taskInstances"
+    return read_all(session, TaskRow, path, query, TaskRow.to_task, session.dialect.task_page_size)
+
+
+def _clear_all(
+    session: Session, ref: RunRef, tasks: Sequence[Task], chosen: Sequence[Task], options: dict[str, Any]
+) -> bool:
+    """Returns whether that also queued the run.
+
+    Airflow 2 can pick copies of a mapped task only by clearing all that failed, so it is told that they
+    did. The failed tasks go last, with the run still at rest until then, so that a repeat finds them again.
     """
-    failed = {task.task_id for task in tasks if task.state in FAILED}
-    affected: set[str] = set()
-    if failed:
-        # Airflow knows the run's own version of the graph, and which set-up and tear-down tasks belong.
-        preview = _clear(session, ref, task_ids=sorted(failed), include_downstream=True, dry_run=True)
-        affected = {row.task_id for row in rows_in(session, TaskRow, preview)} - failed
-    skipped = [task for task in tasks if also_skipped and task.state == "skipped"]
-    others: list[Any] = sorted(affected)
-    for task in skipped:
-        if task.task_id not in affected:
-            by_index = task.map_index >= 0 and session.dialect.clears_by_index
-            others.append((task.task_id, task.map_index) if by_index else task.task_id)
-    if others:
-        _clear(session, ref, task_ids=list(dict.fromkeys(others)), reset_dag_runs=not failed)
-    if failed and _clear(session, ref, only_failed=True, reset_dag_runs=True).get(TaskRow.collection):
-        return True
-    return bool(others) and not failed
+    others = [task for task in chosen if task.state not in cut_short.FAILED]
+    left_out = Counter(task.task_id for task in tasks) - Counter(task.task_id for task in chosen)
+    copies = [task for task in others if task.task_id in left_out]
+    selection: list[Any] = sorted({task.task_id for task in others} - set(left_out))
+    if session.dialect.clears_by_index:
+        selection += [(task.task_id, task.map_index) for task in copies]
+    if selection:
+        _clear(session, ref, task_ids=selection, **options)
+    if not session.dialect.clears_by_index:
+        for task in copies:
+            mark_task(session, ref, task, "failed")
+    cleared = _clear(session, ref, only_failed=True, reset_dag_runs=True, **options)
+    return bool(cleared.get(TaskRow.collection))
 
 
 def _clear(session: Session, ref: RunRef, **options: Any) -> dict[str, Any]:

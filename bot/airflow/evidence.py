@@ -1,0 +1,89 @@
+"""Reads what tells how a run ended, asking for no more than its tasks make necessary."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+from bot.airflow import paths, payloads
+from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.airflow.paging import read_all, rows_in
+from bot.airflow.payloads import EventRow
+from bot.airflow.session import Session
+from bot.core.model.runs import Run, RunRef, State, Task
+from bot.core.runs import cut_short, verdicts
+from bot.core.runs.cut_short import Definition, Skips
+from bot.core.runs.verdicts import Evidence, Mark
+
+MARK_EVENTS = ("patch_dag_run", "dagrun_failed", "dagrun_success", "api.update_dag_run_state")
+CLEAR_EVENTS = (
+    *("clear_dag_run", "post_clear_task_instances"),
+    *("clear", "dagrun_clear", "api.clear_dag_run", "api.post_clear_task_instances"),
+)
+# Its row names the runs only in the request's body.
+BULK_EVENT = "bulk_dag_runs"
+
+
+def read_graph(session: Session, dag_id: str) -> list[Definition]:
+    fields = session.call("GET", f"{paths.dag(dag_id)}/tasks")
+    return [row.to_definition() for row in rows_in(session, payloads.DefinitionRow, fields)]
+
+
+def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence:
+    graph: list[Definition] = []
+    if any(map(cut_short.may_be_cut_short, tasks)):
+        # The DAG's file may be gone.
+        with suppress(NotFound):
+            graph = read_graph(session, run.ref.dag_id)
+    skips = _sort_skips(session, run, tasks, graph)
+    teardowns = frozenset(node.task_id for node in graph if node.trigger_rule == cut_short.TEARDOWN_RULE)
+    evidence = Evidence(tasks, skips, teardowns)
+    if not verdicts.is_unusual(run, tasks, skips):
+        return evidence
+    if run.state is State.FAILED:
+        evidence = evidence._replace(timeout=_timeout(session, run.ref.dag_id))
+    with suppress(Forbidden, NotFound, Rejected):
+        return evidence._replace(mark=_last_mark(session, run), has_audit_log=True)
+    return evidence
+
+
+def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequence[Definition]) -> Skips:
+    skips = cut_short.sort_skips(run, tasks, graph)
+    if skips.cut_short and (branches := _branching_tasks(session, run.ref)):
+        return cut_short.sort_skips(run, tasks, graph, branches)
+    return skips
+
+
+def _branching_tasks(session: Session, ref: RunRef) -> set[str]:
+    """Every operator that skips others leaves this XCom."""
+    path, query = f"{paths.run(ref)}/taskInstances/~/xcomEntries", {"xcom_key": "skipmixin_key"}
+    with suppress(Forbidden, NotFound):
+        return set(read_all(session, payloads.XComRow, path, query, lambda row: row.task_id))
+    return set()
+
+
+def _timeout(session: Session, dag_id: str) -> timedelta | None:
+    with suppress(NotFound):
+        return session.get(payloads.DetailsPayload, f"{paths.dag(dag_id)}/details").dag_run_timeout
+    return None
+
+
+def _last_mark(session: Session, run: Run) -> Mark | None:
+    ref = run.ref
+    events = _events(session, MARK_EVENTS + CLEAR_EVENTS, dag_id=ref.dag_id, run_id=ref.run_id)
+    changes: list[tuple[datetime, str | None]] = [
+        (event.when, event.marked_as) for event in events if event.marked_as or event.is_clear
+    ]
+    if session.version >= (3, 2):
+        bulk = _events(session, [BULK_EVENT])
+        changes += [(event.when, state) for event in bulk if (state := event.marked_in_bulk(ref))]
+    at, state = max(changes, key=lambda change: change[0], default=(None, None))
+    return Mark(State(state), at) if at and state in (State.SUCCESS, State.FAILED) else None
+
+
+def _events(session: Session, names: Sequence[str], **filters: Any) -> list[EventRow]:
+    """The latest page of them."""
+    included = ",".join(names) if session.dialect is AIRFLOW_2 else names
+    query = {**filters, "included_events": included, "order_by": "-when", "limit": 100}
+    return rows_in(session, EventRow, session.call("GET", "/eventLogs", query=query))

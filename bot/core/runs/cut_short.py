@@ -1,0 +1,168 @@
+"""Tells the tasks that were cut short from those that the DAG meant to skip.
+
+Airflow calls both "skipped". A cancel, a mark, `dagrun_timeout` and `fail_fast` all skip whatever is
+unfinished, so a skip counts as meant only if a branch, a trigger rule or the task itself accounts for it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime, timedelta
+from graphlib import TopologicalSorter
+from typing import NamedTuple
+
+from bot.core.model.dags import GraphTask
+from bot.core.model.runs import Run, Task
+
+FAILED = ("failed", "upstream_failed")
+_FINISHED = ("success", "skipped", "removed", *FAILED)
+_BRANCHING_OPERATOR = re.compile(r"branch|short_?circuit|latest_?only", re.IGNORECASE)
+# A branch's end is by its worker's clock, and its skips may be by the API server's.
+_CLOCK_SKEW = timedelta(seconds=2)
+# One stop skips its tasks one after another.
+_STOP_DURATION = timedelta(seconds=1)
+# A task that skips itself has its row written within this time.
+_WRITE_DELAY = timedelta(seconds=10)
+# Trigger rules, by what makes them skip their task. Any other, such as one_failed, may skip it at any time.
+_SKIP_WITH_ANY_UPSTREAM = ("all_success", "none_skipped")
+_SKIP_WITH_ALL_UPSTREAM = ("none_failed_min_one_success", "one_success")
+_NEVER_SKIP = ("all_done", "none_failed", "always")
+TEARDOWN_RULE = "all_done_setup_success"
+
+
+class Definition(GraphTask):
+    trigger_rule: str = "all_success"
+
+
+class Skips(NamedTuple):
+    # Skipped for no reason that the DAG gives, or left unfinished.
+    cut_short: list[Task]
+    by_branch: list[Task]
+
+
+class Stop(NamedTuple):
+    """When a run was stopped. A task that was waiting then keeps the end time of its last poke or try."""
+
+    at: datetime
+    # False for a failure, which stops a run only under `fail_fast`. No release's API shows that setting.
+    is_certain: bool
+
+    def has_cut(self, task: Task) -> bool:
+        """For a skipped task whose row was written since `at`."""
+        return self.is_certain or bool(task.ended_at and task.ended_at < self.at - _WRITE_DELAY)
+
+
+def has_started(task: Task) -> bool:
+    """Airflow gives a task that it skips or marks a start equal to its end."""
+    return task.started_at is not None and task.started_at != task.ended_at
+
+
+def may_be_cut_short(task: Task) -> bool:
+    """Whether the graph is worth reading. A mapped task with nothing to map is skipped without dates."""
+    return task.state not in _FINISHED or (task.state == "skipped" and task.started_at is not None)
+
+
+def sort_skips(
+    run: Run, tasks: Sequence[Task], graph: Sequence[Definition], branches: Collection[str] = ()
+) -> Skips:
+    """For a run that is over. `branches` names branching tasks whose operators' names do not show it."""
+    copies: dict[str, list[Task]] = defaultdict(list)
+    for task in tasks:
+        copies[task.task_id].append(task)
+    upstream: dict[str, set[str]] = {node.task_id: set() for node in graph}
+    for node in graph:
+        for task_id in node.downstream:
+            upstream.setdefault(task_id, set()).add(node.task_id)
+    rules = {node.task_id: node.trigger_rule for node in graph}
+    skips = Skips([task for task in tasks if task.state not in _FINISHED], [])
+    meant: set[str] = set()
+    # By task ID: when the last branch at or above it had made its choice.
+    chosen_by: dict[str, datetime | None] = {}
+    for task_id in TopologicalSorter(upstream).static_order():
+        above = _latest(chosen_by[parent] for parent in upstream[task_id])
+        own = (task.ended_at for task in copies[task_id] if _has_branched(task, branches))
+        chosen_by[task_id] = _latest([above, *own])
+        follows_rule = _rule_skips(rules.get(task_id, ""), upstream[task_id], meant)
+        for task in copies[task_id]:
+            if task.state != "skipped":
+                continue
+            if has_started(task):
+                is_meant = task.ended_at is not None and not (run.ended_at and task.ended_at >= run.ended_at)
+            elif above and task.ended_at and task.ended_at <= above + _CLOCK_SKEW:
+                is_meant = True
+                skips.by_branch.append(task)
+            else:
+                is_meant = follows_rule or not may_be_cut_short(task)
+            if is_meant:
+                meant.add(task_id)
+            else:
+                skips.cut_short.append(task)
+    return skips
+
+
+def _latest(moments: Iterable[datetime | None]) -> datetime | None:
+    return max(filter(None, moments), default=None)
+
+
+def _has_branched(task: Task, branches: Collection[str]) -> bool:
+    return task.state == "success" and bool(
+        task.task_id in branches or _BRANCHING_OPERATOR.search(task.operator)
+    )
+
+
+def _rule_skips(rule: str, upstream: set[str], skipped: set[str]) -> bool:
+    if rule in _SKIP_WITH_ANY_UPSTREAM:
+        return bool(upstream & skipped)
+    if rule in _SKIP_WITH_ALL_UPSTREAM:
+        return bool(upstream) and upstream <= skipped
+    return rule not in _NEVER_SKIP
+
+
+def first_failure(tasks: Iterable[Task]) -> datetime | None:
+    return min((task.ended_at for task in tasks if task.state == "failed" and task.ended_at), default=None)
+
+
+def first_skip(cut_short: Iterable[Task]) -> datetime | None:
+    return min((task.ended_at for task in cut_short if task.ended_at), default=None)
+
+
+def timed_out_at(run: Run, timeout: timedelta | None) -> datetime | None:
+    deadline = run.started_at + timeout if run.started_at and timeout else None
+    return deadline if deadline and run.ended_at and deadline <= run.ended_at else None
+
+
+def stop_of(
+    run: Run, tasks: Sequence[Task], skips: Skips, timeout: timedelta | None, marked_at: datetime | None
+) -> Stop | None:
+    failed_at = first_failure(tasks)
+    # With no failed task, only a stop fails a run.
+    ended_at = run.ended_at if run.state == "failed" and not failed_at else None
+    moments = (first_skip(skips.cut_short), timed_out_at(run, timeout), marked_at, ended_at)
+    if certain := min(filter(None, moments), default=None):
+        return Stop(certain - _STOP_DURATION, is_certain=True)
+    return Stop(failed_at, is_certain=False) if failed_at else None
+
+
+def to_clear(
+    tasks: Sequence[Task], skips: Skips, stop: Stop | None, skipped_since_stop: Sequence[Task]
+) -> list[Task]:
+    """What failed or was cut short, without what follows it. A task with no state needs no clearing."""
+    cut = {*skips.cut_short, *(task for task in skipped_since_stop if stop and stop.has_cut(task))}
+    return [task for task in tasks if task.state in FAILED or (task in cut and task.state != "none")]
+
+
+def with_dependents(
+    tasks: Sequence[Task], unfinished: Sequence[Task], dependent_ids: Collection[str], skips: Skips
+) -> list[Task]:
+    """Adds what runs after the unfinished work, or sets it up: a finished one did so without that work.
+
+    The finished copies of a mapped task stay finished, and so does what a branch skipped, unless a branch
+    is to choose again.
+    """
+    unfinished_ids = {task.task_id for task in unfinished}
+    added = [task for task in tasks if task.task_id in dependent_ids and task.task_id not in unfinished_ids]
+    kept = set() if any(_has_branched(task, ()) for task in added) else set(skips.by_branch)
+    return [
+        *unfinished,
+        *(task for task in added if task not in kept and task.state not in ("removed", "none")),
+    ]

@@ -1,0 +1,156 @@
+"""Decides from a run's tasks how it ended. Airflow's own state only follows the last tasks of the graph."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bot.core.model.runs import Run, State, Task
+from bot.core.runs import cut_short
+from bot.core.runs.results import Result
+from bot.core.text import words
+
+_PLACEHOLDERS = ("EmptyOperator", "DummyOperator")
+
+
+class Cancel(Enum):
+    """How far the bot got with cancelling the run."""
+
+    NOT_ASKED = auto()
+    # Airflow's answer has not come, so it may or may not have taken it.
+    SENT = auto()
+    TAKEN = auto()
+
+
+class Mark(NamedTuple):
+    state: State
+    at: datetime
+
+
+class Evidence(NamedTuple):
+    """What Airflow shows of a run that is over. Only an unusual ending has more than its tasks."""
+
+    tasks: Sequence[Task]
+    skips: cut_short.Skips = cut_short.Skips([], [])
+    teardown_ids: frozenset[str] = frozenset()
+    timeout: timedelta | None = None
+    # The last state that a person gave the run, unless it was cleared since.
+    mark: Mark | None = None
+    has_audit_log: bool = False
+
+
+class Verdict(NamedTuple):
+    result: Result
+    # A sentence to add to the result's name.
+    explanation: str = ""
+
+
+def is_unusual(run: Run, tasks: Sequence[Task], skips: cut_short.Skips) -> bool:
+    """Whether something other than its tasks may have ended the run, which is worth further requests."""
+    has_failed = any(task.state == "failed" for task in tasks)
+    if run.state is State.FAILED:
+        return not has_failed or any(task.state == "skipped" for task in tasks) or _has_outlived(run, tasks)
+    return has_failed or bool(skips.cut_short) or _has_outlived(run, tasks) or _has_idle_success(tasks)
+
+
+def judge(
+    run: Run, evidence: Evidence | None, cancel: Cancel = Cancel.NOT_ASKED, is_remarked: bool = False
+) -> Verdict:
+    """`evidence` is None when it was not read. `is_remarked` means another state without a new start."""
+    if run.state is State.FAILED and run.run_type == "backfill" and not (run.started_at or run.ended_at):
+        return Verdict(Result.CANCELLED, "Its backfill was cancelled before it started.")
+    if cancel is Cancel.TAKEN and (evidence is None or _has_lost_work(run, evidence)):
+        return Verdict(Result.CANCELLED)
+    if is_remarked:
+        return Verdict(Result.MARKED_FAILED if run.state is State.FAILED else Result.MARKED_SUCCESS)
+    if evidence is None:
+        return Verdict(Result.FAILED if run.state is State.FAILED else Result.UNKNOWN)
+    if _was_marked_failed(run, evidence):
+        return Verdict(Result.CANCELLED) if cancel is Cancel.SENT else _as_failure(run, Result.MARKED_FAILED)
+    return _judge_failure(run, evidence) if run.state is State.FAILED else _judge_success(run, evidence)
+
+
+def _judge_failure(run: Run, evidence: Evidence) -> Verdict:
+    if evidence.timeout and cut_short.timed_out_at(run, evidence.timeout):
+        limit = words.duration(evidence.timeout.total_seconds())
+        return Verdict(Result.TIMED_OUT, f"Its limit (dagrun_timeout) is {limit}.")
+    if _has_failed(evidence.tasks):
+        return Verdict(Result.FAILED)
+    return Verdict(Result.FAILED, "No task failed, and Airflow does not show what stopped the run.")
+
+
+def _judge_success(run: Run, evidence: Evidence) -> Verdict:
+    tasks, cut, mark = evidence.tasks, evidence.skips.cut_short, current_mark(run, evidence)
+    if mark and mark.state is State.SUCCESS:
+        return Verdict(Result.MARKED_SUCCESS)
+    if _has_failed(tasks):
+        return _as_failure(run, Result.FAILED) if cut else Verdict(Result.SUCCEEDED_WITH_FAILURES)
+    if not evidence.has_audit_log and (cut or _has_outlived(run, tasks)):
+        if _has_idle_success(tasks):
+            return Verdict(Result.MARKED_SUCCESS)
+        doubt = "Not every task ran to its end. The bot may not read the audit log, which would say why."
+        return Verdict(Result.UNKNOWN, doubt)
+    if not tasks:
+        return Verdict(Result.NOTHING_RAN, "It has no tasks. Is its date before the DAG's start date?")
+    done = [task for task in tasks if task.state == "success"]
+    if any(task.state == "skipped" for task in tasks) and all(t.operator in _PLACEHOLDERS for t in done):
+        which = "Every task with work to do" if done else "Every task"
+        return Verdict(Result.NOTHING_RAN, f"{which} was skipped.")
+    if _has_idle_success(tasks):
+        return Verdict(Result.MARKED_SUCCESS, "Some of its tasks were marked, and never ran.")
+    return Verdict(Result.SUCCEEDED)
+
+
+def _as_failure(run: Run, result: Result) -> Verdict:
+    if run.state is State.FAILED:
+        return Verdict(result)
+    return Verdict(result, "Its last tasks were skipped, so Airflow shows it as a success.")
+
+
+def current_mark(run: Run, evidence: Evidence) -> Mark | None:
+    """Not every way to queue a run again is in the audit log, so work begun after a mark voids it."""
+    mark = evidence.mark
+    if mark is None or not run.started_at or mark.at >= run.started_at:
+        return mark
+    work = (task for task in evidence.tasks if task.task_id not in evidence.teardown_ids)
+    return None if any(map(cut_short.has_started, work)) else mark
+
+
+def _was_marked_failed(run: Run, evidence: Evidence) -> bool:
+    if evidence.has_audit_log:
+        mark = current_mark(run, evidence)
+        return mark is not None and mark.state is State.FAILED and _has_lost_work(run, evidence)
+    if cut_short.timed_out_at(run, evidence.timeout):
+        return False
+    # A mark skips the waiting tasks, ends the run and fails the running ones, in that order.
+    tasks = evidence.tasks
+    skipped_at, failed_at = cut_short.first_skip(evidence.skips.cut_short), cut_short.first_failure(tasks)
+    if skipped_at and failed_at:
+        return skipped_at < failed_at
+    if run.state is State.SUCCESS:
+        return False
+    if failed_at:
+        return bool(run.ended_at and failed_at >= run.ended_at)
+    # A run that fails by itself with no failed task is deadlocked, which leaves tasks without a state.
+    return all(task.state != "none" for task in tasks)
+
+
+def _has_lost_work(run: Run, evidence: Evidence) -> bool:
+    """A run with a teardown to come goes on after a mark, and may end as a success."""
+    return run.state is State.FAILED or bool(evidence.skips.cut_short) or _has_failed(evidence.tasks)
+
+
+def _has_failed(tasks: Sequence[Task]) -> bool:
+    return any(task.state in cut_short.FAILED for task in tasks)
+
+
+def _has_outlived(run: Run, tasks: Sequence[Task]) -> bool:
+    return any(task.ended_at and run.ended_at and task.ended_at >= run.ended_at for task in tasks)
+
+
+def _has_idle_success(tasks: Sequence[Task]) -> bool:
+    return any(
+        task.state == "success" and not cut_short.has_started(task) and not task.try_number
+        for task in tasks
+        if task.operator not in _PLACEHOLDERS
+    )
