@@ -44,10 +44,17 @@ def emptied(field: Field, remark: str = "", untouched: Untouched = Untouched.AS_
 
 def with_default(field: Field, default: Any) -> Field:
     if (masked := _storable(field, default)) != default and not misfit(_offering(field, default), default):
-        remark = "Left as it is, the DAG's default is used, with the secrets that are hidden here."
-        field = emptied(field) if field.usual_control in CHOOSERS else _holding(emptied(field), masked)
-        return field.but(start=None, untouched=Untouched.NOTHING, remark=remark)
+        return with_unseen_default(field, masked)
     return with_start(field, default, "The DAG's default")
+
+
+def with_unseen_default(field: Field, masked: Any) -> Field:
+    """For a default of which only the masked form is at hand. Left untouched, the field sends nothing."""
+    if field.is_secret or field.usual_control is Control.HIDDEN:
+        return emptied(field, "", Untouched.NOTHING)
+    remark = "Left as it is, the DAG's default is used, with the secrets that are hidden here."
+    field = emptied(field) if field.usual_control in CHOOSERS else _holding(emptied(field), masked)
+    return field.but(start=None, untouched=Untouched.NOTHING, remark=remark)
 
 
 def _storable(field: Field, value: Any) -> Any:

@@ -45,20 +45,25 @@ def holds_mask(value: Any) -> bool:
     return any(MASK in text for text in _texts(value))
 
 
-def mask(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -> dict[str, Any]:
-    """`conf` with `MASK` for each secret at any depth, and for each text that repeats one."""
+def mask(
+    conf: Mapping[str, Any], secret_names: Collection[str] = (), secrets: Collection[str] = ()
+) -> dict[str, Any]:
+    """`conf` with `MASK` for each secret at any depth, and for each text that repeats one.
+
+    `secrets` are further values that are known to be secret.
+    """
     found = _secrets_in(dict(conf), secret_names)
-    if not found:
+    if not (found or secrets):
         return dict(conf)
     plain = [one for one in found if isinstance(one, str)]
-    telling = {text for text in _with_parts(plain) if len(text) >= _TELLING_LENGTH}
+    telling = {text for text in (*_with_parts(plain), *secrets) if len(text) >= _TELLING_LENGTH}
     masked: dict[str, Any] = _replace(dict(conf), lambda _: MASK, secret_names, telling)
     return masked
 
 
-def mask_inside(value: Any) -> Any:
+def mask_inside(value: Any, secrets: Collection[str] = ()) -> Any:
     """`mask`, for a value whose name does not matter."""
-    return mask({"": value})[""]
+    return mask({"": value}, secrets=secrets)[""]
 
 
 def secret_values(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -> Iterator[str]:

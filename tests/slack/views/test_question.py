@@ -1,12 +1,18 @@
 """The form of a human-in-the-loop task."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.core.model.runs import Question, RunRef, Task
+from bot.core.model.tracking import TrackedQuestion
+from bot.core.security.questions import masked_question, real_answer
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import untouched_values
 from bot.slack.views.form.inputs import FIELD
 from bot.slack.views.form.question import question_modal, read_answer
+from bot.slack.views.markdown import from_markdown
+from bot.slack.views.questions import question as question_message
 from tests.support.forms import param
 
 
@@ -56,3 +62,64 @@ def test_params_that_do_not_fit_keep_their_defaults_if_they_have_any(last, is_re
     given = answer(question, ["Yes"])
     assert len(given.params) == 201
     assert ("Answer in Airflow" in str(given.errors)) is is_refused
+
+
+def test_a_questions_secrets_are_not_shown_and_still_reach_airflow():
+    first, second = (f"postgres://bob:hunter2-{n}@db/x" for n in (1, 2))
+    live = ask(
+        param("label", "for hunter2-of-the-run"),
+        param("dsn", first, f"Such as {first}", examples=[first]),
+        param("api_token", "hunter2-token", minLength=10),
+        param("target", second, enum=[first, second]),
+        param("login", {"user": "bob", "password": "hunter2-nested"}, type="object"),
+        options=(first, second),
+    ).model_copy(update={"body": "Use hunter2-of-the-run and hunter2-token?"})
+    masked = masked_question(live, ["hunter2-of-the-run"])
+    assert "hunter2" not in masked.model_dump_json()
+    given = answer(masked, [masked.options[1]], "typed")
+    assert not given.errors
+    defaults = {one.name: one.default for one in live.params}
+    assert real_answer(live, masked, *given[:2]) == ([second], defaults | {"label": "typed"})
+    other = given.params | {"target": masked.params[3].json_schema["enum"][0]}
+    assert real_answer(live, masked, [], other)[1]["target"] == first
+
+
+def posted(asked, is_shared=False, **more):
+    tracked = TrackedQuestion(id=1, airflow="main", run_pk=1, key="k", question=asked, **more)
+    return question_message(tracked, "", None, [], is_shared)
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_a_shared_channel_learns_only_that_a_question_waits(is_open):
+    asked = ask(options=("By 42%", "No"), body="42%", chosen=None if is_open else ("By 42%",))
+    asked = asked.model_copy(update={"subject": "Change every price by 42%?"})
+    assert "42" in posted(asked, is_open=is_open).text
+    assert "42" not in str(posted(asked, is_shared=True, is_open=is_open))
+
+
+def test_more_than_five_options_go_into_the_form():
+    (offered,) = posted(ask(options=tuple("abcdef")), is_open=True).blocks[-1]["elements"]
+    assert offered["text"]["text"] == "Answer…"
+
+
+@pytest.mark.parametrize(
+    ("markdown", "mrkdwn"),
+    [
+        ("# Prices\n**12** change, *all* in `eu_west`", "*Prices*\n\n*12* change, _all_ in `eu_west`"),
+        ("- a\n  - b\n\n3. c", "• a\n    • b\n\n3. c"),
+        ("| a | b |\n|---|---|\n| 1 | 2 |", "*a*  |  *b*\n1  |  2"),
+        ("```sql\nSELECT 1 < 2\n```", "```SELECT 1 &lt; 2```"),
+        (
+            "[report](https://x.example/r) <https://x.example>",
+            "report (https://x.example/r) https://x.example",
+        ),
+        ("<!channel> &lt;@U1&gt; `<!here>`", "&lt;!channel&gt; &lt;@U1&gt; `&lt;!here&gt;`"),
+    ],
+)
+def test_markdown_is_rendered(markdown, mrkdwn):
+    assert from_markdown(markdown) == mrkdwn
+
+
+@given(st.lists(st.sampled_from([*"<>*_`[]()|#-\n ", "&lt;", "&#60;", "!here", "@U1", "https://x.example"])))
+def test_no_markdown_gives_a_live_link_or_mention(pieces):
+    assert "<" not in from_markdown("".join(pieces))

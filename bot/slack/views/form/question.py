@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 from bot.core.forms.fields import SOURCE_KEY, declared_field, started
 from bot.core.forms.form import read_values
 from bot.core.forms.model import Control, Field, as_text, digest
+from bot.core.forms.starts import with_unseen_default
 from bot.core.model.dags import Param
 from bot.core.model.runs import Question
-from bot.core.security.redaction import redact
+from bot.core.security.secrets import holds_mask
 from bot.slack.views.blocks import Block, context, modal, plain_section
 from bot.slack.views.form.inputs import State, entries_in, errors_by_block, field_blocks, is_searched
 from bot.slack.views.form.pages import page_starts
+from bot.slack.views.questions import wording
 
 # No task would name a param so.
 _CHOSEN = "(question) chosen"
@@ -31,7 +33,7 @@ def question_modal(question: Question, chosen: Sequence[str], callback_id: str, 
     """`chosen` is the option whose button was pressed; with none, the form asks."""
     fields = _fields(question, chosen)
     shown = _on_page(fields)
-    blocks = [plain_section(redact("\n".join(filter(None, [question.subject, question.body]))))]
+    blocks = wording(question)
     if chosen:
         blocks.append(plain_section(f"Your answer: {', '.join(chosen)}"))
     for previous, field in zip([None, *shown], shown, strict=False):
@@ -79,7 +81,10 @@ def _options(question: Question) -> Param:
 
 def _field(param: Param) -> Field:
     schema = {keyword: rule for keyword, rule in param.json_schema.items() if keyword != SOURCE_KEY}
-    field = started(declared_field(param.model_copy(update={"json_schema": schema})), param.default)
+    field = declared_field(param.model_copy(update={"json_schema": schema}))
+    if holds_mask(param.default):
+        return with_unseen_default(field, param.default)
+    field = started(field, param.default)
     if field.control not in (Control.SELECT, Control.MULTI_SELECT) or not is_searched(field):
         return field
     # Too many for a menu, so the choice is typed.

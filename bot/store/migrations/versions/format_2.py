@@ -1,10 +1,11 @@
 """Format 2. Each step is a module in `migrations/format_2`."""
 
-from bot.store.migrations.format_2 import renames
+from bot.store.migrations.format_2 import renames, secrets
 
 revision = "2"
 down_revision = "1"
 
 
 def upgrade() -> None:
+    secrets.upgrade()
     renames.upgrade()
