@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Protocol
 
+from bot.airflow.backfills import Backfills
 from bot.airflow.meter import Meter
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import Question, Run, RunRef, Task
@@ -23,6 +24,7 @@ class CodeVersion(Enum):
 class Airflow(Protocol):
     name: str
     meter: Meter
+    backfills: Backfills
 
     def version(self) -> tuple[int, ...]:
         """Asked once, and again after an upgrade changes the API under us."""
@@ -59,12 +61,19 @@ class Airflow(Protocol):
     def full_pools(self) -> set[str]: ...
 
     def trigger(
-        self, ref: RunRef, conf: dict[str, Any], note: str, logical_date: datetime | None, drain: bool
+        self,
+        ref: RunRef,
+        conf: dict[str, Any],
+        note: str,
+        logical_date: datetime | None,
+        drain: bool,
+        interval: tuple[datetime, datetime] | None = None,
     ) -> Run:
         """Create exactly this run, or return it if it exists: safe to repeat after any error or crash.
 
         With no date it gets Airflow's "now", unique and never ahead. `Conflict` means that another run
-        has the chosen date. `drain` (3.4) runs a paused DAG without resuming its schedule.
+        has the chosen date. `drain` (3.4) runs a paused DAG without resuming its schedule. Without an
+        `interval`, Airflow infers one that ends at the logical date, where a scheduled run's may start there.
         """
 
     def run(self, ref: RunRef) -> Run: ...

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from bot.airflow.dialects import PAGE_SIZE
-from bot.airflow.errors import ServerError, Unavailable
+from bot.airflow.errors import Rejected, ServerError, Unavailable
 from bot.airflow.payloads import Row
 from bot.airflow.session import Query, Session
 
@@ -23,6 +23,7 @@ def read_all(
     query: Query,
     convert: Callable[[AnyRow], T],
     page_size: int = PAGE_SIZE,
+    most: int | None = None,
 ) -> list[T]:
     """Every row that matches throughout, once. Rows are converted as they come, to keep memory low.
 
@@ -34,6 +35,10 @@ def read_all(
     while steps_back <= MOST_STEPS_BACK:
         fields = _page(session, path, query, offset, page_size)
         found = rows_in(session, model, fields)
+        if most and (fields.get("total_entries") or 0) > most:
+            raise Rejected(
+                f"{session.label} has more than {most:,} of those, too many to read. Ask for less."
+            )
         if offset and not (found and found[0].identity in rows):
             offset, steps_back = max(0, offset - page_size // 2), steps_back + 1
             continue

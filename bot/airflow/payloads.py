@@ -97,12 +97,20 @@ class DagRow(Row):
         return self.is_active and not self.is_stale
 
     @property
+    def summary(self) -> str:
+        """A cron expression, a time delta as Python prints it, or another timetable's own words."""
+        match self.schedule_interval.get("__type"):
+            case "TimeDelta":
+                return str(_read_duration(self.schedule_interval))
+            case "RelativeDelta":
+                return "By the calendar"
+        return self.timetable_summary
+
+    @property
     def schedule(self) -> str:
         if self.timetable_description.startswith("Never"):
             return ""
-        summary = self.timetable_summary
-        if self.schedule_interval.get("__type") == "TimeDelta":
-            summary = str(_read_duration(self.schedule_interval))
+        summary = self.summary
         # An interval has no description, and a summary such as "1 day, 2:00:00".
         return self.timetable_description or (f"Every {summary}" if summary.count(":") == 2 else summary)
 

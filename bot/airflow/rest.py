@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.airflow import paths, payloads
+from bot.airflow.backfills import Backfills
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.evidence import read_evidence, read_graph
@@ -39,6 +40,7 @@ WAITING_STATES = ("deferred", "awaiting_input")
 class RestAirflow(Airflow):
     def __init__(self, name: str, session: Session) -> None:
         self.name, self.meter = name, session.transport.meter
+        self.backfills = Backfills(session)
         self._session = session
 
     def version(self) -> tuple[int, ...]:
@@ -145,9 +147,17 @@ class RestAirflow(Airflow):
         return {pool.name for pool in pools if pool.is_full}
 
     def trigger(
-        self, ref: RunRef, conf: dict[str, Any], note: str, logical_date: datetime | None, drain: bool
+        self,
+        ref: RunRef,
+        conf: dict[str, Any],
+        note: str,
+        logical_date: datetime | None,
+        drain: bool,
+        interval: tuple[datetime, datetime] | None = None,
     ) -> Run:
         body: dict[str, Any] = {"dag_run_id": ref.run_id, "conf": conf, "note": note}
+        if interval:
+            body["data_interval_start"], body["data_interval_end"] = (end.isoformat() for end in interval)
         if drain and self._session.version >= (3, 4):
             body["drain_dag"] = True
         for _ in range(3):

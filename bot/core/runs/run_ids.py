@@ -13,7 +13,7 @@ _SPELLINGS = str.maketrans(
     {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "'": "", "’": ""}
     | dict(zip("øØłŁđĐðÐı", "oOlLdDdDi", strict=True))
 )
-_RUN_ID = re.compile(r"manual__(.+)_\d{4}-\d\d-\d\dT[\d:.]+[+-]\d{4,6}")
+_RUN_ID = re.compile(r"manual__(.+)_\d{4}-\d\d-\d\dT[\d:.]+[+-]\d{4,6}(?:__for_.+)?")
 
 
 def instantiator(person: Person) -> str:

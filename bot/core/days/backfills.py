@@ -1,0 +1,57 @@
+"""Airflow 3's own backfills."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Self
+
+from bot.core.days.plan import Choice, Scope
+from bot.core.days.timetable import DatedRun, Slot
+from bot.core.model.dags import Frozen
+
+
+class BackfillOrder(Frozen):
+    from_date: datetime
+    to_date: datetime
+    choice: Choice = Choice(scope=Scope.ALL)
+
+    @classmethod
+    def of(cls, slots: Iterable[Slot], choice: Choice) -> Self:
+        """From tick to tick: a bare date would mean midnight, and a time delta counts from the first."""
+        ticks = [slot.tick for slot in slots]
+        return cls(from_date=min(ticks), to_date=max(ticks), choice=choice)
+
+
+class Backfill(Frozen):
+    id: int
+    from_date: datetime
+    to_date: datetime
+    scope: Scope
+    max_active_runs: int
+    is_paused: bool = False
+    created_at: datetime
+    # Lags up to half a minute behind its last run.
+    completed_at: datetime | None = None
+
+    @property
+    def is_cancelled(self) -> bool:
+        """Airflow has no state for it: a cancel pauses the backfill, then completes it."""
+        return self.is_paused and self.completed_at is not None
+
+    def covers(self, logical_date: datetime) -> bool:
+        return self.from_date <= logical_date <= self.to_date
+
+    def is_from(self, order: BackfillOrder) -> bool:
+        ordered = (order.from_date, order.to_date, order.choice.scope, order.choice.at_once)
+        return (self.from_date, self.to_date, self.scope, self.max_active_runs) == ordered
+
+
+def stranded(runs: Iterable[DatedRun], backfills: Sequence[Backfill]) -> frozenset[datetime]:
+    """The runs that may belong to a cancelled backfill. Airflow does not say which backfill a run is of."""
+
+    def is_stranded(run: DatedRun) -> bool:
+        for backfill in backfills:
+            if backfill.covers(run.logical_date) and (backfill.is_cancelled or backfill.scope is Scope.ALL):
+                return backfill.is_cancelled
+        return False
+
+    return frozenset(run.logical_date for run in runs if run.run_type == "backfill" and is_stranded(run))

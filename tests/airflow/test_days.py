@@ -1,0 +1,109 @@
+"""The dates that the bot works out, against those of twin DAGs that the real scheduler caught up."""
+
+from datetime import date, datetime, timedelta
+
+import pytest
+
+from bot.core.days.backfills import BackfillOrder, stranded
+from bot.core.days.dates import Span
+from bot.core.days.plan import Choice, Scope
+from bot.core.days.schedule import is_in_force, work_out
+from bot.core.model.runs import RunRef
+from tests.support.airflow_client import wait_for
+from tests.support.days import dag_file
+
+# In Berlin the clocks went forward on 29 March 2026 and back on 25 October; in New York, back on 1 November.
+SCHEDULES = {
+    "daily": ('"@daily"', "UTC", "2026-10-23", "2026-10-27"),
+    "berlin_midnight": ('"@daily"', "Europe/Berlin", "2026-10-23", "2026-10-27"),
+    "skipped_hour": ('"30 2 * * *"', "Europe/Berlin", "2026-03-27", "2026-03-31T12:00"),
+    "repeated_hour": ('Intervals("30 2 * * *", zone)', "Europe/Berlin", "2026-10-23", "2026-10-27T12:00"),
+    "weekdays": ('Intervals("0 21 * * 1-5", zone)', "America/New_York", "2026-10-29", "2026-11-04"),
+    "hourly": ('"@hourly"', "Europe/Berlin", "2026-10-25T00:00", "2026-10-25T05:00"),
+    "trigger": (
+        'Triggers("0 6 * * *", timezone=zone, interval=timedelta(hours=2))',
+        *("Europe/Berlin", "2026-10-23", "2026-10-27"),
+    ),
+    "delta": ("timedelta(hours=10)", "Europe/Berlin", "2026-10-24T01:30", "2026-10-26T12:00"),
+    "delta_intervals": ("DeltaIntervals(timedelta(days=1))", "Europe/Berlin", "2026-10-23", "2026-10-27"),
+}
+
+
+@pytest.fixture(scope="module")
+def twins(airflow):
+    """Of each pair, one is paused and has no run; the scheduler catches the other up."""
+    dags = [
+        (f"days_{name}{suffix}", schedule, zone, start, f"end_date=at({end!r}, zone), catchup=True", paused)
+        for name, (schedule, zone, start, end) in SCHEDULES.items()
+        for suffix, paused in (("", True), ("_twin", False))
+    ]
+    airflow.add_dags("days_twins", dag_file(dags))
+    yield
+    airflow.remove_dags("days_twins")
+
+
+def everything(api, dag_id):
+    span = Span(date(2026, 1, 1), date(2026, 12, 31))
+    return sorted(api.backfills.runs_between(dag_id, span.start, span.stop), key=lambda run: run.logical_date)
+
+
+def dates(slots):
+    return [(slot.logical_date, slot.start, slot.end) for slot in slots]
+
+
+def caught_up(api, dag_id):
+    def has_no_more_to_make():
+        return (runs := everything(api, dag_id)) and not api.backfills.timetable(dag_id).upcoming and runs
+
+    wait_for(has_no_more_to_make, f"{dag_id} to catch up")
+    return everything(api, dag_id)
+
+
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_dates_and_intervals_equal_the_schedulers(api, twins, name):
+    made = caught_up(api, f"days_{name}_twin")
+    span = Span(made[0].logical_date.date() - timedelta(1), made[-1].logical_date.date() + timedelta(1))
+    timetable = api.backfills.timetable(f"days_{name}")
+
+    def worked_out(readings):
+        return [[slot for slot in reading.slots if is_in_force(timetable, slot)] for reading in readings]
+
+    # With no run to go by, the zone may be open. The DAG's own is then among the answers that are offered.
+    readings = work_out(timetable, [], span).readings
+    zone = SCHEDULES[name][1]
+    (slots,) = worked_out(reading for reading in readings if zone in reading.zones or not reading.zones)
+    assert dates(slots) == dates(run.slot for run in made)
+
+    # Runs on both sides of a gap settle it.
+    assert worked_out(work_out(timetable, [made[0], made[-1]], span).readings) == [slots]
+
+    if api.backfills.are_native:
+        order = BackfillOrder.of(slots, Choice())
+        assert api.backfills.would_run(f"days_{name}", order) == [slot.logical_date for slot in slots]
+
+    slot, ref = slots[2], RunRef(api.name, f"days_{name}", "manual__by_hand")
+    api.trigger(ref, {}, "", slot.logical_date, False, (slot.start, slot.end))
+    (by_hand,) = api.backfills.runs_before(ref.dag_id, span.stop, 5)
+    assert dates([by_hand.slot]) == dates([made[2].slot])
+
+
+def test_a_cancelled_backfill_strands_its_runs_until_another_takes_them(airflow, api, twins):
+    if not api.backfills.are_native:
+        assert api.backfills.latest("days_daily") == []
+        return
+    ticks = {"from_date": datetime.fromisoformat("2026-10-23T00:00Z"), "to_date": "2026-10-24T00:00Z"}
+    order = BackfillOrder(**ticks, choice=Choice(scope=Scope.ALL))
+    backfill = api.backfills.start("days_daily", order, {})
+    assert api.backfills.latest("days_daily")[0].is_from(order)
+    api.backfills.set_paused(backfill.id, True)
+    assert not api.backfills.get(backfill.id).is_cancelled
+    api.backfills.cancel(backfill.id)
+    api.backfills.cancel(backfill.id)
+    runs = everything(api, "days_daily")[:2]
+    assert [(run.state, run.ended_at) for run in runs] == [("failed", None)] * 2
+    assert len(stranded(runs, api.backfills.latest("days_daily"))) == 2
+
+    api.backfills.start("days_daily", order, {})
+    assert not stranded(runs, api.backfills.latest("days_daily"))
+    airflow.set_paused("days_daily", False)
+    airflow.wait_run("days_daily", runs[0].run_id)
