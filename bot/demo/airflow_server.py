@@ -95,9 +95,9 @@ class AirflowServer:
             self._send("/auth/token", {"username": account, "password": self.password})["access_token"]
         )
 
-    def api(self, path: str, body: object = None) -> Any:
-        """As the admin, GET a path below /api/v2, or POST the body to it."""
-        return self._send(f"/api/v2{path}", body, Authorization=f"Bearer {self.token('admin')}")
+    def api(self, path: str, body: object = None, method: str | None = None) -> Any:
+        """As the admin, call a path below /api/v2: by default with GET, or with POST if there is a body."""
+        return self._send(f"/api/v2{path}", body, method, Authorization=f"Bearer {self.token('admin')}")
 
     def run_to_end(self, name: str, program: str, *arguments: str) -> None:
         child = self._spawn(name, program, *arguments)
@@ -113,8 +113,10 @@ class AirflowServer:
     def _is_healthy(self) -> bool:
         return bool(self._send(self.health_path)["scheduler"]["status"] == "healthy")
 
-    def _send(self, path: str, body: object = None, **headers: str) -> Any:
+    def _send(self, path: str, body: object = None, method: str | None = None, **headers: str) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        request = Request(self.url + path, data, {"Content-Type": "application/json", **headers})
+        request = Request(
+            self.url + path, data, {"Content-Type": "application/json", **headers}, method=method
+        )
         with loopback.open(request, timeout=60) as response:
-            return json.load(response)
+            return json.loads(response.read() or "null")

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from bot.demo.airflow_server import AirflowServer
+from bot.demo.history import give_history
 from bot.demo.install import DEMO_REQUIREMENTS, install_airflow
 from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
 from bot.demo.sandbox.server import Sandbox
@@ -78,6 +79,7 @@ def _start_and_watch(running: ExitStack, real_slack: bool, port: int | None) -> 
     with _step("Loading the pipelines"):
         site_url = running.enter_context(serve_site(airflow))
         _prepare_pipelines(airflow, site_url)
+        give_history(airflow)
     with _step("Starting the bot"):
         bot = _start_bot(running, home, slack_settings | _airflow_settings(airflow, site_url))
 

@@ -1,0 +1,24 @@
+"""Gives the demo's daily DAG some past days, with a gap among them."""
+
+from datetime import timedelta
+from urllib.parse import quote
+
+from bot.core import clock
+from bot.core.days.dates import midnight
+from bot.demo.airflow_server import AirflowServer
+
+DAG_ID = "daily_orders"
+DAYS = 12
+# Counted from the oldest day.
+GAP = slice(3, 6)
+
+
+def give_history(airflow: AirflowServer) -> None:
+    """The DAG starts paused, so the gap is made before any day has run."""
+    today = midnight(clock.now().date())
+    first, last = ((today - timedelta(days)).isoformat() for days in (DAYS, 1))
+    airflow.api("/backfills", {"dag_id": DAG_ID, "from_date": first, "to_date": last, "max_active_runs": 3})
+    runs = airflow.api(f"/dags/{DAG_ID}/dagRuns?order_by=logical_date")["dag_runs"]
+    for run in runs[GAP]:
+        airflow.api(f"/dags/{DAG_ID}/dagRuns/{quote(run['dag_run_id'])}", method="DELETE")
+    airflow.api(f"/dags/{DAG_ID}", {"is_paused": False}, "PATCH")
