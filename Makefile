@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # More workers than two cores, as the tests mostly wait.
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile
-OLDER_AIRFLOWS := 2.10 3.0 3.1
+OLDER_AIRFLOWS := 2.10 3.0 3.1 3.2 3.3
 
 .PHONY: demo test lint test-all bench airflows airflows-stop pins
 
@@ -49,6 +49,8 @@ pins: | $(BIN)/uv
 	$(COMPILE) --all-extras --group dev pyproject.toml -o tests/requirements.txt
 	printf 'apache-airflow==3.4.1\napache-airflow-providers-http\n' | $(COMPILE) - -o bot/demo/airflow-requirements.txt
 	echo apache-airflow==3.4.1 | $(COMPILE) - $(PINS)/providers.in -o $(PINS)/3.4.txt
+	echo apache-airflow==3.3.2 | $(COMPILE) - $(PINS)/providers.in -o $(PINS)/3.3.txt --exclude-newer 2026-10-01
+	echo apache-airflow==3.2.2 | $(COMPILE) - $(PINS)/providers.in -o $(PINS)/3.2.txt --exclude-newer 2026-06-15
 	echo apache-airflow==3.1.8 | $(COMPILE) - $(PINS)/providers.in -o $(PINS)/3.1.txt --exclude-newer 2026-04-01
 	echo apache-airflow==3.0.6 | $(COMPILE) - $(PINS)/providers.in -o $(PINS)/3.0.txt --exclude-newer 2025-09-05
 	echo apache-airflow==2.11.2 | $(COMPILE) - $(PINS)/providers.in -o $(PINS)/2.11.txt --exclude-newer 2026-04-01
