@@ -3,6 +3,7 @@
 import os
 import sys
 from datetime import datetime
+from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -19,6 +20,34 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _EXTRAS = {"psycopg": "postgres", "aiohttp": "demo", "psutil": "demo", "yaml": "demo", "uv": "demo"}
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"dagbot {version('dagbot')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@cli.command()
+def setup(
+    url: Annotated[
+        str | None, typer.Option(help="For HTTP mode: the address at which Slack can reach the bot.")
+    ] = None,
+    manifest: Annotated[bool, typer.Option("--manifest", help="Print only the manifest, as JSON.")] = False,
+) -> None:
+    """Print the link that creates the Slack app, and the steps after it."""
+    from bot.doctor.setup import run
+
+    print(run(url, manifest))
 
 
 @cli.command()

@@ -23,6 +23,11 @@ class Permission(NamedTuple):
     is_required: bool = False
 
 
+# It has no probe: Airflow hides the errors of files that never held a DAG from an account without it.
+ALL_IMPORT_ERRORS = "can read on All Import Errors"
+ALL_IMPORT_ERRORS_SINCE = (3, 4)
+
+
 class _Probe(NamedTuple):
     permission: Permission
     method: str

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 from bot.airflow.connect import open_session
 from bot.airflow.errors import AirflowError, SignInFailed
-from bot.airflow.permissions import Permission, missing_permissions
+from bot.airflow.permissions import (
+    ALL_IMPORT_ERRORS,
+    ALL_IMPORT_ERRORS_SINCE,
+    Permission,
+    missing_permissions,
+)
 from bot.airflow.rest import RestAirflow
 from bot.core import clock
 from bot.core.model.dags import Dag
 from bot.core.text import words
-from bot.doctor.findings import Finding, failure, ok, warning
+from bot.doctor.findings import Finding, failure, note, ok, warning
 from bot.settings.file import AirflowSettings
 from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
 
@@ -78,7 +83,12 @@ class AirflowCheck:
         missing = missing_permissions(self._session, tried)
         yield from (_lacks(permission, tried) for permission in missing)
         if not missing:
-            yield ok(f"The account has every permission that the bot uses (tried on {tried}).")
+            yield ok(f"The account has every permission that can be tried (tried on {tried}).")
+        if self.api.version() >= ALL_IMPORT_ERRORS_SINCE:
+            yield note(
+                f"For alerts about a new DAG file that does not import, the role needs: {ALL_IMPORT_ERRORS}. "
+                "Admin has it and Op does not. Airflow gives no way to try it."
+            )
 
     def _health(self) -> Iterator[Finding]:
         if self.api.scheduler_is_alive():

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, exc, make_url, text
+from sqlalchemy import Connection, column, exc, inspect, make_url, select, table, text
 
+from bot.core import clock
 from bot.doctor.findings import Finding, failure, ok
 from bot.store.database import Database, StoreUnavailable
 from bot.store.migrate import NewerDatabase, needs_migration
+from bot.store.tables import Moment
 
 _SETTING = "DAGBOT_DATABASE_URL"
 
@@ -26,6 +29,21 @@ def check_database(address: str) -> Iterator[Finding]:
         yield _check_file(db) if db.is_sqlite else _check_contents(db, _name(address))
     finally:
         db.close()
+
+
+def is_in_use(address: str) -> bool:
+    """Whether a running bot holds a lease there. False when the database cannot be read."""
+    try:
+        with closing(Database(address)) as db:
+            if db.is_sqlite and not Path(db.url.database or "").exists():
+                return False
+            with db.read() as connection:
+                # During an upgrade the running bot is the older one, and format 1 calls the table `sites`.
+                name = "sites" if inspect(connection).has_table("sites") else "environments"
+                leases = table(name, until := column("lease_until", Moment))
+                return connection.execute(select(leases).where(until > clock.now())).first() is not None
+    except (ImportError, ValueError, StoreUnavailable, exc.SQLAlchemyError):
+        return False
 
 
 def _name(address: str) -> str:

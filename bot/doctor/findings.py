@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 class Level(StrEnum):
     OK = "ok"
+    # What could not be checked, or is worth knowing.
+    NOTE = "note"
     # The bot runs, with less.
     WARNING = "warning"
     FAILED = "FAILED"
@@ -19,6 +21,10 @@ class Finding(NamedTuple):
 
 def ok(text: str) -> Finding:
     return Finding(Level.OK, text)
+
+
+def note(text: str) -> Finding:
+    return Finding(Level.NOTE, text)
 
 
 def warning(text: str, fix: str) -> Finding:

@@ -3,28 +3,18 @@
 from collections.abc import Iterator
 
 from bot.core.security.access import MEMBERS
-from bot.doctor.findings import Finding, failure, ok, warning
+from bot.doctor.findings import Finding, failure, note, ok, warning
+from bot.doctor.socket_mode import check_socket
 from bot.settings.load import Settings
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused
+from bot.slack.manifest import GROUPS_SCOPE, OPTIONS, REQUIRED_SCOPES, Option
 
-REQUIRED_SCOPES = (
-    *("commands", "chat:write", "im:write", "users:read"),
-    *("channels:read", "groups:read", "im:read", "mpim:read"),
-)
-GROUPS_SCOPE = "usergroups:read"
-# By what happens without them.
-OPTIONAL_SCOPES = {
-    "the bot must be invited to a public channel before it can post there": ("chat:write.public",),
-    "user groups cannot be named in rules or alerts": (GROUPS_SCOPE,),
-    "there are no pictures of graphs": ("files:write",),
-    "a crash can post a message twice": ("channels:history", "groups:history", "im:history", "mpim:history"),
-}
-_ADD_SCOPES = "Add what is missing under OAuth & Permissions (see manifest.yaml), then reinstall the app."
+_ADD_SCOPES = "Add what is missing under OAuth & Permissions, as Bot Token Scopes, then reinstall the app."
 _CHECK_NETWORK = "Check that this machine can reach SLACK_API_URL, then try again."
 
 
 def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
-    yield _check_connection(settings, slack)
+    yield from _check_connection(settings, slack)
     try:
         identity = slack.identity
     except SlackError as error:
@@ -37,22 +27,33 @@ def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
         yield failure(f"Required scopes are missing: {', '.join(missing)}.", _ADD_SCOPES)
     else:
         yield ok("The app has every required scope.")
-    for loss, scopes in OPTIONAL_SCOPES.items():
-        if absent := sorted(set(scopes) - identity.scopes - required):
-            yield warning(f"Without {', '.join(absent)}, {loss}.", _ADD_SCOPES)
+    for option in OPTIONS:
+        yield from _check_option(option, identity.scopes | required)
     if not missing:
         yield from _check_ids(settings, slack)
 
 
-def _check_connection(settings: Settings, slack: Gateway) -> Finding:
+def _check_option(option: Option, granted: frozenset[str]) -> Iterator[Finding]:
+    events = ", ".join(option.events)
+    add_events = f"Add {events} under Event Subscriptions, as a bot event." if events else ""
+    if absent := sorted(set(option.scopes) - granted):
+        yield warning(f"Without {', '.join(absent)}, {option.loss}.", f"{add_events} {_ADD_SCOPES}".strip())
+    elif events:
+        yield note(f"Slack does not tell whether {events} is on. If {option.loss}, it is off. {add_events}")
+
+
+def _check_connection(settings: Settings, slack: Gateway) -> Iterator[Finding]:
     if not (token := settings.env.slack_app_token):
-        return ok("HTTP mode. Only a request from Slack can show whether SLACK_SIGNING_SECRET is right.")
+        yield note("HTTP mode. Only a request from Slack can show whether SLACK_SIGNING_SECRET is right.")
+        return
     try:
-        slack.socket_url(token.get_secret_value())
+        url = slack.socket_url(token.get_secret_value())
     except SlackError as error:
         fix = "Under Basic Information, make an app-level token with the scope connections:write."
-        return _token_failure("SLACK_APP_TOKEN", error, fix)
-    return ok("SLACK_APP_TOKEN can open a Socket Mode connection.")
+        yield _token_failure("SLACK_APP_TOKEN", error, fix)
+        return
+    yield ok("Slack accepts SLACK_APP_TOKEN.")
+    yield from check_socket(settings.env, slack, url)
 
 
 def _token_failure(name: str, error: SlackError, fix: str) -> Finding:

@@ -18,7 +18,7 @@ from sqlalchemy.exc import ArgumentError
 from bot.core.model.dags import DagRef
 from bot.core.security.access import Policy, Right, Rule
 from bot.settings import file
-from bot.settings.file import AirflowSettings, ChoiceSource, DagSettings, SettingsFile
+from bot.settings.file import AirflowSettings, ChoiceSource, Commands, DagSettings, SettingsFile
 from bot.settings.values import BaseUrl, OutputTemplate, Who, unquoted
 
 # The name of the one Airflow that environment variables describe.
@@ -133,7 +133,12 @@ def load_settings() -> Settings:
     return Settings(env, settings_file, airflows, _policy(env, settings_file, airflows))
 
 
-def _load_file(path: Path | None) -> SettingsFile:
+def load_commands(env: Environment) -> Commands:
+    """Needs none of the secrets that the rest of the file names."""
+    return _load_file(env.dagbot_config, only="commands").commands
+
+
+def _load_file(path: Path | None, only: str | None = None) -> SettingsFile:
     if path is None and not file.DEFAULT_PATH.exists():
         return SettingsFile()
     path = path or file.DEFAULT_PATH
@@ -147,6 +152,11 @@ def _load_file(path: Path | None) -> SettingsFile:
         ) from None
     except OSError as error:
         raise SettingsError(f"{path} (DAGBOT_CONFIG) cannot be read: {error.strerror}.") from None
+    if only:
+        # Unknown keys stay, so that a mistyped table is named and not passed over.
+        tables = {
+            key: table for key, table in tables.items() if key == only or key not in SettingsFile.model_fields
+        }
     if isinstance(airflows := tables.get("airflows"), dict):
         for name, table in airflows.items():
             _read_secrets(table, f"{path}: airflows.{name}")

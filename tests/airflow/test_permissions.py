@@ -7,13 +7,14 @@ import pytest
 
 from bot.airflow.connect import open_session
 from bot.airflow.errors import Forbidden, SignInFailed
-from bot.airflow.permissions import missing_permissions
+from bot.airflow.permissions import ALL_IMPORT_ERRORS, ALL_IMPORT_ERRORS_SINCE, missing_permissions
 from bot.settings.file import AirflowSettings
 from tests.support.adapter import adapter_for, start, tasks_of, wait_ended
 from tests.support.airflow_client import ROOT
 
 MANUAL = (ROOT / "docs" / "airflow.md").read_text(encoding="utf-8")
-LISTED = [grant for grant in re.findall(r"\| `(can \w+ on [\w ]+)`", MANUAL) if "HITL" not in grant]
+# Those that Airflow 2 has.
+LISTED = re.findall(r"\| `(can \w+ on [\w ]+)`(?!.*\| from 3)", MANUAL)
 
 
 class Account:
@@ -96,3 +97,17 @@ def test_the_probes_agree_with_what_a_viewer_is_refused(airflow):
     assert not {"follow runs", "show tasks"} & missed
     with pytest.raises(Forbidden):
         adapter_for(airflow, "viewer").set_paused("adapter_doctor", True)
+
+
+def test_from_3_4_a_new_files_import_error_is_hidden_from_op(airflow):
+    name = f"never_imported_{uuid.uuid4().hex[:8]}"
+    airflow.add_dags(name, "from airflow import DAG\nimport no_such_module", broken=True)
+    try:
+        admin, op = (
+            any(name in failure.file for failure in adapter_for(airflow, account).import_failures())
+            for account in ("admin", "op")
+        )
+    finally:
+        airflow.remove_dags(name)
+    assert (admin, op) == (True, airflow.version < ALL_IMPORT_ERRORS_SINCE)
+    assert f"`{ALL_IMPORT_ERRORS}`" in MANUAL

@@ -2,48 +2,15 @@
 
 import sqlite3
 from contextlib import closing
-from itertools import pairwise
 
 import pytest
 
-from bot.doctor.run import run
 from bot.store.database import Database
 from bot.store.migrate import migrate
 from tests.support.proxy import Answer
-from tests.support.slack import Slack
+from tests.support.slack import RELEASED_MANIFEST, Slack
 
 DAG = "adapter_doctor"
-
-
-@pytest.fixture
-def slack():
-    with Slack(budget_scale=100) as slack:
-        yield slack
-        assert [one for one in slack.violations if "scope" not in one.kind + one.detail] == []
-
-
-@pytest.fixture
-def doctor(slack, airflow3, monkeypatch, tmp_path, capsys):
-    """Returns the exit code and the report, for working settings with these changes."""
-    monkeypatch.chdir(tmp_path)
-
-    def doctor(person=None, dag=DAG, channel=None, toml=None, **changes):
-        if toml:
-            (tmp_path / "dagbot.toml").write_text(toml)
-        working = {"AIRFLOW_PUBLIC_URL": "https://airflow.example.com", "DAGBOT_ALLOW": "members"}
-        settings = slack.environment() | airflow3.environment() | working | changes
-        for name, value in settings.items():
-            monkeypatch.setenv(name, value)
-        code, report = run(person, dag, channel), capsys.readouterr().out
-        secrets = [
-            value for name, value in settings.items() if name.endswith(("TOKEN", "PASSWORD")) and value
-        ]
-        assert not any(secret in report for secret in [*secrets, "s3cret"])
-        for line, following in pairwise(report.splitlines()):
-            assert line.startswith(("  FAILED", "  warning")) == following.lstrip().startswith("Fix: ")
-        return code, report
-
-    return doctor
 
 
 @pytest.mark.every_release
@@ -107,6 +74,24 @@ def test_only_a_required_scope_is_a_failure(slack, doctor):
     code, report = doctor()
     assert code == 1
     assert "Required scopes are missing: users:read." in report
+
+
+def test_an_app_from_the_released_manifest_passes_and_learns_what_to_turn_on(slack, doctor):
+    with Slack(RELEASED_MANIFEST) as released:
+        code, report = doctor(**released.environment())
+        scopes, events = (
+            slack.scopes - released.scopes,
+            {*slack.state.app.events} - {*released.state.app.events},
+        )
+    assert code == 0
+    assert scopes and events
+    assert all(f"Without {scope}, " in report for scope in scopes)
+    assert all(f"Add {event} under Event Subscriptions" in report for event in events)
+
+
+def test_an_account_that_may_miss_new_files_import_errors_is_told(airflow, doctor):
+    _, report = doctor(**airflow.environment("op"))
+    assert ("the role needs: can read on All Import Errors" in report) == (airflow.version >= (3, 4))
 
 
 def test_it_knows_every_scope_in_the_manifest(slack, doctor):
