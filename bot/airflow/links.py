@@ -17,7 +17,7 @@ class Links(NamedTuple):
     @property
     def run_label(self) -> str:
         # Airflow 3 keeps the choice of Grid or Graph in the browser, so no address selects it.
-        return "Graph View" if self.major == 2 else "Run in Airflow"
+        return "Graph View" if self.major == 2 else "Open in Airflow"
 
     def dag(self, dag_id: str) -> str:
         return f"{self.base}/dags/{_part(dag_id)}" + ("/grid" if self.major == 2 else "")

@@ -19,7 +19,7 @@ def test_a_run_gets_one_live_card_and_one_notice(start_bot, airflow, slack, jane
     assert in_airflow["conf"] == {"gate": str(gate)}
     assert "Jane Doe (U0JANEDOE)" in in_airflow["note"]
     folder = "https://console.cloud.google.com/storage/browser/bucket/runs/gated"
-    label = "Graph View" if airflow.release.startswith("2.") else "Run in Airflow"
+    label = "Graph View" if airflow.release.startswith("2.") else "Open in Airflow"
     links = card.links
     assert links.pop("Run output") == f"{folder}/{quote(run_id)}"
     assert links.pop("All outputs") == folder
@@ -44,7 +44,7 @@ def test_the_bot_restarts_during_a_run_and_the_thread_goes_on(bot, airflow, slac
     card.wait_text("Succeeded")
     bot.restart().wait_idle()
     assert slack.messages(replies=True) == [card, notice]
-    assert list(card.links) in (["Graph View"], ["Run in Airflow"])
+    assert list(card.links) in (["Graph View"], ["Open in Airflow"])
 
 
 def test_the_card_reaches_the_person_where_the_bot_cannot_post(start_bot, airflow3, slack, jane, sam):
@@ -76,5 +76,5 @@ def test_what_people_type_stays_text(start_bot, airflow3, jane):
     card = trigger(jane, "bot_quick", region="<!channel> @here <https://example.com|click> `x`")
     card.wait_reply("succeeded")
     assert card.mentions == {jane.id}
-    assert list(card.links) == ["Run in Airflow"]
+    assert list(card.links) == ["Open in Airflow"]
     assert "<!channel> @here" in card.text

@@ -9,6 +9,8 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("\u200b\u2060\ufeff", "")
 )
 _WRAPPED_LINK = re.compile(r"<((?:https?://|mailto:)[^|<>\s]+)(?:\|([^<>]*))?>")
+# Whole text in straight quotes, as in JSON. Curly quotes inside it are content, unless one ends a value.
+_STRING = re.compile(r"""((?<![^\s\[{:,=])"(?:(?!”\s++[\w.-]{1,250}=)[^"\\]|\\.)*+"(?![^\s\]}:,;`]))""")
 
 
 def _unwrap(match: re.Match[str]) -> str:
@@ -24,4 +26,5 @@ def straighten(text: str) -> str:
 def clean_command(text: str) -> str:
     text = _WRAPPED_LINK.sub(_unwrap, text)
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-    return straighten(text).strip()
+    pieces = _STRING.split(text)
+    return "".join(piece if index % 2 else straighten(piece) for index, piece in enumerate(pieces)).strip()

@@ -4,7 +4,9 @@ import asyncio
 import mimetypes
 import time
 from collections.abc import Awaitable, Callable
+from functools import cache
 from pathlib import Path
+from zoneinfo import available_timezones
 
 from aiohttp import web
 
@@ -21,6 +23,7 @@ LONG_POLL_SECONDS = 20
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 _NO_ANSWER = "The app did not answer in time. Please try again."
 _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"}
+_zones = cache(available_timezones)
 
 
 class Page:
@@ -75,7 +78,11 @@ class Page:
         try:
             given = await request.json()
             act = self._actions[request.match_info["action"]]
-            result = await act(self._state.workspace.users[given["user"]], given)
+            user = self._state.workspace.users[given["user"]]
+            # As in Slack, a person's zone follows their device, in whose zone the page shows times.
+            if user.zone and given.get("zone") in _zones():
+                user.zone = given["zone"]
+            result = await act(user, given)
         except Impossible as reason:
             return web.json_response({"problem": str(reason)})
         except (KeyError, TypeError, ValueError) as error:

@@ -67,6 +67,7 @@ def test_every_kind_of_input_survives_an_update_and_reaches_the_app(slack, app, 
     tab.submit()
     expect(tab.modal.get_by_text("Please complete this required field.")).to_have_count(6)
     expect(tab.field("Moment")).to_have_value("2027-01-02T19:15")
+    assert slack.workspace.find_user("jane.doe").zone == "Asia/Tokyo"
     for label, text in {
         "Count": "3",
         "Day": "2027-01-02",

@@ -9,7 +9,8 @@ const withoutAdditions = (key, value) => (key === "spans" || key === "current" ?
 
 /** Resolves to the answer. One with a `problem` has been shown to the person already. */
 export async function ask(action, fields) {
-  const body = JSON.stringify({ user: session.screen.me, ...fields }, withoutAdditions);
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const body = JSON.stringify({ user: session.screen.me, zone, ...fields }, withoutAdditions);
   const answer = await fetch(`/page/${action}`, { method: "POST", body })
     .then((response) => response.json())
     .catch(() => ({ problem: "The sandbox is not running." }));
