@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from http.client import HTTPConnection, HTTPException
 from logging.handlers import BufferingHandler
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
 
 from slack_sdk.socket_mode.builtin.connection import Connection, ConnectionState
 
@@ -89,9 +91,8 @@ def _greeting(slack: Gateway, url: str) -> list[dict[str, Any]]:
     # The SDK tells why a handshake failed only to its logger.
     logger, complaints = logging.Logger("socket", logging.WARNING), BufferingHandler(100)
     logger.addHandler(complaints)
-    connection = Connection(
-        url, logger, slack.client.proxy, on_message_listener=receive, ssl_context=slack.client.ssl
-    )
+    proxy = None if proxy_bypass(urlsplit(url).netloc) else slack.client.proxy
+    connection = Connection(url, logger, proxy, on_message_listener=receive, ssl_context=slack.client.ssl)
     connection.connect()
     if not connection.is_active():
         raise SocketFailed(_cause(" ".join(record.getMessage() for record in complaints.buffer)))

@@ -119,6 +119,10 @@ class Gateway:
                     raise
                 time.sleep(error.seconds if isinstance(error, SlackBusy) else 0)
 
+    def validate_view(self, view: Block) -> None:
+        """Raises `SlackRefused` with what is wrong. Nobody is shown the view."""
+        self._call("blocks.validate", self.client.blocks_validate, view=view)
+
     def publish_home(self, user_id: str, blocks: list[Block]) -> None:
         self._call(
             "views.publish",
@@ -270,4 +274,4 @@ def _sort(answer: Any) -> SlackError:
         return SlackUnavailable(f"http_{answer.status_code}")
     if code in _PASSING:
         return SlackUnavailable(code)
-    return SlackRefused(code, (data.get("response_metadata") or {}).get("messages"))
+    return SlackRefused(code, data.get("errors") or (data.get("response_metadata") or {}).get("messages"))

@@ -18,7 +18,7 @@ from tests.support import runs, slack_screen
 from tests.support.airflow_client import ROOT, run_path, wait_for
 
 FOLDER = ROOT / "tests" / "store" / "released"
-SETTINGS = (FOLDER / "dagbot.toml").read_text()
+SETTINGS = (FOLDER / "settings.toml").read_text()
 # Made-up values that the release did not know for secrets, and so stored and showed.
 SECRETS = {"db_pass": "made-up-pass", "fernet_key": "made-up-key", "dsn": "postgres://bob:pw@db/x"}
 

@@ -174,7 +174,7 @@ def main(dialect, server_record):
             stack.callback(postgres.destroy)
         settings = {"DAGBOT_DATABASE_URL": postgres.url()} if postgres else {}
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        bot = Bot(folder, slack, proxy, (HERE / "dagbot.toml").read_text(), **settings)
+        bot = Bot(folder, slack, proxy, (HERE / "settings.toml").read_text(), **settings)
         stack.callback(bot.kill)
         bot.start()
         jane, sam, ada = map(slack.person, ("jane.doe", "sam.lee", "ada.ops"))
