@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
-from bot.airflow.meter import Meter
+from bot.airflow.budget import Budget
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import Question, Run, RunRef, Task
 from bot.core.runs.verdicts import Evidence
@@ -23,7 +23,7 @@ class CodeVersion(Enum):
 
 class Airflow(Protocol):
     name: str
-    meter: Meter
+    budget: Budget
     backfills: Backfills
 
     def version(self) -> tuple[int, ...]:
@@ -31,9 +31,6 @@ class Airflow(Protocol):
 
     def now(self) -> datetime:
         """Airflow's clock, from its `Date` headers, never ahead of it. Asks only if it has seen none."""
-
-    def lists_are_slow(self, dag_count: int) -> bool:
-        """Whether even a short list takes many times as long as one thing by its ID. Never asks."""
 
     def dags(self) -> list[Dag]:
         """Every DAG whose file is still there."""

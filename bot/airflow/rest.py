@@ -27,8 +27,6 @@ from bot.core.security.secrets import secret_values
 FEW_RUNS = 3
 RUNS_PER_BATCH = 100
 MOST_OUTPUTS = 20
-# Airflow 3 loads the ID of every DAG for each list, which from here on takes 50 ms and more.
-MANY_DAGS = 1000
 # Every release can filter by these. It refuses a state that it does not know.
 TASK_STATES = {
     *("scheduled", "queued", "running", "success", "failed", "upstream_failed", "skipped"),
@@ -39,7 +37,7 @@ WAITING_STATES = ("deferred", "awaiting_input")
 
 class RestAirflow(Airflow):
     def __init__(self, name: str, session: Session) -> None:
-        self.name, self.meter = name, session.transport.meter
+        self.name, self.budget = name, session.transport.budget
         self.backfills = Backfills(session)
         self._session = session
 
@@ -49,9 +47,6 @@ class RestAirflow(Airflow):
     def now(self) -> datetime:
         self.version()
         return self._session.clock.now()
-
-    def lists_are_slow(self, dag_count: int) -> bool:
-        return self._session.last_version >= (3,) and dag_count > MANY_DAGS
 
     def dags(self) -> list[Dag]:
         dags = {dag.dag_id: dag for dag in self._dags({})}

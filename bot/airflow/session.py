@@ -75,7 +75,8 @@ class Session:
         return self.dialect.prefix + path + (f"?{urlencode(query, doseq=True)}" if query else "")
 
     def _answered(self, request: Request) -> Reply:
-        reply = self._signed(request)
+        with self.transport.budget.turn():
+            reply = self._signed(request)
         if 200 <= reply.status < 300:
             return reply
         if reply.status in (404, 405) and not reason_in(reply):

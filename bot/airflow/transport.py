@@ -9,20 +9,21 @@ from http.cookies import SimpleCookie
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from airflow_client.client import ApiClient, ApiException, Configuration
 from prometheus_client import Counter
 from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, ProxyError
 from urllib3.exceptions import TimeoutError as TimedOut
 
-from bot.airflow.client import ApiException, Configuration, RESTClientObject
+from bot.airflow.budget import Budget
 from bot.airflow.errors import Unavailable
-from bot.airflow.meter import Meter
 from bot.settings.load import DEFAULT_AIRFLOW
 
 CONNECT_SECONDS = 3
 CONNECTIONS = 64
 
 REQUESTS = Counter("dagbot_airflow_requests", "Requests to Airflow, by HTTP status.", ["airflow", "status"])
+SECONDS = Counter("dagbot_airflow_request_seconds", "Time spent waiting for Airflow.", ["airflow"])
 
 
 class Bounds(NamedTuple):
@@ -82,16 +83,14 @@ class Transport:
         # No retries also means no redirects, which would carry credentials to another address.
         configuration = Configuration(url, ssl_ca_cert=str(ca_file) if ca_file else None, retries=False)
         configuration.connection_pool_maxsize = CONNECTIONS
-        self._client = RESTClientObject(configuration)
-        self.meter = Meter(name)
+        self._client = ApiClient(configuration)
+        self.budget = Budget()
 
     def send(self, request: Request, headers: Mapping[str, str]) -> Reply:
         """Returns once the headers are in, whatever the status."""
-        status = "none"
+        status, sent_at = "none", time.monotonic()
         try:
-            with self.meter.request(), self._waiting():
-                # After any wait for its turn.
-                sent_at = time.monotonic()
+            with self._waiting():
                 try:
                     response = self._call(request, headers)
                 except ProtocolError:
@@ -111,7 +110,7 @@ class Transport:
             headers["Content-Type"] = f"application/{kind}"
         timeout = (CONNECT_SECONDS, request.bounds.silence_seconds)
         url = self.url + request.path
-        response: BaseHTTPResponse = self._client.request(  # type: ignore[no-untyped-call]
+        response: BaseHTTPResponse = self._client.call_api(
             request.method, url, headers, request.json, request.form, timeout
         ).response
         return response
@@ -137,10 +136,13 @@ class Transport:
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
-        """Counts the time, and words a failure without the library's text, which may quote a header."""
+        """Charges the time, and words a failure without the library's text, which may quote a header."""
+        started = time.monotonic()
         try:
-            with self.meter.waiting():
-                yield
+            yield
+            # Only on success: the wait for a dead server is no load on it.
+            self.budget.charge(seconds := time.monotonic() - started)
+            SECONDS.labels(self._name).inc(seconds)
         except ApiException:
             raise Unavailable(
                 f"{self.label} has a certificate that the bot does not trust, or does not speak HTTPS. "

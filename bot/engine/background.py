@@ -11,27 +11,30 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy import Connection
 
+from bot.airflow.budget import Priority, priority
 from bot.core import clock
-from bot.engine.alerts import mutes
+from bot.engine.alerts import mutes, questions
 from bot.engine.alerts.conditions import Conditions
 from bot.engine.alerts.run_endings import Alerter
+from bot.engine.dags.catalog import CatalogSync
 from bot.engine.delivery import pictures
 from bot.engine.delivery.send import Sender
-from bot.engine.requests import execute, questions
+from bot.engine.requests import execute
 from bot.engine.runs import diagnose, progress
-from bot.engine.runs.poller import TICK_SECONDS, Poller
-from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runs.poller import Poller
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import Worker, report
-from bot.store import environments, leases, runs, tables
+from bot.store import endings, environments, leases, tables
 from bot.store.database import StoreUnavailable
 from bot.store.prune import abandon_others, prune
 
 POLL_SECONDS = 0.2
+YOUNG_RUN_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2
 PAUSE_AFTER_ERROR_SECONDS = 3
 PRUNE_SECONDS = 3600
 STOP_SECONDS = 8
-FOR_FAILURES_SECONDS = 2
 
 
 class Background:
@@ -42,7 +45,7 @@ class Background:
         self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(4 + 8 * len(engine.environments))},
+            executors={"default": ThreadPoolExecutor(4 + 12 * len(engine.environments))},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
         self.pollers = {name: Poller(engine, env) for name, env in engine.environments.items()}
@@ -65,36 +68,41 @@ class Background:
         def requests_due(db: Connection, _in_hand: object) -> list[int]:
             return leases.due(db, tables.requests, env.name, 16)
 
-        def endings_due(db: Connection, _in_hand: object) -> list[int]:
-            # Successes leave something in hand for the cause of the next failure.
-            credit = env.allowances["inspect"].credit
-            return (
-                runs.endings_to_inspect(db, env.name, 6, credit > FOR_FAILURES_SECONDS) if credit > 0 else []
+        def diagnosing(failures: bool, level: Priority) -> Worker:
+            def due(db: Connection, _in_hand: object) -> list[int]:
+                return endings.to_diagnose(db, env.name, 6, failures)
+
+            return Worker(
+                engine, tables.endings, 3, due, priority(level)(partial(diagnose.diagnose, engine, env))
             )
 
         self._workers[:0] = [
-            Worker(engine, tables.requests, 8, requests_due, partial(execute.carry_out, engine, env)),
-            Worker(engine, tables.endings, 3, endings_due, partial(diagnose.inspect_ending, engine, env)),
+            Worker(engine, tables.requests, 8, requests_due, partial(execute.carry_out, engine)),
+            diagnosing(True, Priority.ENDING),
+            diagnosing(False, Priority.MESSAGE),
         ]
-        self._every(1, env.catalog.sync)
-        of_leader: list[tuple[float, Callable[[], None]]] = [
-            (TICK_SECONDS, poller.watch_endings),
-            (1, poller.sweep),
-            (0.5, partial(progress.refresh_due, engine, env)),
-            (0.3, Alerter(engine, env).tell_endings),
-            (1, partial(questions.poll, engine, env)),
-            (5, Conditions(engine, env).check),
+        self._every(1, CatalogSync(engine, env).sync)
+        of_leader: list[tuple[float, Priority, Callable[[], None]]] = [
+            (YOUNG_RUN_SECONDS, Priority.ENDING, poller.poll_young_runs),
+            (0.25, Priority.FEED, poller.poll_feed),
+            (0.3, Priority.FEED, Alerter(engine, env).tell_endings),
+            (0.5, Priority.MESSAGE, partial(progress.refresh_due, engine, env)),
+            (3, Priority.MESSAGE, partial(questions.poll, engine, env)),
+            (1, Priority.ROUTINE, poller.sweep),
+            (5, Priority.ROUTINE, Conditions(engine, env).check),
         ]
-        for seconds, job in of_leader:
-            self._every(seconds, job, leader_of=env.name)
+        for seconds, level, job in of_leader:
+            self._every(seconds, job, level, leader_of=env.name)
 
     def _every(
         self,
         seconds: float,
         job: Callable[[], None],
+        level: Priority = Priority.ROUTINE,
         leader_of: str = "",
         pause_after_error: float = PAUSE_AFTER_ERROR_SECONDS,
     ) -> None:
+        @priority(level)
         def guarded() -> None:
             try:
                 if not leader_of or leader_of in self._leading:

@@ -3,7 +3,7 @@
 import json
 import re
 
-from bot.engine.requests import questions
+from bot.engine.requests.actions import answer as answering
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
@@ -20,10 +20,10 @@ def register(listen: Listeners) -> None:
 
 def answer_question(call: Call) -> None:
     pk, index = buttons.numbers(call.value)
-    question = questions.answerable(call.engine, call.actor, pk)[0].question
+    question = answering.answerable(call.engine, call.actor, pk).question
     chosen = [] if index == IN_FORM else [question.options[index]]
     if chosen and not question.params:
-        questions.answer(call.engine, call.actor, pk, chosen, {}, call.message_ts)
+        answering.answer(call.engine, call.actor, pk, chosen, {}, call.message_ts)
         return
     metadata = {"channel": call.channel, "question": pk, "index": index, "message_ts": call.message_ts}
     call.show(question_modal(question, chosen, FORM, json.dumps(metadata)))
@@ -31,12 +31,12 @@ def answer_question(call: Call) -> None:
 
 def submit_answer(call: Call) -> None:
     pk, index = call.metadata["question"], call.metadata["index"]
-    question = questions.answerable(call.engine, call.actor, pk)[0].question
+    question = answering.answerable(call.engine, call.actor, pk).question
     chosen = [] if index == IN_FORM else [question.options[index]]
     answer = read_answer(question, chosen, call.view["state"]["values"], call.actor.person.zone)
     if answer.errors:
         call.ack(response_action="errors", errors=answer.errors)
     else:
-        questions.answer(
+        answering.answer(
             call.engine, call.actor, pk, answer.chosen, answer.params, call.metadata["message_ts"]
         )

@@ -3,21 +3,18 @@
 import json
 
 from bot.core.model.conversations import is_direct
-from bot.core.model.tracking import Outcome
+from bot.core.model.requests import Outcome
 from bot.core.security.access import Right
 from bot.engine.reports.home import publish_home
-from bot.engine.reports.status import run_view
-from bot.engine.requests import approvals, controls
-from bot.engine.requests.controls import Click
-from bot.engine.runs import diagnose, outputs
-from bot.engine.runs.display import shown
+from bot.engine.reports.run_report import arguments_report, log_report, run_report, terms_report
+from bot.engine.requests import approvals, following
+from bot.engine.requests.actions import cancel as cancelling
+from bot.engine.requests.actions import retry as retrying
+from bot.engine.requests.clicks import Click
 from bot.handlers.calls import Call, explain
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
-from bot.slack.views.card import approval_values
-from bot.slack.views.details import log_modal, text_modal, values_modal
-from bot.slack.views.run_parts import dag_name
-from bot.store import requests
+from bot.slack.views.details import text_modal
 
 
 def register(listen: Listeners) -> None:
@@ -29,6 +26,7 @@ def register(listen: Listeners) -> None:
     listen.action(buttons.SHOW_VALUES, show_values)
     listen.action(buttons.SHOW_LOG, show_log)
     listen.action(buttons.OTHER_LOG, show_log)
+    listen.action(buttons.SHOW_TERMS, show_terms)
     listen.action(buttons.APPROVE, approve)
     listen.action(buttons.REJECT, reject)
 
@@ -45,7 +43,7 @@ def _confirm(call: Call, text: str) -> None:
 
 
 def retry(call: Call) -> None:
-    if request := controls.retry(call.engine, _click(call)):
+    if request := retrying.retry(call.engine, _click(call)):
         waits = request.outcome is Outcome.AWAITING_APPROVAL
         _confirm(
             call,
@@ -55,41 +53,37 @@ def retry(call: Call) -> None:
 
 
 def cancel(call: Call) -> None:
-    controls.cancel(call.engine, _click(call))
+    cancelling.cancel(call.engine, _click(call))
     _confirm(call, "Cancelling the run.")
 
 
 def notify_me(call: Call) -> None:
-    card = controls.notify(call.engine, _click(call))
+    card = following.notify(call.engine, _click(call))
     if card.user_id == call.user_id or not call.message_ts:
         where = "here" if card.channel == call.channel else "under its card"
         call.tell(f"I will ping you {'in your DM' if is_direct(card.channel) else where} when this run ends.")
 
 
 def show_run(call: Call) -> None:
-    run, _ = controls.clicked_run(call.engine, _click(call), Right.VIEW, "show run")
-    call.reply(run_view(call.engine, run.ref))
+    call.reply(run_report(call.engine, _click(call).run(call.engine, Right.VIEW, "show run").ref))
 
 
 def show_graph(call: Call) -> None:
-    if controls.ask_for_graph(call.engine, _click(call)):
+    if following.ask_for_graph(call.engine, _click(call)):
         call.tell("The picture is on its way to your DM with me.")
 
 
 def show_values(call: Call) -> None:
-    engine = call.engine
-    run, _ = controls.clicked_run(engine, _click(call), Right.VIEW, "show arguments")
-    env = engine.environment(run.airflow)
-    described = env.in_time(lambda: outputs.describe(engine, env, run))
-    with engine.db.read() as db:
-        terms = [term for request in requests.awaiting_approval(db, run.id) for term in request.terms]
-        values = approval_values(shown(engine, db, described), terms)
-    call.show(values_modal(dag_name(run.dag_id, engine.env_label(run.airflow)), values))
+    call.show(arguments_report(call.engine, _click(call).run(call.engine, Right.VIEW, "show arguments")))
+
+
+def show_terms(call: Call) -> None:
+    call.show(terms_report(call.engine, call.actor, int(call.value)))
 
 
 def show_log(call: Call) -> None:
     engine, click = call.engine, _click(call)
-    run, dag = controls.clicked_run(engine, click, Right.OPERATE, "show log")
+    run = click.run(engine, Right.OPERATE, "show log")
     index = (buttons.numbers(call.value)[2:] or [0])[0]
     # A log can take longer than the click's three seconds.
     waiting = text_modal("Log", "Reading the log…") | {
@@ -98,12 +92,7 @@ def show_log(call: Call) -> None:
     if (opened := call.show(waiting, replace=call.action["action_id"] == buttons.OTHER_LOG)) is None:
         return
     try:
-        with engine.db.write() as db:
-            call.actor.record(db, "show log", "done", dag.ref, run.run_id)
-        env = engine.environment(run.airflow)
-        failed, reading = diagnose.failed_task_log(engine, env, run, click.endings, index)
-        url = env.ui and env.ui.task(run.ref, failed[index])
-        view = log_modal(failed, index, reading, url, buttons.run_value(run, click.endings), call.channel)
+        view = log_report(engine, call.actor, run, click.endings, index)
     except Exception as error:
         view = text_modal("Log", explain(error))
     engine.slack.update_view(opened["id"], view)

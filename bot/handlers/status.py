@@ -1,22 +1,22 @@
 """/dag-status, the buttons of its answers, and the Home tab."""
 
 import json
-import time
 
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag
-from bot.core.model.tracking import Outcome, Request
+from bot.core.model.requests import Outcome
 from bot.core.security.access import Right
+from bot.engine.reports.dag_report import dag_report, report_to_share
 from bot.engine.reports.home import publish_home
-from bot.engine.reports.status import Status, dag_report
-from bot.engine.requests import controls
+from bot.engine.reports.status import Status
+from bot.engine.requests import execute
+from bot.engine.requests.actions import pause
 from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
 from bot.slack.views import help as help_views
 from bot.slack.views.status import dag_view
-from bot.store import requests
 
 PAUSE_WAIT_SECONDS = 1.5
 
@@ -49,21 +49,12 @@ def _dag(call: Call) -> Dag:
 
 def set_paused(call: Call) -> None:
     engine, paused = call.engine, call.action["action_id"] == buttons.PAUSE
-    request = controls.set_paused(engine, call.actor, buttons.read_dag_value(call.value), paused)
-    if _outcome(call, request) is not Outcome.DONE:
+    request = pause.set_paused(engine, call.actor, buttons.read_dag_value(call.value), paused)
+    if execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS) is not Outcome.DONE:
         raise Refusal(
             f"Airflow has not taken the request to {request.action} this DAG. Your DM with me says more."
         )
     call.reply(dag_view(dag_report(engine, call.actor, _dag(call), is_redraw=True)), replace=True)
-
-
-def _outcome(call: Call, request: Request) -> Outcome:
-    give_up = time.monotonic() + PAUSE_WAIT_SECONDS
-    while request.outcome is Outcome.PENDING and time.monotonic() < give_up:
-        time.sleep(0.02)
-        with call.engine.db.read() as db:
-            request = requests.rows.one(db, request.id)
-    return request.outcome
 
 
 def share(call: Call) -> None:
@@ -73,9 +64,7 @@ def share(call: Call) -> None:
         raise Refusal(
             f"To share it, type {engine.settings.file.commands.status} {dag.dag_id} in the channel."
         )
-    report = dag_report(engine, call.actor, dag, engine.directory.channel(call.channel).is_shared)
-    with engine.db.write() as db:
-        call.actor.record(db, "share", "done", dag.ref)
+    report = report_to_share(engine, call.actor, dag, call.channel)
     call.share(dag_view(report, shared_by=call.user_id))
 
 

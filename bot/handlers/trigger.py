@@ -12,15 +12,15 @@ from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries
 from bot.core.forms.model import MOST_OPTIONS, Field
 from bot.core.model.dags import Dag
-from bot.core.model.tracking import Action
 from bot.core.security.access import Right
 from bot.core.text.search import rank, simplify
 from bot.engine.dags import lookup
 from bot.engine.forms import editing, opening, submitting
 from bot.engine.forms.opening import OPENING_SECONDS, Start
-from bot.engine.requests import record
+from bot.engine.requests.actions.trigger import is_submitted
+from bot.engine.runs.display import tracked_run
 from bot.engine.runtime import access
-from bot.engine.runtime.engine import PATIENCE_SECONDS
+from bot.engine.runtime.environment import PATIENCE_SECONDS
 from bot.handlers.calls import Call, explain
 from bot.handlers.listeners import Listeners
 from bot.slack.gateway import SlackError
@@ -28,7 +28,6 @@ from bot.slack.views import buttons
 from bot.slack.views.blocks import Block
 from bot.slack.views.form import inputs, picker, trigger
 from bot.slack.views.help import usage
-from bot.store import runs
 
 # A form that takes longer is preceded by a placeholder, as the right to open a modal soon expires.
 PLACEHOLDER_SECONDS = 0.18
@@ -60,7 +59,7 @@ def trigger_command(call: Call) -> None:
     if call.asks_for_help:
         call.reply(usage(call.body["command"], picker.USAGE, list(engine.environments)))
         return
-    access.require(engine, call.actor, Right.TRIGGER, None, Action.TRIGGER)
+    access.require(engine, call.actor, Right.TRIGGER, None, "trigger")
     call.ack()
     if command.dag_name:
         _show_when_ready(call, lambda: _named_form(call, command))
@@ -75,7 +74,7 @@ def _named_form(call: Call, command: Command) -> Block:
     engine = call.engine
     try:
         dag = lookup.resolve(
-            engine, call.actor, command.dag_name, command.airflow, Action.TRIGGER, OPENING_SECONDS
+            engine, call.actor, command.dag_name, command.airflow, "trigger", OPENING_SECONDS
         )
     except lookup.NoSingleDag as error:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
@@ -89,7 +88,7 @@ def _form(
     call: Call, dag: Dag, start: Callable[[], Start] = Start, seconds: float = OPENING_SECONDS
 ) -> Block:
     engine = call.engine
-    access.require(engine, call.actor, Right.TRIGGER, dag, Action.TRIGGER)
+    access.require(engine, call.actor, Right.TRIGGER, dag, "trigger")
     try:
         return trigger.form_modal(opening.open_form(engine, call.actor, dag, start(), seconds), call.channel)
     except Refusal as error:
@@ -144,10 +143,7 @@ def reopen_form(call: Call) -> None:
 
 
 def run_again(call: Call) -> None:
-    with call.engine.db.read() as db:
-        run = runs.rows.get(db, buttons.numbers(call.value)[0])
-    if run is None:
-        raise Refusal("The bot no longer remembers this run. Trigger its DAG anew.")
+    run = tracked_run(call.engine, buttons.numbers(call.value)[0])
 
     def build() -> Block:
         dag = call.engine.dag(run.dag, OPENING_SECONDS)
@@ -246,14 +242,14 @@ def previous_page(call: Call) -> None:
 
 def submit_form(call: Call) -> None:
     engine, view_id = call.engine, call.view["id"]
-    if record.is_submitted(engine, view_id):
+    if is_submitted(engine, view_id):
         return
     draft = _draft(call)
     if picker.picked_in(_state(call)) not in ("", picker.option_value(draft.dag.ref)):
         submit_picker(call)
         return
     errors, next_draft = submitting.submit_page(engine, call.actor, view_id, draft, _entries(call, draft))
-    if record.is_submitted(engine, view_id):
+    if is_submitted(engine, view_id):
         call.ack()
         editing.forget(engine, call.actor, draft.key)
     elif next_draft:

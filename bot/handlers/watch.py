@@ -1,21 +1,15 @@
 """/dag-watch, its modals, and the controls on alerts."""
 
-from bot.core import clock
-from bot.core.errors import Refusal
 from bot.core.model.subscriptions import AlertOptions, Event
 from bot.core.text.typed import straighten
-from bot.engine.alerts import incidents, mutes, subscriptions
-from bot.engine.alerts.audience import mute_of
-from bot.engine.runs.display import shown
-from bot.engine.runtime import access
+from bot.engine.alerts import mutes, subscriptions
+from bot.engine.reports.alert_lists import storm_report, subscriptions_report
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
 from bot.slack.views import help as help_views
 from bot.slack.views import watch as views
-from bot.slack.views.alerts import STORM_PAGE, storm_list
 from bot.slack.views.blocks import Block
-from bot.store import alerts, messages, runs
 
 
 def register(listen: Listeners) -> None:
@@ -51,12 +45,7 @@ def dag_watch(call: Call) -> None:
 
 
 def _list(call: Call, page: int) -> Block:
-    engine, channel = call.engine, subscriptions.conversation_of(call.engine, call.actor)
-    with engine.db.read() as db:
-        standing = [mute for mute in alerts.mutes_in(db, channel) if mute.until > clock.now()]
-    listed = subscriptions.listed(engine, call.actor, channel)
-    rows = [(one, engine.env_label(one.selector.airflow), mute_of(standing, None, [one])) for one in listed]
-    return views.subscription_list(rows, page, channel)
+    return subscriptions_report(call.engine, call.actor, page)
 
 
 def page_subscriptions(call: Call) -> None:
@@ -126,18 +115,4 @@ def mute(call: Call) -> None:
 
 
 def show_storm(call: Call) -> None:
-    engine, (pk, page) = call.engine, buttons.numbers(call.value)
-    viewable = access.permitted(engine, call.actor)
-    with engine.db.read() as db:
-        if (storm := messages.rows.get(db, pk)) is None:
-            raise Refusal("That summary is too old for the bot to remember.")
-        told = [
-            one for one in alerts.told_by(db, storm) if any(map(viewable, incidents.dags_of(engine, db, one)))
-        ]
-        rows = []
-        for incident in told[page * STORM_PAGE : (page + 1) * STORM_PAGE]:
-            run = runs.rows.get(db, incident.run_pk)
-            rows.append(
-                (incident, engine.env_label(incident.airflow), shown(engine, db, run) if run else None)
-            )
-    call.show(storm_list(pk, rows, page, len(told), call.channel), replace=True)
+    call.show(storm_report(call.engine, call.actor, *buttons.numbers(call.value)), replace=True)

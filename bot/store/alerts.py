@@ -4,6 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from bot.core import clock
 from bot.core.model.messages import Outgoing
 from bot.core.model.subscriptions import Event, Incident, Mute, Subscription
 from bot.store import messages, tables
@@ -31,6 +32,10 @@ def mutes_in(db: Connection, channel: str) -> list[Mute]:
     return mutes.where(db, tables.mutes.c.channel == channel)
 
 
+def active_mutes(db: Connection, channel: str) -> list[Mute]:
+    return mutes.where(db, tables.mutes.c.channel == channel, tables.mutes.c.until > clock.now())
+
+
 def mutes_over_by(db: Connection, moment: datetime) -> list[Mute]:
     return mutes.where(db, tables.mutes.c.until <= moment)
 
@@ -46,7 +51,7 @@ def open_in(db: Connection, channel: str) -> list[Incident]:
 
 def told_by(db: Connection, message: Outgoing) -> list[Incident]:
     """A storm also lists the alerts that were sent before it was known to be one."""
-    return incidents.where(db, c.message_pk.in_([message.id, *message.data.get("earlier", ())]))
+    return incidents.where(db, c.message_pk.in_([message.id, *message.data.earlier]))
 
 
 def count_open_in_message(db: Connection, message_pk: int) -> int:

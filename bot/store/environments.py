@@ -9,10 +9,11 @@ from sqlalchemy import Connection, bindparam, or_, select
 
 from bot.core import clock
 from bot.core.model.dags import Dag, Frozen
-from bot.store import leases
+from bot.store import leases, staleness
 from bot.store.tables import dags, environments
 
 _DAG = TypeAdapter(Dag)
+FRESH_SECONDS = 60
 
 
 class EnvironmentState(Frozen):
@@ -32,6 +33,11 @@ class EnvironmentState(Frozen):
             return None
         return min(self.ended_read_at, self.active_read_at)
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the stored runs may be shown without a remark on their age."""
+        return bool(self.read_at and not self.down_since and clock.since(self.read_at) <= FRESH_SECONDS)
+
 
 def register(db: Connection, airflows: Iterable[str]) -> None:
     for airflow in set(airflows) - set(db.scalars(select(environments.c.airflow))):
@@ -44,8 +50,37 @@ def state(db: Connection, airflow: str) -> EnvironmentState:
     )
 
 
-def update(db: Connection, airflow: str, **values: Any) -> None:
+def _update(db: Connection, airflow: str, **values: Any) -> None:
     db.execute(environments.update().where(environments.c.airflow == airflow).values(values))
+
+
+def set_major_version(db: Connection, airflow: str, major: int) -> None:
+    _update(db, airflow, major=major)
+
+
+def set_cursor(db: Connection, airflow: str, cursor: datetime) -> None:
+    _update(db, airflow, cursor=cursor)
+
+
+def set_feed_read(db: Connection, airflow: str, cursor: datetime, asked_at: datetime) -> None:
+    """Also ends an outage."""
+    if state(db, airflow).down_since:
+        staleness.outage_changed(db, airflow)
+    _update(db, airflow, cursor=cursor, ended_read_at=asked_at, down_since=None)
+
+
+def set_down(db: Connection, airflow: str, since: datetime, tell_cards: bool) -> None:
+    _update(db, airflow, down_since=since)
+    if tell_cards:
+        staleness.outage_changed(db, airflow)
+
+
+def set_active_runs_read(db: Connection, airflow: str, asked_at: datetime) -> None:
+    _update(db, airflow, active_read_at=asked_at)
+
+
+def set_dags_read(db: Connection, airflow: str, read_at: datetime, seconds: float) -> None:
+    _update(db, airflow, dags_read_at=read_at, dags_read_seconds=seconds)
 
 
 def lead(db: Connection, airflow: str) -> bool:

@@ -1,16 +1,16 @@
 """The outbox: every message is a row with a unique key."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, case, func, literal, or_, select
+from sqlalchemy import Connection, func, or_, select
 
 from bot.core import clock
-from bot.core.model.messages import Kind, Outgoing
-from bot.core.model.runs import ACTIVE
-from bot.store import leases, tables
+from bot.core.model.messages import NO_DATA, Kind, MessageData, Outgoing
+from bot.store import leases, staleness, tables
 from bot.store.records import Condition, Records
+from bot.store.staleness import Redraw
 
 rows = Records(tables.messages, Outgoing)
 c = tables.messages.c
@@ -24,15 +24,80 @@ class Due(NamedTuple):
     is_urgent: bool
 
 
-def add(db: Connection, key: str, kind: Kind, airflow: str, channel: str, **values: Any) -> Outgoing:
+def add(
+    db: Connection,
+    key: str,
+    kind: Kind,
+    airflow: str,
+    channel: str,
+    *,
+    user_id: str | None = None,
+    parent_pk: int | None = None,
+    run_pk: int | None = None,
+    subject_pk: int | None = None,
+    data: MessageData = NO_DATA,
+    diverted_from: str | None = None,
+    delay: float = 0,
+    is_urgent: bool = True,
+) -> Outgoing:
     """The row with this key, added unless it is there."""
-    values = {"due_at": clock.now(), "created_at": clock.now()} | values
-    return with_key(db, key) or rows.add(db, key=key, kind=kind, airflow=airflow, channel=channel, **values)
+    return with_key(db, key) or rows.add(
+        db,
+        key=key,
+        kind=kind,
+        airflow=airflow,
+        channel=channel,
+        user_id=user_id,
+        parent_pk=parent_pk,
+        run_pk=run_pk,
+        subject_pk=subject_pk,
+        data=data,
+        diverted_from=diverted_from,
+        is_urgent=is_urgent,
+        due_at=clock.after(delay),
+        created_at=clock.now(),
+    )
 
 
-def reply(db: Connection, key: str, kind: Kind, parent: Outgoing, **values: Any) -> Outgoing:
-    values = {"user_id": parent.user_id, "run_pk": parent.run_pk} | values
-    return add(db, key, kind, parent.airflow, parent.channel, parent_pk=parent.thread_pk, **values)
+def reply(
+    db: Connection,
+    key: str,
+    kind: Kind,
+    parent: Outgoing,
+    *,
+    user_id: str | None = None,
+    run_pk: int | None = None,
+    subject_pk: int | None = None,
+    data: MessageData = NO_DATA,
+    delay: float = 0,
+    is_urgent: bool = True,
+) -> Outgoing:
+    """By default it has its parent's person and run."""
+    if parent.ts is None and kind is Kind.NOTICE:
+        # A new card is held back for its run's first state, and a notice must not wait for that.
+        staleness.mark(db, c.id == parent.id, Redraw.NOW)
+    return add(
+        db,
+        key,
+        kind,
+        parent.airflow,
+        parent.channel,
+        user_id=user_id or parent.user_id,
+        parent_pk=parent.thread_pk,
+        run_pk=run_pk or parent.run_pk,
+        subject_pk=subject_pk,
+        data=data,
+        delay=delay,
+        is_urgent=is_urgent,
+    )
+
+
+def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast: bool = False) -> None:
+    reply(db, key, Kind.NOTE, parent, data=MessageData(markup=markup, broadcast=broadcast))
+
+
+def add_follower(db: Connection, card: Outgoing, user_id: str) -> None:
+    rows.update(db, card.id, data=card.data.model_copy(update={"followers": (*card.data.followers, user_id)}))
 
 
 def with_key(db: Connection, key: str) -> Outgoing | None:
@@ -49,7 +114,7 @@ def cards(db: Connection, run_pk: int) -> list[Outgoing]:
 
 def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: datetime) -> bool:
     asked = (c.run_pk == run_pk, c.kind == Kind.PICTURE, c.user_id == user_id, c.created_at >= since)
-    return any(picture.data.get("asked") for picture in rows.where(db, *asked))
+    return any(picture.data.asked for picture in rows.where(db, *asked))
 
 
 def count_replies_since(db: Connection, parent_pk: int, since: datetime) -> int:
@@ -72,48 +137,8 @@ def _is_untouched() -> Condition:
     return c.ts.is_(None) & c.sending_since.is_(None) & c.leased_by.is_(None) & ~c.is_gone
 
 
-def touch(db: Connection, which: Condition, urgent: bool = True, delay: float = 0) -> None:
-    """Have these messages rendered again, and edited if they differ."""
-    due_at = clock.after(delay)
-    sooner = case((c.due_at < due_at, c.due_at), else_=literal(due_at, c.due_at.type))
-    values = {"due_at": sooner, "revision": c.revision + 1} | ({"is_urgent": True} if urgent else {})
-    db.execute(tables.messages.update().where(which, ~c.is_gone).values(values))
-
-
-def showing_run(run_pk: int) -> Condition:
-    return (c.run_pk == run_pk) & c.kind.in_((Kind.CARD, Kind.ALERT))
-
-
-def notices_of(run_pk: int) -> Condition:
-    return (c.run_pk == run_pk) & (c.kind == Kind.NOTICE) & c.ts.is_not(None)
-
-
-def showing(kinds: Collection[Kind], subject_pk: int) -> Condition:
-    return (c.subject_pk == subject_pk) & c.kind.in_(kinds)
-
-
-def with_id(pk: int | None) -> Condition:
-    return c.id == pk
-
-
-def among(pks: Collection[int | None]) -> Condition:
-    return c.id.in_([pk for pk in pks if pk])
-
-
-def storms_since(alert: Outgoing) -> Condition:
-    """Those that may list this alert as one of their first."""
-    soon = c.created_at.between(alert.created_at, alert.created_at + timedelta(minutes=2))
-    return (c.id > alert.id) & (c.kind == Kind.STORM) & (c.channel == alert.channel) & soon
-
-
 def channels_being_posted_to(db: Connection, in_hand: Collection[int]) -> set[str]:
     return set(db.scalars(select(c.channel).where(c.id.in_(in_hand), c.ts.is_(None)))) if in_hand else set()
-
-
-def cards_of_active_runs(airflow: str) -> Condition:
-    runs = tables.runs.c
-    active = select(runs.id).where(runs.followed, runs.airflow == airflow, runs.state.in_(ACTIVE))
-    return c.run_pk.in_(active) & (c.kind == Kind.CARD)
 
 
 def due(db: Connection, pictures: bool) -> list[Due]:
@@ -131,11 +156,49 @@ def due(db: Connection, pictures: bool) -> list[Due]:
     return [Due(*row) for row in db.execute(query)]
 
 
-def settle(db: Connection, message: Outgoing, **values: Any) -> None:
-    """Record a delivery. The row stays due if it was touched meanwhile."""
+def begin_sending(db: Connection, message: Outgoing) -> None:
+    rows.update(db, message.id, channel=message.channel, sending_since=message.sending_since or clock.now())
+
+
+def put_back(db: Connection, message: Outgoing) -> None:
+    """Slack surely did not take it, so it keeps its place in the queue."""
+    rows.update(db, message.id, sending_since=message.sending_since)
+    leases.put_back(db, tables.messages, message.id)
+
+
+def set_deleted(db: Connection, pk: int) -> None:
+    """Someone removed it in Slack."""
+    rows.update(db, pk, is_gone=True, due_at=None)
+
+
+def divert(db: Connection, message: Outgoing, refused_channel: str) -> None:
+    """Sends it to its person's DM instead."""
+    rows.update(db, message.id, channel=message.user_id, diverted_from=refused_channel, sending_since=None)
+    leases.release(db, tables.messages, message.id, clock.now())
+
+
+def set_posted(db: Connection, message: Outgoing, ts: str, digest: str) -> None:
+    """With no digest it was found in Slack's history, and may show an older state."""
+    if not digest:
+        staleness.mark(db, c.id == message.id, Redraw.NOW)
+    _settle(db, message, ts=ts, channel=message.channel, digest=digest)
+
+
+def set_edited(db: Connection, message: Outgoing, digest: str) -> None:
+    _settle(db, message, digest=digest)
+
+
+def give_up(db: Connection, message: Outgoing) -> None:
+    """It is never sent or edited again."""
+    _settle(db, message, is_gone=True)
+
+
+def _settle(db: Connection, message: Outgoing, **values: Any) -> None:
+    """The row stays due if it was marked stale during the delivery."""
     current = db.execute(select(c.revision, c.due_at).where(c.id == message.id)).one()
     is_current = current.revision == message.revision or values.get("is_gone")
-    rows.update(db, message.id, attempts=0, **({"is_urgent": False} if is_current else {}), **values)
+    done: dict[str, Any] = {"is_urgent": False} if is_current else {}
+    rows.update(db, message.id, attempts=0, **done, **values)
     leases.release(db, tables.messages, message.id, None if is_current else current.due_at)
 
 

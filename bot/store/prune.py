@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Column, Connection, Table, exists, or_, select
 
+from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, UNSTARTED
-from bot.core.model.tracking import Outcome
 from bot.store.records import Condition
 from bot.store.tables import dags, drafts, endings, incidents, messages, questions, requests, runs
 

@@ -1,10 +1,13 @@
-"""Reads and writes a table's rows as the core's models."""
+"""Reads and writes a table's rows as the core's models. Only the store's named functions write."""
 
 from collections.abc import Collection
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, Table, func, select
+
+from bot.store import staleness
+from bot.store.staleness import Redraw
 
 Model = TypeVar("Model", bound=BaseModel)
 Condition = ColumnElement[bool]
@@ -46,12 +49,17 @@ class Records(Generic[Model]):
     def count(self, db: Connection, *conditions: Condition) -> int:
         return db.execute(select(func.count()).select_from(self.table).where(*conditions)).scalar_one()
 
-    def add(self, db: Connection, **values: Any) -> Model:
+    def add(self, db: Connection, redraw: Redraw | None = None, /, **values: Any) -> Model:
+        """`redraw` is for a new row that changes what existing messages show."""
         row = db.execute(self.table.insert().returning(self.table), values).one()
+        if redraw:
+            staleness.row_changed(db, self.table, row.id, redraw)
         return self.model.model_validate(row._asdict())
 
-    def update(self, db: Connection, pk: int, **values: Any) -> None:
+    def update(self, db: Connection, pk: int, redraw: Redraw = Redraw.SOON, /, **values: Any) -> None:
+        """Also marks the messages that show this row as stale."""
         db.execute(self.table.update().where(self.table.c.id == pk).values(values))
+        staleness.row_changed(db, self.table, pk, redraw)
 
     def delete(self, db: Connection, pks: Collection[int]) -> None:
         db.execute(self.table.delete().where(self.table.c.id.in_(pks)))

@@ -1,16 +1,86 @@
 """What people have asked Airflow to do."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from bot.core.model.tracking import Action, Outcome, Request
+from bot.core import clock
+from bot.core.model.dags import DagRef
+from bot.core.model.requests import EXPIRY_SECONDS, Outcome, Request
+from bot.core.security.access import Person
 from bot.store import tables
 from bot.store.records import Records
+from bot.store.staleness import Redraw
 
 rows = Records(tables.requests, Request)
 c = tables.requests.c
 OPEN = (Outcome.AWAITING_APPROVAL, Outcome.PENDING)
+
+
+def add(
+    db: Connection,
+    key: str,
+    action: str,
+    payload: BaseModel,
+    person: Person,
+    channel: str | None,
+    dag: DagRef,
+    *,
+    run_pk: int | None,
+    thread_pk: int | None,
+    terms: Sequence[str],
+    approve_by: datetime | None,
+) -> Request:
+    """With `approve_by` it waits for a second person, and a worker takes it only to let it expire."""
+    return rows.add(
+        db,
+        key=key,
+        action=action,
+        outcome=Outcome.AWAITING_APPROVAL if approve_by else Outcome.PENDING,
+        airflow=dag.airflow,
+        dag_id=dag.dag_id,
+        run_pk=run_pk,
+        user_id=person.id,
+        user_name=person.name,
+        channel=channel or "",
+        thread_pk=thread_pk,
+        payload=payload,
+        terms=list(terms),
+        created_at=clock.now(),
+        expires_at=approve_by or clock.after(EXPIRY_SECONDS),
+        due_at=approve_by or clock.now(),
+    )
+
+
+def approve(db: Connection, pk: int, approver_id: str, payload: BaseModel) -> None:
+    rows.update(
+        db,
+        pk,
+        Redraw.NOW,
+        outcome=Outcome.PENDING,
+        decided_by=approver_id,
+        payload=payload,
+        due_at=clock.now(),
+        expires_at=clock.after(EXPIRY_SECONDS),
+    )
+
+
+def close(db: Connection, request: Request, outcome: Outcome) -> None:
+    """Drops the payload, which may hold secrets. A note that never reached Airflow stays for the next try."""
+    note = request.payload.get("note")
+    rows.update(
+        db,
+        request.id,
+        Redraw.NOW,
+        outcome=outcome,
+        decided_by=request.decided_by,
+        payload={"note": note} if note and outcome is not Outcome.DONE else {},
+        due_at=None,
+        leased_by=None,
+        lease_until=None,
+    )
 
 
 def latest_with_key(db: Connection, key: str) -> Request | None:
@@ -30,9 +100,9 @@ def awaiting_approval(db: Connection, run_pk: int | None = None) -> list[Request
 
 def unsent_note(db: Connection, run_pk: int, user_id: str) -> str:
     """What this person wrote for a run that did not start."""
-    request = rows.first(db, c.run_pk == run_pk, c.action == Action.TRIGGER, c.user_id == user_id)
+    request = rows.first(db, c.run_pk == run_pk, c.action == "trigger", c.user_id == user_id)
     return str(request.payload.get("note", "")) if request else ""
 
 
 def count_triggers(db: Connection, user_id: str, since: datetime) -> int:
-    return rows.count(db, c.created_at >= since, c.user_id == user_id, c.action == Action.TRIGGER)
+    return rows.count(db, c.created_at >= since, c.user_id == user_id, c.action == "trigger")

@@ -1,41 +1,119 @@
-"""Runs that the bot started or has seen, and their endings."""
+"""Runs that the bot started or has seen."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
-from bot.core.model.runs import ACTIVE, UNSTARTED, RunRef, State
-from bot.core.model.tracking import Ending, TrackedRun
-from bot.store import leases, tables
+from bot.core.model.runs import ACTIVE, UNSTARTED, Link, Run, RunRef, State
+from bot.core.model.tracking import Progress, RunSummary, TrackedRun
+from bot.core.runs.readings import ending_mark
+from bot.core.security.access import Person
+from bot.store import tables
 from bot.store.records import Condition, Records
+from bot.store.staleness import Redraw
 
 rows = Records(tables.runs, TrackedRun)
-endings = Records(tables.endings, Ending)
 c = tables.runs.c
 _CHUNK = 500
 # Each run's row ID, Airflow and DAG ID.
 Listed = Sequence[Any]
 
 
-class RunSummary(NamedTuple):
-    """Enough to sift thousands of runs without reading them whole."""
+def add_requested(
+    db: Connection,
+    ref: RunRef,
+    state: State,
+    owner: Person,
+    logical_date: datetime | None,
+    masked_conf: dict[str, Any],
+    secret_names: Collection[str],
+) -> TrackedRun:
+    """A run that Airflow has not heard of yet."""
+    return rows.add(
+        db,
+        **ref._asdict(),
+        state=state,
+        logical_date=logical_date,
+        dated=logical_date is not None,
+        owner_id=owner.id,
+        triggered_by=owner.name or owner.id,
+        followed=True,
+        conf=masked_conf,
+        secret_names=sorted(secret_names),
+        changed_at=clock.now(),
+        created_at=clock.now(),
+    )
 
-    id: int
-    airflow: str
-    dag_id: str
-    run_id: str
-    state: str
-    followed: bool
-    ending_mark: str
-    changed_at: datetime
 
-    @property
-    def ref(self) -> RunRef:
-        return RunRef(self.airflow, self.dag_id, self.run_id)
+def _read_from(run: Run) -> dict[str, Any]:
+    fields = {"run_type", "logical_date", "due_at", "started_at", "ended_at", "state"}
+    return run.model_dump(include=fields) | {"ending_mark": ending_mark(run), "changed_at": clock.now()}
+
+
+def add_seen(db: Connection, run: Run) -> TrackedRun:
+    """A run that was started outside the bot."""
+    values = _read_from(run) | run.ref._asdict()
+    return rows.add(db, triggered_by=run.triggered_by, created_at=clock.now(), **values)
+
+
+def set_active(db: Connection, stored: TrackedRun, run: Run) -> None:
+    values = _read_from(run) | {"progress": Progress(usual_seconds=stored.progress.usual_seconds)}
+    if stored.state in ACTIVE:
+        # It has only left the queue, and its first progress follows at once.
+        rows.update(db, stored.id, Redraw.ROUTINE_SOON, refresh_at=clock.now(), **values)
+    else:
+        rows.update(
+            db, stored.id, Redraw.NOW, refresh_at=clock.now(), cancelled_by=None, problem="", **values
+        )
+
+
+def set_ended(db: Connection, pk: int, run: Run) -> None:
+    rows.update(db, pk, Redraw.SOON, **_read_from(run))
+
+
+def set_deleted(db: Connection, pk: int) -> None:
+    rows.update(db, pk, Redraw.NOW, state=State.DELETED)
+
+
+def set_approved(db: Connection, pk: int, approver_id: str) -> None:
+    rows.update(db, pk, Redraw.SOON, state=State.REQUESTED, approver_id=approver_id)
+
+
+def set_problem(db: Connection, pk: int, problem: str) -> None:
+    rows.update(db, pk, Redraw.ROUTINE, problem=problem)
+
+
+def set_cancelled_by(db: Connection, pk: int, user_id: str | None) -> None:
+    rows.update(db, pk, Redraw.ROUTINE_SOON, cancelled_by=user_id)
+
+
+def set_followed(db: Connection, pk: int) -> None:
+    rows.update(db, pk, Redraw.ROUTINE_SOON, followed=True, refresh_at=clock.now())
+
+
+def set_links(db: Connection, pk: int, links: Sequence[Link]) -> None:
+    rows.update(db, pk, Redraw.ROUTINE_SOON, links=links)
+
+
+def set_arguments(
+    db: Connection, pk: int, masked_conf: dict[str, Any], secret_names: Collection[str], links: Sequence[Link]
+) -> None:
+    rows.update(db, pk, Redraw.ROUTINE_SOON, conf=masked_conf, secret_names=sorted(secret_names), links=links)
+
+
+def set_progress(db: Connection, run: TrackedRun, progress: Progress, published: Sequence[Link]) -> None:
+    """Does nothing if the run's state has changed since it was read."""
+    if rows.one(db, run.id).changed_at == run.changed_at:
+        redraw = Redraw.ROUTINE if run.state in ACTIVE else Redraw.NOW
+        rows.update(db, run.id, redraw, progress=progress, published=published)
+
+
+def refresh_again_at(db: Connection, pk: int, moment: datetime) -> None:
+    db.execute(tables.runs.update().where(c.id == pk).values(refresh_at=moment))
 
 
 def _of(dag: DagRef) -> Condition:
@@ -138,37 +216,6 @@ def last_followed_activity(db: Connection, airflow: str) -> datetime | None:
         return clock.now()
     changed_at: datetime | None = db.scalar(select(func.max(c.changed_at)).where(*followed))
     return changed_at
-
-
-def last_ending(db: Connection, run: TrackedRun) -> Ending | None:
-    return endings.first(db, tables.endings.c.run_pk == run.id, tables.endings.c.number == run.endings)
-
-
-def endings_to_inspect(db: Connection, airflow: str, limit: int, all_kinds: bool = False) -> list[int]:
-    failures = leases.due(db, tables.endings, airflow, limit, tables.endings.c.state == State.FAILED)
-    return failures or (leases.due(db, tables.endings, airflow, limit) if all_kinds else [])
-
-
-def awaiting_alerts(db: Connection, airflow: str, limit: int, but: Collection[int]) -> list[Ending]:
-    columns = tables.endings.c
-    found = endings.where(
-        db, columns.needs_alerts, columns.airflow == airflow, columns.id.not_in(but), limit=limit
-    )
-    return sorted(found, key=lambda ending: (ending.at, ending.id))
-
-
-def take_for_alerts(db: Connection, ending_pk: int) -> bool:
-    """True once for each ending that needs them."""
-    columns = tables.endings.c
-    untold = tables.endings.update().where(columns.id == ending_pk, columns.needs_alerts)
-    return db.execute(untold.values(needs_alerts=False)).rowcount == 1
-
-
-def inspect_soon(db: Connection, ending_pk: int) -> None:
-    """Have its cause read, unless that was asked for already."""
-    columns = tables.endings.c
-    unread = (columns.id == ending_pk, columns.attempts == 0, columns.due_at.is_(None))
-    db.execute(tables.endings.update().where(*unread).values(due_at=clock.now()))
 
 
 def scheduled_between(db: Connection, airflow: str, after: datetime, before: datetime) -> dict[str, datetime]:

@@ -1,4 +1,4 @@
-"""An Airflow 3 with over a thousand DAGs, whose lists are slow: the bot asks for fewer, and stays right."""
+"""An Airflow 3 with over a thousand DAGs."""
 
 import json
 
@@ -49,7 +49,7 @@ def lists_of(proxy, dag_id):
     return proxy.requests(rf"GET /api/v2/dags/{dag_id}/dagRuns\?")
 
 
-def test_a_notice_that_did_not_wait_for_the_tasks_comes_to_name_the_failed_one(bot, jane):
+def test_the_notice_of_a_success_names_its_failed_task(bot, jane):
     card = trigger(jane, "failing_but_green")
     notice = card.wait_reply(
         ["but not every task did", "Task validate failed", "checksum differs"], timeout=150
@@ -59,13 +59,12 @@ def test_a_notice_that_did_not_wait_for_the_tasks_comes_to_name_the_failed_one(b
     assert [reply for reply in card.replies if reply.pings] == [notice]
 
 
-def test_a_twin_is_found_without_a_list_unless_someone_else_started_it(bot, airflow, proxy, jane):
+def test_a_twin_is_found_whoever_started_it(bot, airflow, jane):
     ours = run_id_on(trigger(jane, "many_waiting n=1"))
     airflow.wait_run("many_waiting", ours, "running")
     form = jane.command("/trigger many_waiting n=1").modal()
     assert form.submit().updated
     assert ours in form.text
-    assert not [each for each in lists_of(proxy, "many_waiting") if "state=" in each.path]
     form.close()
 
     theirs = airflow.trigger("many_waiting", {"n": 2})

@@ -35,7 +35,7 @@ LISTENERS = {
         **dict.fromkeys(["open_form", "form_reopen:", "form_pick", "pause", "unpause", "share"], DAG),
         **dict.fromkeys(["status", "status_back", "status_next"], json.dumps([HIDDEN, 0])),
         **dict.fromkeys(["form_field", "form_suggestion", "form_recent", "form_more", "form_back"], ROW),
-        **dict.fromkeys(["approve", "reject", "watch_edit"], ROW),
+        **dict.fromkeys(["approve", "reject", "show_terms", "watch_edit"], ROW),
         **dict.fromkeys(["answer:", "mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
         "watch_page": "0",

@@ -6,9 +6,10 @@ from sqlalchemy import func, select
 from bot.core import clock
 from bot.core.model.messages import Kind
 from bot.core.model.runs import State
+from bot.core.model.tracking import NewEnding
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
-from bot.store import audit, environments, leases, messages, runs, tables
+from bot.store import audit, endings, environments, leases, messages, runs, tables
 from bot.store.prune import abandon_others, prune
 
 
@@ -20,7 +21,7 @@ def add_card(connection, name, state=State.RUNNING):
 
 def send(connection, pk):
     assert leases.claim(connection, tables.messages, pk)
-    messages.settle(connection, messages.rows.one(connection, pk), ts=f"1.{pk}")
+    messages.set_posted(connection, messages.rows.one(connection, pk), f"1.{pk}", "digest")
 
 
 def due(connection):
@@ -60,8 +61,8 @@ def test_a_reply_waits_for_its_parent_and_a_change_during_a_delivery_is_not_lost
         assert messages.reply(connection, "reply", Kind.NOTE, card) == reply
         assert due(connection) == [card.id]
         assert leases.claim(connection, tables.messages, card.id)
-        messages.touch(connection, messages.with_id(card.id))
-        messages.settle(connection, card, ts="1.1")
+        runs.set_problem(connection, card.run_pk, "Airflow is away.")
+        messages.set_posted(connection, card, "1.1", "digest")
         assert due(connection) == [card.id, reply.id]
 
 
@@ -71,7 +72,7 @@ def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
             add_card(connection, name) for name in ("running", "told", "owed")
         ]
         for run in (told, owed):
-            record_ending(connection, run, State.DELETED, clock.now())
+            record_ending(connection, run, NewEnding(State.DELETED, clock.now()))
         for _, card in pairs:
             send(connection, card.id)
         send(connection, messages.with_key(connection, f"notice:{pairs[1][1].id}:1").id)
@@ -81,7 +82,7 @@ def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
             pass
         assert [run.id for run in runs.rows.where(connection)] == [running.id, owed.id]
         assert [one.run_pk for one in messages.rows.where(connection)] == [running.id, owed.id, owed.id]
-        assert [ending.run_pk for ending in runs.endings.where(connection)] == [owed.id]
+        assert [ending.run_pk for ending in endings.rows.where(connection)] == [owed.id]
         assert connection.scalar(select(func.count()).select_from(tables.audit)) == 1
 
 

@@ -116,9 +116,7 @@ def _cause_without_report(lines: Sequence[Line]) -> str:
 
 
 def _after(task: Task) -> str:
-    if not (task.started_at and task.ended_at):
-        return ""
-    return f" after {words.duration((task.ended_at - task.started_at).total_seconds())}"
+    return "" if task.seconds is None else f" after {words.duration(task.seconds)}"
 
 
 def _summary(message: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """The bot's own words under a field: what it takes, and what became of its start."""
 
+from bot.core.forms.checking import KINDS
 from bot.core.forms.model import CHOOSERS, Control, Field, Untouched
 from bot.core.text.words import some
 
@@ -14,14 +15,6 @@ _FORMATS = {
     "date": "Such as 2027-01-31.",
     "time": "Such as 18:30.",
     "date-time": "Such as 2027-01-31 18:00, in your time zone.",
-}
-_KINDS = {
-    "string": "text",
-    "integer": "a whole number",
-    "number": "a number",
-    "boolean": "true or false",
-    "array": "a JSON list",
-    "object": "a JSON object",
 }
 
 
@@ -49,7 +42,7 @@ def hint_of(field: Field) -> str:
 def _kinds(field: Field) -> str:
     if len(field.types) < 2 or field.control is Control.NUMBER:
         return ""
-    return f"Takes {' or '.join(_KINDS[name] for name in field.types)}."
+    return f"Takes {' or '.join(KINDS[name] for name in field.types)}."
 
 
 def _range(field: Field) -> str:

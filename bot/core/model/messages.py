@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from bot.core.model.dags import Frozen
 
@@ -21,6 +20,31 @@ class Kind(StrEnum):
     NOTE = "note"
 
 
+class MessageData(Frozen):
+    """What a message holds beside the rows that it shows."""
+
+    # Of a card: who else is pinged when its run ends.
+    followers: tuple[str, ...] = ()
+    # Of a question: whom it mentions.
+    ping: tuple[str, ...] = ()
+    # Of a storm: the alerts that were posted before it was known to be one.
+    earlier: tuple[int, ...] = ()
+    # Of a repeat: how many times the DAG has failed.
+    count: int = 0
+    # Of a note: its mrkdwn, and plain text that a shared channel is not shown.
+    markup: str = ""
+    detail: str = ""
+    # Of a reply: it is shown in the channel too.
+    broadcast: bool = False
+    # Of a picture: someone asked for it.
+    asked: bool = False
+    # Of an approval: it is an approver's own copy.
+    is_copy: bool = False
+
+
+NO_DATA = MessageData()
+
+
 class Outgoing(Frozen):
     id: int
     key: str
@@ -33,7 +57,7 @@ class Outgoing(Frozen):
     parent_pk: int | None = None
     run_pk: int | None = None
     subject_pk: int | None = None
-    data: dict[str, Any] = {}
+    data: MessageData = NO_DATA
     # The channel that refused it.
     diverted_from: str | None = None
     # Set before a post, so that one whose answer was lost is looked for before it is repeated.

@@ -35,7 +35,23 @@ class RunRef(NamedTuple):
         return DagRef(self.airflow, self.dag_id)
 
 
-class Run(Frozen):
+class Timed(Frozen):
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        """None unless it has both started and ended."""
+        started, ended = self.started_at, self.ended_at
+        return (ended - started).total_seconds() if started and ended else None
+
+
+class Link(NamedTuple):
+    label: str
+    url: str
+
+
+class Run(Timed):
     ref: RunRef
     state: State
     # manual, scheduled, backfill or asset_triggered (Airflow 2's datasets too).
@@ -43,15 +59,13 @@ class Run(Frozen):
     logical_date: datetime | None = None
     # When the run was due: Airflow 3's `run_after`; on Airflow 2, the end of a scheduled run's interval.
     due_at: datetime | None = None
-    started_at: datetime | None = None
-    ended_at: datetime | None = None
     # May hold secrets: mask it before it is stored or shown.
     conf: dict[str, Any] = {}
     note: str = ""
     triggered_by: str = ""
 
 
-class Task(Frozen):
+class Task(Timed):
     task_id: str
     map_index: int = -1
     # Airflow's word for it; "none" before it is scheduled.
@@ -60,8 +74,6 @@ class Task(Frozen):
     max_tries: int = 0
     operator: str = ""
     pool: str = ""
-    started_at: datetime | None = None
-    ended_at: datetime | None = None
     # Only Airflow 3.4 reports it; `Airflow.next_retry_at` serves every release.
     retry_at: datetime | None = None
     # Airflow 3.4's region ID and index, which tell one pass of a loop from the next.

@@ -4,8 +4,8 @@ from datetime import datetime, time
 from enum import StrEnum
 
 from bot.core.model.dags import DagRef, Frozen
+from bot.core.model.selectors import Selector
 from bot.core.model.tracking import TrackedRun
-from bot.core.text.selectors import Selector
 
 
 class Event(StrEnum):

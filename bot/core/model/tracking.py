@@ -1,14 +1,12 @@
-"""What the bot remembers about runs, and about what people asked of them."""
+"""What the bot remembers about runs: their progress, endings and questions."""
 
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from bot.core.model.dags import DagRef, Frozen
-from bot.core.model.runs import Question, RunRef, State, Task
-from bot.core.runs.outputs import Link
+from bot.core.model.runs import Link, Question, RunRef, State, Task, Timed
 
 AT_WORK = ("running", "deferred", "up_for_reschedule", "awaiting_input", "restarting")
 FINISHED = ("success", "skipped", "removed", "failed", "upstream_failed")
@@ -40,7 +38,7 @@ class Progress(Frozen):
         return sum(self.counts.get(state, 0) for state in states)
 
 
-class TrackedRun(Frozen):
+class TrackedRun(Timed):
     id: int
     airflow: str
     dag_id: str
@@ -49,8 +47,6 @@ class TrackedRun(Frozen):
     run_type: str = "manual"
     logical_date: datetime | None = None
     due_at: datetime | None = None
-    started_at: datetime | None = None
-    ended_at: datetime | None = None
     triggered_by: str = ""
     owner_id: str | None = None
     approver_id: str | None = None
@@ -85,11 +81,28 @@ class TrackedRun(Frozen):
     def is_scheduled(self) -> bool:
         return self.run_type in ("scheduled", "asset_triggered")
 
-    @property
-    def seconds(self) -> float | None:
-        return (
-            (self.ended_at - self.started_at).total_seconds() if self.started_at and self.ended_at else None
+    def can_retry(self, ending: "Ending | None") -> bool:
+        has_failed_tasks = bool(ending and ending.failed_tasks)
+        return self.state in (State.FAILED, State.CANCELLED) or (
+            self.state is State.SUCCESS and has_failed_tasks
         )
+
+
+class RunSummary(NamedTuple):
+    """The few columns that tell whether a reading is news, for sifting thousands of runs."""
+
+    id: int
+    airflow: str
+    dag_id: str
+    run_id: str
+    state: str
+    followed: bool
+    ending_mark: str
+    changed_at: datetime
+
+    @property
+    def ref(self) -> RunRef:
+        return RunRef(self.airflow, self.dag_id, self.run_id)
 
 
 class FailedTasks(Frozen):
@@ -104,6 +117,17 @@ class FailedTasks(Frozen):
         failed = [task for task in tasks if task.state == "failed"]
         failed.sort(key=lambda task: (task.ended_at is None, task.ended_at, task.label))
         return cls(first=tuple(failed[:MOST_NAMED_TASKS]), counts=Counter(task.task_id for task in failed))
+
+
+class NewEnding(NamedTuple):
+    """An `Ending` that is about to be stored."""
+
+    state: State
+    at: datetime
+    seconds: float | None = None
+    cancelled_by: str | None = None
+    failed: FailedTasks | None = None
+    needs_alerts: bool = False
 
 
 class Ending(Frozen):
@@ -123,52 +147,9 @@ class Ending(Frozen):
     cause: str = ""
     attempts: int = 0
 
-
-class Action(StrEnum):
-    TRIGGER = "trigger"
-    RETRY = "retry"
-    CANCEL = "cancel"
-    PAUSE = "pause"
-    UNPAUSE = "unpause"
-    ANSWER = "answer"
-
-
-class Outcome(StrEnum):
-    AWAITING_APPROVAL = "awaiting approval"
-    PENDING = "pending"
-    DONE = "done"
-    FAILED = "failed"
-    EXPIRED = "expired"
-    REJECTED = "rejected"
-
-
-class Request(Frozen):
-    """Something that a person asked for, frozen before Airflow hears of it."""
-
-    id: int
-    key: str
-    action: Action
-    outcome: Outcome
-    airflow: str
-    dag_id: str
-    run_pk: int | None = None
-    user_id: str
-    user_name: str
-    channel: str
-    # The message in whose thread the result is told.
-    thread_pk: int | None = None
-    # May hold secrets, so only an unsent note stays when the request is over.
-    payload: dict[str, Any]
-    # What else an approver is agreeing to.
-    terms: tuple[str, ...] = ()
-    decided_by: str | None = None
-    expires_at: datetime
-    created_at: datetime
-    attempts: int = 0
-
     @property
-    def dag(self) -> DagRef:
-        return DagRef(self.airflow, self.dag_id)
+    def failed_tasks(self) -> tuple[Task, ...]:
+        return self.failed.first if self.failed else ()
 
 
 class TrackedQuestion(Frozen):

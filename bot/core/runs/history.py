@@ -17,11 +17,7 @@ class Rate(NamedTuple):
 
 
 def usual_seconds(runs: Iterable[Run | TrackedRun]) -> float | None:
-    took = [
-        (run.ended_at - run.started_at).total_seconds()
-        for run in runs
-        if run.state is State.SUCCESS and run.started_at and run.ended_at
-    ]
+    took = [run.seconds for run in runs if run.state is State.SUCCESS and run.seconds is not None]
     return median(took) if took else None
 
 

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, unquote
 
+from bot.core.model.runs import Link
 from bot.core.security.redaction import redact
 from bot.core.security.secret_names import is_secret_name
 from bot.core.security.secrets import holds_mask
@@ -13,11 +14,6 @@ from bot.core.security.secrets import holds_mask
 _PLACEHOLDER = re.compile(r"\{\s*([^{}]*?)\s*\}")
 _SCHEME = re.compile(r"(gs|s3|https?)://(?=[^/])", re.IGNORECASE)
 MAX_LINK = 2000
-
-
-class Link(NamedTuple):
-    label: str
-    url: str
 
 
 def check_template(template: str) -> str:

@@ -2,35 +2,12 @@
 
 import re
 from collections.abc import Collection
-from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
 
 from bot.core.errors import Refusal
-from bot.core.model.dags import Dag
+from bot.core.model.selectors import Selector
 
 MAX_LENGTH = 1000
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"'])+""")
-
-
-class Selector(NamedTuple):
-    kind: Literal["dag", "pattern", "tag", "owner"]
-    text: str
-    # Empty for every Airflow.
-    airflow: str = ""
-
-    def matches(self, dag: Dag) -> bool:
-        if self.airflow and self.airflow != dag.airflow:
-            return False
-        if self.kind == "dag":
-            return dag.dag_id == self.text
-        names = {"pattern": (dag.dag_id,), "tag": dag.tags, "owner": dag.owners}[self.kind]
-        # Only * and ? are special: a tag may well hold a bracket.
-        pattern = self.text.lower().replace("[", "[[]")
-        return any(fnmatchcase(name.lower(), pattern) for name in names)
-
-    def __str__(self) -> str:
-        text = f'"{self.text}"' if " " in self.text else self.text
-        return f"{self.kind}:{text}" if self.kind in ("tag", "owner") else text
 
 
 def read_words(text: str, airflows: Collection[str]) -> tuple[list[str], str]:

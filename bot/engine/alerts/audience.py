@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.core import clock
 from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.subscriptions import Event, Mute, Subscription
@@ -42,7 +41,7 @@ def audiences(
     found = []
     for channel, matches in by_channel.items():
         with engine.db.read() as db:
-            mutes = [mute for mute in alerts.mutes_in(db, channel) if mute.until > clock.now()]
+            mutes = alerts.active_mutes(db, channel)
         about_one = len(dags) == 1
         heard = [
             (one, dag) for one, dag in matches if not mute_of(mutes, dag.ref if about_one else None, [one])

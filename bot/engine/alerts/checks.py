@@ -17,7 +17,8 @@ from bot.core.runs.history import DEPTH
 from bot.core.security.redaction import redact
 from bot.core.text import words
 from bot.engine.runs import reconcile
-from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
 from bot.store import runs
 
 OUTAGE_SECONDS = 60

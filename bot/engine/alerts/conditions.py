@@ -10,7 +10,8 @@ from bot.core.model.subscriptions import Event, Incident, Subscription
 from bot.engine.alerts import incidents
 from bot.engine.alerts.audience import audiences, wanting
 from bot.engine.alerts.checks import AIRFLOW, OUTAGE_SECONDS, SCHEDULER, Trouble, Troubles
-from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
 from bot.slack.views import alerts as views
 from bot.store import alerts, environments, runs
 
@@ -42,11 +43,9 @@ class Conditions:
             return
         # After a restart the stored runs and DAGs are old until they have been read again.
         is_current = state.ended_read_at and clock.since(state.ended_read_at) < OUTAGE_SECONDS
-        allowance = env.allowances["conditions"]
-        if allowance.credit > 0 and state.active_read_at and env.catalog.is_loaded.is_set() and is_current:
-            with allowance.charging():
-                self._check_schedules(subscriptions)
-                self._check_health(subscriptions)
+        if state.active_read_at and env.catalog.is_loaded.is_set() and is_current:
+            self._check_schedules(subscriptions)
+            self._check_health(subscriptions)
 
     def _check_schedules(self, subscriptions: list[Subscription]) -> None:
         troubles, now = self._troubles, self._now()

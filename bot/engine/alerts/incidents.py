@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.model.dags import Dag
-from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.subscriptions import MOMENTARY, Event, Incident
 from bot.engine.alerts.audience import Audience
 from bot.engine.dags.lookup import known_or_bare
@@ -14,7 +14,8 @@ from bot.engine.runs.endings import add_picture
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as views
 from bot.slack.views import notes
-from bot.store import alerts, messages, runs
+from bot.store import alerts, endings, messages
+from bot.store.staleness import Redraw
 
 # An alert waits this long for its cause, and for the others of a storm.
 HOLD_SECONDS = 0.7
@@ -58,11 +59,11 @@ def announce(engine: Engine, db: Connection, incident: Incident) -> Outgoing:
                 alerts.move_to_message(db, single.id, message.id)
             else:
                 earlier.append(single.id)
-        messages.rows.update(db, message.id, data={"earlier": earlier})
+        messages.rows.update(db, message.id, data=MessageData(earlier=tuple(earlier)))
     else:
         message = _add_root(db, Kind.ALERT, incident, run_pk=incident.run_pk, subject_pk=incident.id)
-        if ending := runs.endings.get(db, incident.ending_pk):
-            runs.inspect_soon(db, ending.id)
+        if ending := endings.rows.get(db, incident.ending_pk):
+            endings.diagnose_soon(db, ending.id)
             if incident.event is Event.FAILURE:
                 add_picture(db, message, ending)
     alerts.incidents.update(db, incident.id, message_pk=message.id)
@@ -71,7 +72,6 @@ def announce(engine: Engine, db: Connection, incident: Incident) -> Outgoing:
 
 def _add_root(db: Connection, kind: Kind, incident: Incident, **values: Any) -> Outgoing:
     key = f"{kind}:{incident.id}:{incident.message_pk or 0}:{incident.opened_at.timestamp()}"
-    due_at = clock.after(HOLD_SECONDS)
     return messages.add(
         db,
         key,
@@ -79,18 +79,17 @@ def _add_root(db: Connection, kind: Kind, incident: Incident, **values: Any) -> 
         incident.airflow,
         incident.channel,
         user_id=incident.subscriber_id,
-        due_at=due_at,
+        delay=HOLD_SECONDS,
         **values,
     )
 
 
 def _join_storm(engine: Engine, db: Connection, storm: Outgoing, incident: Incident) -> Outgoing:
-    messages.touch(db, messages.with_id(storm.id), delay=2)
     if incident.mentions and (storm.ts or storm.sending_since):
         pinged = {slack_id for other in alerts.told_by(db, storm) for slack_id in other.mentions}
         if new := [slack_id for slack_id in incident.mentions if slack_id not in pinged]:
             subject = views.subject(incident, engine.env_label(incident.airflow))
-            add_note(db, storm, f"joined:{incident.id}", notes.also_concerns(new, subject))
+            messages.add_note(db, storm, f"joined:{incident.id}", notes.also_concerns(new, subject))
     return storm
 
 
@@ -116,27 +115,21 @@ def message_of(db: Connection, incident: Incident) -> Outgoing | None:
 
 def close_incident(db: Connection, incident: Incident, markup: str | None) -> None:
     """With no `markup` its message changes, but nothing more is said."""
-    alerts.incidents.update(db, incident.id, closed_at=clock.now())
+    alerts.incidents.update(db, incident.id, Redraw.NOW, closed_at=clock.now())
     if (message := messages.rows.get(db, incident.message_pk)) is None:
         return
     is_storm = message.kind is Kind.STORM
-    messages.touch(db, messages.with_id(message.id), delay=2 if is_storm else 0)
-    messages.touch(db, messages.storms_since(message), urgent=False)
     if not markup:
         return
     if not is_storm:
-        add_note(db, message, f"over:{incident.id}", markup)
+        messages.add_note(db, message, f"over:{incident.id}", markup)
     elif not alerts.count_open_in_message(db, message.id):
         told = alerts.told_by(db, message)
         # While a backlog is worked through, the summary itself is still to come.
         if message.ts and all(other.closed_at for other in told):
-            add_note(db, message, f"over:{incident.id}", notes.storm_over(len(told)))
+            messages.add_note(db, message, f"over:{incident.id}", notes.storm_over(len(told)))
     elif is_past_storm(message):
         # When they all recover together, a few are named and the summary counts the rest.
         named = messages.count_replies_since(db, message.id, clock.after(-STORM_WINDOW_SECONDS))
         if named < STORM_SIZE:
-            add_note(db, message, f"over:{incident.id}", markup)
-
-
-def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast: bool = False) -> None:
-    messages.reply(db, key, Kind.NOTE, parent, data={"markup": markup, "broadcast": broadcast})
+            messages.add_note(db, message, f"over:{incident.id}", markup)

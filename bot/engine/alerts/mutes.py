@@ -19,6 +19,7 @@ from bot.slack.views import notes
 from bot.slack.views.run_parts import dag_name
 from bot.slack.views.text import code
 from bot.store import alerts, messages
+from bot.store.staleness import Redraw
 
 
 def mute_incident(engine: Engine, actor: Actor, incident_pk: int, seconds: int) -> None:
@@ -34,7 +35,7 @@ def mute_incident(engine: Engine, actor: Actor, incident_pk: int, seconds: int) 
         what = dag_name(dag.dag_id, engine.env_label(dag.airflow))
         markup = _set(db, actor, incident.channel, dag.ref, None, seconds, what)
         if markup and (message := incidents.message_of(db, incident)):
-            incidents.add_note(db, message, f"muted:{actor.person.id}:{clock.now().timestamp()}", markup)
+            messages.add_note(db, message, f"muted:{actor.person.id}:{clock.now().timestamp()}", markup)
 
 
 def mute_subscription(engine: Engine, actor: Actor, pk: int, seconds: int) -> None:
@@ -73,11 +74,12 @@ def _set(
         return None
     alerts.mutes.delete(db, [old.id] if old else [])
     # One that ends now is ended like any other, so that what it held back is told.
-    mute = alerts.mutes.add(db, channel=channel, user_id=actor.person.id, until=until, **target)
+    mute = alerts.mutes.add(
+        db, Redraw.ROUTINE, channel=channel, user_id=actor.person.id, until=until, **target
+    )
     actor.record(
         db, "mute" if seconds else "unmute", "done", about, detail=f"until {until:%Y-%m-%d %H:%M} UTC"
     )
-    messages.touch(db, messages.among([one.message_pk for one in alerts.open_in(db, channel)]), urgent=False)
     return notes.muted(mute, what) if seconds else notes.unmuted(actor.person.id, what)
 
 
@@ -123,10 +125,9 @@ def _tell_end(
         by_message[incident.message_pk].append(incident)
     for message_pk, told in by_message.items():
         message = messages.rows.one(db, message_pk)
-        messages.touch(db, messages.with_id(message_pk))
         markup = notes.mute_over(told, engine.env_label(told[0].airflow))
         # Its thread may be days old, so the channel is shown this too.
-        incidents.add_note(
+        messages.add_note(
             db,
             message,
             f"unmuted:{mute.id}:{message_pk}",

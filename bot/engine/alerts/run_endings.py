@@ -3,19 +3,18 @@
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Unavailable
-from bot.core import clock
-from bot.core.model.messages import Kind
+from bot.core.model.messages import Kind, MessageData
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event, Incident, Subscription
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.alerts import incidents
 from bot.engine.alerts.audience import Audience, audiences, wanting
-from bot.engine.runtime.engine import Engine, Environment
-from bot.engine.runtime.pacing import Timer
-from bot.engine.runtime.worker import report
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.worker import Timer, report
 from bot.slack.gateway import SlackUnavailable
 from bot.slack.views import notes
-from bot.store import alerts, messages, runs
+from bot.store import alerts, endings, messages, runs
 from bot.store.database import StoreUnavailable
 
 BATCH = 200
@@ -32,9 +31,9 @@ class Alerter:
         if self._timer.fires(SET_ASIDE_SECONDS):
             self._set_aside.clear()
         with self._engine.db.read() as db:
-            endings = runs.awaiting_alerts(db, self._env.name, BATCH, self._set_aside)
-            subscriptions = alerts.subscriptions_to(db, self._env.name) if endings else []
-        for ending in endings:
+            untold = endings.awaiting_alerts(db, self._env.name, BATCH, self._set_aside)
+            subscriptions = alerts.subscriptions_to(db, self._env.name) if untold else []
+        for ending in untold:
             try:
                 self._tell(ending, subscriptions)
             except (SlackUnavailable, StoreUnavailable, Unavailable):
@@ -61,7 +60,7 @@ class Alerter:
             else []
         )
         with engine.adding_work() as db:
-            if not runs.take_for_alerts(db, ending.id):
+            if not endings.take_for_alerts(db, ending.id):
                 return
             told = {card.channel for card in messages.cards(db, run.id)}
             standing = {
@@ -116,20 +115,15 @@ class Alerter:
             return
         if message.kind is Kind.STORM:
             return
-        runs.inspect_soon(db, ending.id)
+        endings.diagnose_soon(db, ending.id)
         messages.rows.update(db, message.id, run_pk=run.id)
-        messages.touch(db, messages.with_id(message.id), delay=incidents.HOLD_SECONDS)
         if audience.is_muted or not (message.ts or message.sending_since):
             return
-        about = {"run_pk": run.id, "subject_pk": ending.id, "data": {"count": count}}
+        data = MessageData(count=count)
         if unsent := messages.unsent_reply(db, message.id, Kind.REPEAT):
-            messages.rows.update(db, unsent.id, **about)
+            messages.rows.update(db, unsent.id, run_pk=run.id, subject_pk=ending.id, data=data)
         else:
+            key, delay = f"repeat:{incident.id}:{ending.id}", incidents.HOLD_SECONDS
             messages.reply(
-                db,
-                f"repeat:{incident.id}:{ending.id}",
-                Kind.REPEAT,
-                message,
-                due_at=clock.after(incidents.HOLD_SECONDS),
-                **about,
+                db, key, Kind.REPEAT, message, run_pk=run.id, subject_pk=ending.id, data=data, delay=delay
             )

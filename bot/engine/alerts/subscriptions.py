@@ -8,10 +8,11 @@ from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag, DagRef
-from bot.core.model.messages import Kind
+from bot.core.model.messages import Kind, MessageData
+from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, Subscription
 from bot.core.security.access import Right
-from bot.core.text.selectors import Selector, read_selector, read_words
+from bot.core.text.selectors import read_selector, read_words
 from bot.engine.alerts.audience import wanting
 from bot.engine.dags import lookup
 from bot.engine.runtime import access
@@ -194,4 +195,4 @@ def _record(db: Connection, actor: Actor, action: str, subscription: Subscriptio
 
 def say(db: Connection, channel: str, actor: Actor, markup: str) -> None:
     key = f"said:{actor.person.id}:{clock.now().timestamp()}"
-    messages.add(db, key, Kind.NOTE, "", channel, user_id=actor.person.id, data={"markup": markup})
+    messages.add(db, key, Kind.NOTE, "", channel, user_id=actor.person.id, data=MessageData(markup=markup))

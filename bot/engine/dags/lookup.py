@@ -1,7 +1,6 @@
 """From what a person typed to the DAGs that they may see, across Airflows."""
 
 import re
-import time
 
 from bot.airflow.errors import AirflowError, Unavailable
 from bot.core.errors import Refusal
@@ -10,7 +9,8 @@ from bot.core.security.access import Right
 from bot.core.text.search import rank
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
-from bot.engine.runtime.engine import PATIENCE_SECONDS, Engine, Environment
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import PATIENCE_SECONDS, Deadline, Environment
 from bot.store import runs
 
 _DAG_ID = re.compile(r"[\w.-]{1,250}")
@@ -88,11 +88,10 @@ def resolve(
 def _ask(environments: list[Environment], name: str, seconds: float) -> tuple[list[Dag], AirflowError | None]:
     if not _DAG_ID.fullmatch(name) or not name.strip("."):
         return [], None
-    deadline = time.monotonic() + seconds
-    found, trouble = [], None
-    for env, future in [(env, env.pool.submit(env.catalog.fetch, name)) for env in environments]:
+    deadline, found, trouble = Deadline(seconds), [], None
+    for answer in [env.ask(env.catalog.fetch, name) for env in environments]:
         try:
-            found.append(env.result(future, max(0, deadline - time.monotonic())))
+            found.append(answer.wait(deadline.left))
         except Unavailable as error:
             trouble = error
         except AirflowError:

@@ -5,16 +5,17 @@ from collections.abc import Collection
 import structlog
 from sqlalchemy import Connection
 
+from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import Forbidden, NotFound
 from bot.core import clock
-from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import State
 from bot.engine.delivery import routes
 from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackRefused
 from bot.slack.views import notes, picture
 from bot.slack.views.run_parts import STATES, dag_name
-from bot.store import messages, runs
+from bot.store import endings, messages, runs
 
 log = structlog.get_logger()
 # Later than this, nobody is waiting for it any more.
@@ -25,11 +26,7 @@ _NOT_A_MEMBER = {"not_in_channel", "channel_not_found"}
 def pick(engine: Engine, db: Connection, _in_hand: Collection[int]) -> list[int]:
     """One that nobody asked for waits until the causes of failures have been read."""
     waiting = messages.due(db, pictures=True)
-    spare = {
-        name
-        for name, env in engine.environments.items()
-        if waiting and env.allowances["inspect"].credit > 0 and not runs.endings_to_inspect(db, name, 1)
-    }
+    spare = {name for name in engine.environments if waiting and not endings.to_diagnose(db, name, 1, True)}
     return [due.id for due in waiting if due.airflow in (engine.environments if due.is_urgent else spare)]
 
 
@@ -37,7 +34,7 @@ def send(engine: Engine, pk: int) -> None:
     with engine.db.read() as db:
         message = messages.rows.one(db, pk)
         run = runs.rows.one(db, message.run_pk)
-    is_asked = message.data.get("asked", False)
+    is_asked = message.data.asked
     env, problem = engine.environment(run.airflow), ""
     try:
         route = routes.route(engine, message)
@@ -47,14 +44,14 @@ def send(engine: Engine, pk: int) -> None:
             is_asked or run.state is State.FAILED
         )
         if is_wanted and not route.is_shared:
-            with env.allowances["inspect"].charging():
+            with priority(Priority.PERSON if is_asked else Priority.MESSAGE):
                 graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
             title = f"{run.dag_id}: {STATES[run.state][1].lower()}"
             _upload(engine, message, route, title, picture.draw(title, graph, tasks))
     except (NotFound, Forbidden) as error:
         problem = str(error)
     except SlackRefused as error:
-        # Anyone may post in a public channel, but only its members may upload.
+        # The bot may post in any public channel, but may upload only where it is a member.
         if is_asked and error.code in _NOT_A_MEMBER and routes.divert(engine, message, message.channel):
             return
         problem = f"Slack refused the upload ({error.code})."
@@ -65,14 +62,18 @@ def send(engine: Engine, pk: int) -> None:
             markup = notes.no_picture(
                 message.user_id or "", dag_name(run.dag_id, engine.env_label(run.airflow))
             )
-            values = {
-                "user_id": message.user_id,
-                "parent_pk": message.parent_pk,
-                "data": {"markup": markup, "detail": problem},
-            }
-            messages.add(db, f"no-picture:{pk}", Kind.NOTE, run.airflow, message.channel, **values)
+            messages.add(
+                db,
+                f"no-picture:{pk}",
+                Kind.NOTE,
+                run.airflow,
+                message.channel,
+                user_id=message.user_id,
+                parent_pk=message.parent_pk,
+                data=MessageData(markup=markup, detail=problem),
+            )
         # Slack names no message for an upload, so there is nothing to edit later.
-        messages.settle(db, message, is_gone=True)
+        messages.give_up(db, message)
 
 
 def _upload(engine: Engine, message: Outgoing, route: routes.Route, title: str, content: bytes) -> None:
@@ -82,5 +83,5 @@ def _upload(engine: Engine, message: Outgoing, route: routes.Route, title: str, 
     ):
         return
     with engine.db.write() as db:
-        messages.rows.update(db, message.id, sending_since=message.sending_since or clock.now())
+        messages.begin_sending(db, message)
     engine.slack.upload(route.channel, route.thread_ts, name, title, content)

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from bot.core import clock
 from bot.core.model.conversations import is_direct, is_person
-from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.engine.alerts.audience import audiences, wanting
 from bot.engine.alerts.incidents import dags_of
 from bot.engine.runtime.engine import Engine
-from bot.store import alerts, leases, messages, tables
+from bot.store import alerts, messages
 
 
 class Route(NamedTuple):
@@ -35,17 +34,22 @@ def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
     others = _others_waiting(engine, message, channel) - {message.user_id} if can_divert else set()
     with engine.adding_work() as db:
         if not can_divert:
-            messages.settle(db, message, is_gone=True)
+            messages.give_up(db, message)
             return False
-        messages.rows.update(
-            db, message.id, channel=message.user_id, diverted_from=channel, sending_since=None
-        )
-        leases.release(db, tables.messages, message.id, clock.now())
-        same = message.model_dump(include={"parent_pk", "run_pk", "subject_pk"}) | {"diverted_from": channel}
-        same["data"] = {"earlier": [message.id, *message.data.get("earlier", ())]}
+        messages.divert(db, message, channel)
         for person in others:
             messages.add(
-                db, f"{message.key}:{person}", message.kind, message.airflow, person, user_id=person, **same
+                db,
+                f"{message.key}:{person}",
+                message.kind,
+                message.airflow,
+                person,
+                user_id=person,
+                parent_pk=message.parent_pk,
+                run_pk=message.run_pk,
+                subject_pk=message.subject_pk,
+                diverted_from=channel,
+                data=MessageData(earlier=(message.id, *message.data.earlier)),
             )
     return True
 
@@ -53,7 +57,7 @@ def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
 def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
     with engine.db.read() as db:
         if message.kind is Kind.NOTICE:
-            return set(messages.rows.one(db, message.parent_pk).data.get("followers", ()))
+            return set(messages.rows.one(db, message.parent_pk).data.followers)
         told = alerts.told_by(db, message)
         if message.kind is not Kind.ALERT or not told:
             return {incident.subscriber_id for incident in told}

@@ -7,10 +7,9 @@ from collections.abc import Collection
 import structlog
 from sqlalchemy import Connection
 
-from bot.core import clock
 from bot.core.model.conversations import is_direct
-from bot.core.model.messages import Kind, Outgoing
-from bot.core.model.tracking import Request
+from bot.core.model.messages import Kind, MessageData, Outgoing
+from bot.core.model.requests import Request
 from bot.engine.delivery import routes
 from bot.engine.delivery.render import render
 from bot.engine.delivery.routes import Route
@@ -20,7 +19,7 @@ from bot.slack.budgets import EDIT, POST, RESERVED_EDITS
 from bot.slack.gateway import SlackBusy, SlackRefused
 from bot.slack.views import notes
 from bot.slack.views.blocks import Message, section
-from bot.store import leases, messages, runs, tables
+from bot.store import messages, runs
 
 log = structlog.get_logger()
 _BAD_CONTENT = {
@@ -84,25 +83,22 @@ class Sender:
             self._posted(message, ts, None, copies)
             return
         with self._engine.db.write() as db:
-            messages.rows.update(
-                db, message.id, channel=route.channel, sending_since=message.sending_since or clock.now()
-            )
+            messages.begin_sending(db, message)
         try:
             self._posted(message, self._send(message, route, content), content, copies)
         except SlackBusy:
             with self._engine.db.write() as db:
-                messages.rows.update(db, message.id, sending_since=message.sending_since)
-                leases.put_back(db, tables.messages, message.id)
+                messages.put_back(db, message)
         except SlackRefused as error:
             if route.thread_ts and error.code in _BAD_THREAD:
                 with self._engine.db.write() as db:
-                    messages.rows.update(db, message.thread_pk, is_gone=True, due_at=None)
-                    leases.put_back(db, tables.messages, message.id)
+                    messages.set_deleted(db, message.thread_pk)
+                    messages.put_back(db, message)
             else:
                 self._refused(message, route.channel, error)
 
     def _send(self, message: Outgoing, route: Route, content: Message) -> str:
-        broadcast = message.data.get("broadcast", False)
+        broadcast = message.data.broadcast
         try:
             return self._slack.post(route.channel, content, message.key, route.thread_ts, broadcast)
         except SlackRefused as error:
@@ -122,25 +118,18 @@ class Sender:
     ) -> None:
         """With no `content` it was found in the history, and may be out of date."""
         with self._engine.adding_work() as db:
-            if content is None:
-                messages.touch(db, messages.with_id(message.id))
-            messages.settle(
-                db, message, ts=ts, channel=message.channel, digest=_digest(content) if content else ""
-            )
+            messages.set_posted(db, message, ts, _digest(content) if content else "")
             for request, approver in copies:
-                values = {
-                    "user_id": approver,
-                    "run_pk": message.run_pk,
-                    "subject_pk": request.id,
-                    "data": {"is_copy": True},
-                }
                 messages.add(
                     db,
                     f"approval:{request.id}:{approver}",
                     Kind.APPROVAL,
                     message.airflow,
                     approver,
-                    **values,
+                    user_id=approver,
+                    run_pk=message.run_pk,
+                    subject_pk=request.id,
+                    data=MessageData(is_copy=True),
                 )
         log.info("message posted", channel=message.channel)
 
@@ -151,12 +140,17 @@ class Sender:
                 self._slack.edit(message.channel, message.ts, content)
         except SlackBusy:
             with self._engine.db.write() as db:
-                leases.put_back(db, tables.messages, message.id)
+                messages.put_back(db, message)
         except SlackRefused as error:
             log.warning("Slack refused an edit", cause=str(error))
-            self._settle(message, is_gone=error.code == "message_not_found")
+            with self._engine.db.write() as db:
+                if error.code == "message_not_found":
+                    messages.give_up(db, message)
+                else:
+                    messages.set_edited(db, message, message.digest)
         else:
-            self._settle(message, digest=_digest(content))
+            with self._engine.db.write() as db:
+                messages.set_edited(db, message, _digest(content))
 
     def _refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
         went_on = routes.divert(self._engine, message, channel)
@@ -166,10 +160,6 @@ class Sender:
             channel=channel,
             then="sent by DM" if went_on else "given up",
         )
-
-    def _settle(self, message: Outgoing, **values: object) -> None:
-        with self._engine.db.write() as db:
-            messages.settle(db, message, **values)
 
 
 def _digest(content: Message) -> str:

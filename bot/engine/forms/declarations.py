@@ -1,9 +1,7 @@
 """Asks Airflow what a DAG declares right now."""
 
 import threading
-import time
-from concurrent.futures import Future
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
@@ -12,9 +10,8 @@ from bot.core.forms.arguments import Argument, read_arguments
 from bot.core.forms.declaration import Declaration, as_written, declare
 from bot.core.forms.model import Source
 from bot.core.model.dags import DagDetails, DagRef
-from bot.engine.runtime.engine import Engine, Environment
-
-Result = TypeVar("Result")
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Deadline, Environment
 
 _NO_SOURCE = (
     "Airflow does not let the bot read this DAG's file, so fields that it declares as trigger_arguments "
@@ -28,22 +25,11 @@ class Declared(NamedTuple):
     notices: tuple[str, ...]
 
 
-class Asking:
-    """Calls to one Airflow that run side by side and share a deadline."""
-
-    def __init__(self, env: Environment, seconds: float) -> None:
-        self.env = env
-        self._deadline = time.monotonic() + seconds
-
-    def result(self, future: Future[Result]) -> Result:
-        return self.env.result(future, max(0, self._deadline - time.monotonic()))
-
-
-def read_declared(engine: Engine, asking: Asking, ref: DagRef) -> Declared:
-    env = asking.env
-    details = asking.result(env.start(env.api.details, ref.dag_id))
+def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
+    env = engine.environment(ref.airflow)
+    details = env.ask(env.api.details, ref.dag_id).wait(deadline.left)
     env.catalog.remember(details.dag)
-    source = asking.result(env.start(_source, env, details.source_key, details.source_version))
+    source = env.ask(_source, env, details.source_key, details.source_version).wait(deadline.left)
     sources = {
         name: Source(choice.variable, choice.depends_on)
         for name, choice in engine.settings.choice_sources(ref.dag_id).items()
@@ -51,8 +37,8 @@ def read_declared(engine: Engine, asking: Asking, ref: DagRef) -> Declared:
     declaration = declare(
         as_written(details.params, source or ""), _arguments(source or "", ref.dag_id), sources
     )
-    texts = {name: env.start(env.api.variable, name) for name in declaration.variables}
-    declaration = declaration.with_variables({name: asking.result(text) for name, text in texts.items()})
+    texts = {name: env.ask(env.api.variable, name) for name in declaration.variables}
+    declaration = declaration.with_variables({name: text.wait(deadline.left) for name, text in texts.items()})
     return Declared(details, declaration, (_NO_SOURCE,) if source is None else ())
 
 

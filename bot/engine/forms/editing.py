@@ -9,7 +9,6 @@ from bot.core.forms.form import Entries, refitted, remembering, with_remarks
 from bot.core.forms.model import MOST_OPTIONS, Choice, Field, as_text
 from bot.core.forms.options import more_options
 from bot.core.forms.starts import with_start
-from bot.core.model.tracking import Action
 from bot.core.security.access import Right
 from bot.core.text.search import rank, simplify
 from bot.engine.runtime import access
@@ -32,7 +31,7 @@ def load(engine: Engine, actor: Actor, key: str) -> Draft:
     if draft is None:
         raise FormGone
     dag = engine.environment(draft.dag.airflow).catalog.known(draft.dag.dag_id) or draft.dag
-    access.require(engine, actor, Right.TRIGGER, dag, Action.TRIGGER)
+    access.require(engine, actor, Right.TRIGGER, dag, "trigger")
     return draft
 
 

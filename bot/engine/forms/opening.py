@@ -14,13 +14,14 @@ from bot.core.forms.model import ASK_OWNER, Control, Field, key_of
 from bot.core.forms.prefill import INSTANTIATOR, match_names, with_earlier, with_person, with_typed
 from bot.core.model.dags import Dag
 from bot.core.model.runs import Run, State
-from bot.core.model.tracking import Action, TrackedRun
+from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
 from bot.core.security.secrets import mask
-from bot.engine.forms.declarations import Asking, Declared, read_declared
+from bot.engine.forms.declarations import Declared, read_declared
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
-from bot.engine.runtime.engine import PATIENCE_SECONDS, Engine
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import PATIENCE_SECONDS, Deadline
 from bot.slack.views import buttons
 from bot.slack.views.form.pages import turned_to
 from bot.store import drafts, requests, runs
@@ -43,10 +44,10 @@ class Start(NamedTuple):
 
 
 def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: float) -> Draft:
-    asking = Asking(engine.environment(dag.airflow), seconds)
-    declared = read_declared(engine, asking, dag.ref)
+    env, deadline = engine.environment(dag.airflow), Deadline(seconds)
+    declared = read_declared(engine, dag.ref, deadline)
     dag = declared.details.dag
-    access.require(engine, actor, Right.TRIGGER, dag, Action.TRIGGER)
+    access.require(engine, actor, Right.TRIGGER, dag, "trigger")
     typed, notices = match_names(declared.declaration.fields, start.typed)
 
     def begin(field: Field) -> Field:
@@ -58,9 +59,9 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     draft = new_draft(engine, declared, begin)
     fields = draft.fields + _options_from(start, draft)
     if dag.is_paused and access.may(engine, actor, Right.OPERATE, dag):
-        others = asking.result(asking.env.start(asking.env.api.active_runs, dag.dag_id))
+        others = env.ask(env.api.active_runs, dag.dag_id).wait(deadline.left)
         fields = (
-            options.paused_option(declared.details, asking.env.api.version() >= (3, 4), len(others)),
+            options.paused_option(declared.details, env.api.version() >= (3, 4), len(others)),
             *fields,
         )
     all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
@@ -107,7 +108,7 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
     env = engine.environment(run.airflow)
     conf = run.conf
     if conf is None:
-        conf = mask(env.in_time(lambda: env.api.run(run.ref), OPENING_SECONDS).conf)
+        conf = mask(env.ask(env.api.run, run.ref).wait(OPENING_SECONDS).conf)
     start = Start(conf=_as_their_own(conf, actor, run.owner_id))
     if run.state is State.NOT_STARTED:
         notice = f"⚠️ This run did not start. {run.problem}"
@@ -131,7 +132,7 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
 
 def recent_runs(engine: Engine, draft: Draft, seconds: float = PATIENCE_SECONDS) -> list[Run]:
     env = engine.environment(draft.dag.airflow)
-    return env.in_time(lambda: env.api.latest_runs(draft.dag.dag_id, RECENT_RUNS), seconds)
+    return env.ask(env.api.latest_runs, draft.dag.dag_id, RECENT_RUNS).wait(seconds)
 
 
 def from_recent(engine: Engine, actor: Actor, draft: Draft, key: str) -> Start:

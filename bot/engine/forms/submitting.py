@@ -25,11 +25,13 @@ from bot.core.runs.run_ids import new_run_id
 from bot.core.text.words import some
 from bot.engine.forms import editing
 from bot.engine.forms.active_runs import ActiveRuns
-from bot.engine.forms.declarations import Asking, Declared, read_declared
+from bot.engine.forms.declarations import Declared, read_declared
 from bot.engine.forms.opening import keep, new_draft
-from bot.engine.requests import record
+from bot.engine.requests.actions.trigger import Trigger, submit
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Deadline
+from bot.slack.views.actions import signed
 from bot.slack.views.form.pages import turned_to
 
 # Of Slack's three seconds; the store may need the rest.
@@ -59,12 +61,11 @@ def _next_page(draft: Draft, entries: Entries, zone: str) -> Outcome:
 
 
 def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
-    asking = Asking(engine.environment(draft.dag.airflow), CHECKING_SECONDS)
-    active_runs = ActiveRuns(engine, asking, draft.dag)
+    deadline, active_runs = Deadline(CHECKING_SECONDS), ActiveRuns(engine, draft.dag)
     declared, zone = None, actor.person.zone
     # While Airflow is away the form is taken as it was shown; the request waits, and Airflow checks it.
     with suppress(Unavailable):
-        declared = read_declared(engine, asking, draft.dag.ref)
+        declared = read_declared(engine, draft.dag.ref, deadline)
     if declared and declared.declaration.signature != draft.signature:
         return Outcome(draft=_rebuilt(engine, draft, declared, entries, zone))
     current = _up_to_date(draft, declared) if declared else draft
@@ -76,22 +77,22 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         values = declared.declaration.withheld_arguments(draft.declared) | values
     options = read_options(values)
     conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
-    said = _cautions(draft, declared, conf, options, active_runs.read(declared and declared.details))
+    said = _cautions(draft, declared, conf, options, active_runs.read(deadline))
     if said.keys() - draft.cautions.keys():
         return Outcome(draft=draft.but(cautions=said))
     dag = declared.details.dag if declared else draft.dag
     run_id = new_run_id(actor.person, clock.now())
-    submission = record.Submission(
-        view_id,
-        dag,
-        run_id,
-        conf | ({RUN_ID_KEY: run_id} if draft.wants_run_id else {}),
-        draft.secret_names,
-        options.logical_date,
-        options.note,
-        options.if_paused if dag.is_paused else "wait",
+    trigger = Trigger(
+        conf=conf | ({RUN_ID_KEY: run_id} if draft.wants_run_id else {}),
+        signature=signed("Triggered from Slack", actor.person),
+        note=options.note,
+        if_paused=options.if_paused if dag.is_paused else "wait",
+        view_id=view_id,
+        run_id=run_id,
+        logical_date=options.logical_date,
+        secret_names=frozenset(draft.secret_names),
     )
-    record.submit(engine, actor, submission)
+    submit(engine, actor, dag, trigger)
     return Outcome()
 
 

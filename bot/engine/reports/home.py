@@ -1,8 +1,7 @@
 """The Home tab: what waits for this person, their usual DAGs, and their runs."""
 
 from bot.core.security.access import Right
-from bot.engine.reports import status
-from bot.engine.runs.display import shown
+from bot.engine.reports.lists import dag_row, run_page
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -18,7 +17,7 @@ def publish_home(engine: Engine, actor: Actor) -> None:
     may_trigger, may_approve = (
         access.permitted(engine, actor, right) for right in (Right.TRIGGER, Right.APPROVE)
     )
-    mine = status.run_page(engine, actor, "mine", "", 0, views.PAGE_SIZE)
+    mine = run_page(engine, actor, "mine", "", 0, views.PAGE_SIZE)
     with engine.db.read() as db:
         used = [
             engine.known_dag(ref)
@@ -33,10 +32,10 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             and may_approve(dag)
         ]
         approvals = [
-            approval(shown(engine, db, runs.rows.one(db, one.run_pk)), one, [])
+            approval(one, runs.rows.get(db, one.run_pk), engine.env_label(one.airflow), [], False)
             for one in waiting[:MOST_APPROVALS]
         ]
-        rows = [status.dag_row(engine, db, dag) for dag in usual]
+        rows = [dag_row(engine, db, dag) for dag in usual]
     engine.slack.publish_home(
         actor.person.id, views.home(mine, rows, approvals, engine.settings.file.commands)
     )

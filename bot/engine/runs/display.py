@@ -3,13 +3,22 @@
 from sqlalchemy import Connection
 
 from bot.core import clock
+from bot.core.errors import Refusal
 from bot.core.model.runs import ACTIVE, UNSTARTED
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.runs.outputs import output_links
 from bot.engine.runs.poller import STALE_SECONDS
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.run_parts import RunDisplay
-from bot.store import environments, runs
+from bot.store import endings, environments, runs
+
+
+def tracked_run(engine: Engine, pk: int) -> TrackedRun:
+    """The run that a button names."""
+    with engine.db.read() as db:
+        if (run := runs.rows.get(db, pk)) is None:
+            raise Refusal("That run is too old for the bot to remember. Look it up in Airflow.")
+    return run
 
 
 def shown(
@@ -21,7 +30,7 @@ def shown(
     down_since = environments.state(db, run.airflow).down_since if run.state in ACTIVE else None
     return RunDisplay(
         run,
-        ending or (None if run.state in ACTIVE + UNSTARTED else runs.last_ending(db, run)),
+        ending or (None if run.state in ACTIVE + UNSTARTED else endings.numbered(db, run.id, run.endings)),
         engine.env_label(run.airflow),
         env.run_link(run.ref),
         clock.now(),

@@ -6,12 +6,13 @@ from typing import Any
 
 from bot.airflow.errors import Forbidden, NotFound
 from bot.core.model.dags import Param
-from bot.core.model.runs import Run
+from bot.core.model.runs import Link, Run
 from bot.core.model.tracking import TrackedRun
-from bot.core.runs.outputs import Link, placeholders_in, published_links, template_links, variables_in
+from bot.core.runs.outputs import placeholders_in, published_links, template_links, variables_in
 from bot.core.runs.run_ids import instantiator_in
 from bot.core.security.secrets import MASK, declared_secrets, mask
-from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
 from bot.store import runs
 
 
@@ -58,7 +59,7 @@ def describe(engine: Engine, env: Environment, run: TrackedRun, live: Run | None
     conf = mask((live or env.api.run(run.ref)).conf, names)
     links = read_output_links(engine, env, run.model_copy(update={"conf": conf}))
     with engine.db.write() as db:
-        runs.rows.update(db, run.id, conf=conf, secret_names=sorted(names), links=links)
+        runs.set_arguments(db, run.id, conf, names, links)
         return runs.rows.one(db, run.id)
 
 

@@ -1,31 +1,28 @@
-"""Learns that runs have ended, were cleared or were deleted: at two speeds, inside one budget."""
+"""Learns that runs have ended, were cleared or were deleted."""
 
-import threading
-import time
-from concurrent.futures import Future
+from collections import deque
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError
 from bot.core import clock
-from bot.core.model.runs import RunRef, State
-from bot.core.model.tracking import TrackedRun
+from bot.core.model.runs import RunRef
+from bot.core.runs.readings import FEED_OVERLAP, may_end_soon
 from bot.engine.runs import reconcile
-from bot.engine.runtime.engine import Engine, Environment
-from bot.engine.runtime.pacing import Cost, Timer
-from bot.store import alerts, environments, messages, runs
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.worker import Timer
+from bot.store import alerts, environments, runs
 
-TICK_SECONDS = 0.25
-FEED_SECONDS, SLOW_FEED_SECONDS = 4, 5
+FEED_SECONDS = 4
 SWEEP_SECONDS = 10
 IDLE_SECONDS = 300
-# A triggered run is young, and watched closely, for this long after it started.
+# A triggered run is young, and polled closely, for this long after it started.
 YOUNG_SECONDS = 900
-# A short run may start and end within this time of being queued.
-JUST_QUEUED_SECONDS = 5
 MOST_YOUNG = 5
 MOST_MISSING = 20
+# Cards say that they may be out of date once Airflow has been down for this long.
 STALE_SECONDS = 15
 RECENT_FAILURES = timedelta(hours=24)
 
@@ -33,55 +30,43 @@ RECENT_FAILURES = timedelta(hours=24)
 class Poller:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env = engine, env
-        self._feed_cost, self._cost_by_id = Cost(), Cost()
+        self._feed_timer, self._sweep_timer = Timer(), Timer()
+        # How long the last few readings took.
+        self._feed_seconds, self._by_id_seconds = deque[float](maxlen=4), deque[float](maxlen=4)
         self._cards_are_stale = False
-        self._missing: dict[RunRef, datetime] = {}
-        self._freshening: Future[None] | None = None
-        self._lock = threading.Lock()
+        self._missing_since: dict[RunRef, datetime] = {}
 
-    def watch_endings(self) -> None:
-        feed, extra = self._env.allowances["feed"], self._env.allowances["young"]
+    def poll_feed(self) -> None:
+        """The feed is one query for every run that has ended since the last."""
         with self._engine.db.read() as db:
-            interval = self._interval(db, SLOW_FEED_SECONDS if self._env.lists_are_slow else FEED_SECONDS)
-            young = runs.young(db, self._env.name, clock.after(-YOUNG_SECONDS), 4 * MOST_YOUNG)
-        if feed.is_due(interval):
-            with feed.charging():
-                self._read_feed()
-        elif (awaited := list(filter(_may_end_soon, young))) and extra.credit > 0:
-            with extra.charging(at_once=True):
-                self._watch_closely(awaited)
+            interval = self._interval(db, FEED_SECONDS)
+        if self._feed_timer.fires(interval):
+            self._read_feed()
 
-    def _watch_closely(self, awaited: list[TrackedRun]) -> None:
-        # One feed answers for all of them, and with little history it costs about as much as two by ID.
-        if len(awaited) * self._cost_by_id.seconds > self._feed_cost.seconds > 0:
-            self._env.allowances["feed"].timer.fires(0)
+    def poll_young_runs(self) -> None:
+        with self._engine.db.read() as db:
+            young = runs.young(db, self._env.name, clock.after(-YOUNG_SECONDS), 4 * MOST_YOUNG)
+        awaited = [run for run in young if may_end_soon(run, clock.now())]
+        # One feed answers for all of them, and on a small Airflow it costs about as much as two by ID.
+        if len(awaited) * min(self._by_id_seconds, default=0) > min(self._feed_seconds.copy(), default=0) > 0:
+            self._feed_timer.restart()
             self._read_feed()
             return
         for run in awaited[:MOST_YOUNG]:
-            started = time.monotonic()
+            before = self._env.api.budget.spent()
             reconcile.reread(self._engine, self._env, run.ref)
-            self._cost_by_id.add(time.monotonic() - started)
+            self._by_id_seconds.append(self._env.api.budget.spent() - before)
 
     def sweep(self) -> None:
-        allowance = self._env.allowances["sweep"]
+        """Lists the unfinished runs, which shows those that were started, cleared or deleted."""
         with self._engine.db.read() as db:
             interval = self._interval(db, SWEEP_SECONDS)
-        if allowance.is_due(interval):
-            with allowance.charging():
-                self._read_active()
-
-    def freshen(self) -> Future[None] | None:
-        """Read both lists now, for someone who is asking. People who ask together share one reading."""
-        with self._lock:
-            if self._freshening is None or self._freshening.done():
-                has_credit = self._env.allowances["status"].credit > 0
-                self._freshening = self._env.pool.submit(self._read_both) if has_credit else None
-            return self._freshening
-
-    def _read_both(self) -> None:
-        with self._env.allowances["status"].charging():
-            self._read_feed()
+        if self._sweep_timer.fires(interval):
             self._read_active()
+
+    def poll_now(self) -> None:
+        self._read_feed()
+        self._read_active()
 
     def _interval(self, db: Connection, busy: float) -> float:
         """It lengthens after the last followed run has ended, as a clear becomes less likely."""
@@ -94,66 +79,48 @@ class Poller:
         engine, env, api = self._engine, self._env, self._env.api
         with engine.db.read() as db:
             state = environments.state(db, env.name)
-        asked_at = clock.now()
+        asked_at, before = clock.now(), api.budget.spent()
         try:
             env.learn_version()
-            now, started = api.now(), time.monotonic()
+            now = api.now()
             # The first reading also learns what /dag-status needs of the past.
             ended = [] if state.cursor else api.ended_since(now - RECENT_FAILURES, failed_only=True)
-            ended += api.ended_since(min(state.cursor or now, now) - reconcile.OVERLAP)
+            ended += api.ended_since(min(state.cursor or now, now) - FEED_OVERLAP)
         except AirflowError:
-            env.allowances["feed"].timer = Timer()
+            self._feed_timer = Timer()
             self._record_outage(state.down_since or asked_at)
             raise
-        self._feed_cost.add(time.monotonic() - started)
+        self._feed_seconds.append(api.budget.spent() - before)
         if state.cursor is None:
             with engine.db.write() as db:
-                environments.update(db, env.name, cursor=now)
+                environments.set_cursor(db, env.name, now)
         reconcile.observe(engine, env, ended, asked_at)
         if state.down_since or not state.ended_read_at or clock.since(state.ended_read_at) > 1:
             with engine.db.write() as db:
-                environments.update(db, env.name, cursor=now, ended_read_at=asked_at, down_since=None)
-                if state.down_since:
-                    messages.touch(db, messages.cards_of_active_runs(env.name), urgent=False)
+                environments.set_feed_read(db, env.name, now, asked_at)
         self._cards_are_stale = False
 
     def _record_outage(self, since: datetime) -> None:
         is_stale = clock.since(since) >= STALE_SECONDS
         with self._engine.db.write() as db:
-            environments.update(db, self._env.name, down_since=since)
-            if is_stale and not self._cards_are_stale:
-                messages.touch(db, messages.cards_of_active_runs(self._env.name), urgent=False)
+            environments.set_down(db, self._env.name, since, is_stale and not self._cards_are_stale)
         self._cards_are_stale = is_stale
 
     def _read_active(self) -> None:
-        engine, env = self._engine, self._env
-        asked_at = clock.now()
+        engine, env, asked_at = self._engine, self._env, clock.now()
         active = env.api.active_runs()
         reconcile.observe(engine, env, active, asked_at)
         with engine.db.write() as db:
-            environments.update(db, env.name, active_read_at=asked_at)
+            environments.set_active_runs_read(db, env.name, asked_at)
         with engine.db.read() as db:
-            feed_read_at = environments.state(db, env.name).ended_read_at
-            listed = {run.ref for run in active}
-            missing = [
-                run
-                for run in runs.active(db, env.name)
-                if run.ref not in listed and run.changed_at < asked_at
-            ]
-        self._missing = since = {run.ref: self._missing.get(run.ref, clock.now()) for run in missing}
-        # Most have simply ended. The others are those that the feed has not explained since.
+            feed_read_at, stored = environments.state(db, env.name).ended_read_at, runs.active(db, env.name)
+        listed = {run.ref for run in active}
+        missing = [run for run in stored if run.ref not in listed and run.changed_at < asked_at]
+        since = self._missing_since = {
+            run.ref: self._missing_since.get(run.ref, clock.now()) for run in missing
+        }
+        # Most have simply ended. One that a later reading of the feed did not bring was probably deleted.
         lost = [run for run in missing if feed_read_at and since[run.ref] < feed_read_at]
         reconcile.mark_deleted(engine, [run.ref for run in lost if not run.followed], asked_at)
         for run in [run for run in lost if run.followed][:MOST_MISSING]:
             reconcile.reread(engine, env, run.ref)
-
-
-def _may_end_soon(run: TrackedRun) -> bool:
-    progress, age = run.progress, clock.since(run.changed_at)
-    if progress.waiting:
-        return False
-    if run.state is State.QUEUED:
-        return age < JUST_QUEUED_SECONDS
-    # Its start was noticed a little late, and one run is not like the next.
-    is_due = progress.usual_seconds is None or age + JUST_QUEUED_SECONDS >= 0.8 * progress.usual_seconds
-    return is_due or progress.number("failed") > 0

@@ -10,16 +10,18 @@ from bot.core.diagnosis.waiting import Reason, Surroundings, is_busy, why_waitin
 from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE, State, Task
 from bot.core.model.tracking import Progress, TrackedRun
+from bot.core.runs.readings import CLOCK_NOISE
 from bot.engine.runs import outputs, reconcile
 from bot.engine.runs.poller import MOST_YOUNG
-from bot.engine.runtime.engine import Engine, Environment
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import report
-from bot.store import messages, runs
+from bot.store import runs
 
 BATCH = 25
 # For this long a queued run is asked for by its ID; after that the sweep sees it start.
 YOUNG_QUEUED_SECONDS = 30
-# For the other runs of a batch, the list of DAGs is fresh enough.
+# A batch asks Airflow about this many DAGs, and takes the others from the cached list.
 MOST_DAGS_ASKED = 3
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 2, 60
 # Between two tasks nothing runs for a moment, which needs no explaining.
@@ -27,39 +29,31 @@ SETTLING_SECONDS = 3
 
 
 def refresh_due(engine: Engine, env: Environment) -> None:
-    allowance = env.allowances["progress"]
-    if allowance.credit <= 0:
-        return
     with engine.db.read() as db:
-        due = runs.due_for_refresh(db, env.name, BATCH if allowance.is_flush else MOST_YOUNG)
+        due = runs.due_for_refresh(db, env.name, BATCH)
     if not due:
         return
-    # First, so that a run which always fails here holds up no other.
+    # Before the reading, so that a run whose reading always fails holds up no other.
     with engine.db.write() as db:
         for run in due:
             interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, clock.since(run.changed_at) / 10))
-            runs.rows.update(db, run.id, refresh_at=clock.after(interval))
-    with allowance.charging():
-        fresh = [
-            run
-            for run in due
-            if run.state is State.QUEUED and clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS
-        ]
-        for run in fresh[:MOST_YOUNG]:
-            reconcile.reread(engine, env, run.ref)
-        refresh(engine, env, [run.id for run in due])
+            runs.refresh_again_at(db, run.id, clock.after(interval))
+    queued = [run for run in due if run.state is State.QUEUED]
+    for run in [run for run in queued if clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS][:MOST_YOUNG]:
+        reconcile.reread(engine, env, run.ref)
+    refresh(engine, env, [run.id for run in due])
 
 
 def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
     with engine.db.read() as db:
         active = [run for run in runs.by_ids(db, run_pks) if run.state in ACTIVE]
     tasks = env.api.tasks([run.ref for run in active if run.state is State.RUNNING])
-    around = _Around(engine, env)
+    reasons = _WaitingReasons(engine, env)
     for run in active:
         try:
             if tasks.get(run.ref) == []:
                 reconcile.reread(engine, env, run.ref)
-            _update(engine, env, outputs.describe(engine, env, run), tasks.get(run.ref, []), around)
+            _update(engine, env, outputs.describe(engine, env, run), tasks.get(run.ref, []), reasons)
         except NotFound:
             reconcile.reread(engine, env, run.ref)
         except (Forbidden, Rejected) as error:
@@ -67,9 +61,9 @@ def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
 
 
 def _update(
-    engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task], around: "_Around"
+    engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task], reasons: "_WaitingReasons"
 ) -> None:
-    reason = around.reason(run, tasks)
+    reason = reasons.reason(run, tasks)
     progress = Progress.of(tasks).model_copy(
         update={
             "waiting": reason.text,
@@ -82,12 +76,10 @@ def _update(
     if progress == run.progress and run.state is State.QUEUED:
         return
     with engine.adding_work() as db:
-        if runs.rows.one(db, run.id).changed_at == run.changed_at:
-            runs.rows.update(db, run.id, progress=progress, published=published)
-            messages.touch(db, messages.showing_run(run.id), urgent=False)
+        runs.set_progress(db, run, progress, published)
 
 
-class _Around:
+class _WaitingReasons:
     """What may hold runs up, asked once for a batch and only when needed."""
 
     def __init__(self, engine: Engine, env: Environment) -> None:
@@ -102,13 +94,13 @@ class _Around:
         with self._engine.db.read() as db:
             running = runs.count_running(db, run.dag)
         retrying = next((task for task in tasks if task.state == "up_for_retry"), None)
-        # A long wait for a paused DAG needs no request: the list of DAGs, kept in use, tells when that ends.
+        # A run that has long waited on a pause costs no request: the cached list will show the unpause.
         is_parked = known and known.is_paused and clock.since(run.changed_at) > LONGEST_INTERVAL
         dag = known if known and is_parked else self._dag(run.dag_id)
         self._env.catalog.keep_fresh()
         around = Surroundings(
-            # Its own "now" may be a moment ahead of our reading of its clock.
-            now=api.now() + reconcile.CLOCK_NOISE,
+            # Airflow's clock may be a moment ahead of our estimate of it.
+            now=api.now() + CLOCK_NOISE,
             dag=dag,
             running_runs=running,
             scheduler_is_alive=dag.is_paused or self._scheduler_is_alive,

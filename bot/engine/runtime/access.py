@@ -67,12 +67,6 @@ def require(
         )
 
 
-def require_for_run(engine: Engine, actor: Actor, right: Right, run: TrackedRun, action: str) -> Dag:
-    dag = engine.dag(run.dag)
-    require(engine, actor, right, dag, action, run)
-    return dag
-
-
 def reachable_approvers(engine: Engine, named: Iterable[str], dag: Dag) -> list[str]:
     """Of these people and groups, the first few who may approve for this DAG from a DM."""
     directory, policy = engine.directory, engine.settings.policy

@@ -20,6 +20,22 @@ Pick = Callable[[Connection, Collection[int]], Sequence[int]]
 STORE_PAUSE_SECONDS = 0.5
 
 
+class Timer:
+    """When something was last done."""
+
+    def __init__(self) -> None:
+        self._last = float("-inf")
+
+    def fires(self, interval: float) -> bool:
+        """True, and then restarted, once the interval has passed."""
+        if is_due := time.monotonic() - self._last >= interval:
+            self.restart()
+        return is_due
+
+    def restart(self) -> None:
+        self._last = time.monotonic()
+
+
 class Worker:
     """`work` releases the lease in the transaction that records its result. If it raises, the row waits."""
 

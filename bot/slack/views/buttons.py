@@ -30,6 +30,7 @@ STATUS_NEXT = "status_next"
 # Their value starts with a row's ID.
 APPROVE = "approve"
 REJECT = "reject"
+SHOW_TERMS = "show_terms"
 ANSWER = "answer"
 MUTE = "mute"
 SHOW_STORM = "show_storm"

@@ -4,12 +4,14 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
+from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import ACTIVE, State
-from bot.core.model.tracking import Action, Outcome, Request
+from bot.core.model.tracking import TrackedRun
 from bot.core.security.redaction import redact
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
+from bot.slack.views.actions import wish
 from bot.slack.views.blocks import Block, Message, actions, button, context, section
 from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, when
@@ -92,16 +94,15 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
     return Message(title, blocks)
 
 
-def approval(shown: RunDisplay, request: Request, approvers: Sequence[str]) -> Message:
-    run = shown.run
-    wish = "start" if request.action is Action.TRIGGER else "retry the failed tasks of"
-    dag = parts.dag_name(run.dag_id, shown.env_label)
-    title = f"✋ *Approval needed* · {mention(request.user_id)} wants to {wish} {dag}."
-    blocks = [section(title), context(code(run.run_id))]
-    values = approval_values(shown, request.terms)
+def approval(
+    request: Request, run: TrackedRun | None, env_label: str, approvers: Sequence[str], is_shared: bool
+) -> Message:
+    title = f"✋ *Approval needed* · {mention(request.user_id)} wants to {wish(request, env_label)}."
+    blocks = [section(title), *([context(code(run.run_id))] if run else [])]
+    values = approval_values(run, request.terms)
     markup = fenced(values)
     # A code block cannot hold a backtick, and the modal can.
-    is_whole = not shown.is_shared and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
+    is_whole = not is_shared and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
     if is_whole:
         blocks.append(section(markup))
     else:
@@ -113,7 +114,7 @@ def approval(shown: RunDisplay, request: Request, approvers: Sequence[str]) -> M
     offers = [
         button("Approve", buttons.APPROVE, str(request.id), "primary"),
         button("Reject", buttons.REJECT, str(request.id), "danger"),
-        *([] if is_whole else [button("All arguments", buttons.SHOW_VALUES, buttons.run_value(run))]),
+        *([] if is_whole else [button("All arguments", buttons.SHOW_TERMS, str(request.id))]),
     ]
     return Message(title, [*blocks, _deadline(approvers, request.expires_at), actions(offers)])
 
@@ -124,10 +125,15 @@ def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
     )
 
 
-def approval_values(shown: RunDisplay, terms: Sequence[str]) -> str:
+def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
     """Exactly what Airflow will get, one argument a line, in JSON so that types and spaces show."""
     lines = [
         f"{parts.value_text(name)} = {redact(json.dumps(value, ensure_ascii=False))}"
-        for name, value in parts.arguments(shown.run).items()
+        for name, value in (parts.arguments(run) if run else {}).items()
     ]
-    return "\n".join([*(lines or ["No arguments."]), *(" ".join(term.split()) for term in terms)])
+    return "\n".join(
+        [
+            *(lines or (["No arguments."] if run or not terms else [])),
+            *(" ".join(term.split()) for term in terms),
+        ]
+    )

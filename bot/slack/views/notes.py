@@ -4,20 +4,10 @@ from collections.abc import Sequence
 
 from bot.core.model.conversations import is_direct
 from bot.core.model.subscriptions import Event, Incident, Mute, Subscription
-from bot.core.model.tracking import Action, Request
 from bot.slack.views.blocks import Message, context, section
 from bot.slack.views.run_parts import dag_name
 from bot.slack.views.text import code, escape, mention, mentions, when
 from bot.slack.views.watch import describe
-
-_VERBS = {
-    Action.RETRY: ("🔁", "retried the failed tasks of", "retry"),
-    Action.CANCEL: ("🛑", "cancelled", "cancel"),
-    Action.PAUSE: ("⏸️", "paused", "pause"),
-    Action.UNPAUSE: ("▶️", "unpaused", "unpause"),
-    Action.ANSWER: ("💬", "answered the question of", "answer the question of"),
-    Action.TRIGGER: ("▶️", "started", "start"),
-}
 
 
 def note(markup: str, detail: str = "") -> Message:
@@ -30,25 +20,6 @@ def diverted(message: Message, channel: str) -> Message:
         return message
     return message._replace(
         blocks=[*message.blocks, context(f"Sent here because I cannot post in <#{channel}>.")]
-    )
-
-
-def done(request: Request, env_label: str) -> str:
-    emoji, did, _ = _VERBS[request.action]
-    approved = f", approved by {mention(request.decided_by)}" if request.decided_by else ""
-    return f"{emoji} {mention(request.user_id)} {did} {dag_name(request.dag_id, env_label)}{approved}."
-
-
-def not_done(request: Request, env_label: str, action: Action | None = None) -> str:
-    do = _VERBS[action or request.action][2]
-    return f"⚠️ {mention(request.user_id)} I could not {do} {dag_name(request.dag_id, env_label)}."
-
-
-def delayed(request: Request, env_label: str) -> str:
-    dag = dag_name(request.dag_id, env_label)
-    return (
-        f"🕒 {mention(request.user_id)} asked to {_VERBS[request.action][2]} {dag}"
-        f", but Airflow is not answering. I will keep trying until {when(request.expires_at)}."
     )
 
 

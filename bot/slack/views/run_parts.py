@@ -4,9 +4,8 @@ import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from bot.core.model.runs import ACTIVE, ENDED, State
+from bot.core.model.runs import ACTIVE, ENDED, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
-from bot.core.runs.outputs import Link
 from bot.core.security.redaction import redact
 from bot.core.text import words
 from bot.slack.views import buttons
@@ -183,12 +182,7 @@ def failure_blocks(shown: RunDisplay) -> list[Block]:
 
 
 def has_failed_tasks(shown: RunDisplay) -> bool:
-    return bool(shown.ending and shown.ending.failed and shown.ending.failed.first)
-
-
-def can_retry(shown: RunDisplay) -> bool:
-    state = shown.run.state
-    return state in (State.FAILED, State.CANCELLED) or (state is State.SUCCESS and has_failed_tasks(shown))
+    return bool(shown.ending and shown.ending.failed_tasks)
 
 
 def run_buttons(shown: RunDisplay) -> list[Block]:
@@ -200,8 +194,11 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
         "Keep it running",
     )
     offers = [
-        (can_retry(shown), button("Retry failed tasks", buttons.RETRY, value, "primary")),
-        (can_retry(shown) and has_failed_tasks(shown), button("Show log", buttons.SHOW_LOG, value)),
+        (run.can_retry(shown.ending), button("Retry failed tasks", buttons.RETRY, value, "primary")),
+        (
+            run.can_retry(shown.ending) and has_failed_tasks(shown),
+            button("Show log", buttons.SHOW_LOG, value),
+        ),
         (
             run.state in ACTIVE + ENDED and not shown.is_shared,
             button("Show graph", buttons.SHOW_GRAPH, value),

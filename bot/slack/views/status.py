@@ -23,6 +23,7 @@ from bot.slack.views.blocks import (
     header,
     section,
 )
+from bot.slack.views.card import card
 from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, when
 
@@ -59,6 +60,9 @@ RUN_LISTS = {
     "failed": ("Failed in the last 24 hours", "Nothing has failed."),
     "mine": ("Your runs", "You have not started a run from Slack yet."),
 }
+
+
+FILE_GONE = "⚠️ Airflow no longer has this DAG's file."
 
 
 def out_of_date(env_label: str, read_at: datetime | None, is_down: bool) -> str:
@@ -186,6 +190,12 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     ]
     blocks += [context("  ·  ".join(filter(None, footer)))] if any(footer) else []
     return Message(title, blocks if shared_by else [*blocks, actions(_dag_buttons(report))])
+
+
+def run_view(shown: RunDisplay, is_incomplete: bool) -> Message:
+    message = card(shown, with_failure=True)
+    caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
+    return message._replace(blocks=message.blocks + ([caveat] if is_incomplete else []))
 
 
 def _history(runs: Sequence[TrackedRun]) -> str:

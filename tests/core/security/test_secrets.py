@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.core.runs.outputs import Link, published_links, template_links
+from bot.core.model.runs import Link
+from bot.core.runs.outputs import published_links, template_links
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import MASK, mask, secret_values
 

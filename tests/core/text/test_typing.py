@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from bot.airflow.links import Links, read_link
 from bot.core.errors import Refusal
 from bot.core.model.runs import RunRef
+from bot.core.model.selectors import Selector
 from bot.core.text.search import rank, simplify
-from bot.core.text.selectors import Selector, read_selector, read_words
+from bot.core.text.selectors import read_selector, read_words
 from bot.core.text.typed import clean_command
 
 AIRFLOWS = ["prod", "staging"]

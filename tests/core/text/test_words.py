@@ -6,10 +6,10 @@ import pytest
 
 from bot.core import clock
 from bot.core.model.runs import State
+from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import MOMENTARY, AlertOptions, Event, Incident, Subscription
 from bot.core.model.tracking import Progress
 from bot.core.text import words
-from bot.core.text.selectors import Selector
 from bot.slack.views import alerts, watch
 from bot.slack.views.run_parts import progress_lines
 

@@ -1,0 +1,112 @@
+"""Puts human-in-the-loop tasks' questions to the people concerned, and closes them."""
+
+from collections.abc import Sequence
+
+from bot.airflow.errors import NotFound
+from bot.core.model.conversations import is_direct
+from bot.core.model.messages import Kind, MessageData, Outgoing
+from bot.core.model.runs import Question
+from bot.core.model.subscriptions import Subscription
+from bot.core.model.tracking import TrackedQuestion
+from bot.core.security.access import Right
+from bot.engine.alerts.audience import audiences
+from bot.engine.runs import reconcile
+from bot.engine.runtime import access
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.store import alerts, messages, questions, runs
+
+
+def _key(question: Question) -> str:
+    task = question.task
+    return "|".join(map(str, [*question.run, task.label, task.region, question.asked_at]))
+
+
+def poll(engine: Engine, env: Environment) -> None:
+    with engine.db.read() as db:
+        tracked = {one.key: one for one in questions.still_open(db, env.name)}
+        subscriptions = alerts.subscriptions_to(db, env.name)
+        may_be_asked = runs.any_running(db, env.name, followed_only=not subscriptions)
+    if not (tracked or may_be_asked):
+        return
+    waiting = {_key(question): question for question in env.api.open_questions()}
+    for key in waiting.keys() - tracked.keys():
+        _ask(engine, env, waiting[key], subscriptions)
+    for key in tracked.keys() - waiting.keys():
+        _close(engine, env, tracked[key])
+
+
+def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Sequence[Subscription]) -> None:
+    dag = env.catalog.get(question.run.dag_id)
+    hearing = {one.channel: one for one in audiences(engine, subscriptions, [dag]) if not one.is_muted}
+    with engine.db.read() as db:
+        run, known = runs.find(db, question.run), questions.with_key(db, _key(question))
+        cards = messages.cards(db, run.id) if run else []
+    if not (hearing or cards) or (known and known.question.chosen):
+        return
+    if run is None and not reconcile.reread(engine, env, question.run):
+        return
+    assigned = assignees(engine, question)
+
+    def deciders(channel: str | None) -> list[str]:
+        return assigned or engine.settings.policy.holders(Right.APPROVE, dag, channel)
+
+    # Nobody else can see a question in a DM, so those who may answer it get it in their own.
+    is_private = all(is_direct(channel) for channel in [*hearing, *(card.channel for card in cards)])
+    copies = access.reachable_approvers(engine, deciders(None), dag) if is_private else []
+    with engine.adding_work() as db:
+        run = runs.find(db, question.run)
+        assert run is not None
+        if known:
+            # It was closed wrongly, when one reading of Airflow's list missed it.
+            questions.reopen(db, known.id)
+            return
+        added = questions.add(db, run.id, _key(question), question)
+
+        def ask(
+            channel: str, user_id: str | None, concerned: Sequence[str | None], card: Outgoing | None = None
+        ) -> None:
+            ping = [*filter(None, concerned), *([] if is_direct(channel) else deciders(channel))]
+            messages.add(
+                db,
+                f"question:{added.id}:{card.id if card else channel}",
+                Kind.QUESTION,
+                env.name,
+                channel,
+                user_id=user_id,
+                parent_pk=card.id if card else None,
+                run_pk=added.run_pk,
+                subject_pk=added.id,
+                data=MessageData(ping=tuple(ping)),
+            )
+
+        asked = {card.user_id for card in cards} | {audience.subscriber_id for audience in hearing.values()}
+        for card in cards:
+            audience = hearing.pop(card.channel, None)
+            concerned = [
+                card.user_id,
+                *card.data.followers,
+                *(audience.mentions if audience else ()),
+            ]
+            ask(card.channel, card.user_id, concerned, card)
+        for channel, audience in hearing.items():
+            ask(channel, audience.subscriber_id, audience.mentions)
+        for person in set(copies) - asked:
+            ask(person, person, [person])
+
+
+def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:
+    try:
+        latest = env.api.question(tracked.question.run, tracked.question.task)
+    except NotFound:
+        latest = tracked.question
+    with engine.adding_work() as db:
+        if questions.rows.one(db, tracked.id).is_open:
+            is_same = latest.asked_at == tracked.question.asked_at
+            questions.close(db, tracked.id, latest if is_same else tracked.question)
+
+
+def assignees(engine: Engine, question: Question) -> list[str]:
+    names = {name.lower() for name in question.assigned_users}
+    mapped = engine.settings.file.airflow_users.items()
+    return [slack_id for name, slack_ids in mapped if name.strip().lower() in names for slack_id in slack_ids]

@@ -1,0 +1,78 @@
+"""One DAG's status: its schedule and its latest runs."""
+
+from contextlib import suppress
+
+from bot.airflow.budget import Priority
+from bot.airflow.errors import NotFound, Unavailable
+from bot.core import clock
+from bot.core.model.dags import Dag
+from bot.core.model.runs import UNSTARTED, RunRef
+from bot.core.runs.history import DEPTH
+from bot.core.security.access import Right
+from bot.engine.runs import progress, reconcile
+from bot.engine.runs.display import shown
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.slack.views import status as views
+from bot.slack.views.status import DagReport
+from bot.store import environments, runs
+
+# For a reading that would only confirm what the store has.
+SHORT_WAIT = 0.15
+MOST_EXPLAINED = 3
+
+
+def dag_report(
+    engine: Engine, actor: Actor, dag: Dag, is_shared: bool = False, is_redraw: bool = False
+) -> DagReport:
+    """A redraw follows a change to the DAG itself, so it does not list the runs again."""
+    env, caveat, listed = engine.environment(dag.airflow), "", None
+    with engine.db.read() as db:
+        state = environments.state(db, env.name)
+    # Once a DAG's history is in the store, the poller keeps it current.
+    is_stored = dag.dag_id in env.history_read_at and (is_redraw or state.is_current)
+    fetching = env.ask(env.catalog.fetch, dag.dag_id)
+    try:
+        if not is_stored:
+            listed = env.ask(_read_latest, engine, env, dag).wait()
+        elif not is_redraw:
+            with suppress(Unavailable):
+                listed = env.ask(_read_latest, engine, env, dag, level=Priority.MESSAGE).wait(SHORT_WAIT)
+        dag = fetching.wait(SHORT_WAIT)
+    except NotFound:
+        caveat = views.FILE_GONE
+    except Unavailable:
+        if listed is None and not is_stored:
+            caveat = views.out_of_date(engine.env_label(env.name), state.read_at, True)
+    with engine.db.read() as db:
+        latest = runs.latest(db, dag.ref, 2 * DEPTH)
+        latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
+        rows = [shown(engine, db, run, is_shared) for run in latest[:DEPTH]]
+    may_trigger, may_operate = (
+        access.may(engine, actor, right, dag) for right in (Right.TRIGGER, Right.OPERATE)
+    )
+    url = env.ui and env.ui.dag(dag.dag_id)
+    return DagReport(dag, engine.env_label(dag.airflow), url, rows, may_trigger, may_operate, caveat)
+
+
+def report_to_share(engine: Engine, actor: Actor, dag: Dag, channel: str) -> DagReport:
+    report = dag_report(engine, actor, dag, engine.directory.channel(channel).is_shared)
+    with engine.db.write() as db:
+        actor.record(db, "share", "done", dag.ref)
+    return report
+
+
+def _read_latest(engine: Engine, env: Environment, dag: Dag) -> set[RunRef]:
+    asked_at, latest = clock.now(), env.api.latest_runs(dag.dag_id, DEPTH)
+    reconcile.observe(engine, env, latest, asked_at)
+    env.history_read_at[dag.dag_id] = asked_at
+    with engine.db.read() as db:
+        unexplained = tuple(run.id for run in runs.unfinished(db, dag.ref) if not run.followed)
+    if unexplained:
+        with suppress(Unavailable):
+            env.ask(
+                progress.refresh, engine, env, unexplained[-MOST_EXPLAINED:], level=Priority.MESSAGE
+            ).wait(SHORT_WAIT)
+    return {run.ref for run in latest}

@@ -1,0 +1,84 @@
+"""One run for one person: its status, its arguments and its log."""
+
+from bot.airflow.errors import AirflowError
+from bot.core.errors import Refusal
+from bot.core.model.runs import ACTIVE, ENDED, RunRef
+from bot.core.model.tracking import TrackedRun
+from bot.core.security.access import Right
+from bot.engine.runs import diagnose, outputs, progress, reconcile
+from bot.engine.runs.display import shown
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.slack.views import buttons, card, details
+from bot.slack.views.blocks import Block, Message
+from bot.slack.views.run_parts import dag_name
+from bot.slack.views.status import run_view
+from bot.store import endings, requests, runs
+
+
+def run_report(engine: Engine, ref: RunRef) -> Message:
+    env, error = engine.environment(ref.airflow), None
+    try:
+        env.ask(_read_run, engine, env, ref).wait()
+    except AirflowError as raised:
+        error = raised
+    with engine.db.read() as db:
+        if run := runs.find(db, ref):
+            return run_view(shown(engine, db, run), is_incomplete=error is not None)
+    raise error or Refusal(
+        f"{ref.dag_id} has no run “{ref.run_id[:250]}”. Type the DAG's name alone to see its runs."
+    )
+
+
+def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
+    reconcile.reread(engine, env, ref)
+    with engine.db.read() as db:
+        if (run := runs.find(db, ref)) is None:
+            return
+        ending = endings.numbered(db, run.id, run.endings)
+    if run.state in ACTIVE and not (run.followed and (run.progress.total or run.progress.waiting)):
+        progress.refresh(engine, env, [run.id])
+    elif (
+        run.state in ENDED
+        and ending
+        and (not run.progress.total or (ending.failed_tasks and not ending.cause))
+    ):
+        diagnose.examine(engine, env, ending)
+
+
+def arguments_report(engine: Engine, run: TrackedRun) -> Block:
+    env = engine.environment(run.airflow)
+    described = env.ask(lambda: outputs.describe(engine, env, run)).wait()
+    with engine.db.read() as db:
+        terms = [term for request in requests.awaiting_approval(db, run.id) for term in request.terms]
+    name = dag_name(run.dag_id, engine.env_label(run.airflow))
+    return details.values_modal(name, card.approval_values(described, terms))
+
+
+def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
+    """All that an approver is asked to agree to."""
+    with engine.db.read() as db:
+        if (request := requests.rows.get(db, pk)) is None:
+            raise Refusal("That request is long over.")
+        run = runs.rows.get(db, request.run_pk)
+    access.require(engine, actor, Right.VIEW, engine.dag(request.dag), "show arguments", run)
+    name = dag_name(request.dag_id, engine.env_label(request.airflow))
+    return details.values_modal(name, card.approval_values(run, request.terms))
+
+
+def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int, index: int) -> Block:
+    """Of one of the tasks that failed in that ending."""
+    env = engine.environment(run.airflow)
+    with engine.db.write() as db:
+        actor.record(db, "show log", "done", run.dag, run.run_id)
+        ending = endings.numbered(db, run.id, ending_number)
+    failed = ending.failed_tasks if ending else ()
+    if index >= len(failed):
+        raise Refusal("No task of this run is known to have failed, so there is no log to show.")
+    reading = diagnose.task_log(env, run, env.api.run(run.ref), failed[index])
+    url = env.ui and env.ui.task(run.ref, failed[index])
+    return details.log_modal(
+        failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel
+    )

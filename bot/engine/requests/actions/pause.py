@@ -1,0 +1,48 @@
+"""Pauses or unpauses a DAG."""
+
+from sqlalchemy import Connection
+
+from bot.core.errors import Refusal
+from bot.core.model.dags import DagRef
+from bot.core.model.requests import Outcome, Request
+from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.record import record
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.store import requests
+
+
+class Pause(Action):
+    name = "pause"
+    # It only holds or frees runs that the schedule or an approved request has made.
+    needs_approval = False
+
+    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
+        last = requests.latest_with_key(db, _key(origin.dag.ref))
+        if not last or last.outcome is not Outcome.PENDING:
+            return Placement(_key(origin.dag.ref))
+        if last.action != self.name:
+            raise Refusal(
+                f"The last request to {last.action} this DAG is still under way. Try again shortly."
+            )
+        return None
+
+    def perform(self, job: Job) -> None:
+        job.env.catalog.remember(job.env.api.set_paused(job.request.dag_id, self.name == Pause.name))
+
+
+class Unpause(Pause):
+    name = "unpause"
+
+
+def _key(dag: DagRef) -> str:
+    return f"pause:{dag.airflow}/{dag.dag_id}"
+
+
+def set_paused(engine: Engine, actor: Actor, dag: DagRef, paused: bool) -> Request:
+    """Returns the new request, or the same one that is under way."""
+    record(engine, Pause() if paused else Unpause(), Origin(actor, engine.dag(dag)))
+    with engine.db.read() as db:
+        request = requests.latest_with_key(db, _key(dag))
+    assert request is not None
+    return request

@@ -1,0 +1,69 @@
+"""What the buttons of a run share: each is safe against a double click and a stale card."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from bot.core import clock
+from bot.core.errors import Refusal
+from bot.core.model.messages import Outgoing
+from bot.core.model.requests import Outcome
+from bot.core.model.tracking import TrackedRun
+from bot.core.security.access import Right
+from bot.engine.requests.action import Origin, Placement
+from bot.engine.runs.display import tracked_run
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.slack.views import actions as words
+from bot.store import messages, requests, runs
+
+DOUBLE_CLICK_SECONDS = 10
+
+
+class Click(NamedTuple):
+    actor: Actor
+    run_pk: int
+    # How many endings the run had when the button was drawn.
+    endings: int
+    # The `ts` of the message that holds the button, if others can see that.
+    message_ts: str | None
+
+    def run(self, engine: Engine, right: Right, action: str) -> TrackedRun:
+        """The run as it is now, if the person has this right for it."""
+        run = tracked_run(engine, self.run_pk)
+        access.require(engine, self.actor, right, engine.dag(run.dag), action, run)
+        return run
+
+    def origin(self, engine: Engine, run: TrackedRun) -> Origin:
+        as_seen = run.model_copy(update={"endings": self.endings})
+        return Origin(self.actor, engine.dag(run.dag), as_seen, self.message_ts)
+
+
+def place_on_run(db: Connection, origin: Origin, action: str) -> Placement | None:
+    """For an action that is taken once between two endings of a run. The caller checks the run's state."""
+    assert origin.run is not None
+    run, key = runs.rows.one(db, origin.run.id), f"{action}:{origin.run.id}:{origin.run.endings}"
+    if other := requests.standing_with_key(db, key):
+        if other.user_id == origin.actor.person.id and clock.since(other.created_at) < DOUBLE_CLICK_SECONDS:
+            return None
+        state = (
+            "is waiting for approval"
+            if other.outcome is Outcome.AWAITING_APPROVAL
+            else "was asked for already"
+        )
+        raise Refusal(f"This {other.action} {state}, so I did nothing more.")
+    if run.endings != origin.run.endings:
+        raise Refusal(words.stale_button(action, run.state))
+    return Placement(key, run, _thread(db, origin, run))
+
+
+def _thread(db: Connection, origin: Origin, run: TrackedRun) -> Outgoing | None:
+    """That of the message which was clicked, or else a card that the person sees."""
+    actor = origin.actor
+    if clicked := messages.posted_as(db, actor.channel, origin.message_ts):
+        return messages.rows.one(db, clicked.thread_pk)
+    cards = messages.cards(db, run.id)
+    return next(
+        (one for one in cards if one.channel == actor.channel or one.user_id == actor.person.id), None
+    )

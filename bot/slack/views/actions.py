@@ -1,0 +1,88 @@
+"""The words of each action, and the sentences about a request that are built from them."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from bot.core.forms.options import IfPaused
+from bot.core.model.requests import EXPIRY_SECONDS, Request
+from bot.core.model.runs import State
+from bot.core.security.access import Person
+from bot.core.text.words import duration
+from bot.slack.views.run_parts import STATES, dag_name
+from bot.slack.views.text import mention, when
+
+
+class Words(NamedTuple):
+    """A DAG's name follows each verb."""
+
+    emoji: str
+    did: str
+    do: str
+
+
+WORDS = {
+    "trigger": Words("▶️", "started", "start"),
+    "retry": Words("🔁", "retried the failed tasks of", "retry the failed tasks of"),
+    "cancel": Words("🛑", "cancelled", "cancel"),
+    "pause": Words("⏸️", "paused", "pause"),
+    "unpause": Words("▶️", "unpaused", "unpause"),
+    "answer": Words("💬", "answered the question of", "answer the question of"),
+}
+
+# These are plain text, and the functions that take a request give mrkdwn.
+STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
+GAVE_UP = f"Airflow could not take it for {duration(EXPIRY_SECONDS)}, so I gave up. Try again."
+NOT_APPROVED = "Nobody approved it in time."
+RIGHT_LOST = "The person who asked for this no longer has the right to it."
+_PAUSED_TERMS = {
+    "unpause": "The DAG is unpaused too, which resumes its schedule.",
+    "drain": "It runs although the DAG is paused, and so do the DAG's other waiting runs.",
+}
+
+
+def done(request: Request, env_label: str) -> str:
+    emoji, did, _ = WORDS[request.action]
+    approved = f", approved by {mention(request.decided_by)}" if request.decided_by else ""
+    return f"{emoji} {mention(request.user_id)} {did} {dag_name(request.dag_id, env_label)}{approved}."
+
+
+def wish(request: Request, env_label: str, action: str = "") -> str:
+    return f"{WORDS[action or request.action].do} {dag_name(request.dag_id, env_label)}"
+
+
+def not_done(request: Request, env_label: str, action: str = "") -> str:
+    return f"⚠️ {mention(request.user_id)} I could not {wish(request, env_label, action)}."
+
+
+def delayed(request: Request, env_label: str) -> str:
+    return (
+        f"🕒 {mention(request.user_id)} asked to {wish(request, env_label)}, but Airflow is not answering. "
+        f"I will keep trying until {when(request.expires_at)}."
+    )
+
+
+def rejected(request: Request, by: Person) -> str:
+    return (
+        "You withdrew the request." if by.id == request.user_id else f"{by.real_name or by.name} rejected it."
+    )
+
+
+def stale_button(action: str, state: State) -> str:
+    return (
+        f"I did not {action} this run, as it has changed since that button was drawn. "
+        f"It is now: {STATES[state][1].lower()}."
+    )
+
+
+def signed(what: str, person: Person) -> str:
+    """For a note in Airflow, where the API's account stands for everyone."""
+    return f"{what} by {person.real_name or person.name or person.id} ({person.id})."
+
+
+def trigger_terms(logical_date: datetime | None, if_paused: IfPaused, note: str) -> list[str]:
+    terms = [
+        logical_date and f"Logical date: {logical_date.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
+        _PAUSED_TERMS.get(if_paused),
+        note and f"Note: {note}",
+    ]
+    return [term for term in terms if term]

@@ -1,0 +1,104 @@
+"""Which messages show which rows. Every change to a row marks them here, and the sender redraws them."""
+
+from collections.abc import Callable, Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, case, literal, select
+
+from bot.core import clock
+from bot.core.model.messages import Kind
+from bot.core.model.runs import ACTIVE
+from bot.store import tables
+
+Condition = ColumnElement[bool]
+c = tables.messages.c
+
+
+class _Timing(NamedTuple):
+    delay: float
+    # Urgent edits go first, and may use the part of Slack's edit budget that is held in reserve.
+    is_urgent: bool
+
+
+class Redraw(_Timing, Enum):
+    """The delayed ones are for a change that another soon follows, so that one edit shows both."""
+
+    NOW = (0, True)
+    SOON = (2, True)
+    ROUTINE = (0, False)
+    ROUTINE_SOON = (2, False)
+
+
+Marks = Iterator[tuple[Condition, Redraw]]
+
+
+def _of_run(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.run_pk == pk) & c.kind.in_((Kind.CARD, Kind.ALERT)), redraw
+
+
+def _of_ending(db: Connection, pk: int, redraw: Redraw) -> Marks:
+    run_pk = db.execute(select(tables.endings.c.run_pk).where(tables.endings.c.id == pk)).scalar_one()
+    yield from _of_run(db, run_pk, redraw)
+    yield (c.subject_pk == pk) & c.kind.in_((Kind.NOTICE, Kind.REPEAT)), redraw
+    # Only the notice of a run's latest ending has buttons.
+    yield (c.run_pk == run_pk) & (c.kind == Kind.NOTICE) & c.ts.is_not(None), Redraw.ROUTINE_SOON
+
+
+def _of_request(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & (c.kind == Kind.APPROVAL), redraw
+
+
+def _of_question(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & (c.kind == Kind.QUESTION), redraw
+
+
+def _of_incident(db: Connection, pk: int, redraw: Redraw) -> Marks:
+    incidents = tables.incidents.c
+    message_pk = db.scalar(select(incidents.message_pk).where(incidents.id == pk))
+    if message_pk is None:
+        return
+    yield (c.id == message_pk) & (c.kind == Kind.ALERT), redraw
+    yield (c.id == message_pk) & (c.kind == Kind.STORM), Redraw.SOON
+    # A storm also lists the alerts that were posted just before it was known to be one.
+    channel = select(incidents.channel).where(incidents.id == pk).scalar_subquery()
+    later = select(c.id, c.data).where(c.id > message_pk, c.kind == Kind.STORM, c.channel == channel)
+    listing = [id_ for id_, data in db.execute(later) if message_pk in data.get("earlier", ())]
+    yield c.id.in_(listing), Redraw.ROUTINE
+
+
+def _of_mute(db: Connection, pk: int, redraw: Redraw) -> Marks:
+    incidents = tables.incidents.c
+    channel = select(tables.mutes.c.channel).where(tables.mutes.c.id == pk).scalar_subquery()
+    alerts = select(incidents.message_pk).where(incidents.closed_at.is_(None), incidents.channel == channel)
+    yield c.id.in_(alerts), redraw
+
+
+_SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
+    tables.runs: _of_run,
+    tables.endings: _of_ending,
+    tables.requests: _of_request,
+    tables.questions: _of_question,
+    tables.incidents: _of_incident,
+    tables.mutes: _of_mute,
+}
+
+
+def row_changed(db: Connection, table: Table, pk: int, redraw: Redraw) -> None:
+    for which, when in _SHOWN_BY[table](db, pk, redraw) if table in _SHOWN_BY else ():
+        mark(db, which, when)
+
+
+def outage_changed(db: Connection, airflow: str) -> None:
+    """The cards of unfinished runs say when Airflow does not answer."""
+    runs = tables.runs.c
+    active = select(runs.id).where(runs.followed, runs.airflow == airflow, runs.state.in_(ACTIVE))
+    mark(db, c.run_pk.in_(active) & (c.kind == Kind.CARD), Redraw.ROUTINE)
+
+
+def mark(db: Connection, which: Condition, redraw: Redraw) -> None:
+    """The messages are rendered again, and edited if they differ."""
+    due_at = clock.after(redraw.delay)
+    sooner = case((c.due_at < due_at, c.due_at), else_=literal(due_at, c.due_at.type))
+    values = {"due_at": sooner, "revision": c.revision + 1, "is_urgent": redraw.is_urgent or c.is_urgent}
+    db.execute(tables.messages.update().where(which, ~c.is_gone).values(values))

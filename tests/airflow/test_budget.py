@@ -1,0 +1,81 @@
+import threading
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pytest
+
+from bot.airflow import budget as budgets
+from bot.airflow.budget import CAPACITY_SECONDS, Bucket, Budget, Priority, Waiter, next_in_line, priority
+
+HOUR = 3600
+
+
+def simulate(jobs, answer_seconds, duration=2 * HOUR):
+    """Each job is a priority and its pause between requests. Returns when each job's requests were sent."""
+    now, bucket, sent = 0.0, Bucket(0), defaultdict(list)
+    asks_at = dict.fromkeys(range(len(jobs)), 0.0)
+    while now < duration:
+        waiting = [Waiter(at + jobs[n][0].patience, jobs[n][0], n) for n, at in asks_at.items() if at <= now]
+        if chosen := next_in_line(waiting, bucket.balance(now), now):
+            sent[chosen.thread].append(now)
+            now += answer_seconds
+            bucket.charge(answer_seconds, now)
+            asks_at[chosen.thread] = now + jobs[chosen.thread][1]
+        else:
+            now += 0.25
+    return sent
+
+
+def longest_gap(times):
+    return max(later - earlier for earlier, later in pairwise(times))
+
+
+@pytest.mark.parametrize("answer_seconds", [0.05, 0.4, 1.5])
+def test_greedy_jobs_together_get_just_under_a_tenth_however_slow_the_answers_are(answer_seconds):
+    sent = simulate([(level, 0) for level in list(Priority)[1:]], answer_seconds)
+    assert 0.085 < sum(map(len, sent.values())) * answer_seconds / (2 * HOUR) < 0.1
+
+
+def test_a_backlog_of_routine_work_never_delays_the_feed():
+    sent = simulate([(Priority.FEED, 4), *[(Priority.ROUTINE, 0)] * 3], 0.2)
+    assert longest_gap(sent[0]) < 5
+    assert len(sent[1]) > 400
+
+
+def test_urgent_work_gets_the_most_and_starves_nothing():
+    sent = simulate([(Priority.ENDING, 0), (Priority.FEED, 4), (Priority.ROUTINE, 0)], 0.1)
+    assert len(sent[0]) > len(sent[1]) > len(sent[2])
+    assert longest_gap(sent[1]) < 10
+    assert longest_gap(sent[2]) < 40
+
+
+def ask(budget, level, entered=None):
+    with priority(level), budget.turn():
+        if entered:
+            entered.set()
+        return "answered"
+
+
+def test_an_empty_bucket_holds_background_requests_until_it_refills_but_no_person():
+    now, entered = [0.0], threading.Event()
+    budget = Budget(lambda: now[0])
+    with priority(Priority.FEED):
+        budget.charge(10 * CAPACITY_SECONDS)
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(ask, budget, Priority.FEED, entered)
+        assert ask(budget, Priority.PERSON) == "answered"
+        assert not entered.wait(0.3)
+        now[0] = 30
+        assert waiting.result(30) == "answered"
+
+
+def test_background_requests_take_turns_but_not_behind_one_that_hangs():
+    now, entered = [0.0], threading.Event()
+    budget = Budget(lambda: now[0])
+    with ThreadPoolExecutor(2) as pool, priority(Priority.ROUTINE), budget.turn():
+        waiting = pool.submit(ask, budget, Priority.FEED, entered)
+        assert pool.submit(ask, budget, Priority.ENDING).result(30) == "answered"
+        assert not entered.wait(0.3)
+        now[0] = budgets.LONGEST_TURN_SECONDS
+        assert waiting.result(30) == "answered"

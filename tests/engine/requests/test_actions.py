@@ -1,0 +1,109 @@
+"""What an action gets by being declared."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from bot.airflow.connect import connect
+from bot.core.errors import Refusal
+from bot.core.model.dags import Dag
+from bot.core.model.requests import Outcome
+from bot.core.security.access import Person
+from bot.engine.delivery.render import render
+from bot.engine.requests import approvals, execute
+from bot.engine.requests.action import Action, Origin, Placement
+from bot.engine.requests.actions import ACTIONS
+from bot.engine.requests.record import record
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.settings.load import load_settings
+from bot.slack.gateway import Gateway
+from bot.slack.views.actions import WORDS, Words
+from bot.store import messages, requests
+from bot.store.database import Database
+from bot.store.migrate import migrate
+from tests.support.bot import Bot
+
+DAG = Dag("default", "invoices")
+RULES = """
+    [[rules]]
+    who = "S0DATATEAM"
+    allow = ["operate", "approve"]
+    second_person = true
+"""
+performed = []
+
+
+class Polish(Action):
+    name = "polish"
+    table: str
+
+    def place(self, engine, db, origin):
+        return Placement(f"polish:{self.table}")
+
+    def terms(self):
+        return [f"Table: {self.table}"]
+
+    def perform(self, job):
+        performed.append(self.table)
+
+
+@pytest.fixture
+def engine(tmp_path, slack, monkeypatch):
+    """In this process, with an Airflow that is never called."""
+    nowhere = {"AIRFLOW_URL": slack.url, "AIRFLOW_USERNAME": "none", "AIRFLOW_PASSWORD": "none"}
+    bot = Bot(tmp_path, slack, SimpleNamespace(environment=lambda: nowhere), RULES)
+    monkeypatch.chdir(tmp_path)
+    for name, value in bot.settings.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setitem(ACTIONS, "polish", Polish)
+    monkeypatch.setitem(WORDS, "polish", Words("✨", "polished", "polish"))
+    performed.clear()
+    settings, db = load_settings(), Database(bot.settings["DAGBOT_DATABASE_URL"])
+    migrate(db)
+    gateway = Gateway(bot.settings["SLACK_BOT_TOKEN"], bot.settings["SLACK_API_URL"])
+    engine = Engine(settings, db, gateway, [connect("default", settings.airflows["default"])])
+    engine.environment("default").catalog.remember(DAG)
+    yield engine
+    db.close()
+
+
+def actor(engine, person):
+    return Actor(engine.directory.person(person.id), "C0PIPELINES")
+
+
+def outcome(engine, request):
+    with engine.db.read() as db:
+        return requests.rows.one(db, request.id).outcome
+
+
+def test_every_action_has_its_words_and_few_go_without_approval():
+    assert set(ACTIONS) == set(WORDS)
+    unapproved = {name for name, action in ACTIONS.items() if not action.needs_approval}
+    assert unapproved == {"cancel", "pause", "unpause", "answer"}
+
+
+def test_a_new_action_needs_the_right_and_a_second_person(engine, jane, ada):
+    with pytest.raises(Refusal, match="no access"):
+        record(engine, Polish(table="t"), Origin(Actor(Person("U0NOBODY", is_member=True), None), DAG))
+    request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
+    assert request.outcome is Outcome.AWAITING_APPROVAL
+    with engine.db.read() as db:
+        (message,) = messages.rows.where(db)
+    asked = str(render(engine, message, False).blocks)
+    assert "wants to polish `invoices`" in asked
+    assert "Table: orders" in asked
+    with pytest.raises(Refusal, match="your own"):
+        approvals.approve(engine, actor(engine, jane), request.id)
+    approvals.approve(engine, actor(engine, ada), request.id)
+    execute.carry_out(engine, request.id)
+    assert (performed, outcome(engine, request)) == (["orders"], Outcome.DONE)
+
+
+def test_a_request_that_waited_is_dropped_when_its_person_has_lost_the_right(engine, jane, ada, monkeypatch):
+    request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
+    approvals.approve(engine, actor(engine, ada), request.id)
+    monkeypatch.setattr(execute, "RECHECK_SECONDS", -1)
+    monkeypatch.setattr(engine.directory, "person", lambda user_id, **_: Person(user_id, is_active=False))
+    execute.carry_out(engine, request.id)
+    assert (performed, outcome(engine, request)) == ([], Outcome.FAILED)
