@@ -98,13 +98,17 @@ def alert(
         offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
     blocks += [context("\n".join(facts))] if facts else []
     blocks += parts.link_blocks(shown) if shown else []
-    return Message(title, blocks + parts.button_blocks(offers))
+    error = code(incident.error, parts.NOTIFIED_CAUSE_LIMIT) if incident.error and not is_shared else ""
+    text = "\n".join(filter(None, [parts.with_cause(title, shown), _summary(incident), error]))
+    return Message(title if _is_over(incident) else text, blocks + parts.button_blocks(offers))
 
 
 def repeat(shown: RunDisplay, number: int) -> Message:
     title = f"❌ {dag_name(shown.run.dag_id, shown.env_label)} failed again, {number:,} times so far."
     footer = "  ·  ".join([code(shown.run.run_id), *parts.links(shown)[:1]])
-    return Message(title, [section(title), *parts.failure_blocks(shown), context(footer)])
+    return Message(
+        parts.with_cause(title, shown), [section(title), *parts.failure_blocks(shown), context(footer)]
+    )
 
 
 def storm(message_pk: int, incidents: Sequence[Incident], label: Callable[[str], str]) -> Message:

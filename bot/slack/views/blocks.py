@@ -35,6 +35,11 @@ def section(markup: str, accessory: Block | None = None, block_id: str | None = 
     return present(type="section", text=mrkdwn(markup), accessory=accessory, block_id=block_id)
 
 
+def unfolded_section(markup: str) -> Block:
+    """Slack would hide the end of a long one behind "see more"."""
+    return section(markup) | {"expand": True}
+
+
 def plain_section(text: str) -> Block:
     return {"type": "section", "text": plain(text)}
 

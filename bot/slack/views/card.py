@@ -12,7 +12,7 @@ from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
 from bot.slack.views.actions import wish
-from bot.slack.views.blocks import Block, Message, actions, button, context, section
+from bot.slack.views.blocks import Block, Message, actions, button, context, section, unfolded_section
 from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, when
 
@@ -91,7 +91,7 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
         context("  ·  ".join(footer)),
         *parts.button_blocks(offers),
     ]
-    return Message(title, blocks)
+    return Message(parts.with_cause(title, shown), blocks)
 
 
 def approval(
@@ -104,7 +104,7 @@ def approval(
     # A code block cannot hold a backtick, and the modal can.
     is_whole = not is_shared and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
     if is_whole:
-        blocks.append(section(markup))
+        blocks.append(unfolded_section(markup))
     else:
         blocks.append(section("Press *All arguments* to read its values first."))
     if request.outcome is not Outcome.AWAITING_APPROVAL:

@@ -27,6 +27,7 @@ BAR_WIDTH = 12
 MOST_ARGUMENTS = 8
 MOST_LINKS = 20
 VALUE_LIMIT = 80
+NOTIFIED_CAUSE_LIMIT = 200
 # Far past what is shown, so that no credential is cut in two before it is recognised.
 _LONGEST_REDACTED = 4000
 
@@ -179,6 +180,16 @@ def failure_blocks(shown: RunDisplay) -> list[Block]:
     return blocks + (
         [section(fenced(clip(ending.cause, 550)))] if ending.cause and not shown.is_shared else []
     )
+
+
+def with_cause(title: str, shown: RunDisplay | None) -> str:
+    """For a message's top-level text, which is all that a phone shows: what failed and why, if known."""
+    ending = shown and shown.ending
+    if not shown or not ending or shown.is_shared or ending.state not in (State.FAILED, State.SUCCESS):
+        return title
+    task = failed_words(ending.failed) if ending.failed and ending.failed.first else ""
+    cause = ending.cause or ending.explanation
+    return "\n".join(filter(None, [title, task, cause and code(cause, NOTIFIED_CAUSE_LIMIT)]))
 
 
 def has_failed_tasks(shown: RunDisplay) -> bool:
