@@ -79,11 +79,14 @@ def doctor(
     person: Annotated[str | None, typer.Option(help="A Slack user ID whose access to explain.")] = None,
     dag: Annotated[str | None, typer.Option(help="The DAG to check, and to explain it for.")] = None,
     channel: Annotated[str | None, typer.Option(help="The channel ID to explain it in.")] = None,
+    post_to: Annotated[
+        str | None, typer.Option(metavar="USER_ID", help="Send this person a sample of every message.")
+    ] = None,
 ) -> None:
-    """Check the set-up and say how to fix it. Changes nothing."""
+    """Check the set-up and say how to fix it. Changes nothing, and posts only with --post-to."""
     from bot.doctor.run import run
 
-    raise typer.Exit(run(person, dag, channel))
+    raise typer.Exit(run(person, dag, channel, post_to))
 
 
 @cli.command()

@@ -19,7 +19,7 @@ def explain_access(
     dag_id: str | None,
     channel: str | None,
 ) -> Iterator[Finding | str]:
-    user_id, channel_id = _slack_id(who, "UW"), _slack_id(channel, "CGD")
+    user_id, channel_id = slack_id(who, "UW"), slack_id(channel, "CGD")
     if not user_id:
         yield failure("--person needs a Slack user ID.", "In their profile, choose “Copy member ID”.")
         return
@@ -52,7 +52,7 @@ def check_dag_exists(dags: Sequence[Dag], dag_id: str) -> Iterator[Finding]:
         yield failure(f"No Airflow shows the bot a DAG named {dag_id}.", fix)
 
 
-def _slack_id(text: str | None, initials: str) -> str | None:
+def slack_id(text: str | None, initials: str) -> str | None:
     """As copied from Slack: bare, or as a mention."""
     match = re.fullmatch(rf"<?[@#]?([{initials}](?=\w*\d)\w+)(\|.*)?>?", (text or "").strip().upper())
     return match[1] if match else None

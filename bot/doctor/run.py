@@ -10,6 +10,7 @@ from bot.doctor.airflow import AirflowCheck
 from bot.doctor.database import check_database
 from bot.doctor.findings import Finding, Level, failure, ok
 from bot.doctor.links import check_dag_names, check_links
+from bot.doctor.posting import post_samples
 from bot.doctor.slack import check_slack
 from bot.settings.load import Settings, SettingsError, load_settings
 from bot.slack.gateway import Gateway
@@ -17,18 +18,18 @@ from bot.slack.gateway import Gateway
 Section = tuple[str, Iterable[Finding | str]]
 
 
-def run(person: str | None, dag: str | None, channel: str | None) -> int:
+def run(person: str | None, dag: str | None, channel: str | None, post_to: str | None = None) -> int:
     """The exit code: 1 if a check failed. A warning, or a right that the person lacks, is no failure."""
     try:
         settings = load_settings()
     except SettingsError as error:
         fix = "Correct it and run this again: the other checks need the settings."
         return _report([("Settings", [failure(str(error), fix)])])
-    return _report(_sections(settings, person, dag, channel))
+    return _report(_sections(settings, person, dag, channel, post_to))
 
 
 def _sections(
-    settings: Settings, person: str | None, dag: str | None, channel: str | None
+    settings: Settings, person: str | None, dag: str | None, channel: str | None, post_to: str | None
 ) -> Iterator[Section]:
     assert settings.env.slack_bot_token
     slack = Gateway(settings.env.slack_bot_token.get_secret_value(), settings.env.slack_api_url)
@@ -46,6 +47,8 @@ def _sections(
         yield "Access", explain_access(settings.policy, slack, dags, person, dag, channel)
     elif dag and all_answered and (missing := list(check_dag_exists(dags, dag))):
         yield "DAG", missing
+    if post_to is not None:
+        yield "Samples", post_samples(slack, post_to, settings.file.commands)
 
 
 def _report(sections: Iterable[Section]) -> int:
@@ -57,7 +60,7 @@ def _report(sections: Iterable[Section]) -> int:
                 print(f"  {finding}")
                 continue
             levels[finding.level] += 1
-            print(f"  {finding.level:8} {finding.text}")
+            print(f"  {finding.level:8} {finding.text}", flush=True)
             if finding.fix:
                 print(f"  {'':8} Fix: {finding.fix}")
     print(

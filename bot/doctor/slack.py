@@ -9,8 +9,8 @@ from bot.settings.load import Settings
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused
 from bot.slack.manifest import GROUPS_SCOPE, OPTIONS, REQUIRED_SCOPES, Option
 
-_ADD_SCOPES = "Add what is missing under OAuth & Permissions, as Bot Token Scopes, then reinstall the app."
-_CHECK_NETWORK = "Check that this machine can reach SLACK_API_URL, then try again."
+ADD_SCOPES = "Add what is missing under OAuth & Permissions, as Bot Token Scopes, then reinstall the app."
+CHECK_NETWORK = "Check that this machine can reach SLACK_API_URL, then try again."
 
 
 def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
     yield ok(f"SLACK_BOT_TOKEN signs in as {identity.user_id} in workspace {identity.team_id}.")
     required = {*REQUIRED_SCOPES, *([GROUPS_SCOPE] if settings.policy.groups else [])}
     if missing := sorted(required - identity.scopes):
-        yield failure(f"Required scopes are missing: {', '.join(missing)}.", _ADD_SCOPES)
+        yield failure(f"Required scopes are missing: {', '.join(missing)}.", ADD_SCOPES)
     else:
         yield ok("The app has every required scope.")
     for option in OPTIONS:
@@ -37,7 +37,7 @@ def _check_option(option: Option, granted: frozenset[str]) -> Iterator[Finding]:
     events = ", ".join(option.events)
     add_events = f"Add {events} under Event Subscriptions, as a bot event." if events else ""
     if absent := sorted(set(option.scopes) - granted):
-        yield warning(f"Without {', '.join(absent)}, {option.loss}.", f"{add_events} {_ADD_SCOPES}".strip())
+        yield warning(f"Without {', '.join(absent)}, {option.loss}.", f"{add_events} {ADD_SCOPES}".strip())
     elif events:
         yield note(f"Slack does not tell whether {events} is on. If {option.loss}, it is off. {add_events}")
 
@@ -59,7 +59,7 @@ def _check_connection(settings: Settings, slack: Gateway) -> Iterator[Finding]:
 def _token_failure(name: str, error: SlackError, fix: str) -> Finding:
     if isinstance(error, SlackRefused) or error.code in TOKEN_ERRORS:
         return failure(f"Slack refused {name} ({error.code}).", fix)
-    return failure(f"Slack did not answer about {name} ({error.code}).", _CHECK_NETWORK)
+    return failure(f"Slack did not answer about {name} ({error.code}).", CHECK_NETWORK)
 
 
 def _check_ids(settings: Settings, slack: Gateway) -> Iterator[Finding]:
@@ -76,5 +76,5 @@ def _check_ids(settings: Settings, slack: Gateway) -> Iterator[Finding]:
             fix = "Copy the ID from Slack again. A private channel needs the bot as a member."
             yield warning(f"{rule} names {slack_id}, which Slack does not show the bot ({error.code}).", fix)
         except SlackError as error:
-            yield warning(f"The IDs in the rules were not all checked ({error.code}).", _CHECK_NETWORK)
+            yield warning(f"The IDs in the rules were not all checked ({error.code}).", CHECK_NETWORK)
             return

@@ -4,7 +4,7 @@ from slack_bolt import App
 
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
-from bot.handlers import mentions, questions, runs, status, trigger, watch
+from bot.handlers import mentions, questions, runs, samples, status, trigger, watch
 from bot.handlers.listeners import Listeners
 
 
@@ -16,4 +16,5 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     runs.register(listen)
     watch.register(listen)
     questions.register(listen)
+    samples.register(listen)
     return listen

@@ -39,6 +39,7 @@ LISTENERS = {
         **dict.fromkeys(["answer:", "mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
         "watch_page": "0",
+        "sample:": RUN,
     },
     "options": dict.fromkeys(
         ["form_pick", "form_field", "form_suggestion", "form_recent", "watch_groups"], "held_access"
@@ -49,6 +50,7 @@ LISTENERS = {
 }
 # They answer a member with what that member may view, which leaves the hidden DAG out.
 SIFTING = {
+    "sample:",
     "show_storm",
     "watch_page",
     "options form_pick",

@@ -1,0 +1,117 @@
+"""`--post-to`: sends the samples to one person, and reports what Slack makes of each."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from bot.core import clock
+from bot.doctor.access import slack_id
+from bot.doctor.findings import Finding, failure, ok, warning
+from bot.doctor.samples import Samples
+from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK
+from bot.settings.file import Commands
+from bot.slack.gateway import Gateway, SlackBusy, SlackError, SlackRefused
+from bot.slack.views.sample import as_sample
+
+Result = TypeVar("Result")
+
+MOST_WAITS = 5
+_FIXES = {
+    "missing_scope": ADD_SCOPES,
+    "messages_tab_disabled": "Under App Home, turn on the Messages tab.",
+    "user_not_found": "In their profile, choose “Copy member ID”.",
+    "cannot_dm_bot": "Give a person's member ID.",
+    "user_disabled": "Give the ID of an active member.",
+    "file_uploads_disabled": "Ask a workspace admin to allow uploads. All else works without pictures.",
+    "restricted_action": "Ask a workspace admin to let the app post.",
+    "edit_window_closed": "Ask a workspace admin to let messages be edited at any time.",
+    "ratelimited": "Wait a minute, and run this again.",
+}
+_OUR_FAULT = "This is a fault of dagbot's, not of your set-up. Report it with the line above."
+
+
+def post_samples(slack: Gateway, who: str, commands: Commands) -> Iterator[Finding]:
+    if not (user_id := slack_id(who, "UW")):
+        yield failure("--post-to needs a Slack user ID.", _FIXES["user_not_found"])
+        return
+    try:
+        channel = _patiently(partial(slack.open_dm, user_id))
+    except SlackError as error:
+        yield _failure(f"A direct message to {user_id}", error)
+        return
+    samples = Samples(user_id, commands)
+    yield from _Conversation(slack, channel, samples).findings()
+    for name, view in samples.views().items():
+        yield _attempt(f"View: {name}", partial(slack.validate_view, view))
+
+
+class _Conversation:
+    def __init__(self, slack: Gateway, channel: str, samples: Samples) -> None:
+        self._slack, self._channel, self._samples = slack, channel, samples
+        self._key, self._since = f"sample:{secrets.token_hex(8)}", clock.now()
+
+    def findings(self) -> Iterator[Finding]:
+        slack, channel, messages = self._slack, self._channel, self._samples.messages()
+        first = as_sample(messages.pop("card"), "card")
+        try:
+            ts = _patiently(partial(slack.post, channel, first, self._key, None, False))
+        except SlackError as error:
+            yield _failure("Message: card (so the other messages were not tried)", error)
+            return
+        yield ok("Message: card.")
+        edited = as_sample(self._samples.edited_card(), "card, edited")
+        yield _attempt("An edit of the card", partial(slack.edit, channel, ts, edited))
+        for name, message in messages.items():
+            thread_ts = ts if name == "notice" else None
+            post = partial(
+                slack.post, channel, as_sample(message, name), f"{self._key}:{name}", thread_ts, False
+            )
+            yield _attempt(f"Message: {name}" + (", in the card's thread" if thread_ts else ""), post)
+        yield self._upload(ts)
+        yield self._find(ts)
+
+    def _upload(self, thread_ts: str) -> Finding:
+        if "files:write" not in self._slack.identity.scopes:
+            return warning("A picture was not tried, as the app lacks files:write.", ADD_SCOPES)
+        title, picture = "Sample, not real: a run's graph", self._samples.picture()
+        upload = partial(self._slack.upload, self._channel, thread_ts, "sample.png", title, picture)
+        return _attempt("A picture in the card's thread", upload)
+
+    def _find(self, ts: str) -> Finding:
+        what = "Finding the card again by its metadata"
+        if "im:history" not in self._slack.identity.scopes:
+            return warning(f"{what} was not tried, as the app lacks im:history.", ADD_SCOPES)
+        try:
+            found = _patiently(partial(self._slack.find, self._channel, None, self._key, self._since))
+        except SlackError as error:
+            return _failure(what, error)
+        if found != ts:
+            fix = "Check this machine's clock. If that is right, report it: a crash can post a message twice."
+            return failure(f"{what}: Slack's history did not show it.", fix)
+        return ok(f"{what}.")
+
+
+def _attempt(what: str, call: Callable[[], object]) -> Finding:
+    try:
+        _patiently(call)
+    except SlackError as error:
+        return _failure(what, error)
+    return ok(f"{what}.")
+
+
+def _failure(what: str, error: SlackError) -> Finding:
+    if isinstance(error, SlackRefused | SlackBusy):
+        return failure(f"{what}: Slack said {error}", _FIXES.get(error.code, _OUR_FAULT))
+    return failure(f"{what}: Slack did not take it ({error}).", f"See the findings above. {CHECK_NETWORK}")
+
+
+def _patiently(call: Callable[[], Result]) -> Result:
+    """Slack takes one message a second in a conversation."""
+    for _ in range(MOST_WAITS):
+        try:
+            return call()
+        except SlackBusy as busy:
+            time.sleep(busy.seconds)
+    return call()

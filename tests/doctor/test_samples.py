@@ -1,0 +1,114 @@
+"""The samples cover every view, and `dagbot doctor --post-to` tries each on Slack."""
+
+import ast
+import json
+import re
+import sys
+
+import pytest
+
+from bot.core.model.messages import Kind
+from bot.demo.sandbox.blockkit import problems
+from bot.demo.sandbox.controls import controls
+from bot.doctor.findings import Level
+from bot.doctor.posting import post_samples
+from bot.doctor.samples import Samples
+from bot.settings.file import Commands
+from bot.slack.gateway import Gateway
+from bot.slack.views.sample import ACTION, as_sample
+from tests.support.airflow_client import ROOT
+
+SAMPLES = Samples("U0JANEDOE", Commands())
+
+
+def makers():
+    """The public functions of the views that return a message or call `modal`."""
+    for path in (ROOT / "bot" / "slack" / "views").rglob("*.py"):
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+                called = {ast.unparse(call.func) for call in ast.walk(node) if isinstance(call, ast.Call)}
+                if ast.unparse(node.returns) == "Message" or "modal" in called:
+                    yield path.name, node.name
+
+
+def test_every_message_and_modal_has_a_sample():
+    called = set()
+    sys.setprofile(
+        lambda frame, *_: called.add((frame.f_code.co_filename.split("/")[-1], frame.f_code.co_name))
+    )
+    try:
+        names = [as_sample(message, name) and name for name, message in SAMPLES.messages().items()]
+        SAMPLES.views()
+    finally:
+        sys.setprofile(None)
+    assert ("card.py", "notice") in set(makers())
+    assert set(makers()) - called == set(), "Add a sample to bot/doctor/samples.py."
+    assert set(Kind) - {Kind.PICTURE} - {name.split()[0] for name in names} == set()
+
+
+def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():
+    for name, view in SAMPLES.views().items():
+        assert problems(view["type"], view) == [], name
+    for name, message in SAMPLES.messages().items():
+        payload = as_sample(message, name).payload()
+        assert problems("message", payload) == [], name
+        assert set(re.findall(r"<(@|!(?!date))([^>|]*)", json.dumps(payload))) <= {("@", "U0JANEDOE")}, name
+        assert all(one.element["action_id"].startswith(ACTION) for one in controls(payload["blocks"])), name
+
+
+def test_the_person_gets_every_sample_and_its_buttons_do_nothing(start_bot, airflow3, slack, jane):
+    bot = start_bot(airflow3)
+    result = bot.run("doctor", "--post-to", f"<@{jane.id}>")
+    assert result.returncode == 0, result.stdout + result.stderr
+    report = result.stdout.partition("\nSamples\n")[2]
+    for name in (*SAMPLES.messages(), *SAMPLES.views()):
+        assert re.search(rf"ok +(Message|View): {name}[.,]", report), name
+    assert re.search("ok +Finding the card again", report)
+    card, *others = slack.messages(jane.dm)
+    assert "Failed" in card.text
+    assert card.wait_file().content.startswith(b"\x89PNG")
+    assert len(others) + 2 == len(SAMPLES.messages())
+    assert all(message.fallback.startswith("Sample, not real") for message in (card, *others))
+    assert len(slack.calls_to("blocks.validate")) == len(SAMPLES.views())
+    assert "its buttons do nothing" in jane.click(card, "Retry").text
+    assert bot.sql("SELECT 1 FROM requests UNION ALL SELECT 1 FROM audit") == []
+
+
+@pytest.fixture
+def trouble(slack, monkeypatch):
+    """What went wrong in sending a few of the samples."""
+    few = {name: SAMPLES.messages()[name] for name in ("card", "notice")}
+    monkeypatch.setattr(Samples, "messages", lambda _: dict(few))
+
+    def trouble(who="U0JANEDOE"):
+        findings = post_samples(Gateway(slack.bot_token, slack.api_url), who, Commands())
+        return [f"{one.level} {one.text} {one.fix}" for one in findings if one.level is not Level.OK]
+
+    return trouble
+
+
+def test_each_refusal_comes_with_slacks_error_and_a_fix(trouble, slack, monkeypatch):
+    broken = {"type": "modal", "title": {"type": "plain_text", "text": "x" * 25}, "blocks": []}
+    monkeypatch.setattr(Samples, "views", lambda _: {"broken": broken})
+    slack.disable_uploads()
+    slack.faults.rate_limit("chat.postMessage")
+    slack.faults.error("chat.update", "edit_window_closed")
+    slack.faults.error("conversations.history", "access_denied")
+    edit, upload, search, view = trouble()
+    assert re.match("FAILED An edit.*edit_window_closed.*workspace admin", edit)
+    assert re.match("FAILED A picture.*file_uploads_disabled.*allow uploads", upload)
+    assert search.startswith("FAILED Finding the card")
+    assert re.match("FAILED View: broken.*invalid_view.*/title/text.*fault of dagbot's", view)
+
+
+def test_a_missing_optional_scope_is_no_failure(trouble, slack):
+    slack.scopes -= {"files:write", "im:history"}
+    assert [line.split()[0] for line in trouble()] == ["warning", "warning"]
+
+
+def test_a_person_who_cannot_be_reached(trouble, slack):
+    assert "needs a Slack user ID" in trouble("jane.doe")[0]
+    assert "user_not_found" in trouble("U0NOBODY")[0]
+    slack.faults.error("chat.postMessage", "messages_tab_disabled")
+    (line,) = trouble()
+    assert "turn on the Messages tab" in line
