@@ -1,4 +1,4 @@
-"""Gives the demo's daily DAG some past days, with a gap among them."""
+"""Gives the demo a past: a daily DAG with a gap among its days, and a table that is late."""
 
 from datetime import timedelta
 from urllib.parse import quote
@@ -11,6 +11,8 @@ DAG_ID = "daily_orders"
 DAYS = 12
 # Counted from the oldest day.
 GAP = slice(3, 6)
+# The last first: a paused DAG misses its assets' updates.
+CHAIN = ("mart", "orders_clean", "orders_ingest")
 
 
 def give_history(airflow: AirflowServer) -> None:
@@ -22,3 +24,9 @@ def give_history(airflow: AirflowServer) -> None:
     for run in runs[GAP]:
         airflow.api(f"/dags/{DAG_ID}/dagRuns/{quote(run['dag_run_id'])}", method="DELETE")
     airflow.api(f"/dags/{DAG_ID}", {"is_paused": False}, "PATCH")
+
+
+def start_chain(airflow: AirflowServer) -> None:
+    """Its root fails, which leaves the other two waiting."""
+    for dag_id in CHAIN:
+        airflow.api(f"/dags/{dag_id}", {"is_paused": False}, "PATCH")

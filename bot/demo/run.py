@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from bot.demo.airflow_server import AirflowServer
-from bot.demo.history import give_history
+from bot.demo.history import give_history, start_chain
 from bot.demo.install import DEMO_REQUIREMENTS, install_airflow
 from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
 from bot.demo.sandbox.server import Sandbox
@@ -79,6 +79,7 @@ def _start_and_watch(running: ExitStack, real_slack: bool, port: int | None) -> 
     with _step("Loading the pipelines"):
         site_url = running.enter_context(serve_site(airflow))
         _prepare_pipelines(airflow, site_url)
+        start_chain(airflow)
         give_history(airflow)
     with _step("Starting the bot"):
         bot = _start_bot(running, home, slack_settings | _airflow_settings(airflow, site_url))
@@ -159,7 +160,7 @@ def _prepare_pipelines(airflow: AirflowServer, site_url: str) -> None:
     def all_loaded() -> bool:
         for error in airflow.api("/importErrors")["import_errors"]:
             raise StartError(f"Airflow cannot import {error['filename']}:\n{error['stack_trace']}")
-        return bool(airflow.api("/dags")["total_entries"] >= files)
+        return len({dag["fileloc"] for dag in airflow.api("/dags?limit=100")["dags"]}) >= files
 
     files = sum(len(list(folder.glob("*.py"))) for folder in folders)
     # Only now, and all at once: a scheduled DAG runs as soon as it is found.

@@ -31,6 +31,7 @@ def test_every_dag_file_loads_with_valid_defaults(airflow):
 
     assert result.returncode == 0, result.stderr
     expected = {path.stem for path in [*ROOT.glob("dags/*.py"), *ROOT.glob("dags/demo/*.py")]}
+    expected = expected - {"orders_chain"} | {"orders_ingest", "orders_clean", "mart"}
     if airflow.version < (3, 1):
         expected.remove("price_change")
     assert set(result.stdout.split("Loaded:")[1].split()) == expected
