@@ -1,5 +1,8 @@
 """DAGs that end in every way. Their tasks really run, and wait or fail only the first time."""
 
+import re
+from functools import partial
+
 import psutil
 
 from tests.support.airflow_client import wait_for
@@ -132,6 +135,13 @@ with dag("parked", is_paused_upon_creation=True):
 def load(airflow, prefix):
     """Adds the DAGs, with IDs that start with the prefix."""
     airflow.add_dags(prefix, SOURCE.replace("PREFIX", prefix).replace("FOLDER", str(airflow.outputs)))
+    # The DAGs of one file appear one by one.
+    for name in re.findall(r'with dag\("(\w+)"', SOURCE):
+        wait_for(partial(_is_loaded, airflow, f"{prefix}_{name}"), f"{name} to be loaded")
+
+
+def _is_loaded(airflow, dag_id):
+    return airflow.request("GET", f"/dags/{dag_id}/details").ok
 
 
 def _processes(airflow, dag_id, run_id):
