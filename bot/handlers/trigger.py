@@ -11,6 +11,7 @@ from bot.core.forms.command import Command, read_command
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries
 from bot.core.forms.model import MOST_OPTIONS, Field
+from bot.core.forms.recent import recent_rows
 from bot.core.model.dags import Dag
 from bot.core.security.access import Right
 from bot.core.text.search import rank, simplify
@@ -217,17 +218,21 @@ def use_suggestion(call: Call) -> None:
 
 def search_recent_runs(call: Call) -> None:
     draft = _draft(call)
-    found = trigger.run_options(
-        opening.recent_runs(call.engine, draft), draft.secret_names, call.actor.person.zone
-    )
-    texts = [simplify(f"{one['text']['text']} {one['description']['text']}") for one in found]
+    rows = recent_rows(opening.recent_runs(call.engine, draft), draft)
+    found = trigger.run_options(rows, call.actor.person.zone)
+    texts = [
+        simplify(f"{one['text']['text']} {row.values} {row.run.ref.run_id}")
+        for one, row in zip(found, rows, strict=True)
+    ]
     call.ack(options=[found[index] for index in rank(call.body["value"], texts, MOST_OPTIONS)])
 
 
 def use_recent_run(call: Call) -> None:
     draft = _draft(call)
     if call.value:
-        start = partial(opening.from_recent, call.engine, call.actor, draft, call.value)
+        start = partial(
+            opening.from_recent, call.engine, call.actor, draft, _entries(call, draft), call.value
+        )
         _show_when_ready(call, lambda: _form(call, draft.dag, start), replace=True)
 
 

@@ -14,7 +14,7 @@ from bot.core.forms.entries import value_of
 from bot.core.forms.fields import declared_field, started
 from bot.core.forms.form import read_values, start_each
 from bot.core.model.dags import Dag, Param
-from bot.core.security.secrets import holds_mask, mask
+from bot.core.security.secrets import holds_secret, is_secret_param
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import client_errors, untouched_values
 from bot.engine.forms import editing
@@ -87,8 +87,8 @@ def check_laws(params):
     for one in params:
         if is_valid(one.default, one.json_schema):
             assert one.name not in errors
-            # Airflow itself fills in a default that the bot may not keep.
-            is_withheld = holds_mask(mask({one.name: one.default})) or "password" in one.json_schema.values()
+            # Airflow itself fills in a default that the bot does not show.
+            is_withheld = is_secret_param(one) or ("const" in one.json_schema and holds_secret(one.default))
             assert same(values[one.name], one.default) if one.name in values else is_withheld
         elif one.default is None or one.json_schema.get("type") not in ("null", ["null"]):
             assert one.name in errors

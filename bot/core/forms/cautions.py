@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from bot.core.forms.model import canonical, digest
+from bot.core.forms.model import Field, Untouched, canonical, quoted
 from bot.core.forms.options import RUN_ID_KEY
 from bot.core.model.dags import DagDetails
 from bot.core.model.runs import Run, State
 from bot.core.model.tracking import TrackedRun
-from bot.core.security.secrets import mask
+from bot.core.security.secrets import holds_mask, mask
 
+TWIN = "twin"
 PAUSED = {"paused": "This DAG is paused, so the run will wait until someone unpauses it."}
 
 
@@ -30,6 +31,21 @@ def about_date(date: datetime | None, details: DagDetails, now: datetime) -> dic
     return {f"{date} {text}": text for text, applies in cautions.items() if applies}
 
 
+def about_lost_secrets(fields: Iterable[Field], conf: Mapping[str, Any]) -> dict[str, str]:
+    """The run that the form started from had these, and the bot did not keep them."""
+
+    def instead(field: Field) -> str:
+        has_default = field.untouched is Untouched.NOTHING or conf.get(field.name) not in (None, "", [])
+        return "with the DAG's default" if has_default else "without it"
+
+    return {
+        f"lost {field.name}": f"The earlier run had a secret in {quoted(field.label)}, and you have not "
+        f"entered it again. This run would start {instead(field)}."
+        for field in fields
+        if field.is_lost
+    }
+
+
 def about_twins(
     conf: Mapping[str, Any],
     date: datetime | None,
@@ -37,17 +53,18 @@ def about_twins(
     defaults: Mapping[str, Any],
     secret_names: Collection[str],
 ) -> dict[str, str]:
-    """Secrets are not compared: the bot keeps none."""
+    def essence(given: Mapping[str, Any], is_masked: bool) -> str:
+        values = {name: value for name, value in {**defaults, **given}.items() if name != RUN_ID_KEY}
+        return canonical(mask(values, secret_names) if is_masked else values)
 
-    def essence(given: Mapping[str, Any]) -> str:
-        values = mask({**defaults, **given})
-        return canonical({k: v for k, v in values.items() if k not in (RUN_ID_KEY, *secret_names)})
-
-    ours = essence(conf)
+    ours = {is_masked: essence(conf, is_masked) for is_masked in (True, False)}
     for run in active:
-        if run.conf is not None and date in (None, run.logical_date) and essence(run.conf) == ours:
+        # Of a run in the store, the secrets are not known.
+        is_masked = isinstance(run, TrackedRun)
+        if run.conf is None or date not in (None, run.logical_date):
+            continue
+        if essence(run.conf, is_masked) == ours[is_masked]:
+            values = "the same values" + (", apart from any secret," if holds_mask(run.conf) else "")
             doing = "running" if run.state is State.RUNNING else "waiting"
-            return {
-                f"twin {digest(ours)}": f"A run with the same values is already {doing}: {run.ref.run_id}"
-            }
+            return {TWIN: f"A run with {values} is already {doing}: {run.ref.run_id}"}
     return {}

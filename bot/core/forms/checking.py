@@ -13,6 +13,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from bot.core.forms.model import as_text, quoted
+from bot.core.security.secrets import mask_inside
 from bot.core.text.words import count, some
 
 PATTERN_SECONDS = 0.1
@@ -152,7 +153,7 @@ def _advice(error: ValidationError) -> str:
         case "pattern":
             return f"This does not have the expected form. It must match the pattern {quoted(rule, 150)}."
         case "enum":
-            return f"Choose one of: {some([as_text(allowed)[:60] for allowed in rule], 6)}."
+            return f"Choose one of: {some([as_text(allowed)[:60] for allowed in mask_inside(rule)], 6)}."
         case "const":
             return f"This must be {quoted(rule)}."
         case "uniqueItems":

@@ -9,6 +9,7 @@ from typing import Any
 from bot.core.errors import Refusal
 from bot.core.forms.literals import read_boolean, read_json, read_one_of
 from bot.core.forms.model import ASK_OWNER, Choice, Field, Unreadable, as_text, canonical, key_of, type_of
+from bot.core.security.redaction import redact
 from bot.core.security.secret_names import is_secret_name
 from bot.core.security.secrets import mask_inside
 from bot.core.text.typed import straighten
@@ -39,12 +40,17 @@ def choices_of(values: Iterable[Any], outline: Mapping[str, Any]) -> tuple[Choic
 def _label(value: Any, display: Mapping[str, Any]) -> str:
     for spelled in (value,) if isinstance(value, str) else (canonical(value), str(value)):
         if display.get(spelled) is not None and (label := as_text(display[spelled]).strip()):
-            return label
+            return redact(label)
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if value is None or value == "":
         return "(none)" if value is None else "(empty)"
-    return " ".join(as_text(mask_inside(value)).split()) or canonical(value)
+    return " ".join(public_text(value).split()) or canonical(value)
+
+
+def public_text(value: Any) -> str:
+    """Only the credential goes, so that two addresses can still be told apart."""
+    return redact(value) if isinstance(value, str) else as_text(mask_inside(value))
 
 
 def choice_finder(field: Field) -> Callable[[str], Choice]:

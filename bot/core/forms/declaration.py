@@ -8,7 +8,7 @@ from bot.core.errors import Refusal
 from bot.core.forms.arguments import Argument
 from bot.core.forms.choices import with_variable
 from bot.core.forms.fields import declared_field
-from bot.core.forms.model import ASK_OWNER, Blank, Field, Source, Untouched, digest
+from bot.core.forms.model import ASK_OWNER, Blank, Field, Source, digest
 from bot.core.model.dags import Param
 
 MOST_FIELDS = 2000
@@ -20,7 +20,6 @@ class Declaration(NamedTuple):
     defaults: dict[str, Any]
     # A DAG with `trigger_arguments` expects its run ID in the conf.
     wants_run_id: bool
-    argument_names: set[str]
 
     @property
     def variables(self) -> set[str]:
@@ -32,11 +31,6 @@ class Declaration(NamedTuple):
         return digest(
             {f.name: [f.json_schema, f.types, f.source, f.is_secret, f.usual_control] for f in self.fields}
         )
-
-    def withheld_arguments(self, shown: Sequence[Field]) -> dict[str, Any]:
-        """The defaults that a form may not hold, and that Airflow, unlike a param's, would not fill in."""
-        names = self.argument_names & {f.name for f in shown if f.untouched is Untouched.NOTHING}
-        return {name: self.defaults[name] for name in names}
 
     def with_variables(self, texts: Mapping[str, str | None]) -> "Declaration":
         fields = (with_variable(f, texts[f.source.variable]) if f.source else f for f in self.fields)
@@ -52,15 +46,17 @@ def declare(
     fields, defaults = {}, {}
     for param, is_required in arguments or ():
         field = declared_field(param, sources.get(param.name))
-        fields[param.name] = field.but(blank=Blank.REFUSED if is_required else Blank.NOTHING)
+        fields[param.name] = field.but(
+            blank=Blank.REFUSED if is_required else Blank.NOTHING,
+            unseen_default=(param.default or None) if field.is_secret else None,
+        )
         defaults[param.name] = (
             None if param.default == "" and (is_required or field.source) else param.default
         )
-    argument_names = set(fields) - {param.name for param in params}
     for param in params:
         fields[param.name] = declared_field(param, sources.get(param.name))
         defaults[param.name] = param.default
-    return Declaration(_in_order(fields), defaults, arguments is not None, argument_names)
+    return Declaration(_in_order(fields), defaults, arguments is not None)
 
 
 def as_written(params: Sequence[Param], source: str) -> list[Param]:

@@ -24,6 +24,8 @@ class Draft(Frozen):
     # The same for every draft of one form, and part of each input's ID.
     form_id: str
     version: str = ""
+    # The key that its stored drafts are encrypted with. Only the view in Slack keeps it.
+    seal: str = ""
     dag: Dag
     # The Airflow's name to show, where there are several.
     env_label: str = ""
@@ -36,19 +38,22 @@ class Draft(Frozen):
     notices: tuple[str, ...] = ()
     # The value of a Retry button, when retrying an earlier run may serve better than a new one.
     retry: str = ""
-    # The cautions on the screen, by key: submitting again overrules them.
+    # By key. With any, they are on the screen in place of the fields, and submitting overrules them.
     cautions: dict[str, str] = {}
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update={"version": secrets.token_hex(4), **changes})
+        seal = self.seal or secrets.token_hex(32)
+        return self.model_copy(update={"version": secrets.token_hex(4), "seal": seal, **changes})
 
     @property
     def key(self) -> str:
-        return f"{self.form_id}:{self.version}"
+        """All that is needed to find and read it."""
+        return f"{self.form_id}:{self.version}:{self.seal}"
 
     @property
     def on_page(self) -> list[Field]:
-        return [f for f in self.fields[self.page.start : self.page.stop] if f.control is not Control.HIDDEN]
+        fields = () if self.cautions else self.fields[self.page.start : self.page.stop]
+        return [f for f in fields if f.control is not Control.HIDDEN]
 
     @property
     def declared(self) -> list[Field]:

@@ -18,6 +18,7 @@ from bot.core.forms.model import (
     key_of,
 )
 from bot.core.forms.moments import read_formatted
+from bot.core.security.redaction import redact
 from bot.core.security.secrets import MASK, holds_mask, mask_inside, mentions_secret
 
 # The value of a field that adds no key to the conf.
@@ -68,8 +69,8 @@ def blank_value(field: Field) -> Any:
 
 def misfit(field: Field, value: Any) -> str:
     """Why the field cannot take this value; empty when it can."""
-    if holds_mask(value) or (isinstance(value, str) and value.startswith(MASK)):
-        return f"Secrets are not kept. Type the real one in place of {MASK}."
+    if holds_mask(value):
+        return f"A secret is hidden here. Type the real one in place of {MASK}."
     if field.usual_control in CHOOSERS and value is not None:
         keys = {choice.key for choice in field.choices}
         is_several = field.usual_control is Control.MULTI_SELECT and isinstance(value, list)
@@ -135,27 +136,16 @@ def read_items(field: Field, texts: list[str], zone: str) -> list[Any]:
     return items
 
 
-def without_secrets(field: Field, entry: Entry) -> Entry:
-    """The entry as it may be stored. What is masked here is refused if it is ever submitted."""
-    if (
-        isinstance(entry, list)
-        or field.control in CHOOSERS
-        or is_untouched(field, entry)
-        or not entry.strip()
-    ):
-        return entry
+def without_secrets(field: Field, text: str) -> str:
+    """Text that gives no valid value, as it may be shown again. Its masks are refused if it is submitted."""
     if field.is_secret:
         return MASK
-    if not mentions_secret(entry):
-        return entry
+    if not mentions_secret(text):
+        return redact(text)
     try:
-        value = read_json(entry)
+        value = read_json(text)
     except Unreadable:
-        meant = {"{": "object", "[": "array"}.get(entry.lstrip()[0])
-        return MASK if field.control is Control.JSON or meant in field.types else entry
+        meant = {"{": "object", "[": "array"}.get(text.lstrip()[0])
+        return MASK if field.control is Control.JSON or meant in field.types else redact(text)
     masked = mask_inside(value)
-    return (
-        entry
-        if masked == value or field.types in ((), ("string",))
-        else json.dumps(masked, ensure_ascii=False)
-    )
+    return text if masked == value else json.dumps(masked, ensure_ascii=False)

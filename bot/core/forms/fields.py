@@ -9,9 +9,10 @@ from bot.core.forms.checking import fault
 from bot.core.forms.choices import choices_of
 from bot.core.forms.model import ASK_OWNER, Blank, Control, Field, Source, Untouched, canonical, types_of
 from bot.core.forms.outline import declared_types, listed, outline_of
-from bot.core.forms.starts import emptied, with_default
+from bot.core.forms.starts import DEFAULT, emptied, with_start
 from bot.core.model.dags import Param
-from bot.core.security.secrets import is_secret_param, mask_inside
+from bot.core.security.redaction import redact
+from bot.core.security.secrets import default_secrets, is_secret_param, mask_inside
 
 SOURCE_KEY = "x-dagbot"
 # These change how a field looks, not what it accepts.
@@ -33,9 +34,7 @@ def declared_field(param: Param, source: Source | None = None) -> Field:
     field = Field(
         name=param.name,
         label=_words(outline.get("title")) or param.name.strip() or "(no name)",
-        help=_plain(_words(outline.get("description_md")))
-        or _words(param.description)
-        or _words(outline.get("description")),
+        help=_help(param, outline),
         section=_words(outline.get("section")),
         json_schema=_without(param.json_schema, *_PROSE, "values_display", SOURCE_KEY),
         outline=_without(outline, *_PROSE, "enum", "const"),
@@ -46,7 +45,7 @@ def declared_field(param: Param, source: Source | None = None) -> Field:
     if "const" in outline or outline.get("type") in ("null", ["null"]):
         return _constant(field.but(is_secret=is_secret_param(param)), outline.get("const"))
     if is_secret_param(param):
-        return _secret(field)
+        return _secret(field).but(blank=_blank(field, param.default))
     control, values = _control(field, outline)
     return field.but(
         usual_control=control,
@@ -60,13 +59,13 @@ def started(field: Field, default: Any) -> Field:
     if field.usual_control is Control.HIDDEN:
         return field
     if not field.is_secret:
-        return with_default(field, default)
+        return with_start(field, default, DEFAULT)
     if default in (None, ""):
         is_valid = not fault(default, field.json_schema)
         return emptied(field, "", Untouched.START if is_valid else Untouched.AS_TYPED).but(start=default)
     if fault(default, field.json_schema):
-        return emptied(field)
-    return emptied(field, "", Untouched.NOTHING)
+        return emptied(field, "", Untouched.INSIST)
+    return emptied(field, "", Untouched.NOTHING).but(blank=Blank.NOTHING)
 
 
 def _without(schema: Mapping[str, Any], *keywords: str) -> dict[str, Any]:
@@ -75,6 +74,12 @@ def _without(schema: Mapping[str, Any], *keywords: str) -> dict[str, Any]:
 
 def _words(value: Any) -> str:
     return value.strip() if isinstance(value, str) else ""
+
+
+def _help(param: Param, outline: Mapping[str, Any]) -> str:
+    markdown = _plain(_words(outline.get("description_md")))
+    text = markdown or _words(param.description) or _words(outline.get("description"))
+    return text and redact(text, default_secrets([param]))
 
 
 def _plain(markdown: str) -> str:
@@ -100,7 +105,7 @@ def _source(param: Param) -> Source | None:
 
 
 def _secret(field: Field) -> Field:
-    """It is stored with the form, so it keeps none of the values that its schema spells out."""
+    """It keeps none of the values that its schema spells out, as an error would quote them."""
     schema = field.json_schema
     outline = {keyword: rule for keyword, rule in field.outline.items() if keyword in _SECRET_RULES}
     if re.search(r'"(enum|const|default|examples)":', canonical(schema)):

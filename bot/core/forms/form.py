@@ -60,6 +60,8 @@ def read_values(fields: Sequence[Field], entries: Entries, zone: str) -> Values:
         else:
             if value is not NOTHING:
                 values[field.name] = value
+            elif field.unseen_default is not None:
+                values[field.name] = field.unseen_default
     return Values(values, errors)
 
 
@@ -99,7 +101,7 @@ def with_remarks(fields: Iterable[Field], errors: Mapping[str, str]) -> Fields:
 
 
 def remembering(fields: Iterable[Field], entries: Entries, zone: str) -> Fields:
-    """The fields with what was entered as their starts, ready to be stored: secrets are left out."""
+    """The fields with what was entered as their starts."""
     return tuple(
         field
         if is_untouched(field, entry := entries.get(field.name, field.shown))
@@ -112,17 +114,17 @@ def carried(old: Field, entry: Entry, new: Field, zone: str) -> Field:
     """`new`, starting with what was entered in `old`."""
     if Control.HIDDEN in (old.control, new.control):
         return new
-    if old.is_secret or new.is_secret:
-        is_lost = not is_blank(entry) or old.untouched is Untouched.INSIST
-        return with_start(new, MASK, _YOURS) if is_lost else new
-    entry = without_secrets(old, entry)
+    new = new.but(is_lost=old.is_lost and is_untouched(old, entry))
     try:
         value = value_of(old, entry, zone)
     except Unreadable as error:
         if is_blank(entry) or old.control in CHOOSERS:
             return emptied(new, old.remark, Untouched.INSIST)
-        remark = str(error) if MASK in entry else f"{_YOURS}, {quoted(entry)}, does not fit. {error}"
-        return with_misfit(new, as_text(entry), remark)
+        if old.is_secret or new.is_secret:
+            return emptied(new, f"{_YOURS} does not fit. {error}", Untouched.INSIST)
+        text = without_secrets(old, as_text(entry))
+        remark = str(error) if MASK in text else f"{_YOURS}, {quoted(text)}, does not fit. {error}"
+        return with_misfit(new, text, remark)
     if value is NOTHING:
         return emptied(new) if is_blank(entry) and old.untouched is not Untouched.NOTHING else new
-    return with_start(new, value, _YOURS)
+    return with_start(new.but(is_secret=True) if old.is_secret else new, value, _YOURS)

@@ -20,7 +20,8 @@ _FORMATS = {
 
 def remark_of(field: Field) -> str:
     """Marked when it is about a start that could not be used."""
-    is_trouble = field.is_secret or field.untouched in (Untouched.AS_TYPED, Untouched.INSIST)
+    is_refused = field.is_secret and not field.shown
+    is_trouble = is_refused or field.is_lost or field.untouched in (Untouched.AS_TYPED, Untouched.INSIST)
     return f"⚠️ {field.remark}" if field.remark and is_trouble else field.remark
 
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
 from bot.core.model.dags import Frozen
+from bot.core.security.secrets import holds_secret, mask_inside
 
 # What an input holds: text, a choice's key, a date, a time or epoch seconds; or the keys of several choices.
 Entry = str | list[str]
@@ -92,6 +93,8 @@ class Field(Frozen):
     types: tuple[str, ...] = ()
     item_types: tuple[str, ...] = ()
     is_secret: bool = False
+    # A secret default that Airflow would not fill in, as it does a param's: that of a `trigger_arguments`.
+    unseen_default: Any = None
     blank: Blank = Blank.REFUSED
     # The control that suits the declaration; `control` differs when that one cannot hold the start.
     usual_control: Control = Control.TEXT
@@ -104,10 +107,13 @@ class Field(Frozen):
     fitted_to: str = ""
 
     control: Control = Control.TEXT
+    # It may hold secrets. Only `shown` goes to Slack.
     start: Any = None
     shown: Entry = ""
     untouched: Untouched = Untouched.AS_TYPED
     remark: str = ""
+    # The run that the form started from had a secret here, and nothing was entered in its place.
+    is_lost: bool = False
     # Slack keeps what an input holds until its ID changes, so each new start counts up.
     revision: int = 0
 
@@ -149,8 +155,9 @@ def digest(value: Any) -> str:
 
 
 def key_of(value: Any) -> str:
+    """What Slack knows a choice by."""
     text = canonical(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return text if len(text) <= _LONGEST_KEY else f"#{digest(value)}"
+    return text if len(text) <= _LONGEST_KEY and not holds_secret(value) else f"#{digest(value)}"
 
 
 def as_text(value: Any) -> str:
@@ -158,7 +165,7 @@ def as_text(value: Any) -> str:
 
 
 def quoted(value: Any, most: int = 60) -> str:
-    text = " ".join(as_text(value).split())
+    text = " ".join(as_text(mask_inside(value)).split())
     return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
 
 

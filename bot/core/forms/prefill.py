@@ -1,18 +1,20 @@
 """Starts other than the defaults: the person's own name, an earlier run's values, and typed ones."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from bot.core.forms.choices import choice_finder
 from bot.core.forms.command import Typed
+from bot.core.forms.declaration import Declaration
 from bot.core.forms.entries import NOTHING, blank_value, misfit, read_items, read_text, without_secrets
 from bot.core.forms.literals import read_number
-from bot.core.forms.model import CHOOSERS, Control, Field, Unreadable, Untouched, as_text, quoted
+from bot.core.forms.model import CHOOSERS, Control, Field, Unreadable, Untouched, quoted
 from bot.core.forms.starts import emptied, with_misfit, with_start
 from bot.core.runs.run_ids import instantiator
 from bot.core.security.access import Person
+from bot.core.security.secrets import MASK, holds_secret, mask
 from bot.core.text.search import rank, simplify
 from bot.core.text.words import some
 
@@ -35,14 +37,28 @@ def with_person(field: Field, person: Person) -> Field:
     return emptied(field)
 
 
+def earlier_values(
+    conf: Mapping[str, Any], secret_names: Collection[str], declaration: Declaration
+) -> dict[str, Any]:
+    """A run's conf, masked. A secret that is only the DAG's default is left out, as nobody need type it."""
+    names = {*secret_names, *(field.name for field in declaration.fields if field.is_secret)}
+    return {
+        name: value
+        for name, value in mask(conf, names).items()
+        if value == conf.get(name) or conf.get(name) != declaration.defaults.get(name, NOTHING)
+    }
+
+
 def with_earlier(field: Field, conf: Mapping[str, Any]) -> Field:
-    """`conf` is masked. What that run left at its default keeps today's."""
+    """`conf` is from `earlier_values`. What that run left at its default keeps today's."""
     value = conf.get(field.name, NOTHING)
     if value is NOTHING or field.control is Control.HIDDEN or (field.is_secret and value in (None, "")):
         return field
-    if field.is_secret:
-        return field.but(remark="That run's value was not kept. Enter it again.")
-    return with_start(field, value, "That run's value")
+    if not field.is_secret and value != MASK:
+        return with_start(field, value, "That run's value")
+    # Nobody could type a hidden default back in.
+    field = field if field.is_secret or holds_secret(field.start) else emptied(field)
+    return field.but(remark="That run's value was not kept. Enter it again.", is_lost=True)
 
 
 def match_names(fields: Sequence[Field], given: Sequence[tuple[str, Any]]) -> Matched:
@@ -94,7 +110,7 @@ def with_typed(field: Field, given: Any, zone: str) -> Field:
     try:
         value = _read(field, given, zone)
     except Unreadable as error:
-        text = as_text(without_secrets(field, given.text))
+        text = without_secrets(field, given.text)
         return with_misfit(field, text, f"{_TYPED}, {quoted(text)}, does not fit. {error}")
     return emptied(field) if value is NOTHING else with_start(field, value, _TYPED)
 

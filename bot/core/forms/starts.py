@@ -32,6 +32,7 @@ _EPOCHS = range(10**9, 10**10)
 _PLAIN_NUMBER = re.compile(r"-?(?=[0-9.]{1,15}$)[0-9]+(\.[0-9]+)?")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 _LONG_LINE = 150
+DEFAULT = "The DAG's default"
 
 
 def emptied(field: Field, remark: str = "", untouched: Untouched = Untouched.AS_TYPED) -> Field:
@@ -42,43 +43,47 @@ def emptied(field: Field, remark: str = "", untouched: Untouched = Untouched.AS_
     )
 
 
-def with_default(field: Field, default: Any) -> Field:
-    if (masked := _storable(field, default)) != default and not misfit(_offering(field, default), default):
-        return with_unseen_default(field, masked)
-    return with_start(field, default, "The DAG's default")
-
-
 def with_unseen_default(field: Field, masked: Any) -> Field:
     """For a default of which only the masked form is at hand. Left untouched, the field sends nothing."""
     if field.is_secret or field.usual_control is Control.HIDDEN:
         return emptied(field, "", Untouched.NOTHING)
-    remark = "Left as it is, the DAG's default is used, with the secrets that are hidden here."
-    field = emptied(field) if field.usual_control in CHOOSERS else _holding(emptied(field), masked)
-    return field.but(start=None, untouched=Untouched.NOTHING, remark=remark)
-
-
-def _storable(field: Field, value: Any) -> Any:
-    """One of the DAG's own choices is known by its key, whatever it holds."""
-    return value if field.usual_control in CHOOSERS and not misfit(field, value) else mask_inside(value)
+    return _hiding(field, masked, DEFAULT).but(start=None, untouched=Untouched.NOTHING)
 
 
 def with_start(field: Field, value: Any, origin: str) -> Field:
-    """`origin` names where the value is from, in case it does not fit."""
-    value = _storable(field, value)
+    """`origin` names where the value is from. The field sends the secrets in it, and does not show them."""
     cleared = blank_value(field)
     field = _offering(field, value)
     if cleared is not NOTHING and canonical(value) == canonical(cleared):
         return _holding(emptied(field), value)
+    masked = MASK if field.is_secret and value not in (None, "") else mask_inside(value)
     if not (problem := misfit(field, value)) and not (value is None and field.source):
-        return _holding(emptied(field), value)
+        held = _holding(emptied(field), value)
+        # A menu shows only the labels of its choices.
+        is_safe = masked == value or held.control in CHOOSERS
+        return held if is_safe else _hiding(field, masked, origin).but(start=value)
     if value is None or (value in ("", []) and field.blank is Blank.REFUSED):
         return emptied(field)
-    if value == MASK:
-        return emptied(field, f"{origin} was not kept. Enter it again.", Untouched.INSIST)
-    if holds_mask(value) and field.usual_control not in CHOOSERS:
-        return emptied(field, problem).but(control=Control.JSON, shown=_json_text(value) or MASK)
-    text = value if isinstance(value, str) and value.strip() and "string" in field.types else canonical(value)
-    return with_misfit(field, text, f"{origin}, {quoted(value)}, does not fit. {problem}")
+    if masked == MASK:
+        return emptied(field, f"{origin} does not fit. {problem}", Untouched.INSIST)
+    if holds_mask(masked) and field.usual_control not in CHOOSERS:
+        if isinstance(masked, str):
+            return with_misfit(field, masked, problem)
+        return emptied(field, problem).but(control=Control.JSON, shown=_json_text(masked) or MASK)
+    is_text = isinstance(masked, str) and masked.strip() and "string" in field.types
+    remark = f"{origin}, {quoted(value)}, does not fit. {problem}"
+    return with_misfit(field, masked if is_text else canonical(masked), remark)
+
+
+def _hiding(field: Field, masked: Any, origin: str) -> Field:
+    remark = (
+        f"{origin} {'is' if field.is_secret else 'holds'} a secret, hidden here. Untouched, it is sent whole."
+    )
+    if masked == MASK:
+        control = Control.PARAGRAPH if field.usual_control is Control.PARAGRAPH else Control.TEXT
+        return emptied(field, remark, Untouched.START).but(control=control, shown=MASK)
+    held = _holding(emptied(field), masked)
+    return held.but(remark=held.remark or remark)
 
 
 def with_misfit(field: Field, text: str, remark: str) -> Field:

@@ -7,7 +7,13 @@ from bot.core.model.dags import Param
 from bot.core.model.runs import Question
 from bot.core.security.redaction import redact
 from bot.core.security.secret_names import is_secret_name
-from bot.core.security.secrets import MASK, holds_mask, is_secret_param, mask_inside, secret_values
+from bot.core.security.secrets import (
+    MASK,
+    default_secrets,
+    holds_mask,
+    is_secret_param,
+    mask_inside,
+)
 
 # The keywords of a schema that spell out values.
 _VALUES = ("const", "default", "examples")
@@ -30,11 +36,6 @@ def masked_fields(fields: Mapping[str, Any], secrets: Collection[str]) -> dict[s
     }
     words = {key: redact(fields.get(key, ""), secrets) for key in ("subject", "body")}
     return {**fields, **chosen, **words, "params": [_masked(one, secrets).model_dump() for one in params]}
-
-
-def default_secrets(params: Sequence[Param]) -> list[str]:
-    names = [param.name for param in params if is_secret_param(param)]
-    return list(secret_values({param.name: param.default for param in params}, names))
 
 
 def real_answer(

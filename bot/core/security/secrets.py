@@ -71,6 +71,10 @@ def secret_values(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -
     return _with_parts(_texts(_secrets_in(dict(conf), secret_names)))
 
 
+def default_secrets(params: Collection[Param]) -> list[str]:
+    return list(secret_values({param.name: param.default for param in params}, declared_secrets(params)))
+
+
 def _with_parts(texts: Iterable[str]) -> Iterator[str]:
     """A task may print the password of an address on its own."""
     for text in texts:

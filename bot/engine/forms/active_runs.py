@@ -10,7 +10,7 @@ from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
 from bot.store import runs
 
-# From here on Airflow would answer in several pages, so the store is trusted instead.
+# From here on Airflow would answer in several pages, which takes longer than a submission may.
 MANY_RUNS = 100
 
 
@@ -23,12 +23,10 @@ class ActiveRuns:
             self._stored = runs.unfinished(db, dag.ref)
         self._listing = env.ask(env.api.active_runs, dag.dag_id) if len(self._stored) < MANY_RUNS else None
 
-    def read(self, deadline: Deadline) -> list[Run | TrackedRun]:
-        """Airflow's word where it comes in time; the store also has requests that Airflow has not seen."""
+    def read(self, deadline: Deadline) -> tuple[list[Run | TrackedRun], bool]:
+        """With whether Airflow listed them in time. The store also has requests that Airflow has not seen."""
         with suppress(AirflowError):
             if self._listing:
-                return [
-                    *self._listing.wait(deadline.left),
-                    *(r for r in self._stored if r.state in UNSTARTED),
-                ]
-        return list(self._stored)
+                unstarted = (run for run in self._stored if run.state in UNSTARTED)
+                return [*self._listing.wait(deadline.left), *unstarted], True
+        return list(self._stored), False

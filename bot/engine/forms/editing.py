@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from bot.core.errors import Refusal
+from bot.core.forms.choices import public_text
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries, refitted, remembering, with_remarks
-from bot.core.forms.model import MOST_OPTIONS, Choice, Field, as_text
+from bot.core.forms.model import MOST_OPTIONS, Choice, Field
 from bot.core.forms.options import more_options
 from bot.core.forms.starts import with_start
 from bot.core.security.access import Right
@@ -64,13 +65,17 @@ def turn(draft: Draft, entries: Entries, zone: str, name: str, errors: Mapping[s
 
 
 def back(draft: Draft, entries: Entries, zone: str) -> Draft:
+    if draft.cautions:
+        return draft.but(cautions={})
     return turn(draft, entries, zone, draft.fields[max(0, draft.page.start - 1)].name)
 
 
 def matching_choices(field: Field, query: str) -> list[Choice]:
     """What was typed exactly comes first, as a search ignores the punctuation in which two may differ."""
     choices, query = field.choices, query.strip()
-    exact = [choice for choice in choices if query in (choice.label, as_text(choice.value))] if query else []
-    names = [simplify(c.label if c.label == c.value else f"{c.label} {as_text(c.value)}") for c in choices]
+    # A search of the values themselves would give a secret away, letter by letter.
+    values = [c.label if c.label == c.value else public_text(c.value) for c in choices]
+    exact = [c for c, value in zip(choices, values, strict=True) if query and query in (c.label, value)]
+    names = [simplify(v if c.label == v else f"{c.label} {v}") for c, v in zip(choices, values, strict=True)]
     found = [choices[index] for index in rank(query, names, MOST_OPTIONS)]
     return list({choice.key: choice for choice in exact + found}.values())[:MOST_OPTIONS]

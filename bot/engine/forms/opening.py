@@ -1,22 +1,32 @@
 """Makes a DAG's form: from its defaults, from typed values, or from an earlier run."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from bot.airflow.errors import AirflowError
 from bot.core.errors import Refusal
 from bot.core.forms import options
 from bot.core.forms.draft import Draft
 from bot.core.forms.fields import started
-from bot.core.forms.form import start_each
+from bot.core.forms.form import Entries, remembering, start_each
 from bot.core.forms.model import ASK_OWNER, Control, Field, key_of
-from bot.core.forms.prefill import INSTANTIATOR, match_names, with_earlier, with_person, with_typed
+from bot.core.forms.prefill import (
+    INSTANTIATOR,
+    earlier_values,
+    match_names,
+    with_earlier,
+    with_person,
+    with_typed,
+)
+from bot.core.forms.recent import had_own_date
 from bot.core.model.dags import Dag
 from bot.core.model.runs import Run, State
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
-from bot.core.security.secrets import mask
+from bot.core.security.secrets import holds_mask
 from bot.engine.forms.declarations import Declared, read_declared
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -35,12 +45,15 @@ class Start(NamedTuple):
     """What a form starts with in place of the defaults."""
 
     typed: Sequence[tuple[str, Any]] = ()
-    # An earlier run's, masked.
+    # An earlier run's, which `open_form` masks.
     conf: Mapping[str, Any] = {}
+    secret_names: Collection[str] = ()
     logical_date: datetime | None = None
     note: str = ""
     notices: Sequence[str] = ()
     retry: str = ""
+    # The run's options as they stand in the form that this one replaces.
+    options: Sequence[Field] = ()
 
 
 def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: float) -> Draft:
@@ -49,6 +62,7 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     dag = declared.details.dag
     access.require(engine, actor, Right.TRIGGER, dag, "trigger")
     typed, notices = match_names(declared.declaration.fields, start.typed)
+    start = start._replace(conf=earlier_values(start.conf, start.secret_names, declared.declaration))
 
     def begin(field: Field) -> Field:
         if field.name == INSTANTIATOR and field.control is not Control.HIDDEN:
@@ -92,8 +106,11 @@ def _options_from(start: Start, draft: Draft) -> tuple[Field, ...]:
         options.LOGICAL_DATE: start.logical_date and start.logical_date.isoformat(),
         options.NOTE: start.note or None,
     }
-    return (
-        tuple(with_earlier(field, given) for field in options.more_options()) if any(given.values()) else ()
+    if not (start.options or any(given.values())):
+        return ()
+    return tuple(
+        with_earlier(field, given) if given.get(field.name) else field
+        for field in start.options or options.more_options()
     )
 
 
@@ -108,8 +125,12 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
     env = engine.environment(run.airflow)
     conf = run.conf
     if conf is None:
-        conf = mask(env.ask(env.api.run, run.ref).wait(OPENING_SECONDS).conf)
-    start = Start(conf=_as_their_own(conf, actor, run.owner_id))
+        conf = env.ask(env.api.run, run.ref).wait(OPENING_SECONDS).conf
+    elif holds_mask(conf):
+        # Only the real values tell which secrets were merely the DAG's defaults.
+        with suppress(AirflowError):
+            conf = env.ask(env.api.run, run.ref).wait(PATIENCE_SECONDS).conf
+    start = Start(conf=_as_their_own(conf, actor, run.owner_id), secret_names=run.secret_names)
     if run.state is State.NOT_STARTED:
         notice = f"⚠️ This run did not start. {run.problem}"
         with engine.db.read() as db:
@@ -118,8 +139,7 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
         return start._replace(notices=[notice], logical_date=logical_date, note=note)
     if run.run_type == "manual" and not run.dated:
         return start._replace(notices=["These are that run's values."])
-    date = f"{run.logical_date:%Y-%m-%d %H:%M %Z}" if run.logical_date else "another date"
-    notice = f"⚠️ That run was for {date}. This one is a new run for now, so it may work on other data."
+    notice = _for_another_date(run.logical_date)
     may_retry = engine.settings.policy.decide(
         actor.person, Right.OPERATE, dag, actor.channel, run.owner_id == actor.person.id
     ).allowed
@@ -130,21 +150,35 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
     return start._replace(notices=[notice])
 
 
+def _for_another_date(logical_date: datetime | None) -> str:
+    date = f"{logical_date:%Y-%m-%d %H:%M %Z}" if logical_date else "another date"
+    return f"⚠️ That run was for {date}. This one is a new run for now, so it may work on other data."
+
+
 def recent_runs(engine: Engine, draft: Draft, seconds: float = PATIENCE_SECONDS) -> list[Run]:
     env = engine.environment(draft.dag.airflow)
     return env.ask(env.api.latest_runs, draft.dag.dag_id, RECENT_RUNS).wait(seconds)
 
 
-def from_recent(engine: Engine, actor: Actor, draft: Draft, key: str) -> Start:
-    for run in recent_runs(engine, draft, OPENING_SECONDS):
-        if key_of(run.ref.run_id) == key:
-            with engine.db.read() as db:
-                tracked = runs.find(db, run.ref)
-            conf = _as_their_own(
-                mask(run.conf, draft.secret_names), actor, tracked.owner_id if tracked else None
-            )
-            return Start(conf=conf, notices=[f"These are the values of {run.ref.run_id}"])
-    raise Refusal("That run is no longer among this DAG's latest. Choose another.")
+def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, key: str) -> Start:
+    """That run's values take the place of the DAG's fields. The options that were entered stay."""
+    run = next((r for r in recent_runs(engine, draft, OPENING_SECONDS) if key_of(r.ref.run_id) == key), None)
+    if run is None:
+        raise Refusal("That run is no longer among this DAG's latest. Choose another.")
+    with engine.db.read() as db:
+        tracked = runs.find(db, run.ref)
+    entered = remembering(draft.fields, entries, actor.person.zone)
+    kept = [field for field in entered if field.name in options.OPTIONS and field.name != options.IF_PAUSED]
+    notices = [f"These are the values of {run.ref.run_id}"]
+    has_date = any(field.name == options.LOGICAL_DATE and field.shown for field in kept)
+    if not has_date and (had_own_date(run) or (tracked and tracked.dated)):
+        notices.append(_for_another_date(run.logical_date))
+    return Start(
+        conf=_as_their_own(run.conf, actor, tracked.owner_id if tracked else None),
+        secret_names=tracked.secret_names if tracked else (),
+        notices=notices,
+        options=kept,
+    )
 
 
 def _as_their_own(conf: Mapping[str, Any], actor: Actor, owner_id: str | None) -> dict[str, Any]:

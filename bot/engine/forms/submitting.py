@@ -73,13 +73,13 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
     if errors:
         objection = _objection_here(current, entries, errors, zone)
         return objection or Outcome(draft=editing.turn(current, entries, zone, next(iter(errors)), errors))
-    if declared:
-        values = declared.declaration.withheld_arguments(draft.declared) | values
     options = read_options(values)
     conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
-    said = _cautions(draft, declared, conf, options, active_runs.read(deadline))
+    active, is_listed = active_runs.read(deadline)
+    filled = current.but(fields=remembering(current.fields, entries, zone))
+    said = _cautions(filled, declared, conf, options, active)
     if said.keys() - draft.cautions.keys():
-        return Outcome(draft=draft.but(cautions=said))
+        return Outcome(draft=filled.but(cautions=said))
     dag = declared.details.dag if declared else draft.dag
     run_id = new_run_id(actor.person, clock.now())
     trigger = Trigger(
@@ -91,6 +91,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         run_id=run_id,
         logical_date=options.logical_date,
         secret_names=frozenset(draft.secret_names),
+        may_have_twin=not is_listed and cautions.TWIN not in draft.cautions,
     )
     submit(engine, actor, dag, trigger)
     return Outcome()
@@ -164,6 +165,7 @@ def _cautions(
 ) -> dict[str, str]:
     defaults = declared.declaration.defaults if declared else {}
     said = cautions.about_twins(conf, options.logical_date, active, defaults, draft.secret_names)
+    said |= cautions.about_lost_secrets(draft.fields, conf)
     details = declared.details if declared else DagDetails(dag=draft.dag)
     said |= cautions.about_date(options.logical_date, details, clock.now())
     return said | (cautions.PAUSED if details.dag.is_paused and not draft.dag.is_paused else {})

@@ -9,7 +9,7 @@ from bot.core.model.runs import State
 from bot.core.security.access import Person
 from bot.core.text.words import duration
 from bot.slack.views.run_parts import STATES, dag_name
-from bot.slack.views.text import mention, when
+from bot.slack.views.text import escape, mention, when
 
 
 class Words(NamedTuple):
@@ -31,6 +31,7 @@ WORDS = {
 
 # These are plain text, and the functions that take a request give mrkdwn.
 STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
+TWIN_UNCHECKED = "Airflow did not list this DAG's other runs, so I cannot tell if one has the same values."
 GAVE_UP = f"Airflow could not take it for {duration(EXPIRY_SECONDS)}, so I gave up. Try again."
 NOT_APPROVED = "Nobody approved it in time."
 RIGHT_LOST = "The person who asked for this no longer has the right to it."
@@ -86,3 +87,7 @@ def trigger_terms(logical_date: datetime | None, if_paused: IfPaused, note: str)
         note and f"Note: {note}",
     ]
     return [term for term in terms if term]
+
+
+def late_twin(request: Request, caution: str) -> str:
+    return f"⚠️ {mention(request.user_id)} Airflow was too slow for me to warn you first. {escape(caution)}"

@@ -23,6 +23,13 @@ STATES = {
     State.NOT_STARTED: ("🚫", "Not started"),
     State.DELETED: ("🗑️", "Deleted"),
 }
+_RUN_TYPES = {
+    "manual": "started in Airflow",
+    "backfill": "part of a backfill",
+    "asset_triggered": "started by a data update",
+    "asset_materialization": "started to refresh an asset",
+    "operator_triggered": "started by another DAG",
+}
 BAR_WIDTH = 12
 MOST_ARGUMENTS = 8
 MOST_LINKS = 20
@@ -54,11 +61,15 @@ def state_words(state: State, env_label: str, dag_id: str) -> str:
     return f"{emoji} *{word}* · {dag_name(dag_id, env_label)}"
 
 
+def run_type_words(run_type: str) -> str:
+    return _RUN_TYPES.get(run_type, run_type.replace("_", " "))
+
+
 def who(run: TrackedRun, ping: bool = True) -> str:
     if run.owner_id and ping:
         return f"by {mention(run.owner_id)}"
     if run.run_type != "manual":
-        return {"asset_triggered": "started by a data update"}.get(run.run_type, escape(run.run_type))
+        return escape(run_type_words(run.run_type))
     return f"by {code(run.triggered_by)}" if run.triggered_by else "started in Airflow"
 
 
@@ -89,7 +100,7 @@ def progress_lines(progress: Progress, state: State) -> list[str]:
     if state in ACTIVE:
         if progress.at_work:
             named = [code(label, 80) for label in progress.at_work[:3]]
-            more = progress.at_work_count - len(named)
+            more = max(0, progress.at_work_count - len(named))
             lines.append("Now: " + ", ".join(named) + (f" and {more:,} more" if more else ""))
         if progress.waiting:
             until = f" {when(progress.waiting_until)}." if progress.waiting_until else ""

@@ -93,7 +93,6 @@ def test_typed_values_reach_their_fields(text, expected):
         ("rows=1 rows=2", "rows", "two values"),
         ("rows=", "rows", ""),
         ('{"rows": 1.5}', "rows", "whole number"),
-        ('options={"password": "hunter2"}', "options", "Type the real one"),
         ('options={"password": "hunter2"', "options", "not valid JSON"),
     ],
 )
@@ -128,6 +127,13 @@ def test_what_is_left_out_is_said_without_repeating_it(text, message):
 )
 def test_the_airflow_is_named_before_the_values(text):
     assert read_command(text, ["staging", "prod"]) == ("sales", "prod", [("a", Typed("1"))], "")
+
+
+def test_a_typed_secret_is_sent_and_not_shown():
+    values, errors, said = prefilled('options={"password": "hunter2"} label=redis://:hunter2@cache')
+    assert not errors
+    assert (values["options"], values["label"]) == ({"password": "hunter2"}, "redis://:hunter2@cache")
+    assert "hunter2" not in said
 
 
 def test_a_command_past_the_limit_is_refused():

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.core.errors import Refusal
+from bot.core.forms.arguments import Argument
 from bot.core.forms.declaration import as_written, declare
 from bot.core.forms.entries import NOTHING
 from bot.core.forms.form import read_values
@@ -10,6 +11,7 @@ from bot.core.forms.hints import remark_of
 from bot.core.forms.model import Control, Unreadable
 from bot.core.security.secrets import is_secret_param
 from bot.slack.views.form.labels import distinct
+from bot.slack.views.form.trigger import form_modal
 from tests.support.forms import ZONE, draft_of, field, param, same, sent, submit_untouched
 
 STRING, INTEGER, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
@@ -147,18 +149,28 @@ def test_only_a_plain_secret_is_one(one, is_secret):
     assert is_secret_param(one) is is_secret
 
 
-def test_a_draft_holds_no_secret_of_the_dags():
-    draft = draft_of(
-        [
-            param("api_token", "hunter2", examples=["hunter2"]),
-            param("fixed_token", "hunter2", const="hunter2"),
-            param("pin", "hunter2", format="password", enum=["hunter2"]),
-            param("database", {"host": "h", "password": "hunter2"}),
-            param("broken", {"password": "hunter2"}, type="array"),
-        ]
-    )
-    assert "hunter2" not in draft.model_dump_json()
-    assert [sent(one) for one in draft.fields[:4]] == [NOTHING] * 4
+def test_a_form_shows_no_secret_of_the_dags_and_sends_them_whole():
+    dsn, other = "postgres://bob:hunter2@db/x", "postgres://bob:hunter2@db/y"
+    params = [
+        param("api_token", "hunter2", "Such as hunter2.", examples=["hunter2"]),
+        param("fixed_token", "hunter2", const="hunter2"),
+        param("pin", "hunter2", format="password", enum=["hunter2"]),
+        param("database", {"host": "h", "password": "hunter2"}),
+        param("dsn", dsn, f"Such as {other}", examples=[other]),
+        param("target", other, enum=[dsn, other]),
+        param("targets", [dsn, "plain"], type="array"),
+        param("broken", {"password": "hunter2"}, type="array"),
+        param("too_long", dsn + "x" * 100, type="integer"),
+    ]
+    draft = draft_of(params)
+    assert "hunter2" not in str(form_modal(draft, "C1"))
+    assert [sent(one) for one in draft.fields[:7]] == [NOTHING] * 3 + [one.default for one in params[3:7]]
+
+
+def test_the_secret_default_of_an_argument_is_sent_with_the_form_alone():
+    draft = draft_of([], [Argument(param("api_token", "hunter2", type="string"), False)])
+    assert "hunter2" not in str(form_modal(draft, "C1"))
+    assert submit_untouched(draft) == ({"api_token": "hunter2"}, {})
 
 
 def test_an_edit_beside_a_hidden_secret_never_sends_the_mask():

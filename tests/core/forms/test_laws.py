@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.core.forms.entries import NOTHING
 from bot.core.forms.form import remembering
 from bot.core.forms.model import Control, Unreadable
 from bot.core.forms.starts import with_start
-from bot.core.security.secrets import holds_mask, mask
 from tests.support.forms import (
     ZONE,
     check_laws,
@@ -25,6 +25,7 @@ from tests.support.forms import (
 TEXTS = st.one_of(
     st.text(max_size=12),
     st.sampled_from(["", " ", " a ", "a\n", "a\r\nb", "01", "true", "null", "[1]", '"a"', "“a”", "<!here>"]),
+    st.just("redis://:pw@cache"),
     st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=3), st.sampled_from([80, 3100])),
 )
 INTEGERS = st.one_of(st.integers(-5, 5), st.integers(), st.sampled_from([2**53 + 1, 10**40]))
@@ -147,7 +148,7 @@ def test_a_value_survives_being_shown_in_a_field_that_had_none(declaration):
     """This is how values come back after a page is turned, or from an earlier run."""
     schema, value = declaration
     empty = field(None, **schema)
-    if is_valid(value, schema) and not (empty.is_secret or holds_mask(mask({"x": value}))):
+    if is_valid(value, schema):
         assert same(sent(with_start(empty, value, "Your value")), value)
 
 
@@ -158,7 +159,7 @@ def test_a_value_survives_being_shown_in_a_field_that_had_none(declaration):
 def test_typed_text_gives_a_valid_value_or_an_error_and_the_same_after_a_page_turn(declaration, text):
     schema, default = declaration
     one = field(default, **schema)
-    if one.is_secret or one.control not in (Control.TEXT, Control.PARAGRAPH, Control.LINES, Control.JSON):
+    if one.control not in (Control.TEXT, Control.PARAGRAPH, Control.LINES, Control.JSON):
         return
     (kept,) = remembering([one], {"x": text[:3000]}, ZONE)
     try:
@@ -167,6 +168,6 @@ def test_typed_text_gives_a_valid_value_or_an_error_and_the_same_after_a_page_tu
         with pytest.raises(Unreadable):
             sent(kept)
     else:
-        if not holds_mask(mask({"x": [value, default]})):
+        if value is not NOTHING:
             assert is_valid(value, schema)
             assert same(sent(kept), value)

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from bot.core.security.secrets import MASK
 from tests.support.airflow_client import run_path
 from tests.support.proxy import Answer
 from tests.support.waiting import wait_for
@@ -91,7 +92,9 @@ def test_a_paused_dag_is_flagged_and_stays_paused_and_a_twin_is_pointed_out(anal
     modal = analyst.open("form_paused")
     assert modal.submit().updated
     assert f"A run with the same values is already waiting: {first['dag_run_id']}" in modal.text
-    assert modal.submit_label == "Trigger anyway"
+    assert (modal.labels, modal.submit_label) == ([], "Trigger anyway")
+    modal.click("Back to the form")
+    assert modal.wait_text("This DAG is paused").submit().updated
     assert modal.submit().closed
     analyst.wait_run("form_paused")
     assert analyst.open("form_paused n=2").submit().closed
@@ -148,6 +151,8 @@ def test_a_risky_logical_date_is_pointed_out(analyst, airflow, paused):
     ]:
         assert modal.pick("Logical date", date).submit().updated
         assert caution in modal.text
+        modal.click("Back to the form")
+        modal.wait_text("Logical date")
     assert analyst.runs("form_yearly") == []
 
 
@@ -157,6 +162,29 @@ def test_run_again_sends_the_edit_under_a_new_id_and_date(analyst):
     second = analyst.trigger(modal.fill("rows", 8), "form_sales")
     assert second["conf"] == first["conf"] | {"rows": 8}
     assert second["logical_date"] != first["logical_date"]
+
+
+def test_a_recent_run_is_found_by_a_value_and_keeps_the_note_and_says_its_date(analyst, airflow):
+    label = uuid.uuid4().hex
+    date = datetime(2021, 1, 1, tzinfo=UTC) + timedelta(minutes=uuid.uuid4().int % 2_000_000)
+    body = {"conf": {"rows": 3, "label": "x" * 90 + label}, "logical_date": date.isoformat()}
+    run_id = airflow.api("POST", "/dags/form_other/dagRuns", body)["dag_run_id"]
+    airflow.wait_run("form_other", run_id, "success")
+    modal = analyst.open("form_other")
+    modal.click("More options")
+    modal.wait_text("Logical date").fill("Note", "for the audit")
+    (row,) = modal.options("Start from a recent run", label)
+    modal.choose("Start from a recent run", row, query=label)
+    modal.wait_text(f"That run was for {date:%Y-%m-%d %H:%M} UTC")
+    assert (modal.value("rows"), modal.value("Note")) == ("3", "for the audit")
+
+
+def test_a_twin_that_airflow_lists_too_late_is_pointed_out_afterwards(analyst, airflow, link, paused):
+    modal = analyst.open(paused("form_paused"))
+    twin = airflow.trigger("form_paused", {"n": 1})
+    link.slow(2, match="/dags/form_paused/dagRuns\\?.*state=")
+    assert modal.submit().closed
+    analyst.card(analyst.wait_run("form_paused")).wait_reply(f"is already waiting: {twin}")
 
 
 def test_a_refused_run_gives_the_reason_and_the_values_back(analyst, airflow):
@@ -187,6 +215,8 @@ def test_a_secret_reaches_airflow_and_nothing_else(analyst, bot):
     assert run["conf"] == {"max_tokens": 100, "s3_secret_name": "bucket-key", "pin": secret}
     again = analyst.person.click(analyst.card(run), "Run again").modal("Enter it again")
     assert again.value("pin") is None
+    assert again.submit().updated
+    assert "secret in “pin”, and you have not entered it again. This run would start without it" in again.text
     bot.wait_idle()
     tables = [row.name for row in bot.sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
     seen = (
@@ -200,14 +230,11 @@ def test_a_secret_reaches_airflow_and_nothing_else(analyst, bot):
 
 
 @pytest.mark.slow
-def test_a_secret_is_asked_for_again_after_going_back_a_page(analyst, bot):
+def test_a_secret_outlasts_the_turning_of_pages_unseen(analyst, bot):
     modal = analyst.open("form_pages")
-    while modal.submit_label == "Next":
-        modal.submit()
-    modal.fill("api_token", "hunter2-back").click("Back")
-    assert modal.wait_text("Page 3 of 4").submit().updated
-    assert "was not kept" in modal.text
-    assert list(modal.submit().errors) == ["api_token"]
+    assert modal.fill("api_token", "hunter2-back").submit().updated
+    modal.click("Back")
+    assert modal.wait_text("Page 1 of 4").value("api_token") == MASK
     drafts = "SELECT data FROM drafts WHERE user_id = :user"
     assert "hunter2" not in str(bot.sql(drafts, user=analyst.person.id))
     modal.close()

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.errors import AirflowError, Forbidden, NotFound
 from bot.core import clock
+from bot.core.forms.cautions import TWIN, about_twins
 from bot.core.forms.options import IfPaused
 from bot.core.model.dags import Dag
 from bot.core.model.messages import Kind
@@ -15,6 +16,7 @@ from bot.core.model.requests import Outcome
 from bot.core.model.runs import UNSTARTED, RunRef, State
 from bot.core.model.tracking import NewEnding
 from bot.core.security.access import Person, Right
+from bot.core.security.redaction import redact
 from bot.core.security.secrets import mask, secret_values
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.record import Denied, record
@@ -45,6 +47,8 @@ class Trigger(Action):
     run_id: str = ""
     logical_date: datetime | None = None
     secret_names: frozenset[str] = frozenset()
+    # Airflow had not listed the DAG's unfinished runs by the time that the form had to close.
+    may_have_twin: bool = False
 
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         dag, person, key = origin.dag, origin.actor.person, f"view:{self.view_id}"
@@ -73,7 +77,8 @@ class Trigger(Action):
         return Placement(key, run, card)
 
     def terms(self) -> Sequence[str]:
-        return words.trigger_terms(self.logical_date, self.if_paused, self.note)
+        note = redact(self.note, secret_values(self.conf, self.secret_names))
+        return words.trigger_terms(self.logical_date, self.if_paused, note)
 
     def perform(self, job: Job) -> None:
         engine, env, run, asked_at = job.engine, job.env, job.run, clock.now()
@@ -94,6 +99,21 @@ class Trigger(Action):
             except (Forbidden, NotFound) as error:
                 with engine.db.write() as db:
                     job.tell(db, "failed", words.not_done(job.request, job.env_label, "unpause"), str(error))
+        if self.may_have_twin:
+            self._look_for_twin(job, logical_date)
+
+    def _look_for_twin(self, job: Job, logical_date: datetime | None) -> None:
+        env, run = job.env, job.run
+        try:
+            others = [other for other in env.api.active_runs(run.dag_id) if other.ref != run.ref]
+            defaults = {param.name: param.default for param in env.catalog.details(run.dag_id).params}
+            twin = about_twins(self.conf, logical_date, others, defaults, self.secret_names).get(TWIN)
+            markup = twin and words.late_twin(job.request, twin)
+        except AirflowError:
+            markup = words.TWIN_UNCHECKED
+        if markup:
+            with job.engine.adding_work() as db:
+                job.tell(db, "twin", markup)
 
     def secrets(self, job: Job) -> Iterable[str]:
         return secret_values(self.conf, job.run.secret_names)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from bot.core.forms.draft import Draft, Page
 from bot.core.forms.model import Control, Field
 from bot.core.forms.options import IF_PAUSED, OPTIONS
-from bot.core.security.secrets import MASK
 from bot.slack.views.blocks import Block
 from bot.slack.views.form.inputs import field_blocks
 
@@ -41,18 +40,12 @@ def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
 
 def turned_to(draft: Draft, name: str | None = None) -> Draft:
     """The draft at the page that has this field; at the first without one."""
-    fields, starts = list(draft.fields), page_starts(draft.fields)
-    if len(starts) > 1 and any(map(_belongs_last, fields)):
-        # A secret is never stored, so it has to be on the page that is submitted.
-        fields.sort(key=lambda field: (_belongs_last(field), _belongs_last(field) and field.name in OPTIONS))
-        starts = page_starts(fields, sum(not _belongs_last(field) for field in fields))
+    fields = draft.fields
+    more_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and field.name != IF_PAUSED)
+    starts = page_starts(fields)
+    if len(starts) > 1:
+        starts = page_starts(fields, next(more_options, 0))
     index = next((index for index, field in enumerate(fields) if field.name == name), 0)
     number = sum(start <= index for start in starts)
     page = Page(starts[number - 1], [*starts, len(fields)][number], number, len(starts))
-    return draft.but(fields=tuple(fields), page=page)
-
-
-def _belongs_last(field: Field) -> bool:
-    if field.name in OPTIONS:
-        return field.name != IF_PAUSED
-    return field.control is not Control.HIDDEN and (field.is_secret or MASK in field.shown)
+    return draft.but(page=page)

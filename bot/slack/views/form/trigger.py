@@ -6,37 +6,55 @@ from zoneinfo import ZoneInfo
 
 from bot.core.forms.cautions import PAUSED
 from bot.core.forms.draft import Draft
-from bot.core.forms.model import Control, as_text, key_of
-from bot.core.forms.options import IF_PAUSED, RUN_ID_KEY
+from bot.core.forms.model import Control, key_of
+from bot.core.forms.options import IF_PAUSED
+from bot.core.forms.recent import Recent
 from bot.core.model.runs import Run
 from bot.core.runs.run_ids import instantiator_in
-from bot.core.security.secrets import mask
 from bot.slack.views import buttons
-from bot.slack.views.blocks import Block, actions, button, context, modal, option, plain, plain_section
+from bot.slack.views.blocks import (
+    Block,
+    actions,
+    button,
+    context,
+    modal,
+    option,
+    plain,
+    plain_section,
+    section,
+)
 from bot.slack.views.form.inputs import field_blocks, search_menu
 from bot.slack.views.form.picker import TITLE, dag_options, picker_block
-from bot.slack.views.run_parts import STATES, dag_name
+from bot.slack.views.run_parts import STATES, dag_name, run_type_words
 from bot.slack.views.text import clip
 
 FORM = "form"
 BACK = "form_back"
 MORE = "form_more"
 RECENT = "form_recent"
-# A form with more fields scrolls, so a caution is repeated at its foot.
-_ONE_SCREEN = 4
 
 
 def form_modal(draft: Draft, channel: str | None) -> Block:
-    cautions = (
-        [plain_section("\n".join(f"⚠️ {text}" for text in draft.cautions.values()))] if draft.cautions else []
-    )
-    followed = {field.parent for field in draft.fields}
-    blocks = [*cautions, *_heading(draft)]
-    for previous, field in zip([None, *draft.on_page], draft.on_page, strict=False):
-        blocks += field_blocks(draft.form_id, field, previous, field.name in followed)
-    blocks += _foot(draft) + (cautions if len(draft.on_page) > _ONE_SCREEN else [])
+    blocks = _warning(draft) if draft.cautions else _page(draft)
     metadata = json.dumps({"channel": channel, "draft": draft.key})
     return modal(TITLE, blocks, FORM, _submit_label(draft), metadata, "Cancel") | {"notify_on_close": True}
+
+
+def _page(draft: Draft) -> list[Block]:
+    followed = {field.parent for field in draft.fields}
+    blocks = _heading(draft)
+    for previous, field in zip([None, *draft.on_page], draft.on_page, strict=False):
+        blocks += field_blocks(draft.form_id, field, previous, field.name in followed)
+    return blocks + _foot(draft)
+
+
+def _warning(draft: Draft) -> list[Block]:
+    """A step of its own: among the fields it could be out of sight, while the same button went ahead."""
+    return [
+        section(f"*Nothing has started yet* · {dag_name(draft.dag.dag_id, draft.env_label)}"),
+        plain_section("\n\n".join(f"⚠️ {text}" for text in draft.cautions.values())),
+        actions([button("Back to the form", BACK)]),
+    ]
 
 
 def _submit_label(draft: Draft) -> str:
@@ -89,23 +107,15 @@ def _has_fields(draft: Draft) -> bool:
     return any(field.control is not Control.HIDDEN for field in draft.declared)
 
 
-def run_options(runs: Sequence[Run], secret_names: set[str], zone: str) -> list[Block]:
+def run_options(rows: Sequence[Recent], zone: str) -> list[Block]:
     return [
-        option(_run_label(run, zone), key_of(run.ref.run_id), _run_values(run, secret_names)) for run in runs
+        option(_run_label(row.run, zone), key_of(row.run.ref.run_id), row.telling or "The DAG's defaults")
+        for row in rows
     ]
 
 
 def _run_label(run: Run, zone: str) -> str:
     moment = run.started_at or run.due_at or run.logical_date
-    who = instantiator_in(run.ref.run_id) or run.run_type.replace("_", " ")
+    who = instantiator_in(run.ref.run_id) or run_type_words(run.run_type)
     when = f"{moment.astimezone(ZoneInfo(zone)):%-d %b %H:%M:%S}" if moment else ""
     return " · ".join(filter(None, [when, STATES[run.state][1], who]))
-
-
-def _run_values(run: Run, secret_names: set[str]) -> str:
-    shown = (
-        f"{name}={' '.join(as_text(value)[:100].split())}"
-        for name, value in mask(run.conf, secret_names).items()
-        if name != RUN_ID_KEY and value is not None
-    )
-    return ", ".join(shown) or "The DAG's defaults"

@@ -123,6 +123,8 @@ def _draft(draft: dict[str, Any]) -> dict[str, Any]:
     fields = draft["fields"]
     secrets = [text for field in fields for text in secret_values({field["name"]: field.get("start")})]
     cleaned = draft | {"fields": [_field(field, secrets) for field in fields]}
+    # They stood above the fields, and are now a step of their own.
+    cleaned.pop("cautions", None)
     cleaned["dag"] = _redacted(draft["dag"], [])
     # It lacks the secret defaults of `trigger_arguments`, so it is built anew when it is submitted.
     if draft.get("wants_run_id") and any(field.get("untouched") == "nothing" for field in fields):
