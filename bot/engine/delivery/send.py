@@ -38,18 +38,17 @@ class Sender:
 
     def pick(self, db: Connection, in_hand: Collection[int]) -> list[int]:
         """What Slack's budgets allow now: one post at a time in a channel, which keeps them in order."""
-        budgets, picked = self._slack.budgets, []
+        budgets = self._slack.budgets
+        picked: list[int] = []
         busy = messages.channels_being_posted_to(db, in_hand)
-        may_edit = {
-            urgent: not budgets.wait(EDIT, reserve=0 if urgent else RESERVED_EDITS)
-            for urgent in (True, False)
-        }
         for due in messages.due(db, pictures=False):
             # Another replica may have an Airflow that this one's settings do not have yet.
             if due.airflow and due.airflow not in self._engine.environments:
                 continue
             if due.is_edit:
-                picked += [due.id] if may_edit[due.is_urgent] else []
+                # What is picked or in hand has not been paid for yet, and must not eat into the reserve.
+                reserve = 0 if due.is_urgent else RESERVED_EDITS + len(picked) + len(in_hand)
+                picked += [] if budgets.wait(EDIT, reserve=reserve) else [due.id]
             elif due.channel not in busy:
                 busy.add(due.channel)
                 picked += [] if budgets.wait(POST, due.channel) else [due.id]
