@@ -6,6 +6,7 @@ from collections import Counter
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import pytest
 import requests
 from slack_bolt import App
 
@@ -24,8 +25,22 @@ RULES = """
     who = "S0DATATEAM"
     allow = "trigger"
     tags = "access-even"
+
+    [[rules]]
+    who = "U00VIEWER"
+    allow = "view"
+
+    [[rules]]
+    who = "U00VIEWER"
+    allow = ["trigger", "operate", "approve"]
+    tags = "access-even"
+
+    [[rules]]
+    dags = "held_access_1"
+    second_person = true
 """
-RUN, DAG, ROW = "1:1", f"default/{HIDDEN}", "1"
+# Words in capitals stand for the ID of a row that is really there, so that only a rights check can refuse.
+RUN, DAG, ROW = "RUN:1", f"default/{HIDDEN}", "1"
 # Every listener, with a value that points it at the hidden DAG. The walk fails for one that is not here.
 LISTENERS = {
     "command": dict.fromkeys(["/trigger", "/dag-status", "/dag-watch"], HIDDEN),
@@ -35,8 +50,10 @@ LISTENERS = {
         **dict.fromkeys(["open_form", "form_reopen:", "form_pick", "pause", "unpause", "share"], DAG),
         **dict.fromkeys(["status", "status_back", "status_next"], json.dumps([HIDDEN, 0])),
         **dict.fromkeys(["form_field", "form_suggestion", "form_recent", "form_more", "form_back"], ROW),
-        **dict.fromkeys(["approve", "reject", "show_terms", "watch_edit"], ROW),
-        **dict.fromkeys(["answer:", "mute", "watch_menu"], "1:3600"),
+        **dict.fromkeys(["approve", "reject", "show_terms"], "REQUEST"),
+        "answer:": "QUESTION:0",
+        "watch_edit": ROW,
+        **dict.fromkeys(["mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
         "watch_page": "0",
         "sample:": RUN,
@@ -47,6 +64,13 @@ LISTENERS = {
     "view": dict.fromkeys(["form", "form_picker", "watch_form", "question_form"], ""),
     "view_closed": {"form": ""},
     "event": {"app_home_opened": "", "app_mention": HIDDEN, "message": HIDDEN},
+}
+# The right that each checks, where that is more than `view`.
+NEEDS = {
+    "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
+    "form_suggestion form_recent form_more form_back",
+    "operate": "retry cancel show_log other_log pause unpause mute watch_menu watch_edit watch_form",
+    "approve": "approve reject answer: question_form",
 }
 # They answer a member with what that member may view, which leaves the hidden DAG out.
 SIFTING = {
@@ -102,48 +126,91 @@ def handled(bot):
     return sum((Counter({result: int(float(number))}) for result, number in found), Counter())
 
 
-def test_every_listener_is_walked_as_each_kind_of_person(start_bot, airflow3, slack, jane, sam, ada):
-    assert registered() == {(kind, name) for kind, names in LISTENERS.items() for name in names}
-    bot = start_bot(airflow3, RULES)
+@pytest.fixture
+def scene(start_bot, airflow3, slack, jane, ada):
+    """Something of every kind on the hidden DAG, and forms opened before their people lost the right."""
+    viewer = slack.add_person("vera.viewer", id="U00VIEWER")
     slack.channel("partner-connect").members.add("U000GUEST")
+    runs.forget(airflow3, HIDDEN)
+    bot = start_bot(airflow3)
+    asking = trigger(ada, "hitl_entry", "general")
     watch(ada, HIDDEN)
-    card = trigger(ada, HIDDEN, "general", label="top secret")
-    runs.mark(airflow3, HIDDEN, run_id_on(card), "failed")
+    failed = run_id_on(trigger(ada, HIDDEN, "general", label="top secret"))
+    runs.mark(airflow3, HIDDEN, failed, "failed")
     slack.wait_message(containing="Failed")
-    bot.wait_idle()
-    ((alert_pk,),) = bot.sql("SELECT id FROM messages WHERE kind = 'alert'")
+    forms = {person: person.command(f"/trigger {HIDDEN}").modal("label").view for person in (jane, viewer)}
+    asking.wait_reply("is waiting for an answer", timeout=150)
+    bot.stop()
+    slack.wait(lambda: not slack.connections, "the first bot to go")
+
+    bot = start_bot(airflow3, RULES)
+    trigger(ada, HIDDEN, "general", label="top secret too").wait_text("Approval needed")
     editor = ada.command("/dag-watch").modal(HIDDEN)
     editor.click("Edit")
     editor.field("Which DAGs")
-    question = {"private_metadata": json.dumps({"question": 1, "index": 0})}
-    form = ada.command(f"/trigger {HIDDEN}").modal("label").view
-    views = {"form": form, "watch_form": editor.view, "question_form": form | question}
-    tables = ("requests", "messages", "subscriptions", "mutes", "drafts")
-    before = {table: bot.sql(f"SELECT id FROM {table}") for table in tables}
+    bot.wait_idle()
+    queries = {
+        "RUN": f"runs WHERE run_id = '{failed}'",
+        "ALERT": "messages WHERE kind = 'alert'",
+        "REQUEST": "requests WHERE outcome = 'awaiting approval'",
+        "QUESTION": "questions WHERE is_open",
+    }
+    ids = {name: bot.sql(f"SELECT id FROM {rows}")[0].id for name, rows in queries.items()}
+    question = {"private_metadata": json.dumps({"question": ids["QUESTION"], "index": 0, "message_ts": None})}
 
-    for person in (jane, sam, slack.person("gus.guest"), slack.person("olga.outsider")):
-        for kind, names in LISTENERS.items():
-            for name, value in names.items():
-                if kind == "command" and person.name == "olga.outsider":
-                    continue
-                so_far, calls = handled(bot), len(slack.calls)
-                reply = use(person, kind, name, value.replace("ALERT", str(alert_pk)), views)
-                new = slack.wait(lambda so_far=so_far: handled(bot) - so_far, name)
-                shown = json.dumps(
-                    [reply.ack, *(call.arguments for call in slack.calls[calls:])], default=str
-                )
-                assert "top secret" not in shown, (person, name)
-                if person is not jane:
-                    assert new == {"refused": 1}, (person, kind, name)
-                    assert kind in ("options", "view_closed") or re.search("no access|listed by name", shown)
-                elif SIFTING & {name, f"{kind} {name}"}:
-                    assert HIDDEN not in shown, name
-                    assert OPEN in shown or name != "form_pick"
-                else:
-                    assert new == {"refused": 1} or "You need the" in shown, (kind, name, shown)
-    assert {table: bot.sql(f"SELECT id FROM {table}") for table in tables} == before
-    refused = bot.sql("SELECT DISTINCT user_name FROM audit WHERE result = 'refused'")
-    assert {name for (name,) in refused} == {"jane.doe", "sam.lee", "gus.guest", "olga.outsider"}
+    def views(person):
+        form = forms.get(person, forms[jane])
+        return {"form": form, "watch_form": editor.view, "question_form": form | question}
+
+    yield SimpleNamespace(bot=bot, viewer=viewer, ids=ids, views=views)
+    runs.mark(airflow3, "hitl_entry", run_id_on(asking), "failed")
+
+
+def attempt(scene, person, kind, name):
+    """How the bot counted it, all that Slack got from it, and the refusals that it wrote down."""
+    bot, slack = scene.bot, person.slack
+    value = re.sub("|".join(scene.ids), lambda word: str(scene.ids[word[0]]), LISTENERS[kind][name])
+    so_far, calls, ((last,),) = handled(bot), len(slack.calls), bot.sql("SELECT max(id) FROM audit")
+    reply = use(person, kind, name, value, scene.views(person))
+    counted = slack.wait(lambda: handled(bot) - so_far, name)
+    shown = json.dumps([reply.ack, *(call.arguments for call in slack.calls[calls:])], default=str)
+    refusals = bot.sql("SELECT detail FROM audit WHERE id > :last AND result = 'refused'", last=last)
+    assert "top secret" not in shown, (person, name)
+    return counted, shown, " ".join(detail for (detail,) in refusals)
+
+
+def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam):
+    every = [(kind, name) for kind, names in LISTENERS.items() for name in names]
+    assert registered() == set(every)
+    needs = {name: right for right, names in NEEDS.items() for name in names.split()}
+    tables = ("requests", "messages", "subscriptions", "mutes")
+    before = {table: scene.bot.sql(f"SELECT id FROM {table}") for table in tables}
+
+    # The gate stops whoever has no right at all.
+    for person in (sam, slack.person("gus.guest"), slack.person("olga.outsider")):
+        for kind, name in every:
+            if kind != "command" or person.name != "olga.outsider":
+                counted, shown, refusal = attempt(scene, person, kind, name)
+                assert counted == {"refused": 1}, (person, kind, name)
+                assert re.search("no access|listed by name", refusal), (person, kind, name)
+                assert kind in ("options", "view_closed") or re.search("no access|listed by name", shown)
+
+    # Past the gate, each listener needs its own check. Jane may not view the DAG; Vera may do only that.
+    for kind, name in every:
+        _, shown, refusal = attempt(scene, jane, kind, name)
+        if SIFTING & {name, f"{kind} {name}"}:
+            assert HIDDEN not in shown, name
+            assert OPEN in shown or name != "form_pick"
+            continue
+        assert re.match(f"You need the “(view|{needs.get(name, 'view')})” right", refusal), (
+            kind,
+            name,
+            shown,
+        )
+        if name in needs:
+            _, shown, refusal = attempt(scene, scene.viewer, kind, name)
+            assert refusal.startswith(f"You need the “{needs[name]}” right"), (kind, name, shown)
+    assert {table: scene.bot.sql(f"SELECT id FROM {table}") for table in tables} == before
 
 
 def test_all_groups_take_one_call_and_an_unreadable_one_is_not_called_no_access(

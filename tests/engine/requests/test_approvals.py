@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger
+from tests.support.waiting import wait_for
 
 DAG = "held_approval"
 RULES = """
@@ -71,6 +72,13 @@ def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarde
         trigger(jane, DAG, label="later", pin="swordfish"),
     )
     late = expired.button("Approve")
+
+    def stored():
+        """Read while the bot runs, as SQLite removes its log when it stops."""
+        return b"".join(path.read_bytes() for path in guarded.folder.glob("dagbot.db*"))
+
+    # What waits for approval has to be somewhere, so the search below looks in the right place.
+    assert b"swordfish" in stored()
     ada.click(rejected, "Reject")
     assert rejected.wait_reply(["did not start", "rejected it"]).pings == {jane.id}
     past = "'2020-01-01 00:00:00.000000'"
@@ -78,8 +86,8 @@ def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarde
     expired.wait_reply("Nobody approved it in time")
     assert "has expired" in ada.click(late).text
     assert runs.run_ids(airflow3, DAG) == []
-    guarded.stop()
-    assert not any(b"swordfish" in path.read_bytes() for path in guarded.folder.glob("dagbot.db*"))
+    wait_for(lambda: b"swordfish" not in stored(), what="the secret to leave the database's files")
+    assert guarded.status_of("/readyz") == 200
 
 
 def test_a_request_made_in_a_dm_reaches_the_approvers(guarded, slack, jane, sam, ada):
