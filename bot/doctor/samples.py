@@ -14,13 +14,25 @@ from bot.core.forms.fields import started
 from bot.core.forms.form import start_each
 from bot.core.forms.options import more_options
 from bot.core.model.dags import Dag, GraphTask, Param
+from bot.core.model.incidents import Incident, IncidentRun, Origin, Status
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import Link, Question, State, Task
 from bot.core.model.selectors import Selector
-from bot.core.model.subscriptions import AlertOptions, Event, Incident, Subscription
+from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
 from bot.core.model.tracking import Ending, FailedTasks, Progress, TrackedQuestion, TrackedRun
 from bot.settings.file import Commands
-from bot.slack.views import alerts, card, details, notes, picture, questions, status, watch
+from bot.slack.views import (
+    alerts,
+    card,
+    details,
+    notes,
+    picture,
+    questions,
+    status,
+    storms,
+    watch,
+    watch_notes,
+)
 from bot.slack.views import help as help_views
 from bot.slack.views.blocks import Block, Message
 from bot.slack.views.form import pages, picker, trigger
@@ -65,7 +77,13 @@ class Samples:
             user_id=user_id,
             selector=Selector("pattern", "sample_*"),
             options=AlertOptions(mentions=(user_id,)),
+            maker_id=user_id,
+            rights=KnownRights(is_active=False),
             since=self.now,
+        )
+        self.mute = Mute(id=0, channel=user_id, airflow="", dag_id="sample", user_id=user_id, until=self.now)
+        still_failed = IncidentRun(
+            run_pk=0, run_id="sample", origin=Origin.MANUAL, date=self.now, status=Status.FAILED, at=self.now
         )
         self.incident = Incident(
             id=0,
@@ -75,6 +93,8 @@ class Samples:
             subject=DAG.dag_id,
             dag_id=DAG.dag_id,
             subscriber_id=user_id,
+            runs=(still_failed, still_failed),
+            began_at=self.now,
             opened_at=self.now,
         )
         self.question = Question(
@@ -92,12 +112,17 @@ class Samples:
             "notice": card.notice(self.failed, [self.user_id]),
             "approval": self._approval(),
             "question": questions.question(asked, "", URL, [], is_shared=False),
-            "alert": alerts.alert(self.incident, "", self.failed, None, is_shared=False),
-            "repeat": alerts.repeat(self.failed, 2),
-            "storm": alerts.storm(0, [self.incident] * 5, _no_label),
+            "alert": alerts.alert(self.incident, "", self.failed, None, False, [self.user_id]),
+            "repeat": alerts.repeat(self.failed, 2, ()),
+            "storm": storms.summary(0, [self.incident] * 5, _no_label, ()),
+            "take_over": watch_notes.needs_owner(self.subscription, ""),
+            "removed subscription": watch.removed([self.subscription], [self.subscription], _no_label),
+            "removal of all subscriptions": watch.remove_all([self.subscription] * 2, _no_label),
             "note": note,
             "note that its channel refused": notes.diverted(note, "C00000000"),
-            "new subscription": watch.subscribed(self.subscription, "", 1, is_new=True, elsewhere=False),
+            "new subscription": watch.subscribed(
+                self.subscription, _no_label, 1, [self.mute], is_new=True, elsewhere=False
+            ),
             "status overview": status.overview({"mine": self.runs}, "", []),
             "list of runs": status.run_list("mine", self.runs, "mine", []),
             "list of DAGs": status.dag_list("sample_*", status.Page([row], 1), "sample_*", []),
@@ -125,9 +150,11 @@ class Samples:
             "form that cannot open": picker.problem_modal(None, "Airflow is not answering.", DAG.ref),
             "trigger form": trigger.form_modal(self._draft(), None),
             "answer form": question_modal(self.question, [], "sample", "{}"),
-            "subscription list": watch.subscription_list([(self.subscription, "", None)], 0, self.user_id),
+            "subscription list": watch.subscription_list(
+                [(self.subscription, None)], [self.mute], _no_label, 0, self.user_id
+            ),
             "subscription form": watch.subscription_form("sample_*", self.subscription.options, {}, {}),
-            "list of a storm": alerts.storm_list(0, [(self.incident, "", self.failed)], 0, 1, None),
+            "list of a storm": storms.listing(0, [(self.incident, "", self.failed)], 0, 1, None),
             "log": details.log_modal(TASKS, 1, log, URL, "0:1", None),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
             "short text": details.text_modal("Log", "Reading the log…"),

@@ -15,7 +15,8 @@ from bot.airflow.budget import Priority, priority
 from bot.core import clock
 from bot.engine.alerts import mutes, questions
 from bot.engine.alerts.conditions import Conditions
-from bot.engine.alerts.run_endings import Alerter
+from bot.engine.alerts.rechecks import FailedRuns, check_rights
+from bot.engine.alerts.run_alerts import RunAlerts
 from bot.engine.dags.catalog import CatalogSync
 from bot.engine.delivery import pictures
 from bot.engine.delivery.send import Sender
@@ -58,6 +59,7 @@ class Background:
         ]
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
         self._every(2, partial(mutes.end_mutes, engine))
+        self._every(5, partial(check_rights, engine))
         self._every(PRUNE_SECONDS, self._prune)
         for env in engine.environments.values():
             self._add_environment(env)
@@ -85,11 +87,12 @@ class Background:
         of_leader: list[tuple[float, Priority, Callable[[], None]]] = [
             (YOUNG_RUN_SECONDS, Priority.ENDING, poller.poll_young_runs),
             (0.25, Priority.FEED, poller.poll_feed),
-            (0.3, Priority.FEED, Alerter(engine, env).tell_endings),
+            (0.3, Priority.FEED, RunAlerts(engine, env).review_changed),
             (0.5, Priority.MESSAGE, partial(progress.refresh_due, engine, env)),
             (3, Priority.MESSAGE, partial(questions.poll, engine, env)),
             (1, Priority.ROUTINE, poller.sweep),
             (5, Priority.ROUTINE, Conditions(engine, env).check),
+            (20, Priority.ROUTINE, FailedRuns(engine, env).reread_some),
         ]
         for seconds, level, job in of_leader:
             self._every(seconds, job, level, leader_of=env.name)

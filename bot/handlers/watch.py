@@ -1,9 +1,11 @@
 """/dag-watch, its modals, and the controls on alerts."""
 
+from bot.core.alerts.command import read_command
 from bot.core.model.subscriptions import AlertOptions, Event
 from bot.core.text.typed import straighten
 from bot.engine.alerts import mutes, subscriptions
-from bot.engine.reports.alert_lists import storm_report, subscriptions_report
+from bot.engine.reports import alert_lists
+from bot.engine.requests.actions.retry_all import retry_all
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
@@ -19,33 +21,63 @@ def register(listen: Listeners) -> None:
     listen.action(views.PAGE, page_subscriptions)
     listen.options(views.GROUPS, find_groups)
     listen.view(views.FORM, save_subscription)
+    listen.action(views.REMOVE_ALL, remove_all)
+    listen.action(views.TAKE_OVER, take_over)
+    listen.action(views.UNMUTE, unmute)
+    listen.action(buttons.RETRY_ALL, retry_failed_runs)
     listen.action(buttons.MUTE, mute)
     listen.action(buttons.SHOW_STORM, show_storm)
 
 
 def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
+    verb, target = read_command(call.text)
     if call.asks_for_help:
         call.reply(help_views.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
-    elif call.text.lower() in ("", "list"):
+    elif verb == "list":
         call.ack()
         call.show(_list(call, 0))
+    elif verb == "remove":
+        typed = subscriptions.typed_selector(engine, target) if target else None
+        call.reply(alert_lists.unsubscribe(engine, actor, typed))
     else:
-        channel = subscriptions.place_for(engine, actor)
-        selector = subscriptions.selector_from(engine, actor, call.text)
-        subscription, is_new = subscriptions.subscribe(
-            engine, actor, channel, selector, AlertOptions(zone=actor.person.zone)
-        )
-        matching = subscriptions.covered(engine, actor, selector)
-        call.reply(
-            views.subscribed(
-                subscription, engine.env_label(selector.airflow), matching, is_new, channel != call.channel
-            )
-        )
+        channel, options = subscriptions.place_for(engine, actor), AlertOptions(zone=actor.person.zone)
+        selector = subscriptions.selector_from(engine, actor, target)
+        subscribed = subscriptions.subscribe(engine, actor, channel, selector, options)
+        call.reply(alert_lists.subscribed_report(engine, actor, subscribed))
 
 
 def _list(call: Call, page: int) -> Block:
-    return subscriptions_report(call.engine, call.actor, page)
+    return alert_lists.subscriptions_report(call.engine, call.actor, page)
+
+
+def remove_all(call: Call) -> None:
+    """One that was added after the question stays."""
+    shown = [one for one in alert_lists.listed(call.engine, call.actor) if one.id <= int(call.value)]
+    subscriptions.remove(call.engine, call.actor, *(one.id for one in shown))
+    call.reply(
+        views.removed(shown, [], call.engine.env_label) if shown else views.remove_all([], str), replace=True
+    )
+
+
+def take_over(call: Call) -> None:
+    subscriptions.take_over(call.engine, call.actor, int(call.value))
+    if call.in_modal:
+        call.show(_list(call, 0), replace=True)
+
+
+def unmute(call: Call) -> None:
+    mutes.unmute(call.engine, call.actor, int(call.value))
+    if call.view.get("callback_id") == views.LIST:
+        call.show(_list(call, 0), replace=True)
+    else:
+        call.tell(views.UNMUTED)
+
+
+def retry_failed_runs(call: Call) -> None:
+    pk, count = buttons.numbers(call.value)
+    if retry_all(call.engine, call.actor, pk, count, call.message_ts) and call.in_modal:
+        call.tell(views.SEE_THREAD)
 
 
 def page_subscriptions(call: Call) -> None:
@@ -115,4 +147,4 @@ def mute(call: Call) -> None:
 
 
 def show_storm(call: Call) -> None:
-    call.show(storm_report(call.engine, call.actor, *buttons.numbers(call.value)), replace=True)
+    call.show(alert_lists.storm_report(call.engine, call.actor, *buttons.numbers(call.value)), replace=True)

@@ -1,19 +1,19 @@
-"""Subscriptions, mutes and incidents."""
+"""Subscriptions and mutes."""
 
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from bot.core import clock
-from bot.core.model.messages import Outgoing
-from bot.core.model.subscriptions import Event, Incident, Mute, Subscription
-from bot.store import messages, tables
+from bot.core.model.dags import DagRef
+from bot.core.model.selectors import Selector
+from bot.core.model.subscriptions import AlertOptions, KnownRights, Mute, Subscription
+from bot.store import staleness, tables
 from bot.store.records import Records
+from bot.store.staleness import Redraw
 
 subscriptions = Records(tables.subscriptions, Subscription)
 mutes = Records(tables.mutes, Mute)
-incidents = Records(tables.incidents, Incident)
-c = tables.incidents.c
 
 
 def subscriptions_to(db: Connection, airflow: str) -> list[Subscription]:
@@ -28,43 +28,62 @@ def subscriptions_in(db: Connection, channel: str) -> list[Subscription]:
     return subscriptions.where(db, tables.subscriptions.c.channel == channel)
 
 
-def mutes_in(db: Connection, channel: str) -> list[Mute]:
-    return mutes.where(db, tables.mutes.c.channel == channel)
+def subscribe(
+    db: Connection, channel: str, user_id: str, selector: Selector, options: AlertOptions
+) -> Subscription:
+    return subscriptions.add(
+        db,
+        airflow=selector.airflow,
+        channel=channel,
+        maker_id=user_id,
+        user_id=user_id,
+        selector=selector,
+        options=options,
+        since=clock.now(),
+    )
 
 
-def active_mutes(db: Connection, channel: str) -> list[Mute]:
-    return mutes.where(db, tables.mutes.c.channel == channel, tables.mutes.c.until > clock.now())
+def change_subscription(
+    db: Connection, pk: int, selector: Selector, options: AlertOptions, since: datetime
+) -> None:
+    subscriptions.update(db, pk, airflow=selector.airflow, selector=selector, options=options, since=since)
+
+
+def set_rights(db: Connection, pk: int, user_id: str, rights: KnownRights) -> Subscription:
+    subscriptions.update(db, pk, user_id=user_id, rights=rights)
+    return subscriptions.one(db, pk)
+
+
+def unsubscribe(db: Connection, pk: int) -> None:
+    staleness.row_changed(db, tables.subscriptions, pk, Redraw.SOON)
+    subscriptions.delete(db, [pk])
+    db.execute(tables.mutes.delete().where(tables.mutes.c.subscription_pk == pk))
+
+
+def mutes_in(db: Connection, *channels: str) -> list[Mute]:
+    """Also those that have just run out."""
+    return mutes.where(db, tables.mutes.c.channel.in_(channels))
 
 
 def mutes_over_by(db: Connection, moment: datetime) -> list[Mute]:
     return mutes.where(db, tables.mutes.c.until <= moment)
 
 
-def open_incidents(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
-    about = [] if subject is None else [c.subject == subject]
-    return incidents.where(db, c.closed_at.is_(None), c.airflow == airflow, c.event == event, *about)
+def add_mute(
+    db: Connection, channel: str, dag: DagRef, subscription_pk: int | None, user_id: str, until: datetime
+) -> None:
+    target = {"airflow": dag.airflow, "dag_id": "" if subscription_pk else dag.dag_id}
+    mutes.add(
+        db,
+        Redraw.ROUTINE,
+        channel=channel,
+        subscription_pk=subscription_pk,
+        user_id=user_id,
+        until=until,
+        **target,
+    )
 
 
-def open_in(db: Connection, channel: str) -> list[Incident]:
-    return incidents.where(db, c.closed_at.is_(None), c.channel == channel)
-
-
-def told_by(db: Connection, message: Outgoing) -> list[Incident]:
-    """A storm also lists the alerts that were sent before it was known to be one."""
-    return incidents.where(db, c.message_pk.in_([message.id, *message.data.earlier]))
-
-
-def count_open_in_message(db: Connection, message_pk: int) -> int:
-    return incidents.count(db, c.message_pk == message_pk, c.closed_at.is_(None))
-
-
-def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
-    """The alerts and storms that tell of incidents opened in this channel lately."""
-    lately = (c.opened_at >= since) | (c.closed_at.is_(None) & (messages.c.created_at >= since))
-    query = select(messages.c.id).join(tables.incidents, c.message_pk == messages.c.id).distinct()
-    pks = db.scalars(query.where(lately, c.channel == channel, c.event == event, ~messages.c.is_gone))
-    return messages.rows.where(db, messages.c.id.in_(list(pks)))
-
-
-def move_to_message(db: Connection, old_pk: int, new_pk: int) -> None:
-    db.execute(tables.incidents.update().where(c.message_pk == old_pk).values(message_pk=new_pk))
+def remove_mute(db: Connection, pk: int) -> None:
+    staleness.row_changed(db, tables.mutes, pk, Redraw.ROUTINE)
+    mutes.delete(db, [pk])

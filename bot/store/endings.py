@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, exists, select
 
 from bot.core import clock
+from bot.core.model.dags import DagRef
 from bot.core.model.runs import ENDED, State
 from bot.core.model.tracking import Ending, FailedTasks, NewEnding, Progress, TrackedRun
 from bot.store import leases, runs, tables
@@ -62,12 +63,21 @@ def diagnose_again_at(db: Connection, pk: int, moment: datetime | None) -> None:
     leases.release(db, tables.endings, pk, moment)
 
 
-def awaiting_alerts(db: Connection, airflow: str, limit: int, but: Collection[int]) -> list[Ending]:
-    found = rows.where(db, c.needs_alerts, c.airflow == airflow, c.id.not_in(but), limit=limit)
+def latest_of(db: Connection, of: Collection[TrackedRun]) -> dict[int, Ending]:
+    """By the run's row ID."""
+    numbers = {run.id: run.endings for run in of}
+    found = rows.where(db, c.run_pk.in_(numbers))
+    return {ending.run_pk: ending for ending in found if ending.number == numbers[ending.run_pk]}
+
+
+def dags_awaiting_alerts(db: Connection, airflow: str) -> list[str]:
+    query = select(runs.c.dag_id).join(tables.endings, c.run_pk == runs.c.id)
+    return list(db.scalars(query.where(c.needs_alerts, c.airflow == airflow).order_by(c.at, c.id)))
+
+
+def take_for_alerts(db: Connection, dag: DagRef) -> list[Ending]:
+    """Each ending that needs them is returned once."""
+    of_dag = exists().where(runs.c.id == c.run_pk, runs.c.dag_id == dag.dag_id)
+    found = rows.where(db, c.needs_alerts, c.airflow == dag.airflow, of_dag)
+    db.execute(tables.endings.update().where(c.id.in_([one.id for one in found])).values(needs_alerts=False))
     return sorted(found, key=lambda ending: (ending.at, ending.id))
-
-
-def take_for_alerts(db: Connection, pk: int) -> bool:
-    """True once for each ending that needs them."""
-    untold = tables.endings.update().where(c.id == pk, c.needs_alerts)
-    return db.execute(untold.values(needs_alerts=False)).rowcount == 1

@@ -4,16 +4,18 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection, exists, func, or_, select
 
 from bot.core import clock
 from bot.core.model.messages import NO_DATA, Kind, MessageData, Outgoing
+from bot.core.model.runs import State
 from bot.store import leases, staleness, tables
 from bot.store.records import Condition, Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.messages, Outgoing)
 c = tables.messages.c
+MENTIONS_SECONDS = 5
 
 
 class Due(NamedTuple):
@@ -117,20 +119,47 @@ def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: dateti
     return any(picture.data.asked for picture in rows.where(db, *asked))
 
 
-def count_replies_since(db: Connection, parent_pk: int, since: datetime) -> int:
-    return rows.count(db, c.parent_pk == parent_pk, c.created_at >= since)
+def replies_since(db: Connection, parent_pk: int, since: datetime) -> list[Outgoing]:
+    return rows.where(db, c.parent_pk == parent_pk, c.created_at >= since, c.kind != Kind.PICTURE, ~c.is_gone)
 
 
-def unsent_reply(db: Connection, parent_pk: int, kind: Kind) -> Outgoing | None:
-    return rows.first(db, c.parent_pk == parent_pk, c.kind == kind, _is_untouched())
+def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing | None:
+    return rows.first(db, c.parent_pk == card.id, c.kind == Kind.NOTICE, c.subject_pk == ending_pk)
 
 
-def withdraw_unsent(db: Connection, pk: int) -> bool:
-    """Remove a message and its replies, unless Slack may have it already."""
-    withdrawn = db.execute(tables.messages.delete().where(c.id == pk, _is_untouched())).rowcount == 1
-    if withdrawn:
-        db.execute(tables.messages.delete().where(c.parent_pk == pk))
-    return withdrawn
+def add_ping(db: Connection, pk: int, ping: tuple[str, ...]) -> bool:
+    """False if Slack may have the message already."""
+    if message := rows.first(db, c.id == pk, _is_untouched()):
+        both = tuple(dict.fromkeys(message.data.ping + ping))
+        rows.update(db, pk, data=message.data.model_copy(update={"ping": both}))
+    return message is not None
+
+
+def update_repeat(
+    db: Connection, repeat: Outgoing, run_pk: int | None, ending_pk: int | None, count: int
+) -> None:
+    data = repeat.data.model_copy(update={"count": count})
+    rows.update(db, repeat.id, run_pk=run_pk, subject_pk=ending_pk, data=data)
+    staleness.mark(db, c.id == repeat.id, Redraw.SOON)
+
+
+def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
+    """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
+    if db.execute(tables.messages.delete().where(c.id == alert.id, _is_untouched())).rowcount:
+        db.execute(tables.messages.delete().where(c.parent_pk == alert.id, c.kind == Kind.PICTURE))
+        db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=storm_pk))
+        return add_ping(db, storm_pk, alert.data.ping)
+    data = rows.one(db, storm_pk).data
+    rows.update(db, storm_pk, data=data.model_copy(update={"earlier": (*data.earlier, alert.id)}))
+    return False
+
+
+def _awaits_mentions() -> Condition:
+    """A failure's notice waits a moment for its incident, which decides whom subscriptions ping."""
+    endings = tables.endings.c
+    untold = exists().where(endings.id == c.subject_pk, endings.needs_alerts, endings.state == State.FAILED)
+    is_watched = exists().where(tables.subscriptions.c.channel == c.channel)
+    return (c.kind == Kind.NOTICE) & (c.created_at > clock.after(-MENTIONS_SECONDS)) & untold & is_watched
 
 
 def _is_untouched() -> Condition:
@@ -150,6 +179,7 @@ def due(db: Connection, pictures: bool) -> list[Due]:
         .where(
             leases.is_due(tables.messages), (c.kind == Kind.PICTURE) if pictures else (c.kind != Kind.PICTURE)
         )
+        .where(~_awaits_mentions())
         .where(or_(parent.c.id.is_(None), parent.c.ts.is_not(None), parent.c.is_gone))
         .order_by(c.is_urgent.desc(), c.due_at, c.id)
     )

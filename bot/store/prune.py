@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Column, Connection, Table, exists, or_, select
 
 from bot.core.model.requests import Outcome
-from bot.core.model.runs import ACTIVE, UNSTARTED
+from bot.core.model.runs import ACTIVE, UNSTARTED, State
 from bot.store.records import Condition
 from bot.store.tables import dags, drafts, endings, incidents, messages, questions, requests, runs
 
@@ -29,6 +29,11 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
         later.c.due_at > runs.c.due_at,
     )
     is_unshown = ~runs.c.followed & (runs.c.changed_at < now - KEEP_UNSHOWN) & is_superseded
+    is_in_incident = exists().where(
+        incidents.c.closed_at.is_(None),
+        incidents.c.subject == runs.c.dag_id,
+        incidents.c.airflow == runs.c.airflow,
+    )
     run_is_old = or_(runs.c.changed_at < old, is_unshown)
     finished: list[tuple[Table, list[Condition]]] = [
         (drafts, [drafts.c.changed_at < now - KEEP_DRAFTS]),
@@ -54,7 +59,7 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
                 run_is_old,
                 runs.c.state.not_in(ACTIVE + UNSTARTED),
                 *map(_unused_by, (messages.c.run_pk, requests.c.run_pk, incidents.c.run_pk)),
-                ~exists().where(incidents.c.closed_at.is_(None), incidents.c.anchor_pk == runs.c.id),
+                ~(is_in_incident & (runs.c.state == State.FAILED)),
                 ~exists().where(endings.c.run_pk == runs.c.id, endings.c.needs_alerts),
             ],
         ),

@@ -233,11 +233,9 @@ def scheduled_successes(db: Connection, airflow: str) -> dict[str, datetime]:
     return _latest_scheduled(db, airflow, c.state == State.SUCCESS, c.due_at.is_not(None))
 
 
-def has_scheduled_success(db: Connection, dag: DagRef, due_since: datetime | None) -> bool:
-    return (
-        rows.count(db, _of(dag), c.run_type == "scheduled", c.state == State.SUCCESS, c.due_at >= due_since)
-        > 0
-    )
+def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:
+    query = select(c.id).where(_of(dag), c.state == State.SUCCESS, c.run_type != "backfill")
+    return list(db.scalars(query.order_by(c.changed_at.desc()).limit(limit)))
 
 
 def _latest_scheduled(db: Connection, airflow: str, *conditions: Condition) -> dict[str, datetime]:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, case, literal, select
+from sqlalchemy import ColumnElement, Connection, Table, case, literal, select, tuple_
 
 from bot.core import clock
 from bot.core.model.messages import Kind
 from bot.core.model.runs import ACTIVE
+from bot.core.model.subscriptions import Event
 from bot.store import tables
 
 Condition = ColumnElement[bool]
@@ -33,7 +34,14 @@ class Redraw(_Timing, Enum):
 Marks = Iterator[tuple[Condition, Redraw]]
 
 
-def _of_run(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+def _of_run(db: Connection, pk: int, redraw: Redraw) -> Marks:
+    # An alert also counts the runs of its incident, which a review brings up to date.
+    incidents, runs = tables.incidents.c, tables.runs.c
+    dag = select(runs.dag_id, runs.airflow).where(runs.id == pk)
+    about = (tuple_(incidents.subject, incidents.airflow).in_(dag), incidents.event == Event.FAILURE)
+    db.execute(
+        tables.incidents.update().where(*about, incidents.closed_at.is_(None)).values(needs_review=True)
+    )
     yield (c.run_pk == pk) & c.kind.in_((Kind.CARD, Kind.ALERT)), redraw
 
 
@@ -55,11 +63,13 @@ def _of_question(_db: Connection, pk: int, redraw: Redraw) -> Marks:
 
 def _of_incident(db: Connection, pk: int, redraw: Redraw) -> Marks:
     incidents = tables.incidents.c
-    message_pk = db.scalar(select(incidents.message_pk).where(incidents.id == pk))
+    message_pk, storm_pk = db.execute(
+        select(incidents.message_pk, incidents.storm_pk).where(incidents.id == pk)
+    ).one()
     if message_pk is None:
         return
-    yield (c.id == message_pk) & (c.kind == Kind.ALERT), redraw
-    yield (c.id == message_pk) & (c.kind == Kind.STORM), Redraw.SOON
+    yield (c.subject_pk == pk) & (c.kind == Kind.ALERT) & c.ts.is_not(None), redraw
+    yield c.id.in_((message_pk, storm_pk)), Redraw.SOON
     # A storm also lists the alerts that were posted just before it was known to be one.
     channel = select(incidents.channel).where(incidents.id == pk).scalar_subquery()
     later = select(c.id, c.data).where(c.id > message_pk, c.kind == Kind.STORM, c.channel == channel)
@@ -74,6 +84,10 @@ def _of_mute(db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield c.id.in_(alerts), redraw
 
 
+def _of_subscription(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & (c.kind == Kind.TAKE_OVER), redraw
+
+
 _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.runs: _of_run,
     tables.endings: _of_ending,
@@ -81,6 +95,7 @@ _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.questions: _of_question,
     tables.incidents: _of_incident,
     tables.mutes: _of_mute,
+    tables.subscriptions: _of_subscription,
 }
 
 

@@ -163,7 +163,11 @@ def watch(person, what, channel=MAIN_CHANNEL):
 
 def alerts(slack, channel=MAIN_CHANNEL):
     """The channel's messages, without those that say who turned alerts on or off."""
-    return [message for message in slack.messages(channel) if "turned o" not in message.text]
+    return [
+        message
+        for message in slack.messages(channel)
+        if not re.search("turned o|changed the alerts", message.text)
+    ]
 
 
 def run_id_on(message):

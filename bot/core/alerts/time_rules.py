@@ -1,5 +1,6 @@
 """When a run counts as slow, as not started, or as not done in time. The caller supplies the clock."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,11 @@ from bot.core.model.subscriptions import AlertOptions
 
 # A short job is not slow just because it took twice its usual few seconds.
 LEAST_OVERRUN = timedelta(minutes=5)
+
+
+def needs_usual(options: Iterable[AlertOptions], age: timedelta) -> bool:
+    """The usual time costs a request, so it is read only once it can matter."""
+    return age > LEAST_OVERRUN and not all(one.slow_minutes for one in options)
 
 
 def slow_after(options: AlertOptions, usual_seconds: float | None) -> timedelta | None:

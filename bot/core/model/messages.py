@@ -17,6 +17,7 @@ class Kind(StrEnum):
     ALERT = "alert"  # an incident
     REPEAT = "repeat"  # an ending
     STORM = "storm"
+    TAKE_OVER = "take_over"  # a subscription
     NOTE = "note"
 
 
@@ -25,7 +26,7 @@ class MessageData(Frozen):
 
     # Of a card: who else is pinged when its run ends.
     followers: tuple[str, ...] = ()
-    # Of a question: whom it mentions.
+    # Whom it mentions. A notice also mentions its card's people.
     ping: tuple[str, ...] = ()
     # Of a storm: the alerts that were posted before it was known to be one.
     earlier: tuple[int, ...] = ()
@@ -74,3 +75,7 @@ class Outgoing(Frozen):
     @property
     def thread_pk(self) -> int:
         return self.parent_pk or self.id
+
+    @property
+    def is_unsent(self) -> bool:
+        return self.ts is None and self.sending_since is None

@@ -1,15 +1,15 @@
-"""Subscriptions, the incidents that they open, and mutes."""
+"""What a channel has asked to hear of, and what it has muted."""
 
 from datetime import datetime, time
 from enum import StrEnum
 
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.selectors import Selector
-from bot.core.model.tracking import TrackedRun
 
 
 class Event(StrEnum):
     FAILURE = "failure"
+    TASK_FAILURE = "task_failure"
     SUCCESS = "success"
     SLOW = "slow"
     MISSED = "missed"
@@ -33,14 +33,49 @@ class AlertOptions(Frozen):
     zone: str = "UTC"
 
 
+class Scope(Frozen):
+    """The DAGs that one access rule covers."""
+
+    dags: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    airflows: tuple[str, ...] = ()
+
+
+class KnownRights(Frozen):
+    """A subscriber's rights when they were last checked, so that a loss can be noticed."""
+
+    scopes: tuple[Scope, ...] = ()
+    # Slack takes a deactivated account out of its groups, so they are remembered.
+    groups: tuple[str, ...] = ()
+    is_member: bool = False
+    is_active: bool = True
+    # A rule has taken away some or all of the subscription's DAGs.
+    is_cut: bool = False
+
+
 class Subscription(Frozen):
     id: int
     channel: str
+    maker_id: str
+    # Whose rights decide which DAGs it covers: whoever last changed it or took it over.
     user_id: str
     selector: Selector
     options: AlertOptions
     # When it was made or last changed: nothing earlier is told.
     since: datetime
+    rights: KnownRights | None = None
+
+    def belongs_to(self, user_id: str) -> bool:
+        return user_id in (self.maker_id, self.user_id)
+
+    @property
+    def target(self) -> DagRef:
+        """Its DAG, or its pattern in the place of one."""
+        return DagRef(self.selector.airflow, str(self.selector))
+
+    @property
+    def needs_owner(self) -> bool:
+        return self.rights is not None and (self.rights.is_cut or not self.rights.is_active)
 
 
 class Mute(Frozen):
@@ -54,43 +89,6 @@ class Mute(Frozen):
     user_id: str
     until: datetime
 
-
-class Incident(Frozen):
-    id: int
-    channel: str
-    airflow: str
-    event: Event
-    # What tells it from the other incidents of its event: a DAG, a run, a file.
-    subject: str
-    dag_id: str = ""
-    # Plain text: the bot's sentence, and a redacted error.
-    summary: str = ""
-    error: str = ""
-    subscriber_id: str
-    mentions: tuple[str, ...] = ()
-    count: int = 1
-    # The latest run and ending that it is about.
-    run_pk: int | None = None
-    ending_pk: int | None = None
-    # The latest scheduled run that failed, and when that was due.
-    anchor_pk: int | None = None
-    anchor_due_at: datetime | None = None
-    # Its own message or a storm's; None while it is muted.
-    message_pk: int | None = None
-    opened_at: datetime
-    closed_at: datetime | None = None
-    # Closed because nobody here watches it any more, which is no recovery.
-    is_dropped: bool = False
-
     @property
     def dag(self) -> DagRef:
         return DagRef(self.airflow, self.dag_id)
-
-    def is_closed_by(self, success: TrackedRun) -> bool:
-        """A manual run or an old backfill does not show that the schedule works again."""
-        if self.anchor_pk is None or success.id == self.anchor_pk:
-            return True
-        return success.is_scheduled and self.precedes(success)
-
-    def precedes(self, run: TrackedRun) -> bool:
-        return self.anchor_due_at is None or (run.due_at is not None and run.due_at > self.anchor_due_at)

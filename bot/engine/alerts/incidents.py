@@ -1,110 +1,79 @@
-"""An incident's life in a channel: one thread, or a line of a storm's summary."""
-
-from typing import Any
+"""Stores what was decided about an incident, and adds the messages that it calls for."""
 
 from sqlalchemy import Connection
 
 from bot.core import clock
-from bot.core.model.dags import Dag
+from bot.core.alerts import life, storms
+from bot.core.alerts.audience import Audience
+from bot.core.alerts.life import Decision
+from bot.core.alerts.storms import Placement, Step, Surroundings
+from bot.core.model.incidents import Incident, IncidentRun
 from bot.core.model.messages import Kind, MessageData, Outgoing
-from bot.core.model.subscriptions import MOMENTARY, Event, Incident
-from bot.engine.alerts.audience import Audience
-from bot.engine.dags.lookup import known_or_bare
+from bot.core.model.subscriptions import Event
+from bot.engine.alerts.audience import People, audiences, dags_of
 from bot.engine.runs.endings import add_picture
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as views
-from bot.slack.views import notes
-from bot.store import alerts, endings, messages
-from bot.store.staleness import Redraw
+from bot.slack.views import storms as storm_views
+from bot.store import alerts, endings, incidents, messages
 
 # An alert waits this long for its cause, and for the others of a storm.
 HOLD_SECONDS = 0.7
-STORM_SIZE = 5
-STORM_WINDOW_SECONDS = 60
-# A storm that goes on gets a new summary, as an edit notifies nobody.
-LONGEST_STORM_SECONDS = 300
 
 
-def open_incident(
-    engine: Engine, db: Connection, audience: Audience, airflow: str, event: Event, **values: Any
-) -> None:
-    if audience.is_muted and event in MOMENTARY:
+def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
+    if decision is None:
         return
-    incident = alerts.incidents.add(
-        db,
-        airflow=airflow,
-        channel=audience.channel,
-        event=event,
-        subscriber_id=audience.subscriber_id,
-        mentions=audience.mentions,
-        opened_at=clock.now(),
-        closed_at=clock.now() if event in MOMENTARY else None,
-        **values,
-    )
-    if not audience.is_muted:
-        announce(engine, db, incident)
+    incident, ping = incidents.save(db, decision.incident), decision.ping
+    if incident.ending_pk and incident.message_pk:
+        endings.diagnose_soon(db, incident.ending_pk)
+    if decision.news is life.News.NONE:
+        return
+    around, label = _surroundings(db, incident), engine.env_label(incident.airflow)
+    key = f"{incident.id}:{clock.now().timestamp()}"
+    match storms.place(decision, around, clock.now()):
+        case Placement(Step.POST_ALERT):
+            incidents.set_message(db, incident, _post_alert(db, key, incident, ping), around.own)
+        case Placement(Step.START_STORM, None, singles):
+            storm = _add_root(db, key, Kind.STORM, incident, ping)
+            for single in singles:
+                if messages.absorb(db, storm.id, single):
+                    incidents.move_to_message(db, single.id, storm.id)
+            incidents.set_message(db, incident, storm, around.own)
+        case Placement(Step.JOIN_STORM, Outgoing() as storm):
+            incidents.set_message(db, incident, storm, around.own)
+            _ping_in(db, key, storm, incident, ping, label)
+        case Placement(Step.PING_IN_THREAD, Outgoing() as own):
+            _ping_in(db, key, own, incident, ping, label)
+        case Placement(Step.PING_ON_CARD) if decision.on_card:
+            _ping_in(db, key, _told_on_card(db, incident, decision.on_card), incident, ping, label)
+        case Placement(Step.POST_REPEAT, Outgoing() as own):
+            data = MessageData(count=incident.count, ping=ping)
+            messages.reply(
+                db,
+                f"repeat:{key}",
+                Kind.REPEAT,
+                own,
+                run_pk=incident.run_pk,
+                subject_pk=incident.ending_pk,
+                data=data,
+                delay=HOLD_SECONDS,
+            )
+        case Placement(Step.UPDATE_REPEAT, Outgoing() as repeat):
+            messages.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
+        case Placement(Step.POST_PHASE, Outgoing() as own):
+            messages.add_note(db, own, f"phase:{key}", views.phase_note(incident, label))
+        case Placement(Step.POST_STORM_OVER, Outgoing() as own):
+            messages.add_note(db, own, f"phase:{key}", storm_views.over(incidents.told_by(db, own)))
 
 
-def announce(engine: Engine, db: Connection, incident: Incident) -> Outgoing:
-    recent = alerts.recent_messages(db, incident.channel, incident.event, clock.after(-STORM_WINDOW_SECONDS))
-    storms = [one for one in recent if one.kind is Kind.STORM and not is_past_storm(one)]
-    singles = [one for one in recent if one.kind is Kind.ALERT]
-    if storms:
-        message = _join_storm(engine, db, storms[-1], incident)
-    elif len(singles) + 1 >= STORM_SIZE:
-        message = _add_root(db, Kind.STORM, incident)
-        earlier = []
-        for single in singles:
-            if messages.withdraw_unsent(db, single.id):
-                alerts.move_to_message(db, single.id, message.id)
-            else:
-                earlier.append(single.id)
-        messages.rows.update(db, message.id, data=MessageData(earlier=tuple(earlier)))
-    else:
-        message = _add_root(db, Kind.ALERT, incident, run_pk=incident.run_pk, subject_pk=incident.id)
-        if ending := endings.rows.get(db, incident.ending_pk):
-            endings.diagnose_soon(db, ending.id)
-            if incident.event is Event.FAILURE:
-                add_picture(db, message, ending)
-    alerts.incidents.update(db, incident.id, message_pk=message.id)
-    return message
-
-
-def _add_root(db: Connection, kind: Kind, incident: Incident, **values: Any) -> Outgoing:
-    key = f"{kind}:{incident.id}:{incident.message_pk or 0}:{incident.opened_at.timestamp()}"
-    return messages.add(
-        db,
-        key,
-        kind,
-        incident.airflow,
-        incident.channel,
-        user_id=incident.subscriber_id,
-        delay=HOLD_SECONDS,
-        **values,
-    )
-
-
-def _join_storm(engine: Engine, db: Connection, storm: Outgoing, incident: Incident) -> Outgoing:
-    if incident.mentions and (storm.ts or storm.sending_since):
-        pinged = {slack_id for other in alerts.told_by(db, storm) for slack_id in other.mentions}
-        if new := [slack_id for slack_id in incident.mentions if slack_id not in pinged]:
-            subject = views.subject(incident, engine.env_label(incident.airflow))
-            messages.add_note(db, storm, f"joined:{incident.id}", notes.also_concerns(new, subject))
-    return storm
-
-
-def dags_of(engine: Engine, db: Connection, incident: Incident) -> list[Dag]:
-    """Whoever may view one of these may know of it."""
-    if (env := engine.environments.get(incident.airflow)) is None:
-        return []
-    if incident.event is Event.IMPORT_ERROR:
-        return env.catalog.in_file(db, incident.subject)
-    return [known_or_bare(engine, incident.dag)] if incident.dag_id else env.catalog.snapshot()
-
-
-def is_past_storm(message: Outgoing) -> bool:
-    """What its DAGs do from then on is news of its own."""
-    return message.kind is Kind.STORM and clock.since(message.created_at) >= LONGEST_STORM_SECONDS
+def follow_up(engine: Engine, db: Connection, channel: str, people: People) -> None:
+    """After a change to the channel's subscriptions, their rights or its mutes."""
+    here = alerts.subscriptions_in(db, channel)
+    for incident in incidents.open_in(db, channel):
+        if dags := dags_of(engine, db, incident):
+            audience = audiences(engine, db, here, dags, people).get(channel, Audience())
+            apply(engine, db, life.follow(incident, audience, clock.now()))
 
 
 def message_of(db: Connection, incident: Incident) -> Outgoing | None:
@@ -113,23 +82,49 @@ def message_of(db: Connection, incident: Incident) -> Outgoing | None:
     return None if message is None or message.is_gone else message
 
 
-def close_incident(db: Connection, incident: Incident, markup: str | None) -> None:
-    """With no `markup` its message changes, but nothing more is said."""
-    alerts.incidents.update(db, incident.id, Redraw.NOW, closed_at=clock.now())
-    if (message := messages.rows.get(db, incident.message_pk)) is None:
-        return
-    is_storm = message.kind is Kind.STORM
-    if not markup:
-        return
-    if not is_storm:
-        messages.add_note(db, message, f"over:{incident.id}", markup)
-    elif not alerts.count_open_in_message(db, message.id):
-        told = alerts.told_by(db, message)
-        # While a backlog is worked through, the summary itself is still to come.
-        if message.ts and all(other.closed_at for other in told):
-            messages.add_note(db, message, f"over:{incident.id}", notes.storm_over(len(told)))
-    elif is_past_storm(message):
-        # When they all recover together, a few are named and the summary counts the rest.
-        named = messages.count_replies_since(db, message.id, clock.after(-STORM_WINDOW_SECONDS))
-        if named < STORM_SIZE:
-            messages.add_note(db, message, f"over:{incident.id}", markup)
+def _surroundings(db: Connection, incident: Incident) -> Surroundings:
+    own, since = message_of(db, incident), clock.now() - storms.WINDOW
+    return Surroundings(
+        own,
+        incidents.recent_messages(db, incident.channel, incident.event, since),
+        messages.replies_since(db, own.id, since) if own else (),
+        incidents.count_open(db, own, but=[incident.id]) if own else 0,
+    )
+
+
+def _add_root(db: Connection, key: str, kind: Kind, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
+    is_own = kind is Kind.ALERT
+    return messages.add(
+        db,
+        f"{kind}:{key}",
+        kind,
+        incident.airflow,
+        incident.channel,
+        user_id=incident.subscriber_id,
+        run_pk=incident.run_pk if is_own else None,
+        subject_pk=incident.id if is_own else None,
+        data=MessageData(ping=ping),
+        delay=HOLD_SECONDS,
+    )
+
+
+def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
+    alert = _add_root(db, key, Kind.ALERT, incident, ping)
+    if ending := endings.rows.get(db, incident.ending_pk):
+        endings.diagnose_soon(db, ending.id)
+        if incident.event is Event.FAILURE:
+            add_picture(db, alert, ending)
+    return alert
+
+
+def _told_on_card(db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
+    card = next(one for one in messages.cards(db, run.run_pk) if one.channel == incident.channel)
+    return messages.notice_of(db, card, run.ending_pk) or card
+
+
+def _ping_in(
+    db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
+) -> None:
+    """An edit notifies nobody, so a message that has been posted gets a reply instead."""
+    if ping and not (message.kind is not Kind.CARD and messages.add_ping(db, message.id, ping)):
+        messages.add_note(db, message, f"ping:{key}", views.also_concerns(ping, incident, label))

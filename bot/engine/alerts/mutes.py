@@ -1,136 +1,121 @@
 """Mutes a DAG in a channel, or a whole subscription, and ends the mute in time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
 from bot.core import clock
+from bot.core.alerts import life
+from bot.core.alerts.audience import active_mute
+from bot.core.alerts.storms import STORM_SIZE
 from bot.core.errors import Refusal
 from bot.core.model.dags import DagRef
-from bot.core.model.subscriptions import Event, Incident, Mute
+from bot.core.model.incidents import Incident
+from bot.core.model.messages import Outgoing
+from bot.core.model.subscriptions import Mute, Subscription
 from bot.core.security.access import Right
-from bot.engine.alerts import incidents, subscriptions
-from bot.engine.alerts.audience import Audience, audiences, wanting
+from bot.engine.alerts import subscriptions
+from bot.engine.alerts.audience import People, audiences, dags_of, people_of
+from bot.engine.alerts.incidents import follow_up, message_of
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import notes
-from bot.slack.views.run_parts import dag_name
-from bot.slack.views.text import code
-from bot.store import alerts, messages
-from bot.store.staleness import Redraw
+from bot.slack.views import alerts as views
+from bot.slack.views import watch_notes
+from bot.store import alerts, incidents, messages
+
+DOUBLE_CLICK_SECONDS = 10
 
 
 def mute_incident(engine: Engine, actor: Actor, incident_pk: int, seconds: int) -> None:
     """Mutes its DAG in its channel; 0 seconds ends that."""
     with engine.db.read() as db:
-        if (incident := alerts.incidents.get(db, incident_pk)) is None:
+        if (incident := incidents.rows.get(db, incident_pk)) is None:
             raise Refusal("That alert is too old to mute. Mute its subscription instead.")
-        here = alerts.subscriptions_in(db, incident.channel)
-    dag = engine.dag(incident.dag)
-    is_own = {one.user_id for one in here if one.selector.matches(dag)} <= {actor.person.id}
-    access.require(engine, actor, Right.VIEW if is_own else Right.OPERATE, dag, "mute")
-    with engine.adding_work() as db:
-        what = dag_name(dag.dag_id, engine.env_label(dag.airflow))
-        markup = _set(db, actor, incident.channel, dag.ref, None, seconds, what)
-        if markup and (message := incidents.message_of(db, incident)):
-            messages.add_note(db, message, f"muted:{actor.person.id}:{clock.now().timestamp()}", markup)
+        thread = message_of(db, incident)
+    _mute_dag(engine, actor, incident.channel, incident.dag, seconds, thread)
 
 
 def mute_subscription(engine: Engine, actor: Actor, pk: int, seconds: int) -> None:
     subscription = subscriptions.manageable(engine, actor, pk, "mute")
-    selector = subscription.selector
-    with engine.adding_work() as db:
-        about = DagRef(selector.airflow, str(selector))
-        if markup := _set(
-            db, actor, subscription.channel, about, pk, seconds, f"the alerts for {code(str(selector))}"
-        ):
-            subscriptions.say(db, subscription.channel, actor, markup)
+    _set(engine, actor, subscription.channel, subscription.target, seconds, subscription=subscription)
+
+
+def unmute(engine: Engine, actor: Actor, mute_pk: int) -> None:
+    with engine.db.read() as db:
+        mute = alerts.mutes.get(db, mute_pk)
+    if mute is None:
+        raise Refusal("That mute has ended already.")
+    if mute.subscription_pk:
+        mute_subscription(engine, actor, mute.subscription_pk, 0)
+    else:
+        _mute_dag(engine, actor, mute.channel, mute.dag, 0, None)
+
+
+def _mute_dag(
+    engine: Engine, actor: Actor, channel: str, ref: DagRef, seconds: int, thread: Outgoing | None
+) -> None:
+    dag = engine.dag(ref)
+    with engine.db.read() as db:
+        covering = [one for one in alerts.subscriptions_in(db, channel) if one.selector.matches(dag)]
+    is_own = all(one.belongs_to(actor.person.id) for one in covering)
+    access.require(engine, actor, Right.VIEW if is_own else Right.OPERATE, dag, "mute")
+    _set(engine, actor, channel, ref, seconds, thread=thread)
 
 
 def _set(
-    db: Connection,
+    engine: Engine,
     actor: Actor,
     channel: str,
-    about: DagRef,
-    subscription_pk: int | None,
+    target: DagRef,
     seconds: int,
-    what: str,
-) -> str | None:
-    """Returns what to tell the channel; None when nothing changed."""
-    target = {
-        "airflow": about.airflow,
-        "dag_id": "" if subscription_pk else about.dag_id,
-        "subscription_pk": subscription_pk,
-    }
-    until = clock.after(seconds)
-    old = next(
-        (mute for mute in alerts.mutes_in(db, channel) if mute.model_dump(include=set(target)) == target),
-        None,
-    )
-    is_double_click = old and abs((until - old.until).total_seconds()) < 10
-    if is_double_click or not (old or seconds):
-        return None
-    alerts.mutes.delete(db, [old.id] if old else [])
-    # One that ends now is ended like any other, so that what it held back is told.
-    mute = alerts.mutes.add(
-        db, Redraw.ROUTINE, channel=channel, user_id=actor.person.id, until=until, **target
-    )
-    actor.record(
-        db, "mute" if seconds else "unmute", "done", about, detail=f"until {until:%Y-%m-%d %H:%M} UTC"
-    )
-    return notes.muted(mute, what) if seconds else notes.unmuted(actor.person.id, what)
+    subscription: Subscription | None = None,
+    thread: Outgoing | None = None,
+) -> None:
+    until, pk = clock.after(seconds), subscription.id if subscription else None
+    with engine.adding_work() as db:
+        old = active_mute(alerts.mutes_in(db, channel), clock.now(), None if pk else target, pk)
+        is_double_click = old and seconds and abs((until - old.until).total_seconds()) < DOUBLE_CLICK_SECONDS
+        if is_double_click or not (old or seconds):
+            return
+        if old:
+            alerts.remove_mute(db, old.id)
+        # One that ends now is ended like any other, so that what it held back is told.
+        alerts.add_mute(db, channel, target, pk, actor.person.id, until)
+        actor.record(
+            db, "mute" if seconds else "unmute", "done", target, detail=f"until {until:%Y-%m-%d %H:%M} UTC"
+        )
+        label = engine.env_label(target.airflow)
+        markup = watch_notes.muted(
+            actor.person, subscription or target.dag_id, label, until if seconds else None
+        )
+        subscriptions.say(db, channel, actor.person.id, markup, thread)
 
 
 def end_mutes(engine: Engine) -> None:
     with engine.db.read() as db:
-        over = alerts.mutes_over_by(db, clock.now())
-    for mute in over:
-        standing = _still_standing(engine, mute)
+        over = [
+            (mute, alerts.subscriptions_in(db, mute.channel))
+            for mute in alerts.mutes_over_by(db, clock.now())
+        ]
+    for mute, here in over:
+        people = people_of(engine, here)
         with engine.adding_work() as db:
             if alerts.mutes.get(db, mute.id):
-                alerts.mutes.delete(db, [mute.id])
-                _tell_end(engine, db, mute, standing)
+                alerts.remove_mute(db, mute.id)
+                follow_up(engine, db, mute.channel, people)
+                _tell_end(engine, db, mute, here, people)
 
 
-def _still_standing(engine: Engine, mute: Mute) -> list[tuple[Incident, Audience]]:
-    """The incidents that this mute covered, and that no other does."""
-    with engine.db.read() as db:
-        here, standing = alerts.subscriptions_in(db, mute.channel), alerts.open_in(db, mute.channel)
-    found = []
-    for incident in standing:
-        with engine.db.read() as db:
-            dags = incidents.dags_of(engine, db, incident)
-        wanted = wanting(here, incident.event)
-        by_subscription = any(
-            one.id == mute.subscription_pk and any(map(one.selector.matches, dags)) for one in wanted
-        )
-        if by_subscription or (mute.dag_id and incident.dag == (mute.airflow, mute.dag_id)):
-            hearing = audiences(engine, wanted, dags, ping_owners=incident.event is not Event.OUTAGE)
-            found += [(incident, audience) for audience in hearing if not audience.is_muted]
-    return found
-
-
-def _tell_end(
-    engine: Engine, db: Connection, mute: Mute, standing: Sequence[tuple[Incident, Audience]]
-) -> None:
-    for incident, audience in standing:
-        alerts.incidents.update(db, incident.id, mentions=audience.mentions)
-        if incidents.message_of(db, incident) is None:
-            incidents.announce(engine, db, alerts.incidents.one(db, incident.id))
-    by_message = defaultdict(list)
-    for stale, _ in standing:
-        incident = alerts.incidents.one(db, stale.id)
-        by_message[incident.message_pk].append(incident)
-    for message_pk, told in by_message.items():
-        message = messages.rows.one(db, message_pk)
-        markup = notes.mute_over(told, engine.env_label(told[0].airflow))
+def _tell_end(engine: Engine, db: Connection, mute: Mute, here: list[Subscription], people: People) -> None:
+    """Under each message whose incidents this mute covered, and no other does."""
+    by_message: dict[int, list[Incident]] = defaultdict(list)
+    for incident in incidents.open_in(db, mute.channel):
+        audience = audiences(engine, db, here, dags_of(engine, db, incident), people).get(mute.channel)
+        if audience and (message := message_of(db, incident)) and life.is_freed(incident, mute, audience):
+            by_message[message.id].append(incident)
+    for pk, told in by_message.items():
+        message, markup = messages.rows.one(db, pk), views.mute_over(told, engine.env_label(told[0].airflow))
         # Its thread may be days old, so the channel is shown this too.
-        messages.add_note(
-            db,
-            message,
-            f"unmuted:{mute.id}:{message_pk}",
-            markup,
-            broadcast=bool(message.ts) and len(by_message) < incidents.STORM_SIZE,
-        )
+        is_broadcast = bool(message.ts) and len(by_message) < STORM_SIZE
+        messages.add_note(db, message, f"unmuted:{mute.id}:{pk}", markup, is_broadcast)

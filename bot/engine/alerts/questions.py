@@ -9,7 +9,7 @@ from bot.core.model.runs import Question
 from bot.core.model.subscriptions import Subscription
 from bot.core.model.tracking import TrackedQuestion
 from bot.core.security.access import Right
-from bot.engine.alerts.audience import audiences
+from bot.engine.alerts.audience import read_audiences
 from bot.engine.runs import reconcile
 from bot.engine.runtime import access
 from bot.engine.runtime.engine import Engine
@@ -38,7 +38,11 @@ def poll(engine: Engine, env: Environment) -> None:
 
 def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Sequence[Subscription]) -> None:
     dag = env.catalog.get(question.run.dag_id)
-    hearing = {one.channel: one for one in audiences(engine, subscriptions, [dag]) if not one.is_muted}
+    hearing = {
+        channel: one
+        for channel, one in read_audiences(engine, subscriptions, [dag]).items()
+        if not one.is_muted
+    }
     with engine.db.read() as db:
         run, known = runs.find(db, question.run), questions.with_key(db, _key(question))
         cards = messages.cards(db, run.id) if run else []

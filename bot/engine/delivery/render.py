@@ -5,22 +5,24 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from bot.core import clock
+from bot.core.alerts.audience import active_mute, wanting
 from bot.core.model.conversations import is_direct
 from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.requests import Request
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import TrackedRun
-from bot.engine.alerts.audience import audiences, mute_of, wanting
+from bot.engine.alerts.audience import read_audiences
 from bot.engine.requests.approvals import approvers
 from bot.engine.runs.display import shown
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as alert_views
-from bot.slack.views import card, notes
+from bot.slack.views import card, notes, storms, watch_notes
 from bot.slack.views import questions as question_views
 from bot.slack.views.blocks import Message
 from bot.slack.views.run_parts import RunDisplay
-from bot.store import alerts, endings, messages, questions, requests, runs
+from bot.store import alerts, endings, incidents, messages, questions, requests, runs
 
 
 class Rendering(NamedTuple):
@@ -66,20 +68,19 @@ def _notice(rendering: Rendering) -> Message:
     with rendering.engine.db.read() as db:
         run, parent = rendering.shown(db, message.subject_pk), messages.rows.one(db, message.parent_pk)
     ping = [message.user_id, *(() if message.diverted_from else parent.data.followers)]
-    if run.ending and run.ending.state in (State.FAILED, State.SUCCESS):
-        ping += _subscribers_mentions(
-            rendering, run.run, Event.FAILURE if run.ending.state is State.FAILED else Event.SUCCESS
-        )
+    ping += message.data.ping
+    if run.ending and run.ending.state is State.SUCCESS:
+        ping += _wanting_successes(rendering, run.run)
     return card.notice(run, [slack_id for slack_id in ping if slack_id])
 
 
-def _subscribers_mentions(rendering: Rendering, run: TrackedRun, event: Event) -> list[str]:
+def _wanting_successes(rendering: Rendering, run: TrackedRun) -> list[str]:
     engine = rendering.engine
     with engine.db.read() as db:
-        here = wanting(alerts.subscriptions_in(db, rendering.message.channel), event)
+        here = wanting(alerts.subscriptions_in(db, rendering.message.channel), Event.SUCCESS)
     dags = [engine.environment(run.airflow).catalog.get(run.dag_id)] if here else []
-    hearing = audiences(engine, here, dags, ping_owners=event is Event.FAILURE)
-    return [slack_id for audience in hearing for slack_id in audience.mentions]
+    hearing = read_audiences(engine, here, dags).values()
+    return [slack_id for audience in hearing for slack_id in audience.wanting(Event.SUCCESS).mentions]
 
 
 def _question(rendering: Rendering) -> Message:
@@ -94,31 +95,40 @@ def _question(rendering: Rendering) -> Message:
 
 
 def _alert(rendering: Rendering) -> Message:
-    with rendering.engine.db.read() as db:
-        incident = alerts.incidents.one(db, rendering.message.subject_pk)
-        run = rendering.shown(db, incident.ending_pk) if rendering.message.run_pk else None
-        mutes = alerts.active_mutes(db, incident.channel)
-    mute = mute_of(mutes, incident.dag) if incident.dag_id else None
-    return alert_views.alert(
-        incident, rendering.engine.env_label(incident.airflow), run, mute, rendering.is_shared
-    )
+    engine, message = rendering.engine, rendering.message
+    with engine.db.read() as db:
+        incident = incidents.rows.one(db, message.subject_pk)
+        run = runs.rows.get(db, incident.run_pk)
+        ending = endings.rows.get(db, incident.ending_pk)
+        display = shown(engine, db, run, rendering.is_shared, ending) if run else None
+        mute = active_mute(alerts.mutes_in(db, incident.channel), clock.now(), incident.dag)
+    label = engine.env_label(incident.airflow)
+    return alert_views.alert(incident, label, display, mute, rendering.is_shared, message.data.ping)
 
 
 def _repeat(rendering: Rendering) -> Message:
+    message = rendering.message
     with rendering.engine.db.read() as db:
         return alert_views.repeat(
-            rendering.shown(db, rendering.message.subject_pk), rendering.message.data.count
+            rendering.shown(db, message.subject_pk), message.data.count, message.data.ping
         )
 
 
 def _storm(rendering: Rendering) -> Message:
     engine, message = rendering.engine, rendering.message
     with engine.db.read() as db:
-        told = alerts.told_by(db, message)
+        told = incidents.told_by(db, message)
     if message.diverted_from:
         # In a DM it is no longer the channel's, whose subscribers may each view other DAGs.
         told = [incident for incident in told if incident.subscriber_id == message.user_id]
-    return alert_views.storm(message.id, told, engine.env_label)
+    return storms.summary(message.id, told, engine.env_label, message.data.ping)
+
+
+def _take_over(rendering: Rendering) -> Message:
+    with rendering.engine.db.read() as db:
+        subscription = alerts.subscriptions.get(db, rendering.message.subject_pk)
+    label = rendering.engine.env_label(subscription.selector.airflow) if subscription else ""
+    return watch_notes.needs_owner(subscription, label)
 
 
 def _note(rendering: Rendering) -> Message:
@@ -134,5 +144,6 @@ _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {
     Kind.ALERT: _alert,
     Kind.REPEAT: _repeat,
     Kind.STORM: _storm,
+    Kind.TAKE_OVER: _take_over,
     Kind.NOTE: _note,
 }

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from bot.core.alerts import life
 from bot.core.model.conversations import is_direct, is_person
 from bot.core.model.messages import Kind, MessageData, Outgoing
-from bot.engine.alerts.audience import audiences, wanting
-from bot.engine.alerts.incidents import dags_of
+from bot.engine.alerts.audience import dags_of, read_audiences
 from bot.engine.runtime.engine import Engine
-from bot.store import alerts, messages
+from bot.store import alerts, incidents, messages
 
 
 class Route(NamedTuple):
@@ -58,13 +58,11 @@ def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]
     with engine.db.read() as db:
         if message.kind is Kind.NOTICE:
             return set(messages.rows.one(db, message.parent_pk).data.followers)
-        told = alerts.told_by(db, message)
+        told = incidents.told_by(db, message)
         if message.kind is not Kind.ALERT or not told:
             return {incident.subscriber_id for incident in told}
-        wanted, dags = (
-            wanting(alerts.subscriptions_in(db, channel), told[0].event),
-            dags_of(engine, db, told[0]),
-        )
+        here, dags = alerts.subscriptions_in(db, channel), dags_of(engine, db, told[0])
+    hearing = [life.followers(told[0], one) for one in read_audiences(engine, here, dags).values()]
     return {
-        one.user_id for one in wanted if any(not heard.is_muted for heard in audiences(engine, [one], dags))
+        one.subscription.user_id for audience in hearing for one in audience.listeners if not one.is_muted
     }

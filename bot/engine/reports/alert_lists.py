@@ -1,38 +1,104 @@
-"""The lists behind /dag-watch and a storm's summary."""
+"""What one person is shown of a channel's subscriptions, mutes and storms."""
 
+from bot.core import clock
+from bot.core.alerts import subscribers
+from bot.core.alerts.audience import active_mute, active_mutes
 from bot.core.errors import Refusal
-from bot.engine.alerts import incidents, subscriptions
-from bot.engine.alerts.audience import mute_of
+from bot.core.model.dags import Dag
+from bot.core.model.selectors import Selector
+from bot.core.model.subscriptions import Mute, Subscription
+from bot.engine.alerts import subscriptions
+from bot.engine.alerts.audience import dags_of
+from bot.engine.dags import lookup
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views.alerts import STORM_PAGE, storm_list
-from bot.slack.views.blocks import Block
-from bot.slack.views.watch import subscription_list
-from bot.store import alerts, messages, runs
+from bot.slack.views import storms as storm_views
+from bot.slack.views import watch as views
+from bot.slack.views.blocks import Block, Message
+from bot.store import alerts, incidents, messages, runs
+
+
+def listed(engine: Engine, actor: Actor) -> list[Subscription]:
+    """Those of the person's conversation, without any that names a DAG which they may not view."""
+    channel, viewable = subscriptions.conversation_of(engine, actor), access.permitted(engine, actor)
+    with engine.db.read() as db:
+        here = alerts.subscriptions_in(db, channel)
+    return [
+        one
+        for one in here
+        if one.belongs_to(actor.person.id)
+        or one.selector.kind != "dag"
+        or viewable(lookup.known_or_bare(engine, one.target))
+    ]
+
+
+def _mutes(engine: Engine, actor: Actor) -> list[Mute]:
+    channel, viewable = subscriptions.conversation_of(engine, actor), access.permitted(engine, actor)
+    with engine.db.read() as db:
+        here = active_mutes(alerts.mutes_in(db, channel), clock.now())
+    return [one for one in here if one.subscription_pk or viewable(lookup.known_or_bare(engine, one.dag))]
+
+
+def mutes_over(engine: Engine, actor: Actor, dag: Dag | None = None) -> list[Mute]:
+    """The mutes of the person's conversation: all, or those that silence this DAG."""
+    if not (mutes := _mutes(engine, actor)):
+        return []
+    covering = {one.id for one in listed(engine, actor) if dag is None or one.selector.matches(dag)}
+    return [
+        one
+        for one in mutes
+        if (one.subscription_pk in covering if one.subscription_pk else dag is None or one.dag == dag.ref)
+    ]
 
 
 def subscriptions_report(engine: Engine, actor: Actor, page: int) -> Block:
-    channel = subscriptions.conversation_of(engine, actor)
-    with engine.db.read() as db:
-        mutes = alerts.active_mutes(db, channel)
-    listed = subscriptions.listed(engine, actor, channel)
-    rows = [(one, engine.env_label(one.selector.airflow), mute_of(mutes, None, [one])) for one in listed]
-    return subscription_list(rows, page, channel)
+    mutes, channel = _mutes(engine, actor), subscriptions.conversation_of(engine, actor)
+    rows = [(one, active_mute(mutes, clock.now(), subscription_pk=one.id)) for one in listed(engine, actor)]
+    of_dags = [mute for mute in mutes if not mute.subscription_pk]
+    return views.subscription_list(rows, of_dags, engine.env_label, page, channel)
+
+
+def subscribed_report(engine: Engine, actor: Actor, subscribed: subscriptions.Subscribed) -> Message:
+    subscription, selector = subscribed.subscription, subscribed.subscription.selector
+    matching = list(filter(selector.matches, lookup.visible(engine, actor, selector.airflow)))
+    is_known = all(
+        env.catalog.is_loaded.is_set() for env in lookup.chosen_environments(engine, selector.airflow)
+    )
+    refs = {dag.ref for dag in matching}
+    mutes = [
+        one
+        for one in _mutes(engine, actor)
+        if (one.subscription_pk == subscription.id if one.subscription_pk else one.dag in refs)
+    ]
+    number, is_elsewhere = len(matching) if is_known else None, subscription.channel != actor.channel
+    return views.subscribed(subscription, engine.env_label, number, mutes, subscribed.is_new, is_elsewhere)
+
+
+def unsubscribe(engine: Engine, actor: Actor, typed: Selector | None) -> Message:
+    """With nothing typed it removes the only subscription, and asks before it removes several."""
+    here = listed(engine, actor)
+    if typed is None and len(here) != 1:
+        return views.remove_all(here, engine.env_label)
+    gone = subscribers.named(here, typed) if typed else here
+    subscriptions.remove(engine, actor, *(one.id for one in gone))
+    name = typed.text.lower() if typed and typed.kind == "dag" else ""
+    dags = [dag for dag in lookup.visible(engine, actor) if dag.dag_id.lower() == name]
+    covering = [one for one in here if one not in gone and any(map(one.selector.matches, dags))]
+    return views.removed(gone, covering, engine.env_label)
 
 
 def storm_report(engine: Engine, actor: Actor, pk: int, page: int) -> Block:
-    viewable, rows = access.permitted(engine, actor), []
+    viewable, size = access.permitted(engine, actor), storm_views.PAGE_SIZE
     with engine.db.read() as db:
         if (storm := messages.rows.get(db, pk)) is None:
             raise Refusal("That summary is too old for the bot to remember.")
-        told = [
-            one for one in alerts.told_by(db, storm) if any(map(viewable, incidents.dags_of(engine, db, one)))
-        ]
-        for incident in told[page * STORM_PAGE : (page + 1) * STORM_PAGE]:
+        told = [one for one in incidents.told_by(db, storm) if any(map(viewable, dags_of(engine, db, one)))]
+        rows = []
+        for incident in told[page * size : (page + 1) * size]:
             run = runs.rows.get(db, incident.run_pk)
             rows.append(
                 (incident, engine.env_label(incident.airflow), shown(engine, db, run) if run else None)
             )
-    return storm_list(pk, rows, page, len(told), actor.channel)
+    return storm_views.listing(pk, rows, page, len(told), actor.channel)

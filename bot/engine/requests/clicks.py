@@ -44,18 +44,23 @@ def place_on_run(db: Connection, origin: Origin, action: str) -> Placement | Non
     """For an action that is taken once between two endings of a run. The caller checks the run's state."""
     assert origin.run is not None
     run, key = runs.rows.one(db, origin.run.id), f"{action}:{origin.run.id}:{origin.run.endings}"
-    if other := requests.standing_with_key(db, key):
-        if other.user_id == origin.actor.person.id and clock.since(other.created_at) < DOUBLE_CLICK_SECONDS:
-            return None
-        state = (
-            "is waiting for approval"
-            if other.outcome is Outcome.AWAITING_APPROVAL
-            else "was asked for already"
-        )
-        raise Refusal(f"This {other.action} {state}, so I did nothing more.")
+    if is_double_click(db, origin, key):
+        return None
     if run.endings != origin.run.endings:
         raise Refusal(words.stale_button(action, run.state))
     return Placement(key, run, _thread(db, origin, run))
+
+
+def is_double_click(db: Connection, origin: Origin, key: str) -> bool:
+    """Any other second request with this key is refused."""
+    if (other := requests.standing_with_key(db, key)) is None:
+        return False
+    if other.user_id == origin.actor.person.id and clock.since(other.created_at) < DOUBLE_CLICK_SECONDS:
+        return True
+    state = (
+        "is waiting for approval" if other.outcome is Outcome.AWAITING_APPROVAL else "was asked for already"
+    )
+    raise Refusal(f"This {other.action} {state}, so I did nothing more.")
 
 
 def _thread(db: Connection, origin: Origin, run: TrackedRun) -> Outgoing | None:

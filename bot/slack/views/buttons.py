@@ -33,6 +33,7 @@ REJECT = "reject"
 SHOW_TERMS = "show_terms"
 ANSWER = "answer"
 MUTE = "mute"
+RETRY_ALL = "retry_all"
 SHOW_STORM = "show_storm"
 
 

@@ -15,6 +15,7 @@ STATUS = {
 WATCH = {
     "sales_*": "get failures and recoveries here; also for a DAG, `tag:finance` or `owner:data`",
     "": "list, add, edit, mute and remove the subscriptions here, and choose more events",
+    "remove sales_*": "or `off`: stop one subscription here, or all",
 }
 
 

@@ -1,7 +1,7 @@
 """/dag-watch: the list of a channel's subscriptions, and the form that edits one."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import time
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from bot.slack.views.blocks import (
     Message,
     actions,
     button,
+    confirmation,
     context,
     input_block,
     modal,
@@ -20,6 +21,7 @@ from bot.slack.views.blocks import (
     present,
     section,
 )
+from bot.slack.views.run_parts import dag_name
 from bot.slack.views.text import code, escape, mention, mentions, when
 
 EDIT = "watch_edit"
@@ -27,9 +29,20 @@ MENU = "watch_menu"
 PAGE = "watch_page"
 FORM = "watch_form"
 GROUPS = "watch_groups"
+LIST = "watch_list"
+UNMUTE = "watch_unmute"
+TAKE_OVER = "watch_take_over"
+REMOVE_ALL = "watch_remove_all"
 REMOVE = -1
 PAGE_SIZE = 20
+MOST_MUTES = 20
 MOST_MINUTES = 7 * 24 * 60
+UNMUTED = "The mute has ended."
+SEE_THREAD = "I have your request. The summary's thread will say what comes of it."
+NOTHING = "Nothing is watched here yet."
+
+# From an Airflow's name to what readers are shown of it.
+Label = Callable[[str], str]
 
 
 class EventWords(NamedTuple):
@@ -40,6 +53,7 @@ class EventWords(NamedTuple):
 
 EVENTS = {
     Event.FAILURE: EventWords("Failures and recoveries", "failures and recoveries"),
+    Event.TASK_FAILURE: EventWords("A task fails, even if its run goes on", "failed tasks"),
     Event.SUCCESS: EventWords("Every success", "every success"),
     Event.SLOW: EventWords("A run takes too long", "slow runs"),
     Event.MISSED: EventWords("A scheduled run does not start", "late starts"),
@@ -76,47 +90,103 @@ def mute_menu(action_id: str, pk: int, is_muted: bool, more: Sequence[Block] = (
     }
 
 
+def muted_line(mute: Mute, env_label: str) -> str:
+    what = "A subscription" if mute.subscription_pk else dag_name(mute.dag_id, env_label)
+    return f"🔇 {what} is muted here by {mention(mute.user_id)} until {when(mute.until)}."
+
+
+def mute_blocks(mutes: Sequence[Mute], label: Label, most: int = MOST_MUTES) -> list[Block]:
+    blocks = [
+        section(muted_line(mute, label(mute.airflow)), button("Unmute", UNMUTE, str(mute.id)))
+        for mute in mutes[:most]
+    ]
+    more = len(mutes) - most
+    return blocks + ([context(f"And {words.count(more, 'more mute')}.")] if more > 0 else [])
+
+
 def subscribed(
-    subscription: Subscription, env_label: str, matching: int | None, is_new: bool, elsewhere: bool
+    subscription: Subscription,
+    label: Label,
+    matching: int | None,
+    mutes: Sequence[Mute],
+    is_new: bool,
+    elsewhere: bool,
 ) -> Message:
     place = "Your DM with me" if elsewhere else "This conversation"
     gets = "now gets" if is_new else "already gets"
-    text = f"🔔 {place} {gets} alerts for {describe(subscription, env_label)}."
+    text = f"🔔 {place} {gets} alerts for {describe(subscription, label(subscription.selector.airflow))}."
     covers = (
         f"It covers {words.count(matching, 'DAG')} now, and any that are added later."
         if matching
         else "No DAG matches it yet; any that is added will."
     )
     blocks = [section(text, button("Edit", EDIT, str(subscription.id)))]
-    return Message(
-        text, blocks + ([] if subscription.selector.kind == "dag" or matching is None else [context(covers)])
+    blocks += [] if subscription.selector.kind == "dag" or matching is None else [context(covers)]
+    return Message(text, blocks + mute_blocks(mutes, label, most=3))
+
+
+def _listed(subscriptions: Sequence[Subscription], label: Label) -> str:
+    lines = [f"• {describe(one, label(one.selector.airflow))}" for one in subscriptions[:10]]
+    return "\n".join(lines + ([f"and {len(subscriptions) - 10:,} more"] if len(subscriptions) > 10 else []))
+
+
+def removed(gone: Sequence[Subscription], still_covering: Sequence[Subscription], label: Label) -> Message:
+    text = "🔕 Turned off:" if gone else "No subscription here names exactly that, so I removed none."
+    blocks = [section(f"{text}\n{_listed(gone, label)}".strip())]
+    if still_covering:
+        hint = "To silence one DAG of a pattern, mute it from its alert."
+        blocks += [section(f"It is still covered by:\n{_listed(still_covering, label)}"), context(hint)]
+    return Message(text, blocks)
+
+
+def remove_all(subscriptions: Sequence[Subscription], label: Label) -> Message:
+    if not subscriptions:
+        return Message(NOTHING, [section(NOTHING)])
+    text = f"This conversation has {len(subscriptions):,} subscriptions. Name one to remove, or turn all off."
+    ask = confirmation(
+        "Turn all off?", "Their settings and mentions are not kept.", "Turn all off", "Keep them"
     )
+    newest = str(max(one.id for one in subscriptions))
+    offer = button("Turn all off", REMOVE_ALL, newest, "danger", ask)
+    return Message(text, [section(f"{text}\n{_listed(subscriptions, label)}"), actions([offer])])
 
 
 def subscription_list(
-    rows: Sequence[tuple[Subscription, str, Mute | None]], page: int, channel: str
+    rows: Sequence[tuple[Subscription, Mute | None]],
+    dag_mutes: Sequence[Mute],
+    label: Label,
+    page: int,
+    channel: str,
 ) -> Block:
-    blocks = [] if rows else [section("Nothing is watched here yet.")]
+    blocks = mute_blocks(dag_mutes, label) + ([] if rows else [section(NOTHING)])
     page = min(page, max(0, len(rows) - 1) // PAGE_SIZE)
-    for subscription, env_label, mute in rows[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]:
-        facts = [f"Added by {mention(subscription.user_id)}"]
-        facts += (
-            [f"mentions {mentions(subscription.options.mentions)}"] if subscription.options.mentions else []
-        )
-        facts += [f"🔇 muted by {mention(mute.user_id)} until {when(mute.until)}"] if mute else []
-        menu = mute_menu(
-            MENU, subscription.id, mute is not None, [option("Remove", f"{subscription.id}:{REMOVE}")]
-        )
-        blocks += [
-            section(describe(subscription, env_label)),
-            context(" · ".join(facts)),
-            actions([button("Edit", EDIT, str(subscription.id)), menu]),
-        ]
+    for subscription, mute in rows[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]:
+        blocks += _subscription_blocks(subscription, label(subscription.selector.airflow), mute)
     offers = [button("Add a subscription", EDIT, "new", "primary")]
     if len(rows) > PAGE_SIZE:
         pages = (len(rows) - 1) // PAGE_SIZE + 1
         offers.append(button(f"Next page ({page + 1} of {pages})", PAGE, str((page + 1) % pages)))
-    return modal("Alerts here", [*blocks, actions(offers)], metadata=json.dumps({"channel": channel}))
+    return modal("Alerts here", [*blocks, actions(offers)], LIST, metadata=json.dumps({"channel": channel}))
+
+
+def _subscription_blocks(subscription: Subscription, env_label: str, mute: Mute | None) -> list[Block]:
+    pk, holder, rights = subscription.id, mention(subscription.user_id), subscription.rights
+    facts = [f"Added by {mention(subscription.maker_id)}"]
+    facts += [f"now run by {holder}"] if subscription.user_id != subscription.maker_id else []
+    facts += [f"mentions {mentions(subscription.options.mentions)}"] if subscription.options.mentions else []
+    facts += [f"🔇 muted by {mention(mute.user_id)} until {when(mute.until)}"] if mute else []
+    offers = [
+        button("Edit", EDIT, str(pk)),
+        mute_menu(MENU, pk, mute is not None, [option("Remove", f"{pk}:{REMOVE}")]),
+    ]
+    if rights and subscription.needs_owner:
+        facts.append(
+            f"⚠️ stopped for the DAGs that {holder} may no longer view"
+            if rights.is_cut
+            else f"⚠️ the account of {holder} is deactivated"
+        )
+        offers.insert(0, button("Take over", TAKE_OVER, str(pk), "primary"))
+    return [section(describe(subscription, env_label)), context(" · ".join(facts)), actions(offers)]
 
 
 def group_option(group_id: str, handle: str) -> Block:

@@ -1,6 +1,6 @@
 """Format 2. Each step is a module in `migrations/format_2`."""
 
-from bot.store.migrations.format_2 import renames, secrets
+from bot.store.migrations.format_2 import incidents, renames, secrets
 
 revision = "2"
 down_revision = "1"
@@ -9,3 +9,4 @@ down_revision = "1"
 def upgrade() -> None:
     secrets.upgrade()
     renames.upgrade()
+    incidents.upgrade()

@@ -1,0 +1,114 @@
+"""Whose rights a subscription goes by, what the channel is told when they change, and twins."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bot.core.model.conversations import is_direct
+from bot.core.model.dags import Dag
+from bot.core.model.selectors import Selector
+from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Scope, Subscription
+from bot.core.security.access import Person, Policy, Right, Rule
+
+
+class Change(Enum):
+    NONE = auto()
+    DEACTIVATED = auto()
+    RIGHTS_CUT = auto()
+    RIGHTS_BACK = auto()
+
+
+class RightsCheck(NamedTuple):
+    rights: KnownRights
+    change: Change = Change.NONE
+
+
+def _as_when_active(subscription: Subscription, person: Person) -> Person:
+    """A channel's alerts outlive their subscriber's account, but never the rules that named it."""
+    if person.is_active or is_direct(subscription.channel):
+        return person
+    known = subscription.rights or person
+    return person._replace(is_active=True, is_member=known.is_member, groups=frozenset(known.groups))
+
+
+def viewable(policy: Policy, subscription: Subscription, person: Person | None) -> Callable[[Dag], bool]:
+    """With no `person`, as for a subscription that was added a moment ago, its known rights count."""
+    if person is None:
+        known = subscription.rights or KnownRights()
+        person = Person(subscription.user_id, is_member=known.is_member, groups=frozenset(known.groups))
+    return policy.viewable(_as_when_active(subscription, person), subscription.channel)
+
+
+def rights_of(policy: Policy, person: Person, channel: str) -> KnownRights:
+    rules = [
+        r for r in policy.rules if r.grants(Right.VIEW, False) and r.names(person) and r.holds_in(channel)
+    ]
+    scopes = tuple(
+        Scope(dags=tuple(one.dags), tags=tuple(one.tags), airflows=tuple(one.airflows)) for one in rules
+    )
+    return KnownRights(scopes=scopes, groups=tuple(sorted(person.groups)), is_member=person.is_member)
+
+
+def check_rights(
+    policy: Policy, subscription: Subscription, person: Person, dags: Iterable[Dag]
+) -> RightsCheck:
+    """`dags` are those that it matches, and are read only when the rules have changed."""
+    granted = rights_of(policy, _as_when_active(subscription, person), subscription.channel)
+    known, rights = subscription.rights or granted, granted.model_copy(update={"is_active": person.is_active})
+    if not rights.scopes or (rights.scopes != known.scopes and _loses_dags(known, rights, dags)):
+        # What they had is kept, to notice when it comes back.
+        cut = known.model_copy(update={"is_cut": True, "is_active": person.is_active})
+        return RightsCheck(cut, Change.NONE if known.is_cut else Change.RIGHTS_CUT)
+    if not person.is_active and (known.is_active or known.is_cut):
+        return RightsCheck(rights, Change.DEACTIVATED)
+    return RightsCheck(rights, Change.RIGHTS_BACK if known.is_cut else Change.NONE)
+
+
+def _loses_dags(known: KnownRights, rights: KnownRights, dags: Iterable[Dag]) -> bool:
+    before, after = ([Rule("", **scope.model_dump()) for scope in one.scopes] for one in (known, rights))
+    return any(
+        any(one.covers(dag) for one in before) and not any(one.covers(dag) for one in after) for dag in dags
+    )
+
+
+def twin(
+    policy: Policy,
+    here: Iterable[Subscription],
+    selector: Selector,
+    options: AlertOptions,
+    dags: Sequence[Dag],
+) -> Subscription | None:
+    """One that already gives all that a new one would, which covers `dags`."""
+    alike = (one for one in here if one.selector == selector and _includes(one.options, options))
+    working = (one for one in alike if not (one.rights and one.rights.is_cut))
+    return next((one for one in working if all(map(viewable(policy, one, None), dags))), None)
+
+
+def since_after_edit(old: Subscription, selector: Selector, options: AlertOptions, now: datetime) -> datetime:
+    """One that asks for more is told nothing of the past. Any other edit loses no failure."""
+    asks_no_more = selector == old.selector and _includes(
+        old.options, options.model_copy(update={"mentions": ()})
+    )
+    return old.since if asks_no_more else now
+
+
+def named(here: Iterable[Subscription], typed: Selector) -> list[Subscription]:
+    """By name alone, so that the subscription of a DAG that is gone can be removed too."""
+    return [
+        one
+        for one in here
+        if (one.selector.kind, one.selector.text.lower()) == (typed.kind, typed.text.lower())
+        and typed.airflow in ("", one.selector.airflow)
+    ]
+
+
+def _includes(existing: AlertOptions, wanted: AlertOptions) -> bool:
+    differing = {
+        Event.SLOW: existing.slow_minutes != wanted.slow_minutes,
+        Event.MISSED: existing.late_minutes != wanted.late_minutes,
+        Event.DEADLINE: (existing.deadline, existing.zone) != (wanted.deadline, wanted.zone),
+    }
+    return set(wanted.mentions) <= set(existing.mentions) and all(
+        event in existing.events and not differing.get(event) for event in wanted.events
+    )

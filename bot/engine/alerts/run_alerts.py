@@ -1,0 +1,98 @@
+"""Reviews a DAG's incidents whenever one of its runs has changed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from cachetools import TTLCache
+from sqlalchemy import Connection
+
+from bot.airflow.errors import Unavailable
+from bot.core import clock
+from bot.core.alerts import failures, life
+from bot.core.alerts import runs as incident_runs
+from bot.core.alerts.audience import Audience
+from bot.core.model.dags import DagRef
+from bot.core.model.incidents import UNRESOLVED, Incident
+from bot.core.model.runs import State
+from bot.core.model.subscriptions import Event
+from bot.core.model.tracking import Ending
+from bot.engine.alerts.audience import audiences, people_of
+from bot.engine.alerts.incidents import apply
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.worker import report
+from bot.slack.gateway import SlackUnavailable
+from bot.store import alerts, endings, incidents, messages, runs
+from bot.store.database import StoreUnavailable
+
+SET_ASIDE_SECONDS = 30
+
+
+class RunAlerts:
+    def __init__(self, engine: Engine, env: Environment) -> None:
+        self._engine, self._env = engine, env
+        # DAGs whose review raised, so that they hold up no others.
+        self._set_aside: TTLCache[str, bool] = TTLCache(10_000, SET_ASIDE_SECONDS)
+
+    def review_changed(self) -> None:
+        with self._engine.db.read() as db:
+            changed = endings.dags_awaiting_alerts(db, self._env.name) + incidents.dags_to_review(
+                db, self._env.name
+            )
+        for dag_id in [one for one in dict.fromkeys(changed) if one not in self._set_aside]:
+            try:
+                self._review(dag_id)
+            except (SlackUnavailable, StoreUnavailable, Unavailable):
+                raise
+            except Exception as error:
+                report(error, dag_id=dag_id)
+                self._set_aside[dag_id] = True
+
+    def _review(self, dag_id: str) -> None:
+        engine, dag = self._engine, self._env.catalog.get(dag_id)
+        with engine.db.read() as db:
+            people_needed = [
+                one for one in alerts.subscriptions_to(db, dag.airflow) if one.selector.matches(dag)
+            ]
+        people = people_of(engine, people_needed)
+        with engine.adding_work() as db:
+            hearing = audiences(engine, db, alerts.subscriptions_to(db, dag.airflow), [dag], people)
+            untold = endings.take_for_alerts(db, dag.ref)
+            by_channel = defaultdict(list)
+            for incident in incidents.take_for_review(db, dag.ref):
+                by_channel[incident.channel].append(incident)
+            if hearing or by_channel:
+                standing = [one for here in by_channel.values() for one in here]
+                dag_runs = _read_runs(db, dag.ref, standing, untold)
+                for channel in {*hearing, *by_channel}:
+                    audience = hearing.get(channel, Audience())
+                    for decision in failures.review(
+                        channel, by_channel[channel], dag_runs, audience, clock.now()
+                    ):
+                        apply(engine, db, decision)
+                self._tell_successes(db, untold, hearing)
+
+    def _tell_successes(self, db: Connection, untold: Sequence[Ending], hearing: dict[str, Audience]) -> None:
+        for ending in (one for one in untold if one.state is State.SUCCESS):
+            wanting = {channel: one.wanting(Event.SUCCESS, at=ending.at) for channel, one in hearing.items()}
+            for channel in {key for key, one in wanting.items() if one.listeners} - _cards_in(
+                db, ending.run_pk
+            ):
+                run = runs.rows.one(db, ending.run_pk)
+                success = life.success(channel, run.dag, incident_runs.at_ending(run, ending), clock.now())
+                apply(self._engine, db, life.begin(success, wanting[channel]))
+
+
+def _cards_in(db: Connection, run_pk: int) -> set[str]:
+    return {card.channel for card in messages.cards(db, run_pk)}
+
+
+def _read_runs(
+    db: Connection, dag: DagRef, standing: Sequence[Incident], untold: Sequence[Ending]
+) -> failures.DagRuns:
+    pks = {run.run_pk for one in standing if not one.closed_at for run in one.having(*UNRESOLVED)}
+    pks |= {ending.run_pk for ending in untold} | set(runs.latest_successes(db, dag))
+    stored = {run.id: run for run in runs.by_ids(db, list(pks))}
+    last = endings.latest_of(db, stored.values())
+    cards = {pk: _cards_in(db, pk) for pk, run in stored.items() if run.followed}
+    return incident_runs.gather(dag, stored, last, untold, cards)

@@ -1,0 +1,98 @@
+"""Retries every run that an incident shows as still failed."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from bot.airflow.errors import AirflowError, Unavailable
+from bot.core.errors import Refusal
+from bot.core.model.dags import Frozen
+from bot.core.model.incidents import Status
+from bot.core.model.requests import Outcome, Request
+from bot.core.model.runs import State
+from bot.core.security.redaction import redact
+from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.actions.retry import Retry
+from bot.engine.requests.clicks import is_double_click
+from bot.engine.requests.record import record
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.slack.views import alerts as words
+from bot.store import incidents, messages, runs
+
+
+class FailedRun(Frozen):
+    pk: int
+    run_id: str
+    # Of the ending that the person saw.
+    mark: str
+
+
+class RetryAll(Action):
+    name = "retry all"
+
+    incident_pk: int
+    failed: tuple[FailedRun, ...]
+
+    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
+        incident = incidents.rows.one(db, self.incident_pk)
+        key = f"{self.name}:{incident.id}:{incident.count}:{len(self.failed)}"
+        if is_double_click(db, origin, key):
+            return None
+        clicked = messages.posted_as(db, origin.actor.channel, origin.message_ts)
+        return Placement(key, origin.run, clicked or messages.rows.get(db, incident.message_pk))
+
+    def terms(self) -> Sequence[str]:
+        return [run.run_id for run in self.failed]
+
+    def audit_detail(self) -> str:
+        return ", ".join(self.terms())
+
+    def perform(self, job: Job) -> None:
+        refusals = []
+        for run in self.failed:
+            with job.engine.db.read() as db:
+                of_run = job._replace(stored_run=runs.rows.one(db, run.pk))
+            try:
+                Retry(mark=run.mark).perform(of_run)
+            except Unavailable:
+                raise
+            except AirflowError as error:
+                refusals.append((run.run_id, error))
+        if len(refusals) == len(self.failed):
+            raise refusals[0][1]
+        reasons = [(run_id, redact(str(error))) for run_id, error in refusals]
+        with job.engine.adding_work() as db:
+            person = job.request.user_name
+            job.tell(db, "done", *words.retried_all(person, len(self.failed), reasons))
+
+    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+        if outcome is not Outcome.DONE:
+            marks = {run.pk: run.mark for run in self.failed}
+            moved = sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
+            super().closed(db, job, outcome, words.retry_all_stopped(reason, moved, len(marks)))
+
+
+def retry_all(
+    engine: Engine, actor: Actor, incident_pk: int, count: int, message_ts: str | None
+) -> Request | None:
+    """`count` is how many failures the incident had when the button was drawn."""
+    with engine.db.read() as db:
+        if (incident := incidents.rows.get(db, incident_pk)) is None:
+            raise Refusal("That alert is too old for the bot to remember. Look its runs up in Airflow.")
+        stored = runs.by_ids(db, [run.run_pk for run in incident.having(Status.FAILED)])
+    dag, failed = engine.dag(incident.dag), [run for run in stored if run.state is State.FAILED]
+    may_retry_any = access.may(engine, actor, RetryAll.right, dag)
+    # Without the right for the DAG, a person may retry only their own runs.
+    for run in [] if may_retry_any else failed:
+        access.require(engine, actor, RetryAll.right, dag, RetryAll.name, run)
+    if not failed:
+        raise Refusal("None of these runs is still failed, so I retried none.")
+    if incident.count != count:
+        raise Refusal(
+            "Another run has failed since that button was drawn, so I retried none. Press it again."
+        )
+    marks = tuple(FailedRun(pk=run.id, run_id=run.run_id, mark=run.ending_mark) for run in failed)
+    origin = Origin(actor, dag, None if may_retry_any else failed[0], message_ts)
+    return record(engine, RetryAll(incident_pk=incident_pk, failed=marks), origin)

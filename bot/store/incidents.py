@@ -1,0 +1,85 @@
+"""Incidents, and the messages that tell of them."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from bot.core.model.dags import DagRef
+from bot.core.model.incidents import Incident
+from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.subscriptions import Event
+from bot.store import messages, tables
+from bot.store.records import Condition, Records
+from bot.store.staleness import Redraw
+
+rows = Records(tables.incidents, Incident)
+c = tables.incidents.c
+_IS_OPEN = c.closed_at.is_(None)
+
+
+def save(db: Connection, incident: Incident) -> Incident:
+    values = incident.model_dump(exclude={"id"})
+    if not incident.id:
+        return rows.add(db, **values)
+    # So that the alert is redrawn whenever the run that it shows changes.
+    its_alert = (messages.c.subject_pk == incident.id) & (messages.c.kind == Kind.ALERT)
+    db.execute(tables.messages.update().where(its_alert).values(run_pk=incident.run_pk))
+    rows.update(db, incident.id, Redraw.NOW, **values)
+    return incident
+
+
+def set_message(db: Connection, incident: Incident, message: Outgoing, old: Outgoing | None) -> None:
+    """A summary that it leaves goes on listing it."""
+    storm_pk = incident.storm_pk or (old.id if old and old.kind is Kind.STORM else None)
+    rows.update(db, incident.id, message_pk=message.id, storm_pk=storm_pk)
+
+
+def move_to_message(db: Connection, old_pk: int, new_pk: int) -> None:
+    db.execute(tables.incidents.update().where(c.message_pk == old_pk).values(message_pk=new_pk))
+
+
+def open_about(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
+    about = [] if subject is None else [c.subject == subject]
+    return rows.where(db, _IS_OPEN, c.airflow == airflow, c.event == event, *about)
+
+
+def open_in(db: Connection, channel: str) -> list[Incident]:
+    return rows.where(db, _IS_OPEN, c.channel == channel)
+
+
+def _failures_of(dag: DagRef) -> Condition:
+    return (c.subject == dag.dag_id) & (c.airflow == dag.airflow) & (c.event == Event.FAILURE)
+
+
+def take_for_review(db: Connection, dag: DagRef) -> list[Incident]:
+    """The DAG's open failure incidents and each channel's newest, oldest first."""
+    db.execute(tables.incidents.update().where(_failures_of(dag), c.needs_review).values(needs_review=False))
+    newest = select(func.max(c.id)).where(_failures_of(dag)).group_by(c.channel)
+    return rows.where(db, _failures_of(dag), _IS_OPEN | c.id.in_(newest))
+
+
+def dags_to_review(db: Connection, airflow: str) -> list[str]:
+    return list(db.scalars(select(c.dag_id).where(c.needs_review, c.airflow == airflow).distinct()))
+
+
+def _told_by(message: Outgoing) -> Condition:
+    pks = [message.id, *message.data.earlier]
+    return c.message_pk.in_(pks) | c.storm_pk.in_(pks)
+
+
+def told_by(db: Connection, message: Outgoing) -> list[Incident]:
+    """A storm also lists the alerts that were sent before it was known to be one."""
+    return rows.where(db, _told_by(message))
+
+
+def count_open(db: Connection, message: Outgoing, but: Collection[int]) -> int:
+    return rows.count(db, _told_by(message), _IS_OPEN, c.id.not_in(but))
+
+
+def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
+    """The alerts and storms that tell of incidents opened in this channel lately."""
+    lately = (c.opened_at >= since) | (_IS_OPEN & (messages.c.created_at >= since))
+    query = select(messages.c.id).join(tables.incidents, c.message_pk == messages.c.id).distinct()
+    pks = db.scalars(query.where(lately, c.channel == channel, c.event == event, ~messages.c.is_gone))
+    return messages.rows.where(db, messages.c.id.in_(list(pks)))
