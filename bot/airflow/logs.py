@@ -49,10 +49,20 @@ def _event_lines(line: str) -> Iterator[str]:
     source, level = str(event.get("logger") or ""), str(event.get("level") or "info").upper()
     # Airflow 3.0 names the stream and the signal only in keys of their own.
     source += f".{event['chan']}" if "chan" in event else ""
-    text = f"{event.get('event')}" + (f" ({event['signal']})" if "signal" in event else "")
+    text = _text(event)
     yield from f"[{event.get('timestamp') or ''}] {{{source}}} {level} - {text}".split("\n")
     if isinstance(chain := event.get("error_detail"), list):
         yield from "\n".join(_traceback(chain)).split("\n")
+
+
+def _text(event: dict[str, Any]) -> str:
+    """Airflow 3 puts into keys of their own what Airflow 2 says in the message."""
+    text = str(event.get("event"))
+    if text == "Task exited" and "exit_code" in event:
+        return f"Task failed due to SystemExit({event['exit_code']})"
+    if text == "DagRun finished with failed state.":
+        return f"{event.get('dag_id')} failed with failed state {event.get('state')}"
+    return text + "".join(f" ({event[key]})" for key in ("signal", "error", "reason") if event.get(key))
 
 
 def _traceback(chain: list[dict[str, Any]]) -> Iterator[str]:
@@ -62,6 +72,10 @@ def _traceback(chain: list[dict[str, Any]]) -> Iterator[str]:
         for frame in error.get("frames") or ():
             yield f'  File "{frame.get("filename")}", line {frame.get("lineno")}, in {frame.get("name")}'
         yield f"{error.get('exc_type')}: {error.get('exc_value') or ''}".removesuffix(": ")
+        yield from error.get("exc_notes") or ()
+        for number, member in enumerate(error.get("exceptions") or (), 1):
+            yield f"+---------------- {number} ----------------"
+            yield from _traceback(member)
         if position and error.get("is_cause"):
             yield "The above exception was the direct cause of the following exception:"
         elif position:

@@ -4,29 +4,28 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from bot.core.diagnosis.log_window import LOG_CUT, TRACEBACK, Chain, Line, Raised, Window
+from bot.core.diagnosis.causes import ranking, traces, wording
+from bot.core.diagnosis.causes.lines import without_colour
+from bot.core.diagnosis.causes.ranking import LONGEST_CAUSE, Cause
+from bot.core.diagnosis.log_window import LINES_AFTER, LOG_CUT, TRACEBACK, Raised, Window
 from bot.core.model.runs import Task
 from bot.core.security.redaction import redact
 from bot.core.text import words
 
 LONGEST_LINE = 400
-LONGEST_CAUSE = 500
 LONGEST_EXCERPT = 9000
+TRIGGERED_RUN_FAILED = "The DAG run that it triggered failed."
 
-# Exceptions that say only that another program failed.
-_ONLY_AN_EXIT_CODE = re.compile(
-    r"Bash command failed|non-zero exit|returned a failure|[Dd]ocker container failed|not in success state"
-    r"|exit (?:status|code) ?[=:]? ?\d|Cannot execute: .*Error code"
-)
-_SIGN_OFF = re.compile(r"Execution halted|Calls: |make(?:\[\d+\])?: \*\*\*|[\W_]*$")
-_SOUNDS_LIKE_AN_ERROR = re.compile(r"(?i)(?:error|exception|fatal)\b")
+_KILL_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(137|-9)\b|died with <Signals.SIGKILL")
+_CRASH_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(139|-11)\b|died with <Signals.SIGSEGV")
 _KILLED = re.compile(r"Task exited with return code -\d|Process terminated by signal")
 _STOPPED = re.compile(
     r"Received SIGTERM|externally set to|should(?:n't| not) be running|AirflowTaskTerminated"
 )
 _STOPPED_CAUSE = "The task was stopped from outside: marked in Airflow, or its worker shut down."
+_SENSOR_WAIT = re.compile(r"run duration of (\d{1,9})(?:\.\d+)? seconds")
+_TRIGGERED_DAG = re.compile(r"(?:AirflowException: )?([\w.-]+) failed with failed state")
 _AIRFLOW_FRAME = re.compile(r'\s*File ".*-packages/airflow/')
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
 class LogReading(NamedTuple):
@@ -35,6 +34,8 @@ class LogReading(NamedTuple):
     # The task never ran, or its log has not been uploaded yet.
     is_empty: bool
     is_partial: bool
+    # The DAG whose run this task triggered and saw fail. The cause does not name it, as not all may view it.
+    triggered_dag_id: str = ""
 
 
 def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogReading:
@@ -42,119 +43,117 @@ def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogRea
     window = Window(lines, clean.longest_input)
     if not (window.before or window.error or window.has_started or window.is_partial):
         return LogReading("The task left no log, so it may never have started.", "", True, False)
-    before = [line._replace(text=clean(line.text)) for line in window.before]
-    cause = _clip(_cause(window, before, task, clean), LONGEST_CAUSE)
-    return LogReading(cause, _excerpt(window, before, clean), False, window.is_partial)
+    raised = [one.message[0] for one in window.error.raised if one.message] if window.error else []
+    summary = traces.without_module(clean.redact(raised[-1])) if raised else ""
+    child = _TRIGGERED_DAG.match(summary or (window.before[-1].text if window.before else ""))
+    if child:
+        cause = Cause(TRIGGERED_RUN_FAILED)
+    else:
+        cause = _reported_cause(window, summary, task, clean) if summary else _unreported_cause(window, clean)
+    text = _clip(cause.text, LONGEST_CAUSE) or "The task failed, and its log does not say why."
+    return LogReading(
+        text, _excerpt(window, cause, clean), False, window.is_partial, child[1] if child else ""
+    )
 
 
 class _Cleaner:
-    """Redacts a line, then clips it."""
-
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = list(secrets)
         # A line that was cut on the way in may end in half a secret, at its most escaped.
         self._unsafe_end = 500 + 12 * max(map(len, self._secrets), default=0)
-        self.longest_input = 4000 + 2 * self._unsafe_end
+        self.longest_input = 8000 + 2 * self._unsafe_end
 
-    def __call__(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         # The line has lost its prefix since it was cut.
         was_cut = len(text) > self.longest_input - 400
-        text = redact(_COLOUR.sub("", text), self._secrets)
-        if was_cut:
-            text = text[: -self._unsafe_end] + "…"
-        # A progress bar redraws its line.
-        return _clip(text.rstrip().rpartition("\r")[2], LONGEST_LINE)
+        text = redact(without_colour(redact(text, self._secrets)), self._secrets)
+        return text[: -self._unsafe_end] + "…" if was_cut else text
+
+    def __call__(self, text: str) -> str:
+        return _clip(self.redact(text), LONGEST_LINE)
 
 
 def _clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _cause(window: Window, before: Sequence[Line], task: Task, clean: _Cleaner) -> str:
-    if window.error and (raised := [one for one in window.error.raised if one.message]):
-        message = [clean(text) for text in raised[-1].message]
-        summary = _summary(message)
-        if summary.startswith("AirflowTaskTimeout"):
-            return f"The task ran past its time limit and was stopped{_after(task)}."
-        if summary.startswith("AirflowSensorTimeout"):
-            return f"The sensor timed out: what it waited for had not come{_after(task)}."
-        if _STOPPED.search(summary):
-            return _STOPPED_CAUSE
-        if _ONLY_AN_EXIT_CODE.search(message[0]):
-            # ECS puts the container's last lines into the message.
-            if "logs from Cloudwatch" in message[0]:
-                return _last_output(message[1:]) or summary
-            if not summary.startswith("CalledProcessError"):
-                return _last_output(_program_output(before)) or summary
-            # The output of a Python task's child may be logged late, or never, so the command is named too.
-            late = [clean(line.text) for line in window.after if line.is_printed]
-            output = _last_output(_program_output(before) + late)
-            return f"{_clip(output, LONGEST_CAUSE * 3 // 5)}\n{summary}".lstrip()
-        first = window.error.first
-        if first and first.message and first is not raised[-1]:
-            root = _summary([clean(first.message[0])])
-            if root.partition(": ")[2] not in summary:
-                return f"{_clip(summary, LONGEST_CAUSE * 3 // 5)}\nCaused by {root}"
-        return summary
+def _reported_cause(window: Window, summary: str, task: Task, clean: _Cleaner) -> Cause:
+    if summary.startswith("AirflowTaskTimeout"):
+        return Cause(f"The task ran past its time limit and was stopped{_after(task)}.")
+    if summary.startswith("AirflowSensorTimeout"):
+        # A sensor that reschedules itself starts anew for each poke, so only its message has the whole wait.
+        waited = _SENSOR_WAIT.search(summary)
+        after = f" after {words.duration(int(waited[1]))}" if waited else ""
+        pokes = [clean(line.text) for line in window.before if re.match(r"Poking (?!callable)", line.text)]
+        return Cause(
+            "\n".join([f"The sensor timed out: what it waited for had not come{after}.", *pokes[-1:]])
+        )
+    if _STOPPED.search(summary):
+        return Cause(_STOPPED_CAUSE)
+    if window.is_oom_killed:
+        return Cause("A container of the pod was killed for lack of memory (OOMKilled).")
+    report = next(iter(window.report.all()), None)
+    cause = ranking.choose(window.output, report, clean.redact)
+    if not (wording.is_exit_code(summary) or summary.startswith("CalledProcessError")):
+        return cause
+    if kill := _KILL_CODE.search(summary):
+        killed = f"It was killed (exit code {kill[1] or -9}), most likely for lack of memory."
+        return (
+            cause._replace(text=f"{killed}\n{cause.text}")
+            if "memory" in cause.text.lower()
+            else Cause(killed)
+        )
+    if crash := _CRASH_CODE.search(summary):
+        crashed = f"It crashed with a segmentation fault (exit code {crash[1] or -11})."
+        return (
+            cause._replace(text=f"{crashed}\n{cause.text}")
+            if wording.strength(cause.text)
+            else Cause(crashed)
+        )
+    return cause
+
+
+def _unreported_cause(window: Window, clean: _Cleaner) -> Cause:
     if window.is_partial:
-        return "The log could not be read as far as the error. Open it in Airflow."
-    return _cause_without_report(before)
-
-
-def _cause_without_report(lines: Sequence[Line]) -> str:
+        return Cause("The log could not be read as far as the error. Open it in Airflow.")
+    lines = list(window.before)
     texts = [line.text for line in lines]
     if any(map(_STOPPED.search, texts)):
-        return _STOPPED_CAUSE
+        return Cause(_STOPPED_CAUSE)
     if killed := next(filter(_KILLED.match, texts), None):
         is_memory = "-9" in killed or "memory" in killed
-        return "The task was killed, most likely for lack of memory." if is_memory else "The task crashed."
+        return Cause(
+            "The task was killed, most likely for lack of memory." if is_memory else "The task crashed."
+        )
     errors = [index for index, line in enumerate(lines) if line.level in ("ERROR", "CRITICAL")]
     # Airflow 3 logs all of stderr as errors, and an error that the task outlived is not the cause.
     if errors and sum(bool(line.level) for line in lines[errors[-1] :]) <= 2:
-        return _exception_in(texts) or texts[errors[-1]]
-    return "The log ends with no error: the task was marked failed, or its worker was lost."
+        return ranking.choose(window.output, None, clean.redact)
+    return Cause("The log ends with no error: the task was marked failed, or its worker was lost.")
 
 
 def _after(task: Task) -> str:
     return "" if task.seconds is None else f" after {words.duration(task.seconds)}"
 
 
-def _summary(message: Sequence[str]) -> str:
-    """The type without its module, and the message's first lines."""
-    return re.sub(r"^(?:[\w<>]+\.)+(?=\w+(?::|$))", "", "\n".join(message[:3]), flags=re.MULTILINE, count=1)
-
-
-def _program_output(lines: Sequence[Line]) -> list[str]:
-    """A pod's lines carry their container's name; the others around them are the operator's."""
-    in_pod = (re.match(r"\[[\w-]+\] (.*)", line.text) for line in lines if "pod" in line.source.lower())
-    return [match[1] for match in in_pod if match] or [
-        line.text for line in lines if not re.search("pod|kubernetes", line.source.lower())
-    ]
-
-
-def _last_output(output: Sequence[str]) -> str:
-    last = [text.strip() for text in output if not _SIGN_OFF.match(text)][-4:]
-    if not last:
-        return ""
-    # A program often adds a hint or a summary below its error.
-    error = next((text for text in reversed(last) if _SOUNDS_LIKE_AN_ERROR.search(text)), last[-1])
-    return last[-1] if error == last[-1] else f"{_clip(error, LONGEST_CAUSE * 3 // 5)}\n{last[-1]}"
-
-
-def _exception_in(texts: Iterable[str]) -> str:
-    chain = Chain()
-    for text in texts:
-        chain.add(text)
-    return _summary(chain.raised[-1].message[:1]) if chain.raised else ""
-
-
-def _excerpt(window: Window, before: Sequence[Line], clean: _Cleaner) -> str:
-    """The error has first claim on the room, and the lines before it get the rest."""
+def _excerpt(window: Window, cause: Cause, clean: _Cleaner) -> str:
+    """The lines that the cause was quoted from have first claim on the room, then the end of the log."""
     raised = window.error.raised if window.error else ()
-    error = [line for one in raised for line in _traceback(one, clean)]
-    after = [clean(line.text) for line in window.after] + ([LOG_CUT] if window.is_partial else [])
-    lines = [line.text for line in before] + error + after
-    room, kept = LONGEST_EXCERPT, []
+    lines = [clean(line.text) for line in window.before]
+    lines += [line for one in raised for line in _traceback(one, clean)]
+    lines += [clean(line.text) for line in window.after[:LINES_AFTER]] + [LOG_CUT] * window.is_partial
+    errors = [error for passage in cause.passages for error in passage.errors]
+    sources = dict.fromkeys(clean.redact(raw) for error in errors for raw in (*error.lines, *error.tail))
+    ending = _last(lines, LONGEST_EXCERPT)
+    if all(source.strip() in ending for source in sources):
+        return ending
+    passage = _clip("\n".join(sources), LONGEST_EXCERPT // 2)
+    heading = "\n\n[The end of the log:]\n"
+    return passage + heading + _last(lines, LONGEST_EXCERPT - len(passage) - len(heading))
+
+
+def _last(lines: Sequence[str], room: int) -> str:
+    kept = []
     for line in reversed(lines):
         room -= len(line) + 1
         if room < 0:

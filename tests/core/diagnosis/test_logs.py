@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from bot.airflow.logs import lines_of
 from bot.core.diagnosis import log_window
-from bot.core.diagnosis.failure import LONGEST_CAUSE, LONGEST_EXCERPT, read_log
+from bot.core.diagnosis.causes.ranking import LONGEST_CAUSE
+from bot.core.diagnosis.failure import LONGEST_EXCERPT, read_log
 from bot.core.diagnosis.log_window import LOG_CUT, TRACEBACK
 from bot.core.model.runs import Task
 
@@ -58,7 +59,7 @@ def read(lines, secrets=()):
                 record("Done. PASS=4 SKIP=1", "docker.py:66"),
                 *report("DockerContainerFailedException: Docker container failed: {'StatusCode': 1}"),
             ],
-            "Database Error in model orders\nDone. PASS=4 SKIP=1",
+            "Database Error in model orders",
             id="docker",
         ),
         pytest.param(

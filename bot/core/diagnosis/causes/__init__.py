@@ -1,0 +1,1 @@
+"""Finds the passage of a log that an engineer would quote as the cause."""

@@ -1,0 +1,189 @@
+"""Splits output into passages: an error line, the lines that continue it, and the errors that caused it.
+
+Lines come one at a time and memory is bounded. They are kept whole, to be redacted before they are quoted.
+"""
+
+import re
+from collections import deque
+from dataclasses import dataclass, field
+
+from bot.core.diagnosis.causes import embedded, traces, wording
+from bot.core.diagnosis.causes.lines import Printed, parse
+
+# Of more passages than both together, those in the middle are forgotten. Repeats count once.
+FIRST_PASSAGES = 30
+LAST_PASSAGES = 120
+MOST_ERRORS = 8
+OPENING_LINES = 12
+MOST_LINES = 40
+MOST_CHARACTERS = 16_000
+# An error's message may go on without a sign of it, so this many plain lines after it are kept too.
+LOOSE_LINES = 2
+
+_CONTINUES = re.compile(
+    r"(?:DETAIL|CONTEXT|LINE \d+|Details?|Reason|Message|Original error):|[!ℹ✖×x] |- |\[signal "
+)
+_NUMBER = re.compile(r"\b\d+\b")
+
+
+@dataclass
+class Error:
+    """One error of a chain."""
+
+    lines: list[str]
+    # The end of a message that is too long for `lines`.
+    tail: deque[str] = field(default_factory=lambda: deque(maxlen=3))
+    loose: list[str] = field(default_factory=list)
+    is_group_member: bool = False
+    _kept_for: int = 0
+
+    def add(self, raw: str, line: Printed) -> None:
+        """Past its opening, a message keeps only the lines that sound like errors, and a few after each."""
+        if len(self.lines) < MOST_LINES and sum(map(len, self.lines)) < MOST_CHARACTERS:
+            if len(self.lines) >= OPENING_LINES and wording.strength(line.text, line.level) > 1:
+                self._kept_for = 6 if line.text.endswith(":") else 1
+            if len(self.lines) < OPENING_LINES or self._kept_for:
+                self._kept_for = max(self._kept_for - 1, 0)
+                self.lines.append(raw)
+                self.tail.clear()
+                return
+        self.tail.append(raw)
+
+
+@dataclass
+class Passage:
+    # The outermost error first, the root last.
+    errors: list[Error]
+    strength: int
+    # Positions count the lines that say something: no frames, no blanks.
+    start: int
+    end: int
+    is_outlived: bool = False
+
+
+class Passages:
+    """With `is_one_error`, all lines are one exception chain, as in Airflow's report of a failure."""
+
+    def __init__(self, is_one_error: bool = False) -> None:
+        self.position = 0
+        self.last_lines: deque[tuple[int, str]] = deque(maxlen=8)
+        self._is_one_error = is_one_error
+        self._first: list[Passage] = []
+        self._last: dict[str, Passage] = {}
+        self._passage: Passage | None = None
+        self._error: Error | None = None
+        self._previous = ""
+        self._in_traceback = self._after_frame = self._past_message = self._in_suppressed = False
+        # How the next exception belongs to the passage: "outer", "cause", "member", or empty for not at all.
+        self._link = ""
+
+    def all(self) -> list[Passage]:
+        return sorted([*self._first, *self._last.values()], key=lambda passage: passage.start)
+
+    def add(self, raw: str, is_logged_error: bool = False) -> None:
+        line = parse(raw)
+        if (record := embedded.record_lines(line.text)) is None:
+            self._add(raw, line._replace(level=line.level or "error") if is_logged_error else line)
+            return
+        for place, text in enumerate(record):
+            self._add(text, parse(text)._replace(has_timestamp=not place))
+
+    def _add(self, raw: str, line: Printed) -> None:
+        if self._is_trace(raw, line):
+            return
+        self.position += 1
+        is_raised = self._in_traceback and bool(traces.RAISED.match(line.text))
+        self._in_traceback = False
+        if self._passage and traces.CAUSED_BY.match(line.text):
+            self._chain(self._passage, raw, "cause")
+        elif (
+            self._passage
+            and (is_raised or (self._link and traces.RAISED.match(line.text)))
+            and (self._link or self._is_one_error)
+        ):
+            self._chain(self._passage, raw, self._link or "cause")
+        elif is_raised or (self._is_one_error and not self._passage):
+            self._open(raw, 5, wording.is_outlived(self._previous))
+        else:
+            self._add_plain(raw, line)
+        self._previous = line.text
+
+    def _is_trace(self, raw: str, line: Printed) -> bool:
+        """Whether the line only belongs to a stack trace's structure, which it then follows."""
+        text = line.text
+        after_frame, self._after_frame = self._after_frame, bool(traces.PYTHON_FRAME.match(text))
+        self._in_suppressed = text.startswith(traces.SUPPRESSED) or (self._in_suppressed and line.is_indented)
+        if traces.TRACEBACK in text:
+            if self._is_one_error and not self._passage and traces.EXCEPTION.match(text):
+                self._open(raw, 5)
+            self._in_traceback = True
+        elif traces.LEADS_TO.match(text):
+            self._link = "member" if self._error and self._error.is_group_member else "outer"
+        elif traces.GROUP_MEMBER.match(text):
+            self._link = "member"
+        elif self._after_frame:
+            self._in_traceback = True
+        elif self._in_traceback and not traces.RAISED.match(text):
+            # Some operators strip the indentation, so a frame's source line is also known by its place.
+            return after_frame or line.is_indented or bool(traces.FRAME.match(text))
+        elif self._in_traceback:
+            return line.is_indented and after_frame and not traces.EXCEPTION.match(text)
+        elif self._in_suppressed or traces.FRAME.match(text):
+            self._past_message |= any(map(str.isalpha, text)) or line.has_timestamp
+        else:
+            return False
+        return True
+
+    def _add_plain(self, raw: str, line: Printed) -> None:
+        passage, error = self._passage, self._error
+        if passage and error and self._is_one_error:
+            if traces.EXCEPTION.match(line.text) and ": " in line.text and not line.is_indented:
+                self._chain(passage, raw, "cause")
+            else:
+                error.add(raw, line)
+            return
+        strength = wording.strength(line.text, line.level)
+        if passage and error and self._continues(error, line, strength):
+            error.add(raw, line)
+            passage.end = self.position
+        elif strength:
+            self._open(raw, strength)
+        else:
+            self.last_lines.append((self.position, raw))
+            if passage and error and self.position - passage.end <= LOOSE_LINES:
+                passage.is_outlived |= wording.is_outlived(line.text)
+                if not (line.has_timestamp or line.level or self._past_message):
+                    error.loose.append(raw)
+            else:
+                self._passage = self._error = None
+
+    def _continues(self, error: Error, line: Printed, strength: int) -> bool:
+        if self._past_message or not self._passage or self._passage.end != self.position - 1:
+            return False
+        if line.has_timestamp:
+            return line.is_indented and strength < 4
+        is_announced = self._previous.endswith(":") and len(error.lines) < OPENING_LINES
+        return line.is_indented or is_announced or bool(_CONTINUES.match(line.text))
+
+    def _open(self, raw: str, strength: int, is_outlived: bool = False) -> None:
+        self._error = Error([raw])
+        self._passage = passage = Passage([self._error], strength, self.position, self.position, is_outlived)
+        self._link, self._past_message = "", False
+        if len(self._first) < FIRST_PASSAGES:
+            self._first.append(passage)
+            return
+        shape = _NUMBER.sub("", raw[:300])
+        self._last.pop(shape, None)
+        self._last[shape] = passage
+        if len(self._last) > LAST_PASSAGES:
+            # Of the oldest few, the one that sounds least like an error.
+            oldest = zip(self._last, range(4), strict=False)
+            del self._last[min(oldest, key=lambda item: self._last[item[0]].strength)[0]]
+
+    def _chain(self, passage: Passage, raw: str, link: str) -> None:
+        self._error = Error([raw], is_group_member=link == "member")
+        if len(passage.errors) >= MOST_ERRORS:
+            del passage.errors[MOST_ERRORS // 2]
+        passage.errors.insert(0 if link == "outer" else len(passage.errors), self._error)
+        passage.end, passage.strength = self.position, max(passage.strength, 4)
+        self._link, self._past_message = "", False
