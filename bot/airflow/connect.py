@@ -8,6 +8,7 @@ from bot.airflow.sign_in.credentials import SignIn
 from bot.airflow.sign_in.mwaa import with_aws
 from bot.airflow.sign_in.password import with_password
 from bot.airflow.sign_in.token import with_command, with_token
+from bot.core.security.access import DEFAULT_CONTACT
 from bot.settings.file import AirflowSettings
 
 SIGN_INS: dict[str, SignIn] = {
@@ -19,10 +20,10 @@ SIGN_INS: dict[str, SignIn] = {
 }
 
 
-def connect(name: str, settings: AirflowSettings) -> Airflow:
+def connect(name: str, settings: AirflowSettings, contact: str = DEFAULT_CONTACT) -> Airflow:
     """Sends nothing yet, so the bot can start while Airflow is down."""
-    return RestAirflow(name, open_session(name, settings))
+    return RestAirflow(name, open_session(name, settings, contact))
 
 
-def open_session(name: str, settings: AirflowSettings) -> Session:
-    return Session(name, settings, SIGN_INS[settings.sign_in_kind])
+def open_session(name: str, settings: AirflowSettings, contact: str = DEFAULT_CONTACT) -> Session:
+    return Session(name, settings, SIGN_INS[settings.sign_in_kind], contact)

@@ -29,8 +29,8 @@ _REFUSALS = {
 
 
 class Session:
-    def __init__(self, name: str, settings: AirflowSettings, sign_in: SignIn) -> None:
-        self.transport = Transport(name, settings.url, settings.ca_file)
+    def __init__(self, name: str, settings: AirflowSettings, sign_in: SignIn, contact: str) -> None:
+        self.transport = Transport(name, settings.url, settings.ca_file, contact)
         self.label = self.transport.label
         self.clock = ServerClock()
         self.last_version: tuple[int, ...] = ()
@@ -53,14 +53,14 @@ class Session:
     def call(self, method: str, path: str, body: Any = None, query: Query | None = None) -> dict[str, Any]:
         reply = self._answered(Request(method, self._address(path, query), body)).read()
         if not (fields := reply.fields):
-            raise error_page(self.label, reply)
+            raise error_page(self.transport, reply)
         self._read_clock(reply)
         return fields
 
     def stream(self, path: str, query: Query, accept: str, bounds: Bounds) -> Iterator[bytes]:
         reply = self._answered(Request("GET", self._address(path, query), accept=accept, bounds=bounds))
         if "html" in reply.headers.get("Content-Type", ""):
-            raise error_page(self.label, reply.read())
+            raise error_page(self.transport, reply.read())
         return reply.chunks
 
     def parse(self, model: type[Model], fields: Any) -> Model:
@@ -82,7 +82,7 @@ class Session:
         if reply.status in (404, 405) and not reason_in(reply):
             # An upgrade from 2 to 3 moves the API.
             self._version.forget(self.last_version)
-        raise error_for(self.label, reply)
+        raise error_for(self.transport, reply)
 
     def _signed(self, request: Request) -> Reply:
         """A refused request did nothing, so even a write may be sent again with new credentials."""
@@ -140,7 +140,7 @@ class Session:
                 return self.last_version
             if reply.status >= 500:
                 break
-        raise error_page(self.label, reply)
+        raise error_page(self.transport, reply)
 
     def _read_clock(self, reply: Reply) -> None:
         self.clock.observe(reply.headers.get("Date", ""), reply.sent_at, reply.received_at)

@@ -76,9 +76,11 @@ class Reply:
 
 
 class Transport:
-    def __init__(self, name: str, url: str, ca_file: Path | None) -> None:
+    def __init__(self, name: str, url: str, ca_file: Path | None, contact: str) -> None:
         self.label = "Airflow" if name == DEFAULT_AIRFLOW else f"Airflow ({name})"
         self.url = url
+        # Whom errors tell people to ask.
+        self.contact = contact
         self._name = name
         # No retries also means no redirects, which would carry credentials to another address.
         configuration = Configuration(url, ssl_ca_cert=str(ca_file) if ca_file else None, retries=False)
@@ -146,7 +148,7 @@ class Transport:
         except ApiException:
             raise Unavailable(
                 f"{self.label} has a certificate that the bot does not trust, or does not speak HTTPS. "
-                "Ask whoever runs dagbot to check its address and CA file."
+                f"Ask {self.contact} to check its address and CA file."
             ) from None
         except (NewConnectionError, ProxyError):
             raise Unavailable(f"{self.label} cannot be reached. Try again in a minute.") from None

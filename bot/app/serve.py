@@ -40,9 +40,8 @@ def build_engine(settings: Settings) -> Engine:
     db = Database(env.dagbot_database_url.get_secret_value())
     migrate(db)
     slack = Gateway(env.slack_bot_token.get_secret_value(), env.slack_api_url)
-    return Engine(
-        settings, db, slack, [connect(name, airflow) for name, airflow in settings.airflows.items()]
-    )
+    airflows = [connect(name, airflow, env.dagbot_contact) for name, airflow in settings.airflows.items()]
+    return Engine(settings, db, slack, airflows)
 
 
 def build_app(engine: Engine) -> App:

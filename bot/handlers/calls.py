@@ -111,7 +111,7 @@ class Call:
             try:
                 slack.update_view(self.view["id"], view)
             except SlackError as error:
-                note = explain(error)
+                note = explain(self.engine, error)
             self._ack(response_action="errors", errors={kept[0]: note})
             return
         external_id = secrets.token_hex(16)
@@ -246,7 +246,7 @@ def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]
             # When Slack delivers something twice, the first copy has opened the modal.
             if not (isinstance(error, SlackError) and error.code == "exchanged_trigger_id"):
                 with suppress(SlackError):
-                    call.tell(explain(error))
+                    call.tell(explain(engine, error))
         impatience.cancel()
         call.ack()
         CALLS.labels(name, result).inc()
@@ -255,7 +255,7 @@ def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]
     return listener
 
 
-def explain(error: Exception) -> str:
+def explain(engine: Engine, error: Exception) -> str:
     """A refusal's own words; for anything else, a reference that is also in the log."""
     if isinstance(error, StoreUnavailable):
         log.warning("database unavailable", cause=error.cause)
@@ -266,4 +266,5 @@ def explain(error: Exception) -> str:
         return "Slack did not take my answer in time. Try again."
     reference = secrets.token_hex(4)
     log.error("unexpected error", reference=reference, exc_info=error)
-    return f"Something went wrong in the bot. Try again, or give its operator this reference: {reference}"
+    contact = engine.settings.env.dagbot_contact
+    return f"Something went wrong in the bot. Try again, or give {contact} this reference: {reference}"

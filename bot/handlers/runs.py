@@ -94,7 +94,7 @@ def show_log(call: Call) -> None:
     try:
         view = log_report(engine, call.actor, run, click.endings, index)
     except Exception as error:
-        view = text_modal("Log", explain(error))
+        view = text_modal("Log", explain(call.engine, error))
     engine.slack.update_view(opened["id"], view)
 
 

@@ -115,7 +115,7 @@ def _show_when_ready(call: Call, build: Callable[[], Block], replace: bool = Fal
     except Exception as error:
         if not placeholder and not replace:
             raise
-        view = picker.problem_modal(call.channel, explain(error))
+        view = picker.problem_modal(call.channel, explain(call.engine, error))
     if not placeholder:
         call.show(view, replace)
     elif shown := placeholder[0]:

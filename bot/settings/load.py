@@ -16,7 +16,7 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from bot.core.model.dags import DagRef
-from bot.core.security.access import Policy, Right, Rule
+from bot.core.security.access import DEFAULT_CONTACT, Policy, Right, Rule
 from bot.settings import file
 from bot.settings.file import AirflowSettings, ChoiceSource, Commands, DagSettings, SettingsFile
 from bot.settings.values import BaseUrl, OutputTemplate, Who, unquoted
@@ -61,6 +61,7 @@ class Environment(BaseSettings):
     )
     dagbot_allow: Annotated[Who, NoDecode] = ()
     dagbot_admins: Annotated[Who, NoDecode] = ()
+    dagbot_contact: str = Field(DEFAULT_CONTACT, max_length=100)
     dagbot_output_url: OutputTemplate | None = None
     dagbot_database_url: Annotated[
         SecretStr,
@@ -224,7 +225,7 @@ def _policy(env: Environment, settings_file: SettingsFile, airflows: Mapping[str
             raise SettingsError(
                 f"dagbot.toml: {rule.name} names no known Airflow: {name}.{_nearest(name, airflows)}"
             )
-    return Policy(short + rules)
+    return Policy(short + rules, env.dagbot_contact)
 
 
 def _variable(name: str) -> str:

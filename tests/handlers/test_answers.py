@@ -24,7 +24,7 @@ def test_a_dm_or_a_mention_gets_help_or_the_status_and_only_the_asker_sees_it(bo
 
 
 def test_a_private_answer_shows_where_the_person_is_looking(start_bot, airflow3, slack, jane, sam):
-    start_bot(airflow3, DAGBOT_ALLOW=jane.id)
+    start_bot(airflow3, DAGBOT_ALLOW=jane.id, DAGBOT_CONTACT="Ada in #data")
     card = trigger(jane, DAG).wait_text("Queued")
     runs.mark(airflow3, DAG, run_id_on(card), "failed")
     notice = card.wait_reply("failed")
@@ -33,7 +33,7 @@ def test_a_private_answer_shows_where_the_person_is_looking(start_bot, airflow3,
     assert sam.click(card.wait_text("Failed"), "Run again").wait_text("no access").thread_ts is None
 
     slack.faults.error("response_url", "expired_url")
-    assert sam.click(card, "Run again").wait_text("no access").ephemeral
+    assert sam.click(card, "Run again").wait_text("Ask Ada in #data for it.").ephemeral
 
 
 def test_an_app_installed_from_the_released_manifest_keeps_working(tmp_path, airflow3):

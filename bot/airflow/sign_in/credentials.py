@@ -35,4 +35,4 @@ def bearer(transport: Transport, token: str, life_seconds: float = math.inf) -> 
 
 
 def failed(transport: Transport, reason: str) -> SignInFailed:
-    return SignInFailed(f"The bot cannot sign in to {transport.label}: {reason}. Tell whoever runs dagbot.")
+    return SignInFailed(f"The bot cannot sign in to {transport.label}: {reason}. Tell {transport.contact}.")

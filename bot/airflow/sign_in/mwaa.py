@@ -29,7 +29,7 @@ def _log_in(path: str, settings: AirflowSettings, transport: Transport) -> Reply
     form = {"token": _web_token(settings, transport)}
     reply = transport.send(Request("POST", path, form=form, accept="*/*"), {}).read()
     if reply.status >= 500:
-        raise error_page(transport.label, reply)
+        raise error_page(transport, reply)
     return reply
 
 

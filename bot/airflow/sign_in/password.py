@@ -21,7 +21,7 @@ def with_password(settings: AirflowSettings, transport: Transport) -> Credential
     if reply.status in (400, 401, 403) and "detail" in reply.fields:
         raise failed(transport, "it refused the user name or password")
     if reply.status == 429 or reply.status >= 500:
-        raise error_page(transport.label, reply)
+        raise error_page(transport, reply)
     # Only Airflow 2 has no such address.
     return _session(transport, account) or _basic(account)
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from bot.core.model.dags import Dag
 
 MEMBERS = "members"
+# Whom a refusal sends people to, where the settings name nobody.
+DEFAULT_CONTACT = "whoever runs dagbot"
 
 
 class Right(StrEnum):
@@ -75,6 +77,7 @@ class Decision(NamedTuple):
 @dataclass(frozen=True)
 class Policy:
     rules: Sequence[Rule]
+    contact: str = DEFAULT_CONTACT
 
     @property
     def groups(self) -> set[str]:
@@ -91,18 +94,19 @@ class Policy:
             in_all = person._replace(groups=frozenset(self.groups), has_unread_groups=False)
             if self.decide(in_all, right, dag, channel, own_run).allowed:
                 return Decision(False, _GROUPS_UNREAD)
+        ask = f"Ask {self.contact} for it."
         if not any(rule.names(person) for rule in self.rules):
             if person.is_active and not person.is_member:
                 return Decision(
-                    False, "Guests and people from other workspaces need to be listed by name. " + _ASK
+                    False, "Guests and people from other workspaces need to be listed by name. " + ask
                 )
-            return Decision(False, f"You have no access to this bot. {_ASK}")
+            return Decision(False, f"You have no access to this bot. {ask}")
         subject = f" for {dag.dag_id}" if dag and self.viewable(person, channel)(dag) else ""
         if granting:
             return Decision(
                 False, f"You have the “{right}” right{subject} only in certain channels, not here."
             )
-        return Decision(False, f"You need the “{right}” right{subject}. {_ASK}")
+        return Decision(False, f"You need the “{right}” right{subject}. {ask}")
 
     def viewable(
         self, person: Person, channel: str | None, right: Right = Right.VIEW
@@ -127,7 +131,6 @@ class Policy:
         return [rule for rule in self.rules if rule.grants(right, own_run) and rule.names(person)]
 
 
-_ASK = "Ask whoever runs dagbot for it."
 _GROUPS_UNREAD = (
     "Slack did not say which user groups you are in, so your access could not be checked. "
     "Try again in a minute."
