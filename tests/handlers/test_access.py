@@ -173,7 +173,9 @@ def attempt(scene, person, kind, name):
     so_far, calls, ((last,),) = handled(bot), len(slack.calls), bot.sql("SELECT max(id) FROM audit")
     reply = use(person, kind, name, value, scene.views(person))
     counted = slack.wait(lambda: handled(bot) - so_far, name)
-    shown = json.dumps([reply.ack, *(call.arguments for call in slack.calls[calls:])], default=str)
+    # An edit is no answer: it keeps the admin's card up to date.
+    answers = [call.arguments for call in slack.calls[calls:] if call.method != "chat.update"]
+    shown = json.dumps([reply.ack, *answers], default=str)
     refusals = bot.sql("SELECT detail FROM audit WHERE id > :last AND result = 'refused'", last=last)
     assert "top secret" not in shown, (person, name)
     return counted, shown, " ".join(detail for (detail,) in refusals)
