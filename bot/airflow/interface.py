@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
+from bot.airflow.task_changes import TaskChanges
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import Question, Run, RunRef, Task
 from bot.core.runs.verdicts import Evidence
@@ -25,6 +26,7 @@ class Airflow(Protocol):
     name: str
     budget: Budget
     backfills: Backfills
+    task_changes: TaskChanges
 
     def version(self) -> tuple[int, ...]:
         """Asked once, and again after an upgrade changes the API under us."""

@@ -17,6 +17,7 @@ from bot.airflow.paging import read_all, read_singly, rows_in
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.retry import retry
 from bot.airflow.session import Query, Session
+from bot.airflow.task_changes import TaskChanges
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
 from bot.core.runs.verdicts import Evidence
@@ -39,6 +40,7 @@ class RestAirflow(Airflow):
     def __init__(self, name: str, session: Session) -> None:
         self.name, self.budget = name, session.transport.budget
         self.backfills = Backfills(session)
+        self.task_changes = TaskChanges(session)
         self._session = session
 
     def version(self) -> tuple[int, ...]:

@@ -23,18 +23,17 @@ def retry(session: Session, ref: RunRef, tasks: Sequence[Task]) -> CodeVersion:
     before = session.get(RunRow, paths.run(ref))
     run = before.to_run(ref.airflow)
     if run.run_type == "backfill":
-        _check_backfill(session, run)
-    may_upgrade = bool(before.bundle_version) and _may_use_latest_code(session, ref.dag_id)
-    options = {"run_on_latest_version": True} if may_upgrade else {}
+        check_backfill(session, run)
+    options = clear_options(session, before)
     has_queued = _clear_all(session, ref, tasks, _tasks_to_clear(session, run, tasks), options)
     if not has_queued and session.get(RunRow, paths.run(ref)).state not in ACTIVE:
         mark_run(session, ref, State.QUEUED)
     if not before.bundle_version:
         return CodeVersion.UNVERSIONED
-    return CodeVersion.LATEST if may_upgrade else CodeVersion.ORIGINAL
+    return CodeVersion.LATEST if options else CodeVersion.ORIGINAL
 
 
-def _check_backfill(session: Session, run: Run) -> None:
+def check_backfill(session: Session, run: Run) -> None:
     """Airflow would take the clear, and leave the run queued for good."""
     if session.dialect is AIRFLOW_2:
         raise Conflict(
@@ -56,11 +55,12 @@ def _check_backfill(session: Session, run: Run) -> None:
         )
 
 
-def _may_use_latest_code(session: Session, dag_id: str) -> bool:
-    """People retry after a fix, so only a DAG that says otherwise keeps its old code."""
-    if session.version < (3, 1):
-        return False
-    return session.get(payloads.DetailsPayload, f"{paths.dag(dag_id)}/details").rerun_with_latest_version
+def clear_options(session: Session, run: RunRow) -> dict[str, Any]:
+    """People rerun after a fix, so only a DAG that says otherwise keeps its old code."""
+    if not run.bundle_version or session.version < (3, 1):
+        return {}
+    details = session.get(payloads.DetailsPayload, f"{paths.dag(run.dag_id)}/details")
+    return {"run_on_latest_version": True} if details.rerun_with_latest_version else {}
 
 
 def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task]) -> list[Task]:
@@ -73,7 +73,7 @@ def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task]) -> list[T
         return []
     # Airflow knows the run's own version of the graph, and which set-up and tear-down tasks belong.
     task_ids = sorted({task.task_id for task in unfinished})
-    preview = _clear(session, run.ref, task_ids=task_ids, include_downstream=True, dry_run=True)
+    preview = clear_tasks(session, run.ref, task_ids=task_ids, include_downstream=True, dry_run=True)
     dependent_ids = {row.task_id for row in rows_in(session, TaskRow, preview)}
     return cut_short.with_dependents(tasks, unfinished, dependent_ids, evidence.skips)
 
@@ -99,14 +99,14 @@ def _clear_all(
     if session.dialect.clears_by_index:
         selection += [(task.task_id, task.map_index) for task in copies]
     if selection:
-        _clear(session, ref, task_ids=selection, **options)
+        clear_tasks(session, ref, task_ids=selection, **options)
     if not session.dialect.clears_by_index:
         for task in copies:
             mark_task(session, ref, task, "failed")
-    cleared = _clear(session, ref, only_failed=True, reset_dag_runs=True, **options)
+    cleared = clear_tasks(session, ref, only_failed=True, reset_dag_runs=True, **options)
     return bool(cleared.get(TaskRow.collection))
 
 
-def _clear(session: Session, ref: RunRef, **options: Any) -> dict[str, Any]:
+def clear_tasks(session: Session, ref: RunRef, **options: Any) -> dict[str, Any]:
     body = {"dag_run_id": ref.run_id, "dry_run": False, "only_failed": False, "reset_dag_runs": False}
     return session.call("POST", f"{paths.dag(ref.dag_id)}/clearTaskInstances", body | options)

@@ -20,6 +20,7 @@ from bot.core.model.runs import Link, Question, State, Task
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
 from bot.core.model.tracking import Ending, FailedTasks, Progress, TrackedQuestion, TrackedRun
+from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.settings.file import Commands
 from bot.slack.views import (
     alerts,
@@ -30,6 +31,7 @@ from bot.slack.views import (
     questions,
     status,
     storms,
+    tasks,
     watch,
     watch_notes,
 )
@@ -157,6 +159,11 @@ class Samples:
             "list of a storm": storms.listing(0, [(self.incident, "", self.failed)], 0, 1, None),
             "log": details.log_modal(TASKS, 1, log, URL, "0:1", None),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
+            "task form": tasks.task_form(self.failed.run, "", {}),
+            "task preview": tasks.preview_modal(
+                self.failed.run, "", TaskPlan(verb=Verb.SKIP, task=TASKS[1]), "The source is empty.", "", {}
+            ),
+            "task change that was sent": tasks.sent_modal(needs_approval=False),
             "short text": details.text_modal("Log", "Reading the log…"),
             "Home view": {"type": "home", "blocks": home},
         }

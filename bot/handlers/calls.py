@@ -114,11 +114,26 @@ class Call:
                 note = explain(self.engine, error)
             self._ack(response_action="errors", errors={kept[0]: note})
             return
+        self._behind_placeholder(action, view, lambda: view)
+
+    def answer_slowly(self, action: str, build: Callable[[], Block]) -> None:
+        """Answers a submission with a view that may be too slow for Slack. `action` is push or update."""
+
+        def view_or_problem() -> Block:
+            try:
+                return build()
+            except Exception as error:
+                return modal("dagbot", [plain_section(explain(self.engine, error))], close="Back")
+
+        if self._unacknowledged.acquire(blocking=False):
+            self._behind_placeholder(action, modal("dagbot", []), view_or_problem)
+
+    def _behind_placeholder(self, action: str, frame: Block, build: Callable[[], Block]) -> None:
         external_id = secrets.token_hex(16)
-        placeholder = {key: value for key, value in view.items() if key != "submit"}
+        placeholder = {key: value for key, value in frame.items() if key != "submit"}
         placeholder |= {"blocks": [section("⏳ Loading…")], "external_id": external_id}
         self._ack(response_action=action, view=placeholder)
-        slack.fill_placeholder(external_id, view)
+        self.engine.slack.fill_placeholder(external_id, build())
 
     def reply(self, message: Message, replace: bool = False) -> None:
         """Answer where the person acted, for their eyes only."""

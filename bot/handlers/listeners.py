@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from slack_bolt import App
+from slack_bolt import App, BoltResponse
 
 from bot.engine.runtime.engine import Engine
 from bot.handlers.calls import Call, gated
+from bot.slack.views import buttons
 
 Handle = Callable[[Call], None]
 Identifier = str | re.Pattern[str]
@@ -19,10 +20,19 @@ class Registered(NamedTuple):
     name: str
 
 
+def _unfold_menu(body: dict[str, Any], next_: Callable[[], BoltResponse]) -> BoltResponse:
+    """A choice in a message's menu reaches its listener as a press of the button that it stands for."""
+    for action in body.get("actions") or ():
+        if action["action_id"] == buttons.MORE:
+            action["action_id"], _, action["value"] = action["selected_option"]["value"].partition(" ")
+    return next_()
+
+
 class Listeners:
     def __init__(self, app: App, engine: Engine) -> None:
         self._app, self._engine = app, engine
         self.registered: list[Registered] = []
+        app.use(_unfold_menu)
 
     def command(self, which: Literal["trigger", "status", "watch"], handle: Handle) -> None:
         self._add("command", getattr(self._engine.settings.file.commands, which), handle)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.model.runs import ACTIVE, UNSTARTED, Link, Run, RunRef, State
-from bot.core.model.tracking import Progress, RunSummary, TrackedRun
+from bot.core.model.tracking import Progress, RunSummary, TaskMark, TrackedRun
 from bot.core.runs.readings import ending_mark
 from bot.core.security.access import Person
 from bot.store import tables
@@ -93,6 +93,18 @@ def set_cancelled_by(db: Connection, pk: int, user_id: str | None) -> None:
 
 def set_followed(db: Connection, pk: int) -> None:
     rows.update(db, pk, Redraw.ROUTINE_SOON, followed=True, refresh_at=clock.now())
+
+
+def add_task_mark(db: Connection, pk: int, mark: TaskMark) -> None:
+    run = rows.one(db, pk)
+    others = [one for one in run.task_marks if one.request_pk != mark.request_pk]
+    rows.update(db, pk, task_marks=[*others, mark.model_copy(update={"ending": run.endings + 1})])
+
+
+def remove_task_mark(db: Connection, pk: int, request_pk: int) -> None:
+    rows.update(
+        db, pk, task_marks=[one for one in rows.one(db, pk).task_marks if one.request_pk != request_pk]
+    )
 
 
 def set_links(db: Connection, pk: int, links: Sequence[Link]) -> None:

@@ -112,6 +112,7 @@ runs = _table(
     _required("links", JSON, []),
     _required("published", JSON, []),
     _required("problem", Words, ""),
+    _required("task_marks", JSON, []),
     _required("endings", Integer, 0),
     _required("ending_mark", Words, ""),
     Column("refresh_at", Moment),

@@ -38,6 +38,17 @@ class Progress(Frozen):
         return sum(self.counts.get(state, 0) for state in states)
 
 
+class TaskMark(Frozen):
+    """A task that someone marked as a success, or skipped, from Slack."""
+
+    request_pk: int
+    label: str
+    is_skip: bool
+    by: str
+    # The number of the ending that followed, whose notice names it.
+    ending: int = 0
+
+
 class TrackedRun(Timed):
     id: int
     airflow: str
@@ -63,6 +74,7 @@ class TrackedRun(Timed):
     published: tuple[Link, ...] = ()
     # Why it has not started, as plain text.
     problem: str = ""
+    task_marks: tuple[TaskMark, ...] = ()
     endings: int = 0
     # The last ending's state and time; another mark is another ending.
     ending_mark: str = ""

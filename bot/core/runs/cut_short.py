@@ -32,6 +32,8 @@ TEARDOWN_RULE = "all_done_setup_success"
 
 class Definition(GraphTask):
     trigger_rule: str = "all_success"
+    # False for a task that has copies only because its group is mapped.
+    is_mapped: bool = False
 
 
 class Skips(NamedTuple):

@@ -40,10 +40,10 @@ class Click(NamedTuple):
         return Origin(self.actor, engine.dag(run.dag), as_seen, self.message_ts)
 
 
-def place_on_run(db: Connection, origin: Origin, action: str) -> Placement | None:
+def place_on_run(db: Connection, origin: Origin, action: str, variant: str = "") -> Placement | None:
     """For an action that is taken once between two endings of a run. The caller checks the run's state."""
     assert origin.run is not None
-    run, key = runs.rows.one(db, origin.run.id), f"{action}:{origin.run.id}:{origin.run.endings}"
+    run, key = runs.rows.one(db, origin.run.id), f"{action}:{origin.run.id}:{origin.run.endings}{variant}"
     if is_double_click(db, origin, key):
         return None
     if run.endings != origin.run.endings:
@@ -60,7 +60,7 @@ def is_double_click(db: Connection, origin: Origin, key: str) -> bool:
     state = (
         "is waiting for approval" if other.outcome is Outcome.AWAITING_APPROVAL else "was asked for already"
     )
-    raise Refusal(f"This {other.action} {state}, so I did nothing more.")
+    raise Refusal(f"That {state}, so I did nothing more.")
 
 
 def _thread(db: Connection, origin: Origin, run: TrackedRun) -> Outgoing | None:

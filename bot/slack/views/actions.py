@@ -27,6 +27,7 @@ WORDS = {
     "cancel": Words("🛑", "cancelled", "cancel"),
     "pause": Words("⏸️", "paused", "pause"),
     "unpause": Words("▶️", "unpaused", "unpause"),
+    "change task": Words("🛠️", "changed a task of", "change a task of"),
     "answer": Words("💬", "answered the question of", "answer the question of"),
 }
 

@@ -15,6 +15,7 @@ SHOW_GRAPH = "show_graph"
 SHOW_VALUES = "show_values"
 SHOW_RUN = "show_run"
 OTHER_LOG = "other_log"
+TASKS = "tasks"
 
 # Their value is a `dag_value`.
 OPEN_FORM = "open_form"
@@ -35,6 +36,8 @@ ANSWER = "answer"
 MUTE = "mute"
 RETRY_ALL = "retry_all"
 SHOW_STORM = "show_storm"
+# The menu of the buttons that do not fit. An option's value is a button's action ID, a space, and its value.
+MORE = "more"
 
 
 def run_value(run: TrackedRun, ending: int | None = None) -> str:
