@@ -52,7 +52,8 @@ LISTENERS = {
         **dict.fromkeys(["form_field", "form_suggestion", "form_recent", "form_more", "form_back"], ROW),
         **dict.fromkeys(["approve", "reject", "show_terms"], "REQUEST"),
         "answer:": "QUESTION:0",
-        "watch_edit": ROW,
+        **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
+        "retry_all": "1:1",
         **dict.fromkeys(["mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
         "watch_page": "0",
@@ -69,7 +70,8 @@ LISTENERS = {
 NEEDS = {
     "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
     "form_suggestion form_recent form_more form_back",
-    "operate": "retry cancel show_log other_log pause unpause mute watch_menu watch_edit watch_form",
+    "operate": "retry cancel show_log other_log pause unpause mute watch_menu watch_edit watch_form "
+    "retry_all watch_unmute watch_remove_all",
     "approve": "approve reject answer: question_form",
 }
 # They answer a member with what that member may view, which leaves the hidden DAG out.
@@ -77,6 +79,7 @@ SIFTING = {
     "sample:",
     "show_storm",
     "watch_page",
+    "watch_remove_all",
     "options form_pick",
     "watch_groups",
     "app_home_opened",
@@ -137,7 +140,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
     watch(ada, HIDDEN)
     failed = run_id_on(trigger(ada, HIDDEN, "general", label="top secret"))
     runs.mark(airflow3, HIDDEN, failed, "failed")
-    slack.wait_message(containing="Failed")
+    ada.click(slack.wait_message(containing="Failed"), "Mute for a week")
     forms = {person: person.command(f"/trigger {HIDDEN}").modal("label").view for person in (jane, viewer)}
     asking.wait_reply("is waiting for an answer", timeout=150)
     bot.stop()

@@ -19,19 +19,23 @@ def fetch(airflow, dag_id, run_id):
     return airflow.api("GET", run_path(dag_id, run_id))
 
 
+def make_scheduled(airflow, dag_id, run_id, run_type="scheduled", due=None):
+    column = "data_interval_end" if airflow.release.startswith("2.") else "run_after"
+    airflow.sql(
+        f"UPDATE dag_run SET run_type = :kind, {column} = coalesce(:due, {column}) "
+        "WHERE dag_id = :dag_id AND run_id = :run_id",
+        kind=run_type,
+        due=due,
+        dag_id=dag_id,
+        run_id=run_id,
+    )
+
+
 def finish(airflow, dag_id, state, run_type="manual", due=None):
     """A new run of a paused DAG that ends at once. Returns its ID."""
     run_id = airflow.trigger(dag_id)
-    where = {"dag_id": dag_id, "run_id": run_id}
-    this = "WHERE dag_id = :dag_id AND run_id = :run_id"
     if run_type != "manual":
-        column = "data_interval_end" if airflow.release.startswith("2.") else "run_after"
-        airflow.sql(
-            f"UPDATE dag_run SET run_type = :kind, {column} = coalesce(:due, {column}) {this}",
-            kind=run_type,
-            due=due,
-            **where,
-        )
+        make_scheduled(airflow, dag_id, run_id, run_type, due)
     mark(airflow, dag_id, run_id, state)
     return run_id
 

@@ -41,9 +41,7 @@ def viewable(policy: Policy, subscription: Subscription, person: Person | None) 
 
 
 def rights_of(policy: Policy, person: Person, channel: str) -> KnownRights:
-    rules = [
-        r for r in policy.rules if r.grants(Right.VIEW, False) and r.names(person) and r.holds_in(channel)
-    ]
+    rules = policy.rules_for(person, channel, Right.VIEW)
     scopes = tuple(
         Scope(dags=tuple(one.dags), tags=tuple(one.tags), airflows=tuple(one.airflows)) for one in rules
     )

@@ -32,6 +32,8 @@ class Dag(NamedTuple):
     max_active_runs: int | None = None
     has_import_errors: bool = False
     file: str = ""
+    # A cron expression, a time delta as Python prints it, or another timetable's own words.
+    timetable: str = ""
 
     @property
     def ref(self) -> DagRef:

@@ -167,7 +167,9 @@ class _RunGraph:
         found: list[Task] = []
         for parent in self._parents[task.task_id]:
             copies, node = self._copies[parent], self._nodes.get(task.task_id)
-            in_one_group = parent.startswith(task.task_id.partition(".")[0] + ".") and node and not node.is_mapped
+            in_one_group = (
+                parent.startswith(task.task_id.partition(".")[0] + ".") and node and not node.is_mapped
+            )
             is_paired = in_one_group and task.map_index >= 0 and task.map_index in copies
             found += [copies[task.map_index]] if is_paired else copies.values()
         return found

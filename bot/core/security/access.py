@@ -112,10 +112,13 @@ class Policy:
         self, person: Person, channel: str | None, right: Right = Right.VIEW
     ) -> Callable[[Dag], bool]:
         """`decide`, prepared once to sift thousands of DAGs."""
-        rules = [rule for rule in self._granting(person, right, False) if rule.holds_in(channel)]
+        rules = self.rules_for(person, channel, right)
         if any(not (rule.dags or rule.tags or rule.airflows) for rule in rules):
             return lambda dag: True
         return lambda dag: any(rule.covers(dag) for rule in rules)
+
+    def rules_for(self, person: Person, channel: str | None, right: Right) -> list[Rule]:
+        return [rule for rule in self._granting(person, right, False) if rule.holds_in(channel)]
 
     def holders(self, right: Right, dag: Dag, channel: str | None) -> list[str]:
         """The people and groups that are given this right by name."""

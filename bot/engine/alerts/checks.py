@@ -9,6 +9,7 @@ from bot.airflow.errors import Forbidden, NotFound
 from bot.core import clock
 from bot.core.alerts import time_rules, troubles
 from bot.core.alerts.troubles import Trouble
+from bot.core.model.dags import Dag
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event, Subscription
 from bot.core.runs.history import DEPTH
@@ -42,6 +43,26 @@ class Checks:
                 self._env.catalog.fetch(dag.dag_id)
             self._read_after[dag.dag_id] = last
 
+    def _dags(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Dag]:
+        """At `max_active_runs`, Airflow 2 names no next run, but the one that it has made."""
+        with self._engine.db.read() as db:
+            started = runs.scheduled_starts(db, self._env.name)
+        for dag in self._env.catalog.snapshot():
+            is_made = dag.next_run_at and dag.next_run_at == started.get(dag.dag_id)
+            is_needed = is_made and any(one.selector.matches(dag) for one in subscriptions)
+            yield dag._replace(next_run_at=self._next_due(dag, now)) if is_needed else dag
+
+    def _next_due(self, dag: Dag, now: datetime) -> datetime | None:
+        with self._engine.db.read() as db:
+            latest = runs.latest(db, dag.ref, DEPTH)
+        dues = {run.due_at for run in latest if run.run_type == "scheduled" and run.state is not State.QUEUED}
+        were_due = tuple(sorted(filter(None, {*dues, dag.next_run_at}), reverse=True))
+        due = time_rules.next_due(dag.timetable, were_due)
+        with suppress(NotFound, Forbidden):
+            end = self._env.catalog.details(dag.dag_id).end_date if due and due <= now else None
+            return None if end and end < were_due[0] else due
+        return None
+
     def slow(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Trouble]:
         with self._engine.db.read() as db:
             running = runs.in_state(db, self._env.name, State.RUNNING)
@@ -61,18 +82,21 @@ class Checks:
             standing = incidents.open_about(db, self._env.name, Event.MISSED)
         oldest = {run.dag_id: run.due_at for run in reversed(queued) if run.run_type == "scheduled"}
         owed = {incident.dag_id: incident.finding.due_at for incident in standing} | self._owed
-        found = list(troubles.missed(self._env.catalog.snapshot(), subscriptions, started, oldest, owed, now))
+        found = list(
+            troubles.missed(self._dags(subscriptions, now), subscriptions, started, oldest, owed, now)
+        )
         self._owed = {trouble.dag_id: trouble.finding.due_at for trouble in found}
         return found
 
     def past_deadline(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Trouble]:
         with self._engine.db.read() as db:
             succeeded = runs.scheduled_successes(db, self._env.name)
+        dags = list(self._dags(subscriptions, now))
         for one in subscriptions:
             earlier, latest = time_rules.last_deadlines(one.options, now)
             with self._engine.db.read() as db:
                 were_due = runs.scheduled_between(db, self._env.name, earlier, latest)
-            yield from troubles.past_deadline(self._env.catalog.snapshot(), one, latest, were_due, succeeded)
+            yield from troubles.past_deadline(dags, one, latest, were_due, succeeded)
 
     def broken_files(self, subscriptions: Sequence[Subscription], _now: datetime) -> Iterator[Trouble]:
         for failure in self._env.api.import_failures():

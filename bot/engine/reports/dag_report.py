@@ -9,6 +9,7 @@ from bot.core.model.dags import Dag
 from bot.core.model.runs import UNSTARTED, RunRef
 from bot.core.runs.history import DEPTH
 from bot.core.security.access import Right
+from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.runs import progress, reconcile
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
@@ -54,7 +55,8 @@ def dag_report(
         access.may(engine, actor, right, dag) for right in (Right.TRIGGER, Right.OPERATE)
     )
     url = env.ui and env.ui.dag(dag.dag_id)
-    return DagReport(dag, engine.env_label(dag.airflow), url, rows, may_trigger, may_operate, caveat)
+    mutes = mutes_over(engine, actor, dag)
+    return DagReport(dag, engine.env_label(dag.airflow), url, rows, may_trigger, may_operate, caveat, mutes)
 
 
 def report_to_share(engine: Engine, actor: Actor, dag: Dag, channel: str) -> DagReport:

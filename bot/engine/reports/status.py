@@ -12,6 +12,7 @@ from bot.core.model.selectors import Selector
 from bot.core.text.selectors import MAX_LENGTH
 from bot.core.text.status_query import RUN_LISTS, StatusQuery, read_status_query
 from bot.engine.dags import lookup
+from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.reports.dag_report import SHORT_WAIT, dag_report
 from bot.engine.reports.lists import dag_page, run_page
 from bot.engine.reports.run_report import run_report
@@ -22,6 +23,7 @@ from bot.engine.runtime.environment import Deadline
 from bot.slack.views import status as views
 from bot.slack.views.blocks import Message
 from bot.slack.views.status import PAGE_SIZE, PREVIEW_SIZE, DagRow
+from bot.slack.views.watch import muted_lines
 from bot.store import environments
 
 # For an Airflow whose stored runs are out of date.
@@ -53,6 +55,7 @@ class Status:
                 name, run_page(engine, actor, name, query.airflow, page, PAGE_SIZE), text, caveats
             )
         lists = {name: run_page(engine, actor, name, query.airflow, 0, PREVIEW_SIZE) for name in RUN_LISTS}
+        caveats += muted_lines(mutes_over(engine, actor), engine.env_label)
         return views.overview(lists, query.airflow, caveats)
 
     def _read(self, text: str) -> StatusQuery:

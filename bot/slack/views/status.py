@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE
+from bot.core.model.subscriptions import Mute
 from bot.core.model.tracking import TrackedRun
 from bot.core.runs.history import success_rate, usual_seconds
 from bot.core.text import words
@@ -26,6 +27,7 @@ from bot.slack.views.blocks import (
 from bot.slack.views.card import card
 from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, when
+from bot.slack.views.watch import muted_lines
 
 Item = TypeVar("Item")
 PAGE_SIZE = 10
@@ -53,6 +55,8 @@ class DagReport(NamedTuple):
     may_trigger: bool
     may_operate: bool
     caveat: str = ""
+    # Those of the reader's conversation that silence its alerts.
+    mutes: Sequence[Mute] = ()
 
 
 RUN_LISTS = {
@@ -179,6 +183,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
         else "Runs only when triggered."
     )
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
+    lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
     blocks = [section("\n".join(filter(None, lines))), section(_history(runs))]
     blocks += [
         _run_row(shown, with_dag=False, interactive=not shared_by) for shown in report.runs[:PREVIEW_SIZE]

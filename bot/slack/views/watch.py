@@ -95,6 +95,13 @@ def muted_line(mute: Mute, env_label: str) -> str:
     return f"🔇 {what} is muted here by {mention(mute.user_id)} until {when(mute.until)}."
 
 
+def muted_lines(mutes: Sequence[Mute], label: Label) -> list[str]:
+    """One text, or none."""
+    lines = [muted_line(mute, label(mute.airflow)) for mute in mutes[:5]]
+    lines += [f"And {words.count(len(mutes) - 5, 'more mute')}."] if len(mutes) > 5 else []
+    return ["\n".join(lines)] if lines else []
+
+
 def mute_blocks(mutes: Sequence[Mute], label: Label, most: int = MOST_MUTES) -> list[Block]:
     blocks = [
         section(muted_line(mute, label(mute.airflow)), button("Unmute", UNMUTE, str(mute.id)))

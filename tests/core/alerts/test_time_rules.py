@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.alerts.time_rules import is_late, last_deadlines, slow_after
+from bot.core.alerts.time_rules import is_late, last_deadlines, next_due, slow_after
 from bot.core.model.subscriptions import AlertOptions
 
 MADRID = "Europe/Madrid"
@@ -56,3 +56,25 @@ def test_slow_is_a_set_time_or_twice_the_usual_but_never_a_few_seconds():
     assert slow_after(AlertOptions(), 3600) == timedelta(hours=2)
     assert slow_after(AlertOptions(), 4) == timedelta(seconds=304)
     assert slow_after(AlertOptions(), None) is None
+
+
+@pytest.mark.parametrize(
+    ("timetable", "were_due", "expected"),
+    [
+        ("20:00:00", ["2026-01-05 03:17"], "2026-01-05 23:17"),
+        ("*/15 * * * *", ["2026-01-05 03:15"], "2026-01-05 03:30"),
+        ("0 * * * *", ["2026-10-25 00:00"], "2026-10-25 01:00"),
+        # Berlin's 02:00, on a Friday.
+        ("0 2 * * 1-5", ["2026-01-09 01:00"], "2026-01-12 01:00"),
+        # The night on which Berlin's clocks go back.
+        ("0 6 * * *", ["2026-10-24 04:00"], "2026-10-25 05:00"),
+        # One run does not tell whether it was the day's last; the one before it does.
+        ("0 9,10 * * *", ["2026-01-05 09:00"], "2026-01-06 08:00"),
+        ("0 9,10 * * *", ["2026-01-05 09:00", "2026-01-04 10:00"], "2026-01-05 10:00"),
+        ("@once", ["2026-01-05 09:00"], None),
+        ("After each workday", ["2026-01-05 09:00"], None),
+    ],
+)
+def test_the_next_run_is_never_due_before_it_surely_is(timetable, were_due, expected):
+    moments = tuple(datetime.fromisoformat(f"{one}Z") for one in were_due)
+    assert next_due(timetable, moments) == (expected and datetime.fromisoformat(f"{expected}Z"))

@@ -65,7 +65,7 @@ def test_a_new_scheduled_dag_is_announced_fails_recovers_breaks_and_is_mended(
     slack.wait_message(containing=["New DAG", name], timeout=120)
     alert = slack.wait_message(containing=["Failed", name, "no input yet", "scheduled"], timeout=120)
     mended.touch()
-    alert.wait_reply("has recovered", timeout=120)
+    alert.wait_reply("is running again", timeout=120)
     airflow.set_paused(name, True)
 
     airflow.add_dags(name, source + "\n    import no_such_module  # password=hunter2\n", broken=True)
@@ -100,8 +100,6 @@ def test_a_run_that_did_not_start_and_was_not_done_in_time(start_bot, airflow, s
 def test_the_run_after_one_that_started_is_missed_without_a_new_list_of_dags(
     start_bot, airflow, proxy, slack, jane, scheduled, gate
 ):
-    if airflow.version < (3,):
-        pytest.skip("Airflow 2 names no next run while a scheduled one fills max_active_runs.")
     name, start = scheduled.name, datetime.now(UTC) - timedelta(hours=45)
     scheduled(
         "timedelta(hours=20)", f"until test -e {gate}; do sleep 1; done", start, catchup=True, paused=True
@@ -113,8 +111,11 @@ def test_the_run_after_one_that_started_is_missed_without_a_new_list_of_dags(
     watch(jane, "held_*")
     slack.wait(lambda: bot.sql(running, name=name), "the first run to start")
     subscribe(jane, name, "does not start")
-    slack.wait_message(containing=["Did not start", name], timeout=120)
-    gate.write_text("go")
+    overdue = slack.wait_message(containing=["Did not start", name], timeout=120)
+    proxy.heal()
+    airflow.remove_dags(name)
+    overdue.wait_reply("is gone from Airflow", timeout=120)
+    assert "overdue" not in overdue.wait_text("Gone from Airflow").text
 
 
 def test_a_slow_run_alerts_once_and_once_more_when_it_is_over(bot, airflow, slack, jane, gate):

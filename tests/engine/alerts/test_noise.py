@@ -55,7 +55,7 @@ def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
 
     airflow3.sql("UPDATE dag_run SET state = 'success', updated_at = now() WHERE dag_id LIKE 'held_storm_%'")
     summary.wait_reply("All 200 have recovered", timeout=120)
-    summary.wait_text("200 recovered")
+    summary.wait_text(["Over · earlier, 200 DAGs failed", "200 recovered"])
     runs.forget(airflow3, "held_storm_%")
 
 
@@ -63,7 +63,7 @@ def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3
     watch(jane, "held_storm_*")
     bot3.wait_idle()
     bot3.stop()
-    for table, column in (("sites", "cursor"), ("subscriptions", "since")):
+    for table, column in (("environments", "cursor"), ("subscriptions", "since")):
         bot3.sql(f"UPDATE {table} SET {column} = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-1 day')")
     queue_all(airflow3, STORM[:12] * 3)
     airflow3.sql(
@@ -71,15 +71,16 @@ def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3
            updated_at = now() - (id % 20 + 1) * interval '1 hour' WHERE dag_id LIKE 'held_storm_%'"""
     )
     bot3.start()
-    slack.wait_message(containing="12 DAGs failed")
+    slack.wait_message(containing=["36 runs of 12 DAGs failed", "36 runs still failed"])
     bot3.wait_idle()
     assert len(slack.messages(replies=True)) < 7
 
     # Once the storm is past, each of its DAGs has news of its own again.
     for table, column in (("messages", "created_at"), ("incidents", "opened_at")):
         bot3.sql(f"UPDATE {table} SET {column} = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-1 hour')")
-    slack.wait_message(containing=["failed 4 times", runs.finish(airflow3, STORM[0], "failed")])
-    runs.finish(airflow3, STORM[1], "success")
+    slack.wait_message(containing=["Failed 4 times", runs.finish(airflow3, STORM[0], "failed")])
+    for run_id in runs.run_ids(airflow3, STORM[1]):
+        runs.mark(airflow3, STORM[1], run_id, "success")
     slack.wait_message(containing=f"{STORM[1]} has recovered", replies=True)
 
 
@@ -93,10 +94,28 @@ def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(bot3, airflow3
     bot3.wait_told(runs.finish(airflow3, FIRST, "failed"))
     assert not any("failed again" in reply.text for reply in alert.replies)
     let_mutes_run_out(bot3)
-    assert alert.wait_reply(["The mute has ended", "still fails"]).broadcast
+    assert alert.wait_reply(["The mute has ended", "2 still failed"]).broadcast
     runs.finish(airflow3, FIRST, "failed")
     alert.wait_reply("failed again, 3 times")
     slack.wait(lambda: "Muted" not in alert.text, "the alert to lose its mute")
+
+
+def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(bot3, airflow3, slack, jane):
+    watch(jane, "held_mute_*")
+    run_id = runs.finish(airflow3, FIRST, "failed")
+    alert = slack.wait_message(containing=["Failed", FIRST])
+    jane.click(alert, "Mute for a week")
+    assert not alert.wait_reply("Jane Doe muted").pings
+    runs.mark(airflow3, FIRST, run_id, "success")
+    alert.wait_text("Recovered")
+    muted = f"{FIRST} is muted here by @jane.doe"
+    for command in ("/dag-status", f"/dag-status {FIRST}", f"/dag-watch {FIRST}"):
+        jane.command(command).wait_text(muted)
+    assert "muted" not in jane.command(f"/dag-status {SECOND}").text
+    modal = jane.command("/dag-watch").modal(muted)
+    modal.click("Unmute")
+    slack.wait(lambda: muted not in modal.text, "the list to lose the mute")
+    slack.wait_message(containing=["Failed", runs.finish(airflow3, FIRST, "failed")])
 
 
 def test_what_a_muted_subscription_held_back_is_told_if_it_still_fails(bot3, airflow3, slack, jane):
@@ -104,11 +123,12 @@ def test_what_a_muted_subscription_held_back_is_told_if_it_still_fails(bot3, air
     modal = jane.command("/dag-watch").modal("held_mute_*")
     modal.click("Mute for an hour")
     modal.wait_text("muted by @jane.doe")
-    for dag_id, state in ((FIRST, "failed"), (SECOND, "failed"), (SECOND, "success")):
-        last = runs.finish(airflow3, dag_id, state)
-    bot3.wait_told(last)
+    runs.finish(airflow3, FIRST, "failed")
+    bot3.wait_told(mended := runs.finish(airflow3, SECOND, "failed"))
+    runs.mark(airflow3, SECOND, mended, "success")
+    bot3.wait_told(mended, endings=2)
     assert not slack.messages(containing="Failed")
     let_mutes_run_out(bot3)
-    slack.wait_message(containing=["Failed", FIRST]).wait_reply("still fails")
+    slack.wait_message(containing=["Failed", FIRST]).wait_reply("The mute has ended")
     bot3.wait_idle()
     assert not slack.messages(containing=SECOND)

@@ -1,43 +1,27 @@
-from datetime import UTC, datetime, timedelta
-
 from tests.support import runs
 from tests.support.bot import alerts, run_id_on, trigger, watch
 
 FIRST, SECOND, THIRD = (f"held_watch_{index}" for index in range(3))
-TODAY = datetime.now(UTC)
 
 
-def test_twelve_failures_and_a_success_are_one_thread_and_one_recovery(bot, airflow, slack, jane, sam):
+def test_twelve_failures_are_one_thread_that_is_over_when_none_is_failed(bot, airflow, slack, jane, sam):
     runs.finish(airflow, SECOND, "failed")
     watch(jane, "held_watch_*")
     watch(sam, "tag:watch-even")
-    runs.finish(airflow, FIRST, "failed")
+    failed = [runs.finish(airflow, FIRST, "failed")]
     alert = slack.wait_message(containing=["Failed", FIRST, "marked"])
     assert {"Retry failed tasks", "Run again"} <= set(alert.buttons)
-    for _ in range(11):
-        runs.finish(airflow, FIRST, "failed")
-    alert.wait_text("failed 12 times")
+    failed += [runs.finish(airflow, FIRST, "failed") for _ in range(11)]
+    alert.wait_text(["12 still failed", "Failed 12 times", failed[-1], "Retry all"])
     alert.wait_reply("12 times so far")
-    bot.wait_told(runs.finish(airflow, FIRST, "success"))
-    bot.wait_told(runs.finish(airflow, FIRST, "success"))
+    for run_id in failed[:-1]:
+        runs.mark(airflow, FIRST, run_id, "success")
+    alert.wait_text("· 1 still failed")
+    runs.mark(airflow, FIRST, failed[-1], "success")
+    alert.wait_text(["Recovered", "The error was"])
+    bot.wait_idle()
     assert alerts(slack) == [alert]
-    assert "Recovered" in alert.text
     assert len([reply for reply in alert.replies if "recovered" in reply.text]) == 1
-
-
-def test_only_a_later_scheduled_run_or_a_retry_closes_a_scheduled_incident(bot, airflow, slack, jane):
-    watch(jane, "held_watch_*")
-    runs.finish(airflow, FIRST, "failed", "scheduled", TODAY - timedelta(days=1))
-    retried = runs.finish(airflow, SECOND, "failed", "scheduled", TODAY - timedelta(days=1))
-    first, second = (slack.wait_message(containing=["Failed", dag_id]) for dag_id in (FIRST, SECOND))
-    runs.finish(airflow, FIRST, "success")
-    runs.finish(airflow, FIRST, "success", "backfill", TODAY)
-    bot.wait_told(runs.finish(airflow, FIRST, "success", "scheduled", TODAY - timedelta(days=9)))
-    assert "Recovered" not in first.text
-    runs.finish(airflow, FIRST, "success", "scheduled", TODAY)
-    runs.mark(airflow, SECOND, retried, "success")
-    first.wait_reply("has recovered")
-    second.wait_reply("has recovered")
 
 
 def test_a_run_with_a_card_here_gets_no_second_message_and_a_cancelled_one_none(
@@ -54,8 +38,11 @@ def test_a_run_with_a_card_here_gets_no_second_message_and_a_cancelled_one_none(
     runs.mark(airflow3, FIRST, run_id_on(failed), "failed")
     assert failed.wait_reply("failed").pings == {jane.id, ada.id, "S0DATATEAM"}
     assert slack.wait_message("general", "Failed").pings == {"S0DATATEAM"}
+    again = trigger(jane, FIRST, label="third")
+    runs.mark(airflow3, FIRST, run_id_on(again), "failed")
+    assert again.wait_reply("failed").pings == {jane.id}
     bot.wait_idle()
-    assert alerts(slack) == [cancelled, failed]
+    assert alerts(slack) == [cancelled, failed, again]
 
 
 def test_subscriptions_are_added_edited_and_removed_in_a_modal(bot3, airflow3, slack, jane, sam):
@@ -94,8 +81,54 @@ def test_each_alert_is_checked_against_its_subscribers_rights(start_bot, airflow
     assert [FIRST in alert.text for alert in alerts(slack)] == [True]
     bot.kill()
     bot = start_bot(airflow3, rule.format("watch-odd"))
+    stopped = slack.wait_message(containing="stopped for DAGs that @jane.doe may no longer view")
     bot.wait_told(runs.finish(airflow3, THIRD, "failed"))
-    assert len(alerts(slack)) == 1
+    first, last = alerts(slack)
+    assert last == stopped
+    first.wait_text("No longer followed")
+
+
+def test_alerts_outlive_their_subscribers_account_until_someone_takes_over(
+    start_bot, airflow3, slack, jane, sam
+):
+    rules = '[[rules]]\nwho = ["S0DATATEAM", "U00SAMLEE"]\nallow = "view"'
+    bot = start_bot(airflow3, rules)
+    watch(jane, FIRST)
+    bot.wait_idle()
+    jane.deactivate()
+    slack.group().members.discard(jane.id)
+    bot.restart()
+    asking = slack.wait_message(containing=["is deactivated", "Who takes them over?"])
+    runs.finish(airflow3, FIRST, "failed")
+    slack.wait_message(containing=["Failed", FIRST])
+    button = asking.button("Take over")
+    sam.click(button)
+    assert not slack.wait_message(containing="Sam Lee took over").pings
+    assert asking.wait_text("no longer does").buttons == []
+    assert "no longer needs" in sam.click(button).text
+    sam.command("/dag-watch").modal(["Added by @jane.doe", "now run by @sam.lee"])
+
+
+def test_an_edit_keeps_the_maker_and_typed_commands_add_no_twin_and_remove(bot3, slack, jane, sam, ada):
+    form = ada.click(watch(jane, FIRST).button("Edit")).modal()
+    assert form.choose("Tell us about", "Failures", "Every success").submit().closed
+    assert not slack.wait_message(containing="changed the alerts here").pings
+    jane.click(watch(jane, FIRST), "Edit").modal("Which DAGs").close()
+    assert "already gets" in watch(sam, f"add {FIRST}").text
+    watch(jane, "held_watch_*")
+    watch(jane, "tag:watch-odd")
+    assert len(bot3.sql("SELECT 1 FROM subscriptions")) == 3
+
+    assert "“operate” right" in sam.command(f"/dag-watch remove {FIRST}").text
+    jane.command(f"/dag-watch Remove  {FIRST.upper()}").wait_text(
+        ["Turned off", "still covered by", "held_watch_*"]
+    )
+    jane.command(f"/dag-watch {THIRD} off").wait_text(["removed none", "held_watch_*"])
+    jane.click(jane.command("/dag-watch off").wait_text("has 2 subscriptions"), "Turn all off")
+    slack.wait(lambda: not bot3.sql("SELECT 1 FROM subscriptions"), "both to go")
+    watch(jane, FIRST)
+    jane.command("/dag-watch off").wait_text(["Turned off", FIRST])
+    jane.command("/dag-watch off").wait_text("Nothing is watched")
 
 
 def test_an_incident_from_before_an_unsubscribe_swallows_no_later_alert(bot3, airflow3, slack, jane):
@@ -107,7 +140,7 @@ def test_an_incident_from_before_an_unsubscribe_swallows_no_later_alert(bot3, ai
     modal.wait_text("Nothing is watched")
     watch(jane, FIRST)
     assert slack.wait_message(containing=runs.finish(airflow3, FIRST, "failed")) != old
-    assert "Recovered" not in old.text
+    assert old.wait_text("No longer followed").buttons == []
 
 
 def test_an_archived_channels_alert_reaches_each_subscriber(bot3, airflow3, slack, jane, sam, ada):
