@@ -148,7 +148,7 @@ def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries,
     }
     notice = " ".join(
         [
-            "⚠️ The DAG's fields changed while this form was open, so nothing was started. Your values are "
+            "⚠️ The fields changed while this form was open, so nothing was started. Your values are "
             "kept: check them and submit again.",
             *(f"{kind}: {some(labels, 5)}." for kind, labels in changes.items() if labels),
         ]
