@@ -20,7 +20,7 @@ def read_command(text: str) -> WatchCommand:
         return WatchCommand("list")
     if first in _REMOVE:
         return WatchCommand("remove", "" if rest.lower() == "all" else rest)
-    if last == "off" and not words[-2].endswith(":"):
+    if last == "off" and first not in _ADD and not words[-2].endswith(":"):
         target = " ".join(words[:-1])
         return WatchCommand("remove", "" if target.lower() in ("turn", "all") else target)
     return WatchCommand("add", rest if first in _ADD else text)
