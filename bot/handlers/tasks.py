@@ -38,8 +38,8 @@ def search_tasks(call: Call) -> None:
 
 
 def preview_task_change(call: Call) -> None:
-    choice = tasks.read_task_form(call.view["state"]["values"])
     change_task.changeable_run(call.engine, _click(call))
+    choice = tasks.read_task_form(call.view["state"]["values"])
     if choice.verb.mark and not choice.reason:
         call.ack(
             response_action="errors", errors={"reason": "Say why, for whoever reads about this run later."}

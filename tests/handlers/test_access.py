@@ -46,7 +46,7 @@ LISTENERS = {
     "command": dict.fromkeys(["/trigger", "/dag-status", "/dag-watch"], HIDDEN),
     "action": {
         **dict.fromkeys(["retry", "cancel", "notify", "run_again", "show_run", "show_graph"], RUN),
-        **dict.fromkeys(["show_values", "show_log", "other_log"], RUN),
+        **dict.fromkeys(["show_values", "show_log", "other_log", "tasks"], RUN),
         **dict.fromkeys(["open_form", "form_reopen:", "form_pick", "pause", "unpause", "share"], DAG),
         **dict.fromkeys(["status", "status_back", "status_next"], json.dumps([HIDDEN, 0])),
         **dict.fromkeys(["form_field", "form_suggestion", "form_recent", "form_more", "form_back"], ROW),
@@ -60,9 +60,12 @@ LISTENERS = {
         "sample:": RUN,
     },
     "options": dict.fromkeys(
-        ["form_pick", "form_field", "form_suggestion", "form_recent", "watch_groups"], "held_access"
+        ["form_pick", "form_field", "form_suggestion", "form_recent", "watch_groups", "task_pick"],
+        "held_access",
     ),
-    "view": dict.fromkeys(["form", "form_picker", "watch_form", "question_form"], ""),
+    "view": dict.fromkeys(
+        ["form", "form_picker", "watch_form", "question_form", "task_form", "task_preview"], ""
+    ),
     "view_closed": {"form": ""},
     "event": {"app_home_opened": "", "app_mention": HIDDEN, "message": HIDDEN},
 }
@@ -163,7 +166,10 @@ def scene(start_bot, airflow3, slack, jane, ada):
 
     def views(person):
         form = forms.get(person, forms[jane])
-        return {"form": form, "watch_form": editor.view, "question_form": form | question}
+        about_run = json.dumps({"run": ids["RUN"], "message_ts": None, "choice": ["x", "skip", "why"]})
+        return dict.fromkeys(
+            ["task_pick", "task_form", "task_preview"], form | {"private_metadata": about_run}
+        ) | {"form": form, "watch_form": editor.view, "question_form": form | question}
 
     yield SimpleNamespace(bot=bot, viewer=viewer, ids=ids, views=views)
     runs.mark(airflow3, "hitl_entry", run_id_on(asking), "failed")
