@@ -2,24 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from enum import Enum, auto
 from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
+from bot.airflow.retry import CodeVersion
 from bot.airflow.task_changes import TaskChanges
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import Question, Run, RunRef, Task
 from bot.core.runs.verdicts import Evidence
-
-
-class CodeVersion(Enum):
-    """The code with which a retried run runs."""
-
-    # Airflow keeps only the DAG's present code.
-    UNVERSIONED = auto()
-    LATEST = auto()
-    ORIGINAL = auto()
 
 
 class Airflow(Protocol):

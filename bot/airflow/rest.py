@@ -10,12 +10,12 @@ from bot.airflow.backfills import Backfills
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.evidence import read_evidence, read_graph
-from bot.airflow.interface import Airflow, CodeVersion
+from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
 from bot.airflow.marks import mark_run, mark_task
 from bot.airflow.paging import read_all, read_singly, rows_in
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
-from bot.airflow.retry import retry
+from bot.airflow.retry import CodeVersion, retry
 from bot.airflow.session import Query, Session
 from bot.airflow.task_changes import TaskChanges
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure

@@ -4,19 +4,28 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any
 
 from bot.airflow import paths, payloads
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import Conflict, Forbidden
 from bot.airflow.evidence import read_evidence
-from bot.airflow.interface import CodeVersion
 from bot.airflow.marks import mark_run, mark_task
 from bot.airflow.paging import read_all, rows_in
 from bot.airflow.payloads import RunRow, TaskRow
 from bot.airflow.session import Session
 from bot.core.model.runs import ACTIVE, Run, RunRef, State, Task
 from bot.core.runs import cut_short, verdicts
+
+
+class CodeVersion(Enum):
+    """The code with which a retried run runs."""
+
+    # Airflow keeps only the DAG's present code.
+    UNVERSIONED = auto()
+    LATEST = auto()
+    ORIGINAL = auto()
 
 
 def retry(session: Session, ref: RunRef, tasks: Sequence[Task]) -> CodeVersion:
