@@ -121,6 +121,9 @@ class Samples:
             "removed subscription": watch.removed([self.subscription], [self.subscription], _no_label),
             "removal of all subscriptions": watch.remove_all([self.subscription] * 2, _no_label),
             "note": note,
+            "copy for someone who is not in the channel": notes.copied(note, "C00000000"),
+            "copy that its reader may not view": notes.mentioned_elsewhere("C00000000"),
+            "note in a shared channel": notes.for_shared_channel(note),
             "note that its channel refused": notes.diverted(note, "C00000000"),
             "new subscription": watch.subscribed(
                 self.subscription, _no_label, 1, [self.mute], is_new=True, elsewhere=False

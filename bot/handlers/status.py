@@ -14,7 +14,7 @@ from bot.engine.requests.actions import pause
 from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
-from bot.slack.views import buttons
+from bot.slack.views import buttons, notes
 from bot.slack.views import help as help_views
 from bot.slack.views.status import dag_view
 
@@ -65,7 +65,9 @@ def share(call: Call) -> None:
             f"To share it, type {engine.settings.file.commands.status} {dag.dag_id} in the channel."
         )
     report = report_to_share(engine, call.actor, dag, call.channel)
-    call.share(dag_view(report, shared_by=call.user_id))
+    message = dag_view(report, shared_by=call.user_id)
+    is_shared = engine.directory.channel(call.channel).is_shared
+    call.share(notes.for_shared_channel(message) if is_shared else message)
 
 
 def open_home(call: Call) -> None:

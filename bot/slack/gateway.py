@@ -3,6 +3,7 @@
 import ssl
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
 from http.client import HTTPException
@@ -72,6 +73,8 @@ class Gateway:
         self.client = client(timeout=10)
         # For look-ups that a person's three seconds are waiting on.
         self._hurried = client(timeout=2)
+        # Giving up on a slow post would not stop it, and trying again would make two.
+        self._patient = client(timeout=30)
         self.budgets = Budgets()
 
     @cached_property
@@ -134,7 +137,7 @@ class Gateway:
     def post(self, channel: str, message: Message, key: str, thread_ts: str | None, broadcast: bool) -> str:
         answer = self._call(
             POST,
-            self.client.chat_postMessage,
+            self._patient.chat_postMessage,
             channel=channel,
             metadata={"event_type": METADATA_TYPE, "event_payload": {"key": key}},
             unfurl_links=False,
@@ -146,7 +149,7 @@ class Gateway:
         return str(answer["ts"])
 
     def edit(self, channel: str, ts: str, message: Message) -> None:
-        self._call(EDIT, self.client.chat_update, channel=channel, ts=ts, parse="none", **message.payload())
+        self._call(EDIT, self._patient.chat_update, channel=channel, ts=ts, parse="none", **message.payload())
 
     def post_privately(self, channel: str, user_id: str, message: Message, thread_ts: str | None) -> None:
         self._call(
@@ -175,17 +178,17 @@ class Gateway:
         )
 
     def find(self, channel: str, thread_ts: str | None, key: str, since: datetime) -> str | None:
-        """The `ts` of our message with this key, or of our file with this name, if history shows it."""
-        try:
+        return next(self.find_all(channel, thread_ts, key, since), None)
+
+    def find_all(self, channel: str, thread_ts: str | None, key: str, since: datetime) -> Iterator[str]:
+        """The `ts` of our messages with this key, or of our files with this name, if history shows them."""
+        # No history scope, or not a member: a duplicate is better than silence.
+        with suppress(SlackRefused):
             for message in self._history(channel, thread_ts, since):
                 keys = [file.get("name") for file in message.get("files") or ()]
                 keys.append(((message.get("metadata") or {}).get("event_payload") or {}).get("key"))
                 if key in keys and message.get("user") == self.identity.user_id:
-                    return str(message["ts"])
-        except SlackRefused:
-            # No history scope, or not a member: a duplicate is better than silence.
-            pass
-        return None
+                    yield str(message["ts"])
 
     def _history(self, channel: str, thread_ts: str | None, since: datetime) -> Iterator[dict[str, Any]]:
         oldest = f"{since.timestamp() - _CLOCK_SKEW_SECONDS:.6f}"

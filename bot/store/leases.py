@@ -36,6 +36,20 @@ def claim(db: Connection, table: Table, pk: int) -> bool:
     return db.execute(table.update().where(table.c.id == pk, is_due(table)).values(lease)).rowcount == 1
 
 
+def is_ours(db: Connection, table: Table, pk: int) -> bool:
+    return db.scalar(select(table.c.id).where(table.c.id == pk, table.c.leased_by == PROCESS)) is not None
+
+
+def attempts(db: Connection, table: Table, pk: int) -> int:
+    return db.scalar(select(table.c.attempts).where(table.c.id == pk)) or 1
+
+
+def abandon(db: Connection, table: Table, pk: int) -> None:
+    """It is not tried again, unless something makes it due anew."""
+    idle = {"leased_by": None, "lease_until": None, "due_at": None, "attempts": 0}
+    db.execute(table.update().where(table.c.id == pk).values(idle))
+
+
 def renew(db: Connection, table: Table, pks: Collection[int]) -> None:
     held = table.update().where(table.c.id.in_(pks), table.c.leased_by == PROCESS)
     db.execute(held.values(lease_until=clock.after(LEASE_SECONDS)))
@@ -49,8 +63,8 @@ def put_back(db: Connection, table: Table, pk: int) -> None:
 
 def postpone(db: Connection, table: Table, pk: int, seconds: float | None = None) -> None:
     """By default, for longer after each failed attempt."""
-    attempts = db.scalar(select(table.c.attempts).where(table.c.id == pk)) or 1
-    release(db, table, pk, clock.after(seconds or min(LONGEST_BACKOFF, 0.25 * 2 ** min(attempts, 10))))
+    backoff = min(LONGEST_BACKOFF, 0.25 * 2 ** min(attempts(db, table, pk), 10))
+    release(db, table, pk, clock.after(seconds or backoff))
 
 
 def release(db: Connection, table: Table, pk: int, due_at: datetime | None) -> None:

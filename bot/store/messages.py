@@ -98,6 +98,35 @@ def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast:
     reply(db, key, Kind.NOTE, parent, data=MessageData(markup=markup, broadcast=broadcast))
 
 
+def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData) -> None:
+    """One for each person, however many conversations are told of the same thing."""
+    theirs = (c.user_id == user_id) & (c.channel.startswith("D") | (c.channel == user_id))
+    if original.subject_pk and rows.first(
+        db, c.kind == original.kind, c.subject_pk == original.subject_pk, theirs
+    ):
+        return
+    add(
+        db,
+        f"copy:{original.kind}:{original.subject_pk or original.key}:{user_id}",
+        Kind.COPY,
+        original.airflow,
+        user_id,
+        user_id=user_id,
+        run_pk=original.run_pk,
+        subject_pk=original.id,
+        data=data,
+    )
+
+
+def add_chore(db: Connection, kind: Kind, about: Outgoing, data: MessageData, delay: float = 0) -> None:
+    key = ":".join([kind, str(about.id), *(data.spare or ())])
+    add(db, key, kind, about.airflow, "", subject_pk=about.id, data=data, delay=delay)
+
+
+def end_chore(db: Connection, chore: Outgoing) -> None:
+    rows.delete(db, [chore.id])
+
+
 def add_follower(db: Connection, card: Outgoing, user_id: str) -> None:
     rows.update(db, card.id, data=card.data.model_copy(update={"followers": (*card.data.followers, user_id)}))
 
@@ -186,13 +215,19 @@ def due(db: Connection, pictures: bool) -> list[Due]:
     return [Due(*row) for row in db.execute(query)]
 
 
-def begin_sending(db: Connection, message: Outgoing) -> None:
-    rows.update(db, message.id, channel=message.channel, sending_since=message.sending_since or clock.now())
+def begin_sending(db: Connection, message: Outgoing) -> bool:
+    """False if another replica has taken it over meanwhile."""
+    if is_ours := leases.is_ours(db, tables.messages, message.id):
+        rows.update(
+            db, message.id, channel=message.channel, sending_since=message.sending_since or clock.now()
+        )
+    return is_ours
 
 
 def put_back(db: Connection, message: Outgoing) -> None:
     """Slack surely did not take it, so it keeps its place in the queue."""
-    rows.update(db, message.id, sending_since=message.sending_since)
+    if leases.is_ours(db, tables.messages, message.id):
+        rows.update(db, message.id, sending_since=message.sending_since)
     leases.put_back(db, tables.messages, message.id)
 
 
@@ -207,20 +242,33 @@ def divert(db: Connection, message: Outgoing, refused_channel: str) -> None:
     leases.release(db, tables.messages, message.id, clock.now())
 
 
-def set_posted(db: Connection, message: Outgoing, ts: str, digest: str) -> None:
-    """With no digest it was found in Slack's history, and may show an older state."""
-    if not digest:
+def set_posted(db: Connection, message: Outgoing, ts: str, digest: str) -> str:
+    """Returns the `ts` that counts, which is another replica's if that one recorded its post first.
+
+    With no digest it was found in Slack's history, and may show an older state.
+    """
+    earlier = rows.one(db, message.id).ts
+    if earlier or not digest:
         staleness.mark(db, c.id == message.id, Redraw.NOW)
-    _settle(db, message, ts=ts, channel=message.channel, digest=digest)
+    _settle(db, message, **({} if earlier else {"ts": ts, "channel": message.channel, "digest": digest}))
+    return earlier or ts
 
 
 def set_edited(db: Connection, message: Outgoing, digest: str) -> None:
+    if not leases.is_ours(db, tables.messages, message.id):
+        # This edit came late, and may have undone a newer one by another replica.
+        staleness.mark(db, c.id == message.id, Redraw.NOW)
     _settle(db, message, digest=digest)
 
 
 def give_up(db: Connection, message: Outgoing) -> None:
     """It is never sent or edited again."""
     _settle(db, message, is_gone=True)
+
+
+def abandon(db: Connection, pk: int) -> None:
+    """Lets the replies to one that was never posted go on. A posted one stays as it is."""
+    db.execute(tables.messages.update().where(c.id == pk, c.ts.is_(None)).values(is_gone=True))
 
 
 def _settle(db: Connection, message: Outgoing, **values: Any) -> None:

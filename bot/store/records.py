@@ -13,6 +13,10 @@ Model = TypeVar("Model", bound=BaseModel)
 Condition = ColumnElement[bool]
 
 
+class MissingRow(LookupError):
+    """It was pruned, so asking again cannot help."""
+
+
 class Records(Generic[Model]):
     def __init__(self, table: Table, model: type[Model]) -> None:
         self.table = table
@@ -43,7 +47,7 @@ class Records(Generic[Model]):
     def one(self, db: Connection, pk: int | None) -> Model:
         """For a row that must be there."""
         if (record := self.get(db, pk)) is None:
-            raise LookupError(f"{self.table.name} has no row {pk}")
+            raise MissingRow(f"{self.table.name} has no row {pk}")
         return record
 
     def count(self, db: Connection, *conditions: Condition) -> int:

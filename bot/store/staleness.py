@@ -116,4 +116,6 @@ def mark(db: Connection, which: Condition, redraw: Redraw) -> None:
     due_at = clock.after(redraw.delay)
     sooner = case((c.due_at < due_at, c.due_at), else_=literal(due_at, c.due_at.type))
     values = {"due_at": sooner, "revision": c.revision + 1, "is_urgent": redraw.is_urgent or c.is_urgent}
-    db.execute(tables.messages.update().where(which, ~c.is_gone).values(values))
+    copies = (c.kind == Kind.COPY) & c.subject_pk.in_(select(c.id).where(which).correlate(None))
+    for marked in (which, copies):
+        db.execute(tables.messages.update().where(marked, ~c.is_gone).values(values))

@@ -43,7 +43,9 @@ def test_every_message_and_modal_has_a_sample():
         sys.setprofile(None)
     assert ("card.py", "notice") in set(makers())
     assert set(makers()) - called == set(), "Add a sample to bot/doctor/samples.py."
-    assert set(Kind) - {Kind.PICTURE} - {name.split()[0] for name in names} == set()
+    assert (
+        set(Kind) - {Kind.PICTURE, Kind.MENTIONS, Kind.SPARES} - {name.split()[0] for name in names} == set()
+    )
 
 
 def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():

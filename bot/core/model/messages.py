@@ -19,6 +19,10 @@ class Kind(StrEnum):
     STORM = "storm"
     TAKE_OVER = "take_over"  # a subscription
     NOTE = "note"
+    COPY = "copy"  # a message, for someone whom it mentions and who cannot see it
+    # Chores, which are never posted. Their subject is a message that was.
+    MENTIONS = "mentions"
+    SPARES = "spares"
 
 
 class MessageData(Frozen):
@@ -39,8 +43,10 @@ class MessageData(Frozen):
     broadcast: bool = False
     # Of a picture: someone asked for it.
     asked: bool = False
-    # Of an approval: it is an approver's own copy.
-    is_copy: bool = False
+    # Of a card's copy: the request that the card asked approval for.
+    request_pk: int | None = None
+    # Of a chore: the channel and `ts` of a post that was one too many.
+    spare: tuple[str, str] | None = None
 
 
 NO_DATA = MessageData()

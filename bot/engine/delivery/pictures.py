@@ -35,7 +35,7 @@ def send(engine: Engine, pk: int) -> None:
         message = messages.rows.one(db, pk)
         run = runs.rows.one(db, message.run_pk)
     is_asked = message.data.asked
-    env, problem = engine.environment(run.airflow), ""
+    env, problem, is_sent = engine.environment(run.airflow), "", False
     try:
         route = routes.route(engine, message)
         if route.is_shared and is_asked and routes.divert(engine, message, route.channel):
@@ -48,6 +48,7 @@ def send(engine: Engine, pk: int) -> None:
                 graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
             title = f"{run.dag_id}: {STATES[run.state][1].lower()}"
             _upload(engine, message, route, title, picture.draw(title, graph, tasks))
+            is_sent = True
     except (NotFound, Forbidden) as error:
         problem = str(error)
     except SlackRefused as error:
@@ -57,7 +58,16 @@ def send(engine: Engine, pk: int) -> None:
         problem = f"Slack refused the upload ({error.code})."
     if problem:
         log.warning("no picture", cause=problem, run_id=run.run_id)
+    where = ""
+    if (
+        is_sent
+        and message.diverted_from
+        and (asked_in := engine.directory.channel(message.diverted_from)).can_post
+    ):
+        where = notes.picture_in_dm(asked_in.is_shared)
     with engine.adding_work() as db:
+        if where:
+            messages.add_note(db, messages.rows.one(db, message.parent_pk), f"picture-in-dm:{pk}", where)
         if problem and is_asked:
             markup = notes.no_picture(
                 message.user_id or "", dag_name(run.dag_id, engine.env_label(run.airflow))

@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.alerts.audience import active_mute, wanting
-from bot.core.model.conversations import is_direct
 from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.requests import Request
 from bot.core.model.runs import State
@@ -43,8 +42,7 @@ def _approval(rendering: Rendering, request: Request) -> Message:
     engine, channel = rendering.engine, rendering.message.channel
     with engine.db.read() as db:
         run = runs.rows.get(db, request.run_pk)
-    # In a DM a mention reaches nobody; there the approvers get copies.
-    ping = [] if is_direct(channel) else approvers(engine, request, channel)
+    ping = approvers(engine, request, channel)
     return card.approval(request, run, engine.env_label(request.airflow), ping, rendering.is_shared)
 
 

@@ -7,13 +7,10 @@ from collections.abc import Collection
 import structlog
 from sqlalchemy import Connection
 
-from bot.core.model.conversations import is_direct
-from bot.core.model.messages import Kind, MessageData, Outgoing
-from bot.core.model.requests import Request
-from bot.engine.delivery import routes
+from bot.core.model.messages import Kind, Outgoing
+from bot.engine.delivery import copies, routes, spares
 from bot.engine.delivery.render import render
 from bot.engine.delivery.routes import Route
-from bot.engine.requests import approvals
 from bot.engine.runtime.engine import Engine
 from bot.slack.budgets import EDIT, POST, RESERVED_EDITS
 from bot.slack.gateway import SlackBusy, SlackRefused
@@ -30,6 +27,7 @@ _BAD_CONTENT = {
     "msg_blocks_too_long",
 }
 _BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
+_CHORES = {Kind.MENTIONS: copies.send_copies, Kind.SPARES: spares.remove}
 
 
 class Sender:
@@ -59,32 +57,41 @@ class Sender:
             message = messages.rows.one(db, pk)
             run = runs.rows.get(db, message.run_pk)
         structlog.contextvars.bind_contextvars(kind=message.kind, run_id=run and run.run_id)
+        if chore := _CHORES.get(message.kind):
+            chore(self._engine, message)
+            return
         try:
             route = routes.route(self._engine, message)
         except SlackRefused as error:
             self._refused(message, message.channel, error)
             return
         message = message.model_copy(update={"channel": route.channel})
-        content = render(self._engine, message, route.is_shared)
-        if message.diverted_from:
-            content = notes.diverted(content, message.diverted_from)
+        content = self._content(message, route)
         if message.ts:
             self._edit(message, content)
         else:
             self._post(message, route, content)
 
+    def _content(self, message: Outgoing, route: Route) -> Message:
+        if message.kind is Kind.COPY:
+            return copies.render_copy(self._engine, message)
+        content = render(self._engine, message, route.is_shared)
+        if message.diverted_from:
+            return notes.diverted(content, message.diverted_from)
+        is_whole = message.kind in (Kind.NOTE, Kind.TAKE_OVER) and not message.data.detail
+        return notes.for_shared_channel(content) if route.is_shared and not is_whole else content
+
     def _post(self, message: Outgoing, route: Route, content: Message) -> None:
-        # Before the post, so that nothing can fail between it and its record.
-        copies = approvals.needing_copies(self._engine, message) if is_direct(route.channel) else []
         if message.sending_since and (
             ts := self._slack.find(route.channel, route.thread_ts, message.key, message.sending_since)
         ):
-            self._posted(message, ts, None, copies)
+            self._posted(message, ts, content, was_found=True)
             return
         with self._engine.db.write() as db:
-            messages.begin_sending(db, message)
+            if not messages.begin_sending(db, message):
+                return
         try:
-            self._posted(message, self._send(message, route, content), content, copies)
+            self._posted(message, self._send(message, route, content), content)
         except SlackBusy:
             with self._engine.db.write() as db:
                 messages.put_back(db, message)
@@ -112,24 +119,15 @@ class Sender:
             broadcast,
         )
 
-    def _posted(
-        self, message: Outgoing, ts: str, content: Message | None, copies: list[tuple[Request, str]]
-    ) -> None:
-        """With no `content` it was found in the history, and may be out of date."""
+    def _posted(self, message: Outgoing, ts: str, content: Message, was_found: bool = False) -> None:
+        """One that was found in the history may show an older state than `content`."""
         with self._engine.adding_work() as db:
-            messages.set_posted(db, message, ts, _digest(content) if content else "")
-            for request, approver in copies:
-                messages.add(
-                    db,
-                    f"approval:{request.id}:{approver}",
-                    Kind.APPROVAL,
-                    message.airflow,
-                    approver,
-                    user_id=approver,
-                    run_pk=message.run_pk,
-                    subject_pk=request.id,
-                    data=MessageData(is_copy=True),
-                )
+            if messages.set_posted(db, message, ts, "" if was_found else _digest(content)) != ts:
+                spares.remove_later(db, message, ts)
+                return
+            if message.sending_since and not was_found:
+                spares.look_later(db, message)
+            copies.note_mentions(db, message, content)
         log.info("message posted", channel=message.channel)
 
     def _edit(self, message: Outgoing, content: Message) -> None:

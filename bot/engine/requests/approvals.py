@@ -2,7 +2,6 @@
 
 from bot.core import clock
 from bot.core.errors import Refusal
-from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Right
 from bot.engine.requests import actions, execute
@@ -64,21 +63,3 @@ def approvers(engine: Engine, request: Request, channel: str | None) -> list[str
     dag = engine.environment(request.airflow).catalog.get(request.dag_id)
     holders = engine.settings.policy.holders(Right.APPROVE, dag, channel)
     return [one for one in holders if one != request.user_id]
-
-
-def needing_copies(engine: Engine, message: Outgoing) -> list[tuple[Request, str]]:
-    """No approver can see a request in its person's DM, so each gets a copy in their own."""
-    if message.kind not in (Kind.CARD, Kind.APPROVAL) or message.data.is_copy:
-        return []
-    with engine.db.read() as db:
-        is_card = message.kind is Kind.CARD
-        waiting = requests.awaiting_approval(db, message.run_pk if is_card else None)
-    return [
-        (request, person)
-        for request in waiting
-        if is_card or request.id == message.subject_pk
-        for person in access.reachable_approvers(
-            engine, approvers(engine, request, None), engine.dag(request.dag)
-        )
-        if person != request.user_id
-    ]

@@ -1,6 +1,7 @@
 """Works through one table of due rows, each under a lease."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,11 +14,18 @@ from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackBusy, SlackError
 from bot.store import leases
 from bot.store.database import StoreUnavailable
+from bot.store.records import MissingRow
 
 log = structlog.get_logger()
 # Given the rows already in hand, the rows to take next.
 Pick = Callable[[Connection, Collection[int]], Sequence[int]]
+# Records that a row is given up, in the transaction that takes it off the queue.
+Abandon = Callable[[Connection, int], None]
 STORE_PAUSE_SECONDS = 0.5
+# Slack or Airflow may be away for a weekend: this many tries take three days.
+MOST_ATTEMPTS = 3 * 24 * 3600 // leases.LONGEST_BACKOFF
+# A fault of the bot's own rarely mends itself: this many tries take about a minute and a half.
+MOST_FAULTS = 10
 
 
 class Timer:
@@ -37,13 +45,23 @@ class Timer:
 
 
 class Worker:
-    """`work` releases the lease in the transaction that records its result. If it raises, the row waits."""
+    """`work` releases the lease in the transaction that records its result.
+
+    If it raises, the row waits and is tried again, but not for ever.
+    """
 
     def __init__(
-        self, engine: Engine, table: Table, threads: int, pick: Pick, work: Callable[[int], None]
+        self,
+        engine: Engine,
+        table: Table,
+        threads: int,
+        pick: Pick,
+        work: Callable[[int], None],
+        abandon: Abandon | None = None,
     ) -> None:
         self._engine, self._table, self._threads = engine, table, threads
-        self._pick, self._work = pick, work
+        self._pick, self._work, self._abandon = pick, work, abandon
+        self._faults: Counter[int] = Counter()
         self._pool = ThreadPoolExecutor(threads, table.name)
         self.in_hand: set[int] = set()
 
@@ -65,16 +83,40 @@ class Worker:
                 is_ours = leases.claim(db, self._table, pk)
             if is_ours:
                 self._work(pk)
+                self._faults.pop(pk, None)
         except Exception as error:
             report(error, table=self._table.name, row=pk)
             if isinstance(error, StoreUnavailable):
                 time.sleep(STORE_PAUSE_SECONDS)
             # If this fails too, the lease runs out.
-            with suppress(StoreUnavailable), self._engine.db.write() as db:
-                leases.postpone(db, self._table, pk, error.seconds if isinstance(error, SlackBusy) else None)
+            with suppress(StoreUnavailable):
+                self._after_failure(pk, error)
         finally:
             self.in_hand.discard(pk)
             self._engine.work_added.set()
+
+    def _after_failure(self, pk: int, error: Exception) -> None:
+        if not isinstance(error, StoreUnavailable | AirflowError | SlackError):
+            self._faults[pk] += 1
+        with self._engine.db.write() as db:
+            is_hopeless = isinstance(error, MissingRow) or self._faults[pk] >= MOST_FAULTS
+            if not is_hopeless and leases.attempts(db, self._table, pk) < MOST_ATTEMPTS:
+                leases.postpone(db, self._table, pk, error.seconds if isinstance(error, SlackBusy) else None)
+                return
+        self._faults.pop(pk, None)
+        log.warning("given up", table=self._table.name, row=pk)
+        try:
+            with self._engine.db.write() as db:
+                if self._abandon:
+                    self._abandon(db, pk)
+                leases.abandon(db, self._table, pk)
+        except StoreUnavailable:
+            raise
+        except Exception as fault:
+            # What broke the work may break the telling of it too.
+            report(fault, table=self._table.name, row=pk)
+            with self._engine.db.write() as db:
+                leases.abandon(db, self._table, pk)
 
 
 def report(error: Exception, **context: object) -> None:
@@ -88,5 +130,7 @@ def report(error: Exception, **context: object) -> None:
             cause=str(error),
             **context,
         )
+    elif isinstance(error, MissingRow):
+        log.warning("a row is gone", cause=str(error), **context)
     else:
         log.error("unexpected error", exc_info=error, **context)

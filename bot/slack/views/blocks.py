@@ -16,6 +16,14 @@ class Message(NamedTuple):
     def payload(self) -> dict[str, Any]:
         return {"text": clip_markup(self.text, 1000), "blocks": self.blocks}
 
+    def markup(self) -> str:
+        """All of its mrkdwn. Plain text is left out, as nothing in it is live."""
+        texts = [text for block in self.blocks for text in (block.get("text"), *block.get("elements", ()))]
+        return "\n".join([self.text, *(text["text"] for text in texts if text and text["type"] == "mrkdwn")])
+
+    def with_footer(self, markup: str) -> "Message":
+        return self._replace(blocks=[*self.blocks, context(markup)])
+
 
 def present(**keys: Any) -> Block:
     """Slack refuses nulls and empty values, so such keys are left out."""

@@ -1,7 +1,7 @@
 """One-line records in a thread: who did what, and what came of it. Each is mrkdwn."""
 
 from bot.core.model.conversations import is_direct
-from bot.slack.views.blocks import Message, context, section
+from bot.slack.views.blocks import Message, section
 from bot.slack.views.text import escape, mention
 
 
@@ -13,8 +13,37 @@ def note(markup: str, detail: str = "") -> Message:
 def diverted(message: Message, channel: str) -> Message:
     if is_direct(channel):
         return message
-    return message._replace(
-        blocks=[*message.blocks, context(f"Sent here because I cannot post in <#{channel}>.")]
+    return message.with_footer(f"Sent here because I cannot post in <#{channel}>.")
+
+
+def _elsewhere(channel: str) -> str:
+    return "someone else's DM with me" if is_direct(channel) else f"<#{channel}>"
+
+
+def copied(message: Message, channel: str) -> Message:
+    return message.with_footer(
+        f"Sent here because it names you in {_elsewhere(channel)}, where you would not see it."
+    )
+
+
+def mentioned_elsewhere(channel: str) -> Message:
+    return note(
+        f"A message in {_elsewhere(channel)} names you. "
+        "It is not shown here, as it tells of DAGs that you may not view."
+    )
+
+
+def too_many_absent(most: int) -> str:
+    return (
+        f"More than {most} of the people named here are not in this conversation. "
+        f"I tell {most} of them by DM, which is my limit. The rest are not told."
+    )
+
+
+def for_shared_channel(message: Message) -> Message:
+    return message.with_footer(
+        "Arguments, errors, questions and output links are left out here, "
+        "as this channel is shared with another organisation."
     )
 
 
@@ -28,3 +57,8 @@ def graph_asked(user_id: str) -> str:
 
 def no_picture(user_id: str, dag: str) -> str:
     return f"{mention(user_id)} I could not put a picture of {dag} here."
+
+
+def picture_in_dm(is_shared: bool) -> str:
+    reason = "this channel is shared with another organisation" if is_shared else "I am not a member here"
+    return f"🖼️ The graph went by DM to the person who asked for it, as {reason}."

@@ -1,3 +1,8 @@
+import signal
+import threading
+
+import pytest
+
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger
 from tests.support.waiting import wait_for
@@ -15,6 +20,7 @@ def test_429_5xx_and_lost_answers_lose_and_double_nothing(bot3, airflow3, slack,
         slack.faults.server_error(POST, 503)
         slack.faults.lose_answer(POST)
         slack.faults.server_error("chat.update")
+        slack.faults.error("chat.update", "update_failed")
 
     trouble()
     card = trigger(jane, DAG)
@@ -92,3 +98,45 @@ def test_the_socket_comes_back_and_the_health_check_fails_until_then(bot3, slack
         slack.refuse_connections(False)
         wait_for(lambda: bot3.status_of("/healthz") == 200, what=kill_socket.__name__)
         assert "Your runs" in jane.command("/dag-status mine").text
+
+
+def test_a_replica_that_froze_in_a_post_removes_its_spare_card(start_bot, airflow3, slack, jane):
+    frozen, thawed = start_bot(airflow3), threading.Event()
+
+    def freeze(_):
+        frozen.process.send_signal(signal.SIGSTOP)
+        thawed.wait(120)
+
+    held = slack.faults.before(POST, freeze)
+    submit(jane, DAG)
+    slack.wait(lambda: held.hits, "the first post")
+    slack.drop_sockets()
+    other = start_bot(airflow3)
+    card = slack.wait_message(containing=DAG)
+    thawed.set()
+    frozen.process.send_signal(signal.SIGCONT)
+    slack.wait(lambda: slack.calls_to("chat.delete"), "the spare to be removed")
+    end(airflow3, card)
+    card.wait_text("Succeeded")
+    other.wait_idle()
+    assert slack.messages() == [card]
+
+
+@pytest.mark.slow
+def test_a_post_that_lands_after_its_repeat_is_removed_and_a_slow_one_is_waited_for(
+    start_bot, airflow3, slack, jane
+):
+    bot, repeated = start_bot(airflow3), threading.Event()
+    slack.faults.delay(POST, 12)
+    slow = trigger(jane, DAG, label="slow")
+    bot.wait_idle()
+    assert len(slack.calls_to(POST)) == 1
+
+    held = slack.faults.before(POST, lambda _: repeated.wait(120))
+    submit(jane, DAG, label="late")
+    slack.wait(lambda: held.hits, "the first post")
+    bot.restart()
+    late = slack.wait_message(containing="late")
+    repeated.set()
+    slack.wait(lambda: slack.calls_to("chat.delete"), "the spare to be removed")
+    assert slack.messages() == [slow, late]

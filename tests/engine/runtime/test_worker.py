@@ -1,0 +1,57 @@
+"""No row is tried without end."""
+
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from bot.core import clock
+from bot.core.model.messages import Kind
+from bot.engine.runtime.worker import MOST_ATTEMPTS, MOST_FAULTS, Worker
+from bot.slack.gateway import SlackUnavailable
+from bot.store import leases, messages, tables
+from bot.store.database import Database
+from bot.store.migrate import migrate
+from bot.store.records import MissingRow
+from tests.support.waiting import wait_for
+
+
+def broken(*_):
+    raise RuntimeError
+
+
+@pytest.mark.parametrize(
+    ("error", "earlier_attempts", "tries", "abandon"),
+    [
+        (MissingRow(), 0, 1, messages.abandon),
+        (KeyError(), 0, MOST_FAULTS, messages.abandon),
+        (KeyError(), 500, MOST_FAULTS, broken),
+        (SlackUnavailable("internal_error"), MOST_ATTEMPTS - 15, 15, messages.abandon),
+    ],
+)
+def test_a_row_that_keeps_failing_leaves_the_queue(tmp_path, error, earlier_attempts, tries, abandon):
+    database, tried = Database(f"sqlite:///{tmp_path}/dagbot.db"), []
+    migrate(database)
+    with database.write() as db:
+        pk = messages.add(db, "key", Kind.NOTE, "default", "C1").id
+        messages.rows.update(db, pk, attempts=earlier_attempts)
+
+    def work(pk):
+        tried.append(pk)
+        raise error
+
+    def pick(db, _in_hand):
+        return leases.due(db, tables.messages, "default", 1)
+
+    engine = SimpleNamespace(db=database, work_added=threading.Event())
+    worker = Worker(engine, tables.messages, 1, pick, work, abandon)
+    waiting = tables.messages.update().where(tables.messages.c.due_at.is_not(None))
+    for _ in range(30):
+        with database.write() as db:
+            db.execute(waiting.values(due_at=clock.after(-1)))
+            worker.poll(db)
+        wait_for(lambda: not worker.in_hand, interval=0.002)
+    assert len(tried) == tries
+    with database.read() as db:
+        assert messages.rows.one(db, pk).is_gone == (abandon is not broken)
+    database.close()
