@@ -13,6 +13,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field,
 from bot.core.model.dags import Dag, DagDetails, Param
 from bot.core.model.runs import Question, Run, RunRef, State, Task
 from bot.core.runs.cut_short import Definition
+from bot.core.security.redaction import redact
 
 
 def _either(*names: str | AliasPath, default: Any = None) -> Any:
@@ -121,7 +122,7 @@ class DagRow(Row):
         return Dag(
             airflow=airflow,
             dag_id=self.dag_id,
-            description=self.description,
+            description=redact(self.description),
             is_paused=self.is_paused,
             tags=tuple(sorted(sys.intern(tag.name) for tag in self.tags)),
             owners=tuple(sorted(sys.intern(owner.strip()) for owner in self.owners if owner.strip())),

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
@@ -14,11 +15,17 @@ _OWN_LOGGER = "bot"
 
 def configure_logs(level: str, secrets: Sequence[str]) -> None:
     def remove_secrets(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
-        return {
-            key: redact(value, secrets) if isinstance(value, str) else value
-            for key, value in event.items()
-            if value is not None
-        }
+        # The logging machinery's own entries start with an underscore.
+        return {k: v if k.startswith("_") else clean(v) for k, v in event.items() if v is not None}
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: clean(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [clean(item) for item in value]
+        if value is None or isinstance(value, int | float):
+            return value
+        return redact(value if isinstance(value, str) else repr(value), secrets)
 
     shared: list[Processor] = [
         structlog.contextvars.merge_contextvars,

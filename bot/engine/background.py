@@ -35,6 +35,7 @@ YOUNG_RUN_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2
 PAUSE_AFTER_ERROR_SECONDS = 3
 PRUNE_SECONDS = 3600
+PURGE_SECONDS = 2
 STOP_SECONDS = 8
 
 
@@ -61,6 +62,7 @@ class Background:
         self._every(2, partial(mutes.end_mutes, engine))
         self._every(5, partial(check_rights, engine))
         self._every(PRUNE_SECONDS, self._prune)
+        self._every(PURGE_SECONDS, engine.db.forget_old_pages)
         for env in engine.environments.values():
             self._add_environment(env)
 

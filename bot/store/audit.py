@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, or_, select
 from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.security.access import Person
+from bot.core.security.redaction import redact
 from bot.store.tables import audit
 
 COLUMNS = (
@@ -46,7 +47,7 @@ def record(
         dag_id,
         run_id,
         result,
-        detail,
+        redact(detail),
     )
     db.execute(audit.insert(), dict(zip(COLUMNS, values, strict=True)))
 

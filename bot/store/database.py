@@ -20,6 +20,7 @@ from bot.core.errors import Refusal
 
 # A submission waits for this process and then for the database, and Slack allows 3 s in all.
 WAIT_SECONDS = 1.2
+_PURGE_MILLISECONDS = 50
 _WRITERS_LOCK = 0x646167626F74
 
 
@@ -101,10 +102,28 @@ class Database:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
     def forget_old_pages(self) -> None:
-        """Empty SQLite's log, where a secret would outlive its row."""
+        """Empty SQLite's log, where a secret would outlive its row.
+
+        A reader such as a backup holds that up, and writers must not wait for it, so this is called often.
+        """
+        if not self.is_sqlite:
+            return
+        with self.read() as connection:
+            _, logged, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
+            if logged > 0 and logged == copied and self._take_turn():
+                try:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout={_PURGE_MILLISECONDS}")
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+                finally:
+                    self._turn.release()
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout={WAIT_SECONDS * 1000:.0f}")
+
+    def rewrite_file(self) -> None:
+        """Leaves nothing of deleted rows in SQLite's free pages."""
         if self.is_sqlite:
             with self._turn, self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql("VACUUM")
+            self.forget_old_pages()
 
     def close(self) -> None:
         self._engine.dispose()

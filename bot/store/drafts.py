@@ -4,32 +4,30 @@ A draft may hold secrets, so it is encrypted. Its key is in the form's view and 
 database nor Slack can read a draft alone.
 """
 
-import base64
-import json
+from typing import TypeVar
 
-from cryptography.fernet import Fernet
-from pydantic_core import to_jsonable_python
 from sqlalchemy import Connection, select
 
 from bot.core import clock
-from bot.core.forms.draft import Draft
+from bot.core.forms.draft import Sealed
+from bot.core.security import sealing
 from bot.store.tables import drafts
 
+Model = TypeVar("Model", bound=Sealed)
 
-def save(db: Connection, draft: Draft, user_id: str) -> None:
+
+def save(db: Connection, draft: Sealed, user_id: str) -> None:
     name, seal = _parts(draft.key)
-    text = json.dumps(draft.model_dump(exclude_defaults=True), default=to_jsonable_python)
     row = {"airflow": draft.dag.airflow, "key": name, "user_id": user_id, "changed_at": clock.now()}
-    db.execute(drafts.insert(), {**row, "data": _cipher(seal).encrypt(text.encode()).decode()})
+    db.execute(drafts.insert(), {**row, "data": sealing.seal(seal, draft.model_dump(exclude_defaults=True))})
 
 
-def load(db: Connection, key: str, user_id: str) -> Draft | None:
+def load(db: Connection, key: str, user_id: str, model: type[Model]) -> Model | None:
     name, seal = _parts(key)
     data = db.scalar(select(drafts.c.data).where(drafts.c.key == name, drafts.c.user_id == user_id))
-    if data is None:
-        return None
-    # A form that release 0.1.0 opened has no seal.
-    return Draft.model_validate(json.loads(_cipher(seal).decrypt(data)) if seal else data)
+    # A form that release 0.1.0 opened was stored as it is.
+    fields = sealing.unseal(seal, data) if isinstance(data, str) else data
+    return None if fields is None else model.model_validate(fields)
 
 
 def forget(db: Connection, key: str, user_id: str) -> None:
@@ -41,7 +39,3 @@ def forget(db: Connection, key: str, user_id: str) -> None:
 def _parts(key: str) -> tuple[str, str]:
     parts = key.split(":")
     return ":".join(parts[:2]), "".join(parts[2:])
-
-
-def _cipher(seal: str) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(bytes.fromhex(seal)))

@@ -39,6 +39,7 @@ def needs_migration(connection: Connection) -> bool:
 def migrate(db: Database) -> None:
     db.prepare_file()
     give_up = time.monotonic() + PATIENCE_SECONDS
+    has_migrated = False
     while True:
         try:
             # The writers' lock lets one replica migrate while the others wait, and then find nothing to do.
@@ -47,7 +48,11 @@ def migrate(db: Database) -> None:
                     config = _config()
                     config.attributes["connection"] = connection
                     command.upgrade(config, "head")
+                    has_migrated = True
             db.use_write_ahead_log()
+            if has_migrated:
+                # A migration may have removed secrets.
+                db.rewrite_file()
             return
         except StoreUnavailable as error:
             if "lock" not in error.cause or time.monotonic() > give_up:

@@ -1,9 +1,9 @@
 """What people have asked Airflow to do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
-from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from bot.core import clock
@@ -23,7 +23,7 @@ def add(
     db: Connection,
     key: str,
     action: str,
-    payload: BaseModel,
+    payload: Mapping[str, Any],
     person: Person,
     channel: str | None,
     dag: DagRef,
@@ -54,7 +54,7 @@ def add(
     )
 
 
-def approve(db: Connection, pk: int, approver_id: str, payload: BaseModel) -> None:
+def approve(db: Connection, pk: int, approver_id: str, payload: Mapping[str, Any]) -> None:
     rows.update(
         db,
         pk,
@@ -68,7 +68,7 @@ def approve(db: Connection, pk: int, approver_id: str, payload: BaseModel) -> No
 
 
 def close(db: Connection, request: Request, outcome: Outcome) -> None:
-    """Drops the payload, which may hold secrets. A note that never reached Airflow stays for the next try."""
+    """Drops the payload. A note that never reached Airflow stays for the next try."""
     note = request.payload.get("note")
     rows.update(
         db,

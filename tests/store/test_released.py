@@ -12,6 +12,7 @@ from alembic.runtime.migration import MigrationContext
 
 import bot.store
 from bot.app.serve import build_engine
+from bot.core.forms.draft import Draft
 from bot.core.model.messages import Kind
 from bot.demo.sandbox.blockkit import problems
 from bot.engine.delivery.render import render
@@ -67,7 +68,7 @@ def test_every_row_is_kept_and_readable(address):
             assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
             read = {reader.table.name: len(reader.where(connection)) for reader in every_reader()}
             keys = connection.exec_driver_sql("SELECT key, user_id FROM drafts").all()
-            read["drafts"] = sum(drafts.load(connection, *key) is not None for key in keys)
+            read["drafts"] = sum(drafts.load(connection, *key, Draft) is not None for key in keys)
         for name in before.keys() - {"audit", "dags", "environments"}:
             assert read[name] == len(before[name]), name
         with pytest.raises(sa.exc.DBAPIError, match="append"), db.write() as connection:

@@ -20,13 +20,27 @@ class Page(NamedTuple):
         return self.number == self.of
 
 
-class Draft(Frozen):
+class Sealed(Frozen):
+    """What an open modal holds, as `store/drafts.py` keeps it. It may hold secrets."""
+
     # The same for every draft of one form, and part of each input's ID.
     form_id: str
     version: str = ""
     # The key that its stored drafts are encrypted with. Only the view in Slack keeps it.
     seal: str = ""
     dag: Dag
+
+    def but(self, **changes: Any) -> Self:
+        seal = self.seal or secrets.token_hex(32)
+        return self.model_copy(update={"version": secrets.token_hex(4), "seal": seal, **changes})
+
+    @property
+    def key(self) -> str:
+        """All that is needed to find and read it."""
+        return f"{self.form_id}:{self.version}:{self.seal}"
+
+
+class Draft(Sealed):
     # The Airflow's name to show, where there are several.
     env_label: str = ""
     needs_approval: bool = False
@@ -40,15 +54,6 @@ class Draft(Frozen):
     retry: str = ""
     # By key. With any, they are on the screen in place of the fields, and submitting overrules them.
     cautions: dict[str, str] = {}
-
-    def but(self, **changes: Any) -> Self:
-        seal = self.seal or secrets.token_hex(32)
-        return self.model_copy(update={"version": secrets.token_hex(4), "seal": seal, **changes})
-
-    @property
-    def key(self) -> str:
-        """All that is needed to find and read it."""
-        return f"{self.form_id}:{self.version}:{self.seal}"
 
     @property
     def on_page(self) -> list[Field]:

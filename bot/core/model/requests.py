@@ -37,7 +37,7 @@ class Request(Frozen):
     channel: str
     # The message in whose thread the result is told.
     thread_pk: int | None = None
-    # The action's fields, which `actions.load` reads. It may hold secrets, so it is emptied at the end.
+    # The action's fields, which `actions.load` reads. Secrets are encrypted, and it is emptied at the end.
     payload: dict[str, JsonValue]
     # What an approver agrees to, beside the run's arguments.
     terms: tuple[str, ...] = ()

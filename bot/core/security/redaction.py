@@ -20,6 +20,10 @@ def redact(text: str, secrets: Iterable[str] = ()) -> str:
             text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
         else:
             text = text.replace(spelling, MASK)
+    return _without_credentials(text)
+
+
+def _without_credentials(text: str) -> str:
     edges = [0, *(edge for span in credential_spans(text) for edge in span), len(text)]
     return MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
@@ -28,7 +32,8 @@ def _spellings(secret: str) -> set[str]:
     # A log breaks a secret of several lines apart, with a prefix on each.
     lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORT]
     encoded = secret.encode(errors="replace")
-    plain = {secret, secret.strip(), *lines}
+    # The text may have lost its credentials already, and with them a part of this secret.
+    plain = {secret, secret.strip(), _without_credentials(secret), *lines}
     escaped = {form for text in plain for form in _escaped(text)}
     return {
         *plain,

@@ -96,7 +96,7 @@ class Delivery:
                 self.in_background(self._redeliver(kind, payload))
         except Unreachable:
             pass
-        journal.acks.append(Ack(name, sent_at, None if ack is None else time.monotonic() - started))
+        journal.acks.append(Ack(name, sent_at, None if ack is None else time.monotonic() - started, ack))
         return ack
 
     async def _post(self, url: str, kind: str, payload: Json, retry: int = 0) -> Json:

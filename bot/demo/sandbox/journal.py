@@ -42,6 +42,7 @@ class Ack:
     kind: str
     sent_at: float
     seconds: float | None
+    answer: Json | None = None
 
 
 @dataclass(frozen=True)

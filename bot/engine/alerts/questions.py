@@ -9,8 +9,9 @@ from bot.core.model.runs import Question
 from bot.core.model.subscriptions import Subscription
 from bot.core.model.tracking import TrackedQuestion
 from bot.core.security.access import Right
+from bot.core.security.questions import masked_question
 from bot.engine.alerts.audience import read_audiences
-from bot.engine.runs import reconcile
+from bot.engine.runs import outputs, reconcile
 from bot.engine.runtime import access
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -49,6 +50,10 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
     if not (hearing or cards) or (known and known.question.chosen):
         return
     if run is None and not reconcile.reread(engine, env, question.run):
+        return
+    try:
+        question = _masked(engine, env, question)
+    except NotFound:
         return
     assigned = assignees(engine, question)
 
@@ -101,13 +106,21 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
 
 def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:
     try:
-        latest = env.api.question(tracked.question.run, tracked.question.task)
+        latest = _masked(engine, env, env.api.question(tracked.question.run, tracked.question.task))
     except NotFound:
         latest = tracked.question
     with engine.adding_work() as db:
         if questions.rows.one(db, tracked.id).is_open:
             is_same = latest.asked_at == tracked.question.asked_at
             questions.close(db, tracked.id, latest if is_same else tracked.question)
+
+
+def _masked(engine: Engine, env: Environment, question: Question) -> Question:
+    with engine.db.read() as db:
+        run = runs.find(db, question.run)
+    if run is None:
+        raise NotFound("The bot no longer remembers this run.")
+    return masked_question(question, outputs.secrets_of(env, run, env.api.run(run.ref)))
 
 
 def assignees(engine: Engine, question: Question) -> list[str]:

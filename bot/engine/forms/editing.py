@@ -28,7 +28,7 @@ class FormGone(Refusal):
 def load(engine: Engine, actor: Actor, key: str) -> Draft:
     """Checks access anew, as every use of a form must."""
     with engine.db.read() as db:
-        draft = drafts.load(db, key, actor.person.id)
+        draft = drafts.load(db, key, actor.person.id, Draft)
     if draft is None:
         raise FormGone
     dag = engine.environment(draft.dag.airflow).catalog.known(draft.dag.dag_id) or draft.dag

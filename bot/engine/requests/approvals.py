@@ -4,7 +4,7 @@ from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Right
-from bot.engine.requests import actions, execute
+from bot.engine.requests import actions, execute, payloads
 from bot.engine.requests.action import Job
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -21,12 +21,17 @@ def approve(engine: Engine, actor: Actor, pk: int) -> None:
         raise access.refusal(engine, actor, "approve", reason, request.dag, job.run_id)
     access.require(engine, actor, Right.APPROVE, engine.dag(request.dag), "approve", job.stored_run)
     _check_open(request)
-    action = actions.load(request)
+    if payloads.opened(engine, request) is None:
+        with engine.adding_work() as db:
+            execute.close(engine, db, request, Outcome.FAILED, words.SECRETS_LOST)
+        raise Refusal(words.SECRETS_LOST)
+    action = actions.load(engine, request)
     if not execute.is_still_allowed(action, job):
         raise access.refusal(engine, actor, "approve", words.RIGHT_LOST, request.dag, job.run_id)
     with engine.adding_work() as db:
         _check_open(requests.rows.one(db, pk))
-        requests.approve(db, pk, actor.person.id, action.approved(db, job, actor.person))
+        approved = action.approved(db, job, actor.person)
+        requests.approve(db, pk, actor.person.id, payloads.to_store(engine, approved))
         actor.record(db, "approve", "done", request.dag, job.run_id, request.action)
 
 
@@ -40,7 +45,6 @@ def reject(engine: Engine, actor: Actor, pk: int) -> None:
         _check_open(requests.rows.one(db, pk))
         actor.record(db, "reject", "done", request.dag, job.run_id, request.action)
         execute.close(engine, db, request, Outcome.REJECTED, words.rejected(request, actor.person))
-    engine.db.forget_old_pages()
 
 
 def _load(engine: Engine, pk: int) -> Job:

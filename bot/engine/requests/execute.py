@@ -11,7 +11,7 @@ from bot.core import clock
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Person
 from bot.core.security.redaction import redact
-from bot.engine.requests import actions
+from bot.engine.requests import actions, payloads
 from bot.engine.requests.action import Action, Job
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
@@ -27,7 +27,7 @@ RECHECK_SECONDS = 60
 def carry_out(engine: Engine, pk: int) -> None:
     with engine.db.read() as db:
         job = Job.of(engine, db, requests.rows.one(db, pk))
-    request, action = job.request, actions.load(job.request)
+    request, action = job.request, actions.load(engine, job.request)
     structlog.contextvars.bind_contextvars(
         action=request.action, dag_id=request.dag_id, run_id=job.run_id or None
     )
@@ -45,8 +45,6 @@ def carry_out(engine: Engine, pk: int) -> None:
         close(engine, db, request, outcome, reason)
         leases.put_back(db, tables.requests, pk)
     log.info("request over", outcome=outcome)
-    if secrets:
-        engine.db.forget_old_pages()
 
 
 def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
@@ -60,6 +58,8 @@ def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
         return Outcome.EXPIRED, words.GAVE_UP
     if clock.since(request.created_at) > RECHECK_SECONDS and not is_still_allowed(action, job):
         return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.RIGHT_LOST)
+    if payloads.opened(job.engine, request) is None:
+        return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.SECRETS_LOST)
     action.perform(job)
     return Outcome.DONE, ""
 
@@ -75,7 +75,7 @@ def close(engine: Engine, db: Connection, request: Request, outcome: Outcome, re
     """Does nothing if the request has moved on since it was read."""
     if requests.rows.one(db, request.id).outcome is not request.outcome:
         return
-    job, action = Job.of(engine, db, request), actions.load(request)
+    job, action = Job.of(engine, db, request), actions.load(engine, request)
     requests.close(db, request, outcome)
     person, detail = Person(request.user_id, request.user_name), reason or action.audit_detail()
     audit.record(db, person, request.channel, request.action, outcome, request.dag, job.run_id, detail)

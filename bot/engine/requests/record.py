@@ -6,6 +6,7 @@ from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.messages import Kind
 from bot.core.model.requests import Request
+from bot.engine.requests import payloads
 from bot.engine.requests.action import Action, Origin, Placement
 from bot.engine.runtime import access
 from bot.engine.runtime.engine import Engine
@@ -38,7 +39,7 @@ def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placeme
         db,
         key,
         action.name,
-        action,
+        payloads.to_store(engine, action),
         person,
         actor.channel,
         dag.ref,

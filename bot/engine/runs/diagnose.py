@@ -12,7 +12,6 @@ from bot.core.diagnosis.failure import LogReading, read_log
 from bot.core.model.runs import Run, State, Task
 from bot.core.model.tracking import Ending, FailedTasks, Progress, TrackedRun
 from bot.core.runs.readings import ending_mark
-from bot.core.security.secrets import secret_values
 from bot.engine.runs import outputs
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -47,7 +46,7 @@ def examine(engine: Engine, env: Environment, ending: Ending) -> bool:
         tasks = env.api.tasks([run.ref])[run.ref]
         failed = FailedTasks.of(tasks)
         has_run = any(task.try_number for task in tasks)
-        published = outputs.read_published_links(env, run) if has_run else []
+        published = outputs.read_published_links(env, run, live) if has_run else []
         was_marked = may_be_marked(ending, tasks) and env.api.was_marked(live)
         timeout = _timeout(env, live) if ending.state is State.FAILED else None
         with engine.adding_work() as db:
@@ -62,11 +61,7 @@ def examine(engine: Engine, env: Environment, ending: Ending) -> bool:
 
 
 def task_log(env: Environment, run: TrackedRun, live: Run, task: Task) -> LogReading:
-    names = outputs.secret_names(env, run)
-    defaults = {}
-    with suppress(NotFound):
-        defaults = {param.name: param.default for param in env.catalog.details(run.dag_id).params}
-    secrets = [*secret_values(live.conf, names), *secret_values(defaults, names)]
+    secrets = outputs.secrets_of(env, run, live)
     try:
         return read_log(env.api.log_lines(run.ref, task), task, secrets)
     except (NotFound, Rejected):

@@ -10,7 +10,7 @@ from bot.core.model.runs import Link, Run
 from bot.core.model.tracking import TrackedRun
 from bot.core.runs.outputs import placeholders_in, published_links, template_links, variables_in
 from bot.core.runs.run_ids import instantiator_in
-from bot.core.security.secrets import MASK, declared_secrets, mask
+from bot.core.security.secrets import MASK, declared_secrets, default_secrets, mask, secret_values
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.store import runs
@@ -40,15 +40,21 @@ def read_output_links(engine: Engine, env: Environment, run: TrackedRun) -> list
     return output_links(engine, run, values)
 
 
-def read_published_links(env: Environment, run: TrackedRun) -> list[Link]:
+def read_published_links(env: Environment, run: TrackedRun, live: Run | None = None) -> list[Link]:
     try:
-        return published_links(env.api.published_outputs(run.ref))
+        values = env.api.published_outputs(run.ref)
+        return published_links(values, secrets_of(env, run, live or env.api.run(run.ref))) if values else []
     except (Forbidden, NotFound):
         return []
 
 
 def secret_names(env: Environment, run: TrackedRun) -> set[str]:
     return {*run.secret_names, *declared_secrets(_params(env, run))}
+
+
+def secrets_of(env: Environment, run: TrackedRun, live: Run) -> list[str]:
+    """Its secret arguments and its DAG's secret defaults, which its tasks may repeat anywhere."""
+    return [*secret_values(live.conf, secret_names(env, run)), *default_secrets(_params(env, run))]
 
 
 def describe(engine: Engine, env: Environment, run: TrackedRun, live: Run | None = None) -> TrackedRun:

@@ -36,6 +36,7 @@ STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
 TWIN_UNCHECKED = "Airflow did not list this DAG's other runs, so I cannot tell if one has the same values."
 GAVE_UP = f"Airflow could not take it for {duration(EXPIRY_SECONDS)}, so I gave up. Try again."
 NOT_APPROVED = "Nobody approved it in time."
+SECRETS_LOST = "The bot's Slack token has changed, so it cannot read this request's secrets. Ask anew."
 RIGHT_LOST = "The person who asked for this no longer has the right to it."
 _PAUSED_TERMS = {
     "unpause": "The DAG is unpaused too, which resumes its schedule.",

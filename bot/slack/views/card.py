@@ -7,7 +7,6 @@ from datetime import datetime
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import ACTIVE, State
 from bot.core.model.tracking import TrackedRun
-from bot.core.security.redaction import redact
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
@@ -128,7 +127,7 @@ def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
 def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
     """Exactly what Airflow will get, one argument a line, in JSON so that types and spaces show."""
     lines = [
-        f"{parts.value_text(name)} = {redact(json.dumps(value, ensure_ascii=False))}"
+        f"{parts.value_text(name)} = {json.dumps(value, ensure_ascii=False)}"
         for name, value in (parts.arguments(run) if run else {}).items()
     ]
     return "\n".join(

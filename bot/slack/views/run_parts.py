@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from bot.core.model.runs import ACTIVE, ENDED, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
-from bot.core.security.redaction import redact
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, actions, button, confirmation, context, section
@@ -35,8 +34,6 @@ MOST_ARGUMENTS = 8
 MOST_LINKS = 20
 VALUE_LIMIT = 80
 NOTIFIED_CAUSE_LIMIT = 200
-# Far past what is shown, so that no credential is cut in two before it is recognised.
-_LONGEST_REDACTED = 4000
 
 
 class RunDisplay(NamedTuple):
@@ -138,7 +135,7 @@ def argument_blocks(shown: RunDisplay) -> list[Block]:
         return []
     by_interest = sorted(given.items(), key=lambda argument: argument[1] in (None, "", [], {}))
     lines = [
-        f"{code(name, 60)} = {code(redact(value_text(value)[:_LONGEST_REDACTED]), VALUE_LIMIT)}"
+        f"{code(name, 60)} = {code(value_text(value)[: 2 * VALUE_LIMIT], VALUE_LIMIT)}"
         for name, value in by_interest
     ]
     more = [f"and {len(lines) - MOST_ARGUMENTS} more"] if len(lines) > MOST_ARGUMENTS else []

@@ -4,7 +4,9 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from bot.core.model.requests import Request
+from bot.engine.requests import payloads
 from bot.engine.requests.action import Action
+from bot.engine.runtime.engine import Engine
 
 ACTIONS: dict[str, type[Action]] = {
     member.name: member
@@ -14,6 +16,6 @@ ACTIONS: dict[str, type[Action]] = {
 }
 
 
-def load(request: Request) -> Action:
-    """For a request that is still open."""
-    return ACTIONS[request.action].model_validate(request.payload)
+def load(engine: Engine, request: Request) -> Action:
+    """For a request that is still open. Where its secrets can no longer be read, it has masks instead."""
+    return ACTIONS[request.action].model_validate(payloads.opened(engine, request) or request.payload)

@@ -5,15 +5,18 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict, Forbidden
+from bot.airflow.errors import AirflowError, Conflict, Forbidden
 from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome
 from bot.core.model.tracking import TrackedQuestion
 from bot.core.security.access import Right
-from bot.core.security.secrets import declared_secrets, secret_values
+from bot.core.security.questions import real_answer
+from bot.core.security.redaction import redact
+from bot.core.security.secrets import declared_secrets, default_secrets, secret_values
 from bot.engine.alerts.questions import assignees
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.record import record
+from bot.engine.runs import outputs
 from bot.engine.runs.display import tracked_run
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -45,10 +48,11 @@ class Answer(Action):
         with engine.db.read() as db:
             asked = questions.rows.one(db, self.question_pk).question
         # After a clear the same task asks again, and this answer was not for that question.
-        if api.question(asked.run, asked.task).asked_at != asked.asked_at:
+        if (live := api.question(asked.run, asked.task)).asked_at != asked.asked_at:
             raise Conflict("The task has asked anew since.")
+        chosen, params = real_answer(live, asked, self.chosen, self.params)
         try:
-            api.answer(asked.run, asked.task, self.chosen, self.params)
+            api.answer(asked.run, asked.task, chosen, params)
         except Forbidden:
             with engine.adding_work() as db:
                 questions.set_only_in_airflow(db, self.question_pk)
@@ -56,8 +60,12 @@ class Answer(Action):
                 "Airflow does not take this answer from the bot's account. Answer it in Airflow."
             ) from None
         except Conflict:
-            if not (job.is_repeat and api.question(asked.run, asked.task).chosen == self.chosen):
+            if not (job.is_repeat and api.question(asked.run, asked.task).chosen == tuple(chosen)):
                 raise Conflict("It had been answered already.") from None
+        except AirflowError as error:
+            # It may quote what was put back into the answer.
+            secrets = [*default_secrets(live.params), *outputs.secrets_of(job.env, job.run, job.reread())]
+            raise type(error)(redact(str(error), secrets)) from None
         with engine.adding_work() as db:
             answered = asked.model_copy(update={"chosen": self.chosen})
             questions.close(db, self.question_pk, answered, job.request.user_id)
