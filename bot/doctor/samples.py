@@ -116,7 +116,9 @@ class Samples:
             "question": questions.question(asked, "", URL, [], is_shared=False),
             "alert": alerts.alert(self.incident, "", self.failed, None, False, [self.user_id]),
             "repeat": alerts.repeat(self.failed, 2, ()),
-            "storm": storms.summary(0, [self.incident] * 5, _no_label, ()),
+            "storm": storms.summary(
+                0, [self._incident_of(f"sample_{number}") for number in range(5)], _no_label, ()
+            ),
             "take_over": watch_notes.needs_owner(self.subscription, ""),
             "removed subscription": watch.removed([self.subscription], [self.subscription], _no_label),
             "removal of all subscriptions": watch.remove_all([self.subscription] * 2, _no_label),
@@ -182,6 +184,7 @@ class Samples:
             started_at=self.now - timedelta(minutes=2),
             ended_at=self.now if has_ended else None,
             owner_id=self.user_id,
+            triggered_by="sample",
             conf={"region": "APAC"},
             progress=Progress.of(TASKS if has_ended else [TASKS[0], Task(task_id="load", state="running")]),
             links=(Link("Output", "https://example.com/output"),),
@@ -194,6 +197,9 @@ class Samples:
             id=0, airflow="", run_pk=0, number=1, state=state, at=self.now, failed=failed, cause=CAUSE
         )
         return RunDisplay(run, ending if has_ended else None, "", Link("Run in Airflow", URL), self.now)
+
+    def _incident_of(self, dag_id: str) -> Incident:
+        return self.incident.model_copy(update={"subject": dag_id, "dag_id": dag_id})
 
     def _approval(self) -> Message:
         request = Request(

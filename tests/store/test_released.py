@@ -184,8 +184,13 @@ def test_the_waiting_work_goes_on_and_old_buttons_work(address, start_bot, airfl
     old["live"].wait_reply("@ada.ops")
     jane.click(button["cancel"])
     assert {sam.id, ada.id} <= old["live"].wait_reply([run_id["live"], "cancelled"]).pings
+    # Some of its fields now count as secrets, so it is shown once more, with its values kept.
+    assert form.submit().updated
+    assert form.value("label") == "draft"
     assert form.submit().closed
     slack.wait(lambda: "draft" in labels(CARDS), "the run of the form that was left open")
+    dsn = "SELECT conf->>'dsn' FROM dag_run WHERE dag_id = :dag_id AND conf->>'label' = 'draft'"
+    assert airflow3.sql(dsn, dag_id=CARDS) == [(SECRETS["dsn"],)]
     assert len(labels(CARDS)) == len(set(labels(CARDS)))
 
     # Subscriptions, incidents and mutes go on from where they were.
