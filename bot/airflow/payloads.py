@@ -175,10 +175,16 @@ class DefinitionRow(Row):
     retry_delay: Duration | None = None
     retry_exponential_backoff: float = 0
     trigger_rule: str = ""
+    is_mapped: bool = False
 
     def to_definition(self) -> Definition:
         downstream = tuple(sorted(self.downstream_task_ids))
-        return Definition(task_id=self.task_id, downstream=downstream, trigger_rule=self.trigger_rule)
+        return Definition(
+            task_id=self.task_id,
+            downstream=downstream,
+            trigger_rule=self.trigger_rule,
+            is_mapped=self.is_mapped,
+        )
 
 
 class VariablePayload(Payload):

@@ -73,7 +73,8 @@ LISTENERS = {
 NEEDS = {
     "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
     "form_suggestion form_recent form_more form_back",
-    "operate": "retry cancel show_log other_log pause unpause mute watch_menu watch_edit watch_form "
+    "operate": "retry tasks task_pick task_form task_preview "
+    "cancel show_log other_log pause unpause mute watch_menu watch_edit watch_form "
     "retry_all watch_unmute watch_remove_all",
     "approve": "approve reject answer: question_form",
 }

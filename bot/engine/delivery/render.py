@@ -14,7 +14,7 @@ from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import TrackedRun
 from bot.engine.alerts.audience import read_audiences
 from bot.engine.requests.approvals import approvers
-from bot.engine.runs.display import shown
+from bot.engine.runs.display import day_of, shown
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as alert_views
 from bot.slack.views import card, notes, storms, watch_notes
@@ -43,7 +43,9 @@ def _approval(rendering: Rendering, request: Request) -> Message:
     with engine.db.read() as db:
         run = runs.rows.get(db, request.run_pk)
     ping = approvers(engine, request, channel)
-    return card.approval(request, run, engine.env_label(request.airflow), ping, rendering.is_shared)
+    return card.approval(
+        request, run, engine.env_label(request.airflow), ping, rendering.is_shared, day_of(engine, run)
+    )
 
 
 def _card(rendering: Rendering) -> Message:

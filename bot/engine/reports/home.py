@@ -2,6 +2,7 @@
 
 from bot.core.security.access import Right
 from bot.engine.reports.lists import dag_row, run_page
+from bot.engine.runs.display import day_of
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -32,8 +33,9 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             and may_approve(dag)
         ]
         approvals = [
-            approval(one, runs.rows.get(db, one.run_pk), engine.env_label(one.airflow), [], False)
+            approval(one, run, engine.env_label(one.airflow), [], False, day_of(engine, run))
             for one in waiting[:MOST_APPROVALS]
+            for run in [runs.rows.get(db, one.run_pk)]
         ]
         rows = [dag_row(engine, db, dag) for dag in usual]
     engine.slack.publish_home(

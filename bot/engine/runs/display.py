@@ -3,6 +3,7 @@
 from sqlalchemy import Connection
 
 from bot.core import clock
+from bot.core.days.labels import run_day
 from bot.core.errors import Refusal
 from bot.core.model.runs import ACTIVE, UNSTARTED
 from bot.core.model.tracking import Ending, TrackedRun
@@ -21,6 +22,11 @@ def tracked_run(engine: Engine, pk: int) -> TrackedRun:
     return run
 
 
+def day_of(engine: Engine, run: TrackedRun | None) -> str:
+    dag = run and engine.known_dag(run.dag)
+    return run_day(run, dag.timetable if dag else "", clock.now().date()) if run else ""
+
+
 def shown(
     engine: Engine, db: Connection, run: TrackedRun, is_shared: bool = False, ending: Ending | None = None
 ) -> RunDisplay:
@@ -36,4 +42,5 @@ def shown(
         clock.now(),
         is_shared,
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
+        day_of(engine, run),
     )

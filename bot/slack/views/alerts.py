@@ -22,7 +22,8 @@ def alert(
     is_shared: bool,
     ping: Sequence[str],
 ) -> Message:
-    title = f"{incident_words.title(incident, env_label)} {mentions(ping)}".strip()
+    day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
+    title = f"{incident_words.title(incident, env_label)}{day} {mentions(ping)}".strip()
     blocks = [section("\n".join([title, *incident_words.summary(incident)]))]
     blocks += _error_blocks(incident, shown, is_shared)
     facts = [_run_facts(shown)] if shown else []
@@ -64,7 +65,7 @@ def _error_blocks(incident: Incident, shown: RunDisplay | None, is_shared: bool)
 def _run_facts(shown: RunDisplay) -> str:
     run = shown.run
     facts = [parts.STATES[run.state][1].lower(), parts.who(run, ping=False), *parts.timing(run, shown.now)]
-    return f"{code(run.run_id)}\n{' · '.join(facts)}"
+    return f"{code(run.run_id)}{parts.for_day(shown.day)}\n{' · '.join(facts)}"
 
 
 def retry_all(incident: Incident) -> Block | None:
@@ -82,9 +83,9 @@ def retry_all(incident: Incident) -> Block | None:
 
 def _offers(incident: Incident, shown: RunDisplay | None) -> list[Block]:
     if shown and (for_all := retry_all(incident)):
-        return [for_all, *(one for one in parts.run_buttons(shown) if one["action_id"] != buttons.RETRY)][:4]
+        return [for_all, *(one for one in parts.run_buttons(shown) if one["action_id"] != buttons.RETRY)]
     if shown:
-        return parts.run_buttons(shown)[:4]
+        return parts.run_buttons(shown)
     dag = buttons.dag_value(incident.dag)
     if incident.event is Event.NEW_DAG:
         return [button("Trigger", buttons.OPEN_FORM, dag)]
@@ -97,7 +98,7 @@ def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
     if shown.ending is None:
         news = f"A task of {dag} has failed"
     title = f"{mentions(ping)} ❌ {news}.".strip()
-    footer = "  ·  ".join([code(shown.run.run_id), *parts.links(shown)[:1]])
+    footer = "  ·  ".join([code(shown.run.run_id) + parts.for_day(shown.day), *parts.links(shown)[:1]])
     return Message(
         parts.with_cause(title, shown), [section(title), *parts.failure_blocks(shown), context(footer)]
     )

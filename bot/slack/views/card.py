@@ -38,7 +38,8 @@ def card(shown: RunDisplay, with_failure: bool = False) -> Message:
         if run.state is State.CANCELLED and run.cancelled_by
         else []
     )
-    lines = [title, *parts.progress_lines(run.progress, run.state)]
+    title += parts.for_day(shown.day)
+    lines = [title, *parts.progress_lines(run.progress, run.state), *parts.mark_lines(shown)]
     if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED):
         lines += [] if shown.is_shared else [escape(run.problem)]
     if shown.stale_since and run.state in ACTIVE:
@@ -58,7 +59,7 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
     """It stands on its own, as it may have to go somewhere other than the card's thread."""
     run, ending = shown.run, shown.ending
     assert ending is not None
-    dag = parts.dag_name(run.dag_id, shown.env_label)
+    dag = parts.dag_name(run.dag_id, shown.env_label) + parts.for_day(shown.day)
     took = "" if ending.seconds is None else words.duration(ending.seconds)
     has_failures = parts.has_failed_tasks(shown)
     match ending.state:
@@ -80,12 +81,13 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
         wanted = (
             buttons.RETRY,
             buttons.SHOW_LOG,
+            buttons.TASKS,
             *([buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []),
         )
         offers = [element for element in parts.run_buttons(shown) if element["action_id"] in wanted]
     footer = [code(run.run_id), *(parts.links(shown)[:2] if ending.state is State.SUCCESS else [])]
     blocks = [
-        section(title),
+        section("\n".join([title, *parts.mark_lines(shown)])),
         *parts.failure_blocks(shown),
         context("  ·  ".join(footer)),
         *parts.button_blocks(offers),
@@ -94,9 +96,15 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
 
 
 def approval(
-    request: Request, run: TrackedRun | None, env_label: str, approvers: Sequence[str], is_shared: bool
+    request: Request,
+    run: TrackedRun | None,
+    env_label: str,
+    approvers: Sequence[str],
+    is_shared: bool,
+    day: str = "",
 ) -> Message:
-    title = f"✋ *Approval needed* · {mention(request.user_id)} wants to {wish(request, env_label)}."
+    what = wish(request, env_label) + parts.for_day(day)
+    title = f"✋ *Approval needed* · {mention(request.user_id)} wants to {what}."
     blocks = [section(title), *([context(code(run.run_id))] if run else [])]
     values = approval_values(run, request.terms)
     markup = fenced(values)

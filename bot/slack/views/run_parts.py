@@ -32,6 +32,7 @@ _RUN_TYPES = {
 BAR_WIDTH = 12
 MOST_ARGUMENTS = 8
 MOST_LINKS = 20
+MOST_MARKS = 8
 VALUE_LIMIT = 80
 NOTIFIED_CAUSE_LIMIT = 200
 
@@ -47,10 +48,28 @@ class RunDisplay(NamedTuple):
     # In a channel shared with another organisation: no arguments, errors, pictures or output links.
     is_shared: bool = False
     stale_since: datetime | None = None
+    # Its data date in words; empty for a run that is simply for now.
+    day: str = ""
 
 
 def dag_name(dag_id: str, env_label: str) -> str:
     return code(dag_id) + (f" in *{escape(env_label)}*" if env_label else "")
+
+
+def for_day(day: str) -> str:
+    """To follow a DAG's name."""
+    return f" for {day}" if day else ""
+
+
+def mark_lines(shown: RunDisplay) -> list[str]:
+    """The tasks that people marked or skipped on the way to this ending."""
+    number = shown.ending.number if shown.ending else shown.run.endings + 1
+    done = {True: "skipped", False: "marked as a success"}
+    marks = [mark for mark in shown.run.task_marks if mark.ending == number]
+    lines = [
+        f"{code(mark.label, 120)} was {done[mark.is_skip]} by {code(mark.by)}." for mark in marks[:MOST_MARKS]
+    ]
+    return lines + ([f"And {len(marks) - MOST_MARKS:,} more."] if len(marks) > MOST_MARKS else [])
 
 
 def state_words(state: State, env_label: str, dag_id: str) -> str:
@@ -226,10 +245,11 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
         (run.state in ACTIVE, button("Cancel", buttons.CANCEL, value, "danger", ask)),
         (run.state in (*ENDED, State.DELETED), button("Run again", buttons.RUN_AGAIN, value)),
         (run.state is State.NOT_STARTED, button("Edit and try again", buttons.RUN_AGAIN, value, "primary")),
+        (run.state in ACTIVE + ENDED, button("Tasks…", buttons.TASKS, value)),
         (arguments_are_cut(run), button("All arguments", buttons.SHOW_VALUES, value)),
     ]
     return [element for offered, element in offers if offered]
 
 
 def button_blocks(elements: list[Block]) -> list[Block]:
-    return [actions(elements)] if elements else []
+    return [actions(buttons.folded(elements))] if elements else []

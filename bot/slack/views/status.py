@@ -83,6 +83,7 @@ def _run_row(
     run = shown.run
     emoji, word = parts.STATES[run.state]
     title = parts.state_words(run.state, shown.env_label, run.dag_id) if with_dag else f"{emoji} *{word}*"
+    title += parts.for_day(shown.day)
     who = [parts.who(run, ping=False)] if with_who else []
     facts = " · ".join([*who, *parts.timing(run, shown.now), *parts.links(shown)[:2]])
     lines = [f"{title}\n{facts}" if with_dag else f"{title} · {facts}"]
