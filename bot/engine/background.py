@@ -21,12 +21,14 @@ from bot.engine.dags.catalog import CatalogSync
 from bot.engine.delivery import pictures
 from bot.engine.delivery.send import Sender
 from bot.engine.requests import execute
+from bot.engine.requests.abandon import abandon
 from bot.engine.runs import diagnose, progress
 from bot.engine.runs.poller import Poller
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import Worker, report
-from bot.store import endings, environments, leases, tables
+from bot.slack.directory import GROUP_REFRESH_SECONDS
+from bot.store import endings, environments, leases, messages, tables
 from bot.store.database import StoreUnavailable
 from bot.store.prune import abandon_others, prune
 
@@ -53,14 +55,20 @@ class Background:
         self.pollers = {name: Poller(engine, env) for name, env in engine.environments.items()}
         sender = Sender(engine)
         self._workers = [
-            Worker(engine, tables.messages, 8, sender.pick, sender.deliver),
+            Worker(engine, tables.messages, 8, sender.pick, sender.deliver, messages.abandon),
             Worker(
-                engine, tables.messages, 2, partial(pictures.pick, engine), partial(pictures.send, engine)
+                engine,
+                tables.messages,
+                2,
+                partial(pictures.pick, engine),
+                partial(pictures.send, engine),
+                messages.abandon,
             ),
         ]
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
         self._every(2, partial(mutes.end_mutes, engine))
         self._every(5, partial(check_rights, engine))
+        self._every(GROUP_REFRESH_SECONDS, engine.directory.refresh_groups)
         self._every(PRUNE_SECONDS, self._prune)
         self._every(PURGE_SECONDS, engine.db.forget_old_pages)
         for env in engine.environments.values():
@@ -81,7 +89,14 @@ class Background:
             )
 
         self._workers[:0] = [
-            Worker(engine, tables.requests, 8, requests_due, partial(execute.carry_out, engine)),
+            Worker(
+                engine,
+                tables.requests,
+                8,
+                requests_due,
+                partial(execute.carry_out, engine),
+                partial(abandon, engine),
+            ),
             diagnosing(True, Priority.ENDING),
             diagnosing(False, Priority.MESSAGE),
         ]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from bot.airflow.errors import NotFound
-from bot.core.model.conversations import is_direct
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import Question
 from bot.core.model.subscriptions import Subscription
@@ -12,7 +11,6 @@ from bot.core.security.access import Right
 from bot.core.security.questions import masked_question
 from bot.engine.alerts.audience import read_audiences
 from bot.engine.runs import outputs, reconcile
-from bot.engine.runtime import access
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.store import alerts, messages, questions, runs
@@ -57,12 +55,9 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
         return
     assigned = assignees(engine, question)
 
-    def deciders(channel: str | None) -> list[str]:
+    def deciders(channel: str) -> list[str]:
         return assigned or engine.settings.policy.holders(Right.APPROVE, dag, channel)
 
-    # Nobody else can see a question in a DM, so those who may answer it get it in their own.
-    is_private = all(is_direct(channel) for channel in [*hearing, *(card.channel for card in cards)])
-    copies = access.reachable_approvers(engine, deciders(None), dag) if is_private else []
     with engine.adding_work() as db:
         run = runs.find(db, question.run)
         assert run is not None
@@ -75,7 +70,7 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
         def ask(
             channel: str, user_id: str | None, concerned: Sequence[str | None], card: Outgoing | None = None
         ) -> None:
-            ping = [*filter(None, concerned), *([] if is_direct(channel) else deciders(channel))]
+            ping = [*filter(None, concerned), *deciders(channel)]
             messages.add(
                 db,
                 f"question:{added.id}:{card.id if card else channel}",
@@ -89,7 +84,6 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
                 data=MessageData(ping=tuple(ping)),
             )
 
-        asked = {card.user_id for card in cards} | {audience.subscriber_id for audience in hearing.values()}
         for card in cards:
             audience = hearing.pop(card.channel, None)
             concerned = [
@@ -100,8 +94,6 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
             ask(card.channel, card.user_id, concerned, card)
         for channel, audience in hearing.items():
             ask(channel, audience.subscriber_id, audience.mentions)
-        for person in set(copies) - asked:
-            ask(person, person, [person])
 
 
 def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:

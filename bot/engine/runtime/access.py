@@ -1,8 +1,7 @@
 """Applies the policy to whoever is asking, and records each refusal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -15,8 +14,6 @@ from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackError
 from bot.store import audit
 from bot.store.database import StoreUnavailable
-
-MOST_COPIES = 20
 
 
 class Actor(NamedTuple):
@@ -65,18 +62,6 @@ def require(
         raise refusal(
             engine, actor, action, decision.reason, dag.ref if dag else None, run.run_id if run else ""
         )
-
-
-def reachable_approvers(engine: Engine, named: Iterable[str], dag: Dag) -> list[str]:
-    """Of these people and groups, the first few who may approve for this DAG from a DM."""
-    directory, policy = engine.directory, engine.settings.policy
-    people = sorted({one for name in named for one in directory.people_in(name)})
-    allowed = (
-        one
-        for one in people
-        if policy.decide(directory.person(one, certain=True), Right.APPROVE, dag, None).allowed
-    )
-    return list(islice(allowed, MOST_COPIES))
 
 
 def refusal(

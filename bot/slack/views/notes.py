@@ -2,7 +2,7 @@
 
 from bot.core.model.conversations import is_direct
 from bot.slack.views.blocks import Message, section
-from bot.slack.views.text import escape, mention
+from bot.slack.views.text import code, escape, mention
 
 
 def note(markup: str, detail: str = "") -> Message:
@@ -62,3 +62,11 @@ def no_picture(user_id: str, dag: str) -> str:
 def picture_in_dm(is_shared: bool) -> str:
     reason = "this channel is shared with another organisation" if is_shared else "I am not a member here"
     return f"🖼️ The graph went by DM to the person who asked for it, as {reason}."
+
+
+def abandoned(user_id: str, dag_id: str, contact: str) -> str:
+    return (
+        f"⚠️ {mention(user_id)} I gave up on your request about {code(dag_id)}, as I keep failing at it. "
+        f"I do not know whether Airflow carried it out: look there before you try again, "
+        f"and tell {escape(contact)}."
+    )

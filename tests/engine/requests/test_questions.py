@@ -64,6 +64,7 @@ def test_an_assigned_question_needs_a_mapped_person_and_else_links_to_airflow(
     card = trigger(jane, "hitl_assigned", jane.dm)
     assert card.wait_reply("Release it?", timeout=150).pings == {jane.id}
     question = jane.slack.wait_message(sam.dm, "Release it?")
+    assert "Release it?" in question.on_phone
     assert "assigned to certain Airflow users" in ada.click(question, "Approve").text
     sam.click(question, "Approve")
     assert "/tasks/ask" in question.wait_text("cannot be answered from Slack").links["Answer it in Airflow"]

@@ -1,0 +1,21 @@
+"""Ends a request at which the bot itself keeps failing."""
+
+from sqlalchemy import Connection
+
+from bot.core.model.requests import Outcome
+from bot.core.security.access import Person
+from bot.engine.requests.action import Job
+from bot.engine.runtime.engine import Engine
+from bot.slack.views import notes
+from bot.store import audit, requests
+
+
+def abandon(engine: Engine, db: Connection, pk: int) -> None:
+    """It leaves the action's own code out, which is what fails, and so cannot say what Airflow did."""
+    request = requests.rows.one(db, pk)
+    job = Job.of(engine, db, request)
+    requests.close(db, request, Outcome.FAILED)
+    person = Person(request.user_id, request.user_name)
+    audit.record(db, person, request.channel, request.action, "given up", request.dag, job.run_id, "")
+    contact = engine.settings.env.dagbot_contact
+    job.tell(db, "abandoned", notes.abandoned(request.user_id, request.dag_id, contact))
