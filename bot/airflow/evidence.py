@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import timedelta
 
 from bot.airflow import paths, payloads
 from bot.airflow.dialects import AIRFLOW_2
@@ -11,9 +10,10 @@ from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.airflow.paging import read_all, rows_in
 from bot.airflow.payloads import EventRow
 from bot.airflow.session import Session
+from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Run, RunRef, State, Task
 from bot.core.runs import cut_short, verdicts
-from bot.core.runs.cut_short import Definition, Skips
+from bot.core.runs.cut_short import Skips
 from bot.core.runs.verdicts import Evidence, Mark
 
 MARK_EVENTS = ("patch_dag_run", "dagrun_failed", "dagrun_success", "api.update_dag_run_state")
@@ -21,17 +21,15 @@ CLEAR_EVENTS = (
     *("clear_dag_run", "post_clear_task_instances"),
     *("clear", "dagrun_clear", "api.clear_dag_run", "api.post_clear_task_instances"),
 )
-# Its row names the runs only in the request's body.
-BULK_EVENT = "bulk_dag_runs"
 
 
-def read_graph(session: Session, dag_id: str) -> list[Definition]:
+def read_graph(session: Session, dag_id: str) -> list[GraphTask]:
     fields = session.call("GET", f"{paths.dag(dag_id)}/tasks")
-    return [row.to_definition() for row in rows_in(session, payloads.DefinitionRow, fields)]
+    return [row.to_graph_task() for row in rows_in(session, payloads.DefinitionRow, fields)]
 
 
 def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence:
-    graph: list[Definition] = []
+    graph: list[GraphTask] = []
     if any(map(cut_short.may_be_cut_short, tasks)):
         # The DAG's file may be gone.
         with suppress(NotFound):
@@ -44,11 +42,11 @@ def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence
     if run.state is State.FAILED:
         evidence = evidence._replace(timeout=_timeout(session, run.ref.dag_id))
     with suppress(Forbidden, NotFound, Rejected):
-        return evidence._replace(mark=_last_mark(session, run), has_audit_log=True)
+        return evidence._replace(mark=_last_mark(session, run))
     return evidence
 
 
-def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequence[Definition]) -> Skips:
+def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequence[GraphTask]) -> Skips:
     skips = cut_short.sort_skips(run, tasks, graph)
     if skips.cut_short and (branches := _branching_tasks(session, run.ref)):
         return cut_short.sort_skips(run, tasks, graph, branches)
@@ -70,20 +68,15 @@ def _timeout(session: Session, dag_id: str) -> timedelta | None:
 
 
 def _last_mark(session: Session, run: Run) -> Mark | None:
-    ref = run.ref
-    events = _events(session, MARK_EVENTS + CLEAR_EVENTS, dag_id=ref.dag_id, run_id=ref.run_id)
-    changes: list[tuple[datetime, str | None]] = [
-        (event.when, event.marked_as) for event in events if event.marked_as or event.is_clear
-    ]
-    if session.version >= (3, 2):
-        bulk = _events(session, [BULK_EVENT])
-        changes += [(event.when, state) for event in bulk if (state := event.marked_in_bulk(ref))]
-    at, state = max(changes, key=lambda change: change[0], default=(None, None))
-    return Mark(State(state), at) if at and state in (State.SUCCESS, State.FAILED) else None
-
-
-def _events(session: Session, names: Sequence[str], **filters: Any) -> list[EventRow]:
-    """The latest page of them."""
-    included = ",".join(names) if session.dialect is AIRFLOW_2 else names
-    query = {**filters, "included_events": included, "order_by": "-when", "limit": 100}
-    return rows_in(session, EventRow, session.call("GET", "/eventLogs", query=query))
+    names = MARK_EVENTS + CLEAR_EVENTS
+    query = {
+        "dag_id": run.ref.dag_id,
+        "run_id": run.ref.run_id,
+        "included_events": ",".join(names) if session.dialect is AIRFLOW_2 else names,
+        "order_by": "-when",
+    }
+    events = rows_in(session, EventRow, session.call("GET", "/eventLogs", query=query))
+    last = next((event for event in events if event.marked_as or event.is_clear), None)
+    if last is None or last.marked_as not in (State.SUCCESS, State.FAILED):
+        return None
+    return Mark(State(last.marked_as), last.when)

@@ -37,7 +37,7 @@ class Airflow(Protocol):
 
     def source(self, source_key: str) -> str: ...
 
-    def graph(self, dag_id: str) -> Sequence[GraphTask]: ...
+    def graph(self, dag_id: str) -> list[GraphTask]: ...
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag: ...
 
@@ -86,8 +86,8 @@ class Airflow(Protocol):
     def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
         """What tells how this run, with all these tasks, ended. A plain ending takes no request."""
 
-    def was_marked(self, run: Run) -> bool:
-        """Whether Airflow's audit log shows that a person set this ending; False when it is unreadable."""
+    def was_resumed(self, run: Run) -> bool:
+        """Whether it was cleared in part, so that its last start came after some of its work."""
 
     def log_lines(self, ref: RunRef, task: Task) -> Iterator[str]:
         """The last try's log as it streams in, with a structured exception written as a traceback."""
@@ -95,7 +95,7 @@ class Airflow(Protocol):
     def published_outputs(self, ref: RunRef) -> list[Any]:
         """The value of every XCom of this run whose key is `output_url`."""
 
-    def retry(self, ref: RunRef, also_skipped: bool = False) -> CodeVersion:
+    def retry(self, ref: RunRef) -> CodeVersion:
         """Clear what failed or was cut short, and what depends on it, and queue the run.
 
         `Conflict` says why Airflow would never start it.

@@ -1,18 +1,15 @@
 """The parts of Airflow's answers that the bot reads, under every name that a release gives them."""
 
-import json
 import re
 import sys
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
-from bot.core.model.dags import Dag, DagDetails, Param
+from bot.core.model.dags import Dag, DagDetails, GraphTask, Param
 from bot.core.model.runs import Question, Run, RunRef, State, Task
-from bot.core.runs.cut_short import Definition
 from bot.core.security.redaction import redact
 
 
@@ -73,6 +70,7 @@ class DagRow(Row):
     dag_id: str
     description: str = ""
     is_paused: bool = False
+    scheduling_state: str = ""
     is_active: bool = True
     is_stale: bool = False
     has_import_errors: bool = False
@@ -123,7 +121,8 @@ class DagRow(Row):
             airflow=airflow,
             dag_id=self.dag_id,
             description=redact(self.description),
-            is_paused=self.is_paused,
+            is_paused=self.is_paused or self.scheduling_state == "draining",
+            is_draining=self.scheduling_state == "draining",
             tags=tuple(sorted(sys.intern(tag.name) for tag in self.tags)),
             owners=tuple(sorted(sys.intern(owner.strip()) for owner in self.owners if owner.strip())),
             schedule=sys.intern(self.schedule),
@@ -177,9 +176,9 @@ class DefinitionRow(Row):
     trigger_rule: str = ""
     is_mapped: bool = False
 
-    def to_definition(self) -> Definition:
+    def to_graph_task(self) -> GraphTask:
         downstream = tuple(sorted(self.downstream_task_ids))
-        return Definition(
+        return GraphTask(
             task_id=self.task_id,
             downstream=downstream,
             trigger_rule=self.trigger_rule,
@@ -321,7 +320,6 @@ class EventRow(Row):
 
     when: datetime
     event: str = ""
-    dag_id: str = ""
     extra: str = ""
 
     @property
@@ -331,15 +329,6 @@ class EventRow(Row):
             return self.event.removeprefix("dagrun_")
         state = re.search(r'(?<!\\)"state": "(\w+)"', self.extra)
         return state[1] if state else None
-
-    def marked_in_bulk(self, ref: RunRef) -> str | None:
-        # The row holds the request's body as it was sent, which may have any shape.
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
-            for action in json.loads(self.extra)["actions"]:
-                for run in action["entities"] if action["action"] == "update" else ():
-                    if (run.get("dag_id") or self.dag_id, run["dag_run_id"]) == (ref.dag_id, ref.run_id):
-                        return str(run["state"])
-        return None
 
     @property
     def is_clear(self) -> bool:

@@ -97,7 +97,7 @@ class RestAirflow(Airflow):
     def source(self, source_key: str) -> str:
         return self._session.get(payloads.SourcePayload, f"/dagSources/{paths.segment(source_key)}").content
 
-    def graph(self, dag_id: str) -> Sequence[GraphTask]:
+    def graph(self, dag_id: str) -> list[GraphTask]:
         return read_graph(self._session, dag_id)
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag:
@@ -257,9 +257,12 @@ class RestAirflow(Airflow):
     def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
         return read_evidence(self._session, run, tasks)
 
-    def was_marked(self, run: Run) -> bool:
-        mark = self.evidence(run, self.tasks([run.ref])[run.ref]).mark
-        return mark is not None and mark.state is run.state
+    def was_resumed(self, run: Run) -> bool:
+        if run.started_at is None:
+            return False
+        query = {"state": "success", "end_date_lte": run.started_at.isoformat(), "limit": 1}
+        fields = self._session.call("GET", f"{paths.run(run.ref)}/taskInstances", query=query)
+        return bool(rows_in(self._session, TaskRow, fields))
 
     def log_lines(self, ref: RunRef, task: Task) -> Iterator[str]:
         if not task.try_number:
@@ -281,7 +284,7 @@ class RestAirflow(Airflow):
                 values.append(self._session.get(payloads.XComRow, path, query).value)
         return values
 
-    def retry(self, ref: RunRef, also_skipped: bool = False) -> CodeVersion:
+    def retry(self, ref: RunRef) -> CodeVersion:
         return retry(self._session, ref, self.tasks([ref])[ref])
 
     def cancel(self, ref: RunRef) -> None:

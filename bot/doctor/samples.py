@@ -20,6 +20,7 @@ from bot.core.model.runs import Link, Question, State, Task
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
 from bot.core.model.tracking import Ending, FailedTasks, Progress, TrackedQuestion, TrackedRun
+from bot.core.runs.results import Result
 from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.settings.file import Commands
 from bot.slack.views import (
@@ -194,7 +195,15 @@ class Samples:
         )
         failed = FailedTasks.of(TASKS)
         ending = Ending(
-            id=0, airflow="", run_pk=0, number=1, state=state, at=self.now, failed=failed, cause=CAUSE
+            result=Result.FAILED,
+            id=0,
+            airflow="",
+            run_pk=0,
+            number=1,
+            state=state,
+            at=self.now,
+            failed=failed,
+            cause=CAUSE,
         )
         return RunDisplay(run, ending if has_ended else None, "", Link("Run in Airflow", URL), self.now)
 

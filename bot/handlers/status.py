@@ -14,6 +14,7 @@ from bot.engine.requests.actions import pause
 from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
+from bot.slack.views import actions as words
 from bot.slack.views import buttons, notes
 from bot.slack.views import help as help_views
 from bot.slack.views.status import dag_view
@@ -50,11 +51,15 @@ def _dag(call: Call) -> Dag:
 def set_paused(call: Call) -> None:
     engine, paused = call.engine, call.action["action_id"] == buttons.PAUSE
     request = pause.set_paused(engine, call.actor, buttons.read_dag_value(call.value), paused)
-    if execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS) is not Outcome.DONE:
-        raise Refusal(
-            f"Airflow has not taken the request to {request.action} this DAG. Your DM with me says more."
-        )
-    call.reply(dag_view(dag_report(engine, call.actor, _dag(call), is_redraw=True)), replace=True)
+    label = engine.env_label(request.airflow)
+    outcome = execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS)
+    if was_slow := outcome is Outcome.PENDING:
+        call.reply(notes.note(words.still_trying(request, label)), replace=True)
+        outcome = execute.wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
+    if outcome is Outcome.DONE:
+        call.reply(dag_view(dag_report(engine, call.actor, _dag(call), is_redraw=True)), replace=True)
+    elif outcome is not Outcome.PENDING:
+        call.tell(f"I could not {request.action} this DAG. Your DM with me says why.", replace=was_slow)
 
 
 def share(call: Call) -> None:

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.model.runs import ENDED, State
-from bot.core.model.tracking import Ending, FailedTasks, NewEnding, Progress, TrackedRun
-from bot.store import leases, runs, tables
+from bot.core.model.tracking import Ending, FailedTasks, Findings, NewEnding, TrackedRun
+from bot.core.runs.results import CancelStage, Result
+from bot.store import leases, runs, staleness, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw
 
@@ -19,25 +21,48 @@ c = tables.endings.c
 
 def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
     """Also ends the run."""
-    number, ran = run.endings + 1, ending.state in ENDED
-    runs.rows.update(
+    number, findings = run.endings + 1, ending.findings
+    ran = ending.result.state in ENDED
+    canceller = run.cancelled_by_name if ending.result is Result.CANCELLED else ""
+    # The card waits a moment for its links, to spend one edit and not two.
+    runs.set_result(db, run.id, findings, Redraw.SOON if ran else Redraw.NOW)
+    runs.rows.update(db, run.id, endings=number, cancel=CancelStage.NOT_ASKED, changed_at=clock.now())
+    return rows.add(
         db,
-        run.id,
-        # The card waits a moment for the final count of tasks.
-        Redraw.SOON if ran else Redraw.NOW,
-        state=ending.state,
-        endings=number,
-        cancelled_by=ending.cancelled_by,
-        progress=Progress(),
-        changed_at=clock.now(),
+        Redraw.SOON,
+        airflow=run.airflow,
+        run_pk=run.id,
+        number=number,
+        at=ending.at,
+        seconds=ending.seconds,
+        cancelled_by_name=canceller,
+        needs_alerts=ending.needs_alerts,
+        due_at=clock.now() if run.followed and ran else None,
+        **_found(findings),
     )
-    due_at = clock.now() if run.followed and ran else None
-    values = ending._asdict() | {"airflow": run.airflow, "run_pk": run.id, "number": number, "due_at": due_at}
-    return rows.add(db, Redraw.SOON, **values)
 
 
-def set_tasks(db: Connection, pk: int, failed: FailedTasks, explanation: str) -> None:
-    rows.update(db, pk, Redraw.SOON, failed=failed, explanation=explanation)
+def _found(findings: Findings) -> dict[str, Any]:
+    return {
+        "state": findings.result.state,
+        "result": findings.result,
+        "explanation": findings.explanation,
+        "failed": None if findings.tasks is None else FailedTasks.of(findings.tasks),
+    }
+
+
+def set_findings(db: Connection, run: TrackedRun, findings: Findings) -> None:
+    """For the run's last ending. Does nothing if the run has changed since it was read."""
+    current = runs.rows.get(db, run.id)
+    if current is None or (current.changed_at, current.state) != (run.changed_at, run.state):
+        return
+    runs.set_result(db, run.id, findings, Redraw.SOON)
+    if ending := numbered(db, run.id, run.endings):
+        rows.update(db, ending.id, Redraw.SOON, **_found(findings))
+
+
+def redraw(db: Connection, pk: int) -> None:
+    staleness.row_changed(db, tables.endings, pk, Redraw.ROUTINE)
 
 
 def set_cause(db: Connection, pk: int, cause: str) -> None:
@@ -70,14 +95,13 @@ def latest_of(db: Connection, of: Collection[TrackedRun]) -> dict[int, Ending]:
     return {ending.run_pk: ending for ending in found if ending.number == numbers[ending.run_pk]}
 
 
-def dags_awaiting_alerts(db: Connection, airflow: str) -> list[str]:
-    query = select(runs.c.dag_id).join(tables.endings, c.run_pk == runs.c.id)
-    return list(db.scalars(query.where(c.needs_alerts, c.airflow == airflow).order_by(c.at, c.id)))
+def awaiting_alerts(db: Connection, airflow: str, limit: int) -> list[Ending]:
+    return rows.where(db, c.needs_alerts, c.airflow == airflow, limit=limit)
 
 
-def take_for_alerts(db: Connection, dag: DagRef) -> list[Ending]:
-    """Each ending that needs them is returned once."""
+def take_for_alerts(db: Connection, dag: DagRef, pks: Collection[int]) -> list[Ending]:
+    """Each of these endings that is of this DAG is returned once."""
     of_dag = exists().where(runs.c.id == c.run_pk, runs.c.dag_id == dag.dag_id)
-    found = rows.where(db, c.needs_alerts, c.airflow == dag.airflow, of_dag)
+    found = rows.where(db, c.needs_alerts, c.id.in_(pks), c.airflow == dag.airflow, of_dag)
     db.execute(tables.endings.update().where(c.id.in_([one.id for one in found])).values(needs_alerts=False))
     return sorted(found, key=lambda ending: (ending.at, ending.id))

@@ -9,8 +9,9 @@ from sqlalchemy import Connection, func, select
 from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.model.runs import ACTIVE, UNSTARTED, Link, Run, RunRef, State
-from bot.core.model.tracking import Progress, RunSummary, TaskMark, TrackedRun
+from bot.core.model.tracking import Findings, Progress, RunSummary, TaskMark, TrackedRun
 from bot.core.runs.readings import ending_mark
+from bot.core.runs.results import CancelStage, Result
 from bot.core.security.access import Person
 from bot.store import tables
 from bot.store.records import Condition, Records
@@ -66,9 +67,8 @@ def set_active(db: Connection, stored: TrackedRun, run: Run) -> None:
         # It has only left the queue, and its first progress follows at once.
         rows.update(db, stored.id, Redraw.ROUTINE_SOON, refresh_at=clock.now(), **values)
     else:
-        rows.update(
-            db, stored.id, Redraw.NOW, refresh_at=clock.now(), cancelled_by=None, problem="", **values
-        )
+        values |= {"result": None, "is_judged": False, "problem": "", **_cancel_values(CancelStage.NOT_ASKED)}
+        rows.update(db, stored.id, Redraw.NOW, refresh_at=clock.now(), **values)
 
 
 def set_ended(db: Connection, pk: int, run: Run) -> None:
@@ -76,7 +76,24 @@ def set_ended(db: Connection, pk: int, run: Run) -> None:
 
 
 def set_deleted(db: Connection, pk: int) -> None:
-    rows.update(db, pk, Redraw.NOW, state=State.DELETED)
+    rows.update(db, pk, Redraw.NOW, state=State.DELETED, result=Result.DELETED)
+
+
+def set_result(db: Connection, pk: int, findings: Findings, redraw: Redraw) -> None:
+    rows.update(
+        db,
+        pk,
+        redraw,
+        state=findings.result.state,
+        result=findings.result,
+        is_judged=findings.tasks is not None,
+        is_resumed=findings.is_resumed,
+        progress=Progress.of(findings.tasks or ()),
+    )
+
+
+def set_unconfirmed(db: Connection, pk: int) -> None:
+    rows.update(db, pk, Redraw.NOW, state=State.UNCONFIRMED, problem="", changed_at=clock.now())
 
 
 def set_approved(db: Connection, pk: int, approver_id: str) -> None:
@@ -87,8 +104,18 @@ def set_problem(db: Connection, pk: int, problem: str) -> None:
     rows.update(db, pk, Redraw.ROUTINE, problem=problem)
 
 
-def set_cancelled_by(db: Connection, pk: int, user_id: str | None) -> None:
-    rows.update(db, pk, Redraw.ROUTINE_SOON, cancelled_by=user_id)
+def _cancel_values(cancel: CancelStage, by: Person | None = None) -> dict[str, Any]:
+    return {"cancel": cancel, "cancelled_by": by and by.id, "cancelled_by_name": by.name if by else ""}
+
+
+def set_cancel(db: Connection, pk: int, cancel: CancelStage, by: Person | None = None) -> None:
+    """Does nothing once the run has ended."""
+    if rows.one(db, pk).state in ACTIVE:
+        rows.update(db, pk, Redraw.SOON, **_cancel_values(cancel, by))
+
+
+def set_published(db: Connection, pk: int, published: Sequence[Link]) -> None:
+    rows.update(db, pk, Redraw.NOW, published=published)
 
 
 def set_followed(db: Connection, pk: int) -> None:
@@ -120,8 +147,7 @@ def set_arguments(
 def set_progress(db: Connection, run: TrackedRun, progress: Progress, published: Sequence[Link]) -> None:
     """Does nothing if the run's state has changed since it was read."""
     if rows.one(db, run.id).changed_at == run.changed_at:
-        redraw = Redraw.ROUTINE if run.state in ACTIVE else Redraw.NOW
-        rows.update(db, run.id, redraw, progress=progress, published=published)
+        rows.update(db, run.id, Redraw.ROUTINE, progress=progress, published=published)
 
 
 def refresh_again_at(db: Connection, pk: int, moment: datetime) -> None:
@@ -174,6 +200,10 @@ def failed_since(db: Connection, airflows: Collection[str], moment: datetime) ->
     return _listed(db, airflows, (c.state == State.FAILED) & (c.ended_at >= moment), c.ended_at.desc())
 
 
+def recent_failures(db: Connection, airflow: str, since: datetime) -> list[RunSummary]:
+    return _summaries(db, c.state == State.FAILED, c.ended_at >= since, c.airflow == airflow)
+
+
 def owned_by(db: Connection, airflows: Collection[str], user_id: str) -> Listed:
     """Unfinished ones first, then the newest."""
     return _listed(db, airflows, c.owner_id == user_id, c.state.in_(ACTIVE + UNSTARTED).desc())
@@ -224,7 +254,9 @@ def due_for_refresh(db: Connection, airflow: str, limit: int) -> list[TrackedRun
 def last_followed_activity(db: Connection, airflow: str) -> datetime | None:
     """Now, while a followed run is unfinished; else when the last one ended."""
     followed = (c.followed, c.airflow == airflow)
-    if db.scalar(select(c.id).where(*followed, c.state.in_((*ACTIVE, State.REQUESTED))).limit(1)):
+    if db.scalar(
+        select(c.id).where(*followed, c.state.in_((*ACTIVE, State.REQUESTED, State.UNCONFIRMED))).limit(1)
+    ):
         return clock.now()
     changed_at: datetime | None = db.scalar(select(func.max(c.changed_at)).where(*followed))
     return changed_at

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.airflow.errors import Conflict, NotFound, Unavailable
-from tests.support.adapter import new_ref, start, states_of, tasks_of, wait_ended, wait_task
+from tests.support.adapter import marked_as, new_ref, start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path
 from tests.support.proxy import DROP
 
@@ -37,7 +37,7 @@ def test_retry_runs_the_failed_index_and_all_its_downstream_and_nothing_else(api
         "tidy_up": "success",
     }
     assert [task.label for task in api.tasks([ref], ["failed"])[ref]] == ["flaky[1]"]
-    assert not api.was_marked(api.run(ref))
+    assert not marked_as(api, api.run(ref))
 
     api.retry(ref)
     assert wait_ended(api, ref).state == "success"
@@ -66,7 +66,7 @@ def test_a_cancelled_run_is_green_after_a_retry_only_with_every_task_done(api, r
     api.cancel(ref)
     cancelled = api.run(ref)
     assert cancelled.state == "failed"
-    assert api.was_marked(cancelled)
+    assert marked_as(api, cancelled)
     assert states_of(api, ref)["linger"] == "failed"
     with pytest.raises(Conflict):
         api.cancel(ref)
@@ -77,7 +77,7 @@ def test_a_cancelled_run_is_green_after_a_retry_only_with_every_task_done(api, r
     assert states_of(api, ref) == {"first": "success", "linger": "success", "last": "success"}
     assert tasks_of(api, ref)["first"] == first
     assert run.state == "success"
-    assert not api.was_marked(run)
+    assert not marked_as(api, run)
 
 
 def test_a_run_cancelled_before_any_task_started_runs_whole_after_a_retry(airflow, api):

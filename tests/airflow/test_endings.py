@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.airflow.errors import Conflict
-from bot.core.runs.results import Result
-from bot.core.runs.verdicts import Cancel, judge
+from bot.core.runs.results import CancelStage, Result
+from bot.core.runs.verdicts import judge
 from tests.support import ending_dags
 from tests.support.adapter import adapter_for, start, states_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path
@@ -35,7 +35,7 @@ class Walk:
         self.airflow.api("PATCH", run_path(self.ref.dag_id, self.ref.run_id), {"state": state})
         return self
 
-    def result(self, api=None, cancel=Cancel.NOT_ASKED):
+    def result(self, api=None, cancel=CancelStage.NOT_ASKED):
         api = api or self.api
         run = wait_ended(api, self.ref)
         return judge(run, api.evidence(run, api.tasks([self.ref])[self.ref]), cancel).result
@@ -106,7 +106,7 @@ def it_is_marked_failed_before_its_teardown(walk):
     run = walk("teardown").sleeping().mark("failed")
     assert run.results() == {Result.MARKED_FAILED}
     assert run.api.run(run.ref).state == "success"
-    assert run.result(cancel=Cancel.TAKEN) is run.result(cancel=Cancel.SENT) is Result.CANCELLED
+    assert run.result(cancel=CancelStage.TAKEN) is run.result(cancel=CancelStage.SENT) is Result.CANCELLED
     assert run.retried() == {"setup": 2, "sleep": 2, "last": 1, "teardown": 2}
 
 
@@ -129,7 +129,7 @@ def it_is_cancelled_in_the_queue_with_a_teardown_to_come(walk):
     run = walk("parked")
     run.op.cancel(run.ref)
     assert run.api.run(run.ref).state == "failed"
-    assert run.result(run.op, Cancel.SENT) is Result.CANCELLED
+    assert run.result(run.op, CancelStage.SENT) is Result.CANCELLED
     run.api.set_paused(run.ref.dag_id, False)
     assert run.retried() == {"setup": 1, "work": 1, "teardown": 1}
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.core.model.runs import RunRef
-from tests.support.adapter import new_ref, start, wait_ended
+from tests.support.adapter import marked_as, new_ref, start, wait_ended
 from tests.support.airflow_client import run_path
 
 DAG = "adapter_feed"
@@ -75,7 +75,7 @@ def test_latest_runs_are_the_last_created_whatever_their_dates(api, instant, lim
 def test_a_run_marked_long_after_it_ended_is_in_the_feed_again(airflow, api):
     ref = start(api, "adapter_quick")
     ended = wait_ended(api, ref)
-    assert not api.was_marked(ended)
+    assert not marked_as(api, ended)
     earlier = datetime.now(UTC) - timedelta(hours=1)
     airflow.sql(
         "UPDATE dag_run SET end_date = :then, updated_at = :then WHERE run_id = :run",
@@ -88,7 +88,7 @@ def test_a_run_marked_long_after_it_ended_is_in_the_feed_again(airflow, api):
     airflow.api("PATCH", run_path(ref.dag_id, ref.run_id), {"state": "failed"})
     [marked] = [run for run in api.ended_since(since) if run.ref == ref]
     assert marked.state == "failed"
-    assert api.was_marked(marked)
+    assert marked_as(api, marked)
 
 
 def test_the_tasks_of_many_runs_take_one_request_and_stay_with_their_runs(airflow, proxy, proxied):

@@ -9,7 +9,7 @@ from bot.airflow.connect import open_session
 from bot.airflow.errors import Forbidden, SignInFailed
 from bot.airflow.permissions import ALL_IMPORT_ERRORS, ALL_IMPORT_ERRORS_SINCE, missing_permissions
 from bot.settings.file import AirflowSettings
-from tests.support.adapter import adapter_for, start, tasks_of, wait_ended
+from tests.support.adapter import adapter_for, marked_as, start, tasks_of, wait_ended
 from tests.support.airflow_client import ROOT
 
 MANUAL = (ROOT / "docs" / "airflow.md").read_text(encoding="utf-8")
@@ -69,13 +69,13 @@ def test_the_least_account_can_do_everything(airflow, account):
     assert any("only the first time" in line for line in api.log_lines(ref, tasks_of(api, ref)["flaky[1]"]))
     assert api.published_outputs(ref) == []
     assert len(api.tasks([ref, *(waiting._replace(run_id=run_id) for run_id in "abc")])[ref]) == 5
-    api.retry(ref, also_skipped=True)
+    api.retry(ref)
     assert api.run(ref).state != "failed"
     api.cancel(waiting)
     lacking = [
         permission.grant for permission in missing_permissions(session_of(airflow, name), "adapter_doctor")
     ]
-    assert lacking == ([] if api.was_marked(api.run(waiting)) else ["can read on Audit Logs"])
+    assert lacking == ([] if marked_as(api, api.run(waiting)) else ["can read on Audit Logs"])
 
 
 def test_each_permission_is_missed_by_a_probe_that_names_it(airflow, account):

@@ -6,7 +6,8 @@ from sqlalchemy import func, select
 from bot.core import clock
 from bot.core.model.messages import Kind
 from bot.core.model.runs import State
-from bot.core.model.tracking import NewEnding
+from bot.core.model.tracking import Findings, NewEnding
+from bot.core.runs.results import Result
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
 from bot.store import audit, endings, environments, leases, messages, runs, tables
@@ -72,7 +73,7 @@ def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
             add_card(connection, name) for name in ("running", "told", "owed")
         ]
         for run in (told, owed):
-            record_ending(connection, run, NewEnding(State.DELETED, clock.now()))
+            record_ending(connection, run, NewEnding(Findings(Result.DELETED), clock.now()))
         for _, card in pairs:
             send(connection, card.id)
         send(connection, messages.with_key(connection, f"notice:{pairs[1][1].id}:1").id)

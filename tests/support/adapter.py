@@ -36,6 +36,12 @@ def states_of(api, ref):
     return {label: task.state for label, task in tasks_of(api, ref).items()}
 
 
+def marked_as(api, run):
+    """The state that Airflow's audit log says a person gave this run."""
+    mark = api.evidence(run, api.tasks([run.ref])[run.ref]).mark
+    return mark and mark.state
+
+
 def wait_task(api, ref, label, *states):
     def reached():
         task = tasks_of(api, ref).get(label)

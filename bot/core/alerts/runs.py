@@ -50,9 +50,7 @@ def _as(run: TrackedRun, status: Status, ending: Ending | None) -> IncidentRun:
 
 
 def at_ending(run: TrackedRun, ending: Ending) -> IncidentRun:
-    has_failures = ending.state is State.SUCCESS and ending.failed_tasks
-    result = Result.SUCCEEDED if ending.state is State.SUCCESS else Result(ending.state.value)
-    result = Result.SUCCEEDED_WITH_FAILURES if has_failures else result
+    result = ending.result
     return _as(run, Status.FAILED if result.is_failure else _STATUSES[result], ending)
 
 

@@ -34,7 +34,7 @@ def why_waiting(run: TrackedRun, tasks: Sequence[Task], around: Surroundings) ->
     dag = around.dag
     if is_busy(tasks):
         return Reason()
-    if dag.is_paused:
+    if dag.holds_runs:
         return Reason("The DAG is paused, so this run waits until someone unpauses it.")
     if not around.scheduler_is_alive:
         return Reason("Airflow's scheduler is down, so no task can start. Tell whoever runs Airflow.")

@@ -34,6 +34,12 @@ class Dag(NamedTuple):
     file: str = ""
     # A cron expression, a time delta as Python prints it, or another timetable's own words.
     timetable: str = ""
+    # Airflow 3.4: it counts as paused, as it makes no new runs, but those that exist still run.
+    is_draining: bool = False
+
+    @property
+    def holds_runs(self) -> bool:
+        return self.is_paused and not self.is_draining
 
     @property
     def ref(self) -> DagRef:
@@ -67,6 +73,8 @@ class DagDetails(Frozen):
 class GraphTask(Frozen):
     task_id: str
     downstream: tuple[str, ...] = ()
+    trigger_rule: str = "all_success"
+    is_mapped: bool = False
 
 
 class ImportFailure(Frozen):

@@ -17,6 +17,8 @@ class Outcome(StrEnum):
     DONE = "done"
     FAILED = "failed"
     EXPIRED = "expired"
+    # It ran out of time, and Airflow could not say whether an earlier try had worked.
+    UNKNOWN = "unknown"
     REJECTED = "rejected"
 
 

@@ -15,13 +15,15 @@ class State(StrEnum):
     # The bot's own: Airflow knows none of these.
     AWAITING_APPROVAL = "awaiting_approval"
     REQUESTED = "requested"
+    # The trigger's answer was lost, and Airflow has not said since whether it has the run.
+    UNCONFIRMED = "unconfirmed"
     NOT_STARTED = "not_started"
     CANCELLED = "cancelled"
     DELETED = "deleted"
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
-UNSTARTED = (State.AWAITING_APPROVAL, State.REQUESTED)
+UNSTARTED = (State.AWAITING_APPROVAL, State.REQUESTED, State.UNCONFIRMED)
 ENDED = (State.SUCCESS, State.FAILED, State.CANCELLED)
 
 

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.runs import Link, Question, RunRef, State, Task, Timed
+from bot.core.runs.results import CancelStage, Result
 
 AT_WORK = ("running", "deferred", "up_for_reschedule", "awaiting_input", "restarting")
 FINISHED = ("success", "skipped", "removed", "failed", "upstream_failed")
 MOST_NAMED_TASKS = 20
+# A heartbeat, and the minute that a task has to end before it is killed.
+STOPPING_TIME = timedelta(seconds=90)
 
 
 class Progress(Frozen):
@@ -61,7 +64,9 @@ class TrackedRun(Timed):
     triggered_by: str = ""
     owner_id: str | None = None
     approver_id: str | None = None
+    cancel: CancelStage = CancelStage.NOT_ASKED
     cancelled_by: str | None = None
+    cancelled_by_name: str = ""
     # Whether it has a card.
     followed: bool = False
     # Masked. None until read, and never read for a run that no message shows.
@@ -76,8 +81,14 @@ class TrackedRun(Timed):
     problem: str = ""
     task_marks: tuple[TaskMark, ...] = ()
     endings: int = 0
-    # The last ending's state and time; another mark is another ending.
+    # Tells its last ending from the next: see `readings.ending_mark`.
     ending_mark: str = ""
+    # None until it ends.
+    result: Result | None = None
+    # Whether `result` rests on its tasks. They are read only for a run that someone is shown.
+    is_judged: bool = False
+    # Some of its work was done before its last start, so its time is not that of a whole run.
+    is_resumed: bool = False
     changed_at: datetime
     created_at: datetime
 
@@ -93,11 +104,9 @@ class TrackedRun(Timed):
     def is_scheduled(self) -> bool:
         return self.run_type in ("scheduled", "asset_triggered")
 
-    def can_retry(self, ending: "Ending | None") -> bool:
-        has_failed_tasks = bool(ending and ending.failed_tasks)
-        return self.state in (State.FAILED, State.CANCELLED) or (
-            self.state is State.SUCCESS and has_failed_tasks
-        )
+    @property
+    def can_retry(self) -> bool:
+        return self.state in (State.FAILED, State.CANCELLED) or self.result is Result.SUCCEEDED_WITH_FAILURES
 
 
 class RunSummary(NamedTuple):
@@ -109,6 +118,7 @@ class RunSummary(NamedTuple):
     run_id: str
     state: str
     followed: bool
+    endings: int
     ending_mark: str
     changed_at: datetime
 
@@ -131,15 +141,27 @@ class FailedTasks(Frozen):
         return cls(first=tuple(failed[:MOST_NAMED_TASKS]), counts=Counter(task.task_id for task in failed))
 
 
+class Findings(NamedTuple):
+    """What was learnt about an ending from the run's tasks."""
+
+    result: Result
+    explanation: str = ""
+    # None if they were not read.
+    tasks: Sequence[Task] | None = None
+    is_resumed: bool = False
+
+
 class NewEnding(NamedTuple):
     """An `Ending` that is about to be stored."""
 
-    state: State
+    findings: Findings
     at: datetime
     seconds: float | None = None
-    cancelled_by: str | None = None
-    failed: FailedTasks | None = None
     needs_alerts: bool = False
+
+    @property
+    def result(self) -> Result:
+        return self.findings.result
 
 
 class Ending(Frozen):
@@ -148,16 +170,23 @@ class Ending(Frozen):
     run_pk: int
     number: int
     state: State
+    result: Result
     # By the bot's clock.
     at: datetime
     seconds: float | None = None
-    cancelled_by: str | None = None
+    cancelled_by_name: str = ""
     # None while Airflow has not said.
     failed: FailedTasks | None = None
-    # The bot's own sentence, such as "The run timed out", and the redacted words of the log.
+    # The bot's own sentence, such as "Every task was skipped.", and the redacted words of the log.
     explanation: str = ""
     cause: str = ""
     attempts: int = 0
+
+    @property
+    def tasks_may_run_until(self) -> datetime | None:
+        """Airflow ends a stopped run at once, and its running tasks only at their next heartbeat."""
+        was_stopped = self.result in (Result.CANCELLED, Result.MARKED_FAILED, Result.TIMED_OUT)
+        return self.at + STOPPING_TIME if was_stopped and self.seconds is not None else None
 
     @property
     def failed_tasks(self) -> tuple[Task, ...]:

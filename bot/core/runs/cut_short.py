@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Run, Task
+from bot.core.model.tracking import FINISHED
 
 FAILED = ("failed", "upstream_failed")
-_FINISHED = ("success", "skipped", "removed", *FAILED)
 _BRANCHING_OPERATOR = re.compile(r"branch|short_?circuit|latest_?only", re.IGNORECASE)
 # A branch's end is by its worker's clock, and its skips may be by the API server's.
 _CLOCK_SKEW = timedelta(seconds=2)
@@ -30,15 +30,10 @@ _NEVER_SKIP = ("all_done", "none_failed", "always")
 TEARDOWN_RULE = "all_done_setup_success"
 
 
-class Definition(GraphTask):
-    trigger_rule: str = "all_success"
-    # False for a task that has copies only because its group is mapped.
-    is_mapped: bool = False
-
-
 class Skips(NamedTuple):
     # Skipped for no reason that the DAG gives, or left unfinished.
     cut_short: list[Task]
+    # Beyond doubt: skipped before a branch above it had ended.
     by_branch: list[Task]
 
 
@@ -61,11 +56,11 @@ def has_started(task: Task) -> bool:
 
 def may_be_cut_short(task: Task) -> bool:
     """Whether the graph is worth reading. A mapped task with nothing to map is skipped without dates."""
-    return task.state not in _FINISHED or (task.state == "skipped" and task.started_at is not None)
+    return task.state not in FINISHED or (task.state == "skipped" and task.started_at is not None)
 
 
 def sort_skips(
-    run: Run, tasks: Sequence[Task], graph: Sequence[Definition], branches: Collection[str] = ()
+    run: Run, tasks: Sequence[Task], graph: Sequence[GraphTask], branches: Collection[str] = ()
 ) -> Skips:
     """For a run that is over. `branches` names branching tasks whose operators' names do not show it."""
     copies: dict[str, list[Task]] = defaultdict(list)
@@ -76,7 +71,7 @@ def sort_skips(
         for task_id in node.downstream:
             upstream.setdefault(task_id, set()).add(node.task_id)
     rules = {node.task_id: node.trigger_rule for node in graph}
-    skips = Skips([task for task in tasks if task.state not in _FINISHED], [])
+    skips = Skips([task for task in tasks if task.state not in FINISHED], [])
     meant: set[str] = set()
     # By task ID: when the last branch at or above it had made its choice.
     chosen_by: dict[str, datetime | None] = {}
@@ -92,7 +87,7 @@ def sort_skips(
                 is_meant = task.ended_at is not None and not (run.ended_at and task.ended_at >= run.ended_at)
             elif above and task.ended_at and task.ended_at <= above + _CLOCK_SKEW:
                 is_meant = True
-                skips.by_branch.append(task)
+                skips.by_branch.extend([task] if task.ended_at <= above else [])
             else:
                 is_meant = follows_rule or not may_be_cut_short(task)
             if is_meant:
@@ -139,9 +134,13 @@ def stop_of(
     failed_at = first_failure(tasks)
     # With no failed task, only a stop fails a run.
     ended_at = run.ended_at if run.state == "failed" and not failed_at else None
-    moments = (first_skip(skips.cut_short), timed_out_at(run, timeout), marked_at, ended_at)
-    if certain := min(filter(None, moments), default=None):
-        return Stop(certain - _STOP_DURATION, is_certain=True)
+    began_at = min(filter(None, (timed_out_at(run, timeout), marked_at)), default=None)
+    # These come in the middle of a stop.
+    sign_at = min(filter(None, (first_skip(skips.cut_short), ended_at)), default=None)
+    if sign_at and not (began_at and began_at <= sign_at):
+        began_at = sign_at - _STOP_DURATION
+    if began_at:
+        return Stop(began_at, is_certain=True)
     return Stop(failed_at, is_certain=False) if failed_at else None
 
 
@@ -149,7 +148,8 @@ def to_clear(
     tasks: Sequence[Task], skips: Skips, stop: Stop | None, skipped_since_stop: Sequence[Task]
 ) -> list[Task]:
     """What failed or was cut short, without what follows it. A task with no state needs no clearing."""
-    cut = {*skips.cut_short, *(task for task in skipped_since_stop if stop and stop.has_cut(task))}
+    cut = {task for task in skipped_since_stop if stop and stop.has_cut(task)} - set(skips.by_branch)
+    cut.update(skips.cut_short)
     return [task for task in tasks if task.state in FAILED or (task in cut and task.state != "none")]
 
 

@@ -1,14 +1,17 @@
 """What a DAG's past runs say about it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import median
 from typing import NamedTuple
 
 from bot.core.model.runs import Run, State
 from bot.core.model.tracking import TrackedRun
+from bot.core.runs.results import Result
 
 # How many runs count as its recent history.
 DEPTH = 15
+# A run that took this share of the longest one's time is taken for a whole run.
+WHOLE_SHARE = 0.8
 
 
 class Rate(NamedTuple):
@@ -16,12 +19,29 @@ class Rate(NamedTuple):
     ended: int
 
 
-def usual_seconds(runs: Iterable[Run | TrackedRun]) -> float | None:
-    took = [run.seconds for run in runs if run.state is State.SUCCESS and run.seconds is not None]
+def usual_seconds(runs: Iterable[TrackedRun]) -> float | None:
+    """Of the runs that did all their work in one go. A retry restarts a run's clock."""
+    whole = (
+        run for run in runs if run.result is Result.SUCCEEDED and run.endings <= 1 and not run.is_resumed
+    )
+    took = [run.seconds for run in whole if run.seconds is not None]
+    return median(took) if took else None
+
+
+def usual_seconds_in_airflow(runs: Iterable[Run], was_resumed: Callable[[Run], bool]) -> float | None:
+    """For runs whose tasks were not read. `was_resumed` costs a request, so only short runs get it."""
+    timed = [(run.seconds, run) for run in runs if run.state is State.SUCCESS and run.seconds is not None]
+    long_enough = WHOLE_SHARE * max((seconds for seconds, _ in timed), default=0)
+    took = [
+        seconds
+        for seconds, run in timed
+        if (len(timed) > 1 and seconds >= long_enough) or not was_resumed(run)
+    ]
     return median(took) if took else None
 
 
 def success_rate(runs: Iterable[TrackedRun]) -> Rate | None:
-    """A cancelled run counts neither way."""
-    states = [run.state for run in runs if run.state in (State.SUCCESS, State.FAILED)]
-    return Rate(states.count(State.SUCCESS), len(states)) if states else None
+    """A run that was cancelled, did nothing or is in doubt counts neither way."""
+    neither = (None, Result.CANCELLED, Result.NOTHING_RAN, Result.UNKNOWN)
+    results = [run.result for run in runs if run.result not in neither]
+    return Rate(results.count(Result.SUCCEEDED), len(results)) if results else None

@@ -5,7 +5,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.core.model.runs import ACTIVE, UNSTARTED, Run, State
-from bot.core.model.tracking import NewEnding, RunSummary, TrackedRun
+from bot.core.model.tracking import Findings, NewEnding, RunSummary, TrackedRun
+from bot.core.runs.results import CancelStage, Result
+from bot.core.runs.verdicts import Evidence, Verdict, judge
 
 # An ending shows in the feed a little after its end time, so each reading goes back this far.
 FEED_OVERLAP = timedelta(seconds=30)
@@ -31,11 +33,23 @@ class Deletion(Enum):
     # People wait for this run, so they are told.
     TELL = auto()
     RECORD = auto()
+    # Airflow never had it.
+    NOT_STARTED = auto()
 
 
 def ending_mark(run: Run) -> str:
-    """Tells one ending of a run from the next."""
-    return "" if run.state in ACTIVE else f"{run.state}|{run.ended_at and run.ended_at.timestamp()}"
+    """Tells one ending of a run from the next: a clear gives it a new start, and a mark a new state.
+
+    The end time would not do. Airflow 2 moves it when a stopped task's process exits, seconds later.
+    """
+    moment = run.started_at or run.ended_at
+    return "" if run.state in ACTIVE else f"{run.state}|{moment and moment.timestamp()}"
+
+
+def last_reading(stored: TrackedRun) -> Run:
+    """Of a run that is over, with Airflow's own state."""
+    fields = stored.model_dump(include={"run_type", "logical_date", "started_at", "ended_at"})
+    return Run(ref=stored.ref, state=State(stored.ending_mark.partition("|")[0]), **fields)
 
 
 def is_news(run: Run, stored: RunSummary | TrackedRun | None, asked_at: datetime) -> bool:
@@ -47,25 +61,54 @@ def is_news(run: Run, stored: RunSummary | TrackedRun | None, asked_at: datetime
     return stored.state != run.state if run.state in ACTIVE else stored.ending_mark != ending_mark(run)
 
 
-def ending_of(run: Run, stored: TrackedRun | None, clocks: Clocks) -> NewEnding:
+def must_wait(stored: TrackedRun | None, evidence: Evidence | None) -> bool:
+    """Whether an ending cannot be told yet, as it may or may not be the bot's own cancel."""
+    cancel = _cancel_of(stored)
+    return cancel is CancelStage.SENDING or (cancel is CancelStage.SENT and evidence is None)
+
+
+def _cancel_of(stored: TrackedRun | None) -> CancelStage:
+    return stored.cancel if stored and stored.state in ACTIVE else CancelStage.NOT_ASKED
+
+
+def ending_of(
+    run: Run, stored: TrackedRun | None, clocks: Clocks, evidence: Evidence | None = None
+) -> NewEnding:
     """For a reading that is news, of a run that is over."""
-    # Airflow has no "cancelled": the bot marks the run as failed.
-    was_active = stored is not None and stored.state in ACTIVE
-    cancelled_by = stored.cancelled_by if stored and was_active and run.state is State.FAILED else None
-    # A finished run that someone marks anew keeps its old end time.
-    is_remarked = stored is not None and stored.ended_at == run.ended_at
+    # A finished run that someone marks anew keeps its times.
+    is_remarked = (
+        stored is not None and stored.ending_mark.partition("|")[2] == ending_mark(run).partition("|")[2]
+    )
     is_recent = clocks.cursor and run.ended_at and run.ended_at >= clocks.cursor - FEED_OVERLAP
     return NewEnding(
-        state=State.CANCELLED if cancelled_by else run.state,
+        findings=_findings(run, judge(run, evidence, _cancel_of(stored), is_remarked), evidence),
         at=clocks.in_bot_time(run.ended_at) if run.ended_at and not is_remarked else clocks.now,
         seconds=run.seconds,
-        cancelled_by=cancelled_by,
         needs_alerts=bool(stored or is_recent),
     )
 
 
+def judged_late(stored: TrackedRun, evidence: Evidence) -> Findings:
+    """For an ending that was stored before its tasks were read. A cancel or a mark was known without them."""
+    run = last_reading(stored)
+    verdict = judge(run, evidence)
+    if stored.result in (Result.CANCELLED, Result.MARKED_FAILED, Result.MARKED_SUCCESS):
+        verdict = verdict if verdict.result is stored.result else Verdict(stored.result)
+    return _findings(run, verdict, evidence)
+
+
+def _findings(run: Run, verdict: Verdict, evidence: Evidence | None) -> Findings:
+    if evidence is None:
+        return Findings(*verdict)
+    started_at = run.started_at
+    done_at = [task.ended_at for task in evidence.tasks if task.state == "success" and task.ended_at]
+    return Findings(*verdict, evidence.tasks, bool(started_at and done_at and min(done_at) < started_at))
+
+
 def deletion_of(stored: TrackedRun, asked_at: datetime) -> Deletion:
     """For a run that Airflow did not have when it was asked."""
+    if stored.changed_at <= asked_at and stored.state is State.UNCONFIRMED:
+        return Deletion.NOT_STARTED
     if stored.changed_at > asked_at or stored.state in (*UNSTARTED, State.NOT_STARTED):
         return Deletion.IGNORE
     return Deletion.TELL if stored.state in ACTIVE and stored.followed else Deletion.RECORD

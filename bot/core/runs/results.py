@@ -33,3 +33,13 @@ class Result(StrEnum):
         if self in (Result.CANCELLED, Result.DELETED, Result.NOT_STARTED):
             return State(self.value)
         return State.FAILED if self.is_failure else State.SUCCESS
+
+
+class CancelStage(StrEnum):
+    """How far the bot has got with cancelling a run."""
+
+    NOT_ASKED = ""
+    SENDING = "sending"
+    # Its answer was lost, so Airflow may or may not have taken it.
+    SENT = "sent"
+    TAKEN = "taken"

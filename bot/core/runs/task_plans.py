@@ -6,10 +6,10 @@ from enum import StrEnum
 from graphlib import TopologicalSorter
 
 from bot.core.errors import Refusal
-from bot.core.model.dags import Frozen
+from bot.core.model.dags import Frozen, GraphTask
 from bot.core.model.runs import Task
 from bot.core.model.tracking import AT_WORK, FINISHED
-from bot.core.runs.cut_short import FAILED, Definition
+from bot.core.runs.cut_short import FAILED
 
 # A task instance: its task ID and map index.
 Key = tuple[str, int]
@@ -101,7 +101,7 @@ def plan(
     verb: Verb,
     task: Task,
     tasks: Sequence[Task],
-    graph: Sequence[Definition],
+    graph: Sequence[GraphTask],
     companions: Collection[str],
     clears_by_index: bool,
 ) -> TaskPlan:
@@ -145,7 +145,7 @@ def plan(
 
 
 class _RunGraph:
-    def __init__(self, tasks: Sequence[Task], graph: Sequence[Definition]) -> None:
+    def __init__(self, tasks: Sequence[Task], graph: Sequence[GraphTask]) -> None:
         self._nodes = {node.task_id: node for node in graph}
         self._copies: dict[str, dict[int, Task]] = defaultdict(dict)
         for task in tasks:

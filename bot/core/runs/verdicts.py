@@ -2,24 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.core.model.runs import Run, State, Task
+from bot.core.model.tracking import FINISHED
 from bot.core.runs import cut_short
-from bot.core.runs.results import Result
+from bot.core.runs.results import CancelStage, Result
 from bot.core.text import words
 
 _PLACEHOLDERS = ("EmptyOperator", "DummyOperator")
-
-
-class Cancel(Enum):
-    """How far the bot got with cancelling the run."""
-
-    NOT_ASKED = auto()
-    # Airflow's answer has not come, so it may or may not have taken it.
-    SENT = auto()
-    TAKEN = auto()
+_MARK_DURATION = timedelta(seconds=1)
 
 
 class Mark(NamedTuple):
@@ -36,7 +28,6 @@ class Evidence(NamedTuple):
     timeout: timedelta | None = None
     # The last state that a person gave the run, unless it was cleared since.
     mark: Mark | None = None
-    has_audit_log: bool = False
 
 
 class Verdict(NamedTuple):
@@ -54,19 +45,26 @@ def is_unusual(run: Run, tasks: Sequence[Task], skips: cut_short.Skips) -> bool:
 
 
 def judge(
-    run: Run, evidence: Evidence | None, cancel: Cancel = Cancel.NOT_ASKED, is_remarked: bool = False
+    run: Run,
+    evidence: Evidence | None,
+    cancel: CancelStage = CancelStage.NOT_ASKED,
+    is_remarked: bool = False,
 ) -> Verdict:
     """`evidence` is None when it was not read. `is_remarked` means another state without a new start."""
     if run.state is State.FAILED and run.run_type == "backfill" and not (run.started_at or run.ended_at):
         return Verdict(Result.CANCELLED, "Its backfill was cancelled before it started.")
-    if cancel is Cancel.TAKEN and (evidence is None or _has_lost_work(run, evidence)):
+    if cancel is CancelStage.TAKEN and (evidence is None or _has_lost_work(run, evidence)):
         return Verdict(Result.CANCELLED)
     if is_remarked:
         return Verdict(Result.MARKED_FAILED if run.state is State.FAILED else Result.MARKED_SUCCESS)
     if evidence is None:
         return Verdict(Result.FAILED if run.state is State.FAILED else Result.UNKNOWN)
     if _was_marked_failed(run, evidence):
-        return Verdict(Result.CANCELLED) if cancel is Cancel.SENT else _as_failure(run, Result.MARKED_FAILED)
+        return (
+            Verdict(Result.CANCELLED)
+            if cancel is CancelStage.SENT
+            else _as_failure(run, Result.MARKED_FAILED)
+        )
     return _judge_failure(run, evidence) if run.state is State.FAILED else _judge_success(run, evidence)
 
 
@@ -83,13 +81,18 @@ def _judge_success(run: Run, evidence: Evidence) -> Verdict:
     tasks, cut, mark = evidence.tasks, evidence.skips.cut_short, current_mark(run, evidence)
     if mark and mark.state is State.SUCCESS:
         return Verdict(Result.MARKED_SUCCESS)
+    if any(task.state not in FINISHED for task in tasks):
+        # It was cleared while its tasks were being read.
+        return Verdict(Result.UNKNOWN)
     if _has_failed(tasks):
         return _as_failure(run, Result.FAILED) if cut else Verdict(Result.SUCCEEDED_WITH_FAILURES)
-    if not evidence.has_audit_log and (cut or _has_outlived(run, tasks)):
-        if _has_idle_success(tasks):
-            return Verdict(Result.MARKED_SUCCESS)
-        doubt = "Not every task ran to its end. The bot may not read the audit log, which would say why."
-        return Verdict(Result.UNKNOWN, doubt)
+    has_outlived = _has_outlived(run, tasks)
+    if has_outlived and (cut or _has_idle_success(tasks)):
+        return Verdict(Result.MARKED_SUCCESS)
+    if cut:
+        return Verdict(Result.UNKNOWN, "Some tasks were skipped, and nothing in the DAG accounts for it.")
+    if has_outlived:
+        return Verdict(Result.UNKNOWN, "It ended before its last task did, as when someone marks it.")
     if not tasks:
         return Verdict(Result.NOTHING_RAN, "It has no tasks. Is its date before the DAG's start date?")
     done = [task for task in tasks if task.state == "success"]
@@ -117,22 +120,22 @@ def current_mark(run: Run, evidence: Evidence) -> Mark | None:
 
 
 def _was_marked_failed(run: Run, evidence: Evidence) -> bool:
-    if evidence.has_audit_log:
-        mark = current_mark(run, evidence)
-        return mark is not None and mark.state is State.FAILED and _has_lost_work(run, evidence)
+    if mark := current_mark(run, evidence):
+        return mark.state is State.FAILED and _has_lost_work(run, evidence)
     if cut_short.timed_out_at(run, evidence.timeout):
         return False
-    # A mark skips the waiting tasks, ends the run and fails the running ones, in that order.
-    tasks = evidence.tasks
-    skipped_at, failed_at = cut_short.first_skip(evidence.skips.cut_short), cut_short.first_failure(tasks)
-    if skipped_at and failed_at:
-        return skipped_at < failed_at
+    # The audit log may be closed to the bot, and it hides a mark of many runs at once. But a mark shows in
+    # the tasks: it skips the waiting ones, ends the run and fails the running ones, in that order.
+    failed = [task for task in evidence.tasks if task.state == "failed"]
+    skipped_at, failed_at = cut_short.first_skip(evidence.skips.cut_short), cut_short.first_failure(failed)
+    if skipped_at and failed_at and skipped_at < failed_at:
+        return True
     if run.state is State.SUCCESS:
         return False
-    if failed_at:
-        return bool(run.ended_at and failed_at >= run.ended_at)
+    if failed:
+        return _has_outlived(run, failed)
     # A run that fails by itself with no failed task is deadlocked, which leaves tasks without a state.
-    return all(task.state != "none" for task in tasks)
+    return all(task.state != "none" for task in evidence.tasks)
 
 
 def _has_lost_work(run: Run, evidence: Evidence) -> bool:
@@ -145,7 +148,9 @@ def _has_failed(tasks: Sequence[Task]) -> bool:
 
 
 def _has_outlived(run: Run, tasks: Sequence[Task]) -> bool:
-    return any(task.ended_at and run.ended_at and task.ended_at >= run.ended_at for task in tasks)
+    """Only just: a task that ends much later than its run has a worker whose clock is wrong."""
+    end = run.ended_at
+    return any(end and task.ended_at and end <= task.ended_at < end + _MARK_DURATION for task in tasks)
 
 
 def _has_idle_success(tasks: Sequence[Task]) -> bool:

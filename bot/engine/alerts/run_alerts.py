@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cachetools import TTLCache
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Unavailable
+from bot.airflow.errors import AirflowError, Unavailable
 from bot.core import clock
 from bot.core.alerts import failures, life
 from bot.core.alerts import runs as incident_runs
@@ -15,9 +15,10 @@ from bot.core.model.dags import DagRef
 from bot.core.model.incidents import UNRESOLVED, Incident
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event
-from bot.core.model.tracking import Ending
+from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.alerts.audience import audiences, people_of
 from bot.engine.alerts.incidents import apply
+from bot.engine.runs import judging
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import report
@@ -25,7 +26,11 @@ from bot.slack.gateway import SlackUnavailable
 from bot.store import alerts, endings, incidents, messages, runs
 from bot.store.database import StoreUnavailable
 
+BATCH = 500
+JUDGE_AGAIN_SECONDS = 5
 SET_ASIDE_SECONDS = 30
+# A success whose tasks Airflow does not send is told as unconfirmed after this long.
+LONGEST_HOLD_SECONDS = 120
 
 
 class RunAlerts:
@@ -33,22 +38,61 @@ class RunAlerts:
         self._engine, self._env = engine, env
         # DAGs whose review raised, so that they hold up no others.
         self._set_aside: TTLCache[str, bool] = TTLCache(10_000, SET_ASIDE_SECONDS)
+        self._judge_after = clock.now()
 
     def review_changed(self) -> None:
+        ready = self._judged_endings()
         with self._engine.db.read() as db:
-            changed = endings.dags_awaiting_alerts(db, self._env.name) + incidents.dags_to_review(
-                db, self._env.name
-            )
+            changed = [*ready, *incidents.dags_to_review(db, self._env.name)]
         for dag_id in [one for one in dict.fromkeys(changed) if one not in self._set_aside]:
             try:
-                self._review(dag_id)
+                self._review(dag_id, ready.get(dag_id, []))
             except (SlackUnavailable, StoreUnavailable, Unavailable):
                 raise
             except Exception as error:
                 report(error, dag_id=dag_id)
                 self._set_aside[dag_id] = True
 
-    def _review(self, dag_id: str) -> None:
+    def _judged_endings(self) -> dict[str, list[int]]:
+        """By DAG, the endings to tell, once it is known what their successes stand for."""
+        with self._engine.db.read() as db:
+            untold = endings.awaiting_alerts(db, self._env.name, BATCH)
+            if not untold:
+                return {}
+            ended = {run.id: run for run in runs.by_ids(db, [ending.run_pk for ending in untold])}
+            subscriptions = alerts.subscriptions_to(db, self._env.name)
+            failing = {one.dag_id for one in incidents.open_about(db, self._env.name, Event.FAILURE)}
+        failing |= {ended[ending.run_pk].dag_id for ending in untold if ending.result.is_failure}
+        shown, watched = [], []
+        for run in judging.unjudged_successes(ended.values()):
+            dag = self._env.catalog.known(run.dag_id)
+            covering = [one for one in subscriptions if dag is None or one.selector.matches(dag)]
+            if run.dag_id in failing or any(Event.SUCCESS in one.options.events for one in covering):
+                shown.append(run)
+            elif covering:
+                watched.append(run)
+        unread = [] if self._judge(shown, watched) else shown + watched
+        held = {run.id for run in unread if clock.since(run.changed_at) < LONGEST_HOLD_SECONDS}
+        ready = defaultdict(list)
+        for ending in untold:
+            if ending.run_pk not in held:
+                ready[ended[ending.run_pk].dag_id].append(ending.id)
+        return ready
+
+    def _judge(self, shown: Sequence[TrackedRun], watched: Sequence[TrackedRun]) -> bool:
+        """False while Airflow does not send tasks. Failures are told meanwhile."""
+        if clock.now() < self._judge_after:
+            return False
+        try:
+            judging.judge(self._engine, self._env, shown)
+            judging.find_hidden_failures(self._engine, self._env, watched)
+        except AirflowError as error:
+            report(error, job="judging")
+            self._judge_after = clock.after(JUDGE_AGAIN_SECONDS)
+            return False
+        return True
+
+    def _review(self, dag_id: str, ending_pks: Sequence[int]) -> None:
         engine, dag = self._engine, self._env.catalog.get(dag_id)
         with engine.db.read() as db:
             people_needed = [
@@ -57,7 +101,7 @@ class RunAlerts:
         people = people_of(engine, people_needed)
         with engine.adding_work() as db:
             hearing = audiences(engine, db, alerts.subscriptions_to(db, dag.airflow), [dag], people)
-            untold = endings.take_for_alerts(db, dag.ref)
+            untold = endings.take_for_alerts(db, dag.ref, ending_pks)
             by_channel = defaultdict(list)
             for incident in incidents.take_for_review(db, dag.ref):
                 by_channel[incident.channel].append(incident)

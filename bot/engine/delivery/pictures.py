@@ -14,7 +14,7 @@ from bot.engine.delivery import routes
 from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackRefused
 from bot.slack.views import notes, picture
-from bot.slack.views.run_parts import STATES, dag_name
+from bot.slack.views.run_parts import dag_name, status
 from bot.store import endings, messages, runs
 
 log = structlog.get_logger()
@@ -46,7 +46,7 @@ def send(engine: Engine, pk: int) -> None:
         if is_wanted and not route.is_shared:
             with priority(Priority.PERSON if is_asked else Priority.MESSAGE):
                 graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
-            title = f"{run.dag_id}: {STATES[run.state][1].lower()}"
+            title = f"{run.dag_id}: {status(run).word.lower()}"
             _upload(engine, message, route, title, picture.draw(title, graph, tasks))
             is_sent = True
     except (NotFound, Forbidden) as error:

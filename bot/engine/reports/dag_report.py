@@ -10,7 +10,7 @@ from bot.core.model.runs import UNSTARTED, RunRef
 from bot.core.runs.history import DEPTH
 from bot.core.security.access import Right
 from bot.engine.reports.alert_lists import mutes_over
-from bot.engine.runs import progress, reconcile
+from bot.engine.runs import judging, progress, reconcile
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -50,7 +50,9 @@ def dag_report(
     with engine.db.read() as db:
         latest = runs.latest(db, dag.ref, 2 * DEPTH)
         latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
-        rows = [shown(engine, db, run, is_shared) for run in latest[:DEPTH]]
+    latest = judging.ready_to_show(engine, latest[:DEPTH])
+    with engine.db.read() as db:
+        rows = [shown(engine, db, run, is_shared) for run in latest]
     may_trigger, may_operate = (
         access.may(engine, actor, right, dag) for right in (Right.TRIGGER, Right.OPERATE)
     )

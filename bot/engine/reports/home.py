@@ -1,7 +1,7 @@
 """The Home tab: what waits for this person, their usual DAGs, and their runs."""
 
 from bot.core.security.access import Right
-from bot.engine.reports.lists import dag_row, run_page
+from bot.engine.reports.lists import dag_rows, run_page
 from bot.engine.runs.display import day_of
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -37,7 +37,7 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             for one in waiting[:MOST_APPROVALS]
             for run in [runs.rows.get(db, one.run_pk)]
         ]
-        rows = [dag_row(engine, db, dag) for dag in usual]
+    rows = dag_rows(engine, usual)
     engine.slack.publish_home(
         actor.person.id, views.home(mine, rows, approvals, engine.settings.file.commands)
     )

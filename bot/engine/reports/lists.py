@@ -1,12 +1,13 @@
 """Pages of runs and DAGs that a person may view, from the store."""
 
-from sqlalchemy import Connection
+from collections.abc import Sequence
 
 from bot.core import clock
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.selectors import Selector
 from bot.core.model.tracking import Progress
 from bot.engine.dags import lookup
+from bot.engine.runs import judging
 from bot.engine.runs.display import shown
 from bot.engine.runs.poller import RECENT_FAILURES
 from bot.engine.runtime import access
@@ -23,15 +24,17 @@ def _slice(total: int, number: int, size: int) -> tuple[slice, int]:
     return slice(number * size, (number + 1) * size), number
 
 
-def dag_row(engine: Engine, db: Connection, dag: Dag) -> DagRow:
-    return DagRow(dag, engine.env_label(dag.airflow), next(iter(runs.latest(db, dag.ref, 1)), None))
+def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
+    with engine.db.read() as db:
+        latest = [run for dag in dags for run in runs.latest(db, dag.ref, 1)]
+    last = {run.dag: run for run in judging.ready_to_show(engine, latest)}
+    return [DagRow(dag, engine.env_label(dag.airflow), last.get(dag.ref)) for dag in dags]
 
 
 def dag_page(engine: Engine, actor: Actor, selector: Selector, number: int) -> Page[DagRow]:
     dags = list(filter(selector.matches, lookup.visible(engine, actor, selector.airflow)))
     part, number = _slice(len(dags), number, PAGE_SIZE)
-    with engine.db.read() as db:
-        return Page([dag_row(engine, db, dag) for dag in dags[part]], len(dags), number)
+    return Page(dag_rows(engine, dags[part]), len(dags), number)
 
 
 def run_page(
@@ -47,9 +50,9 @@ def run_page(
             found = runs.owned_by(db, airflows, actor.person.id)
         seen = [pk for pk, *dag in found if viewable(lookup.known_or_bare(engine, DagRef(*dag)))]
         part, number = _slice(len(seen), number, size)
+        stored = runs.by_ids(db, seen[part])
+    stored = judging.ready_to_show(engine, stored)
+    with engine.db.read() as db:
         # Only the progress of a run with a card is kept current.
-        listed = [
-            run if run.followed else run.model_copy(update={"progress": Progress()})
-            for run in runs.by_ids(db, seen[part])
-        ]
+        listed = [run if run.followed else run.model_copy(update={"progress": Progress()}) for run in stored]
         return Page([shown(engine, db, run) for run in listed], len(seen), number)

@@ -45,7 +45,9 @@ class Status:
             if query.run_id:
                 return run_report(engine, RunRef(*dag.ref, query.run_id))
             return views.dag_view(dag_report(engine, actor, dag))
-        caveats = self._refresh(query.airflow)
+        caveats = self._refresh(
+            query.airflow, lists_failures=not query.selector and query.run_list in ("", "failed")
+        )
         if query.selector:
             return views.dag_list(
                 str(query.selector), dag_page(engine, actor, query.selector, page), text, caveats
@@ -74,7 +76,7 @@ class Status:
                 )
         raise Refusal("That address names no DAG. Paste one from a DAG's or a run's page in Airflow.")
 
-    def _refresh(self, airflow: str) -> list[str]:
+    def _refresh(self, airflow: str, lists_failures: bool) -> list[str]:
         """Polls now. Returns a remark for each Airflow whose stored runs are still out of date."""
         engine, chosen = self._engine, lookup.chosen_environments(self._engine, airflow)
 
@@ -87,9 +89,13 @@ class Status:
         level, deadline = (
             (Priority.FEED, Deadline(LONG_WAIT)) if is_needed else (Priority.ROUTINE, Deadline(SHORT_WAIT))
         )
-        for reading in [env.ask(self._pollers[env.name].poll_now, level=level) for env in chosen]:
+        pollers = [(env, self._pollers[env.name]) for env in chosen]
+        readings = [(env.ask(poller.poll_now, level=level), deadline) for env, poller in pollers]
+        if lists_failures:
+            readings += [(env.ask(poller.check_failures), Deadline(LONG_WAIT)) for env, poller in pollers]
+        for reading, until in readings:
             with suppress(AirflowError):
-                reading.wait(deadline.left)
+                reading.wait(until.left)
         return [
             views.out_of_date(engine.env_label(name), state.read_at, bool(state.down_since))
             for name, state in behind().items()

@@ -72,6 +72,10 @@ class Job(NamedTuple):
         """Whether an earlier try may have reached Airflow."""
         return self.request.attempts > 1
 
+    def current_run(self) -> TrackedRun:
+        with self.engine.db.read() as db:
+            return runs.rows.one(db, self.run.id)
+
     def reread(self) -> Run:
         if (live := reconcile.reread(self.engine, self.env, self.run.ref)) is None:
             raise NotFound("This run was deleted in Airflow.")
@@ -127,7 +131,9 @@ class Action(Frozen, ABC):
             job.tell(db, "delayed", words.delayed(job.request, job.env_label))
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        if outcome is not Outcome.DONE:
+        if outcome is Outcome.UNKNOWN:
+            job.tell(db, "unknown", words.unknown(job.request, job.env_label))
+        elif outcome is not Outcome.DONE:
             job.tell(db, "failed", words.not_done(job.request, job.env_label), reason)
         elif job.request.thread_pk:
             job.tell(db, "done", words.done(job.request, job.env_label))

@@ -47,7 +47,7 @@ def place_on_run(db: Connection, origin: Origin, action: str, variant: str = "")
     if is_double_click(db, origin, key):
         return None
     if run.endings != origin.run.endings:
-        raise Refusal(words.stale_button(action, run.state))
+        raise Refusal(words.stale_button(action, run))
     return Placement(key, run, _thread(db, origin, run))
 
 

@@ -1,7 +1,6 @@
 """Carries out recorded requests, and closes them."""
 
 import time
-from contextlib import suppress
 
 import structlog
 from sqlalchemy import Connection
@@ -52,10 +51,11 @@ def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
     if request.outcome is Outcome.AWAITING_APPROVAL:
         return Outcome.EXPIRED, words.NOT_APPROVED
     if clock.now() >= request.expires_at:
-        with suppress(Unavailable):
-            if action.took_effect(job):
-                return Outcome.DONE, ""
-        return Outcome.EXPIRED, words.GAVE_UP
+        try:
+            has_worked = job.is_repeat and action.took_effect(job)
+        except Unavailable:
+            return Outcome.UNKNOWN, ""
+        return (Outcome.DONE, "") if has_worked else (Outcome.EXPIRED, words.GAVE_UP)
     if clock.since(request.created_at) > RECHECK_SECONDS and not is_still_allowed(action, job):
         return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.RIGHT_LOST)
     if payloads.opened(job.engine, request) is None:

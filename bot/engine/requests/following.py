@@ -12,7 +12,7 @@ from bot.engine.requests.clicks import DOUBLE_CLICK_SECONDS, Click
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import notes
-from bot.slack.views.run_parts import STATES
+from bot.slack.views.run_parts import status
 from bot.store import messages, runs
 
 MOST_FOLLOWERS = 50
@@ -24,10 +24,10 @@ def notify(engine: Engine, click: Click) -> Outgoing:
     with engine.adding_work() as db:
         run = runs.rows.one(db, run.id)
         if run.state not in ACTIVE:
-            raise Refusal(f"This run is over already: {STATES[run.state][1].lower()}.")
+            raise Refusal(f"This run is over already: {status(run).word.lower()}.")
         card = follow(db, click.actor, run)
         if card.user_id != person.id:
-            messages.add_note(db, card, f"following:{card.id}:{person.id}", notes.following(person.id))
+            messages.add_note(db, card, f"following:{card.id}:{person.id}", notes.following(person.name))
         click.actor.record(db, "notify me", "done", run.dag, run.run_id)
         return card
 
@@ -56,7 +56,7 @@ def ask_for_graph(engine: Engine, click: Click) -> bool:
         if messages.picture_asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
             return thread is None
         if thread:
-            messages.add_note(db, thread, f"asked-{key}", notes.graph_asked(person))
+            messages.add_note(db, thread, f"asked-{key}", notes.graph_asked(click.actor.person.name))
             messages.reply(db, key, Kind.PICTURE, thread, user_id=person, run_pk=run.id, data=asked)
         else:
             messages.add(

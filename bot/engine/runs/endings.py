@@ -3,10 +3,12 @@
 import structlog
 from sqlalchemy import Connection
 
+from bot.core import clock
 from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.runs import State
-from bot.core.model.tracking import Ending, NewEnding, TrackedRun
-from bot.store import endings, messages
+from bot.core.model.tracking import Ending, Findings, NewEnding, TrackedRun
+from bot.core.runs.results import Result
+from bot.store import endings, messages, runs
 
 log = structlog.get_logger()
 
@@ -21,7 +23,12 @@ def record_ending(db: Connection, run: TrackedRun, new: NewEnding) -> None:
         if ending.state is State.FAILED:
             add_picture(db, card, ending)
     if run.followed:
-        log.info("run ended", airflow=run.airflow, dag_id=run.dag_id, run_id=run.run_id, state=ending.state)
+        log.info("run ended", airflow=run.airflow, dag_id=run.dag_id, run_id=run.run_id, result=ending.result)
+
+
+def record_not_started(db: Connection, run: TrackedRun, reason: str) -> None:
+    runs.set_problem(db, run.id, reason)
+    record_ending(db, run, NewEnding(Findings(Result.NOT_STARTED), clock.now()))
 
 
 def add_picture(db: Connection, parent: Outgoing, ending: Ending) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError
 from bot.core import clock
-from bot.core.model.runs import RunRef
+from bot.core.model.runs import RunRef, State
 from bot.core.runs.readings import FEED_OVERLAP, may_end_soon
 from bot.engine.runs import reconcile
 from bot.engine.runtime.engine import Engine
@@ -17,6 +17,7 @@ from bot.store import alerts, environments, runs
 
 FEED_SECONDS = 4
 SWEEP_SECONDS = 10
+FAILURES_SECONDS = 60
 IDLE_SECONDS = 300
 # A triggered run is young, and polled closely, for this long after it started.
 YOUNG_SECONDS = 900
@@ -30,7 +31,7 @@ RECENT_FAILURES = timedelta(hours=24)
 class Poller:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env = engine, env
-        self._feed_timer, self._sweep_timer = Timer(), Timer()
+        self._feed_timer, self._sweep_timer, self._failures_timer = Timer(), Timer(), Timer()
         # How long the last few readings took.
         self._feed_seconds, self._by_id_seconds = deque[float](maxlen=4), deque[float](maxlen=4)
         self._cards_are_stale = False
@@ -63,6 +64,8 @@ class Poller:
             interval = self._interval(db, SWEEP_SECONDS)
         if self._sweep_timer.fires(interval):
             self._read_active()
+        if self._failures_timer.fires(max(interval, FAILURES_SECONDS)):
+            self.check_failures()
 
     def poll_now(self) -> None:
         self._read_feed()
@@ -119,8 +122,25 @@ class Poller:
         since = self._missing_since = {
             run.ref: self._missing_since.get(run.ref, clock.now()) for run in missing
         }
-        # Most have simply ended. One that a later reading of the feed did not bring was probably deleted.
+        # Most have simply ended. One that a later reading of the feed did not bring was deleted, or its
+        # ending was committed too late for the feed. Only asking for it tells which.
         lost = [run for run in missing if feed_read_at and since[run.ref] < feed_read_at]
-        reconcile.mark_deleted(engine, [run.ref for run in lost if not run.followed], asked_at)
-        for run in [run for run in lost if run.followed][:MOST_MISSING]:
+        lost.sort(key=lambda run: not run.followed)
+        with engine.db.read() as db:
+            unconfirmed = runs.in_state(db, env.name, State.UNCONFIRMED)
+        for ref in [*(run.ref for run in unconfirmed), *(run.ref for run in lost)][:MOST_MISSING]:
+            reconcile.reread(engine, env, ref)
+
+    def check_failures(self) -> None:
+        """Finds the recent failures that were deleted, which no feed reports."""
+        engine, env = self._engine, self._env
+        with engine.db.read() as db:
+            stored = runs.recent_failures(db, env.name, clock.now() - RECENT_FAILURES)
+        if not stored:
+            return
+        listed = {run.ref for run in env.api.ended_since(env.api.now() - RECENT_FAILURES, failed_only=True)}
+        missing = [run for run in stored if run.ref not in listed]
+        # A failure that Airflow shows as a success is always missing, so those must not crowd out the rest.
+        missing.sort(key=lambda run: not run.ending_mark.startswith(State.FAILED))
+        for run in missing[:MOST_MISSING]:
             reconcile.reread(engine, env, run.ref)

@@ -88,14 +88,14 @@ class _WaitingReasons:
 
     def reason(self, run: TrackedRun, tasks: Sequence[Task]) -> Reason:
         known, api = self._env.catalog.known(run.dag_id), self._env.api
-        is_settling = clock.since(run.changed_at) < SETTLING_SECONDS and not (known and known.is_paused)
+        is_settling = clock.since(run.changed_at) < SETTLING_SECONDS and not (known and known.holds_runs)
         if is_busy(tasks) or (is_settling and run.followed and not run.dated):
             return Reason()
         with self._engine.db.read() as db:
             running = runs.count_running(db, run.dag)
         retrying = next((task for task in tasks if task.state == "up_for_retry"), None)
         # A run that has long waited on a pause costs no request: the cached list will show the unpause.
-        is_parked = known and known.is_paused and clock.since(run.changed_at) > LONGEST_INTERVAL
+        is_parked = known and known.holds_runs and clock.since(run.changed_at) > LONGEST_INTERVAL
         dag = known if known and is_parked else self._dag(run.dag_id)
         self._env.catalog.keep_fresh()
         around = Surroundings(
@@ -103,7 +103,7 @@ class _WaitingReasons:
             now=api.now() + CLOCK_NOISE,
             dag=dag,
             running_runs=running,
-            scheduler_is_alive=dag.is_paused or self._scheduler_is_alive,
+            scheduler_is_alive=dag.holds_runs or self._scheduler_is_alive,
             full_pools=self._full_pools if any(task.state == "scheduled" for task in tasks) else (),
             retry_at=api.next_retry_at(run.ref, retrying) if retrying else None,
         )

@@ -8,12 +8,16 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, NotFound
 from bot.core import clock
-from bot.core.model.runs import ACTIVE, Run, RunRef, State
-from bot.core.model.tracking import FailedTasks, NewEnding
-from bot.core.runs.readings import Clocks, Deletion, deletion_of, ending_of, is_news
-from bot.engine.runs.endings import record_ending
+from bot.core.model.runs import ACTIVE, Run, RunRef
+from bot.core.model.tracking import Findings, NewEnding
+from bot.core.runs.readings import Clocks, Deletion, deletion_of, ending_of, is_news, must_wait
+from bot.core.runs.results import Result
+from bot.core.runs.verdicts import Evidence
+from bot.engine.runs.endings import record_ending, record_not_started
+from bot.engine.runs.judging import read_evidence
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
+from bot.slack.views import actions as words
 from bot.store import alerts, environments, runs
 
 # Runs to a transaction, so that a person's submission never waits long for the database.
@@ -28,30 +32,34 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
     if not changed:
         return
     changed.sort(key=lambda run: run.ended_at.timestamp() if run.ended_at else 0)
-    followed = {ref for ref, summary in known.items() if summary.followed}
-    failed: dict[RunRef, FailedTasks] = {}
-    # Without them the notice still goes out, and is completed later.
+    # An alert may show a run that has ended before.
+    shown = {ref for ref, summary in known.items() if summary.followed or summary.endings}
+    evidence: dict[RunRef, Evidence] = {}
+    # Without it the notice still goes out, says what is not known, and is completed later.
     with suppress(AirflowError):
-        noticed = [run.ref for run in changed if run.state not in ACTIVE and run.ref in followed]
-        failed = {ref: FailedTasks.of(tasks) for ref, tasks in env.api.tasks(noticed, ["failed"]).items()}
+        evidence = read_evidence(
+            env, [run for run in changed if run.state not in ACTIVE and run.ref in shown]
+        )
     now, airflow_now = clock.now(), env.api.now()
     for start in range(0, len(changed), _CHUNK):
         with engine.adding_work() as db:
             clocks = Clocks(now, airflow_now, environments.state(db, env.name).cursor)
             for run in changed[start : start + _CHUNK]:
-                _apply(db, run, asked_at, clocks, failed.get(run.ref))
+                _apply(db, run, asked_at, clocks, evidence.get(run.ref))
 
 
-def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, failed: FailedTasks | None) -> None:
+def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None) -> None:
     stored = runs.find(db, run.ref)
     if not is_news(run, stored, asked_at):
         return
     tracked = stored or runs.add_seen(db, run)
     if run.state not in ACTIVE:
-        ending = ending_of(run, stored, clocks)
+        if must_wait(stored, evidence):
+            return
+        ending = ending_of(run, stored, clocks, evidence)
         needs_alerts = ending.needs_alerts and alerts.is_watched(db, run.ref.airflow)
         runs.set_ended(db, tracked.id, run)
-        record_ending(db, tracked, ending._replace(failed=failed, needs_alerts=needs_alerts))
+        record_ending(db, tracked, ending._replace(needs_alerts=needs_alerts))
     elif stored:
         runs.set_active(db, stored, run)
 
@@ -74,6 +82,8 @@ def mark_deleted(engine: Engine, refs: Sequence[RunRef], asked_at: datetime) -> 
             for stored in filter(None, (runs.find(db, ref) for ref in refs[start : start + _CHUNK])):
                 match deletion_of(stored, asked_at):
                     case Deletion.TELL:
-                        record_ending(db, stored, NewEnding(State.DELETED, clock.now()))
+                        record_ending(db, stored, NewEnding(Findings(Result.DELETED), clock.now()))
+                    case Deletion.NOT_STARTED:
+                        record_not_started(db, stored, words.NEVER_ARRIVED)
                     case Deletion.RECORD:
                         runs.set_deleted(db, stored.id)

@@ -92,7 +92,8 @@ class DagCache:
         return details
 
     def _read_usual(self, dag_id: str) -> float | None:
-        return history.usual_seconds(self._api.latest_runs(dag_id, history.DEPTH))
+        latest = self._api.latest_runs(dag_id, history.DEPTH)
+        return history.usual_seconds_in_airflow(latest, self._api.was_resumed)
 
     def replace(self, dags: list[Dag]) -> None:
         with self._lock:

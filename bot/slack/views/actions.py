@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from bot.core.forms.options import IfPaused
 from bot.core.model.requests import EXPIRY_SECONDS, Request
-from bot.core.model.runs import State
+from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Person
 from bot.core.text.words import duration
-from bot.slack.views.run_parts import STATES, dag_name
-from bot.slack.views.text import escape, mention, when
+from bot.slack.views.run_parts import dag_name, status
+from bot.slack.views.text import escape, mention, named, when
 
 
 class Words(NamedTuple):
@@ -35,6 +35,9 @@ WORDS = {
 STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
 TWIN_UNCHECKED = "Airflow did not list this DAG's other runs, so I cannot tell if one has the same values."
 GAVE_UP = f"Airflow could not take it for {duration(EXPIRY_SECONDS)}, so I gave up. Try again."
+NEVER_ARRIVED = "Airflow is answering again, and it never got this run. Try again."
+LATEST_CODE = "They run with the DAG's latest code."
+ORIGINAL_CODE = "They run with the code that this run started with. To use a later fix, press Run again."
 NOT_APPROVED = "Nobody approved it in time."
 SECRETS_LOST = "The bot's Slack token has changed, so it cannot read this request's secrets. Ask anew."
 RIGHT_LOST = "The person who asked for this no longer has the right to it."
@@ -46,8 +49,7 @@ _PAUSED_TERMS = {
 
 def done(request: Request, env_label: str) -> str:
     emoji, did, _ = WORDS[request.action]
-    approved = f", approved by {mention(request.decided_by)}" if request.decided_by else ""
-    return f"{emoji} {mention(request.user_id)} {did} {dag_name(request.dag_id, env_label)}{approved}."
+    return f"{emoji} {named(request.user_name)} {did} {dag_name(request.dag_id, env_label)}."
 
 
 def wish(request: Request, env_label: str, action: str = "") -> str:
@@ -60,21 +62,40 @@ def not_done(request: Request, env_label: str, action: str = "") -> str:
 
 def delayed(request: Request, env_label: str) -> str:
     return (
-        f"🕒 {mention(request.user_id)} asked to {wish(request, env_label)}, but Airflow is not answering. "
+        f"🕒 {named(request.user_name)} asked to {wish(request, env_label)}, but Airflow is not answering. "
         f"I will keep trying until {when(request.expires_at)}."
     )
 
 
-def rejected(request: Request, by: Person) -> str:
+def still_trying(request: Request, env_label: str) -> str:
     return (
-        "You withdrew the request." if by.id == request.user_id else f"{by.real_name or by.name} rejected it."
+        f"🕒 Still trying to {wish(request, env_label)}: Airflow has not answered yet. "
+        "The result will show here or in your DM with me."
     )
 
 
-def stale_button(action: str, state: State) -> str:
+def unknown(request: Request, env_label: str) -> str:
+    return (
+        f"❔ {mention(request.user_id)} I cannot tell whether Airflow took your request to "
+        f"{wish(request, env_label)}. "
+        f"It has been silent for {duration(EXPIRY_SECONDS)}, so I stopped trying."
+    )
+
+
+def unconfirmed(request: Request, env_label: str) -> str:
+    return f"{unknown(request, env_label)} Do not start it again yet: I will tell you once Airflow can say."
+
+
+def rejected(request: Request, by: Person) -> str:
+    return (
+        f"{by.real_name or by.name} {'withdrew the request' if by.id == request.user_id else 'rejected it'}."
+    )
+
+
+def stale_button(action: str, run: TrackedRun) -> str:
     return (
         f"I did not {action} this run, as it has changed since that button was drawn. "
-        f"It is now: {STATES[state][1].lower()}."
+        f"It is now: {status(run).word.lower()}."
     )
 
 

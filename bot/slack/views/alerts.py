@@ -64,7 +64,7 @@ def _error_blocks(incident: Incident, shown: RunDisplay | None, is_shared: bool)
 
 def _run_facts(shown: RunDisplay) -> str:
     run = shown.run
-    facts = [parts.STATES[run.state][1].lower(), parts.who(run, ping=False), *parts.timing(run, shown.now)]
+    facts = [parts.status(run)[1].lower(), parts.who(run), *parts.timing(run, shown.now)]
     return f"{code(run.run_id)}{parts.for_day(shown.day)}\n{' · '.join(facts)}"
 
 

@@ -6,20 +6,22 @@ from datetime import datetime
 
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import ACTIVE, State
-from bot.core.model.tracking import TrackedRun
+from bot.core.model.tracking import Ending, TrackedRun
+from bot.core.runs.results import CancelStage, Result
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views import run_parts as parts
 from bot.slack.views.actions import wish
 from bot.slack.views.blocks import Block, Message, actions, button, context, section, unfolded_section
 from bot.slack.views.run_parts import RunDisplay
-from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, when
+from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, named, when
 
 APPROVAL_VALUES_LIMIT = 2900
 _DECISIONS = {
     Outcome.PENDING: "✅ Approved by {}.",
     Outcome.DONE: "✅ Approved by {}.",
     Outcome.FAILED: "Approved by {}, but Airflow did not take it.",
+    Outcome.UNKNOWN: "Approved by {}. It is not known whether Airflow took it.",
     Outcome.REJECTED: "🚫 Rejected by {}.",
     Outcome.EXPIRED: "🚫 It expired.",
 }
@@ -28,20 +30,18 @@ _DECISIONS = {
 def card(shown: RunDisplay, with_failure: bool = False) -> Message:
     """`with_failure` is for where no notice stands beside it."""
     run = shown.run
-    title = parts.state_words(run.state, shown.env_label, run.dag_id)
-    if run.state is State.SUCCESS and parts.has_failed_tasks(shown):
-        title = f"⚠️ *Succeeded, with failed tasks* · {parts.dag_name(run.dag_id, shown.env_label)}"
+    title = parts.state_words(run, shown.env_label) + parts.for_day(shown.day)
     facts = [parts.who(run), *parts.timing(run, shown.now)]
     facts += [f"approved by {mention(run.approver_id)}"] if run.approver_id else []
-    facts += (
-        [f"cancelled by {mention(run.cancelled_by)}"]
-        if run.state is State.CANCELLED and run.cancelled_by
-        else []
-    )
-    title += parts.for_day(shown.day)
+    if run.cancelled_by and (run.cancel or run.state is State.CANCELLED):
+        facts.append(f"cancelled by {named(run.cancelled_by_name)}")
     lines = [title, *parts.progress_lines(run.progress, run.state), *parts.mark_lines(shown)]
     if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED):
         lines += [] if shown.is_shared else [escape(run.problem)]
+    if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
+        lines.append("It ends once its teardown tasks have run.")
+    if run.state is State.UNCONFIRMED:
+        lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
     if shown.stale_since and run.state in ACTIVE:
         lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
     blocks = [
@@ -59,23 +59,8 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
     """It stands on its own, as it may have to go somewhere other than the card's thread."""
     run, ending = shown.run, shown.ending
     assert ending is not None
-    dag = parts.dag_name(run.dag_id, shown.env_label) + parts.for_day(shown.day)
-    took = "" if ending.seconds is None else words.duration(ending.seconds)
-    has_failures = parts.has_failed_tasks(shown)
-    match ending.state:
-        case State.SUCCESS if has_failures:
-            result = f"⚠️ {dag} succeeded{took and ' in ' + took}, but not every task did."
-        case State.SUCCESS:
-            result = f"✅ {dag} succeeded{took and ' in ' + took}."
-        case State.FAILED:
-            result = f"❌ {dag} failed{took and ' after ' + took}."
-        case State.CANCELLED:
-            result = f"🛑 {dag} was cancelled by {mention(ending.cancelled_by or '')}."
-        case State.DELETED:
-            result = f"🗑️ This run of {dag} was deleted in Airflow before it ended."
-        case _:
-            result = f"🚫 {dag} did not start." + ("" if shown.is_shared else f" {escape(run.problem)}")
-    title = f"{mentions(ping)} {result}".strip()
+    emoji = parts.result_status(ending.result).emoji
+    title = f"{mentions(ping)} {emoji} {_what_happened(shown, ending)}".strip()
     offers = []
     if ending.number == run.endings and ending.state is not State.CANCELLED:
         wanted = (
@@ -95,6 +80,27 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
     return Message(parts.with_cause(title, shown), blocks)
 
 
+def _what_happened(shown: RunDisplay, ending: Ending) -> str:
+    dag = parts.dag_name(shown.run.dag_id, shown.env_label) + parts.for_day(shown.day)
+    took = "" if ending.seconds is None else words.duration(ending.seconds)
+    within, after = took and f" in {took}", took and f" after {took}"
+    canceller = ending.cancelled_by_name and f" by {named(ending.cancelled_by_name)}"
+    problem = "" if shown.is_shared else f" {escape(shown.run.problem)}"
+    return {
+        Result.SUCCEEDED: f"{dag} succeeded{within}.",
+        Result.SUCCEEDED_WITH_FAILURES: f"{dag} succeeded{within}, but not every task did.",
+        Result.NOTHING_RAN: f"Nothing ran in {dag}.",
+        Result.FAILED: f"{dag} failed{after}.",
+        Result.TIMED_OUT: f"{dag} timed out{after}.",
+        Result.MARKED_FAILED: f"{dag} was marked as failed in Airflow.",
+        Result.MARKED_SUCCESS: f"{dag} was marked as a success in Airflow.",
+        Result.CANCELLED: f"{dag} was cancelled{canceller}.",
+        Result.DELETED: f"This run of {dag} was deleted in Airflow before it ended.",
+        Result.NOT_STARTED: f"{dag} did not start.{problem}",
+        Result.UNKNOWN: f"{dag} ended{after}. Airflow shows a success, which I could not confirm.",
+    }[ending.result]
+
+
 def approval(
     request: Request,
     run: TrackedRun | None,
@@ -104,7 +110,7 @@ def approval(
     day: str = "",
 ) -> Message:
     what = wish(request, env_label) + parts.for_day(day)
-    title = f"✋ *Approval needed* · {mention(request.user_id)} wants to {what}."
+    title = f"✋ *Approval needed* · {named(request.user_name)} wants to {what}."
     blocks = [section(title), *([context(code(run.run_id))] if run else [])]
     values = approval_values(run, request.terms)
     markup = fenced(values)

@@ -2,7 +2,7 @@
 
 from bot.core.model.conversations import is_direct
 from bot.slack.views.blocks import Message, section
-from bot.slack.views.text import code, escape, mention
+from bot.slack.views.text import code, escape, mention, named
 
 
 def note(markup: str, detail: str = "") -> Message:
@@ -47,12 +47,12 @@ def for_shared_channel(message: Message) -> Message:
     )
 
 
-def following(user_id: str) -> str:
-    return f"🔔 {mention(user_id)} will be told when this run ends."
+def following(name: str) -> str:
+    return f"🔔 {named(name)} will be told when this run ends."
 
 
-def graph_asked(user_id: str) -> str:
-    return f"🖼️ {mention(user_id)} asked for the graph."
+def graph_asked(name: str) -> str:
+    return f"🖼️ {named(name)} asked for the graph."
 
 
 def no_picture(user_id: str, dag: str) -> str:

@@ -6,22 +6,40 @@ from typing import Any, NamedTuple
 
 from bot.core.model.runs import ACTIVE, ENDED, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
+from bot.core.runs.results import Result
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, actions, button, confirmation, context, section
-from bot.slack.views.text import clip, code, escape, fenced, link, mention, when
+from bot.slack.views.text import clip, code, escape, fenced, link, named, when
 
-STATES = {
-    State.AWAITING_APPROVAL: ("✋", "Waiting for approval"),
-    State.REQUESTED: ("🕒", "Starting"),
-    State.QUEUED: ("🕒", "Queued"),
-    State.RUNNING: ("🔄", "Running"),
-    State.SUCCESS: ("✅", "Succeeded"),
-    State.FAILED: ("❌", "Failed"),
-    State.CANCELLED: ("🛑", "Cancelled"),
-    State.NOT_STARTED: ("🚫", "Not started"),
-    State.DELETED: ("🗑️", "Deleted"),
+
+class Status(NamedTuple):
+    emoji: str
+    word: str
+
+
+_STATES = {
+    State.AWAITING_APPROVAL: Status("✋", "Waiting for approval"),
+    State.REQUESTED: Status("🕒", "Starting"),
+    State.UNCONFIRMED: Status("❔", "May have started"),
+    State.QUEUED: Status("🕒", "Queued"),
+    State.RUNNING: Status("🔄", "Running"),
+    # Until its tasks are read, it is not known what Airflow's "success" stands for.
+    State.SUCCESS: Status("❔", "Ended"),
+    State.FAILED: Status("❌", "Failed"),
+    State.CANCELLED: Status("🛑", "Cancelled"),
+    State.NOT_STARTED: Status("🚫", "Not started"),
+    State.DELETED: Status("🗑️", "Deleted"),
 }
+_RESULTS = {
+    Result.SUCCEEDED: Status("✅", "Succeeded"),
+    Result.SUCCEEDED_WITH_FAILURES: Status("⚠️", "Succeeded, with failed tasks"),
+    Result.NOTHING_RAN: Status("⏭️", "Nothing ran"),
+    Result.TIMED_OUT: Status("❌", "Timed out"),
+    Result.MARKED_FAILED: Status("❌", "Marked as failed"),
+    Result.MARKED_SUCCESS: Status("☑️", "Marked as a success"),
+}
+_CANCELLING = Status("🛑", "Cancelling")
 _RUN_TYPES = {
     "manual": "started in Airflow",
     "backfill": "part of a backfill",
@@ -29,6 +47,15 @@ _RUN_TYPES = {
     "asset_materialization": "started to refresh an asset",
     "operator_triggered": "started by another DAG",
 }
+CANCEL_EFFECTS = (
+    "Waiting tasks are skipped, but teardowns still run. Running tasks are told to stop, which can take over "
+    "a minute, and work that they started elsewhere may go on. A mapped task that is half done fails whole, "
+    "so a retry repeats its finished copies."
+)
+STILL_STOPPING = (
+    "This run was stopped a moment ago, and its tasks may not have ended yet. "
+    "A task that is retried now could run twice at once. Waiting a minute or two avoids that."
+)
 BAR_WIDTH = 12
 MOST_ARGUMENTS = 8
 MOST_LINKS = 20
@@ -72,21 +99,33 @@ def mark_lines(shown: RunDisplay) -> list[str]:
     return lines + ([f"And {len(marks) - MOST_MARKS:,} more."] if len(marks) > MOST_MARKS else [])
 
 
-def state_words(state: State, env_label: str, dag_id: str) -> str:
-    emoji, word = STATES[state]
-    return f"{emoji} *{word}* · {dag_name(dag_id, env_label)}"
+def state_status(state: State) -> Status:
+    return _STATES[state]
+
+
+def result_status(result: Result) -> Status:
+    return _RESULTS.get(result) or _STATES[result.state]
+
+
+def status(run: TrackedRun) -> Status:
+    if run.state in ACTIVE and run.cancel:
+        return _CANCELLING
+    return result_status(run.result) if run.result else _STATES[run.state]
+
+
+def state_words(run: TrackedRun, env_label: str) -> str:
+    emoji, word = status(run)
+    return f"{emoji} *{word}* · {dag_name(run.dag_id, env_label)}"
 
 
 def run_type_words(run_type: str) -> str:
     return _RUN_TYPES.get(run_type, run_type.replace("_", " "))
 
 
-def who(run: TrackedRun, ping: bool = True) -> str:
-    if run.owner_id and ping:
-        return f"by {mention(run.owner_id)}"
+def who(run: TrackedRun) -> str:
     if run.run_type != "manual":
         return escape(run_type_words(run.run_type))
-    return f"by {code(run.triggered_by)}" if run.triggered_by else "started in Airflow"
+    return f"by {named(run.triggered_by)}" if run.triggered_by else "started in Airflow"
 
 
 def timing(run: TrackedRun, now: datetime) -> list[str]:
@@ -199,9 +238,11 @@ def failed_words(failed: FailedTasks) -> str:
 
 def failure_blocks(shown: RunDisplay) -> list[Block]:
     ending = shown.ending
-    if ending is None or ending.state not in (State.FAILED, State.SUCCESS):
+    if ending is None:
         return []
-    lines = [failed_words(ending.failed)] if ending.failed and ending.failed.first else []
+    # The failed tasks of a cancelled run are those that the cancel stopped.
+    failed = ending.failed if ending.state is not State.CANCELLED else None
+    lines = [failed_words(failed)] if failed and failed.first else []
     lines += [escape(ending.explanation)] if ending.explanation else []
     blocks = [section(" ".join(lines))] if lines else []
     return blocks + (
@@ -225,16 +266,20 @@ def has_failed_tasks(shown: RunDisplay) -> bool:
 
 def run_buttons(shown: RunDisplay) -> list[Block]:
     run, value = shown.run, buttons.run_value(shown.run)
-    ask = confirmation(
-        "Cancel this run?",
-        f"Its running tasks stop and the rest are skipped: {run.dag_id}.",
-        "Cancel the run",
-        "Keep it running",
+    ask = confirmation("Cancel this run?", CANCEL_EFFECTS, "Cancel the run", "Keep it running")
+    stopping_until = shown.ending.tasks_may_run_until if shown.ending else None
+    warning = confirmation("Retry already?", STILL_STOPPING, "Retry now", "Wait")
+    retry = button(
+        "Retry failed tasks",
+        buttons.RETRY,
+        value,
+        "primary",
+        warning if stopping_until and shown.now < stopping_until else None,
     )
     offers = [
-        (run.can_retry(shown.ending), button("Retry failed tasks", buttons.RETRY, value, "primary")),
+        (run.can_retry, retry),
         (
-            run.can_retry(shown.ending) and has_failed_tasks(shown),
+            run.can_retry and has_failed_tasks(shown),
             button("Show log", buttons.SHOW_LOG, value),
         ),
         (
@@ -242,7 +287,7 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
             button("Show graph", buttons.SHOW_GRAPH, value),
         ),
         (run.state in ACTIVE, button("Notify me", buttons.NOTIFY, value)),
-        (run.state in ACTIVE, button("Cancel", buttons.CANCEL, value, "danger", ask)),
+        (run.state in ACTIVE and not run.cancel, button("Cancel", buttons.CANCEL, value, "danger", ask)),
         (run.state in (*ENDED, State.DELETED), button("Run again", buttons.RUN_AGAIN, value)),
         (run.state is State.NOT_STARTED, button("Edit and try again", buttons.RUN_AGAIN, value, "primary")),
         (run.state in ACTIVE + ENDED, button("Tasks…", buttons.TASKS, value)),

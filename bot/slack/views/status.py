@@ -81,10 +81,10 @@ def _run_row(
     shown: RunDisplay, with_dag: bool = True, interactive: bool = True, with_who: bool = True
 ) -> Block:
     run = shown.run
-    emoji, word = parts.STATES[run.state]
-    title = parts.state_words(run.state, shown.env_label, run.dag_id) if with_dag else f"{emoji} *{word}*"
+    emoji, word = parts.status(run)
+    title = parts.state_words(run, shown.env_label) if with_dag else f"{emoji} *{word}*"
     title += parts.for_day(shown.day)
-    who = [parts.who(run, ping=False)] if with_who else []
+    who = [parts.who(run)] if with_who else []
     facts = " · ".join([*who, *parts.timing(run, shown.now), *parts.links(shown)[:2]])
     lines = [f"{title}\n{facts}" if with_dag else f"{title} · {facts}"]
     if run.state in ACTIVE and run.progress.waiting:
@@ -99,7 +99,7 @@ def _dag_row(row: DagRow, offer: Block) -> Block:
     facts = ["⏸️ paused"] if row.dag.is_paused else []
     facts.append(escape(clip(row.dag.schedule, 100)) or "runs when triggered")
     if row.last_run:
-        emoji, word = parts.STATES[row.last_run.state]
+        emoji, word = parts.status(row.last_run)
         facts.append(f"last run {emoji}{words.NO_BREAK}{word.lower()}")
     return section(f"{dag_name(row.dag.dag_id, row.env_label)}\n{' · '.join(facts)}", offer)
 
@@ -207,7 +207,7 @@ def run_view(shown: RunDisplay, is_incomplete: bool) -> Message:
 def _history(runs: Sequence[TrackedRun]) -> str:
     if not runs:
         return "It has not run yet."
-    strip = "".join(parts.STATES[run.state][0] for run in reversed(runs))
+    strip = "".join(parts.status(run).emoji for run in reversed(runs))
     facts = [f"Last {len(runs)} runs, oldest first" if len(runs) > 1 else "One run"]
     if rate := success_rate(runs):
         facts.append(f"{rate.succeeded} of {rate.ended} succeeded ({rate.succeeded / rate.ended:.0%})")

@@ -47,6 +47,11 @@ def mention(slack_id: str) -> str:
     return f"<!subteam^{slack_id}>" if slack_id.startswith("S") else f"<@{slack_id}>"
 
 
+def named(name: str) -> str:
+    """A person, without notifying them as a mention would."""
+    return code(name, 80) if name else "someone"
+
+
 def mentions(slack_ids: Iterable[str]) -> str:
     return " ".join(map(mention, dict.fromkeys(slack_ids)))
 

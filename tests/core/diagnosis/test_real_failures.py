@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from bot.core.diagnosis.failure import read_log
-from tests.support.adapter import adapter_for, start, wait_ended
+from tests.support.adapter import adapter_for, marked_as, start, wait_ended
 from tests.support.proxy import Answer
 
 pytestmark = pytest.mark.every_release
@@ -95,7 +95,7 @@ def test_a_task_that_never_started_has_no_log(api):
     ref = start(api, "failing_run_timeout")
     run = wait_ended(api, ref)
     [task] = api.tasks([ref])[ref]
-    assert (run.state, task.state, api.was_marked(run)) == ("failed", "skipped", False)
+    assert (run.state, task.state, marked_as(api, run)) == ("failed", "skipped", None)
     assert read(api, ref, task).is_empty
 
 

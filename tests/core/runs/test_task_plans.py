@@ -1,7 +1,7 @@
 import pytest
 
+from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Task
-from bot.core.runs.cut_short import Definition
 from bot.core.runs.task_plans import NotApplicable, Verb, by_urgency, plan
 
 
@@ -14,7 +14,7 @@ def run_of(states):
 
 def graph_of(edges, rules=None, mapped=()):
     return [
-        Definition(
+        GraphTask(
             task_id=name,
             downstream=below.split(),
             trigger_rule=(rules or {}).get(name, "all_success"),

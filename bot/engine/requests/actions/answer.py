@@ -70,6 +70,11 @@ class Answer(Action):
             answered = asked.model_copy(update={"chosen": self.chosen})
             questions.close(db, self.question_pk, answered, job.request.user_id)
 
+    def took_effect(self, job: Job) -> bool:
+        with job.engine.db.read() as db:
+            asked = questions.rows.one(db, self.question_pk).question
+        return job.env.api.question(asked.run, asked.task).chosen == self.chosen
+
     def secrets(self, job: Job) -> Iterable[str]:
         return secret_values(self.params, self.secret_names)
 

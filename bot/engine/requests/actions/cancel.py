@@ -2,17 +2,20 @@
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict
+from bot.airflow.errors import AirflowError, Unavailable
 from bot.core.errors import Refusal
+from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, State
+from bot.core.runs.results import CancelStage
+from bot.core.security.access import Person
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.record import record
 from bot.engine.runs.display import tracked_run
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import actions as words
-from bot.store import runs
+from bot.store import messages, runs
 
 
 class Cancel(Action):
@@ -23,25 +26,47 @@ class Cancel(Action):
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         placement = place_on_run(db, origin, self.name)
         if placement and placement.run and placement.run.state not in ACTIVE:
-            raise Refusal(words.stale_button(self.name, placement.run.state))
+            raise Refusal(words.stale_button(self.name, placement.run))
         return placement
 
     def perform(self, job: Job) -> None:
-        live = job.reread()
-        if live.state not in ACTIVE:
-            if live.state is State.FAILED and job.run.cancelled_by:
-                return
-            raise Conflict("The run had already ended.")
-        # Before Airflow hears of it, so that whoever sees the ending first reads it as cancelled.
-        with job.engine.db.write() as db:
-            runs.set_cancelled_by(db, job.run.id, job.request.user_id)
-        job.env.api.cancel(live.ref)
+        if self.took_effect(job):
+            return
+        # Until Airflow answers, a reading of the ending cannot be told from the run's own failure.
+        self._set(job, CancelStage.SENDING)
+        try:
+            job.env.api.cancel(job.run.ref)
+        except Unavailable:
+            self._set(job, CancelStage.SENT)
+            raise
+        except AirflowError:
+            # An earlier try may be what ended the run.
+            self._set(job, CancelStage.SENT if job.is_repeat else CancelStage.NOT_ASKED)
+            if not self.took_effect(job._replace(stored_run=job.current_run())):
+                raise
+        else:
+            self._set(job, CancelStage.TAKEN)
+            job.reread()
+
+    def took_effect(self, job: Job) -> bool:
+        if job.run.cancel is CancelStage.SENDING:
+            # The bot was stopped while it waited for Airflow's answer.
+            self._set(job, CancelStage.SENT)
         job.reread()
+        run = job.current_run()
+        return run.state is State.CANCELLED or run.cancel is CancelStage.TAKEN
+
+    def _set(self, job: Job, stage: CancelStage) -> None:
+        with job.engine.adding_work() as db:
+            runs.set_cancel(db, job.run.id, stage, Person(job.request.user_id, job.request.user_name))
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        if outcome is not Outcome.DONE and job.run.state in ACTIVE:
-            runs.set_cancelled_by(db, job.run.id, None)
-        super().closed(db, job, outcome, reason)
+        if outcome is not Outcome.DONE:
+            runs.set_cancel(db, job.run.id, CancelStage.NOT_ASKED)
+            super().closed(db, job, outcome, reason)
+        # Under a card, the notice of the ending is the one reply.
+        elif (thread := messages.rows.get(db, job.request.thread_pk)) and thread.kind is not Kind.CARD:
+            super().closed(db, job, outcome, reason)
 
 
 def cancel(engine: Engine, click: Click) -> None:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.dags import DagRef
 from bot.core.model.requests import Outcome, Request
@@ -9,7 +10,11 @@ from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.record import record
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.slack.views import actions as words
 from bot.store import requests
+
+# For this long the click waits to show the result in place. A later one is told in the person's DM.
+WATCH_SECONDS = 8
 
 
 class Pause(Action):
@@ -29,6 +34,16 @@ class Pause(Action):
 
     def perform(self, job: Job) -> None:
         job.env.catalog.remember(job.env.api.set_paused(job.request.dag_id, self.name == Pause.name))
+
+    def took_effect(self, job: Job) -> bool:
+        return job.env.catalog.fetch(job.request.dag_id).is_paused == (self.name == Pause.name)
+
+    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+        # A second to spare, so that the person is told twice rather than never.
+        if outcome is Outcome.DONE and clock.since(job.request.created_at) > WATCH_SECONDS - 1:
+            job.tell(db, "done", words.done(job.request, job.env_label))
+        else:
+            super().closed(db, job, outcome, reason)
 
 
 class Unpause(Pause):

@@ -1,20 +1,21 @@
-"""Runs a finished run's failed tasks again."""
+"""Runs again what failed or was cut short in a finished run."""
 
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Conflict
+from bot.airflow.retry import CodeVersion
 from bot.core.errors import Refusal
 from bot.core.model.requests import Request
-from bot.core.model.runs import State
 from bot.core.runs.readings import ending_mark
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
-from bot.engine.runs import diagnose, outputs
+from bot.engine.runs import outputs
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import actions as words
-from bot.store import endings
+
+_CODE_REMARKS = {CodeVersion.LATEST: words.LATEST_CODE, CodeVersion.ORIGINAL: words.ORIGINAL_CODE}
 
 
 class Retry(Action):
@@ -26,8 +27,8 @@ class Retry(Action):
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         if not ((placement := place_on_run(db, origin, self.name)) and (run := placement.run)):
             return None
-        if not run.can_retry(endings.numbered(db, run.id, run.endings)):
-            raise Refusal(words.stale_button(self.name, run.state))
+        if not run.can_retry:
+            raise Refusal(words.stale_button(self.name, run))
         card = follow(db, origin.actor, run)
         return placement._replace(thread=placement.thread or card)
 
@@ -37,11 +38,14 @@ class Retry(Action):
             if job.is_repeat:
                 return
             raise Conflict("The run has changed since, so I left it as it is.")
-        was_stopped = live.state is State.FAILED and (
-            job.run.state is State.CANCELLED or diagnose.was_stopped(job.env, live)
-        )
-        job.env.api.retry(live.ref, also_skipped=was_stopped)
-        job.reread()
+        code = job.env.api.retry(live.ref)
+        if not self.took_effect(job):
+            raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
+        with job.engine.adding_work() as db:
+            job.tell(db, "done", words.done(job.request, job.env_label), _CODE_REMARKS.get(code, ""))
+
+    def took_effect(self, job: Job) -> bool:
+        return ending_mark(job.reread()) != self.mark
 
 
 def retry(engine: Engine, click: Click) -> Request | None:

@@ -14,14 +14,13 @@ from bot.core.model.dags import Dag
 from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import UNSTARTED, RunRef, State
-from bot.core.model.tracking import NewEnding
 from bot.core.security.access import Person, Right
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import mask, secret_values
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.record import Denied, record
 from bot.engine.runs import outputs, reconcile
-from bot.engine.runs.endings import record_ending
+from bot.engine.runs.endings import record_not_started
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -84,7 +83,9 @@ class Trigger(Action):
         engine, env, run, asked_at = job.engine, job.env, job.run, clock.now()
         note = "\n".join(filter(None, [self.signature, self.note]))[:LONGEST_NOTE]
         logical_date = run.logical_date if run.dated else None
-        live = env.api.trigger(run.ref, self.conf, note, logical_date, self.if_paused == "drain")
+        # Draining pauses a DAG afterwards, and someone may have unpaused this one since it was asked for.
+        drain = self.if_paused == "drain" and env.catalog.fetch(run.dag_id).is_paused
+        live = env.api.trigger(run.ref, self.conf, note, logical_date, drain)
         env.learn_version()
         try:
             links = outputs.read_output_links(engine, env, run)
@@ -129,9 +130,14 @@ class Trigger(Action):
         runs.set_problem(db, job.run.id, f"{reason} {words.STILL_TRYING}")
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        if job.run.state in UNSTARTED and outcome is not Outcome.DONE:
-            runs.set_problem(db, job.run.id, reason)
-            record_ending(db, job.run, NewEnding(State.NOT_STARTED, clock.now()))
+        if job.run.state not in UNSTARTED or outcome is Outcome.DONE:
+            return
+        if outcome is Outcome.UNKNOWN:
+            # The poller asks for it until Airflow can say.
+            runs.set_unconfirmed(db, job.run.id)
+            job.tell(db, "unknown", words.unconfirmed(job.request, job.env_label))
+        else:
+            record_not_started(db, job.run, reason)
 
 
 def submit(engine: Engine, actor: Actor, dag: Dag, trigger: Trigger) -> None:

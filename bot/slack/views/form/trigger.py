@@ -25,7 +25,7 @@ from bot.slack.views.blocks import (
 )
 from bot.slack.views.form.inputs import field_blocks, search_menu
 from bot.slack.views.form.picker import TITLE, dag_options, picker_block
-from bot.slack.views.run_parts import STATES, dag_name, run_type_words
+from bot.slack.views.run_parts import dag_name, run_type_words, state_status
 from bot.slack.views.text import clip
 
 FORM = "form"
@@ -118,4 +118,4 @@ def _run_label(run: Run, zone: str) -> str:
     moment = run.started_at or run.due_at or run.logical_date
     who = instantiator_in(run.ref.run_id) or run_type_words(run.run_type)
     when = f"{moment.astimezone(ZoneInfo(zone)):%-d %b %H:%M:%S}" if moment else ""
-    return " · ".join(filter(None, [when, STATES[run.state][1], who]))
+    return " · ".join(filter(None, [when, state_status(run.state).word, who]))

@@ -1,6 +1,6 @@
 """Format 2. Each step is a module in `migrations/format_2`."""
 
-from bot.store.migrations.format_2 import incidents, renames, secrets, task_marks
+from bot.store.migrations.format_2 import incidents, renames, results, secrets, task_marks
 
 revision = "2"
 down_revision = "1"
@@ -9,5 +9,6 @@ down_revision = "1"
 def upgrade() -> None:
     secrets.upgrade()
     renames.upgrade()
+    results.upgrade()
     incidents.upgrade()
     task_marks.upgrade()

@@ -1,0 +1,207 @@
+"""What Slack says of runs that really run, and end in the ways that Airflow's own state hides."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support import ending_dags, runs
+from tests.support.adapter import adapter_for
+from tests.support.bot import alerts, run_id_on, trigger, watch
+from tests.support.proxy import Answer
+from tests.support.waiting import wait_for
+
+PREFIX = "told"
+LONG = 200
+
+
+@pytest.fixture(scope="module")
+def dags(airflow):
+    ending_dags.load(airflow, PREFIX)
+    yield
+    airflow.remove_dags(PREFIX)
+
+
+def words(card):
+    return [reply for reply in card.replies if not reply.files]
+
+
+def wait_asleep(airflow, name, card):
+    ending_dags.wait_executed(airflow, f"{PREFIX}_{name}", run_id_on(card), "sleep")
+
+
+def wait_stopped(airflow, name, card):
+    ending_dags.wait_stopped(airflow, f"{PREFIX}_{name}", run_id_on(card))
+
+
+@pytest.mark.every_release
+def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow, dags, slack, jane, ada):
+    bot = start_bot(**airflow.environment("op"))
+    watch(ada, f"{PREFIX}_*", "general")
+    cards = {
+        name: trigger(jane, f"{PREFIX}_{name}") for name in ("sleeps", "teardown", "soft_fail", "parked")
+    }
+    hidden = airflow.trigger(f"{PREFIX}_fail_fast")
+    for name in ("parked", "sleeps", "teardown"):
+        if name != "parked":
+            wait_asleep(airflow, name, cards[name])
+        ada.click(cards[name], "Cancel")
+        notice = cards[name].wait_reply(f"🛑 {PREFIX}_{name} was cancelled by ada.ops", LONG)
+        assert notice.pings == {jane.id}
+        retry = cards[name].wait_text("🛑 Cancelled").button("Retry failed tasks")
+        assert ("could run twice at once" in (retry.confirmation or "")) == (name != "parked")
+    assert "Every task was skipped" in cards["soft_fail"].wait_reply("Nothing ran", LONG).text
+    alert = slack.wait_message("general", [hidden, "Airflow shows it as a success"], LONG)
+
+    # Airflow 2 moves a run's end time when its stopped task exits, and the feed then brings it again.
+    for name in ("sleeps", "teardown"):
+        wait_stopped(airflow, name, cards[name])
+        assert "Cancelled" in ada.command(f"/dag-status {PREFIX}_{name} {run_id_on(cards[name])}").text
+    bot.wait_idle()
+    assert alerts(slack, "general") == [alert]
+    assert [len(words(card)) for card in cards.values()] == [1, 1, 1, 1]
+    assert not any(card.pings for card in cards.values())
+    assert not any("ucceeded" in str(call) for call in slack.calls if call.method.startswith("chat."))
+
+    card = cards["teardown"]
+    ada.click(card, "Retry failed tasks")
+    assert not card.wait_reply("ada.ops retried").pings
+    assert card.wait_reply(f"✅ {PREFIX}_teardown succeeded", LONG).pings == {jane.id, ada.id}
+    done = ending_dags.executions(airflow, f"{PREFIX}_teardown", run_id_on(card))
+    assert done == {"setup": 2, "sleep": 2, "last": 1, "teardown": 2}
+
+    assert hidden in ada.command("/dag-status failed").text
+    runs.delete(airflow, f"{PREFIX}_fail_fast", hidden)
+    wait_for(lambda: hidden not in ada.command("/dag-status failed").text, what="the deleted run to go")
+
+
+def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airflow, dags, jane):
+    started = {name: airflow.trigger(f"{PREFIX}_{name}") for name in ("soft_fail", "all_done", "mapped")}
+    mapped = f"{PREFIX}_mapped"
+    airflow.wait_run(mapped, started["mapped"], "failed")
+    api = adapter_for(airflow)
+    [failed] = api.latest_runs(mapped, 1)
+    api.retry(failed.ref)
+    expected = {
+        "soft_fail": "Nothing ran",
+        "all_done": "Succeeded, with failed tasks",
+        "mapped": "✅ Succeeded",
+    }
+    for name, word in expected.items():
+        airflow.wait_run(f"{PREFIX}_{name}", started[name])
+
+        def judged(name=name, word=word):
+            text = jane.command(f"/dag-status {PREFIX}_{name}").text
+            assert word in text or "✅" not in text
+            return word in text and text
+
+        assert "usually takes" not in wait_for(judged, what=word)
+    assert api.was_resumed(api.run(failed.ref))
+    assert not api.was_resumed(api.latest_runs(f"{PREFIX}_all_done", 1)[0])
+
+
+def test_a_cancel_counts_only_if_airflow_took_it(start_bot, airflow, dags, proxy, slack, jane, gate):
+    start_bot(proxy)
+    watch(jane, "gated", "general")
+    refused = trigger(jane, "gated", gate=gate).wait_text("Now: wait_at_gate", LONG)
+    proxy.error_page(503, match="PATCH .*/gated/dagRuns/")
+    jane.click(refused, "Cancel")
+    refused.wait_text("Cancelling")
+    gate.write_text("fail")
+    refused.wait_reply("❌ gated failed", LONG)
+    refused.wait_reply(["I could not cancel", "had already ended"])
+    slack.wait_message("general", run_id_on(refused))
+
+    taken = trigger(jane, f"{PREFIX}_daily")
+    proxy.lose_answer(f"PATCH .*/{PREFIX}_daily/dagRuns/")
+    jane.click(taken, "Cancel")
+    taken.wait_reply("was cancelled by jane.doe")
+
+
+def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused_once(
+    start_bot, airflow3, proxy_for, jane
+):
+    dag, proxy = "held_airflow", proxy_for(airflow3)
+    bot, post = start_bot(proxy), f"POST .*/{dag}/dagRuns$"
+    proxy.before(lambda _: Answer.html(413), post, times=1)
+    large = trigger(jane, dag, label="large")
+    assert "Edit and try again" in large.wait_reply(["did not start", "too large"]).buttons
+    assert len(proxy.requests(post)) == 1
+
+    proxy.down(match=f"GET .*/{dag}/dagRuns/manual")
+    proxy.down(match="GET .*/~/dagRuns")
+    proxy.lose_answer(post)
+    made = trigger(jane, dag, label="made").wait_text("I will keep trying")
+    proxy.down(match=post)
+    lost = trigger(jane, dag, label="lost").wait_text("I will keep trying")
+    bot.sql("UPDATE requests SET expires_at = '2020-01-01 00:00:00.000000'")
+    for card in (made, lost):
+        card.wait_reply("I cannot tell whether Airflow took")
+        card.wait_text("May have started")
+    proxy.heal()
+    made.wait_text("Queued")
+    lost.wait_reply(["did not start", "never got this run"])
+    assert len(words(made)) == 1
+
+
+def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot3, airflow3, slack, jane):
+    watch(jane, "held_airflow")
+    run_id = airflow3.trigger("held_airflow")
+    wait_for(lambda: bot3.sql("SELECT 1 FROM runs WHERE run_id = :run", run=run_id), what="the sweep")
+    airflow3.sql(
+        "UPDATE dag_run SET state = 'failed', end_date = :now, updated_at = :past WHERE run_id = :run",
+        now=datetime.now(UTC),
+        past=datetime(2024, 1, 1, tzinfo=UTC),
+        run=run_id,
+    )
+    slack.wait_message(containing=run_id, timeout=LONG)
+
+
+def test_pausing_and_draining_follow_the_dags_state_at_that_moment(
+    start_bot, airflow, dags, proxy, jane, ada
+):
+    dag = f"{PREFIX}_branch"
+    bot = start_bot(proxy)
+    status = ada.command(f"/dag-status {dag}")
+    proxy.hang(match=f"PATCH .*/{dag}")
+    ada.click(status, "Pause")
+    ada.wait_ephemeral("Still trying to pause")
+    proxy.heal()
+    wait_for(lambda: airflow.api("GET", f"/dags/{dag}")["is_paused"], what="the pause")
+    bot.wait_idle()
+    told = [*ada.ephemerals, *bot_dms(ada)]
+    wait_for(lambda: any("aused" in one.text for one in [*ada.ephemerals, *told]), what="the result")
+    if airflow.version < (3, 4):
+        return
+
+    def start(choice):
+        form = ada.command(f"/trigger {dag}").modal("paused")
+        form.choose("paused", choice)
+        while not form.submit().closed:
+            pass
+
+    def state():
+        return airflow.api("GET", f"/dags/{dag}")["scheduling_state"]
+
+    start("keep it paused")
+    wait_for(lambda: state() == "draining", what="the drain")
+    assert "Paused" in ada.command(f"/dag-status {dag}").text
+    start("Unpause it")
+    wait_for(lambda: state() == "active", what="the unpause")
+
+    airflow.set_paused(dag, True)
+    wait_for(lambda: "Paused" in ada.command(f"/dag-status {dag}").text, what="the pause to show")
+    fault = proxy.error_page(503, match=f"POST .*/{dag}/dagRuns$")
+    start("keep it paused")
+    wait_for(lambda: fault.hits, what="the first try")
+    airflow.set_paused(dag, False)
+    tries = fault.hits
+    wait_for(lambda: fault.hits > tries + 1, what="a try after the unpause")
+    fault.remove()
+    wait_for(lambda: len(runs.run_ids(airflow, dag)) == 3, what="the run")
+    assert state() == "active"
+    for run_id in runs.run_ids(airflow, dag):
+        runs.mark(airflow, dag, run_id, "failed")
+
+
+def bot_dms(person):
+    return person.slack.messages(person.dm)
