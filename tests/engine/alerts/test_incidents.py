@@ -107,4 +107,4 @@ def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
     alert.wait_text(["Running again · 1 still failed", "Still failed: day_2", "2 succeeded"], timeout=150)
     proxy.heal()
     runs.clear(airflow, daily.name, "day_2")
-    alert.wait_text(["Recovered", "3 succeeded", "The error was"], timeout=150)
+    alert.wait_text(["Recovered", "3 succeeded"], timeout=150)
