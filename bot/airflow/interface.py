@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
+from bot.airflow.dependencies import Dependencies
 from bot.airflow.retry import CodeVersion
 from bot.airflow.task_changes import TaskChanges
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
@@ -17,6 +18,7 @@ class Airflow(Protocol):
     name: str
     budget: Budget
     backfills: Backfills
+    dependencies: Dependencies
     task_changes: TaskChanges
 
     def version(self) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
+from bot.airflow.rendered_fields import dependency_in
 from bot.core.model.dags import Dag, DagDetails, GraphTask, Param
 from bot.core.model.runs import Question, Run, RunRef, State, Task
 from bot.core.security.redaction import redact
@@ -274,6 +275,7 @@ class TaskRow(Row):
     retry_at: datetime | None = None
     region_id: str = ""
     region_index: int = -1
+    rendered_fields: dict[str, Any] = {}
 
     @property
     def identity(self) -> Hashable:
@@ -297,6 +299,7 @@ class TaskRow(Row):
             ended_at=self.end_date,
             retry_at=self.retry_at,
             region=(self.region_id, self.region_index) if self.region_id else None,
+            dependency=dependency_in(self.rendered_fields),
         )
 
 

@@ -97,6 +97,12 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
             f"/eventLogs?limit=1&dag_id={paths.segment(dag_id)}&run_id={nothing}",
         ),
     ]
+    assets, grant = (
+        ("datasets", "can read on Datasets")
+        if session.dialect is AIRFLOW_2
+        else ("assets", "can read on Assets, can read on Asset Aliases")
+    )
+    probes.append(_Probe(Permission("say which assets a DAG lacks", grant), "GET", f"/{assets}?limit=1"))
     if session.version >= (3, 1):
         question = f"{task}/-1/hitlDetails"
         probes += [

@@ -13,6 +13,7 @@ from bot.core.forms.draft import Draft
 from bot.core.forms.fields import started
 from bot.core.forms.form import start_each
 from bot.core.forms.options import more_options
+from bot.core.model.chains import Chain, Edge, Lineage, Standing, Step, Via
 from bot.core.model.dags import Dag, GraphTask, Param
 from bot.core.model.incidents import Incident, IncidentRun, Origin, Status
 from bot.core.model.requests import Outcome, Request
@@ -26,6 +27,7 @@ from bot.settings.file import Commands
 from bot.slack.views import (
     alerts,
     card,
+    chains,
     details,
     notes,
     picture,
@@ -46,6 +48,8 @@ DAG = Dag("sample", "sample_sales", "A made-up pipeline.", schedule="At 06:00")
 URL = "https://example.com/airflow"
 CAUSE = "ValueError: row 3 has no region"
 TASKS = [Task(task_id="extract", state="success"), Task(task_id="load", state="failed", try_number=1)]
+_ROOT = Step(dag_id="sample_orders", standing=Standing.FAILED, edge=Edge(via=Via.SENSOR), cause=CAUSE)
+LINEAGE = Lineage(chain=Chain(steps=(Step(dag_id=DAG.dag_id, standing=Standing.WAITING), _ROOT)))
 # One for each of Slack's input elements.
 PARAMS = (
     Param(name="label", default="north", description="Any text."),
@@ -114,6 +118,7 @@ class Samples:
             "card": card.card(self.running),
             "notice": card.notice(self.failed, [self.user_id]),
             "approval": self._approval(),
+            "chain": chains.follow_up(chains.LineageDisplay(LINEAGE, DAG.airflow, self.now.date())),
             "question": questions.question(asked, "", URL, [], is_shared=False),
             "alert": alerts.alert(self.incident, "", self.failed, None, False, [self.user_id]),
             "repeat": alerts.repeat(self.failed, 2, ()),

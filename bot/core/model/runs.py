@@ -67,6 +67,17 @@ class Run(Timed):
     triggered_by: str = ""
 
 
+class Dependency(Frozen):
+    """The other DAG of an external-task sensor, or of a task that triggers one."""
+
+    dag_id: str
+    is_trigger: bool = False
+    waits: bool = True
+    # What a sensor awaits; with neither, the whole run.
+    task_ids: tuple[str, ...] = ()
+    group_id: str = ""
+
+
 class Task(Timed):
     task_id: str
     map_index: int = -1
@@ -80,6 +91,12 @@ class Task(Timed):
     retry_at: datetime | None = None
     # Airflow 3.4's region ID and index, which tell one pass of a loop from the next.
     region: tuple[str, int] | None = None
+    # Known once the task has started.
+    dependency: Dependency | None = None
+
+    @property
+    def waits_for_dag(self) -> bool:
+        return self.dependency is not None and self.dependency.waits
 
     @property
     def label(self) -> str:

@@ -16,6 +16,8 @@ SHOW_GRAPH = "show_graph"
 SHOW_VALUES = "show_values"
 SHOW_RUN = "show_run"
 OTHER_LOG = "other_log"
+RETRY_ROOT = "retry_root"
+OPEN_ROOT_RUN = "open_root_run"
 TASKS = "tasks"
 
 # Their value is a `dag_value`.
@@ -23,11 +25,13 @@ OPEN_FORM = "open_form"
 PAUSE = "pause"
 UNPAUSE = "unpause"
 SHARE = "share"
+NOTIFY_NEXT = "notify_next"
 
 # Their value is a `status_value`.
 STATUS = "status"
 STATUS_BACK = "status_back"
 STATUS_NEXT = "status_next"
+OPEN_ROOT_DAG = "open_root_dag"
 
 # Their value starts with a row's ID.
 APPROVE = "approve"
