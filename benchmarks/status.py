@@ -63,7 +63,7 @@ def status(stage: Stage) -> Iterator[Figure]:
         timings.press(queued, "Notify me")
         timings.press(queued, "Cancel", wanted="Cancelling")
         marked = runs.finish(airflow, "bench_held_3", "failed")
-        timings.press(timings.ask("DAG RUN", f"bench_held_3 {marked}", "Failed"), "Retry", wanted="Retrying")
+        timings.press(timings.ask("DAG RUN", f"bench_held_3 {marked}", "failed"), "Retry", wanted="Retrying")
         idle = timings.ask("DAG", "bench_held_4", "Paused")
         timings.press(idle, "Unpause", wanted="Active")
         timings.press(idle, "Pause", wanted="Paused")

@@ -62,7 +62,7 @@ def test_replicas_migrate_once_share_the_work_and_take_over(start_bot, airflow3,
     cards = [trigger(jane, DAG, label=number).wait_text("Queued") for number in range(3)]
     for bot in bots:
         assert "dagbot_interactions_total{" in requests.get(f"{bot.url}/metrics").text
-    runs.mark(airflow3, DAG, run_id_on(cards[0]), "success")
+    runs.succeed(airflow3, DAG, run_id_on(cards[0]))
     cards[0].wait_reply("succeeded")
     (leader,) = [bot for bot in bots if '"run ended"' in bot.log]
     leader.kill()

@@ -23,8 +23,8 @@ def test_a_lost_answer_and_spent_tokens_still_give_one_run_and_its_notice(
     card = trigger(jane, DAG).wait_text("Queued")
     assert runs.run_ids(airflow, DAG) == [run_id_on(card)]
     for spoil, state, word in (
-        (proxy.expire_token, "failed", "failed"),
-        (proxy.invalidate_token, "success", "succeeded"),
+        (proxy.expire_token, "failed", "was marked as failed"),
+        (proxy.invalidate_token, "success", "was marked as a success"),
     ):
         spoil()
         runs.mark(airflow, DAG, run_id_on(card), state)
@@ -44,7 +44,7 @@ def test_commands_answer_and_cards_say_they_are_stale_while_airflow_is_away(
         assert jane.command("/trigger gated").modal()
     card.wait_text("may be out of date")
     assert "not answering" in jane.command("/dag-status").text
-    runs.mark(airflow3, DAG, run_id_on(card), "success")
+    runs.succeed(airflow3, DAG, run_id_on(card))
     proxy3.heal()
     card.wait_reply("succeeded")
     assert "out of date" not in card.wait_text("Succeeded").text
@@ -81,7 +81,7 @@ def test_deleted_cleared_and_re_marked_runs_each_get_a_notice_for_each_ending(bo
     )
     runs.delete(airflow, DAG, run_id_on(deleted))
     run_id = run_id_on(cleared)
-    runs.mark(airflow, DAG, run_id, "success")
+    runs.succeed(airflow, DAG, run_id)
     cleared.wait_reply("succeeded")
     runs.mark(airflow, DAG, run_id, "failed")
     cleared.wait_reply("failed")

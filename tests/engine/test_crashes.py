@@ -67,7 +67,7 @@ def test_one_run_one_card_and_one_notice_wherever_the_bot_dies(start_bot, airflo
         form = jane.command(f"/trigger {DAG}").modal("label")
         form.fill("label", point).submit()
         (card,) = surviving(lambda point=point: slack.messages(containing=[point, "Queued"]))
-        runs.mark(airflow3, DAG, run_id_on(card), "success")
+        runs.succeed(airflow3, DAG, run_id_on(card))
         surviving(
             lambda card=card, number=number: (
                 card.replies and "Succeeded" in card.text and len(deaths) == number

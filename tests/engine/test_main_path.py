@@ -12,7 +12,7 @@ def test_a_run_gets_one_live_card_and_one_notice(start_bot, airflow, slack, jane
     card = trigger(jane, "gated", gate=gate)
     run_id = run_id_on(card)
     assert re.fullmatch(r"manual__jane\.doe_\d{4}-\d\d-\d\dT[\d:.]{15}-0[78]00", run_id)
-    card.wait_text(["Running", "1 of 3 tasks done", "Now: wait_at_gate", "by @jane.doe", f"gate = {gate}"])
+    card.wait_text(["Running", "1 of 3 tasks done", "Now: wait_at_gate", "by jane.doe", f"gate = {gate}"])
     assert "Running or queued" in jane.command("/dag-status").wait_text(["Your runs (1)", "gated"]).text
 
     in_airflow = runs.fetch(airflow, "gated", run_id)
@@ -38,7 +38,7 @@ def test_the_bot_restarts_during_a_run_and_the_thread_goes_on(bot, airflow, slac
     card = trigger(jane, "held_main")
     card.wait_text("Queued")
     bot.kill()
-    runs.mark(airflow, "held_main", run_id_on(card), "success")
+    runs.succeed(airflow, "held_main", run_id_on(card))
     bot.start()
     notice = card.wait_reply("succeeded")
     card.wait_text("Succeeded")

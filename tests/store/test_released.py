@@ -177,11 +177,11 @@ def test_the_waiting_work_goes_on_and_old_buttons_work(address, start_bot, airfl
     assert jane.click(button["again"]).modal("label").value("label") == "succeeded"
     jane.click(button["storm"]).modal("released_storm_4")
     sam.click(button["graph"])
-    old["failed"].wait_reply("@sam.lee")
+    old["failed"].wait_reply("sam.lee")
     jane.click(button["retry"])
     becomes("failed", "queued")
     ada.click(button["notify"])
-    old["live"].wait_reply("@ada.ops")
+    old["live"].wait_reply("ada.ops")
     jane.click(button["cancel"])
     assert {sam.id, ada.id} <= old["live"].wait_reply([run_id["live"], "cancelled"]).pings
     # Some of its fields now count as secrets, so it is shown once more, with its values kept.

@@ -7,6 +7,24 @@ def mark(airflow, dag_id, run_id, state):
     airflow.api("PATCH", run_path(dag_id, run_id), {"state": state})
 
 
+def succeed(airflow, dag_id, run_id):
+    """An unfinished run ends as if its tasks had run, which a mark would not show."""
+    _succeed(airflow, "dag_id = :dag_id AND run_id = :run_id", dag_id=dag_id, run_id=run_id)
+
+
+def _succeed(airflow, which, **values):
+    airflow.sql(
+        f"""WITH ended AS (
+                UPDATE dag_run SET state = 'success', start_date = now() - interval '30 ms', end_date = now(),
+                    updated_at = now()
+                WHERE {which} RETURNING dag_id, run_id)
+            UPDATE task_instance SET state = 'success', try_number = 1,
+                start_date = now() - interval '20 ms', end_date = now() - interval '10 ms'
+            WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM ended)""",
+        **values,
+    )
+
+
 def clear(airflow, dag_id, run_id):
     airflow.api("POST", f"{run_path(dag_id, run_id)}/clear", {"dry_run": False})
 
@@ -36,12 +54,18 @@ def finish(airflow, dag_id, state, run_type="manual", due=None):
     run_id = airflow.trigger(dag_id)
     if run_type != "manual":
         make_scheduled(airflow, dag_id, run_id, run_type, due)
-    mark(airflow, dag_id, run_id, state)
+    if state == "success":
+        succeed(airflow, dag_id, run_id)
+    else:
+        mark(airflow, dag_id, run_id, state)
     return run_id
 
 
 def end_together(airflow, dag_pattern, state):
     """Every queued run of these DAGs ends at the very same instant."""
+    if state == "success":
+        _succeed(airflow, "dag_id LIKE :pattern AND state = 'queued'", pattern=dag_pattern)
+        return
     airflow.sql(
         "UPDATE dag_run SET state = :state, start_date = now(), end_date = now(), updated_at = now() "
         "WHERE dag_id LIKE :pattern AND state = 'queued'",

@@ -70,4 +70,4 @@ def test_a_graph_that_cannot_be_uploaded_says_where_it_went(bot3, airflow3, slac
     jane.click(card, "Show graph")
     card.wait_reply("went by DM to the person who asked for it, as I am not a member here")
     slack.wait(lambda: any(message.files for message in slack.messages(jane.dm)), "the picture")
-    runs.mark(airflow3, "held_slack", run_id_on(card), "success")
+    runs.succeed(airflow3, "held_slack", run_id_on(card))

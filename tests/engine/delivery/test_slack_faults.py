@@ -11,7 +11,7 @@ DAG, POST = "held_slack", "chat.postMessage"
 
 
 def end(airflow, card):
-    runs.mark(airflow, DAG, run_id_on(card.wait_text("Queued")), "success")
+    runs.succeed(airflow, DAG, run_id_on(card.wait_text("Queued")))
 
 
 def test_429_5xx_and_lost_answers_lose_and_double_nothing(bot3, airflow3, slack, jane):

@@ -40,7 +40,7 @@ def test_two_clicks_at_once_start_one_run_with_the_values_shown(guarded, airflow
     assert runs.run_ids(airflow3, DAG) == []
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda person: person.click(approve), (sam, ada)))
-    card.wait_text(["Queued", "by @jane.doe", "approved by"])
+    card.wait_text(["Queued", "by jane.doe", "approved by"])
     guarded.wait_idle()
     assert runs.run_ids(airflow3, DAG) == [run_id_on(card)]
     run = runs.fetch(airflow3, DAG, run_id_on(card))
@@ -62,7 +62,7 @@ def test_retry_and_run_again_do_not_get_round_it(guarded, airflow3, slack, jane,
     assert runs.run_ids(airflow3, DAG) == [run_id_on(card)]
     assert runs.fetch(airflow3, DAG, run_id_on(card))["state"] == "failed"
     ada.click(request, "Approve")
-    card.wait_reply(["retried the failed tasks", "approved by @ada.ops"])
+    assert not card.wait_reply("retried the failed tasks").pings
     assert runs.fetch(airflow3, DAG, run_id_on(card))["state"] == "queued"
 
 

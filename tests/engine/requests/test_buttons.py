@@ -18,7 +18,7 @@ def test_retry_brings_the_card_back_to_life_and_a_double_click_retries_once(bot,
     retry = card.button("Retry failed tasks")
     ada.click(retry)
     ada.click(retry)
-    card.wait_reply("@ada.ops retried the failed tasks")
+    card.wait_reply("ada.ops retried the failed tasks")
     second = card.wait_reply("✅ adapter_retry succeeded")
     assert second.pings == {jane.id, ada.id}
     assert task_states(airflow, "adapter_retry", run_id_on(card)) == {"success"}
@@ -38,7 +38,7 @@ def test_cancel_asks_first_reads_as_cancelled_and_retry_finishes_what_it_skipped
     assert "Cancel this run?" in cancel.confirmation
     assert "“operate” right" in sam.click(cancel).text
     jane.click(cancel)
-    card.wait_reply("was cancelled by @jane.doe")
+    card.wait_reply("was cancelled by jane.doe")
     card.wait_text("🛑 Cancelled")
     assert "Failed" not in card.text
     gate.write_text("go")
@@ -51,7 +51,7 @@ def test_a_stale_cancel_leaves_an_ended_run_alone(start_bot, airflow3, jane):
     start_bot(airflow3)
     card = trigger(jane, "held_buttons")
     cancel = card.button("Cancel")
-    runs.mark(airflow3, "held_buttons", run_id_on(card), "success")
+    runs.succeed(airflow3, "held_buttons", run_id_on(card))
     card.wait_reply("succeeded")
     assert "It is now: succeeded" in jane.click(cancel).text
     assert runs.fetch(airflow3, "held_buttons", run_id_on(card))["state"] == "success"
@@ -60,13 +60,13 @@ def test_a_stale_cancel_leaves_an_ended_run_alone(start_bot, airflow3, jane):
 def test_notify_me_works_on_a_card_and_on_a_run_that_has_none(bot, airflow, slack, jane, sam):
     card = trigger(jane, "held_buttons")
     sam.click(card, "Notify me")
-    card.wait_reply("@sam.lee will be told")
+    assert not card.wait_reply("sam.lee will be told").pings
     foreign = airflow.trigger("held_buttons", {"label": "from elsewhere", "pin": "swordfish"})
     sam.click(sam.command(f"/dag-status held_buttons {foreign}"), "Notify me")
     own = slack.wait_message(sam.dm, [foreign, "label = from elsewhere"])
     assert "swordfish" not in own.text
     for run_id in (run_id_on(card), foreign):
-        runs.mark(airflow, "held_buttons", run_id, "success")
+        runs.succeed(airflow, "held_buttons", run_id)
     assert card.wait_reply("succeeded").pings == {jane.id, sam.id}
     assert own.wait_reply("succeeded").pings == {sam.id}
 
@@ -80,7 +80,7 @@ def test_the_log_is_for_who_may_operate_and_the_graph_goes_to_the_thread(bot, sl
     show = card.button("Show graph")
     sam.click(show)
     sam.click(show)
-    card.wait_reply("@sam.lee asked for the graph")
+    assert not card.wait_reply("sam.lee asked for the graph").pings
     bot.wait_idle()
     slack.wait(lambda: sum(len(reply.files) for reply in card.replies) == 2, "one more picture")
 

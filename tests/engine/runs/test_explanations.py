@@ -11,7 +11,7 @@ CAUSES = {
     "failing_python": ["Task transform failed on try 1", "ValueError: row 3 has no region"],
     "failing_bash": ["Task copy failed", "cp: disk quota exceeded"],
     "failing_mapped": ["Task divide[1] failed", "ZeroDivisionError"],
-    "failing_run_timeout": ["The run timed out", "dagrun_timeout"],
+    "failing_run_timeout": ["timed out after", "dagrun_timeout"],
     "failing_huge_error": ["ValueError: 50,000 rows are invalid"],
     "failing_but_green": ["but not every task did", "Task validate failed", "checksum differs"],
 }

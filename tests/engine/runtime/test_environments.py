@@ -36,7 +36,7 @@ def test_two_airflows_are_never_confused_and_one_being_down_holds_up_nothing(
 
     proxy.hang()
     card = trigger(jane, f"prod/{DAG}").wait_text([f"{DAG} in prod", "Queued"])
-    runs.mark(prod, DAG, run_id_on(card), "success")
+    runs.succeed(prod, DAG, run_id_on(card))
     card.wait_reply(f"{DAG} in prod succeeded")
     assert "staging is not answering" in jane.command(f"/dag-status staging/{DAG}").text
     assert "not answering" not in jane.command("/dag-status mine env:prod").text
