@@ -2,8 +2,7 @@
 
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2
-from bot.airflow.errors import Unavailable
-from bot.airflow.payloads import RunRow, TaskRow
+from bot.airflow.payloads import RunRow
 from bot.airflow.session import Session
 from bot.core.model.runs import RunRef, State, Task
 
@@ -16,9 +15,4 @@ def mark_run(session: Session, ref: RunRef, state: State) -> State:
 def mark_task(session: Session, ref: RunRef, task: Task, state: str) -> None:
     path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
     for_real = {"dry_run": False} if session.dialect is AIRFLOW_2 else {}
-    try:
-        session.call("PATCH", path, {"new_state": state, **for_real})
-    except Unavailable:
-        # Airflow 2 answers with an empty object.
-        if session.get(TaskRow, path).state != state:
-            raise
+    session.send("PATCH", path, {"new_state": state, **for_real})

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from bot.airflow import paths, payloads
+from bot.airflow.backfills import Backfills
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import Conflict, Forbidden
 from bot.airflow.evidence import read_evidence
@@ -15,6 +16,7 @@ from bot.airflow.marks import mark_run, mark_task
 from bot.airflow.paging import read_all, rows_in
 from bot.airflow.payloads import RunRow, TaskRow
 from bot.airflow.session import Session
+from bot.core.days.backfills import owner_of
 from bot.core.model.runs import ACTIVE, Run, RunRef, State, Task
 from bot.core.runs import cut_short, verdicts
 
@@ -49,17 +51,13 @@ def check_backfill(session: Session, run: Run) -> None:
             "Airflow 2 runs a backfill only while `airflow dags backfill` is running, so this run would "
             "stay queued. Run that command again for its date."
         )
-    backfills = []
+    owner = None
     with suppress(Forbidden):
-        query = {"dag_id": run.ref.dag_id, "order_by": "id"}
-        backfills = read_all(session, payloads.BackfillRow, "/backfills", query, lambda row: row)
-    covering = [backfill for backfill in backfills if backfill.covers(run.logical_date)]
-    # A run names no backfill. A later one takes it over only if it reprocesses existing runs.
-    owners = covering[:1] + [backfill for backfill in covering[1:] if backfill.reprocess_behavior != "none"]
-    if owners and owners[-1].is_paused:
+        owner = run.logical_date and owner_of(run.logical_date, Backfills(session).latest(run.ref.dag_id))
+    if owner and owner.is_paused:
         raise Conflict(
             "Its backfill was cancelled, so Airflow would never start it. Backfill its date again instead."
-            if owners[-1].completed_at
+            if owner.is_cancelled
             else "Its backfill is paused, so Airflow would not start it. Unpause the backfill first."
         )
 

@@ -57,6 +57,12 @@ class Session:
         self._read_clock(reply)
         return fields
 
+    def send(self, method: str, path: str, body: Any) -> None:
+        """For a write that Airflow may answer with an empty object."""
+        reply = self._answered(Request(method, self._address(path, None), body)).read()
+        if not reply.fields and reply.body.strip() != b"{}":
+            raise error_page(self.transport, reply)
+
     def stream(self, path: str, query: Query, accept: str, bounds: Bounds) -> Iterator[bytes]:
         reply = self._answered(Request("GET", self._address(path, query), accept=accept, bounds=bounds))
         if "html" in reply.headers.get("Content-Type", ""):

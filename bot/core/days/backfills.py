@@ -45,6 +45,13 @@ class Backfill(Frozen):
         return (self.from_date, self.to_date, self.scope, self.max_active_runs) == ordered
 
 
+def owner_of(logical_date: datetime, newest_first: Sequence[Backfill]) -> Backfill | None:
+    """Of a backfill's run that failed. A later backfill takes it over only if it reruns existing runs."""
+    covering = [backfill for backfill in newest_first if backfill.covers(logical_date)]
+    rerunning = [backfill for backfill in covering if backfill.scope is not Scope.MISSING]
+    return next(iter(rerunning + covering[-1:]), None)
+
+
 def stranded(runs: Iterable[DatedRun], backfills: Sequence[Backfill]) -> frozenset[datetime]:
     """The runs that may belong to a cancelled backfill. Airflow does not say which backfill a run is of."""
 

@@ -63,7 +63,10 @@ def paused_option(details: DagDetails, can_drain: bool, waiting_runs: int) -> Fi
             "Run now, but keep it paused",
             f"Also starts {others}." if others else "Nothing else starts.",
         )
-    field = _field(IF_PAUSED, "wait", title="This DAG is paused", enum=list(ways))
+    # While a DAG drains, no run waits.
+    start = "drain" if can_drain and details.dag.is_draining else "wait"
+    offered = [way for way in ways if start == "wait" or way != "wait"]
+    field = _field(IF_PAUSED, start, title="This DAG is paused", enum=offered)
     choices = (c._replace(label=ways[c.value][0], description=ways[c.value][1]) for c in field.choices)
     return field.but(usual_control=Control.RADIO, control=Control.RADIO, choices=tuple(choices))
 

@@ -86,7 +86,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         conf=conf | ({RUN_ID_KEY: run_id} if draft.wants_run_id else {}),
         signature=signed("Triggered from Slack", actor.person),
         note=options.note,
-        if_paused=options.if_paused if dag.is_paused else "wait",
+        if_paused=options.if_paused,
         view_id=view_id,
         run_id=run_id,
         logical_date=options.logical_date,
@@ -168,4 +168,4 @@ def _cautions(
     said |= cautions.about_lost_secrets(draft.fields, conf)
     details = declared.details if declared else DagDetails(dag=draft.dag)
     said |= cautions.about_date(options.logical_date, details, clock.now())
-    return said | (cautions.PAUSED if details.dag.is_paused and not draft.dag.is_paused else {})
+    return said | (cautions.PAUSED if details.dag.holds_runs and not draft.dag.holds_runs else {})

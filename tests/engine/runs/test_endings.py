@@ -156,33 +156,40 @@ def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot3, airflow3, slack
     slack.wait_message(containing=run_id, timeout=LONG)
 
 
-def test_pausing_and_draining_follow_the_dags_state_at_that_moment(
-    start_bot, airflow, dags, proxy, jane, ada
-):
-    dag = f"{PREFIX}_branch"
-    bot = start_bot(proxy)
+def test_a_slow_pause_is_still_being_tried_and_then_done(start_bot, airflow3, proxy_for, ada):
+    dag, proxy = "slow_pause", proxy_for(airflow3)
+    airflow3.add_dags(dag, f"from airflow import DAG\ndag = DAG('{dag}', schedule=None)")
+    start_bot(proxy)
     status = ada.command(f"/dag-status {dag}")
-    proxy.hang(match=f"PATCH .*/{dag}")
+    proxy.slow(60, match=f"PATCH .*/{dag}")
     ada.click(status, "Pause")
     ada.wait_ephemeral("Still trying to pause")
     proxy.heal()
-    wait_for(lambda: airflow.api("GET", f"/dags/{dag}")["is_paused"], what="the pause")
-    bot.wait_idle()
-    told = [*ada.ephemerals, *bot_dms(ada)]
-    wait_for(lambda: any("aused" in one.text for one in [*ada.ephemerals, *told]), what="the result")
+    # In place, or by DM if the machine is slow.
+    wait_for(
+        lambda: any("aused" in one.text for one in [*ada.ephemerals, *ada.slack.messages(ada.dm)]),
+        what="the result",
+    )
+    assert airflow3.api("GET", f"/dags/{dag}")["is_paused"]
+    airflow3.remove_dags(dag)
+
+
+def test_draining_follows_the_dags_state_at_that_moment(start_bot, airflow, dags, proxy, ada):
     if airflow.version < (3, 4):
-        return
+        pytest.skip("Needs Airflow 3.4 or later.")
+    dag = f"{PREFIX}_awaits_retry"
 
     def start(choice):
-        form = ada.command(f"/trigger {dag}").modal("paused")
-        form.choose("paused", choice)
-        while not form.submit().closed:
-            pass
+        form = ada.command(f"/trigger {dag}").modal("This DAG is paused")
+        if not form.choose("This DAG is paused", choice).submit().closed:
+            assert form.submit().closed
 
     def state():
         return airflow.api("GET", f"/dags/{dag}")["scheduling_state"]
 
-    start("keep it paused")
+    airflow.set_paused(dag, True)
+    start_bot(proxy)
+    start("Run now")
     wait_for(lambda: state() == "draining", what="the drain")
     assert "Paused" in ada.command(f"/dag-status {dag}").text
     start("Unpause it")
@@ -190,18 +197,14 @@ def test_pausing_and_draining_follow_the_dags_state_at_that_moment(
 
     airflow.set_paused(dag, True)
     wait_for(lambda: "Paused" in ada.command(f"/dag-status {dag}").text, what="the pause to show")
-    fault = proxy.error_page(503, match=f"POST .*/{dag}/dagRuns$")
-    start("keep it paused")
-    wait_for(lambda: fault.hits, what="the first try")
-    airflow.set_paused(dag, False)
-    tries = fault.hits
-    wait_for(lambda: fault.hits > tries + 1, what="a try after the unpause")
-    fault.remove()
+
+    def unpause_meanwhile(_):
+        airflow.set_paused(dag, False)
+        return Answer.html(503)
+
+    proxy.before(unpause_meanwhile, f"POST .*/{dag}/dagRuns$", times=1)
+    start("Run now")
     wait_for(lambda: len(runs.run_ids(airflow, dag)) == 3, what="the run")
     assert state() == "active"
     for run_id in runs.run_ids(airflow, dag):
         runs.mark(airflow, dag, run_id, "failed")
-
-
-def bot_dms(person):
-    return person.slack.messages(person.dm)

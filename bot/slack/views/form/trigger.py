@@ -80,7 +80,7 @@ def _heading(draft: Draft) -> list[Block]:
             )
         if page.of > 1:
             blocks.append(context(f"Page 1 of {page.of}"))
-        if dag.is_paused and not any(field.name == IF_PAUSED for field in draft.fields):
+        if dag.holds_runs and not any(field.name == IF_PAUSED for field in draft.fields):
             notices.append(f"⏸️ {PAUSED['paused']}")
     if notices:
         blocks.append(plain_section("\n".join(clip(notice, 700) for notice in notices)))
