@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.airflow.errors import Conflict
+from bot.airflow.retry import CodeVersion
 from bot.core.runs.results import CancelStage, Result
 from bot.core.runs.verdicts import judge
 from tests.support import ending_dags
@@ -189,3 +190,16 @@ def test_a_backfills_run_that_airflow_would_never_start_is_not_retried(airflow, 
     with pytest.raises(Conflict, match=reason):
         api.retry(ref)
     assert api.run(ref).state == "failed"
+
+
+def test_a_run_of_a_versioned_bundle_moves_to_the_latest_code(airflow, api, dags):
+    if airflow.version < (3, 1):
+        pytest.skip("Needs Airflow 3.1 or later.")
+    ref = start(api, f"{PREFIX}_daily")
+    api.cancel(ref)
+    assert api.retry(ref) is CodeVersion.UNVERSIONED
+    api.cancel(ref)
+    # The tests' bundle is a folder, so its latest version is none.
+    airflow.sql("UPDATE dag_run SET bundle_version = 'old' WHERE run_id = :run", run=ref.run_id)
+    assert api.retry(ref) is CodeVersion.LATEST
+    assert airflow.api("GET", run_path(ref.dag_id, ref.run_id))["bundle_version"] is None
