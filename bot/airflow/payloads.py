@@ -275,6 +275,7 @@ class TaskRow(Row):
     retry_at: datetime | None = None
     region_id: str = ""
     region_index: int = -1
+    rendered_map_index: str = ""
     rendered_fields: dict[str, Any] = {}
 
     @property
@@ -291,6 +292,8 @@ class TaskRow(Row):
             task_id=self.task_id,
             map_index=self.map_index,
             state=self.state,
+            # Without a template, Airflow 3 gives the index itself.
+            map_label="" if self.rendered_map_index == str(self.map_index) else self.rendered_map_index,
             try_number=self.try_number - is_next_try,
             max_tries=self.max_tries,
             operator=self.operator,

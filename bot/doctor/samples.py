@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from bot.core import clock
 from bot.core.diagnosis.failure import LogReading
+from bot.core.diagnosis.task_failures import summarise
 from bot.core.forms.declaration import declare
 from bot.core.forms.draft import Draft
 from bot.core.forms.fields import started
@@ -15,12 +16,13 @@ from bot.core.forms.form import start_each
 from bot.core.forms.options import more_options
 from bot.core.model.chains import Chain, Edge, Lineage, Standing, Step, Via
 from bot.core.model.dags import Dag, GraphTask, Param
+from bot.core.model.failures import TaskFailure, TryState
 from bot.core.model.incidents import Incident, IncidentRun, Origin, Status
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import Link, Question, State, Task
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
-from bot.core.model.tracking import Ending, FailedTasks, Progress, TrackedQuestion, TrackedRun
+from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, TrackedQuestion, TrackedRun
 from bot.core.runs.results import Result
 from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.settings.file import Commands
@@ -43,6 +45,7 @@ from bot.slack.views.blocks import Block, Message
 from bot.slack.views.form import pages, picker, trigger
 from bot.slack.views.form.question import question_modal
 from bot.slack.views.run_parts import RunDisplay
+from bot.slack.views.task_notice import task_notice
 
 DAG = Dag("sample", "sample_sales", "A made-up pipeline.", schedule="At 06:00")
 URL = "https://example.com/airflow"
@@ -117,6 +120,7 @@ class Samples:
         return {
             "card": card.card(self.running),
             "notice": card.notice(self.failed, [self.user_id]),
+            "task_failure": self._task_failure(),
             "approval": self._approval(),
             "chain": chains.follow_up(chains.LineageDisplay(LINEAGE, DAG.airflow, self.now.date())),
             "question": questions.question(asked, "", URL, [], is_shared=False),
@@ -146,6 +150,15 @@ class Samples:
             "introduction": help_views.introduction(commands.trigger, commands.status, commands.watch),
         }
 
+    def _task_failure(self) -> Message:
+        failure = TaskFailure(
+            id=0, airflow="", run_pk=0, ending_number=1, task=TASKS[1], standing=TryState.FAILED, cause=CAUSE
+        )
+        run = self.running.run.model_copy(
+            update={"failing": Failing.of(TASKS), "causes": summarise([failure])}
+        )
+        return task_notice(self.running._replace(run=run), failure, [self.user_id])
+
     def edited_card(self) -> Message:
         return card.card(self.failed)
 
@@ -168,7 +181,7 @@ class Samples:
             ),
             "subscription form": watch.subscription_form("sample_*", self.subscription.options, {}, {}),
             "list of a storm": storms.listing(0, [(self.incident, "", self.failed)], 0, 1, None),
-            "log": details.log_modal(TASKS, 1, log, URL, "0:1", None),
+            "log": details.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
             "task form": tasks.task_form(self.failed.run, "", {}),
             "task preview": tasks.preview_modal(

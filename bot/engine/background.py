@@ -22,7 +22,7 @@ from bot.engine.delivery import pictures
 from bot.engine.delivery.send import Sender
 from bot.engine.requests import execute
 from bot.engine.requests.abandon import abandon
-from bot.engine.runs import diagnose, progress
+from bot.engine.runs import diagnose, progress, task_failures, task_logs
 from bot.engine.runs.poller import Poller
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -31,6 +31,7 @@ from bot.slack.directory import GROUP_REFRESH_SECONDS
 from bot.store import endings, environments, leases, messages, tables
 from bot.store.database import StoreUnavailable
 from bot.store.prune import abandon_others, prune
+from bot.store.task_failures import logs_due
 
 POLL_SECONDS = 0.2
 YOUNG_RUN_SECONDS = 0.25
@@ -80,6 +81,9 @@ class Background:
         def requests_due(db: Connection, _in_hand: object) -> list[int]:
             return leases.due(db, tables.requests, env.name, 16)
 
+        def task_logs_due(db: Connection, _in_hand: object) -> list[int]:
+            return logs_due(db, env.name, 4)
+
         def diagnosing(failures: bool, level: Priority) -> Worker:
             def due(db: Connection, _in_hand: object) -> list[int]:
                 return endings.to_diagnose(db, env.name, 6, failures)
@@ -88,6 +92,7 @@ class Background:
                 engine, tables.endings, 3, due, priority(level)(partial(diagnose.diagnose, engine, env))
             )
 
+        read_task_log = priority(Priority.MESSAGE)(partial(task_logs.read_due, engine, env))
         self._workers[:0] = [
             Worker(
                 engine,
@@ -99,6 +104,7 @@ class Background:
             ),
             diagnosing(True, Priority.ENDING),
             diagnosing(False, Priority.MESSAGE),
+            Worker(engine, tables.task_failures, 2, task_logs_due, read_task_log),
         ]
         self._every(1, CatalogSync(engine, env).sync)
         of_leader: list[tuple[float, Priority, Callable[[], None]]] = [
@@ -108,6 +114,7 @@ class Background:
             (0.5, Priority.MESSAGE, partial(progress.refresh_due, engine, env)),
             (3, Priority.MESSAGE, partial(questions.poll, engine, env)),
             (1, Priority.ROUTINE, poller.sweep),
+            (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),
             (5, Priority.ROUTINE, Conditions(engine, env).check),
             (20, Priority.ROUTINE, FailedRuns(engine, env).reread_some),
         ]

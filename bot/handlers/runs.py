@@ -10,6 +10,7 @@ from bot.engine.reports.run_report import arguments_report, log_report, run_repo
 from bot.engine.requests import approvals, following
 from bot.engine.requests.actions import cancel as cancelling
 from bot.engine.requests.actions import retry as retrying
+from bot.engine.requests.actions.retry_tasks import retry_tasks
 from bot.engine.requests.clicks import Click
 from bot.handlers.calls import Call, explain
 from bot.handlers.listeners import Listeners
@@ -19,6 +20,7 @@ from bot.slack.views.details import text_modal
 
 def register(listen: Listeners) -> None:
     listen.action(buttons.RETRY, retry)
+    listen.action(buttons.RETRY_TASKS, retry_while_running)
     listen.action(buttons.CANCEL, cancel)
     listen.action(buttons.NOTIFY, notify_me)
     listen.action(buttons.SHOW_RUN, show_run)
@@ -52,6 +54,10 @@ def retry(call: Call) -> None:
         )
 
 
+def retry_while_running(call: Call) -> None:
+    retry_tasks(call.engine, _click(call), failure_pk=buttons.numbers(call.value)[2])
+
+
 def cancel(call: Call) -> None:
     cancelling.cancel(call.engine, _click(call))
     _confirm(call, "Cancelling the run.")
@@ -83,7 +89,7 @@ def show_terms(call: Call) -> None:
 
 def show_log(call: Call) -> None:
     engine, click = call.engine, _click(call)
-    run = click.run(engine, Right.OPERATE, "show log")
+    run = click.run(engine, Right.LOGS, "show log")
     index = (buttons.numbers(call.value)[2:] or [0])[0]
     # A log can take longer than the click's three seconds.
     waiting = text_modal("Log", "Reading the log…") | {

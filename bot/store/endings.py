@@ -4,12 +4,13 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, exists
+from sqlalchemy import Connection, exists, select
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
+from bot.core.model.failures import Causes
 from bot.core.model.runs import ENDED, State
-from bot.core.model.tracking import Ending, FailedTasks, Findings, NewEnding, TrackedRun
+from bot.core.model.tracking import Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
 from bot.core.runs.results import CancelStage, Result
 from bot.store import leases, runs, staleness, tables
 from bot.store.records import Records
@@ -26,7 +27,23 @@ def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
     canceller = run.cancelled_by_name if ending.result is Result.CANCELLED else ""
     # The card waits a moment for its links, to spend one edit and not two.
     runs.set_result(db, run.id, findings, Redraw.SOON if ran else Redraw.NOW)
-    runs.rows.update(db, run.id, endings=number, cancel=CancelStage.NOT_ASKED, changed_at=clock.now())
+    runs.rows.update(
+        db,
+        run.id,
+        endings=number,
+        cancel=CancelStage.NOT_ASKED,
+        changed_at=clock.now(),
+        failing=Failing(),
+        causes=Causes(),
+    )
+    # If the same tasks were seen to fail while the run went on, the notice has their causes from the start.
+    is_known = (
+        ending.result.state is not State.CANCELLED
+        and Failing.of(findings.tasks or ()).model_dump() == run.failing.model_dump()
+    )
+    causes = run.causes if is_known and run.failing.failed.total else Causes()
+    # A task that failed on the way may have been fixed by a retry, which only its tasks can tell.
+    had_failure = db.scalar(select(exists().where(tables.task_failures.c.run_pk == run.id)))
     return rows.add(
         db,
         Redraw.SOON,
@@ -37,7 +54,9 @@ def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
         seconds=ending.seconds,
         cancelled_by_name=canceller,
         needs_alerts=ending.needs_alerts,
-        due_at=clock.now() if run.followed and ran else None,
+        due_at=clock.now() if (run.followed or had_failure) and ran else None,
+        causes=causes,
+        cause=causes.of(run.failing.failed.first[0]) if causes.groups else "",
         **_found(findings),
     )
 

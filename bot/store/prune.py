@@ -8,7 +8,17 @@ from sqlalchemy import Column, Connection, Table, exists, or_, select
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, UNSTARTED, State
 from bot.store.records import Condition
-from bot.store.tables import dags, drafts, endings, incidents, messages, questions, requests, runs
+from bot.store.tables import (
+    dags,
+    drafts,
+    endings,
+    incidents,
+    messages,
+    questions,
+    requests,
+    runs,
+    task_failures,
+)
 
 # A run that no message shows is kept only to answer /dag-status and to know what was told.
 KEEP_UNSHOWN = timedelta(days=7)
@@ -64,6 +74,7 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
             ],
         ),
         (endings, [~exists().where(runs.c.id == endings.c.run_pk)]),
+        (task_failures, [~exists().where(runs.c.id == task_failures.c.run_pk)]),
         (questions, [~exists().where(runs.c.id == questions.c.run_pk)]),
     ]
     deleted = 0

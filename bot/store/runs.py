@@ -150,6 +150,10 @@ def set_progress(db: Connection, run: TrackedRun, progress: Progress, published:
         rows.update(db, run.id, Redraw.ROUTINE, progress=progress, published=published)
 
 
+def refresh_by(db: Connection, pk: int, moment: datetime) -> None:
+    db.execute(tables.runs.update().where(c.id == pk, c.refresh_at > moment).values(refresh_at=moment))
+
+
 def refresh_again_at(db: Connection, pk: int, moment: datetime) -> None:
     db.execute(tables.runs.update().where(c.id == pk).values(refresh_at=moment))
 

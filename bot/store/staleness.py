@@ -43,6 +43,7 @@ def _of_run(db: Connection, pk: int, redraw: Redraw) -> Marks:
         tables.incidents.update().where(*about, incidents.closed_at.is_(None)).values(needs_review=True)
     )
     yield (c.run_pk == pk) & c.kind.in_((Kind.CARD, Kind.ALERT)), redraw
+    yield (c.run_pk == pk) & (c.kind == Kind.TASK_FAILURE), Redraw.ROUTINE_SOON
 
 
 def _of_ending(db: Connection, pk: int, redraw: Redraw) -> Marks:
@@ -51,6 +52,10 @@ def _of_ending(db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield (c.subject_pk == pk) & c.kind.in_((Kind.NOTICE, Kind.REPEAT)), redraw
     # Only the notice of a run's latest ending has buttons.
     yield (c.run_pk == run_pk) & (c.kind == Kind.NOTICE) & c.ts.is_not(None), Redraw.ROUTINE_SOON
+
+
+def _of_task_failure(_db: Connection, pk: int, _redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & (c.kind == Kind.TASK_FAILURE), Redraw.ROUTINE
 
 
 def _of_request(_db: Connection, pk: int, redraw: Redraw) -> Marks:
@@ -91,6 +96,7 @@ def _of_subscription(_db: Connection, pk: int, redraw: Redraw) -> Marks:
 _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.runs: _of_run,
     tables.endings: _of_ending,
+    tables.task_failures: _of_task_failure,
     tables.requests: _of_request,
     tables.questions: _of_question,
     tables.incidents: _of_incident,

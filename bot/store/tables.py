@@ -111,6 +111,8 @@ runs = _table(
     _required("secret_names", JSON, []),
     _required("dated", Boolean, False),
     _required("progress", JSON, {}),
+    _required("failing", JSON, {}),
+    _required("causes", JSON, {}),
     _required("links", JSON, []),
     _required("published", JSON, []),
     _required("problem", Words, ""),
@@ -140,9 +142,26 @@ endings = _table(
     Column("failed", JSON),
     _required("explanation", Words, ""),
     _required("cause", Words, ""),
+    _required("causes", JSON, {}),
     _required("needs_alerts", Boolean, False, index=True),
     *_queue(),
     UniqueConstraint("run_pk", "number"),
+)
+
+task_failures = _table(
+    "task_failures",
+    _required("run_pk", Integer),
+    _required("key", Words),
+    _required("ending_number", Integer),
+    _required("task", JSON),
+    _required("standing", Words),
+    _required("map_label", Words, ""),
+    _required("cause", Words, ""),
+    _required("has_log", Boolean, False),
+    _required("is_told", Boolean, False),
+    _required("needs_alerts", Boolean, False, index=True),
+    *_queue(),
+    UniqueConstraint("run_pk", "key"),
 )
 
 requests = _table(

@@ -54,6 +54,7 @@ LISTENERS = {
         "answer:": "QUESTION:0",
         **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
         "retry_all": "1:1",
+        "retry_tasks": f"{RUN}:1",
         **dict.fromkeys(["mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
         "watch_page": "0",
@@ -73,8 +74,9 @@ LISTENERS = {
 NEEDS = {
     "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
     "form_suggestion form_recent form_more form_back",
-    "operate": "retry tasks task_pick task_form task_preview "
-    "cancel show_log other_log pause unpause mute watch_menu watch_edit watch_form "
+    "logs": "show_log other_log",
+    "operate": "retry retry_tasks tasks task_pick task_form task_preview "
+    "cancel pause unpause mute watch_menu watch_edit watch_form "
     "retry_all watch_unmute watch_remove_all",
     "approve": "approve reject answer: question_form",
 }

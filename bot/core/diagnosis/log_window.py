@@ -21,7 +21,7 @@ LATE_LINES = 60
 _RECORD = re.compile(r"(?:\[([^\]]{0,40})\])? (?:\{+([^}]{0,200})\}+ )?([A-Z]{4,9}) - ")
 _FRAMEWORK_GROUP = re.compile(r"::group::(?:Pre |Post |Log message source)")
 _NOISE = re.compile(
-    r"::(?:end)?group::|\*\*\* |Tmp dir root location|Running command: |Output:$|Marking task as "
+    r"::(?:end)?group::|Tmp dir root location|Running command: |Output:$|Marking task as "
     r"|(?:Command|Task) exited with return code \d|\d+ downstream tasks scheduled|DAG bundles loaded"
     r"|Filling up the DagBag|Could not read served logs|Log file not found|No task logs found"
     r"|Task instance (?:in \w+ state|is in running state)| ?Previous state of the Task instance"
@@ -161,6 +161,9 @@ class Window:
             self._in_framework_group = bool(_FRAMEWORK_GROUP.match(line.text))
         is_routine = self._in_framework_group and line.level in ("INFO", "DEBUG") and not line.is_printed
         if is_routine and not line.text.startswith("Task exited with return code -"):
+            return True
+        # Airflow 2 says where it found the log.
+        if line.text.startswith("*** ") and not line.level:
             return True
         return not line.text.strip() or bool(_NOISE.match(line.text))
 

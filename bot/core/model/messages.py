@@ -11,6 +11,7 @@ class Kind(StrEnum):
 
     CARD = "card"
     NOTICE = "notice"  # an ending
+    TASK_FAILURE = "task_failure"  # a task's failed try
     PICTURE = "picture"
     APPROVAL = "approval"  # a request
     QUESTION = "question"  # a question

@@ -4,6 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from pydantic import Field
+
 from bot.core.model.dags import DagRef, Frozen, Param
 
 
@@ -91,6 +93,8 @@ class Task(Timed):
     retry_at: datetime | None = None
     # Airflow 3.4's region ID and index, which tell one pass of a loop from the next.
     region: tuple[str, int] | None = None
+    # From `map_index_template`. It may quote a secret, so it is never stored with the task.
+    map_label: str = Field("", exclude=True)
     # Known once the task has started.
     dependency: Dependency | None = None
 

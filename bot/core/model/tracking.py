@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from bot.core.model.dags import DagRef, Frozen
+from bot.core.model.failures import Causes, TaskFailure, TryState
 from bot.core.model.runs import Link, Question, RunRef, State, Task, Timed
 from bot.core.runs.results import CancelStage, Result
 
@@ -52,6 +53,39 @@ class TaskMark(Frozen):
     ending: int = 0
 
 
+class FailedTasks(Frozen):
+    """The tasks that failed themselves, the first to fail first."""
+
+    first: tuple[Task, ...] = ()
+    # By task ID, so that a mapped task counts all of its failed copies.
+    counts: dict[str, int] = {}
+
+    @classmethod
+    def of(cls, tasks: Sequence[Task], state: str = "failed") -> Self:
+        failed = [task for task in tasks if task.state == state]
+        failed.sort(key=lambda task: (task.ended_at is None, task.ended_at, task.label))
+        return cls(first=tuple(failed[:MOST_NAMED_TASKS]), counts=Counter(task.task_id for task in failed))
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+
+class Failing(Frozen):
+    """The tasks of a running run that have failed for good, and those that await a retry."""
+
+    failed: FailedTasks = FailedTasks()
+    retrying: FailedTasks = FailedTasks()
+
+    @classmethod
+    def of(cls, tasks: Sequence[Task]) -> Self:
+        return cls(failed=FailedTasks.of(tasks), retrying=FailedTasks.of(tasks, "up_for_retry"))
+
+    @property
+    def total(self) -> int:
+        return self.failed.total + self.retrying.total
+
+
 class TrackedRun(Timed):
     id: int
     airflow: str
@@ -75,6 +109,9 @@ class TrackedRun(Timed):
     # The person chose its logical date.
     dated: bool = False
     progress: Progress = Progress()
+    # Both are empty once it has ended; its `Ending` then has them.
+    failing: Failing = Failing()
+    causes: Causes = Causes()
     links: tuple[Link, ...] = ()
     published: tuple[Link, ...] = ()
     # Why it has not started, as plain text.
@@ -104,6 +141,11 @@ class TrackedRun(Timed):
     def is_scheduled(self) -> bool:
         return self.run_type in ("scheduled", "asset_triggered")
 
+    def can_retry_tasks(self, failure: TaskFailure) -> bool:
+        """While it goes on, for as long as this failure stands."""
+        is_going_on = self.state is State.RUNNING and not self.cancel
+        return is_going_on and failure.standing is TryState.FAILED and bool(self.failing.failed.total)
+
     @property
     def can_retry(self) -> bool:
         return self.state in (State.FAILED, State.CANCELLED) or self.result is Result.SUCCEEDED_WITH_FAILURES
@@ -125,20 +167,6 @@ class RunSummary(NamedTuple):
     @property
     def ref(self) -> RunRef:
         return RunRef(self.airflow, self.dag_id, self.run_id)
-
-
-class FailedTasks(Frozen):
-    """The tasks that failed themselves, the first to fail first."""
-
-    first: tuple[Task, ...] = ()
-    # By task ID, so that a mapped task counts all of its failed copies.
-    counts: dict[str, int] = {}
-
-    @classmethod
-    def of(cls, tasks: Sequence[Task]) -> Self:
-        failed = [task for task in tasks if task.state == "failed"]
-        failed.sort(key=lambda task: (task.ended_at is None, task.ended_at, task.label))
-        return cls(first=tuple(failed[:MOST_NAMED_TASKS]), counts=Counter(task.task_id for task in failed))
 
 
 class Findings(NamedTuple):
@@ -180,6 +208,8 @@ class Ending(Frozen):
     # The bot's own sentence, such as "Every task was skipped.", and the redacted words of the log.
     explanation: str = ""
     cause: str = ""
+    # Of all its failed tasks whose logs were read. `cause` is the first one's.
+    causes: Causes = Causes()
     attempts: int = 0
 
     @property

@@ -16,6 +16,7 @@ DEFAULT_CONTACT = "whoever runs dagbot"
 class Right(StrEnum):
     VIEW = "view"
     TRIGGER = "trigger"
+    LOGS = "logs"
     OPERATE = "operate"
     APPROVE = "approve"
 
@@ -66,6 +67,8 @@ class Rule:
     def grants(self, right: Right, own_run: bool) -> bool:
         if right is Right.VIEW:
             return bool(self.allow)
+        if right is Right.LOGS:
+            return right in self.allow or self.grants(Right.OPERATE, own_run)
         return right in self.allow or (right is Right.OPERATE and own_run and Right.TRIGGER in self.allow)
 
 

@@ -21,7 +21,8 @@ from bot.slack.views import card, notes, storms, watch_notes
 from bot.slack.views import questions as question_views
 from bot.slack.views.blocks import Message
 from bot.slack.views.run_parts import RunDisplay
-from bot.store import alerts, endings, incidents, messages, questions, requests, runs
+from bot.slack.views.task_notice import task_notice
+from bot.store import alerts, endings, incidents, messages, questions, requests, runs, task_failures
 
 
 class Rendering(NamedTuple):
@@ -67,11 +68,24 @@ def _notice(rendering: Rendering) -> Message:
     message = rendering.message
     with rendering.engine.db.read() as db:
         run, parent = rendering.shown(db, message.subject_pk), messages.rows.one(db, message.parent_pk)
-    ping = [message.user_id, *(() if message.diverted_from else parent.data.followers)]
+    ping = _card_people(message, parent)
     ping += message.data.ping
     if run.ending and run.ending.state is State.SUCCESS:
         ping += _wanting_successes(rendering, run.run)
-    return card.notice(run, [slack_id for slack_id in ping if slack_id])
+    return card.notice(run, ping)
+
+
+def _task_failure(rendering: Rendering) -> Message:
+    message = rendering.message
+    with rendering.engine.db.read() as db:
+        run, parent = rendering.shown(db), messages.rows.one(db, message.parent_pk)
+        failure = task_failures.rows.one(db, message.subject_pk)
+    return task_notice(run, failure, _card_people(message, parent))
+
+
+def _card_people(message: Outgoing, card: Outgoing) -> list[str]:
+    followers = () if message.diverted_from else card.data.followers
+    return [slack_id for slack_id in (message.user_id, *followers) if slack_id]
 
 
 def _wanting_successes(rendering: Rendering, run: TrackedRun) -> list[str]:
@@ -140,6 +154,7 @@ _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {
     Kind.CARD: _card,
     Kind.APPROVAL: _approval_message,
     Kind.NOTICE: _notice,
+    Kind.TASK_FAILURE: _task_failure,
     Kind.QUESTION: _question,
     Kind.ALERT: _alert,
     Kind.REPEAT: _repeat,

@@ -56,7 +56,7 @@ def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
 
 def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
     with engine.db.read() as db:
-        if message.kind is Kind.NOTICE:
+        if message.kind in (Kind.NOTICE, Kind.TASK_FAILURE):
             return set(messages.rows.one(db, message.parent_pk).data.followers)
         told = incidents.told_by(db, message)
         if message.kind is not Kind.ALERT or not told:

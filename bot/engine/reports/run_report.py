@@ -1,11 +1,12 @@
 """One run for one person: its status, its arguments and its log."""
 
 from bot.airflow.errors import AirflowError
+from bot.core.diagnosis.task_failures import with_logs
 from bot.core.errors import Refusal
 from bot.core.model.runs import ACTIVE, ENDED, RunRef
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
-from bot.engine.runs import diagnose, outputs, progress, reconcile
+from bot.engine.runs import diagnose, outputs, progress, reconcile, task_logs
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -40,6 +41,7 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
         ending = endings.numbered(db, run.id, run.endings)
     if run.state in ACTIVE and not (run.followed and (run.progress.total or run.progress.waiting)):
         progress.refresh(engine, env, [run.id])
+        task_logs.read_first(engine, env, run.id)
     elif (
         run.state in ENDED
         and ending
@@ -69,16 +71,19 @@ def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
 
 
 def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int, index: int) -> Block:
-    """Of one of the tasks that failed in that ending."""
+    """Of one of the tasks that failed in that ending, or that are failing now if it is yet to come."""
     env = engine.environment(run.airflow)
     with engine.db.write() as db:
         actor.record(db, "show log", "done", run.dag, run.run_id)
         ending = endings.numbered(db, run.id, ending_number)
-    failed = ending.failed_tasks if ending else ()
+    causes = ending.causes if ending else run.causes
+    failed = with_logs(
+        causes, ending.failed_tasks if ending else run.failing.failed.first + run.failing.retrying.first
+    )
     if index >= len(failed):
         raise Refusal("No task of this run is known to have failed, so there is no log to show.")
-    reading = diagnose.task_log(env, run, env.api.run(run.ref), failed[index])
+    reading = task_logs.task_log(env, run, env.api.run(run.ref), failed[index])
     url = env.ui and env.ui.task(run.ref, failed[index])
     return details.log_modal(
-        failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel
+        failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel, causes.map_labels
     )

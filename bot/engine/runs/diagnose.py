@@ -4,19 +4,16 @@ from contextlib import suppress
 
 import structlog
 
-from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.airflow.errors import Forbidden, NotFound
 from bot.core import clock
-from bot.core.diagnosis.failure import LogReading, read_log
-from bot.core.model.runs import Run, State, Task
-from bot.core.model.tracking import Ending, TrackedRun
+from bot.core.model.runs import State
+from bot.core.model.tracking import Ending
 from bot.core.runs.readings import ending_mark
-from bot.engine.runs import judging, outputs
+from bot.engine.runs import judging, outputs, task_failures, task_logs
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.store import endings, runs
 
-# A remote log is uploaded only after its task has ended.
-LOG_RETRY_SECONDS = (5, 20, 60)
 MOST_ATTEMPTS = 50
 
 
@@ -26,7 +23,7 @@ def diagnose(engine: Engine, env: Environment, pk: int) -> None:
     awaits_log = False
     with suppress(NotFound, Forbidden):
         awaits_log = ending.attempts <= MOST_ATTEMPTS and examine(engine, env, ending)
-    again = LOG_RETRY_SECONDS[ending.attempts - 1 :] if awaits_log else ()
+    again = task_logs.LOG_RETRY_SECONDS[ending.attempts - 1 :] if awaits_log else ()
     # Retry warns while stopped tasks may still run, so the messages are drawn again after that.
     stopping_until = ending.tasks_may_run_until
     redraw_at = stopping_until if stopping_until and clock.now() < stopping_until else None
@@ -50,18 +47,11 @@ def examine(engine: Engine, env: Environment, ending: Ending) -> bool:
         with engine.adding_work() as db:
             runs.set_published(db, run.id, published)
             ending = endings.rows.one(db, ending.id)
+        task_failures.observe_ended(engine, env, run, ending)
     failed = ending.failed
     if ending.state is State.CANCELLED or not (failed and failed.first):
         return False
-    reading = task_log(env, run, live, failed.first[0])
+    cause, awaits_log = task_logs.find_cause(engine, env, run, live, failed.first[0])
     with engine.adding_work() as db:
-        endings.set_cause(db, ending.id, reading.cause)
-    return reading.is_empty and failed.first[0].try_number > 0
-
-
-def task_log(env: Environment, run: TrackedRun, live: Run, task: Task) -> LogReading:
-    secrets = outputs.secrets_of(env, run, live)
-    try:
-        return read_log(env.api.log_lines(run.ref, task), task, secrets)
-    except (NotFound, Rejected):
-        return read_log([], task, secrets)
+        endings.set_cause(db, ending.id, cause)
+    return awaits_log

@@ -11,7 +11,7 @@ from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE, State, Task
 from bot.core.model.tracking import Progress, TrackedRun
 from bot.core.runs.readings import CLOCK_NOISE
-from bot.engine.runs import outputs, reconcile
+from bot.engine.runs import outputs, reconcile, task_failures
 from bot.engine.runs.poller import MOST_YOUNG
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -77,6 +77,8 @@ def _update(
         return
     with engine.adding_work() as db:
         runs.set_progress(db, run, progress, published)
+    if tasks:
+        task_failures.observe(engine, env, run, tasks)
 
 
 class _WaitingReasons:

@@ -23,6 +23,7 @@ class Words(NamedTuple):
 WORDS = {
     "trigger": Words("▶️", "started", "start"),
     "retry": Words("🔁", "retried the failed tasks of", "retry the failed tasks of"),
+    "retry tasks": Words("🔁", "retried the failed tasks of", "retry the failed tasks of"),
     "retry all": Words("🔁", "retried the failed runs of", "retry the failed runs of"),
     "cancel": Words("🛑", "cancelled", "cancel"),
     "pause": Words("⏸️", "paused", "pause"),

@@ -34,6 +34,7 @@ STATUS_NEXT = "status_next"
 OPEN_ROOT_DAG = "open_root_dag"
 
 # Their value starts with a row's ID.
+RETRY_TASKS = "retry_tasks"
 APPROVE = "approve"
 REJECT = "reject"
 SHOW_TERMS = "show_terms"

@@ -46,7 +46,7 @@ def card(shown: RunDisplay, with_failure: bool = False) -> Message:
         lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
     blocks = [
         section("\n".join(lines)),
-        *(parts.failure_blocks(shown) if with_failure and run.state not in ACTIVE else []),
+        *(parts.failure_blocks(shown) if with_failure or run.state in ACTIVE else []),
         context(f"{code(run.run_id)}\n{' · '.join(facts)}"),
         *parts.argument_blocks(shown),
         *parts.link_blocks(shown),

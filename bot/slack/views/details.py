@@ -17,6 +17,7 @@ from bot.slack.views.blocks import (
     preformatted,
     section,
 )
+from bot.slack.views.failures import MapLabels, cause_block, task_name
 from bot.slack.views.text import code, link
 
 # Half of Slack's limit, as a character may count twice.
@@ -44,18 +45,30 @@ def values_modal(dag_name: str, values: str) -> Block:
 
 
 def log_modal(
-    failed: Sequence[Task], index: int, reading: LogReading, url: str | None, value: str, channel: str | None
+    failed: Sequence[Task],
+    index: int,
+    reading: LogReading,
+    url: str | None,
+    value: str,
+    channel: str | None,
+    labels: MapLabels,
 ) -> Block:
     task = failed[index]
-    blocks = [section(f"Task {code(task.label)}, try {task.try_number}")]
+    blocks = [section(f"Task {code(task_name(task, labels))}, try {task.try_number}")]
     if len(failed) > 1:
-        options = [option(other.label[-75:], f"{value}:{place}") for place, other in enumerate(failed)]
+        options = [
+            option(task_name(other, labels)[-75:], f"{value}:{place}") for place, other in enumerate(failed)
+        ]
         menu = {"type": "static_select", "action_id": buttons.OTHER_LOG, "options": options}
         blocks.append(actions([menu | {"placeholder": plain("Another failed task")}]))
     if reading.is_empty:
         blocks.append(section("This task left no log. It may have died before it started."))
     else:
-        blocks += _long_text(reading.excerpt)
+        blocks += [
+            cause_block(reading.cause, "*Cause*"),
+            section("*From the log*"),
+            *_long_text(reading.excerpt),
+        ]
     notes = ["Passwords and tokens are removed."]
     notes += ["The log is too long to read whole here."] if reading.is_partial else []
     notes += [link(url, "Whole log in Airflow")] if url else []

@@ -4,13 +4,14 @@ import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from bot.core.model.failures import Causes
 from bot.core.model.runs import ACTIVE, ENDED, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
 from bot.core.runs.results import Result
 from bot.core.text import words
-from bot.slack.views import buttons
+from bot.slack.views import buttons, failures
 from bot.slack.views.blocks import Block, actions, button, confirmation, context, section
-from bot.slack.views.text import clip, code, escape, fenced, link, named, when
+from bot.slack.views.text import code, escape, link, named, when
 
 
 class Status(NamedTuple):
@@ -220,44 +221,39 @@ def link_blocks(shown: RunDisplay) -> list[Block]:
     return [section(line) for line in lines[:3]]
 
 
-def failed_words(failed: FailedTasks) -> str:
-    """Which tasks failed: mapped ones by index, many as a count."""
-    phrases = []
-    for task_id, number in failed.counts.items():
-        copies = [task for task in failed.first if task.task_id == task_id]
-        if number > 3 or len(copies) < number:
-            phrases.append(code(task_id, 120) + (f" ({number:,} of its copies)" if number > 1 else ""))
-        else:
-            phrases.extend(code(task.label, 120) for task in copies)
-    first = failed.first[0]
-    tries = f" on try {first.try_number}" if first.try_number else ""
-    if (total := sum(failed.counts.values())) == 1:
-        return f"Task {phrases[0]} failed{tries}."
-    return f"{total:,} tasks failed: {words.some(phrases, 4)}. The first was {code(first.label, 120)}{tries}."
-
-
 def failure_blocks(shown: RunDisplay) -> list[Block]:
     ending = shown.ending
     if ending is None:
-        return []
+        return failures.failing_blocks(shown.run.failing, shown.run.causes, shown.is_shared)
     # The failed tasks of a cancelled run are those that the cancel stopped.
-    failed = ending.failed if ending.state is not State.CANCELLED else None
-    lines = [failed_words(failed)] if failed and failed.first else []
+    failed = ending.failed if ending.failed and ending.state is not State.CANCELLED else FailedTasks()
+    causes = Causes() if shown.is_shared else ending.causes
+    lines = [failures.failed_words(failed, causes.map_labels)] if failed.first else []
     lines += [escape(ending.explanation)] if ending.explanation else []
     blocks = [section(" ".join(lines))] if lines else []
-    return blocks + (
-        [section(fenced(clip(ending.cause, 550)))] if ending.cause and not shown.is_shared else []
-    )
+    if causes.groups:
+        return blocks + failures.cause_blocks(causes, failed.total)
+    return blocks + ([failures.cause_block(ending.cause)] if ending.cause and not shown.is_shared else [])
 
 
 def with_cause(title: str, shown: RunDisplay | None) -> str:
     """For a message's top-level text, which is all that a phone shows: what failed and why, if known."""
-    ending = shown and shown.ending
-    if not shown or not ending or shown.is_shared or ending.state not in (State.FAILED, State.SUCCESS):
+    if not shown or shown.is_shared:
         return title
-    task = failed_words(ending.failed) if ending.failed and ending.failed.first else ""
-    cause = ending.cause or ending.explanation
+    if ending := shown.ending:
+        if ending.state not in (State.FAILED, State.SUCCESS):
+            return title
+        failed, causes, cause = ending.failed, ending.causes, ending.cause or ending.explanation
+    else:
+        failed, causes = shown.run.failing.failed, shown.run.causes
+        cause = causes.of(failed.first[0]) if failed.first else ""
+    task = failures.failed_words(failed, causes.map_labels) if failed and failed.first else ""
     return "\n".join(filter(None, [title, task, cause and code(cause, NOTIFIED_CAUSE_LIMIT)]))
+
+
+def log_button(run: TrackedRun) -> Block:
+    """While a run goes on, it names the ending that is to come."""
+    return button("Show log", buttons.SHOW_LOG, buttons.run_value(run, run.endings + (run.state in ACTIVE)))
 
 
 def has_failed_tasks(shown: RunDisplay) -> bool:
@@ -278,10 +274,7 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
     )
     offers = [
         (run.can_retry, retry),
-        (
-            run.can_retry and has_failed_tasks(shown),
-            button("Show log", buttons.SHOW_LOG, value),
-        ),
+        (bool(run.failing.total) or (run.can_retry and has_failed_tasks(shown)), log_button(run)),
         (
             run.state in ACTIVE + ENDED and not shown.is_shared,
             button("Show graph", buttons.SHOW_GRAPH, value),

@@ -11,7 +11,7 @@ from bot.core.model.tracking import TrackedRun
 from bot.core.runs.history import success_rate, usual_seconds
 from bot.core.text import words
 from bot.settings.file import Commands
-from bot.slack.views import buttons
+from bot.slack.views import buttons, failures
 from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import (
     Block,
@@ -95,6 +95,19 @@ def _run_row(
     return section("\n".join(lines), details)
 
 
+def _run_rows(
+    runs: Sequence[RunDisplay], with_dag: bool = True, interactive: bool = True, with_who: bool = True
+) -> list[Block]:
+    """A running run with a failing task has a second row for that."""
+    rows = []
+    for shown in runs:
+        rows.append(_run_row(shown, with_dag, interactive, with_who))
+        if shown.run.failing.total:
+            summary = failures.failing_summary(shown.run.failing, shown.run.causes, shown.is_shared)
+            rows.append(section(summary, parts.log_button(shown.run) if interactive else None))
+    return rows
+
+
 def _dag_row(row: DagRow, offer: Block) -> Block:
     facts = ["⏸️ paused"] if row.dag.is_paused else []
     facts.append(escape(clip(row.dag.schedule, 100)) or "runs when triggered")
@@ -129,7 +142,7 @@ def _preview(name: str, page: Page[RunDisplay], suffix: str = "") -> list[Block]
     more = button(f"Show all {page.total:,}", buttons.STATUS, buttons.status_value(name + suffix))
     return [
         section(f"*{title}* ({page.total:,})", more if page.total > len(page.items) else None),
-        *(_run_row(shown, with_who=name != "mine") for shown in page.items),
+        *_run_rows(page.items, with_who=name != "mine"),
     ]
 
 
@@ -146,7 +159,7 @@ def run_list(name: str, page: Page[RunDisplay], query: str, caveats: Sequence[st
     title, empty = RUN_LISTS[name]
     blocks = [
         section(f"*{title}* ({page.total:,})" if page.total else f"*{title}*\n{empty}"),
-        *(_run_row(shown, with_who=name != "mine") for shown in page.items),
+        *_run_rows(page.items, with_who=name != "mine"),
     ]
     return Message(title, [*blocks, *_paging(page, query), *map(context, caveats[:5])])
 
@@ -186,9 +199,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
     lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
     blocks = [section("\n".join(filter(None, lines))), section(_history(runs))]
-    blocks += [
-        _run_row(shown, with_dag=False, interactive=not shared_by) for shown in report.runs[:PREVIEW_SIZE]
-    ]
+    blocks += _run_rows(report.runs[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
     footer = [
         report.caveat,
         report.url and link(report.url, "DAG in Airflow"),

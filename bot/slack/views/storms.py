@@ -11,6 +11,7 @@ from bot.slack.views import buttons, incident_words
 from bot.slack.views import run_parts as parts
 from bot.slack.views.alerts import retry_all
 from bot.slack.views.blocks import Block, Message, actions, button, context, modal, section
+from bot.slack.views.failures import failed_words
 from bot.slack.views.incident_words import EVENTS, heading, is_over, subject
 from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.text import clip, fenced, mentions, when
@@ -99,9 +100,7 @@ def _row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
     lines = [incident_words.title(incident, env_label), *incident_words.summary(incident)]
     if not is_over(incident):
         ending = shown.ending if shown else None
-        lines += (
-            [parts.failed_words(ending.failed)] if ending and ending.failed and ending.failed.first else []
-        )
+        lines += [failed_words(ending.failed)] if ending and ending.failed and ending.failed.first else []
         error = ending.cause if ending else incident.finding.error
         lines += [fenced(clip(error, 300))] if error else []
     if shown is None:

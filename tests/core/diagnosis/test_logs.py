@@ -1,6 +1,7 @@
 """Logs of kinds that no task on the test machine can write, in the words of their operators' source."""
 
 import json
+import tracemalloc
 from itertools import chain, repeat
 
 import pytest
@@ -99,6 +100,96 @@ def test_the_cause(lines, cause):
     assert read(lines).cause == cause
 
 
+def output(*texts):
+    failed = "AirflowException: Bash command failed. The command returned a non-zero exit code 1."
+    return chain(map(record, texts), report(failed))
+
+
+def test_a_cause_far_above_the_end_is_found_among_other_errors_and_is_in_the_excerpt():
+    noise = [f"WARN could not refresh the cache of shard s{number}" for number in range(2000)]
+    reading = read(
+        output(*noise, 'ERROR:  relation "rates" does not exist', *[f"part {n} written" for n in range(5000)])
+    )
+    assert reading.cause.startswith('ERROR:  relation "rates" does not exist')
+    assert 'relation "rates"' in reading.excerpt
+    assert "part 4999 written" in reading.excerpt
+
+
+@pytest.mark.parametrize("failed", [5, 400])
+def test_dbts_failures_are_counted_however_many(failed):
+    summary = [f"10:00:01  Completed with {failed} errors and 0 warnings:", "10:00:01"]
+    for number in range(failed):
+        summary += [
+            f"10:00:01    Database Error in model m{number} (m.sql)",
+            "  permission denied",
+            "10:00:01",
+        ]
+    lines = read(output(*summary)).cause.splitlines()
+    assert lines[:2] == ["Database Error in model m0", "permission denied"]
+    assert lines[-1] == f"… and {failed - 3} more"
+
+
+def test_a_script_that_outlived_dbts_failure_shows_its_own():
+    dbt = [
+        "10:00:01  Failure in test unique_id (s.yml)",
+        "10:00:01    Got 1 result",
+        "10:00:01  Done. PASS=0 ERROR=1",
+    ]
+    reading = read(
+        output(*dbt, *[f"exported {name}" for name in "abcdef"], "ERROR: bucket 'raw' does not exist")
+    )
+    assert reading.cause == "ERROR: bucket 'raw' does not exist"
+
+
+def test_a_trigger_that_raised_on_airflow_2_is_quoted():
+    failed = [
+        record("Trigger failed:", "baseoperator.py:1818", "ERROR"),
+        TRACEBACK,
+        "",
+        '  File "t.py", line 1, in run',
+    ]
+    reading = read(
+        [*failed, "", "KeyError: 'job'", *report("airflow.exceptions.TaskDeferralError: Trigger failure")]
+    )
+    assert reading.cause == "KeyError: 'job'\nTaskDeferralError: Trigger failure"
+
+
+def test_an_evicted_pod_says_why():
+    status = [
+        " 'status': {'conditions': None,",
+        "            'message': 'The node was low on resource: memory.',",
+    ]
+    failed = report("AirflowException: Pod a-x1 returned a failure.", "remote_pod: {'kind': 'Pod',", *status)
+    assert (
+        "The node was low on resource: memory."
+        in read([record("[base] batch 41", "pod_manager.py:1"), *failed]).cause
+    )
+
+
+@given(
+    st.integers(0, 9000),
+    st.sampled_from(["ERROR: {}", '{{"level": "error", "msg": "{}"}}', "job failed: {{'message': '{}'}}"]),
+)
+def test_no_cut_of_a_programs_output_leaves_part_of_a_secret(place, shape):
+    secret = "ZQ" * 20
+    reading = read(output(shape.format(f"{'x ' * (place // 2)}{secret} not found {'y' * 700}")), [secret])
+    assert "Z" not in reading.cause + reading.excerpt
+    assert "Q" not in reading.cause + reading.excerpt
+
+
+def test_memory_does_not_grow_with_the_number_of_errors():
+    def peak(errors):
+        lines = (record(f"ERROR: row x{number} is invalid {'z' * 200}") for number in range(errors))
+        tracemalloc.start()
+        try:
+            read(lines)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(5000) < 1.5 * peak(500)
+
+
 def test_airflows_own_remarks_about_a_missing_log_are_no_log():
     assert read(["worker-1", "*** Could not read served logs: connection refused", ""]).is_empty
 
@@ -126,6 +217,14 @@ def test_no_cut_leaves_part_of_a_secret(place):
 
 
 PIECES = [*report("ValueError: x"), record("::group::Post task"), record("a" * 5000), "", "  + ", LOG_CUT]
+PIECES += [
+    "Caused by:",
+    "+---- 1 ----",
+    "During handling of the above exception",
+    "error:",
+    '{"level":"error"}',
+]
+PIECES += [*report("AirflowException: Bash command failed."), "Failure in test a", "Completed with 9 errors"]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(), max_size=30))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.core.diagnosis.causes import quoting
 from bot.core.diagnosis.causes.lines import parse
-from bot.core.diagnosis.causes.passages import Passage
+from bot.core.diagnosis.causes.passages import LAST_PASSAGES, Passage
 from bot.core.diagnosis.causes.quoting import Redact
 
 MOST_SHOWN = 3
@@ -18,7 +18,7 @@ _SQL = re.compile(r"LINE \d+:|\|[ |-]+$")
 
 
 def read(passages: Sequence[Passage], room: int, redact: Redact) -> tuple[str, list[Passage]] | None:
-    """Each failure of dbt's last invocation with its error, and the passages that were quoted."""
+    """Each failure of dbt's last invocation with its error, and all the passages about them."""
     nodes: dict[str, list[Passage]] = {}
     total, name = 0, ""
     for passage in passages:
@@ -32,11 +32,12 @@ def read(passages: Sequence[Passage], room: int, redact: Redact) -> tuple[str, l
     if not nodes:
         return None
     shown = list(nodes.values())[:MOST_SHOWN]
-    more = max(total, len(nodes)) - len(shown)
+    # dbt's own count can include what it skipped, so it serves only if some failures were not kept.
+    more = (max(total, len(nodes)) if len(passages) >= LAST_PASSAGES else len(nodes)) - len(shown)
     ending = [f"… and {more} more"] if more else []
     share = (room - sum(map(len, ending))) // len(shown) - 1
     quoted = [quoting.fit(_lines(node, redact)[: 2 if len(shown) > 1 else 5], share) for node in shown]
-    return "\n".join(quoted + ending), [passage for node in shown for passage in node]
+    return "\n".join(quoted + ending), [passage for node in nodes.values() for passage in node]
 
 
 def _lines(node: Sequence[Passage], redact: Redact) -> list[str]:

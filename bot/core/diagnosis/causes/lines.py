@@ -30,7 +30,8 @@ def without_colour(raw: str) -> str:
 
 
 def parse(raw: str) -> Printed:
-    text = without_colour(raw)
+    # KubernetesPodOperator names the container.
+    text = without_colour(raw).removeprefix("[base] ")
     if timestamp := _TIMESTAMP.match(text):
         text = text[timestamp.end() :]
     if margin := _MARGIN.match(text):

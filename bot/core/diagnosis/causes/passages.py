@@ -19,10 +19,14 @@ MOST_LINES = 40
 MOST_CHARACTERS = 16_000
 # An error's message may go on without a sign of it, so this many plain lines after it are kept too.
 LOOSE_LINES = 2
+# The strength of an exception that ends a traceback, above that of any wording.
+RAISED = 5
+MOST_ROUTINE_SHAPES = 500
 
 _CONTINUES = re.compile(
     r"(?:DETAIL|CONTEXT|LINE \d+|Details?|Reason|Message|Original error):|[!ℹ✖×x] |- |\[signal "
 )
+_ZEROS = str.maketrans("123456789", "000000000")
 _NUMBER = re.compile(r"\b\d+\b")
 
 
@@ -73,6 +77,8 @@ class Passages:
         self._passage: Passage | None = None
         self._error: Error | None = None
         self._previous = ""
+        # A huge log is mostly a few lines with changing numbers, which need judging only once.
+        self._routine: set[int] = set()
         self._in_traceback = self._after_frame = self._past_message = self._in_suppressed = False
         # How the next exception belongs to the passage: "outer", "cause", "member", or empty for not at all.
         self._link = ""
@@ -81,6 +87,21 @@ class Passages:
         return sorted([*self._first, *self._last.values()], key=lambda passage: passage.start)
 
     def add(self, raw: str, is_logged_error: bool = False) -> None:
+        is_idle = not (self._passage or self._in_traceback or self._after_frame or is_logged_error)
+        shape = hash(raw.translate(_ZEROS))
+        if is_idle and shape in self._routine:
+            self.position += 1
+            self.last_lines.append((self.position, raw))
+            self._previous = raw
+            return
+        self._add_record(raw, is_logged_error)
+        is_routine = (
+            is_idle and not self._passage and self.last_lines and self.last_lines[-1] == (self.position, raw)
+        )
+        if is_routine and len(self._routine) < MOST_ROUTINE_SHAPES:
+            self._routine.add(shape)
+
+    def _add_record(self, raw: str, is_logged_error: bool) -> None:
         line = parse(raw)
         if (record := embedded.record_lines(line.text)) is None:
             self._add(raw, line._replace(level=line.level or "error") if is_logged_error else line)
@@ -103,7 +124,7 @@ class Passages:
         ):
             self._chain(self._passage, raw, self._link or "cause")
         elif is_raised or (self._is_one_error and not self._passage):
-            self._open(raw, 5, wording.is_outlived(self._previous))
+            self._open(raw, RAISED, wording.is_outlived(self._previous))
         else:
             self._add_plain(raw, line)
         self._previous = line.text
@@ -115,7 +136,7 @@ class Passages:
         self._in_suppressed = text.startswith(traces.SUPPRESSED) or (self._in_suppressed and line.is_indented)
         if traces.TRACEBACK in text:
             if self._is_one_error and not self._passage and traces.EXCEPTION.match(text):
-                self._open(raw, 5)
+                self._open(raw, RAISED)
             self._in_traceback = True
         elif traces.LEADS_TO.match(text):
             self._link = "member" if self._error and self._error.is_group_member else "outer"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.core.diagnosis.causes import dbt, quoting, wording
 from bot.core.diagnosis.causes.lines import parse
-from bot.core.diagnosis.causes.passages import Error, Passage, Passages
+from bot.core.diagnosis.causes.passages import RAISED, Error, Passage, Passages
 from bot.core.diagnosis.causes.quoting import Redact
 
 LONGEST_CAUSE = 600
@@ -16,8 +16,11 @@ READERS = (dbt.read,)
 
 # Passages this few lines apart are about one failure.
 NEAR = 4
+# So many lines after an exception may still be its message.
+MESSAGE_LINES = 15
 # From this score on, a passage is an error that names its reason.
 CONVINCING = 4
+LAST_LINES = 3
 
 _GENERIC = re.compile(r"(?:Airflow\w*|Runtime|Value|Assertion)?(?:Exception|Error)\b")
 
@@ -33,37 +36,33 @@ def choose(output: Passages, report: Passage | None, redact: Redact) -> Cause:
     if report is None:
         return _from_output(output, LONGEST_CAUSE, redact)
     raised = Cause(quoting.quote(report, LONGEST_CAUSE, redact), [report])
-    outermost = _texts(report.errors[0])[0]
-    is_wrapper = _detail(report) < 0 or wording.is_exit_code(outermost) or "dbt" in outermost.lower()
-    if is_wrapper and (formatted := _read_format(output, LONGEST_CAUSE, redact)):
+    outermost, detail = _texts(report.errors[0])[0], _detail(report)
+    is_exit_code = wording.is_exit_code(outermost)
+    is_wrapper = detail < (1 if is_exit_code else 0)
+    if (is_wrapper or "dbt" in outermost.lower()) and (
+        formatted := _read_format(output, LONGEST_CAUSE, redact)
+    ):
         return formatted
-    if _detail(report) < 0 or (wording.is_exit_code(outermost) and _detail(report) < 1):
+    if is_wrapper:
         # An exit code adds nothing. A Python task may run several commands, so the one that failed is named.
-        is_bare = wording.is_exit_code(outermost) and not outermost.startswith("CalledProcessError")
-        suffix = [] if is_bare and len(report.errors[0].lines) < 2 else [quoting.quote(report, 200, redact)]
-        found = _from_output(
-            output,
-            LONGEST_CAUSE - sum(len(text) + 1 for text in suffix),
-            redact,
-            not wording.is_exit_code(outermost),
+        is_bare = is_exit_code and not outermost.startswith("CalledProcessError")
+        ending = (
+            "" if is_bare and len(report.errors[0].lines) == 1 else "\n" + quoting.quote(report, 200, redact)
         )
-        return Cause("\n".join([found.text, *suffix]), [*found.passages, report]) if found.text else raised
-    is_status = wording.is_http_status(outermost)
-    if is_status or (_GENERIC.match(outermost) and _detail(report) < 2):
+        found = _from_output(output, LONGEST_CAUSE - len(ending), redact)
+        return Cause(found.text + ending, [*found.passages, report]) if found.text else raised
+    is_summary = detail < 2 and (_GENERIC.match(outermost) or wording.says_failed(outermost))
+    if is_summary or wording.is_http_status(outermost):
         return _with_last_error(raised, output, redact)
     return raised
 
 
 def _with_last_error(raised: Cause, output: Passages, redact: Redact) -> Cause:
     """Code often logs the details, such as the body of an HTTP answer, and then raises a summary."""
-    last = [
-        one
-        for one in output.all()
-        if output.position - one.end < NEAR and _score(one, output) >= CONVINCING - 1
-    ]
-    if not last:
+    last = [(score, one) for score, one in _scored(output) if output.position - one.end < NEAR]
+    score, best = max(last, key=lambda pair: pair[0], default=(0, None))
+    if best is None or score < CONVINCING - 1:
         return raised
-    best = max(reversed(last), key=lambda one: _score(one, output))
     logged = quoting.quote(best, LONGEST_CAUSE * 3 // 5, redact)
     if logged.rpartition(": ")[2] in raised.text:
         return raised
@@ -72,38 +71,44 @@ def _with_last_error(raised: Cause, output: Passages, redact: Redact) -> Cause:
 
 
 def _read_format(output: Passages, room: int, redact: Redact) -> Cause | None:
-    passages = output.all()
     for read in READERS:
-        if found := read(passages, room, redact):
-            text, quoted = found
+        if found := read(output.all(), room, redact):
+            text, covered = found
             # A script may go on after a tool failed, and then fail for another reason.
-            later = [one for one in passages if one.start > quoted[-1].end and not read([one], room, str)]
-            if not any(one.strength > 2 and _score(one, output) > CONVINCING for one in later[-1:]):
-                return Cause(text, quoted)
+            score, last = _scored(output)[0]
+            if score <= CONVINCING or last in covered:
+                return Cause(text, covered)
     return None
 
 
-def _from_output(output: Passages, room: int, redact: Redact, only_errors: bool = False) -> Cause:
-    scored = [(_score(one, output), one) for one in output.all()]
-    top, best = max(reversed(scored), key=lambda pair: pair[0], default=(0.0, None))
-    last_line = None if only_errors else _last_line(output)
-    if best is None or (top <= 0 and (last_line or only_errors)):
-        chosen = [last_line] if last_line else []
-    else:
-        near = [
-            one
-            for score, one in scored
-            if one is not best
-            and max(one.start - best.end, best.start - one.end) <= NEAR
-            and score >= min(top - 2, CONVINCING)
-            and _detail(one) > -2
-        ]
-        chosen = [best, *near[:1], *near[1:][-1:]]
-        # A script's own last words need not sound like an error.
-        is_doubtful = top < CONVINCING or best.is_outlived or output.position - best.end > NEAR
-        if last_line and is_doubtful and last_line.start >= max(best.end + 1, output.position - 1):
-            chosen.append(last_line)
-    return _together(chosen, room, redact)
+def _from_output(output: Passages, room: int, redact: Redact) -> Cause:
+    """The best passage with those beside it. A script's own last words need not sound like an error."""
+    scored = sorted(_scored(output), key=lambda pair: (pair[0], pair[1].start), reverse=True)
+    last_lines = _last_lines(output)
+    if not scored:
+        return _together(last_lines, room, redact)
+    top, best = scored[0]
+    near = [
+        one
+        for score, one in scored[1:]
+        if _gap(one, best) <= (MESSAGE_LINES if one.strength == RAISED else NEAR)
+        and score >= min(top - 3, CONVINCING - 1)
+        and _detail(one) > -2
+        and one.strength >= min(best.strength - 1, 2)
+    ]
+    if top >= CONVINCING:
+        is_progress = len({_shape(raw) for _, raw in list(output.last_lines)[-2:]}) < 2
+        is_doubtful = output.position - best.end > NEAR and not is_progress
+        last_lines = [one for one in last_lines[:1] if is_doubtful and output.position - one.end <= 1]
+    elif top > 0:
+        last_lines = [one for one in last_lines if one.start > best.end]
+    elif last_lines:
+        return _together(last_lines + [best] * (output.position - best.end <= NEAR), room, redact)
+    return _together([best, *near[:2], *last_lines], room, redact)
+
+
+def _gap(one: Passage, other: Passage) -> int:
+    return max(one.start - other.end, other.start - one.end)
 
 
 def _together(chosen: Sequence[Passage], room: int, redact: Redact) -> Cause:
@@ -122,21 +127,37 @@ def _together(chosen: Sequence[Passage], room: int, redact: Redact) -> Cause:
     return Cause("\n".join(lines), [passage for passage, _ in quoted])
 
 
-def _last_line(output: Passages) -> Passage | None:
-    """The last plain line that is no sign-off."""
+def _last_lines(output: Passages) -> list[Passage]:
+    """The last plain lines that are no sign-offs, the latest first. Lines of progress count once."""
+    found: dict[str, Passage] = {}
     for position, raw in reversed(output.last_lines):
         line = parse(raw)
         if not wording.is_aside(line.text) and wording.detail(line.text) > -3 and not line.level:
-            return Passage([Error([raw])], 0, position, position)
-    return None
+            found.setdefault(_shape(line.text), Passage([Error([raw])], 0, position, position))
+    return list(found.values())[:LAST_LINES]
 
 
-def _score(passage: Passage, output: Passages) -> float:
-    """A plain error that gives its reason wins. Of two, the later, as the task outlived the other."""
-    is_outlived = passage.is_outlived or wording.is_outlived(parse(passage.errors[0].lines[0]).text)
-    distance = min(math.log10(1 + output.position - passage.end), 3)
-    detail = _detail(passage)
-    return passage.strength + (min(detail, 2) if detail >= 0 else detail - 1) - distance - 4 * is_outlived
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "", text)
+
+
+def _scored(output: Passages) -> list[tuple[float, Passage]]:
+    """A plain error that gives its reason wins, unless the task outlived it."""
+    scored: list[tuple[float, Passage]] = []
+    # The last errors that say something of their own.
+    later: list[Passage] = []
+    for passage in reversed(output.all()):
+        detail = _detail(passage)
+        is_outlived = passage.is_outlived or wording.is_outlived(parse(passage.errors[0].lines[0]).text)
+        is_superseded = any(
+            one.strength >= min(passage.strength, 4) and _gap(one, passage) > NEAR for one in later
+        )
+        distance = min(math.log10(1 + output.position - passage.end), 2)
+        score = passage.strength + (min(detail, 2) if detail >= 0 else detail - 1) - distance
+        scored.append((score - 4 * is_outlived - 2 * is_superseded, passage))
+        if detail >= 0 and passage.strength > 2 and not is_outlived:
+            later.append(passage)
+    return scored
 
 
 def _detail(passage: Passage) -> int:

@@ -7,7 +7,7 @@ TRACEBACK = "Traceback (most recent call last)"
 LEADS_TO = re.compile(r"The above exception was the direct cause|During handling of the above exception")
 # The others print the root last.
 CAUSED_BY = re.compile(
-    r"Caused by(?: error(?: in .{0,200})?)?:\s*|\[cause\]: |---> (?=[A-Z])|: (?=\w+\.\w+\.)"
+    r"Caused by(?: error(?: in .{0,200})?)?:\s*|\[cause\]: |---> (?=[\w.]+Exception)|: (?=\w+\.\w+\.)"
 )
 GROUP_MEMBER = re.compile(r"\+-(?:\+-)?-+ (?:\d+|\.\.\.) -+$")
 SUPPRESSED = "Suppressed: "

@@ -1,6 +1,6 @@
 """Format 2. Each step is a module in `migrations/format_2`."""
 
-from bot.store.migrations.format_2 import incidents, renames, results, secrets, task_marks
+from bot.store.migrations.format_2 import incidents, renames, results, secrets, task_failures, task_marks
 
 revision = "2"
 down_revision = "1"
@@ -12,3 +12,4 @@ def upgrade() -> None:
     results.upgrade()
     incidents.upgrade()
     task_marks.upgrade()
+    task_failures.upgrade()
