@@ -14,7 +14,7 @@ def abandon(engine: Engine, db: Connection, pk: int) -> None:
     """It leaves the action's own code out, which is what fails, and so cannot say what Airflow did."""
     request = requests.rows.one(db, pk)
     job = Job.of(engine, db, request)
-    requests.close(db, request, Outcome.FAILED)
+    requests.close(db, request, Outcome.UNKNOWN)
     person = Person(request.user_id, request.user_name)
     audit.record(db, person, request.channel, request.action, "given up", request.dag, job.run_id, "")
     contact = engine.settings.env.dagbot_contact

@@ -11,6 +11,7 @@ from bot.core.model.requests import Outcome
 from bot.core.security.access import Person
 from bot.engine.delivery.render import render
 from bot.engine.requests import approvals, execute
+from bot.engine.requests.abandon import abandon
 from bot.engine.requests.action import Action, Origin, Placement
 from bot.engine.requests.actions import ACTIONS
 from bot.engine.requests.record import record
@@ -107,3 +108,13 @@ def test_a_request_that_waited_is_dropped_when_its_person_has_lost_the_right(eng
     monkeypatch.setattr(engine.directory, "person", lambda user_id, **_: Person(user_id, is_active=False))
     execute.carry_out(engine, request.id)
     assert (performed, outcome(engine, request)) == ([], Outcome.FAILED)
+
+
+def test_a_request_that_is_given_up_tells_its_person_that_the_result_is_unknown(engine, jane, ada):
+    request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
+    approvals.approve(engine, actor(engine, ada), request.id)
+    with engine.db.write() as db:
+        abandon(engine, db, request.id)
+        note = messages.rows.where(db)[-1]
+    assert (outcome(engine, request), note.user_id) == (Outcome.UNKNOWN, jane.id)
+    assert "I do not know whether Airflow carried it out" in render(engine, note, False).text
