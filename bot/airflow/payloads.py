@@ -132,6 +132,7 @@ class DagRow(Row):
             max_active_runs=self.max_active_runs,
             has_import_errors=self.has_import_errors,
             file=sys.intern(file),
+            timetable=sys.intern(self.summary),
         )
 
 

@@ -118,6 +118,10 @@ def awaiting_alerts(db: Connection, airflow: str, limit: int) -> list[Ending]:
     return rows.where(db, c.needs_alerts, c.airflow == airflow, limit=limit)
 
 
+def runs_awaiting_alerts(db: Connection, airflow: str) -> set[int]:
+    return set(db.scalars(select(c.run_pk).where(c.needs_alerts, c.airflow == airflow)))
+
+
 def take_for_alerts(db: Connection, dag: DagRef, pks: Collection[int]) -> list[Ending]:
     """Each of these endings that is of this DAG is returned once."""
     of_dag = exists().where(runs.c.id == c.run_pk, runs.c.dag_id == dag.dag_id)

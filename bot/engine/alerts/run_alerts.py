@@ -119,9 +119,8 @@ class RunAlerts:
     def _tell_successes(self, db: Connection, untold: Sequence[Ending], hearing: dict[str, Audience]) -> None:
         for ending in (one for one in untold if one.state is State.SUCCESS):
             wanting = {channel: one.wanting(Event.SUCCESS, at=ending.at) for channel, one in hearing.items()}
-            for channel in {key for key, one in wanting.items() if one.listeners} - _cards_in(
-                db, ending.run_pk
-            ):
+            channels = {channel for channel, one in wanting.items() if one.listeners}
+            for channel in channels - _cards_in(db, ending.run_pk):
                 run = runs.rows.one(db, ending.run_pk)
                 success = life.success(channel, run.dag, incident_runs.at_ending(run, ending), clock.now())
                 apply(self._engine, db, life.begin(success, wanting[channel]))
@@ -135,8 +134,10 @@ def _read_runs(
     db: Connection, dag: DagRef, standing: Sequence[Incident], untold: Sequence[Ending]
 ) -> failures.DagRuns:
     pks = {run.run_pk for one in standing if not one.closed_at for run in one.having(*UNRESOLVED)}
-    pks |= {ending.run_pk for ending in untold} | set(runs.latest_successes(db, dag))
+    # An ending that is not judged yet may still turn out otherwise, so it counts only with its own review.
+    waiting = endings.runs_awaiting_alerts(db, dag.airflow)
+    pks = (pks | set(runs.latest_successes(db, dag))) - waiting | {ending.run_pk for ending in untold}
     stored = {run.id: run for run in runs.by_ids(db, list(pks))}
-    last = endings.latest_of(db, stored.values())
+    last = endings.latest_of(db, [run for run in stored.values() if run.id not in waiting])
     cards = {pk: _cards_in(db, pk) for pk, run in stored.items() if run.followed}
     return incident_runs.gather(dag, stored, last, untold, cards)

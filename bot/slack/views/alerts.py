@@ -10,7 +10,7 @@ from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import Block, Message, button, confirmation, context, section
 from bot.slack.views.incident_words import EVENTS, heading, is_over, subject
 from bot.slack.views.run_parts import RunDisplay, dag_name
-from bot.slack.views.text import clip, code, escape, fenced, mention, mentions, when
+from bot.slack.views.text import clip, code, fenced, mention, mentions, named, when
 from bot.slack.views.watch import mute_menu
 
 
@@ -133,13 +133,13 @@ def mute_over(incidents: Sequence[Incident], env_label: str) -> str:
     return f"🔔 The mute has ended. {incident_words.title(incidents[0], env_label)}"
 
 
-def retried_all(person: str, asked: int, refusals: Sequence[tuple[str, str]]) -> tuple[str, str]:
-    """The note, and Airflow's reasons as plain text. `refusals` are by run ID."""
-    if not refusals:
-        return f"🔁 {escape(person)} retried all {asked:,} failed runs.", ""
-    left = words.some([code(run_id, 120) for run_id, _ in refusals])
-    note = f"🔁 {escape(person)} retried {asked - len(refusals):,} of {asked:,} failed runs, but not {left}."
-    return note, words.some(list(dict.fromkeys(reason for _, reason in refusals)))
+def retried_all(person: str, asked: int, refused_ids: Sequence[str]) -> str:
+    if not refused_ids:
+        return f"🔁 {named(person)} retried all {asked:,} failed runs."
+    left = words.some([code(run_id, 120) for run_id in refused_ids])
+    return (
+        f"🔁 {named(person)} retried {asked - len(refused_ids):,} of {asked:,} failed runs, but not {left}."
+    )
 
 
 def retry_all_stopped(reason: str, moved: int, asked: int) -> str:

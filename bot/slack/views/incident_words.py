@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 from bot.core.model.incidents import AIRFLOW, UNRESOLVED, Incident, IncidentRun, Phase, Status
 from bot.core.model.subscriptions import MOMENTARY, Event
+from bot.core.runs.results import Result
 from bot.core.text import words
-from bot.slack.views.run_parts import dag_name
+from bot.slack.views.run_parts import dag_name, result_status
 from bot.slack.views.text import code, escape, when
 
 MOST_NAMED_RUNS = 5
@@ -67,17 +68,17 @@ _FINAL = {
     Phase.EXPIRED: Heading("🔕", "No longer followed"),
 }
 _SUCCESSES = {
-    Status.MARKED_SUCCESS: Heading("☑️", "Marked as succeeded"),
-    Status.PARTLY_SUCCEEDED: Heading("⚠️", "Succeeded, with failed tasks"),
-    Status.UNVERIFIED: Heading("❔", "Succeeded, according to Airflow"),
-    Status.NOTHING_RAN: Heading("⏭️", "Nothing ran"),
+    Status.MARKED_SUCCESS: Heading(*result_status(Result.MARKED_SUCCESS)),
+    Status.PARTLY_SUCCEEDED: Heading(*result_status(Result.SUCCEEDED_WITH_FAILURES)),
+    Status.UNVERIFIED: Heading(*result_status(Result.UNKNOWN)),
+    Status.NOTHING_RAN: Heading(*result_status(Result.NOTHING_RAN)),
 }
 _BECAME = {
     Status.SUCCEEDED: "succeeded",
-    Status.MARKED_SUCCESS: "marked as succeeded",
+    Status.MARKED_SUCCESS: "marked as a success",
     Status.PARTLY_SUCCEEDED: "succeeded with failed tasks",
-    Status.UNVERIFIED: "succeeded according to Airflow, with tasks that I could not read",
-    Status.NOTHING_RAN: "ended with every task skipped",
+    Status.UNVERIFIED: "ended as a success that I could not confirm",
+    Status.NOTHING_RAN: "ended without doing any work",
     Status.CANCELLED: "cancelled",
     Status.DELETED: "deleted",
 }

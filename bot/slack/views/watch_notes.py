@@ -6,29 +6,25 @@ from bot.core.model.subscriptions import Subscription
 from bot.core.security.access import Person
 from bot.slack.views.blocks import Message, actions, button, section
 from bot.slack.views.run_parts import dag_name
-from bot.slack.views.text import code, escape, mention, when
+from bot.slack.views.text import code, mention, named, when
 from bot.slack.views.watch import TAKE_OVER, describe
 
 
-def _name(person: Person) -> str:
-    return escape(person.real_name or person.name)
-
-
 def subscribed(person: Person, subscription: Subscription, env_label: str) -> str:
-    return f"🔔 {_name(person)} turned on alerts here for {describe(subscription, env_label)}."
+    return f"🔔 {named(person.name)} turned on alerts here for {describe(subscription, env_label)}."
 
 
 def changed(person: Person, old: Subscription, new: Subscription, env_label: str) -> str:
     was, now = code(str(old.selector)), describe(new, env_label)
-    return f"✏️ {_name(person)} changed the alerts here for {was}. They are now for {now}."
+    return f"✏️ {named(person.name)} changed the alerts here for {was}. They are now for {now}."
 
 
 def unsubscribed(person: Person, subscription: Subscription, env_label: str) -> str:
-    return f"🔕 {_name(person)} turned off alerts here for {describe(subscription, env_label)}."
+    return f"🔕 {named(person.name)} turned off alerts here for {describe(subscription, env_label)}."
 
 
 def taken_over(person: Person, subscription: Subscription, env_label: str) -> str:
-    return f"🔔 {_name(person)} took over the alerts here for {describe(subscription, env_label)}."
+    return f"🔔 {named(person.name)} took over the alerts here for {describe(subscription, env_label)}."
 
 
 def rights_back(subscription: Subscription, env_label: str) -> str:
@@ -62,9 +58,9 @@ def needs_owner(subscription: Subscription | None, env_label: str) -> Message:
 
 def muted(person: Person, what: Subscription | str, env_label: str, until: datetime | None) -> str:
     """`what` is a subscription or a DAG's ID. With no `until` the mute is ended."""
-    named = (
+    target = (
         dag_name(what, env_label) if isinstance(what, str) else f"the alerts for {code(str(what.selector))}"
     )
     if until is None:
-        return f"🔔 {_name(person)} ended the mute of {named}."
-    return f"🔇 {_name(person)} muted {named} here until {when(until)}."
+        return f"🔔 {named(person.name)} ended the mute of {target}."
+    return f"🔇 {named(person.name)} muted {target} here until {when(until)}."

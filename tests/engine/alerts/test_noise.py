@@ -105,7 +105,7 @@ def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(bot3, airflow
     run_id = runs.finish(airflow3, FIRST, "failed")
     alert = slack.wait_message(containing=["Failed", FIRST])
     jane.click(alert, "Mute for a week")
-    assert not alert.wait_reply("Jane Doe muted").pings
+    assert not alert.wait_reply("jane.doe muted").pings
     runs.mark(airflow3, FIRST, run_id, "success")
     alert.wait_text("Recovered")
     muted = f"{FIRST} is muted here by @jane.doe"

@@ -18,7 +18,7 @@ def test_twelve_failures_are_one_thread_that_is_over_when_none_is_failed(bot, ai
         runs.mark(airflow, FIRST, run_id, "success")
     alert.wait_text("· 1 still failed")
     runs.mark(airflow, FIRST, failed[-1], "success")
-    alert.wait_text(["Recovered", "The error was"])
+    alert.wait_text(["Recovered", "12 marked as a success"])
     bot.wait_idle()
     assert alerts(slack) == [alert]
     assert len([reply for reply in alert.replies if "recovered" in reply.text]) == 1
@@ -55,7 +55,7 @@ def test_subscriptions_are_added_edited_and_removed_in_a_modal(bot3, airflow3, s
     assert modal.fill("Which DAGs", f" {THIRD.upper()} ").submit().closed
     modal.wait_text([THIRD, "every success", "@data-team"])
     runs.finish(airflow3, THIRD, "success")
-    assert slack.wait_message(containing=["Succeeded", THIRD]).pings == {"S0DATATEAM"}
+    assert slack.wait_message(containing=["Marked as a success", THIRD]).pings == {"S0DATATEAM"}
 
     sam.command("/dag-watch").modal(THIRD).click("Remove").modal("“operate” right")
     modal.click("Remove")
@@ -103,7 +103,7 @@ def test_alerts_outlive_their_subscribers_account_until_someone_takes_over(
     slack.wait_message(containing=["Failed", FIRST])
     button = asking.button("Take over")
     sam.click(button)
-    assert not slack.wait_message(containing="Sam Lee took over").pings
+    assert not slack.wait_message(containing="sam.lee took over").pings
     assert asking.wait_text("no longer does").buttons == []
     assert "no longer needs" in sam.click(button).text
     sam.command("/dag-watch").modal(["Added by @jane.doe", "now run by @sam.lee"])

@@ -33,16 +33,21 @@ class Retry(Action):
         return placement._replace(thread=placement.thread or card)
 
     def perform(self, job: Job) -> None:
+        remark = self.requeue(job)
+        with job.engine.adding_work() as db:
+            job.tell(db, "done", words.done(job.request, job.env_label), remark)
+
+    def requeue(self, job: Job) -> str:
+        """Returns a remark on the code with which it runs."""
         live = job.reread()
         if ending_mark(live) != self.mark:
             if job.is_repeat:
-                return
+                return ""
             raise Conflict("The run has changed since, so I left it as it is.")
         code = job.env.api.retry(live.ref)
         if not self.took_effect(job):
             raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
-        with job.engine.adding_work() as db:
-            job.tell(db, "done", words.done(job.request, job.env_label), _CODE_REMARKS.get(code, ""))
+        return _CODE_REMARKS.get(code, "")
 
     def took_effect(self, job: Job) -> bool:
         return ending_mark(job.reread()) != self.mark

@@ -1,6 +1,6 @@
 """Retries every run that an incident shows as still failed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
@@ -20,6 +20,8 @@ from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as words
 from bot.store import incidents, messages, runs
+
+MOST_DETAILS = 4
 
 
 class FailedRun(Frozen):
@@ -49,29 +51,35 @@ class RetryAll(Action):
     def audit_detail(self) -> str:
         return ", ".join(self.terms())
 
-    def perform(self, job: Job) -> None:
-        refusals = []
+    def _each(self, job: Job) -> Iterator[tuple[Retry, Job]]:
         for run in self.failed:
             with job.engine.db.read() as db:
-                of_run = job._replace(stored_run=runs.rows.one(db, run.pk))
+                stored = runs.rows.one(db, run.pk)
+            yield Retry(mark=run.mark), job._replace(stored_run=stored)
+
+    def perform(self, job: Job) -> None:
+        remarks, refusals = [], {}
+        for retry, of_run in self._each(job):
             try:
-                Retry(mark=run.mark).perform(of_run)
+                remarks.append(retry.requeue(of_run))
             except Unavailable:
                 raise
             except AirflowError as error:
-                refusals.append((run.run_id, error))
-        if len(refusals) == len(self.failed):
-            raise refusals[0][1]
-        reasons = [(run_id, redact(str(error))) for run_id, error in refusals]
+                refusals[of_run.run_id] = error
+        if not remarks:
+            raise next(iter(refusals.values()))
+        note = words.retried_all(job.request.user_name, len(self.failed), list(refusals))
+        details = dict.fromkeys([*(redact(str(error)) for error in refusals.values()), *remarks])
         with job.engine.adding_work() as db:
-            person = job.request.user_name
-            job.tell(db, "done", *words.retried_all(person, len(self.failed), reasons))
+            job.tell(db, "done", note, " ".join(list(details)[:MOST_DETAILS]))
+
+    def took_effect(self, job: Job) -> bool:
+        return all(retry.took_effect(of_run) for retry, of_run in self._each(job))
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        if outcome is not Outcome.DONE:
-            marks = {run.pk: run.mark for run in self.failed}
-            moved = sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
-            super().closed(db, job, outcome, words.retry_all_stopped(reason, moved, len(marks)))
+        marks = {run.pk: run.mark for run in self.failed}
+        moved = sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
+        super().closed(db, job, outcome, words.retry_all_stopped(reason, moved, len(marks)))
 
 
 def retry_all(
