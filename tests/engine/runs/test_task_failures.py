@@ -71,7 +71,7 @@ def arrived(airflow, tmp_path_factory):
 def test_failed_tasks_are_named_at_once_grouped_and_remembered(start_bot, airflow, arrived, jane, sam):
     bot = start_bot(airflow, RULES)
     card, retrying = trigger(jane, "early_failure"), trigger(jane, "early_retry")
-    mapped = trigger(jane, "early_mapped", Pin="4711-4711")
+    mapped = trigger(jane, "early_mapped", pin="4711-4711")
 
     card.wait_text(["Running", "Task load failed on try 1.", FULL], timeout=150)
     retrying.wait_text(["Task fetch awaits a retry.", "the feed is not published"], timeout=150)
