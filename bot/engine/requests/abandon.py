@@ -3,11 +3,12 @@
 from sqlalchemy import Connection
 
 from bot.core.model.requests import Outcome
+from bot.core.model.runs import UNSTARTED
 from bot.core.security.access import Person
 from bot.engine.requests.action import Job
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import notes
-from bot.store import audit, requests
+from bot.store import audit, requests, runs
 
 
 def abandon(engine: Engine, db: Connection, pk: int) -> None:
@@ -17,5 +18,8 @@ def abandon(engine: Engine, db: Connection, pk: int) -> None:
     requests.close(db, request, Outcome.UNKNOWN)
     person = Person(request.user_id, request.user_name)
     audit.record(db, person, request.channel, request.action, "given up", request.dag, job.run_id, "")
+    if job.stored_run and job.run.state in UNSTARTED:
+        # The poller finds out whether it exists, and the card then says so.
+        runs.set_unconfirmed(db, job.run.id)
     contact = engine.settings.env.dagbot_contact
     job.tell(db, "abandoned", notes.abandoned(request.user_id, request.dag_id, contact))
