@@ -39,7 +39,7 @@ def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence
     evidence = Evidence(tasks, skips, teardowns)
     if not verdicts.is_unusual(run, tasks, skips):
         return evidence
-    if run.state is State.FAILED:
+    if run.state is State.FAILED and run.started_at:
         evidence = evidence._replace(timeout=_timeout(session, run.ref.dag_id))
     with suppress(Forbidden, NotFound, Rejected):
         return evidence._replace(mark=_last_mark(session, run))
@@ -48,7 +48,8 @@ def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence
 
 def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequence[GraphTask]) -> Skips:
     skips = cut_short.sort_skips(run, tasks, graph)
-    if skips.cut_short and (branches := _branching_tasks(session, run.ref)):
+    may_have_branched = skips.cut_short and any(task.state == "success" for task in tasks)
+    if may_have_branched and (branches := _branching_tasks(session, run.ref)):
         return cut_short.sort_skips(run, tasks, graph, branches)
     return skips
 

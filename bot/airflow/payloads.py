@@ -307,21 +307,6 @@ class TaskRow(Row):
         )
 
 
-class BackfillRow(Row):
-    collection = "backfills"
-
-    id: int
-    from_date: datetime
-    to_date: datetime
-    reprocess_behavior: str = "none"
-    # A cancelled backfill is both paused and completed.
-    is_paused: bool = False
-    completed_at: datetime | None = None
-
-    def covers(self, logical_date: datetime | None) -> bool:
-        return logical_date is not None and self.from_date <= logical_date <= self.to_date
-
-
 class EventRow(Row):
     collection = "event_logs"
 

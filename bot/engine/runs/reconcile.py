@@ -1,7 +1,6 @@
 """Brings the stored runs into line with what Airflow said. Every reading of a run passes through here."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -34,17 +33,19 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
     changed.sort(key=lambda run: run.ended_at.timestamp() if run.ended_at else 0)
     # An alert may show a run that has ended before.
     shown = {ref for ref, summary in known.items() if summary.followed or summary.endings}
-    evidence: dict[RunRef, Evidence] = {}
-    # Without it the notice still goes out, says what is not known, and is completed later.
-    with suppress(AirflowError):
-        evidence = read_evidence(
-            env, [run for run in changed if run.state not in ACTIVE and run.ref in shown]
-        )
     now, airflow_now = clock.now(), env.api.now()
     for start in range(0, len(changed), _CHUNK):
+        chunk = changed[start : start + _CHUNK]
+        try:
+            evidence = read_evidence(
+                env, [run for run in chunk if run.state not in ACTIVE and run.ref in shown]
+            )
+        except AirflowError:
+            # The notices still go out, say what is not known, and are completed later.
+            evidence, shown = {}, set()
         with engine.adding_work() as db:
             clocks = Clocks(now, airflow_now, environments.state(db, env.name).cursor)
-            for run in changed[start : start + _CHUNK]:
+            for run in chunk:
                 _apply(db, run, asked_at, clocks, evidence.get(run.ref))
 
 
