@@ -29,7 +29,7 @@ def test_an_approver_outside_the_channel_gets_the_request_and_can_act_on_it(
     shared.members.remove(sam.id)
     card = trigger(jane, "held_approval", shared, label="for our eyes")
     copy = slack.wait_message(sam.dm, ["Approval needed", "for our eyes", "names you in #partner-connect"])
-    assert (card.notified, copy.notified) == ({jane.id}, {sam.id})
+    assert (card.notified, copy.notified) == (set(), {sam.id})
     assert [block["expand"] for block in copy.blocks if "for our eyes" in json.dumps(block)] == [True]
     sam.click(copy, "Approve")
     copy.wait_text("Approved by @sam.lee")
