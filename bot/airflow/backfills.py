@@ -55,7 +55,6 @@ class _DatedRow(RunRow):
             run_type=self.run_type,
             started_at=self.start_date,
             ended_at=self.end_date,
-            has_values=bool(self.conf),
         )
 
 

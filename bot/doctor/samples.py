@@ -25,6 +25,7 @@ from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute,
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, TrackedQuestion, TrackedRun
 from bot.core.runs.results import Result
 from bot.core.runs.task_plans import TaskPlan, Verb
+from bot.doctor.day_samples import DaySamples
 from bot.settings.file import Commands
 from bot.slack.views import (
     alerts,
@@ -80,6 +81,7 @@ class Samples:
     def __init__(self, user_id: str, commands: Commands) -> None:
         self.user_id, self.commands, self.now = user_id, commands, clock.now()
         self.running, self.failed = self._run(State.RUNNING), self._run(State.FAILED)
+        self.days = DaySamples(DAG, user_id, self.now, CAUSE)
         self.runs = status.Page([self.running, self.failed], 2)
         self.subscription = Subscription(
             id=0,
@@ -121,6 +123,8 @@ class Samples:
             "card": card.card(self.running),
             "notice": card.notice(self.failed, [self.user_id]),
             "task_failure": self._task_failure(),
+            "range": self.days.card(),
+            "status of some days": self.days.status(),
             "approval": self._approval(),
             "chain": chains.follow_up(chains.LineageDisplay(LINEAGE, DAG.airflow, self.now.date())),
             "question": questions.question(asked, "", URL, [], is_shared=False),
@@ -183,6 +187,7 @@ class Samples:
             "list of a storm": storms.listing(0, [(self.incident, "", self.failed)], 0, 1, None),
             "log": details.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
+            "preview of days": self.days.preview(),
             "task form": tasks.task_form(self.failed.run, "", {}),
             "task preview": tasks.preview_modal(
                 self.failed.run, "", TaskPlan(verb=Verb.SKIP, task=TASKS[1]), "The source is empty.", "", {}

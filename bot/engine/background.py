@@ -18,6 +18,8 @@ from bot.engine.alerts.conditions import Conditions
 from bot.engine.alerts.rechecks import FailedRuns, check_rights
 from bot.engine.alerts.run_alerts import RunAlerts
 from bot.engine.dags.catalog import CatalogSync
+from bot.engine.days import advance
+from bot.engine.days.backfills import Adopter
 from bot.engine.delivery import pictures
 from bot.engine.delivery.send import Sender
 from bot.engine.requests import execute
@@ -84,6 +86,11 @@ class Background:
         def task_logs_due(db: Connection, _in_hand: object) -> list[int]:
             return logs_due(db, env.name, 4)
 
+        def ranges_due(db: Connection, _in_hand: object) -> list[int]:
+            return leases.due(db, tables.ranges, env.name, 8)
+
+        advancing = priority(Priority.MESSAGE)(partial(advance.advance, engine, env))
+
         def diagnosing(failures: bool, level: Priority) -> Worker:
             def due(db: Connection, _in_hand: object) -> list[int]:
                 return endings.to_diagnose(db, env.name, 6, failures)
@@ -102,6 +109,7 @@ class Background:
                 partial(execute.carry_out, engine),
                 partial(abandon, engine),
             ),
+            Worker(engine, tables.ranges, 4, ranges_due, advancing, advance.abandon),
             diagnosing(True, Priority.ENDING),
             diagnosing(False, Priority.MESSAGE),
             Worker(engine, tables.task_failures, 2, task_logs_due, read_task_log),
@@ -114,6 +122,7 @@ class Background:
             (0.5, Priority.MESSAGE, partial(progress.refresh_due, engine, env)),
             (3, Priority.MESSAGE, partial(questions.poll, engine, env)),
             (1, Priority.ROUTINE, poller.sweep),
+            (2, Priority.MESSAGE, Adopter(engine, env).adopt),
             (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),
             (5, Priority.ROUTINE, Conditions(engine, env).check),
             (20, Priority.ROUTINE, FailedRuns(engine, env).reread_some),

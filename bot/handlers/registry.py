@@ -4,7 +4,7 @@ from slack_bolt import App
 
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
-from bot.handlers import mentions, questions, runs, samples, status, tasks, trigger, watch
+from bot.handlers import days, mentions, questions, runs, samples, status, tasks, trigger, watch
 from bot.handlers.listeners import Listeners
 
 
@@ -15,6 +15,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     mentions.register(listen, reader)
     runs.register(listen)
     tasks.register(listen)
+    days.register(listen)
     watch.register(listen)
     questions.register(listen)
     samples.register(listen)

@@ -1,9 +1,7 @@
 """/trigger, the buttons that open a form, and everything that is done in one."""
 
 import re
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from bot.core.errors import Refusal
@@ -22,16 +20,14 @@ from bot.engine.requests.actions.trigger import is_submitted
 from bot.engine.runs.display import tracked_run
 from bot.engine.runtime import access
 from bot.engine.runtime.environment import PATIENCE_SECONDS
-from bot.handlers.calls import Call, explain
+from bot.handlers.calls import Call
+from bot.handlers.days import preview_of
 from bot.handlers.listeners import Listeners
-from bot.slack.gateway import SlackError
+from bot.handlers.modals import show_when_ready
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block
 from bot.slack.views.form import inputs, picker, trigger
 from bot.slack.views.help import usage
-
-# A form that takes longer is preceded by a placeholder, as the right to open a modal soon expires.
-PLACEHOLDER_SECONDS = 0.18
 
 
 def register(listen: Listeners) -> None:
@@ -63,7 +59,7 @@ def trigger_command(call: Call) -> None:
     access.require(engine, call.actor, Right.TRIGGER, None, "trigger")
     call.ack()
     if command.dag_name:
-        _show_when_ready(call, lambda: _named_form(call, command))
+        show_when_ready(call, lambda: _named_form(call, command))
     else:
         problem = (
             "Name the DAG before its values, or choose it here." if command.values or command.problem else ""
@@ -79,10 +75,14 @@ def _named_form(call: Call, command: Command) -> Block:
         )
     except lookup.NoSingleDag as error:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
-        problem = f"{error} The values in your command were not kept." if command.values else str(error)
+        problem = (
+            f"{error} The values in your command were not kept."
+            if command.values or command.days
+            else str(error)
+        )
         return picker.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
     notices = [f"⚠️ {command.problem}"] if command.problem else []
-    return _form(call, dag, lambda: Start(typed=command.values, notices=notices))
+    return _form(call, dag, lambda: Start(typed=command.values, days=command.days, notices=notices))
 
 
 def _form(
@@ -94,32 +94,6 @@ def _form(
         return trigger.form_modal(opening.open_form(engine, call.actor, dag, start(), seconds), call.channel)
     except Refusal as error:
         return picker.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
-
-
-def _show_when_ready(call: Call, build: Callable[[], Block], replace: bool = False) -> None:
-    """One call to Slack when the view is ready in time; else a placeholder first."""
-    placeholder: list[Block | None] = []
-
-    def hold_place() -> None:
-        with suppress(SlackError):
-            placeholder.append(call.show(picker.loading_modal(call.channel), replace))
-
-    timer = threading.Timer(PLACEHOLDER_SECONDS, hold_place)
-    timer.start()
-    try:
-        try:
-            view = build()
-        finally:
-            timer.cancel()
-            timer.join()
-    except Exception as error:
-        if not placeholder and not replace:
-            raise
-        view = picker.problem_modal(call.channel, explain(call.engine, error))
-    if not placeholder:
-        call.show(view, replace)
-    elif shown := placeholder[0]:
-        call.engine.slack.update_view(shown["id"], view, shown["hash"])
 
 
 def _dag(call: Call, value: str) -> Dag:
@@ -136,11 +110,11 @@ def _picked_dag(call: Call, value: str) -> Dag:
 
 
 def open_form(call: Call) -> None:
-    _show_when_ready(call, lambda: _form(call, _dag(call, call.value)))
+    show_when_ready(call, lambda: _form(call, _dag(call, call.value)))
 
 
 def reopen_form(call: Call) -> None:
-    _show_when_ready(call, lambda: _form(call, _dag(call, call.value)), replace=True)
+    show_when_ready(call, lambda: _form(call, _dag(call, call.value)), replace=True)
 
 
 def run_again(call: Call) -> None:
@@ -150,7 +124,7 @@ def run_again(call: Call) -> None:
         dag = call.engine.dag(run.dag, OPENING_SECONDS)
         return _form(call, dag, lambda: opening.again(call.engine, call.actor, run, dag))
 
-    _show_when_ready(call, build)
+    show_when_ready(call, build)
 
 
 def search_dags(call: Call) -> None:
@@ -161,7 +135,7 @@ def search_dags(call: Call) -> None:
 
 def pick_dag(call: Call) -> None:
     if call.value:
-        _show_when_ready(call, lambda: _form(call, _picked_dag(call, call.value)), replace=True)
+        show_when_ready(call, lambda: _form(call, _picked_dag(call, call.value)), replace=True)
 
 
 def submit_picker(call: Call) -> None:
@@ -233,7 +207,7 @@ def use_recent_run(call: Call) -> None:
         start = partial(
             opening.from_recent, call.engine, call.actor, draft, _entries(call, draft), call.value
         )
-        _show_when_ready(call, lambda: _form(call, draft.dag, start), replace=True)
+        show_when_ready(call, lambda: _form(call, draft.dag, start), replace=True)
 
 
 def more_options(call: Call) -> None:
@@ -253,10 +227,14 @@ def submit_form(call: Call) -> None:
     if picker.picked_in(_state(call)) not in ("", picker.option_value(draft.dag.ref)):
         submit_picker(call)
         return
-    errors, next_draft = submitting.submit_page(engine, call.actor, view_id, draft, _entries(call, draft))
+    errors, next_draft, wish = submitting.submit_page(
+        engine, call.actor, view_id, draft, _entries(call, draft)
+    )
     if is_submitted(engine, view_id):
         call.ack()
         editing.forget(engine, call.actor, draft.key)
+    elif wish:
+        call.answer_slowly("push", lambda: preview_of(call, draft.dag, wish, draft.form_id))
     elif next_draft:
         call.ack(response_action="update", view=trigger.form_modal(next_draft, call.channel))
     else:

@@ -143,6 +143,10 @@ def cards(db: Connection, run_pk: int) -> list[Outgoing]:
     return rows.where(db, c.run_pk == run_pk, c.kind == Kind.CARD)
 
 
+def range_card(db: Connection, range_pk: int) -> Outgoing | None:
+    return rows.first(db, c.subject_pk == range_pk, c.kind == Kind.RANGE)
+
+
 def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: datetime) -> bool:
     asked = (c.run_pk == run_pk, c.kind == Kind.PICTURE, c.user_id == user_id, c.created_at >= since)
     return any(picture.data.asked for picture in rows.where(db, *asked))

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Column, Connection, Table, exists, or_, select
 
+from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, UNSTARTED, State
 from bot.store.records import Condition
@@ -15,6 +16,8 @@ from bot.store.tables import (
     incidents,
     messages,
     questions,
+    range_runs,
+    ranges,
     requests,
     runs,
     task_failures,
@@ -49,6 +52,8 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
         (drafts, [drafts.c.changed_at < now - KEEP_DRAFTS]),
         (dags, [dags.c.gone_at < old]),
         (incidents, [incidents.c.closed_at < old]),
+        (ranges, [ranges.c.finished_at < old]),
+        (range_runs, [~exists().where(ranges.c.id == range_runs.c.range_pk)]),
         (requests, [requests.c.created_at < old, requests.c.due_at.is_(None)]),
         (
             messages,
@@ -56,6 +61,7 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
                 messages.c.created_at < old,
                 messages.c.due_at.is_(None),
                 ~exists().where(replies.c.parent_pk == messages.c.id),
+                ~exists().where(ranges.c.id == messages.c.subject_pk, messages.c.kind == Kind.RANGE),
                 ~exists().where(incidents.c.message_pk == messages.c.id),
                 ~exists().where(
                     runs.c.id == messages.c.run_pk,
@@ -89,6 +95,7 @@ def abandon_others(db: Connection, now: datetime, airflows: Collection[str]) -> 
     ends: list[tuple[Table, dict[str, object]]] = [
         (requests, {"outcome": Outcome.EXPIRED, "payload": {}}),
         (messages, {"is_gone": True}),
+        (ranges, {"finished_at": now, "sealed": ""}),
     ]
     for table, values in ends:
         left = (table.c.airflow.not_in(["", *airflows]), table.c.due_at < now - timedelta(hours=1))

@@ -29,6 +29,8 @@ class Redraw(_Timing, Enum):
     SOON = (2, True)
     ROUTINE = (0, False)
     ROUTINE_SOON = (2, False)
+    # For a card that may change every second for hours.
+    LEISURELY = (6, False)
 
 
 Marks = Iterator[tuple[Condition, Redraw]]
@@ -60,6 +62,10 @@ def _of_task_failure(_db: Connection, pk: int, _redraw: Redraw) -> Marks:
 
 def _of_request(_db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield (c.subject_pk == pk) & (c.kind == Kind.APPROVAL), redraw
+
+
+def _of_range(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & (c.kind == Kind.RANGE), redraw
 
 
 def _of_question(_db: Connection, pk: int, redraw: Redraw) -> Marks:
@@ -98,6 +104,7 @@ _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.endings: _of_ending,
     tables.task_failures: _of_task_failure,
     tables.requests: _of_request,
+    tables.ranges: _of_range,
     tables.questions: _of_question,
     tables.incidents: _of_incident,
     tables.mutes: _of_mute,
@@ -115,6 +122,9 @@ def outage_changed(db: Connection, airflow: str) -> None:
     runs = tables.runs.c
     active = select(runs.id).where(runs.followed, runs.airflow == airflow, runs.state.in_(ACTIVE))
     mark(db, c.run_pk.in_(active) & (c.kind == Kind.CARD), Redraw.ROUTINE)
+    ranges = tables.ranges.c
+    under_way = select(ranges.id).where(ranges.finished_at.is_(None), ranges.airflow == airflow)
+    mark(db, c.subject_pk.in_(under_way) & (c.kind == Kind.RANGE), Redraw.ROUTINE)
 
 
 def mark(db: Connection, which: Condition, redraw: Redraw) -> None:

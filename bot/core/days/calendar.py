@@ -10,6 +10,7 @@ from bot.core.days.schedule import Schedule, is_in_force
 from bot.core.days.timetable import DatedRun, Slot, Timetable, runs_a_day
 from bot.core.model.dags import Frozen
 from bot.core.model.runs import State
+from bot.core.runs.results import Result
 
 MOST_DAYS = 28
 # Airflow sends 100 runs a page, so the calendar of a frequent DAG is shorter.
@@ -26,21 +27,49 @@ class Standing(StrEnum):
     RUNNING = "running"
     WAITING = "waiting"
     CANCELLED = "cancelled"
-    # Airflow calls it a success, but it ran no task.
+    NOT_STARTED = "not_started"
+    DELETED = "deleted"
+    # Airflow calls these four a success.
+    PARTLY_FAILED = "partly_failed"
     EMPTY = "empty"
+    MARKED = "marked"
+    UNCHECKED = "unchecked"
     SUCCEEDED = "succeeded"
+    # Another range of days is going to run it.
+    TAKEN = "taken"
     NOT_DUE = "not_due"
     # Before the DAG's start date, or after its end date.
     OUT_OF_FORCE = "out_of_force"
 
 
-STANDING_OF_STATE = {
+_OF_STATE = {
     State.SUCCESS: Standing.SUCCEEDED,
     State.FAILED: Standing.FAILED,
-    State.CANCELLED: Standing.CANCELLED,
     State.RUNNING: Standing.RUNNING,
     State.QUEUED: Standing.WAITING,
 }
+_OF_RESULT = {
+    Result.SUCCEEDED: Standing.SUCCEEDED,
+    Result.SUCCEEDED_WITH_FAILURES: Standing.PARTLY_FAILED,
+    Result.NOTHING_RAN: Standing.EMPTY,
+    Result.MARKED_SUCCESS: Standing.MARKED,
+    Result.UNKNOWN: Standing.UNCHECKED,
+    Result.CANCELLED: Standing.CANCELLED,
+    Result.DELETED: Standing.DELETED,
+    Result.NOT_STARTED: Standing.NOT_STARTED,
+}
+
+
+def standing_of(result: Result) -> Standing:
+    return Standing.FAILED if result.is_failure else _OF_RESULT[result]
+
+
+def standing_of_run(run: DatedRun) -> Standing:
+    """Airflow's own word, unless the bot has read the run's tasks."""
+    if run.result and run.result is not Result.UNKNOWN:
+        return standing_of(run.result)
+    # A cancelled backfill fails its queued runs without ending them.
+    return Standing.CANCELLED if run.state is State.FAILED and not run.ended_at else _OF_STATE[run.state]
 
 
 class Entry(Frozen):
@@ -74,7 +103,7 @@ def entries_of(
         if not is_in_force(timetable, slot) and not (run and run.run_type != "manual"):
             return Entry(slot=slot, standing=Standing.OUT_OF_FORCE, run=run)
         if run:
-            return Entry(slot=slot, standing=STANDING_OF_STATE[run.state], run=run)
+            return Entry(slot=slot, standing=standing_of_run(run), run=run)
         return Entry(slot=slot, standing=Standing.MISSING if slot.due_at <= now else Standing.NOT_DUE)
 
     return [entry(slot) for slot in slots]
@@ -105,7 +134,7 @@ def calendar_of(
     standings = [(entry.day, entry.standing) for entry in entries]
     shown = {entry.slot.logical_date for entry in entries}
     standings += [
-        (data_date(run.logical_date), STANDING_OF_STATE[run.state])
+        (data_date(run.logical_date), standing_of_run(run))
         for run in runs
         if run.is_from_timetable and span.holds(run.logical_date) and run.logical_date not in shown
     ]

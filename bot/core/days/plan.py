@@ -11,6 +11,8 @@ from bot.core.days.timetable import DatedRun
 from bot.core.model.dags import Frozen
 
 AT_ONCE = (1, 2, 3, 4, 6, 8, 12, 16)
+# What a run adds to a range beside its own time: being queued, and its end being noticed.
+OVERHEAD_SECONDS = 5
 
 
 class Scope(StrEnum):
@@ -19,11 +21,13 @@ class Scope(StrEnum):
     ALL = "all"
 
 
+# By Airflow's own state, which is also what its backfills go by.
 _UNFINISHED = (Standing.MISSING, Standing.FAILED, Standing.CANCELLED)
+_FINISHED = (Standing.SUCCEEDED, Standing.PARTLY_FAILED, Standing.EMPTY, Standing.MARKED)
 _TAKES = {
     Scope.MISSING: (Standing.MISSING,),
     Scope.MISSING_AND_FAILED: _UNFINISHED,
-    Scope.ALL: (*_UNFINISHED, Standing.SUCCEEDED),
+    Scope.ALL: _UNFINISHED + _FINISHED,
 }
 
 
@@ -41,6 +45,8 @@ class Survey(Frozen):
     # Runs with these data dates that are not the schedule's.
     others: tuple[DatedRun, ...] = ()
     has_schedule: bool = True
+    # False where the schedule's dates are not known, so that only the runs which it made are listed.
+    is_complete: bool = True
     is_paused: bool = False
     depends_on_past: bool = False
     max_active_runs: int | None = None
@@ -49,6 +55,8 @@ class Survey(Frozen):
     can_backfill: bool = False
     # Airflow never starts a cleared run of a cancelled backfill; only a new backfill does.
     stranded: frozenset[datetime] = frozenset()
+    # The runs that this person may not run again.
+    forbidden: frozenset[datetime] = frozenset()
 
     @property
     def is_single(self) -> bool:
@@ -56,7 +64,15 @@ class Survey(Frozen):
 
     def first_choice(self, scope: Scope | None = None) -> Choice:
         """Someone who names one day that has a run means to run it again."""
-        return Choice(scope=scope or (Scope.ALL if self.is_single else Scope.MISSING_AND_FAILED))
+        if (
+            not scope
+            and self.span.length == 1
+            and not any(entry.standing in _UNFINISHED for entry in self.entries)
+        ):
+            scope = Scope.ALL
+        choice = Choice(scope=scope or Scope.MISSING_AND_FAILED)
+        is_barred = not self.is_single and make_plan(self, choice).is_forbidden
+        return Choice(scope=Scope.MISSING) if is_barred else choice
 
 
 class Plan(NamedTuple):
@@ -65,7 +81,10 @@ class Plan(NamedTuple):
     choice: Choice
     by_backfill: bool
     seconds: float | None
-    # Why it cannot be carried out, as plain text.
+    # Creating and clearing its runs one by one would not do.
+    needs_backfill: bool
+    is_forbidden: bool
+    # Why Airflow cannot carry it out, as plain text.
     obstacle: str = ""
 
     @property
@@ -86,10 +105,14 @@ class Plan(NamedTuple):
         return len(self.work) == 1 and not self.by_backfill
 
 
+def takes(scope: Scope, entry: Entry) -> bool:
+    return entry.standing in _TAKES[scope]
+
+
 def make_plan(survey: Survey, choice: Choice) -> Plan:
     if survey.depends_on_past:
         choice = choice.model_copy(update={"at_once": 1, "newest_first": False})
-    work = [entry for entry in survey.entries if entry.standing in _TAKES[choice.scope]]
+    work = [entry for entry in survey.entries if takes(choice.scope, entry)]
     needs_backfill = any(_needs_backfill(survey, entry) for entry in work)
     # In a backfill, the day after a failed one would hold its place for ever, and the retry could not start.
     suits_backfill = len(work) > 1 and not survey.depends_on_past
@@ -100,9 +123,15 @@ def make_plan(survey: Survey, choice: Choice) -> Plan:
         work[::-1] if choice.newest_first else work,
         choice.model_copy(update={"at_once": at_once}),
         by_backfill,
-        survey.usual_seconds and survey.usual_seconds * ceil(len(work) / at_once),
+        seconds_for(len(work), at_once, survey.usual_seconds),
+        needs_backfill,
+        any(entry.slot.logical_date in survey.forbidden for entry in work),
         _obstacle(survey, choice) if needs_backfill else "",
     )
+
+
+def seconds_for(runs: int, at_once: int, usual_seconds: float | None) -> float | None:
+    return None if usual_seconds is None else (usual_seconds + OVERHEAD_SECONDS) * ceil(runs / at_once)
 
 
 def _needs_backfill(survey: Survey, entry: Entry) -> bool:

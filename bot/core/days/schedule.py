@@ -110,7 +110,7 @@ def work_out(
     if listed is not None and timetable.has_dates and not isinstance(rule, timedelta):
         dates = set(filter(span.holds, listed))
         readings = [r for r in readings if dates <= {slot.logical_date for slot in r.slots}]
-        readings = readings or [_as_listed(dates, runs, span)]
+        readings = readings or [as_listed(dates, runs, span)]
     readings = _merged(_with_older_runs(reading, runs, span, schedule.changed_at) for reading in readings)
     if any(len(reading.slots) > MOST_RUNS for reading in readings):
         raise TooManyRuns
@@ -201,7 +201,7 @@ def _steps(anchor: datetime, delta: timedelta, span: Span, first: datetime, last
     ]
 
 
-def _as_listed(dates: set[datetime], runs: Iterable[DatedRun], span: Span) -> Reading:
+def as_listed(dates: set[datetime], runs: Iterable[DatedRun], span: Span) -> Reading:
     """Airflow leaves out the dates whose runs are under way."""
     made = {
         run.logical_date: run.slot for run in runs if run.is_from_timetable and span.holds(run.logical_date)

@@ -8,7 +8,8 @@ from math import ceil
 from bot.core.days import cron
 from bot.core.days.dates import DAY
 from bot.core.model.dags import Frozen
-from bot.core.model.runs import State
+from bot.core.model.runs import State, Timed
+from bot.core.runs.results import Result
 
 # In the ID of a run that the bot made in the scheduler's place.
 DAY_RUN_MARK = "__for_"
@@ -32,18 +33,21 @@ class Slot(Frozen):
         return self.end or self.logical_date
 
     @property
+    def interval(self) -> tuple[datetime, datetime] | None:
+        return (self.start, self.end) if self.start and self.end else None
+
+    @property
     def tick(self) -> datetime:
         return self.due_at if self.fires_at_end else self.logical_date
 
 
-class DatedRun(Frozen):
+class DatedRun(Timed):
     run_id: str
     slot: Slot
     state: State
     run_type: str = "manual"
-    started_at: datetime | None = None
-    ended_at: datetime | None = None
-    has_values: bool = False
+    # Where the bot has read how it ended.
+    result: Result | None = None
 
     @property
     def logical_date(self) -> datetime:
@@ -101,3 +105,8 @@ def runs_a_day(summary: str) -> int:
 
 def day_run_id(run_id: str, slot: Slot) -> str:
     return f"{run_id}{DAY_RUN_MARK}{slot.logical_date:%Y-%m-%dT%H:%M:%S}"
+
+
+def mark_of(run: Timed) -> datetime | None:
+    """Of a finished run. Another mark means that it has run again: a clear gives a run a new start."""
+    return run.started_at or run.ended_at

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
+from bot.core import clock
 from bot.core.days.dates import DAY, Span, day_words
 from bot.core.errors import Refusal
 from bot.core.text.typed import straighten
@@ -68,7 +69,7 @@ def read_span(text: str, today: date) -> Span:
     return Span(first.first, last.last)
 
 
-def take_days(command: str, today: date) -> tuple[str, str]:
+def take_days(command: str) -> tuple[str, str]:
     """A command without its `for …`, and what followed `for`.
 
     After a `name=value`, it is taken only where it looks like a date: `note=sorry for this` is one value.
@@ -78,14 +79,15 @@ def take_days(command: str, today: date) -> tuple[str, str]:
     for match in _FOR.finditer(visible):
         days = command[match.start(1) : match.end(1)]
         follows_values = re.search(r"(?<!\benv)=|\{", visible[: match.start()])
-        if not follows_values or _looks_like_a_date(days, today):
+        if not follows_values or looks_like_a_date(days):
             return command[: match.start()] + command[match.end() :], days
     return command, ""
 
 
-def _looks_like_a_date(text: str, today: date) -> bool:
+def looks_like_a_date(text: str) -> bool:
+    """Even if it is an impossible or an ambiguous one."""
     try:
-        read_span(text, today)
+        read_span(text, clock.now().date())
     except Refusal as refusal:
         return not isinstance(refusal, NotADate)
     return True

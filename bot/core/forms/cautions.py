@@ -1,9 +1,11 @@
 """What a person should hear once before a run starts. Each is keyed, so that it is said only once."""
 
 from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from bot.core.days.dates import data_date, day_words
 from bot.core.forms.model import Field, Untouched, canonical, quoted
 from bot.core.forms.options import RUN_ID_KEY
 from bot.core.model.dags import DagDetails
@@ -44,6 +46,19 @@ def about_lost_secrets(fields: Iterable[Field], conf: Mapping[str, Any]) -> dict
         for field in fields
         if field.is_lost
     }
+
+
+def about_ds(date: datetime | None, zone: str, now: datetime) -> dict[str, str]:
+    """A moment is picked on the person's own clock, and its `ds` is the date in UTC."""
+    if date is None or (meant := date.astimezone(ZoneInfo(zone)).date()) == data_date(date):
+        return {}
+    today = now.date()
+    text = (
+        f"Tasks will see {day_words(data_date(date), today)} as their day (ds = {data_date(date)}), not "
+        f"{day_words(meant, today)}: that moment is {date.astimezone(UTC):%H:%M} in UTC. To run for "
+        f"{day_words(meant, today)}, go back, empty the logical date, and write {meant} as the day."
+    )
+    return {f"{date} ds": text}
 
 
 def about_twins(

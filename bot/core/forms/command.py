@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from bot.core.days.typed import take_days
 from bot.core.errors import Refusal
 from bot.core.forms.literals import read_json
 from bot.core.forms.model import Unreadable
@@ -35,6 +36,8 @@ class Command(NamedTuple):
     # A name may come twice. Each value is `Typed`, or came with its type in JSON.
     values: list[tuple[str, Any]]
     problem: str = ""
+    # What followed `for`.
+    days: str = ""
 
 
 def read_command(text: str, airflows: Collection[str]) -> Command:
@@ -42,6 +45,11 @@ def read_command(text: str, airflows: Collection[str]) -> Command:
         raise Refusal(f"That is longer than {LONGEST_COMMAND:,} characters. Type the values into the form.")
     if re.fullmatch(r"`+[^`]*`+", text):
         text = text.strip("`")
+    text, days = take_days(text)
+    return _read(text, airflows)._replace(days=days)
+
+
+def _read(text: str, airflows: Collection[str]) -> Command:
     split = match.start() if (match := _VALUES_START.search(text)) else len(text)
     words, airflow = read_words(text[:split], airflows)
     name, rest = next(iter(words), ""), text[split:].strip()

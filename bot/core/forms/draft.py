@@ -4,7 +4,7 @@ import secrets
 from typing import Any, NamedTuple, Self
 
 from bot.core.forms.model import Control, Field
-from bot.core.forms.options import LOGICAL_DATE, OPTIONS
+from bot.core.forms.options import DAYS, LOGICAL_DATE, OPTIONS
 from bot.core.model.dags import Dag, Frozen
 
 
@@ -63,6 +63,10 @@ class Draft(Sealed):
     @property
     def declared(self) -> list[Field]:
         return [field for field in self.fields if field.name not in OPTIONS]
+
+    @property
+    def has_days_option(self) -> bool:
+        return any(field.name == DAYS for field in self.fields)
 
     @property
     def has_more_options(self) -> bool:

@@ -1,19 +1,25 @@
 """What a person may say about a run beside the DAG's own fields."""
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
+from bot.core.days.dates import data_date
+from bot.core.days.typed import LONGEST, read_span
+from bot.core.errors import Refusal
 from bot.core.forms.fields import declared_field, started
 from bot.core.forms.model import Control, Field, quoted
 from bot.core.model.dags import DagDetails, Param
 
 # No DAG would name a param so.
-LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED = (f"(run) {name}" for name in ("date", "note", "conf", "paused"))
-OPTIONS = (LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED)
+OPTIONS = tuple(f"(run) {name}" for name in ("date", "note", "conf", "paused", "days"))
+LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED, DAYS = OPTIONS
+MORE_OPTIONS = "More options"
 RUN_ID_KEY = "custom_run_id"
 # Airflow's column holds 1,000 characters, and the note also says who asked and who approved.
 LONGEST_NOTE = 600
+
+_LOGICAL_DATE_HELP = "The exact moment that the run is for, whose date in UTC is its ds. Blank means now."
 
 IfPaused = Literal["wait", "unpause", "drain"]
 
@@ -23,23 +29,62 @@ class RunOptions(NamedTuple):
     note: str
     extra_conf: dict[str, Any]
     if_paused: IfPaused
+    # As it was typed.
+    days: str
 
 
 def _field(name: str, default: Any, **schema: Any) -> Field:
     return started(declared_field(Param(name=name, default=default, json_schema=schema)), default)
 
 
-def more_options() -> tuple[Field, ...]:
+def is_leading(field: Field) -> bool:
+    """An option that stands above the DAG's own fields."""
+    return field.name in OPTIONS and field.section != MORE_OPTIONS
+
+
+def days_option(section: str = "") -> Field:
+    description = (
+        "Blank starts one run now. Or write yesterday, last week, 2026-12-29 or 2026-12-01..2026-12-07: "
+        "you see a preview before anything starts."
+    )
+    words = {"title": "Day or range of days", "description": description, "section": section}
+    return _field(DAYS, None, type=["string", "null"], **words)
+
+
+def with_days(field: Field, text: str, today: date) -> Field:
+    """For what followed `for` in a command."""
+    field = started(field, " ".join(text.split())[: LONGEST + 1])
+    return field.but(remark=days_fault(text, None, today))
+
+
+def days_fault(text: str, logical_date: datetime | None, today: date) -> str:
+    if logical_date:
+        return "Give a day here or a logical date under More options, but not both."
+    try:
+        read_span(text, today)
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
+def with_ds(field: Field, logical_date: datetime | None) -> Field:
+    """The logical date's field, saying which `ds` its value gives."""
+    sees = f" Tasks will see ds = {data_date(logical_date)}." if logical_date else ""
+    return field.but(help=_LOGICAL_DATE_HELP + sees)
+
+
+def more_options(with_days_option: bool = False) -> tuple[Field, ...]:
     def optional(name: str, kind: str, title: str, description: str, **rules: Any) -> Field:
-        words = {"title": title, "description": description, "section": "More options"}
+        words = {"title": title, "description": description, "section": MORE_OPTIONS}
         return _field(name, None, type=[kind, "null"], **words, **rules)
 
     return (
+        *([days_option(MORE_OPTIONS)] if with_days_option else []),
         optional(
             LOGICAL_DATE,
             "string",
             "Logical date",
-            "The date that the run is for. Blank means now.",
+            _LOGICAL_DATE_HELP,
             format="date-time",
         ),
         optional(NOTE, "string", "Note", "Kept with the run in Airflow.", maxLength=LONGEST_NOTE),
@@ -72,12 +117,13 @@ def paused_option(details: DagDetails, can_drain: bool, waiting_runs: int) -> Fi
 
 
 def read_options(values: Mapping[str, Any]) -> RunOptions:
-    date = values.get(LOGICAL_DATE)
+    moment = values.get(LOGICAL_DATE)
     return RunOptions(
-        datetime.fromisoformat(date) if date else None,
+        datetime.fromisoformat(moment) if moment else None,
         values.get(NOTE) or "",
         values.get(EXTRA_CONF) or {},
         values.get(IF_PAUSED) or "wait",
+        (values.get(DAYS) or "").strip(),
     )
 
 

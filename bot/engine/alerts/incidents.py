@@ -10,12 +10,13 @@ from bot.core.alerts.storms import Placement, Step, Surroundings
 from bot.core.model.incidents import Incident, IncidentRun
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.subscriptions import Event
+from bot.core.model.tracking import TrackedRun
 from bot.engine.alerts.audience import People, audiences, dags_of
 from bot.engine.runs.endings import add_picture
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as views
 from bot.slack.views import storms as storm_views
-from bot.store import alerts, endings, incidents, messages
+from bot.store import alerts, endings, incidents, messages, ranges, runs
 
 # An alert waits this long for its cause, and for the others of a storm.
 HOLD_SECONDS = 0.7
@@ -46,7 +47,11 @@ def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
         case Placement(Step.PING_IN_THREAD, Outgoing() as own):
             _ping_in(db, key, own, incident, ping, label)
         case Placement(Step.PING_ON_CARD) if decision.on_card:
-            _ping_in(db, key, _told_on_card(db, incident, decision.on_card), incident, ping, label)
+            told = _told_on_card(db, incident, decision.on_card)
+            # A range mentions the channel's people once, however many of its days fail.
+            _ping_in(
+                db, f"{told.key}:{ping}" if told.kind is Kind.RANGE else key, told, incident, ping, label
+            )
         case Placement(Step.POST_REPEAT, Outgoing() as own):
             data = MessageData(count=incident.count, ping=ping)
             messages.reply(
@@ -118,13 +123,20 @@ def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, .
 
 
 def _told_on_card(db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
-    card = next(one for one in messages.cards(db, run.run_pk) if one.channel == incident.channel)
+    card = next(one for one in cards_of(db, runs.rows.one(db, run.run_pk)) if one.channel == incident.channel)
     return messages.notice_of(db, card, run.ending_pk) or card
+
+
+def cards_of(db: Connection, run: TrackedRun) -> list[Outgoing]:
+    """Its own, and that of a range which it is part of."""
+    range_ = ranges.holding(db, run)
+    of_range = messages.range_card(db, range_.id) if range_ else None
+    return (messages.cards(db, run.id) if run.followed else []) + ([of_range] if of_range else [])
 
 
 def _ping_in(
     db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
 ) -> None:
     """An edit notifies nobody, so a message that has been posted gets a reply instead."""
-    if ping and not (message.kind is not Kind.CARD and messages.add_ping(db, message.id, ping)):
+    if ping and not (message.kind not in (Kind.CARD, Kind.RANGE) and messages.add_ping(db, message.id, ping)):
         messages.add_note(db, message, f"ping:{key}", views.also_concerns(ping, incident, label))

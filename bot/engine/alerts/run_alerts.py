@@ -17,13 +17,13 @@ from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.alerts.audience import audiences, people_of
-from bot.engine.alerts.incidents import apply
+from bot.engine.alerts.incidents import apply, cards_of
 from bot.engine.runs import judging
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import report
 from bot.slack.gateway import SlackUnavailable
-from bot.store import alerts, endings, incidents, messages, runs
+from bot.store import alerts, endings, incidents, ranges, runs
 from bot.store.database import StoreUnavailable
 
 BATCH = 500
@@ -59,7 +59,10 @@ class RunAlerts:
             untold = endings.awaiting_alerts(db, self._env.name, BATCH)
             if not untold:
                 return {}
-            ended = {run.id: run for run in runs.by_ids(db, [ending.run_pk for ending in untold])}
+            ended = {
+                run.id: _as_alerts_see_it(db, run)
+                for run in runs.by_ids(db, [ending.run_pk for ending in untold])
+            }
             subscriptions = alerts.subscriptions_to(db, self._env.name)
             failing = {one.dag_id for one in incidents.open_about(db, self._env.name, Event.FAILURE)}
         failing |= {ended[ending.run_pk].dag_id for ending in untold if ending.result.is_failure}
@@ -120,14 +123,22 @@ class RunAlerts:
         for ending in (one for one in untold if one.state is State.SUCCESS):
             wanting = {channel: one.wanting(Event.SUCCESS, at=ending.at) for channel, one in hearing.items()}
             channels = {channel for channel, one in wanting.items() if one.listeners}
-            for channel in channels - _cards_in(db, ending.run_pk):
-                run = runs.rows.one(db, ending.run_pk)
+            run = runs.rows.one(db, ending.run_pk)
+            # A range would otherwise tell of each of its days.
+            if not channels or ranges.holding(db, run):
+                continue
+            for channel in channels - _cards_in(db, run):
                 success = life.success(channel, run.dag, incident_runs.at_ending(run, ending), clock.now())
                 apply(self._engine, db, life.begin(success, wanting[channel]))
 
 
-def _cards_in(db: Connection, run_pk: int) -> set[str]:
-    return {card.channel for card in messages.cards(db, run_pk)}
+def _cards_in(db: Connection, run: TrackedRun) -> set[str]:
+    return {card.channel for card in cards_of(db, run)}
+
+
+def _as_alerts_see_it(db: Connection, run: TrackedRun) -> TrackedRun:
+    """The runs of a range count as a backfill's, whoever first made them."""
+    return run.model_copy(update={"run_type": "backfill"}) if ranges.holding(db, run) else run
 
 
 def _read_runs(
@@ -139,5 +150,6 @@ def _read_runs(
     pks = (pks | set(runs.latest_successes(db, dag))) - waiting | {ending.run_pk for ending in untold}
     stored = {run.id: run for run in runs.by_ids(db, list(pks))}
     last = endings.latest_of(db, [run for run in stored.values() if run.id not in waiting])
-    cards = {pk: _cards_in(db, pk) for pk, run in stored.items() if run.followed}
+    cards = {ending.run_pk: _cards_in(db, stored[ending.run_pk]) for ending in untold}
+    cards |= {pk: _cards_in(db, run) for pk, run in stored.items() if run.followed}
     return incident_runs.gather(dag, stored, last, untold, cards)

@@ -15,7 +15,7 @@ from bot.engine.runtime.engine import Engine
 from bot.slack.mentions import leading_mentions, mentioned
 from bot.slack.views import notes
 from bot.slack.views.blocks import Message
-from bot.store import incidents, messages, requests, runs
+from bot.store import incidents, messages, ranges, requests, runs
 
 # For one message: a large group must not use up Slack's budget for posts.
 MOST_COPIES = 20
@@ -25,7 +25,7 @@ Subjects = Sequence[Sequence[Dag]]
 
 def note_mentions(db: Connection, message: Outgoing, content: Message) -> None:
     """Leaves a chore for later, so that no post waits for Slack's list of a channel's members."""
-    if message.kind is Kind.COPY:
+    if message.kind in (Kind.COPY, Kind.RANGE):
         return
     # Further into a note, a mention only says who did something.
     names = leading_mentions(content.text) if message.kind is Kind.NOTE else mentioned(content.markup())
@@ -101,5 +101,6 @@ def _subjects(engine: Engine, message: Outgoing) -> Subjects:
         if told := incidents.told_by(db, about):
             return [dags_of(engine, db, incident) for incident in told]
         request = requests.rows.get(db, about.subject_pk) if about.kind is Kind.APPROVAL else None
-        source = request or runs.rows.get(db, message.run_pk)
+        range_ = ranges.rows.get(db, about.subject_pk) if about.kind is Kind.RANGE else None
+        source = request or range_ or runs.rows.get(db, message.run_pk)
     return [[engine.known_dag(source.dag) or Dag(*source.dag)]] if source else []

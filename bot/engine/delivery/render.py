@@ -13,6 +13,7 @@ from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import TrackedRun
 from bot.engine.alerts.audience import read_audiences
+from bot.engine.days.display import shown_range
 from bot.engine.requests.approvals import approvers
 from bot.engine.runs.display import day_of, shown
 from bot.engine.runtime.engine import Engine
@@ -20,9 +21,10 @@ from bot.slack.views import alerts as alert_views
 from bot.slack.views import card, notes, storms, watch_notes
 from bot.slack.views import questions as question_views
 from bot.slack.views.blocks import Message
+from bot.slack.views.days.range_card import range_card
 from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.task_notice import task_notice
-from bot.store import alerts, endings, incidents, messages, questions, requests, runs, task_failures
+from bot.store import alerts, endings, incidents, messages, questions, ranges, requests, runs, task_failures
 
 
 class Rendering(NamedTuple):
@@ -145,6 +147,12 @@ def _take_over(rendering: Rendering) -> Message:
     return watch_notes.needs_owner(subscription, label)
 
 
+def _range(rendering: Rendering) -> Message:
+    with rendering.engine.db.read() as db:
+        range_ = ranges.rows.one(db, rendering.message.subject_pk)
+        return range_card(shown_range(rendering.engine, db, range_, rendering.is_shared))
+
+
 def _note(rendering: Rendering) -> Message:
     data = rendering.message.data
     return notes.note(data.markup, "" if rendering.is_shared else data.detail)
@@ -161,4 +169,5 @@ _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {
     Kind.STORM: _storm,
     Kind.TAKE_OVER: _take_over,
     Kind.NOTE: _note,
+    Kind.RANGE: _range,
 }

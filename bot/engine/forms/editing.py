@@ -6,9 +6,9 @@ from contextlib import suppress
 from bot.core.errors import Refusal
 from bot.core.forms.choices import public_text
 from bot.core.forms.draft import Draft
-from bot.core.forms.form import Entries, refitted, remembering, with_remarks
+from bot.core.forms.form import Entries, read_values, refitted, remembering, with_remarks
 from bot.core.forms.model import MOST_OPTIONS, Choice, Field
-from bot.core.forms.options import more_options
+from bot.core.forms.options import LOGICAL_DATE, more_options, read_options, with_ds
 from bot.core.forms.starts import with_start
 from bot.core.security.access import Right
 from bot.core.text.search import rank, simplify
@@ -43,11 +43,16 @@ def forget(engine: Engine, actor: Actor, key: str) -> None:
 
 
 def following(draft: Draft, entries: Entries, zone: str) -> Draft:
-    return draft.but(fields=refitted(draft.fields, entries, zone))
+    fields = refitted(draft.fields, entries, zone)
+
+    def saying_ds(field: Field) -> Field:
+        return with_ds(field, read_options(read_values([field], entries, zone).values).logical_date)
+
+    return draft.but(fields=tuple(saying_ds(f) if f.name == LOGICAL_DATE else f for f in fields))
 
 
 def with_more_options(draft: Draft) -> Draft:
-    fields = draft.fields + (() if draft.has_more_options else more_options())
+    fields = draft.fields + (() if draft.has_more_options else more_options(not draft.has_days_option))
     return draft.but(fields=fields, page=draft.page._replace(stop=len(fields)))
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from bot.airflow.errors import AirflowError
+from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.forms import options
 from bot.core.forms.draft import Draft
@@ -50,6 +51,7 @@ class Start(NamedTuple):
     secret_names: Collection[str] = ()
     logical_date: datetime | None = None
     note: str = ""
+    days: str = ""
     notices: Sequence[str] = ()
     retry: str = ""
     # The run's options as they stand in the form that this one replaces.
@@ -72,6 +74,12 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
 
     draft = new_draft(engine, declared, begin)
     fields = draft.fields + _options_from(start, draft)
+    if (dag.schedule or start.days) and not any(field.name == options.DAYS for field in fields):
+        days = options.days_option()
+        fields = (
+            options.with_days(days, start.days, clock.today(actor.person.zone)) if start.days else days,
+            *fields,
+        )
     if dag.is_paused and access.may(engine, actor, Right.OPERATE, dag):
         others = env.ask(env.api.active_runs, dag.dag_id).wait(deadline.left)
         fields = (
@@ -110,7 +118,7 @@ def _options_from(start: Start, draft: Draft) -> tuple[Field, ...]:
         return ()
     return tuple(
         with_earlier(field, given) if given.get(field.name) else field
-        for field in start.options or options.more_options()
+        for field in start.options or options.more_options(not (draft.dag.schedule or start.days))
     )
 
 
@@ -168,9 +176,10 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
     with engine.db.read() as db:
         tracked = runs.find(db, run.ref)
     entered = remembering(draft.fields, entries, actor.person.zone)
-    kept = [field for field in entered if field.name in options.OPTIONS and field.name != options.IF_PAUSED]
+    kept = [field for field in entered if field.name in options.OPTIONS and not options.is_leading(field)]
+    days = next((str(f.shown or "") for f in entered if f.name == options.DAYS and f not in kept), "")
     notices = [f"These are the values of {run.ref.run_id}"]
-    has_date = any(field.name == options.LOGICAL_DATE and field.shown for field in kept)
+    has_date = days or any(f.name in (options.LOGICAL_DATE, options.DAYS) and f.shown for f in kept)
     if not has_date and (had_own_date(run) or (tracked and tracked.dated)):
         notices.append(_for_another_date(run.logical_date))
     return Start(
@@ -178,6 +187,7 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
         secret_names=tracked.secret_names if tracked else (),
         notices=notices,
         options=kept,
+        days=days,
     )
 
 

@@ -5,17 +5,21 @@ from typing import Any, NamedTuple
 
 from bot.airflow.errors import Unavailable
 from bot.core import clock
+from bot.core.days.typed import read_span
 from bot.core.forms import cautions
+from bot.core.forms.day_preview import Wish
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries, Values, carried, read_values, refitted, remembering, with_remarks
 from bot.core.forms.model import Control, Field
 from bot.core.forms.options import (
+    DAYS,
     EXTRA_CONF,
-    IF_PAUSED,
     OPTIONS,
     RUN_ID_KEY,
     RunOptions,
+    days_fault,
     extra_conf_fault,
+    is_leading,
     read_options,
 )
 from bot.core.model.dags import DagDetails
@@ -39,12 +43,14 @@ CHECKING_SECONDS = 1.0
 
 
 class Outcome(NamedTuple):
-    """With neither, the run is on its way."""
+    """With none of these, the run is on its way."""
 
     # By field name, all on the present page.
     errors: dict[str, str] = {}
     # To show in the form's place.
     draft: Draft | None = None
+    # The days to preview on top of the form.
+    wish: Wish | None = None
 
 
 def submit_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
@@ -75,9 +81,12 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         return objection or Outcome(draft=editing.turn(current, entries, zone, next(iter(errors)), errors))
     options = read_options(values)
     conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
+    if options.days:
+        return Outcome(wish=_wish(current, declared, conf, options, zone))
     active, is_listed = active_runs.read(deadline)
     filled = current.but(fields=remembering(current.fields, entries, zone))
     said = _cautions(filled, declared, conf, options, active)
+    said |= cautions.about_ds(options.logical_date, zone, clock.now())
     if said.keys() - draft.cautions.keys():
         return Outcome(draft=filled.but(cautions=said))
     dag = declared.details.dag if declared else draft.dag
@@ -95,6 +104,23 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
     )
     submit(engine, actor, dag, trigger)
     return Outcome()
+
+
+def _wish(
+    draft: Draft, declared: Declared | None, conf: dict[str, Any], options: RunOptions, zone: str
+) -> Wish:
+    dag, defaults = (declared.details.dag, declared.declaration.defaults) if declared else (draft.dag, {})
+    # The scheduler gives its runs no conf, and none leaves alone that of a run which a backfill clears.
+    is_untouched = all(name in defaults and defaults[name] == value for name, value in conf.items())
+    is_sent = not is_untouched or (draft.wants_run_id and not dag.schedule)
+    return Wish(
+        span=read_span(options.days, clock.today(zone)),
+        conf=conf if is_sent else {},
+        secret_names=frozenset(draft.secret_names),
+        wants_run_id=draft.wants_run_id and is_sent,
+        note=options.note,
+        if_paused=options.if_paused if dag.is_paused else "wait",
+    )
 
 
 def _up_to_date(draft: Draft, declared: Declared) -> Draft:
@@ -115,6 +141,9 @@ def _read(draft: Draft, entries: Entries, zone: str) -> Values:
     values, errors = read_values(draft.fields, entries, zone)
     if problem := extra_conf_fault(values.get(EXTRA_CONF) or {}, [field.name for field in draft.declared]):
         errors[EXTRA_CONF] = problem
+    options = read_options(values)
+    if options.days and (problem := days_fault(options.days, options.logical_date, clock.today(zone))):
+        errors[DAYS] = problem
     return Values(values, errors)
 
 
@@ -137,7 +166,7 @@ def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries,
 
     new = new_draft(engine, declared, begin)
     options = remembering([field for field in draft.fields if field.name in OPTIONS], entries, zone)
-    first = tuple(field for field in options if field.name == IF_PAUSED)
+    first = tuple(field for field in options if is_leading(field))
     now = {field.name: field for field in new.fields}
     changes = {
         "New": [field.label for name, field in now.items() if name not in old],

@@ -5,20 +5,24 @@ from contextlib import suppress
 from bot.airflow.budget import Priority
 from bot.airflow.errors import NotFound, Unavailable
 from bot.core import clock
+from bot.core.days.timetable import has_dates
+from bot.core.errors import Refusal
 from bot.core.model.dags import Dag
 from bot.core.model.runs import UNSTARTED, RunRef
 from bot.core.runs.history import DEPTH
 from bot.core.security.access import Right
+from bot.engine.days.display import shown_range
+from bot.engine.days.reading import read_calendar
 from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.runs import judging, progress, reconcile
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.environment import Deadline, Environment
 from bot.slack.views import status as views
 from bot.slack.views.status import DagReport
-from bot.store import environments, runs
+from bot.store import environments, ranges, runs
 
 # For a reading that would only confirm what the store has.
 SHORT_WAIT = 0.15
@@ -34,7 +38,9 @@ def dag_report(
         state = environments.state(db, env.name)
     # Once a DAG's history is in the store, the poller keeps it current.
     is_stored = dag.dag_id in env.history_read_at and (is_redraw or state.is_current)
-    fetching = env.ask(env.catalog.fetch, dag.dag_id)
+    fetching, deadline, calendar = env.ask(env.catalog.fetch, dag.dag_id), Deadline(), None
+    has_days = has_dates(dag.timetable) and not state.down_since
+    reading_days = env.ask(read_calendar, engine, env, dag.dag_id) if has_days else None
     try:
         if not is_stored:
             listed = env.ask(_read_latest, engine, env, dag).wait()
@@ -47,7 +53,12 @@ def dag_report(
     except Unavailable:
         if listed is None and not is_stored:
             caveat = views.out_of_date(engine.env_label(env.name), state.read_at, True)
+    try:
+        calendar = reading_days.wait(deadline.left) if reading_days else None
+    except Refusal:
+        caveat = caveat or views.NO_CALENDAR
     with engine.db.read() as db:
+        under_way = [shown_range(engine, db, one, is_shared) for one in ranges.under_way_for(db, dag.ref)]
         latest = runs.latest(db, dag.ref, 2 * DEPTH)
         latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
     latest = judging.ready_to_show(engine, latest[:DEPTH])
@@ -58,7 +69,18 @@ def dag_report(
     )
     url = env.ui and env.ui.dag(dag.dag_id)
     mutes = mutes_over(engine, actor, dag)
-    return DagReport(dag, engine.env_label(dag.airflow), url, rows, may_trigger, may_operate, caveat, mutes)
+    return DagReport(
+        dag,
+        engine.env_label(dag.airflow),
+        url,
+        rows,
+        may_trigger,
+        may_operate,
+        caveat,
+        mutes,
+        calendar,
+        under_way,
+    )
 
 
 def report_to_share(engine: Engine, actor: Actor, dag: Dag, channel: str) -> DagReport:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from bot.airflow.budget import Priority
 from bot.airflow.errors import AirflowError
 from bot.airflow.links import read_link
+from bot.core import clock
+from bot.core.days.typed import looks_like_a_date, read_span
 from bot.core.errors import Refusal
 from bot.core.model.runs import RunRef
 from bot.core.model.selectors import Selector
@@ -14,6 +16,7 @@ from bot.core.text.status_query import RUN_LISTS, StatusQuery, read_status_query
 from bot.engine.dags import lookup
 from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.reports.dag_report import SHORT_WAIT, dag_report
+from bot.engine.reports.days_report import days_report
 from bot.engine.reports.lists import dag_page, run_page
 from bot.engine.reports.run_report import run_report
 from bot.engine.runs.poller import Poller
@@ -42,6 +45,8 @@ class Status:
             except lookup.NoSingleDag as error:
                 rows = [DagRow(dag, engine.env_label(dag.airflow)) for dag in error.candidates]
                 return views.suggestions(str(error), rows)
+            if query.days:
+                return days_report(engine, actor, dag, read_span(query.days, clock.today(actor.person.zone)))
             if query.run_id:
                 return run_report(engine, RunRef(*dag.ref, query.run_id))
             return views.dag_view(dag_report(engine, actor, dag))
@@ -62,7 +67,7 @@ class Status:
 
     def _read(self, text: str) -> StatusQuery:
         if not (address := text.strip("`<> ")).lower().startswith(("http://", "https://")):
-            return read_status_query(text, self._engine.environments)
+            return read_status_query(text, self._engine.environments, looks_like_a_date)
         with suppress(ValueError):
             if len(address) <= 2 * MAX_LENGTH and (named := read_link(address)):
                 owners = [

@@ -107,6 +107,10 @@ class Action(Frozen, ABC):
     def perform(self, job: Job) -> None:
         """Must be safe to repeat after a crash or a lost answer. `Unavailable` has it tried again."""
 
+    def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
+        """Whether all that it changes is this person's, for which `trigger` does as well as `operate`."""
+        return run is not None and run.owner_id == person_id
+
     def terms(self) -> Sequence[str]:
         """The preview that an approver agrees to, beside the run's arguments."""
         return ()

@@ -67,7 +67,7 @@ def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
 def is_still_allowed(action: Action, job: Job) -> bool:
     engine, request = job.engine, job.request
     person, dag = engine.directory.person(request.user_id, certain=True), engine.dag(request.dag)
-    is_own = job.stored_run is not None and job.run.owner_id == person.id
+    is_own = action.is_own(person.id, job.stored_run)
     return engine.settings.policy.decide(person, action.right, dag, request.channel or None, is_own).allowed
 
 

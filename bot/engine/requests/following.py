@@ -32,8 +32,8 @@ def notify(engine: Engine, click: Click) -> Outgoing:
         return card
 
 
-def follow(db: Connection, actor: Actor, run: TrackedRun) -> Outgoing:
-    """Joins the card that the person has or is looking at, or gives them one in their DM."""
+def follow(db: Connection, actor: Actor, run: TrackedRun, here: bool = False) -> Outgoing:
+    """Joins the card that the person has or is looking at, or gives them one: in their DM, or `here`."""
     person_id, cards = actor.person.id, messages.cards(db, run.id)
     for card in cards:
         if person_id in (card.user_id, *card.data.followers):
@@ -44,7 +44,8 @@ def follow(db: Connection, actor: Actor, run: TrackedRun) -> Outgoing:
             return card
     runs.set_followed(db, run.id)
     key = f"card:{run.id}:{person_id}:{run.created_at.timestamp()}"
-    return messages.add(db, key, Kind.CARD, run.airflow, person_id, user_id=person_id, run_pk=run.id)
+    channel = actor.channel if here and actor.channel else person_id
+    return messages.add(db, key, Kind.CARD, run.airflow, channel, user_id=person_id, run_pk=run.id)
 
 
 def ask_for_graph(engine: Engine, click: Click) -> bool:

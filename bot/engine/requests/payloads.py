@@ -22,17 +22,12 @@ def to_store(engine: Engine, action: Action) -> dict[str, Any]:
     # A note may repeat a secret argument. IDs and times stay, whatever they resemble.
     masked = fields | {key: mask(conf, names) for key, conf in confs.items()}
     masked |= {"note": mask_inside(fields["note"], secrets)} if "note" in fields else {}
-    return fields if masked == fields else masked | {_SEALED: seal(_key(engine), fields)}
+    return fields if masked == fields else masked | {_SEALED: seal(engine.sealing_key, fields)}
 
 
 def opened(engine: Engine, request: Request) -> dict[str, Any] | None:
     """The action's fields with their secrets. None when the token has changed since they were stored."""
     if _SEALED not in request.payload:
         return request.payload
-    fields: dict[str, Any] | None = unseal(_key(engine), str(request.payload[_SEALED]))
+    fields: dict[str, Any] | None = unseal(engine.sealing_key, str(request.payload[_SEALED]))
     return fields
-
-
-def _key(engine: Engine) -> str:
-    assert engine.settings.env.slack_bot_token
-    return engine.settings.env.slack_bot_token.get_secret_value()

@@ -19,7 +19,8 @@ class Denied(Refusal):
 
 def record(engine: Engine, action: Action, origin: Origin) -> Request | None:
     """None for the second of a double click."""
-    access.require(engine, origin.actor, action.right, origin.dag, action.name, origin.run)
+    is_own = action.is_own(origin.actor.person.id, origin.run)
+    access.require(engine, origin.actor, action.right, origin.dag, action.name, origin.run, is_own)
     try:
         with engine.adding_work() as db:
             placement = action.place(engine, db, origin)

@@ -54,9 +54,15 @@ def permitted(engine: Engine, actor: Actor, right: Right = Right.VIEW) -> Callab
 
 
 def require(
-    engine: Engine, actor: Actor, right: Right, dag: Dag | None, action: str, run: TrackedRun | None = None
+    engine: Engine,
+    actor: Actor,
+    right: Right,
+    dag: Dag | None,
+    action: str,
+    run: TrackedRun | None = None,
+    is_own: bool = False,
 ) -> None:
-    own_run = run is not None and run.owner_id == actor.person.id
+    own_run = is_own or (run is not None and run.owner_id == actor.person.id)
     decision = engine.settings.policy.decide(actor.person, right, dag, actor.channel, own_run)
     if not decision.allowed:
         raise refusal(

@@ -27,6 +27,12 @@ class Engine:
         self.environments = {api.name: Environment(api, ui_urls[api.name], db) for api in airflows}
         self.work_added = threading.Event()
 
+    @property
+    def sealing_key(self) -> str:
+        """Stored secrets are encrypted with it. Every replica has it, and the database does not."""
+        assert self.settings.env.slack_bot_token
+        return self.settings.env.slack_bot_token.get_secret_value()
+
     def environment(self, airflow: str) -> Environment:
         if airflow not in self.environments:
             raise Refusal(f"The bot is no longer connected to the Airflow “{airflow}”.")

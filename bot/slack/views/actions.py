@@ -29,6 +29,13 @@ WORDS = {
     "pause": Words("⏸️", "paused", "pause"),
     "unpause": Words("▶️", "unpaused", "unpause"),
     "change task": Words("🛠️", "changed a task of", "change a task of"),
+    "rerun": Words("🔁", "reran every task of", "rerun every task of"),
+    "fill days": Words("📅", "filled missing days of", "fill missing days of"),
+    "rerun days": Words("📅", "reran days of", "rerun days of"),
+    "pause range": Words("⏸️", "paused this range of", "pause this range of"),
+    "resume range": Words("▶️", "resumed this range of", "resume this range of"),
+    "cancel range": Words("🛑", "cancelled this range of", "cancel this range of"),
+    "retry range": Words("🔁", "asked to retry the failed days of", "retry the failed days of"),
     "answer": Words("💬", "answered the question of", "answer the question of"),
 }
 

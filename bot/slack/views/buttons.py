@@ -1,7 +1,10 @@
 """The action IDs that views put on buttons and listeners answer to, and the values that they carry."""
 
 import json
+from datetime import date
 
+from bot.core.days.dates import Span
+from bot.core.days.ranges import Range
 from bot.core.model.dags import DagRef
 from bot.core.model.tracking import TrackedRun
 from bot.slack.views.blocks import Block
@@ -10,6 +13,7 @@ from bot.slack.views.blocks import Block
 RETRY = "retry"
 CANCEL = "cancel"
 RUN_AGAIN = "run_again"
+RERUN_DAY = "rerun_day"
 NOTIFY = "notify"
 SHOW_LOG = "show_log"
 SHOW_GRAPH = "show_graph"
@@ -26,6 +30,17 @@ PAUSE = "pause"
 UNPAUSE = "unpause"
 SHARE = "share"
 NOTIFY_NEXT = "notify_next"
+
+# Their value is a `days_value`.
+FILL_GAPS = "fill_gaps"
+RUN_DAYS = "run_days"
+
+# Their value is a `range_value`.
+SHOW_RANGE = "show_range"
+PAUSE_RANGE = "pause_range"
+RESUME_RANGE = "resume_range"
+CANCEL_RANGE = "cancel_range"
+RETRY_RANGE = "retry_range"
 
 # Their value is a `status_value`.
 STATUS = "status"
@@ -63,6 +78,19 @@ def dag_value(dag: DagRef) -> str:
 
 def read_dag_value(value: str) -> DagRef:
     return DagRef(*value.split("/", 1))
+
+
+def days_value(dag: DagRef, span: Span) -> str:
+    return f"{span.first} {span.last} {dag_value(dag)}"
+
+
+def read_days_value(value: str) -> tuple[DagRef, Span]:
+    first, last, dag = value.split(" ", 2)
+    return read_dag_value(dag), Span(date.fromisoformat(first), date.fromisoformat(last))
+
+
+def range_value(range_: Range) -> str:
+    return str(range_.id)
 
 
 def status_value(query: str, page: int = 0) -> str:

@@ -1,6 +1,5 @@
 """A run's live card, the notice of its ending, and its request for approval."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -139,11 +138,8 @@ def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
 
 
 def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
-    """Exactly what Airflow will get, one argument a line, in JSON so that types and spaces show."""
-    lines = [
-        f"{parts.value_text(name)} = {json.dumps(value, ensure_ascii=False)}"
-        for name, value in (parts.arguments(run) if run else {}).items()
-    ]
+    """Exactly what Airflow will get."""
+    lines = parts.exact_values(parts.arguments(run) if run else {})
     return "\n".join(
         [
             *(lines or (["No arguments."] if run or not terms else [])),

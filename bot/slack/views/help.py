@@ -8,7 +8,8 @@ from bot.slack.views.text import code, escape
 STATUS = {
     "": "what is running, what failed lately, and your runs",
     "running": "or `failed`, or `mine`: each list in full",
-    "sales_daily": "one DAG: its schedule, its last runs, and buttons",
+    "sales_daily": "one DAG: its schedule, its calendar, its last runs, and buttons",
+    "sales_daily yesterday": "or `2026-12-29`, or `last week`: what those days have",
     "sales_daily RUN_ID": "one run, and why it waits or failed; a pasted Airflow address works too",
     "sales_*": "or `tag:finance`, or `owner:data`: the DAGs that match",
 }

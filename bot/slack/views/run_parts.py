@@ -1,6 +1,7 @@
 """The pieces from which every message about a run is built."""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -190,15 +191,22 @@ def arguments_are_cut(run: TrackedRun) -> bool:
 
 def argument_blocks(shown: RunDisplay) -> list[Block]:
     given = arguments(shown.run)
-    if shown.is_shared or not given:
-        return []
+    return [context(value_lines(given))] if given and not shown.is_shared else []
+
+
+def exact_values(given: Mapping[str, Any]) -> list[str]:
+    """One argument a line, in JSON so that types and spaces show."""
+    return [f"{value_text(name)} = {json.dumps(value, ensure_ascii=False)}" for name, value in given.items()]
+
+
+def value_lines(given: Mapping[str, Any]) -> str:
     by_interest = sorted(given.items(), key=lambda argument: argument[1] in (None, "", [], {}))
     lines = [
         f"{code(name, 60)} = {code(value_text(value)[: 2 * VALUE_LIMIT], VALUE_LIMIT)}"
         for name, value in by_interest
     ]
     more = [f"and {len(lines) - MOST_ARGUMENTS} more"] if len(lines) > MOST_ARGUMENTS else []
-    return [context("\n".join(lines[:MOST_ARGUMENTS] + more))]
+    return "\n".join(lines[:MOST_ARGUMENTS] + more)
 
 
 def links(shown: RunDisplay) -> list[str]:
@@ -281,6 +289,7 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
         ),
         (run.state in ACTIVE, button("Notify me", buttons.NOTIFY, value)),
         (run.state in ACTIVE and not run.cancel, button("Cancel", buttons.CANCEL, value, "danger", ask)),
+        (run.state in ENDED and bool(shown.day), button("Rerun this day", buttons.RERUN_DAY, value)),
         (run.state in (*ENDED, State.DELETED), button("Run again", buttons.RUN_AGAIN, value)),
         (run.state is State.NOT_STARTED, button("Edit and try again", buttons.RUN_AGAIN, value, "primary")),
         (run.state in ACTIVE + ENDED, button("Tasks…", buttons.TASKS, value)),

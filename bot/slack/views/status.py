@@ -1,9 +1,10 @@
 """The answers of /dag-status, and the Home tab, which is made of the same rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
+from bot.core.days.calendar import Calendar
 from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE
 from bot.core.model.subscriptions import Mute
@@ -25,11 +26,15 @@ from bot.slack.views.blocks import (
     section,
 )
 from bot.slack.views.card import card
+from bot.slack.views.days.calendar import calendar_blocks
+from bot.slack.views.days.range_card import RangeDisplay, range_row
 from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, when
 from bot.slack.views.watch import muted_lines
 
-Item = TypeVar("Item")
+Item = TypeVar("Item", covariant=True)
+# A range that is under way is one row, in place of its runs.
+Listed = RunDisplay | RangeDisplay
 PAGE_SIZE = 10
 PREVIEW_SIZE = 5
 
@@ -57,6 +62,8 @@ class DagReport(NamedTuple):
     caveat: str = ""
     # Those of the reader's conversation that silence its alerts.
     mutes: Sequence[Mute] = ()
+    calendar: Calendar | None = None
+    ranges: Sequence[RangeDisplay] = ()
 
 
 RUN_LISTS = {
@@ -66,6 +73,7 @@ RUN_LISTS = {
 }
 
 
+NO_CALENDAR = "Its calendar could not be read from Airflow just now."
 FILE_GONE = "⚠️ Airflow no longer has this DAG's file."
 
 
@@ -96,11 +104,14 @@ def _run_row(
 
 
 def _run_rows(
-    runs: Sequence[RunDisplay], with_dag: bool = True, interactive: bool = True, with_who: bool = True
+    runs: Sequence[Listed], with_dag: bool = True, interactive: bool = True, with_who: bool = True
 ) -> list[Block]:
     """A running run with a failing task has a second row for that."""
     rows = []
     for shown in runs:
+        if isinstance(shown, RangeDisplay):
+            rows.append(range_row(shown, interactive))
+            continue
         rows.append(_run_row(shown, with_dag, interactive, with_who))
         if shown.run.failing.total:
             summary = failures.failing_summary(shown.run.failing, shown.run.causes, shown.is_shared)
@@ -135,7 +146,7 @@ def _paging(page: Page[Item], query: str) -> list[Block]:
     return [context(f"{first + 1:,} to {first + len(page.items):,} of {page.total:,}"), actions(offers)]
 
 
-def _preview(name: str, page: Page[RunDisplay], suffix: str = "") -> list[Block]:
+def _preview(name: str, page: Page[Listed], suffix: str = "") -> list[Block]:
     title, empty = RUN_LISTS[name]
     if not page.total:
         return [section(f"*{title}*\n{empty}")]
@@ -146,7 +157,7 @@ def _preview(name: str, page: Page[RunDisplay], suffix: str = "") -> list[Block]
     ]
 
 
-def overview(lists: dict[str, Page[RunDisplay]], airflow: str, caveats: Sequence[str]) -> Message:
+def overview(lists: Mapping[str, Page[Listed]], airflow: str, caveats: Sequence[str]) -> Message:
     blocks = [
         block
         for name, page in lists.items()
@@ -155,7 +166,7 @@ def overview(lists: dict[str, Page[RunDisplay]], airflow: str, caveats: Sequence
     return Message("Pipeline status", blocks[1:] + [context(caveat) for caveat in caveats[:5]])
 
 
-def run_list(name: str, page: Page[RunDisplay], query: str, caveats: Sequence[str]) -> Message:
+def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str]) -> Message:
     title, empty = RUN_LISTS[name]
     blocks = [
         section(f"*{title}* ({page.total:,})" if page.total else f"*{title}*\n{empty}"),
@@ -198,8 +209,13 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     )
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
     lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
-    blocks = [section("\n".join(filter(None, lines))), section(_history(runs))]
-    blocks += _run_rows(report.runs[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
+    blocks = [section("\n".join(filter(None, lines)))]
+    if calendar := report.calendar:
+        blocks += calendar_blocks(calendar, dag.ref, calendar.span.last, report.may_trigger and not shared_by)
+    blocks.append(section(_history(runs)))
+    in_ranges = {run.run_id for one in report.ranges for run in one.runs}
+    rows: list[Listed] = [*report.ranges, *(one for one in report.runs if one.run.run_id not in in_ranges)]
+    blocks += _run_rows(rows[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
     footer = [
         report.caveat,
         report.url and link(report.url, "DAG in Airflow"),
@@ -248,7 +264,7 @@ def _dag_buttons(report: DagReport) -> list[Block]:
 
 
 def home(
-    mine: Page[RunDisplay], usual: Sequence[DagRow], approvals: Sequence[Message], commands: Commands
+    mine: Page[Listed], usual: Sequence[DagRow], approvals: Sequence[Message], commands: Commands
 ) -> list[Block]:
     blocks = [header("Your pipelines")]
     for request in approvals:

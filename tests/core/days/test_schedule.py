@@ -27,7 +27,13 @@ def slot(start, length=DAY):
 
 
 def scheduled(start, length=DAY, state=State.SUCCESS):
-    return DatedRun(run_id=f"scheduled__{start}", slot=slot(start, length), state=state, run_type="scheduled")
+    return DatedRun(
+        run_id=f"scheduled__{start}",
+        slot=slot(start, length),
+        state=state,
+        ended_at=start + length,
+        run_type="scheduled",
+    )
 
 
 def daily(**changes):
@@ -149,7 +155,7 @@ def survey(**changes):
     timetable = daily(start_date=at("2026-12-02"))
     slots = work_out(timetable, runs, DECEMBER).readings[0].slots
     entries = entries_of(timetable, slots, runs, at("2026-12-07T12:00"))
-    return Survey(span=DECEMBER, entries=entries, usual_seconds=60, **changes)
+    return Survey(span=DECEMBER, entries=entries, usual_seconds=55, **changes)
 
 
 @pytest.mark.parametrize(

@@ -90,4 +90,4 @@ def test_any_text_is_a_span_or_a_refusal(parts):
     ],
 )
 def test_days_come_before_or_after_the_values(command, rest, days):
-    assert take_days(command, WEDNESDAY) == (rest, days)
+    assert take_days(command) == (rest, days)

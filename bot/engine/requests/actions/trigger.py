@@ -45,6 +45,7 @@ class Trigger(Action):
     view_id: str = ""
     run_id: str = ""
     logical_date: datetime | None = None
+    interval: tuple[datetime, datetime] | None = None
     secret_names: frozenset[str] = frozenset()
     # Airflow had not listed the DAG's unfinished runs by the time that the form had to close.
     may_have_twin: bool = False
@@ -85,7 +86,7 @@ class Trigger(Action):
         logical_date = run.logical_date if run.dated else None
         # Draining pauses a DAG afterwards, and someone may have unpaused this one since it was asked for.
         drain = self.if_paused == "drain" and env.catalog.fetch(run.dag_id).is_paused
-        live = env.api.trigger(run.ref, self.conf, note, logical_date, drain)
+        live = env.api.trigger(run.ref, self.conf, note, logical_date, drain, self.interval)
         env.learn_version()
         try:
             links = outputs.read_output_links(engine, env, run)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.core.forms.draft import Draft, Page
 from bot.core.forms.model import Control, Field
-from bot.core.forms.options import IF_PAUSED, OPTIONS
+from bot.core.forms.options import OPTIONS, is_leading
 from bot.slack.views.blocks import Block
 from bot.slack.views.form.inputs import field_blocks
 
@@ -41,7 +41,7 @@ def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
 def turned_to(draft: Draft, name: str | None = None) -> Draft:
     """The draft at the page that has this field; at the first without one."""
     fields = draft.fields
-    more_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and field.name != IF_PAUSED)
+    more_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and not is_leading(field))
     starts = page_starts(fields)
     if len(starts) > 1:
         starts = page_starts(fields, next(more_options, 0))

@@ -97,4 +97,6 @@ USAGE = {
     "sales_daily": "go straight to that DAG's form",
     'sales_daily region=APAC label="north east"': "the same, with these values filled in; a JSON object "
     "works too. Nothing starts until you press Trigger",
+    "sales_daily for yesterday": "or `for 2026-12-01..2026-12-07`, or `for last week`: preview those days, "
+    "then fill or rerun them",
 }

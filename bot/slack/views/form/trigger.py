@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from bot.core.forms.cautions import PAUSED
 from bot.core.forms.draft import Draft
 from bot.core.forms.model import Control, key_of
-from bot.core.forms.options import IF_PAUSED
+from bot.core.forms.options import IF_PAUSED, LOGICAL_DATE
 from bot.core.forms.recent import Recent
 from bot.core.model.runs import Run
 from bot.core.runs.run_ids import instantiator_in
@@ -41,7 +41,7 @@ def form_modal(draft: Draft, channel: str | None) -> Block:
 
 
 def _page(draft: Draft) -> list[Block]:
-    followed = {field.parent for field in draft.fields}
+    followed = {LOGICAL_DATE, *(field.parent for field in draft.fields)}
     blocks = _heading(draft)
     for previous, field in zip([None, *draft.on_page], draft.on_page, strict=False):
         blocks += field_blocks(draft.form_id, field, previous, field.name in followed)
@@ -92,7 +92,7 @@ def _heading(draft: Draft) -> list[Block]:
 def _foot(draft: Draft) -> list[Block]:
     page = draft.page
     notes = {
-        "This DAG has nothing to fill in.": not _has_fields(draft),
+        "This DAG has nothing to fill in.": not (_has_fields(draft) or draft.has_days_option),
         "A second person has to approve this run before it starts.": draft.needs_approval and page.is_last,
     }
     offers = [button("Back", BACK)] if page.number > 1 else []

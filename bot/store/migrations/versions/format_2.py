@@ -1,6 +1,14 @@
 """Format 2. Each step is a module in `migrations/format_2`."""
 
-from bot.store.migrations.format_2 import incidents, renames, results, secrets, task_failures, task_marks
+from bot.store.migrations.format_2 import (
+    incidents,
+    ranges,
+    renames,
+    results,
+    secrets,
+    task_failures,
+    task_marks,
+)
 
 revision = "2"
 down_revision = "1"
@@ -13,3 +21,4 @@ def upgrade() -> None:
     incidents.upgrade()
     task_marks.upgrade()
     task_failures.upgrade()
+    ranges.upgrade()

@@ -1,0 +1,216 @@
+"""A range of days that is being run: what to start next, how far it is, and when to tell its person."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from enum import StrEnum
+from statistics import median
+from typing import Any, NamedTuple
+
+from bot.core.days.calendar import Standing, by_day, standing_of
+from bot.core.days.dates import Span, data_date
+from bot.core.days.plan import Choice, seconds_for
+from bot.core.days.timetable import Slot, mark_of
+from bot.core.model.dags import DagRef, Frozen
+from bot.core.model.runs import RunRef, State
+from bot.core.model.tracking import Ending, TrackedRun
+
+UNDER_WAY = (Standing.WAITING, Standing.RUNNING)
+_WITH_FAILURES = (Standing.FAILED, Standing.PARTLY_FAILED)
+
+
+class Step(StrEnum):
+    CREATE = "create"
+    CLEAR = "clear"
+    # Only its failed tasks are cleared.
+    RETRY = "retry"
+    # Airflow's backfill creates or clears it.
+    BACKFILL = "backfill"
+
+
+class Phase(StrEnum):
+    PLANNED = "planned"
+    # Airflow may or may not have heard.
+    STARTING = "starting"
+    STARTED = "started"
+    # It will not be started.
+    DROPPED = "dropped"
+
+
+class RangeRun(Frozen):
+    id: int
+    range_pk: int
+    logical_date: datetime
+    slot: Slot
+    step: Step
+    phase: Phase = Phase.PLANNED
+    # Empty until Airflow's backfill has made it.
+    run_id: str = ""
+    # It did not exist before this range.
+    is_new: bool = False
+    # Of the run that is to be cleared, so that it is cleared once: see `mark_of`.
+    mark_before: datetime | None = None
+    standing: Standing = Standing.WAITING
+    seconds: float | None = None
+    # Why it failed: a task or the bot's own sentence, and the redacted words of the log or of Airflow.
+    failed_task: str = ""
+    reason: str = ""
+    cause: str = ""
+
+    @property
+    def day(self) -> date:
+        return data_date(self.logical_date)
+
+
+class NewRun(NamedTuple):
+    slot: Slot
+    step: Step
+    run_id: str
+    is_new: bool = True
+    mark_before: datetime | None = None
+
+
+class Range(Frozen):
+    id: int
+    airflow: str
+    dag_id: str
+    span: Span
+    choice: Choice
+    # None for a backfill that was started in Airflow.
+    user_id: str | None = None
+    backfill_id: int | None = None
+    # The latest backfill before ours was asked for, so that ours is recognised after a lost answer.
+    backfill_before: int | None = None
+    # Whether creating and clearing runs one by one would do other than the preview said.
+    needs_backfill: bool = False
+    # Masked, as is the note. Where they hold a secret, an encrypted copy stays until no run needs it.
+    conf: dict[str, Any] = {}
+    sealed: str = ""
+    secret_names: tuple[str, ...] = ()
+    wants_run_id: bool = False
+    # What the IDs of new runs start with, and their note in Airflow.
+    run_id_stem: str = ""
+    note: str = ""
+    depends_on_past: bool = False
+    usual_seconds: float | None = None
+    is_paused: bool = False
+    is_cancelled: bool = False
+    # None for a cancel in Airflow.
+    cancelled_by: str | None = None
+    cancelled_by_name: str = ""
+    # Why nothing moves, as plain text.
+    problem: str = ""
+    # Each retry of its failed days is a new round, with a ping of its own for whoever asked.
+    round: int = 0
+    round_user_id: str | None = None
+    checked_at: datetime | None = None
+    created_at: datetime
+    finished_at: datetime | None = None
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+    def ref(self, run: RangeRun) -> RunRef:
+        return RunRef(self.airflow, self.dag_id, run.run_id)
+
+    @property
+    def is_ordering(self) -> bool:
+        """Airflow may have made its backfill without the bot having heard so."""
+        return self.backfill_before is not None and self.backfill_id is None
+
+    @property
+    def can_steer(self) -> bool:
+        """Airflow 2's own backfills are processes outside its API."""
+        return not (self.finished_at or self.is_cancelled) and bool(self.user_id or self.backfill_id)
+
+    @property
+    def can_retry(self) -> bool:
+        """Airflow never starts a cleared run of a cancelled backfill."""
+        return self.user_id is not None and not self.is_cancelled
+
+
+class FailureGroup(NamedTuple):
+    # Its words are those of its first run.
+    example: RangeRun
+    runs: list[RangeRun]
+
+
+def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeRun:
+    """`ending` is None until its tasks have been read, and the run counts as running meanwhile."""
+    unexplained = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
+    if tracked.state is State.DELETED:
+        return run.model_copy(update=unexplained | {"standing": Standing.DELETED})
+    if not ending:
+        standing = Standing.WAITING if tracked.state is State.QUEUED else Standing.RUNNING
+        return run.model_copy(update=unexplained | {"standing": standing})
+    standing = standing_of(ending.result)
+    ended = unexplained | {"standing": standing, "seconds": ending.seconds, "mark_before": mark_of(tracked)}
+    if standing in _WITH_FAILURES:
+        task = ending.failed.first[0].task_id if ending.failed and ending.failed.first else ""
+        ended |= {"failed_task": task, "reason": "" if task else ending.explanation, "cause": ending.cause}
+    return run.model_copy(update=ended)
+
+
+def is_held(range_: Range, runs: Sequence[RangeRun]) -> bool:
+    """Days that depend on the past do not go on beyond one that did not succeed."""
+    planned = [run.logical_date for run in runs if run.phase is Phase.PLANNED]
+    return (
+        range_.depends_on_past
+        and bool(planned)
+        and any(
+            run.logical_date < min(planned) and run.standing in (Standing.FAILED, Standing.CANCELLED)
+            for run in runs
+        )
+    )
+
+
+def next_to_start(range_: Range, runs: Sequence[RangeRun]) -> list[RangeRun]:
+    """Of those that the bot starts itself. One whose start was cut short is always seen through first."""
+    ours = [run for run in runs if run.step is not Step.BACKFILL]
+    starting = [run for run in ours if run.phase is Phase.STARTING]
+    if range_.is_paused or range_.is_cancelled or is_held(range_, runs):
+        return starting
+    # A backfill has all of its days queued at once, and keeps to the limit by itself.
+    busy = sum(run.phase is Phase.STARTED and run.standing in UNDER_WAY for run in ours)
+    room = max(0, range_.choice.at_once - busy - len(starting))
+    return starting + [run for run in ours if run.phase is Phase.PLANNED][:room]
+
+
+def is_over(runs: Iterable[RangeRun]) -> bool:
+    return not any(run.standing in UNDER_WAY for run in runs)
+
+
+def failed(runs: Iterable[RangeRun]) -> list[RangeRun]:
+    return [run for run in runs if run.standing is Standing.FAILED]
+
+
+def to_retry(runs: Iterable[RangeRun]) -> list[RangeRun]:
+    return [run for run in runs if run.standing in _WITH_FAILURES and run.phase is Phase.STARTED]
+
+
+def counts(runs: Iterable[RangeRun]) -> Counter[Standing]:
+    return Counter(run.standing for run in runs)
+
+
+def days_of(runs: Iterable[RangeRun]) -> dict[date, Standing]:
+    return by_day((run.day, run.standing) for run in runs)
+
+
+def seconds_left(range_: Range, runs: Sequence[RangeRun]) -> float | None:
+    """By this range's own successes once it has some, and by the DAG's past until then."""
+    took = [run.seconds for run in runs if run.seconds is not None and run.standing is Standing.SUCCEEDED]
+    usual = median(took) if took else range_.usual_seconds
+    left = sum(run.standing in UNDER_WAY for run in runs)
+    return seconds_for(left, range_.choice.at_once, usual)
+
+
+def group_failures(runs: Iterable[RangeRun], by_cause: bool = True) -> list[FailureGroup]:
+    """The largest group first. Causes that differ only in a date are one."""
+    groups: dict[tuple[str, ...], list[RangeRun]] = {}
+    for run in sorted(runs, key=lambda run: run.logical_date):
+        if run.standing in _WITH_FAILURES or run.cause:
+            cause = re.sub(r"\d{4}-?\d\d-?\d\d(?:[T ][\d:.+]+)?", "", run.cause) if by_cause else ""
+            groups.setdefault((run.failed_task, run.reason, cause), []).append(run)
+    return sorted((FailureGroup(found[0], found) for found in groups.values()), key=lambda g: -len(g.runs))

@@ -1,0 +1,148 @@
+"""Moves a range on. Its runs are followed by the poller like any others, so this mostly reads the store."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import structlog
+from sqlalchemy import Connection
+
+from bot.airflow.errors import AirflowError, Forbidden, Unavailable
+from bot.core import clock
+from bot.core.days.ranges import Phase, Range, RangeRun, Step, failed, is_over, next_to_start
+from bot.core.model.messages import Kind, MessageData
+from bot.core.model.runs import ENDED
+from bot.core.model.tracking import TrackedRun
+from bot.core.security.redaction import redact
+from bot.engine.days import backfills, starting, values
+from bot.engine.days.display import current_runs, shown_range
+from bot.engine.runs import judging
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.slack.views.days import range_card
+from bot.store import endings, messages, ranges
+
+log = structlog.get_logger()
+
+# A long range is looked at less often, as each look reads all of its rows.
+TICK_SECONDS, RUNS_PER_SECOND = 1, 300
+# Between two questions to Airflow about a backfill or a cancel.
+CHECK_SECONDS = 15
+
+
+def advance(engine: Engine, env: Environment, pk: int) -> None:
+    with engine.db.read() as db:
+        range_ = ranges.rows.one(db, pk)
+    structlog.contextvars.bind_contextvars(dag_id=range_.dag_id, range=pk)
+    secrets = values.secrets_of(engine, range_)
+    try:
+        _read_endings(engine, env, range_)
+        _act(engine, env, range_, _take_news(engine, range_))
+    except Unavailable as error:
+        with engine.adding_work() as db:
+            ranges.set_problem(db, pk, f"{redact(str(error), secrets)} I will keep trying.")
+        raise Unavailable(redact(str(error), secrets)) from None
+    except AirflowError as error:
+        # The other days would be refused alike.
+        with engine.adding_work() as db:
+            unstarted = [
+                run for run in ranges.runs_of(db, pk) if run.phase in (Phase.PLANNED, Phase.STARTING)
+            ]
+            ranges.drop(db, unstarted, redact(str(error), secrets))
+            ranges.set_problem(db, pk, "" if unstarted else redact(str(error), secrets))
+    else:
+        if range_.problem:
+            with engine.adding_work() as db:
+                ranges.set_problem(db, pk, "")
+    with engine.db.write() as db:
+        _settle(engine, db, pk)
+
+
+def _read_endings(engine: Engine, env: Environment, range_: Range) -> None:
+    """One request judges all the successes. The others are left to the workers that find causes."""
+
+    def unread() -> list[TrackedRun]:
+        with engine.db.read() as db:
+            heard = ranges.readings(db, range_).values()
+        return [run for run, ending in heard if run.state in ENDED and not ending]
+
+    if not (ended := unread()):
+        return
+    with suppress(Forbidden):
+        judging.judge(engine, env, judging.unjudged_successes(ended))
+    if ended := unread():
+        with engine.adding_work() as db:
+            for ending in endings.latest_of(db, ended).values():
+                endings.diagnose_soon(db, ending.id)
+
+
+def _take_news(engine: Engine, range_: Range) -> list[RangeRun]:
+    with engine.db.read() as db:
+        stored = ranges.runs_of(db, range_.id)
+        runs = current_runs(db, range_, stored)
+    for chunk in starting.chunks([run for run, before in zip(runs, stored, strict=True) if run != before]):
+        with engine.adding_work() as db:
+            for run in chunk:
+                ranges.set_standing(db, run)
+    return runs
+
+
+def _act(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRun]) -> None:
+    of_backfill = [run for run in runs if run.step is Step.BACKFILL]
+    if unstarted := [run for run in of_backfill if run.phase in (Phase.PLANNED, Phase.STARTING)]:
+        backfills.start(engine, env, range_, unstarted)
+        return
+    for run in next_to_start(range_, runs):
+        starting.start(engine, env, range_, run)
+    if not range_.checked_at or clock.since(range_.checked_at) > CHECK_SECONDS:
+        with engine.db.write() as db:
+            ranges.set_checked(db, range_.id)
+        if range_.is_cancelled:
+            starting.stop(engine, env, range_)
+        elif range_.backfill_id and of_backfill:
+            backfills.follow(engine, env, range_)
+
+
+def _settle(engine: Engine, db: Connection, pk: int) -> None:
+    """Pings, ends the range if it is over, and gives it back."""
+    range_, runs = ranges.rows.one(db, pk), ranges.runs_of(db, pk)
+    has_ended, failures = is_over(runs), failed(runs)
+    needs_conf = any(
+        run.phase in (Phase.PLANNED, Phase.STARTING) and run.step is not Step.RETRY for run in runs
+    )
+    if range_.sealed and not needs_conf:
+        ranges.forget_secrets(db, pk)
+    if has_ended:
+        ranges.finish(db, pk)
+        log.info("range over")
+    if has_ended or (failures and not range_.is_cancelled):
+        _ping(engine, db, pk, None if has_ended else failures[0])
+    tick = TICK_SECONDS + len(runs) / RUNS_PER_SECOND
+    ranges.look_again(db, pk, None if has_ended else clock.after(tick))
+
+
+def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | None) -> None:
+    range_ = ranges.rows.one(db, pk)
+    key = f"range:{pk}:{range_.created_at.timestamp()}:{range_.round}:{'failure' if first_failure else 'end'}"
+    if messages.with_key(db, key) or not (card := messages.range_card(db, pk)):
+        return
+    shown, ping = (
+        shown_range(engine, db, range_),
+        [one for one in (range_.user_id, range_.round_user_id) if one],
+    )
+    if first_failure:
+        data = MessageData(
+            markup=range_card.first_failure(shown, first_failure, ping), detail=first_failure.cause
+        )
+    else:
+        refusal = next((run.cause for run in shown.runs if run.phase is Phase.DROPPED), "")
+        data = MessageData(markup=range_card.ending(shown, ping), detail=refusal)
+    messages.reply(db, key, Kind.NOTE, card, data=data)
+
+
+def abandon(db: Connection, pk: int) -> None:
+    """After days without Airflow, or a fault of the bot's own."""
+    unstarted = [run for run in ranges.runs_of(db, pk) if run.phase is Phase.PLANNED]
+    ranges.drop(db, unstarted)
+    ranges.finish(db, pk, "The bot gave up on this range, so the rest is not known. Look at it in Airflow.")
+    if card := messages.range_card(db, pk):
+        messages.add_note(db, card, f"{card.key}:abandoned", range_card.abandoned(card.user_id))

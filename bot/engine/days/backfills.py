@@ -1,0 +1,197 @@
+"""Ranges that are backfills in Airflow: starting one, following it, and taking up one started there."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from cachetools import TTLCache
+
+from bot.airflow.errors import Conflict, Forbidden, NotFound, Rejected, Unavailable
+from bot.core import clock
+from bot.core.days.backfills import Backfill, BackfillOrder
+from bot.core.days.dates import Span, data_date
+from bot.core.days.plan import Choice
+from bot.core.days.ranges import NewRun, Phase, Range, RangeRun, Step
+from bot.core.days.timetable import Slot, day_run_id, mark_of
+from bot.core.model.dags import DagRef
+from bot.core.model.runs import ACTIVE, RunRef
+from bot.core.model.tracking import TrackedRun
+from bot.engine.days import values
+from bot.engine.days.starting import INSTANT, chunks
+from bot.engine.runs import reconcile
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.store import ranges
+
+# A run of an old backfill that someone has cleared is no backfill, and is not asked about at every look.
+NO_BACKFILL_SECONDS = 60
+
+
+def start(engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun]) -> None:
+    backfill = (
+        env.api.backfills.get(range_.backfill_id)
+        if range_.backfill_id
+        else _order(engine, env, range_, unstarted)
+    )
+    if backfill:
+        with engine.db.write() as db:
+            ranges.set_backfill(db, range_.id, backfill.id)
+        _find_runs(engine, env, range_, unstarted, backfill)
+
+
+def _order(engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun]) -> Backfill | None:
+    api, dag_id = env.api.backfills, range_.dag_id
+    if range_.is_paused and not range_.is_cancelled and range_.backfill_before is None:
+        return None
+    order, latest = BackfillOrder.of((run.slot for run in unstarted), range_.choice), api.latest(dag_id)
+    for backfill in latest:
+        if (
+            range_.backfill_before is not None
+            and backfill.id > range_.backfill_before
+            and backfill.is_from(order)
+        ):
+            return backfill
+    if range_.is_cancelled:
+        with engine.adding_work() as db:
+            ranges.drop(db, unstarted)
+        return None
+    # An approval may have taken a while, and the backfill must do no more than was previewed.
+    listed = set(api.would_run(dag_id, order)) if all(one.completed_at for one in latest) else set()
+    if not listed or not listed <= {run.logical_date for run in unstarted}:
+        _by_hand(engine, range_, unstarted)
+        return None
+    conf = values.opened(engine, range_).conf
+    with engine.db.write() as db:
+        if ranges.rows.one(db, range_.id).is_paused:
+            return None
+        ranges.set_ordering(db, range_.id, unstarted, latest[0].id if latest else 0)
+    try:
+        return api.start(dag_id, order, conf)
+    except Conflict as error:
+        # It may be our own, from a try whose answer was lost.
+        raise Unavailable(str(error)) from None
+
+
+def _by_hand(engine: Engine, range_: Range, unstarted: Sequence[RangeRun]) -> None:
+    if range_.needs_backfill:
+        raise Rejected(
+            "These days have changed in Airflow since the preview, or another backfill of them has begun. "
+            "Ask for them again."
+        )
+    for chunk in chunks(unstarted):
+        with engine.adding_work() as db:
+            for run in chunk:
+                run_id = run.run_id or day_run_id(range_.run_id_stem, run.slot)
+                ranges.set_by_hand(db, run, Step.CREATE if run.is_new else Step.CLEAR, run_id)
+
+
+def _find_runs(
+    engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun], backfill: Backfill
+) -> None:
+    """Airflow may still be making them, so one that is not there yet is looked for again."""
+    dates = [run.logical_date for run in unstarted]
+    made = {
+        run.logical_date: run
+        for run in env.api.backfills.runs_between(range_.dag_id, min(dates), max(dates) + INSTANT)
+    }
+    asked_at, active = clock.now(), env.api.active_runs(range_.dag_id)
+    reconcile.observe(engine, env, active, asked_at)
+    observed = {run.ref.run_id for run in active}
+    for chunk in chunks(unstarted):
+        taken = {
+            run.id: live
+            for run in chunk
+            if (live := made.get(run.logical_date))
+            and (run.is_new or live.state in ACTIVE or mark_of(live) != run.mark_before)
+        }
+        for live in taken.values():
+            if live.run_id not in observed:
+                reconcile.reread(engine, env, RunRef(*range_.dag, live.run_id))
+        with engine.adding_work() as db:
+            for run in chunk:
+                if live := taken.get(run.id):
+                    ranges.set_started(db, run, live.run_id, run.is_new and live.run_type == "backfill")
+                elif backfill.completed_at:
+                    ranges.drop(db, [run], "Airflow's backfill left it out.")
+
+
+def follow(engine: Engine, env: Environment, range_: Range) -> None:
+    """It can be paused and cancelled in Airflow too."""
+    assert range_.backfill_id is not None
+    backfill = env.api.backfills.get(range_.backfill_id)
+    with engine.adding_work() as db:
+        current = ranges.rows.one(db, range_.id)
+        if backfill.is_cancelled and not current.is_cancelled:
+            ranges.set_cancelled(db, range_.id, None)
+        elif not backfill.completed_at and current.is_paused == range_.is_paused != backfill.is_paused:
+            ranges.set_paused(db, range_.id, backfill.is_paused)
+
+
+class Adopter:
+    """Makes a range, with no card, of each backfill that was started in Airflow."""
+
+    def __init__(self, engine: Engine, env: Environment) -> None:
+        self._engine, self._env = engine, env
+        self._without_backfill: TTLCache[tuple[str, ...], bool] = TTLCache(1000, NO_BACKFILL_SECONDS)
+
+    def adopt(self) -> None:
+        with self._engine.db.read() as db:
+            loose = sorted(ranges.loose_backfill_runs(db, self._env.name), key=lambda run: run.dag_id)
+        for dag, group in groupby(loose, key=lambda run: run.dag):
+            found = list(group)
+            if (key := (dag.dag_id, *(run.run_id for run in found[:3]))) in self._without_backfill:
+                continue
+            self._without_backfill[key] = True
+            if self._env.api.backfills.are_native:
+                with suppress(Forbidden, NotFound, Rejected):
+                    self._adopt_native(dag)
+            else:
+                self._adopt_runs(dag, found)
+
+    def _adopt_native(self, dag: DagRef) -> None:
+        api = self._env.api.backfills
+        backfill = next((one for one in api.latest(dag.dag_id) if not one.completed_at), None)
+        if not backfill:
+            return
+        its_runs = [
+            run
+            for run in api.runs_between(dag.dag_id, backfill.from_date, backfill.to_date + INSTANT)
+            if run.run_type == "backfill"
+            and (run.state in ACTIVE or (run.ended_at and run.ended_at >= backfill.created_at))
+        ]
+        with self._engine.adding_work() as db:
+            # One of the bot's own may not know its backfill's ID yet.
+            known = ranges.under_way_for(db, dag)
+            if not its_runs or any(one.backfill_id == backfill.id or one.is_ordering for one in known):
+                return
+            days = sorted(data_date(run.logical_date) for run in its_runs)
+            choice = Choice(scope=backfill.scope, at_once=backfill.max_active_runs)
+            range_ = ranges.add(
+                db,
+                dag,
+                Span(days[0], days[-1]),
+                choice,
+                backfill_id=backfill.id,
+                is_paused=backfill.is_paused,
+            )
+            ranges.add_runs(
+                db, range_, [NewRun(run.slot, Step.BACKFILL, run.run_id) for run in its_runs], Phase.STARTING
+            )
+
+    def _adopt_runs(self, dag: DagRef, found: Sequence[TrackedRun]) -> None:
+        """Airflow 2's `dags backfill` is known only by its runs, which it makes a few at a time."""
+        dated = [(Slot(logical_date=run.logical_date), run.run_id) for run in found if run.logical_date]
+        days = [data_date(slot.logical_date) for slot, _ in dated]
+        with self._engine.adding_work() as db:
+            range_ = next((one for one in ranges.under_way_for(db, dag) if not one.user_id), None)
+            if range_:
+                ranges.set_span(
+                    db, range_.id, Span(min(*days, range_.span.first), max(*days, range_.span.last))
+                )
+            elif len(dated) > 1:
+                range_ = ranges.add(db, dag, Span(min(days), max(days)), Choice(at_once=len(dated)))
+            else:
+                return
+            ranges.add_runs(
+                db, range_, [NewRun(slot, Step.BACKFILL, run_id) for slot, run_id in dated], Phase.STARTED
+            )

@@ -1,0 +1,197 @@
+"""Makes the preview of a day or a range, and turns a confirmed one into a request."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from bot.airflow.errors import Forbidden, Rejected
+from bot.core import clock
+from bot.core.days.backfills import BackfillOrder, stranded
+from bot.core.days.calendar import Entry, Standing, entries_of
+from bot.core.days.plan import Choice, Scope, Survey, takes
+from bot.core.days.schedule import Reading, as_listed
+from bot.core.days.timetable import DatedRun, day_run_id, mark_of
+from bot.core.errors import Refusal
+from bot.core.forms.day_preview import Preview, Wish
+from bot.core.forms.model import MOST_OPTIONS
+from bot.core.forms.options import RUN_ID_KEY
+from bot.core.model.dags import Dag
+from bot.core.model.runs import RunRef
+from bot.core.runs.history import DEPTH, usual_seconds_in_airflow
+from bot.core.runs.run_ids import new_run_id
+from bot.core.security.access import Right
+from bot.core.text.search import rank, simplify
+from bot.engine.days.reading import Days, read_days
+from bot.engine.forms.editing import FormGone
+from bot.engine.requests.actions import rerun, run_days, trigger
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.slack.views import actions as words
+from bot.store import drafts, ranges
+
+# A placeholder is on the screen meanwhile.
+READING_SECONDS = 60
+
+
+def open_preview(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: str = "") -> Preview:
+    _require(engine, actor, dag)
+    env = engine.environment(dag.airflow)
+    preview = Preview(
+        form_id=form_id or secrets.token_hex(8),
+        dag=dag,
+        env_label=engine.env_label(dag.airflow),
+        needs_approval=engine.settings.policy.needs_second_person(dag),
+        wish=wish,
+    )
+    return keep(engine, actor, env.ask(lambda: _surveyed(engine, env, actor, preview)).wait(READING_SECONDS))
+
+
+def changed(engine: Engine, actor: Actor, preview: Preview, zone: str, choice: Choice) -> Preview:
+    if zone == preview.wish.zone:
+        return keep(engine, actor, preview.but(choice=choice))
+    return open_preview(
+        engine, actor, preview.dag, preview.wish.model_copy(update={"zone": zone}), preview.form_id
+    )
+
+
+def matching_zones(preview: Preview, query: str, own_zone: str) -> list[str]:
+    zones = sorted(preview.zones, key=lambda zone: (zone != "UTC", zone != own_zone, zone))
+    return [zones[index] for index in rank(query, [simplify(zone) for zone in zones], MOST_OPTIONS)]
+
+
+def _require(engine: Engine, actor: Actor, dag: Dag) -> None:
+    """Someone who may only operate can still rerun a day."""
+    if not access.may(engine, actor, Right.OPERATE, dag):
+        access.require(engine, actor, Right.TRIGGER, dag, run_days.FillDays.name)
+
+
+def keep(engine: Engine, actor: Actor, preview: Preview) -> Preview:
+    with engine.db.write() as db:
+        drafts.save(db, preview, actor.person.id)
+    return preview
+
+
+def load(engine: Engine, actor: Actor, key: str) -> Preview:
+    with engine.db.read() as db:
+        if (preview := drafts.load(db, key, actor.person.id, Preview)) is None:
+            raise FormGone
+    _require(engine, actor, engine.known_dag(preview.dag.ref) or preview.dag)
+    return preview
+
+
+def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) -> Preview:
+    wish = preview.wish
+    days = read_days(engine, env, preview.dag.dag_id, wish.span)
+    if days.timetable.is_partitioned:
+        raise Refusal("This DAG's runs are for partitions, not for days. Backfill it in Airflow.")
+    readings = days.schedule.readings or [_only_what_ran(days, wish)]
+    # Of a day that has several of the schedule's runs, this one among them, all are meant.
+    if wish.only and not any(
+        r.slots[1:] and wish.only in {s.logical_date for s in r.slots} for r in readings
+    ):
+        readings = [Reading([run.slot for run in days.runs if run.logical_date == wish.only])]
+        if not readings[0].slots:
+            raise Refusal("Airflow no longer has this run.")
+    zones = tuple(zone for reading in readings for zone in reading.zones) if readings[1:] else ()
+    chosen = [reading for reading in readings if not zones or wish.zone in reading.zones]
+    if not chosen:
+        return preview.but(zones=zones)
+    entries = entries_of(days.timetable, chosen[0].slots, days.runs, env.api.now())
+    survey = _survey(engine, env, actor, preview, days, entries)
+    return preview.but(zones=zones, survey=survey, choice=survey.first_choice(wish.scope))
+
+
+def _only_what_ran(days: Days, wish: Wish) -> Reading:
+    if not (reading := as_listed(set(), days.runs, wish.span)).slots and not wish.only:
+        raise Refusal(
+            "The bot cannot work out the dates of this DAG's timetable, and Airflow does not list them. "
+            "Which logical date should the run have? Enter it under More options in the DAG's form."
+        )
+    return reading
+
+
+def _survey(
+    engine: Engine, env: Environment, actor: Actor, preview: Preview, days: Days, entries: Sequence[Entry]
+) -> Survey:
+    dag, span, api = preview.dag, preview.wish.span, env.api.backfills
+    with engine.db.read() as db:
+        taken, own = ranges.dates_taken(db, dag.ref), ranges.made_by(db, dag.ref, actor.person.id)
+    entries = [
+        entry.model_copy(update={"standing": Standing.TAKEN}) if entry.slot.logical_date in taken else entry
+        for entry in entries
+    ]
+    existing = [entry.run for entry in entries if entry.run]
+    backfills = []
+    with suppress(Forbidden):
+        backfills = api.latest(dag.dag_id) if days.timetable.has_dates else []
+    is_free = api.are_native and days.timetable.has_dates and all(one.completed_at for one in backfills)
+    dates = {entry.slot.logical_date for entry in entries}
+    return Survey(
+        span=span,
+        entries=tuple(entries),
+        others=tuple(
+            r
+            for r in days.runs
+            if span.holds(r.logical_date) and r.logical_date not in dates and not preview.wish.only
+        ),
+        has_schedule=days.timetable.has_dates,
+        is_complete=bool(days.schedule.readings or preview.wish.only),
+        is_paused=days.timetable.is_paused,
+        depends_on_past=api.depends_on_past(dag.dag_id),
+        max_active_runs=dag.max_active_runs,
+        usual_seconds=usual_seconds_in_airflow(env.api.latest_runs(dag.dag_id, DEPTH), lambda _: False),
+        # A backfill gives all of its runs one conf, so it cannot tell each its own ID.
+        can_backfill=is_free and not preview.wish.wants_run_id and _backfill_agrees(env, dag, entries),
+        stranded=stranded(existing, backfills),
+        forbidden=_forbidden(engine, actor, dag, existing, own),
+    )
+
+
+def _backfill_agrees(env: Environment, dag: Dag, entries: Sequence[Entry]) -> bool:
+    if not (slots := [entry.slot for entry in entries if takes(Scope.ALL, entry)]):
+        return False
+    with suppress(Forbidden, Rejected):
+        listed = env.api.backfills.would_run(dag.dag_id, BackfillOrder.of(slots, Choice(scope=Scope.ALL)))
+        return listed == [slot.logical_date for slot in slots]
+    return False
+
+
+def _forbidden(
+    engine: Engine, actor: Actor, dag: Dag, existing: Sequence[DatedRun], own: set[str]
+) -> frozenset[datetime]:
+    may = {
+        is_own: engine.settings.policy.decide(actor.person, Right.OPERATE, dag, actor.channel, is_own).allowed
+        for is_own in (True, False)
+    }
+    return frozenset(run.logical_date for run in existing if not may[run.run_id in own])
+
+
+def confirm(engine: Engine, actor: Actor, preview: Preview) -> None:
+    """However often it is called for one preview, its days run once."""
+    wish, plan, dag = preview.wish, preview.plan, engine.dag(preview.dag.ref)
+    if not (plan and preview.can_start):
+        raise Refusal(preview.obstacle or "With this choice there is nothing to run.")
+    if wish.if_paused != "wait":
+        access.require(engine, actor, Right.OPERATE, dag, "unpause")
+    if not plan.is_one_run:
+        run_days.submit(engine, actor, dag, preview)
+    elif run := plan.work[0].run:
+        rerun.submit(engine, actor, RunRef(*dag.ref, run.run_id), mark_of(run), preview)
+    else:
+        slot = plan.work[0].slot
+        run_id = day_run_id(new_run_id(actor.person, clock.now()), slot)
+        action = trigger.Trigger(
+            conf=wish.conf | ({RUN_ID_KEY: run_id} if wish.wants_run_id else {}),
+            signature=words.signed("Started from Slack", actor.person),
+            note=wish.note,
+            if_paused=wish.if_paused,
+            view_id=preview.form_id,
+            run_id=run_id,
+            logical_date=slot.logical_date,
+            interval=slot.interval,
+            secret_names=wish.secret_names,
+        )
+        trigger.submit(engine, actor, dag, action)

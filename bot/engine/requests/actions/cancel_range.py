@@ -1,0 +1,31 @@
+"""Cancels a range. Its worker does the stopping, so that no day can start behind the cancel's back."""
+
+from sqlalchemy import Connection
+
+from bot.core.days.ranges import Range
+from bot.core.errors import Refusal
+from bot.core.model.requests import Outcome
+from bot.core.security.access import Person
+from bot.engine.requests.action import Job
+from bot.engine.requests.range_action import RangeAction
+from bot.store import ranges
+
+
+class CancelRange(RangeAction):
+    name = "cancel range"
+    # Stopping must not wait for a second person.
+    needs_approval = False
+
+    def check(self, db: Connection, range_: Range) -> None:
+        if not range_.can_steer:
+            raise Refusal("That range is over already.")
+
+    def perform(self, job: Job) -> None:
+        with job.engine.adding_work() as db:
+            if ranges.rows.one(db, self.range_pk).can_steer:
+                ranges.set_cancelled(db, self.range_pk, Person(job.request.user_id, job.request.user_name))
+
+    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+        # The range's last ping says who cancelled it.
+        if outcome is not Outcome.DONE:
+            super().closed(db, job, outcome, reason)

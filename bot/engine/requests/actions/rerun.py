@@ -1,0 +1,87 @@
+"""Runs every task of a finished run again, for the same date and with the same values."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.airflow.errors import Conflict
+from bot.core import clock
+from bot.core.days.timetable import mark_of
+from bot.core.errors import Refusal
+from bot.core.forms.day_preview import Preview
+from bot.core.model.runs import ACTIVE, RunRef
+from bot.core.model.tracking import TrackedRun
+from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.clicks import place_on_run
+from bot.engine.requests.following import follow
+from bot.engine.requests.record import record
+from bot.engine.runs import outputs, reconcile
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.slack.views.days.terms import terms
+from bot.store import ranges, runs
+
+CHANGED = "This run has changed since the preview, so I left it as it is."
+
+
+class Rerun(Action):
+    name = "rerun"
+
+    # Of the ending that the person saw.
+    mark: datetime | None
+    previewed: tuple[str, ...]
+    unpauses: bool
+    # The person made it, alone or as one of a range.
+    is_theirs: bool
+
+    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
+        if not ((placement := place_on_run(db, origin, self.name)) and (run := placement.run)):
+            return None
+        if run.state in ACTIVE or mark_of(run) != self.mark:
+            raise Refusal(CHANGED)
+        return placement._replace(thread=follow(db, origin.actor, run, here=True))
+
+    def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
+        return self.is_theirs
+
+    def terms(self) -> Sequence[str]:
+        return self.previewed
+
+    def perform(self, job: Job) -> None:
+        live = job.reread()
+        if live.state not in ACTIVE and mark_of(live) == self.mark:
+            job.env.api.backfills.clear(live.ref)
+            job.reread()
+        elif not job.is_repeat:
+            raise Conflict(CHANGED)
+        if self.unpauses:
+            job.env.catalog.remember(job.env.api.set_paused(live.ref.dag_id, False))
+
+    def took_effect(self, job: Job) -> bool:
+        live = job.reread()
+        return live.state in ACTIVE or mark_of(live) != self.mark
+
+
+def submit(engine: Engine, actor: Actor, ref: RunRef, mark: datetime | None, preview: Preview) -> None:
+    plan, survey, env = preview.plan, preview.survey, engine.environment(ref.airflow)
+    assert plan is not None and survey is not None
+
+    def read() -> TrackedRun | None:
+        """With its arguments, which its card and its approver are shown."""
+        live = reconcile.reread(engine, env, ref)
+        with engine.db.read() as db:
+            stored = runs.find(db, ref)
+        return outputs.describe(engine, env, stored, live) if live and stored else None
+
+    if (run := env.ask(read).wait()) is None:
+        raise Refusal("This run was deleted in Airflow.")
+    with engine.db.read() as db:
+        own = ranges.made_by(db, ref.dag, actor.person.id)
+    action = Rerun(
+        mark=mark,
+        previewed=tuple(terms(survey, plan, preview.wish, clock.now().date())),
+        unpauses=preview.wish.if_paused == "unpause",
+        is_theirs=ref.run_id in own,
+    )
+    record(engine, action, Origin(actor, engine.dag(ref.dag), run))

@@ -1,0 +1,146 @@
+"""The preview of a day or a range, the buttons that lead to it, and those of a range's card."""
+
+from collections.abc import Callable
+
+from bot.core import clock
+from bot.core.days.dates import Span, data_date
+from bot.core.days.plan import Scope
+from bot.core.errors import Refusal
+from bot.core.forms.day_preview import Preview, Wish
+from bot.core.model.dags import Dag
+from bot.core.model.requests import Outcome, Request
+from bot.core.security.access import Right
+from bot.engine.days.display import range_report, viewable_range
+from bot.engine.forms import day_previews, editing
+from bot.engine.requests.actions.cancel_range import CancelRange
+from bot.engine.requests.actions.pause_range import PauseRange, ResumeRange
+from bot.engine.requests.actions.retry_range import retry_range
+from bot.engine.requests.actions.trigger import is_submitted
+from bot.engine.requests.range_action import RangeAction, steer
+from bot.engine.runs.display import tracked_run
+from bot.engine.runtime import access
+from bot.handlers.calls import Call
+from bot.handlers.listeners import Listeners
+from bot.handlers.modals import show_when_ready
+from bot.slack.views import buttons
+from bot.slack.views.blocks import Block
+from bot.slack.views.days import preview as views
+
+
+def register(listen: Listeners) -> None:
+    listen.action(buttons.FILL_GAPS, fill_gaps)
+    listen.action(buttons.RUN_DAYS, run_days)
+    listen.action(buttons.RERUN_DAY, rerun_day)
+    listen.action(views.CHOOSE, change_plan)
+    listen.options(views.ZONE, search_zones)
+    listen.action(views.ZONE, change_plan)
+    listen.view(views.PREVIEW, confirm_days)
+    listen.action(buttons.SHOW_RANGE, show_range)
+    listen.action(buttons.PAUSE_RANGE, pause_range)
+    listen.action(buttons.RESUME_RANGE, resume_range)
+    listen.action(buttons.CANCEL_RANGE, cancel_range)
+    listen.action(buttons.RETRY_RANGE, retry_failed_days)
+
+
+def _modal(call: Call, preview: Preview, can_go_back: bool) -> Block:
+    return views.preview_modal(preview, call.channel, clock.now().date(), can_go_back)
+
+
+def preview_of(call: Call, dag: Dag, wish: Wish, form_id: str = "") -> Block:
+    """With `form_id`, it lies on top of that form."""
+    return _modal(call, day_previews.open_preview(call.engine, call.actor, dag, wish, form_id), bool(form_id))
+
+
+def _open(call: Call, scope: Scope | None) -> None:
+    ref, span = buttons.read_days_value(call.value)
+    show_when_ready(call, lambda: preview_of(call, call.engine.dag(ref), Wish(span=span, scope=scope)))
+
+
+def fill_gaps(call: Call) -> None:
+    _open(call, Scope.MISSING)
+
+
+def run_days(call: Call) -> None:
+    _open(call, None)
+
+
+def rerun_day(call: Call) -> None:
+    engine, run = call.engine, tracked_run(call.engine, buttons.numbers(call.value)[0])
+    access.require(engine, call.actor, Right.VIEW, engine.dag(run.dag), "rerun", run)
+    if not run.logical_date:
+        raise Refusal("That run has no date.")
+    day = data_date(run.logical_date)
+    wish = Wish(span=Span(day, day), scope=Scope.ALL, only=run.logical_date)
+    show_when_ready(call, lambda: preview_of(call, engine.dag(run.dag), wish))
+
+
+def _preview(call: Call) -> Preview:
+    return day_previews.load(call.engine, call.actor, call.metadata.get("draft", ""))
+
+
+def _redrawing(call: Call, preview: Preview) -> Callable[[], Block] | None:
+    """None while the preview on the screen is that of what its inputs hold."""
+    state = call.view["state"]["values"]
+    zone, choice = views.zone_in(state) or preview.wish.zone, views.choice_in(state, preview.choice)
+    if (zone, choice) == (preview.wish.zone, preview.choice):
+        return None
+    can_go_back = call.metadata.get("back", False)
+    return lambda: _modal(
+        call, day_previews.changed(call.engine, call.actor, preview, zone, choice), can_go_back
+    )
+
+
+def change_plan(call: Call) -> None:
+    if redraw := _redrawing(call, _preview(call)):
+        call.engine.slack.update_view(call.view["id"], redraw())
+
+
+def search_zones(call: Call) -> None:
+    zones = day_previews.matching_zones(_preview(call), call.body["value"], call.actor.person.zone)
+    call.ack(options=views.zone_options(zones))
+
+
+def confirm_days(call: Call) -> None:
+    engine, key = call.engine, call.metadata.get("draft", "")
+    if not is_submitted(engine, key.partition(":")[0]):
+        preview = _preview(call)
+        # A choice may have been made too late for its preview to be seen.
+        if redraw := _redrawing(call, preview):
+            call.answer_slowly("update", redraw)
+            return
+        day_previews.confirm(engine, call.actor, preview)
+    call.ack(response_action="clear")
+    editing.forget(engine, call.actor, key)
+
+
+def show_range(call: Call) -> None:
+    call.reply(range_report(call.engine, viewable_range(call.engine, call.actor, int(call.value))))
+
+
+def _acknowledge(call: Call, request: Request | None, doing: str) -> None:
+    """A click on a range's card is answered in its thread; any other needs a word here."""
+    if request and not call.message_ts:
+        waits = request.outcome is Outcome.AWAITING_APPROVAL
+        call.tell("That needs a second person's approval." if waits else doing, replace=True)
+
+
+def _steer(call: Call, action: type[RangeAction], doing: str) -> None:
+    range_ = viewable_range(call.engine, call.actor, int(call.value))
+    _acknowledge(call, steer(call.engine, call.actor, action, range_), doing)
+
+
+def pause_range(call: Call) -> None:
+    _steer(call, PauseRange, "Pausing the range.")
+
+
+def resume_range(call: Call) -> None:
+    _steer(call, ResumeRange, "Resuming the range.")
+
+
+def cancel_range(call: Call) -> None:
+    _steer(call, CancelRange, "Cancelling the range.")
+
+
+def retry_failed_days(call: Call) -> None:
+    request = retry_range(call.engine, call.actor, viewable_range(call.engine, call.actor, int(call.value)))
+    _acknowledge(call, request, "Retrying its failed days. I will ping you when the range ends.")

@@ -1,0 +1,227 @@
+"""Ranges of days that are being run, and each of their runs."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, exists, select
+
+from bot.core import clock
+from bot.core.days.calendar import Standing
+from bot.core.days.dates import Span
+from bot.core.days.plan import Choice
+from bot.core.days.ranges import UNDER_WAY, NewRun, Phase, Range, RangeRun, Step
+from bot.core.days.timetable import mark_of
+from bot.core.model.dags import DagRef
+from bot.core.model.runs import ACTIVE, ENDED, State
+from bot.core.model.tracking import Ending, TrackedRun
+from bot.core.runs.readings import last_reading
+from bot.core.runs.results import Result
+from bot.core.security.access import Person
+from bot.store import endings, leases, runs, staleness, tables
+from bot.store.records import Condition, Records
+from bot.store.staleness import Redraw
+
+rows = Records(tables.ranges, Range)
+run_rows = Records(tables.range_runs, RangeRun)
+c, rc = tables.ranges.c, tables.range_runs.c
+_IS_OPEN = c.finished_at.is_(None)
+
+
+def add(db: Connection, dag: DagRef, span: Span, choice: Choice, **facts: Any) -> Range:
+    times = {"created_at": clock.now(), "due_at": clock.now()}
+    return rows.add(db, **dag._asdict(), span=span, choice=choice, **times, **facts)
+
+
+def add_runs(db: Connection, range_: Range, new: Sequence[NewRun], phase: Phase = Phase.PLANNED) -> None:
+    """They start in this order."""
+    shared = {"airflow": range_.airflow, "range_pk": range_.id, "phase": phase}
+    values = [run._asdict() | shared | {"logical_date": run.slot.logical_date} for run in new]
+    db.execute(tables.range_runs.insert(), values)
+
+
+def of_request(db: Connection, request_pk: int) -> Range | None:
+    return rows.first(db, c.request_pk == request_pk)
+
+
+def runs_of(db: Connection, range_pk: int) -> list[RangeRun]:
+    return run_rows.where(db, rc.range_pk == range_pk)
+
+
+def _of(dag: DagRef) -> Condition:
+    return (c.airflow == dag.airflow) & (c.dag_id == dag.dag_id)
+
+
+def under_way(db: Connection, airflows: Collection[str]) -> list[Range]:
+    return rows.where(db, _IS_OPEN, c.airflow.in_(airflows))
+
+
+def under_way_for(db: Connection, dag: DagRef) -> list[Range]:
+    return rows.where(db, _IS_OPEN, _of(dag))
+
+
+def dates_taken(db: Connection, dag: DagRef) -> set[datetime]:
+    """The logical dates that some range has yet to start."""
+    pending = rc.phase.in_((Phase.PLANNED, Phase.STARTING))
+    return set(db.scalars(select(rc.logical_date).where(rc.range_pk == c.id, _IS_OPEN, _of(dag), pending)))
+
+
+def made_by(db: Connection, dag: DagRef, user_id: str) -> set[str]:
+    """The IDs of the runs that this person has started, alone or in a range."""
+    in_ranges = select(rc.run_id).where(rc.range_pk == c.id, _of(dag), c.user_id == user_id, rc.is_new)
+    alone = select(runs.c.run_id).where(
+        runs.c.airflow == dag.airflow, runs.c.dag_id == dag.dag_id, runs.c.owner_id == user_id
+    )
+    return {*db.scalars(in_ranges.where(rc.phase == Phase.STARTED)), *db.scalars(alone)}
+
+
+def results(
+    db: Connection, dag: DagRef, start: datetime, stop: datetime
+) -> dict[tuple[str, str, datetime | None], Result | None]:
+    """What the bot has found out about these days' runs, by run ID, Airflow's state and `mark_of`."""
+    r = runs.c
+    dated = (r.airflow == dag.airflow, r.dag_id == dag.dag_id, r.logical_date >= start, r.logical_date < stop)
+    found = runs.rows.where(db, *dated, r.state.in_(ENDED), r.result != Result.SUCCEEDED)
+    return {(run.run_id, last_reading(run).state, mark_of(run)): run.result for run in found}
+
+
+def holding(db: Connection, run: TrackedRun) -> Range | None:
+    """The range that had this run when it last changed. By its date, as a backfill chooses the IDs."""
+    has_it = exists().where(
+        rc.range_pk == c.id,
+        rc.logical_date == run.logical_date,
+        rc.phase.in_((Phase.STARTING, Phase.STARTED)),
+    )
+    return rows.first(
+        db, _of(run.dag), _IS_OPEN | (c.finished_at >= run.changed_at), has_it, order=c.id.desc()
+    )
+
+
+def _is_in_a_range() -> Condition:
+    """Of a row of the runs' table: a range that is under way stands for it."""
+    same_dag = (c.airflow == runs.c.airflow) & (c.dag_id == runs.c.dag_id)
+    return exists().where(_IS_OPEN, same_dag, rc.range_pk == c.id, rc.run_id == runs.c.run_id)
+
+
+def unfinished_run_pks(db: Connection) -> set[int]:
+    return set(db.scalars(select(runs.c.id).where(runs.c.state.in_(ACTIVE), _is_in_a_range())))
+
+
+def loose_backfill_runs(db: Connection, airflow: str) -> list[TrackedRun]:
+    """Unfinished runs of a backfill's type that belong to no range and have no card."""
+    loose = (runs.c.run_type == "backfill", ~runs.c.followed, ~_is_in_a_range())
+    return runs.rows.where(db, runs.c.state.in_(ACTIVE), runs.c.airflow == airflow, *loose)
+
+
+def readings(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, Ending | None]]:
+    """By run ID, each started run with its ending once that is read. Left out: successes, and the queue."""
+    started = select(rc.run_id).where(rc.range_pk == range_.id, rc.phase == Phase.STARTED)
+    is_settled = (rc.standing == Standing.SUCCEEDED) & (runs.c.state == State.SUCCESS)
+    is_queued = (rc.standing == Standing.WAITING) & (runs.c.state == State.QUEUED)
+    is_open = exists(started.where(rc.run_id == runs.c.run_id, ~is_settled, ~is_queued))
+    found = runs.rows.where(db, runs.c.airflow == range_.airflow, runs.c.dag_id == range_.dag_id, is_open)
+    last, e = endings.latest_of(db, [run for run in found if run.state in ENDED]), endings.c
+    was_tried = (e.id.in_([ending.id for ending in last.values()]), e.attempts > 0, e.leased_by.is_(None))
+    due_at = dict(db.execute(select(e.run_pk, e.due_at).where(*was_tried)).tuples().all())
+
+    def is_read(run: TrackedRun) -> bool:
+        if run.state is State.CANCELLED or (run.is_judged and run.result is Result.SUCCEEDED):
+            return True
+        # A diagnosis that is due again after it has judged the run only waits for a late log.
+        return run.id in due_at and (run.is_judged or due_at[run.id] is None)
+
+    return {run.run_id: (run, last.get(run.id) if is_read(run) else None) for run in found}
+
+
+def _update_runs(db: Connection, which: Sequence[RangeRun], **values: Any) -> None:
+    if which:
+        db.execute(tables.range_runs.update().where(rc.id.in_([run.id for run in which])).values(values))
+        staleness.row_changed(db, tables.ranges, which[0].range_pk, Redraw.LEISURELY)
+
+
+def set_starting(db: Connection, which: Sequence[RangeRun]) -> None:
+    _update_runs(db, which, phase=Phase.STARTING)
+
+
+def set_started(db: Connection, run: RangeRun, run_id: str, is_new: bool) -> None:
+    """Only once the store has read the run since, so that its old ending is not taken for a new one."""
+    _update_runs(db, [run], phase=Phase.STARTED, run_id=run_id, is_new=is_new)
+
+
+def drop(db: Connection, which: Sequence[RangeRun], cause: str = "") -> None:
+    _update_runs(db, which, phase=Phase.DROPPED, standing=Standing.NOT_STARTED, cause=cause)
+
+
+def set_standing(db: Connection, run: RangeRun) -> None:
+    _update_runs(
+        db,
+        [run],
+        **run.model_dump(include={"standing", "seconds", "mark_before", "failed_task", "reason", "cause"}),
+    )
+
+
+def set_by_hand(db: Connection, run: RangeRun, step: Step, run_id: str) -> None:
+    """In place of the backfill that Airflow would not take."""
+    _update_runs(db, [run], step=step, run_id=run_id, phase=Phase.PLANNED)
+    rows.update(db, run.range_pk, Redraw.LEISURELY, backfill_before=None)
+
+
+def set_ordering(db: Connection, pk: int, which: Sequence[RangeRun], latest_backfill_id: int) -> None:
+    set_starting(db, which)
+    rows.update(db, pk, Redraw.LEISURELY, backfill_before=latest_backfill_id)
+
+
+def set_span(db: Connection, pk: int, span: Span) -> None:
+    rows.update(db, pk, Redraw.LEISURELY, span=span)
+
+
+def set_backfill(db: Connection, pk: int, backfill_id: int) -> None:
+    rows.update(db, pk, Redraw.LEISURELY, backfill_id=backfill_id, sealed="")
+
+
+def set_checked(db: Connection, pk: int) -> None:
+    db.execute(tables.ranges.update().where(c.id == pk).values(checked_at=clock.now()))
+
+
+def forget_secrets(db: Connection, pk: int) -> None:
+    rows.update(db, pk, Redraw.LEISURELY, sealed="")
+
+
+def set_problem(db: Connection, pk: int, problem: str) -> None:
+    rows.update(db, pk, Redraw.ROUTINE_SOON, problem=problem)
+
+
+def set_paused(db: Connection, pk: int, is_paused: bool) -> None:
+    rows.update(db, pk, Redraw.NOW, is_paused=is_paused)
+
+
+def set_cancelled(db: Connection, pk: int, by: Person | None) -> None:
+    who = {"cancelled_by": by.id, "cancelled_by_name": by.name} if by else {}
+    rows.update(db, pk, Redraw.NOW, is_cancelled=True, checked_at=None, **who)
+
+
+def retry(db: Connection, range_: Range, which: Sequence[RangeRun], user_id: str) -> None:
+    cleared = {"standing": Standing.WAITING, "seconds": None, "failed_task": "", "reason": "", "cause": ""}
+    _update_runs(db, which, step=Step.RETRY, phase=Phase.PLANNED, **cleared)
+    reopened = {"finished_at": None, "due_at": clock.now(), "round": range_.round + 1}
+    rows.update(db, range_.id, Redraw.NOW, round_user_id=user_id, **reopened)
+
+
+def finish(db: Connection, pk: int, problem: str = "") -> None:
+    rows.update(db, pk, Redraw.NOW, finished_at=clock.now(), sealed="", problem=problem, is_paused=False)
+
+
+def look_again(db: Connection, pk: int, moment: datetime | None) -> None:
+    db.execute(tables.ranges.update().where(c.id == pk).values(attempts=0))
+    leases.release(db, tables.ranges, pk, moment)
+
+
+def has_runs_under_way(db: Connection, airflow: str) -> bool:
+    """Of a range that someone waits for in Slack."""
+    awaited = (
+        c.user_id.is_not(None),
+        rc.range_pk == c.id,
+        rc.phase == Phase.STARTED,
+        rc.standing.in_(UNDER_WAY),
+    )
+    return db.scalar(select(c.id).where(_IS_OPEN, c.airflow == airflow, *awaited).limit(1)) is not None
