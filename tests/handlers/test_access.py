@@ -14,6 +14,7 @@ from bot.handlers.registry import register_all
 from bot.settings.file import SettingsFile
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger, watch
+from tests.support.days import preview
 
 OPEN, HIDDEN = "held_access_0", "held_access_1"
 RULES = """
@@ -54,6 +55,12 @@ LISTENERS = {
         "answer:": "QUESTION:0",
         **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
         "retry_all": "1:1",
+        "rerun_day": RUN,
+        **dict.fromkeys(["fill_gaps", "run_days"], f"2026-12-01 2026-12-02 {DAG}"),
+        **dict.fromkeys(["days_choose", "days_zone"], ROW),
+        **dict.fromkeys(
+            ["show_range", "pause_range", "resume_range", "cancel_range", "retry_range"], "RANGE"
+        ),
         "retry_tasks": f"{RUN}:1",
         **dict.fromkeys(["mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
@@ -61,11 +68,20 @@ LISTENERS = {
         "sample:": RUN,
     },
     "options": dict.fromkeys(
-        ["form_pick", "form_field", "form_suggestion", "form_recent", "watch_groups", "task_pick"],
+        [
+            "form_pick",
+            "form_field",
+            "form_suggestion",
+            "form_recent",
+            "watch_groups",
+            "task_pick",
+            "days_zone",
+        ],
         "held_access",
     ),
     "view": dict.fromkeys(
-        ["form", "form_picker", "watch_form", "question_form", "task_form", "task_preview"], ""
+        ["form", "form_picker", "watch_form", "question_form", "task_form", "task_preview", "days_preview"],
+        "",
     ),
     "view_closed": {"form": ""},
     "event": {"app_home_opened": "", "app_mention": HIDDEN, "message": HIDDEN},
@@ -73,11 +89,12 @@ LISTENERS = {
 # The right that each checks, where that is more than `view`.
 NEEDS = {
     "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
-    "form_suggestion form_recent form_more form_back",
+    "form_suggestion form_recent form_more form_back "
+    "fill_gaps run_days rerun_day days_choose days_zone days_preview",
     "logs": "show_log other_log",
     "operate": "retry retry_tasks tasks task_pick task_form task_preview "
     "cancel pause unpause mute watch_menu watch_edit watch_form "
-    "retry_all watch_unmute watch_remove_all",
+    "retry_all watch_unmute watch_remove_all pause_range resume_range cancel_range retry_range",
     "approve": "approve reject answer: question_form",
 }
 # They answer a member with what that member may view, which leaves the hidden DAG out.
@@ -116,7 +133,9 @@ def use(person, kind, name, value, views):
     if kind == "action":
         action = {"type": "button", "action_id": name, "block_id": "block", "value": value}
         in_form = (
-            {"view": view} if name.startswith("form_") and name not in ("form_pick", "form_reopen:") else {}
+            {"view": view}
+            if name.startswith(("form_", "days_")) and name not in ("form_pick", "form_reopen:")
+            else {}
         )
         return person.send({"type": "block_actions", "actions": [action], **in_form}, channel)
     if kind == "options":
@@ -148,6 +167,9 @@ def scene(start_bot, airflow3, slack, jane, ada):
     runs.mark(airflow3, HIDDEN, failed, "failed")
     ada.click(slack.wait_message(containing="Failed"), "Mute for a week")
     forms = {person: person.command(f"/trigger {HIDDEN}").modal("label").view for person in (jane, viewer)}
+    previews = {person: preview(person, f"{HIDDEN} for last week").view for person in (jane, viewer)}
+    preview(ada, f'{HIDDEN} label="top secret days" for last week', "general").submit()
+    slack.wait(lambda: len(bot.sql("SELECT 1 FROM range_runs WHERE phase = 'started'")) == 2)
     asking.wait_reply("is waiting for an answer", timeout=150)
     bot.stop()
     slack.wait(lambda: not slack.connections, "the first bot to go")
@@ -162,6 +184,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
         "RUN": f"runs WHERE run_id = '{failed}'",
         "ALERT": "messages WHERE kind = 'alert'",
         "REQUEST": "requests WHERE outcome = 'awaiting approval'",
+        "RANGE": "ranges",
         "QUESTION": "questions WHERE is_open",
     }
     ids = {name: bot.sql(f"SELECT id FROM {rows}")[0].id for name, rows in queries.items()}
@@ -170,9 +193,16 @@ def scene(start_bot, airflow3, slack, jane, ada):
     def views(person):
         form = forms.get(person, forms[jane])
         about_run = json.dumps({"run": ids["RUN"], "message_ts": None, "choice": ["x", "skip", "why"]})
-        return dict.fromkeys(
-            ["task_pick", "task_form", "task_preview"], form | {"private_metadata": about_run}
-        ) | {"form": form, "watch_form": editor.view, "question_form": form | question}
+        days = dict.fromkeys(
+            ["days_choose", "days_zone", "days_preview"], previews.get(person, previews[jane])
+        )
+        return (
+            days
+            | dict.fromkeys(
+                ["task_pick", "task_form", "task_preview"], form | {"private_metadata": about_run}
+            )
+            | {"form": form, "watch_form": editor.view, "question_form": form | question}
+        )
 
     yield SimpleNamespace(bot=bot, viewer=viewer, ids=ids, views=views)
     runs.mark(airflow3, "hitl_entry", run_id_on(asking), "failed")
