@@ -12,6 +12,13 @@ from tests.support.waiting import wait_for
 
 PREFIX = "told"
 LONG = 200
+# Keeps other tests' runs out of the lists.
+ONLY_THESE = f"""
+[[rules]]
+who = "members"
+allow = ["trigger", "operate"]
+dags = "{PREFIX}_*"
+"""
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +42,7 @@ def wait_stopped(airflow, name, card):
 
 @pytest.mark.every_release
 def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow, dags, slack, jane, ada):
-    bot = start_bot(**airflow.environment("op"))
+    bot = start_bot(toml=ONLY_THESE, **airflow.environment("op"))
     watch(ada, f"{PREFIX}_*", "general")
     cards = {
         name: trigger(jane, f"{PREFIX}_{name}") for name in ("sleeps", "teardown", "soft_fail", "parked")
@@ -69,9 +76,10 @@ def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow
     done = ending_dags.executions(airflow, f"{PREFIX}_teardown", run_id_on(card))
     assert done == {"setup": 2, "sleep": 2, "last": 1, "teardown": 2}
 
-    assert hidden in ada.command("/dag-status failed").text
-    runs.delete(airflow, f"{PREFIX}_fail_fast", hidden)
-    wait_for(lambda: hidden not in ada.command("/dag-status failed").text, what="the deleted run to go")
+    failing = f"{PREFIX}_fail_fast"
+    assert failing in ada.command("/dag-status failed").text
+    runs.delete(airflow, failing, hidden)
+    wait_for(lambda: failing not in ada.command("/dag-status failed").text, what="the deleted run to go")
 
 
 def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airflow, dags, jane):
@@ -143,6 +151,7 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
     assert len(words(made)) == 1
 
 
+@pytest.mark.slow
 def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot3, airflow3, slack, jane):
     watch(jane, "held_airflow")
     run_id = airflow3.trigger("held_airflow")
@@ -174,6 +183,7 @@ def test_a_slow_pause_is_still_being_tried_and_then_done(start_bot, airflow3, pr
     airflow3.remove_dags(dag)
 
 
+@pytest.mark.slow
 def test_draining_follows_the_dags_state_at_that_moment(start_bot, airflow, dags, proxy, ada):
     if airflow.version < (3, 4):
         pytest.skip("Needs Airflow 3.4 or later.")
