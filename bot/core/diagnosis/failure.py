@@ -14,6 +14,7 @@ from bot.core.text import words
 
 LONGEST_LINE = 400
 LONGEST_EXCERPT = 9000
+# It does not name that DAG, as not everyone who reads the cause may view it.
 TRIGGERED_RUN_FAILED = "The DAG run that it triggered failed."
 
 _KILL_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(137|-9)\b|died with <Signals.SIGKILL")
@@ -24,7 +25,7 @@ _STOPPED = re.compile(
 )
 _STOPPED_CAUSE = "The task was stopped from outside: marked in Airflow, or its worker shut down."
 _SENSOR_WAIT = re.compile(r"run duration of (\d{1,9})(?:\.\d+)? seconds")
-_TRIGGERED_DAG = re.compile(r"(?:AirflowException: )?([\w.-]+) failed with failed state")
+_TRIGGERED_DAG = re.compile(r"(?:AirflowException: )?[\w.-]+ failed with failed state")
 _AIRFLOW_FRAME = re.compile(r'\s*File ".*-packages/airflow/')
 
 
@@ -34,8 +35,6 @@ class LogReading(NamedTuple):
     # The task never ran, or its log has not been uploaded yet.
     is_empty: bool
     is_partial: bool
-    # The DAG whose run this task triggered and saw fail. The cause does not name it, as not all may view it.
-    triggered_dag_id: str = ""
 
 
 def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogReading:
@@ -45,15 +44,12 @@ def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogRea
         return LogReading("The task left no log, so it may never have started.", "", True, False)
     raised = [one.message[0] for one in window.error.raised if one.message] if window.error else []
     summary = traces.without_module(clean.redact(raised[-1])) if raised else ""
-    child = _TRIGGERED_DAG.match(summary or (window.before[-1].text if window.before else ""))
-    if child:
+    if _TRIGGERED_DAG.match(summary or (window.before[-1].text if window.before else "")):
         cause = Cause(TRIGGERED_RUN_FAILED)
     else:
         cause = _reported_cause(window, summary, task, clean) if summary else _unreported_cause(window, clean)
     text = _clip(cause.text, LONGEST_CAUSE) or "The task failed, and its log does not say why."
-    return LogReading(
-        text, _excerpt(window, cause, clean), False, window.is_partial, child[1] if child else ""
-    )
+    return LogReading(text, _excerpt(window, cause, clean), False, window.is_partial)
 
 
 class _Cleaner:

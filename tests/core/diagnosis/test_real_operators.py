@@ -162,10 +162,6 @@ def test_a_rescheduling_sensor_has_its_whole_wait(read):
     assert 60 * int(minutes) + int(seconds) >= 6
 
 
-def test_the_triggered_dag_is_known_but_not_in_the_cause(read):
-    assert read("parent").triggered_dag_id == "operators_child"
-
-
 def test_a_trigger_that_raises_is_quoted(airflow, read):
     if airflow.version < (3,):
         pytest.skip("It has no triggerer.")

@@ -13,7 +13,7 @@ from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message, button, confirmation, context, section
 from bot.slack.views.days.strip import STANDINGS, legend, roughly, strip, unit, which
 from bot.slack.views.run_parts import button_blocks, dag_name, value_lines
-from bot.slack.views.text import clip, code, escape, fenced, link, mention, mentions, named, when
+from bot.slack.views.text import code, escape, fenced, link, mention, mentions, named, when
 
 MOST_CAUSES = 4
 
@@ -125,7 +125,7 @@ def _failures(shown: RangeDisplay) -> list[Block]:
         emoji, word = STANDINGS[run.standing]
         named_days = which(dates, shown.noun, shown.today)
         head = f"{emoji} *{words.count(len(dates), shown.noun)} {word}* ({named_days})."
-        cause = f"\n{fenced(clip(run.cause, 400))}" if run.cause and not shown.is_shared else ""
+        cause = f"\n{fenced(run.cause)}" if run.cause and not shown.is_shared else ""
         return section(f"{head} {_why(run)}".strip() + cause)
 
     groups = ranges.group_failures(shown.runs, by_cause=not shown.is_shared)
