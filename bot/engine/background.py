@@ -13,16 +13,17 @@ from sqlalchemy import Connection
 
 from bot.airflow.budget import Priority, priority
 from bot.core import clock
-from bot.engine.alerts import mutes, questions
+from bot.engine.alerts import mutes, questions, roots
 from bot.engine.alerts.conditions import Conditions
 from bot.engine.alerts.rechecks import FailedRuns, check_rights
 from bot.engine.alerts.run_alerts import RunAlerts
+from bot.engine.chains import refresh
 from bot.engine.dags.catalog import CatalogSync
 from bot.engine.days import advance
 from bot.engine.days.backfills import Adopter
 from bot.engine.delivery import pictures
 from bot.engine.delivery.send import Sender
-from bot.engine.requests import execute
+from bot.engine.requests import execute, next_runs
 from bot.engine.requests.abandon import abandon
 from bot.engine.runs import diagnose, progress, task_failures, task_logs
 from bot.engine.runs.poller import Poller
@@ -52,7 +53,7 @@ class Background:
         self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(4 + 12 * len(engine.environments))},
+            executors={"default": ThreadPoolExecutor(4 + 16 * len(engine.environments))},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
         self.pollers = {name: Poller(engine, env) for name, env in engine.environments.items()}
@@ -121,6 +122,10 @@ class Background:
             (0.3, Priority.FEED, RunAlerts(engine, env).review_changed),
             (0.5, Priority.MESSAGE, partial(progress.refresh_due, engine, env)),
             (3, Priority.MESSAGE, partial(questions.poll, engine, env)),
+            (0.3, Priority.FEED, partial(refresh.refresh_due, engine, env, urgent=True)),
+            (0.5, Priority.MESSAGE, partial(refresh.refresh_due, engine, env, urgent=False)),
+            (0.3, Priority.FEED, partial(roots.place_waiting, engine, env)),
+            (1, Priority.MESSAGE, partial(next_runs.attach_followers, engine, env)),
             (1, Priority.ROUTINE, poller.sweep),
             (2, Priority.MESSAGE, Adopter(engine, env).adopt),
             (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),

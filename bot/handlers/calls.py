@@ -39,6 +39,7 @@ class Call:
         self.engine, self.body = engine, body
         self._ack, self._respond = ack, respond
         self._unacknowledged = threading.Lock()
+        self._reply_modal: tuple[Block, Message] | None = None
         self.event: dict[str, Any] = body.get("event") or {}
         self.kind: str = "command" if "command" in body else self.event.get("type") or body["type"]
         self.view: Block = body.get("view") or {}
@@ -143,12 +144,23 @@ class Call:
         if self.is_message:
             self._answer_message(message)
         elif not self.body.get("response_url"):
-            self.show(
-                modal("dagbot", message.blocks, metadata=json.dumps({"channel": self.channel})), replace
-            )
+            if opened := self.show(self._as_modal(message.blocks), replace):
+                self._reply_modal = opened, message
         elif replace or not self._answer_in_thread(message):
             self.ack()
             self._by_response_url(message, "ephemeral", replace)
+
+    def reply_further(self, message: Message) -> None:
+        """Adds to the reply. A modal can be opened only once, so there it goes under the first."""
+        if self._reply_modal:
+            opened, first = self._reply_modal
+            view = self._as_modal([*first.blocks, *message.blocks])
+            self.engine.slack.update_view(opened["id"], view, opened.get("hash"))
+        elif self.is_message or self.body.get("response_url"):
+            self.reply(message)
+
+    def _as_modal(self, blocks: list[Block]) -> Block:
+        return modal("dagbot", blocks, metadata=json.dumps({"channel": self.channel}))
 
     def _answer_message(self, message: Message) -> None:
         slack, channel = self.engine.slack, self.event["channel"]

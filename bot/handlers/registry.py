@@ -4,7 +4,7 @@ from slack_bolt import App
 
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
-from bot.handlers import days, mentions, questions, runs, samples, status, tasks, trigger, watch
+from bot.handlers import chains, days, mentions, questions, runs, samples, status, tasks, trigger, watch
 from bot.handlers.listeners import Listeners
 
 
@@ -14,6 +14,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     status.register(listen, reader)
     mentions.register(listen, reader)
     runs.register(listen)
+    chains.register(listen)
     tasks.register(listen)
     days.register(listen)
     watch.register(listen)

@@ -2,6 +2,7 @@
 
 import json
 
+from bot.core.model.chains import Subject
 from bot.core.model.conversations import is_direct
 from bot.core.model.requests import Outcome
 from bot.core.security.access import Right
@@ -13,6 +14,7 @@ from bot.engine.requests.actions import retry as retrying
 from bot.engine.requests.actions.retry_tasks import retry_tasks
 from bot.engine.requests.clicks import Click
 from bot.handlers.calls import Call, explain
+from bot.handlers.chains import reply_with_chain
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
 from bot.slack.views.details import text_modal
@@ -24,6 +26,7 @@ def register(listen: Listeners) -> None:
     listen.action(buttons.CANCEL, cancel)
     listen.action(buttons.NOTIFY, notify_me)
     listen.action(buttons.SHOW_RUN, show_run)
+    listen.action(buttons.OPEN_ROOT_RUN, show_run)
     listen.action(buttons.SHOW_GRAPH, show_graph)
     listen.action(buttons.SHOW_VALUES, show_values)
     listen.action(buttons.SHOW_LOG, show_log)
@@ -71,7 +74,8 @@ def notify_me(call: Call) -> None:
 
 
 def show_run(call: Call) -> None:
-    call.reply(run_report(call.engine, _click(call).run(call.engine, Right.VIEW, "show run").ref))
+    ref = _click(call).run(call.engine, Right.VIEW, "show run").ref
+    reply_with_chain(call, run_report(call.engine, ref), Subject(*ref))
 
 
 def show_graph(call: Call) -> None:

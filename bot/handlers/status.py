@@ -33,10 +33,11 @@ def register(listen: Listeners, status: Status) -> None:
 
     def show_status(call: Call) -> None:
         query, page = json.loads(call.value)
-        call.reply(status.answer(call.actor, query, page), replace=call.action["action_id"] != buttons.STATUS)
+        is_paging = call.action["action_id"] in (buttons.STATUS_BACK, buttons.STATUS_NEXT)
+        call.reply(status.answer(call.actor, query, page), replace=is_paging)
 
     listen.command("status", dag_status)
-    for action_id in (buttons.STATUS, buttons.STATUS_BACK, buttons.STATUS_NEXT):
+    for action_id in (buttons.STATUS, buttons.STATUS_BACK, buttons.STATUS_NEXT, buttons.OPEN_ROOT_DAG):
         listen.action(action_id, show_status)
     for action_id in (buttons.PAUSE, buttons.UNPAUSE):
         listen.action(action_id, set_paused)

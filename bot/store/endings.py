@@ -122,6 +122,10 @@ def runs_awaiting_alerts(db: Connection, airflow: str) -> set[int]:
     return set(db.scalars(select(c.run_pk).where(c.needs_alerts, c.airflow == airflow)))
 
 
+def awaits_alerts(db: Connection, run_pk: int | None) -> bool:
+    return rows.count(db, c.needs_alerts, c.run_pk == run_pk) > 0
+
+
 def take_for_alerts(db: Connection, dag: DagRef, pks: Collection[int]) -> list[Ending]:
     """Each of these endings that is of this DAG is returned once."""
     of_dag = exists().where(runs.c.id == c.run_pk, runs.c.dag_id == dag.dag_id)

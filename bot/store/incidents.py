@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from bot.core.model.dags import DagRef
 from bot.core.model.incidents import Incident
@@ -77,9 +77,23 @@ def count_open(db: Connection, message: Outgoing, but: Collection[int]) -> int:
     return rows.count(db, _told_by(message), _IS_OPEN, c.id.not_in(but))
 
 
+def count_open_in_thread(db: Connection, message: Outgoing) -> int:
+    """The incidents whose alerts have joined this one, as they have its root."""
+    joined = select(messages.c.id).where(messages.c.parent_pk == message.id, messages.c.kind == Kind.ALERT)
+    return rows.count(db, c.message_pk.in_(joined), _IS_OPEN)
+
+
+def any_alert_shows(db: Connection, dag: DagRef, run_pk: int | None) -> bool:
+    """Whether an open incident has an alert of its own about this run, or with none about the DAG."""
+    has_alert = exists().where(messages.c.id == c.message_pk, messages.c.kind == Kind.ALERT)
+    about = (c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.run_pk == run_pk)
+    return rows.first(db, _IS_OPEN, *about, has_alert) is not None
+
+
 def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
     """The alerts and storms that tell of incidents opened in this channel lately."""
     lately = (c.opened_at >= since) | (_IS_OPEN & (messages.c.created_at >= since))
     query = select(messages.c.id).join(tables.incidents, c.message_pk == messages.c.id).distinct()
+    query = query.where(messages.c.parent_pk.is_(None), ~messages.c.awaits_root)
     pks = db.scalars(query.where(lately, c.channel == channel, c.event == event, ~messages.c.is_gone))
     return messages.rows.where(db, messages.c.id.in_(list(pks)))

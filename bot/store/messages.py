@@ -187,6 +187,31 @@ def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
     return False
 
 
+def hold_for_root(db: Connection, alert: Outgoing) -> None:
+    rows.update(db, alert.id, awaits_root=True)
+
+
+def awaiting_root(db: Connection, airflow: str) -> list[Outgoing]:
+    return rows.where(db, c.awaits_root, c.airflow == airflow)
+
+
+def move_into_thread(db: Connection, alert: Outgoing, thread: Outgoing) -> None:
+    """For an alert that awaits its root. There it pings nobody."""
+    data = alert.data.model_copy(update={"ping": ()})
+    rows.update(db, alert.id, parent_pk=thread.thread_pk, data=data, awaits_root=False)
+    db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=thread.thread_pk))
+    staleness.mark(db, c.id == thread.thread_pk, Redraw.ROUTINE_SOON)
+
+
+def withdraw(db: Connection, alert: Outgoing) -> None:
+    """For an alert that awaits its root, and so was never sent."""
+    db.execute(tables.messages.delete().where((c.id == alert.id) | (c.parent_pk == alert.id)))
+
+
+def count_alerts_in(db: Connection, thread_pk: int) -> int:
+    return rows.count(db, c.parent_pk == thread_pk, c.kind == Kind.ALERT)
+
+
 def _awaits_mentions() -> Condition:
     """A failure's notice waits a moment for its incident, which decides whom subscriptions ping."""
     endings = tables.endings.c
@@ -212,7 +237,7 @@ def due(db: Connection, pictures: bool) -> list[Due]:
         .where(
             leases.is_due(tables.messages), (c.kind == Kind.PICTURE) if pictures else (c.kind != Kind.PICTURE)
         )
-        .where(~_awaits_mentions())
+        .where(~_awaits_mentions(), ~c.awaits_root)
         .where(or_(parent.c.id.is_(None), parent.c.ts.is_not(None), parent.c.is_gone))
         .order_by(c.is_urgent.desc(), c.due_at, c.id)
     )

@@ -81,11 +81,27 @@ def _of_incident(db: Connection, pk: int, redraw: Redraw) -> Marks:
         return
     yield (c.subject_pk == pk) & (c.kind == Kind.ALERT) & c.ts.is_not(None), redraw
     yield c.id.in_((message_pk, storm_pk)), Redraw.SOON
+    # An alert counts those that have joined its thread.
+    if thread_pk := db.scalar(select(c.parent_pk).where(c.id == message_pk)):
+        yield c.id == thread_pk, Redraw.ROUTINE_SOON
     # A storm also lists the alerts that were posted just before it was known to be one.
     channel = select(incidents.channel).where(incidents.id == pk).scalar_subquery()
     later = select(c.id, c.data).where(c.id > message_pk, c.kind == Kind.STORM, c.channel == channel)
     listing = [id_ for id_, data in db.execute(later) if message_pk in data.get("earlier", ())]
     yield c.id.in_(listing), Redraw.ROUTINE
+
+
+def _of_lineage(db: Connection, pk: int, redraw: Redraw) -> Marks:
+    lineages, incidents = tables.lineages.c, tables.incidents.c
+    row = db.execute(
+        select(lineages.airflow, lineages.dag_id, lineages.run_pk).where(lineages.id == pk)
+    ).one()
+    is_posted = c.ts.is_not(None) | c.sending_since.is_not(None) | c.leased_by.is_not(None)
+    if row.run_pk:
+        yield (c.run_pk == row.run_pk) & c.kind.in_((Kind.CARD, Kind.NOTICE, Kind.ALERT)) & is_posted, redraw
+        return
+    of_dag = (incidents.airflow == row.airflow, incidents.dag_id == row.dag_id, incidents.closed_at.is_(None))
+    yield c.id.in_(select(incidents.message_pk).where(*of_dag)) & (c.kind == Kind.ALERT) & is_posted, redraw
 
 
 def _of_mute(db: Connection, pk: int, redraw: Redraw) -> Marks:
@@ -107,6 +123,7 @@ _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.ranges: _of_range,
     tables.questions: _of_question,
     tables.incidents: _of_incident,
+    tables.lineages: _of_lineage,
     tables.mutes: _of_mute,
     tables.subscriptions: _of_subscription,
 }

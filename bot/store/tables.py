@@ -200,6 +200,7 @@ messages = _table(
     _required("is_gone", Boolean, False),
     _required("is_urgent", Boolean, True),
     _required("revision", Integer, 0),
+    _required("awaits_root", Boolean, False, index=True),
     _required("created_at", Moment),
     *_queue(),
 )
@@ -261,6 +262,35 @@ range_runs = _table(
     _required("reason", Words, ""),
     _required("cause", Words, ""),
     Index("ix_range_runs_run", "range_pk", "run_id"),
+)
+
+# What a run, or with no run ID a DAG, waits for and holds up.
+lineages = _table(
+    "lineages",
+    _required("dag_id", Words),
+    _required("run_id", Words),
+    Column("run_pk", Integer, index=True),
+    _required("lineage", JSON, {}),
+    _required("stage", Words, ""),
+    _required("task_states", Words, ""),
+    # Copied from its chain, to find the chains that a run or a root concerns.
+    _required("root_key", Words, ""),
+    _required("root_dag_id", Words, ""),
+    Column("last_run_pk", Integer, index=True),
+    _required("is_complete", Boolean, False),
+    _required("is_urgent", Boolean, False),
+    Column("due_at", Moment, index=True),
+    Column("read_at", Moment),
+    _required("changed_at", Moment),
+    UniqueConstraint("airflow", "dag_id", "run_id"),
+)
+
+next_run_followers = _table(
+    "next_run_followers",
+    _required("dag_id", Words),
+    _required("user_id", Words),
+    Column("channel", Words),
+    _required("since", Moment),
 )
 
 subscriptions = _table(

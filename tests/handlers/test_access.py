@@ -52,6 +52,9 @@ LISTENERS = {
         **dict.fromkeys(["status", "status_back", "status_next"], json.dumps([HIDDEN, 0])),
         **dict.fromkeys(["form_field", "form_suggestion", "form_recent", "form_more", "form_back"], ROW),
         **dict.fromkeys(["approve", "reject", "show_terms"], "REQUEST"),
+        **dict.fromkeys(["retry_root", "open_root_run"], RUN),
+        "notify_next": DAG,
+        "open_root_dag": json.dumps([HIDDEN, 0]),
         "answer:": "QUESTION:0",
         **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
         "retry_all": "1:1",
@@ -92,7 +95,7 @@ NEEDS = {
     "form_suggestion form_recent form_more form_back "
     "fill_gaps run_days rerun_day days_choose days_zone days_preview",
     "logs": "show_log other_log",
-    "operate": "retry retry_tasks tasks task_pick task_form task_preview "
+    "operate": "retry retry_root retry_tasks tasks task_pick task_form task_preview "
     "cancel pause unpause mute watch_menu watch_edit watch_form "
     "retry_all watch_unmute watch_remove_all pause_range resume_range cancel_range retry_range",
     "approve": "approve reject answer: question_form",

@@ -76,6 +76,8 @@ class Outgoing(Frozen):
     # Deleted in Slack, or with nowhere to go.
     is_gone: bool = False
     is_urgent: bool = True
+    # Of an alert: it is not sent until its chain tells which thread it belongs in.
+    awaits_root: bool = False
     revision: int = 0
     attempts: int = 0
     created_at: datetime

@@ -3,10 +3,11 @@
 from sqlalchemy import Connection
 
 from bot.core import clock
-from bot.core.alerts import life, storms
+from bot.core.alerts import life, roots, storms
 from bot.core.alerts.audience import Audience
 from bot.core.alerts.life import Decision
 from bot.core.alerts.storms import Placement, Step, Surroundings
+from bot.core.model.chains import Subject
 from bot.core.model.incidents import Incident, IncidentRun
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.subscriptions import Event
@@ -16,7 +17,7 @@ from bot.engine.runs.endings import add_picture
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as views
 from bot.slack.views import storms as storm_views
-from bot.store import alerts, endings, incidents, messages, ranges, runs
+from bot.store import alerts, endings, incidents, lineages, messages, ranges, runs
 
 # An alert waits this long for its cause, and for the others of a storm.
 HOLD_SECONDS = 0.7
@@ -28,8 +29,38 @@ def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
     incident, ping = incidents.save(db, decision.incident), decision.ping
     if incident.ending_pk and incident.message_pk:
         endings.diagnose_soon(db, incident.ending_pk)
-    if decision.news is life.News.NONE:
-        return
+        if incident.run_pk and roots.has_lineage(incident):
+            lineages.want(db, subject_of(db, incident), incident.run_pk)
+    ending = endings.rows.get(db, incident.ending_pk)
+    is_new = decision.news is life.News.OPENED and not incident.message_pk
+    if is_new and roots.may_come_from_upstream(incident, ending):
+        _await_root(db, incident, ping)
+    elif decision.news is not life.News.NONE:
+        _carry_out(engine, db, decision, incident)
+
+
+def announce(engine: Engine, db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
+    """For a new incident that has waited for its root, and has no thread to join."""
+    _carry_out(engine, db, Decision(incident, life.News.OPENED, ping), incident)
+
+
+def subject_of(db: Connection, incident: Incident) -> Subject:
+    run = runs.rows.get(db, incident.run_pk)
+    return Subject(*incident.dag, run.run_id if run else "")
+
+
+def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
+    """`roots.place_waiting` goes on from here."""
+    alert = _add_root(db, f"{incident.id}:awaiting", Kind.ALERT, incident, ping)
+    messages.hold_for_root(db, alert)
+    incidents.set_message(db, incident, alert, None)
+    lineages.want(db, subject_of(db, incident), incident.run_pk, is_urgent=True)
+    if incident.ending_pk:
+        endings.diagnose_soon(db, incident.ending_pk)
+
+
+def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Incident) -> None:
+    ping = decision.ping
     around, label = _surroundings(db, incident), engine.env_label(incident.airflow)
     key = f"{incident.id}:{clock.now().timestamp()}"
     match storms.place(decision, around, clock.now()):
@@ -115,6 +146,8 @@ def _add_root(db: Connection, key: str, kind: Kind, incident: Incident, ping: tu
 
 def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
     alert = _add_root(db, key, Kind.ALERT, incident, ping)
+    if roots.has_lineage(incident):
+        lineages.want(db, subject_of(db, incident), incident.run_pk)
     if ending := endings.rows.get(db, incident.ending_pk):
         endings.diagnose_soon(db, ending.id)
         if incident.event is Event.FAILURE:

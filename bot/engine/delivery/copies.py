@@ -58,7 +58,7 @@ def render_copy(engine: Engine, copy: Outgoing) -> Message:
     may_view = _may_view(engine, copy.user_id or "", _subjects(engine, original))
     if not (may_view and all(may_view)):
         return notes.mentioned_elsewhere(original.channel)
-    return notes.copied(render(engine, original, is_shared=False), original.channel)
+    return notes.copied(render(engine, original, is_shared=False, copy=copy), original.channel)
 
 
 def _original(db: Connection, row: Outgoing) -> Outgoing:

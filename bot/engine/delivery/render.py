@@ -7,12 +7,14 @@ from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.alerts.audience import active_mute, wanting
+from bot.core.alerts.roots import TRACED
 from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.requests import Request
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import TrackedRun
 from bot.engine.alerts.audience import read_audiences
+from bot.engine.chains.display import shown_in
 from bot.engine.days.display import shown_range
 from bot.engine.requests.approvals import approvers
 from bot.engine.runs.display import day_of, shown
@@ -31,14 +33,16 @@ class Rendering(NamedTuple):
     engine: Engine
     message: Outgoing
     is_shared: bool
+    # The message itself, or its copy for someone else, who may not view the same DAGs.
+    addressed: Outgoing
 
     def shown(self, db: Connection, ending_pk: int | None = None) -> RunDisplay:
         run = runs.rows.one(db, self.message.run_pk)
         return shown(self.engine, db, run, self.is_shared, endings.rows.get(db, ending_pk))
 
 
-def render(engine: Engine, message: Outgoing, is_shared: bool) -> Message:
-    return _RENDERERS[message.kind](Rendering(engine, message, is_shared))
+def render(engine: Engine, message: Outgoing, is_shared: bool, copy: Outgoing | None = None) -> Message:
+    return _RENDERERS[message.kind](Rendering(engine, message, is_shared, copy or message))
 
 
 def _approval(rendering: Rendering, request: Request) -> Message:
@@ -118,8 +122,11 @@ def _alert(rendering: Rendering) -> Message:
         ending = endings.rows.get(db, incident.ending_pk)
         display = shown(engine, db, run, rendering.is_shared, ending) if run else None
         mute = active_mute(alerts.mutes_in(db, incident.channel), clock.now(), incident.dag)
-    label = engine.env_label(incident.airflow)
-    return alert_views.alert(incident, label, display, mute, rendering.is_shared, message.data.ping)
+        joined = incidents.count_open_in_thread(db, message)
+    label, is_shared = engine.env_label(incident.airflow), rendering.is_shared
+    is_traced = incident.event in TRACED
+    lineage = shown_in(engine, rendering.addressed, run or incident.dag, is_shared) if is_traced else None
+    return alert_views.alert(incident, label, display, mute, is_shared, message.data.ping, lineage, joined)
 
 
 def _repeat(rendering: Rendering) -> Message:

@@ -8,7 +8,7 @@ from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.runs import State
 from bot.core.model.tracking import Ending, Findings, NewEnding, TrackedRun
 from bot.core.runs.results import Result
-from bot.store import endings, messages, runs
+from bot.store import endings, lineages, messages, runs
 
 log = structlog.get_logger()
 
@@ -19,11 +19,16 @@ PICTURE_DELAY_SECONDS = 1
 def record_ending(db: Connection, run: TrackedRun, new: NewEnding) -> None:
     ending = endings.add(db, run, new)
     for card in messages.cards(db, run.id):
-        messages.reply(db, f"notice:{card.id}:{ending.number}", Kind.NOTICE, card, subject_pk=ending.id)
-        if ending.state is State.FAILED:
-            add_picture(db, card, ending)
+        add_notice(db, card, ending)
     if run.followed:
+        lineages.note_tasks(db, runs.rows.one(db, run.id), new.findings.tasks or ())
         log.info("run ended", airflow=run.airflow, dag_id=run.dag_id, run_id=run.run_id, result=ending.result)
+
+
+def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
+    messages.reply(db, f"notice:{card.id}:{ending.number}", Kind.NOTICE, card, subject_pk=ending.id)
+    if ending.state is State.FAILED:
+        add_picture(db, card, ending)
 
 
 def record_not_started(db: Connection, run: TrackedRun, reason: str) -> None:

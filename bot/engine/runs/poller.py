@@ -13,7 +13,7 @@ from bot.engine.runs import reconcile
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import Timer
-from bot.store import alerts, environments, ranges, runs
+from bot.store import alerts, environments, next_runs, ranges, runs
 
 FEED_SECONDS = 4
 SWEEP_SECONDS = 10
@@ -73,7 +73,11 @@ class Poller:
 
     def _interval(self, db: Connection, busy: float) -> float:
         """It lengthens after the last followed run has ended, as a clear becomes less likely."""
-        if alerts.is_watched(db, self._env.name) or ranges.has_runs_under_way(db, self._env.name):
+        if (
+            next_runs.has_followers(db, self._env.name)
+            or alerts.is_watched(db, self._env.name)
+            or ranges.has_runs_under_way(db, self._env.name)
+        ):
             return busy
         activity = runs.last_followed_activity(db, self._env.name)
         return IDLE_SECONDS if activity is None else min(IDLE_SECONDS, max(busy, clock.since(activity) / 6))

@@ -16,7 +16,7 @@ from bot.engine.runs.poller import MOST_YOUNG
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import report
-from bot.store import runs
+from bot.store import lineages, runs
 
 BATCH = 25
 # For this long a queued run is asked for by its ID; after that the sweep sees it start.
@@ -77,6 +77,7 @@ def _update(
         return
     with engine.adding_work() as db:
         runs.set_progress(db, run, progress, published)
+        lineages.note_tasks(db, run, tasks)
     if tasks:
         task_failures.observe(engine, env, run, tasks)
 

@@ -17,7 +17,7 @@ from bot.engine.runs.judging import read_evidence
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.slack.views import actions as words
-from bot.store import alerts, environments, runs
+from bot.store import alerts, environments, lineages, runs
 
 # Runs to a transaction, so that a person's submission never waits long for the database.
 _CHUNK = 20
@@ -54,6 +54,7 @@ def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidenc
     if not is_news(run, stored, asked_at):
         return
     tracked = stored or runs.add_seen(db, run)
+    lineages.wake(db, tracked)
     if run.state not in ACTIVE:
         if must_wait(stored, evidence):
             return

@@ -59,6 +59,7 @@ class Environment:
         self._for_people = ThreadPoolExecutor(64, f"airflow-{api.name}")
         # Apart, as these may wait long for the budget.
         self._for_extras = ThreadPoolExecutor(4, f"airflow-{api.name}-extras")
+        self._for_follow_ups = ThreadPoolExecutor(2, f"airflow-{api.name}-follow-ups")
         self._recent: TTLCache[Hashable, Future[Any]] = TTLCache(1000, SHARING_SECONDS)
         self._lock = threading.Lock()
         self._ui_url, self._db = ui_url, db
@@ -75,6 +76,10 @@ class Environment:
             if future is None or future.done():
                 future = self._recent[read, arguments, level] = pool.submit(priority(level)(read), *arguments)
         return Answer(future)
+
+    def after_answering(self, job: Callable[[], None]) -> None:
+        """For what follows an answer. The person is still looking, but its requests are charged."""
+        self._for_follow_ups.submit(priority(Priority.FEED)(job))
 
     @property
     def ui(self) -> Links | None:

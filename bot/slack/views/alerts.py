@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.core.model.incidents import FAILING, Incident, Phase, Status
 from bot.core.model.subscriptions import Event, Mute
 from bot.core.text import words
-from bot.slack.views import buttons, incident_words
+from bot.slack.views import buttons, chains, incident_words
 from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import Block, Message, button, confirmation, context, section
 from bot.slack.views.incident_words import EVENTS, heading, is_over, subject
@@ -21,11 +21,15 @@ def alert(
     mute: Mute | None,
     is_shared: bool,
     ping: Sequence[str],
+    lineage: chains.LineageDisplay | None = None,
+    open_in_thread: int = 0,
 ) -> Message:
     day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
     title = f"{incident_words.title(incident, env_label)}{day} {mentions(ping)}".strip()
     blocks = [section("\n".join([title, *incident_words.summary(incident)]))]
     blocks += _error_blocks(incident, shown, is_shared)
+    current = None if is_over(incident) else lineage
+    blocks += [*chains.trouble_blocks(current), *chains.thread_blocks(open_in_thread)]
     facts = [_run_facts(shown)] if shown else []
     if is_over(incident) and incident.closed_at:
         facts.append(f"From {when(incident.began_at)} to {when(incident.closed_at)}")
@@ -34,12 +38,14 @@ def alert(
     if mute and not is_over(incident):
         facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
     blocks += [context("\n".join(facts))] if facts else []
-    blocks += parts.link_blocks(shown) if shown else []
-    offers = [] if is_over(incident) else _offers(incident, shown)
+    blocks += [*chains.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
+    offers = [] if is_over(incident) else [*chains.root_buttons(lineage), *_offers(incident, shown)]
+    if not any(offer["action_id"] == buttons.NOTIFY for offer in offers):
+        offers += chains.notify_buttons(current)
     if incident.dag_id and not is_over(incident):
         offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
     text = title if _is_past(incident) else _on_phone(title, incident, shown, is_shared)
-    return Message(text, blocks + parts.button_blocks(offers))
+    return Message(chains.with_chain(text, current), blocks + parts.button_blocks(offers))
 
 
 def _is_past(incident: Incident) -> bool:

@@ -12,10 +12,12 @@ from bot.core.model.runs import RunRef
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message, actions, button, context, section
-from bot.slack.views.text import code, escape, fenced, link, when
+from bot.slack.views.failures import cause_block
+from bot.slack.views.text import code, escape, link, when
 
 MOST_NAMED = 5
 NAME_LIMIT = 100
+NOTIFIED_LIMIT = 200
 _UNNAMED = "a DAG that cannot be named here"
 _WHICH_RUN = "Airflow does not show which run of it"
 
@@ -135,14 +137,28 @@ def _listed(names: Sequence[str], conjunction: str) -> str:
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if len(names) > 1 else names[0]
 
 
-def chain_blocks(shown: LineageDisplay | None) -> list[Block]:
+def with_chain(text: str, shown: LineageDisplay | None) -> str:
+    """For a message's top-level text, which is all that a phone shows."""
+    if not (shown and (chain := shown.chain)):
+        return text
+    cause = "" if shown.is_shared else chain.steps[-1].cause
+    return "\n".join(
+        filter(None, [text, sentence(chain, shown.today), cause and code(cause, NOTIFIED_LIMIT)])
+    )
+
+
+def trouble_blocks(shown: LineageDisplay | None) -> list[Block]:
+    return [*_chain_blocks(shown), *_held_up_blocks(shown)]
+
+
+def _chain_blocks(shown: LineageDisplay | None) -> list[Block]:
     if not (shown and (chain := shown.chain)):
         return []
     cause = "" if shown.is_shared else chain.steps[-1].cause
-    return [section(f"🔗 {sentence(chain, shown.today)}"), *([section(fenced(cause))] if cause else [])]
+    return [section(f"🔗 {sentence(chain, shown.today)}"), *([cause_block(cause)] if cause else [])]
 
 
-def held_up_blocks(shown: LineageDisplay | None) -> list[Block]:
+def _held_up_blocks(shown: LineageDisplay | None) -> list[Block]:
     if not (shown and (held_up := shown.lineage.held_up)):
         return []
     more = ", and maybe others" if shown.lineage.holds_up_more else ""
@@ -206,9 +222,9 @@ def notify_buttons(shown: LineageDisplay | None) -> list[Block]:
 
 def follow_up(shown: LineageDisplay) -> Message:
     """What comes after an answer of /dag-status."""
-    blocks = [*chain_blocks(shown), *held_up_blocks(shown), *family_blocks(shown)]
+    blocks = [*trouble_blocks(shown), *family_blocks(shown)]
     offers = [*root_buttons(shown), *notify_buttons(shown)]
-    text = sentence(shown.chain, shown.today) if shown.chain else "Related DAGs"
+    text = with_chain("", shown) or "Related DAGs"
     return Message(text, [*blocks, *([actions(offers)] if offers else [])])
 
 

@@ -66,6 +66,10 @@ def inspect(facts: Facts, node: Node, wants_next: bool = False) -> Inspection:
         return Inspection(step_at(node, Standing.UNREADABLE))
 
 
+def waiters_among(tasks: Sequence[Task]) -> list[Task]:
+    return [task for task in tasks if task.waits_for_dag and task.state in WAITING_STATES]
+
+
 def step_at(node: Node, standing: Standing, **fields: Any) -> Step:
     run = node.run
     date = node.date or (run.logical_date if run and run.run_type in ("scheduled", "backfill") else None)
@@ -123,7 +127,7 @@ def _inspect_run(facts: Facts, node: Node, run: Run) -> Inspection:
         return _inspect_ended(facts, node, run, failed or _cut_short(run, tasks))
     if (dag := facts.dag(node.dag_id)) and dag.holds_runs and not failed:
         return Inspection(step_at(node, Standing.PAUSED))
-    waiters = failed or [task for task in tasks if task.waits_for_dag and task.state in WAITING_STATES]
+    waiters = failed or waiters_among(tasks)
     if leads := _task_leads(facts, run, waiters):
         return Inspection(step_at(node, Standing.TASK_FAILED if failed else Standing.WAITING), leads)
     if failed:

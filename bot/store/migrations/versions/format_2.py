@@ -2,6 +2,7 @@
 
 from bot.store.migrations.format_2 import (
     incidents,
+    lineages,
     ranges,
     renames,
     results,
@@ -22,3 +23,4 @@ def upgrade() -> None:
     task_marks.upgrade()
     task_failures.upgrade()
     ranges.upgrade()
+    lineages.upgrade()

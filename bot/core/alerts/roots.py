@@ -1,0 +1,37 @@
+"""Failures and delays that have one root share a thread."""
+
+from datetime import timedelta
+
+from bot.core.model.chains import Step
+from bot.core.model.incidents import Incident
+from bot.core.model.subscriptions import Event
+from bot.core.model.tracking import Ending
+from bot.core.runs.results import Result
+
+DELAYS = (Event.SLOW, Event.MISSED, Event.DEADLINE)
+TRACED = (Event.FAILURE, *DELAYS)
+# The longest that an alert waits for its chain. Then it is posted by itself.
+LONGEST_WAIT = timedelta(seconds=15)
+# More alerts than this in one thread become a summary, which still pings nobody.
+MOST_IN_THREAD = 15
+
+
+def has_lineage(incident: Incident) -> bool:
+    return incident.closed_at is None and incident.event in TRACED
+
+
+def may_come_from_upstream(incident: Incident, ending: Ending | None) -> bool:
+    """Only such an alert waits for its chain. A run that timed out may have done so on a sensor."""
+    if not has_lineage(incident) or ending is None:
+        return has_lineage(incident)
+    is_own = any(not task.waits_for_dag for task in ending.failed_tasks)
+    return not is_own and (bool(ending.failed_tasks) or ending.result is Result.TIMED_OUT)
+
+
+def is_about(incident: Incident, root: Step) -> bool:
+    """Whether the incident tells of the very trouble that is this root."""
+    if incident.dag_id != root.dag_id or not has_lineage(incident):
+        return False
+    if root.run_pk is None:
+        return incident.event in DELAYS and incident.run_pk is None
+    return root.run_pk in (incident.run_pk, *(run.run_pk for run in incident.runs))

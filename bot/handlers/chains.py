@@ -1,0 +1,37 @@
+"""A chain after a status, and its buttons. These act on another DAG, so each answer names it."""
+
+from bot.core.model.chains import Subject
+from bot.core.model.requests import Outcome
+from bot.engine.reports.follow_up import follow_up
+from bot.engine.requests import next_runs
+from bot.engine.requests.actions.retry import retry
+from bot.engine.requests.clicks import Click
+from bot.handlers.calls import Call
+from bot.handlers.listeners import Listeners
+from bot.slack.views import buttons
+from bot.slack.views import chains as views
+from bot.slack.views.blocks import Message
+
+
+def register(listen: Listeners) -> None:
+    listen.action(buttons.RETRY_ROOT, retry_root)
+    listen.action(buttons.NOTIFY_NEXT, notify_of_next_run)
+
+
+def reply_with_chain(call: Call, message: Message, subject: Subject | None, replace: bool = False) -> None:
+    call.reply(message, replace)
+    if subject:
+        follow_up(call.engine, call.actor, subject, call.reply_further)
+
+
+def retry_root(call: Call) -> None:
+    run_pk, endings = buttons.numbers(call.value)
+    # With no message, so that the retry is told in the root's own thread.
+    if request := retry(call.engine, Click(call.actor, run_pk, endings, None)):
+        call.tell(views.retrying(request.dag_id, request.outcome is Outcome.AWAITING_APPROVAL))
+
+
+def notify_of_next_run(call: Call) -> None:
+    dag = buttons.read_dag_value(call.value)
+    next_runs.follow_next_run(call.engine, call.actor, dag)
+    call.tell(views.will_notify(dag.dag_id))

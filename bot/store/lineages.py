@@ -1,0 +1,105 @@
+"""The stored lineages of the runs and DAGs that messages show. With no `due_at`, one is at rest."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from hashlib import sha256
+
+from sqlalchemy import Connection, select
+
+from bot.core import clock
+from bot.core.model.chains import Lineage, Subject, TrackedLineage, may_have_parent, stage
+from bot.core.model.runs import State, Task
+from bot.core.model.tracking import TrackedRun
+from bot.store import tables
+from bot.store.records import Records
+from bot.store.staleness import Redraw
+
+rows = Records(tables.lineages, TrackedLineage)
+c = tables.lineages.c
+
+
+def find(db: Connection, subject: Subject) -> TrackedLineage | None:
+    return rows.first(
+        db, c.airflow == subject.airflow, c.dag_id == subject.dag_id, c.run_id == subject.run_id
+    )
+
+
+def _set(db: Connection, pk: int, **values: object) -> None:
+    """For what no message shows."""
+    db.execute(tables.lineages.update().where(c.id == pk).values(values))
+
+
+def want(db: Connection, subject: Subject, run_pk: int | None, is_urgent: bool = False) -> TrackedLineage:
+    """Has it read soon. A DAG's chain that was at rest is dropped, as it may no longer hold."""
+    now = clock.now()
+    row = find(db, subject) or rows.add(db, **subject._asdict(), run_pk=run_pk, changed_at=now)
+    is_old = run_pk is None and not db.scalar(select(c.due_at).where(c.id == row.id))
+    stale = {"lineage": {}, "root_key": ""} if is_old else {}
+    _set(db, row.id, due_at=now, run_pk=run_pk, **stale, **({"is_urgent": True} if is_urgent else {}))
+    return row
+
+
+def note_tasks(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> None:
+    """Has the lineage of a run with a card read when it may have one, and again when its waiting changes."""
+    linked = sorted(f"{task.label} {task.state}" for task in tasks if task.dependency)
+    if not run.followed or not (linked or may_have_parent(run) or run.state is State.FAILED):
+        return
+    task_states = sha256(repr([stage(run), *linked]).encode()).hexdigest()
+    row = find(db, subject := Subject(*run.ref))
+    if row is None or row.task_states != task_states:
+        _set(db, want(db, subject, run.id).id, task_states=task_states)
+
+
+def wake(db: Connection, run: TrackedRun) -> None:
+    """The run has started or ended, which changes its own lineage and the chains that end at it."""
+    of_dag = (c.root_dag_id == run.dag_id) | ((c.dag_id == run.dag_id) & (c.run_id == ""))
+    is_live = c.due_at.is_not(None) & (c.airflow == run.airflow) & of_dag
+    concerned = (c.run_pk == run.id) | (c.last_run_pk == run.id) | is_live
+    db.execute(tables.lineages.update().where(concerned).values(due_at=clock.now()))
+
+
+def due(db: Connection, airflow: str, is_urgent: bool, limit: int) -> list[TrackedLineage]:
+    is_due = (c.airflow == airflow, c.due_at <= clock.now(), c.is_urgent == is_urgent)
+    return rows.where(db, *is_due, order=c.due_at, limit=limit)
+
+
+def postpone(db: Connection, pk: int, until: datetime) -> None:
+    _set(db, pk, due_at=until, is_urgent=False)
+
+
+def rest(db: Connection, pk: int) -> None:
+    """Unless it was woken while it was being read."""
+    db.execute(tables.lineages.update().where(c.id == pk, c.due_at > clock.now()).values(due_at=None))
+
+
+def save(
+    db: Connection,
+    row: TrackedLineage,
+    lineage: Lineage,
+    run: TrackedRun | None,
+    read_at: datetime,
+    is_complete: bool,
+) -> None:
+    """`run` is as it was before the reading."""
+    _set(db, row.id, read_at=read_at, is_complete=is_complete or row.is_complete)
+    stored, run_stage = rows.one(db, row.id), stage(run) if run else ""
+    if (lineage, run_stage) == (stored.lineage, stored.stage):
+        return
+    chain = lineage.chain
+    rows.update(
+        db,
+        row.id,
+        Redraw.NOW,
+        lineage=lineage.model_dump(mode="json"),
+        stage=run_stage,
+        root_key=chain.root_key if chain else "",
+        root_dag_id=chain.root.dag_id if chain else "",
+        last_run_pk=chain.steps[-1].run_pk if chain else None,
+        changed_at=clock.now(),
+    )
+
+
+def with_root(db: Connection, airflow: str, root_key: str) -> list[TrackedLineage]:
+    """Of those that are being kept current."""
+    pks = select(c.id).where(c.airflow == airflow, c.root_key == root_key, c.due_at.is_not(None))
+    return rows.where(db, c.id.in_(pks))
