@@ -172,7 +172,9 @@ def scene(start_bot, airflow3, slack, jane, ada):
     forms = {person: person.command(f"/trigger {HIDDEN}").modal("label").view for person in (jane, viewer)}
     previews = {person: preview(person, f"{HIDDEN} for last week").view for person in (jane, viewer)}
     preview(ada, f'{HIDDEN} label="top secret days" for last week', "general").submit()
-    slack.wait(lambda: len(bot.sql("SELECT 1 FROM range_runs WHERE phase = 'started'")) == 2)
+    days_card = slack.wait_message("general", "at once")
+    ada.click(days_card, "Pause")
+    days_card.wait_reply("paused this range")
     asking.wait_reply("is waiting for an answer", timeout=150)
     bot.stop()
     slack.wait(lambda: not slack.connections, "the first bot to go")

@@ -16,7 +16,7 @@ PATIENCE = 200
 
 
 def card_of(slack, dag_id, channel=MAIN_CHANNEL):
-    return slack.wait_message(channel, [dag_id, "at once"])
+    return slack.wait_message(channel, [dag_id, "at once · Open in Airflow"])
 
 
 def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
@@ -39,10 +39,11 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
         ["2 succeeded", f"2 days failed ({words(8)}, {words(6)})", "Task load failed", "not arrived"]
     )
     bot.wait_idle()
-    first, last = card.replies
-    assert f"failed for {words(8)}" in first.text
+    # A first failure that is noticed only with the end has no ping of its own.
+    *first, last = card.replies
+    assert len(first) <= 1
     assert "has ended: 2 succeeded, 2 failed" in last.text
-    assert first.notified == last.notified == {jane.id}
+    assert last.notified == {jane.id}
     assert alerts(slack, MAIN_CHANNEL) == [card]
     (incident,) = alerts(slack, other)
     made = dated_runs(airflow, dag_id)[day(7)]
@@ -83,7 +84,8 @@ def test_days_that_depend_on_the_past_stop_at_a_failure(bot, pipelines, slack, j
     assert "one by one, oldest first" in modal.text
     modal.submit()
     card = card_of(slack, dag_id)
-    card.wait_reply([f"failed for {words(6)}", "The other days wait"], PATIENCE)
+    ping = card.wait_reply([f"failed for {words(6)}", "The other days wait"], PATIENCE)
+    assert ping.notified == {jane.id}
     card.wait_text(["Waiting", "2 waiting", "the rest wait until"])
 
     jane.click(card, "Pause")

@@ -58,7 +58,7 @@ def strip(days: Mapping[date, Standing], today: date) -> str:
 
 def legend(counts: Counter[Standing]) -> str:
     return " · ".join(
-        f"{emoji}{words.NO_BREAK}{counts[standing]:,}{words.NO_BREAK}{word}"
+        f"{emoji}{words.NO_BREAK}{counts[standing]:,} {word}"
         for standing, (emoji, word) in STANDINGS.items()
         if counts[standing]
     )
