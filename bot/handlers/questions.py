@@ -3,6 +3,8 @@
 import json
 import re
 
+from bot.engine.reports.home import publish_home
+from bot.engine.requests import execute
 from bot.engine.requests.actions import answer as answering
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
@@ -11,6 +13,7 @@ from bot.slack.views.form.question import question_modal, read_answer
 from bot.slack.views.questions import IN_FORM
 
 FORM = "question_form"
+HOME_WAIT_SECONDS = 3
 
 
 def register(listen: Listeners) -> None:
@@ -25,7 +28,13 @@ def answer_question(call: Call) -> None:
     if chosen and not question.params:
         answering.answer(call.engine, call.actor, pk, chosen, {}, call.message_ts)
         return
-    metadata = {"channel": call.channel, "question": pk, "index": index, "message_ts": call.message_ts}
+    metadata: dict[str, object] = {
+        "channel": call.channel,
+        "question": pk,
+        "index": index,
+        "message_ts": call.message_ts,
+    }
+    metadata["is_from_home"] = call.view.get("type") == "home"
     call.show(question_modal(question, chosen, FORM, json.dumps(metadata)))
 
 
@@ -36,7 +45,10 @@ def submit_answer(call: Call) -> None:
     answer = read_answer(question, chosen, call.view["state"]["values"], call.actor.person.zone)
     if answer.errors:
         call.ack(response_action="errors", errors=answer.errors)
-    else:
-        answering.answer(
-            call.engine, call.actor, pk, answer.chosen, answer.params, call.metadata["message_ts"]
-        )
+        return
+    engine, message_ts = call.engine, call.metadata["message_ts"]
+    request = answering.answer(engine, call.actor, pk, answer.chosen, answer.params, message_ts)
+    call.ack()
+    if request and call.metadata.get("is_from_home"):
+        execute.wait_for_outcome(engine, request, HOME_WAIT_SECONDS)
+        publish_home(engine, call.actor)

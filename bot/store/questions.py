@@ -1,7 +1,8 @@
 """Human-in-the-loop questions that were put to Slack."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, exists, select
 
+from bot.core.model.messages import Kind
 from bot.core.model.runs import Question
 from bot.core.model.tracking import TrackedQuestion
 from bot.store import tables
@@ -34,3 +35,10 @@ def with_key(db: Connection, key: str) -> TrackedQuestion | None:
 
 def still_open(db: Connection, airflow: str) -> list[TrackedQuestion]:
     return rows.where(db, c.is_open, c.airflow == airflow)
+
+
+def posted_keys(db: Connection, airflow: str) -> set[str]:
+    """Of the open questions that have a message."""
+    message = tables.messages.c
+    has_one = exists().where(message.kind == Kind.QUESTION, message.subject_pk == c.id)
+    return set(db.scalars(select(c.key).where(c.is_open, c.airflow == airflow, has_one)))

@@ -208,6 +208,10 @@ def recent_failures(db: Connection, airflow: str, since: datetime) -> list[RunSu
     return _summaries(db, c.state == State.FAILED, c.ended_at >= since, c.airflow == airflow)
 
 
+def with_run_id(db: Connection, airflows: Collection[str], run_id: str) -> Listed:
+    return _listed(db, airflows, c.run_id == run_id, c.dag_id)
+
+
 def owned_by(db: Connection, airflows: Collection[str], user_id: str) -> Listed:
     """Unfinished ones first, then the newest."""
     return _listed(db, airflows, c.owner_id == user_id, c.state.in_(ACTIVE + UNSTARTED).desc())

@@ -9,6 +9,8 @@ from bot.core.model.runs import State, Task
 from bot.core.model.tracking import TrackedRun
 from bot.core.text import words
 
+PAUSED = "The DAG is paused, so this run waits until someone unpauses it."
+
 
 class Surroundings(NamedTuple):
     now: datetime
@@ -35,7 +37,7 @@ def why_waiting(run: TrackedRun, tasks: Sequence[Task], around: Surroundings) ->
     if is_busy(tasks):
         return Reason()
     if dag.holds_runs:
-        return Reason("The DAG is paused, so this run waits until someone unpauses it.")
+        return Reason(PAUSED)
     if not around.scheduler_is_alive:
         return Reason("Airflow's scheduler is down, so no task can start. Tell whoever runs Airflow.")
     if run.logical_date and run.logical_date > around.now:

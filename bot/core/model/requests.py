@@ -49,5 +49,10 @@ class Request(Frozen):
     attempts: int = 0
 
     @property
+    def is_withdrawn(self) -> bool:
+        """Nobody can approve their own request, so their own decision is a no."""
+        return self.decided_by == self.user_id
+
+    @property
     def dag(self) -> DagRef:
         return DagRef(self.airflow, self.dag_id)

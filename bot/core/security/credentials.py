@@ -31,7 +31,7 @@ _NAMED = [
 ]
 # Words that follow a secret's name and are none: nothing, a placeholder, or what is masked already.
 _NO_SECRET = re.compile(
-    r"""(?:\\*["'])?(?:(?i:none|null|true|false|required|missing)|\*{3,}|•+|\?|%s|%\(\w+\)s"""
+    r"""(?:\\*["'])?(?:(?i:none|null|true|false|required|missing)|\*{3,}|•+|\?|:[a-z_]+|%s|%\(\w+\)s"""
     r"""|\$\{\w+\}|\$[A-Z_]{2,}|\{\{.*\}\}|\{[a-z_]+\}|<[a-z_ -]+>|)(?:\\*["'])?[)}\]"']*"""
 )
 
@@ -42,15 +42,17 @@ _TOKEN = re.compile(
     # Ordinary words begin so too, so a long run of random characters has to follow.
     r"|(?:sk-|hf_|npm_|dapi|SG\.|hv[sb]\.|gsk_|glsa_|lin_api_|dbt[cu]_|sq0[a-z]{3}-|xkeysib-|ntn_)"
     r"(?=[\w.-]{0,40}?(?=[a-z]{0,15}[A-Z\d])[A-Za-z\d]{16})[\w.-]++"
-    r"|A[KS]IA[A-Z0-9]{16}\b)"
+    r"|sk-[a-z]{32,}+|key-[a-z\d]{32}\b|A[KS]IA[A-Z0-9]{16}\b)"
 )
 # Each is tried only on a text that has one of its signs. Its group is the credential.
 _SHAPES = [
     (signs.split(), re.compile(pattern, re.IGNORECASE))
     for signs, pattern in (
         ("-----begin", r"(?s:(-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,50}-----|\Z)))"),
-        ("://", r"://[^\s:/]{0,200}:(?!\d{1,5}[/?\"',])((?:(?!://)\S){1,500})(?=@)"),
+        ("://", r"://[^\s:/\[]{0,200}:(?!\d{1,5}[/?#\"',])((?:(?!://)\S){1,500})(?=@)"),
         ("://", r"https?://([\w-]{20,500}):?(?=@)"),
+        ("%40", r"%3A%2F%2F[\w.-]{0,200}%3A((?:(?!%3A%2F)[\w.%-]){1,500})%40"),
+        ("@", r"(?<![^\s'\"=])[\w.-]{1,100}[:/]([^\s@/]{1,200})@[\w.-]{1,250}:\d{2,5}\b"),
         ("jdbc:oracle", r"jdbc:oracle:\w{1,10}:[\w$#]{1,100}/([^\s@]{1,200})@"),
         ("sqlplus sqlldr", r"(?:sqlplus|sqlldr) (?:-\w{1,10} |userid=)?\w{1,100}/([^\s@]++)"),
         ("@tcp(", r"(?<![\w.-])[\w.-]{1,100}:(\S{1,200})@tcp\("),
@@ -66,12 +68,12 @@ _SHAPES = [
         ("sshpass login", r"(?:sshpass|(?:docker|az) login)\b.{0,300}? (?-i:-p) ?(\S++)"),
         ("sig", r"(?:[?&;]|\b(?=sig=[\w%]{20}))(?:[\w-]{0,20}signature|sig)=([^\s&;'\"]++)"),
         (
-            "key= code=",
-            r"[?&](?:key|code)=(?=[a-z_-]{0,40}\d)(?=[\w-]{0,40}?[a-z\d]{12})([\w%=-]{16,}+)(?![./])",
+            "key= code= auth=",
+            r"[?&](?:key|code|auth)=(?=[a-z_-]{0,40}\d)(?=[\w-]{0,40}?[a-z\d]{12})([\w%=-]{16,}+)(?![./])",
         ),
-        ("hooks.slack", r"hooks\.slack\.com/([\w/-]++)"),
+        ("hooks.", r"hooks\.(?:slack|zapier)\.com/([\w/-]++)"),
         ("webhook", r"(?:discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w@/-]++)"),
-        ("telegram", r"api\.telegram\.org/bot(\d{1,20}:[\w-]++)"),
+        (":aa", r"(?<!\d)(\d{8,12}:(?-i:AA)[\w-]{30,}+)"),
     )
 ]
 _ANY_SIGN = re.compile(
@@ -113,9 +115,18 @@ def _named(text: str, names: re.Pattern[str], values: re.Pattern[str]) -> Iterat
         place = name.end()
         if is_secret_name(name["name"]) and (value := values.match(text, place)):
             place = value.end()
-            # Test tools count so: PASS=12.
-            if not (name["name"].lower() == "pass" and re.fullmatch(r"\d{1,3}", value[0])):
+            if not _is_ordinary(name["name"].lower(), text[name.start() - 1 : name.start()], value[0]):
                 yield value.span()
+
+
+def _is_ordinary(name: str, before: str, value: str) -> bool:
+    """A count of tests (PASS=12), a folder (/token=eth/) or a join (a.token = b.token)."""
+    if name in ("pass", "token") and before == "/" and "/" in value:
+        return True
+    if name == "pass":
+        return bool(re.fullmatch(r"\d{1,3}", value))
+    column = name.partition(".")[2]
+    return bool(column) and value.lower().partition(".")[2] == column
 
 
 def _is_login(encoded: str) -> bool:

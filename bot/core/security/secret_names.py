@@ -13,16 +13,17 @@ def _words(text: str) -> frozenset[str]:
 
 # Also at the end of a longer word, as in PGPASSWORD.
 _ENDINGS = ("password", "passwords", "passwd", "passphrase", "passcode", "secret", "apikey", "apitoken")
-_ALWAYS = _words("pwd pw pword secrets credential credentials creds authorization jwt bearer otp totp cvv")
+_ALWAYS = _words("""authorization bearer credential credentials creds cvv jwt otp passkey pw pwd pword secrets
+    totp""")
 _VENDORS = _words(
     """airtable algolia anthropic cohere databricks datadog dd devops gemini github gh gitlab groq hubspot
-    mailchimp mailgun mistral openai pagerduty pinecone segment sendgrid slack stripe twilio wandb"""
+    mailchimp mailgun mistral openai pagerduty pinecone sendgrid slack stripe twilio wandb"""
 )
 _KEYS = _VENDORS | _words(
     """access account admin aes api app application auth authentication cipher client consumer crypt crypto
     decrypt decryption deploy developer ecdsa enc encrypt encryption fernet gpg hmac integration jwt licence
-    license master oauth pgp priv private rsa sa sas secret security service sftp shared sign signing ssh ssl
-    subscription tls webhook write"""
+    license master oauth pgp priv private rsa sa sas secret security service session sftp shared sign signing
+    ssh ssl subscription tls unseal vault webhook write"""
 )
 # A secret only after one of these words: `api_key`, but not `sort_key`.
 _ONLY_AFTER = {
@@ -31,7 +32,7 @@ _ONLY_AFTER = {
     "tokens": _words("access api auth bearer oauth refresh"),
     "pat": _VENDORS | _words("ado azure git"),
     "pin": _words("account card security user"),
-    "auth": _words("basic http proxy"),
+    "auth": _words("basic http proxy redis"),
     "cookie": _words("auth login session set") | {""},
     "phrase": _words("pass recovery secret seed"),
     "code": _words("access auth authorization mfa otp pass recovery secret security"),
@@ -54,12 +55,12 @@ _EXCEPT_AFTER = {
 }
 # They tell which one it is, or how it is written: `api_key_prod`, `private_key_pem`.
 _QUALIFIERS = _words(
-    """admin b backup base confirm confirmation content contents data dev encoded encrypted header hex json
-    live new old override pem plain plaintext primary prod production raw secondary stage staging str string
-    test text v val value"""
+    """admin b backup base confirm confirmation content contents data dev encoded encrypted eu header hex
+    json live new old override pem plain plaintext primary prod production raw secondary stage staging str
+    string test text uk us v val value"""
 )
 # These begin the name of a switch or of a number: `use_token`, `max_token`.
-_NOT_HOLDING = _words("count has is max min n num number require requires should skip total use")
+_NOT_HOLDING = _words("count has is max min n num number require requires rotate should skip total use")
 _JOINED = re.compile(
     r"(.+?)(token)|(admin|db|ftp|key|mysql|pg|root|sftp|smtp|ssh|store|user)(pass|pwd|pw)"
     rf"|(?:aws|secret)?({'|'.join(sorted(_KEYS))})(key)"
@@ -75,7 +76,7 @@ def _is_secret_name(name: str) -> bool:
     words = [part for word in _WORD.findall(name) for part in _split(word.lower())]
     if "for" in words[1:]:
         words = words[: words.index("for", 1)]
-    if words[-3:] == ["access", "key", "id"]:
+    if words[-3:] in (["access", "key", "id"], ["azure", "storage", "key"]):
         return True
     if len(words) > 1 and words[0] in _NOT_HOLDING and words[1] not in ("api", "db"):
         return False

@@ -1,5 +1,6 @@
 """What was typed after /dag-status."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
@@ -8,14 +9,25 @@ from bot.core.model.selectors import Selector
 from bot.core.text.selectors import read_selector, read_words
 
 RUN_LISTS = ("running", "failed", "mine")
+DAG_LISTS = ("paused", "late")
+_LISTS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
+    "queued": "running",
+    "failing": "failed",
+    "failures": "failed",
+    "overdue": "late",
+}
+_HOW = (
+    "Type a DAG, a DAG and a day, a run ID, a pattern, tag:x or owner:x; or a list, as in failed tag:x. "
+    "“help” shows more."
+)
 
 
 class StatusQuery(NamedTuple):
-    """With neither a list nor a selector, it asks for the overview."""
+    """With neither a list nor a selector, it asks for the overview. With both, for that part of the list."""
 
     # Empty for every Airflow.
     airflow: str = ""
-    run_list: str = ""
+    list_name: str = ""
     selector: Selector | None = None
     run_id: str = ""
     # A day or a range, as it was typed.
@@ -24,17 +36,23 @@ class StatusQuery(NamedTuple):
 
 def read_status_query(text: str, airflows: Collection[str], names_days: Callable[[str], bool]) -> StatusQuery:
     words, airflow = read_words(text, airflows)
-    if not words:
-        return StatusQuery(airflow)
     # `prod/failed` is the way to a DAG that has a list's name.
-    if len(words) == 1 and words[0].lower() in RUN_LISTS and f"/{words[0]}" not in text:
-        return StatusQuery(airflow, words[0].lower())
+    slashed = {word.rpartition("/")[2] for word in text.replace("`", "").split() if "/" in word}
+    listed = next((word for word in words if word.lower() in _LISTS and word not in slashed), "")
+    name = _LISTS.get(listed.lower(), "")
+    if listed:
+        words.remove(listed)
+    if not words:
+        return StatusQuery(airflow, name)
     selector = read_selector(words[0], airflow)
+    is_one_dag = selector.kind == "dag" and not name
     # A run's ID may look like a date and a time.
-    if selector.kind == "dag" and ":" not in (rest := " ".join(words[1:])) and names_days(rest):
+    if is_one_dag and ":" not in (rest := " ".join(words[1:])) and names_days(rest):
         return StatusQuery(airflow, selector=selector, days=rest)
-    if len(words) > (2 if selector.kind == "dag" else 1):
-        raise Refusal(
-            "Type one DAG, a DAG and a day or a run ID, a pattern, tag:x or owner:x. “help” shows more."
-        )
-    return StatusQuery(airflow, selector=selector, run_id=words[1] if len(words) == 2 else "")
+    if len(words) > (2 if is_one_dag else 1):
+        raise Refusal(_HOW)
+    return StatusQuery(airflow, name, selector, words[1] if len(words) == 2 else "")
+
+
+def looks_like_run_id(word: str) -> bool:
+    return bool(re.match(r"(manual|scheduled|backfill|\w+_triggered)__", word))

@@ -1,8 +1,9 @@
 """Puts human-in-the-loop tasks' questions to the people concerned, and closes them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from bot.airflow.errors import NotFound
+from bot.airflow.errors import Forbidden, NotFound
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import Question
 from bot.core.model.subscriptions import Subscription
@@ -25,11 +26,12 @@ def poll(engine: Engine, env: Environment) -> None:
     with engine.db.read() as db:
         tracked = {one.key: one for one in questions.still_open(db, env.name)}
         subscriptions = alerts.subscriptions_to(db, env.name)
+        posted = questions.posted_keys(db, env.name)
         may_be_asked = runs.any_running(db, env.name, followed_only=not subscriptions)
     if not (tracked or may_be_asked):
         return
     waiting = {_key(question): question for question in env.api.open_questions()}
-    for key in waiting.keys() - tracked.keys():
+    for key in waiting.keys() - posted:
         _ask(engine, env, waiting[key], subscriptions)
     for key in tracked.keys() - waiting.keys():
         _close(engine, env, tracked[key])
@@ -61,11 +63,11 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
     with engine.adding_work() as db:
         run = runs.find(db, question.run)
         assert run is not None
-        if known:
+        known = questions.with_key(db, _key(question))
+        if known and not known.is_open and not known.question.chosen:
             # It was closed wrongly, when one reading of Airflow's list missed it.
             questions.reopen(db, known.id)
-            return
-        added = questions.add(db, run.id, _key(question), question)
+        added = known or questions.add(db, run.id, _key(question), question)
 
         def ask(
             channel: str, user_id: str | None, concerned: Sequence[str | None], card: Outgoing | None = None
@@ -96,6 +98,21 @@ def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Se
             ask(channel, audience.subscriber_id, audience.mentions)
 
 
+def read_questions(engine: Engine, env: Environment, run_pk: int) -> None:
+    """For someone who is looking at a run that no message follows. Nothing is posted."""
+    with engine.db.read() as db:
+        run = runs.rows.one(db, run_pk)
+    # Airflow 3.1 calls such a task deferred.
+    if not run.progress.number("awaiting_input", "deferred"):
+        return
+    with suppress(Forbidden):
+        for question in (one for one in env.api.open_questions() if one.run == run.ref):
+            masked = _masked(engine, env, question)
+            with engine.db.write() as db:
+                if not questions.with_key(db, _key(question)):
+                    questions.add(db, run.id, _key(question), masked)
+
+
 def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:
     try:
         latest = _masked(engine, env, env.api.question(tracked.question.run, tracked.question.task))
@@ -113,6 +130,12 @@ def _masked(engine: Engine, env: Environment, question: Question) -> Question:
     if run is None:
         raise NotFound("The bot no longer remembers this run.")
     return masked_question(question, outputs.secrets_of(env, run, env.api.run(run.ref)))
+
+
+def is_open_to(engine: Engine, question: Question, person_id: str) -> bool:
+    """Whether it is assigned to them, or to nobody."""
+    named = assignees(engine, question)
+    return not question.assigned_users or any(person_id in engine.directory.people_in(one) for one in named)
 
 
 def assignees(engine: Engine, question: Question) -> list[str]:

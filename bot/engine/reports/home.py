@@ -1,6 +1,7 @@
 """The Home tab: what waits for this person, their usual DAGs, and their runs."""
 
 from bot.core.security.access import Right
+from bot.engine.alerts.questions import is_open_to
 from bot.engine.reports.lists import dag_rows, run_page
 from bot.engine.runs.display import day_of
 from bot.engine.runtime import access
@@ -8,7 +9,8 @@ from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import status as views
 from bot.slack.views.card import approval
-from bot.store import requests, runs
+from bot.slack.views.questions import offer
+from bot.store import questions, requests, runs
 
 MOST_USUAL = 5
 MOST_APPROVALS = 8
@@ -37,7 +39,16 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             for one in waiting[:MOST_APPROVALS]
             for run in [runs.rows.get(db, one.run_pk)]
         ]
+        asked = [one for name in engine.environments for one in questions.still_open(db, name)]
     rows = dag_rows(engine, usual)
+    theirs = [
+        one
+        for one in asked
+        if (dag := engine.known_dag(one.question.run.dag))
+        and may_approve(dag)
+        and is_open_to(engine, one.question, actor.person.id)
+    ]
+    offers = [offer(one, engine.env_label(one.airflow)) for one in theirs[: views.MOST_QUESTIONS]]
     engine.slack.publish_home(
-        actor.person.id, views.home(mine, rows, approvals, engine.settings.file.commands)
+        actor.person.id, views.home(mine, rows, approvals, engine.settings.file.commands, offers)
     )

@@ -1,12 +1,17 @@
 """Pages of runs and DAGs that a person may view, from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
 from bot.core import clock
+from bot.core.alerts.time_rules import next_due
 from bot.core.days.ranges import Range
 from bot.core.model.dags import Dag, DagRef
+from bot.core.model.runs import State
 from bot.core.model.selectors import Selector
 from bot.core.model.tracking import Progress
+from bot.core.runs.lateness import overdue_since
+from bot.core.text.status_query import StatusQuery
 from bot.engine.dags import lookup
 from bot.engine.days.display import shown_range
 from bot.engine.runs import judging
@@ -32,14 +37,45 @@ def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
     return [DagRow(dag, engine.env_label(dag.airflow), last.get(dag.ref)) for dag in dags]
 
 
-def dag_page(engine: Engine, actor: Actor, selector: Selector, number: int) -> Page[DagRow]:
-    dags = list(filter(selector.matches, lookup.visible(engine, actor, selector.airflow)))
+def dag_page(engine: Engine, actor: Actor, query: StatusQuery, number: int) -> Page[DagRow]:
+    dags = lookup.visible(engine, actor, query.airflow)
+    dags = list(filter(query.selector.matches, dags)) if query.selector else dags
+    overdue = _overdue(engine, dags) if query.list_name == "late" else {}
+    if query.list_name:
+        dags = [dag for dag in dags if (dag.is_paused if query.list_name == "paused" else dag.ref in overdue)]
     part, number = _slice(len(dags), number, PAGE_SIZE)
-    return Page(dag_rows(engine, dags[part]), len(dags), number)
+    rows = [row._replace(overdue_since=overdue.get(row.dag.ref)) for row in dag_rows(engine, dags[part])]
+    return Page(rows, len(dags), number)
 
 
-def run_page(engine: Engine, actor: Actor, name: str, airflow: str, number: int, size: int) -> Page[Listed]:
-    airflows, viewable = [airflow] if airflow else list(engine.environments), access.permitted(engine, actor)
+def _overdue(engine: Engine, dags: Sequence[Dag]) -> dict[DagRef, datetime]:
+    found = {}
+    for airflow in {dag.airflow for dag in dags}:
+        with engine.db.read() as db:
+            started = runs.scheduled_starts(db, airflow)
+            queued, running = (runs.in_state(db, airflow, state) for state in (State.QUEUED, State.RUNNING))
+        oldest = {run.dag_id: run.due_at for run in reversed(queued) if run.run_type == "scheduled"}
+        busy = {run.dag_id for run in running}
+        for dag in (dag for dag in dags if dag.airflow == airflow):
+            last = started.get(dag.dag_id)
+            # At `max_active_runs`, Airflow 2 names no next run, but the one that it has made.
+            if last and last == dag.next_run_at and dag.dag_id in busy:
+                dag = dag._replace(next_run_at=next_due(dag.timetable, (last,)))
+            if due := overdue_since(dag, last, oldest.get(dag.dag_id), clock.now()):
+                found[dag.ref] = due
+    return found
+
+
+def run_page(
+    engine: Engine,
+    actor: Actor,
+    name: str,
+    airflow: str,
+    number: int,
+    size: int,
+    selector: Selector | None = None,
+) -> Page[Listed]:
+    airflows, is_shown = [airflow] if airflow else list(engine.environments), _sieve(engine, actor, selector)
     with engine.db.read() as db:
         if name == "running":
             found = runs.under_way(db, airflows)
@@ -51,12 +87,31 @@ def run_page(engine: Engine, actor: Actor, name: str, airflow: str, number: int,
         wanted = [] if name == "failed" else ranges.under_way(db, airflows)
         wanted = [one for one in wanted if name == "running" or one.user_id == actor.person.id]
         hidden = ranges.unfinished_run_pks(db) if wanted else set()
-        seen: list[Range | int] = [one for one in wanted if viewable(lookup.known_or_bare(engine, one.dag))]
-        seen += [
-            pk
-            for pk, *dag in found
-            if pk not in hidden and viewable(lookup.known_or_bare(engine, DagRef(*dag)))
-        ]
+    seen: list[Range | int] = [one for one in wanted if is_shown(one.dag)]
+    seen += [pk for pk, *dag in found if pk not in hidden and is_shown(DagRef(*dag))]
+    return _page(engine, seen, number, size)
+
+
+def named_runs(engine: Engine, actor: Actor, run_id: str, airflow: str, number: int) -> Page[Listed]:
+    is_shown = _sieve(engine, actor, None)
+    with engine.db.read() as db:
+        found = runs.with_run_id(db, [airflow] if airflow else list(engine.environments), run_id)
+    return _page(engine, [pk for pk, *dag in found if is_shown(DagRef(*dag))], number, PAGE_SIZE)
+
+
+def _sieve(engine: Engine, actor: Actor, selector: Selector | None) -> Callable[[DagRef], bool]:
+    viewable = access.permitted(engine, actor)
+
+    def is_shown(ref: DagRef) -> bool:
+        dag = lookup.known_or_bare(engine, ref)
+        return viewable(dag) and (selector is None or selector.matches(dag))
+
+    return is_shown
+
+
+def _page(engine: Engine, seen: Sequence[Range | int], number: int, size: int) -> Page[Listed]:
+    """`seen` holds ranges, and the row IDs of runs."""
+    with engine.db.read() as db:
         part, number = _slice(len(seen), number, size)
         rows: list[Listed] = [shown_range(engine, db, one) for one in seen[part] if isinstance(one, Range)]
         stored = runs.by_ids(db, [pk for pk in seen[part] if isinstance(pk, int)])

@@ -3,9 +3,10 @@
 from bot.airflow.errors import AirflowError
 from bot.core.diagnosis.task_failures import with_logs
 from bot.core.errors import Refusal
-from bot.core.model.runs import ACTIVE, ENDED, RunRef
+from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
+from bot.engine.alerts.questions import read_questions
 from bot.engine.runs import diagnose, outputs, progress, reconcile, task_logs
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
@@ -16,7 +17,7 @@ from bot.slack.views import buttons, card, details
 from bot.slack.views.blocks import Block, Message
 from bot.slack.views.run_parts import dag_name
 from bot.slack.views.status import run_view
-from bot.store import endings, requests, runs
+from bot.store import endings, questions, requests, runs
 
 
 def run_report(engine: Engine, ref: RunRef) -> Message:
@@ -27,7 +28,8 @@ def run_report(engine: Engine, ref: RunRef) -> Message:
         error = raised
     with engine.db.read() as db:
         if run := runs.find(db, ref):
-            return run_view(shown(engine, db, run), is_incomplete=error is not None)
+            asked = [one for one in questions.still_open(db, run.airflow) if one.run_pk == run.id]
+            return run_view(shown(engine, db, run), error is not None, asked)
     raise error or Refusal(
         f"{ref.dag_id} has no run “{ref.run_id[:250]}”. Type the DAG's name alone to see its runs."
     )
@@ -48,6 +50,8 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
         and (run.conf is None or not run.is_judged or (ending.failed_tasks and not ending.cause))
     ):
         diagnose.examine(engine, env, ending)
+    if run.state is State.RUNNING:
+        read_questions(engine, env, run.id)
 
 
 def arguments_report(engine: Engine, run: TrackedRun) -> Block:

@@ -12,12 +12,12 @@ from bot.core.errors import Refusal
 from bot.core.model.runs import RunRef
 from bot.core.model.selectors import Selector
 from bot.core.text.selectors import MAX_LENGTH
-from bot.core.text.status_query import RUN_LISTS, StatusQuery, read_status_query
+from bot.core.text.status_query import RUN_LISTS, StatusQuery, looks_like_run_id, read_status_query
 from bot.engine.dags import lookup
 from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.reports.dag_report import SHORT_WAIT, dag_report
 from bot.engine.reports.days_report import days_report
-from bot.engine.reports.lists import dag_page, run_page
+from bot.engine.reports.lists import dag_page, named_runs, run_page
 from bot.engine.reports.run_report import run_report
 from bot.engine.runs.poller import Poller
 from bot.engine.runtime.access import Actor
@@ -25,6 +25,7 @@ from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
 from bot.slack.views import status as views
 from bot.slack.views.blocks import Message
+from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.status import PAGE_SIZE, PREVIEW_SIZE, DagRow
 from bot.slack.views.watch import muted_lines
 from bot.store import environments
@@ -38,32 +39,50 @@ class Status:
         self._engine, self._pollers = engine, pollers
 
     def answer(self, actor: Actor, text: str, page: int = 0) -> Message:
-        engine, query = self._engine, self._read(text)
-        if query.selector and query.selector.kind == "dag":
-            try:
-                dag = lookup.resolve(engine, actor, query.selector.text, query.airflow, "status")
-            except lookup.NoSingleDag as error:
-                rows = [DagRow(dag, engine.env_label(dag.airflow)) for dag in error.candidates]
-                return views.suggestions(str(error), rows)
-            if query.days:
-                return days_report(engine, actor, dag, read_span(query.days, clock.today(actor.person.zone)))
-            if query.run_id:
-                return run_report(engine, RunRef(*dag.ref, query.run_id))
-            return views.dag_view(dag_report(engine, actor, dag))
-        caveats = self._refresh(
-            query.airflow, lists_failures=not query.selector and query.run_list in ("", "failed")
-        )
-        if query.selector:
-            return views.dag_list(
-                str(query.selector), dag_page(engine, actor, query.selector, page), text, caveats
-            )
-        if name := query.run_list:
-            return views.run_list(
-                name, run_page(engine, actor, name, query.airflow, page, PAGE_SIZE), text, caveats
-            )
-        lists = {name: run_page(engine, actor, name, query.airflow, 0, PREVIEW_SIZE) for name in RUN_LISTS}
+        query = self._read(text)
+        if not (query.selector and query.selector.kind == "dag"):
+            return self._list(actor, query, text, page)
+        engine, name = self._engine, query.selector.text
+        try:
+            dag = lookup.resolve(engine, actor, name, query.airflow, "status")
+        except lookup.NoSingleDag as error:
+            may_be_run = not (query.list_name or query.run_id or query.days)
+            if may_be_run and (found := self._runs_named(actor, name, query.airflow, text, page)):
+                return found
+            rows = [DagRow(dag, engine.env_label(dag.airflow)) for dag in error.candidates]
+            return views.suggestions(str(error), rows)
+        if query.list_name:
+            selector = Selector("dag", dag.dag_id, dag.airflow)
+            return self._list(actor, query._replace(selector=selector), text, page)
+        if query.days:
+            return days_report(engine, actor, dag, read_span(query.days, clock.today(actor.person.zone)))
+        if query.run_id:
+            return run_report(engine, RunRef(*dag.ref, query.run_id))
+        return views.dag_view(dag_report(engine, actor, dag))
+
+    def _list(self, actor: Actor, query: StatusQuery, text: str, page: int) -> Message:
+        engine, airflow, name, selector = self._engine, query.airflow, query.list_name, query.selector
+        caveats = self._refresh(airflow, lists_failures=name == "failed" or not (name or selector))
+        among = str(selector or "")
+        if name in RUN_LISTS:
+            found = run_page(engine, actor, name, airflow, page, PAGE_SIZE, selector)
+            return views.run_list(name, found, text, caveats, among)
+        if name or selector:
+            return views.dag_list(among, dag_page(engine, actor, query, page), text, caveats, name)
+        lists = {name: run_page(engine, actor, name, airflow, 0, PREVIEW_SIZE) for name in RUN_LISTS}
         caveats += muted_lines(mutes_over(engine, actor), engine.env_label)
-        return views.overview(lists, query.airflow, caveats)
+        return views.overview(lists, airflow, caveats)
+
+    def _runs_named(self, actor: Actor, run_id: str, airflow: str, text: str, page: int) -> Message | None:
+        """DAGs on one schedule share their run IDs."""
+        if is_run_id := looks_like_run_id(run_id):
+            self._refresh(airflow, lists_failures=False)
+        found = named_runs(self._engine, actor, run_id, airflow, page)
+        if not found.total and is_run_id:
+            raise Refusal("I know no run with that ID. Put its DAG's name first, and I will ask Airflow.")
+        if found.total == 1 and isinstance(only := found.items[0], RunDisplay):
+            return run_report(self._engine, only.run.ref)
+        return views.run_list("named", found, text, [], run_id) if found.total else None
 
     def _read(self, text: str) -> StatusQuery:
         if not (address := text.strip("`<> ")).lower().startswith(("http://", "https://")):

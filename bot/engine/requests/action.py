@@ -135,6 +135,8 @@ class Action(Frozen, ABC):
             job.tell(db, "delayed", words.delayed(job.request, job.env_label))
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+        if job.request.is_withdrawn:
+            return
         if outcome is Outcome.UNKNOWN:
             job.tell(db, "unknown", words.unknown(job.request, job.env_label))
         elif outcome is not Outcome.DONE:

@@ -56,7 +56,7 @@ def _load(engine: Engine, pk: int) -> Job:
 
 def _check_open(request: Request) -> None:
     if request.outcome is Outcome.REJECTED:
-        raise Refusal("That request was rejected already.")
+        raise Refusal(f"That request was {'withdrawn' if request.is_withdrawn else 'rejected'} already.")
     if request.decided_by:
         raise Refusal("That request was approved already.")
     if request.outcome is not Outcome.AWAITING_APPROVAL or request.expires_at <= clock.now():

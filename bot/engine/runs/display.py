@@ -4,6 +4,7 @@ from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.days.labels import run_day
+from bot.core.diagnosis.waiting import PAUSED
 from bot.core.errors import Refusal
 from bot.core.model.runs import ACTIVE, UNSTARTED
 from bot.core.model.tracking import Ending, TrackedRun
@@ -33,6 +34,9 @@ def shown(
     env = engine.environment(run.airflow)
     if run.conf is None:
         run = run.model_copy(update={"links": output_links(engine, run, {})})
+    # The DAG is read more often than the progress of a run without a card.
+    if run.progress.waiting == PAUSED and (dag := env.catalog.known(run.dag_id)) and not dag.is_paused:
+        run = run.model_copy(update={"progress": run.progress.model_copy(update={"waiting": ""})})
     down_since = environments.state(db, run.airflow).down_since if run.state in ACTIVE else None
     return RunDisplay(
         run,

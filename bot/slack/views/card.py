@@ -109,7 +109,8 @@ def approval(
     day: str = "",
 ) -> Message:
     what = wish(request, env_label) + parts.for_day(day)
-    title = f"✋ *Approval needed* · {named(request.user_name)} wants to {what}."
+    who, is_open = named(request.user_name), request.outcome is Outcome.AWAITING_APPROVAL
+    title = f"✋ *Approval needed* · {who} wants to {what}." if is_open else f"✋ {who} asked to {what}."
     blocks = [section(title), *([context(code(run.run_id))] if run else [])]
     values = approval_values(run, request.terms)
     markup = fenced(values)
@@ -119,9 +120,10 @@ def approval(
         blocks.append(unfolded_section(markup))
     else:
         blocks.append(section("Press *All arguments* to read its values first."))
-    if request.outcome is not Outcome.AWAITING_APPROVAL:
+    if not is_open:
+        decision = _DECISIONS[request.outcome].format(mention(request.decided_by or ""))
         return Message(
-            title, [*blocks, section(_DECISIONS[request.outcome].format(mention(request.decided_by or "")))]
+            title, [*blocks, section(f"🚫 {who} withdrew it." if request.is_withdrawn else decision)]
         )
     offers = [
         button("Approve", buttons.APPROVE, str(request.id), "primary"),

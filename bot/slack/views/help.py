@@ -8,9 +8,11 @@ from bot.slack.views.text import code, escape
 STATUS = {
     "": "what is running, what failed lately, and your runs",
     "running": "or `failed`, or `mine`: each list in full",
+    "paused": "or `late`: the DAGs that are paused, or whose scheduled run has not started",
+    "failed tag:finance": "any list, for only some DAGs",
     "sales_daily": "one DAG: its schedule, its calendar, its last runs, and buttons",
     "sales_daily yesterday": "or `2026-12-29`, or `last week`: what those days have",
-    "sales_daily RUN_ID": "one run, and why it waits or failed; a pasted Airflow address works too",
+    "RUN_ID": "one run, and why it waits or failed; also after its DAG's name, or as an Airflow address",
     "sales_*": "or `tag:finance`, or `owner:data`: the DAGs that match",
 }
 WATCH = {

@@ -49,6 +49,16 @@ def question(
     return Message(title if is_shared else f"{title} {escape(clip(asked.subject, 300))}".strip(), blocks)
 
 
+def offer(tracked: TrackedQuestion, env_label: str) -> Block:
+    """An open question in one block, for a view that only one person sees."""
+    asked = tracked.question
+    title = f"🙋 {dag_name(asked.run.dag_id, env_label)} asks: {escape(clip(asked.subject, 300))}"
+    facts = f"Task {code(asked.task.label)} of {code(asked.run.run_id)}"
+    if tracked.only_in_airflow:
+        return section(f"{title}\n{facts}. It can be answered only in Airflow.")
+    return section(f"{title}\n{facts}", answer_button(tracked))
+
+
 def wording(asked: Question) -> list[Block]:
     subject = [plain_section(asked.subject)] if asked.subject.strip() else []
     return subject + ([section(from_markdown(asked.body))] if asked.body.strip() else [])

@@ -155,15 +155,22 @@ def progress_lines(progress: Progress, state: State) -> list[str]:
         bar = "▰" * filled + "▱" * (BAR_WIDTH - filled)
         lines.append(f"{bar} {done:,} of {words.count(total, 'task')} done{''.join(extras)}")
     if state in ACTIVE:
-        if progress.at_work:
-            named = [code(label, 80) for label in progress.at_work[:3]]
-            more = max(0, progress.at_work_count - len(named))
-            lines.append("Now: " + ", ".join(named) + (f" and {more:,} more" if more else ""))
-        if progress.waiting:
-            until = f" {when(progress.waiting_until)}." if progress.waiting_until else ""
-            lines.append(f"⏸️ {escape(progress.waiting)}{until}")
+        lines += activity_lines(progress)
         if progress.usual_seconds:
             lines.append(f"Usually takes {words.duration(progress.usual_seconds)}.")
+    return lines
+
+
+def activity_lines(progress: Progress) -> list[str]:
+    """What an unfinished run is doing, or waiting for."""
+    lines = []
+    if progress.at_work:
+        named = [code(label, 80) for label in progress.at_work[:3]]
+        more = progress.at_work_count - len(named)
+        lines.append("Now: " + ", ".join(named) + (f" and {more:,} more" if more else ""))
+    if progress.waiting:
+        until = f" {when(progress.waiting_until)}." if progress.waiting_until else ""
+        lines.append(f"⏸️ {escape(progress.waiting)}{until}")
     return lines
 
 

@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
+from bot.core import clock
 from bot.core.days.calendar import Calendar
 from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE
 from bot.core.model.subscriptions import Mute
-from bot.core.model.tracking import TrackedRun
+from bot.core.model.tracking import TrackedQuestion, TrackedRun
 from bot.core.runs.history import success_rate, usual_seconds
+from bot.core.runs.lateness import GRACE
 from bot.core.text import words
+from bot.core.text.schedules import schedule_words
 from bot.settings.file import Commands
 from bot.slack.views import buttons, failures
 from bot.slack.views import run_parts as parts
@@ -28,6 +31,7 @@ from bot.slack.views.blocks import (
 from bot.slack.views.card import card
 from bot.slack.views.days.calendar import calendar_blocks
 from bot.slack.views.days.range_card import RangeDisplay, range_row
+from bot.slack.views.questions import offer
 from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, when
 from bot.slack.views.watch import muted_lines
@@ -37,6 +41,7 @@ Item = TypeVar("Item", covariant=True)
 Listed = RunDisplay | RangeDisplay
 PAGE_SIZE = 10
 PREVIEW_SIZE = 5
+MOST_QUESTIONS = 8
 
 
 class Page(NamedTuple, Generic[Item]):
@@ -49,6 +54,7 @@ class DagRow(NamedTuple):
     dag: Dag
     env_label: str
     last_run: TrackedRun | None = None
+    overdue_since: datetime | None = None
 
 
 class DagReport(NamedTuple):
@@ -70,6 +76,10 @@ RUN_LISTS = {
     "running": ("Running or queued", "Nothing is running."),
     "failed": ("Failed in the last 24 hours", "Nothing has failed."),
     "mine": ("Your runs", "You have not started a run from Slack yet."),
+}
+_DAG_LISTS = {
+    "paused": ("Paused", "No DAG is paused."),
+    "late": (f"Over {words.duration(GRACE.total_seconds())} late to start", "No scheduled run is late."),
 }
 
 
@@ -96,9 +106,7 @@ def _run_row(
     facts = " · ".join([*who, *parts.timing(run, shown.now), *parts.links(shown)[:2]])
     lines = [f"{title}\n{facts}" if with_dag else f"{title} · {facts}"]
     if run.state in ACTIVE and run.progress.waiting:
-        lines += parts.progress_lines(
-            run.progress.model_copy(update={"counts": {}, "usual_seconds": None}), run.state
-        )
+        lines += parts.activity_lines(run.progress)
     details = button("Details", buttons.SHOW_RUN, buttons.run_value(run)) if interactive else None
     return section("\n".join(lines), details)
 
@@ -121,7 +129,8 @@ def _run_rows(
 
 def _dag_row(row: DagRow, offer: Block) -> Block:
     facts = ["⏸️ paused"] if row.dag.is_paused else []
-    facts.append(escape(clip(row.dag.schedule, 100)) or "runs when triggered")
+    facts.append(escape(clip(schedule_words(row.dag, clock.now()), 150)) or "runs when triggered")
+    facts += [f"a run was due {when(row.overdue_since)}"] if row.overdue_since else []
     if row.last_run:
         emoji, word = parts.status(row.last_run)
         facts.append(f"last run {emoji}{words.NO_BREAK}{word.lower()}")
@@ -166,21 +175,29 @@ def overview(lists: Mapping[str, Page[Listed]], airflow: str, caveats: Sequence[
     return Message("Pipeline status", blocks[1:] + [context(caveat) for caveat in caveats[:5]])
 
 
-def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str]) -> Message:
-    title, empty = RUN_LISTS[name]
+def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str], among: str = "") -> Message:
+    title, empty = RUN_LISTS.get(name, ("Runs with this ID", ""))
     blocks = [
-        section(f"*{title}* ({page.total:,})" if page.total else f"*{title}*\n{empty}"),
+        section(_heading(title, empty, page.total, among)),
         *_run_rows(page.items, with_who=name != "mine"),
     ]
     return Message(title, [*blocks, *_paging(page, query), *map(context, caveats[:5])])
 
 
-def dag_list(selector: str, page: Page[DagRow], query: str, caveats: Sequence[str]) -> Message:
-    title = (
-        f"*{words.count(page.total, 'DAG')}* for {code(selector)}"
-        if page.total
-        else f"No DAG matches {code(selector)}."
-    )
+def _heading(title: str, empty: str, total: int, among: str) -> str:
+    heading = f"*{title}*" + (f" · {code(among)}" if among else "")
+    return f"{heading} ({total:,})" if total else f"{heading}\n{'None.' if among else empty}"
+
+
+def dag_list(
+    selector: str, page: Page[DagRow], query: str, caveats: Sequence[str], name: str = ""
+) -> Message:
+    if name:
+        title = _heading(*_DAG_LISTS[name], page.total, selector)
+    elif page.total:
+        title = f"*{words.count(page.total, 'DAG')}* for {code(selector)}"
+    else:
+        title = f"No DAG matches {code(selector)}."
     rows = [_dag_row(row, _status_button("Details", row)) for row in page.items]
     return Message(title, [section(title), *rows, *_paging(page, query), *map(context, caveats[:5])])
 
@@ -197,16 +214,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
         f" in *{escape(report.env_label)}*" if report.env_label else ""
     )
     lines = [title + (" · ⏸️ *Paused*" if dag.is_paused else " · Active"), escape(clip(dag.description, 300))]
-    # At max_active_runs, Airflow 2 goes on naming the run that it has already made.
-    is_made = any(run.is_scheduled and run.due_at == dag.next_run_at for run in runs)
-    next_run = (
-        f" · next run {when(dag.next_run_at)}" if dag.next_run_at and not (dag.is_paused or is_made) else ""
-    )
-    lines.append(
-        f"Schedule: {escape(clip(dag.schedule, 200))}{next_run}"
-        if dag.schedule
-        else "Runs only when triggered."
-    )
+    lines.append(_schedule(dag, runs, clock.now()))
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
     lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
     blocks = [section("\n".join(filter(None, lines)))]
@@ -218,17 +226,30 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     blocks += _run_rows(rows[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
     footer = [
         report.caveat,
-        report.url and link(report.url, "DAG in Airflow"),
+        report.url and link(report.url, "Open in Airflow"),
         shared_by and f"Shared by <@{shared_by}>",
     ]
     blocks += [context("  ·  ".join(filter(None, footer)))] if any(footer) else []
     return Message(title, blocks if shared_by else [*blocks, actions(_dag_buttons(report))])
 
 
-def run_view(shown: RunDisplay, is_incomplete: bool) -> Message:
+def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
+    if not dag.schedule:
+        return "Runs only when triggered."
+    line, due = f"Schedule: {escape(clip(schedule_words(dag, now), 250))}", dag.next_run_at
+    # At max_active_runs, Airflow 2 goes on naming the run that it has already made.
+    if not due or dag.is_paused or any(run.is_scheduled and run.due_at and run.due_at >= due for run in runs):
+        return line
+    if due > now:
+        return f"{line} · next run {when(due)}"
+    return f"{line}\n{'⚠️ ' * (now - due >= GRACE)}Its next run was due {when(due)} and has not started."
+
+
+def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[TrackedQuestion] = ()) -> Message:
     message = card(shown, with_failure=True)
     caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
-    return message._replace(blocks=message.blocks + ([caveat] if is_incomplete else []))
+    asked = [offer(question, shown.env_label) for question in questions[:MOST_QUESTIONS]]
+    return message._replace(blocks=message.blocks + asked + ([caveat] if is_incomplete else []))
 
 
 def _history(runs: Sequence[TrackedRun]) -> str:
@@ -264,9 +285,13 @@ def _dag_buttons(report: DagReport) -> list[Block]:
 
 
 def home(
-    mine: Page[Listed], usual: Sequence[DagRow], approvals: Sequence[Message], commands: Commands
+    mine: Page[Listed],
+    usual: Sequence[DagRow],
+    approvals: Sequence[Message],
+    commands: Commands,
+    questions: Sequence[Block] = (),
 ) -> list[Block]:
-    blocks = [header("Your pipelines")]
+    blocks = [header("Your pipelines"), *questions, *([divider()] if questions else [])]
     for request in approvals:
         blocks += [*request.blocks, divider()]
     if usual:

@@ -17,7 +17,8 @@ SECRET_NAMES = """
 """
 ORDINARY_NAMES = """
     max_tokens partition_key pass_rate sort_key s3_secret_name token_file token_count tokens tokenizer key
-    primary_key foreign_key s3_key object_key cache_key idempotency_key dedupe_key join_keys public_key
+    primary_key foreign_key s3_key object_key cache_key idempotency_key dedupe_key segment_key
+    join_keys public_key
     kms_key_id secret_id secret_arn secret_path password_length password_file api_key_name page_token
     next_page_token eos_token cost_per_token bypass compass passenger passes second_pass pass_through
     author auth_type secretary keyword monkey use_token credentials_path conn_id country_code file_pat
@@ -31,6 +32,9 @@ CREDENTIALS = [
     "https://{}abcdefghij@git.example.com/repo.git",
     "jdbc:sqlserver://db:1433;user=bob;password={};encrypt=true",
     "jdbc:oracle:thin:scott/{}@db:1521/x",
+    "bob:{}@db:5432/x",
+    "bob/{}@db:1521/x",
+    "https://example.com/?next=postgres%3A%2F%2Fbob%3A{}%40db",
     "bob:{}@tcp(db:3306)/x",
     "Driver={{ODBC}};Uid=bob;Pwd={{a;b={}}};Database=x",
     "Server=db;User Id=bob;Password={};",
@@ -59,6 +63,9 @@ ORDINARY_VALUES = [
     "abfss://a-rather-long-container-name@lake.dfs.core.windows.net/raw",
     "https://example.com/report?key=sales_2027_01_04_emea.csv&sort_key=day",
     "https://example.com:8443/u/a@example.com",
+    "http://[::1]:80/a@b",
+    "s3://bucket/chain=1/token=eth/part.csv",
+    "JOIN b ON a.token = b.token WHERE a.token = :token",
     "git@github.com:org/repo.git",
     "registry.example.com:5000/app@sha256:" + "9f" * 32,
     "s3://bucket/secret/token/file.csv",

@@ -61,6 +61,13 @@ def test_dags_are_found_as_people_type_them(start_bot, airflow, jane):
         "`HELD_STATUS_0`": [EVEN, "Paused", "0 of 1 succeeded"],
         "held_statsu_0": ["There is no DAG named", EVEN],
         f"{EVEN} {run_id}": ["Marked as failed", run_id],
+        run_id: ["Failed", run_id, "marked"],
+        "manual__nobody": ["I know no run with that ID"],
+        "failed owner:status-team": ["Failed in the last 24 hours", EVEN],
+        "tag:status-odd Failed": ["Failed in the last 24 hours", "None."],
+        f"failed {EVEN.upper()}": ["Failed in the last 24 hours", "(1)"],
+        "paused": ["Paused (2)", ODD],
+        "late": ["No scheduled run is late"],
         f"{EVEN} no_such_run": ["has no run"],
         f"<{airflow.url}/dags/{EVEN}/runs/{run_id}>": ["Marked as failed", run_id],
         f"{airflow.url}/dags/{EVEN}/grid?dag_run_id={run_id}&amp;tab=graph": ["Marked as failed", run_id],
@@ -87,7 +94,45 @@ def test_a_dags_view_has_its_history_and_its_buttons_work(start_bot, airflow, sl
 
 
 def test_a_scheduled_dag_shows_its_schedule(bot, jane):
-    assert re.search(r"Schedule: .*06:30", asked(jane, "adapter_described", "Schedule").text)
+    assert re.search(
+        r"Schedule: .*06:30.*in the DAG's time zone", asked(jane, "adapter_described", "Schedule").text
+    )
+
+
+def test_no_run_waits_on_the_pause_once_it_is_lifted(start_bot, airflow, jane):
+    airflow.trigger(EVEN)
+    only_these(start_bot, airflow)
+    jane.click(asked(jane, EVEN, "waits until someone unpauses"), "Unpause")
+    assert "unpauses" not in jane.wait_ephemeral("Active").text
+
+
+OVERDUE = """
+    from datetime import datetime
+
+    from airflow import DAG
+    from airflow.operators.empty import EmptyOperator
+
+    with DAG(
+        "held_status_late",
+        schedule="0 2 * * *",
+        start_date=datetime(2026, 1, 1),
+        catchup=True,
+        max_active_runs=0,
+    ):
+        EmptyOperator(task_id="nothing")
+"""
+
+
+def test_an_overdue_dag_is_late_and_has_no_next_run_in_the_past(start_bot, airflow, jane):
+    airflow.add_dags("status_late", OVERDUE)
+    try:
+        only_these(start_bot, airflow)
+        asked(jane, "late", "held_status_late").wait_text(["Daily at 02:00", "a run was due 2026-01-0"])
+        view = asked(jane, "held_status_late", "Schedule")
+        assert "was due 2026-01-0" in view.text
+        assert "· next run" not in view.text
+    finally:
+        airflow.remove_dags("status_late")
 
 
 def test_home_helps_a_newcomer_and_then_shows_their_runs(bot, jane):

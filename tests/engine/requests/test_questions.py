@@ -44,6 +44,27 @@ def test_each_operator_is_answered_from_slack(bot3, airflow3, jane, ada):
     ]
 
 
+def test_a_question_is_answered_from_home_and_from_details(bot3, airflow3, jane, ada):
+    card, unfollowed = trigger(jane, "hitl_approval"), airflow3.trigger("hitl_branch")
+    card.wait_reply("is waiting for an answer", timeout=150)
+    listed = jane.slack.wait(lambda: "Now: ask" in (text := jane.home("Your runs").text) and text, "its task")
+    assert "more" not in listed
+    assert "asks:" not in listed
+    home = ada.home("asks: Publish the prices?")
+    assert home.click("Answer", near=run_id_on(card)).modal().choose("Your answer", "Approve").submit().closed
+    card.wait_reply("@ada.ops answered Approve")
+    jane.slack.wait(lambda: run_id_on(card) not in home.text, "Home to drop the question")
+
+    def details():
+        view = ada.command(f"/dag-status hitl_branch {unfollowed}").message
+        return view if "Which way?" in view.text else None
+
+    form = ada.click(jane.slack.wait(details, "the question", 150), "Answer").modal("Which way?")
+    assert form.choose("Your answer", "south").submit().closed
+    airflow3.wait_run("hitl_branch", unfollowed, "success")
+    assert answer_in_airflow(airflow3, "hitl_branch", unfollowed)["chosen_options"] == ["south"]
+
+
 def test_an_answer_in_airflow_or_a_timeout_closes_a_watched_runs_question(bot3, airflow3, slack, jane):
     watch(jane, "hitl_branch")
     watch(jane, "hitl_timeout")

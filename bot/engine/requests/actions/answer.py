@@ -7,13 +7,13 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Conflict, Forbidden
 from bot.core.errors import Refusal
-from bot.core.model.requests import Outcome
+from bot.core.model.requests import Outcome, Request
 from bot.core.model.tracking import TrackedQuestion
 from bot.core.security.access import Right
 from bot.core.security.questions import real_answer
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import declared_secrets, default_secrets, secret_values
-from bot.engine.alerts.questions import assignees
+from bot.engine.alerts.questions import is_open_to
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.record import record
 from bot.engine.runs import outputs
@@ -93,10 +93,7 @@ def answerable(engine: Engine, actor: Actor, pk: int) -> TrackedQuestion:
             raise Refusal("That question is long over.")
     run = tracked_run(engine, tracked.run_pk)
     access.require(engine, actor, Answer.right, engine.dag(run.dag), Answer.name, run)
-    named = assignees(engine, tracked.question)
-    if tracked.question.assigned_users and not any(
-        actor.person.id in engine.directory.people_in(one) for one in named
-    ):
+    if not is_open_to(engine, tracked.question, actor.person.id):
         reason = (
             "This question is assigned to certain Airflow users, and the bot's settings do not map you "
             "to one of them. They can answer it in Airflow."
@@ -114,8 +111,8 @@ def answer(
     chosen: Sequence[str],
     params: dict[str, Any],
     message_ts: str | None,
-) -> None:
+) -> Request | None:
     tracked = answerable(engine, actor, pk)
     run, names = tracked_run(engine, tracked.run_pk), frozenset(declared_secrets(tracked.question.params))
     action = Answer(question_pk=pk, chosen=tuple(chosen), params=params, secret_names=names)
-    record(engine, action, Origin(actor, engine.dag(run.dag), run, message_ts))
+    return record(engine, action, Origin(actor, engine.dag(run.dag), run, message_ts))
