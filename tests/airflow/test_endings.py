@@ -8,7 +8,7 @@ from bot.airflow.errors import Conflict
 from bot.airflow.retry import CodeVersion
 from bot.core.runs.results import CancelStage, Result
 from bot.core.runs.verdicts import judge
-from tests.support import ending_dags
+from tests.support import ending_dags, runs
 from tests.support.adapter import adapter_for, start, states_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path
 
@@ -33,7 +33,7 @@ class Walk:
         return self
 
     def mark(self, state):
-        self.airflow.api("PATCH", run_path(self.ref.dag_id, self.ref.run_id), {"state": state})
+        runs.mark(self.airflow, self.ref.dag_id, self.ref.run_id, state)
         return self
 
     def result(self, api=None, cancel=CancelStage.NOT_ASKED):
@@ -184,9 +184,9 @@ def test_a_backfills_run_that_airflow_would_never_start_is_not_retried(airflow, 
         dates = {"from_date": "2024-01-02T00:00:00Z", "to_date": "2024-01-03T00:00:00Z"}
         body = {"dag_id": dag_id, "dag_run_conf": {}, "reprocess_behavior": "failed", **dates}
         airflow.api("PUT", f"/backfills/{airflow.api('POST', '/backfills', body)['id']}/cancel")
-        runs = api.latest_runs(dag_id, 2)
-        assert [judge(run, None).result for run in runs] == [Result.CANCELLED] * 2
-        ref, reason = runs[0].ref, "Its backfill was cancelled"
+        latest = api.latest_runs(dag_id, 2)
+        assert [judge(run, None).result for run in latest] == [Result.CANCELLED] * 2
+        ref, reason = latest[0].ref, "Its backfill was cancelled"
     with pytest.raises(Conflict, match=reason):
         api.retry(ref)
     assert api.run(ref).state == "failed"

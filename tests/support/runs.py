@@ -4,7 +4,10 @@ from tests.support.airflow_client import run_path
 
 
 def mark(airflow, dag_id, run_id, state):
-    airflow.api("PATCH", run_path(dag_id, run_id), {"state": state})
+    path, body = run_path(dag_id, run_id), {"state": state}
+    # Airflow 3.4 now and then answers a mark of a running run with a database error.
+    if not airflow.request("PATCH", path, body).ok:
+        airflow.api("PATCH", path, body)
 
 
 def succeed(airflow, dag_id, run_id):

@@ -12,6 +12,8 @@ from bot.core.text import words
 
 _PLACEHOLDERS = ("EmptyOperator", "DummyOperator")
 _MARK_DURATION = timedelta(seconds=1)
+# From a mark's row in the audit log to its last change, on a busy server.
+_REQUEST_DURATION = timedelta(seconds=5)
 
 
 class Mark(NamedTuple):
@@ -107,7 +109,7 @@ def _judge_success(run: Run, evidence: Evidence) -> Verdict:
 def _as_failure(run: Run, result: Result) -> Verdict:
     if run.state is State.FAILED:
         return Verdict(result)
-    return Verdict(result, "Its last tasks were skipped, so Airflow shows it as a success.")
+    return Verdict(result, "The run's last tasks were skipped, so Airflow shows it as a success.")
 
 
 def current_mark(run: Run, evidence: Evidence) -> Mark | None:
@@ -121,7 +123,7 @@ def current_mark(run: Run, evidence: Evidence) -> Mark | None:
 
 def _was_marked_failed(run: Run, evidence: Evidence) -> bool:
     if mark := current_mark(run, evidence):
-        return mark.state is State.FAILED and _has_lost_work(run, evidence)
+        return mark.state is State.FAILED and _has_stopped_work(run, evidence, mark)
     if cut_short.timed_out_at(run, evidence.timeout):
         return False
     # The audit log may be closed to the bot, and it hides a mark of many runs at once. But a mark shows in
@@ -136,6 +138,14 @@ def _was_marked_failed(run: Run, evidence: Evidence) -> bool:
         return _has_outlived(run, failed)
     # A run that fails by itself with no failed task is deadlocked, which leaves tasks without a state.
     return all(task.state != "none" for task in evidence.tasks)
+
+
+def _has_stopped_work(run: Run, evidence: Evidence, mark: Mark) -> bool:
+    """The audit log also holds a mark that Airflow then failed to make."""
+    failed_at = [task.ended_at for task in evidence.tasks if task.state == "failed"]
+    if evidence.skips.cut_short or not failed_at:
+        return _has_lost_work(run, evidence)
+    return any(end is None or mark.at <= end <= mark.at + _REQUEST_DURATION for end in failed_at)
 
 
 def _has_lost_work(run: Run, evidence: Evidence) -> bool:

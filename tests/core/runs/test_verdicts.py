@@ -127,6 +127,13 @@ def test_a_cancel_is_judged_by_its_effect(ended, tasks, cancel, result):
     assert judge(ended, evidence(ended, tasks), cancel).result is result
 
 
+@pytest.mark.parametrize(("marked_at", "result"), [(18.9, Result.CANCELLED), (8, Result.FAILED)])
+def test_a_cancel_in_the_audit_log_counts_only_if_it_stopped_a_task(marked_at, result):
+    ended = run("failed")
+    read = evidence(ended, OWN_FAILURE[:2], mark=Mark(State.FAILED, at(marked_at)))
+    assert judge(ended, read, CancelStage.SENT).result is result
+
+
 def test_an_ending_waits_while_it_may_or_may_not_be_the_cancel():
     running, read = run("running", None), evidence(run("failed"), MARKED)
     waits = {
