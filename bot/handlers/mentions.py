@@ -5,6 +5,7 @@ from bot.core.text.status_query import DAG_LISTS, RUN_LISTS
 from bot.engine.dags import lookup
 from bot.engine.reports.status import Status
 from bot.handlers.calls import Call
+from bot.handlers.chains import reply_with_chain
 from bot.handlers.listeners import Listeners
 from bot.slack.views.help import introduction
 
@@ -17,7 +18,7 @@ def register(listen: Listeners, status: Status) -> None:
             commands = call.engine.settings.file.commands
             call.reply(introduction(commands.trigger, commands.status, commands.watch))
         else:
-            call.reply(status.answer(call.actor, query))
+            reply_with_chain(call, *status.answer(call.actor, query))
 
     listen.event("app_mention", answer_message)
     listen.event("message", answer_message)

@@ -13,6 +13,7 @@ from bot.engine.requests import execute
 from bot.engine.requests.actions import pause
 from bot.engine.runtime import access
 from bot.handlers.calls import Call
+from bot.handlers.chains import reply_with_chain
 from bot.handlers.listeners import Listeners
 from bot.slack.views import actions as words
 from bot.slack.views import buttons, notes
@@ -29,12 +30,12 @@ def register(listen: Listeners, status: Status) -> None:
                 help_views.usage(call.body["command"], help_views.STATUS, list(call.engine.environments))
             )
         else:
-            call.reply(status.answer(call.actor, call.text))
+            reply_with_chain(call, *status.answer(call.actor, call.text))
 
     def show_status(call: Call) -> None:
         query, page = json.loads(call.value)
         is_paging = call.action["action_id"] in (buttons.STATUS_BACK, buttons.STATUS_NEXT)
-        call.reply(status.answer(call.actor, query, page), replace=is_paging)
+        reply_with_chain(call, *status.answer(call.actor, query, page), replace=is_paging)
 
     listen.command("status", dag_status)
     for action_id in (buttons.STATUS, buttons.STATUS_BACK, buttons.STATUS_NEXT, buttons.OPEN_ROOT_DAG):

@@ -5,7 +5,7 @@ from datetime import timedelta
 from bot.core.model.chains import Step
 from bot.core.model.incidents import Incident
 from bot.core.model.subscriptions import Event
-from bot.core.model.tracking import Ending
+from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs.results import Result
 
 DELAYS = (Event.SLOW, Event.MISSED, Event.DEADLINE)
@@ -20,12 +20,16 @@ def has_lineage(incident: Incident) -> bool:
     return incident.closed_at is None and incident.event in TRACED
 
 
-def may_come_from_upstream(incident: Incident, ending: Ending | None) -> bool:
+def may_come_from_upstream(incident: Incident, run: TrackedRun | None, ending: Ending | None) -> bool:
     """Only such an alert waits for its chain. A run that timed out may have done so on a sensor."""
-    if not has_lineage(incident) or ending is None:
-        return has_lineage(incident)
-    is_own = any(not task.waits_for_dag for task in ending.failed_tasks)
-    return not is_own and (bool(ending.failed_tasks) or ending.result is Result.TIMED_OUT)
+    if not has_lineage(incident):
+        return False
+    if incident.event in DELAYS:
+        return True
+    failed = ending.failed_tasks if ending else run.failing.failed.first if run else ()
+    if failed:
+        return all(task.waits_for_dag for task in failed)
+    return ending is not None and ending.result is Result.TIMED_OUT
 
 
 def is_about(incident: Incident, root: Step) -> bool:

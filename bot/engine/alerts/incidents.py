@@ -31,9 +31,9 @@ def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
         endings.diagnose_soon(db, incident.ending_pk)
         if incident.run_pk and roots.has_lineage(incident):
             lineages.want(db, subject_of(db, incident), incident.run_pk)
-    ending = endings.rows.get(db, incident.ending_pk)
+    run, ending = runs.rows.get(db, incident.run_pk), endings.rows.get(db, incident.ending_pk)
     is_new = decision.news is life.News.OPENED and not incident.message_pk
-    if is_new and roots.may_come_from_upstream(incident, ending):
+    if is_new and roots.may_come_from_upstream(incident, run, ending):
         _await_root(db, incident, ping)
     elif decision.news is not life.News.NONE:
         _carry_out(engine, db, decision, incident)

@@ -36,6 +36,9 @@ class Rendering(NamedTuple):
     # The message itself, or its copy for someone else, who may not view the same DAGs.
     addressed: Outgoing
 
+    def with_lineage(self, display: RunDisplay) -> RunDisplay:
+        return display._replace(lineage=shown_in(self.engine, self.addressed, display.run, self.is_shared))
+
     def shown(self, db: Connection, ending_pk: int | None = None) -> RunDisplay:
         run = runs.rows.one(db, self.message.run_pk)
         return shown(self.engine, db, run, self.is_shared, endings.rows.get(db, ending_pk))
@@ -61,7 +64,7 @@ def _card(rendering: Rendering) -> Message:
         waiting = (
             requests.awaiting_approval(db, run.run.id) if run.run.state is State.AWAITING_APPROVAL else []
         )
-    return _approval(rendering, waiting[0]) if waiting else card.card(run)
+    return _approval(rendering, waiting[0]) if waiting else card.card(rendering.with_lineage(run))
 
 
 def _approval_message(rendering: Rendering) -> Message:
@@ -78,7 +81,7 @@ def _notice(rendering: Rendering) -> Message:
     ping += message.data.ping
     if run.ending and run.ending.state is State.SUCCESS:
         ping += _wanting_successes(rendering, run.run)
-    return card.notice(run, ping)
+    return card.notice(rendering.with_lineage(run), ping)
 
 
 def _task_failure(rendering: Rendering) -> Message:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from bot.airflow.budget import Priority
 from bot.airflow.errors import AirflowError
@@ -9,6 +10,7 @@ from bot.airflow.links import read_link
 from bot.core import clock
 from bot.core.days.typed import looks_like_a_date, read_span
 from bot.core.errors import Refusal
+from bot.core.model.chains import Subject
 from bot.core.model.runs import RunRef
 from bot.core.model.selectors import Selector
 from bot.core.text.selectors import MAX_LENGTH
@@ -34,14 +36,20 @@ from bot.store import environments
 LONG_WAIT = 1.2
 
 
+class StatusAnswer(NamedTuple):
+    message: Message
+    # The DAG or run that it is about, if it is about one.
+    subject: Subject | None = None
+
+
 class Status:
     def __init__(self, engine: Engine, pollers: Mapping[str, Poller]) -> None:
         self._engine, self._pollers = engine, pollers
 
-    def answer(self, actor: Actor, text: str, page: int = 0) -> Message:
+    def answer(self, actor: Actor, text: str, page: int = 0) -> StatusAnswer:
         query = self._read(text)
         if not (query.selector and query.selector.kind == "dag"):
-            return self._list(actor, query, text, page)
+            return StatusAnswer(self._list(actor, query, text, page))
         engine, name = self._engine, query.selector.text
         try:
             dag = lookup.resolve(engine, actor, name, query.airflow, "status")
@@ -50,15 +58,19 @@ class Status:
             if may_be_run and (found := self._runs_named(actor, name, query.airflow, text, page)):
                 return found
             rows = [DagRow(dag, engine.env_label(dag.airflow)) for dag in error.candidates]
-            return views.suggestions(str(error), rows)
+            return StatusAnswer(views.suggestions(str(error), rows))
         if query.list_name:
             selector = Selector("dag", dag.dag_id, dag.airflow)
-            return self._list(actor, query._replace(selector=selector), text, page)
+            return StatusAnswer(self._list(actor, query._replace(selector=selector), text, page))
         if query.days:
-            return days_report(engine, actor, dag, read_span(query.days, clock.today(actor.person.zone)))
+            span = read_span(query.days, clock.today(actor.person.zone))
+            return StatusAnswer(days_report(engine, actor, dag, span))
         if query.run_id:
-            return run_report(engine, RunRef(*dag.ref, query.run_id))
-        return views.dag_view(dag_report(engine, actor, dag))
+            return self._run(RunRef(*dag.ref, query.run_id))
+        return StatusAnswer(views.dag_view(dag_report(engine, actor, dag)), Subject(*dag.ref))
+
+    def _run(self, ref: RunRef) -> StatusAnswer:
+        return StatusAnswer(run_report(self._engine, ref), Subject(*ref))
 
     def _list(self, actor: Actor, query: StatusQuery, text: str, page: int) -> Message:
         engine, airflow, name, selector = self._engine, query.airflow, query.list_name, query.selector
@@ -73,7 +85,9 @@ class Status:
         caveats += muted_lines(mutes_over(engine, actor), engine.env_label)
         return views.overview(lists, airflow, caveats)
 
-    def _runs_named(self, actor: Actor, run_id: str, airflow: str, text: str, page: int) -> Message | None:
+    def _runs_named(
+        self, actor: Actor, run_id: str, airflow: str, text: str, page: int
+    ) -> StatusAnswer | None:
         """DAGs on one schedule share their run IDs."""
         if is_run_id := looks_like_run_id(run_id):
             self._refresh(airflow, lists_failures=False)
@@ -81,8 +95,8 @@ class Status:
         if not found.total and is_run_id:
             raise Refusal("I know no run with that ID. Put its DAG's name first, and I will ask Airflow.")
         if found.total == 1 and isinstance(only := found.items[0], RunDisplay):
-            return run_report(self._engine, only.run.ref)
-        return views.run_list("named", found, text, [], run_id) if found.total else None
+            return self._run(only.run.ref)
+        return StatusAnswer(views.run_list("named", found, text, [], run_id)) if found.total else None
 
     def _read(self, text: str) -> StatusQuery:
         if not (address := text.strip("`<> ")).lower().startswith(("http://", "https://")):

@@ -8,7 +8,7 @@ from bot.core.model.runs import ACTIVE, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs.results import CancelStage, Result
 from bot.core.text import words
-from bot.slack.views import buttons
+from bot.slack.views import buttons, chains
 from bot.slack.views import run_parts as parts
 from bot.slack.views.actions import wish
 from bot.slack.views.blocks import Block, Message, actions, button, context, section, unfolded_section
@@ -43,13 +43,17 @@ def card(shown: RunDisplay, with_failure: bool = False) -> Message:
         lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
     if shown.stale_since and run.state in ACTIVE:
         lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
+    of_root = chains.root_buttons(shown.lineage) if run.state in ACTIVE else []
     blocks = [
         section("\n".join(lines)),
         *(parts.failure_blocks(shown) if with_failure or run.state in ACTIVE else []),
+        # That of a run which has ended is on its notice.
+        *(chains.trouble_blocks(shown.lineage) if run.state in ACTIVE else []),
         context(f"{code(run.run_id)}\n{' · '.join(facts)}"),
+        *chains.family_blocks(shown.lineage),
         *parts.argument_blocks(shown),
         *parts.link_blocks(shown),
-        *parts.button_blocks(parts.run_buttons(shown)),
+        *parts.button_blocks([*of_root, *parts.run_buttons(shown)]),
     ]
     return Message(title, blocks)
 
@@ -69,10 +73,13 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
             *([buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []),
         )
         offers = [element for element in parts.run_buttons(shown) if element["action_id"] in wanted]
+    lineage = shown.lineage if ending.number == run.endings and run.state not in ACTIVE else None
+    offers = [*chains.root_buttons(lineage), *offers, *chains.notify_buttons(lineage)]
     footer = [code(run.run_id), *(parts.links(shown)[:2] if ending.state is State.SUCCESS else [])]
     blocks = [
         section("\n".join([title, *parts.mark_lines(shown)])),
         *parts.failure_blocks(shown),
+        *chains.trouble_blocks(lineage),
         context("  ·  ".join(footer)),
         *parts.button_blocks(offers),
     ]

@@ -12,6 +12,7 @@ from bot.core.runs.results import Result
 from bot.core.text import words
 from bot.slack.views import buttons, failures
 from bot.slack.views.blocks import Block, actions, button, confirmation, context, section
+from bot.slack.views.chains import LineageDisplay
 from bot.slack.views.text import code, escape, link, named, when
 
 
@@ -79,6 +80,7 @@ class RunDisplay(NamedTuple):
     stale_since: datetime | None = None
     # Its data date in words; empty for a run that is simply for now.
     day: str = ""
+    lineage: LineageDisplay | None = None
 
 
 def dag_name(dag_id: str, env_label: str) -> str:
