@@ -150,7 +150,8 @@ def progress_lines(progress: Progress, state: State) -> list[str]:
         done = progress.number(*FINISHED) - failed - progress.number("upstream_failed")
         done -= skipped
         # A task that a branch skipped is behind the run; one that a failure skipped is not.
-        filled = BAR_WIDTH * (done if state in (State.FAILED, State.CANCELLED) else done + skipped) // total
+        behind = done + skipped if done and state not in (State.FAILED, State.CANCELLED) else done
+        filled = BAR_WIDTH * behind // total
         extras = [
             f", {number} {word}" for number, word in ((failed, "failed"), (skipped, "skipped")) if number
         ]
