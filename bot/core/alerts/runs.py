@@ -59,6 +59,9 @@ def _now(run: TrackedRun, last_ending: Ending | None) -> IncidentRun:
         return _as(run, Status.DELETED, None)
     if last_ending and run.state is last_ending.state:
         return at_ending(run, last_ending)
+    if failed := run.failing.failed.first:
+        at = max(task.ended_at or run.changed_at for task in failed)
+        return _as(run, Status.TASK_FAILED, None).model_copy(update={"at": at})
     return _as(run, Status.RUNNING, None)
 
 

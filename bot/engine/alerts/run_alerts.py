@@ -23,7 +23,7 @@ from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import report
 from bot.slack.gateway import SlackUnavailable
-from bot.store import alerts, endings, incidents, ranges, runs
+from bot.store import alerts, endings, incidents, ranges, runs, task_failures
 from bot.store.database import StoreUnavailable
 
 BATCH = 500
@@ -44,6 +44,7 @@ class RunAlerts:
         ready = self._judged_endings()
         with self._engine.db.read() as db:
             changed = [*ready, *incidents.dags_to_review(db, self._env.name)]
+            changed += task_failures.dags_awaiting_alerts(db, self._env.name)
         for dag_id in [one for one in dict.fromkeys(changed) if one not in self._set_aside]:
             try:
                 self._review(dag_id, ready.get(dag_id, []))
@@ -105,12 +106,13 @@ class RunAlerts:
         with engine.adding_work() as db:
             hearing = audiences(engine, db, alerts.subscriptions_to(db, dag.airflow), [dag], people)
             untold = endings.take_for_alerts(db, dag.ref, ending_pks)
+            failing = task_failures.take_for_alerts(db, dag.ref)
             by_channel = defaultdict(list)
             for incident in incidents.take_for_review(db, dag.ref):
                 by_channel[incident.channel].append(incident)
             if hearing or by_channel:
                 standing = [one for here in by_channel.values() for one in here]
-                dag_runs = _read_runs(db, dag.ref, standing, untold)
+                dag_runs = _read_runs(db, dag.ref, standing, untold, failing)
                 for channel in {*hearing, *by_channel}:
                     audience = hearing.get(channel, Audience())
                     for decision in failures.review(
@@ -142,12 +144,14 @@ def _as_alerts_see_it(db: Connection, run: TrackedRun) -> TrackedRun:
 
 
 def _read_runs(
-    db: Connection, dag: DagRef, standing: Sequence[Incident], untold: Sequence[Ending]
+    db: Connection, dag: DagRef, standing: Sequence[Incident], untold: Sequence[Ending], failing: set[int]
 ) -> failures.DagRuns:
     pks = {run.run_pk for one in standing if not one.closed_at for run in one.having(*UNRESOLVED)}
     # An ending that is not judged yet may still turn out otherwise, so it counts only with its own review.
     waiting = endings.runs_awaiting_alerts(db, dag.airflow)
-    pks = (pks | set(runs.latest_successes(db, dag))) - waiting | {ending.run_pk for ending in untold}
+    pks = (pks | failing | set(runs.latest_successes(db, dag))) - waiting | {
+        ending.run_pk for ending in untold
+    }
     stored = {run.id: run for run in runs.by_ids(db, list(pks))}
     last = endings.latest_of(db, [run for run in stored.values() if run.id not in waiting])
     cards = {ending.run_pk: _cards_in(db, stored[ending.run_pk]) for ending in untold}

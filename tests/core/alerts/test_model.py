@@ -24,6 +24,7 @@ from tests.support.bot_in_memory import AIRFLOW, CHANNEL, START, BotInMemory, ch
 from tests.support.plain_model import DAGS, FAILED, FATES, SECOND, Channel, Truth
 
 picks = st.integers(0, 30)
+run_types = st.sampled_from(["scheduled", "scheduled", "manual", "backfill"])
 endings = st.sampled_from(["failed", "succeeded", "failed", "succeeded", "skipped"])
 
 
@@ -57,9 +58,11 @@ class Histories(RuleBasedStateMachine):
         self.bot, self.channel, self.airflow, self.in_flight = BotInMemory(), Channel(), {}, []
         self.is_watching = True
 
-    @initialize()
-    def subscribe_at_first(self):
+    @initialize(days=st.lists(st.tuples(run_types, endings), min_size=2, max_size=4))
+    def subscribe_and_run_some_days(self, days):
         self.subscribe(("U1",))
+        for run_type, fate in days:
+            self.start(0, run_type, fate, False, "a")
 
     def tick(self, seconds=1):
         self.bot.now += seconds * SECOND
@@ -72,6 +75,8 @@ class Histories(RuleBasedStateMachine):
         return runs[number % len(runs)] if runs else None
 
     def happen(self, run, **changes):
+        # An answer from just before the change may still be on its way.
+        self.in_flight += [(run, self.tick())] if run.ref in self.airflow else []
         self.airflow[run.ref] = replace(run, **changes)
         if self.is_watching:
             self.deliver(self.airflow[run.ref], self.tick())
@@ -90,7 +95,7 @@ class Histories(RuleBasedStateMachine):
 
     @rule(
         day=st.integers(0, 4),
-        run_type=st.sampled_from(["scheduled", "scheduled", "manual", "backfill"]),
+        run_type=run_types,
         fate=endings | st.just("running"),
         has_card=st.booleans(),
         dag_id=st.just("a"),
@@ -148,15 +153,11 @@ class Histories(RuleBasedStateMachine):
         if run := self.pick(number, *FAILED, "succeeded", "running"):
             self.happen(run, fate="deleted")
 
-    @rule(number=picks)
-    def ask(self, number):
-        if run := self.pick(number, *FATES):
-            self.in_flight.append((run, self.tick()))
-
     @precondition(lambda self: self.in_flight)
     @rule(number=picks)
     def answer_late_or_again(self, number):
-        self.deliver(*self.in_flight[number % len(self.in_flight)])
+        for answer in self.in_flight[number % len(self.in_flight) :][::-1]:
+            self.deliver(*answer)
         self.settle()
 
     @rule(order=st.randoms(use_true_random=False))

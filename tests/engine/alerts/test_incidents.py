@@ -108,3 +108,17 @@ def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
     proxy.heal()
     runs.clear(airflow, daily.name, "day_2")
     alert.wait_text(["Recovered", "3 succeeded"], timeout=150)
+
+
+def test_a_failed_task_alerts_while_its_run_goes_on_and_the_runs_failure_pings_nobody(
+    bot, airflow, slack, jane, sam, daily, gate
+):
+    watch_and_mention(jane, daily.name, "A task fails")
+    daily(1, gate=gate)
+    alert = slack.wait_message(containing=["A task failed", "load", "no input yet", "running"], timeout=150)
+    assert "Show log" in alert.buttons
+    gate.touch()
+    alert.wait_reply("has now failed", timeout=150)
+    alert.wait_text(["Failed ·", "Retry failed tasks"])
+    bot.wait_idle()
+    assert (alerts(slack), pings(slack)) == ([alert], [sam.id])
