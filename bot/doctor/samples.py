@@ -19,11 +19,11 @@ from bot.core.model.dags import Dag, GraphTask, Param
 from bot.core.model.failures import TaskFailure, TryState
 from bot.core.model.incidents import Incident, IncidentRun, Origin, Status
 from bot.core.model.requests import Outcome, Request
+from bot.core.model.results import Result
 from bot.core.model.runs import Link, Question, State, Task
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, TrackedQuestion, TrackedRun
-from bot.core.runs.results import Result
 from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.doctor.day_samples import DaySamples
 from bot.settings.file import Commands

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, exists, select
 from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.model.failures import Causes
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import ENDED, State
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
-from bot.core.runs.results import CancelStage, Result
 from bot.store import leases, runs, staleness, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw

@@ -13,10 +13,10 @@ from bot.core.days.plan import Choice
 from bot.core.days.ranges import UNDER_WAY, NewRun, Phase, Range, RangeRun, Step
 from bot.core.days.timetable import mark_of
 from bot.core.model.dags import DagRef
+from bot.core.model.results import Result
 from bot.core.model.runs import ACTIVE, ENDED, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs.readings import last_reading
-from bot.core.runs.results import Result
 from bot.core.security.access import Person
 from bot.store import endings, leases, runs, staleness, tables
 from bot.store.records import Condition, Records

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, func, select
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import ACTIVE, UNSTARTED, Link, Run, RunRef, State
 from bot.core.model.tracking import Findings, Progress, RunSummary, TaskMark, TrackedRun
 from bot.core.runs.readings import ending_mark
-from bot.core.runs.results import CancelStage, Result
 from bot.core.security.access import Person
 from bot.store import tables
 from bot.store.records import Condition, Records

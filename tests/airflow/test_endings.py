@@ -6,7 +6,7 @@ import pytest
 
 from bot.airflow.errors import Conflict
 from bot.airflow.retry import CodeVersion
-from bot.core.runs.results import CancelStage, Result
+from bot.core.model.results import CancelStage, Result
 from bot.core.runs.verdicts import judge
 from tests.support import ending_dags, runs
 from tests.support.adapter import adapter_for, start, states_of, wait_ended, wait_task

@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
+from bot.core.model.results import Result
 from bot.core.model.runs import ENDED
 from bot.core.runs.readings import ending_mark, last_reading
-from bot.core.runs.results import Result
 from bot.store import endings, requests, runs
 from bot.store.database import Database
 from bot.store.migrate import migrate

@@ -5,9 +5,9 @@ from sqlalchemy import func, select
 
 from bot.core import clock
 from bot.core.model.messages import Kind
+from bot.core.model.results import Result
 from bot.core.model.runs import State
 from bot.core.model.tracking import Findings, NewEnding
-from bot.core.runs.results import Result
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
 from bot.store import audit, endings, environments, leases, messages, runs, tables

@@ -9,10 +9,10 @@ from bot.core.alerts.storms import Step
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.incidents import Incident
 from bot.core.model.messages import Kind, MessageData, Outgoing
+from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs import readings
-from bot.core.runs.results import CancelStage
 from bot.slack.views import alerts as alert_views
 from bot.slack.views import notes
 from bot.slack.views import storms as storm_views

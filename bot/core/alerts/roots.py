@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from bot.core.model.chains import Step
 from bot.core.model.incidents import Incident
+from bot.core.model.results import Result
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import Ending, TrackedRun
-from bot.core.runs.results import Result
 
 DELAYS = (Event.SLOW, Event.MISSED, Event.DEADLINE)
 TRACED = (Event.FAILURE, *DELAYS)

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from bot.core.alerts.failures import DagRuns, Failure
 from bot.core.model.dags import DagRef
 from bot.core.model.incidents import IncidentRun, Origin, Status
+from bot.core.model.results import Result
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import Ending, TrackedRun
-from bot.core.runs.results import Result
 
 _STATUSES = {
     Result.SUCCEEDED: Status.SUCCEEDED,

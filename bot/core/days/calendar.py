@@ -9,8 +9,8 @@ from bot.core.days.dates import DAY, Span, data_date
 from bot.core.days.schedule import Schedule, is_in_force
 from bot.core.days.timetable import DatedRun, Slot, Timetable, runs_a_day
 from bot.core.model.dags import Frozen
+from bot.core.model.results import Result
 from bot.core.model.runs import State
-from bot.core.runs.results import Result
 
 MOST_DAYS = 28
 # Airflow sends 100 runs a page, so the calendar of a frequent DAG is shorter.

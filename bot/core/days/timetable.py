@@ -8,8 +8,8 @@ from math import ceil
 from bot.core.days import cron
 from bot.core.days.dates import DAY
 from bot.core.model.dags import Frozen
+from bot.core.model.results import Result
 from bot.core.model.runs import State, Timed
-from bot.core.runs.results import Result
 
 # In the ID of a run that the bot made in the scheduler's place.
 DAY_RUN_MARK = "__for_"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.failures import Causes, TaskFailure, TryState
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import Link, Question, RunRef, State, Task, Timed
-from bot.core.runs.results import CancelStage, Result
 
 AT_WORK = ("running", "deferred", "up_for_reschedule", "awaiting_input", "restarting")
 FINISHED = ("success", "skipped", "removed", "failed", "upstream_failed")

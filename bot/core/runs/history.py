@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from statistics import median
 from typing import NamedTuple
 
+from bot.core.model.results import Result
 from bot.core.model.runs import Run, State
 from bot.core.model.tracking import TrackedRun
-from bot.core.runs.results import Result
 
 # How many runs count as its recent history.
 DEPTH = 15

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import NamedTuple
 
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import ACTIVE, UNSTARTED, Run, State
 from bot.core.model.tracking import Findings, NewEnding, RunSummary, TrackedRun
-from bot.core.runs.results import CancelStage, Result
 from bot.core.runs.verdicts import Evidence, Verdict, judge
 
 # An ending shows in the feed a little after its end time, so each reading goes back this far.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import Run, State, Task
 from bot.core.model.tracking import FINISHED
 from bot.core.runs import cut_short
-from bot.core.runs.results import CancelStage, Result
 from bot.core.text import words
 
 _PLACEHOLDERS = ("EmptyOperator", "DummyOperator")

@@ -8,8 +8,8 @@ from bot.airflow.errors import Conflict, NotFound, Unavailable
 from bot.core.days.ranges import Phase, Range, RangeRun, Step
 from bot.core.days.timetable import mark_of
 from bot.core.forms.options import RUN_ID_KEY
+from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, Run
-from bot.core.runs.results import CancelStage
 from bot.core.security.access import Person
 from bot.engine.days import values
 from bot.engine.runs import reconcile

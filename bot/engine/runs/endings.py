@@ -5,9 +5,9 @@ from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.results import Result
 from bot.core.model.runs import State
 from bot.core.model.tracking import Ending, Findings, NewEnding, TrackedRun
-from bot.core.runs.results import Result
 from bot.store import endings, lineages, messages, runs
 
 log = structlog.get_logger()

@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, NotFound
 from bot.core import clock
+from bot.core.model.results import Result
 from bot.core.model.runs import ACTIVE, Run, RunRef
 from bot.core.model.tracking import Findings, NewEnding
 from bot.core.runs.readings import Clocks, Deletion, deletion_of, ending_of, is_news, must_wait
-from bot.core.runs.results import Result
 from bot.core.runs.verdicts import Evidence
 from bot.engine.runs.endings import record_ending, record_not_started
 from bot.engine.runs.judging import read_evidence

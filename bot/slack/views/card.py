@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.core.model.requests import Outcome, Request
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import ACTIVE, State
 from bot.core.model.tracking import Ending, TrackedRun
-from bot.core.runs.results import CancelStage, Result
 from bot.core.text import words
 from bot.slack.views import buttons, chains
 from bot.slack.views import run_parts as parts

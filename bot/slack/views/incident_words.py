@@ -5,8 +5,8 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.core.model.incidents import AIRFLOW, UNRESOLVED, Incident, IncidentRun, Phase, Status
+from bot.core.model.results import Result
 from bot.core.model.subscriptions import MOMENTARY, Event
-from bot.core.runs.results import Result
 from bot.core.text import words
 from bot.slack.views.run_parts import dag_name, result_status
 from bot.slack.views.text import code, escape, when

@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from bot.core.model.failures import Causes
+from bot.core.model.results import Result
 from bot.core.model.runs import ACTIVE, ENDED, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
-from bot.core.runs.results import Result
 from bot.core.text import words
 from bot.slack.views import buttons, failures
 from bot.slack.views.blocks import Block, actions, button, confirmation, context, section

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.core.model.dags import GraphTask
+from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import Run, RunRef, State, Task
 from bot.core.model.tracking import TrackedRun
 from bot.core.runs import cut_short, history
 from bot.core.runs.readings import Clocks, ending_mark, ending_of, is_news, judged_late, must_wait
-from bot.core.runs.results import CancelStage, Result
 from bot.core.runs.verdicts import Evidence, Mark, judge
 
 REF = RunRef("default", "dag", "run")

@@ -6,8 +6,8 @@ from bot.airflow.errors import AirflowError, Unavailable
 from bot.core.errors import Refusal
 from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
+from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, State
-from bot.core.runs.results import CancelStage
 from bot.core.security.access import Person
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
