@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
 from bot.airflow.dependencies import Dependencies
+from bot.airflow.history import History
 from bot.airflow.retry import CodeVersion
 from bot.airflow.task_changes import TaskChanges
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
@@ -19,6 +20,7 @@ class Airflow(Protocol):
     budget: Budget
     backfills: Backfills
     dependencies: Dependencies
+    history: History
     task_changes: TaskChanges
 
     def version(self) -> tuple[int, ...]:

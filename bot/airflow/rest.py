@@ -11,6 +11,7 @@ from bot.airflow.dependencies import Dependencies
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.evidence import read_evidence, read_graph
+from bot.airflow.history import History
 from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
 from bot.airflow.marks import mark_run, mark_task
@@ -42,6 +43,7 @@ class RestAirflow(Airflow):
         self.name, self.budget = name, session.transport.budget
         self.backfills = Backfills(session)
         self.dependencies = Dependencies(name, session, self.log_lines)
+        self.history = History(name, session)
         self.task_changes = TaskChanges(session)
         self._session = session
 

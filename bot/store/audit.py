@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, or_, select
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
+from bot.core.model.pauses import PauseChange
 from bot.core.security.access import Person
 from bot.core.security.redaction import redact
 from bot.store.tables import audit
@@ -70,3 +71,15 @@ def search(
     if before:
         query = query.where(audit.c.at < before)
     return (row._asdict() for row in db.execute(query))
+
+
+def last_pause_change(db: Connection, dag: DagRef) -> PauseChange | None:
+    c = audit.c
+    query = select(c.action, c.user_name, c.at).where(
+        c.airflow == dag.airflow,
+        c.dag_id == dag.dag_id,
+        c.action.in_(("pause", "unpause")),
+        c.result == "done",
+    )
+    row = db.execute(query.order_by(c.id.desc()).limit(1)).first()
+    return PauseChange(is_paused=row.action == "pause", by=row.user_name, at=row.at) if row else None
