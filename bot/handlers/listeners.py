@@ -8,7 +8,7 @@ from slack_bolt import App, BoltResponse
 
 from bot.engine.runtime.engine import Engine
 from bot.handlers.calls import Call, gated
-from bot.slack.views import buttons
+from bot.slack.views import menus
 
 Handle = Callable[[Call], None]
 Identifier = str | re.Pattern[str]
@@ -23,7 +23,7 @@ class Registered(NamedTuple):
 def _unfold_menu(body: dict[str, Any], next_: Callable[[], BoltResponse]) -> BoltResponse:
     """A choice in a message's menu reaches its listener as a press of the button that it stands for."""
     for action in body.get("actions") or ():
-        if action["action_id"] == buttons.MORE:
+        if action["action_id"] == menus.MORE:
             action["action_id"], _, action["value"] = action["selected_option"]["value"].partition(" ")
     return next_()
 

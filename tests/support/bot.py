@@ -15,7 +15,9 @@ import requests
 import sqlalchemy as sa
 
 from bot.demo.processes import free_ports
+from bot.slack.views.menus import MOST_IN_SIGHT
 from tests.support.slack import MAIN_CHANNEL, Slack
+from tests.support.slack_screen import Message
 from tests.support.waiting import wait_for
 
 OPEN_ACCESS = {"DAGBOT_ALLOW": "members", "DAGBOT_ADMINS": "U00ADAOPS"}
@@ -192,6 +194,8 @@ def running_bots(folder, slack):
             f"{error['event']}\n{error.get('exception', '')}" for error in bot.errors
         )
     assert not slack.violations
+    sent = [each for channel in slack.workspace.channels.values() for each in channel.messages.values()]
+    assert not [shown for each in sent if len((shown := Message(slack, each)).buttons) > MOST_IN_SIGHT]
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from bot.slack.views.menus import fold
 from bot.slack.views.text import clip, clip_markup
 
 Block = dict[str, Any]
@@ -14,7 +15,7 @@ class Message(NamedTuple):
     blocks: list[Block]
 
     def payload(self) -> dict[str, Any]:
-        return {"text": clip_markup(self.text, 1000), "blocks": self.blocks}
+        return {"text": clip_markup(self.text, 1000), "blocks": fold(self.blocks)}
 
     def markup(self) -> str:
         """All of its mrkdwn. Plain text is left out, as nothing in it is live."""

@@ -7,7 +7,6 @@ from bot.core.days.dates import Span
 from bot.core.days.ranges import Range
 from bot.core.model.dags import DagRef
 from bot.core.model.tracking import TrackedRun
-from bot.slack.views.blocks import Block
 
 # Their value is a `run_value`.
 RETRY = "retry"
@@ -57,10 +56,6 @@ ANSWER = "answer"
 MUTE = "mute"
 RETRY_ALL = "retry_all"
 SHOW_STORM = "show_storm"
-# The menu of the buttons that do not fit. An option's value is a button's action ID, a space, and its value.
-MORE = "more"
-MOST_IN_SIGHT = 5
-_MOST_IN_MENU, _LONGEST_OPTION_VALUE = 5, 150
 
 
 def run_value(run: TrackedRun, ending: int | None = None) -> str:
@@ -95,18 +90,3 @@ def range_value(range_: Range) -> str:
 
 def status_value(query: str, page: int = 0) -> str:
     return json.dumps([query, page], ensure_ascii=False)
-
-
-def folded(elements: list[Block]) -> list[Block]:
-    """At most five in sight: the last plain buttons go into a menu, which asks for no confirmation."""
-    if len(elements) <= MOST_IN_SIGHT:
-        return elements
-    options = {
-        index: {"text": one["text"], "value": value}
-        for index, one in enumerate(elements)
-        if one["type"] == "button" and "confirm" not in one
-        if len(value := f"{one['action_id']} {one.get('value', '')}") <= _LONGEST_OPTION_VALUE
-    }
-    hidden = list(options)[-min(len(elements) - MOST_IN_SIGHT + 1, _MOST_IN_MENU) :]
-    menu = {"type": "overflow", "action_id": MORE, "options": [options[index] for index in hidden]}
-    return [one for index, one in enumerate(elements) if index not in hidden] + ([menu] if hidden else [])

@@ -309,4 +309,4 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
 
 
 def button_blocks(elements: list[Block]) -> list[Block]:
-    return [actions(buttons.folded(elements))] if elements else []
+    return [actions(elements)] if elements else []

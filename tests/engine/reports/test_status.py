@@ -41,7 +41,7 @@ def test_the_lists_show_every_run_page_by_page(start_bot, airflow, slack, jane):
     assert "Failed in the last 24 hours (1)" in overview.text
     assert "Your runs (1)" in overview.text
     page = jane.click(overview, "Show all 13").wait_text("1 to 10 of 13")
-    assert page.buttons.count("Details") == 10
+    assert page.menu_items.count("Details") == 10
     jane.click(page, "Next")
     page = jane.wait_ephemeral("11 to 13 of 13")
     assert page.buttons == ["Details"] * 3 + ["Previous"]
