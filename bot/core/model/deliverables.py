@@ -1,0 +1,48 @@
+"""What a run hands back to its people. They read "result", a word that the code keeps for how a run ended."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+OFFERED_KEY = "dagbot_result"
+RETURNED_KEY = "return_value"
+MOST_MEGABYTES = 5
+MOST_COPIES = 50
+
+
+class Source(NamedTuple):
+    """An XCom of one task, or of each copy of a mapped one."""
+
+    task_id: str
+    key: str
+
+
+class Obstacle(Enum):
+    """Why a deliverable cannot be shown."""
+
+    ABSENT = auto()
+    TOO_LARGE = auto()
+    TOO_MANY_COPIES = auto()
+    STORED_ELSEWHERE = auto()
+    BINARY = auto()
+    FORBIDDEN = auto()
+    UNREADABLE = auto()
+
+
+class Values(NamedTuple):
+    """One for each copy of the task: JSON in which a number may be a `Decimal`. They may hold secrets."""
+
+    values: Sequence[Any]
+    is_mapped: bool = False
+
+
+class Deliverable(NamedTuple):
+    """Redacted, and all text. It is a text, or fields, a table or both; with none of them it is empty."""
+
+    text: str = ""
+    fields: Sequence[tuple[str, str]] = ()
+    # Empty for rows whose columns have no names.
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    # The key under which the table stood among the fields.
+    caption: str = ""
