@@ -4,6 +4,7 @@ Set SURVEY_REPORT_IMAGE to run your own image, such as an R script, as a Kuberne
 arguments as environment variables and writes to OUTPUT_URL.
 """
 
+import csv
 import os
 import subprocess
 import sys
@@ -65,7 +66,7 @@ with DAG(
     }
 
     @task
-    def write_report(variables):
+    def write_report(variables, ti=None):
         script = Path(__file__).parent / "scripts" / "write_survey_report.py"
         folder = ObjectStoragePath(variables["OUTPUT_URL"])
         folder.mkdir(parents=True, exist_ok=True)
@@ -73,6 +74,10 @@ with DAG(
             subprocess.run([sys.executable, script], env=os.environ | variables, cwd=scratch, check=True)
             for file in Path(scratch).iterdir():
                 (folder / file.name).write_bytes(file.read_bytes())
+            # dagbot shows this in the run's thread.
+            with Path(scratch, "agreement.csv").open(newline="") as table:
+                columns, *rows = csv.reader(table)
+            ti.xcom_push(key="dagbot_result", value={"columns": columns, "data": rows})
 
     if IMAGE:
         from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator

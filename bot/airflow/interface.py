@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
+from bot.airflow.deliverables import Deliverables
 from bot.airflow.dependencies import Dependencies
 from bot.airflow.history import History
 from bot.airflow.retry import CodeVersion
@@ -19,6 +20,7 @@ class Airflow(Protocol):
     name: str
     budget: Budget
     backfills: Backfills
+    deliverables: Deliverables
     dependencies: Dependencies
     history: History
     task_changes: TaskChanges

@@ -85,7 +85,11 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
             {"is_paused": details.is_paused},
         ),
         _Probe(Permission("say why a task failed", "can read on Task Logs"), "GET", f"{task}/logs/1"),
-        _Probe(Permission("show published outputs", "can read on XComs"), "GET", f"{task}/xcomEntries/x"),
+        _Probe(
+            Permission("show results and published outputs", "can read on XComs"),
+            "GET",
+            f"{task}/xcomEntries/x",
+        ),
         _Probe(
             Permission("read choices from Variables", "can read on Variables"), "GET", f"/variables/{nothing}"
         ),

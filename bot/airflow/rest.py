@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.airflow import paths, payloads
 from bot.airflow.backfills import Backfills
+from bot.airflow.deliverables import Deliverables
 from bot.airflow.dependencies import Dependencies
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
@@ -42,6 +43,7 @@ class RestAirflow(Airflow):
     def __init__(self, name: str, session: Session) -> None:
         self.name, self.budget = name, session.transport.budget
         self.backfills = Backfills(session)
+        self.deliverables = Deliverables(session)
         self.dependencies = Dependencies(name, session, self.log_lines)
         self.history = History(name, session)
         self.task_changes = TaskChanges(session)

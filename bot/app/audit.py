@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
+from bot.core.text.spreadsheets import not_a_formula
 from bot.settings.load import SettingsError, load_environment
 from bot.store import audit
 from bot.store.database import Database
@@ -44,19 +45,9 @@ def print_audit(
     if form is Format.JSON:
         print(json.dumps(rows, indent=2))
     elif form is Format.CSV:
-        csv.writer(sys.stdout).writerows(
-            [audit.COLUMNS, *(map(_not_a_formula, row.values()) for row in rows)]
-        )
+        csv.writer(sys.stdout).writerows([audit.COLUMNS, *(map(not_a_formula, row.values()) for row in rows)])
     else:
         _print_table([list(audit.COLUMNS), *([_printable(cell) for cell in row.values()] for row in rows)])
-
-
-def _not_a_formula(cell: str) -> str:
-    return (
-        f"'{cell}"
-        if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r", "\n"))
-        else cell
-    )
 
 
 def _printable(cell: str) -> str:

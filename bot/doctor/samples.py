@@ -26,6 +26,7 @@ from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute,
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, TrackedQuestion, TrackedRun
 from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.doctor.day_samples import DaySamples
+from bot.doctor.deliverable_samples import deliverable_samples
 from bot.settings.file import Commands
 from bot.slack.views import (
     alerts,
@@ -123,6 +124,7 @@ class Samples:
             "card": card.card(self.running),
             "notice": card.notice(self.failed, [self.user_id]),
             "task_failure": self._task_failure(),
+            **deliverable_samples(self.failed, URL),
             "range": self.days.card(),
             "status of some days": self.days.status(),
             "approval": self._approval(),

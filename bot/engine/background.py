@@ -21,7 +21,7 @@ from bot.engine.chains import refresh
 from bot.engine.dags.catalog import CatalogSync
 from bot.engine.days import advance
 from bot.engine.days.backfills import Adopter
-from bot.engine.delivery import pictures
+from bot.engine.delivery.extras import Extras
 from bot.engine.delivery.send import Sender
 from bot.engine.requests import execute, next_runs
 from bot.engine.requests.abandon import abandon
@@ -58,16 +58,10 @@ class Background:
         )
         self.pollers = {name: Poller(engine, env) for name, env in engine.environments.items()}
         sender = Sender(engine)
+        extras = Extras(engine, sender)
         self._workers = [
             Worker(engine, tables.messages, 8, sender.pick, sender.deliver, messages.abandon),
-            Worker(
-                engine,
-                tables.messages,
-                2,
-                partial(pictures.pick, engine),
-                partial(pictures.send, engine),
-                messages.abandon,
-            ),
+            Worker(engine, tables.messages, 3, extras.pick, extras.deliver, messages.abandon),
         ]
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
         self._every(2, partial(mutes.end_mutes, engine))

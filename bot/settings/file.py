@@ -17,7 +17,17 @@ from pydantic import (
 )
 
 from bot.core.security.access import Right
-from bot.settings.values import BaseUrl, Channels, DagPattern, Mentions, Names, OutputTemplate, Who, as_list
+from bot.settings.values import (
+    BaseUrl,
+    Channels,
+    DagPattern,
+    Mentions,
+    Names,
+    OutputTemplate,
+    TaskId,
+    Who,
+    as_list,
+)
 
 DEFAULT_PATH = Path("dagbot.toml")
 
@@ -108,6 +118,8 @@ class ChoiceSource(Table):
 
 class DagSettings(Table):
     output_url: OutputTemplate | None = None
+    # The task whose return value is the run's result.
+    result: TaskId | None = None
     choices: dict[str, ChoiceSource] = {}
 
 

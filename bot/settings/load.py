@@ -94,6 +94,9 @@ class Settings:
         own = (settings.output_url for settings in self._for_dag(dag.dag_id) if settings.output_url)
         return next(own, self.airflows[dag.airflow].output_url or self.env.dagbot_output_url)
 
+    def result_task(self, dag_id: str) -> str | None:
+        return next((settings.result for settings in self._for_dag(dag_id) if settings.result), None)
+
     def choice_sources(self, dag_id: str) -> dict[str, ChoiceSource]:
         return {name: source for s in reversed(self._for_dag(dag_id)) for name, source in s.choices.items()}
 

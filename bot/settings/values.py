@@ -47,6 +47,12 @@ def _dag_pattern(text: str) -> str:
     return text
 
 
+def _task_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,250}", task_id := unquoted(text)):
+        raise ValueError(f"“{text}” is not a task ID, such as count_rows or my_group.count_rows")
+    return task_id
+
+
 def _ids(pattern: str, wanted: str) -> BeforeValidator:
     def read(value: Any) -> Any:
         if not isinstance(value, str | list | tuple):
@@ -72,4 +78,5 @@ Who = Annotated[
 Mentions = Annotated[tuple[str, ...], _ids(f"[UWS]{_TAIL}", "a Slack user ID (U…) or a group ID (S…)")]
 Channels = Annotated[tuple[str, ...], _ids(f"[CGD]{_TAIL}", "a Slack channel ID (C…)")]
 DagPattern = Annotated[str, AfterValidator(_dag_pattern)]
+TaskId = Annotated[str, AfterValidator(_task_id)]
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]

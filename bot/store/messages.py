@@ -16,6 +16,7 @@ from bot.store.staleness import Redraw
 rows = Records(tables.messages, Outgoing)
 c = tables.messages.c
 MENTIONS_SECONDS = 5
+_EXTRAS = (Kind.PICTURE, Kind.DELIVERABLE)
 
 
 class Due(NamedTuple):
@@ -24,6 +25,7 @@ class Due(NamedTuple):
     channel: str
     is_edit: bool
     is_urgent: bool
+    kind: str
 
 
 def add(
@@ -153,7 +155,7 @@ def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: dateti
 
 
 def replies_since(db: Connection, parent_pk: int, since: datetime) -> list[Outgoing]:
-    return rows.where(db, c.parent_pk == parent_pk, c.created_at >= since, c.kind != Kind.PICTURE, ~c.is_gone)
+    return rows.where(db, c.parent_pk == parent_pk, c.created_at >= since, c.kind.not_in(_EXTRAS), ~c.is_gone)
 
 
 def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing | None:
@@ -228,16 +230,21 @@ def channels_being_posted_to(db: Connection, in_hand: Collection[int]) -> set[st
     return set(db.scalars(select(c.channel).where(c.id.in_(in_hand), c.ts.is_(None)))) if in_hand else set()
 
 
-def due(db: Connection, pictures: bool) -> list[Due]:
+def _awaits_notice() -> Condition:
+    notice = tables.messages.alias("notice").c
+    unsent = (notice.kind == Kind.NOTICE, notice.ts.is_(None), ~notice.is_gone)
+    is_ours = (notice.parent_pk == c.parent_pk, notice.subject_pk == c.subject_pk)
+    return (c.kind == Kind.DELIVERABLE) & exists().where(*is_ours, *unsent)
+
+
+def due(db: Connection, extras: bool) -> list[Due]:
     """Urgent ones first, then the longest waiting. A reply waits for its parent."""
     parent = tables.messages.alias("parent")
     query = (
-        select(c.id, c.airflow, c.channel, c.ts.is_not(None), c.is_urgent)
+        select(c.id, c.airflow, c.channel, c.ts.is_not(None), c.is_urgent, c.kind)
         .outerjoin(parent, parent.c.id == c.parent_pk)
-        .where(
-            leases.is_due(tables.messages), (c.kind == Kind.PICTURE) if pictures else (c.kind != Kind.PICTURE)
-        )
-        .where(~_awaits_mentions(), ~c.awaits_root)
+        .where(leases.is_due(tables.messages), c.kind.in_(_EXTRAS) if extras else c.kind.not_in(_EXTRAS))
+        .where(~(_awaits_notice() if extras else _awaits_mentions()), ~c.awaits_root)
         .where(or_(parent.c.id.is_(None), parent.c.ts.is_not(None), parent.c.is_gone))
         .order_by(c.is_urgent.desc(), c.due_at, c.id)
     )
@@ -251,6 +258,10 @@ def begin_sending(db: Connection, message: Outgoing) -> bool:
             db, message.id, channel=message.channel, sending_since=message.sending_since or clock.now()
         )
     return is_ours
+
+
+def set_file_channel(db: Connection, message: Outgoing, channel: str) -> None:
+    rows.update(db, message.id, data=message.data.model_copy(update={"file_channel": channel}))
 
 
 def put_back(db: Connection, message: Outgoing) -> None:

@@ -26,7 +26,7 @@ def send(connection, pk):
 
 
 def due(connection):
-    return [one.id for one in messages.due(connection, pictures=False)]
+    return [one.id for one in messages.due(connection, extras=False)]
 
 
 def test_of_many_workers_one_gets_a_row_until_its_lease_runs_out(db, monkeypatch):

@@ -78,7 +78,7 @@ def open_tab(browser, url, viewport=DESKTOP, **options):
 
 
 def run_survey_report(tab, administration):
-    """The main path, from /trigger to the notice in the open thread. Returns the card."""
+    """The main path, from /trigger to the notice and the result in the open thread. Returns the card."""
     tab.type("/trigger")
     option = tab.page.get_by_role("listbox").get_by_role("option", name="survey_report").first
 
@@ -94,7 +94,8 @@ def run_survey_report(tab, administration):
     tab.field("Survey administration").fill(administration)
     tab.submit()
     card = tab.message("manual__jane.doe_")
-    card.get_by_role("button", name="1 reply").click()
-    expect(tab.thread.get_by_role("article").last).to_contain_text("@jane.doe ✅ survey_report succeeded")
+    card.get_by_role("button", name="2 replies").click()
+    expect(tab.thread.get_by_role("article").nth(1)).to_contain_text("@jane.doe ✅ survey_report succeeded")
+    expect(tab.thread.get_by_role("cell", name="I feel that I belong")).to_be_visible()
     expect(card).to_contain_text("Succeeded")
     return card

@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from bot.core.model.dags import Frozen
+from bot.core.model.deliverables import Source
 
 
 class Kind(StrEnum):
@@ -13,6 +14,7 @@ class Kind(StrEnum):
     NOTICE = "notice"  # an ending
     TASK_FAILURE = "task_failure"  # a task's failed try
     PICTURE = "picture"
+    DELIVERABLE = "deliverable"  # an ending
     APPROVAL = "approval"  # a request
     QUESTION = "question"  # a question
     ALERT = "alert"  # an incident
@@ -45,6 +47,9 @@ class MessageData(Frozen):
     broadcast: bool = False
     # Of a picture: someone asked for it.
     asked: bool = False
+    # Of a deliverable: where its value is, and the conversation that has been sent its file.
+    source: Source | None = None
+    file_channel: str = ""
     # Of a card's copy: the request that the card asked approval for.
     request_pk: int | None = None
     # Of a chore: the channel and `ts` of a post that was one too many.

@@ -56,9 +56,12 @@ def _is_list_of(kind: type, value: Any) -> bool:
 
 def _with_named_columns(value: Any) -> Any:
     """Records for `{"columns": […], "data": [[…]]}`, the one form whose column order every Airflow keeps."""
-    if not isinstance(value, dict) or set(value) - {"index"} not in ({"columns", "data"}, {"columns", "rows"}):
+    if not isinstance(value, dict) or set(value) - {"index"} not in (
+        {"columns", "data"},
+        {"columns", "rows"},
+    ):
         return value
-    columns, rows = value["columns"], value.get("data", value.get("rows"))
+    columns, rows = value["columns"], value["data" if "data" in value else "rows"]
     if not (_is_list_of(str, columns) and (rows == [] or _is_list_of(list, rows))):
         return value
     if len(set(columns)) < len(columns) or any(len(row) != len(columns) for row in rows):

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import quote, quote_plus
 
 from bot.core.security.credentials import MASK, credential_spans
@@ -14,13 +14,23 @@ _SHORT = 4
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:
     """`text` without the given values, however escaped, and without anything that looks like a credential."""
-    spellings = {spelling for secret in secrets for spelling in _spellings(secret) if spelling.strip()}
-    for spelling in sorted(spellings, key=lambda spelling: (-len(spelling), spelling)):
-        if len(spelling) < _SHORT:
-            text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
-        else:
-            text = text.replace(spelling, MASK)
-    return _without_credentials(text)
+    return redactor(secrets)(text)
+
+
+def redactor(secrets: Iterable[str]) -> Callable[[str], str]:
+    """`redact`, prepared once for many texts."""
+    found = {spelling for secret in secrets for spelling in _spellings(secret) if spelling.strip()}
+    spellings = sorted(found, key=lambda spelling: (-len(spelling), spelling))
+
+    def without_secrets(text: str) -> str:
+        for spelling in spellings:
+            if len(spelling) < _SHORT:
+                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
+            else:
+                text = text.replace(spelling, MASK)
+        return _without_credentials(text)
+
+    return without_secrets
 
 
 def _without_credentials(text: str) -> str:

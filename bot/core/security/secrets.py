@@ -15,7 +15,7 @@ from bot.core.security.secret_names import is_secret_name
 
 _SWITCH_TYPES = ("boolean", ["boolean"], ["boolean", "null"], ["null", "boolean"])
 # A shorter secret may be part of another argument by chance.
-_TELLING_LENGTH = 8
+TELLING_LENGTH = 8
 
 
 def is_secret_param(param: Param) -> bool:
@@ -56,7 +56,7 @@ def mask(
     if not (found or secrets):
         return dict(conf)
     plain = [one for one in found if isinstance(one, str)]
-    telling = {text for text in (*_with_parts(plain), *secrets) if len(text) >= _TELLING_LENGTH}
+    telling = {text for text in (*_with_parts(plain), *secrets) if len(text) >= TELLING_LENGTH}
     masked: dict[str, Any] = _replace(dict(conf), lambda _: MASK, secret_names, telling)
     return masked
 
@@ -64,6 +64,11 @@ def mask(
 def mask_inside(value: Any, secrets: Collection[str] = ()) -> Any:
     """`mask`, for a value whose name does not matter."""
     return mask({"": value}, secrets=secrets)[""]
+
+
+def mask_named(value: Any) -> Any:
+    """`mask_inside` without its search for repeats, which is too slow for a large table."""
+    return _replace(value, lambda _: MASK)
 
 
 def secret_values(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -> Iterator[str]:

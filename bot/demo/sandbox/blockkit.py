@@ -29,6 +29,7 @@ from bot.demo.sandbox.shapes import (
 
 VIEW_BYTES = 250_000
 MESSAGE_CHARACTERS = 13_200
+TABLE_CHARACTERS = 10_000
 UNPUBLISHED = 10_000
 VIEW_TOO_LARGE = "view_too_large"
 BLOCKS_TOO_LONG = "msg_blocks_too_long"
@@ -216,6 +217,22 @@ _RICH_PARTS = {
 }
 
 
+_TABLE = record(
+    {"rows": array(array(by_type({"raw_text": record({"text": string(TABLE_CHARACTERS)}, {})}), 20), 100)},
+    {
+        "block_id": _ID,
+        "column_settings": array(
+            record({}, {"align": one_of("left", "center", "right"), "is_wrapped": boolean}), 20
+        ),
+    },
+    rule(lambda table: len(set(map(len, table["rows"]))) == 1, "rows must have the same number of cells"),
+    rule(
+        lambda table: _characters([table]) <= TABLE_CHARACTERS,
+        f"a table may hold {TABLE_CHARACTERS} characters",
+    ),
+)
+
+
 def _blocks(most: int, *, least: int = 1, without: tuple[str, ...] = ()) -> Check:
     def element(kinds: set[str]) -> Check:
         return by_type({kind: _ELEMENTS[kind] for kind in kinds if kind not in without})
@@ -256,9 +273,13 @@ def _blocks(most: int, *, least: int = 1, without: tuple[str, ...] = ()) -> Chec
         ),
         "image": _image(block_id=_ID, title=_plain(2000)),
         "rich_text": block({"elements": array(by_type(_RICH_PARTS), UNPUBLISHED)}, {}),
+        **({} if "table" in without else {"table": _TABLE}),
     }
     return in_turn(
         array(by_type(kinds), most, least),
+        rule(
+            lambda blocks: sum(each["type"] == "table" for each in blocks) <= 1, "only one table is allowed"
+        ),
         rule(lambda blocks: distinct(each.get("block_id") for each in blocks), "block_id must be unique"),
         rule(
             lambda blocks: sum(each.element.get("focus_on_load", False) for each in controls(blocks)) <= 1,
@@ -296,7 +317,7 @@ _MESSAGE_BLOCKS = in_turn(
 )
 _SURFACES: dict[str, Check] = {
     "modal": record(
-        {"type": one_of("modal"), "title": _plain(24), "blocks": _blocks(100)},
+        {"type": one_of("modal"), "title": _plain(24), "blocks": _blocks(100, without=("table",))},
         {
             **_VIEW,
             "submit": _plain(24),

@@ -104,6 +104,8 @@ class Reader:
             if block["type"] in ("context", "rich_text"):
                 texts += [each for each in block["elements"] if each["type"] != "image"]
             yield from map(self.text, texts)
+            for row in block.get("rows", []):
+                yield [Span(" | ".join(cell["text"] for cell in row))]
             for control in controls([block]):
                 if control.kind == "button":
                     yield [Span(control.element["text"]["text"], url=control.element.get("url"))]

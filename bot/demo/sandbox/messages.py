@@ -118,7 +118,7 @@ class Messages:
             if "slack_file" in image:
                 reference = image["slack_file"]
                 file = self._workspace.files.get(reference.get("id") or reference["url"].split("/")[-1])
-                if not (file and file.processed and file.name.endswith((".png", ".jpg", ".jpeg", ".gif"))):
+                if not (file and file.processed and file.is_picture):
                     raise Refusal("invalid_blocks", "invalid slack file")
             elif "image_url" in image and urlsplit(image["image_url"]).hostname in LOOPBACK_HOSTS:
                 raise Refusal("invalid_blocks", "downloading image failed", malformed=True)

@@ -9,9 +9,10 @@ from bot.demo.sandbox.controls import controls, state_values
 from bot.demo.sandbox.markup import Reader
 from bot.demo.sandbox.state import State
 from bot.demo.sandbox.views import View
-from bot.demo.sandbox.workspace import BOT_USER_ID, TEAM_ID, Channel, Message, User
+from bot.demo.sandbox.workspace import BOT_USER_ID, TEAM_ID, Channel, File, Message, User
 
 MOST_MESSAGES = 500
+FILE_START_BYTES, FILE_START_LINES = 600, 5
 _MARKED_UP = ("mrkdwn", "rich_text_section", "rich_text_preformatted")
 
 
@@ -73,8 +74,15 @@ class Screen:
             "notified_me": self._user.id in message.notified,
             "spans": [asdict(span) for span in self._reader.top_level(message)],
             "blocks": self._blocks(message.blocks, state_values(message.blocks, {})),
-            "files": [{"id": file.id, "title": file.title, "alt": file.alt_text} for file in message.files],
+            "files": [self._file(file) for file in message.files],
         }
+
+    def _file(self, file: File) -> Json:
+        shown: Json = {"id": file.id, "name": file.name, "title": file.title, "alt": file.alt_text}
+        if file.is_picture:
+            return shown
+        lines = (file.content or b"")[:FILE_START_BYTES].decode("utf-8-sig", "ignore").splitlines()
+        return shown | {"bytes": file.length, "start": "\n".join(lines[:FILE_START_LINES])}
 
     def _view(self, view: View) -> Json:
         return {

@@ -43,6 +43,10 @@ class File:
     completed: bool = False
     processed: bool = False
 
+    @property
+    def is_picture(self) -> bool:
+        return self.name.endswith((".png", ".jpg", ".jpeg", ".gif"))
+
 
 @dataclass(eq=False)
 class Message:

@@ -74,7 +74,9 @@ def _content(engine: Engine, message: Outgoing, route: Route) -> Message | None:
     if isinstance(found, Obstacle):
         return views.obstacle_message(origin, found, engine.settings.env.dagbot_contact)
     file = views.file_of(found)
-    return views.deliverable_message(origin, found, _attach(engine, message, route, run, file) if file else "")
+    return views.deliverable_message(
+        origin, found, _attach(engine, message, route, run, file) if file else ""
+    )
 
 
 def _may_view(engine: Engine, user_id: str | None, run: TrackedRun, channel: str) -> bool:

@@ -39,7 +39,7 @@ class Sender:
         budgets = self._slack.budgets
         picked: list[int] = []
         busy = messages.channels_being_posted_to(db, in_hand)
-        for due in messages.due(db, pictures=False):
+        for due in messages.due(db, extras=False):
             # Another replica may have an Airflow that this one's settings do not have yet.
             if due.airflow and due.airflow not in self._engine.environments:
                 continue
@@ -63,14 +63,14 @@ class Sender:
         try:
             route = routes.route(self._engine, message)
         except SlackRefused as error:
-            self._refused(message, message.channel, error)
+            self.refused(message, message.channel, error)
             return
         message = message.model_copy(update={"channel": route.channel})
         content = self._content(message, route)
         if message.ts:
             self._edit(message, content)
         else:
-            self._post(message, route, content)
+            self.post(message, route, content)
 
     def _content(self, message: Outgoing, route: Route) -> Message:
         if message.kind is Kind.COPY:
@@ -81,7 +81,7 @@ class Sender:
         is_whole = message.kind in (Kind.NOTE, Kind.TAKE_OVER) and not message.data.detail
         return notes.for_shared_channel(content) if route.is_shared and not is_whole else content
 
-    def _post(self, message: Outgoing, route: Route, content: Message) -> None:
+    def post(self, message: Outgoing, route: Route, content: Message) -> None:
         if message.sending_since and (
             ts := self._slack.find(route.channel, route.thread_ts, message.key, message.sending_since)
         ):
@@ -101,7 +101,7 @@ class Sender:
                     messages.set_deleted(db, message.thread_pk)
                     messages.put_back(db, message)
             else:
-                self._refused(message, route.channel, error)
+                self.refused(message, route.channel, error)
 
     def _send(self, message: Outgoing, route: Route, content: Message) -> str:
         broadcast = message.data.broadcast
@@ -149,7 +149,7 @@ class Sender:
             with self._engine.db.write() as db:
                 messages.set_edited(db, message, _digest(content))
 
-    def _refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
+    def refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
         went_on = routes.divert(self._engine, message, channel)
         log.warning(
             "Slack refused a message",

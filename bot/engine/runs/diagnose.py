@@ -1,4 +1,4 @@
-"""Reads an ending's links and its cause. It follows the notice, which never waits for it."""
+"""Reads an ending's links, its cause and which tasks have a result. The notice never waits for it."""
 
 from contextlib import suppress
 
@@ -9,7 +9,7 @@ from bot.core import clock
 from bot.core.model.runs import State
 from bot.core.model.tracking import Ending
 from bot.core.runs.readings import ending_mark
-from bot.engine.runs import judging, outputs, task_failures, task_logs
+from bot.engine.runs import deliverables, judging, outputs, task_failures, task_logs
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.store import endings, runs
@@ -23,6 +23,8 @@ def diagnose(engine: Engine, env: Environment, pk: int) -> None:
     awaits_log = False
     with suppress(NotFound, Forbidden):
         awaits_log = ending.attempts <= MOST_ATTEMPTS and examine(engine, env, ending)
+    if ending.attempts <= MOST_ATTEMPTS:
+        deliverables.note_sources(engine, env, pk)
     again = task_logs.LOG_RETRY_SECONDS[ending.attempts - 1 :] if awaits_log else ()
     # Retry warns while stopped tasks may still run, so the messages are drawn again after that.
     stopping_until = ending.tasks_may_run_until

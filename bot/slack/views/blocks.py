@@ -1,6 +1,6 @@
 """Block Kit builders. Slack's size limits are applied here and nowhere else."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from bot.slack.views.menus import fold
@@ -51,6 +51,21 @@ def unfolded_section(markup: str) -> Block:
 
 def plain_section(text: str) -> Block:
     return {"type": "section", "text": plain(text)}
+
+
+def field_sections(texts: Sequence[str]) -> list[Block]:
+    """Plain text, in two columns."""
+    fields = [plain(text, 2000) for text in texts]
+    return [{"type": "section", "fields": fields[start : start + 10]} for start in range(0, len(fields), 10)]
+
+
+def table(rows: Sequence[Sequence[str]], is_numeric: Sequence[bool]) -> Block:
+    """A message takes one. Slack refuses an empty cell."""
+    return {
+        "type": "table",
+        "rows": [[{"type": "raw_text", "text": cell or " "} for cell in row] for row in rows],
+        "column_settings": [{"align": "right"} if one else {"is_wrapped": True} for one in is_numeric],
+    }
 
 
 def context(*markups: str) -> Block:

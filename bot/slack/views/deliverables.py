@@ -1,4 +1,4 @@
-"""A run's result, for its card's thread. Values stand only in plain text and raw cells, where nothing is live."""
+"""A run's result, for its card's thread. Values stand only where nothing is live: plain text and cells."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -75,7 +75,7 @@ def obstacle_message(origin: Origin, obstacle: Obstacle, contact: str) -> Messag
     why = {
         Obstacle.ABSENT: absent,
         Obstacle.TOO_LARGE: f"It is over {MOST_MEGABYTES} MB, which is more than I show here.",
-        Obstacle.TOO_MANY_COPIES: f"It comes from over {MOST_COPIES} copies of {task}, which is more than I read.",
+        Obstacle.TOO_MANY_COPIES: f"It comes from over {MOST_COPIES} copies of {task}: too many to read.",
         Obstacle.STORED_ELSEWHERE: "It seems to be kept in a custom XCom back end: "
         "Airflow gives me only an address, which I do not open.",
         Obstacle.BINARY: "It is a data frame or table object, which I cannot read. "
@@ -147,7 +147,9 @@ def _table(deliverable: Deliverable, is_whole: bool) -> Block:
     width, limit = (MOST_COLUMNS, LONGEST_CELL) if is_whole else (FIRST_COLUMNS, CELL_START)
     columns = list(zip(*rows, strict=True))[:width]
     is_numeric = [all(map(is_number, filter(None, column))) for column in columns]
-    return table([[clip(cell, limit) for cell in row[:width]] for row in _grid(deliverable, rows)], is_numeric)
+    return table(
+        [[clip(cell, limit) for cell in row[:width]] for row in _grid(deliverable, rows)], is_numeric
+    )
 
 
 def _what_is_shown(deliverable: Deliverable) -> str:

@@ -42,7 +42,7 @@ def too_many_absent(most: int) -> str:
 
 def for_shared_channel(message: Message) -> Message:
     return message.with_footer(
-        "Arguments, errors, questions and output links are left out here, "
+        "Arguments, errors, results, questions and output links are left out here, "
         "as this channel is shared with another organisation."
     )
 

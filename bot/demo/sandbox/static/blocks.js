@@ -13,7 +13,13 @@ function image({ slack_file: file, alt_text: alt }) {
   return file ? picture(file.id ?? file.url.split("/").pop(), alt) : h("span.hint", {}, `🖼 ${alt}`);
 }
 
+function table({ rows, column_settings: settings = [] }) {
+  const cell = (each, column) => h(`td.${settings[column]?.align ?? "left"}`, {}, each.text);
+  return h("div.table", {}, h("table", {}, rows.map((row) => h("tr", {}, row.map(cell)))));
+}
+
 const LAYOUTS = {
+  table,
   header: (block) => h("h3", {}, block.text.text),
   divider: () => h("hr"),
   image: (block) => h("div", {}, block.title && text(block.title, "div.hint"), image(block)),

@@ -23,6 +23,13 @@ function onPhone(shown) {
   return h("div.hint", {}, `📱 On your phone: ${withoutMarkup(shown)}`);
 }
 
+function attachment(file) {
+  if (!("start" in file)) return [h("div.hint", {}, file.title), picture(file.id, file.alt || file.title)];
+  const download = h("a", { href: `/files/${file.id}`, download: file.name }, `📄 ${file.title}`);
+  const size = h("span.hint", {}, ` ${file.bytes.toLocaleString()} bytes`);
+  return h("div.text", {}, download, size, h("pre", {}, file.start));
+}
+
 function message(shown, replies, openThread) {
   const author = session.screen.people.find((each) => each.id === shown.user);
   const toThread = () => openThread(shown.thread_ts ?? shown.ts);
@@ -43,7 +50,7 @@ function message(shown, replies, openThread) {
         openThread && shown.thread_ts && h("button.link", { onclick: toThread }, "replied to a thread"),
       ),
       shown.blocks.length ? drawBlocks(h("div.blocks"), shown) : text(shown),
-      shown.files.map((file) => [h("div.hint", {}, file.title), picture(file.id, file.alt || file.title)]),
+      shown.files.map(attachment),
       shown.notified_me && shown.blocks.length > 0 && onPhone(shown),
       replies.length > 0 && repliesLink(replies, toThread),
     ),
