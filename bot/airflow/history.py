@@ -1,32 +1,16 @@
-"""A DAG's past beyond its latest runs: its last success, and its last pause."""
+"""A DAG's past beyond its latest runs: its last success, and its pauses."""
 
-import re
+from datetime import datetime
+from typing import Any
 
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2
-from bot.airflow.paging import rows_in
-from bot.airflow.payloads import EventRow, RunRow
+from bot.airflow.paging import read_all, rows_in
+from bot.airflow.pause_events import EVENTS, PauseRow
+from bot.airflow.payloads import RunRow
 from bot.airflow.session import Session
 from bot.core.model.pauses import PauseChange
 from bot.core.model.runs import Run, State
-
-# The command line logs the machine's account, which says nothing of the person.
-_COMMANDS = {"cli_dag_pause": True, "cli_dag_unpause": False}
-_PAUSE_EVENTS = ("paused", "patch_dag", "api.patch_dag", "ui.patch_dag", *_COMMANDS)
-
-
-class _PauseRow(EventRow):
-    owner: str = ""
-
-    def to_change(self) -> PauseChange | None:
-        if self.event in _COMMANDS:
-            return PauseChange(is_paused=_COMMANDS[self.event], by="", at=self.when)
-        value = re.search(r"""is_paused["'][:,] (true|false)""", self.extra, re.IGNORECASE)
-        # Airflow also logs a request that it refused for its mask, as it does that of `dagbot doctor`.
-        mask = re.search(r'"update_mask": ([^,]*)', self.extra)
-        if value is None or (mask and "is_paused" not in mask[1]):
-            return None
-        return PauseChange(is_paused=value[1].lower() == "true", by=self.owner, at=self.when)
 
 
 class History:
@@ -40,7 +24,17 @@ class History:
         return [row.to_run(self._name) for row in rows_in(self._session, RunRow, fields)]
 
     def last_pause_change(self, dag_id: str) -> PauseChange | None:
-        names = ",".join(_PAUSE_EVENTS) if self._session.dialect is AIRFLOW_2 else _PAUSE_EVENTS
-        query = {"dag_id": dag_id, "included_events": names, "order_by": "-when", "limit": 20}
-        rows = rows_in(self._session, _PauseRow, self._session.call("GET", "/eventLogs", query=query))
-        return next(filter(None, (row.to_change() for row in rows)), None)
+        query = {**self._pause_events, "dag_id": dag_id, "order_by": "-when", "limit": 20}
+        rows = rows_in(self._session, PauseRow, self._session.call("GET", "/eventLogs", query=query))
+        return next((change for row in rows for change in row.to_changes()), None)
+
+    def pause_changes(self, since: datetime, dag_id: str = "") -> list[PauseChange]:
+        """Oldest first. Only with no `dag_id` are the changes of many DAGs at once among them."""
+        query = {**self._pause_events, "after": since.isoformat(), "order_by": "event_log_id"}
+        query |= {"dag_id": dag_id} if dag_id else {}
+        rows = read_all(self._session, PauseRow, "/eventLogs", query, PauseRow.to_changes)
+        return [change for changes in rows for change in changes]
+
+    @property
+    def _pause_events(self) -> dict[str, Any]:
+        return {"included_events": ",".join(EVENTS) if self._session.dialect is AIRFLOW_2 else EVENTS}

@@ -27,6 +27,7 @@ from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, Trac
 from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.doctor.day_samples import DaySamples
 from bot.doctor.deliverable_samples import deliverable_samples
+from bot.doctor.maintenance_samples import MaintenanceSamples
 from bot.settings.file import Commands
 from bot.slack.views import (
     alerts,
@@ -83,6 +84,7 @@ class Samples:
         self.user_id, self.commands, self.now = user_id, commands, clock.now()
         self.running, self.failed = self._run(State.RUNNING), self._run(State.FAILED)
         self.days = DaySamples(DAG, user_id, self.now, CAUSE)
+        self.pauses = MaintenanceSamples(DAG, user_id, self.now)
         self.runs = status.Page([self.running, self.failed], 2)
         self.subscription = Subscription(
             id=0,
@@ -127,6 +129,7 @@ class Samples:
             **deliverable_samples(self.failed, URL),
             "range": self.days.card(),
             "status of some days": self.days.status(),
+            "maintenance": self.pauses.card(),
             "approval": self._approval(),
             "chain": chains.follow_up(chains.LineageDisplay(LINEAGE, DAG.airflow, self.now.date())),
             "question": questions.question(asked, "", URL, [], is_shared=False),
@@ -190,6 +193,9 @@ class Samples:
             "log": details.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
             "preview of days": self.days.preview(),
+            "pause form": self.pauses.pause_form(),
+            "time of a pause": self.pauses.time_form(),
+            "resume form": self.pauses.resume_form(),
             "task form": tasks.task_form(self.failed.run, "", {}),
             "task preview": tasks.preview_modal(
                 self.failed.run, "", TaskPlan(verb=Verb.SKIP, task=TASKS[1]), "The source is empty.", "", {}

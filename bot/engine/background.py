@@ -23,6 +23,7 @@ from bot.engine.days import advance
 from bot.engine.days.backfills import Adopter
 from bot.engine.delivery.extras import Extras
 from bot.engine.delivery.send import Sender
+from bot.engine.maintenance import advance as maintenance
 from bot.engine.requests import execute, next_runs
 from bot.engine.requests.abandon import abandon
 from bot.engine.runs import diagnose, progress, task_failures, task_logs
@@ -84,6 +85,10 @@ class Background:
         def ranges_due(db: Connection, _in_hand: object) -> list[int]:
             return leases.due(db, tables.ranges, env.name, 8)
 
+        def maintenances_due(db: Connection, _in_hand: object) -> list[int]:
+            return leases.due(db, tables.maintenances, env.name, 1)
+
+        maintaining = priority(Priority.FEED)(partial(maintenance.advance, engine))
         advancing = priority(Priority.MESSAGE)(partial(advance.advance, engine, env))
 
         def diagnosing(failures: bool, level: Priority) -> Worker:
@@ -105,6 +110,14 @@ class Background:
                 partial(abandon, engine),
             ),
             Worker(engine, tables.ranges, 4, ranges_due, advancing, advance.abandon),
+            Worker(
+                engine,
+                tables.maintenances,
+                1,
+                maintenances_due,
+                maintaining,
+                partial(maintenance.abandon, engine),
+            ),
             diagnosing(True, Priority.ENDING),
             diagnosing(False, Priority.MESSAGE),
             Worker(engine, tables.task_failures, 2, task_logs_due, read_task_log),

@@ -4,7 +4,19 @@ from slack_bolt import App
 
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
-from bot.handlers import chains, days, mentions, questions, runs, samples, status, tasks, trigger, watch
+from bot.handlers import (
+    chains,
+    days,
+    maintenance,
+    mentions,
+    questions,
+    runs,
+    samples,
+    status,
+    tasks,
+    trigger,
+    watch,
+)
 from bot.handlers.listeners import Listeners
 
 
@@ -17,6 +29,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     chains.register(listen)
     tasks.register(listen)
     days.register(listen)
+    maintenance.register(listen)
     watch.register(listen)
     questions.register(listen)
     samples.register(listen)

@@ -40,8 +40,7 @@ def register(listen: Listeners, status: Status) -> None:
     listen.command("status", dag_status)
     for action_id in (buttons.STATUS, buttons.STATUS_BACK, buttons.STATUS_NEXT, buttons.OPEN_ROOT_DAG):
         listen.action(action_id, show_status)
-    for action_id in (buttons.PAUSE, buttons.UNPAUSE):
-        listen.action(action_id, set_paused)
+    listen.action(buttons.UNPAUSE, unpause)
     listen.action(buttons.SHARE, share)
     listen.event("app_home_opened", open_home)
 
@@ -50,9 +49,9 @@ def _dag(call: Call) -> Dag:
     return call.engine.dag(buttons.read_dag_value(call.value))
 
 
-def set_paused(call: Call) -> None:
-    engine, paused = call.engine, call.action["action_id"] == buttons.PAUSE
-    request = pause.set_paused(engine, call.actor, buttons.read_dag_value(call.value), paused)
+def unpause(call: Call) -> None:
+    engine = call.engine
+    request = pause.unpause(engine, call.actor, buttons.read_dag_value(call.value))
     label = engine.env_label(request.airflow)
     outcome = execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS)
     if was_slow := outcome is Outcome.PENDING:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, or_, select
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
-from bot.core.model.pauses import PauseChange
+from bot.core.model.maintenance import LOG_LAG
 from bot.core.security.access import Person
 from bot.core.security.redaction import redact
 from bot.store.tables import audit
@@ -73,13 +73,11 @@ def search(
     return (row._asdict() for row in db.execute(query))
 
 
-def last_pause_change(db: Connection, dag: DagRef) -> PauseChange | None:
+def who_paused(db: Connection, dag: DagRef, logged_at: datetime) -> str:
+    """The name of the person whose pause from Slack Airflow logged at that time, if it was one."""
     c = audit.c
-    query = select(c.action, c.user_name, c.at).where(
-        c.airflow == dag.airflow,
-        c.dag_id == dag.dag_id,
-        c.action.in_(("pause", "unpause")),
-        c.result == "done",
+    query = select(c.user_name).where(
+        c.at.between(logged_at, logged_at + LOG_LAG),
+        *(c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.action == "pause", c.result == "done"),
     )
-    row = db.execute(query.order_by(c.id.desc()).limit(1)).first()
-    return PauseChange(is_paused=row.action == "pause", by=row.user_name, at=row.at) if row else None
+    return db.scalar(query.limit(1)) or ""

@@ -13,8 +13,10 @@ from bot.store.tables import (
     dags,
     drafts,
     endings,
+    holds,
     incidents,
     lineages,
+    maintenances,
     messages,
     next_run_followers,
     questions,
@@ -56,6 +58,8 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
         (incidents, [incidents.c.closed_at < old]),
         (ranges, [ranges.c.finished_at < old]),
         (range_runs, [~exists().where(ranges.c.id == range_runs.c.range_pk)]),
+        (maintenances, [maintenances.c.finished_at < old]),
+        (holds, [~exists().where(maintenances.c.id == holds.c.maintenance_pk)]),
         (requests, [requests.c.created_at < old, requests.c.due_at.is_(None)]),
         (
             messages,
@@ -64,6 +68,9 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
                 messages.c.due_at.is_(None),
                 ~exists().where(replies.c.parent_pk == messages.c.id),
                 ~exists().where(ranges.c.id == messages.c.subject_pk, messages.c.kind == Kind.RANGE),
+                ~exists().where(
+                    maintenances.c.id == messages.c.subject_pk, messages.c.kind == Kind.MAINTENANCE
+                ),
                 ~exists().where(incidents.c.message_pk == messages.c.id),
                 ~exists().where(
                     runs.c.id == messages.c.run_pk,

@@ -68,6 +68,10 @@ def _of_range(_db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield (c.subject_pk == pk) & (c.kind == Kind.RANGE), redraw
 
 
+def _of_maintenance(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & (c.kind == Kind.MAINTENANCE), redraw
+
+
 def _of_question(_db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield (c.subject_pk == pk) & (c.kind == Kind.QUESTION), redraw
 
@@ -121,6 +125,7 @@ _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.task_failures: _of_task_failure,
     tables.requests: _of_request,
     tables.ranges: _of_range,
+    tables.maintenances: _of_maintenance,
     tables.questions: _of_question,
     tables.incidents: _of_incident,
     tables.lineages: _of_lineage,

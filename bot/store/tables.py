@@ -348,6 +348,39 @@ drafts = _table(
     _required("changed_at", Moment),
 )
 
+maintenances = _table(
+    "maintenances",
+    _required("key", Words),
+    _required("selector", Words),
+    _required("user_id", Words),
+    _required("user_name", Words),
+    _required("channel", Words),
+    _required("reason", Words),
+    Column("until", Moment),
+    _required("timer_user_id", Words),
+    Column("resuming_since", Moment),
+    _required("resumed_by", Words, ""),
+    _required("resumer_id", Words, ""),
+    Column("log_read_at", Moment),
+    _required("is_unchecked", Boolean, False),
+    _required("is_delayed", Boolean, False),
+    _required("created_at", Moment),
+    Column("finished_at", Moment),
+    *_queue(),
+)
+
+holds = _table(
+    "holds",
+    _required("maintenance_pk", Integer, index=True),
+    _required("dag_id", Words),
+    _required("state", Words),
+    Column("paused_at", Moment),
+    Column("logged_at", Moment),
+    Column("catch_up", JSON),
+    _required("detail", Words, ""),
+    Column("ended_at", Moment, index=True),
+)
+
 audit = _table(
     "audit",
     _required("at", Moment, index=True),

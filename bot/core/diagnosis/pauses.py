@@ -1,20 +1,22 @@
 """Who paused a DAG."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import UTC, datetime
 
+from bot.core.model.maintenance import Maintenance
 from bot.core.model.pauses import Pause, PauseChange
 
-# Airflow logs the bot's own pause too, under the bot's account and by another clock.
-SAME_CHANGE = timedelta(seconds=10)
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-def who_paused(in_slack: PauseChange | None, in_airflow: PauseChange | None) -> Pause:
-    """From the last change that each record shows. After an unpause, neither shows the present pause."""
-    if in_slack and in_airflow:
-        is_same = in_airflow.is_paused == in_slack.is_paused and in_airflow.at - in_slack.at < SAME_CHANGE
-        last: PauseChange | None = in_slack if is_same or in_slack.at > in_airflow.at else in_airflow
-    else:
-        last = in_slack or in_airflow
+def from_slack(holding: Sequence[Maintenance]) -> Pause:
+    """Of several, the one that ends last decides when the DAG is resumed."""
+    last = max(holding, key=lambda one: one.until or _NEVER)
+    return Pause(by=last.user_name, at=last.created_at, reason=last.reason, until=last.until)
+
+
+def from_log(last: PauseChange | None, name_in_slack: str) -> Pause:
+    """The log has the bot's own pause under its account. If it ends in an unpause, it lacks this pause."""
     if last is None or not last.is_paused:
         return Pause()
-    return Pause(by=last.by, is_in_airflow=last is in_airflow, at=last.at)
+    return Pause(by=name_in_slack or last.by, is_in_airflow=not name_in_slack, at=last.at)

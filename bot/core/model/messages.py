@@ -23,6 +23,7 @@ class Kind(StrEnum):
     TAKE_OVER = "take_over"  # a subscription
     NOTE = "note"
     RANGE = "range"  # a range of days
+    MAINTENANCE = "maintenance"  # a pause from Slack
     COPY = "copy"  # a message, for someone whom it mentions and who cannot see it
     # Chores, which are never posted. Their subject is a message that was.
     MENTIONS = "mentions"

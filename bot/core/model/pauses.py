@@ -6,7 +6,7 @@ from bot.core.model.dags import Frozen
 
 
 class Pause(Frozen):
-    """Digests and alerts word it with `views.pauses.paused`."""
+    """Statuses, digests and alerts word it with `views.pauses.paused`."""
 
     # A name in Slack or in Airflow. Empty where nothing shows who it was.
     by: str = ""
@@ -18,8 +18,11 @@ class Pause(Frozen):
 
 
 class PauseChange(Frozen):
-    """A pause or an unpause, from the audit trail or from Airflow's event log."""
+    """A pause or an unpause in Airflow's event log."""
 
     is_paused: bool
     by: str
     at: datetime
+    dag_id: str = ""
+    # Of a change of many DAGs: a regular expression for their IDs.
+    pattern: str = ""

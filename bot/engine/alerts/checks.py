@@ -13,10 +13,11 @@ from bot.core.model.dags import Dag
 from bot.core.model.runs import State
 from bot.core.model.subscriptions import Event, Subscription
 from bot.core.runs.history import DEPTH
+from bot.core.runs.lateness import GRACE
 from bot.engine.runs import reconcile
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
-from bot.store import incidents, runs
+from bot.store import incidents, maintenance, runs
 
 MOST_SCHEDULES_READ = 20
 
@@ -80,13 +81,15 @@ class Checks:
             started = runs.scheduled_starts(db, self._env.name)
             queued = runs.in_state(db, self._env.name, State.QUEUED)
             standing = incidents.open_about(db, self._env.name, Event.MISSED)
+            # Once it is resumed, a DAG needs a moment to start the run that it owes.
+            held = maintenance.held_since(db, self._env.name, clock.now() - GRACE)
         oldest = {run.dag_id: run.due_at for run in reversed(queued) if run.run_type == "scheduled"}
         owed = {incident.dag_id: incident.finding.due_at for incident in standing} | self._owed
         found = list(
             troubles.missed(self._dags(subscriptions, now), subscriptions, started, oldest, owed, now)
         )
         self._owed = {trouble.dag_id: trouble.finding.due_at for trouble in found}
-        return found
+        return [one._replace(subscriptions=()) if one.dag_id in held else one for one in found]
 
     def past_deadline(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Trouble]:
         with self._engine.db.read() as db:

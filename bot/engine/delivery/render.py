@@ -24,9 +24,21 @@ from bot.slack.views import card, notes, storms, watch_notes
 from bot.slack.views import questions as question_views
 from bot.slack.views.blocks import Message
 from bot.slack.views.days.range_card import range_card
+from bot.slack.views.maintenance import card as maintenance_card
 from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.task_notice import task_notice
-from bot.store import alerts, endings, incidents, messages, questions, ranges, requests, runs, task_failures
+from bot.store import (
+    alerts,
+    endings,
+    incidents,
+    maintenance,
+    messages,
+    questions,
+    ranges,
+    requests,
+    runs,
+    task_failures,
+)
 
 
 class Rendering(NamedTuple):
@@ -163,6 +175,13 @@ def _range(rendering: Rendering) -> Message:
         return range_card(shown_range(rendering.engine, db, range_, rendering.is_shared))
 
 
+def _maintenance(rendering: Rendering) -> Message:
+    with rendering.engine.db.read() as db:
+        one = maintenance.rows.one(db, rendering.message.subject_pk)
+        holds = maintenance.holds_of(db, one.id)
+    return maintenance_card.card(one, holds, rendering.engine.env_label(one.airflow), rendering.is_shared)
+
+
 def _note(rendering: Rendering) -> Message:
     data = rendering.message.data
     return notes.note(data.markup, "" if rendering.is_shared else data.detail)
@@ -179,5 +198,6 @@ _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {
     Kind.STORM: _storm,
     Kind.TAKE_OVER: _take_over,
     Kind.NOTE: _note,
+    Kind.MAINTENANCE: _maintenance,
     Kind.RANGE: _range,
 }

@@ -14,6 +14,7 @@ from bot.core.security.access import Right
 from bot.engine.days.display import shown_range
 from bot.engine.days.reading import read_calendar
 from bot.engine.reports.alert_lists import mutes_over
+from bot.engine.reports.pause_report import PauseReading
 from bot.engine.runs import judging, progress, reconcile
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
@@ -39,6 +40,7 @@ def dag_report(
     # Once a DAG's history is in the store, the poller keeps it current.
     is_stored = dag.dag_id in env.history_read_at and (is_redraw or state.is_current)
     fetching, deadline, calendar = env.ask(env.catalog.fetch, dag.dag_id), Deadline(), None
+    pause = PauseReading(engine, dag, is_down=bool(state.down_since))
     has_days = has_dates(dag.timetable) and not state.down_since
     reading_days = env.ask(read_calendar, engine, env, dag.dag_id) if has_days else None
     try:
@@ -80,6 +82,7 @@ def dag_report(
         mutes,
         calendar,
         under_way,
+        pause.report(dag, is_shared),
     )
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from bot.core import clock
 from bot.core.alerts.time_rules import next_due
 from bot.core.days.ranges import Range
+from bot.core.diagnosis.pauses import from_slack
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.runs import State
 from bot.core.model.selectors import Selector
@@ -21,7 +22,7 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.status import PAGE_SIZE, DagRow, Listed, Page
-from bot.store import ranges, runs
+from bot.store import maintenance, ranges, runs
 
 
 def _slice(total: int, number: int, size: int) -> tuple[slice, int]:
@@ -33,8 +34,13 @@ def _slice(total: int, number: int, size: int) -> tuple[slice, int]:
 def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
     with engine.db.read() as db:
         latest = [run for dag in dags for run in runs.latest(db, dag.ref, 1)]
+        holding = {dag.ref: maintenance.holding(db, dag.ref) for dag in dags if dag.is_paused}
+    pauses = {ref: from_slack(found) for ref, found in holding.items() if found}
     last = {run.dag: run for run in judging.ready_to_show(engine, latest)}
-    return [DagRow(dag, engine.env_label(dag.airflow), last.get(dag.ref)) for dag in dags]
+    return [
+        DagRow(dag, engine.env_label(dag.airflow), last.get(dag.ref), pause=pauses.get(dag.ref))
+        for dag in dags
+    ]
 
 
 def dag_page(engine: Engine, actor: Actor, query: StatusQuery, number: int) -> Page[DagRow]:

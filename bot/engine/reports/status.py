@@ -20,6 +20,7 @@ from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.reports.dag_report import SHORT_WAIT, dag_report
 from bot.engine.reports.days_report import days_report
 from bot.engine.reports.lists import dag_page, named_runs, run_page
+from bot.engine.reports.pause_report import offers_to_pause
 from bot.engine.reports.run_report import run_report
 from bot.engine.runs.poller import Poller
 from bot.engine.runtime.access import Actor
@@ -80,7 +81,8 @@ class Status:
             found = run_page(engine, actor, name, airflow, page, PAGE_SIZE, selector)
             return views.run_list(name, found, text, caveats, among)
         if name or selector:
-            return views.dag_list(among, dag_page(engine, actor, query, page), text, caveats, name)
+            offers = offers_to_pause(engine, actor, selector) if selector and not name else []
+            return views.dag_list(among, dag_page(engine, actor, query, page), text, caveats, name, offers)
         lists = {name: run_page(engine, actor, name, airflow, 0, PREVIEW_SIZE) for name in RUN_LISTS}
         caveats += muted_lines(mutes_over(engine, actor), engine.env_label)
         return views.overview(lists, airflow, caveats)

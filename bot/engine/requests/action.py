@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 from sqlalchemy import Connection
 
 from bot.airflow.errors import NotFound
+from bot.core.maintenance.changes import unpaused_by
 from bot.core.model.dags import Dag, Frozen
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.requests import Outcome, Request
@@ -18,7 +19,7 @@ from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.slack.views import actions as words
-from bot.store import messages, runs
+from bot.store import maintenance, messages, runs
 
 
 class Origin(NamedTuple):
@@ -80,6 +81,12 @@ class Job(NamedTuple):
         if (live := reconcile.reread(self.engine, self.env, self.run.ref)) is None:
             raise NotFound("This run was deleted in Airflow.")
         return live
+
+    def unpause(self) -> None:
+        """Also ends every maintenance's hold on the DAG."""
+        self.env.catalog.remember(self.env.api.set_paused(self.request.dag_id, False))
+        with self.engine.adding_work() as db:
+            maintenance.let_go(db, self.request.dag, unpaused_by(self.request.user_name))
 
     def tell(self, db: Connection, what: str, markup: str, detail: str = "") -> None:
         """Once for each `what`, in the request's thread, or else in the person's DM."""

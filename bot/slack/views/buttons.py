@@ -6,6 +6,7 @@ from datetime import date
 from bot.core.days.dates import Span
 from bot.core.days.ranges import Range
 from bot.core.model.dags import DagRef
+from bot.core.model.selectors import Selector
 from bot.core.model.tracking import TrackedRun
 
 # Their value is a `run_value`.
@@ -29,6 +30,9 @@ PAUSE = "pause"
 UNPAUSE = "unpause"
 SHARE = "share"
 NOTIFY_NEXT = "notify_next"
+
+# Its value is a `selector_value`.
+PAUSE_THESE = "pause_these"
 
 # Their value is a `days_value`.
 FILL_GAPS = "fill_gaps"
@@ -55,6 +59,8 @@ SHOW_TERMS = "show_terms"
 ANSWER = "answer"
 MUTE = "mute"
 RETRY_ALL = "retry_all"
+RESUME = "resume"
+RETIME_PAUSE = "retime_pause"
 SHOW_STORM = "show_storm"
 
 
@@ -73,6 +79,14 @@ def dag_value(dag: DagRef) -> str:
 
 def read_dag_value(value: str) -> DagRef:
     return DagRef(*value.split("/", 1))
+
+
+def selector_value(selector: Selector) -> str:
+    return json.dumps(selector, ensure_ascii=False)
+
+
+def read_selector_value(value: str) -> Selector:
+    return Selector(*json.loads(value))
 
 
 def days_value(dag: DagRef, span: Span) -> str:

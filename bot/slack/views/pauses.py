@@ -10,5 +10,5 @@ def paused(pause: Pause, is_shared: bool = False) -> str:
     where = " in Airflow" if pause.is_in_airflow else ""
     since = f" since {when(pause.at)}" if pause.at and not pause.until else ""
     until = f" until {when(pause.until)}" if pause.until else ""
-    why = f" for {code(pause.reason)}" if pause.reason and not is_shared else ""
+    why = f" (why: {code(pause.reason)})" if pause.reason and not is_shared else ""
     return f"paused{by}{where}{since}{until}{why}"

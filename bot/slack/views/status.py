@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from bot.core import clock
 from bot.core.days.calendar import Calendar
 from bot.core.model.dags import Dag
+from bot.core.model.pauses import Pause
 from bot.core.model.runs import ACTIVE
 from bot.core.model.subscriptions import Mute
 from bot.core.model.tracking import TrackedQuestion, TrackedRun
@@ -31,6 +32,8 @@ from bot.slack.views.blocks import (
 from bot.slack.views.card import card
 from bot.slack.views.days.calendar import calendar_blocks
 from bot.slack.views.days.range_card import RangeDisplay, range_row
+from bot.slack.views.maintenance.in_status import PauseReport, pause_blocks
+from bot.slack.views.pauses import paused
 from bot.slack.views.questions import offer
 from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, when
@@ -55,6 +58,8 @@ class DagRow(NamedTuple):
     env_label: str
     last_run: TrackedRun | None = None
     overdue_since: datetime | None = None
+    # Only of a pause from Slack.
+    pause: Pause | None = None
 
 
 class DagReport(NamedTuple):
@@ -70,6 +75,7 @@ class DagReport(NamedTuple):
     mutes: Sequence[Mute] = ()
     calendar: Calendar | None = None
     ranges: Sequence[RangeDisplay] = ()
+    pause: PauseReport = PauseReport()
 
 
 RUN_LISTS = {
@@ -128,7 +134,7 @@ def _run_rows(
 
 
 def _dag_row(row: DagRow, offer: Block) -> Block:
-    facts = ["⏸️ paused"] if row.dag.is_paused else []
+    facts = [f"⏸️ {paused(row.pause or Pause())}"] if row.dag.is_paused else []
     facts.append(escape(clip(schedule_words(row.dag, clock.now()), 150)) or "runs when triggered")
     facts += [f"a run was due {when(row.overdue_since)}"] if row.overdue_since else []
     if row.last_run:
@@ -190,7 +196,12 @@ def _heading(title: str, empty: str, total: int, among: str) -> str:
 
 
 def dag_list(
-    selector: str, page: Page[DagRow], query: str, caveats: Sequence[str], name: str = ""
+    selector: str,
+    page: Page[DagRow],
+    query: str,
+    caveats: Sequence[str],
+    name: str = "",
+    offers: Sequence[Block] = (),
 ) -> Message:
     if name:
         title = _heading(*_DAG_LISTS[name], page.total, selector)
@@ -199,7 +210,7 @@ def dag_list(
     else:
         title = f"No DAG matches {code(selector)}."
     rows = [_dag_row(row, _status_button("Details", row)) for row in page.items]
-    return Message(title, [section(title), *rows, *_paging(page, query), *map(context, caveats[:5])])
+    return Message(title, [section(title), *rows, *_paging(page, query), *offers, *map(context, caveats[:5])])
 
 
 def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
@@ -218,6 +229,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
     lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
     blocks = [section("\n".join(filter(None, lines)))]
+    blocks += pause_blocks(report.pause, report.may_operate and not shared_by)
     if calendar := report.calendar:
         blocks += calendar_blocks(calendar, dag.ref, calendar.span.last, report.may_trigger and not shared_by)
     blocks.append(section(_history(runs)))
@@ -267,7 +279,7 @@ def _history(runs: Sequence[TrackedRun]) -> str:
 def _dag_buttons(report: DagReport) -> list[Block]:
     dag, value = report.dag, buttons.dag_value(report.dag.ref)
     offers = [button("Trigger", buttons.OPEN_FORM, value, "primary")] if report.may_trigger else []
-    if report.may_operate and dag.is_paused:
+    if report.may_operate and dag.is_paused and not report.pause.is_its_own:
         effect = "Its waiting runs start" + (
             ", and its schedule resumes, which may start missed runs." if dag.schedule else "."
         )
@@ -279,7 +291,7 @@ def _dag_buttons(report: DagReport) -> list[Block]:
                 confirm=confirmation("Unpause this DAG?", effect, "Unpause", "Not now"),
             )
         )
-    elif report.may_operate:
+    elif report.may_operate and not dag.is_paused:
         offers.append(button("Pause", buttons.PAUSE, value))
     return [*offers, button("Share to channel", buttons.SHARE, value)]
 

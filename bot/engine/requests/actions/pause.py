@@ -1,4 +1,4 @@
-"""Pauses or unpauses a DAG."""
+"""Unpauses a DAG. A new pause is a maintenance: `Pause` is for a request that release 0.1 left pending."""
 
 from sqlalchemy import Connection
 
@@ -33,7 +33,7 @@ class Pause(Action):
         return None
 
     def perform(self, job: Job) -> None:
-        job.env.catalog.remember(job.env.api.set_paused(job.request.dag_id, self.name == Pause.name))
+        job.env.catalog.remember(job.env.api.set_paused(job.request.dag_id, True))
 
     def took_effect(self, job: Job) -> bool:
         return job.env.catalog.fetch(job.request.dag_id).is_paused == (self.name == Pause.name)
@@ -49,14 +49,17 @@ class Pause(Action):
 class Unpause(Pause):
     name = "unpause"
 
+    def perform(self, job: Job) -> None:
+        job.unpause()
+
 
 def _key(dag: DagRef) -> str:
     return f"pause:{dag.airflow}/{dag.dag_id}"
 
 
-def set_paused(engine: Engine, actor: Actor, dag: DagRef, paused: bool) -> Request:
+def unpause(engine: Engine, actor: Actor, dag: DagRef) -> Request:
     """Returns the new request, or the same one that is under way."""
-    record(engine, Pause() if paused else Unpause(), Origin(actor, engine.dag(dag)))
+    record(engine, Unpause(), Origin(actor, engine.dag(dag)))
     with engine.db.read() as db:
         request = requests.latest_with_key(db, _key(dag))
     assert request is not None

@@ -56,7 +56,7 @@ class Rerun(Action):
         elif not job.is_repeat:
             raise Conflict(CHANGED)
         if self.unpauses:
-            job.env.catalog.remember(job.env.api.set_paused(live.ref.dag_id, False))
+            job.unpause()
 
     def took_effect(self, job: Job) -> bool:
         live = job.reread()

@@ -80,7 +80,7 @@ class FillDays(Action):
         request, note = job.request, "\n".join(filter(None, [self.signature, self.note]))[:LONGEST_NOTE]
         stored_values = values.to_store(job.engine, values.Values(self.conf, note), self.secret_names)
         if self.unpauses:
-            job.env.catalog.remember(job.env.api.set_paused(request.dag_id, False))
+            job.unpause()
         with job.engine.adding_work() as db:
             if ranges.of_request(db, request.id):
                 return

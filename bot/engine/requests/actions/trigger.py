@@ -97,7 +97,7 @@ class Trigger(Action):
         reconcile.observe(engine, env, [live], max(asked_at, run.changed_at))
         if self.if_paused == "unpause":
             try:
-                env.catalog.remember(env.api.set_paused(run.dag_id, False))
+                job.unpause()
             except (Forbidden, NotFound) as error:
                 with engine.db.write() as db:
                     job.tell(db, "failed", words.not_done(job.request, job.env_label, "unpause"), str(error))

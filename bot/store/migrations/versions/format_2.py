@@ -3,6 +3,7 @@
 from bot.store.migrations.format_2 import (
     incidents,
     lineages,
+    maintenance,
     ranges,
     renames,
     results,
@@ -24,3 +25,4 @@ def upgrade() -> None:
     task_failures.upgrade()
     ranges.upgrade()
     lineages.upgrade()
+    maintenance.upgrade()

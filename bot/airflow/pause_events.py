@@ -1,0 +1,72 @@
+"""Reads pauses and unpauses from the rows of Airflow's event log."""
+
+import json
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+from bot.airflow.payloads import EventRow
+from bot.core.model.pauses import PauseChange
+
+_COMMANDS = {"cli_dag_pause": True, "cli_dag_unpause": False}
+_BY_FILTER = ("patch_dags", "api.patch_dags", "ui.patch_dags")
+_BY_LIST = "bulk_dags"
+EVENTS = ("paused", "patch_dag", "api.patch_dag", "ui.patch_dag", *_BY_FILTER, _BY_LIST, *_COMMANDS)
+_MASKS = ("is_paused", "scheduling_state")
+
+
+def _is_paused(fields: dict[str, Any]) -> bool | None:
+    if state := fields.get("scheduling_state"):
+        return bool(state != "active")
+    return {"true": True, "false": False}.get(str(fields.get("is_paused")).lower())
+
+
+def _like(pattern: str) -> str:
+    """Airflow's filter ignores case, matches anywhere, and has SQL's wildcards, | for "or" and ~ for all."""
+    special = {"%": ".*", "_": ".", "|": "|", "~": "", " ": ""}
+    return "(?i)" + "".join(special.get(letter, re.escape(letter)) for letter in pattern)
+
+
+class PauseRow(EventRow):
+    event_log_id: int
+    dag_id: str = ""
+    owner: str = ""
+
+    @property
+    def identity(self) -> Hashable:
+        return self.event_log_id
+
+    def to_changes(self) -> list[PauseChange]:
+        if self.event in _COMMANDS:
+            # The command line logs the machine's account, which says nothing of the person.
+            change = PauseChange(is_paused=_COMMANDS[self.event], by="", at=self.when, dag_id=self.dag_id)
+            is_regex = "--treat-dag" in self.extra
+            return [change.model_copy(update={"pattern": self.dag_id}) if is_regex else change]
+        fields = self._fields()
+        if self.event == _BY_LIST:
+            entities = [one for action in fields.get("actions", ()) for one in action.get("entities", ())]
+            found = (
+                self._change(one, dag_id=one.get("dag_id", "")) for one in entities if isinstance(one, dict)
+            )
+            return [change for changes in found for change in changes]
+        # Airflow also logs a request that it refused for its mask, as it does that of `dagbot doctor`.
+        if not any(name in str(fields.get("update_mask", _MASKS)) for name in _MASKS):
+            return []
+        if self.event not in _BY_FILTER:
+            return self._change(fields, dag_id=self.dag_id)
+        pattern = fields.get("dag_id_pattern") or fields.get("dag_id_prefix_pattern") or ""
+        # Of several tags, the log keeps only one, so tags narrow nothing.
+        return self._change(fields, pattern=_like(str(pattern)))
+
+    def _fields(self) -> dict[str, Any]:
+        with suppress(ValueError):
+            if isinstance(fields := json.loads(self.extra), dict):
+                return fields
+        # The scheduler, which pauses a DAG that keeps failing, writes a list of pairs as Python prints it.
+        return dict(re.findall(r"'(is_paused)', '?(\w+)", self.extra))
+
+    def _change(self, fields: dict[str, Any], dag_id: str = "", pattern: str = "") -> list[PauseChange]:
+        if (is_paused := _is_paused(fields)) is None:
+            return []
+        return [PauseChange(is_paused=is_paused, by=self.owner, at=self.when, dag_id=dag_id, pattern=pattern)]

@@ -1,0 +1,47 @@
+"""The samples of pauses."""
+
+from datetime import datetime, timedelta
+
+from bot.core.maintenance.terms import Preview
+from bot.core.model.dags import Dag
+from bot.core.model.maintenance import CatchUp, Hold, HoldState, Maintenance
+from bot.core.model.selectors import Selector
+from bot.slack.views.blocks import Block, Message
+from bot.slack.views.maintenance import card, forms
+
+
+class MaintenanceSamples:
+    def __init__(self, dag: Dag, user_id: str, now: datetime) -> None:
+        self.now, self.selector = now, Selector("tag", "sample", dag.airflow)
+        self.maintenance = Maintenance(
+            id=0,
+            airflow=dag.airflow,
+            selector=str(self.selector),
+            user_id=user_id,
+            user_name="sample",
+            reason="The warehouse is being upgraded",
+            until=now + timedelta(hours=4),
+            timer_user_id=user_id,
+            created_at=now,
+        )
+        self.hold = Hold(
+            id=0,
+            airflow=dag.airflow,
+            maintenance_pk=0,
+            dag_id=dag.dag_id,
+            state=HoldState.HELD,
+            paused_at=now,
+            catch_up=CatchUp(timetable="*/10 * * * *", first_due=now - timedelta(hours=1)),
+        )
+
+    def card(self) -> Message:
+        return card.card(self.maintenance, [self.hold], "", is_shared=False)
+
+    def pause_form(self) -> Block:
+        return forms.pause_form(self.selector, Preview([self.hold.dag_id], [], [], []), "", {})
+
+    def time_form(self) -> Block:
+        return forms.time_form(self.maintenance, {})
+
+    def resume_form(self) -> Block:
+        return forms.resume_form(self.maintenance, [self.hold], (), self.now, {})

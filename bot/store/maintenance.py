@@ -1,0 +1,138 @@
+"""Pauses from Slack, and their holds on DAGs."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, or_, select
+
+from bot.core import clock
+from bot.core.model.dags import DagRef
+from bot.core.model.maintenance import HOLDING, OPEN, Hold, HoldState, Maintenance
+from bot.core.security.access import Person
+from bot.store import leases, staleness, tables
+from bot.store.records import Records
+from bot.store.staleness import Redraw
+
+rows = Records(tables.maintenances, Maintenance)
+holds = Records(tables.holds, Hold)
+c, h = tables.maintenances.c, tables.holds.c
+
+
+def add(
+    db: Connection,
+    key: str,
+    airflow: str,
+    selector: str,
+    dag_ids: Iterable[str],
+    person: Person,
+    channel: str | None,
+    reason: str,
+    until: datetime | None,
+) -> Maintenance:
+    added = rows.add(
+        db,
+        key=key,
+        airflow=airflow,
+        selector=selector,
+        user_id=person.id,
+        user_name=person.name,
+        channel=channel or "",
+        reason=reason,
+        until=until,
+        timer_user_id=person.id,
+        created_at=clock.now(),
+        due_at=clock.now(),
+    )
+    wanted = {"airflow": airflow, "maintenance_pk": added.id, "state": HoldState.WANTED}
+    db.execute(tables.holds.insert(), [wanted | {"dag_id": dag_id} for dag_id in dag_ids])
+    return added
+
+
+def with_key(db: Connection, key: str) -> Maintenance | None:
+    return rows.first(db, c.key == key)
+
+
+def holds_of(db: Connection, pk: int, *states: HoldState) -> list[Hold]:
+    return holds.where(db, h.maintenance_pk == pk, *([h.state.in_(states)] if states else []))
+
+
+def holds_in(db: Connection, airflow: str, *dag_ids: str) -> list[Hold]:
+    """Those that have paused their DAG, or may have."""
+    of_dags = [h.dag_id.in_(dag_ids)] if dag_ids else []
+    return holds.where(db, h.ended_at.is_(None), h.airflow == airflow, h.state != HoldState.WANTED, *of_dags)
+
+
+def holds_on(db: Connection, dag: DagRef) -> list[Hold]:
+    return holds_in(db, dag.airflow, dag.dag_id)
+
+
+def holding(db: Connection, dag: DagRef) -> list[Maintenance]:
+    return [rows.one(db, hold.maintenance_pk) for hold in holds_on(db, dag) if hold.state in HOLDING]
+
+
+def held_since(db: Connection, airflow: str, since: datetime) -> set[str]:
+    """The DAGs that are held, or that the bot has resumed since then."""
+    lately = or_(h.ended_at.is_(None), (h.ended_at > since) & (h.state == HoldState.RESUMED))
+    return set(db.scalars(select(h.dag_id).where(lately, h.airflow == airflow)))
+
+
+def is_another_at_work(db: Connection, mine: Maintenance) -> bool:
+    others = (c.due_at.is_not(None), c.airflow == mine.airflow, c.id != mine.id)
+    return bool(rows.count(db, *others, ~leases.is_free(tables.maintenances)))
+
+
+def move(db: Connection, hold: Hold, state: HoldState, **values: Any) -> Hold | None:
+    """None, and nothing is changed, if the hold has moved on since it was read."""
+    values |= {"state": state, "ended_at": None if state in OPEN else clock.now()}
+    if not db.execute(
+        tables.holds.update().where(h.id == hold.id, h.state == hold.state).values(values)
+    ).rowcount:
+        return None
+    staleness.row_changed(db, tables.maintenances, hold.maintenance_pk, Redraw.ROUTINE_SOON)
+    return hold.model_copy(update=values)
+
+
+def let_go(db: Connection, dag: DagRef, detail: str, but: Hold | None = None) -> None:
+    """The DAG was unpaused, so whatever pause it has next is none of these."""
+    for hold in holds_on(db, dag):
+        if not (but and but.id == hold.id):
+            move(db, hold, HoldState.CHANGED, detail=detail)
+            rows.update(db, hold.maintenance_pk, due_at=clock.now())
+
+
+def set_until(db: Connection, pk: int, until: datetime | None, user_id: str) -> None:
+    rows.update(db, pk, Redraw.NOW, until=until, timer_user_id=user_id, due_at=clock.now())
+
+
+def start_resuming(db: Connection, pk: int, by: Person | None) -> None:
+    who = {"resumed_by": by.name, "resumer_id": by.id} if by else {}
+    rows.update(db, pk, Redraw.SOON, resuming_since=clock.now(), due_at=clock.now(), **who)
+
+
+def set_log_read(db: Connection, pk: int, at: datetime) -> None:
+    db.execute(tables.maintenances.update().where(c.id == pk).values(log_read_at=at))
+
+
+def set_unchecked(db: Connection, pk: int) -> None:
+    rows.update(db, pk, is_unchecked=True)
+
+
+def set_delayed(db: Connection, pk: int, is_delayed: bool) -> None:
+    rows.update(db, pk, Redraw.NOW, is_delayed=is_delayed)
+
+
+def show_now(db: Connection, pk: int) -> None:
+    staleness.row_changed(db, tables.maintenances, pk, Redraw.NOW)
+
+
+def rest(db: Connection, pk: int, due_at: datetime) -> None:
+    """Ends a worker's turn that went well."""
+    mine = tables.maintenances.update().where(c.id == pk, c.leased_by == leases.PROCESS)
+    db.execute(mine.values(attempts=0))
+    leases.release(db, tables.maintenances, pk, due_at)
+
+
+def finish(db: Connection, pk: int) -> None:
+    rows.update(db, pk, Redraw.NOW, finished_at=clock.now(), is_delayed=False)
+    leases.abandon(db, tables.maintenances, pk)
