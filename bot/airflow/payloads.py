@@ -144,6 +144,7 @@ class DetailsPayload(DagRow):
     dag_run_timeout: Duration | None = None
     active_runs_count: int | None = None
     rerun_with_latest_version: bool = True
+    doc_md: str | None = None
     file_token: str = ""
     # A DAG's version would not do: it stays the same when only `trigger_arguments` change.
     last_parsed_time: str = ""
@@ -155,6 +156,7 @@ class DetailsPayload(DagRow):
             start_date=self.start_date,
             end_date=self.end_date,
             catchup=self.catchup,
+            doc_md=self.doc_md or "",
             run_timeout=self.dag_run_timeout,
             running_runs=self.active_runs_count,
             source_key=source_key,

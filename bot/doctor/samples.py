@@ -25,6 +25,7 @@ from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, TrackedQuestion, TrackedRun
 from bot.core.runs.task_plans import TaskPlan, Verb
+from bot.doctor import oncall_samples
 from bot.doctor.day_samples import DaySamples
 from bot.doctor.deliverable_samples import deliverable_samples
 from bot.doctor.maintenance_samples import MaintenanceSamples
@@ -41,6 +42,7 @@ from bot.slack.views import (
     storms,
     tasks,
     watch,
+    watch_form,
     watch_notes,
 )
 from bot.slack.views import help as help_views
@@ -138,6 +140,7 @@ class Samples:
             "storm": storms.summary(
                 0, [self._incident_of(f"sample_{number}") for number in range(5)], _no_label, ()
             ),
+            **oncall_samples.messages(self.incident, self.now, CAUSE),
             "take_over": watch_notes.needs_owner(self.subscription, ""),
             "removed subscription": watch.removed([self.subscription], [self.subscription], _no_label),
             "removal of all subscriptions": watch.remove_all([self.subscription] * 2, _no_label),
@@ -188,7 +191,8 @@ class Samples:
             "subscription list": watch.subscription_list(
                 [(self.subscription, None)], [self.mute], _no_label, 0, self.user_id
             ),
-            "subscription form": watch.subscription_form("sample_*", self.subscription.options, {}, {}),
+            "subscription form": watch_form.subscription_form("sample_*", self.subscription.options, {}, {}),
+            **oncall_samples.views(self.incident),
             "list of a storm": storms.listing(0, [(self.incident, "", self.failed)], 0, 1, None),
             "log": details.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),

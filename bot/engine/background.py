@@ -23,7 +23,11 @@ from bot.engine.days import advance
 from bot.engine.days.backfills import Adopter
 from bot.engine.delivery.extras import Extras
 from bot.engine.delivery.send import Sender
+from bot.engine.digests.sending import Digests
 from bot.engine.maintenance import advance as maintenance
+from bot.engine.oncall.declared import Declared
+from bot.engine.oncall.escalation import escalate_due
+from bot.engine.oncall.runbooks import find_runbooks
 from bot.engine.requests import execute, next_runs
 from bot.engine.requests.abandon import abandon
 from bot.engine.runs import diagnose, progress, task_failures, task_logs
@@ -67,6 +71,11 @@ class Background:
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
         self._every(2, partial(mutes.end_mutes, engine))
         self._every(5, partial(check_rights, engine))
+        self._every(5, Declared(engine).apply)
+        # These are about every Airflow, and one replica is enough for them.
+        first = next(iter(engine.environments))
+        self._every(5, Digests(engine).send_due, leader_of=first)
+        self._every(10, partial(escalate_due, engine), leader_of=first)
         self._every(GROUP_REFRESH_SECONDS, engine.directory.refresh_groups)
         self._every(PRUNE_SECONDS, self._prune)
         self._every(PURGE_SECONDS, engine.db.forget_old_pages)
@@ -136,6 +145,7 @@ class Background:
             (1, Priority.ROUTINE, poller.sweep),
             (2, Priority.MESSAGE, Adopter(engine, env).adopt),
             (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),
+            (3, Priority.ROUTINE, partial(find_runbooks, engine, env)),
             (5, Priority.ROUTINE, Conditions(engine, env).check),
             (20, Priority.ROUTINE, FailedRuns(engine, env).reread_some),
         ]

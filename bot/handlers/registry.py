@@ -9,6 +9,7 @@ from bot.handlers import (
     days,
     maintenance,
     mentions,
+    ownership,
     questions,
     runs,
     samples,
@@ -31,6 +32,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     days.register(listen)
     maintenance.register(listen)
     watch.register(listen)
+    ownership.register(listen)
     questions.register(listen)
     samples.register(listen)
     return listen

@@ -1,14 +1,15 @@
 """/dag-watch, its modals, and the controls on alerts."""
 
 from bot.core.alerts.command import read_command
-from bot.core.model.subscriptions import AlertOptions, Event
+from bot.core.model.subscriptions import AlertOptions
 from bot.core.text.typed import straighten
 from bot.engine.alerts import mutes, subscriptions
+from bot.engine.digests import subscribing
 from bot.engine.reports import alert_lists
 from bot.engine.requests.actions.retry_all import retry_all
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
-from bot.slack.views import buttons
+from bot.slack.views import buttons, watch_form
 from bot.slack.views import help as help_views
 from bot.slack.views import watch as views
 from bot.slack.views.blocks import Block
@@ -19,8 +20,8 @@ def register(listen: Listeners) -> None:
     listen.action(views.EDIT, edit_subscription)
     listen.action(views.MENU, manage_subscription)
     listen.action(views.PAGE, page_subscriptions)
-    listen.options(views.GROUPS, find_groups)
-    listen.view(views.FORM, save_subscription)
+    listen.options(watch_form.GROUPS, find_groups)
+    listen.view(watch_form.FORM, save_subscription)
     listen.action(views.REMOVE_ALL, remove_all)
     listen.action(views.TAKE_OVER, take_over)
     listen.action(views.UNMUTE, unmute)
@@ -31,12 +32,24 @@ def register(listen: Listeners) -> None:
 
 def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
-    verb, target = read_command(call.text)
+    verb, target, at, days = read_command(call.text)
     if call.asks_for_help:
         call.reply(help_views.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
     elif verb == "list":
         call.ack()
         call.show(_list(call, 0))
+    elif verb == "all":
+        listing = alert_lists.every_subscription_report(engine, actor, 0)
+        call.ack()
+        call.show(listing)
+    elif verb == "digest":
+        subscribed = subscribing.set_digest(
+            engine, actor, subscriptions.selector_from(engine, actor, target), at, days
+        )
+        call.reply(alert_lists.subscribed_report(engine, actor, subscribed))
+    elif verb == "stop digest":
+        subscribing.stop_digest(engine, actor, subscriptions.typed_selector(engine, target))
+        call.tell(views.DIGEST_STOPPED)
     elif verb == "remove":
         typed = subscriptions.typed_selector(engine, target) if target else None
         call.reply(alert_lists.unsubscribe(engine, actor, typed))
@@ -47,13 +60,21 @@ def dag_watch(call: Call) -> None:
         call.reply(alert_lists.subscribed_report(engine, actor, subscribed))
 
 
-def _list(call: Call, page: int) -> Block:
+def _list(call: Call, page: int | None = None) -> Block:
+    """By default, the same list and page that the click came from."""
+    page = call.metadata.get("page", 0) if page is None else page
+    if call.metadata.get("everywhere"):
+        return alert_lists.every_subscription_report(call.engine, call.actor, page)
     return alert_lists.subscriptions_report(call.engine, call.actor, page)
 
 
 def remove_all(call: Call) -> None:
     """One that was added after the question stays."""
-    shown = [one for one in alert_lists.listed(call.engine, call.actor) if one.id <= int(call.value)]
+    shown = [
+        one
+        for one in alert_lists.listed(call.engine, call.actor)
+        if one.id <= int(call.value) and not one.is_declared
+    ]
     subscriptions.remove(call.engine, call.actor, *(one.id for one in shown))
     call.reply(
         views.removed(shown, [], call.engine.env_label) if shown else views.remove_all([], str), replace=True
@@ -63,13 +84,13 @@ def remove_all(call: Call) -> None:
 def take_over(call: Call) -> None:
     subscriptions.take_over(call.engine, call.actor, int(call.value))
     if call.in_modal:
-        call.show(_list(call, 0), replace=True)
+        call.show(_list(call), replace=True)
 
 
 def unmute(call: Call) -> None:
     mutes.unmute(call.engine, call.actor, int(call.value))
     if call.view.get("callback_id") == views.LIST:
-        call.show(_list(call, 0), replace=True)
+        call.show(_list(call), replace=True)
     else:
         call.tell(views.UNMUTED)
 
@@ -90,27 +111,28 @@ def manage_subscription(call: Call) -> None:
         subscriptions.remove(call.engine, call.actor, pk)
     else:
         mutes.mute_subscription(call.engine, call.actor, pk, seconds)
-    call.show(_list(call, 0), replace=True)
+    call.show(_list(call), replace=True)
 
 
 def edit_subscription(call: Call) -> None:
     engine, text, options, pk = call.engine, "", AlertOptions(zone=call.actor.person.zone), None
     if call.value != "new":
-        subscription = subscriptions.manageable(engine, call.actor, int(call.value), "change subscription")
+        subscription = subscriptions.editable(engine, call.actor, int(call.value))
         pk, options, env_label = (
             subscription.id,
             subscription.options,
             engine.env_label(subscription.selector.airflow),
         )
         text = f"{env_label and f'env:{env_label} '}{subscription.selector}"
-    handles = engine.directory.group_handles() if any(one.startswith("S") for one in options.mentions) else {}
-    metadata = {
+    has_groups = any(one.startswith("S") for one in (*options.mentions, *options.escalate_to))
+    handles = engine.directory.group_handles() if has_groups else {}
+    metadata = call.metadata | {
         "channel": call.channel,
         "subscription": pk,
         "zone": options.zone,
         "list": call.view.get("id"),
     }
-    call.show(views.subscription_form(text, options, handles, metadata))
+    call.show(watch_form.subscription_form(text, options, handles, metadata))
 
 
 def find_groups(call: Call) -> None:
@@ -120,17 +142,14 @@ def find_groups(call: Call) -> None:
         for group, handle in call.engine.directory.group_handles().items()
         if typed in handle.lower()
     ]
-    call.ack(options=[views.group_option(*group) for group in groups[:100]])
+    call.ack(options=[watch_form.group_option(*group) for group in groups[:100]])
 
 
 def save_subscription(call: Call) -> None:
     engine, actor = call.engine, call.actor
-    text, options = views.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
-    if Event.DEADLINE in options.events and options.deadline is None:
-        call.ack(
-            response_action="errors",
-            errors={"deadline": "Pick the time by which a run should have succeeded."},
-        )
+    text, options = watch_form.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
+    if problem := options.problem:
+        call.ack(response_action="errors", errors=dict([problem]))
         return
     selector = subscriptions.selector_from(engine, actor, straighten(text))
     if pk := call.metadata["subscription"]:
@@ -139,7 +158,7 @@ def save_subscription(call: Call) -> None:
         subscriptions.subscribe(engine, actor, subscriptions.place_for(engine, actor), selector, options)
     call.ack()
     if list_id := call.metadata["list"]:
-        engine.slack.update_view(list_id, _list(call, 0))
+        engine.slack.update_view(list_id, _list(call))
 
 
 def mute(call: Call) -> None:

@@ -7,9 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     SecretStr,
     StringConstraints,
@@ -17,23 +15,24 @@ from pydantic import (
 )
 
 from bot.core.security.access import Right
+from bot.settings.subscriptions import SubscriptionSettings
 from bot.settings.values import (
+    AirflowName,
     BaseUrl,
     Channels,
     DagPattern,
+    Link,
     Mentions,
     Names,
     OutputTemplate,
+    Table,
     TaskId,
     Who,
     as_list,
+    lower,
 )
 
 DEFAULT_PATH = Path("dagbot.toml")
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _command(name: str) -> str:
@@ -55,17 +54,12 @@ def _ca_file(path: Path) -> Path:
     return path.expanduser()
 
 
-SignInKind = Annotated[Literal["password", "token", "command", "composer", "mwaa"], BeforeValidator(_lower)]
+SignInKind = Annotated[Literal["password", "token", "command", "composer", "mwaa"], BeforeValidator(lower)]
 ShellWords = Annotated[tuple[str, ...], BeforeValidator(_shell_words)]
-AirflowName = Annotated[str, BeforeValidator(_lower), StringConstraints(pattern=r"^[a-z0-9_-]{1,30}$")]
 CommandName = Annotated[
-    str, BeforeValidator(_lower), StringConstraints(pattern=r"^/?[a-z0-9_-]{1,31}$"), AfterValidator(_command)
+    str, BeforeValidator(lower), StringConstraints(pattern=r"^/?[a-z0-9_-]{1,31}$"), AfterValidator(_command)
 ]
-Rights = Annotated[tuple[Annotated[Right, BeforeValidator(_lower)], ...], BeforeValidator(as_list)]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+Rights = Annotated[tuple[Annotated[Right, BeforeValidator(lower)], ...], BeforeValidator(as_list)]
 
 
 class AirflowSettings(Table):
@@ -120,6 +114,7 @@ class DagSettings(Table):
     output_url: OutputTemplate | None = None
     # The task whose return value is the run's result.
     result: TaskId | None = None
+    runbook_url: Link | None = None
     choices: dict[str, ChoiceSource] = {}
 
 
@@ -163,6 +158,7 @@ class SettingsFile(Table):
     # By DAG ID or pattern.
     dags: dict[DagPattern, DagSettings] = {}
     rules: tuple[RuleSettings, ...] = ()
+    subscriptions: tuple[SubscriptionSettings, ...] = ()
     # Airflow owner -> whom alerts mention.
     owners: dict[str, Mentions] = {}
     # Airflow user -> the Slack users who answer questions assigned to that user.

@@ -19,7 +19,7 @@ from bot.core.model.dags import DagRef
 from bot.core.security.access import DEFAULT_CONTACT, Policy, Right, Rule
 from bot.settings import file
 from bot.settings.file import AirflowSettings, ChoiceSource, Commands, DagSettings, SettingsFile
-from bot.settings.values import BaseUrl, OutputTemplate, Who, unquoted
+from bot.settings.values import BaseUrl, OutputTemplate, Table, Who, unquoted
 
 # The name of the one Airflow that environment variables describe.
 DEFAULT_AIRFLOW = "default"
@@ -97,6 +97,9 @@ class Settings:
     def result_task(self, dag_id: str) -> str | None:
         return next((settings.result for settings in self._for_dag(dag_id) if settings.result), None)
 
+    def runbook_url(self, dag_id: str) -> str:
+        return next((settings.runbook_url for settings in self._for_dag(dag_id) if settings.runbook_url), "")
+
     def choice_sources(self, dag_id: str) -> dict[str, ChoiceSource]:
         return {name: source for s in reversed(self._for_dag(dag_id)) for name, source in s.choices.items()}
 
@@ -134,6 +137,12 @@ def load_settings() -> Settings:
     if settings_file.airflows and _variable("AIRFLOW_URL"):
         raise SettingsError("AIRFLOW_URL is set beside [airflows] in dagbot.toml. Keep one of them.")
     airflows = settings_file.airflows or {DEFAULT_AIRFLOW: _airflow_from_environment()}
+    for number, one in enumerate(settings_file.subscriptions, 1):
+        if one.airflow and one.airflow not in airflows:
+            raise SettingsError(
+                f"dagbot.toml: subscriptions.{number} names no known Airflow: {one.airflow}."
+                + _nearest(one.airflow, airflows)
+            )
     return Settings(env, settings_file, airflows, _policy(env, settings_file, airflows))
 
 
@@ -266,13 +275,13 @@ def _first_problem(error: ValidationError, names: Mapping[str, str] | None = Non
     if problem["type"] == "extra_forbidden":
         keys = [
             *_SECRET_KEYS.values(),
-            *(key for table in file.Table.__subclasses__() for key in table.model_fields),
+            *(key for table in Table.__subclasses__() for key in table.model_fields),
         ]
         return location, f"is not a setting.{_nearest(parts[-1].lower(), keys)}"
     message = _PLAIN_WORDS.get(problem["type"], problem["msg"])
     message = message.removeprefix("Value error, ").removeprefix("Input ")
-    if location == "rules":
-        message = "should be tables that each begin with [[rules]], in double brackets"
+    if location in ("rules", "subscriptions"):
+        message = f"should be tables that each begin with [[{location}]], in double brackets"
     for key, name in (names or {}).items():
         message = message.replace(f"{{{key}}}", name)
     return location, f"{message}."

@@ -4,12 +4,33 @@ import re
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
+from bot.core.diagnosis.runbooks import is_safe_link
 from bot.core.runs.outputs import check_template
 from bot.core.security.access import MEMBERS
 
 QUOTES = "\"'“”‘’"
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+def lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _link(url: str) -> str:
+    if not is_safe_link(url):
+        raise ValueError("should be an address such as https://example.com/page, with no password or token")
+    return url
+
+
+def _channel(value: Any) -> str:
+    if not re.fullmatch(f"[CGD]{_TAIL}", slack_id := str(value).strip().upper()):
+        raise ValueError(f"“{value}” is not a Slack channel ID (C…)")
+    return slack_id
 
 
 def _base_url(text: str) -> str:
@@ -77,6 +98,9 @@ Who = Annotated[
 ]
 Mentions = Annotated[tuple[str, ...], _ids(f"[UWS]{_TAIL}", "a Slack user ID (U…) or a group ID (S…)")]
 Channels = Annotated[tuple[str, ...], _ids(f"[CGD]{_TAIL}", "a Slack channel ID (C…)")]
+Channel = Annotated[str, BeforeValidator(_channel)]
+Link = Annotated[str, AfterValidator(_link)]
+AirflowName = Annotated[str, BeforeValidator(lower), StringConstraints(pattern=r"^[a-z0-9_-]{1,30}$")]
 DagPattern = Annotated[str, AfterValidator(_dag_pattern)]
 TaskId = Annotated[str, AfterValidator(_task_id)]
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]

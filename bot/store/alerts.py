@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.core import clock
+from bot.core.digests import schedule
 from bot.core.model.dags import DagRef
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, KnownRights, Mute, Subscription
@@ -40,12 +41,17 @@ def subscribe(
         selector=selector,
         options=options,
         since=clock.now(),
+        digest_due_at=schedule.next_time(options, clock.now()),
     )
 
 
 def change_subscription(
     db: Connection, pk: int, selector: Selector, options: AlertOptions, since: datetime
 ) -> None:
+    old, now = subscriptions.one(db, pk).options, clock.now()
+    # An edit of something else loses no digest that is due.
+    if (digest_at := schedule.next_time(options, now)) != schedule.next_time(old, now):
+        subscriptions.update(db, pk, digest_due_at=digest_at)
     subscriptions.update(db, pk, airflow=selector.airflow, selector=selector, options=options, since=since)
 
 

@@ -16,6 +16,7 @@ from bot.store.staleness import Redraw
 rows = Records(tables.incidents, Incident)
 c = tables.incidents.c
 _IS_OPEN = c.closed_at.is_(None)
+_HAS_ALERT = exists().where(messages.c.id == c.message_pk, messages.c.kind == Kind.ALERT)
 
 
 def save(db: Connection, incident: Incident) -> Incident:
@@ -42,6 +43,41 @@ def move_to_message(db: Connection, old_pk: int, new_pk: int) -> None:
 def open_about(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
     about = [] if subject is None else [c.subject == subject]
     return rows.where(db, _IS_OPEN, c.airflow == airflow, c.event == event, *about)
+
+
+def standing(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
+    """The open ones, and those that were resolved while their trouble goes on."""
+    about = [] if subject is None else [c.subject == subject]
+    return rows.where(db, _IS_OPEN | c.still_stands, c.airflow == airflow, c.event == event, *about)
+
+
+def set_trouble_gone(db: Connection, pks: Collection[int]) -> None:
+    db.execute(tables.incidents.update().where(c.id.in_(pks)).values(still_stands=False))
+
+
+def all_open(db: Connection) -> list[Incident]:
+    return rows.where(db, _IS_OPEN)
+
+
+def without_runbook(db: Connection, airflow: str, limit: int) -> list[Incident]:
+    """Not those of a storm that nobody has taken, as each costs a request."""
+    is_shown = _HAS_ALERT | (c.ownership["owner_id"].as_string() != "")
+    return rows.where(
+        db, _IS_OPEN, c.runbook.is_(None), c.airflow == airflow, c.dag_id != "", is_shown, limit=limit
+    )
+
+
+def set_runbook(db: Connection, pk: int, url: str) -> None:
+    if url:
+        rows.update(db, pk, Redraw.ROUTINE, runbook=url)
+    else:
+        db.execute(tables.incidents.update().where(c.id == pk).values(runbook=url))
+
+
+def open_in_thread(db: Connection, first: Outgoing) -> list[Incident]:
+    """Those of the thread's first message, and of the alerts that have joined it."""
+    joined = select(messages.c.id).where(messages.c.parent_pk == first.id)
+    return rows.where(db, _IS_OPEN, (c.message_pk == first.id) | c.message_pk.in_(joined))
 
 
 def open_in(db: Connection, channel: str) -> list[Incident]:
@@ -85,9 +121,8 @@ def count_open_in_thread(db: Connection, message: Outgoing) -> int:
 
 def any_alert_shows(db: Connection, dag: DagRef, run_pk: int | None) -> bool:
     """Whether an open incident has an alert of its own about this run, or with none about the DAG."""
-    has_alert = exists().where(messages.c.id == c.message_pk, messages.c.kind == Kind.ALERT)
     about = (c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.run_pk == run_pk)
-    return rows.first(db, _IS_OPEN, *about, has_alert) is not None
+    return rows.first(db, _IS_OPEN, *about, _HAS_ALERT) is not None
 
 
 def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:

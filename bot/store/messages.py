@@ -164,7 +164,7 @@ def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing
 
 def add_ping(db: Connection, pk: int, ping: tuple[str, ...]) -> bool:
     """False if Slack may have the message already."""
-    if message := rows.first(db, c.id == pk, _is_untouched()):
+    if message := rows.first(db, c.id == pk, is_untouched()):
         both = tuple(dict.fromkeys(message.data.ping + ping))
         rows.update(db, pk, data=message.data.model_copy(update={"ping": both}))
     return message is not None
@@ -180,7 +180,7 @@ def update_repeat(
 
 def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
     """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
-    if db.execute(tables.messages.delete().where(c.id == alert.id, _is_untouched())).rowcount:
+    if db.execute(tables.messages.delete().where(c.id == alert.id, is_untouched())).rowcount:
         db.execute(tables.messages.delete().where(c.parent_pk == alert.id, c.kind == Kind.PICTURE))
         db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=storm_pk))
         return add_ping(db, storm_pk, alert.data.ping)
@@ -222,7 +222,7 @@ def _awaits_mentions() -> Condition:
     return (c.kind == Kind.NOTICE) & (c.created_at > clock.after(-MENTIONS_SECONDS)) & untold & is_watched
 
 
-def _is_untouched() -> Condition:
+def is_untouched() -> Condition:
     return c.ts.is_(None) & c.sending_since.is_(None) & c.leased_by.is_(None) & ~c.is_gone
 
 

@@ -285,6 +285,17 @@ def scheduled_successes(db: Connection, airflow: str) -> dict[str, datetime]:
     return _latest_scheduled(db, airflow, c.state == State.SUCCESS, c.due_at.is_not(None))
 
 
+def last_successes(
+    db: Connection, airflow: str, within: tuple[datetime, datetime] | None = None
+) -> dict[str, datetime]:
+    """For each DAG, when a run of any kind last ended as a success."""
+    ended = c.ended_at.between(*within) if within else c.ended_at.is_not(None)
+    query = select(c.dag_id, func.max(c.ended_at)).where(
+        c.airflow == airflow, c.state == State.SUCCESS, ended
+    )
+    return {dag_id: ended_at for dag_id, ended_at in db.execute(query.group_by(c.dag_id))}  # noqa: C416
+
+
 def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:
     query = select(c.id).where(_of(dag), c.state == State.SUCCESS, c.run_type != "backfill")
     return list(db.scalars(query.order_by(c.changed_at.desc()).limit(limit)))

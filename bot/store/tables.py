@@ -302,6 +302,8 @@ subscriptions = _table(
     _required("selector", JSON),
     _required("options", JSON),
     _required("since", Moment),
+    Column("digest_due_at", Moment, index=True),
+    Column("digest_sent_at", Moment),
 )
 
 mutes = _table(
@@ -325,6 +327,9 @@ incidents = _table(
     Column("failed_at", Moment),
     _required("others_failed", Integer),
     _required("is_held", Boolean),
+    _required("ownership", JSON, {}),
+    _required("still_stands", Boolean, False, index=True),
+    Column("runbook", Words),
     # One of its DAG's runs has changed since it was last reviewed.
     _required("needs_review", Boolean, False, index=True),
     _required("subscriber_id", Words),

@@ -67,6 +67,8 @@ LISTENERS = {
         "retry_tasks": f"{RUN}:1",
         **dict.fromkeys(["mute", "watch_menu"], "1:3600"),
         "show_storm": "ALERT:0",
+        **dict.fromkeys(["take_alert", "hand_alert", "resolve_alert"], ROW),
+        "take_storm": "ALERT",
         "watch_page": "0",
         "sample:": RUN,
     },
@@ -82,7 +84,8 @@ LISTENERS = {
         ],
         "held_access",
     ),
-    "view": dict.fromkeys(
+    "view": dict.fromkeys(["hand_form", "resolve_form"], "")
+    | dict.fromkeys(
         ["form", "form_picker", "watch_form", "question_form", "task_form", "task_preview", "days_preview"],
         "",
     ),
@@ -104,6 +107,7 @@ NEEDS = {
 SIFTING = {
     "sample:",
     "show_storm",
+    "take_storm",
     "watch_page",
     "watch_remove_all",
     "options form_pick",
@@ -195,6 +199,9 @@ def scene(start_bot, airflow3, slack, jane, ada):
     ids = {name: bot.sql(f"SELECT id FROM {rows}")[0].id for name, rows in queries.items()}
     question = {"private_metadata": json.dumps({"question": ids["QUESTION"], "index": 0, "message_ts": None})}
 
+    filled = {"person": {"person": {"selected_users": [ada.id]}}, "note": {"note": {"value": "Done."}}}
+    owning = {"private_metadata": json.dumps({"incident": 1}), "state": {"values": filled}}
+
     def views(person):
         form = forms.get(person, forms[jane])
         about_run = json.dumps({"run": ids["RUN"], "message_ts": None, "choice": ["x", "skip", "why"]})
@@ -203,6 +210,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
         )
         return (
             days
+            | dict.fromkeys(["hand_form", "resolve_form"], form | owning)
             | dict.fromkeys(
                 ["task_pick", "task_form", "task_preview"], form | {"private_metadata": about_run}
             )

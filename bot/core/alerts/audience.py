@@ -39,7 +39,9 @@ class Audience(NamedTuple):
 
     @property
     def subscriber_id(self) -> str:
-        return min(self.listeners, key=lambda one: one.is_muted).subscription.user_id
+        return min(
+            self.listeners, key=lambda one: (one.is_muted, one.subscription.is_declared)
+        ).subscription.user_id
 
     @property
     def mentions(self) -> tuple[str, ...]:
@@ -55,7 +57,7 @@ def wanting(
     return [
         one
         for one in subscriptions
-        if any(event in one.options.events for event in events) and (at is None or one.since <= at)
+        if any(map(one.options.wants, events)) and (at is None or one.since <= at)
     ]
 
 

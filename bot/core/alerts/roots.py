@@ -8,7 +8,7 @@ from bot.core.model.results import Result
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import Ending, TrackedRun
 
-DELAYS = (Event.SLOW, Event.MISSED, Event.DEADLINE)
+DELAYS = (Event.SLOW, Event.MISSED, Event.DEADLINE, Event.STALE, Event.AT_RISK)
 TRACED = (Event.FAILURE, *DELAYS)
 # The longest that an alert waits for its chain. Then it is posted by itself.
 LONGEST_WAIT = timedelta(seconds=15)

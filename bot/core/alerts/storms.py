@@ -98,5 +98,5 @@ def _place_phase(decision: Decision, own: Outgoing, around: Surroundings, now: d
     if decision.news is News.ENDED and not around.others_open:
         return Placement(Step.POST_STORM_OVER, own)
     # When they all recover together, a few are named and the summary counts the rest.
-    is_named = _is_past_storm(own, now) and len(around.replies) < STORM_SIZE
+    is_named = (_is_past_storm(own, now) or bool(decision.ping)) and len(around.replies) < STORM_SIZE
     return Placement(Step.POST_PHASE, own) if is_named else Placement(Step.EDIT)

@@ -34,6 +34,8 @@ def _as_when_active(subscription: Subscription, person: Person) -> Person:
 
 def viewable(policy: Policy, subscription: Subscription, person: Person | None) -> Callable[[Dag], bool]:
     """With no `person`, as for a subscription that was added a moment ago, its known rights count."""
+    if subscription.is_declared:
+        return lambda dag: True
     if person is None:
         known = subscription.rights or KnownRights()
         person = Person(subscription.user_id, is_member=known.is_member, groups=frozenset(known.groups))
@@ -85,9 +87,7 @@ def twin(
 
 def since_after_edit(old: Subscription, selector: Selector, options: AlertOptions, now: datetime) -> datetime:
     """One that asks for more is told nothing of the past. Any other edit loses no failure."""
-    asks_no_more = selector == old.selector and _includes(
-        old.options, options.model_copy(update={"mentions": ()})
-    )
+    asks_no_more = selector == old.selector and _has_events(old.options, options)
     return old.since if asks_no_more else now
 
 
@@ -102,11 +102,22 @@ def named(here: Iterable[Subscription], typed: Selector) -> list[Subscription]:
 
 
 def _includes(existing: AlertOptions, wanted: AlertOptions) -> bool:
+    def are_same(*names: str) -> bool:
+        return all(getattr(existing, name) == getattr(wanted, name) for name in names)
+
+    return (
+        _has_events(existing, wanted)
+        and set(wanted.mentions) <= set(existing.mentions)
+        and (wanted.digest is None or are_same("digest", "digest_days", "zone"))
+        and (not wanted.escalate_to or are_same("escalate_to", "escalate_minutes"))
+    )
+
+
+def _has_events(existing: AlertOptions, wanted: AlertOptions) -> bool:
     differing = {
         Event.SLOW: existing.slow_minutes != wanted.slow_minutes,
         Event.MISSED: existing.late_minutes != wanted.late_minutes,
         Event.DEADLINE: (existing.deadline, existing.zone) != (wanted.deadline, wanted.zone),
+        Event.STALE: existing.stale_hours != wanted.stale_hours,
     }
-    return set(wanted.mentions) <= set(existing.mentions) and all(
-        event in existing.events and not differing.get(event) for event in wanted.events
-    )
+    return all(event in existing.events and not differing.get(event) for event in wanted.events)

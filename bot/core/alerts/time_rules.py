@@ -1,11 +1,12 @@
 """When a run counts as slow, as not started, or as not done in time. The caller supplies the clock."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from bot.core import wall_clock
 from bot.core.days import cron
 from bot.core.days.timetable import read_rule
 from bot.core.model.subscriptions import AlertOptions
@@ -57,18 +58,11 @@ def _next_tick(expression: str, last: datetime, zone: ZoneInfo) -> datetime:
     return min(islice((tick for tick in ticks if tick > last), 1 + cron.times_a_day(expression) // 12))
 
 
-def last_deadlines(options: AlertOptions, now: datetime) -> tuple[datetime, datetime]:
-    """The two latest instants at which the wall clock reached the deadline, earlier first.
-
-    Runs due between them had to be done by the second. When the clocks change, a time that happens
-    twice counts the first time, and one that is skipped counts an hour later.
-    """
+def deadlines_around(options: AlertOptions, now: datetime) -> list[datetime]:
+    """The last three times that the wall clock reached the deadline, and the next, in order."""
     assert options.deadline is not None
-    zone = ZoneInfo(options.zone)
-    today = now.astimezone(zone).date()
-    instants = [
-        datetime.combine(today - timedelta(days), options.deadline, zone).astimezone(UTC)
-        for days in (3, 2, 1, 0)
-    ]
-    earlier, latest = [instant for instant in instants if instant <= now][-2:]
-    return earlier, latest
+    today = now.astimezone(ZoneInfo(options.zone)).date()
+    days = (today + timedelta(days) for days in range(-4, 3))
+    instants = [wall_clock.instant(datetime.combine(day, options.deadline), options.zone) for day in days]
+    passed = sum(instant <= now for instant in instants)
+    return instants[passed - 3 : passed + 1]

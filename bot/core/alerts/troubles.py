@@ -1,4 +1,4 @@
-"""Finds the troubles that are no run's ending: slow runs, late starts, missed deadlines and so on."""
+"""Finds the troubles that are no run's ending: slow runs, late starts, broken files and so on."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -82,31 +82,9 @@ def missed(
             yield Trouble(dag.dag_id, [dag], late, finding, dag.dag_id)
 
 
-def past_deadline(
-    dags: Iterable[Dag],
-    subscription: Subscription,
-    deadline: datetime,
-    were_due: Mapping[str, datetime],
-    succeeded: Mapping[str, datetime],
-) -> Iterator[Trouble]:
-    """By DAG, the mappings say when the last run before the deadline was due, and the last that succeeded."""
-    if deadline < subscription.since:
-        return
-    for dag in filter(subscription.selector.matches, dags):
-        never_came = dag.next_run_at and not dag.is_paused and dag.next_run_at < deadline
-        due = were_due.get(dag.dag_id) or (dag.next_run_at if never_came else None)
-        if due and not _has_succeeded(dag.dag_id, due, succeeded):
-            finding = Finding(due_at=due, deadline=deadline, zone=subscription.options.zone)
-            yield Trouble(dag.dag_id, [dag], [subscription], finding, dag.dag_id)
-
-
-def _has_succeeded(dag_id: str, due: datetime | None, succeeded: Mapping[str, datetime]) -> bool:
-    return dag_id in succeeded and due is not None and succeeded[dag_id] >= due
-
-
-def is_disproved(event: Event, due: datetime, latest: Iterable[Run]) -> bool:
+def is_disproved(due: datetime, latest: Iterable[Run]) -> bool:
     """Whether one of a DAG's latest runs is the one that seemed missing, or a later one."""
-    states = [State.SUCCESS] if event is Event.DEADLINE else [State.RUNNING, State.SUCCESS, State.FAILED]
+    states = [State.RUNNING, State.SUCCESS, State.FAILED]
     return any(
         run.run_type == "scheduled" and run.state in states and run.due_at and run.due_at >= due
         for run in latest
@@ -126,14 +104,8 @@ def new_dag(dag: Dag, subscriptions: Sequence[Subscription]) -> Trouble:
     return Trouble(dag.dag_id, [dag], subscriptions, finding, dag.dag_id)
 
 
-def outcome(
-    incident: Incident, is_found: bool, dag_is_loaded: bool, succeeded: Mapping[str, datetime]
-) -> Phase | None:
+def outcome(incident: Incident, is_found: bool, dag_is_loaded: bool) -> Phase | None:
     """How a trouble has ended; None while it stands."""
-    if incident.event is Event.DEADLINE and _has_succeeded(
-        incident.dag_id, incident.finding.due_at, succeeded
-    ):
-        return Phase.RECOVERED
-    if incident.event in (Event.MISSED, Event.DEADLINE) and not dag_is_loaded:
+    if incident.event is Event.MISSED and not dag_is_loaded:
         return Phase.DAG_GONE
-    return None if is_found or incident.event is Event.DEADLINE else Phase.RECOVERED
+    return None if is_found else Phase.RECOVERED

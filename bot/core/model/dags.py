@@ -42,6 +42,10 @@ class Dag(NamedTuple):
         return self.is_paused and not self.is_draining
 
     @property
+    def is_started_by_assets(self) -> bool:
+        return any(word in self.schedule.lower() for word in ("asset", "dataset"))
+
+    @property
     def ref(self) -> DagRef:
         return DagRef(self.airflow, self.dag_id)
 
@@ -61,6 +65,7 @@ class DagDetails(Frozen):
     start_date: datetime | None = None
     end_date: datetime | None = None
     catchup: bool = False
+    doc_md: str = ""
     run_timeout: timedelta | None = None
     # None from a release that does not say.
     running_runs: int | None = None

@@ -4,7 +4,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
+from bot.core.model.chains import Step
 from bot.core.model.dags import DagRef, Frozen
+from bot.core.model.pauses import Pause
 from bot.core.model.subscriptions import Event
 
 # The subjects of an outage.
@@ -25,6 +27,10 @@ class Phase(StrEnum):
     UNFOLLOWED = "unfollowed"
     # Too many newer incidents of its DAG are open.
     EXPIRED = "expired"
+    # A person closed it, whatever Airflow says.
+    RESOLVED = "resolved"
+    # Of a warning: its deadline has passed.
+    TOO_LATE = "too late"
 
 
 class Status(StrEnum):
@@ -76,12 +82,30 @@ class Finding(Frozen):
     usual_seconds: float | None = None
     due_at: datetime | None = None
     deadline: datetime | None = None
+    # Where no scheduled run is owed, any success after this will do.
+    since: datetime | None = None
+    # When the usual durations put its end.
+    expected_at: datetime | None = None
+    # How a late DAG stood, unless it waited for another.
+    step: Step | None = None
     zone: str = "UTC"
     is_paused: bool = False
+    pause: Pause | None = None
     dags: int = 0
     # Plain text, such as a new DAG's description, and a redacted error.
     text: str = ""
     error: str = ""
+
+
+class Ownership(Frozen):
+    owner_id: str = ""
+    owner_name: str = ""
+    # When the owner was last pinged about a further failure.
+    pinged_at: datetime | None = None
+    # Those who were pinged because nobody had taken it.
+    escalated_to: tuple[str, ...] = ()
+    resolved_by: str = ""
+    note: str = ""
 
 
 class Incident(Frozen):
@@ -107,6 +131,11 @@ class Incident(Frozen):
     mentions: tuple[str, ...] = ()
     # Whether it has news that a mute holds back.
     is_held: bool = False
+    ownership: Ownership = Ownership()
+    # It was resolved while its trouble goes on, which opens no other incident.
+    still_stands: bool = False
+    # The address of its DAG's runbook: empty where there is none, and None until that is known.
+    runbook: str | None = None
     # The run and the ending that its alert shows.
     run_pk: int | None = None
     ending_pk: int | None = None

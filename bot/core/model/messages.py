@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from bot.core.model.dags import Frozen
 from bot.core.model.deliverables import Source
+from bot.core.model.digests import Digest
 
 
 class Kind(StrEnum):
@@ -21,6 +22,7 @@ class Kind(StrEnum):
     REPEAT = "repeat"  # an ending
     STORM = "storm"
     TAKE_OVER = "take_over"  # a subscription
+    DIGEST = "digest"  # a subscription
     NOTE = "note"
     RANGE = "range"  # a range of days
     MAINTENANCE = "maintenance"  # a pause from Slack
@@ -53,6 +55,8 @@ class MessageData(Frozen):
     file_channel: str = ""
     # Of a card's copy: the request that the card asked approval for.
     request_pk: int | None = None
+    # Of a digest: all that it says, as it is never brought up to date.
+    digest: Digest | None = None
     # Of a chore: the channel and `ts` of a post that was one too many.
     spare: tuple[str, str] | None = None
 

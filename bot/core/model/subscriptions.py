@@ -3,6 +3,7 @@
 from datetime import datetime, time
 from enum import StrEnum
 
+from bot.core.model.conversations import is_direct
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.selectors import Selector
 
@@ -14,6 +15,9 @@ class Event(StrEnum):
     SLOW = "slow"
     MISSED = "missed"
     DEADLINE = "deadline"
+    STALE = "stale"
+    # The warning before a deadline, which comes with that event.
+    AT_RISK = "at_risk"
     IMPORT_ERROR = "import_error"
     NEW_DAG = "new_dag"
     OUTAGE = "outage"
@@ -21,6 +25,10 @@ class Event(StrEnum):
 
 # These are news rather than trouble: they are over as soon as they are told.
 MOMENTARY = (Event.SUCCESS, Event.NEW_DAG)
+CHOOSABLE = tuple(event for event in Event if event is not Event.AT_RISK)
+MOST_MINUTES, MOST_HOURS = 7 * 24 * 60, 366 * 24
+# The maker of a subscription that the settings file declares.
+NOBODY = ""
 
 
 class AlertOptions(Frozen):
@@ -30,7 +38,30 @@ class AlertOptions(Frozen):
     slow_minutes: int | None = None
     late_minutes: int = 10
     deadline: time | None = None
+    stale_hours: int | None = None
+    # Who is pinged when nobody has taken an alert after that long.
+    escalate_to: tuple[str, ...] = ()
+    escalate_minutes: int = 15
+    digest: time | None = None
+    # Monday is 0.
+    digest_days: tuple[int, ...] = tuple(range(7))
     zone: str = "UTC"
+
+    def wants(self, event: Event) -> bool:
+        return (Event.DEADLINE if event is Event.AT_RISK else event) in self.events
+
+    @property
+    def problem(self) -> tuple[str, str] | None:
+        """The option that is lacking, and what to do."""
+        if Event.DEADLINE in self.events and self.deadline is None:
+            return "deadline", "Pick the time by which a run should have succeeded."
+        if Event.STALE in self.events and self.stale_hours is None:
+            return "stale_hours", "Say how many hours may pass without a success."
+        if not (self.events or self.digest):
+            return "events", "Choose something to be told about, or a time and days for a digest."
+        if self.escalate_to and not set(self.events) - set(MOMENTARY):
+            return "events", "Choose a trouble to be told about, or there is no alert for anyone to take."
+        return None
 
 
 class Scope(Frozen):
@@ -64,9 +95,18 @@ class Subscription(Frozen):
     # When it was made or last changed: nothing earlier is told.
     since: datetime
     rights: KnownRights | None = None
+    digest_due_at: datetime | None = None
+    digest_sent_at: datetime | None = None
+
+    @property
+    def is_declared(self) -> bool:
+        return self.maker_id == NOBODY
 
     def belongs_to(self, user_id: str) -> bool:
         return user_id in (self.maker_id, self.user_id)
+
+    def is_in_dm_of_other(self, user_id: str) -> bool:
+        return is_direct(self.channel) and not self.belongs_to(user_id)
 
     @property
     def target(self) -> DagRef:

@@ -61,6 +61,10 @@ class Rule:
             and (not self.tags or not {t.lower() for t in dag.tags}.isdisjoint(map(str.lower, self.tags)))
         )
 
+    @property
+    def covers_all(self) -> bool:
+        return not (self.dags or self.tags or self.airflows)
+
     def holds_in(self, channel: str | None) -> bool:
         return not self.channels or channel in self.channels
 
@@ -116,9 +120,22 @@ class Policy:
     ) -> Callable[[Dag], bool]:
         """`decide`, prepared once to sift thousands of DAGs."""
         rules = self.rules_for(person, channel, right)
-        if any(not (rule.dags or rule.tags or rule.airflows) for rule in rules):
+        if any(rule.covers_all for rule in rules):
             return lambda dag: True
         return lambda dag: any(rule.covers(dag) for rule in rules)
+
+    def viewable_by_all(self, channel: str) -> Callable[[Dag], bool]:
+        """What every member may view there, or everyone whom a rule lets in."""
+        of_members = self.viewable(Person("", is_member=True), channel)
+        granting = [rule for rule in self.rules if rule.allow and rule.holds_in(channel)]
+        return lambda dag: of_members(dag) or (bool(granting) and all(rule.covers(dag) for rule in granting))
+
+    def is_admin(self, person: Person, channel: str | None) -> bool:
+        """They may operate and approve on every DAG, as `DAGBOT_ADMINS` may."""
+        return all(
+            any(rule.covers_all for rule in self.rules_for(person, channel, right))
+            for right in (Right.OPERATE, Right.APPROVE)
+        )
 
     def rules_for(self, person: Person, channel: str | None, right: Right) -> list[Rule]:
         return [rule for rule in self._granting(person, right, False) if rule.holds_in(channel)]

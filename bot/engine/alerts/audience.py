@@ -1,6 +1,6 @@
 """Gathers what decides who hears of an event."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection
 
@@ -19,7 +19,17 @@ People = Mapping[str, Person]
 
 def people_of(engine: Engine, subscriptions: Iterable[Subscription]) -> People:
     """Asks Slack, so it comes before a transaction. Raises `SlackUnavailable` rather than guess at rights."""
-    return {one.user_id: engine.directory.person(one.user_id, certain=True) for one in subscriptions}
+    return {
+        one.user_id: engine.directory.person(one.user_id, certain=True)
+        for one in subscriptions
+        if not one.is_declared
+    }
+
+
+def viewable_by(engine: Engine, subscription: Subscription) -> Callable[[Dag], bool]:
+    """Which of the DAGs that it matches it covers. Asks Slack."""
+    person = people_of(engine, [subscription]).get(subscription.user_id)
+    return subscribers.viewable(engine.settings.policy, subscription, person)
 
 
 def audiences(

@@ -44,7 +44,7 @@ class Checks:
                 self._env.catalog.fetch(dag.dag_id)
             self._read_after[dag.dag_id] = last
 
-    def _dags(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Dag]:
+    def dags(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Dag]:
         """At `max_active_runs`, Airflow 2 names no next run, but the one that it has made."""
         with self._engine.db.read() as db:
             started = runs.scheduled_starts(db, self._env.name)
@@ -86,20 +86,10 @@ class Checks:
         oldest = {run.dag_id: run.due_at for run in reversed(queued) if run.run_type == "scheduled"}
         owed = {incident.dag_id: incident.finding.due_at for incident in standing} | self._owed
         found = list(
-            troubles.missed(self._dags(subscriptions, now), subscriptions, started, oldest, owed, now)
+            troubles.missed(self.dags(subscriptions, now), subscriptions, started, oldest, owed, now)
         )
         self._owed = {trouble.dag_id: trouble.finding.due_at for trouble in found}
         return [one._replace(subscriptions=()) if one.dag_id in held else one for one in found]
-
-    def past_deadline(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Trouble]:
-        with self._engine.db.read() as db:
-            succeeded = runs.scheduled_successes(db, self._env.name)
-        dags = list(self._dags(subscriptions, now))
-        for one in subscriptions:
-            earlier, latest = time_rules.last_deadlines(one.options, now)
-            with self._engine.db.read() as db:
-                were_due = runs.scheduled_between(db, self._env.name, earlier, latest)
-            yield from troubles.past_deadline(dags, one, latest, were_due, succeeded)
 
     def broken_files(self, subscriptions: Sequence[Subscription], _now: datetime) -> Iterator[Trouble]:
         for failure in self._env.api.import_failures():
@@ -107,12 +97,12 @@ class Checks:
                 dags = self._env.catalog.in_file(db, failure.file)
             yield troubles.broken_file(failure, dags, subscriptions)
 
-    def confirm(self, event: Event, trouble: Trouble) -> bool:
+    def confirm(self, trouble: Trouble) -> bool:
         """Before a run is called late, Airflow is asked whether the bot has only missed it."""
         if trouble.finding.due_at is None:
             return True
         with suppress(NotFound):
             asked_at, latest = clock.now(), self._env.api.latest_runs(trouble.dag_id, DEPTH)
             reconcile.observe(self._engine, self._env, latest, asked_at)
-            return not troubles.is_disproved(event, trouble.finding.due_at, latest)
+            return not troubles.is_disproved(trouble.finding.due_at, latest)
         return False

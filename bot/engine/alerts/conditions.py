@@ -1,5 +1,6 @@
 """Opens an incident when a check finds a trouble, and ends it when that is over."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -8,17 +9,18 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden
 from bot.core import clock
-from bot.core.alerts import life, troubles
+from bot.core.alerts import deadlines, life, ownership, troubles
 from bot.core.alerts.audience import Audience, wanting
 from bot.core.alerts.troubles import Trouble
 from bot.core.model.incidents import AIRFLOW, SCHEDULER, Incident
 from bot.core.model.subscriptions import Event, Subscription
 from bot.engine.alerts.audience import audiences, dags_of, people_of, read_audiences
 from bot.engine.alerts.checks import Checks
+from bot.engine.alerts.deadlines import Deadlines
 from bot.engine.alerts.incidents import apply
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
-from bot.store import alerts, environments, incidents, runs
+from bot.store import alerts, environments, incidents
 
 OUTAGE_SECONDS = 60
 MOST_CONFIRMATIONS = 50
@@ -27,9 +29,14 @@ NEW_DAGS_AT_ONCE = 500
 Check = Callable[[Sequence[Subscription], datetime], Iterable[Trouble]]
 
 
+def _channels_told(of_subject: Iterable[Incident], trouble: Trouble) -> set[str]:
+    return {one.channel for one in of_subject if not one.closed_at or ownership.stands(one, trouble)}
+
+
 class Conditions:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env, self._checks = engine, env, Checks(engine, env)
+        self._deadlines = Deadlines(engine, env, self._checks.dags)
 
     def check(self) -> None:
         env, checks = self._env, self._checks
@@ -50,7 +57,10 @@ class Conditions:
             checks.learn_next_runs(scheduled)
         self._run(Event.SLOW, checks.slow, subscriptions)
         self._run(Event.MISSED, checks.missed, subscriptions)
-        self._run(Event.DEADLINE, checks.past_deadline, subscriptions)
+        # Before the warnings end, so that a missed deadline finds whoever took its warning.
+        self._run(Event.DEADLINE, self._deadlines.missed, subscriptions)
+        self._run(Event.AT_RISK, self._deadlines.at_risk, subscriptions)
+        self._run(Event.STALE, self._deadlines.stale, subscriptions)
         self._run(Event.OUTAGE, self._dead_scheduler, subscriptions)
         with suppress(Forbidden):
             self._run(Event.IMPORT_ERROR, checks.broken_files, subscriptions)
@@ -66,45 +76,76 @@ class Conditions:
     def _run(self, event: Event, check: Check, subscriptions: Sequence[Subscription]) -> None:
         subscriptions = wanting(subscriptions, event)
         found = list(check(subscriptions, self._env.api.now())) if subscriptions else []
-        self._follow(event, {trouble.subject for trouble in found}, subscriptions)
+        standing = self._standing(event)
+        self._forget_resolved([one for one in standing if one.closed_at], found)
+        still_open = [one for one in standing if not one.closed_at]
+        self._follow(event, still_open, {trouble.subject for trouble in found}, subscriptions)
         self._open(event, found)
 
-    def _open_incidents(self, event: Event) -> list[Incident]:
+    def _standing(self, event: Event) -> list[Incident]:
         with self._engine.db.read() as db:
-            return incidents.open_about(db, self._env.name, event)
+            return incidents.standing(db, self._env.name, event)
 
-    def _open(self, event: Event, found: Iterable[Trouble]) -> None:
-        told = {(one.channel, one.subject) for one in self._open_incidents(event)}
+    def _forget_resolved(self, resolved: Sequence[Incident], found: Sequence[Trouble]) -> None:
+        """Once a trouble that someone resolved has gone, its return is news."""
+        if gone := [
+            one.id for one in resolved if not any(ownership.stands(one, trouble) for trouble in found)
+        ]:
+            with self._engine.db.write() as db:
+                incidents.set_trouble_gone(db, gone)
+
+    def _open(self, event: Event, found: Sequence[Trouble]) -> None:
+        by_subject = defaultdict(list)
+        for incident in self._standing(event) if found else ():
+            by_subject[incident.subject].append(incident)
         confirmations = 0
         for trouble in found:
-            untold = [
-                one
-                for one in wanting(trouble.subscriptions, event)
-                if (one.channel, trouble.subject) not in told
-            ]
+            told = _channels_told(by_subject[trouble.subject], trouble)
+            untold = [one for one in wanting(trouble.subscriptions, event) if one.channel not in told]
             hearing = read_audiences(self._engine, untold, trouble.dags)
             confirmations += bool(hearing)
-            if hearing and confirmations <= MOST_CONFIRMATIONS and self._checks.confirm(event, trouble):
+            if hearing and confirmations <= MOST_CONFIRMATIONS and (sure := self._confirm(event, trouble)):
                 with self._engine.adding_work() as db:
-                    self._begin(db, event, trouble, hearing)
+                    self._begin(db, event, sure, hearing)
+
+    def _confirm(self, event: Event, trouble: Trouble) -> Trouble | None:
+        if event in deadlines.EVENTS:
+            return self._deadlines.confirm(trouble)
+        return trouble if self._checks.confirm(trouble) else None
 
     def _begin(self, db: Connection, event: Event, trouble: Trouble, hearing: dict[str, Audience]) -> None:
-        told = {one.channel for one in incidents.open_about(db, self._env.name, event, trouble.subject)}
+        name = self._env.name
+        told = _channels_told(incidents.standing(db, name, event, trouble.subject), trouble)
+        warnings = incidents.open_about(db, name, Event.AT_RISK) if event is Event.DEADLINE else []
         for channel in hearing.keys() - told:
-            incident = trouble.incident(channel, self._env.name, event, clock.now())
+            incident = ownership.inherit(trouble.incident(channel, name, event, clock.now()), warnings)
             apply(self._engine, db, life.begin(incident, hearing[channel].wanting(event)))
 
-    def _follow(self, event: Event, found: set[str], subscriptions: Sequence[Subscription]) -> None:
-        if not (standing := self._open_incidents(event)):
+    def _follow(
+        self,
+        event: Event,
+        standing: Sequence[Incident],
+        found: set[str],
+        subscriptions: Sequence[Subscription],
+    ) -> None:
+        if not standing:
             return
         engine, env, people = self._engine, self._env, people_of(self._engine, subscriptions)
-        with engine.db.read() as db:
-            succeeded = runs.scheduled_successes(db, env.name) if event is Event.DEADLINE else {}
+        past, now = self._deadlines.past() if event in deadlines.EVENTS else None, env.api.now()
 
         def decide(db: Connection, incident: Incident) -> life.Decision | None:
             is_loaded = env.catalog.known(incident.dag_id) is not None
-            outcome = troubles.outcome(incident, incident.subject in found, is_loaded, succeeded)
-            here = [one for one in subscriptions if one.channel == incident.channel]
+            is_found = incident.subject in found
+            outcome = (
+                deadlines.outcome(incident, is_found, is_loaded, past, now)
+                if past
+                else troubles.outcome(incident, is_found, is_loaded)
+            )
+            here = [
+                one
+                for one in subscriptions
+                if one.channel == incident.channel and deadlines.follows(one, incident)
+            ]
             hearing = audiences(engine, db, here, dags_of(engine, db, incident), people)
             return life.follow(incident, hearing.get(incident.channel, Audience()), clock.now(), outcome)
 

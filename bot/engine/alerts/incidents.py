@@ -3,12 +3,12 @@
 from sqlalchemy import Connection
 
 from bot.core import clock
-from bot.core.alerts import life, roots, storms
+from bot.core.alerts import life, ownership, roots, storms
 from bot.core.alerts.audience import Audience
 from bot.core.alerts.life import Decision
 from bot.core.alerts.storms import Placement, Step, Surroundings
 from bot.core.model.chains import Subject
-from bot.core.model.incidents import Incident, IncidentRun
+from bot.core.model.incidents import Incident, IncidentRun, Phase
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.subscriptions import Event
 from bot.core.model.tracking import TrackedRun
@@ -17,6 +17,7 @@ from bot.engine.runs.endings import add_picture
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import alerts as views
 from bot.slack.views import storms as storm_views
+from bot.slack.views.text import mentions
 from bot.store import alerts, endings, incidents, lineages, messages, ranges, runs
 
 # An alert waits this long for its cause, and for the others of a storm.
@@ -26,6 +27,8 @@ HOLD_SECONDS = 0.7
 def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
     if decision is None:
         return
+    if decision.incident.ownership.owner_id:
+        decision = ownership.with_owner(decision, _told_by_card(db, decision.incident), clock.now())
     incident, ping = incidents.save(db, decision.incident), decision.ping
     if incident.ending_pk and incident.message_pk:
         endings.diagnose_soon(db, incident.ending_pk)
@@ -37,6 +40,30 @@ def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
         _await_root(db, incident, ping)
     elif decision.news is not life.News.NONE:
         _carry_out(engine, db, decision, incident)
+
+
+def _told_by_card(db: Connection, incident: Incident) -> set[str]:
+    """Those whom the notice of its run pings, such as whoever pressed Retry."""
+    cards = messages.cards(db, incident.run_pk) if incident.run_pk else []
+    return {one for card in cards for one in (card.user_id, *card.data.followers) if one}
+
+
+def say_of(db: Connection, incident: Incident, markup: str, ping: tuple[str, ...]) -> None:
+    """In its thread, or in that of the card which stands for its alert, or else in its channel."""
+    cards = messages.cards(db, incident.run_pk) if incident.run_pk else []
+    here = (card for card in cards if card.channel == incident.channel and not card.is_gone)
+    key, markup = f"said:{incident.id}:{clock.now().timestamp()}", _pinging(ping, markup)
+    if thread := message_of(db, incident) or next(here, None):
+        messages.add_note(db, thread, key, markup)
+    else:
+        place, data = (incident.airflow, incident.channel), MessageData(markup=markup)
+        messages.add(
+            db, key, Kind.NOTE, *place, user_id=incident.subscriber_id, run_pk=incident.run_pk, data=data
+        )
+
+
+def _pinging(ping: tuple[str, ...], markup: str) -> str:
+    return f"{mentions(ping)} {markup}".strip()
 
 
 def announce(engine: Engine, db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
@@ -98,9 +125,14 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
         case Placement(Step.UPDATE_REPEAT, Outgoing() as repeat):
             messages.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
         case Placement(Step.POST_PHASE, Outgoing() as own):
-            messages.add_note(db, own, f"phase:{key}", views.phase_note(incident, label))
+            messages.add_note(db, own, f"phase:{key}", _pinging(ping, views.phase_note(incident, label)))
         case Placement(Step.POST_STORM_OVER, Outgoing() as own):
-            messages.add_note(db, own, f"phase:{key}", storm_views.over(incidents.told_by(db, own)))
+            messages.add_note(
+                db, own, f"phase:{key}", _pinging(ping, storm_views.over(incidents.told_by(db, own)))
+            )
+        case Placement(Step.EDIT) if ping and not around.own and incident.phase is not Phase.UNFOLLOWED:
+            # Its owner took it from a list, as a card stood for its alert.
+            say_of(db, incident, views.phase_note(incident, label), ping)
 
 
 def follow_up(engine: Engine, db: Connection, channel: str, people: People) -> None:

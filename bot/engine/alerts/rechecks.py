@@ -21,7 +21,7 @@ def check_rights(engine: Engine) -> None:
     if not all(env.catalog.is_loaded.is_set() for env in engine.environments.values()):
         return
     with engine.db.read() as db:
-        subscriptions = alerts.subscriptions.where(db)
+        subscriptions = [one for one in alerts.subscriptions.where(db) if not one.is_declared]
     for one in subscriptions:
         person = engine.directory.person(one.user_id, certain=True)
         rights, change = subscribers.check_rights(

@@ -7,9 +7,9 @@ from bot.core.alerts.roots import LONGEST_WAIT, MOST_IN_THREAD, is_about
 from bot.core.model.chains import Chain, Subject
 from bot.core.model.incidents import Incident
 from bot.core.model.messages import Kind, Outgoing
+from bot.core.model.subscriptions import NOBODY
 from bot.engine.alerts.incidents import announce, message_of, subject_of
-from bot.engine.chains.display import viewer_of
-from bot.engine.chains.tracing import may_view
+from bot.engine.chains.display import may_name
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.store import endings, incidents, lineages, messages
@@ -27,7 +27,7 @@ def place_waiting(engine: Engine, env: Environment) -> None:
             continue
         chain = row.lineage.chain if row and is_read else None
         if chain and chain.leads_upstream and not is_overdue:
-            chain = chain.seen_by(may_view(engine, viewer_of(engine, alert), env.name))
+            chain = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, env.name))
         elif chain:
             chain = None
         with engine.adding_work() as db:

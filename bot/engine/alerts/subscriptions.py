@@ -16,7 +16,7 @@ from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Subscription
 from bot.core.security.access import Right
 from bot.core.text.selectors import read_selector, read_words
-from bot.engine.alerts.audience import people_of
+from bot.engine.alerts.audience import people_of, viewable_by
 from bot.engine.alerts.incidents import follow_up
 from bot.engine.dags import lookup
 from bot.engine.runtime import access
@@ -105,7 +105,7 @@ def subscribe(
 
 def change(engine: Engine, actor: Actor, pk: int, selector: Selector, options: AlertOptions) -> None:
     """It goes by the editor's rights from then on, so that nobody borrows another's. Its maker stays."""
-    old = manageable(engine, actor, pk, "change subscription")
+    old = editable(engine, actor, pk)
     if (selector, options) == (old.selector, old.options):
         return
     with changing(engine, old.channel) as db:
@@ -121,6 +121,7 @@ def take_over(engine: Engine, actor: Actor, pk: int) -> None:
         old = existing(db, pk)
     hidden = (dag for dag in _covered_by(engine, old) if not access.may(engine, actor, Right.VIEW, dag))
     access.require(engine, actor, Right.VIEW, next(hidden, None), "take over subscription")
+    _require_no_other_dm(actor, old)
     with changing(engine, old.channel) as db:
         if not existing(db, pk).needs_owner:
             raise Refusal("That subscription no longer needs to be taken over.")
@@ -131,7 +132,7 @@ def take_over(engine: Engine, actor: Actor, pk: int) -> None:
 
 def remove(engine: Engine, actor: Actor, *pks: int) -> None:
     """All of them, or none if one is not this person's to remove."""
-    for old in [manageable(engine, actor, pk, "unsubscribe") for pk in pks]:
+    for old in [removable(engine, actor, pk, "unsubscribe") for pk in pks]:
         with changing(engine, old.channel) as db:
             if alerts.subscriptions.get(db, old.id):
                 alerts.unsubscribe(db, old.id)
@@ -159,6 +160,27 @@ def manageable(engine: Engine, actor: Actor, pk: int, action: str) -> Subscripti
     return subscription
 
 
+def removable(engine: Engine, actor: Actor, pk: int, action: str) -> Subscription:
+    if (subscription := manageable(engine, actor, pk, action)).is_declared:
+        raise Refusal(
+            "That subscription is fixed in dagbot.toml, so Slack can only mute it. "
+            f"Ask {engine.settings.policy.contact} to change it."
+        )
+    return subscription
+
+
+def editable(engine: Engine, actor: Actor, pk: int) -> Subscription:
+    subscription = removable(engine, actor, pk, "change subscription")
+    _require_no_other_dm(actor, subscription)
+    return subscription
+
+
+def _require_no_other_dm(actor: Actor, subscription: Subscription) -> None:
+    """It would send that person what only the editor may view."""
+    if subscription.is_in_dm_of_other(actor.person.id):
+        raise Refusal("That subscription is in someone else's DM, so you can only mute or remove it.")
+
+
 def matched(engine: Engine, selector: Selector) -> Iterator[Dag]:
     return (
         dag for env in engine.environments.values() for dag in env.catalog.snapshot() if selector.matches(dag)
@@ -166,10 +188,7 @@ def matched(engine: Engine, selector: Selector) -> Iterator[Dag]:
 
 
 def _covered_by(engine: Engine, subscription: Subscription) -> Iterator[Dag]:
-    viewable = subscribers.viewable(
-        engine.settings.policy, subscription, engine.directory.person(subscription.user_id)
-    )
-    return filter(viewable, matched(engine, subscription.selector))
+    return filter(viewable_by(engine, subscription), matched(engine, subscription.selector))
 
 
 def _hand_to(engine: Engine, db: Connection, actor: Actor, subscription: Subscription) -> Subscription:
@@ -178,8 +197,9 @@ def _hand_to(engine: Engine, db: Connection, actor: Actor, subscription: Subscri
 
 
 def _record(db: Connection, actor: Actor, action: str, subscription: Subscription, markup: str) -> None:
-    actor.record(db, action, "done", subscription.target, detail=", ".join(subscription.options.events))
-    if not is_direct(subscription.channel):
+    asked = [*subscription.options.events, *(["digest"] if subscription.options.digest else [])]
+    actor.record(db, action, "done", subscription.target, detail=", ".join(asked))
+    if not is_direct(subscription.channel) or subscription.is_in_dm_of_other(actor.person.id):
         say(db, subscription.channel, actor.person.id, markup)
 
 

@@ -1,10 +1,13 @@
 """Prepares a lineage for one reader."""
 
+from collections.abc import Callable
+
 from bot.core import clock
 from bot.core.model.chains import Lineage, Subject
 from bot.core.model.conversations import is_direct
 from bot.core.model.dags import DagRef
 from bot.core.model.messages import Outgoing
+from bot.core.model.subscriptions import NOBODY
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
 from bot.engine.chains.tracing import may_view
@@ -17,15 +20,37 @@ from bot.store import lineages
 
 
 def shown_to(engine: Engine, viewer: Actor, airflow: str, lineage: Lineage) -> LineageDisplay:
-    seen, ui = lineage.seen_by(may_view(engine, viewer, airflow)), engine.environment(airflow).ui
-    root = known_or_bare(engine, DagRef(airflow, seen.chain.root.dag_id)) if seen.chain else None
-    may_retry = root is not None and access.may(engine, viewer, Right.OPERATE, root)
-    return LineageDisplay(seen, airflow, clock.now().date(), ui.run if ui else None, may_retry_root=may_retry)
+    shown = _display(engine, airflow, lineage.seen_by(may_view(engine, viewer, airflow)))
+    chain = shown.lineage.chain
+    root = known_or_bare(engine, DagRef(airflow, chain.root.dag_id)) if chain else None
+    return shown._replace(may_retry_root=root is not None and access.may(engine, viewer, Right.OPERATE, root))
 
 
-def viewer_of(engine: Engine, message: Outgoing) -> Actor:
-    """A message shows what its person may view there: a card's owner, or an alert's subscriber."""
-    return Actor(engine.directory.person(message.user_id or "", certain=True), message.channel)
+def _display(engine: Engine, airflow: str, seen: Lineage) -> LineageDisplay:
+    ui = engine.environment(airflow).ui
+    return LineageDisplay(seen, airflow, clock.now().date(), ui.run if ui else None)
+
+
+def _viewer(engine: Engine, user_id: str, channel: str) -> Actor:
+    return Actor(engine.directory.person(user_id, certain=True), channel)
+
+
+def may_name(engine: Engine, user_id: str, channel: str, airflow: str) -> Callable[[str], bool]:
+    """A message shows what its person may view there: a card's owner, or an alert's subscriber.
+
+    A declared subscription has none. It names the DAGs that are declared for the channel, and those that
+    are hidden from nobody.
+    """
+    if user_id != NOBODY:
+        return may_view(engine, _viewer(engine, user_id, channel), airflow)
+    declared = [one.selector for one in engine.settings.file.subscriptions if one.channel == channel]
+    is_public = engine.settings.policy.viewable_by_all(channel)
+
+    def is_named(dag_id: str) -> bool:
+        dag = known_or_bare(engine, DagRef(airflow, dag_id))
+        return is_public(dag) or any(selector.matches(dag) for selector in declared)
+
+    return is_named
 
 
 def shown_in(
@@ -35,9 +60,11 @@ def shown_in(
     run = about if isinstance(about, TrackedRun) else None
     with engine.db.read() as db:
         row = lineages.find(db, Subject(*(about.ref if isinstance(about, TrackedRun) else about)))
-    if row is None or not message.user_id or not (lineage := row.current_for(run)).is_worth_showing:
+    user_id, airflow = message.user_id, message.airflow
+    if row is None or user_id is None or not (lineage := row.current_for(run)).is_worth_showing:
         return None
-    shown = shown_to(engine, viewer_of(engine, message), message.airflow, lineage)
+    if user_id != NOBODY and is_direct(message.channel):
+        return shown_to(engine, _viewer(engine, user_id, message.channel), airflow, lineage)
     # In a channel, whoever presses Retry is checked then.
-    may_retry = shown.may_retry_root or not is_direct(message.channel)
-    return shown._replace(is_shared=is_shared, may_retry_root=may_retry)
+    seen = lineage.seen_by(may_name(engine, user_id, message.channel, airflow))
+    return _display(engine, airflow, seen)._replace(is_shared=is_shared)

@@ -1,6 +1,5 @@
 """Answers the questions of a chain from a live Airflow."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
@@ -16,11 +15,6 @@ from bot.engine.runtime.environment import Environment
 Result = TypeVar("Result")
 
 LATEST_RUNS = 10
-_ON_ASSETS = re.compile("asset|dataset", re.IGNORECASE)
-
-
-def is_started_by_assets(dag: Dag) -> bool:
-    return bool(_ON_ASSETS.search(dag.schedule))
 
 
 class LiveFacts(Facts):
@@ -72,11 +66,11 @@ class LiveFacts(Facts):
     def condition(self, dag_id: str) -> Condition | None:
         dag = self.dag(dag_id)
         return (
-            self._ask(self._api.dependencies.condition, dag_id) if dag and is_started_by_assets(dag) else None
+            self._ask(self._api.dependencies.condition, dag_id) if dag and dag.is_started_by_assets else None
         )
 
     def consumers(self, dag_id: str) -> Sequence[str]:
-        if not any(map(is_started_by_assets, self.env.catalog.snapshot())):
+        if not any(dag.is_started_by_assets for dag in self.env.catalog.snapshot()):
             return ()
         return self._ask(self._api.dependencies.consumers, dag_id) or ()
 

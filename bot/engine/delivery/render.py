@@ -24,6 +24,7 @@ from bot.slack.views import card, notes, storms, watch_notes
 from bot.slack.views import questions as question_views
 from bot.slack.views.blocks import Message
 from bot.slack.views.days.range_card import range_card
+from bot.slack.views.digest import digest
 from bot.slack.views.maintenance import card as maintenance_card
 from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.task_notice import task_notice
@@ -182,6 +183,11 @@ def _maintenance(rendering: Rendering) -> Message:
     return maintenance_card.card(one, holds, rendering.engine.env_label(one.airflow), rendering.is_shared)
 
 
+def _digest(rendering: Rendering) -> Message:
+    assert rendering.message.data.digest is not None
+    return digest(rendering.message.data.digest, rendering.engine.env_label, rendering.is_shared)
+
+
 def _note(rendering: Rendering) -> Message:
     data = rendering.message.data
     return notes.note(data.markup, "" if rendering.is_shared else data.detail)
@@ -197,6 +203,7 @@ _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {
     Kind.REPEAT: _repeat,
     Kind.STORM: _storm,
     Kind.TAKE_OVER: _take_over,
+    Kind.DIGEST: _digest,
     Kind.NOTE: _note,
     Kind.MAINTENANCE: _maintenance,
     Kind.RANGE: _range,

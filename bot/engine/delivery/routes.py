@@ -5,6 +5,7 @@ from typing import NamedTuple
 from bot.core.alerts import life
 from bot.core.model.conversations import is_direct, is_person
 from bot.core.model.messages import Kind, MessageData, Outgoing
+from bot.core.model.subscriptions import NOBODY
 from bot.engine.alerts.audience import dags_of, read_audiences
 from bot.engine.runtime.engine import Engine
 from bot.store import alerts, incidents, messages
@@ -31,7 +32,7 @@ def route(engine: Engine, message: Outgoing) -> Route:
 def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
     """Send it to its people instead. False when there is nobody, or that is what was refused."""
     can_divert = bool(message.user_id) and not message.diverted_from and channel != message.user_id
-    others = _others_waiting(engine, message, channel) - {message.user_id} if can_divert else set()
+    others = _others_waiting(engine, message, channel) - {message.user_id, NOBODY} if can_divert else set()
     with engine.adding_work() as db:
         if not can_divert:
             messages.give_up(db, message)

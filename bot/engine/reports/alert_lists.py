@@ -60,6 +60,25 @@ def subscriptions_report(engine: Engine, actor: Actor, page: int) -> Block:
     return views.subscription_list(rows, of_dags, engine.env_label, page, channel)
 
 
+def every_subscription_report(engine: Engine, actor: Actor, page: int) -> Block:
+    policy, now = engine.settings.policy, clock.now()
+    if not policy.is_admin(actor.person, actor.channel):
+        reason = (
+            "Only admins see every subscription: those with the “operate” and “approve” rights for all DAGs. "
+            f"{engine.settings.file.commands.watch} by itself lists the ones here."
+        )
+        raise access.refusal(engine, actor, "list all subscriptions", reason)
+    with engine.db.read() as db:
+        every = sorted(alerts.subscriptions.where(db), key=lambda one: one.channel)
+        mutes = active_mutes(alerts.mutes.where(db), now)
+    rows = [(one, active_mute(mutes, now, subscription_pk=one.id)) for one in every]
+    of_dags, channel = (
+        [one for one in mutes if not one.subscription_pk],
+        subscriptions.conversation_of(engine, actor),
+    )
+    return views.subscription_list(rows, of_dags, engine.env_label, page, channel, admin_id=actor.person.id)
+
+
 def subscribed_report(engine: Engine, actor: Actor, subscribed: subscriptions.Subscribed) -> Message:
     subscription, selector = subscribed.subscription, subscribed.subscription.selector
     matching = list(filter(selector.matches, lookup.visible(engine, actor, selector.airflow)))
@@ -79,9 +98,11 @@ def subscribed_report(engine: Engine, actor: Actor, subscribed: subscriptions.Su
 def unsubscribe(engine: Engine, actor: Actor, typed: Selector | None) -> Message:
     """With nothing typed it removes the only subscription, and asks before it removes several."""
     here = listed(engine, actor)
-    if typed is None and len(here) != 1:
-        return views.remove_all(here, engine.env_label)
     gone = subscribers.named(here, typed) if typed else here
+    # Where there are only fixed ones, the refusal says so.
+    gone = [one for one in gone if not one.is_declared] or gone[:1]
+    if typed is None and len(gone) != 1:
+        return views.remove_all(gone, engine.env_label)
     subscriptions.remove(engine, actor, *(one.id for one in gone))
     name = typed.text.lower() if typed and typed.kind == "dag" else ""
     dags = [dag for dag in lookup.visible(engine, actor) if dag.dag_id.lower() == name]

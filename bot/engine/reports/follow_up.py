@@ -8,7 +8,7 @@ from bot.core import clock
 from bot.core.model.chains import Subject
 from bot.core.model.runs import State
 from bot.engine.chains.display import shown_to
-from bot.engine.chains.facts import LiveFacts, is_started_by_assets
+from bot.engine.chains.facts import LiveFacts
 from bot.engine.chains.tracing import read_chain, read_lineage
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -46,7 +46,7 @@ def follow_up(engine: Engine, actor: Actor, subject: Subject, send: Callable[[Me
 def _may_have_lineage(engine: Engine, subject: Subject) -> bool:
     """A DAG whose latest runs all went well, and that no asset starts, costs no request."""
     dag = engine.known_dag(subject.dag)
-    if subject.run_id or (dag and is_started_by_assets(dag)):
+    if subject.run_id or (dag and dag.is_started_by_assets):
         return True
     with engine.db.read() as db:
         latest = runs.latest(db, subject.dag, RUNS_LOOKED_AT)

@@ -2,6 +2,7 @@
 
 from bot.core.security.access import Right
 from bot.engine.alerts.questions import is_open_to
+from bot.engine.reports.incident_lists import owned_preview
 from bot.engine.reports.lists import dag_rows, run_page
 from bot.engine.runs.display import day_of
 from bot.engine.runtime import access
@@ -50,5 +51,8 @@ def publish_home(engine: Engine, actor: Actor) -> None:
     ]
     offers = [offer(one, engine.env_label(one.airflow)) for one in theirs[: views.MOST_QUESTIONS]]
     engine.slack.publish_home(
-        actor.person.id, views.home(mine, rows, approvals, engine.settings.file.commands, offers)
+        actor.person.id,
+        views.home(
+            mine, rows, approvals, engine.settings.file.commands, offers, alerts=owned_preview(engine, actor)
+        ),
     )

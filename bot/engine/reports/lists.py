@@ -8,6 +8,7 @@ from bot.core.alerts.time_rules import next_due
 from bot.core.days.ranges import Range
 from bot.core.diagnosis.pauses import from_slack
 from bot.core.model.dags import Dag, DagRef
+from bot.core.model.incidents import Incident
 from bot.core.model.runs import State
 from bot.core.model.selectors import Selector
 from bot.core.model.tracking import Progress
@@ -15,6 +16,7 @@ from bot.core.runs.lateness import overdue_since
 from bot.core.text.status_query import StatusQuery
 from bot.engine.dags import lookup
 from bot.engine.days.display import shown_range
+from bot.engine.reports.incident_lists import open_incidents
 from bot.engine.runs import judging
 from bot.engine.runs.display import shown
 from bot.engine.runs.poller import RECENT_FAILURES
@@ -52,6 +54,12 @@ def dag_page(engine: Engine, actor: Actor, query: StatusQuery, number: int) -> P
     part, number = _slice(len(dags), number, PAGE_SIZE)
     rows = [row._replace(overdue_since=overdue.get(row.dag.ref)) for row in dag_rows(engine, dags[part])]
     return Page(rows, len(dags), number)
+
+
+def incident_page(engine: Engine, actor: Actor, query: StatusQuery, number: int) -> Page[Incident]:
+    found = open_incidents(engine, actor, query.airflow, query.selector)
+    part, number = _slice(len(found), number, PAGE_SIZE)
+    return Page(found[part], len(found), number)
 
 
 def _overdue(engine: Engine, dags: Sequence[Dag]) -> dict[DagRef, datetime]:

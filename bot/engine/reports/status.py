@@ -19,7 +19,8 @@ from bot.engine.dags import lookup
 from bot.engine.reports.alert_lists import mutes_over
 from bot.engine.reports.dag_report import SHORT_WAIT, dag_report
 from bot.engine.reports.days_report import days_report
-from bot.engine.reports.lists import dag_page, named_runs, run_page
+from bot.engine.reports.incident_lists import open_preview
+from bot.engine.reports.lists import dag_page, incident_page, named_runs, run_page
 from bot.engine.reports.pause_report import offers_to_pause
 from bot.engine.reports.run_report import run_report
 from bot.engine.runs.poller import Poller
@@ -75,6 +76,9 @@ class Status:
 
     def _list(self, actor: Actor, query: StatusQuery, text: str, page: int) -> Message:
         engine, airflow, name, selector = self._engine, query.airflow, query.list_name, query.selector
+        if name == "incidents":
+            standing = incident_page(engine, actor, query, page)
+            return views.incident_list(standing, text, engine.env_label, str(selector or ""))
         caveats = self._refresh(airflow, lists_failures=name == "failed" or not (name or selector))
         among = str(selector or "")
         if name in RUN_LISTS:
@@ -85,7 +89,7 @@ class Status:
             return views.dag_list(among, dag_page(engine, actor, query, page), text, caveats, name, offers)
         lists = {name: run_page(engine, actor, name, airflow, 0, PREVIEW_SIZE) for name in RUN_LISTS}
         caveats += muted_lines(mutes_over(engine, actor), engine.env_label)
-        return views.overview(lists, airflow, caveats)
+        return views.overview(lists, airflow, caveats, alerts=open_preview(engine, actor, airflow))
 
     def _runs_named(
         self, actor: Actor, run_id: str, airflow: str, text: str, page: int

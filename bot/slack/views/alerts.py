@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.core.model.incidents import FAILING, Incident, Phase, Status
 from bot.core.model.subscriptions import Event, Mute
 from bot.core.text import words
-from bot.slack.views import buttons, chains, incident_words
+from bot.slack.views import buttons, chains, incident_words, ownership
 from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import Block, Message, button, confirmation, context, section
 from bot.slack.views.incident_words import EVENTS, heading, is_over, subject
@@ -26,7 +26,8 @@ def alert(
 ) -> Message:
     day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
     title = f"{incident_words.title(incident, env_label)}{day} {mentions(ping)}".strip()
-    blocks = [section("\n".join([title, *incident_words.summary(incident)]))]
+    blocks = [section("\n".join([title, *incident_words.summary(incident, is_shared)]))]
+    blocks += ownership.note_blocks(incident, is_shared)
     blocks += _error_blocks(incident, shown, is_shared)
     current = None if is_over(incident) else lineage
     blocks += [*chains.trouble_blocks(current), *chains.thread_blocks(open_in_thread)]
@@ -37,15 +38,19 @@ def alert(
         facts.append(f"Failed {incident.count:,} times since {when(incident.began_at)}")
     if mute and not is_over(incident):
         facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
+    facts += [] if incident.closed_at else ownership.facts(incident, is_shared)
     blocks += [context("\n".join(facts))] if facts else []
     blocks += [*chains.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
-    offers = [] if is_over(incident) else [*chains.root_buttons(lineage), *_offers(incident, shown)]
+    of_root = chains.root_buttons(lineage) or _retry_own(incident)
+    offers = [] if is_over(incident) else [*of_root, *_offers(incident, shown)]
     if not any(offer["action_id"] == buttons.NOTIFY for offer in offers):
         offers += chains.notify_buttons(current)
     if incident.dag_id and not is_over(incident):
         offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
     text = title if _is_past(incident) else _on_phone(title, incident, shown, is_shared)
-    return Message(chains.with_chain(text, current), blocks + parts.button_blocks(offers))
+    blocks += [] if incident.closed_at else [ownership.button_row(incident, offers)]
+    blocks += parts.button_blocks(offers)
+    return Message(chains.with_chain(text, current), blocks)
 
 
 def _is_past(incident: Incident) -> bool:
@@ -55,7 +60,7 @@ def _is_past(incident: Incident) -> bool:
 
 def _on_phone(title: str, incident: Incident, shown: RunDisplay | None, is_shared: bool) -> str:
     error = "" if is_shared else incident.finding.error
-    lines = [parts.with_cause(title, shown), incident_words.found(incident)]
+    lines = [parts.with_cause(title, shown), incident_words.found(incident, is_shared)]
     return "\n".join(filter(None, [*lines, error and code(error, parts.NOTIFIED_CAUSE_LIMIT)]))
 
 
@@ -98,6 +103,13 @@ def _offers(incident: Incident, shown: RunDisplay | None) -> list[Block]:
     return [button("Show status", buttons.STATUS, buttons.status_value(dag))] if incident.dag_id else []
 
 
+def _retry_own(incident: Incident) -> list[Block]:
+    """For a DAG that is late because its own run failed."""
+    if not ((step := incident.finding.step) and step.can_retry):
+        return []
+    return [button("Retry failed tasks", buttons.RETRY_ROOT, f"{step.run_pk}:{step.endings}", "primary")]
+
+
 def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
     dag = dag_name(shown.run.dag_id, shown.env_label)
     news = f"{dag} failed again, {count:,} times so far" if count > 1 else f"This run of {dag} has now failed"
@@ -120,6 +132,8 @@ def phase_note(incident: Incident, env_label: str) -> str:
             return news if incident.having(Status.FAILED) else f"🟡 A newer run of {name} succeeded."
         case Phase.DAG_GONE:
             return f"🗑️ {name} is gone from Airflow."
+        case Phase.TOO_LATE:
+            return f"⏰ {name} has missed that deadline."
         case Phase.CLOSED:
             news = f"🏁 No run of {name} in this alert is still failed."
         case _:

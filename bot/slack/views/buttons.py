@@ -62,6 +62,10 @@ RETRY_ALL = "retry_all"
 RESUME = "resume"
 RETIME_PAUSE = "retime_pause"
 SHOW_STORM = "show_storm"
+TAKE_ALERT = "take_alert"
+TAKE_STORM = "take_storm"
+HAND_ALERT = "hand_alert"
+RESOLVE_ALERT = "resolve_alert"
 
 
 def run_value(run: TrackedRun, ending: int | None = None) -> str:

@@ -9,6 +9,7 @@ STATUS = {
     "": "what is running, what failed lately, and your runs",
     "running": "or `failed`, or `mine`: each list in full",
     "paused": "or `late`: the DAGs that are paused, or whose scheduled run has not started",
+    "incidents": "the alerts that are open, and who is on each",
     "failed tag:finance": "any list, for only some DAGs",
     "sales_daily": "one DAG: its schedule, its calendar, its last runs, and buttons",
     "sales_daily yesterday": "or `2026-12-29`, or `last week`: what those days have",
@@ -19,6 +20,8 @@ WATCH = {
     "sales_*": "get failures and recoveries here; also for a DAG, `tag:finance` or `owner:data`",
     "": "list, add, edit, mute and remove the subscriptions here, and choose more events",
     "remove sales_*": "or `off`: stop one subscription here, or all",
+    "tag:finance digest 08:30 weekdays": "one message a day on how those DAGs stand; `digest off` stops it",
+    "all": "for admins: every subscription and mute",
 }
 
 

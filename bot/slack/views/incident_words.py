@@ -4,12 +4,14 @@ from collections import Counter
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from bot.core.model.chains import Chain
 from bot.core.model.incidents import AIRFLOW, UNRESOLVED, Incident, IncidentRun, Phase, Status
 from bot.core.model.results import Result
 from bot.core.model.subscriptions import MOMENTARY, Event
 from bot.core.text import words
+from bot.slack.views import chains, pauses
 from bot.slack.views.run_parts import dag_name, result_status
-from bot.slack.views.text import code, escape, when
+from bot.slack.views.text import code, escape, named, when
 
 MOST_NAMED_RUNS = 5
 
@@ -50,6 +52,18 @@ EVENTS = {
         Heading("✅", "Succeeded late"),
         "has now succeeded",
     ),
+    Event.STALE: EventWords(
+        Heading("⏰", "No recent success"),
+        "DAGs went too long without a success",
+        Heading("✅", "Succeeded again"),
+        "has now succeeded",
+    ),
+    Event.AT_RISK: EventWords(
+        Heading("⚠️", "Deadline at risk"),
+        "deadlines came to be at risk",
+        Heading("✅", "No longer at risk"),
+        "is no longer at risk",
+    ),
     Event.IMPORT_ERROR: EventWords(
         Heading("🧩", "Does not import"),
         "DAG files stopped importing",
@@ -66,6 +80,8 @@ _FINAL = {
     Phase.DAG_GONE: Heading("🗑️", "Gone from Airflow"),
     Phase.UNFOLLOWED: Heading("🔕", "No longer followed"),
     Phase.EXPIRED: Heading("🔕", "No longer followed"),
+    Phase.RESOLVED: Heading("☑️", "Resolved"),
+    Phase.TOO_LATE: Heading("⏰", "Deadline passed"),
 }
 _SUCCESSES = {
     Status.MARKED_SUCCESS: Heading(*result_status(Result.MARKED_SUCCESS)),
@@ -129,8 +145,17 @@ def title(incident: Incident, env_label: str) -> str:
     return f"{emoji} *{text}* · {subject(incident, env_label)}"
 
 
-def summary(incident: Incident) -> list[str]:
+def on_it(incident: Incident) -> str:
+    owner = incident.ownership
+    return f"🙋 {named(owner.owner_name)} is on it" if owner.owner_id and not incident.closed_at else ""
+
+
+def summary(incident: Incident, is_shared: bool = False) -> list[str]:
     """The lines under the title."""
+    if incident.phase is Phase.RESOLVED:
+        was, failed = EVENTS[incident.event].opened.text, len(incident.having(Status.FAILED))
+        left = f", with {words.count(failed, 'run')} still failed" if failed else ""
+        return [f"{named(incident.ownership.resolved_by)} resolved this “{was}” alert{left}."]
     if incident.phase is Phase.UNFOLLOWED:
         was = EVENTS[incident.event].opened.text
         return [
@@ -143,7 +168,7 @@ def summary(incident: Incident) -> list[str]:
     if incident.event is Event.FAILURE:
         return _run_lines(incident)
     # What was found would contradict the heading once it is over.
-    return [] if is_over(incident) else list(filter(None, [found(incident)]))
+    return [] if is_over(incident) else list(filter(None, [found(incident, is_shared)]))
 
 
 def _run_lines(incident: Incident) -> list[str]:
@@ -184,9 +209,10 @@ def others_failed(incident: Incident) -> str:
     return f"Its other alerts still had {words.count(number, 'failed run')} then." if number else ""
 
 
-def found(incident: Incident) -> str:
+def found(incident: Incident, is_shared: bool) -> str:
     finding = incident.finding
-    paused = "The DAG is paused." if finding.is_paused else ""
+    how_paused = pauses.paused(finding.pause, is_shared) if finding.pause else "paused"
+    paused = f"The DAG is {how_paused}." if finding.is_paused else ""
     sentence = ""
     match incident.event:
         case Event.SLOW if finding.seconds is not None:
@@ -197,11 +223,33 @@ def found(incident: Incident) -> str:
             sentence = f"A scheduled run was due {when(finding.due_at)}."
         case Event.DEADLINE if finding.deadline:
             by = finding.deadline.astimezone(ZoneInfo(finding.zone))
-            sentence = f"Its scheduled run had not succeeded by {by:%H:%M} ({escape(finding.zone)})."
+            by_time = f"{by:%H:%M} ({escape(finding.zone)})"
+            sentence = f"Its scheduled run had not succeeded by {by_time}."
+            if finding.since:
+                sentence = f"It had not succeeded by {by_time}: no run did after {when(finding.since)}."
+        case Event.STALE if finding.seconds:
+            sentence = f"It has had no success for over {words.count(int(finding.seconds // 3600), 'hour')}. "
+            sentence += (
+                f"The last was {when(finding.since)}." if finding.since else "Airflow shows none at all."
+            )
+        case Event.AT_RISK if finding.deadline:
+            sentence = f"It should succeed by {when(finding.deadline)}."
+            if finding.expected_at:
+                sentence += f" By the usual durations, it will not end before {when(finding.expected_at)}."
         case Event.IMPORT_ERROR if finding.dags:
             sentence = f"{words.count(finding.dags, 'DAG')} cannot run until it is fixed."
         case Event.OUTAGE if incident.subject == AIRFLOW:
             sentence = "It does not answer, so alerts and notices will come once it is back."
         case Event.OUTAGE:
             sentence = "No run or task can start until it is back."
-    return " ".join(filter(None, [sentence, escape(finding.text), paused]))
+    return "\n".join(
+        filter(None, [" ".join(filter(None, [sentence, escape(finding.text), paused])), _stood(incident)])
+    )
+
+
+def _stood(incident: Incident) -> str:
+    """The task and the reason, which are read once."""
+    if (step := incident.finding.step) is None:
+        return ""
+    at = incident.opened_at
+    return f"As of {when(at)}: {chains.sentence(Chain(steps=(step,)), at.date())}"

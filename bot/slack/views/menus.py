@@ -25,6 +25,11 @@ def fold(blocks: list[_Json]) -> list[_Json]:
     return [_with_menu(block, hidden) for block in blocks]
 
 
+def menu_of(buttons: list[_Json]) -> _Json:
+    options = [{"text": one["text"], "value": _value(one)} for one in buttons]
+    return {"type": "overflow", "action_id": MORE, "options": options}
+
+
 def _elements(block: _Json) -> list[_Json]:
     if block["type"] == "actions":
         return list(block["elements"])
@@ -44,8 +49,7 @@ def _with_menu(block: _Json, hidden: set[int]) -> _Json:
     moved = [one for one in _elements(block) if id(one) in hidden][-_MOST_IN_MENU:]
     if not moved:
         return block
-    options = [{"text": one["text"], "value": _value(one)} for one in moved]
-    menu = {"type": "overflow", "action_id": MORE, "options": options}
+    menu = menu_of(moved)
     if "accessory" in block:
         return block | {"accessory": menu}
     return block | {"elements": [*(one for one in block["elements"] if one not in moved), menu]}

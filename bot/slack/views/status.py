@@ -1,12 +1,13 @@
 """The answers of /dag-status, and the Home tab, which is made of the same rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
 from bot.core import clock
 from bot.core.days.calendar import Calendar
 from bot.core.model.dags import Dag
+from bot.core.model.incidents import Incident
 from bot.core.model.pauses import Pause
 from bot.core.model.runs import ACTIVE
 from bot.core.model.subscriptions import Mute
@@ -16,7 +17,7 @@ from bot.core.runs.lateness import GRACE
 from bot.core.text import words
 from bot.core.text.schedules import schedule_words
 from bot.settings.file import Commands
-from bot.slack.views import buttons, failures
+from bot.slack.views import buttons, failures, ownership
 from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import (
     Block,
@@ -76,6 +77,8 @@ class DagReport(NamedTuple):
     calendar: Calendar | None = None
     ranges: Sequence[RangeDisplay] = ()
     pause: PauseReport = PauseReport()
+    # Its open incidents, and who is on them.
+    alerts: Sequence[Block] = ()
 
 
 RUN_LISTS = {
@@ -172,13 +175,18 @@ def _preview(name: str, page: Page[Listed], suffix: str = "") -> list[Block]:
     ]
 
 
-def overview(lists: Mapping[str, Page[Listed]], airflow: str, caveats: Sequence[str]) -> Message:
+def overview(
+    lists: Mapping[str, Page[Listed]], airflow: str, caveats: Sequence[str], alerts: Sequence[Block] = ()
+) -> Message:
     blocks = [
         block
         for name, page in lists.items()
         for block in (divider(), *_preview(name, page, airflow and f" env:{airflow}"))
     ]
-    return Message("Pipeline status", blocks[1:] + [context(caveat) for caveat in caveats[:5]])
+    return Message(
+        "Pipeline status",
+        [*alerts, *(blocks if alerts else blocks[1:])] + [context(caveat) for caveat in caveats[:5]],
+    )
 
 
 def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str], among: str = "") -> Message:
@@ -188,6 +196,11 @@ def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str], 
         *_run_rows(page.items, with_who=name != "mine"),
     ]
     return Message(title, [*blocks, *_paging(page, query), *map(context, caveats[:5])])
+
+
+def incident_list(page: Page[Incident], query: str, label: Callable[[str], str], among: str = "") -> Message:
+    title = section(_heading("Open alerts", "No alert is open.", page.total, among))
+    return Message("Open alerts", [title, *ownership.rows(page.items, label), *_paging(page, query)])
 
 
 def _heading(title: str, empty: str, total: int, among: str) -> str:
@@ -230,6 +243,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
     blocks = [section("\n".join(filter(None, lines)))]
     blocks += pause_blocks(report.pause, report.may_operate and not shared_by)
+    blocks += [] if shared_by else report.alerts
     if calendar := report.calendar:
         blocks += calendar_blocks(calendar, dag.ref, calendar.span.last, report.may_trigger and not shared_by)
     blocks.append(section(_history(runs)))
@@ -302,8 +316,10 @@ def home(
     approvals: Sequence[Message],
     commands: Commands,
     questions: Sequence[Block] = (),
+    alerts: Sequence[Block] = (),
 ) -> list[Block]:
     blocks = [header("Your pipelines"), *questions, *([divider()] if questions else [])]
+    blocks += [*alerts, divider()] if alerts else []
     for request in approvals:
         blocks += [*request.blocks, divider()]
     if usual:

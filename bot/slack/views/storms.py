@@ -14,7 +14,7 @@ from bot.slack.views.blocks import Block, Message, actions, button, context, mod
 from bot.slack.views.failures import failed_words
 from bot.slack.views.incident_words import EVENTS, heading, is_over, subject
 from bot.slack.views.run_parts import RunDisplay
-from bot.slack.views.text import clip, fenced, mentions, when
+from bot.slack.views.text import clip, fenced, mentions, named, when
 
 PAGE_SIZE = 25
 _MOST_NAMED = 10
@@ -39,7 +39,15 @@ def summary(
         facts.append(f"{words.count(failed, 'run')} still failed")
     show = button(f"Show all {len(incidents):,}", buttons.SHOW_STORM, f"{message_pk}:0")
     listing = section(f"{title}\n{lead}{words.some(names, _MOST_NAMED)}")
-    return Message(title, [listing, context(" · ".join(facts)), actions([show])])
+    still_open = [one for one in incidents if not one.closed_at]
+    if owners := Counter(one.ownership.owner_name for one in still_open if one.ownership.owner_id):
+        facts.append(
+            "🙋 " + words.some([f"{named(name)} is on {number:,}" for name, number in owners.items()])
+        )
+    take = (
+        [button("I'm on it", buttons.TAKE_STORM, str(message_pk))] if len(still_open) > owners.total() else []
+    )
+    return Message(title, [listing, context(" · ".join(facts)), actions([show, *take])])
 
 
 def _happened(incidents: Sequence[Incident]) -> str:
@@ -99,6 +107,7 @@ def listing(
 def _row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
     lines = [incident_words.title(incident, env_label), *incident_words.summary(incident)]
     if not is_over(incident):
+        lines += filter(None, [incident_words.on_it(incident)])
         ending = shown.ending if shown else None
         lines += [failed_words(ending.failed)] if ending and ending.failed and ending.failed.first else []
         error = ending.cause if ending else incident.finding.error

@@ -1,12 +1,13 @@
-"""/dag-watch: the list of a channel's subscriptions, and the form that edits one."""
+"""/dag-watch: the list of a channel's subscriptions, and the command's answers."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from datetime import time
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from bot.core.model.subscriptions import AlertOptions, Event, Mute, Subscription
+from bot.core.model.conversations import is_direct
+from bot.core.model.subscriptions import CHOOSABLE, Event, Mute, Subscription
 from bot.core.text import words
+from bot.core.text.times import weekday_words
 from bot.slack.views.blocks import (
     Block,
     Message,
@@ -14,11 +15,9 @@ from bot.slack.views.blocks import (
     button,
     confirmation,
     context,
-    input_block,
     modal,
     option,
     plain,
-    present,
     section,
 )
 from bot.slack.views.run_parts import dag_name
@@ -27,18 +26,15 @@ from bot.slack.views.text import code, escape, mention, mentions, when
 EDIT = "watch_edit"
 MENU = "watch_menu"
 PAGE = "watch_page"
-FORM = "watch_form"
-GROUPS = "watch_groups"
 LIST = "watch_list"
 UNMUTE = "watch_unmute"
 TAKE_OVER = "watch_take_over"
 REMOVE_ALL = "watch_remove_all"
 REMOVE = -1
 PAGE_SIZE = 20
-MOST_MUTES = 20
-MOST_MINUTES = 7 * 24 * 60
 UNMUTED = "The mute has ended."
 SEE_THREAD = "I have your request. The summary's thread will say what comes of it."
+DIGEST_STOPPED = "That digest has stopped. Any alerts for those DAGs go on."
 NOTHING = "Nothing is watched here yet."
 
 # From an Airflow's name to what readers are shown of it.
@@ -57,7 +53,8 @@ EVENTS = {
     Event.SUCCESS: EventWords("Every success", "every success"),
     Event.SLOW: EventWords("A run takes too long", "slow runs"),
     Event.MISSED: EventWords("A scheduled run does not start", "late starts"),
-    Event.DEADLINE: EventWords("A scheduled run has not succeeded by a time of day", "missed deadlines"),
+    Event.DEADLINE: EventWords("A DAG has not succeeded by a time of day", "missed deadlines"),
+    Event.STALE: EventWords("Hours that may pass without a success", "long gaps between successes"),
     Event.IMPORT_ERROR: EventWords("A DAG file stops importing", "broken DAG files"),
     Event.NEW_DAG: EventWords("A new DAG has loaded", "new DAGs"),
     Event.OUTAGE: EventWords("The scheduler or Airflow is down", "outages"),
@@ -73,8 +70,18 @@ def describe(subscription: Subscription, env_label: str) -> str:
         Event.MISSED: f"starts over {words.duration(alert_options.late_minutes * 60)} late",
         Event.DEADLINE: alert_options.deadline
         and f"runs not done by {alert_options.deadline:%H:%M} ({escape(alert_options.zone)})",
+        Event.STALE: alert_options.stale_hours
+        and f"no success for {words.count(alert_options.stale_hours, 'hour')}",
     }
-    events = ", ".join(details.get(event) or EVENTS[event].brief for event in alert_options.events)
+    asked = [
+        details.get(event) or EVENTS[event].brief for event in CHOOSABLE if event in alert_options.events
+    ]
+    if at := alert_options.digest:
+        days = weekday_words(alert_options.digest_days)
+        asked.append(
+            f"{'a' if asked else 'only a'} digest at {at:%H:%M} ({escape(alert_options.zone)}) {days}"
+        )
+    events = ", ".join(asked)
     return f"{code(str(subscription.selector))}{f' in *{escape(env_label)}*' if env_label else ''}: {events}"
 
 
@@ -90,9 +97,13 @@ def mute_menu(action_id: str, pk: int, is_muted: bool, more: Sequence[Block] = (
     }
 
 
-def muted_line(mute: Mute, env_label: str) -> str:
+def _place(channel: str, user_id: str) -> str:
+    return f"in the DM of {mention(user_id)}" if is_direct(channel) and user_id else f"in <#{channel}>"
+
+
+def muted_line(mute: Mute, env_label: str, place: str = "here") -> str:
     what = "A subscription" if mute.subscription_pk else dag_name(mute.dag_id, env_label)
-    return f"🔇 {what} is muted here by {mention(mute.user_id)} until {when(mute.until)}."
+    return f"🔇 {what} is muted {place} by {mention(mute.user_id)} until {when(mute.until)}."
 
 
 def muted_lines(mutes: Sequence[Mute], label: Label) -> list[str]:
@@ -102,11 +113,12 @@ def muted_lines(mutes: Sequence[Mute], label: Label) -> list[str]:
     return ["\n".join(lines)] if lines else []
 
 
-def mute_blocks(mutes: Sequence[Mute], label: Label, most: int = MOST_MUTES) -> list[Block]:
-    blocks = [
-        section(muted_line(mute, label(mute.airflow)), button("Unmute", UNMUTE, str(mute.id)))
-        for mute in mutes[:most]
-    ]
+def _mute_row(mute: Mute, label: Label, place: str = "here") -> Block:
+    return section(muted_line(mute, label(mute.airflow), place), button("Unmute", UNMUTE, str(mute.id)))
+
+
+def mute_blocks(mutes: Sequence[Mute], label: Label, most: int) -> list[Block]:
+    blocks = [_mute_row(mute, label) for mute in mutes[:most]]
     more = len(mutes) - most
     return blocks + ([context(f"And {words.count(more, 'more mute')}.")] if more > 0 else [])
 
@@ -127,7 +139,9 @@ def subscribed(
         if matching
         else "No DAG matches it yet; any that is added will."
     )
-    blocks = [section(text, button("Edit", EDIT, str(subscription.id)))]
+    blocks = [section(text, None if subscription.is_declared else button("Edit", EDIT, str(subscription.id)))]
+    if subscription.digest_due_at:
+        blocks.append(context(f"The next digest is due {when(subscription.digest_due_at)}."))
     blocks += [] if subscription.selector.kind == "dag" or matching is None else [context(covers)]
     return Message(text, blocks + mute_blocks(mutes, label, most=3))
 
@@ -164,120 +178,55 @@ def subscription_list(
     label: Label,
     page: int,
     channel: str,
+    admin_id: str = "",
 ) -> Block:
-    blocks = mute_blocks(dag_mutes, label) + ([] if rows else [section(NOTHING)])
-    page = min(page, max(0, len(rows) - 1) // PAGE_SIZE)
-    for subscription, mute in rows[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]:
-        blocks += _subscription_blocks(subscription, label(subscription.selector.airflow), mute)
-    offers = [button("Add a subscription", EDIT, "new", "primary")]
-    if len(rows) > PAGE_SIZE:
-        pages = (len(rows) - 1) // PAGE_SIZE + 1
-        offers.append(button(f"Next page ({page + 1} of {pages})", PAGE, str((page + 1) % pages)))
-    return modal("Alerts here", [*blocks, actions(offers)], LIST, metadata=json.dumps({"channel": channel}))
-
-
-def _subscription_blocks(subscription: Subscription, env_label: str, mute: Mute | None) -> list[Block]:
-    pk, holder, rights = subscription.id, mention(subscription.user_id), subscription.rights
-    facts = [f"Added by {mention(subscription.maker_id)}"]
-    facts += [f"now run by {holder}"] if subscription.user_id != subscription.maker_id else []
-    facts += [f"mentions {mentions(subscription.options.mentions)}"] if subscription.options.mentions else []
-    facts += [f"🔇 muted by {mention(mute.user_id)} until {when(mute.until)}"] if mute else []
-    offers = [
-        button("Edit", EDIT, str(pk)),
-        mute_menu(MENU, pk, mute is not None, [option("Remove", f"{pk}:{REMOVE}")]),
+    """With `admin_id` they are those of every conversation, and each says where it is."""
+    pages = max(0, len(rows) - 1, len(dag_mutes) - 1) // PAGE_SIZE + 1
+    page = min(page, pages - 1)
+    part = slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE)
+    blocks = [
+        _mute_row(one, label, _place(one.channel, one.user_id) if admin_id else "here")
+        for one in dag_mutes[part]
     ]
+    blocks += [] if rows else [section("Nothing is watched anywhere yet." if admin_id else NOTHING)]
+    for subscription, mute in rows[part]:
+        blocks += _subscription_blocks(subscription, label(subscription.selector.airflow), mute, admin_id)
+    offers = [] if admin_id else [button("Add a subscription", EDIT, "new", "primary")]
+    if pages > 1:
+        offers.append(button(f"Next page ({page + 1} of {pages})", PAGE, str((page + 1) % pages)))
+    metadata = json.dumps({"channel": channel, "everywhere": bool(admin_id), "page": page})
+    blocks += [actions(offers)] if offers else []
+    return modal("Alerts everywhere" if admin_id else "Alerts here", blocks, LIST, metadata=metadata)
+
+
+def _subscription_blocks(
+    subscription: Subscription, env_label: str, mute: Mute | None, admin_id: str
+) -> list[Block]:
+    pk, holder, rights, options = (
+        subscription.id,
+        mention(subscription.user_id),
+        subscription.rights,
+        subscription.options,
+    )
+    is_fixed = subscription.is_declared
+    facts = ["📌 Fixed in dagbot.toml" if is_fixed else f"Added by {mention(subscription.maker_id)}"]
+    facts += [_place(subscription.channel, subscription.maker_id)] if admin_id else []
+    facts += [f"now run by {holder}"] if subscription.user_id != subscription.maker_id else []
+    facts += [f"mentions {mentions(options.mentions)}"] if options.mentions else []
+    if options.escalate_to:
+        wait = words.duration(options.escalate_minutes * 60)
+        facts.append(f"pings {mentions(options.escalate_to)} if nobody takes an alert in {wait}")
+    facts += [f"🔇 muted by {mention(mute.user_id)} until {when(mute.until)}"] if mute else []
+    may_edit = not (is_fixed or (admin_id and subscription.is_in_dm_of_other(admin_id)))
+    offers = [button("Edit", EDIT, str(pk))] if may_edit else []
+    offers.append(
+        mute_menu(MENU, pk, mute is not None, [] if is_fixed else [option("Remove", f"{pk}:{REMOVE}")])
+    )
     if rights and subscription.needs_owner:
         facts.append(
             f"⚠️ stopped for the DAGs that {holder} may no longer view"
             if rights.is_cut
             else f"⚠️ the account of {holder} is deactivated"
         )
-        offers.insert(0, button("Take over", TAKE_OVER, str(pk), "primary"))
+        offers[:0] = [button("Take over", TAKE_OVER, str(pk), "primary")] if may_edit else []
     return [section(describe(subscription, env_label)), context(" · ".join(facts)), actions(offers)]
-
-
-def group_option(group_id: str, handle: str) -> Block:
-    return option(f"@{handle}", group_id)
-
-
-def subscription_form(
-    selector: str, alert_options: AlertOptions, handles: Mapping[str, str], metadata: Mapping[str, Any]
-) -> Block:
-    def field(name: str, label: str, hint: str = "", optional: bool = True, **element: Any) -> Block:
-        return input_block(name, label, present(**{"action_id": name} | element), hint, optional)
-
-    def minutes(value: int | None) -> Block:
-        bounds = {"is_decimal_allowed": False, "min_value": "1", "max_value": str(MOST_MINUTES)}
-        return {"type": "number_input", "initial_value": value and str(value), **bounds}
-
-    events = {event: option(wording.checkbox, event) for event, wording in EVENTS.items()}
-    groups = [slack_id for slack_id in alert_options.mentions if slack_id.startswith("S")]
-    blocks = [
-        field(
-            "selector",
-            "Which DAGs",
-            "A name, a pattern such as sales_*, tag:finance or owner:data.",
-            optional=False,
-            type="plain_text_input",
-            initial_value=selector,
-            max_length=500,
-        ),
-        field(
-            "events",
-            "Tell us about",
-            optional=False,
-            type="checkboxes",
-            options=list(events.values()),
-            initial_options=[events[event] for event in alert_options.events],
-        ),
-        field(
-            "people",
-            "People to mention",
-            type="multi_users_select",
-            initial_users=[slack_id for slack_id in alert_options.mentions if slack_id not in groups],
-            max_selected_items=20,
-        ),
-        field(
-            GROUPS,
-            "Groups to mention",
-            type="multi_external_select",
-            min_query_length=0,
-            initial_options=[group_option(group, handles.get(group, group)) for group in groups],
-            max_selected_items=10,
-        ),
-        field(
-            "slow",
-            "Minutes until a run has taken too long",
-            "Blank means twice as long as usual.",
-            **minutes(alert_options.slow_minutes),
-        ),
-        field("late", "Minutes until a start is late", **minutes(alert_options.late_minutes)),
-        field(
-            "deadline",
-            "Time of day to have succeeded by",
-            "Counts only with “has not succeeded by a time of day” ticked above.",
-            type="timepicker",
-            initial_time=alert_options.deadline and f"{alert_options.deadline:%H:%M}",
-            timezone=alert_options.zone,
-        ),
-    ]
-    return modal("Watch DAGs", blocks, FORM, "Save", json.dumps(dict(metadata)), close="Cancel")
-
-
-def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, AlertOptions]:
-    def read(name: str, key: str) -> Any:
-        return values[name][name].get(key)
-
-    def chosen(name: str) -> list[str]:
-        return [choice["value"] for choice in read(name, "selected_options") or ()]
-
-    deadline = read("deadline", "selected_time")
-    alert_options = present(
-        events=[event for event in Event if event in chosen("events")],
-        mentions=[*(read("people", "selected_users") or ()), *chosen(GROUPS)],
-        slow_minutes=read("slow", "value"),
-        late_minutes=read("late", "value"),
-        deadline=deadline and time.fromisoformat(deadline),
-        zone=zone,
-    )
-    return read("selector", "value") or "", AlertOptions.model_validate(alert_options)

@@ -27,6 +27,10 @@ def taken_over(person: Person, subscription: Subscription, env_label: str) -> st
     return f"🔔 {named(person.name)} took over the alerts here for {describe(subscription, env_label)}."
 
 
+def declared(did: str, subscription: Subscription, env_label: str) -> str:
+    return f"📌 The bot's settings {did} alerts here for {describe(subscription, env_label)}."
+
+
 def rights_back(subscription: Subscription, env_label: str) -> str:
     return f"🔔 The rights are back, so alerts here resume for {describe(subscription, env_label)}."
 

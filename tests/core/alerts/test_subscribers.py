@@ -127,4 +127,4 @@ def test_only_an_edit_that_asks_for_more_starts_afresh():
     ],
 )
 def test_commands_as_people_type_them(typed, meant):
-    assert read_command(typed) == meant
+    assert read_command(typed)[:2] == meant

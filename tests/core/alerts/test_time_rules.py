@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.alerts.time_rules import is_late, last_deadlines, next_due, slow_after
+from bot.core.alerts.time_rules import deadlines_around, is_late, next_due, slow_after
 from bot.core.model.subscriptions import AlertOptions
 
 MADRID = "Europe/Madrid"
@@ -30,7 +30,7 @@ def utc(text):
 )
 def test_a_deadline_follows_the_wall_clock(deadline, now, earlier, latest):
     options = AlertOptions(deadline=time.fromisoformat(deadline), zone=MADRID)
-    assert last_deadlines(options, utc(now)) == (utc(earlier), utc(latest))
+    assert deadlines_around(options, utc(now))[1:3] == [utc(earlier), utc(latest)]
 
 
 @given(
@@ -40,9 +40,9 @@ def test_a_deadline_follows_the_wall_clock(deadline, now, earlier, latest):
 )
 def test_there_is_one_deadline_a_day_and_it_has_passed(deadline, zone, hours):
     now = utc("2027-01-01") + timedelta(hours=hours)
-    earlier, latest = last_deadlines(AlertOptions(deadline=deadline, zone=zone), now)
+    _, earlier, latest, coming = deadlines_around(AlertOptions(deadline=deadline, zone=zone), now)
     assert timedelta(hours=23) <= latest - earlier <= timedelta(hours=25)
-    assert timedelta() <= now - latest < timedelta(hours=25)
+    assert latest <= now < coming <= latest + timedelta(hours=25)
 
 
 def test_lateness_is_real_time_across_the_change():

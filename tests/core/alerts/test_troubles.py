@@ -1,4 +1,4 @@
-"""Slow runs, late starts and deadlines: when each begins, and how it ends."""
+"""Slow runs and late starts: when each begins, and how it ends."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -52,19 +52,16 @@ def test_a_missed_run_stays_owed_when_airflow_moves_on_and_until_a_later_one_sta
 
 
 @pytest.mark.parametrize(
-    ("event", "is_found", "is_loaded", "succeeded", "phase"),
+    ("event", "is_found", "is_loaded", "phase"),
     [
-        (Event.MISSED, True, True, {}, None),
-        (Event.MISSED, False, True, {}, Phase.RECOVERED),
-        (Event.MISSED, False, False, {}, Phase.DAG_GONE),
-        (Event.DEADLINE, False, True, {"sales": NOW - 2 * HOUR}, None),
-        (Event.DEADLINE, False, True, {"sales": NOW - HOUR}, Phase.RECOVERED),
-        (Event.DEADLINE, False, False, {}, Phase.DAG_GONE),
-        (Event.SLOW, True, False, {}, None),
+        (Event.MISSED, True, True, None),
+        (Event.MISSED, False, True, Phase.RECOVERED),
+        (Event.MISSED, False, False, Phase.DAG_GONE),
+        (Event.SLOW, True, False, None),
     ],
 )
-def test_how_a_trouble_ends(event, is_found, is_loaded, succeeded, phase):
-    assert troubles.outcome(incident(event), is_found, is_loaded, succeeded) is phase
+def test_how_a_trouble_ends(event, is_found, is_loaded, phase):
+    assert troubles.outcome(incident(event), is_found, is_loaded) is phase
 
 
 def test_a_trouble_pings_once_after_its_mute_and_not_when_it_ends():

@@ -4,6 +4,7 @@ from bot.store.migrations.format_2 import (
     incidents,
     lineages,
     maintenance,
+    on_call,
     ranges,
     renames,
     results,
@@ -26,3 +27,4 @@ def upgrade() -> None:
     ranges.upgrade()
     lineages.upgrade()
     maintenance.upgrade()
+    on_call.upgrade()

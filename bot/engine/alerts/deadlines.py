@@ -1,0 +1,182 @@
+"""Reads what is needed to check deadlines. `now` is the Airflow's own time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from bot.airflow.errors import Forbidden, NotFound
+from bot.core import clock
+from bot.core.alerts import deadlines, time_rules
+from bot.core.alerts.deadlines import Past, Timing, Window
+from bot.core.alerts.troubles import Trouble
+from bot.core.model.chains import Chain, Standing, Step, Subject
+from bot.core.model.dags import Dag
+from bot.core.model.incidents import Finding
+from bot.core.model.subscriptions import Event, Subscription
+from bot.engine.chains.facts import LiveFacts
+from bot.engine.chains.tracing import read_chain
+from bot.engine.dags.pauses import pause_of
+from bot.engine.runs import reconcile
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.store import runs
+
+MOST_HISTORIES_READ, SUCCESSES_READ = 20, 3
+MOST_TRACED = 5
+# A risk is looked for again after a thirtieth of the time that is left, within these limits.
+SHORTEST_INTERVAL, LONGEST_INTERVAL = timedelta(seconds=15), timedelta(minutes=5)
+
+Dags = Callable[[Sequence[Subscription], datetime], Iterator[Dag]]
+
+
+class _Assessment(NamedTuple):
+    owed: Finding
+    again_at: datetime
+    # None if nothing puts it at risk.
+    risk: Finding | None
+    is_own_failure: bool
+
+
+class Deadlines:
+    def __init__(self, engine: Engine, env: Environment, dags: Dags) -> None:
+        self._engine, self._env, self._dags = engine, env, dags
+        # The DAGs whose last successes Airflow has been asked for. The feed brings the later ones.
+        self._asked: set[str] = set()
+        self._known: set[str] = set()
+        # Kept here too, as the store prunes old runs.
+        self._last_successes: dict[str, datetime] = {}
+        # By subject.
+        self._assessed: dict[str, _Assessment] = {}
+
+    def past(self) -> Past:
+        with self._engine.db.read() as db:
+            self._last_successes |= runs.last_successes(db, self._env.name)
+            return Past(runs.scheduled_successes(db, self._env.name), self._last_successes)
+
+    def _learn(self, dag_ids: Iterable[str]) -> bool:
+        """The store lacks the runs from before the bot's first start. Returns whether any was asked for."""
+        unasked = [one for one in dict.fromkeys(dag_ids) if one not in self._asked][:MOST_HISTORIES_READ]
+        for dag_id in unasked:
+            self._read_successes(dag_id)
+        return bool(unasked)
+
+    def _read_successes(self, dag_id: str) -> None:
+        with suppress(NotFound, Forbidden):
+            asked_at, found = clock.now(), self._env.api.history.last_successes(dag_id, SUCCESSES_READ)
+            reconcile.observe(self._engine, self._env, found, asked_at)
+            self._known.add(dag_id)
+        self._asked.add(dag_id)
+
+    def _with_past(self, find: Callable[[Past], list[Trouble]]) -> list[Trouble]:
+        """Until its DAG's past is known, a trouble opens no incident, and ends none."""
+        found = find(self.past())
+        if self._learn(one.dag_id for one in found):
+            found = find(self.past())
+        return [one if one.dag_id in self._known else one._replace(subscriptions=()) for one in found]
+
+    def _window(self, subscription: Subscription, now: datetime, is_coming: bool) -> Window:
+        around = time_rules.deadlines_around(subscription.options, now)
+        before, start, end = around[1:] if is_coming else around[:3]
+        with self._engine.db.read() as db:
+            were_due = runs.scheduled_between(db, self._env.name, start, end)
+            met_before = runs.last_successes(db, self._env.name, (before, start))
+        return Window(start, end, were_due, frozenset(met_before))
+
+    def missed(self, subscriptions: Sequence[Subscription], now: datetime) -> list[Trouble]:
+        dags = list(self._dags(subscriptions, now))
+        return self._with_past(
+            lambda past: [
+                trouble
+                for one in subscriptions
+                for trouble in deadlines.missed(dags, one, self._window(one, now, False), past)
+            ]
+        )
+
+    def stale(self, subscriptions: Sequence[Subscription], now: datetime) -> list[Trouble]:
+        dags, seen = self._env.catalog.snapshot(), self.past().any_run
+        # Their last success may be older than the subscription, and so overdue already.
+        unseen = (dag for dag in dags if dag.dag_id not in seen)
+        self._learn(dag.dag_id for dag in unseen if any(one.selector.matches(dag) for one in subscriptions))
+        return self._with_past(
+            lambda past: [
+                trouble for one in subscriptions for trouble in deadlines.stale(dags, one, past, now)
+            ]
+        )
+
+    def at_risk(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Trouble]:
+        dags = list(self._dags(subscriptions, now))
+        near = self._with_past(
+            lambda past: [
+                trouble
+                for one in subscriptions
+                for trouble in deadlines.near(dags, one, self._window(one, now, True), past, now)
+            ]
+        )
+        # A warning rests only on a reading of the very run that is owed now.
+        self._assessed = {
+            one.subject: known
+            for one in near
+            if (known := self._assessed.get(one.subject)) and known.owed.due_at == one.finding.due_at
+        }
+        self._assess([one for one in near if one.subscriptions], now)
+        for trouble in near:
+            if (found := self._assessed.get(trouble.subject)) is None:
+                yield trouble._replace(subscriptions=())
+            elif found.risk:
+                # The DAG's own failure is no news to a subscription to failures.
+                untold = [
+                    one
+                    for one in trouble.subscriptions
+                    if not (found.is_own_failure and Event.FAILURE in one.options.events)
+                ]
+                finding = trouble.finding.model_copy(update={"expected_at": found.risk.expected_at})
+                yield trouble._replace(finding=finding, subscriptions=untold)
+
+    def _assess(self, near: Sequence[Trouble], now: datetime) -> None:
+        """A few each round, those that have waited longest first."""
+
+        def turn(trouble: Trouble) -> datetime:
+            known = self._assessed.get(trouble.subject)
+            return known.again_at if known else now - deadlines.DAY
+
+        due = sorted({one.subject: one for one in near if turn(one) <= now}.values(), key=turn)
+        facts = LiveFacts(self._env)
+
+        def timing_of(step: Step) -> Timing:
+            run = facts.run(step.dag_id, step.run_id) if step.run_id else None
+            with suppress(NotFound, Forbidden):
+                return Timing(self._env.catalog.usual_seconds(step.dag_id), run.started_at if run else None)
+            return Timing(None)
+
+        for trouble in due[:MOST_TRACED]:
+            owed, chain = trouble.finding, self._chain(facts, trouble, now, explains_own=False)
+            assert owed.deadline is not None
+            interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, (owed.deadline - now) / 30))
+            risk = deadlines.risk(owed, chain, timing_of, now) if chain else None
+            is_own = bool(chain and not chain.leads_upstream and chain.root.standing is Standing.FAILED)
+            self._assessed[trouble.subject] = _Assessment(owed, now + interval, risk, is_own)
+
+    def _chain(self, facts: LiveFacts, trouble: Trouble, now: datetime, explains_own: bool) -> Chain | None:
+        (dag,), due_at = trouble.dags, trouble.finding.due_at
+        if due_at and due_at > now:
+            # The run that is owed is yet to be made, so the DAG's present one says nothing of it.
+            standing = Standing.PAUSED if dag.is_paused else Standing.NO_RUN
+            return Chain(steps=(Step(dag_id=dag.dag_id, standing=standing, at=due_at),))
+        return read_chain(self._engine, facts, Subject(*dag.ref), explains_own)
+
+    def confirm(self, trouble: Trouble) -> Trouble | None:
+        """None if Airflow has a success that the bot had missed. Else it gains the DAG's task and reason.
+
+        A chain that leads upstream is not kept here: the alert shows it live, to those who may view it.
+        """
+        self._read_successes(trouble.dag_id)
+        if deadlines.is_met(trouble.dag_id, trouble.finding, self.past()):
+            return None
+        found: dict[str, object] = {}
+        chain = self._chain(LiveFacts(self._env), trouble, self._env.api.now(), explains_own=True)
+        if trouble.finding.is_paused:
+            found["pause"] = pause_of(self._engine, trouble.dags[0].ref)
+        if chain and not chain.leads_upstream and chain.root.standing is not Standing.PAUSED:
+            found |= {"step": chain.root, "error": chain.root.cause}
+        return trouble._replace(finding=trouble.finding.model_copy(update=found))

@@ -1,0 +1,1 @@
+"""Reads what a digest says, and queues each one once."""

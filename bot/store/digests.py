@@ -1,0 +1,50 @@
+"""Each subscription's next digest, and the past that a digest needs."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from bot.core.model.digests import Digest
+from bot.core.model.messages import Kind, MessageData
+from bot.core.model.runs import RunRef, State
+from bot.core.model.subscriptions import Subscription
+from bot.store import alerts, messages, tables
+
+c = tables.subscriptions.c
+
+
+def due(db: Connection, now: datetime) -> list[Subscription]:
+    return alerts.subscriptions.where(db, c.digest_due_at <= now, order=c.digest_due_at)
+
+
+def queue(
+    db: Connection, subscription: Subscription, digest: Digest | None, next_at: datetime | None
+) -> None:
+    """Does nothing if another replica was first, or the subscription has changed. None skips one."""
+    if alerts.subscriptions.get(db, subscription.id) != subscription:
+        return
+    alerts.subscriptions.update(db, subscription.id, digest_due_at=next_at)
+    if digest is None:
+        return
+    alerts.subscriptions.update(db, subscription.id, digest_sent_at=digest.at)
+    # One that Slack could not be given in time is out of date now.
+    earlier = (messages.c.kind == Kind.DIGEST, messages.c.subject_pk == subscription.id)
+    db.execute(tables.messages.delete().where(*earlier, messages.is_untouched()))
+    messages.add(
+        db,
+        f"digest:{subscription.id}:{subscription.digest_due_at}",
+        Kind.DIGEST,
+        "",
+        subscription.channel,
+        user_id=subscription.user_id,
+        subject_pk=subscription.id,
+        data=MessageData(digest=digest),
+    )
+
+
+def failed_before_success(db: Connection, airflow: str, since: datetime) -> set[RunRef]:
+    """The runs that have succeeded since then, and that the bot had seen failed."""
+    runs, endings = tables.runs.c, tables.endings.c
+    query = select(runs.airflow, runs.dag_id, runs.run_id).join(tables.endings, endings.run_pk == runs.id)
+    lately = (runs.state == State.SUCCESS, runs.ended_at >= since, runs.airflow == airflow)
+    return {RunRef(*row) for row in db.execute(query.where(*lately, endings.state == State.FAILED))}
