@@ -3,6 +3,7 @@
 from typing import Any
 
 from bot.slack.views.blocks import Message, context
+from bot.slack.views.menus import fold
 
 # The start of the action ID of every control on a sample.
 ACTION = "sample:"
@@ -11,7 +12,7 @@ CLICKED = "This is a sample, so its buttons do nothing."
 
 def as_sample(message: Message, name: str) -> Message:
     label = context(f"🧪 *Sample: {name}.* Sent by `dagbot doctor`. None of this happened.")
-    return Message(f"Sample, not real: {message.text}", [label, *_disarmed(message.blocks)])
+    return Message(f"Sample, not real: {message.text}", [label, *_disarmed(fold(message.blocks))])
 
 
 def _disarmed(part: Any) -> Any:
