@@ -26,6 +26,7 @@ from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute,
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Progress, TrackedQuestion, TrackedRun
 from bot.core.runs.task_plans import TaskPlan, Verb
 from bot.doctor import oncall_samples
+from bot.doctor.booking_samples import booking_messages, booking_views
 from bot.doctor.day_samples import DaySamples
 from bot.doctor.deliverable_samples import deliverable_samples
 from bot.doctor.maintenance_samples import MaintenanceSamples
@@ -132,6 +133,7 @@ class Samples:
             "range": self.days.card(),
             "status of some days": self.days.status(),
             "maintenance": self.pauses.card(),
+            **booking_messages(DAG, self.user_id, self.now),
             "approval": self._approval(),
             "chain": chains.follow_up(chains.LineageDisplay(LINEAGE, DAG.airflow, self.now.date())),
             "question": questions.question(asked, "", URL, [], is_shared=False),
@@ -200,6 +202,7 @@ class Samples:
             "pause form": self.pauses.pause_form(),
             "time of a pause": self.pauses.time_form(),
             "resume form": self.pauses.resume_form(),
+            **booking_views(DAG, self.now),
             "task form": tasks.task_form(self.failed.run, "", {}),
             "task preview": tasks.preview_modal(
                 self.failed.run, "", TaskPlan(verb=Verb.SKIP, task=TASKS[1]), "The source is empty.", "", {}

@@ -17,6 +17,7 @@ from bot.engine.alerts import mutes, questions, roots
 from bot.engine.alerts.conditions import Conditions
 from bot.engine.alerts.rechecks import FailedRuns, check_rights
 from bot.engine.alerts.run_alerts import RunAlerts
+from bot.engine.bookings import advance as bookings
 from bot.engine.chains import refresh
 from bot.engine.dags.catalog import CatalogSync
 from bot.engine.days import advance
@@ -98,6 +99,10 @@ class Background:
             return leases.due(db, tables.maintenances, env.name, 1)
 
         maintaining = priority(Priority.FEED)(partial(maintenance.advance, engine))
+
+        def bookings_due(db: Connection, _in_hand: object) -> list[int]:
+            return leases.due(db, tables.bookings, env.name, 8)
+
         advancing = priority(Priority.MESSAGE)(partial(advance.advance, engine, env))
 
         def diagnosing(failures: bool, level: Priority) -> Worker:
@@ -126,6 +131,14 @@ class Background:
                 maintenances_due,
                 maintaining,
                 partial(maintenance.abandon, engine),
+            ),
+            Worker(
+                engine,
+                tables.bookings,
+                4,
+                bookings_due,
+                partial(bookings.advance, engine),
+                partial(bookings.abandon, engine),
             ),
             diagnosing(True, Priority.ENDING),
             diagnosing(False, Priority.MESSAGE),

@@ -5,6 +5,7 @@ from slack_bolt import App
 from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
 from bot.handlers import (
+    bookings,
     chains,
     days,
     maintenance,
@@ -30,6 +31,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     chains.register(listen)
     tasks.register(listen)
     days.register(listen)
+    bookings.register(listen, reader)
     maintenance.register(listen)
     watch.register(listen)
     ownership.register(listen)

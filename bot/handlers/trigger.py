@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from bot.core import clock
 from bot.core.errors import Refusal
+from bot.core.forms import when
 from bot.core.forms.command import Command, read_command
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries
@@ -14,8 +16,9 @@ from bot.core.model.dags import Dag
 from bot.core.security.access import Right
 from bot.core.text.search import rank, simplify
 from bot.engine.dags import lookup
-from bot.engine.forms import editing, opening, submitting
+from bot.engine.forms import booking, editing, opening, submitting
 from bot.engine.forms.opening import OPENING_SECONDS, Start
+from bot.engine.reports.home import publish_home
 from bot.engine.requests.actions.trigger import is_submitted
 from bot.engine.runs.display import tracked_run
 from bot.engine.runtime import access
@@ -77,12 +80,15 @@ def _named_form(call: Call, command: Command) -> Block:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
         problem = (
             f"{error} The values in your command were not kept."
-            if command.values or command.days
+            if command.values or command.days or command.when
             else str(error)
         )
         return picker.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
     notices = [f"⚠️ {command.problem}"] if command.problem else []
-    return _form(call, dag, lambda: Start(typed=command.values, days=command.days, notices=notices))
+    later = when.from_command(command.when, call.actor.person.zone, clock.now()) if command.when else ()
+    return _form(
+        call, dag, lambda: Start(typed=command.values, days=command.days, notices=notices, when=later)
+    )
 
 
 def _form(
@@ -211,7 +217,8 @@ def use_recent_run(call: Call) -> None:
 
 
 def more_options(call: Call) -> None:
-    _redraw(call, editing.with_more_options(_draft(call)))
+    draft = _draft(call)
+    _redraw(call, editing.with_more_options(draft, _entries(call, draft), call.actor.person.zone))
 
 
 def previous_page(call: Call) -> None:
@@ -233,6 +240,10 @@ def submit_form(call: Call) -> None:
     if is_submitted(engine, view_id):
         call.ack()
         editing.forget(engine, call.actor, draft.key)
+        if draft.is_booking:
+            # The form may have been opened from Home, which lists bookings.
+            booking.wait_until_stored(engine, view_id)
+            publish_home(engine, call.actor._replace(channel=None))
     elif wish:
         call.answer_slowly("push", lambda: preview_of(call, draft.dag, wish, draft.form_id))
     elif next_draft:

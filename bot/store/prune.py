@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Column, Connection, Table, exists, or_, select
 
+from bot.core.bookings.booking import Status
 from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, UNSTARTED, State
 from bot.store.records import Condition
 from bot.store.tables import (
+    bookings,
     dags,
     drafts,
     endings,
@@ -31,6 +33,7 @@ from bot.store.tables import (
 KEEP_UNSHOWN = timedelta(days=7)
 KEEP_DRAFTS = timedelta(days=7)
 BATCH = 2000
+AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
 
 
 def prune(db: Connection, now: datetime, keep: timedelta) -> int:
@@ -56,6 +59,7 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
         (drafts, [drafts.c.changed_at < now - KEEP_DRAFTS]),
         (dags, [dags.c.gone_at < old]),
         (incidents, [incidents.c.closed_at < old]),
+        (bookings, [bookings.c.finished_at < old]),
         (ranges, [ranges.c.finished_at < old]),
         (range_runs, [~exists().where(ranges.c.id == range_runs.c.range_pk)]),
         (maintenances, [maintenances.c.finished_at < old]),
@@ -71,6 +75,7 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
                 ~exists().where(
                     maintenances.c.id == messages.c.subject_pk, messages.c.kind == Kind.MAINTENANCE
                 ),
+                ~exists().where(bookings.c.id == messages.c.subject_pk, messages.c.kind == Kind.BOOKING),
                 ~exists().where(incidents.c.message_pk == messages.c.id),
                 ~exists().where(
                     runs.c.id == messages.c.run_pk,
@@ -106,6 +111,7 @@ def abandon_others(db: Connection, now: datetime, airflows: Collection[str]) -> 
     ends: list[tuple[Table, dict[str, object]]] = [
         (requests, {"outcome": Outcome.EXPIRED, "payload": {}}),
         (messages, {"is_gone": True}),
+        (bookings, {"status": Status.STOPPED, "reason": AIRFLOW_LEFT, "next_at": None, "finished_at": now}),
         (ranges, {"finished_at": now, "sealed": ""}),
     ]
     for table, values in ends:

@@ -104,5 +104,9 @@ def unsent_note(db: Connection, run_pk: int, user_id: str) -> str:
     return str(request.payload.get("note", "")) if request else ""
 
 
+def count_open(db: Connection, user_id: str, action: str) -> int:
+    return rows.count(db, c.due_at.is_not(None), c.user_id == user_id, c.action == action)
+
+
 def count_triggers(db: Connection, user_id: str, since: datetime) -> int:
     return rows.count(db, c.created_at >= since, c.user_id == user_id, c.action == "trigger")

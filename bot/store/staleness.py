@@ -72,6 +72,10 @@ def _of_maintenance(_db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield (c.subject_pk == pk) & (c.kind == Kind.MAINTENANCE), redraw
 
 
+def _of_booking(_db: Connection, pk: int, redraw: Redraw) -> Marks:
+    yield (c.subject_pk == pk) & c.kind.in_((Kind.BOOKING, Kind.BOOKING_NOTICE)), redraw
+
+
 def _of_question(_db: Connection, pk: int, redraw: Redraw) -> Marks:
     yield (c.subject_pk == pk) & (c.kind == Kind.QUESTION), redraw
 
@@ -126,6 +130,7 @@ _SHOWN_BY: dict[Table, Callable[[Connection, int, Redraw], Marks]] = {
     tables.requests: _of_request,
     tables.ranges: _of_range,
     tables.maintenances: _of_maintenance,
+    tables.bookings: _of_booking,
     tables.questions: _of_question,
     tables.incidents: _of_incident,
     tables.lineages: _of_lineage,

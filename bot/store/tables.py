@@ -285,6 +285,29 @@ lineages = _table(
     UniqueConstraint("airflow", "dag_id", "run_id"),
 )
 
+bookings = _table(
+    "bookings",
+    _required("dag_id", Words, index=True),
+    _required("user_id", Words, index=True),
+    _required("user_name", Words),
+    _required("channel", Words),
+    _required("terms", JSON),
+    _required("request_pk", Integer),
+    Column("approver_id", Words),
+    _required("approver_name", Words, ""),
+    _required("status", Words),
+    Column("next_at", Moment),
+    Column("skipped_at", Moment),
+    Column("missed_at", Moment),
+    _required("reason", Words, ""),
+    _required("detail", Words, ""),
+    _required("cancelled_by_name", Words, ""),
+    _required("latest", JSON, []),
+    _required("revision", Integer, 0),
+    Column("finished_at", Moment),
+    *_queue(),
+)
+
 next_run_followers = _table(
     "next_run_followers",
     _required("dag_id", Words),

@@ -36,10 +36,9 @@ _NAMED = (
     re.compile(rf"(?P<month>{_MONTH}) ?(?P<day>\d\d?)(?: (?P<year>\d{{4}}))?"),
 )
 _PROTECTED = re.compile(r"""(?<![^\s=\[{:,])(?:"(?:[^"\\]|\\.)*+"|'[^']*+')""")
-_FOR = re.compile(
-    r"""\s+for\s+((?:(?!\sfor\s).){1,200}?)(?=[,;]?\s+(?:[-–—`]*[\w.-]+\s*=|"_*"\s*=|`*\{|env:)|\s*\Z)""",
-    re.IGNORECASE | re.DOTALL,
-)
+# What ends a phrase in a command.
+VALUES_FOLLOW = r"""[,;]?\s+(?:[-–—`]*[\w.-]+\s*=|"_*"\s*=|`*\{|env:)|\s*\Z"""
+_FOR = re.compile(rf"\s+for\s+((?:(?!\sfor\s).){{1,200}}?)(?={VALUES_FOLLOW})", re.IGNORECASE | re.DOTALL)
 
 
 class NotADate(Refusal):
@@ -74,14 +73,21 @@ def take_days(command: str) -> tuple[str, str]:
 
     After a `name=value`, it is taken only where it looks like a date: `note=sorry for this` is one value.
     """
-    # Blanked to the same length, so that a "for" inside quotes is passed over.
-    visible = _PROTECTED.sub(lambda match: f'"{"_" * (len(match[0]) - 2)}"', command)
+    visible = outside_quotes(command)
     for match in _FOR.finditer(visible):
         days = command[match.start(1) : match.end(1)]
-        follows_values = re.search(r"(?<!\benv)=|\{", visible[: match.start()])
-        if not follows_values or looks_like_a_date(days):
+        if not follows_values(visible[: match.start()]) or looks_like_a_date(days):
             return command[: match.start()] + command[match.end() :], days
     return command, ""
+
+
+def outside_quotes(command: str) -> str:
+    """Blanked to the same length, so that a word inside quotes is passed over."""
+    return _PROTECTED.sub(lambda match: f'"{"_" * (len(match[0]) - 2)}"', command)
+
+
+def follows_values(before: str) -> bool:
+    return bool(re.search(r"(?<!\benv)=|\{", before))
 
 
 def looks_like_a_date(text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from bot.core.bookings.typed import take_time
 from bot.core.days.typed import take_days
 from bot.core.errors import Refusal
 from bot.core.forms.literals import read_json
@@ -38,6 +39,8 @@ class Command(NamedTuple):
     problem: str = ""
     # What followed `for`.
     days: str = ""
+    # Such as `at 02:00`.
+    when: str = ""
 
 
 def read_command(text: str, airflows: Collection[str]) -> Command:
@@ -45,8 +48,9 @@ def read_command(text: str, airflows: Collection[str]) -> Command:
         raise Refusal(f"That is longer than {LONGEST_COMMAND:,} characters. Type the values into the form.")
     if re.fullmatch(r"`+[^`]*`+", text):
         text = text.strip("`")
+    text, when = take_time(text)
     text, days = take_days(text)
-    return _read(text, airflows)._replace(days=days)
+    return _read(text, airflows)._replace(days=days, when=when)
 
 
 def _read(text: str, airflows: Collection[str]) -> Command:

@@ -4,7 +4,7 @@ import secrets
 from typing import Any, NamedTuple, Self
 
 from bot.core.forms.model import Control, Field
-from bot.core.forms.options import DAYS, LOGICAL_DATE, OPTIONS
+from bot.core.forms.options import AT, DAYS, LOGICAL_DATE, OPTIONS
 from bot.core.model.dags import Dag, Frozen
 
 
@@ -54,6 +54,8 @@ class Draft(Sealed):
     retry: str = ""
     # By key. With any, they are on the screen in place of the fields, and submitting overrules them.
     cautions: dict[str, str] = {}
+    # The booking that it changes.
+    replaces: int | None = None
 
     @property
     def on_page(self) -> list[Field]:
@@ -67,6 +69,10 @@ class Draft(Sealed):
     @property
     def has_days_option(self) -> bool:
         return any(field.name == DAYS for field in self.fields)
+
+    @property
+    def is_booking(self) -> bool:
+        return any(field.name == AT for field in self.fields)
 
     @property
     def has_more_options(self) -> bool:

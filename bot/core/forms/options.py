@@ -12,8 +12,11 @@ from bot.core.forms.model import Control, Field, quoted
 from bot.core.model.dags import DagDetails, Param
 
 # No DAG would name a param so.
-OPTIONS = tuple(f"(run) {name}" for name in ("date", "note", "conf", "paused", "days"))
-LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED, DAYS = OPTIONS
+_RUN_OPTIONS = tuple(f"(run) {name}" for name in ("date", "note", "conf", "paused", "days"))
+LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED, DAYS = _RUN_OPTIONS
+WHEN_OPTIONS = tuple(f"(run) {name}" for name in ("when", "on", "at", "weekdays", "day", "until", "scope"))
+WHEN, ON, AT, WEEKDAYS, DAY_OF_MONTH, UNTIL, SCOPE = WHEN_OPTIONS
+OPTIONS = _RUN_OPTIONS + WHEN_OPTIONS
 MORE_OPTIONS = "More options"
 RUN_ID_KEY = "custom_run_id"
 # Airflow's column holds 1,000 characters, and the note also says who asked and who approved.
@@ -33,22 +36,22 @@ class RunOptions(NamedTuple):
     days: str
 
 
-def _field(name: str, default: Any, **schema: Any) -> Field:
+def option_field(name: str, default: Any, **schema: Any) -> Field:
     return started(declared_field(Param(name=name, default=default, json_schema=schema)), default)
 
 
 def is_leading(field: Field) -> bool:
     """An option that stands above the DAG's own fields."""
-    return field.name in OPTIONS and field.section != MORE_OPTIONS
+    return field.name in _RUN_OPTIONS and field.section != MORE_OPTIONS
 
 
 def days_option(section: str = "") -> Field:
     description = (
-        "Blank starts one run now. Or write yesterday, last week, 2026-12-29 or 2026-12-01..2026-12-07: "
+        "Blank is one ordinary run. Or write yesterday, last week, 2026-12-29 or 2026-12-01..2026-12-07: "
         "you see a preview before anything starts."
     )
     words = {"title": "Day or range of days", "description": description, "section": section}
-    return _field(DAYS, None, type=["string", "null"], **words)
+    return option_field(DAYS, None, type=["string", "null"], **words)
 
 
 def with_days(field: Field, text: str, today: date) -> Field:
@@ -76,7 +79,7 @@ def with_ds(field: Field, logical_date: datetime | None) -> Field:
 def more_options(with_days_option: bool = False) -> tuple[Field, ...]:
     def optional(name: str, kind: str, title: str, description: str, **rules: Any) -> Field:
         words = {"title": title, "description": description, "section": MORE_OPTIONS}
-        return _field(name, None, type=[kind, "null"], **words, **rules)
+        return option_field(name, None, type=[kind, "null"], **words, **rules)
 
     return (
         *([days_option(MORE_OPTIONS)] if with_days_option else []),
@@ -111,7 +114,7 @@ def paused_option(details: DagDetails, can_drain: bool, waiting_runs: int) -> Fi
     # While a DAG drains, no run waits.
     start = "drain" if can_drain and details.dag.is_draining else "wait"
     offered = [way for way in ways if start == "wait" or way != "wait"]
-    field = _field(IF_PAUSED, start, title="This DAG is paused", enum=offered)
+    field = option_field(IF_PAUSED, start, title="This DAG is paused", enum=offered)
     choices = (c._replace(label=ways[c.value][0], description=ways[c.value][1]) for c in field.choices)
     return field.but(usual_control=Control.RADIO, control=Control.RADIO, choices=tuple(choices))
 

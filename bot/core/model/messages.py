@@ -26,6 +26,8 @@ class Kind(StrEnum):
     NOTE = "note"
     RANGE = "range"  # a range of days
     MAINTENANCE = "maintenance"  # a pause from Slack
+    BOOKING = "booking"  # a booking
+    BOOKING_NOTICE = "booking_notice"  # a booking
     COPY = "copy"  # a message, for someone whom it mentions and who cannot see it
     # Chores, which are never posted. Their subject is a message that was.
     MENTIONS = "mentions"
@@ -53,10 +55,13 @@ class MessageData(Frozen):
     # Of a deliverable: where its value is, and the conversation that has been sent its file.
     source: Source | None = None
     file_channel: str = ""
-    # Of a card's copy: the request that the card asked approval for.
+    # Of a card's copy: the request that the card asked approval for. Of a booking's message: the request
+    # that gave the terms which it is about.
     request_pk: int | None = None
     # Of a digest: all that it says, as it is never brought up to date.
     digest: Digest | None = None
+    # Of a booking's notice: the start that it offers Run now for.
+    moment: datetime | None = None
     # Of a chore: the channel and `ts` of a post that was one too many.
     spare: tuple[str, str] | None = None
 

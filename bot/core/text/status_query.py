@@ -10,7 +10,9 @@ from bot.core.text.selectors import read_selector, read_words
 
 RUN_LISTS = ("running", "failed", "mine")
 DAG_LISTS = ("paused", "late")
+LATER = "later"
 _LISTS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
+    **dict.fromkeys((LATER, "booked", "bookings"), LATER),
     "queued": "running",
     "failing": "failed",
     "failures": "failed",

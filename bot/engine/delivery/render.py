@@ -23,6 +23,7 @@ from bot.slack.views import alerts as alert_views
 from bot.slack.views import card, notes, storms, watch_notes
 from bot.slack.views import questions as question_views
 from bot.slack.views.blocks import Message
+from bot.slack.views.bookings import messages as booking_views
 from bot.slack.views.days.range_card import range_card
 from bot.slack.views.digest import digest
 from bot.slack.views.maintenance import card as maintenance_card
@@ -30,6 +31,7 @@ from bot.slack.views.run_parts import RunDisplay
 from bot.slack.views.task_notice import task_notice
 from bot.store import (
     alerts,
+    bookings,
     endings,
     incidents,
     maintenance,
@@ -188,6 +190,16 @@ def _digest(rendering: Rendering) -> Message:
     return digest(rendering.message.data.digest, rendering.engine.env_label, rendering.is_shared)
 
 
+def _booking(rendering: Rendering) -> Message:
+    engine, message = rendering.engine, rendering.message
+    with engine.db.read() as db:
+        booking = bookings.rows.one(db, message.subject_pk)
+    if message.kind is Kind.BOOKING_NOTICE:
+        return booking_views.notice(booking, message.data, rendering.is_shared)
+    label, is_current = engine.env_label(booking.airflow), message.data.request_pk == booking.request_pk
+    return booking_views.card(booking, label, rendering.is_shared, clock.now(), is_current)
+
+
 def _note(rendering: Rendering) -> Message:
     data = rendering.message.data
     return notes.note(data.markup, "" if rendering.is_shared else data.detail)
@@ -207,4 +219,6 @@ _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {
     Kind.NOTE: _note,
     Kind.MAINTENANCE: _maintenance,
     Kind.RANGE: _range,
+    Kind.BOOKING: _booking,
+    Kind.BOOKING_NOTICE: _booking,
 }

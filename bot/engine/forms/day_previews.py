@@ -25,11 +25,11 @@ from bot.core.text.search import rank, simplify
 from bot.engine.days.reading import Days, read_days
 from bot.engine.forms.editing import FormGone
 from bot.engine.requests.actions import rerun, run_days, trigger
+from bot.engine.requests.record import signature
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
-from bot.slack.views import actions as words
 from bot.store import drafts, ranges
 
 # A placeholder is on the screen meanwhile.
@@ -37,6 +37,10 @@ READING_SECONDS = 60
 
 
 def open_preview(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: str = "") -> Preview:
+    return keep(engine, actor, surveyed(engine, actor, dag, wish, form_id))
+
+
+def surveyed(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: str) -> Preview:
     _require(engine, actor, dag)
     env = engine.environment(dag.airflow)
     preview = Preview(
@@ -46,7 +50,7 @@ def open_preview(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: st
         needs_approval=engine.settings.policy.needs_second_person(dag),
         wish=wish,
     )
-    return keep(engine, actor, env.ask(lambda: _surveyed(engine, env, actor, preview)).wait(READING_SECONDS))
+    return env.ask(lambda: _surveyed(engine, env, actor, preview)).wait(READING_SECONDS)
 
 
 def changed(engine: Engine, actor: Actor, preview: Preview, zone: str, choice: Choice) -> Preview:
@@ -185,7 +189,7 @@ def confirm(engine: Engine, actor: Actor, preview: Preview) -> None:
         run_id = day_run_id(new_run_id(actor.person, clock.now()), slot)
         action = trigger.Trigger(
             conf=wish.conf | ({RUN_ID_KEY: run_id} if wish.wants_run_id else {}),
-            signature=words.signed("Started from Slack", actor.person),
+            signature=signature("Started from Slack", actor),
             note=wish.note,
             if_paused=wish.if_paused,
             view_id=preview.form_id,

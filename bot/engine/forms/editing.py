@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from bot.core import clock
 from bot.core.errors import Refusal
+from bot.core.forms import when
 from bot.core.forms.choices import public_text
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries, read_values, refitted, remembering, with_remarks
@@ -48,12 +50,21 @@ def following(draft: Draft, entries: Entries, zone: str) -> Draft:
     def saying_ds(field: Field) -> Field:
         return with_ds(field, read_options(read_values([field], entries, zone).values).logical_date)
 
-    return draft.but(fields=tuple(saying_ds(f) if f.name == LOGICAL_DATE else f for f in fields))
+    fields = tuple(saying_ds(f) if f.name == LOGICAL_DATE else f for f in fields)
+    return with_when(draft.but(fields=fields), entries, zone)
 
 
-def with_more_options(draft: Draft) -> Draft:
-    fields = draft.fields + (() if draft.has_more_options else more_options(not draft.has_days_option))
+def with_when(draft: Draft, entries: Entries, zone: str) -> Draft:
+    """With the fields that the choice of When brings. They are on the last page."""
+    if not draft.page.is_last:
+        return draft
+    fields = when.fitted(draft.fields, entries, zone, clock.now())
     return draft.but(fields=fields, page=draft.page._replace(stop=len(fields)))
+
+
+def with_more_options(draft: Draft, entries: Entries, zone: str) -> Draft:
+    fields = draft.fields + (() if draft.has_more_options else more_options(not draft.has_days_option))
+    return with_when(draft.but(fields=fields), entries, zone)
 
 
 def with_suggestion(draft: Draft, field: Field, key: str, entries: Entries, zone: str) -> Draft:

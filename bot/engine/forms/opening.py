@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 
 from bot.airflow.errors import AirflowError
 from bot.core import clock
+from bot.core.bookings.booking import Terms
 from bot.core.errors import Refusal
 from bot.core.forms import options
+from bot.core.forms import when as when_fields
+from bot.core.forms.booked import lost_values, with_booked
 from bot.core.forms.draft import Draft
 from bot.core.forms.fields import started
 from bot.core.forms.form import Entries, remembering, start_each
@@ -56,6 +59,11 @@ class Start(NamedTuple):
     retry: str = ""
     # The run's options as they stand in the form that this one replaces.
     options: Sequence[Field] = ()
+    # The fields of When, unless that is Now.
+    when: Sequence[Field] = ()
+    # The booking that the form changes, and the terms that it starts from.
+    replaces: int | None = None
+    booked: Terms | None = None
 
 
 def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: float) -> Draft:
@@ -69,7 +77,7 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     def begin(field: Field) -> Field:
         if field.name == INSTANTIATOR and field.control is not Control.HIDDEN:
             field = with_person(field, actor.person)
-        field = with_earlier(field, start.conf)
+        field = with_booked(field, start.booked) if start.booked else with_earlier(field, start.conf)
         return with_typed(field, typed[field.name], actor.person.zone) if field.name in typed else field
 
     draft = new_draft(engine, declared, begin)
@@ -80,14 +88,17 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
             options.with_days(days, start.days, clock.today(actor.person.zone)) if start.days else days,
             *fields,
         )
-    if dag.is_paused and access.may(engine, actor, Right.OPERATE, dag):
+    if dag.is_paused and not start.replaces and access.may(engine, actor, Right.OPERATE, dag):
         others = env.ask(env.api.active_runs, dag.dag_id).wait(deadline.left)
         fields = (
             options.paused_option(declared.details, env.api.version() >= (3, 4), len(others)),
             *fields,
         )
+    fields = when_fields.fitted((*fields, *start.when), {}, actor.person.zone, clock.now())
+    notices += lost_values(start.booked, draft.fields) if start.booked else []
     all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
-    return keep(engine, actor, turned_to(draft.but(fields=fields, notices=all_notices, retry=start.retry)))
+    draft = draft.but(fields=fields, notices=all_notices, retry=start.retry, replaces=start.replaces)
+    return keep(engine, actor, turned_to(draft))
 
 
 def new_draft(engine: Engine, declared: Declared, begin: Callable[[Field], Field]) -> Draft:
@@ -176,7 +187,7 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
     with engine.db.read() as db:
         tracked = runs.find(db, run.ref)
     entered = remembering(draft.fields, entries, actor.person.zone)
-    kept = [field for field in entered if field.name in options.OPTIONS and not options.is_leading(field)]
+    kept = [f for f in entered if f.name in options.OPTIONS and f.section == options.MORE_OPTIONS]
     days = next((str(f.shown or "") for f in entered if f.name == options.DAYS and f not in kept), "")
     notices = [f"These are the values of {run.ref.run_id}"]
     has_date = days or any(f.name in (options.LOGICAL_DATE, options.DAYS) and f.shown for f in kept)
@@ -188,6 +199,8 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
         notices=notices,
         options=kept,
         days=days,
+        when=[field for field in entered if field.name in options.WHEN_OPTIONS],
+        replaces=draft.replaces,
     )
 
 

@@ -1,12 +1,14 @@
 """Checks a filled-in form against the DAG as it is now, and hands it on."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from bot.airflow.errors import Unavailable
 from bot.core import clock
+from bot.core.days.dates import Span
 from bot.core.days.typed import read_span
-from bot.core.forms import cautions
+from bot.core.forms import booked, cautions, when
 from bot.core.forms.day_preview import Wish
 from bot.core.forms.draft import Draft
 from bot.core.forms.form import Entries, Values, carried, read_values, refitted, remembering, with_remarks
@@ -16,6 +18,7 @@ from bot.core.forms.options import (
     EXTRA_CONF,
     OPTIONS,
     RUN_ID_KEY,
+    WHEN,
     RunOptions,
     days_fault,
     extra_conf_fault,
@@ -27,15 +30,17 @@ from bot.core.model.runs import Run
 from bot.core.model.tracking import TrackedRun
 from bot.core.runs.run_ids import new_run_id
 from bot.core.text.words import some
-from bot.engine.forms import editing
+from bot.engine.forms import booking, editing
 from bot.engine.forms.active_runs import ActiveRuns
 from bot.engine.forms.declarations import Declared, read_declared
 from bot.engine.forms.opening import keep, new_draft
+from bot.engine.requests.action import Origin
 from bot.engine.requests.actions.trigger import Trigger, submit
+from bot.engine.requests.record import signature
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
-from bot.slack.views.actions import signed
+from bot.slack.views.bookings.words import MUST_BE_LATER
 from bot.slack.views.form.pages import turned_to
 
 # Of Slack's three seconds; the store may need the rest.
@@ -43,7 +48,7 @@ CHECKING_SECONDS = 1.0
 
 
 class Outcome(NamedTuple):
-    """With none of these, the run is on its way."""
+    """With none of these, the run or the booking is on its way."""
 
     # By field name, all on the present page.
     errors: dict[str, str] = {}
@@ -62,59 +67,89 @@ def submit_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entrie
 
 
 def _next_page(draft: Draft, entries: Entries, zone: str) -> Outcome:
-    objection = _objection_here(draft, entries, _read(draft, entries, zone).errors, zone)
+    objection = _objection_here(draft, entries, _read(draft, entries, zone, clock.now()).errors, zone)
     return objection or Outcome(draft=editing.turn(draft, entries, zone, draft.fields[draft.page.stop].name))
 
 
 def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
     deadline, active_runs = Deadline(CHECKING_SECONDS), ActiveRuns(engine, draft.dag)
-    declared, zone = None, actor.person.zone
+    declared, zone, now = None, actor.person.zone, clock.now()
+    # When was changed too late for its fields to be seen.
+    if _names(fitted := editing.with_when(draft, entries, zone)) != _names(draft):
+        return Outcome(draft=fitted)
     # While Airflow is away the form is taken as it was shown; the request waits, and Airflow checks it.
     with suppress(Unavailable):
         declared = read_declared(engine, draft.dag.ref, deadline)
     if declared and declared.declaration.signature != draft.signature:
         return Outcome(draft=_rebuilt(engine, draft, declared, entries, zone))
     current = _up_to_date(draft, declared) if declared else draft
-    values, errors = _read(current, entries, zone)
+    values, errors = _read(current, entries, zone, now)
+    if current.is_booking and booked.with_secrets(current.fields, values):
+        declared = declared or read_declared(engine, draft.dag.ref, Deadline(CHECKING_SECONDS))
+        errors |= booking.secret_faults(current, declared, values)
     if errors:
         objection = _objection_here(current, entries, errors, zone)
         return objection or Outcome(draft=editing.turn(current, entries, zone, next(iter(errors)), errors))
     options = read_options(values)
     conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
-    if options.days:
-        return Outcome(wish=_wish(current, declared, conf, options, zone))
-    active, is_listed = active_runs.read(deadline)
     filled = current.but(fields=remembering(current.fields, entries, zone))
+    details = declared.details if declared else DagDetails(dag=draft.dag)
+    if schedule := when.read_schedule(values, zone):
+        terms = booked.terms_of(schedule, current.fields, values, now)
+        said = booking.to_confirm(engine, actor, details, terms, now)
+        if said.keys() - draft.cautions.keys():
+            return Outcome(draft=filled.but(cautions=said))
+        booking.book(engine, Origin(actor, details.dag), view_id, terms, draft.replaces, now)
+        return Outcome()
+    if options.days:
+        return Outcome(
+            wish=wish_of(current, declared, conf, options, read_span(options.days, clock.today(zone)))
+        )
+    active, is_listed = active_runs.read(deadline)
     said = _cautions(filled, declared, conf, options, active)
     said |= cautions.about_ds(options.logical_date, zone, clock.now())
     if said.keys() - draft.cautions.keys():
         return Outcome(draft=filled.but(cautions=said))
-    dag = declared.details.dag if declared else draft.dag
+    may_have_twin = not is_listed and cautions.TWIN not in draft.cautions
+    submit(engine, actor, details.dag, trigger_of(actor, view_id, draft, conf, options, may_have_twin))
+    return Outcome()
+
+
+def _names(draft: Draft) -> list[str]:
+    return [field.name for field in draft.fields if field.name != WHEN]
+
+
+def trigger_of(
+    actor: Actor,
+    view_id: str,
+    draft: Draft,
+    conf: dict[str, Any],
+    options: RunOptions,
+    may_have_twin: bool = False,
+) -> Trigger:
     run_id = new_run_id(actor.person, clock.now())
-    trigger = Trigger(
+    return Trigger(
         conf=conf | ({RUN_ID_KEY: run_id} if draft.wants_run_id else {}),
-        signature=signed("Triggered from Slack", actor.person),
+        signature=signature("Triggered from Slack", actor),
         note=options.note,
         if_paused=options.if_paused,
         view_id=view_id,
         run_id=run_id,
         logical_date=options.logical_date,
         secret_names=frozenset(draft.secret_names),
-        may_have_twin=not is_listed and cautions.TWIN not in draft.cautions,
+        may_have_twin=may_have_twin,
     )
-    submit(engine, actor, dag, trigger)
-    return Outcome()
 
 
-def _wish(
-    draft: Draft, declared: Declared | None, conf: dict[str, Any], options: RunOptions, zone: str
+def wish_of(
+    draft: Draft, declared: Declared | None, conf: dict[str, Any], options: RunOptions, span: Span
 ) -> Wish:
     dag, defaults = (declared.details.dag, declared.declaration.defaults) if declared else (draft.dag, {})
     # The scheduler gives its runs no conf, and none leaves alone that of a run which a backfill clears.
     is_untouched = all(name in defaults and defaults[name] == value for name, value in conf.items())
     is_sent = not is_untouched or (draft.wants_run_id and not dag.schedule)
     return Wish(
-        span=read_span(options.days, clock.today(zone)),
+        span=span,
         conf=conf if is_sent else {},
         secret_names=frozenset(draft.secret_names),
         wants_run_id=draft.wants_run_id and is_sent,
@@ -137,13 +172,18 @@ def _up_to_date(draft: Draft, declared: Declared) -> Draft:
     return draft.but(fields=tuple(map(fresh, draft.fields)))
 
 
-def _read(draft: Draft, entries: Entries, zone: str) -> Values:
+def _read(draft: Draft, entries: Entries, zone: str, now: datetime) -> Values:
     values, errors = read_values(draft.fields, entries, zone)
     if problem := extra_conf_fault(values.get(EXTRA_CONF) or {}, [field.name for field in draft.declared]):
         errors[EXTRA_CONF] = problem
     options = read_options(values)
-    if options.days and (problem := days_fault(options.days, options.logical_date, clock.today(zone))):
-        errors[DAYS] = problem
+    if schedule := when.read_schedule(values, zone):
+        errors |= booked.faults(schedule, values, now)
+    elif not draft.is_booking:
+        if draft.replaces:
+            errors[WHEN] = MUST_BE_LATER
+        if options.days and (problem := days_fault(options.days, options.logical_date, clock.today(zone))):
+            errors[DAYS] = problem
     return Values(values, errors)
 
 
@@ -182,7 +222,8 @@ def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries,
             *(f"{kind}: {some(labels, 5)}." for kind, labels in changes.items() if labels),
         ]
     )
-    return turned_to(new.but(fields=first + new.fields + options[len(first) :], notices=(notice,)))
+    fields = first + new.fields + options[len(first) :]
+    return turned_to(new.but(fields=fields, notices=(notice,), replaces=draft.replaces))
 
 
 def _cautions(

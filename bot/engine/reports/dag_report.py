@@ -14,6 +14,7 @@ from bot.core.security.access import Right
 from bot.engine.days.display import shown_range
 from bot.engine.days.reading import read_calendar
 from bot.engine.reports.alert_lists import mutes_over
+from bot.engine.reports.booking_lists import bookings_of
 from bot.engine.reports.incident_lists import open_preview
 from bot.engine.reports.pause_report import PauseReading
 from bot.engine.runs import judging, progress, reconcile
@@ -83,6 +84,7 @@ def dag_report(
         mutes,
         calendar,
         under_way,
+        bookings_of(engine, actor, dag),
         pause.report(dag, is_shared),
         open_preview(engine, actor, *dag.ref),
     )

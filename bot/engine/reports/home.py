@@ -2,6 +2,7 @@
 
 from bot.core.security.access import Right
 from bot.engine.alerts.questions import is_open_to
+from bot.engine.reports.booking_lists import booking_page
 from bot.engine.reports.incident_lists import owned_preview
 from bot.engine.reports.lists import dag_rows, run_page
 from bot.engine.runs.display import day_of
@@ -50,9 +51,10 @@ def publish_home(engine: Engine, actor: Actor) -> None:
         and is_open_to(engine, one.question, actor.person.id)
     ]
     offers = [offer(one, engine.env_label(one.airflow)) for one in theirs[: views.MOST_QUESTIONS]]
+    booked = booking_page(engine, actor, "", 0, views.PREVIEW_SIZE)
     engine.slack.publish_home(
         actor.person.id,
         views.home(
-            mine, rows, approvals, engine.settings.file.commands, offers, alerts=owned_preview(engine, actor)
+            mine, rows, approvals, engine.settings.file.commands, offers, booked, owned_preview(engine, actor)
         ),
     )

@@ -14,9 +14,10 @@ from bot.core.model.chains import Subject
 from bot.core.model.runs import RunRef
 from bot.core.model.selectors import Selector
 from bot.core.text.selectors import MAX_LENGTH
-from bot.core.text.status_query import RUN_LISTS, StatusQuery, looks_like_run_id, read_status_query
+from bot.core.text.status_query import LATER, RUN_LISTS, StatusQuery, looks_like_run_id, read_status_query
 from bot.engine.dags import lookup
 from bot.engine.reports.alert_lists import mutes_over
+from bot.engine.reports.booking_lists import booking_page
 from bot.engine.reports.dag_report import SHORT_WAIT, dag_report
 from bot.engine.reports.days_report import days_report
 from bot.engine.reports.incident_lists import open_preview
@@ -79,6 +80,9 @@ class Status:
         if name == "incidents":
             standing = incident_page(engine, actor, query, page)
             return views.incident_list(standing, text, engine.env_label, str(selector or ""))
+        if name == LATER:
+            booked = booking_page(engine, actor, airflow, page, PAGE_SIZE, selector)
+            return views.booking_list(booked, text, str(selector or ""))
         caveats = self._refresh(airflow, lists_failures=name == "failed" or not (name or selector))
         among = str(selector or "")
         if name in RUN_LISTS:

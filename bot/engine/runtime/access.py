@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from bot.core.bookings.booking import Turn
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.tracking import TrackedRun
@@ -20,6 +21,8 @@ class Actor(NamedTuple):
     person: Person
     # None on the Home tab, and in a modal opened from there.
     channel: str | None
+    # The start of a booking of theirs, when it is that which acts.
+    turn: Turn | None = None
 
     def record(
         self,

@@ -36,6 +36,8 @@ WORDS = {
     "resume range": Words("▶️", "resumed this range of", "resume this range of"),
     "cancel range": Words("🛑", "cancelled this range of", "cancel this range of"),
     "retry range": Words("🔁", "asked to retry the failed days of", "retry the failed days of"),
+    "book": Words("🗓️", "booked", "book"),
+    "change booking": Words("🗓️", "changed a booking of", "change a booking of"),
     "answer": Words("💬", "answered the question of", "answer the question of"),
 }
 

@@ -45,6 +45,13 @@ RESUME_RANGE = "resume_range"
 CANCEL_RANGE = "cancel_range"
 RETRY_RANGE = "retry_range"
 
+# Their value is a `booking_value`.
+SKIP_BOOKING = "skip_booking"
+EDIT_BOOKING = "edit_booking"
+ASK_CANCEL_BOOKING = "ask_cancel_booking"
+CANCEL_BOOKING = "cancel_booking"
+RUN_BOOKING = "run_booking"
+
 # Their value is a `status_value`.
 STATUS = "status"
 STATUS_BACK = "status_back"

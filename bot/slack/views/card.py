@@ -19,7 +19,7 @@ APPROVAL_VALUES_LIMIT = 2900
 _DECISIONS = {
     Outcome.PENDING: "✅ Approved by {}.",
     Outcome.DONE: "✅ Approved by {}.",
-    Outcome.FAILED: "Approved by {}, but Airflow did not take it.",
+    Outcome.FAILED: "Approved by {}, but it could not be carried out.",
     Outcome.UNKNOWN: "Approved by {}. It is not known whether Airflow took it.",
     Outcome.REJECTED: "🚫 Rejected by {}.",
     Outcome.EXPIRED: "🚫 It expired.",

@@ -16,6 +16,7 @@ from bot.core.runs.history import success_rate, usual_seconds
 from bot.core.runs.lateness import GRACE
 from bot.core.text import words
 from bot.core.text.schedules import schedule_words
+from bot.core.text.status_query import LATER
 from bot.settings.file import Commands
 from bot.slack.views import buttons, failures, ownership
 from bot.slack.views import run_parts as parts
@@ -30,6 +31,8 @@ from bot.slack.views.blocks import (
     header,
     section,
 )
+from bot.slack.views.bookings.messages import BookingRow, Place
+from bot.slack.views.bookings.messages import rows as booking_rows
 from bot.slack.views.card import card
 from bot.slack.views.days.calendar import calendar_blocks
 from bot.slack.views.days.range_card import RangeDisplay, range_row
@@ -76,6 +79,7 @@ class DagReport(NamedTuple):
     mutes: Sequence[Mute] = ()
     calendar: Calendar | None = None
     ranges: Sequence[RangeDisplay] = ()
+    bookings: Sequence[BookingRow] = ()
     pause: PauseReport = PauseReport()
     # Its open incidents, and who is on them.
     alerts: Sequence[Block] = ()
@@ -92,6 +96,7 @@ _DAG_LISTS = {
 }
 
 
+_BOOKED = "Booked for later"
 NO_CALENDAR = "Its calendar could not be read from Airflow just now."
 FILE_GONE = "⚠️ Airflow no longer has this DAG's file."
 
@@ -226,6 +231,28 @@ def dag_list(
     return Message(title, [section(title), *rows, *_paging(page, query), *offers, *map(context, caveats[:5])])
 
 
+def booking_list(page: Page[BookingRow], query: str, among: str = "") -> Message:
+    empty = "You have booked nothing. To book a run, choose a time under When in its DAG's form."
+    heading = section(_heading(_BOOKED, empty, page.total, among))
+    return Message(
+        _BOOKED, [heading, *booking_rows(page.items, clock.now(), Place.LIST), *_paging(page, query)]
+    )
+
+
+def _booked(rows: Sequence[BookingRow], total: int, place: Place | None) -> list[Block]:
+    """The first few. Home has a button for the rest, as it has no command line."""
+    if not total:
+        return []
+    shown = rows[:PREVIEW_SIZE]
+    more = button(f"Show all {total:,}", buttons.STATUS, buttons.status_value(LATER))
+    is_cut = total > len(shown)
+    title = f"*{_BOOKED}* ({f'the first {len(shown)} of ' * is_cut}{total:,})"
+    return [
+        section(title, more if is_cut and place is Place.HOME else None),
+        *booking_rows(shown, clock.now(), place),
+    ]
+
+
 def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
     text = escape(problem) + (" Did you mean one of these?" if rows else "")
     return Message(text, [section(text), *(_dag_row(row, _status_button("Details", row)) for row in rows)])
@@ -250,6 +277,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     in_ranges = {run.run_id for one in report.ranges for run in one.runs}
     rows: list[Listed] = [*report.ranges, *(one for one in report.runs if one.run.run_id not in in_ranges)]
     blocks += _run_rows(rows[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
+    blocks += _booked(report.bookings, len(report.bookings), None if shared_by else Place.DAG)
     footer = [
         report.caveat,
         report.url and link(report.url, "Open in Airflow"),
@@ -316,6 +344,7 @@ def home(
     approvals: Sequence[Message],
     commands: Commands,
     questions: Sequence[Block] = (),
+    booked: Page[BookingRow] | None = None,
     alerts: Sequence[Block] = (),
 ) -> list[Block]:
     blocks = [header("Your pipelines"), *questions, *([divider()] if questions else [])]
@@ -329,6 +358,8 @@ def home(
             for row in usual
         ]
         blocks.append(divider())
+    if booked and booked.total:
+        blocks += [*_booked(booked.items, booked.total, Place.HOME), divider()]
     if mine.total:
         blocks += [*_preview("mine", mine), divider()]
     help_lines = (

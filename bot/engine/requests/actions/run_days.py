@@ -22,7 +22,7 @@ from bot.core.security.secrets import mask, mask_inside, secret_values
 from bot.engine.days import values
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.actions.trigger import LONGEST_NOTE
-from bot.engine.requests.record import record
+from bot.engine.requests.record import record, signature
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -159,7 +159,7 @@ def submit(engine: Engine, actor: Actor, dag: Dag, preview: Preview) -> None:
         depends_on_past=survey.depends_on_past,
         usual_seconds=survey.usual_seconds,
         run_id_stem=new_run_id(actor.person, clock.now()),
-        signature=words.signed("Started from Slack", actor.person),
+        signature=signature("Started from Slack", actor),
         previewed=tuple(terms(survey, plan, wish, clock.now().date())),
         clears_own_runs=all(entry.run.run_id in own for entry in plan.work if entry.run),
     )

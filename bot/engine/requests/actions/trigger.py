@@ -18,7 +18,7 @@ from bot.core.security.access import Person, Right
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import mask, secret_values
 from bot.engine.requests.action import Action, Job, Origin, Placement
-from bot.engine.requests.record import Denied, record
+from bot.engine.requests.record import Denied, awaits_approval, record
 from bot.engine.runs import outputs, reconcile
 from bot.engine.runs.endings import record_not_started
 from bot.engine.runtime import access
@@ -55,12 +55,13 @@ class Trigger(Action):
         if requests.latest_with_key(db, key):
             return None
         limit = engine.settings.file.limits.triggers_per_minute
-        if requests.count_triggers(db, person.id, clock.after(-60)) >= limit:
+        # Bookings have a limit of their own, and many may be for the same minute.
+        if not origin.actor.turn and requests.count_triggers(db, person.id, clock.after(-60)) >= limit:
             raise Denied(
                 f"You have started {limit} runs in a minute, which is the limit. "
                 "Wait a little and submit again."
             )
-        waits = engine.settings.policy.needs_second_person(dag)
+        waits = awaits_approval(engine, self, origin)
         ref, state = RunRef(*dag.ref, self.run_id), State.AWAITING_APPROVAL if waits else State.REQUESTED
         masked = mask(self.conf, self.secret_names)
         run = runs.add_requested(db, ref, state, person, self.logical_date, masked, self.secret_names)

@@ -41,10 +41,10 @@ def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
 def turned_to(draft: Draft, name: str | None = None) -> Draft:
     """The draft at the page that has this field; at the first without one."""
     fields = draft.fields
-    more_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and not is_leading(field))
+    last_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and not is_leading(field))
     starts = page_starts(fields)
     if len(starts) > 1:
-        starts = page_starts(fields, next(more_options, 0))
+        starts = page_starts(fields, next(last_options, 0))
     index = next((index for index, field in enumerate(fields) if field.name == name), 0)
     number = sum(start <= index for start in starts)
     page = Page(starts[number - 1], [*starts, len(fields)][number], number, len(starts))

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from bot.core.forms.cautions import PAUSED
 from bot.core.forms.draft import Draft
 from bot.core.forms.model import Control, key_of
-from bot.core.forms.options import IF_PAUSED, LOGICAL_DATE
+from bot.core.forms.options import IF_PAUSED, LOGICAL_DATE, WHEN
 from bot.core.forms.recent import Recent
 from bot.core.model.runs import Run
 from bot.core.runs.run_ids import instantiator_in
@@ -41,7 +41,7 @@ def form_modal(draft: Draft, channel: str | None) -> Block:
 
 
 def _page(draft: Draft) -> list[Block]:
-    followed = {LOGICAL_DATE, *(field.parent for field in draft.fields)}
+    followed = {LOGICAL_DATE, WHEN, *(field.parent for field in draft.fields)}
     blocks = _heading(draft)
     for previous, field in zip([None, *draft.on_page], draft.on_page, strict=False):
         blocks += field_blocks(draft.form_id, field, previous, field.name in followed)
@@ -50,16 +50,20 @@ def _page(draft: Draft) -> list[Block]:
 
 def _warning(draft: Draft) -> list[Block]:
     """A step of its own: among the fields it could be out of sight, while the same button went ahead."""
+    booking = "Nothing has changed yet" if draft.replaces else "Nothing is booked yet"
+    title, sign = (booking, "") if draft.is_booking else ("Nothing has started yet", "⚠️ ")
     return [
-        section(f"*Nothing has started yet* · {dag_name(draft.dag.dag_id, draft.env_label)}"),
-        plain_section("\n\n".join(f"⚠️ {text}" for text in draft.cautions.values())),
+        section(f"*{title}* · {dag_name(draft.dag.dag_id, draft.env_label)}"),
+        plain_section("\n\n".join(f"{sign}{text}" for text in draft.cautions.values())),
         actions([button("Back to the form", BACK)]),
     ]
 
 
 def _submit_label(draft: Draft) -> str:
-    if not draft.page.is_last:
+    if not draft.page.is_last or (draft.is_booking and not draft.cautions):
         return "Next"
+    if draft.is_booking:
+        return "Request approval" if draft.needs_approval else "Save" if draft.replaces else "Book"
     if draft.needs_approval:
         return "Request anyway" if draft.cautions else "Request approval"
     return "Trigger anyway" if draft.cautions else "Trigger"
@@ -71,7 +75,8 @@ def _heading(draft: Draft) -> list[Block]:
     if page.number > 1:
         blocks = [context(f"{dag_name(dag.dag_id, draft.env_label)}  ·  Page {page.number} of {page.of}")]
     else:
-        blocks = [picker_block(draft.form_id, dag_options([dag], lambda _: draft.env_label)[0])]
+        picker = picker_block(draft.form_id, dag_options([dag], lambda _: draft.env_label)[0])
+        blocks = [section(dag_name(dag.dag_id, draft.env_label)) if draft.replaces else picker]
         if dag.description.strip():
             blocks.append({"type": "context", "elements": [plain(dag.description.strip(), 1000)]})
         if _has_fields(draft):
@@ -79,8 +84,12 @@ def _heading(draft: Draft) -> list[Block]:
                 actions([search_menu(RECENT, "Start from a recent run")], f"recent:{draft.form_id}")
             )
         if page.of > 1:
-            blocks.append(context(f"Page 1 of {page.of}"))
-        if dag.holds_runs and not any(field.name == IF_PAUSED for field in draft.fields):
+            blocks.append(context(f"Page 1 of {page.of}  ·  When it starts is on the last page."))
+        if (
+            dag.holds_runs
+            and not draft.is_booking
+            and not any(field.name == IF_PAUSED for field in draft.fields)
+        ):
             notices.append(f"⏸️ {PAUSED['paused']}")
     if notices:
         blocks.append(plain_section("\n".join(clip(notice, 700) for notice in notices)))
@@ -91,9 +100,10 @@ def _heading(draft: Draft) -> list[Block]:
 
 def _foot(draft: Draft) -> list[Block]:
     page = draft.page
+    approved = "this booking" if draft.is_booking else "this run before it starts"
     notes = {
         "This DAG has nothing to fill in.": not (_has_fields(draft) or draft.has_days_option),
-        "A second person has to approve this run before it starts.": draft.needs_approval and page.is_last,
+        f"A second person has to approve {approved}.": draft.needs_approval and page.is_last,
     }
     offers = [button("Back", BACK)] if page.number > 1 else []
     if page.is_last and not draft.has_more_options:

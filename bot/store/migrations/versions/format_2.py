@@ -1,6 +1,7 @@
 """Format 2. Each step is a module in `migrations/format_2`."""
 
 from bot.store.migrations.format_2 import (
+    bookings,
     incidents,
     lineages,
     maintenance,
@@ -26,5 +27,6 @@ def upgrade() -> None:
     task_failures.upgrade()
     ranges.upgrade()
     lineages.upgrade()
+    bookings.upgrade()
     maintenance.upgrade()
     on_call.upgrade()

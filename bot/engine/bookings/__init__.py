@@ -1,0 +1,1 @@
+"""Starts, reviews and steers bookings."""
