@@ -47,6 +47,7 @@ YOUNG_RUN_SECONDS = 0.25
 HEARTBEAT_SECONDS = 2
 PAUSE_AFTER_ERROR_SECONDS = 3
 PRUNE_SECONDS = 3600
+PRUNE_PAUSE_SECONDS = 0.25
 PURGE_SECONDS = 2
 STOP_SECONDS = 8
 
@@ -206,12 +207,15 @@ class Background:
             environments.resign(db)
 
     def _dispatch(self) -> None:
+        queues = leases.Queues({worker.table for worker in self._workers})
         while not self._stopping.is_set():
             self._engine.work_added.clear()
             try:
                 with self._engine.db.read() as db:
+                    with_work = queues.with_work(db)
                     for worker in self._workers:
-                        worker.poll(db)
+                        if worker.table in with_work:
+                            worker.poll(db)
             except Exception as error:
                 report(error, job="dispatch")
                 self._stopping.wait(1)
@@ -229,8 +233,11 @@ class Background:
             self._leading = leading
 
     def _prune(self) -> None:
-        keep, deleted = timedelta(days=self._engine.settings.file.limits.keep_days), 1
-        while deleted and not self._stopping.wait(1):
-            with self._engine.db.write() as db:
-                abandon_others(db, clock.now(), self._engine.environments)
-                deleted = prune(db, clock.now(), keep)
+        if self._stopping.wait(1):
+            return
+        with self._engine.db.write() as db:
+            abandon_others(db, clock.now(), self._engine.environments)
+        keep = timedelta(days=self._engine.settings.file.limits.keep_days)
+        for _ in prune(self._engine.db, clock.now(), keep):
+            if self._stopping.wait(PRUNE_PAUSE_SECONDS):
+                return

@@ -127,8 +127,8 @@ def any_alert_shows(db: Connection, dag: DagRef, run_pk: int | None) -> bool:
 
 def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
     """The alerts and storms that tell of incidents opened in this channel lately."""
-    lately = (c.opened_at >= since) | (_IS_OPEN & (messages.c.created_at >= since))
-    query = select(messages.c.id).join(tables.incidents, c.message_pk == messages.c.id).distinct()
-    query = query.where(messages.c.parent_pk.is_(None), ~messages.c.awaits_root)
-    pks = db.scalars(query.where(lately, c.channel == channel, c.event == event, ~messages.c.is_gone))
-    return messages.rows.where(db, messages.c.id.in_(list(pks)))
+    here = select(c.message_pk).where(c.channel == channel, c.event == event)
+    opened, still_open = (set(db.scalars(here.where(one))) for one in (c.opened_at >= since, _IS_OPEN))
+    found = messages.rows.where(db, messages.c.id.in_(opened | still_open))
+    posts = (one for one in found if not (one.parent_pk or one.awaits_root or one.is_gone))
+    return [one for one in posts if one.id in opened or one.created_at >= since]

@@ -3,23 +3,38 @@
 import uuid
 from collections.abc import Collection
 from datetime import datetime
+from itertools import compress
 
-from sqlalchemy import Connection, Table, or_, select
+from sqlalchemy import Connection, Table, bindparam, exists, or_, select
 
 from bot.core import clock
 from bot.store.records import Condition
+from bot.store.tables import Moment
 
 LEASE_SECONDS = 8
 LONGEST_BACKOFF = 20
 PROCESS = uuid.uuid4().hex
+# The clock is read whenever a statement runs.
+_NOW = bindparam("now", type_=Moment, callable_=lambda: clock.now())
 
 
 def is_free(table: Table) -> Condition:
-    return or_(table.c.lease_until.is_(None), table.c.lease_until < clock.now())
+    return or_(table.c.lease_until.is_(None), table.c.lease_until < _NOW)
 
 
 def is_due(table: Table) -> Condition:
-    return (table.c.due_at <= clock.now()) & is_free(table)
+    return (table.c.due_at <= _NOW) & is_free(table)
+
+
+class Queues:
+    """Asks all of them in one statement that is built once, as most of the time none has work."""
+
+    def __init__(self, tables: Collection[Table]) -> None:
+        self._tables = list(tables)
+        self._query = select(*(exists().where(is_due(table)) for table in self._tables))
+
+    def with_work(self, db: Connection) -> set[Table]:
+        return set(compress(self._tables, db.execute(self._query).one()))
 
 
 def due(db: Connection, table: Table, airflow: str, limit: int, *only: Condition) -> list[int]:

@@ -1,6 +1,6 @@
 """Removes old rows: never unfinished work, and never the audit trail."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
 from sqlalchemy import Column, Connection, Table, exists, or_, select
@@ -9,6 +9,7 @@ from bot.core.bookings.booking import Status
 from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, UNSTARTED, State
+from bot.store.database import Database
 from bot.store.records import Condition
 from bot.store.tables import (
     bookings,
@@ -32,12 +33,31 @@ from bot.store.tables import (
 # A run that no message shows is kept only to answer /dag-status and to know what was told.
 KEEP_UNSHOWN = timedelta(days=7)
 KEEP_DRAFTS = timedelta(days=7)
-BATCH = 2000
 AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
+BATCH = 500
 
 
-def prune(db: Connection, now: datetime, keep: timedelta) -> int:
-    """Delete one batch, short enough not to hold up a submission. Returns how many rows went."""
+def prune(database: Database, now: datetime, keep: timedelta) -> Iterator[int]:
+    """Deletes batch after batch, and yields the size of each.
+
+    The search reads whole tables, so it holds no lock. A batch is short enough not to hold up a submission.
+    """
+    has_deleted = True
+    # A row may go only once those that name it have.
+    while has_deleted:
+        has_deleted = False
+        for table, conditions in _finished(now, keep):
+            with database.read() as db:
+                pks = list(db.scalars(select(table.c.id).where(*conditions)))
+            for start in range(0, len(pks), BATCH):
+                with database.write() as db:
+                    batch = table.delete().where(table.c.id.in_(pks[start : start + BATCH]), *conditions)
+                    deleted = db.execute(batch).rowcount
+                has_deleted = has_deleted or deleted > 0
+                yield deleted
+
+
+def _finished(now: datetime, keep: timedelta) -> list[tuple[Table, list[Condition]]]:
     old = now - keep
     replies = messages.alias("replies")
     later = runs.alias("later")
@@ -55,7 +75,7 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
         incidents.c.airflow == runs.c.airflow,
     )
     run_is_old = or_(runs.c.changed_at < old, is_unshown)
-    finished: list[tuple[Table, list[Condition]]] = [
+    return [
         (drafts, [drafts.c.changed_at < now - KEEP_DRAFTS]),
         (dags, [dags.c.gone_at < old]),
         (incidents, [incidents.c.closed_at < old]),
@@ -99,11 +119,6 @@ def prune(db: Connection, now: datetime, keep: timedelta) -> int:
         (task_failures, [~exists().where(runs.c.id == task_failures.c.run_pk)]),
         (questions, [~exists().where(runs.c.id == questions.c.run_pk)]),
     ]
-    deleted = 0
-    for table, conditions in finished:
-        batch = list(db.scalars(select(table.c.id).where(*conditions).limit(BATCH)))
-        deleted += db.execute(table.delete().where(table.c.id.in_(batch))).rowcount
-    return deleted
 
 
 def abandon_others(db: Connection, now: datetime, airflows: Collection[str]) -> None:

@@ -119,10 +119,11 @@ def readings(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, Endin
     is_settled = (rc.standing == Standing.SUCCEEDED) & (runs.c.state == State.SUCCESS)
     is_queued = (rc.standing == Standing.WAITING) & (runs.c.state == State.QUEUED)
     is_open = exists(started.where(rc.run_id == runs.c.run_id, ~is_settled, ~is_queued))
-    found = runs.rows.where(db, runs.c.airflow == range_.airflow, runs.c.dag_id == range_.dag_id, is_open)
+    named = (runs.c.airflow == range_.airflow, runs.c.dag_id == range_.dag_id, runs.c.run_id.in_(started))
+    found = runs.rows.where(db, *named, is_open)
     last, e = endings.latest_of(db, [run for run in found if run.state in ENDED]), endings.c
     was_tried = (e.id.in_([ending.id for ending in last.values()]), e.attempts > 0, e.leased_by.is_(None))
-    due_at = dict(db.execute(select(e.run_pk, e.due_at).where(*was_tried)).tuples().all())
+    due_at = dict(db.execute(select(e.run_pk, e.due_at).where(*was_tried)).all())
 
     def is_read(run: TrackedRun) -> bool:
         if run.state is State.CANCELLED or (run.is_judged and run.result is Result.SUCCEEDED):

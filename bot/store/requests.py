@@ -94,8 +94,7 @@ def standing_with_key(db: Connection, key: str) -> Request | None:
 
 def awaiting_approval(db: Connection, run_pk: int | None = None) -> list[Request]:
     of_run = [] if run_pk is None else [c.run_pk == run_pk]
-    # Only open requests are due, which lets the index skip all the others.
-    return rows.where(db, c.due_at.is_not(None), c.outcome == Outcome.AWAITING_APPROVAL, *of_run)
+    return rows.where(db, c.outcome == Outcome.AWAITING_APPROVAL, *of_run)
 
 
 def unsent_note(db: Connection, run_pk: int, user_id: str) -> str:

@@ -225,7 +225,7 @@ def recent_dags(db: Connection, user_id: str, limit: int, by_use: bool = False) 
 
 
 def latest(db: Connection, dag: DagRef, limit: int) -> list[TrackedRun]:
-    newest = func.coalesce(c.started_at, c.due_at, c.created_at).desc()
+    newest = tables.run_start.desc()
     return rows.where(
         db, _of(dag), c.state.not_in((State.DELETED, State.NOT_STARTED)), order=newest, limit=limit
     )
@@ -302,7 +302,12 @@ def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:
 
 
 def _latest_scheduled(db: Connection, airflow: str, *conditions: Condition) -> dict[str, datetime]:
-    query = select(c.dag_id, func.max(c.due_at)).where(
-        c.airflow == airflow, c.run_type == "scheduled", *conditions
-    )
-    return {dag_id: due_at for dag_id, due_at in db.execute(query.group_by(c.dag_id))}  # noqa: C416
+    """Hops from one DAG to the next in the index, where GROUP BY would read every run."""
+    is_scheduled = c.run_type == "scheduled"
+    first = select(func.min(c.dag_id).label("dag_id")).where(is_scheduled)
+    dags = first.cte("scheduled_dags", recursive=True)
+    following = first.where(c.dag_id > dags.c.dag_id).scalar_subquery()
+    dags = dags.union_all(select(following).select_from(dags).where(dags.c.dag_id.is_not(None)))
+    due = select(c.due_at).where(is_scheduled, c.dag_id == dags.c.dag_id, c.airflow == airflow, *conditions)
+    query = select(dags.c.dag_id, due.order_by(c.due_at.desc()).limit(1).scalar_subquery())
+    return {dag_id: due_at for dag_id, due_at in db.execute(query) if due_at}

@@ -7,6 +7,7 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    ColumnElement,
     DateTime,
     Dialect,
     Float,
@@ -17,6 +18,9 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    column,
+    func,
+    true,
 )
 
 metadata = MetaData()
@@ -53,6 +57,11 @@ def _table(name: str, *items: Any) -> Table:
     # An ID is never used twice, as buttons on old messages still carry theirs.
     identity = Column("id", Integer, primary_key=True)
     return Table(name, metadata, identity, _required("airflow", Words), *items, sqlite_autoincrement=True)
+
+
+def _partial_index(name: str, only: ColumnElement[bool], *columns: str) -> Index:
+    """For a few rows among many. SQLite would use a whole index to look for the many, too."""
+    return Index(name, *columns, sqlite_where=only, postgresql_where=only)
 
 
 def _queue() -> list[Column[Any]]:
@@ -126,9 +135,16 @@ runs = _table(
     _required("changed_at", Moment),
     _required("created_at", Moment),
     UniqueConstraint("airflow", "dag_id", "run_id"),
-    Index("ix_runs_state", "state", "ended_at"),
-    Index("ix_runs_followed", "followed", "changed_at"),
+    Index("ix_runs_state", "state", "airflow", "ended_at"),
+    Index("ix_runs_run_id", "run_id", "airflow", "dag_id"),
+    Index("ix_runs_dag_state", "dag_id", "airflow", "state", "changed_at"),
+    Index("ix_runs_dag_date", "dag_id", "airflow", "logical_date"),
+    Index("ix_runs_type", "run_type", "dag_id", "airflow", "due_at"),
+    _partial_index("ix_runs_followed", column("followed") == true(), "airflow", "changed_at"),
 )
+# Where a run stands in its DAG's history.
+run_start = func.coalesce(runs.c.started_at, runs.c.due_at, runs.c.created_at)
+Index("ix_runs_dag_start", runs.c.dag_id, runs.c.airflow, run_start)
 
 endings = _table(
     "endings",
@@ -168,7 +184,7 @@ requests = _table(
     "requests",
     _required("key", Words, index=True),
     _required("action", Words),
-    _required("outcome", Words),
+    _required("outcome", Words, index=True),
     _required("dag_id", Words),
     Column("run_pk", Integer, index=True),
     _required("user_id", Words),
@@ -200,7 +216,9 @@ messages = _table(
     _required("is_gone", Boolean, False),
     _required("is_urgent", Boolean, True),
     _required("revision", Integer, 0),
-    _required("awaits_root", Boolean, False, index=True),
+    _required("awaits_root", Boolean, False),
+    _partial_index("ix_messages_awaits_root", column("awaits_root") == true(), "airflow"),
+    _partial_index("ix_messages_storms", column("kind") == "storm", "channel"),
     _required("created_at", Moment),
     *_queue(),
 )
@@ -279,9 +297,10 @@ lineages = _table(
     Column("last_run_pk", Integer, index=True),
     _required("is_complete", Boolean, False),
     _required("is_urgent", Boolean, False),
-    Column("due_at", Moment, index=True),
+    Column("due_at", Moment),
     Column("read_at", Moment),
     _required("changed_at", Moment),
+    Index("ix_lineages_due", "airflow", "due_at"),
     UniqueConstraint("airflow", "dag_id", "run_id"),
 )
 
@@ -342,7 +361,7 @@ incidents = _table(
     "incidents",
     _required("channel", Words),
     _required("event", Words),
-    _required("subject", Words, index=True),
+    _required("subject", Words),
     _required("dag_id", Words, ""),
     _required("phase", Words),
     _required("finding", JSON),
@@ -365,6 +384,7 @@ incidents = _table(
     Column("message_pk", Integer, index=True),
     _required("opened_at", Moment, index=True),
     Column("closed_at", Moment, index=True),
+    Index("ix_incidents_subject", "subject", "closed_at"),
 )
 
 # What an open form holds beyond its page. Never a secret.
@@ -420,4 +440,5 @@ audit = _table(
     _required("run_id", Words),
     _required("result", Words),
     _required("detail", Words),
+    Index("ix_audit_dag", "dag_id", "action"),
 )

@@ -95,8 +95,9 @@ def _redraw(before: Causes) -> Redraw:
 def _history(db: Connection, run: TrackedRun, task: Task) -> History | None:
     r = tables.runs.c
     before = (r.airflow == run.airflow, r.dag_id == run.dag_id, r.state.in_(ENDED), r.id != run.id)
-    query = select(r.id).where(*before, r.started_at < (run.started_at or run.created_at))
-    pks = list(db.scalars(query.order_by(r.started_at.desc()).limit(decisions.RUNS_COMPARED)))
+    start = tables.run_start
+    query = select(r.id).where(*before, r.started_at.is_not(None), start < (run.started_at or run.created_at))
+    pks = list(db.scalars(query.order_by(start.desc()).limit(decisions.RUNS_COMPARED)))
     failure = find(db, run.id, task)
     return decisions.history(failure, rows.where(db, c.run_pk.in_(pks)), len(pks)) if failure else None
 

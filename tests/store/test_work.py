@@ -78,9 +78,9 @@ def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
             send(connection, card.id)
         send(connection, messages.with_key(connection, f"notice:{pairs[1][1].id}:1").id)
         audit.record(connection, Person("U1"), None, "trigger", "done")
-        assert prune(connection, clock.now(), timedelta(days=90)) == 0
-        while prune(connection, clock.after(100 * 86_400), timedelta(days=90)):
-            pass
+    assert sum(prune(db, clock.now(), timedelta(days=90))) == 0
+    assert sum(prune(db, clock.after(100 * 86_400), timedelta(days=90))) > 0
+    with db.read() as connection:
         assert [run.id for run in runs.rows.where(connection)] == [running.id, owed.id]
         assert [one.run_pk for one in messages.rows.where(connection)] == [running.id, owed.id, owed.id]
         assert [ending.run_pk for ending in endings.rows.where(connection)] == [owed.id]

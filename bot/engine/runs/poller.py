@@ -39,6 +39,8 @@ class Poller:
 
     def poll_feed(self) -> None:
         """The feed is one query for every run that has ended since the last."""
+        if not self._feed_timer.has_passed(FEED_SECONDS):
+            return
         with self._engine.db.read() as db:
             interval = self._interval(db, FEED_SECONDS)
         if self._feed_timer.fires(interval):

@@ -34,9 +34,12 @@ class Timer:
     def __init__(self) -> None:
         self._last = float("-inf")
 
+    def has_passed(self, interval: float) -> bool:
+        return time.monotonic() - self._last >= interval
+
     def fires(self, interval: float) -> bool:
         """True, and then restarted, once the interval has passed."""
-        if is_due := time.monotonic() - self._last >= interval:
+        if is_due := self.has_passed(interval):
             self.restart()
         return is_due
 
@@ -59,7 +62,7 @@ class Worker:
         work: Callable[[int], None],
         abandon: Abandon | None = None,
     ) -> None:
-        self._engine, self._table, self._threads = engine, table, threads
+        self._engine, self.table, self._threads = engine, table, threads
         self._pick, self._work, self._abandon = pick, work, abandon
         self._faults: Counter[int] = Counter()
         self._pool = ThreadPoolExecutor(threads, table.name)
@@ -74,18 +77,18 @@ class Worker:
 
     def renew(self, db: Connection) -> None:
         if in_hand := self.in_hand.copy():
-            leases.renew(db, self._table, in_hand)
+            leases.renew(db, self.table, in_hand)
 
     def _run(self, pk: int) -> None:
         structlog.contextvars.clear_contextvars()
         try:
             with self._engine.db.write() as db:
-                is_ours = leases.claim(db, self._table, pk)
+                is_ours = leases.claim(db, self.table, pk)
             if is_ours:
                 self._work(pk)
                 self._faults.pop(pk, None)
         except Exception as error:
-            report(error, table=self._table.name, row=pk)
+            report(error, table=self.table.name, row=pk)
             if isinstance(error, StoreUnavailable):
                 time.sleep(STORE_PAUSE_SECONDS)
             # If this fails too, the lease runs out.
@@ -100,23 +103,23 @@ class Worker:
             self._faults[pk] += 1
         with self._engine.db.write() as db:
             is_hopeless = isinstance(error, MissingRow) or self._faults[pk] >= MOST_FAULTS
-            if not is_hopeless and leases.attempts(db, self._table, pk) < MOST_ATTEMPTS:
-                leases.postpone(db, self._table, pk, error.seconds if isinstance(error, SlackBusy) else None)
+            if not is_hopeless and leases.attempts(db, self.table, pk) < MOST_ATTEMPTS:
+                leases.postpone(db, self.table, pk, error.seconds if isinstance(error, SlackBusy) else None)
                 return
         self._faults.pop(pk, None)
-        log.warning("given up", table=self._table.name, row=pk)
+        log.warning("given up", table=self.table.name, row=pk)
         try:
             with self._engine.db.write() as db:
                 if self._abandon:
                     self._abandon(db, pk)
-                leases.abandon(db, self._table, pk)
+                leases.abandon(db, self.table, pk)
         except StoreUnavailable:
             raise
         except Exception as fault:
             # What broke the work may break the telling of it too.
-            report(fault, table=self._table.name, row=pk)
+            report(fault, table=self.table.name, row=pk)
             with self._engine.db.write() as db:
-                leases.abandon(db, self._table, pk)
+                leases.abandon(db, self.table, pk)
 
 
 def report(error: Exception, **context: object) -> None:

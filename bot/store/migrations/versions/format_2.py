@@ -3,6 +3,7 @@
 from bot.store.migrations.format_2 import (
     bookings,
     incidents,
+    indexes,
     lineages,
     maintenance,
     on_call,
@@ -30,3 +31,4 @@ def upgrade() -> None:
     bookings.upgrade()
     maintenance.upgrade()
     on_call.upgrade()
+    indexes.upgrade()
