@@ -72,7 +72,7 @@ def _decode(value: Any) -> Any:
     if name := _class_of(value):
         return _unwrap(name, value["__data__"])
     if isinstance(value, dict):
-        return {str(key): _decode(item) for key, item in value.items()}
+        return _in_order({str(key): _decode(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return [_decode(item) for item in value]
     if isinstance(value, str) and "@version=" in value:
@@ -80,6 +80,14 @@ def _decode(value: Any) -> Any:
             return _unwrap(whole[1], whole[2])
         return _PRINTED.sub(lambda part: cell_text(_unwrap(part[1], part[2])), value)
     return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _in_order(mapping: dict[str, Any]) -> dict[str, Any]:
+    """Airflow 2 sorts keys by name, and Airflow 3's PostgreSQL by length. Then texts lead, as labels do."""
+    keys = list(mapping)
+    if keys not in (sorted(keys), sorted(keys, key=lambda key: (len(key.encode(errors="replace")), key))):
+        return mapping
+    return dict(sorted(mapping.items(), key=lambda item: (not isinstance(item[1], str), item[0])))
 
 
 def _unwrap(name: str, data: Any) -> Any:

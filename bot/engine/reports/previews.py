@@ -1,0 +1,107 @@
+"""Previews of pasted links to Airflow. A link that is unknown, or not the sharer's to view, gets silence."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from bot.airflow.errors import AirflowError, NotFound
+from bot.airflow.links import Target, airflows_at, read_link
+from bot.core import clock
+from bot.core.errors import Refusal
+from bot.core.model.dags import Dag, DagRef
+from bot.core.model.runs import RunRef, State
+from bot.core.security.access import Right
+from bot.engine.reports.run_report import read_run
+from bot.engine.runs import task_logs
+from bot.engine.runs.display import shown
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
+from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Deadline, Environment
+from bot.slack.views import previews as views
+from bot.slack.views.blocks import Message
+from bot.slack.views.run_parts import RunDisplay
+
+MOST_LINKS = 5
+# Slack sets no deadline for a preview, but later than this the conversation has moved on.
+READING_SECONDS = 20
+
+
+def previews(engine: Engine, actor: Actor, addresses: Sequence[str]) -> dict[str, Message]:
+    """By address, as it was given."""
+    targets = {address: found for address in addresses if (found := _target(engine, address))}
+    if not (targets and actor.channel):
+        return {}
+    # Also true of a conversation that the bot cannot see into, such as a DM between people.
+    is_shared = engine.directory.channel(actor.channel).is_shared
+    deadline, made = Deadline(READING_SECONDS), dict[str, Message]()
+    for address, (env, target) in targets.items():
+        if len(made) == MOST_LINKS or not deadline.left:
+            break
+        with suppress(Refusal):
+            dag = engine.dag(DagRef(env.name, target.dag_id), deadline.left)
+            access.require(engine, actor, Right.VIEW, dag, "preview link")
+            made[address] = _Reader(engine, env, is_shared, deadline).preview(dag, target)
+            with engine.db.write() as db:
+                actor.record(db, "preview link", "done", dag.ref, target.run_id)
+    return made
+
+
+def _target(engine: Engine, address: str) -> tuple[Environment, Target] | None:
+    # Slack may report a link as it stores it, escaped.
+    address = address.replace("&amp;", "&")
+    with suppress(ValueError):
+        owners = airflows_at(address, engine.settings.airflows)
+        if len(owners) == 1 and (target := read_link(address)):
+            return engine.environment(owners[0]), target
+    return None
+
+
+class _Reader:
+    """Raises `AirflowError` for what Airflow does not have, or does not tell in time."""
+
+    def __init__(self, engine: Engine, env: Environment, is_shared: bool, deadline: Deadline) -> None:
+        self._engine, self._env, self._is_shared, self._deadline = engine, env, is_shared, deadline
+
+    def preview(self, dag: Dag, target: Target) -> Message:
+        env, run_id = self._env, target.run_id
+        if not run_id and target.logical_date:
+            asked = env.ask(env.api.dependencies.run_for, dag.dag_id, target.logical_date)
+            if not (dated := asked.wait(self._deadline.left)):
+                raise NotFound("No run has that date.")
+            run_id = dated.ref.run_id
+        if not run_id:
+            return self._of_dag(dag)
+        display, is_incomplete = self._run(RunRef(*dag.ref, run_id))
+        return self._of_task(display, target) if target.task_id else views.run_preview(display, is_incomplete)
+
+    def _run(self, ref: RunRef) -> tuple[RunDisplay, bool]:
+        run, is_incomplete = read_run(self._engine, ref, self._deadline.left)
+        with self._engine.db.read() as db:
+            return shown(self._engine, db, run, self._is_shared), is_incomplete
+
+    def _of_dag(self, dag: Dag) -> Message:
+        engine, env = self._engine, self._env
+        fetching, listing = env.ask(env.catalog.fetch, dag.dag_id), env.ask(env.api.latest_runs, dag.dag_id, 1)
+        dag, newest = fetching.wait(self._deadline.left), listing.wait(self._deadline.left)
+        latest, is_incomplete = self._run(newest[0].ref) if newest else (None, False)
+        label = engine.env_label(env.name)
+        return views.dag_preview(dag, label, latest, clock.now(), self._is_shared, is_incomplete)
+
+    def _of_task(self, display: RunDisplay, target: Target) -> Message:
+        engine, env, run = self._engine, self._env, display.run
+        tasks = env.ask(env.api.tasks, (run.ref,)).wait(self._deadline.left)[run.ref]
+        copies = [
+            task for task in tasks if task.task_id == target.task_id and target.map_index in (-1, task.map_index)
+        ]
+        if not copies:
+            # Airflow 2 puts a group's ID where a task's would be.
+            if any(task.task_id.startswith(f"{target.task_id}.") for task in tasks):
+                return views.run_preview(display)
+            raise NotFound("The run has no such task.")
+        failed, cause = [task for task in copies if task.state in ("failed", "up_for_retry")], ""
+        # The failed tasks of a cancelled run are those that the cancel stopped.
+        if failed and not self._is_shared and run.state is not State.CANCELLED:
+            with suppress(AirflowError):
+                reading = env.ask(lambda: task_logs.find_cause(engine, env, run, env.api.run(run.ref), failed[0]))
+                cause, _ = reading.wait(self._deadline.left)
+        return views.task_preview(display, copies, cause)

@@ -1,0 +1,34 @@
+"""A link to Airflow that someone posted, and Share on a run's status."""
+
+import structlog
+
+from bot.core.security.access import Right
+from bot.engine.reports.previews import previews
+from bot.engine.reports.run_report import run_to_share
+from bot.engine.requests.clicks import Click
+from bot.handlers.calls import LINK_SHARED, Call
+from bot.handlers.listeners import Listeners
+from bot.slack.gateway import SlackError
+from bot.slack.views import buttons
+
+log = structlog.get_logger()
+
+
+def register(listen: Listeners) -> None:
+    listen.event(LINK_SHARED, preview_link)
+    listen.action(buttons.SHARE_RUN, share_run)
+
+
+def preview_link(call: Call) -> None:
+    engine, event = call.engine, call.event
+    try:
+        if made := previews(engine, call.actor, [link["url"] for link in event.get("links", ())]):
+            engine.slack.unfurl(call.channel or "", event["message_ts"], event.get("unfurl_id"), made)
+    except SlackError as error:
+        log.warning("no preview of a link", cause=str(error))
+
+
+def share_run(call: Call) -> None:
+    run_pk, endings = buttons.numbers(call.value)
+    run = Click(call.actor, run_pk, endings, None).run(call.engine, Right.VIEW, "share")
+    call.share(f"{run.dag_id} {run.run_id}", lambda is_shared: run_to_share(call.engine, call.actor, run, is_shared))
