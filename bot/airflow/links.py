@@ -1,9 +1,13 @@
 """Addresses in Airflow's UI."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from bot.core.model.runs import RunRef, Task
+from bot.settings.file import AirflowSettings
 
 
 def _part(text: str) -> str:
@@ -37,15 +41,55 @@ class Links(NamedTuple):
         )
 
 
-def read_link(url: str) -> tuple[str, str | None] | None:
-    """The DAG and run that a pasted address of either UI names."""
+class Target(NamedTuple):
+    """What a page of Airflow's UI is about."""
+
+    dag_id: str
+    run_id: str = ""
+    task_id: str = ""
+    map_index: int = -1
+    # Airflow 2's older pages name a run by this.
+    logical_date: datetime | None = None
+
+
+def read_link(url: str) -> Target | None:
+    """For a pasted address of either UI."""
     parts = urlsplit(url)
     # A pasted run ID may hold a bare plus, which is no space.
     query = {key: values[0] for key, values in parse_qs(parts.query.replace("+", "%2B")).items()}
     path = [unquote(segment) for segment in parts.path.split("/") if segment]
     after = path[path.index("dags") + 1 :] if "dags" in path else []
-    dag_id = after[0] if after else query.get("dag_id")
-    run_id = (
-        after[2] if len(after) > 2 and after[1] == "runs" else query.get("dag_run_id", query.get("run_id"))
+    # Airflow 3's paths are pairs: /runs/ID/tasks/ID/mapped/3.
+    pairs = dict(zip(after[1::2], after[2::2], strict=False))
+    if not (dag_id := after[0] if after else query.get("dag_id")):
+        return None
+    is_group = pairs.get("tasks") == "group" and len(after) > after.index("group") + 1
+    index, logical_date = pairs.get("mapped", query.get("map_index", "")), None
+    with suppress(KeyError, ValueError):
+        logical_date = datetime.fromisoformat(query["execution_date"])
+    return Target(
+        dag_id,
+        pairs.get("runs") or query.get("dag_run_id") or query.get("run_id", ""),
+        "" if is_group else pairs.get("tasks") or query.get("task_id", ""),
+        int(index) if index.isdecimal() else -1,
+        logical_date,
     )
-    return (dag_id, run_id) if dag_id else None
+
+
+def airflows_at(url: str, airflows: Mapping[str, AirflowSettings]) -> list[str]:
+    """The names of those whose UI has this page. Of several on one host, the longest path counts."""
+    place = _place(url)
+    found = {
+        (name, len(start))
+        for name, settings in airflows.items()
+        for start in map(_place, filter(None, (settings.public_url, settings.url)))
+        if place.startswith(start)
+    }
+    return sorted(name for name, length in found if length == max(length for _, length in found))
+
+
+def _place(url: str) -> str:
+    """Without the scheme, as a proxy before Airflow often makes its own links begin with http."""
+    parts = urlsplit(url)
+    port = "" if parts.port in (None, 80, 443) else parts.port
+    return f"{parts.hostname}:{port}{parts.path.rstrip('/')}/"

@@ -11,18 +11,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import yaml
+
 from bot.demo.airflow_server import AirflowServer
 from bot.demo.history import give_history, start_chain
 from bot.demo.install import DEMO_REQUIREMENTS, install_airflow
 from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
 from bot.demo.sandbox.server import Sandbox
 from bot.demo.site import serve_site
+from bot.slack.manifest import preview_domains, with_previews
 
 # A checkout has dags/ and the manifest at its top; a wheel carries them inside this package.
 _PACKAGED = Path(__file__).with_name("shipped")
 SHIPPED = _PACKAGED if _PACKAGED.exists() else Path(__file__).parents[2]
 
 NEED_OTHER_SERVICES = ("file_arrival.py", "loan_export.py")
+# Slack previews no link to an IP address, so in the sandbox Airflow goes by this name. Nothing resolves it.
+AIRFLOW_IN_SANDBOX = "https://airflow.dagbot.test"
 SANDBOX_RULES = """
 [[rules]]
 who = "members"
@@ -82,7 +87,14 @@ def _start_and_watch(running: ExitStack, real_slack: bool, port: int | None) -> 
         start_chain(airflow)
         give_history(airflow)
     with _step("Starting the bot"):
-        bot = _start_bot(running, home, slack_settings | _airflow_settings(airflow, site_url))
+        settings = slack_settings | _airflow_settings(airflow, site_url)
+        if sandbox:
+            # The page opens the first of these for a link, and takes either when one is pasted.
+            sandbox.state.public_names = dict.fromkeys(
+                (settings["AIRFLOW_PUBLIC_URL"], airflow.url), AIRFLOW_IN_SANDBOX
+            )
+            settings["AIRFLOW_PUBLIC_URL"] = AIRFLOW_IN_SANDBOX
+        bot = _start_bot(running, home, settings)
 
     print(f"\nTo try a DAG of your own, copy it into {airflow.dags_folder}")
     print(f"The bot's log is {bot.log}")
@@ -109,8 +121,11 @@ def _step(label: str) -> Iterator[None]:
 
 
 def _start_sandbox(running: ExitStack, port: int | None) -> Sandbox:
+    app = with_previews(
+        yaml.safe_load((SHIPPED / "manifest.yaml").read_bytes()), preview_domains([AIRFLOW_IN_SANDBOX])
+    )
     try:
-        return running.enter_context(Sandbox(SHIPPED / "manifest.yaml", port or 0))
+        return running.enter_context(Sandbox(app, port or 0))
     except (OSError, OverflowError) as error:
         reason = str(error.args[-1]).rstrip(".")
         raise StartError(f"The sandbox cannot start: {reason}. Try another --port.") from None

@@ -30,6 +30,7 @@ from bot.doctor.booking_samples import booking_messages, booking_views
 from bot.doctor.day_samples import DaySamples
 from bot.doctor.deliverable_samples import deliverable_samples
 from bot.doctor.maintenance_samples import MaintenanceSamples
+from bot.doctor.preview_samples import preview_samples
 from bot.settings.file import Commands
 from bot.slack.views import (
     alerts,
@@ -160,6 +161,7 @@ class Samples:
             "suggested DAGs": status.suggestions("There is no DAG named “sample”.", [row]),
             "status of a DAG": status.dag_view(report),
             "status of a run": status.run_view(self.failed, is_incomplete=False),
+            **preview_samples(DAG, self.failed, TASKS[1], CAUSE),
             "help": help_views.usage(commands.status, help_views.STATUS, []),
             "introduction": help_views.introduction(commands.trigger, commands.status, commands.watch),
         }

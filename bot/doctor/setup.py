@@ -4,9 +4,9 @@ import json
 from urllib.parse import quote, urlsplit
 
 from bot.app.web import SLACK_PATH
-from bot.settings.load import SettingsError, load_commands, load_environment
+from bot.settings.load import SettingsError, load_commands, load_environment, load_public_urls
 from bot.settings.values import unquoted
-from bot.slack.manifest import manifest
+from bot.slack.manifest import MOST_DOMAINS, manifest, preview_domains, with_previews
 
 NEW_APP = "https://api.slack.com/apps?new_app=1&manifest_json="
 
@@ -22,6 +22,7 @@ _STEPS = """\
 6. Run `dagbot doctor --post-to YOUR_MEMBER_ID`, and fix what it names.
 7. Run `dagbot serve`{verify}. Then type {trigger} in Slack.
 
+{previews}
 To update an app that exists, paste what `{again} --manifest` prints into its App Manifest page."""
 _SOCKET_STEP = """Under Basic Information, generate an app-level token with the scope connections:write.
    Set SLACK_APP_TOKEN to it (xapp-…)."""
@@ -38,7 +39,8 @@ def run(url: str | None, only_manifest: bool) -> str:
         )
     commands = load_commands(env)
     request_url = None if url is None else _request_url(url)
-    app = manifest(commands, request_url)
+    domains = preview_domains(load_public_urls(env))
+    app = with_previews(manifest(commands, request_url), domains)
     if only_manifest:
         return json.dumps(app, indent=2)
     http_step = _HTTP_STEP.format(url=request_url, port=env.dagbot_port, path=SLACK_PATH)
@@ -47,8 +49,20 @@ def run(url: str | None, only_manifest: bool) -> str:
         connect=http_step if request_url else _SOCKET_STEP,
         verify=", and have Slack verify the Request URL under Event Subscriptions" if request_url else "",
         trigger=commands.trigger,
+        previews=_about_previews(domains),
         again=f"dagbot setup --url {request_url}" if request_url else "dagbot setup",
     )
+
+
+def _about_previews(domains: list[str]) -> str:
+    if not domains:
+        return (
+            "For previews of pasted links, first set AIRFLOW_PUBLIC_URL or AIRFLOW_URL to an address with a\n"
+            "domain name, and run this again."
+        )
+    others = ", ".join(domains[MOST_DOMAINS:])
+    limit = others and f" Slack takes {MOST_DOMAINS} domains, so those to {others} get none."
+    return f"Pasted links to {', '.join(domains[:MOST_DOMAINS])} get a preview.{limit}"
 
 
 def _request_url(typed: str) -> str:

@@ -7,7 +7,15 @@ from bot.doctor.findings import Finding, failure, note, ok, warning
 from bot.doctor.socket_mode import check_socket
 from bot.settings.load import Settings
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused
-from bot.slack.manifest import GROUPS_SCOPE, OPTIONS, REQUIRED_SCOPES, Option
+from bot.slack.manifest import (
+    GROUPS_SCOPE,
+    MOST_DOMAINS,
+    OPTIONS,
+    PREVIEWS,
+    REQUIRED_SCOPES,
+    Option,
+    preview_domains,
+)
 
 ADD_SCOPES = "Add what is missing under OAuth & Permissions, as Bot Token Scopes, then reinstall the app."
 CHECK_NETWORK = "Check that this machine can reach SLACK_API_URL, then try again."
@@ -29,6 +37,7 @@ def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
         yield ok("The app has every required scope.")
     for option in OPTIONS:
         yield from _check_option(option, identity.scopes | required)
+    yield from _check_previews(settings, identity.scopes)
     if not missing:
         yield from _check_ids(settings, slack)
 
@@ -40,6 +49,18 @@ def _check_option(option: Option, granted: frozenset[str]) -> Iterator[Finding]:
         yield warning(f"Without {', '.join(absent)}, {option.loss}.", f"{add_events} {ADD_SCOPES}".strip())
     elif events:
         yield note(f"Slack does not tell whether {events} is on. If {option.loss}, it is off. {add_events}")
+
+
+def _check_previews(settings: Settings, granted: frozenset[str]) -> Iterator[Finding]:
+    domains = preview_domains(one.public_url or one.url for one in settings.airflows.values())[:MOST_DOMAINS]
+    fix = "Paste what `dagbot setup --manifest` prints into the App Manifest page, then reinstall the app."
+    if not domains:
+        yield note("Slack previews no link to an IP address or a bare host, so links to Airflow get none.")
+    elif absent := sorted(set(PREVIEWS.scopes) - granted):
+        yield warning(f"Without {', '.join(absent)}, {PREVIEWS.loss}.", fix)
+    else:
+        needs = ", ".join([*PREVIEWS.events, *domains])
+        yield note(f"Slack does not tell whether the app has {needs}. If {PREVIEWS.loss}, it has not. {fix}")
 
 
 def _check_connection(settings: Settings, slack: Gateway) -> Iterator[Finding]:

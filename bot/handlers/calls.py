@@ -20,6 +20,7 @@ from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack import frames
 from bot.slack.gateway import SlackBusy, SlackError, SlackRefused, SlackUnavailable
+from bot.slack.views import notes
 from bot.slack.views.blocks import Block, Message, modal, plain_section, section
 from bot.slack.views.text import clip, escape
 from bot.store.database import StoreUnavailable
@@ -30,6 +31,7 @@ CALLS = Counter("dagbot_interactions", "Commands, clicks and submissions.", ["li
 ACK_SECONDS = 0.4
 # Slack's last retry of an event comes after six minutes.
 REDELIVERY_SECONDS = 600
+LINK_SHARED = "link_shared"
 
 
 class Call:
@@ -51,8 +53,8 @@ class Call:
         self.channel: str | None = (
             body.get("channel_id") or (body.get("channel") or {}).get("id") or self.metadata.get("channel")
         )
-        if self.is_message:
-            self.channel = self.event["channel"]
+        if self.is_message or self.kind == LINK_SHARED:
+            self.channel = _channel_of(self.event)
 
     @property
     def is_message(self) -> bool:
@@ -181,7 +183,16 @@ class Call:
         # Such a reply also shows in the channel, and Slack does not say which copy was clicked.
         return (self.body.get("message") or {}).get("subtype") != "thread_broadcast"
 
-    def share(self, message: Message) -> None:
+    def share(self, query: str, build: Callable[[bool], Message]) -> None:
+        """Shows a status to the whole channel. `build` is told whether outsiders may be reading."""
+        if not (self.channel and self.body.get("response_url")):
+            raise Refusal(
+                f"To share it, type {self.engine.settings.file.commands.status} {query} in the channel."
+            )
+        channel = self.engine.directory.channel(self.channel)
+        message = build(channel.is_shared)
+        if channel.is_shared:
+            message = (notes.for_shared_channel if channel.can_post else notes.for_unseen_channel)(message)
         self._by_response_url(message, "in_channel")
 
     def _by_response_url(self, message: Message, response_type: str, replace: bool = False) -> None:
@@ -223,12 +234,22 @@ class Call:
             self.ack(options=[])
         elif self.kind == "app_home_opened":
             self.engine.slack.publish_home(self.user_id, [plain_section(text)])
-        elif self.kind != "view_closed":
+        elif self.kind not in ("view_closed", LINK_SHARED):
             self.reply(Message(escape(text), [section(escape(text))]), replace)
 
 
 def _inputs(view: Block) -> list[str]:
     return [block["block_id"] for block in view.get("blocks", ()) if block["type"] == "input"]
+
+
+def _channel_of(event: dict[str, Any]) -> str | None:
+    """Slack's documents give it both names."""
+    return event.get("channel") or event.get("channel_id")
+
+
+def _is_a_draft(event: dict[str, Any]) -> bool:
+    """A link that is still being typed has no channel to judge it by. Slack tells again when it is sent."""
+    return event.get("source") == "composer" or _channel_of(event) == "COMPOSER"
 
 
 def _is_from_a_person(event: dict[str, Any]) -> bool:
@@ -253,7 +274,7 @@ def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]
         return is_known
 
     def listener(body: dict[str, Any], ack: Ack, respond: Respond) -> None:
-        if "event" in body and not _is_from_a_person(body["event"]):
+        if "event" in body and (_is_a_draft(body["event"]) or not _is_from_a_person(body["event"])):
             return
         call = Call(engine, body, ack, respond)
         if call.kind == "block_actions":

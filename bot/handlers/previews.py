@@ -31,4 +31,6 @@ def preview_link(call: Call) -> None:
 def share_run(call: Call) -> None:
     run_pk, endings = buttons.numbers(call.value)
     run = Click(call.actor, run_pk, endings, None).run(call.engine, Right.VIEW, "share")
-    call.share(f"{run.dag_id} {run.run_id}", lambda is_shared: run_to_share(call.engine, call.actor, run, is_shared))
+    call.share(
+        f"{run.dag_id} {run.run_id}", lambda is_shared: run_to_share(call.engine, call.actor, run, is_shared)
+    )

@@ -11,6 +11,7 @@ from bot.handlers import (
     maintenance,
     mentions,
     ownership,
+    previews,
     questions,
     runs,
     samples,
@@ -27,6 +28,7 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     trigger.register(listen)
     status.register(listen, reader)
     mentions.register(listen, reader)
+    previews.register(listen)
     runs.register(listen)
     chains.register(listen)
     tasks.register(listen)

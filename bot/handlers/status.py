@@ -2,7 +2,6 @@
 
 import json
 
-from bot.core.errors import Refusal
 from bot.core.model.dags import Dag
 from bot.core.model.requests import Outcome
 from bot.core.security.access import Right
@@ -66,14 +65,10 @@ def unpause(call: Call) -> None:
 def share(call: Call) -> None:
     engine, dag = call.engine, _dag(call)
     access.require(engine, call.actor, Right.VIEW, dag, "share")
-    if not (call.channel and call.body.get("response_url")):
-        raise Refusal(
-            f"To share it, type {engine.settings.file.commands.status} {dag.dag_id} in the channel."
-        )
-    report = report_to_share(engine, call.actor, dag, call.channel)
-    message = dag_view(report, shared_by=call.user_id)
-    is_shared = engine.directory.channel(call.channel).is_shared
-    call.share(notes.for_shared_channel(message) if is_shared else message)
+    name = call.actor.person.name or call.user_id
+    call.share(
+        dag.dag_id, lambda is_shared: dag_view(report_to_share(engine, call.actor, dag, is_shared), name)
+    )
 
 
 def open_home(call: Call) -> None:

@@ -10,7 +10,15 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
@@ -151,12 +159,31 @@ def load_commands(env: Environment) -> Commands:
     return _load_file(env.dagbot_config, only="commands").commands
 
 
-def _load_file(path: Path | None, only: str | None = None) -> SettingsFile:
-    if path is None and not file.DEFAULT_PATH.exists():
-        return SettingsFile()
-    path = path or file.DEFAULT_PATH
+def load_public_urls(env: Environment) -> list[str]:
+    """Where people open each Airflow, as far as that is set yet. Needs no sign-in."""
+    path, given = _path(env.dagbot_config), {}
+    airflows = _read_tables(path).get("airflows") if path else None
+    for name, table in airflows.items() if isinstance(airflows, dict) else ():
+        if isinstance(table, dict):
+            key = "public_url" if "public_url" in table else "url"
+            given[f"{path}: airflows.{name}.{key}"] = table.get(key)
+    variable = "AIRFLOW_PUBLIC_URL" if _variable("AIRFLOW_PUBLIC_URL") else "AIRFLOW_URL"
+    urls = []
+    for place, url in (given or {variable: _variable(variable)}).items():
+        try:
+            urls += [TypeAdapter(BaseUrl).validate_python(str(url).strip())] if url else []
+        except ValidationError as error:
+            raise SettingsError(f"{place} {_first_problem(error)[1]}") from None
+    return urls
+
+
+def _path(given: Path | None) -> Path | None:
+    return given or (file.DEFAULT_PATH if file.DEFAULT_PATH.exists() else None)
+
+
+def _read_tables(path: Path) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -165,6 +192,12 @@ def _load_file(path: Path | None, only: str | None = None) -> SettingsFile:
         ) from None
     except OSError as error:
         raise SettingsError(f"{path} (DAGBOT_CONFIG) cannot be read: {error.strerror}.") from None
+
+
+def _load_file(given: Path | None, only: str | None = None) -> SettingsFile:
+    if not (path := _path(given)):
+        return SettingsFile()
+    tables = _read_tables(path)
     if only:
         # Unknown keys stay, so that a mistyped table is named and not passed over.
         tables = {

@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property, partial
@@ -161,6 +161,16 @@ class Gateway:
             **present(thread_ts=thread_ts),
             **message.payload(),
         )
+
+    def unfurl(self, channel: str, ts: str, unfurl_id: str | None, previews: Mapping[str, Message]) -> None:
+        """`previews` is by address, exactly as Slack reported each."""
+        place = (
+            {"unfurl_id": unfurl_id, "source": "conversations_history"}
+            if unfurl_id
+            else {"channel": channel, "ts": ts}
+        )
+        unfurls = {address: {"blocks": preview.blocks} for address, preview in previews.items()}
+        self._call("chat.unfurl", self.client.chat_unfurl, unfurls=unfurls, **place)
 
     def delete(self, channel: str, ts: str) -> None:
         self._call("chat.delete", self.client.chat_delete, channel=channel, ts=ts)

@@ -1,6 +1,10 @@
 """What the bot asks of its Slack app. A test keeps manifest.yaml equal to the default made here."""
 
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from bot.settings.file import Commands
 
@@ -22,7 +26,7 @@ GROUPS_SCOPE = "usergroups:read"
 OPTIONS = (
     Option("the bot must be invited to a public channel before it can post there", ("chat:write.public",)),
     Option("user groups cannot be named in rules or alerts", (GROUPS_SCOPE,)),
-    Option("there are no pictures of graphs", ("files:write",)),
+    Option("there are no pictures of graphs or files of long results", ("files:write",)),
     Option(
         "a crash can post a message twice",
         ("channels:history", "groups:history", "im:history", "mpim:history"),
@@ -30,6 +34,27 @@ OPTIONS = (
     Option("the bot does not answer when it is mentioned", ("app_mentions:read",), ("app_mention",)),
     Option("the bot does not answer a direct message", ("im:history",), ("message.im",)),
 )
+# Asked for only where Airflow has a domain that Slack takes.
+PREVIEWS = Option("links to Airflow get no preview", ("links:read", "links:write"), ("link_shared",))
+MOST_DOMAINS = 5
+
+
+def preview_domains(urls: Iterable[str]) -> list[str]:
+    """The hosts that Slack lets an app claim: no IP address, and no name without a dot."""
+    hosts = []
+    for url in urls:
+        with suppress(UnicodeError):
+            hosts.append((urlsplit(url).hostname or "").rstrip(".").encode("idna").decode())
+    return [host for host in dict.fromkeys(hosts) if re.fullmatch(r"([a-z0-9-]+\.)+[a-z][a-z0-9-]+", host)]
+
+
+def with_previews(app: dict[str, Any], domains: Sequence[str]) -> dict[str, Any]:
+    """Adds to the manifest what previews of links to these domains need."""
+    if domains:
+        app["features"]["unfurl_domains"] = list(domains[:MOST_DOMAINS])
+        app["oauth_config"]["scopes"]["bot"] += PREVIEWS.scopes
+        app["settings"]["event_subscriptions"]["bot_events"] += PREVIEWS.events
+    return app
 
 
 def manifest(commands: Commands, request_url: str | None = None) -> dict[str, Any]:

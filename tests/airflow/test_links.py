@@ -10,7 +10,9 @@ from bot.settings.file import AirflowSettings
 @pytest.mark.parametrize("major", [2, 3])
 @pytest.mark.parametrize(("task_id", "index"), [("load", -1), ("group", -1), ("runs", 0), ("a.b", 12)])
 def test_a_tasks_link_is_read_back(major, task_id, index):
-    link = Links("https://example.com", major).task(RunRef("", "runs", "a+b"), Task(task_id=task_id, map_index=index))
+    link = Links("https://example.com", major).task(
+        RunRef("", "runs", "a+b"), Task(task_id=task_id, map_index=index)
+    )
     assert read_link(link) == Target("runs", "a+b", task_id, index)
 
 

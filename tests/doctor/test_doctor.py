@@ -69,7 +69,7 @@ def test_only_a_required_scope_is_a_failure(slack, doctor):
     slack.scopes.remove("files:write")
     code, report = doctor()
     assert code == 0
-    assert "Without files:write, there are no pictures of graphs." in report
+    assert "Without files:write, there are no pictures of graphs or files of long results." in report
     slack.scopes.remove("users:read")
     code, report = doctor()
     assert code == 1

@@ -75,3 +75,22 @@ def test_settings_for_http_mode_need_the_address(dagbot):
 
 def test_the_version(dagbot):
     assert dagbot("--version") == f"dagbot {version('dagbot')}\n"
+
+
+def test_airflows_public_host_is_claimed_for_previews_before_any_sign_in_is_set(dagbot, tmp_path):
+    def claimed(**env):
+        app = manifest_in(dagbot("setup", **env))
+        asks = "links:write" in app["oauth_config"]["scopes"]["bot"]
+        assert asks == ("link_shared" in app["settings"]["event_subscriptions"]["bot_events"])
+        assert asks == ("unfurl_domains" in app["features"])
+        return app["features"].get("unfurl_domains")
+
+    public = " https://Air.Example.com:8443/home"
+    assert claimed(AIRFLOW_URL="http://airflow:8080", AIRFLOW_PUBLIC_URL=public) == ["air.example.com"]
+    assert claimed(AIRFLOW_URL="http://airflow:8080") is claimed(AIRFLOW_URL="http://10.0.0.7") is None
+    with pytest.raises(SettingsError, match="AIRFLOW_URL should be an address"):
+        claimed(AIRFLOW_URL="air.example.com")
+    tables = [f'[airflows.a{number}]\nurl = "https://a{number}.example.com"' for number in range(6)]
+    (tmp_path / "dagbot.toml").write_text("\n".join(tables))
+    assert claimed() == [f"a{number}.example.com" for number in range(5)]
+    assert "those to a5.example.com get none" in dagbot("setup")

@@ -11,6 +11,7 @@ from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.proxy import Answer
+from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 from tests.support.waiting import wait_for
 
 # No escaping changes it, and the part after it says where the secret was planted.
@@ -49,6 +50,9 @@ DAGS = """
         values = [params["pin"], params[P["name"]], params["options"]["deep"][0][P["name"]]]
         links = [f"https://out.example/{{quote(value)}}/" for value in values]
         ti.xcom_push("output_url", [*links, P["signed"], "https://out.example/clean-link"])
+        given = {{name: value for name, value in params.items() if not name.startswith("zz_")}}
+        row = {{"values": values, "text": f"clean cell {{values[0]}}", "logged": P["logged"], **given}}
+        ti.xcom_push("dagbot_result", {{"signed": P["signed"], P["logged"]: 1, "rows": [row] * 30}})
 
 
     def fail(params):
@@ -118,11 +122,21 @@ def leaks(bot, slack):
     places = {
         "Slack": str([call.arguments for call in slack.calls]) + str([ack.answer for ack in slack.acks]),
         "log": bot.log,
+        **{
+            file.name: (file.content or b"").decode(errors="replace")
+            for file in slack.workspace.files.values()
+        },
         **{path.name: path.read_bytes().decode(errors="replace") for path in bot.folder.glob("dagbot.db*")},
     }
     assert "dagbot.db-wal" in places
     found = {name: text.find(MARK) for name, text in places.items()}
     return {name: places[name][max(0, at - 200) : at + 100] for name, at in found.items() if at >= 0}
+
+
+@pytest.fixture
+def slack():
+    with Slack(manifest_with_previews()) as sandbox:
+        yield sandbox
 
 
 @pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3, 4))])
@@ -153,7 +167,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
 
     airflow.add_dags(dag_id, source)
     try:
-        bot = start_bot(proxy, RULES, DAGBOT_LOG_LEVEL="debug")
+        bot = start_bot(proxy, RULES, DAGBOT_LOG_LEVEL="debug", AIRFLOW_PUBLIC_URL=PUBLIC_URL)
         alerts = sam.click(watch(sam, dag_id, "data-private"), "Edit").modal()
         assert alerts.choose("Tell us about", "Failures", "stops importing").submit().closed
         jane.command(f"/dag-status {plant.shaped('Mistyped')}").wait_text()
@@ -195,6 +209,15 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
         for asked in (dag_id, f"{dag_id} {run_id}", "failed"):
             sam.command(f"/dag-status {asked}").wait_text(dag_id)
         jane.home(dag_id)
+        of_dag = f"{PUBLIC_URL}/dags/{dag_id}"
+        links = [of_dag, f"{of_dag}/runs/{run_id}", f"{of_dag}/runs/{run_id}/tasks/fail"]
+        pasted = sam.say(" ".join(links))
+        assert all("no way in with" in pasted.wait_preview(link).text for link in links)
+        sam.click(sam.click(pasted.wait_preview(links[1]), "Details").wait_text(run_id), "Share to channel")
+        slack.wait_message(containing=["Shared by", "no way in with"])
+        runs.mark(airflow, dag_id, run_id, "success")
+        card.wait_reply(["Result of", "first 5 of 30 rows"])
+        assert any(b"clean cell" in file.content for file in slack.workspace.files.values())
 
         airflow.add_dags(dag_id, f"{source}\n    raise OSError({plant.shaped('Import')!r})", broken=True)
         wait_for(lambda: slack.messages("data-private", "OSError"), 200, what="the import error's alert")

@@ -15,6 +15,7 @@ from bot.settings.file import SettingsFile
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.days import preview
+from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 
 OPEN, HIDDEN = "held_access_0", "held_access_1"
 RULES = """
@@ -54,6 +55,7 @@ LISTENERS = {
         **dict.fromkeys(["approve", "reject", "show_terms"], "REQUEST"),
         **dict.fromkeys(["retry_root", "open_root_run"], RUN),
         "notify_next": DAG,
+        "share_run": RUN,
         "open_root_dag": json.dumps([HIDDEN, 0]),
         "answer:": "QUESTION:0",
         **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
@@ -90,7 +92,12 @@ LISTENERS = {
         "",
     ),
     "view_closed": {"form": ""},
-    "event": {"app_home_opened": "", "app_mention": HIDDEN, "message": HIDDEN},
+    "event": {
+        "app_home_opened": "",
+        "app_mention": HIDDEN,
+        "message": HIDDEN,
+        "link_shared": f"{PUBLIC_URL}/dags/{HIDDEN}",
+    },
 }
 # The right that each checks, where that is more than `view`.
 NEEDS = {
@@ -134,6 +141,9 @@ def use(person, kind, name, value, views):
         return person.command(f"{name} {value}")
     if name == "app_home_opened":
         return person.do(person.slack.client.open_app)
+    if name == "link_shared":
+        person.say(value, "partner-connect")
+        return SimpleNamespace(ack=None)
     if kind == "event":
         person.say(f"@dagbot {value}", person.dm if name == "message" else "partner-connect")
         return SimpleNamespace(ack=None)
@@ -162,6 +172,12 @@ def handled(bot):
 
 
 @pytest.fixture
+def slack():
+    with Slack(manifest_with_previews()) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
 def scene(start_bot, airflow3, slack, jane, ada):
     """Something of every kind on the hidden DAG, and forms opened before their people lost the right."""
     viewer = slack.add_person("vera.viewer", id="U00VIEWER")
@@ -183,7 +199,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
     bot.stop()
     slack.wait(lambda: not slack.connections, "the first bot to go")
 
-    bot = start_bot(airflow3, RULES)
+    bot = start_bot(airflow3, RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     trigger(ada, HIDDEN, "general", label="top secret too").wait_text("Approval needed")
     editor = ada.command("/dag-watch").modal(HIDDEN)
     editor.click("Edit")
@@ -250,7 +266,8 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
                 counted, shown, refusal = attempt(scene, person, kind, name)
                 assert counted == {"refused": 1}, (person, kind, name)
                 assert re.search("no access|listed by name", refusal), (person, kind, name)
-                assert kind in ("options", "view_closed") or re.search("no access|listed by name", shown)
+                is_silent = kind in ("options", "view_closed") or name == "link_shared"
+                assert is_silent or re.search("no access|listed by name", shown)
 
     # Past the gate, each listener needs its own check. Jane may not view the DAG; Vera may do only that.
     for kind, name in every:
@@ -267,6 +284,7 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
         if name in needs:
             _, shown, refusal = attempt(scene, scene.viewer, kind, name)
             assert refusal.startswith(f"You need the “{needs[name]}” right"), (kind, name, shown)
+    assert not slack.calls_to("chat.unfurl")
     assert {table: scene.bot.sql(f"SELECT id FROM {table}") for table in tables} == before
 
 

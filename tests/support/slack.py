@@ -3,8 +3,11 @@
 import threading
 from pathlib import Path
 
+import yaml
+
 from bot.demo.sandbox.server import Sandbox
 from bot.demo.sandbox.workspace import BOT_USER_ID, Channel
+from bot.slack.manifest import preview_domains, with_previews
 from tests.support.slack_screen import Button, Home, Message, MessageForm, Modal, contains
 from tests.support.waiting import wait_for
 
@@ -12,6 +15,12 @@ MANIFEST = Path(__file__).parents[2] / "manifest.yaml"
 # As version 0.1.0 installed the app. Such an app must keep working.
 RELEASED_MANIFEST = Path(__file__).with_name("released_manifest.yaml")
 MAIN_CHANNEL = "data-pipelines"
+# For AIRFLOW_PUBLIC_URL, which the bot only ever writes and reads in links.
+PUBLIC_URL = "https://airflow.example.com/team"
+
+
+def manifest_with_previews():
+    return with_previews(yaml.safe_load(MANIFEST.read_bytes()), preview_domains([PUBLIC_URL]))
 
 
 class Slack(Sandbox):

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 from bot.demo.sandbox.controls import Control, controls, listed_options, state_values
 from bot.demo.sandbox.markup import Reader
 from bot.demo.sandbox.views import View
+from bot.demo.sandbox.workspace import Unfurl
 
 
 def contains(text, wanted):
@@ -154,8 +155,18 @@ class Message(Screen):
             timeout,
         )
 
+    def wait_preview(self, url):
+        self.slack.wait(lambda: url in self.unfurls, f"a preview of {url}")
+        return Preview(self.slack, Unfurl(self.surface, url))
+
     def delete(self):
         self.surface.deleted = True
+
+
+class Preview(Screen):
+    def __init__(self, slack, unfurl):
+        super().__init__(slack)
+        self.surface = unfurl
 
 
 class Form(Screen):

@@ -28,7 +28,7 @@ _FLAGS = (
 )
 # Arguments that are not strings. In a form or a query they arrive as JSON text.
 _TYPES: dict[str, type] = {
-    **dict.fromkeys(("view", "message", "metadata"), dict),
+    **dict.fromkeys(("view", "message", "metadata", "unfurls"), dict),
     **dict.fromkeys(("blocks", "files", "attachments"), list),
     **dict.fromkeys(("limit", "length"), int),
     **dict.fromkeys(_FLAGS, int),

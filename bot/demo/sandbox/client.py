@@ -11,13 +11,14 @@ from bot.demo.sandbox.controls import Control, client_errors, listed_options, st
 from bot.demo.sandbox.delivery import Delivery
 from bot.demo.sandbox.journal import Refusal
 from bot.demo.sandbox.state import State
+from bot.demo.sandbox.unfurls import COMPOSING, POSTED, claimed_links
 from bot.demo.sandbox.views import View
-from bot.demo.sandbox.workspace import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Message, User
+from bot.demo.sandbox.workspace import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Message, Unfurl, User
 
 DEFAULT_QUERY_LENGTH = 3
-EVENT_SCOPES = {"message.im": "im:history", "app_mention": "app_mentions:read"}
+EVENT_SCOPES = {"message.im": "im:history", "app_mention": "app_mentions:read", "link_shared": "links:read"}
 
-Surface = View | Message
+Surface = View | Message | Unfurl
 
 
 class Impossible(Exception):
@@ -57,10 +58,31 @@ class Client:
         return message
 
     async def write(self, user: User, channel: Channel, text: str, thread_ts: str | None = None) -> Message:
-        """Says it, and tells the app if it is in its DM or mentions it."""
+        """Says it, and tells the app if it is in its DM, mentions it, or links to one of its domains."""
         message = await self.say(user, channel, text, thread_ts)
         await self._report(channel, message)
+        if links := claimed_links(text, self._state.app.unfurl_domains):
+            await self._report_links(channel, message, links)
         return message
+
+    async def _report_links(self, channel: Channel, message: Message, links: list[Json]) -> None:
+        """Once for the paste, which names no channel, and once for the message. Neither has its text."""
+        message.links = [link["url"] for link in links]
+        posted = {"channel": channel.id, "message_ts": message.ts}
+        posted |= {"thread_ts": message.thread_ts} if message.thread_ts else {}
+        for source in (COMPOSING, POSTED):
+            unfurl_id = self._state.workspace.new_id("unfurl")
+            self._state.unfurlable[unfurl_id, source] = message
+            event = {
+                "type": "link_shared",
+                "user": message.user_id,
+                "links": links,
+                "source": source,
+                "unfurl_id": unfurl_id,
+                "is_bot_user_member": source == POSTED and channel.has_bot,
+                **(posted if source == POSTED else {"channel": "COMPOSER", "message_ts": unfurl_id}),
+            }
+            await self._notify("link_shared", event)
 
     async def _report(self, channel: Channel, message: Message) -> None:
         app = self._state.app
@@ -144,6 +166,10 @@ class Client:
             key = self._state.messages.new_response_key(user.id, channel, trigger_id, surface)
             entered = {block_id: {action_id: control.state(value)}} if control.holds_value else {}
             payload["state"] = {"values": state_values(surface.blocks, entered)}
+            payload["response_url"] = self._response_url(key)
+        elif isinstance(surface, Unfurl):
+            channel = self._state.workspace.channels[surface.message.channel_id]
+            key = self._state.messages.new_response_key(user.id, channel, trigger_id)
             payload["response_url"] = self._response_url(key)
         return await self.interact(user, payload)
 
@@ -266,6 +292,14 @@ class Client:
         if isinstance(surface, View):
             container = {"type": "view", "view_id": surface.id}
             return {"container": container, "view": surface.as_json(with_state=with_state)}
+        if isinstance(surface, Unfurl):
+            place = self._place(surface.message, with_state=with_state)
+            unfurl = {"app_unfurl_url": surface.url, "is_app_unfurl": True}
+            return {
+                "container": place["container"] | unfurl | {"type": "message_attachment"},
+                "channel": place["channel"],
+                "app_unfurl": unfurl | {"blocks": surface.blocks},
+            }
         channel = self._state.workspace.channels[surface.channel_id]
         return {
             "container": {

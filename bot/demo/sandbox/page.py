@@ -16,7 +16,7 @@ from bot.demo.sandbox.controls import Control
 from bot.demo.sandbox.screen import Screen
 from bot.demo.sandbox.state import State
 from bot.demo.sandbox.views import View
-from bot.demo.sandbox.workspace import BOT_USER_ID, Channel, User
+from bot.demo.sandbox.workspace import BOT_USER_ID, Channel, Unfurl, User
 
 STATIC = Path(__file__).with_name("static")
 LONG_POLL_SECONDS = 20
@@ -93,6 +93,8 @@ class Page:
 
     async def _type(self, user: User, request: Json) -> Outcome:
         text, thread_ts = request["text"].strip(), request.get("thread_ts")
+        for local, public in self._state.public_names.items():
+            text = text.replace(f"{local}/", f"{public}/")
         if not text.startswith("/"):
             await self._client.write(user, self._channel(request), text, thread_ts)
             return Outcome()
@@ -113,7 +115,10 @@ class Page:
     def _control(self, request: Json) -> tuple[Surface, Control]:
         """The element as the page showed it, so that a click on a stale message reaches the app."""
         surface = self._view(request) if "view" in request else self._channel(request).messages[request["ts"]]
-        return surface, Control(request["block"], request["element"])
+        control = Control(request["block"], request["element"])
+        if "unfurl" in request and not isinstance(surface, View):
+            return Unfurl(surface, request["unfurl"]), control
+        return surface, control
 
     def _channel(self, request: Json) -> Channel:
         return self._state.workspace.channels[request["channel"]]

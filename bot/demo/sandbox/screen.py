@@ -6,7 +6,7 @@ from dataclasses import asdict
 from bot.demo.sandbox import Json
 from bot.demo.sandbox.blockkit import objects
 from bot.demo.sandbox.controls import controls, state_values
-from bot.demo.sandbox.markup import Reader
+from bot.demo.sandbox.markup import Reader, Span
 from bot.demo.sandbox.state import State
 from bot.demo.sandbox.views import View
 from bot.demo.sandbox.workspace import BOT_USER_ID, TEAM_ID, Channel, File, Message, User
@@ -63,8 +63,9 @@ class Screen:
         }
 
     def _message(self, message: Message) -> Json:
+        place = {"channel": message.channel_id, "ts": message.ts}
         return {
-            "place": {"channel": message.channel_id, "ts": message.ts},
+            "place": place,
             "ts": message.ts,
             "edits": message.edits,
             "user": message.user_id,
@@ -72,10 +73,23 @@ class Screen:
             "broadcast": message.broadcast,
             "ephemeral": message.only_for is not None,
             "notified_me": self._user.id in message.notified,
-            "spans": [asdict(span) for span in self._reader.top_level(message)],
+            "spans": self._spans(self._reader.top_level(message)),
             "blocks": self._blocks(message.blocks, state_values(message.blocks, {})),
+            "unfurls": [
+                {"place": place | {"unfurl": url}, "blocks": self._blocks(blocks, {})}
+                for url, blocks in message.unfurls.items()
+            ],
             "files": [self._file(file) for file in message.files],
         }
+
+    def _spans(self, spans: list[Span]) -> list[Json]:
+        return [asdict(span) | {"url": span.url and self._reachable(span.url)} for span in spans]
+
+    def _reachable(self, url: str) -> str:
+        for local, public in self._state.public_names.items():
+            if url.startswith(f"{public}/"):
+                return local + url.removeprefix(public)
+        return url
 
     def _file(self, file: File) -> Json:
         shown: Json = {"id": file.id, "name": file.name, "title": file.title, "alt": file.alt_text}
@@ -97,7 +111,7 @@ class Screen:
         """Markup is read here and gains `spans`, so the page parses nothing. Inputs gain `current`."""
         blocks = deepcopy(blocks)
         for text in [each for each in objects(blocks) if each.get("type") in _MARKED_UP]:
-            text["spans"] = [asdict(span) for span in self._reader.text(text)]
+            text["spans"] = self._spans(self._reader.text(text))
         for control in controls(blocks):
             if control.holds_value:
                 control.element["current"] = control.value(values)

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from bot.demo.sandbox import Json
 from bot.demo.sandbox.api import WebApi
 from bot.demo.sandbox.client import Client
 from bot.demo.sandbox.delivery import Delivery
@@ -35,7 +36,7 @@ async def _only_from_this_machine(request: web.Request, handler: Handler) -> web
 
 
 class Sandbox:
-    def __init__(self, manifest: Path, port: int = 0, *, budget_scale: float = 1) -> None:
+    def __init__(self, manifest: Path | Json, port: int = 0, *, budget_scale: float = 1) -> None:
         self._port = port
         self.state = State(manifest)
         self.workspace = self.state.workspace

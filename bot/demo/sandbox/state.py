@@ -9,6 +9,7 @@ import yaml
 from bot.demo.sandbox import Json
 from bot.demo.sandbox.journal import Clock, Journal, Refusal
 from bot.demo.sandbox.messages import Messages
+from bot.demo.sandbox.unfurls import claimed_domains
 from bot.demo.sandbox.views import Views
 from bot.demo.sandbox.workspace import Channel, Message, Workspace
 
@@ -23,6 +24,7 @@ class App:
             each["command"]: each for each in features.get("slash_commands", [])
         }
         self.events: list[str] = manifest["settings"].get("event_subscriptions", {}).get("bot_events", [])
+        self.unfurl_domains = claimed_domains(manifest)
         self.tabs: Json = features.get("app_home", {})
         self._declared_scopes = frozenset(manifest["oauth_config"]["scopes"]["bot"])
         self.scopes = set(self._declared_scopes)
@@ -44,13 +46,17 @@ class App:
 
 
 class State:
-    def __init__(self, manifest: Path) -> None:
+    def __init__(self, manifest: Path | Json) -> None:
         self.url = ""
-        self.app = App(yaml.safe_load(manifest.read_bytes()))
+        self.app = App(yaml.safe_load(manifest.read_bytes()) if isinstance(manifest, Path) else manifest)
         self.clock = Clock()
         self.journal = Journal()
         self.workspace = Workspace(self.app.name)
         self.views = Views(self.workspace, self.clock)
         self.messages = Messages(self.workspace, self.clock)
+        # By the `unfurl_id` and `source` of a `link_shared` event.
+        self.unfurlable: dict[tuple[str, str], Message] = {}
+        # For the page: an address on this machine, and the one with a domain name by which Slack knows it.
+        self.public_names: dict[str, str] = {}
         self.uploads_disabled = False
         self.on_post: list[Callable[[Channel, Message], None]] = []

@@ -69,6 +69,9 @@ class Message:
     notified: frozenset[str] = frozenset()
     # The trigger ID of the command or click that it answers.
     answers: str | None = None
+    # The links that the app was told of, and the blocks with which it answered for some.
+    links: list[str] = field(default_factory=list)
+    unfurls: dict[str, list[Json]] = field(default_factory=dict)
     edits: int = 0
     deleted: bool = False
 
@@ -87,6 +90,18 @@ class Message:
             "files": [{"id": file.id, "name": file.name, "title": file.title} for file in self.files],
         }
         return found | {key: value for key, value in optional.items() if value}
+
+
+@dataclass(frozen=True)
+class Unfurl:
+    """The preview of one link, under a person's message."""
+
+    message: Message
+    url: str
+
+    @property
+    def blocks(self) -> list[Json]:
+        return self.message.unfurls[self.url]
 
 
 @dataclass

@@ -90,8 +90,8 @@ def dag_report(
     )
 
 
-def report_to_share(engine: Engine, actor: Actor, dag: Dag, channel: str) -> DagReport:
-    report = dag_report(engine, actor, dag, engine.directory.channel(channel).is_shared)
+def report_to_share(engine: Engine, actor: Actor, dag: Dag, is_shared: bool) -> DagReport:
+    report = dag_report(engine, actor, dag, is_shared)
     with engine.db.write() as db:
         actor.record(db, "share", "done", dag.ref)
     return report

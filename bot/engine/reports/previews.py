@@ -81,7 +81,10 @@ class _Reader:
 
     def _of_dag(self, dag: Dag) -> Message:
         engine, env = self._engine, self._env
-        fetching, listing = env.ask(env.catalog.fetch, dag.dag_id), env.ask(env.api.latest_runs, dag.dag_id, 1)
+        fetching, listing = (
+            env.ask(env.catalog.fetch, dag.dag_id),
+            env.ask(env.api.latest_runs, dag.dag_id, 1),
+        )
         dag, newest = fetching.wait(self._deadline.left), listing.wait(self._deadline.left)
         latest, is_incomplete = self._run(newest[0].ref) if newest else (None, False)
         label = engine.env_label(env.name)
@@ -91,7 +94,9 @@ class _Reader:
         engine, env, run = self._engine, self._env, display.run
         tasks = env.ask(env.api.tasks, (run.ref,)).wait(self._deadline.left)[run.ref]
         copies = [
-            task for task in tasks if task.task_id == target.task_id and target.map_index in (-1, task.map_index)
+            task
+            for task in tasks
+            if task.task_id == target.task_id and target.map_index in (-1, task.map_index)
         ]
         if not copies:
             # Airflow 2 puts a group's ID where a task's would be.
@@ -102,6 +107,8 @@ class _Reader:
         # The failed tasks of a cancelled run are those that the cancel stopped.
         if failed and not self._is_shared and run.state is not State.CANCELLED:
             with suppress(AirflowError):
-                reading = env.ask(lambda: task_logs.find_cause(engine, env, run, env.api.run(run.ref), failed[0]))
+                reading = env.ask(
+                    lambda: task_logs.find_cause(engine, env, run, env.api.run(run.ref), failed[0])
+                )
                 cause, _ = reading.wait(self._deadline.left)
         return views.task_preview(display, copies, cause)

@@ -12,24 +12,38 @@ from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.environment import PATIENCE_SECONDS, Environment
 from bot.slack.views import buttons, card, details
 from bot.slack.views.blocks import Block, Message
 from bot.slack.views.run_parts import dag_name
-from bot.slack.views.status import run_view
+from bot.slack.views.status import run_view, shared_run_view
 from bot.store import endings, questions, requests, runs
 
 
 def run_report(engine: Engine, ref: RunRef) -> Message:
+    run, is_incomplete = read_run(engine, ref)
+    with engine.db.read() as db:
+        asked = [one for one in questions.still_open(db, run.airflow) if one.run_pk == run.id]
+        return run_view(shown(engine, db, run), is_incomplete, asked)
+
+
+def run_to_share(engine: Engine, actor: Actor, run: TrackedRun, is_shared: bool) -> Message:
+    run, is_incomplete = read_run(engine, run.ref)
+    with engine.db.write() as db:
+        actor.record(db, "share", "done", run.dag, run.run_id)
+        return shared_run_view(shown(engine, db, run, is_shared), is_incomplete, actor.person.name)
+
+
+def read_run(engine: Engine, ref: RunRef, seconds: float = PATIENCE_SECONDS) -> tuple[TrackedRun, bool]:
+    """The run as Airflow has it now; or as it is stored, and then True, if Airflow does not tell in time."""
     env, error = engine.environment(ref.airflow), None
     try:
-        env.ask(_read_run, engine, env, ref).wait()
+        env.ask(_read_run, engine, env, ref).wait(seconds)
     except AirflowError as raised:
         error = raised
     with engine.db.read() as db:
         if run := runs.find(db, ref):
-            asked = [one for one in questions.still_open(db, run.airflow) if one.run_pk == run.id]
-            return run_view(shown(engine, db, run), error is not None, asked)
+            return run, error is not None
     raise error or Refusal(
         f"{ref.dag_id} has no run “{ref.run_id[:250]}”. Type the DAG's name alone to see its runs."
     )

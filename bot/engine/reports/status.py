@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.airflow.budget import Priority
 from bot.airflow.errors import AirflowError
-from bot.airflow.links import read_link
+from bot.airflow.links import airflows_at, read_link
 from bot.core import clock
 from bot.core.days.typed import looks_like_a_date, read_span
 from bot.core.errors import Refusal
@@ -113,14 +113,10 @@ class Status:
             return read_status_query(text, self._engine.environments, looks_like_a_date)
         with suppress(ValueError):
             if len(address) <= 2 * MAX_LENGTH and (named := read_link(address)):
-                owners = [
-                    name
-                    for name, one in self._engine.settings.airflows.items()
-                    if address.startswith((f"{one.public_url or one.url}/", f"{one.url}/"))
-                ]
+                owners = airflows_at(address, self._engine.settings.airflows)
                 airflow = owners[0] if len(owners) == 1 else ""
                 return StatusQuery(
-                    airflow, selector=Selector("dag", named[0], airflow), run_id=named[1] or ""
+                    airflow, selector=Selector("dag", named.dag_id, airflow), run_id=named.run_id
                 )
         raise Refusal("That address names no DAG. Paste one from a DAG's or a run's page in Airflow.")
 

@@ -23,6 +23,7 @@ OTHER_LOG = "other_log"
 RETRY_ROOT = "retry_root"
 OPEN_ROOT_RUN = "open_root_run"
 TASKS = "tasks"
+SHARE_RUN = "share_run"
 
 # Their value is a `dag_value`.
 OPEN_FORM = "open_form"

@@ -47,6 +47,13 @@ def for_shared_channel(message: Message) -> Message:
     )
 
 
+def for_unseen_channel(message: Message) -> Message:
+    return message.with_footer(
+        "Arguments, errors and output links are left out here. I am not a member, "
+        "so I cannot tell whether this conversation is shared with another organisation."
+    )
+
+
 def following(name: str) -> str:
     return f"🔔 {named(name)} will be told when this run ends."
 

@@ -94,9 +94,18 @@ def _facts(shown: RunDisplay) -> list[str]:
 
 
 def _preview(
-    text: str, details: Block, facts: Sequence[str], now: datetime, is_shared: bool, is_incomplete: bool = False
+    text: str,
+    details: Block,
+    facts: Sequence[str],
+    now: datetime,
+    is_shared: bool,
+    is_incomplete: bool = False,
 ) -> Message:
-    as_of = "⚠️ Airflow did not answer in full, so this may be out of date." if is_incomplete else f"As of {when(now)}"
+    as_of = (
+        "⚠️ Airflow did not answer in full, so this may be out of date."
+        if is_incomplete
+        else f"As of {when(now)}"
+    )
     if is_shared:
         return Message(text, [section(text), context(as_of)])
     return Message(text, [section(text, details), context(*filter(None, [" · ".join(facts), as_of]))])

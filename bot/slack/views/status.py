@@ -40,7 +40,7 @@ from bot.slack.views.maintenance.in_status import PauseReport, pause_blocks
 from bot.slack.views.pauses import paused
 from bot.slack.views.questions import offer
 from bot.slack.views.run_parts import RunDisplay, dag_name
-from bot.slack.views.text import clip, code, escape, link, when
+from bot.slack.views.text import clip, code, escape, link, named, when
 from bot.slack.views.watch import muted_lines
 
 Item = TypeVar("Item", covariant=True)
@@ -281,7 +281,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     footer = [
         report.caveat,
         report.url and link(report.url, "Open in Airflow"),
-        shared_by and f"Shared by <@{shared_by}>",
+        shared_by and f"Shared by {named(shared_by)}",
     ]
     blocks += [context("  ·  ".join(filter(None, footer)))] if any(footer) else []
     return Message(title, blocks if shared_by else [*blocks, actions(_dag_buttons(report))])
@@ -301,9 +301,26 @@ def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
 
 def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[TrackedQuestion] = ()) -> Message:
     message = card(shown, with_failure=True)
+    content, offers = _without_buttons(message)
+    share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
     caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
     asked = [offer(question, shown.env_label) for question in questions[:MOST_QUESTIONS]]
-    return message._replace(blocks=message.blocks + asked + ([caveat] if is_incomplete else []))
+    blocks = [*content, actions([*offers, share]), *asked]
+    return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
+
+
+def shared_run_view(shown: RunDisplay, is_incomplete: bool, shared_by: str) -> Message:
+    """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
+    message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
+    doubt = "⚠️ Airflow did not answer in full, so this may be out of date."
+    footer = f"Shared by {named(shared_by)}  ·  {doubt if is_incomplete else f'As of {when(shown.now)}'}"
+    return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
+
+
+def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
+    rows = [block for block in message.blocks if block["type"] == "actions"]
+    others = [block for block in message.blocks if block not in rows]
+    return others, [element for row in rows for element in row["elements"]]
 
 
 def _history(runs: Sequence[TrackedRun]) -> str:

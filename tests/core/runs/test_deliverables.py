@@ -59,7 +59,9 @@ def test_both_encodings_read_the_same(from_3, from_2, text):
     assert shown(from_3) == shown(from_2) == Deliverable(text)
 
 
-@pytest.mark.parametrize("text", ["(see below)", "({oops)", "((a, b),(c, d))", "((a,b),(c))", "007", "a@version=1(x)"])
+@pytest.mark.parametrize(
+    "text", ["(see below)", "({oops)", "((a, b),(c, d))", "((a,b),(c))", "007", "a@version=1(x)"]
+)
 def test_a_text_that_only_looks_encoded_is_left_alone(text):
     assert shown(text).text == text
 
@@ -109,7 +111,13 @@ def test_no_secret_reaches_the_message_or_its_file(value):
 def test_references_and_data_frames_are_told_from_values():
     for reference in (f"s3://b/d/manual__1/load/{UUID}.gz", "xcom_s3://data.json", f"/mnt/xcoms/{UUID}"):
         assert is_reference(reference, "load"), reference
-    for value in ("s3://reports/sales.csv", f"gs://exports/{UUID}.csv", "https://example.com/xcom/1", "xcom", 3):
+    for value in (
+        "s3://reports/sales.csv",
+        f"gs://exports/{UUID}.csv",
+        "https://example.com/xcom/1",
+        "xcom",
+        3,
+    ):
         assert not is_reference(value, "load"), value
     for frame in (wrapped("pandas.DataFrame", "50415231"), "pandas.core.frame.DataFrame@version=1(50415231)"):
         assert isinstance(decode(frame), Binary)
@@ -140,7 +148,9 @@ def test_any_value_makes_a_message_that_slack_takes_and_in_which_it_is_inert(val
     assert "<!here" not in json.dumps([message.text, *markup])
 
 
-@pytest.mark.parametrize(("rows", "columns", "length"), [(20, 12, 8), (21, 1, 1), (1, 13, 1), (2, 2, 101), (30, 30, 99)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "length"), [(20, 12, 8), (21, 1, 1), (1, 13, 1), (2, 2, 101), (30, 30, 99)]
+)
 def test_what_a_table_leaves_out_is_in_its_file(rows, columns, length):
     records = [{f"{'😀' * length}{column:02}": "😀" * length for column in range(columns)}] * rows
     deliverable = shown({"rows": records, **{f"{number:02}": "😀" * 198 for number in range(20)}})

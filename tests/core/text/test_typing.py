@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.airflow.links import Links, read_link
+from bot.airflow.links import Links, Target, read_link
 from bot.core.errors import Refusal
 from bot.core.model.runs import RunRef
 from bot.core.model.selectors import Selector
@@ -46,7 +46,7 @@ def test_any_text_gives_a_selector_or_a_refusal(text):
     st.sampled_from([2, 3]),
 )
 def test_the_bots_own_links_are_read_back(dag_id, run_id, major):
-    assert read_link(Links("https://example.com/airflow", major).run(RunRef("a", dag_id, run_id))) == (
+    assert read_link(Links("https://example.com/airflow", major).run(RunRef("a", dag_id, run_id))) == Target(
         dag_id,
         run_id,
     )

@@ -9,7 +9,10 @@ from bot.demo.sandbox.unfurls import claimed_domains, claimed_links
 from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 
 SECTION = {"type": "section", "text": {"type": "plain_text", "text": "Failed"}}
-RICH = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": [{"type": "text", "text": "a"}]}]}
+RICH = {
+    "type": "rich_text",
+    "elements": [{"type": "rich_text_section", "elements": [{"type": "text", "text": "a"}]}],
+}
 
 
 @pytest.mark.parametrize(
@@ -22,7 +25,9 @@ def test_a_manifest_with_domains_that_slack_refuses_does_not_install(domains):
 
 def test_a_link_needs_its_scheme_and_matches_by_subdomain():
     text = "a.example/x https://nota.example/x (http://b.a.example:81/x?y=1&z=2)."
-    assert claimed_links(text, ["a.example"]) == [{"url": "http://b.a.example:81/x?y=1&z=2", "domain": "a.example"}]
+    assert claimed_links(text, ["a.example"]) == [
+        {"url": "http://b.a.example:81/x?y=1&z=2", "domain": "a.example"}
+    ]
 
 
 def test_an_unfurl_is_keyed_by_a_link_of_the_message_and_has_no_rich_text():
@@ -47,7 +52,13 @@ def table(rows=1, columns=1, text="a", **more):
 
 def test_a_table_keeps_to_its_limits():
     assert problems("message", {"blocks": [table(100, 20, "abcde")]}) == []
-    refused = [table(101), table(1, 21), table(text=""), table(100, 20, "abcdef"), table(column_settings=[None])]
+    refused = [
+        table(101),
+        table(1, 21),
+        table(text=""),
+        table(100, 20, "abcdef"),
+        table(column_settings=[None]),
+    ]
     assert all(problems("message", {"blocks": [block]}) for block in refused)
     assert problems("message", {"blocks": [table(), table()]})
     assert problems("modal", {"type": "modal", "title": SECTION["text"], "blocks": [table()]})

@@ -36,7 +36,10 @@ def test_a_result_follows_the_notice_and_reads_the_same_on_every_release(
     start_bot, airflow, proxy, dag_id, slack, jane
 ):
     bot = start_bot(proxy, f'[dags."{dag_id}_mapped"]\nresult = "count"')
-    card, shared = trigger(jane, dag_id, offer="long"), trigger(jane, dag_id, "partner-connect", offer="records")
+    card, shared = (
+        trigger(jane, dag_id, offer="long"),
+        trigger(jane, dag_id, "partner-connect", offer="records"),
+    )
     mapped = trigger(jane, f"{dag_id}_mapped")
 
     shown = card.wait_reply(["Result of", "500 rows", "first 5 of 500 rows", "=1+1"], timeout=200)

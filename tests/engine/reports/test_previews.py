@@ -58,7 +58,9 @@ def failed(airflow):
 
 
 @pytest.mark.every_release
-def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(start_bot, airflow, failed, slack, jane, sam):
+def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
+    start_bot, airflow, failed, slack, jane, sam
+):
     rules = RULES.format(private=slack.channel("data-private").id)
     bot = start_bot(airflow, rules, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     ui = Links(PUBLIC_URL, airflow.version[0])
@@ -67,7 +69,12 @@ def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(start_bot, a
     date = quote(runs.fetch(airflow, failed.dag_id, failed.run_id)["logical_date"])
     by_date = f"{PUBLIC_URL}/log?dag_id={failed.dag_id}&task_id=load&execution_date={date}"
 
-    unknown = [ui.dag("no_such_dag"), ui.run(failed._replace(run_id="none")), nothing, run.replace("/team", "/other")]
+    unknown = [
+        ui.dag("no_such_dag"),
+        ui.run(failed._replace(run_id="none")),
+        nothing,
+        run.replace("/team", "/other"),
+    ]
     silent = [jane.say(" ".join(unknown)), sam.say(run), slack.person("gus.guest").say(run)]
     said = jane.say(f"Look: {run}, {dag} {load} {publish} {by_date}.")
     preview = said.wait_preview(run)
@@ -113,7 +120,9 @@ def test_an_app_from_the_released_manifest_learns_how_to_get_previews(start_bot,
 
 
 @pytest.mark.slow
-def test_an_airflow_that_is_down_gives_a_doubtful_preview_or_none(start_bot, airflow, proxy, failed, slack, jane):
+def test_an_airflow_that_is_down_gives_a_doubtful_preview_or_none(
+    start_bot, airflow, proxy, failed, slack, jane
+):
     start_bot(proxy, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     ui = Links(PUBLIC_URL, airflow.version[0])
     run, unseen = ui.run(failed), ui.run(failed._replace(run_id="never_seen"))

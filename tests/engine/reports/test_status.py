@@ -85,7 +85,7 @@ def test_a_dags_view_has_its_history_and_its_buttons_work(start_bot, airflow, sl
     view = asked(jane, EVEN, "✅❌✅✅")
     assert "3 of 4 succeeded (75%)" in view.text
     jane.click(view, "Share to channel")
-    assert not slack.wait_message(containing=["Shared by @jane.doe", "✅❌✅✅"]).buttons
+    assert not slack.wait_message(containing=["Shared by jane.doe", "✅❌✅✅"]).buttons
     assert "nothing to fill in" not in jane.click(view, "Trigger").modal("label").text
     jane.click(view, "Unpause")
     slack.wait(lambda: not airflow.api("GET", f"/dags/{EVEN}")["is_paused"], "the DAG to be unpaused")

@@ -31,6 +31,7 @@ METHODS = {
     "chat.update": Method(chat.update, 50, "chat:write", ("channel", "ts")),
     "chat.delete": Method(chat.delete, 50, "chat:write", ("channel", "ts")),
     "chat.postEphemeral": Method(chat.post_ephemeral, 100, "chat:write", ("channel", "user")),
+    "chat.unfurl": Method(chat.unfurl, 50, "links:write", ("unfurls",)),
     "chat.getPermalink": Method(chat.permalink, 300, None, ("channel", "message_ts")),
     "conversations.open": Method(conversations.open_direct, 50, "im:write", ("users",)),
     # These four need the scope for the kind of conversation.

@@ -4,6 +4,8 @@ import json
 import re
 
 from bot.demo.sandbox import Json
+from bot.demo.sandbox.blockkit import problems
+from bot.demo.sandbox.controls import with_ids
 from bot.demo.sandbox.journal import Refusal
 from bot.demo.sandbox.messages import TEXT_CUT_AT
 from bot.demo.sandbox.methods.conversations import joined_channel, known_channel
@@ -86,6 +88,27 @@ def post_ephemeral(state: State, arguments: Json) -> Json:
     if arguments["user"] not in channel.members:
         raise Refusal("user_not_in_channel")
     return {"message_ts": state.messages.post(channel, arguments, only_for=arguments["user"]).ts}
+
+
+def unfurl(state: State, arguments: Json) -> Json:
+    """The app need not be in the conversation."""
+    if "unfurl_id" in arguments:
+        message = state.unfurlable.get((arguments["unfurl_id"], arguments.get("source", "")))
+    else:
+        channel = state.workspace.channels.get(arguments.get("channel", ""))
+        message = channel.stored(arguments.get("ts")) if channel else None
+    if message is None or message.deleted:
+        raise Refusal("cannot_find_message")
+    for url, content in arguments["unfurls"].items():
+        if url not in message.links:
+            raise Refusal("cannot_unfurl_url", url, malformed=True)
+        found = problems("message", content)
+        if found or not content.get("blocks") or _has_rich_text(content["blocks"]):
+            raise Refusal("invalid_blocks", *found or ["needs blocks, and no rich_text"], malformed=True)
+    message.unfurls = message.unfurls | {
+        url: with_ids(one["blocks"]) for url, one in arguments["unfurls"].items()
+    }
+    return {}
 
 
 def permalink(state: State, arguments: Json) -> Json:

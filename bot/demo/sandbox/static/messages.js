@@ -50,6 +50,7 @@ function message(shown, replies, openThread) {
         openThread && shown.thread_ts && h("button.link", { onclick: toThread }, "replied to a thread"),
       ),
       shown.blocks.length ? drawBlocks(h("div.blocks"), shown) : text(shown),
+      shown.unfurls.map((each) => drawBlocks(h("div.blocks.unfurl"), each)),
       shown.files.map(attachment),
       shown.notified_me && shown.blocks.length > 0 && onPhone(shown),
       replies.length > 0 && repliesLink(replies, toThread),
@@ -94,7 +95,7 @@ export function drawChannel(list, channel, openThread) {
     .filter((each) => !each.thread_ts || each.broadcast)
     .map((each) => {
       const replies = channel.messages.filter((other) => other.thread_ts === each.ts);
-      const key = [each.ts, each.edits, replies.length, replies.at(-1)?.edits].join();
+      const key = [each.ts, each.edits, each.unfurls.length, replies.length, replies.at(-1)?.edits].join();
       return [key, () => message(each, replies, openThread)];
     });
   drawList(list, channel.id, channel.messages, [[channel.id, () => welcome(channel)], ...rows]);
@@ -102,7 +103,7 @@ export function drawChannel(list, channel, openThread) {
 
 export function drawThread(list, channel, ts) {
   const thread = channel.messages.filter((each) => each.ts === ts || each.thread_ts === ts);
-  drawList(list, ts, thread, thread.map((each) => [`${each.ts},${each.edits}`, () => message(each, [])]));
+  drawList(list, ts, thread, thread.map((each) => [[each.ts, each.edits, each.unfurls.length].join(), () => message(each, [])]));
 }
 
 /** `destination()` gives the channel, and the thread if there is one. */
