@@ -30,8 +30,8 @@ WAS_UNCHECKED = (
     "Airflow's audit log did not show me this pause, so I cannot rule out that someone unpaused a DAG "
     "and paused it again meanwhile."
 )
-_LONGEST_LIST = 400
-_MOST_DETAILS = 4
+# With these, every line of the note that ends a pause fits one section.
+_LONGEST_LIST, _LONGEST_NAME, _MOST_DETAILS = 300, 100, 3
 _TITLES = {
     HoldState.RESUMED: "Resumed",
     HoldState.HANDED_OVER: "Left paused for another pause",
@@ -46,7 +46,7 @@ _WITH_ERRORS = (HoldState.NOT_PAUSED, HoldState.NOT_RESUMED)
 
 def names(dag_ids: Sequence[str], room: int = _LONGEST_LIST) -> str:
     """As many as fit."""
-    shown = [code(dag_id) for dag_id in dag_ids]
+    shown = [code(dag_id, _LONGEST_NAME) for dag_id in dag_ids]
     used = most = 0
     while most < len(shown) and (used := used + len(shown[most]) + 2) <= room:
         most += 1
@@ -88,7 +88,7 @@ def catch_up_warning(holds: Iterable[Hold], at: datetime, lead: str) -> str:
         return f"{count} runs or more" if count == catch_up.MOST else f"about {count} runs"
 
     heavy = [f"{code(dag_id, 80)} ({runs(count)})" for dag_id, count in catch_up.heavy(holds, at).items()]
-    return f"⚠️ {lead}: {words.some(heavy, 5)}." if heavy else ""
+    return f"⚠️ {lead}: {words.some(heavy)}." if heavy else ""
 
 
 def _headline(one: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
@@ -108,14 +108,14 @@ def _headline(one: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
 
 def card(one: Maintenance, holds: Sequence[Hold], env_label: str, is_shared: bool) -> Message:
     headline, held = _headline(one, holds, env_label), _in(holds, *HOLDING)
-    lines = [headline, "" if is_shared else f"Why: {code(one.reason)}"]
+    lines = [headline, "The reason is left out here." if is_shared else f"Why: {code(one.reason)}"]
     if one.is_delayed:
         lines.append("⚠️ Airflow is not answering. I keep trying.")
     if held and one.selector:
         lines.append(f"Paused: {names([hold.dag_id for hold in held], 1500)}")
     blocks = [section("\n".join(filter(None, lines)))]
-    if outcomes := _outcomes(holds, _TITLES, with_errors=not is_shared):
-        blocks.append(section("\n".join(outcomes)))
+    outcomes = (_outcomes(holds, [state], with_errors=not is_shared) for state in _TITLES)
+    blocks += [section("\n".join(told)) for told in outcomes if told]
     if not one.is_standing:
         return Message(headline, blocks)
     if one.until and (warning := catch_up_warning(held, one.until, "At that time, catch-up will start")):

@@ -1,0 +1,212 @@
+"""Pauses from Slack, and what is resumed when they end."""
+
+import uuid
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.bot import watch
+from tests.support.days import dag_file, day
+from tests.support.proxy import Answer
+from tests.support.slack import MAIN_CHANNEL
+from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.every_release
+EVERYONE = """
+    [[rules]]
+    who = "members"
+    allow = "operate"
+"""
+RULES = """
+    [[rules]]
+    who = "U00ADAOPS"
+    allow = "operate"
+
+    [[rules]]
+    who = "S0DATATEAM"
+    allow = "view"
+
+    [[rules]]
+    who = "S0DATATEAM"
+    allow = "operate"
+    dags = "{}"
+"""
+
+
+class Dags:
+    """`e`, or `owing`, misses a run a day, and never gets a slot for one. `ab` is outside the pattern."""
+
+    def __init__(self, airflow):
+        self.airflow, self.stem = airflow, f"mt{uuid.uuid4().hex[:6]}"
+        self.pattern = f"{self.stem}_?"
+        self.a, self.b, self.c, self.d, self.e, self.ab = (f"{self.stem}_{end}" for end in [*"abcde", "ab"])
+        self.owing = self.e
+        plain = [(one, "None", "UTC", "2024-01-01", "", False) for one in (self.a, self.b, self.c, self.d, self.ab)]
+        source = dag_file([*plain, (self.owing, "'@daily'", "UTC", str(day(12)), "catchup=True, max_active_runs=1", True)])
+        airflow.add_dags(self.stem, source)
+        airflow.add_dags(self.stem, source.replace("max_active_runs=1", "max_active_runs=0"))
+        airflow.set_paused(self.owing, False)
+
+    def paused(self):
+        rows = self.airflow.sql("SELECT dag_id FROM dag WHERE is_paused AND dag_id LIKE :stem", stem=f"{self.stem}%")
+        return {row.dag_id for row in rows}
+
+    def toggle(self, dag_id):
+        self.airflow.set_paused(dag_id, False)
+        self.airflow.set_paused(dag_id, True)
+
+
+@pytest.fixture
+def dags(airflow):
+    made = Dags(airflow)
+    yield made
+    airflow.remove_dags(made.stem)
+
+
+def open_form(person, what, channel=MAIN_CHANNEL):
+    status = person.command(f"/dag-status {what}", channel).wait_text(what)
+    return person.click(status, "Pause these…" if what[-1] in "?*" else "Pause").modal("Why")
+
+
+def pause(person, what, why, until="In 1 hour", channel=MAIN_CHANNEL):
+    before = set(person.slack.messages(channel))
+    assert open_form(person, what, channel).fill("Why", why).choose("Resume", until).submit().closed
+    slack = person.slack
+    card = slack.wait(lambda: next(iter(set(slack.messages(channel, what)) - before), None), "its card")
+    return card.wait_text(f"{person.name} paused")
+
+
+def resume(person, card):
+    assert person.click(card, "Resume…").modal("paused this").submit().closed
+    return card.wait_reply("ended the pause")
+
+
+def run_out(bot):
+    bot.sql("UPDATE maintenances SET until = created_at, due_at = created_at WHERE until IS NOT NULL AND due_at IS NOT NULL")
+
+
+def line(message, start):
+    return next(one for one in message.text.splitlines() if start in one)
+
+
+def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, dags, slack, jane, sam):
+    airflow.set_paused(dags.d, True)
+    bot = start_bot(airflow, EVERYONE)
+    form = open_form(jane, dags.pattern).wait_text(["To be paused (4)", "not mine to resume (1)"])
+    assert dags.ab not in form.text
+    form.fill("Why", "new <!channel> warehouse").choose("Resume", "At the time below")
+    form.pick("Time", datetime.now(UTC) - timedelta(hours=1))
+    assert "has passed" in form.submit().errors["Time"]
+    form.pick("Time", datetime.now(UTC) + timedelta(hours=2))
+    assert form.submit().replay().closed
+    card = slack.wait_message(containing=["jane.doe paused 4 DAGs", "new <!channel> warehouse", "until"])
+    card.wait_text(["catch-up will start", f"{dags.owing} (about 1"])
+    assert not card.mentions and "audit log" not in card.text
+    assert dags.paused() == {dags.a, dags.b, dags.c, dags.d, dags.e}
+    sam.command(f"/dag-status {dags.a}").wait_text(["paused by jane.doe until", "warehouse"])
+    sam.command(f"/dag-status paused {dags.pattern}").wait_text(["paused by jane.doe until", "warehouse"])
+
+    # A second pause joins the first on `a`. In Airflow, `b` is paused anew while the bot is away.
+    overlap = pause(sam, f"{dags.a}*", "a slower job", "When someone presses Resume")
+    airflow.set_paused(dags.c, False)
+    bot.kill()
+    dags.toggle(dags.b)
+    run_out(bot)
+    bot.start()
+    over = card.wait_reply("The time is up")
+    assert dags.paused() == {dags.a, dags.ab, dags.b, dags.d}
+    assert line(over, "Resumed:").endswith(f": {dags.e}")
+    assert dags.a in line(over, "for another pause")
+    assert "paused again by admin in Airflow" in line(over, dags.b)
+    assert "unpaused by admin in Airflow" in line(over, dags.c)
+    assert dags.owing in line(over, "Catch-up now starts")
+    assert not card.wait_text("Pause over").buttons
+    assert "jane.doe" not in sam.command(f"/dag-status {dags.b}").wait_text("Paused").text
+
+    assert not resume(jane, overlap).mentions
+    assert dags.paused() == {dags.b, dags.d}
+    bot.wait_idle()
+    assert len(slack.messages(containing="Why:")) == 2
+    results = bot.sql("SELECT action, result, user_name FROM audit WHERE dag_id = :id ORDER BY id", id=dags.e)
+    assert results == [("pause", "requested", "jane.doe"), ("pause", "done", "jane.doe"), ("unpause", "done", "dagbot")]
+
+
+@pytest.mark.slow
+def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, proxy, dags, slack, jane, sam):
+    proxy.before(lambda _: Answer.json(403, {"detail": "Forbidden"}), "/eventLogs")
+    bot = start_bot(proxy, EVERYONE)
+    card = pause(jane, dags.pattern, "secret merger", channel="partner-connect")
+    card.wait_text("I may not notice if someone unpauses")
+    assert "merger" not in card.text
+
+    # What passes through the bot needs no log.
+    sam.click(sam.command(f"/dag-status {dags.a}").wait_text("Paused"), "Unpause")
+    card.wait_text("unpaused by sam.lee in Slack")
+    airflow.set_paused(dags.a, True)
+    airflow.set_paused(dags.b, False)
+    own = pause(sam, dags.b, "my own reason", "When someone presses Resume")
+
+    assert jane.click(card, "Change the time…").modal().choose("Resume", "In 4 hours").submit().closed
+    card.wait_reply("jane.doe changed the time")
+    run_out(bot)
+    card.wait_reply(["The time is up", "I cannot rule out"])
+    assert dags.paused() == {dags.a, dags.b}
+    status = sam.command(f"/dag-status {dags.b}").wait_text("my own reason")
+    assert sam.click(status, "Resume…").modal(dags.b).submit().closed
+    own.wait_reply("sam.lee ended the pause")
+    assert dags.paused() == {dags.a}
+
+
+@pytest.mark.slow
+def test_lost_answers_refusals_and_an_outage_at_the_end(start_bot, airflow, proxy, dags, slack, jane):
+    bot = start_bot(proxy, EVERYONE)
+    proxy.lose_answer(f"PATCH .*/{dags.a}\\?", times=3)
+    proxy.before(lambda _: Answer.json(404, {"detail": "No such DAG"}), f"PATCH .*/{dags.b}\\?")
+    card = pause(jane, dags.pattern, "upgrade")
+    card.wait_reply(["I could not pause", dags.b])
+    assert dags.paused() == {dags.a, dags.c, dags.d, dags.e}
+    airflow.api("PATCH", "/dags", {"is_paused": True}, {"dag_id_pattern": dags.c, "update_mask": "is_paused"})
+
+    proxy.down()
+    run_out(bot)
+    card.wait_reply("Airflow is not answering")
+    proxy.heal()
+    proxy.lose_answer(f"PATCH .*/{dags.d}\\?")
+    over = card.wait_reply("The time is up")
+    assert dags.paused() == {dags.c}
+    assert line(over, "Resumed:").endswith(f": {dags.a}, {dags.d}, {dags.e}")
+    assert "bulk pause" in line(over, dags.c)
+
+
+@pytest.mark.slow
+def test_rights_hold_for_the_list_the_button_and_the_timer(start_bot, airflow, dags, slack, jane, ada):
+    bot = start_bot(airflow, RULES.format(f"{dags.stem}_[ab]"))
+    open_form(jane, dags.pattern).wait_text(["To be paused (2)", "lack the “operate” right (3)"]).close()
+    card = pause(jane, dags.pattern, "upgrade")
+    assert dags.paused() == {dags.a, dags.b}
+    bot.stop()
+    run_out(bot)
+    start_bot(airflow, RULES.format(dags.a))
+    card.wait_reply("I resumed nothing")
+    jane.click(card, "Resume…").wait_text("You need the “operate” right")
+    assert dags.paused() == {dags.a, dags.b}
+    resume(ada, card)
+    assert not dags.paused()
+
+
+@pytest.mark.slow
+def test_a_held_dag_is_not_called_late(start_bot, airflow, dags, slack, jane):
+    bot = start_bot(airflow, EVERYONE)
+    card = pause(jane, dags.owing, "upgrade")
+    # Within minutes of its end the pause still counts, and the DAG is now active and days behind.
+    resume(jane, card)
+    form = jane.click(watch(jane, dags.pattern), "Edit").modal()
+    assert form.choose("Tell us about", "does not start").submit().closed
+    bot.sql("UPDATE subscriptions SET since = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-30 days')")
+    for _ in range(2):
+        # Each check announces new DAGs first, so the second shows that a whole check has passed.
+        bot.sql("UPDATE dags SET unannounced_since = '2000-01-01 00:00:00.000000' WHERE dag_id = :id", id=dags.a)
+        wait_for(lambda: not bot.sql("SELECT 1 FROM dags WHERE unannounced_since IS NOT NULL AND dag_id = :id", id=dags.a))
+    assert not bot.sql("SELECT 1 FROM incidents WHERE dag_id = :id", id=dags.owing)
+    bot.sql("UPDATE holds SET ended_at = '2000-01-01 00:00:00.000000'")
+    slack.wait_message(containing=["Did not start", dags.owing])
