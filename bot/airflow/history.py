@@ -35,6 +35,13 @@ class History:
         rows = read_all(self._session, PauseRow, "/eventLogs", query, PauseRow.to_changes)
         return [change for changes in rows for change in changes]
 
+    def shows_bulk_changes(self) -> bool:
+        """Airflow 3 may leave out, without a word, the rows that name no DAG. Its own start is such a row."""
+        if self._session.dialect is AIRFLOW_2:
+            return True
+        query = {"included_events": ["cli_scheduler", "cli_api_server", "patch_dags"], "limit": 1}
+        return bool(rows_in(self._session, PauseRow, self._session.call("GET", "/eventLogs", query=query)))
+
     @property
     def _pause_events(self) -> dict[str, Any]:
         return {"included_events": ",".join(EVENTS) if self._session.dialect is AIRFLOW_2 else EVENTS}

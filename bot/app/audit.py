@@ -3,9 +3,10 @@
 import csv
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from itertools import chain, islice
 from pathlib import Path
 
 from bot.core.text.spreadsheets import not_a_formula
@@ -34,28 +35,41 @@ def print_audit(
     with db.read() as connection:
         if needs_migration(connection):
             raise SettingsError("The database is not in this release's format yet. Run `dagbot serve` once.")
-        found = audit.search(
-            connection,
-            person and person.strip().lstrip("@"),
-            dag and dag.strip(),
-            since and since.replace(tzinfo=UTC),
-            before,
-        )
-        rows = [row | {"at": row["at"].isoformat(timespec="seconds")} for row in found]
+    found = audit.search(
+        db,
+        person and person.strip().lstrip("@"),
+        dag and dag.strip(),
+        since and since.replace(tzinfo=UTC),
+        before,
+    )
+    rows = (row | {"at": row["at"].isoformat(timespec="seconds")} for row in found)
     if form is Format.JSON:
-        print(json.dumps(rows, indent=2))
+        _print_json(rows)
     elif form is Format.CSV:
-        csv.writer(sys.stdout).writerows([audit.COLUMNS, *(map(not_a_formula, row.values()) for row in rows)])
+        cells = (map(not_a_formula, row.values()) for row in rows)
+        csv.writer(sys.stdout).writerows(chain([audit.COLUMNS], cells))
     else:
-        _print_table([list(audit.COLUMNS), *([_printable(cell) for cell in row.values()] for row in rows)])
+        _print_table([_printable(cell) for cell in row.values()] for row in rows)
+
+
+def _print_json(rows: Iterable[dict[str, str]]) -> None:
+    """One array, with an object on each line."""
+    print("[", end="")
+    for number, row in enumerate(rows):
+        print(f"{',' if number else ''}\n  {json.dumps(row)}", end="")
+    print("\n]")
 
 
 def _printable(cell: str) -> str:
+    if cell.isprintable():
+        return cell
     return "".join(character if character.isprintable() else " " for character in cell)
 
 
-def _print_table(rows: list[list[str]]) -> None:
-    columns: Iterable[tuple[str, ...]] = zip(*rows, strict=True)
+def _print_table(rows: Iterator[list[str]]) -> None:
+    """The first page sets the widths. A longer cell after it shifts its own row, and is never cut."""
+    first = [list(audit.COLUMNS), *islice(rows, audit.PAGE)]
+    columns: Iterable[tuple[str, ...]] = zip(*first, strict=True)
     widths = [max(map(len, column)) for column in columns]
-    for row in rows:
+    for row in chain(first, rows):
         print("  ".join(map(str.ljust, row, widths)).rstrip())

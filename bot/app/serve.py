@@ -77,11 +77,16 @@ def serve(settings: Settings) -> None:
         socket = SocketMode(app, engine.slack, env.slack_app_token.get_secret_value(), LISTENER_THREADS)
 
     def health() -> str | None:
+        # A server's disk is not this process's, and every replica would be restarted for it.
+        if engine.db.is_sqlite and (fault := engine.db.fault):
+            return fault.value
         if socket and not socket.is_connected:
             return "Not connected to Slack."
         return None if background.is_alive else "The background work has stopped."
 
     def readiness() -> str | None:
+        if fault := engine.db.fault:
+            return fault.value
         try:
             with engine.db.read() as db:
                 environments.state(db, next(iter(engine.environments)))

@@ -15,6 +15,7 @@ from bot.store import environments, messages
 from bot.store.database import StoreUnavailable
 
 SLACK_PATH = "/slack/events"
+_DATABASE_UP = "Whether the database answers, and is neither full nor damaged."
 # Each returns what is wrong, or nothing.
 Check = Callable[[], str | None]
 
@@ -82,9 +83,9 @@ class _StoredState(Collector):
                 waiting, oldest = messages.backlog(db)
                 states = {name: environments.state(db, name) for name in self._engine.environments}
         except StoreUnavailable:
-            yield GaugeMetricFamily("dagbot_database_up", "Whether the database answers.", 0)
+            yield GaugeMetricFamily("dagbot_database_up", _DATABASE_UP, 0)
             return
-        yield GaugeMetricFamily("dagbot_database_up", "Whether the database answers.", 1)
+        yield GaugeMetricFamily("dagbot_database_up", _DATABASE_UP, self._engine.db.fault is None)
         yield GaugeMetricFamily("dagbot_messages_waiting", "Messages not yet posted.", waiting)
         yield GaugeMetricFamily(
             "dagbot_oldest_message_seconds",

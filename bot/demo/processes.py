@@ -15,6 +15,9 @@ import psutil
 
 START_SECONDS = 600
 STOP_SECONDS = 5
+_RECORD = ".process"
+# The system works a start time out from its clock, which may be corrected meanwhile.
+_SAME_START_SECONDS = 2
 
 # A proxy named in the environment cannot reach this machine's loopback.
 loopback = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -44,6 +47,7 @@ class Child:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
+        log.with_suffix(_RECORD).write_text(f"{process.pid} {process.create_time()}")
         return cls(name, process, log)
 
     def check(self) -> None:
@@ -53,6 +57,18 @@ class Child:
     def failure(self, what_happened: str) -> StartError:
         last_lines = "\n".join(self.log.read_text(errors="replace").splitlines()[-20:])
         return StartError(f"The {self.name} {what_happened}. Its last words:\n{last_lines}")
+
+
+def recorded_in(home: Path) -> list[psutil.Process]:
+    """The children that were started with this home, and no process that has since got one's ID."""
+    found = []
+    for record in home.glob(f"*{_RECORD}"):
+        with suppress(OSError, ValueError, psutil.Error):
+            pid, started = record.read_text().split()
+            process = psutil.Process(int(pid))
+            if abs(process.create_time() - float(started)) < _SAME_START_SECONDS:
+                found.append(process)
+    return found
 
 
 def is_alive(process: psutil.Process) -> bool:

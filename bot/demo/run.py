@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,6 +15,7 @@ import yaml
 from bot.demo.airflow_server import AirflowServer
 from bot.demo.history import give_history, start_chain
 from bot.demo.install import DEMO_REQUIREMENTS, install_airflow
+from bot.demo.leftovers import demo_home, end_leftovers
 from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
 from bot.demo.sandbox.server import Sandbox
 from bot.demo.site import serve_site
@@ -70,9 +70,11 @@ def _say_last(line: str) -> None:
 
 
 def _start_and_watch(running: ExitStack, real_slack: bool, port: int | None) -> None:
+    if end_leftovers():
+        print("Cleaned up after an earlier demo that was killed.", flush=True)
     sandbox = None if real_slack else _start_sandbox(running, port)
     slack_settings = sandbox.environment() if sandbox else _real_slack_settings()
-    home = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="dagbot-demo-"))).resolve()
+    home = running.enter_context(demo_home())
     if sandbox:
         (home / "dagbot.toml").write_text(SANDBOX_RULES)
 

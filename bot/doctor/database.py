@@ -1,6 +1,7 @@
 """The database, without creating or migrating it."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -9,11 +10,14 @@ from sqlalchemy import Connection, column, exc, inspect, make_url, select, table
 
 from bot.core import clock
 from bot.doctor.findings import Finding, failure, ok
-from bot.store.database import Database, StoreUnavailable
+from bot.store.database import Database, Fault, StoreUnavailable
 from bot.store.migrate import NewerDatabase, needs_migration
 from bot.store.tables import Moment
 
 _SETTING = "DAGBOT_DATABASE_URL"
+# SQLite lets its log grow to about this size.
+LEAST_FREE_BYTES = 4_000_000
+_FIXES = {Fault.FULL: "Make room on its disk.", Fault.DAMAGED: f"Check {_SETTING}, or restore a backup."}
 
 
 def check_database(address: str) -> Iterator[Finding]:
@@ -56,6 +60,8 @@ def _check_file(db: Database) -> Finding:
     # SQLite keeps its log beside the file.
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         return failure(f"The folder {path.parent} is missing or read-only.", fix)
+    if (free := shutil.disk_usage(path.parent).free) < LEAST_FREE_BYTES:
+        return failure(f"The disk of {path} is full: {free // 1000:,} kB are free.", _FIXES[Fault.FULL])
     if not path.exists():
         return ok(f"{path} will be created at the first start.")
     if not os.access(path, os.R_OK | os.W_OK):
@@ -69,13 +75,15 @@ def _check_contents(db: Database, name: str) -> Finding:
             is_behind = needs_migration(connection)
             if not db.is_sqlite and (problem := _postgres_problem(connection, is_behind)):
                 return problem
+        db.check_pages()
     except NewerDatabase:
         return failure(f"{name} was written by a newer dagbot.", "Upgrade dagbot.")
     except StoreUnavailable as error:
-        return failure(f"{name} cannot be used: {error.cause}", f"Check {_SETTING}, and that it is up.")
+        fix = _FIXES[error.fault] if error.fault else f"Check {_SETTING}, and that it is up."
+        return failure(f"{name} cannot be used: {error.cause}", fix)
     except exc.DatabaseError as error:
         cause = str(error.orig).partition("\n")[0]
-        return failure(f"{name} cannot be read: {cause}", f"Check {_SETTING}, or restore a backup.")
+        return failure(f"{name} cannot be read: {cause}", _FIXES[Fault.DAMAGED])
     return ok(f"{name} will be set up at the next start." if is_behind else f"{name} is up to date.")
 
 

@@ -49,6 +49,7 @@ PAUSE_AFTER_ERROR_SECONDS = 3
 PRUNE_SECONDS = 3600
 PRUNE_PAUSE_SECONDS = 0.25
 PURGE_SECONDS = 2
+CHECK_PAGES_SECONDS = 24 * 3600
 STOP_SECONDS = 8
 
 
@@ -80,6 +81,7 @@ class Background:
         self._every(10, partial(escalate_due, engine), leader_of=first)
         self._every(GROUP_REFRESH_SECONDS, engine.directory.refresh_groups)
         self._every(PRUNE_SECONDS, self._prune)
+        self._every(CHECK_PAGES_SECONDS, engine.db.check_pages)
         self._every(PURGE_SECONDS, engine.db.forget_old_pages)
         for env in engine.environments.values():
             self._add_environment(env)

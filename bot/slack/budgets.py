@@ -7,8 +7,12 @@ from collections.abc import Callable
 
 POST = "chat.postMessage"
 EDIT = "chat.update"
+USER = "users.info"
+CHANNEL = "conversations.info"
 # Progress may not touch the last edits in hand: endings get those.
 RESERVED_EDITS = 10
+# Nor may alerts touch the last look-ups: commands and cards get those.
+RESERVED_USERS, RESERVED_CHANNELS = 40, 10
 
 
 class _Bucket:
@@ -22,7 +26,7 @@ class _Bucket:
         return (tokens - self._tokens) / self._rate
 
     def take(self) -> None:
-        self._tokens -= 1
+        self._tokens = max(0, self._tokens - 1)
 
 
 class Budgets:
@@ -30,6 +34,8 @@ class Budgets:
         self._timer = timer
         self._lock = threading.Lock()
         self._methods = {POST: _Bucket(300, 50), EDIT: _Bucket(50, 25)}
+        # These are only counted, for `has_room`. Whoever cannot wait leaves it to Slack to refuse.
+        self._look_ups = {USER: _Bucket(100, 100), CHANNEL: _Bucket(50, 50)}
         self._channels: dict[str, _Bucket] = defaultdict(lambda: _Bucket(60, 3))
         self._paused_until: dict[tuple[str, str], float] = {}
 
@@ -38,12 +44,22 @@ class Budgets:
         with self._lock:
             return self._wait(method, channel, reserve)
 
+    def has_room(self, look_up: str, reserve: int) -> bool:
+        with self._lock:
+            return (
+                not self._wait(look_up, "", 0)
+                and self._look_ups[look_up].wait(self._timer(), 1 + reserve) <= 0
+            )
+
     def take(self, method: str, channel: str) -> float:
         """Spend one call and return 0, or return the seconds to wait."""
         with self._lock:
             if not (wait := self._wait(method, channel, 0)):
                 for bucket in self._buckets(method, channel):
                     bucket.take()
+                if look_ups := self._look_ups.get(method):
+                    look_ups.wait(self._timer(), 0)
+                    look_ups.take()
             return wait
 
     def pause(self, method: str, channel: str, seconds: float) -> None:

@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cachetools import TTLCache, cached
 
 from bot.core.security.access import Person
+from bot.slack.budgets import RESERVED_USERS, USER
 from bot.slack.gateway import Gateway, SlackRefused, SlackUnavailable
 
 PEOPLE_SECONDS = 240
@@ -30,29 +31,46 @@ class Group(NamedTuple):
     members: frozenset[str]
 
 
+class _Remembered(Generic[Value]):
+    def __init__(self, read: Callable[[str], Value], seconds: float, timer: Callable[[], float]) -> None:
+        self._values: TTLCache[str, Value] = TTLCache(5000, seconds, timer)
+        # The condition makes many threads that miss together share one call.
+        self._lock = threading.Condition()
+        self._read = cached(self._values, lambda key: key, condition=self._lock)(read)
+
+    def __call__(self, key: str) -> Value:
+        return self._read(key)
+
+    def __contains__(self, key: str) -> bool:
+        with self._lock:
+            return key in self._values
+
+
 class Directory:
     def __init__(
         self, slack: Gateway, groups: Collection[str], timer: Callable[[], float] = time.monotonic
     ) -> None:
-        def remember(read: Callable[[str], Value], seconds: float) -> Callable[[str], Value]:
-            # The condition makes many threads that miss together share one call.
-            return cached(TTLCache(5000, seconds, timer), condition=threading.Condition())(read)
-
         self._slack = slack
         self._named_groups = groups
-        self._user = remember(self._read_user, PEOPLE_SECONDS)
-        self.channel_members = remember(self._read_channel_members, CHANNEL_SECONDS)
-        self.channel = remember(self._read_channel, CHANNEL_SECONDS)
-        self.dm = remember(slack.open_dm, 24 * 3600)
+        self._user = _Remembered(self._read_user, PEOPLE_SECONDS, timer)
+        self.channel_members = _Remembered(self._read_channel_members, CHANNEL_SECONDS, timer)
+        self.channel = _Remembered(self._read_channel, CHANNEL_SECONDS, timer)
+        self.dm = _Remembered(slack.open_dm, 24 * 3600, timer)
         self._group_cache = TTLCache[str, dict[str, Group]](1, PEOPLE_SECONDS, timer)
         self._group_lock = threading.Condition()
         self._groups = cached(self._group_cache, lambda: "all", condition=self._group_lock)(self._read_groups)
 
     def person(self, user_id: str, certain: bool = False) -> Person:
         """Where their groups cannot be read, the person is marked so; with `certain`, it raises instead."""
-        person = self._user(user_id)
+        return self.with_groups(self._user(user_id), certain)
+
+    def is_at_hand(self, user_id: str) -> bool:
+        """Whether background work may ask for this person now, and leave commands their share of Slack."""
+        return user_id in self._user or self._slack.budgets.has_room(USER, RESERVED_USERS)
+
+    def with_groups(self, person: Person, certain: bool) -> Person:
         try:
-            groups = frozenset(group for group in self._named_groups if user_id in self.members(group))
+            groups = frozenset(group for group in self._named_groups if person.id in self.members(group))
         except SlackUnavailable:
             if certain:
                 raise

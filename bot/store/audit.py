@@ -11,8 +11,10 @@ from bot.core.model.dags import DagRef
 from bot.core.model.maintenance import LOG_LAG
 from bot.core.security.access import Person
 from bot.core.security.redaction import redact
+from bot.store.database import Database
 from bot.store.tables import audit
 
+PAGE = 5000
 COLUMNS = (
     "at",
     "user_id",
@@ -54,9 +56,10 @@ def record(
 
 
 def search(
-    db: Connection, person: str | None, dag: str | None, since: datetime | None, before: datetime | None
+    database: Database, person: str | None, dag: str | None, since: datetime | None, before: datetime | None
 ) -> Iterator[dict[str, Any]]:
-    query = select(*(audit.c[name] for name in COLUMNS)).order_by(audit.c.id)
+    """A page at a time, with no connection held between: the reader may be a pager that waits for hours."""
+    query = select(audit.c.id, *(audit.c[name] for name in COLUMNS)).order_by(audit.c.id).limit(PAGE)
     if person:
         query = query.where(
             or_(audit.c.user_id == person.upper(), func.lower(audit.c.user_name) == person.lower())
@@ -70,7 +73,14 @@ def search(
         query = query.where(audit.c.at >= since)
     if before:
         query = query.where(audit.c.at < before)
-    return (row._asdict() for row in db.execute(query))
+    last = 0
+    while True:
+        with database.read() as db:
+            page = db.execute(query.where(audit.c.id > last)).all()
+        yield from (dict(zip(COLUMNS, row[1:], strict=True)) for row in page)
+        if len(page) < PAGE:
+            return
+        last = page[-1].id
 
 
 def who_paused(db: Connection, dag: DagRef, logged_at: datetime) -> str:

@@ -6,10 +6,12 @@ Keep them short: none spans a network call.
 
 import json
 import os
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import Enum
 from functools import partial
 from typing import Any
 
@@ -22,12 +24,30 @@ from bot.core.errors import Refusal
 WAIT_SECONDS = 1.2
 _PURGE_MILLISECONDS = 50
 _WRITERS_LOCK = 0x646167626F74
+# On a full disk a small write may still fit, so one that works does not show that there is room again.
+FULL_SECONDS = 30
+
+
+class Fault(Enum):
+    """What is wrong with a database that still answers."""
+
+    FULL = "The database cannot be written: its disk is full, failing or read-only."
+    DAMAGED = "The database is damaged. Restore a backup."
+
+
+# By SQLite's primary result code, and by PostgreSQL's SQLSTATE.
+_FAULTS: dict[int | str, Fault] = {
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY), Fault.FULL),
+    **dict.fromkeys(("53100", "58030", "25006"), Fault.FULL),
+    **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, "XX001", "XX002"), Fault.DAMAGED),
+}
+_AWAY = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 
 
 class StoreUnavailable(Refusal):
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, fault: Fault | None = None) -> None:
         super().__init__("The bot cannot use its database right now, so nothing was done. Try again shortly.")
-        self.cause = cause
+        self.cause, self.fault = cause, fault
 
 
 class Database:
@@ -35,6 +55,7 @@ class Database:
         self.url = make_url(address)
         self.is_sqlite = self.url.drivername == "sqlite"
         self._turn, self._next_in_line = threading.Lock(), threading.Lock()
+        self._met_at: dict[Fault, float] = {}
         postgres_options = {
             "connect_timeout": 2,
             "tcp_user_timeout": 5000,
@@ -61,8 +82,31 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
-            raise StoreUnavailable(str(getattr(error, "orig", error)).strip().splitlines()[0]) from error
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = getattr(error, "orig", error)
+            code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            if fault := _FAULTS.get(code):
+                self._met_at[fault] = time.monotonic()
+            elif not isinstance(error, _AWAY):
+                raise
+            raise StoreUnavailable(str(cause).strip().splitlines()[0], fault) from error
+
+    @property
+    def fault(self) -> Fault | None:
+        """As this process has met it. Damage does not heal, however many other pages can be read."""
+        if Fault.DAMAGED in self._met_at:
+            return Fault.DAMAGED
+        is_full = time.monotonic() - self._met_at.get(Fault.FULL, float("-inf")) < FULL_SECONDS
+        return Fault.FULL if is_full else None
+
+    def check_pages(self) -> None:
+        """Reads all of SQLite's file, and raises `StoreUnavailable` if a page is damaged."""
+        if self.is_sqlite:
+            with self.read() as connection:
+                verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+            if verdict != "ok":
+                self._met_at[Fault.DAMAGED] = time.monotonic()
+                raise StoreUnavailable(f"it is damaged ({verdict.splitlines()[-1]})", Fault.DAMAGED)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

@@ -41,5 +41,4 @@ def test_the_audit_trail_is_append_only(db, statement):
         audit.record(connection, Person("U1", "nul\0 and \ud800"), None, "trigger", "refused")
     with pytest.raises(exc.DBAPIError, match="append"), db.write() as connection:
         connection.execute(text(statement))
-    with db.read() as connection:
-        assert [row["result"] for row in audit.search(connection, "u1", None, None, None)] == ["refused"]
+    assert [row["result"] for row in audit.search(db, "u1", None, None, None)] == ["refused"]

@@ -27,7 +27,6 @@ MODULES = [
     if not module.ispkg
 ]
 MAY_GROW = {
-    "audit.search": "It exports the trail.",
     "incidents.take_for_review": "It looks through one DAG's incidents.",
     "runs.owned_by": "It lists one person's runs.",
     "runs.recent_dags": "It counts one person's runs.",

@@ -27,7 +27,7 @@ class Maintenance(Frozen):
     resumer_id: str = ""
     # By Airflow's clock, how far its log of pauses has been read.
     log_read_at: datetime | None = None
-    # The log could not be read, or lacked the bot's own pause.
+    # The log could not be read in full, or lacked the bot's own pause.
     is_unchecked: bool = False
     # Airflow did not answer the last try to pause or resume.
     is_delayed: bool = False

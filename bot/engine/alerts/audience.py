@@ -19,11 +19,21 @@ People = Mapping[str, Person]
 
 def people_of(engine: Engine, subscriptions: Iterable[Subscription]) -> People:
     """Asks Slack, so it comes before a transaction. Raises `SlackUnavailable` rather than guess at rights."""
-    return {
-        one.user_id: engine.directory.person(one.user_id, certain=True)
-        for one in subscriptions
-        if not one.is_declared
-    }
+    return {one.user_id: _subscriber(engine, one) for one in subscriptions if not one.is_declared}
+
+
+def _subscriber(engine: Engine, subscription: Subscription) -> Person:
+    """Hundreds of accounts take Slack minutes to tell, so past its budget the last check of each counts.
+
+    Groups come in one call. Whoever has joined or left one is asked for, as a closed account leaves them all.
+    """
+    directory, user_id, known = engine.directory, subscription.user_id, subscription.rights
+    if known and not known.is_cut and not directory.is_at_hand(user_id):
+        checked = Person(user_id, is_member=known.is_member, is_active=known.is_active)
+        checked = directory.with_groups(checked, certain=True)
+        if checked.groups == set(known.groups) or not known.is_active:
+            return checked
+    return directory.person(user_id, certain=True)
 
 
 def viewable_by(engine: Engine, subscription: Subscription) -> Callable[[Dag], bool]:

@@ -1,5 +1,7 @@
 """Looks for the changes of which neither Slack nor Airflow tells: lost rights, and deleted runs."""
 
+import random
+
 from bot.core import clock
 from bot.core.alerts import subscribers
 from bot.core.alerts.subscribers import Change
@@ -22,7 +24,9 @@ def check_rights(engine: Engine) -> None:
         return
     with engine.db.read() as db:
         subscriptions = [one for one in alerts.subscriptions.where(db) if not one.is_declared]
-    for one in subscriptions:
+    # Slack's budget may not reach to all of them in one round, and none must always be last.
+    random.shuffle(subscriptions)
+    for one in (one for one in subscriptions if engine.directory.is_at_hand(one.user_id)):
         person = engine.directory.person(one.user_id, certain=True)
         rights, change = subscribers.check_rights(
             engine.settings.policy, one, person, matched(engine, one.selector)

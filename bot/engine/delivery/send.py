@@ -7,12 +7,13 @@ from collections.abc import Collection
 import structlog
 from sqlalchemy import Connection
 
+from bot.core.model.conversations import is_direct, is_person
 from bot.core.model.messages import Kind, Outgoing
 from bot.engine.delivery import copies, routes, spares
 from bot.engine.delivery.render import render
 from bot.engine.delivery.routes import Route
 from bot.engine.runtime.engine import Engine
-from bot.slack.budgets import EDIT, POST, RESERVED_EDITS
+from bot.slack.budgets import CHANNEL, EDIT, POST, RESERVED_CHANNELS, RESERVED_EDITS
 from bot.slack.gateway import SlackBusy, SlackRefused
 from bot.slack.views import notes
 from bot.slack.views.blocks import Message, section
@@ -27,6 +28,8 @@ _BAD_CONTENT = {
     "msg_blocks_too_long",
 }
 _BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
+# One event can owe these to hundreds of channels.
+_TO_MANY = (Kind.ALERT, Kind.REPEAT, Kind.STORM, Kind.NOTE)
 _CHORES = {Kind.MENTIONS: copies.send_copies, Kind.SPARES: spares.remove}
 
 
@@ -43,7 +46,9 @@ class Sender:
             # Another replica may have an Airflow that this one's settings do not have yet.
             if due.airflow and due.airflow not in self._engine.environments:
                 continue
-            if due.is_edit:
+            if not self._can_route(due, unpaid=len(picked) + len(in_hand)):
+                busy |= set() if due.is_edit else {due.channel}
+            elif due.is_edit:
                 # What is picked or in hand has not been paid for yet, and must not eat into the reserve.
                 reserve = 0 if due.is_urgent else RESERVED_EDITS + len(picked) + len(in_hand)
                 picked += [] if budgets.wait(EDIT, reserve=reserve) else [due.id]
@@ -51,6 +56,14 @@ class Sender:
                 busy.add(due.channel)
                 picked += [] if budgets.wait(POST, due.channel) else [due.id]
         return picked
+
+    def _can_route(self, due: messages.Due, unpaid: int) -> bool:
+        """Whether a channel is shared is asked before each message, within a budget of its own."""
+        if is_direct(due.channel) or is_person(due.channel) or due.channel in self._engine.directory.channel:
+            return True
+        return self._slack.budgets.has_room(
+            CHANNEL, RESERVED_CHANNELS + unpaid if due.kind in _TO_MANY else 0
+        )
 
     def deliver(self, pk: int) -> None:
         with self._engine.db.read() as db:

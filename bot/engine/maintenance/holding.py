@@ -48,7 +48,10 @@ class Holder:
     def read_log(self, since: datetime, dag_id: str = "") -> list[PauseChange] | None:
         """None where the bot's account may not read it, which the maintenance then says."""
         with suppress(*REFUSALS):
-            return self._env.api.history.pause_changes(since, dag_id)
+            history = self._env.api.history
+            if not (dag_id or self._one.log_read_at or history.shows_bulk_changes()):
+                self._set_unchecked()
+            return history.pause_changes(since, dag_id)
         self._set_unchecked()
         return None
 

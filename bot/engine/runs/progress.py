@@ -8,8 +8,9 @@ from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.core import clock
 from bot.core.diagnosis.waiting import Reason, Surroundings, is_busy, why_waiting
 from bot.core.model.dags import Dag
-from bot.core.model.runs import ACTIVE, State, Task
+from bot.core.model.runs import ACTIVE, RunRef, State, Task
 from bot.core.model.tracking import Progress, TrackedRun
+from bot.core.runs import pacing
 from bot.core.runs.readings import CLOCK_NOISE
 from bot.engine.runs import outputs, reconcile, task_failures
 from bot.engine.runs.poller import MOST_YOUNG
@@ -23,7 +24,6 @@ BATCH = 25
 YOUNG_QUEUED_SECONDS = 30
 # A batch asks Airflow about this many DAGs, and takes the others from the cached list.
 MOST_DAGS_ASKED = 3
-SHORTEST_INTERVAL, LONGEST_INTERVAL = 2, 60
 # Between two tasks nothing runs for a moment, which needs no explaining.
 SETTLING_SECONDS = 3
 
@@ -36,8 +36,7 @@ def refresh_due(engine: Engine, env: Environment) -> None:
     # Before the reading, so that a run whose reading always fails holds up no other.
     with engine.db.write() as db:
         for run in due:
-            interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, clock.since(run.changed_at) / 10))
-            runs.refresh_again_at(db, run.id, clock.after(interval))
+            runs.refresh_again_at(db, run.id, clock.after(pacing.by_age(clock.since(run.changed_at))))
     queued = [run for run in due if run.state is State.QUEUED]
     for run in [run for run in queued if clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS][:MOST_YOUNG]:
         reconcile.reread(engine, env, run.ref)
@@ -47,7 +46,7 @@ def refresh_due(engine: Engine, env: Environment) -> None:
 def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
     with engine.db.read() as db:
         active = [run for run in runs.by_ids(db, run_pks) if run.state in ACTIVE]
-    tasks = env.api.tasks([run.ref for run in active if run.state is State.RUNNING])
+    tasks = _read_tasks(engine, env, [run for run in active if run.state is State.RUNNING])
     reasons = _WaitingReasons(engine, env)
     for run in active:
         try:
@@ -58,6 +57,19 @@ def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
             reconcile.reread(engine, env, run.ref)
         except (Forbidden, Rejected) as error:
             report(error, run_id=run.run_id)
+
+
+def _read_tasks(engine: Engine, env: Environment, running: Sequence[TrackedRun]) -> dict[RunRef, list[Task]]:
+    before = env.api.budget.spent()
+    tasks = env.api.tasks([run.ref for run in running])
+    seconds, total = env.api.budget.spent() - before, sum(map(len, tasks.values()))
+    for run in running:
+        if (rest := pacing.by_cost(len(tasks[run.ref]), total, seconds)) > pacing.by_age(
+            clock.since(run.changed_at)
+        ):
+            with engine.db.write() as db:
+                runs.refresh_again_at(db, run.id, clock.after(rest))
+    return tasks
 
 
 def _update(
@@ -98,7 +110,7 @@ class _WaitingReasons:
             running = runs.count_running(db, run.dag)
         retrying = next((task for task in tasks if task.state == "up_for_retry"), None)
         # A run that has long waited on a pause costs no request: the cached list will show the unpause.
-        is_parked = known and known.holds_runs and clock.since(run.changed_at) > LONGEST_INTERVAL
+        is_parked = known and known.holds_runs and clock.since(run.changed_at) > pacing.LONGEST
         dag = known if known and is_parked else self._dag(run.dag_id)
         self._env.catalog.keep_fresh()
         around = Surroundings(

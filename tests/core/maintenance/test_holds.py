@@ -16,12 +16,31 @@ from bot.slack.views.maintenance import card
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)
-HOLD = Hold(id=1, airflow="prod", maintenance_pk=1, dag_id="sales_daily", state=HoldState.HELD, paused_at=NOW, logged_at=NOW)
-PAUSE = Maintenance(id=1, airflow="prod", selector="tag:x", user_id="U1", user_name="jane", reason="why", timer_user_id="U1", created_at=NOW)
+HOLD = Hold(
+    id=1,
+    airflow="prod",
+    maintenance_pk=1,
+    dag_id="sales_daily",
+    state=HoldState.HELD,
+    paused_at=NOW,
+    logged_at=NOW,
+)
+PAUSE = Maintenance(
+    id=1,
+    airflow="prod",
+    selector="tag:x",
+    user_id="U1",
+    user_name="jane",
+    reason="why",
+    timer_user_id="U1",
+    created_at=NOW,
+)
 
 
 def logged(event, extra, dag_id="sales_daily", at=NOW + HOUR):
-    return PauseRow(event_log_id=1, when=at, event=event, extra=extra, dag_id=dag_id, owner="bob").to_changes()
+    return PauseRow(
+        event_log_id=1, when=at, event=event, extra=extra, dag_id=dag_id, owner="bob"
+    ).to_changes()
 
 
 @pytest.mark.parametrize(
@@ -30,7 +49,12 @@ def logged(event, extra, dag_id="sales_daily", at=NOW + HOUR):
         ("patch_dag", '{"update_mask": "is_paused", "is_paused": false}', "sales_daily", "unpaused by bob"),
         ("patch_dag", '{"is_paused": true}', "sales_daily", "paused again by bob"),
         ("patch_dag", '{"scheduling_state": "active"}', "sales_daily", "unpaused by bob"),
-        ("patch_dag", '{"update_mask": "scheduling_state", "scheduling_state": "draining"}', "sales_daily", "paused again"),
+        (
+            "patch_dag",
+            '{"update_mask": "scheduling_state", "scheduling_state": "draining"}',
+            "sales_daily",
+            "paused again",
+        ),
         ("patch_dag", '{"update_mask": "nothing", "is_paused": true}', "sales_daily", None),
         ("patch_dag", '{"is_paused": true}', "sales_daily_2", None),
         ("paused", "[('dag_id', 'sales_daily'), ('is_paused', True)]", "sales_daily", "paused again"),
@@ -68,9 +92,17 @@ def test_the_bots_own_requests_are_no_changes():
     assert changes.in_log(resuming, log) == "paused again by bob in Airflow"
 
 
-@pytest.mark.parametrize(("run_type", "hours", "counts"), [("scheduled", 1, True), ("scheduled", -1, False), ("backfill", 1, False)])
+@pytest.mark.parametrize(
+    ("run_type", "hours", "counts"),
+    [("scheduled", 1, True), ("scheduled", -1, False), ("backfill", 1, False)],
+)
 def test_a_scheduled_run_shows_an_unpause(run_type, hours, counts):
-    run = Run(ref=RunRef("prod", "sales_daily", "x"), state=State.SUCCESS, run_type=run_type, started_at=NOW + hours * HOUR)
+    run = Run(
+        ref=RunRef("prod", "sales_daily", "x"),
+        state=State.SUCCESS,
+        run_type=run_type,
+        started_at=NOW + hours * HOUR,
+    )
     assert bool(changes.in_runs(HOLD, [run])) is counts
 
 
@@ -87,7 +119,9 @@ def test_a_scheduled_run_shows_an_unpause(run_type, hours, counts):
     ],
 )
 def test_the_runs_that_catch_up_starts(timetable, hours, end, runs):
-    assert catch_up.runs_owed(CatchUp(timetable=timetable, first_due=NOW, end=end), NOW + hours * HOUR) == runs
+    assert (
+        catch_up.runs_owed(CatchUp(timetable=timetable, first_due=NOW, end=end), NOW + hours * HOUR) == runs
+    )
 
 
 def test_only_many_runs_get_a_warning():
@@ -100,7 +134,10 @@ def test_the_end_of_a_pause():
     assert terms.read_until("4", None, NOW) == NOW + 4 * HOUR
     assert terms.read_until(terms.BY_HAND, None, NOW) is None
     assert terms.read_until(terms.AT_A_TIME, NOW + HOUR, NOW) == NOW + HOUR
-    for choice, picked in [("4", NOW + HOUR), *((terms.AT_A_TIME, at) for at in (None, NOW, NOW + 9000 * HOUR))]:
+    for choice, picked in [
+        ("4", NOW + HOUR),
+        *((terms.AT_A_TIME, at) for at in (None, NOW, NOW + 9000 * HOUR)),
+    ]:
         with pytest.raises(Refusal):
             terms.read_until(choice, picked, NOW)
 

@@ -41,14 +41,20 @@ class Dags:
         self.pattern = f"{self.stem}_?"
         self.a, self.b, self.c, self.d, self.e, self.ab = (f"{self.stem}_{end}" for end in [*"abcde", "ab"])
         self.owing = self.e
-        plain = [(one, "None", "UTC", "2024-01-01", "", False) for one in (self.a, self.b, self.c, self.d, self.ab)]
-        source = dag_file([*plain, (self.owing, "'@daily'", "UTC", str(day(12)), "catchup=True, max_active_runs=1", True)])
+        plain = [
+            (one, "None", "UTC", "2024-01-01", "", False) for one in (self.a, self.b, self.c, self.d, self.ab)
+        ]
+        source = dag_file(
+            [*plain, (self.owing, "'@daily'", "UTC", str(day(12)), "catchup=True, max_active_runs=1", True)]
+        )
         airflow.add_dags(self.stem, source)
         airflow.add_dags(self.stem, source.replace("max_active_runs=1", "max_active_runs=0"))
         airflow.set_paused(self.owing, False)
 
     def paused(self):
-        rows = self.airflow.sql("SELECT dag_id FROM dag WHERE is_paused AND dag_id LIKE :stem", stem=f"{self.stem}%")
+        rows = self.airflow.sql(
+            "SELECT dag_id FROM dag WHERE is_paused AND dag_id LIKE :stem", stem=f"{self.stem}%"
+        )
         return {row.dag_id for row in rows}
 
     def toggle(self, dag_id):
@@ -82,7 +88,10 @@ def resume(person, card):
 
 
 def run_out(bot):
-    bot.sql("UPDATE maintenances SET until = created_at, due_at = created_at WHERE until IS NOT NULL AND due_at IS NOT NULL")
+    bot.sql(
+        """UPDATE maintenances SET until = created_at, due_at = created_at
+           WHERE until IS NOT NULL AND due_at IS NOT NULL"""
+    )
 
 
 def line(message, start):
@@ -128,13 +137,17 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, d
     bot.wait_idle()
     assert len(slack.messages(containing="Why:")) == 2
     results = bot.sql("SELECT action, result, user_name FROM audit WHERE dag_id = :id ORDER BY id", id=dags.e)
-    assert results == [("pause", "requested", "jane.doe"), ("pause", "done", "jane.doe"), ("unpause", "done", "dagbot")]
+    assert results == [
+        ("pause", "requested", "jane.doe"),
+        ("pause", "done", "jane.doe"),
+        ("unpause", "done", "dagbot"),
+    ]
 
 
 @pytest.mark.slow
-def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, proxy, dags, slack, jane, sam):
-    proxy.before(lambda _: Answer.json(403, {"detail": "Forbidden"}), "/eventLogs")
-    bot = start_bot(proxy, EVERYONE)
+def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, dags, slack, jane, sam):
+    # Airflow 2 refuses this account the log, and Airflow 3 shows it only a part.
+    bot = start_bot(airflow, EVERYONE, **airflow.environment("op"))
     card = pause(jane, dags.pattern, "secret merger", channel="partner-connect")
     card.wait_text("I may not notice if someone unpauses")
     assert "merger" not in card.text
@@ -205,8 +218,16 @@ def test_a_held_dag_is_not_called_late(start_bot, airflow, dags, slack, jane):
     bot.sql("UPDATE subscriptions SET since = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-30 days')")
     for _ in range(2):
         # Each check announces new DAGs first, so the second shows that a whole check has passed.
-        bot.sql("UPDATE dags SET unannounced_since = '2000-01-01 00:00:00.000000' WHERE dag_id = :id", id=dags.a)
-        wait_for(lambda: not bot.sql("SELECT 1 FROM dags WHERE unannounced_since IS NOT NULL AND dag_id = :id", id=dags.a))
+        bot.sql(
+            "UPDATE dags SET unannounced_since = '2000-01-01 00:00:00.000000' WHERE dag_id = :id", id=dags.a
+        )
+        wait_for(
+            lambda: (
+                not bot.sql(
+                    "SELECT 1 FROM dags WHERE unannounced_since IS NOT NULL AND dag_id = :id", id=dags.a
+                )
+            )
+        )
     assert not bot.sql("SELECT 1 FROM incidents WHERE dag_id = :id", id=dags.owing)
     bot.sql("UPDATE holds SET ended_at = '2000-01-01 00:00:00.000000'")
     slack.wait_message(containing=["Did not start", dags.owing])

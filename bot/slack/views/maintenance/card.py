@@ -23,11 +23,11 @@ RIGHT_LOST = (
     "“operate” right for all of its DAGs. Someone who has it can press Resume."
 )
 UNCHECKED = (
-    "Airflow's audit log does not show me this pause, so I may not notice if someone unpauses a DAG "
+    "Airflow's audit log may not show me every pause, so I may not notice if someone unpauses a DAG "
     "and pauses it again."
 )
 WAS_UNCHECKED = (
-    "Airflow's audit log did not show me this pause, so I cannot rule out that someone unpaused a DAG "
+    "Airflow's audit log may not show me every pause, so I cannot rule out that someone unpaused a DAG "
     "and paused it again meanwhile."
 )
 # With these, every line of the note that ends a pause fits one section.
