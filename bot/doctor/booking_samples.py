@@ -39,7 +39,7 @@ def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message
         "booking": messages.card(booking, "", False, now),
         "booking_notice": messages.notice(booking.model_copy(update={"missed_at": now}), missed, False),
         "list of bookings": status.booking_list(status.Page([row], 1), "later"),
-        "question before a booking is cancelled": messages.cancel_question(row, now, messages.Place.LIST),
+        "question before a booking is cancelled": messages.cancel_question(row, messages.Place.LIST),
     }
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from bot.core import clock
 from bot.core.bookings.booking import Booking
 from bot.core.security.access import Right
 from bot.core.text.status_query import LATER
@@ -57,7 +56,7 @@ def ask_cancel_booking(call: Call) -> None:
     pk, _, place = read_booking_value(call.value)
     booking = steering.steerable(call.engine, call.actor, pk, "cancel booking")
     row = BookingRow(booking, call.engine.env_label(booking.airflow), booking.user_id == call.user_id)
-    call.reply(cancel_question(row, clock.now(), place))
+    call.reply(cancel_question(row, place))
 
 
 def edit_booking(call: Call) -> None:

@@ -98,7 +98,7 @@ def cancel(db: Connection, booking: Booking, by_name: str) -> Booking:
 
 def release(db: Connection, pk: int) -> None:
     """Until the booking, as it is now, next needs a look."""
-    rows.update(db, pk, Redraw.ROUTINE_SOON, attempts=0)
+    db.execute(tables.bookings.update().where(c.id == pk).values(attempts=0))
     leases.release(db, tables.bookings, pk, next_look(rows.one(db, pk), clock.now()))
 
 

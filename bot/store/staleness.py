@@ -73,7 +73,9 @@ def _of_maintenance(_db: Connection, pk: int, redraw: Redraw) -> Marks:
 
 
 def _of_booking(_db: Connection, pk: int, redraw: Redraw) -> Marks:
-    yield (c.subject_pk == pk) & c.kind.in_((Kind.BOOKING, Kind.BOOKING_NOTICE)), redraw
+    yield (c.subject_pk == pk) & (c.kind == Kind.BOOKING), redraw
+    # Only their buttons change.
+    yield (c.subject_pk == pk) & (c.kind == Kind.BOOKING_NOTICE), Redraw.ROUTINE
 
 
 def _of_question(_db: Connection, pk: int, redraw: Redraw) -> Marks:

@@ -1,5 +1,6 @@
-"""500 submissions under seeded kills and faults."""
+"""500 submissions, with bookings and ranges, under seeded kills and faults. SOAK_PEOPLE=3 is a short one."""
 
+import os
 import random
 import threading
 import time
@@ -10,12 +11,19 @@ import psutil
 import pytest
 
 from tests.support import runs
+from tests.support.bookings import bring_time, far_time
 from tests.support.bot import run_id_on, running_bots
+from tests.support.days import span
 from tests.support.slack import Slack
 from tests.support.waiting import wait_for
 
 pytestmark = [pytest.mark.soak, pytest.mark.timeout(1500)]
-DAG, SUBMISSIONS, PEOPLE, SEED = "held_soak", 500, 25, 2027
+DAG, SEED, PEOPLE = "held_soak", 2027, int(os.environ.get("SOAK_PEOPLE", "25"))
+# For each person, beside one range.
+SUBMISSIONS, BOOKINGS, RANGE_DAYS = 20, 2, 3
+RUNS = PEOPLE * (SUBMISSIONS + BOOKINGS)
+# Its first revision is the one that it is stored with.
+NOT_YET_DUE = "status = 'active' AND revision = 1"
 
 
 def cause_trouble(chance, done, bots, slack, proxy, airflow, tally):
@@ -44,25 +52,30 @@ def cause_trouble(chance, done, bots, slack, proxy, airflow, tally):
     }
     while not done.wait(chance.uniform(0.3, 2)):
         name = chance.choice([*troubles, "kill"])
+        bring_time(bots[0], which=NOT_YET_DUE)
         troubles[name]()
         tally[name] += 1
         runs.end_together(airflow, DAG, chance.choice(["success", "success", "failed"]))
 
 
-def submit_stubbornly(person, place, label):
+def submit_stubbornly(person, place, values):
     """As a person would: when the form shows an error, or nothing, try again."""
     form = None
     while form is None:
         try:
-            form = person.command(f"/trigger {DAG} label={label}", place).modal("label", timeout=6)
+            form = person.command(f"/trigger {DAG} {values}", place).modal("label", timeout=6)
+            if " for " in values:
+                assert form.submit().pushed
+                form.wait_text("will start", timeout=15)
         except AssertionError:
+            form = None
             time.sleep(1)
     while not form.closed and not form.submit().closed:
         time.sleep(0.5)
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_500_submissions_end_as_500_runs_cards_and_notices(
+def test_every_submission_booking_and_day_runs_once_and_is_told_once(
     tmp_path, airflow3, proxy_for, postgres_url, database
 ):
     runs.forget(airflow3, DAG)
@@ -74,13 +87,20 @@ def test_500_submissions_end_as_500_runs_cards_and_notices(
         ]
         people = [slack.add_person(f"analyst.{index}") for index in range(PEOPLE)]
         places = [slack.add_channel(f"team-{index}") for index in range(PEOPLE)]
+        for_ranges = slack.add_channel("ranges")
+        for_ranges.members.update(person.id for person in people)
+        slack.invite_bot(for_ranges)
         for person, place in zip(people, places, strict=True):
             place.members.add(person.id)
             slack.invite_bot(place)
 
         def one_persons_day(index):
-            for number in range(SUBMISSIONS // PEOPLE):
-                submit_stubbornly(people[index], places[index], f"p{index}n{number}")
+            person, last = people[index], 2 + index * RANGE_DAYS
+            submit_stubbornly(person, for_ranges, f"label=p{index} for {span(last + RANGE_DAYS - 1, last)}")
+            for number in range(BOOKINGS):
+                submit_stubbornly(person, places[index], f"label=p{index}b{number} at {far_time(person)}")
+            for number in range(SUBMISSIONS):
+                submit_stubbornly(person, places[index], f"label=p{index}n{number}")
 
         with ThreadPoolExecutor(1) as background, ThreadPoolExecutor(3) as pool:
             trouble = background.submit(
@@ -99,16 +119,24 @@ def test_500_submissions_end_as_500_runs_cards_and_notices(
 
         def all_told():
             runs.end_together(airflow3, DAG, "success")
-            return len(notices()) >= SUBMISSIONS
+            bring_time(bots[0], which=NOT_YET_DUE)
+            return len(notices()) >= RUNS and not bots[0].sql(
+                "SELECT 1 FROM ranges WHERE finished_at IS NULL"
+            )
 
         wait_for(all_told, 600, interval=2, what=lambda: f"more than {len(notices())} notices")
         unsent = "SELECT 1 FROM messages WHERE ts IS NULL AND kind != 'picture'"
         wait_for(lambda: not bots[0].sql(unsent), 120)
-        started = runs.run_ids(airflow3, DAG)
-        cards = [card for place in places for card in slack.messages(place)]
-        assert len(started) == SUBMISSIONS
+        every_run = runs.run_ids(airflow3, DAG)
+        started = [run_id for run_id in every_run if "__for_" not in run_id]
+        posted = [message for place in places for message in slack.messages(place)]
+        cards = [message for message in posted if "booked by" not in message.text]
+        assert (len(started), len(posted) - len(cards)) == (RUNS, PEOPLE * BOOKINGS)
+        days = [run_id.partition("__for_")[2] for run_id in every_run if "__for_" in run_id]
+        assert len(days) == len(set(days)) == PEOPLE * RANGE_DAYS
+        assert len(slack.messages(for_ranges)) == PEOPLE
         assert sorted(map(run_id_on, cards)) == sorted(started) == sorted(map(run_id_on, notices()))
-        assert tally["kill"] >= 3
+        assert tally["kill"] >= min(3, PEOPLE // 3)
         print(
             dict(tally),
             "memory (MB):",

@@ -13,6 +13,7 @@ from slack_bolt import App
 from bot.handlers.registry import register_all
 from bot.settings.file import SettingsFile
 from tests.support import runs
+from tests.support.bookings import book
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.days import preview
 from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
@@ -71,6 +72,8 @@ LISTENERS = {
         "show_storm": "ALERT:0",
         **dict.fromkeys(["take_alert", "hand_alert", "resolve_alert"], ROW),
         "take_storm": "ALERT",
+        **dict.fromkeys(["skip_booking", "ask_cancel_booking", "cancel_booking"], "1:0:list"),
+        **dict.fromkeys(["edit_booking", "run_booking"], "1:0:message"),
         "watch_page": "0",
         "sample:": RUN,
     },
@@ -102,11 +105,12 @@ LISTENERS = {
 # The right that each checks, where that is more than `view`.
 NEEDS = {
     "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
-    "form_suggestion form_recent form_more form_back "
+    "form_suggestion form_recent form_more form_back edit_booking run_booking "
     "fill_gaps run_days rerun_day days_choose days_zone days_preview",
     "logs": "show_log other_log",
     "operate": "retry retry_root retry_tasks tasks task_pick task_form task_preview "
     "cancel pause unpause mute watch_menu watch_edit watch_form "
+    "skip_booking ask_cancel_booking cancel_booking "
     "retry_all watch_unmute watch_remove_all pause_range resume_range cancel_range retry_range",
     "approve": "approve reject answer: question_form",
 }
@@ -192,6 +196,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
     forms = {person: person.command(f"/trigger {HIDDEN}").modal("label").view for person in (jane, viewer)}
     previews = {person: preview(person, f"{HIDDEN} for last week").view for person in (jane, viewer)}
     preview(ada, f'{HIDDEN} label="top secret days" for last week', "general").submit()
+    book(ada, f'{HIDDEN} label="top secret later"', "general")
     days_card = slack.wait_message("general", "at once")
     ada.click(days_card, "Pause")
     days_card.wait_reply("paused this range")

@@ -234,9 +234,7 @@ def dag_list(
 def booking_list(page: Page[BookingRow], query: str, among: str = "") -> Message:
     empty = "You have booked nothing. To book a run, choose a time under When in its DAG's form."
     heading = section(_heading(_BOOKED, empty, page.total, among))
-    return Message(
-        _BOOKED, [heading, *booking_rows(page.items, clock.now(), Place.LIST), *_paging(page, query)]
-    )
+    return Message(_BOOKED, [heading, *booking_rows(page.items, Place.LIST), *_paging(page, query)])
 
 
 def _booked(rows: Sequence[BookingRow], total: int, place: Place | None) -> list[Block]:
@@ -249,7 +247,7 @@ def _booked(rows: Sequence[BookingRow], total: int, place: Place | None) -> list
     title = f"*{_BOOKED}* ({f'the first {len(shown)} of ' * is_cut}{total:,})"
     return [
         section(title, more if is_cut and place is Place.HOME else None),
-        *booking_rows(shown, clock.now(), place),
+        *booking_rows(shown, place),
     ]
 
 

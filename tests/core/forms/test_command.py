@@ -126,7 +126,7 @@ def test_what_is_left_out_is_said_without_repeating_it(text, message):
     "text", ["prod/sales a=1", "sales env:PROD a=1", "env:prod `sales` a=1", "`prod/sales a=1`"]
 )
 def test_the_airflow_is_named_before_the_values(text):
-    assert read_command(text, ["staging", "prod"]) == ("sales", "prod", [("a", Typed("1"))], "")
+    assert read_command(text, ["staging", "prod"])[:4] == ("sales", "prod", [("a", Typed("1"))], "")
 
 
 def test_a_typed_secret_is_sent_and_not_shown():

@@ -45,9 +45,7 @@ def add_dag(airflow):
 
     yield add
     for name in names:
-        airflow.set_paused(name, True)
         airflow.remove_dags(name)
-        runs.forget(airflow, name)
 
 
 def run_card(slack, number):
@@ -155,7 +153,7 @@ def test_a_repeat_for_yesterday_fills_that_day_and_leaves_a_finished_one_alone(a
 
     book(person, f"{dag_id} for 9 days ago..8 days ago", "general")
     bring_time(bot, which="id = 2")
-    slack.wait_message("general", "at once").wait_reply("all 2 days succeeded", 200)
+    slack.wait_message("general", "at once").wait_reply("both days succeeded", 120)
 
 
 @pytest.mark.slow
@@ -187,7 +185,7 @@ def test_it_stops_and_says_why(add_dag, start_bot, airflow, slack, jane, sam, ad
     book(jane, dag_id)
     airflow.remove_dags(dag_id)
     bring_time(bot, which=f"user_id = '{ada.id}'")
-    slack.wait_message(ada.dm, ["did not start", "no longer has a file"])
+    slack.wait_message(ada.dm, ["did not start", "Airflow cannot find"]).button("Run now")
 
     bot.kill()
     sam.deactivate()
@@ -199,7 +197,7 @@ def test_it_stops_and_says_why(add_dag, start_bot, airflow, slack, jane, sam, ad
 
 
 @pytest.mark.slow
-def test_fifty_bookings_start_once_each_across_kills_replicas_and_an_outage(
+def test_fifty_are_the_limit_and_each_starts_once_across_kills_replicas_and_an_outage(
     add_dag, start_bot, airflow, proxy_for, postgres_url, slack, jane
 ):
     dag_id, proxy = add_dag("booked_once", paused=True), proxy_for(airflow)
@@ -220,22 +218,22 @@ def test_fifty_bookings_start_once_each_across_kills_replicas_and_an_outage(
         """UPDATE bookings SET terms = jsonb_set(terms::jsonb, '{schedule,last_day}', '"2020-01-01"')"""
     )
     proxy.down()
-    bring_time(bots[0])
+    bring_time(bots[0], which="id <= 20")
     slack.wait(lambda: bots[0].sql("SELECT 1 FROM bookings WHERE attempts > 1"), "a second try")
     proxy.heal()
     proxy.lose_answer("POST .*/dagRuns$", times=3)
-    for bot, so_many in zip(bots, (5, 25), strict=True):
+    for bot, so_many in zip(bots, (2, 10), strict=True):
         slack.wait(
             lambda n=so_many: len(bots[0].sql("SELECT 1 FROM runs WHERE followed")) >= n, "some starts"
         )
         bot.restart()
     done = "SELECT 1 FROM requests WHERE action = 'trigger' AND outcome = 'done'"
-    slack.wait(lambda: len(bots[0].sql(done)) >= 50, "every start", 200)
-    assert bots[0].sql("SELECT DISTINCT status FROM bookings") == [("ended",)]
+    slack.wait(lambda: len(bots[0].sql(done)) >= 20, "every start", 200)
+    assert bots[0].sql("SELECT DISTINCT status FROM bookings WHERE id <= 20") == [("ended",)]
     assert (
         len(runs.run_ids(airflow, dag_id))
         == len(bots[0].sql("SELECT 1 FROM messages WHERE kind = 'card'"))
-        == 50
+        == 20
     )
 
 

@@ -76,14 +76,10 @@ def _fate(booking: Booking, is_shared: bool, now: datetime) -> list[str]:
     lines = [f"⚠️ Its start of {when(booking.missed_at)} did not happen."] if booking.missed_at else []
     if booking.skipped_at and booking.skipped_at > now:
         lines.append(f"⏭️ Its start of {when(booking.skipped_at)} is skipped.")
-    starts = [f"• {_start(booking, one, now)}" for one in booking.upcoming]
+    starts = [f"• {words.start(booking, one)}" for one in booking.upcoming]
     return lines + (
         [f"Next start{'s' * (len(starts) > 1)}:", *starts] if starts else ["It has no start left."]
     )
-
-
-def _start(booking: Booking, moment: datetime, now: datetime) -> str:
-    return when(moment) + escape(words.for_days(booking.terms, moment, now.date()))
 
 
 def _offers(row: BookingRow, place: Place, cancel: Block) -> list[Block]:
@@ -117,20 +113,20 @@ def _buttons(booking: Booking) -> list[Block]:
     return [actions(offers)] if offers else []
 
 
-def rows(listed: Sequence[BookingRow], now: datetime, place: Place | None) -> list[Block]:
+def rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
     """With no place, for a whole channel to see: they have no values and no menus."""
     blocks = []
     for row in listed:
         offers = _offers(row, place, button("Cancel…", buttons.ASK_CANCEL_BOOKING)) if place else []
-        blocks.append(section(_row_text(row, now, place), menu_of(offers) if offers else None))
+        blocks.append(section(_row_text(row, place), menu_of(offers) if offers else None))
     return blocks
 
 
-def _row_text(row: BookingRow, now: datetime, place: Place | None) -> str:
+def _row_text(row: BookingRow, place: Place | None) -> str:
     booking = row.booking
     dag = f"{dag_name(booking.dag_id, row.env_label)} · " if place not in (None, Place.DAG) else ""
     if booking.next_at:
-        title = f"🗓️ {dag}Next start {_start(booking, booking.next_at, now)}"
+        title = f"🗓️ {dag}Next start {words.start(booking, booking.next_at)}"
     else:
         title = f"🛑 {dag}*Stopped.* {escape(booking.reason)}"
     who = "" if row.is_own and place else f" · by {named(booking.user_name)}"
@@ -139,11 +135,11 @@ def _row_text(row: BookingRow, now: datetime, place: Place | None) -> str:
     return "\n".join(filter(None, [title, escape(booking.schedule.words) + who, given]))
 
 
-def cancel_question(row: BookingRow, now: datetime, place: Place) -> Message:
+def cancel_question(row: BookingRow, place: Place) -> Message:
     """For a list, whose menus cannot ask for a confirmation."""
     cancel = button("Cancel it", buttons.CANCEL_BOOKING, _value(row.booking, place), "danger")
     text = f"*{_CANCEL_QUESTION}* {_CANCEL_EFFECT}"
-    return Message(text, [section(text), section(_row_text(row, now, Place.LIST)), actions([cancel])])
+    return Message(text, [section(text), section(_row_text(row, Place.LIST)), actions([cancel])])
 
 
 def notice(booking: Booking, data: MessageData, is_shared: bool) -> Message:

@@ -99,7 +99,7 @@ def for_approver(terms: Terms, first: datetime, is_change: bool) -> list[str]:
 def editing(booking: Booking, zone: str, now: datetime, needs_approval: bool) -> list[str]:
     """For the top of the form."""
     schedule, is_active = booking.schedule, booking.status is Status.ACTIVE
-    notices = [f"✏️ You are changing this booking: {schedule.words}."]
+    notices = [f"As it stands: {schedule.words}."]
     if not is_active:
         notices.append(f"⚠️ It has stopped, and saving sets it going again. {booking.reason} {booking.detail}")
     if needs_approval:
@@ -115,10 +115,14 @@ def _dag(booking: Booking, env_label: str) -> str:
     return dag_name(booking.dag_id, env_label)
 
 
+def start(booking: Booking, moment: datetime) -> str:
+    """With the days that it is for, in mrkdwn."""
+    return when(moment) + escape(for_days(booking.terms, moment, booking.schedule.day_of(moment)))
+
+
 def not_started(booking: Booking, env_label: str, moment: datetime, earlier: int = 0) -> str:
     more = f" Nor did the {count(earlier, 'start')} before it, which I will not make up." if earlier else ""
-    days = escape(for_days(booking.terms, moment, booking.schedule.day_of(moment)))
-    return f"⚠️ {_dag(booking, env_label)} did not start as you booked it: {when(moment)}{days}.{more}"
+    return f"⚠️ {_dag(booking, env_label)} did not start as you booked it: {start(booking, moment)}.{more}"
 
 
 def dropped(booking: Booking, env_label: str, number: int) -> str:
@@ -130,7 +134,7 @@ def dropped(booking: Booking, env_label: str, number: int) -> str:
 
 
 def nothing_to_run(booking: Booking, env_label: str, moment: datetime) -> str:
-    return f"ℹ️ Your booking of {_dag(booking, env_label)} had nothing to run at its start of {when(moment)}."
+    return f"ℹ️ Your booking of {_dag(booking, env_label)} had nothing to run: {start(booking, moment)}."
 
 
 def late(moment: datetime, seconds: float) -> str:

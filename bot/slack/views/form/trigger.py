@@ -76,7 +76,8 @@ def _heading(draft: Draft) -> list[Block]:
         blocks = [context(f"{dag_name(dag.dag_id, draft.env_label)}  ·  Page {page.number} of {page.of}")]
     else:
         picker = picker_block(draft.form_id, dag_options([dag], lambda _: draft.env_label)[0])
-        blocks = [section(dag_name(dag.dag_id, draft.env_label)) if draft.replaces else picker]
+        changing = section(f"✏️ You are changing this booking of {dag_name(dag.dag_id, draft.env_label)}.")
+        blocks = [changing if draft.replaces else picker]
         if dag.description.strip():
             blocks.append({"type": "context", "elements": [plain(dag.description.strip(), 1000)]})
         if _has_fields(draft):
