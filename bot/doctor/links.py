@@ -44,6 +44,9 @@ def check_dag_names(settings: Settings, dags: list[Dag]) -> Iterator[Finding]:
     for pattern in settings.file.dags:
         if not any(fnmatchcase(name, pattern.lower()) for name in names):
             yield warning(f"In dagbot.toml, the table for “{pattern}” matches no DAG.", "Check its spelling.")
+    for number, declared in enumerate(settings.file.subscriptions, 1):
+        if not any(map(declared.selector.matches, dags)):
+            yield warning(f"In dagbot.toml, subscription {number} covers no DAG.", "Check its dags.")
     for rule in settings.policy.rules:
         if dags and not any(map(rule.covers, dags)):
             yield warning(f"In dagbot.toml, {rule.name} covers no DAG.", "Check its dags, tags and airflows.")

@@ -84,10 +84,12 @@ def _token_failure(name: str, error: SlackError, fix: str) -> Finding:
 
 
 def _check_ids(settings: Settings, slack: Gateway) -> Iterator[Finding]:
-    """A mistyped ID silently grants nothing."""
+    """A mistyped ID silently grants nothing, or tells nobody."""
     named_by = {
         slack_id: rule.name for rule in settings.policy.rules for slack_id in (*rule.who, *rule.channels)
     }
+    for number, one in enumerate(settings.file.subscriptions, 1):
+        named_by |= dict.fromkeys((one.channel, *one.mentions, *one.escalate_to), f"subscription {number}")
     named_by.pop(MEMBERS, None)
     for slack_id, rule in named_by.items():
         readers = {"S": slack.group_members, "U": slack.user, "W": slack.user}

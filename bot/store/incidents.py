@@ -55,8 +55,9 @@ def set_trouble_gone(db: Connection, pks: Collection[int]) -> None:
     db.execute(tables.incidents.update().where(c.id.in_(pks)).values(still_stands=False))
 
 
-def all_open(db: Connection) -> list[Incident]:
-    return rows.where(db, _IS_OPEN)
+def all_open(db: Connection, dag_id: str = "") -> list[Incident]:
+    """With a DAG's ID, those of that DAG and those that are about no single DAG."""
+    return rows.where(db, _IS_OPEN, *([c.dag_id.in_((dag_id, ""))] if dag_id else []))
 
 
 def without_runbook(db: Connection, airflow: str, limit: int) -> list[Incident]:

@@ -18,7 +18,6 @@ _LISTS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
     "failures": "failed",
     "overdue": "late",
     "incidents": "incidents",
-    "alerts": "incidents",
 }
 _HOW = (
     "Type a DAG, a DAG and a day, a run ID, a pattern, tag:x or owner:x; or a list, as in failed tag:x. "

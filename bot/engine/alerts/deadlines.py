@@ -154,6 +154,9 @@ class Deadlines:
             assert owed.deadline is not None
             interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, (owed.deadline - now) / 30))
             risk = deadlines.risk(owed, chain, timing_of, now) if chain else None
+            if not (risk or (chain and chain.root_key)) and (known := self._assessed.get(trouble.subject)):
+                # A chain that is in doubt does not show that the risk has passed.
+                risk = known.risk
             is_own = bool(chain and not chain.leads_upstream and chain.root.standing is Standing.FAILED)
             self._assessed[trouble.subject] = _Assessment(owed, now + interval, risk, is_own)
 

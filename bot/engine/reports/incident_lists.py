@@ -17,10 +17,11 @@ def open_incidents(
 ) -> list[Incident]:
     """Their own first, then those that nobody has, each the newest first. None of others' DMs."""
     viewable, me = access.permitted(engine, actor), actor.person.id
+    dag_id = selector.text if selector and selector.kind == "dag" else ""
     with engine.db.read() as db:
         found = [
             one
-            for one in reversed(incidents.all_open(db))
+            for one in reversed(incidents.all_open(db, dag_id))
             if airflow in ("", one.airflow)
             if not is_direct(one.channel) or me in (one.subscriber_id, one.ownership.owner_id)
             if any(

@@ -226,7 +226,7 @@ def found(incident: Incident, is_shared: bool) -> str:
             by_time = f"{by:%H:%M} ({escape(finding.zone)})"
             sentence = f"Its scheduled run had not succeeded by {by_time}."
             if finding.since:
-                sentence = f"It had not succeeded by {by_time}: no run did after {when(finding.since)}."
+                sentence = f"It had no success between {when(finding.since)} and its deadline, {by_time}."
         case Event.STALE if finding.seconds:
             sentence = f"It has had no success for over {words.count(int(finding.seconds // 3600), 'hour')}. "
             sentence += (

@@ -1,0 +1,28 @@
+"""Subscriptions as people edit them, and time moved on behind a bot's back."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from tests.support.bot import watch
+
+
+def edit(person, what, *events):
+    return person.click(watch(person, what), "Edit").modal().choose("Tell us about", *events)
+
+
+def clock_time(person, **from_now):
+    """What the person's clock will show."""
+    return f"{(datetime.now(UTC) + timedelta(**from_now)).astimezone(ZoneInfo(person.user.zone)):%H:%M}"
+
+
+def set_back(bot, table, column, where="true", **ago):
+    moment = f"{datetime.now(UTC) - timedelta(**ago):%Y-%m-%d %H:%M:%S.%f}"
+    bot.sql(f"UPDATE {table} SET {column} = :moment WHERE {where}", moment=moment)
+
+
+def make_digest_due(bot, **ago):
+    set_back(bot, "subscriptions", "digest_due_at", "digest_due_at IS NOT NULL", **ago)
+
+
+def digests(slack):
+    return slack.messages(containing="Digest")
