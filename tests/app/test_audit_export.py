@@ -21,7 +21,9 @@ READERS = {
 
 @pytest.mark.parametrize("form", Format)
 @pytest.mark.parametrize("count", [0, 9, 10])
-def test_every_row_is_printed_once_and_before_the_last_page_is_read(tmp_path, monkeypatch, capsys, form, count):
+def test_every_row_is_printed_once_and_before_the_last_page_is_read(
+    tmp_path, monkeypatch, capsys, form, count
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DAGBOT_DATABASE_URL", url := f"sqlite:///{tmp_path / 'dagbot.db'}")
     monkeypatch.setattr(audit, "PAGE", 3)

@@ -87,7 +87,8 @@ def test_a_small_write_does_not_hide_a_full_disk(path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("condition", "fault"), [("disk_full", Fault.FULL), ("data_corrupted", Fault.DAMAGED), ("lock_not_available", None)]
+    ("condition", "fault"),
+    [("disk_full", Fault.FULL), ("data_corrupted", Fault.DAMAGED), ("lock_not_available", None)],
 )
 def test_postgresql_names_its_faults(postgres_url, condition, fault):
     with closing(Database(postgres_url)) as db:
@@ -101,7 +102,9 @@ def test_doctor_sees_a_full_disk(path, monkeypatch):
     assert "is full" in diagnosis(path)
 
 
-@pytest.mark.parametrize(("command", "kind"), [("serve", "garbage"), ("serve", "cut short"), ("audit", "garbage")])
+@pytest.mark.parametrize(
+    ("command", "kind"), [("serve", "garbage"), ("serve", "cut short"), ("audit", "garbage")]
+)
 def test_a_file_that_is_no_database_gives_one_line_and_is_left_alone(path, slack, command, kind):
     content = random.Random(1).randbytes(20_000) if kind == "garbage" else path.read_bytes()[:6000]
     path.write_bytes(content)

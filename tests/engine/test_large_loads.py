@@ -51,7 +51,9 @@ def test_a_failure_reaches_the_first_of_201_channels_at_once_and_slack_refuses_n
     airflow3.remove_dags("crowd")
 
 
-def test_the_card_of_a_run_with_3000_tasks_rests_until_its_reading_is_paid_for(start_bot, airflow, proxy, jane):
+def test_the_card_of_a_run_with_3000_tasks_rests_until_its_reading_is_paid_for(
+    start_bot, airflow, proxy, jane
+):
     airflow.add_dags("large_run", dag_file([("held_large_run", "None", "UTC", "2024-01-01", "", True)]))
     runs.forget(airflow, "held_large_run")
     # Whatever the machine, a reading then costs at least two seconds.
@@ -66,7 +68,9 @@ def test_the_card_of_a_run_with_3000_tasks_rests_until_its_reading_is_paid_for(s
     changed = {"map_index": "n", "region_index": "n", "id": "gen_random_uuid()"}
     copy_rows(airflow.sql, "task_instance", of_run, names, "generate_series(1, 2999) n", **changed)
     started = datetime.now(UTC)
-    airflow.sql(f"UPDATE dag_run SET state = 'running', start_date = now(), updated_at = now() WHERE {of_run}")
+    airflow.sql(
+        f"UPDATE dag_run SET state = 'running', start_date = now(), updated_at = now() WHERE {of_run}"
+    )
     card.wait_text("3,000", timeout=150)
     ((due,),) = bot.sql("SELECT refresh_at FROM runs WHERE followed")
     assert datetime.fromisoformat(due).replace(tzinfo=UTC) - started > timedelta(seconds=60)

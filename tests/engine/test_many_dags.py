@@ -81,15 +81,15 @@ def test_a_queued_twin_is_found_though_airflow_does_not_count_it(bot, airflow, j
     assert f"already waiting: {theirs}" in form.text
 
 
-def test_pausing_does_not_list_the_runs_again(bot, airflow, proxy, ada):
-    airflow.set_paused("many_waiting", False)
-    report = ada.command("/dag-status many_waiting").wait_text("Active")
-    wait_for(lambda: lists_of(proxy, "many_waiting"))
-    before = len(lists_of(proxy, "many_waiting"))
+def test_unpausing_does_not_list_the_runs_again(bot, airflow, proxy, ada):
+    airflow.set_paused("many_waiting", True)
     try:
-        ada.click(report, "Pause")
-        report.wait_text("Paused")
-        assert airflow.api("GET", "/dags/many_waiting")["is_paused"]
+        report = ada.command("/dag-status many_waiting").wait_text("Paused")
+        wait_for(lambda: lists_of(proxy, "many_waiting"))
+        before = len(lists_of(proxy, "many_waiting"))
+        ada.click(report, "Unpause")
+        report.wait_text("Active")
+        assert not airflow.api("GET", "/dags/many_waiting")["is_paused"]
         assert len(lists_of(proxy, "many_waiting")) == before
     finally:
         airflow.set_paused("many_waiting", False)

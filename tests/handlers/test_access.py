@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -10,8 +11,11 @@ import pytest
 import requests
 from slack_bolt import App
 
+from bot.core.security.access import Person
 from bot.handlers.registry import register_all
 from bot.settings.file import SettingsFile
+from bot.store import maintenance
+from bot.store.database import Database
 from tests.support import runs
 from tests.support.bookings import book
 from tests.support.bot import run_id_on, trigger, watch
@@ -44,6 +48,7 @@ RULES = """
 """
 # Words in capitals stand for the ID of a row that is really there, so that only a rights check can refuse.
 RUN, DAG, ROW = "RUN:1", f"default/{HIDDEN}", "1"
+PAUSE_FORMS = ["pause_form", "pause_time_form", "resume_form"]
 # Every listener, with a value that points it at the hidden DAG. The walk fails for one that is not here.
 LISTENERS = {
     "command": dict.fromkeys(["/trigger", "/dag-status", "/dag-watch"], HIDDEN),
@@ -62,6 +67,8 @@ LISTENERS = {
         **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
         "retry_all": "1:1",
         "rerun_day": RUN,
+        "pause_these": json.dumps(["pattern", "held_acces?_1", "default"]),
+        **dict.fromkeys(["resume", "retime_pause"], ROW),
         **dict.fromkeys(["fill_gaps", "run_days"], f"2026-12-01 2026-12-02 {DAG}"),
         **dict.fromkeys(["days_choose", "days_zone"], ROW),
         **dict.fromkeys(
@@ -89,7 +96,8 @@ LISTENERS = {
         ],
         "held_access",
     ),
-    "view": dict.fromkeys(["hand_form", "resolve_form"], "")
+    "view": dict.fromkeys(PAUSE_FORMS, "")
+    | dict.fromkeys(["hand_form", "resolve_form"], "")
     | dict.fromkeys(
         ["form", "form_picker", "watch_form", "question_form", "task_form", "task_preview", "days_preview"],
         "",
@@ -109,6 +117,7 @@ NEEDS = {
     "fill_gaps run_days rerun_day days_choose days_zone days_preview",
     "logs": "show_log other_log",
     "operate": "retry retry_root retry_tasks tasks task_pick task_form task_preview "
+    "resume retime_pause pause_form pause_time_form resume_form "
     "cancel pause unpause mute watch_menu watch_edit watch_form "
     "skip_booking ask_cancel_booking cancel_booking "
     "retry_all watch_unmute watch_remove_all pause_range resume_range cancel_range retry_range",
@@ -118,6 +127,7 @@ NEEDS = {
 SIFTING = {
     "sample:",
     "show_storm",
+    "pause_these",
     "take_storm",
     "watch_page",
     "watch_remove_all",
@@ -210,6 +220,11 @@ def scene(start_bot, airflow3, slack, jane, ada):
     editor.click("Edit")
     editor.field("Which DAGs")
     bot.wait_idle()
+    with closing(Database(bot.settings["DAGBOT_DATABASE_URL"])) as store, store.write() as db:
+        # The DAG must stay paused, so no worker gets this one.
+        held = maintenance.add(db, "key", "default", "", [HIDDEN], Person(ada.id), None, "top secret", None)
+        maintenance.rows.update(db, held.id, due_at=None)
+    about_pause = json.dumps({"maintenance": held.id, "selector": ["dag", HIDDEN, "default"]})
     queries = {
         "RUN": f"runs WHERE run_id = '{failed}'",
         "ALERT": "messages WHERE kind = 'alert'",
@@ -231,6 +246,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
         )
         return (
             days
+            | dict.fromkeys(PAUSE_FORMS, form | {"private_metadata": about_pause})
             | dict.fromkeys(["hand_form", "resolve_form"], form | owning)
             | dict.fromkeys(
                 ["task_pick", "task_form", "task_preview"], form | {"private_metadata": about_run}
@@ -261,7 +277,7 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
     every = [(kind, name) for kind, names in LISTENERS.items() for name in names]
     assert registered() == set(every)
     needs = {name: right for right, names in NEEDS.items() for name in names.split()}
-    tables = ("requests", "messages", "subscriptions", "mutes")
+    tables = ("requests", "messages", "subscriptions", "maintenances", "mutes")
     before = {table: scene.bot.sql(f"SELECT id FROM {table}") for table in tables}
 
     # The gate stops whoever has no right at all.

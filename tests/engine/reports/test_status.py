@@ -89,7 +89,8 @@ def test_a_dags_view_has_its_history_and_its_buttons_work(start_bot, airflow, sl
     assert "nothing to fill in" not in jane.click(view, "Trigger").modal("label").text
     jane.click(view, "Unpause")
     slack.wait(lambda: not airflow.api("GET", f"/dags/{EVEN}")["is_paused"], "the DAG to be unpaused")
-    jane.click(asked(jane, EVEN, "Active"), "Pause")
+    form = jane.click(asked(jane, EVEN, "Active"), "Pause").modal("Why")
+    assert form.fill("Why", "a test").choose("Resume", "In 24 hours").submit().closed
     slack.wait(lambda: airflow.api("GET", f"/dags/{EVEN}")["is_paused"], "the DAG to be paused")
 
 
