@@ -101,11 +101,12 @@ def _preview(
     is_shared: bool,
     is_incomplete: bool = False,
 ) -> Message:
-    as_of = (
-        "⚠️ Airflow did not answer in full, so this may be out of date."
-        if is_incomplete
-        else f"As of {when(now)}"
-    )
     if is_shared:
-        return Message(text, [section(text), context(as_of)])
-    return Message(text, [section(text, details), context(*filter(None, [" · ".join(facts), as_of]))])
+        return Message(text, [section(text), context(as_of(now, is_incomplete))])
+    return Message(text, [section(text, details), context(" · ".join([*facts, as_of(now, is_incomplete)]))])
+
+
+def as_of(now: datetime, is_incomplete: bool) -> str:
+    """For a status that stays in a channel and is not updated."""
+    doubt = "⚠️ Airflow did not answer in full, so this may be out of date."
+    return doubt if is_incomplete else f"as of {when(now)}"

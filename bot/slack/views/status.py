@@ -38,6 +38,7 @@ from bot.slack.views.days.calendar import calendar_blocks
 from bot.slack.views.days.range_card import RangeDisplay, range_row
 from bot.slack.views.maintenance.in_status import PauseReport, pause_blocks
 from bot.slack.views.pauses import paused
+from bot.slack.views.previews import as_of
 from bot.slack.views.questions import offer
 from bot.slack.views.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, named, when
@@ -310,8 +311,7 @@ def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[Tracked
 def shared_run_view(shown: RunDisplay, is_incomplete: bool, shared_by: str) -> Message:
     """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
     message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
-    doubt = "⚠️ Airflow did not answer in full, so this may be out of date."
-    footer = f"Shared by {named(shared_by)}  ·  {doubt if is_incomplete else f'As of {when(shown.now)}'}"
+    footer = f"Shared by {named(shared_by)}  ·  {as_of(shown.now, is_incomplete)}"
     return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
 
 

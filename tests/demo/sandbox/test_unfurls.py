@@ -1,6 +1,7 @@
 """Slack's rules for link previews and tables."""
 
 import pytest
+import requests
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
@@ -44,6 +45,18 @@ def test_an_unfurl_is_keyed_by_a_link_of_the_message_and_has_no_rich_text():
                 unfurl(key, block)
         unfurl(url, SECTION)
         assert list(said.unfurls) == [url]
+
+
+def test_the_page_gives_a_local_address_its_public_name_and_opens_it_locally():
+    with Slack(manifest_with_previews()) as slack:
+        slack.state.public_names = {"http://127.0.0.1:81": PUBLIC_URL}
+        jane, typed = slack.person("jane.doe"), "http://127.0.0.1:81/dags/a http://127.0.0.1:811/dags/b"
+        said = {"user": jane.id, "channel": slack.channel().id, "text": typed}
+        requests.post(f"{slack.url}/page/type", json=said).raise_for_status()
+        assert slack.messages()[0].surface.links == [f"{PUBLIC_URL}/dags/a"]
+        screen = requests.get(f"{slack.url}/page/screen", params={"user": jane.id}).json()
+        (message,) = screen["channels"][0]["messages"]
+        assert [span["url"] for span in message["spans"] if span["url"]] == typed.split()
 
 
 def table(rows=1, columns=1, text="a", **more):

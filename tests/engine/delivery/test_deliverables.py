@@ -46,7 +46,7 @@ def test_a_result_follows_the_notice_and_reads_the_same_on_every_release(
     assert "succeeded" in card.replies[0].text
     assert not shown.pings
     header, *rows = rows_of(card.wait_file())
-    assert (header, len(rows), rows[-1]) == (["n", "note"], 500, ["-500", "'=1+1"])
+    assert (header, len(rows), rows[-1]) == (["note", "n"], 500, ["'=1+1", "-500"])
 
     private = slack.wait_message(jane.dm, ["Result of", "is shared with another organisation"], timeout=200)
     header, *rows = [[cell["text"] for cell in row] for row in private.blocks[1]["rows"]]
@@ -113,8 +113,11 @@ def test_what_cannot_be_shown_or_uploaded_is_said(start_bot, airflow, proxy, dag
 
 
 @pytest.mark.slow
-def test_a_run_that_is_cleared_meanwhile_shows_only_its_new_result(start_bot, airflow, proxy, dag_id, jane):
-    bot = start_bot(proxy, f'[dags."{dag_id}"]\nresult = "report"')
+def test_a_result_is_dropped_if_its_run_is_cleared_or_its_person_loses_the_right(
+    start_bot, airflow, proxy, dag_id, slack, jane
+):
+    settings = f'[dags."{dag_id}"]\nresult = "report"'
+    bot = start_bot(proxy, settings)
 
     def clear(exchange):
         runs.clear(airflow, dag_id, run_id_on(card))
@@ -124,3 +127,11 @@ def test_a_run_that_is_cleared_meanwhile_shows_only_its_new_result(start_bot, ai
     card.wait_reply(["rows: 1250", "as of: 2026-12-29"], timeout=200)
     bot.wait_told(run_id_on(card), endings=2)
     assert ["succeeded" in reply.text for reply in card.replies] == [True, True, False]
+
+    hang = proxy.hang(match="GET .*/xcomEntries/return_value")
+    late = trigger(jane, dag_id)
+    slack.wait(lambda: hang.hits, "the bot to ask for the result", timeout=200)
+    bot.kill()
+    proxy.heal()
+    start_bot(proxy, settings, DAGBOT_ALLOW="U00SAMLEE").wait_idle()
+    assert ["succeeded" in reply.text for reply in late.replies] == [True]

@@ -78,7 +78,7 @@ def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
     silent = [jane.say(" ".join(unknown)), sam.say(run), slack.person("gus.guest").say(run)]
     said = jane.say(f"Look: {run}, {dag} {load} {publish} {by_date}.")
     preview = said.wait_preview(run)
-    assert all(part in preview.text for part in ("Failed", failed.dag_id, "Task load failed", CAUSE, "As of"))
+    assert all(part in preview.text for part in ("Failed", failed.dag_id, "Task load failed", CAUSE, "as of"))
     assert "south" not in preview.text
     assert all(part in said.wait_preview(dag).text for part in ("Active", "Latest run: ❌ Failed", CAUSE))
     assert all(CAUSE in said.wait_preview(url).text for url in (load, by_date))
@@ -126,7 +126,7 @@ def test_an_airflow_that_is_down_gives_a_doubtful_preview_or_none(
     start_bot(proxy, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     ui = Links(PUBLIC_URL, airflow.version[0])
     run, unseen = ui.run(failed), ui.run(failed._replace(run_id="never_seen"))
-    assert "As of" in jane.say(run).wait_preview(run).text
+    assert "as of" in jane.say(run).wait_preview(run).text
     proxy.down()
     said = jane.say(f"{unseen} {run}")
     assert "may be out of date" in said.wait_preview(run).text
