@@ -47,8 +47,9 @@ def open_about(db: Connection, airflow: str, event: Event, subject: str | None =
 
 def standing(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
     """The open ones, and those that were resolved while their trouble goes on."""
-    about = [] if subject is None else [c.subject == subject]
-    return rows.where(db, _IS_OPEN | c.still_stands, c.airflow == airflow, c.event == event, *about)
+    resolved = rows.where(db, c.still_stands, c.airflow == airflow, c.event == event)
+    found = [one for one in resolved if one.closed_at and subject in (None, one.subject)]
+    return sorted([*open_about(db, airflow, event, subject), *found], key=lambda one: one.id)
 
 
 def set_trouble_gone(db: Connection, pks: Collection[int]) -> None:

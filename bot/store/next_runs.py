@@ -1,6 +1,6 @@
 """Who is to be pinged when a DAG's next run ends, while that run does not exist yet."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -13,7 +13,6 @@ from bot.store.records import Records
 
 rows = Records(tables.next_run_followers, NextRunFollower)
 c = tables.next_run_followers.c
-MOST_CLOCK_SKEW = timedelta(days=1)
 
 
 def add(db: Connection, dag: DagRef, user_id: str, channel: str | None, since: datetime) -> None:
@@ -32,9 +31,7 @@ def has_followers(db: Connection, airflow: str) -> bool:
 def next_run(db: Connection, follower: NextRunFollower) -> TrackedRun | None:
     run = tables.runs.c
     of_dag = (run.airflow == follower.airflow, run.dag_id == follower.dag_id)
-    # The bot saw it end no earlier than it did, which lets the index skip the DAG's history.
-    lately = (run.ended_at >= follower.since, run.changed_at >= follower.since - MOST_CLOCK_SKEW)
-    ended = runs.rows.where(db, *of_dag, run.state.in_(ENDED), *lately)
+    ended = runs.rows.where(db, *of_dag, run.state.in_(ENDED), run.ended_at >= follower.since)
     active = runs.rows.where(db, *of_dag, run.state.in_(ACTIVE))
     return min([*ended, *active], key=lambda one: one.id, default=None)
 

@@ -104,7 +104,7 @@ def unsent_note(db: Connection, run_pk: int, user_id: str) -> str:
 
 
 def count_open(db: Connection, user_id: str, action: str) -> int:
-    return rows.count(db, c.due_at.is_not(None), c.user_id == user_id, c.action == action)
+    return rows.count(db, c.outcome.in_(OPEN), c.user_id == user_id, c.action == action)
 
 
 def count_triggers(db: Connection, user_id: str, since: datetime) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Column, Connection, func, select
 
 from bot.core import clock
 from bot.core.model.dags import DagRef
@@ -290,10 +290,7 @@ def last_successes(
 ) -> dict[str, datetime]:
     """For each DAG, when a run of any kind last ended as a success."""
     ended = c.ended_at.between(*within) if within else c.ended_at.is_not(None)
-    query = select(c.dag_id, func.max(c.ended_at)).where(
-        c.airflow == airflow, c.state == State.SUCCESS, ended
-    )
-    return {dag_id: ended_at for dag_id, ended_at in db.execute(query.group_by(c.dag_id))}  # noqa: C416
+    return _latest_by_dag(db, airflow, c.state == State.SUCCESS, c.ended_at, ended)
 
 
 def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:
@@ -302,12 +299,17 @@ def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:
 
 
 def _latest_scheduled(db: Connection, airflow: str, *conditions: Condition) -> dict[str, datetime]:
-    """Hops from one DAG to the next in the index, where GROUP BY would read every run."""
-    is_scheduled = c.run_type == "scheduled"
-    first = select(func.min(c.dag_id).label("dag_id")).where(is_scheduled)
-    dags = first.cte("scheduled_dags", recursive=True)
+    return _latest_by_dag(db, airflow, c.run_type == "scheduled", c.due_at, *conditions)
+
+
+def _latest_by_dag(
+    db: Connection, airflow: str, kind: Condition, moment: Column[datetime], *conditions: Condition
+) -> dict[str, datetime]:
+    """Hops from one DAG to the next in the index of this kind of run, where GROUP BY would read every run."""
+    first = select(func.min(c.dag_id).label("dag_id")).where(kind)
+    dags = first.cte("each_dag", recursive=True)
     following = first.where(c.dag_id > dags.c.dag_id).scalar_subquery()
     dags = dags.union_all(select(following).select_from(dags).where(dags.c.dag_id.is_not(None)))
-    due = select(c.due_at).where(is_scheduled, c.dag_id == dags.c.dag_id, c.airflow == airflow, *conditions)
-    query = select(dags.c.dag_id, due.order_by(c.due_at.desc()).limit(1).scalar_subquery())
-    return {dag_id: due_at for dag_id, due_at in db.execute(query) if due_at}
+    moments = select(moment).where(kind, c.dag_id == dags.c.dag_id, c.airflow == airflow, *conditions)
+    query = select(dags.c.dag_id, moments.order_by(moment.desc()).limit(1).scalar_subquery())
+    return {dag_id: latest for dag_id, latest in db.execute(query) if latest}

@@ -138,6 +138,7 @@ runs = _table(
     Index("ix_runs_state", "state", "airflow", "ended_at"),
     Index("ix_runs_run_id", "run_id", "airflow", "dag_id"),
     Index("ix_runs_dag_state", "dag_id", "airflow", "state", "changed_at"),
+    Index("ix_runs_dag_end", "state", "dag_id", "airflow", "ended_at"),
     Index("ix_runs_dag_date", "dag_id", "airflow", "logical_date"),
     Index("ix_runs_type", "run_type", "dag_id", "airflow", "due_at"),
     _partial_index("ix_runs_followed", column("followed") == true(), "airflow", "changed_at"),

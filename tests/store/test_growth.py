@@ -33,6 +33,8 @@ MAY_GROW = {
     "ranges.made_by": "It lists one person's runs.",
 }
 NO_SAMPLES = {
+    "bookings.skip": "By its row ID.",
+    "bookings.take_turn": "By its row ID.",
     "drafts.save": "An insert.",
     "drafts.load": "By its key, as `drafts.forget` is.",
     "staleness.mark": "Its callers give it their conditions.",

@@ -16,6 +16,7 @@ def upgrade() -> None:
     op.create_index("ix_runs_state", "runs", ["state", "airflow", "ended_at"])
     op.create_index("ix_runs_run_id", "runs", ["run_id", "airflow", "dag_id"])
     op.create_index("ix_runs_dag_state", "runs", ["dag_id", "airflow", "state", "changed_at"])
+    op.create_index("ix_runs_dag_end", "runs", ["state", "dag_id", "airflow", "ended_at"])
     op.create_index("ix_runs_dag_date", "runs", ["dag_id", "airflow", "logical_date"])
     op.create_index(
         "ix_runs_dag_start",
