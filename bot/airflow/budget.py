@@ -1,11 +1,12 @@
 """Limits the bot to under a tenth of one API worker: a priority queue over a token bucket.
 
 The bucket holds seconds of a worker's time. It refills at `SHARE`, and each background request is charged
-the time that its answer took. A larger or slower Airflow is therefore asked less often.
+the time that its answer took, less the network's. A larger or slower Airflow is therefore asked less often.
 """
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +20,14 @@ CAPACITY_SECONDS = 50
 MOST_DEBT_SECONDS = 2
 # Background requests go one at a time, but one that hangs holds up the next no longer than this.
 LONGEST_TURN_SECONDS = 0.7
+# While a run is about to end, its question must not find the worker busy with the bot's own lists. So after
+# a slow answer, requests that can wait pause for some times as long as it took.
+SLOW_SECONDS, PAUSE_FACTOR, LONGEST_PAUSE_SECONDS = 0.1, 4, 2
+ENDING_EXPECTED_SECONDS = 1
+# The most that Airflow itself spends on its cheapest answer.
+CHEAPEST_ANSWER_SECONDS = 0.005
+# However far away Airflow seems, this part of an answer's time is charged.
+LEAST_CHARGED = 0.25
 _RECHECK_SECONDS = 0.1
 
 
@@ -32,7 +41,7 @@ class _Terms(NamedTuple):
 class Priority(_Terms, Enum):
     # Someone is waiting for the answer, so it is neither queued nor charged.
     PERSON = (0, -1)
-    # A run that is about to end, or the cause of one that failed.
+    # A run that is about to end, the cause of one that failed, or the rest of a person's answer.
     ENDING = (0, 0)
     FEED = (0, 1)
     # What a message lacks: progress, a picture, a task's question.
@@ -40,6 +49,7 @@ class Priority(_Terms, Enum):
     ROUTINE = (20, 30)
 
 
+_URGENT = (Priority.ENDING, Priority.FEED)
 _priority = ContextVar("priority", default=Priority.PERSON)
 
 
@@ -85,6 +95,8 @@ class Budget:
         self._turns_end: dict[Waiter, float] = {}
         self._changed = threading.Condition()
         self._spent = ContextVar("spent", default=0.0)
+        self._round_trips = deque[float](maxlen=10)
+        self._ending_expected_until = self._paused_until = float("-inf")
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -99,22 +111,38 @@ class Budget:
                 self._changed.wait(_RECHECK_SECONDS)
             self._waiting.remove(me)
             self._turns_end[me] = self._clock() + LONGEST_TURN_SECONDS
+        spent_before = self.spent()
         try:
             yield
         finally:
             with self._changed:
                 del self._turns_end[me]
+                self._note_answer(level, self.spent() - spent_before)
                 self._changed.notify_all()
 
-    def _may_go(self, waiter: Waiter) -> bool:
-        now = self._clock()
-        is_busy = any(end > now for end in self._turns_end.values())
-        # The notice of a run's end does not wait for a slow list that is already under way.
-        if is_busy and waiter.priority is not Priority.ENDING:
-            return False
-        return next_in_line(self._waiting, self._bucket.balance(now), now) == waiter
+    def _note_answer(self, level: Priority, seconds: float) -> None:
+        if level is Priority.ENDING:
+            self._ending_expected_until = self._clock() + ENDING_EXPECTED_SECONDS
+        elif seconds > SLOW_SECONDS:
+            self._paused_until = self._clock() + min(LONGEST_PAUSE_SECONDS, PAUSE_FACTOR * seconds)
 
-    def charge(self, seconds: float) -> None:
+    def _may_go(self, waiter: Waiter) -> bool:
+        now, waiting = self._clock(), self._waiting
+        if any(end > now for end in self._turns_end.values()):
+            # The notice of a run's end does not wait for a slow list that is already under way.
+            waiting = [one for one in waiting if one.priority is Priority.ENDING]
+        elif now < min(self._paused_until, self._ending_expected_until):
+            waiting = [one for one in waiting if one.priority in _URGENT or one.overdue_at <= now]
+        return next_in_line(waiting, self._bucket.balance(now), now) == waiter
+
+    def note_round_trip(self, seconds: float) -> None:
+        """How long Airflow's cheapest answer took."""
+        self._round_trips.append(seconds)
+
+    def charge(self, seconds: float, is_round_trip: bool = False) -> None:
+        if is_round_trip:
+            network = max(0, min(self._round_trips.copy(), default=0) - CHEAPEST_ANSWER_SECONDS)
+            seconds = max(LEAST_CHARGED * seconds, seconds - network)
         self._spent.set(self._spent.get() + seconds)
         if _priority.get() is not Priority.PERSON:
             with self._changed:

@@ -41,7 +41,13 @@ class Airflow(Protocol):
 
     def details(self, dag_id: str) -> DagDetails: ...
 
+    def likely_source_key(self, dag_id: str) -> str:
+        """What `details` will probably give as the key, or "" if that is not known. Asks nothing."""
+
     def source(self, source_key: str) -> str: ...
+
+    def measure_network(self) -> None:
+        """Tells the budget how much of each answer's time is spent on the way."""
 
     def graph(self, dag_id: str) -> list[GraphTask]: ...
 

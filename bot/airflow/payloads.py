@@ -87,6 +87,7 @@ class DagRow(Row):
     max_active_runs: int | None = None
     fileloc: str = ""
     relative_fileloc: str = ""
+    file_token: str = ""
 
     @property
     def identity(self) -> Hashable:
@@ -145,9 +146,6 @@ class DetailsPayload(DagRow):
     active_runs_count: int | None = None
     rerun_with_latest_version: bool = True
     doc_md: str | None = None
-    file_token: str = ""
-    # A DAG's version would not do: it stays the same when only `trigger_arguments` change.
-    last_parsed_time: str = ""
 
     def to_details(self, dag: Dag, source_key: str) -> DagDetails:
         return DagDetails(
@@ -160,7 +158,6 @@ class DetailsPayload(DagRow):
             run_timeout=self.dag_run_timeout,
             running_runs=self.active_runs_count,
             source_key=source_key,
-            source_version=self.last_parsed_time,
         )
 
 

@@ -17,6 +17,7 @@ from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
 from bot.airflow.marks import mark_run, mark_task
 from bot.airflow.paging import read_all, read_singly, rows_in
+from bot.airflow.parallel import meanwhile
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.retry import CodeVersion, retry
 from bot.airflow.session import Query, Session
@@ -48,9 +49,13 @@ class RestAirflow(Airflow):
         self.history = History(name, session)
         self.task_changes = TaskChanges(session)
         self._session = session
+        self._file_tokens: dict[str, str] = {}
 
     def version(self) -> tuple[int, ...]:
         return self._session.last_version or self._session.version
+
+    def measure_network(self) -> None:
+        self._session.measure_network()
 
     def now(self) -> datetime:
         self.version()
@@ -73,6 +78,8 @@ class RestAirflow(Airflow):
         return read_all(self._session, DagRow, "/dags", query, self._to_dag)
 
     def _to_dag(self, row: DagRow) -> Dag:
+        if self._session.dialect is AIRFLOW_2:
+            self._file_tokens[row.dag_id] = row.file_token
         return row.to_dag(self.name, self.version())
 
     def _broken_files(self) -> set[str]:
@@ -87,12 +94,16 @@ class RestAirflow(Airflow):
         return self._to_dag(row)
 
     def details(self, dag_id: str) -> DagDetails:
+        # Airflow 2's details have no owners, and it finds a file by a token.
+        listed = meanwhile(self.dag, dag_id) if self._session.dialect is AIRFLOW_2 else None
         row = self._session.get(payloads.DetailsPayload, f"{paths.dag(dag_id)}/details")
         self._check_file_exists(row)
-        if self._session.dialect is AIRFLOW_2:
-            # Its details have no owners, and it finds a file by a token.
-            return row.to_details(self.dag(dag_id), row.file_token)
+        if listed:
+            return row.to_details(listed.result(), row.file_token)
         return row.to_details(self._to_dag(row), dag_id)
+
+    def likely_source_key(self, dag_id: str) -> str:
+        return dag_id if self._session.last_version >= (3,) else self._file_tokens.get(dag_id, "")
 
     def _check_file_exists(self, row: DagRow) -> None:
         if not row.is_loaded and not (

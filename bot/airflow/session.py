@@ -148,5 +148,11 @@ class Session:
                 break
         raise error_page(self.transport, reply)
 
+    def measure_network(self) -> None:
+        """The version is the answer that costs Airflow least. Twice, as the first may open a connection."""
+        for _ in range(2):
+            reply = self._answered(Request("GET", self._address("/version", None))).read()
+            self.transport.budget.note_round_trip(reply.received_at - reply.sent_at)
+
     def _read_clock(self, reply: Reply) -> None:
         self.clock.observe(reply.headers.get("Date", ""), reply.sent_at, reply.received_at)

@@ -92,7 +92,7 @@ class Transport:
         """Returns once the headers are in, whatever the status."""
         status, sent_at = "none", time.monotonic()
         try:
-            with self._waiting():
+            with self._waiting(is_round_trip=True):
                 try:
                     response = self._call(request, headers)
                 except ProtocolError:
@@ -137,13 +137,13 @@ class Transport:
             response.release_conn()
 
     @contextmanager
-    def _waiting(self) -> Iterator[None]:
+    def _waiting(self, is_round_trip: bool = False) -> Iterator[None]:
         """Charges the time, and words a failure without the library's text, which may quote a header."""
         started = time.monotonic()
         try:
             yield
             # Only on success: the wait for a dead server is no load on it.
-            self.budget.charge(seconds := time.monotonic() - started)
+            self.budget.charge(seconds := time.monotonic() - started, is_round_trip)
             SECONDS.labels(self._name).inc(seconds)
         except ApiException:
             raise Unavailable(

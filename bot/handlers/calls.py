@@ -136,7 +136,7 @@ class Call:
         placeholder = {key: value for key, value in frame.items() if key != "submit"}
         placeholder |= {"blocks": [section("⏳ Loading…")], "external_id": external_id}
         self._ack(response_action=action, view=placeholder)
-        self.engine.slack.fill_placeholder(external_id, build())
+        self.engine.slack.fill_placeholder(external_id, build)
 
     def reply(self, message: Message, replace: bool = False) -> None:
         """Answer where the person acted, for their eyes only."""

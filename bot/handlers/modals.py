@@ -13,13 +13,15 @@ from bot.slack.views.form import picker
 PLACEHOLDER_SECONDS = 0.18
 
 
-def show_when_ready(call: Call, build: Callable[[], Block], replace: bool = False) -> None:
+def show_when_ready(
+    call: Call, build: Callable[[], Block], replace: bool = False, loading: Block | None = None
+) -> None:
     """One call to Slack when the view is ready in time; else a placeholder first."""
     placeholder: list[Block | None] = []
 
     def hold_place() -> None:
         with suppress(SlackError):
-            placeholder.append(call.show(picker.loading_modal(call.channel), replace))
+            placeholder.append(call.show(loading or picker.loading_modal(call.channel), replace))
 
     timer = threading.Timer(PLACEHOLDER_SECONDS, hold_place)
     timer.start()

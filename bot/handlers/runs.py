@@ -16,7 +16,9 @@ from bot.engine.requests.clicks import Click
 from bot.handlers.calls import Call, explain
 from bot.handlers.chains import reply_with_chain
 from bot.handlers.listeners import Listeners
+from bot.handlers.modals import show_when_ready
 from bot.slack.views import buttons
+from bot.slack.views.blocks import Block
 from bot.slack.views.details import text_modal
 
 
@@ -95,17 +97,17 @@ def show_log(call: Call) -> None:
     engine, click = call.engine, _click(call)
     run = click.run(engine, Right.LOGS, "show log")
     index = (buttons.numbers(call.value)[2:] or [0])[0]
-    # A log can take longer than the click's three seconds.
-    waiting = text_modal("Log", "Reading the log…") | {
+
+    def build() -> Block:
+        try:
+            return log_report(engine, call.actor, run, click.endings, index)
+        except Exception as error:
+            return text_modal("Log", explain(engine, error))
+
+    loading = text_modal("Log", "Reading the log…") | {
         "private_metadata": json.dumps({"channel": call.channel})
     }
-    if (opened := call.show(waiting, replace=call.action["action_id"] == buttons.OTHER_LOG)) is None:
-        return
-    try:
-        view = log_report(engine, call.actor, run, click.endings, index)
-    except Exception as error:
-        view = text_modal("Log", explain(call.engine, error))
-    engine.slack.update_view(opened["id"], view)
+    show_when_ready(call, build, call.action["action_id"] == buttons.OTHER_LOG, loading)
 
 
 def approve(call: Call) -> None:

@@ -110,9 +110,10 @@ class Gateway:
             raise
         return dict(answer["view"])
 
-    def fill_placeholder(self, external_id: str, view: Block) -> None:
-        """Replaces a view that was sent in an acknowledgement, unless the person has closed it."""
-        for pause in _PLACEHOLDER_PAUSES:
+    def fill_placeholder(self, external_id: str, build: Callable[[], Block]) -> None:
+        """Replaces a view that was just sent in an acknowledgement, unless the person has closed it."""
+        first_at, view = time.monotonic() + _PLACEHOLDER_PAUSES[0], build()
+        for pause in (max(0, first_at - time.monotonic()), *_PLACEHOLDER_PAUSES[1:]):
             time.sleep(pause)
             try:
                 self._call("views.update", self.client.views_update, external_id=external_id, view=view)

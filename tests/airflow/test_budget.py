@@ -79,3 +79,33 @@ def test_background_requests_take_turns_but_not_behind_one_that_hangs():
         assert not entered.wait(0.3)
         now[0] = budgets.LONGEST_TURN_SECONDS
         assert waiting.result(30) == "answered"
+
+
+@pytest.mark.parametrize(("is_ending_expected", "list_seconds"), [(True, 0.02), (False, 0.3), (True, 0.3)])
+def test_slow_lists_pause_only_while_a_run_is_about_to_end(is_ending_expected, list_seconds):
+    now, entered = [0.0], threading.Event()
+    budget = Budget(lambda: now[0])
+    if is_ending_expected:
+        ask(budget, Priority.ENDING)
+    with priority(Priority.ROUTINE), budget.turn():
+        budget.charge(list_seconds)
+    with ThreadPoolExecutor(2) as pool:
+        waiting = pool.submit(ask, budget, Priority.MESSAGE, entered)
+        if is_ending_expected and list_seconds > budgets.SLOW_SECONDS:
+            for level in (Priority.ENDING, Priority.FEED):
+                assert pool.submit(ask, budget, level).result(30) == "answered"
+            assert not entered.wait(0.3)
+            now[0] = budgets.LONGEST_PAUSE_SECONDS
+        assert waiting.result(30) == "answered"
+
+
+@pytest.mark.parametrize(
+    ("round_trips", "answer", "charged"),
+    [([], 0.05, 0.05), ([0.003], 0.05, 0.05), ([0.3, 0.045], 0.1, 0.06), ([0.3], 0.1, 0.025)],
+)
+def test_the_time_on_the_network_is_not_charged_to_airflow(round_trips, answer, charged):
+    budget = Budget()
+    for seconds in round_trips:
+        budget.note_round_trip(seconds)
+    budget.charge(answer, is_round_trip=True)
+    assert budget.spent() == pytest.approx(charged)

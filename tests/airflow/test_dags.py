@@ -41,7 +41,7 @@ def test_details_hold_params_dates_and_the_way_to_the_source(api):
     assert params["region"].json_schema == {"enum": ["APAC", "EMEA"]}
     assert params["limit"].default == 10
     assert (details.start_date, details.run_timeout) == (datetime(2024, 1, 1, tzinfo=UTC), timedelta(hours=2))
-    assert details.source_version
+    assert api.likely_source_key(details.dag.dag_id) == details.source_key
     assert "by région" in api.source(details.source_key)
 
 

@@ -71,8 +71,6 @@ class DagDetails(Frozen):
     running_runs: int | None = None
     # What `Airflow.source` needs to find the file.
     source_key: str = ""
-    # Stays the same only while the source does, so that what was read from it can be cached.
-    source_version: str = ""
 
 
 class GraphTask(Frozen):

@@ -2,12 +2,15 @@
 
 import secrets
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 from bot.airflow.errors import Forbidden, Rejected
+from bot.airflow.parallel import meanwhile
 from bot.core import clock
-from bot.core.days.backfills import BackfillOrder, stranded
+from bot.core.days.backfills import Backfill, BackfillOrder, stranded
 from bot.core.days.calendar import Entry, Standing, entries_of
 from bot.core.days.plan import Choice, Scope, Survey, takes
 from bot.core.days.schedule import Reading, as_listed
@@ -17,7 +20,7 @@ from bot.core.forms.day_preview import Preview, Wish
 from bot.core.forms.model import MOST_OPTIONS
 from bot.core.forms.options import RUN_ID_KEY
 from bot.core.model.dags import Dag
-from bot.core.model.runs import RunRef
+from bot.core.model.runs import Run, RunRef
 from bot.core.runs.history import DEPTH, usual_seconds_in_airflow
 from bot.core.runs.run_ids import new_run_id
 from bot.core.security.access import Right
@@ -34,6 +37,14 @@ from bot.store import drafts, ranges
 
 # A placeholder is on the screen meanwhile.
 READING_SECONDS = 60
+
+
+class _AboutDag(NamedTuple):
+    """What does not depend on the days, and so is read beside them."""
+
+    backfills: Future[list[Backfill]]
+    depends_on_past: Future[bool]
+    latest_runs: Future[list[Run]]
 
 
 def open_preview(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: str = "") -> Preview:
@@ -87,8 +98,13 @@ def load(engine: Engine, actor: Actor, key: str) -> Preview:
 
 
 def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) -> Preview:
-    wish = preview.wish
-    days = read_days(engine, env, preview.dag.dag_id, wish.span)
+    wish, dag_id, api = preview.wish, preview.dag.dag_id, env.api
+    about = _AboutDag(
+        meanwhile(api.backfills.latest, dag_id),
+        meanwhile(api.backfills.depends_on_past, dag_id),
+        meanwhile(api.latest_runs, dag_id, DEPTH),
+    )
+    days = read_days(engine, env, dag_id, wish.span)
     if days.timetable.is_partitioned:
         raise Refusal("This DAG's runs are for partitions, not for days. Backfill it in Airflow.")
     readings = days.schedule.readings or [_only_what_ran(days, wish)]
@@ -104,7 +120,7 @@ def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) 
     if not chosen:
         return preview.but(zones=zones)
     entries = entries_of(days.timetable, chosen[0].slots, days.runs, env.api.now())
-    survey = _survey(engine, env, actor, preview, days, entries)
+    survey = _survey(engine, env, actor, preview, days, entries, about)
     return preview.but(zones=zones, survey=survey, choice=survey.first_choice(wish.scope))
 
 
@@ -118,7 +134,13 @@ def _only_what_ran(days: Days, wish: Wish) -> Reading:
 
 
 def _survey(
-    engine: Engine, env: Environment, actor: Actor, preview: Preview, days: Days, entries: Sequence[Entry]
+    engine: Engine,
+    env: Environment,
+    actor: Actor,
+    preview: Preview,
+    days: Days,
+    entries: Sequence[Entry],
+    about: _AboutDag,
 ) -> Survey:
     dag, span, api = preview.dag, preview.wish.span, env.api.backfills
     with engine.db.read() as db:
@@ -130,7 +152,7 @@ def _survey(
     existing = [entry.run for entry in entries if entry.run]
     backfills = []
     with suppress(Forbidden):
-        backfills = api.latest(dag.dag_id) if days.timetable.has_dates else []
+        backfills = about.backfills.result() if days.timetable.has_dates else []
     is_free = api.are_native and days.timetable.has_dates and all(one.completed_at for one in backfills)
     dates = {entry.slot.logical_date for entry in entries}
     return Survey(
@@ -144,9 +166,9 @@ def _survey(
         has_schedule=days.timetable.has_dates,
         is_complete=bool(days.schedule.readings or preview.wish.only),
         is_paused=days.timetable.is_paused,
-        depends_on_past=api.depends_on_past(dag.dag_id),
+        depends_on_past=about.depends_on_past.result(),
         max_active_runs=dag.max_active_runs,
-        usual_seconds=usual_seconds_in_airflow(env.api.latest_runs(dag.dag_id, DEPTH), lambda _: False),
+        usual_seconds=usual_seconds_in_airflow(about.latest_runs.result(), lambda _: False),
         # A backfill gives all of its runs one conf, so it cannot tell each its own ID.
         can_backfill=is_free and not preview.wish.wants_run_id and _backfill_agrees(env, dag, entries),
         stranded=stranded(existing, backfills),

@@ -27,9 +27,14 @@ class Declared(NamedTuple):
 
 def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
     env = engine.environment(ref.airflow)
+    # The file is asked for beside the details, though only those say for sure which file it is.
+    likely_key = env.api.likely_source_key(ref.dag_id)
+    reading = env.ask(_source, env, likely_key) if likely_key else None
     details = env.ask(env.api.details, ref.dag_id).wait(deadline.left)
     env.catalog.remember(details.dag)
-    source = env.ask(_source, env, details.source_key, details.source_version).wait(deadline.left)
+    if reading is None or details.source_key != likely_key:
+        reading = env.ask(_source, env, details.source_key)
+    source = reading.wait(deadline.left)
     sources = {
         name: Source(choice.variable, choice.depends_on)
         for name, choice in engine.settings.choice_sources(ref.dag_id).items()
@@ -42,16 +47,11 @@ def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
     return Declared(details, declaration, (_NO_SOURCE,) if source is None else ())
 
 
-def _source(env: Environment, key: str, version: str) -> str | None:
+def _source(env: Environment, key: str) -> str | None:
     try:
-        return _versioned_source(env, key, version) if version else env.api.source(key)
+        return env.api.source(key)
     except (Forbidden, NotFound):
         return None
-
-
-@cached(LRUCache(4_000_000, getsizeof=len), lock=threading.Lock())
-def _versioned_source(env: Environment, key: str, _version: str) -> str:
-    return env.api.source(key)
 
 
 @cached(LRUCache(200), key=lambda source, dag_id: (hash(source), dag_id), lock=threading.Lock())

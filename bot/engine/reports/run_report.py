@@ -1,6 +1,12 @@
 """One run for one person: its status, its arguments and its log."""
 
+from collections.abc import Callable
+from concurrent.futures import wait
+from functools import partial
+from typing import TypeVar
+
 from bot.airflow.errors import AirflowError
+from bot.airflow.parallel import meanwhile
 from bot.core.diagnosis.task_failures import with_logs
 from bot.core.errors import Refusal
 from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
@@ -18,6 +24,8 @@ from bot.slack.views.blocks import Block, Message
 from bot.slack.views.run_parts import dag_name
 from bot.slack.views.status import run_view, shared_run_view
 from bot.store import endings, questions, requests, runs
+
+Result = TypeVar("Result")
 
 
 def run_report(engine: Engine, ref: RunRef) -> Message:
@@ -49,8 +57,16 @@ def read_run(engine: Engine, ref: RunRef, seconds: float = PATIENCE_SECONDS) -> 
     )
 
 
+def _with_details(env: Environment, ref: RunRef, read: Callable[[RunRef], Result]) -> Result:
+    """Has the DAG's details cached meanwhile: nothing of a run is shown before they say what is secret."""
+    details = meanwhile(env.catalog.details, ref.dag_id)
+    result = read(ref)
+    wait([details])
+    return result
+
+
 def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
-    reconcile.reread(engine, env, ref)
+    live = _with_details(env, ref, partial(reconcile.reread, engine, env))
     with engine.db.read() as db:
         if (run := runs.find(db, ref)) is None:
             return
@@ -63,7 +79,7 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
         and ending
         and (run.conf is None or not run.is_judged or (ending.failed_tasks and not ending.cause))
     ):
-        diagnose.examine(engine, env, ending)
+        diagnose.examine(engine, env, ending, live)
     if run.state is State.RUNNING:
         read_questions(engine, env, run.id)
 
@@ -100,7 +116,7 @@ def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int
     )
     if index >= len(failed):
         raise Refusal("No task of this run is known to have failed, so there is no log to show.")
-    reading = task_logs.task_log(env, run, env.api.run(run.ref), failed[index])
+    reading = task_logs.task_log(env, run, _with_details(env, run.ref, env.api.run), failed[index])
     url = env.ui and env.ui.task(run.ref, failed[index])
     return details.log_modal(
         failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel, causes.map_labels

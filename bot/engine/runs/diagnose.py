@@ -5,8 +5,9 @@ from contextlib import suppress
 import structlog
 
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.parallel import meanwhile
 from bot.core import clock
-from bot.core.model.runs import State
+from bot.core.model.runs import Run, State
 from bot.core.model.tracking import Ending
 from bot.core.runs.readings import ending_mark
 from bot.engine.runs import deliverables, judging, outputs, task_failures, task_logs
@@ -35,21 +36,22 @@ def diagnose(engine: Engine, env: Environment, pk: int) -> None:
         endings.diagnose_again_at(db, pk, clock.after(again[0]) if again else redraw_at)
 
 
-def examine(engine: Engine, env: Environment, ending: Ending) -> bool:
-    """Returns whether a log is missing that may yet come."""
+def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None = None) -> bool:
+    """Returns whether a log is missing that may yet come. `live` is the run, if it has just been read."""
     with engine.db.read() as db:
         run = runs.rows.one(db, ending.run_pk)
     structlog.contextvars.bind_contextvars(dag_id=run.dag_id, run_id=run.run_id)
-    live = env.api.run(run.ref)
+    live = live or env.api.run(run.ref)
     run = outputs.describe(engine, env, run, live)
     # Once the run was cleared, its tasks tell of another ending.
     if run.endings == ending.number and run.ending_mark == ending_mark(live):
-        judging.judge(engine, env, [run])
-        published = outputs.read_published_links(env, run, live) if run.started_at else []
+        reading = meanwhile(outputs.read_published_links, env, run, live) if run.started_at else None
+        evidence = judging.judge(engine, env, [run]).get(run.ref)
+        published = reading.result() if reading else []
         with engine.adding_work() as db:
             runs.set_published(db, run.id, published)
             ending = endings.rows.one(db, ending.id)
-        task_failures.observe_ended(engine, env, run, ending)
+        task_failures.observe_ended(engine, env, run, ending, evidence.tasks if evidence else None)
     failed = ending.failed
     if ending.state is State.CANCELLED or not (failed and failed.first):
         return False

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from bot.airflow.budget import Priority
 from bot.airflow.errors import AirflowError, Forbidden, NotFound
 from bot.core.model.runs import ENDED, Run, RunRef, State
 from bot.core.model.tracking import TrackedRun
@@ -29,14 +28,15 @@ def read_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, Eviden
     return evidence
 
 
-def judge(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> None:
-    """Completes the last endings of those runs whose tasks have not been read."""
+def judge(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> dict[RunRef, Evidence]:
+    """Completes the last endings of those runs whose tasks have not been read, and returns what it read."""
     unjudged = [run for run in stored if run.state in ENDED and not run.is_judged]
     evidence = read_evidence(env, [last_reading(run) for run in unjudged])
     for run in unjudged:
         if run.ref in evidence:
             with engine.adding_work() as db:
                 endings.set_findings(db, run, judged_late(run, evidence[run.ref]))
+    return evidence
 
 
 def find_hidden_failures(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> None:
@@ -53,7 +53,7 @@ def ready_to_show(engine: Engine, stored: Sequence[TrackedRun]) -> list[TrackedR
         return list(stored)
     deadline = Deadline(WAIT_SECONDS)
     readings = [
-        env.ask(_judge_by_id, engine, env, of_env, level=Priority.MESSAGE)
+        env.ask(_judge_by_id, engine, env, of_env)
         for env in engine.environments.values()
         if (of_env := tuple(run.id for run in unjudged if run.airflow == env.name))
     ]

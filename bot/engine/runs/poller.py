@@ -67,6 +67,7 @@ class Poller:
         if self._sweep_timer.fires(interval):
             self._read_active()
         if self._failures_timer.fires(max(interval, FAILURES_SECONDS)):
+            self._env.api.measure_network()
             self.check_failures()
 
     def poll_now(self) -> None:

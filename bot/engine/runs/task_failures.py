@@ -36,12 +36,15 @@ def observe(engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[T
                 _tell_when_due(db, stored, tasks, airflow_now)
 
 
-def observe_ended(engine: Engine, env: Environment, run: TrackedRun, ending: Ending) -> None:
+def observe_ended(
+    engine: Engine, env: Environment, run: TrackedRun, ending: Ending, tasks: Sequence[Task] | None
+) -> None:
+    """`tasks` are all of the run's, if they have just been read."""
     with engine.db.read() as db:
         known = task_failures.of_run(db, run.id)
     if ending.state is not State.CANCELLED and (known or ending.failed_tasks):
         # Only the tasks that succeeded tell whether a retry fixed an earlier failure.
-        observe(engine, env, run, env.api.tasks([run.ref], () if known else ["failed"])[run.ref])
+        observe(engine, env, run, tasks or env.api.tasks([run.ref], () if known else ["failed"])[run.ref])
 
 
 def _with_safe_labels(env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> Sequence[Task]:

@@ -78,8 +78,8 @@ class Environment:
         return Answer(future)
 
     def after_answering(self, job: Callable[[], None]) -> None:
-        """For what follows an answer. The person is still looking, but its requests are charged."""
-        self._for_follow_ups.submit(priority(Priority.FEED)(job))
+        """For what follows an answer. The person still waits, so its requests go first, but are charged."""
+        self._for_follow_ups.submit(priority(Priority.ENDING)(job))
 
     @property
     def ui(self) -> Links | None:
