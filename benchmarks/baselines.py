@@ -1,37 +1,68 @@
-"""What a team does without the bot. The third baseline, SlackNotifier, is in `dag_file.py`."""
+"""What a team does without the bot. Another baseline, SlackNotifier, is in `dag_file.py`."""
 
 import statistics
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
+
+from playwright.sync_api import Page
 
 from benchmarks.seed import copy_name
 from benchmarks.stage import Stage
-from tests.support.airflow_client import Airflow, run_path
-from tests.support.browser import DESKTOP, chromium
+from tests.support.airflow_client import run_path
+from tests.support.browser import chromium
 
-UI_SAMPLES = 5
+Subject = TypeVar("Subject")
 POLL_SECONDS = 5
 POLL_SAMPLES = 30
+SCREEN = {"width": 1600, "height": 1000}
 
 
-def seconds_to_form_in_ui(airflow: Airflow, dag_id: str, field: str) -> float:
-    """The median from asking for the DAG's page to seeing a field, signed in and with a warm cache."""
+def _median_in_ui(stage: Stage, subjects: Iterable[Subject], visit: Callable[[Page, Subject], None]) -> float:
+    """Signed in, a network away from Airflow. The first visit only warms the browser's cache."""
     samples = []
-    with chromium() as browser, browser.new_context(viewport=DESKTOP, locale="en-US") as context:
+    options = {"viewport": SCREEN, "locale": "en-US", "base_url": stage.to_airflow.url}
+    with chromium() as browser, browser.new_context(**options) as context:
         page = context.new_page()
-        page.goto(airflow.url)
-        page.locator("[name=username]").fill(airflow.username)
-        page.locator("[name=password]").fill(airflow.password)
+        page.goto("/")
+        page.locator("[name=username]").fill(stage.airflow.username)
+        page.locator("[name=password]").fill(stage.airflow.password)
         page.locator("[type=submit]").click()
         page.wait_for_url(lambda url: "login" not in url)
-        for _ in range(1 + UI_SAMPLES):
+        for subject in subjects:
             page.goto("about:blank")
             started = time.monotonic()
-            page.goto(f"{airflow.url}/dags/{dag_id}", wait_until="commit")
-            page.locator("[data-testid=trigger-dag-button], [aria-label='Trigger DAG']").first.click()
-            page.locator(f"[name=element_{field}]").wait_for()
+            visit(page, subject)
             samples.append(time.monotonic() - started)
+            assert page.url.startswith(stage.to_airflow.url), "The UI has left the delayed network."
     return statistics.median(samples[1:])
+
+
+def seconds_to_form_in_ui(stage: Stage, dag_ids: Iterable[str], field: str) -> float:
+    def visit(page: Page, dag_id: str) -> None:
+        page.goto(f"/dags/{dag_id}", wait_until="commit")
+        page.locator("[data-testid=trigger-dag-button], [aria-label='Trigger DAG']").first.click()
+        page.locator(f"[name=element_{field}]").wait_for()
+
+    return _median_in_ui(stage, dag_ids, visit)
+
+
+def seconds_to_log_line_in_ui(
+    stage: Stage, runs: Iterable[tuple[str, str]], task_id: str, line: str
+) -> float:
+    def visit(page: Page, run: tuple[str, str]) -> None:
+        dag_id, run_id = run
+        if stage.airflow.version < (3,):
+            page.goto(f"/dags/{dag_id}/grid?dag_run_id={run_id}", wait_until="commit")
+            page.locator("tr", has_text=task_id).locator("[data-testid=task-instance]").last.click()
+            page.get_by_role("tab", name="Logs").click()
+        else:
+            page.goto(f"/dags/{dag_id}/runs/{run_id}", wait_until="commit")
+            page.locator(f"a[href*='/runs/{run_id}/tasks/{task_id}']").first.click()
+        page.get_by_text(line).first.wait_for(state="attached")
+
+    return _median_in_ui(stage, runs, visit)
 
 
 def polling_each_run(stage: Stage) -> tuple[float, float]:

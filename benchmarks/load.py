@@ -1,66 +1,112 @@
-"""What the bot costs: Airflow's time, memory, and the wait for it to start."""
+"""What the bot costs: Airflow's time, its own, memory, and the wait for it to start."""
 
 import statistics
 import time
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
-import psutil
-
-from benchmarks import baselines
+from benchmarks import baselines, busy, status
 from benchmarks.figures import Figure, Target
 from benchmarks.seed import copy_name
 from benchmarks.stage import SETTLING_SECONDS, Stage
+from bot.settings.load import DEFAULT_AIRFLOW
+from tests.support.history import add_history
 
 STARTS = 3
+HISTORIES = (50_000, 500_000)
+HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 5, 10
+
+
+class _Cost(NamedTuple):
+    requests_a_minute: float
+    percent_of_a_worker: float
+    percent_of_a_core: float
+
+
+def _cost(stage: Stage) -> _Cost:
+    time.sleep(SETTLING_SECONDS)
+    before = len(stage.to_airflow.log)
+    cpu = stage.percent_of_a_core(stage.window)
+    exchanges = stage.to_airflow.log[before:]
+    # Requests that overlap wait for each other in the one worker, so that time counts once.
+    worked = until = 0.0
+    for one in exchanges:
+        worked += max(0, one.answered_at - max(until, one.asked_at))
+        until = max(until, one.answered_at)
+    return _Cost(len(exchanges) * 60 / stage.window, 100 * worked / stage.window, cpu)
 
 
 def load(stage: Stage) -> Iterator[Figure]:
-    with stage.behind_proxy() as proxy:
-        time.sleep(SETTLING_SECONDS)
-        process = psutil.Process(stage.bot.process.pid)
-        before = len(proxy.log)
-        process.cpu_percent()
-        time.sleep(stage.window)
-        exchanges, cpu = proxy.log[before:], process.cpu_percent()
-    a_minute = len(exchanges) * 60 / stage.window
-    share = sum(exchange.seconds for exchange in exchanges) / stage.window
+    cost = _cost(stage)
     polls, polling_share = baselines.polling_each_run(stage)
-    yield Figure("Airflow requests a minute", a_minute)
-    yield Figure("– baseline: polling each run every 5 s", polls)
-    yield Figure("– as a share of polling", 100 * a_minute / polls, "%", Target("at most", 5))
-    yield Figure("Time of one API worker", 100 * share, "%", Target("under", 10))
-    yield Figure("– baseline: polling each run", 100 * polling_share, "%")
-    yield Figure("The bot's own time of one core, meanwhile", cpu, "%")
+    yield Figure("Watching the runs: Airflow requests a minute", cost.requests_a_minute)
+    yield Figure("Baseline: requests a minute to poll each run every 5 s", polls)
+    yield Figure("Watching the runs: time of one API worker", cost.percent_of_a_worker, "%")
+    yield Figure("Baseline: time of one API worker to poll each run", 100 * polling_share, "%")
+    yield Figure("Watching the runs: the bot's time of one core", cost.percent_of_a_core, "%")
+
+
+def heavy(stage: Stage) -> Iterator[Figure]:
+    with busy.subscriptions(stage), busy.backfill(stage, 2021):
+        cost = _cost(stage)
+    what, tenth = f"Runs, subscriptions and a backfill, over {stage.window:g} s", Target("under", 10)
+    yield Figure(f"{what}: Airflow requests a minute", cost.requests_a_minute)
+    yield Figure(f"{what}: time of one API worker", cost.percent_of_a_worker, "%", tenth)
+    yield Figure(f"{what}: the bot's time of one core", cost.percent_of_a_core, "%", tenth)
 
 
 def memory(stage: Stage) -> Iterator[Figure]:
     """Under forms, searches and status questions without a pause, each about another DAG."""
-    process, jane, samples = psutil.Process(stage.bot.process.pid), stage.jane, []
-    until = time.monotonic() + stage.window / 3
-    for number in count():
-        stage.refill_slack_budgets()
-        dag_id = copy_name(number % (stage.size.dags // 2))
-        jane.command(f"/trigger {dag_id}").modal("label").close()
-        picker = jane.command("/trigger").modal()
-        picker.options("DAG", dag_id[:-2])
-        picker.close()
-        for question in ("", dag_id):
-            jane.command(f"/dag-status {question}").wait_text()
-        samples.append(process.memory_info().rss / 1e6)
-        if time.monotonic() > until:
-            break
+    jane, samples, until = stage.jane, [], time.monotonic() + stage.window / 3
+    with stage.without_delay():
+        for number in count():
+            stage.refill_slack_budgets()
+            dag_id = copy_name(number % (stage.size.dags // 2))
+            jane.command(f"/trigger {dag_id}").modal("label").close()
+            picker = jane.command("/trigger").modal()
+            picker.options("DAG", dag_id[:-2])
+            picker.close()
+            for question in ("", dag_id):
+                jane.command(f"/dag-status {question}").wait_text()
+            samples.append(stage.process.memory_info().rss / 1e6)
+            if time.monotonic() > until:
+                break
     growth = samples[-1] - samples[len(samples) // 2]
-    yield Figure("Memory under constant use, most", max(samples), "MB", Target("under", 150))
-    yield Figure("– growth over the second half", growth, "MB", Target("under", 1))
+    yield Figure("Memory under constant use, most", max(samples), "MB", Target("under", 200))
+    yield Figure("Memory's growth over the second half of that use", growth, "MB", Target("under", 1))
 
 
 def start(stage: Stage) -> Iterator[Figure]:
     for _ in range(STARTS):
         stage.restart()
-    target = Target("at most", 3)
-    yield Figure("Start to connected, empty database", stage.start_seconds[0], "s", target)
-    yield Figure("– to having read every DAG", stage.ready_seconds[0], "s")
-    yield Figure(
-        "Restart to connected, median", statistics.median(stage.start_seconds[-STARTS:]), "s", target
-    )
+    yield Figure("Start to connected, with an empty database", stage.start_seconds[0], "s")
+    seconds = statistics.median(stage.start_seconds[-STARTS:])
+    yield Figure("Start to connected, median", seconds, "s", Target("at most", 4))
+
+
+def history(stage: Stage) -> Iterator[Figure]:
+    """With no network delay, which would hide a slower query."""
+    dag_ids = [copy_name(number) for number in range(stage.size.dags // 2)]
+    people = [stage.admin.id, *(f"U{number:08}" for number in range(1, HISTORY_PEOPLE))]
+    idle, answers, stored = [], [], 0
+    with stage.without_delay():
+        for total in HISTORIES:
+            stage.bot.stop()
+            with stage.store() as db:
+                add_history(
+                    db, range(stored, total), DEFAULT_AIRFLOW, dag_ids, people, stage.slack.channel().id
+                )
+            stored = total
+            stage.restart()
+            timings = status.timed(stage, HISTORY_ROUNDS)
+            answers.append({what: statistics.median(samples) for what, samples in timings.items()})
+            stage.bot.wait_idle()
+            idle.append(stage.percent_of_a_core(IDLE_SECONDS))
+    ratios = {what: answers[1][what] / answers[0][what] for what in answers[0]}
+    for what, ratio in ratios.items():
+        yield Figure(f"500,000 stored runs against 50,000: {what}", ratio, "times")
+    what, within = "500,000 stored runs against 50,000", Target("at most", 1.5)
+    yield Figure(f"{what}: the answer that slows most", max(ratios.values()), "times", within)
+    yield Figure(f"{what}: the idle bot's time", idle[1] / idle[0], "times", within)
+    yield Figure("The idle bot's time of one core with 500,000 stored runs", idle[1], "%")

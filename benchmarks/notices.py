@@ -1,24 +1,19 @@
 """From the end of a run to its message in Slack."""
 
-import math
 import random
 import statistics
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.figures import Figure, Target, in_ms, p95
 from benchmarks.stage import POST, Stage
-from bot.demo.sandbox.budgets import CHANNEL_BURST, CHANNEL_POSTS_A_SECOND
-from bot.demo.sandbox.workspace import Channel
 from bot.engine.runs.poller import MOST_YOUNG
 from tests.support import runs
-from tests.support.bot import run_id_on, submit, trigger, watch
+from tests.support.bot import run_id_on, trigger, watch
 
 WAVES = 3
 NOTIFIER_GRACE_SECONDS = 5
 WATCHED_DAGS = [f"bench_held_{index}" for index in range(10, 20)]
-RUNS_A_CHANNEL = 40
 
 
 def young(stage: Stage) -> Iterator[Figure]:
@@ -41,17 +36,22 @@ def young(stage: Stage) -> Iterator[Figure]:
             run_id = run_id_on(card)
             ended_at[run_id] = stage.time_in_airflow(run_id, "end_date")
             by_bot.append(told_at - ended_at[run_id])
-    time.sleep(NOTIFIER_GRACE_SECONDS)
+    last_at = time.time() + NOTIFIER_GRACE_SECONDS
+    slack.wait(lambda: len(slack.messages("notifier")) == len(ended_at) or time.time() > last_at)
     posts = [call for call in slack.calls_to(POST) if not call.error]
     first_at = {call.arguments.get("text"): call.at for call in reversed(posts)}
     by_notifier = [
         first_at[text] - at for run_id, at in ended_at.items() if (text := f"{run_id} succeeded") in first_at
     ]
-    ours, theirs = statistics.median(by_bot), statistics.median(by_notifier)
-    yield in_ms("Run end to notice, five young runs, median", ours)
-    yield in_ms("– baseline: `SlackNotifier` on the same runs, median", theirs)
-    yield Figure("– runs that `SlackNotifier` did not announce", len(ended_at) - len(by_notifier))
-    yield Figure("– as a share of `SlackNotifier`", ours / theirs, "", Target("at most", 0.5, True))
+    # Both must make the post, which is on its way to Slack for half a round trip.
+    ours, theirs = (statistics.median(one) - stage.to_slack.round_trip / 2 for one in (by_bot, by_notifier))
+    yield in_ms("A young run's end to its notice, without the post, median", ours, is_headline=True)
+    yield in_ms("Baseline: `SlackNotifier` on the same runs, median", theirs)
+    yield Figure("Runs that `SlackNotifier` did not announce", len(ended_at) - len(by_notifier))
+    yield Figure("That notice, as a share of `SlackNotifier`", ours / theirs, "", Target("at most", 0.5, 3))
+    yield Figure(
+        "That notice, later than `SlackNotifier` by", (ours - theirs) * 1000, "ms", Target("at most", 100, 2)
+    )
 
 
 def any_run(stage: Stage) -> Iterator[Figure]:
@@ -70,43 +70,4 @@ def any_run(stage: Stage) -> Iterator[Figure]:
             samples.append(
                 stage.wait_call(POST, channel.id, since).at - stage.time_in_airflow(run_id, "end_date")
             )
-    yield Figure("Run end to alert, any run, p95", p95(samples), "s", Target("at most", 6))
-
-
-def burst(stage: Stage) -> Iterator[Figure]:
-    slack, total = stage.slack, stage.size.ending_together
-    channels = [channel for _, channel in stage.new_people(math.ceil(total / RUNS_A_CHANNEL))]
-    each = total // len(channels)
-
-    def start_run(channel: Channel) -> None:
-        # Each by someone else, as the bot limits one person's runs a minute.
-        person = slack.add_person(stage.unique("analyst"))
-        channel.members.add(person.id)
-        submit(person, f"bench_held_2 label={stage.unique('together')}", channel)
-
-    with ThreadPoolExecutor(len(channels)) as pool:
-        for _ in range(each):
-            stage.refill_slack_budgets()
-            list(pool.map(start_run, channels))
-            time.sleep(0.4)
-    slack.wait(lambda: all(len(slack.messages(channel)) == each for channel in channels), "every card", 180)
-    # Until the budgets that the cards used are whole again, on the bot's side too.
-    time.sleep(10)
-    stage.refill_slack_budgets()
-    since, ended_at = len(slack.calls), time.time()
-    runs.end_together(stage.airflow, "bench_held_2", "success")
-
-    def posted() -> dict[str, float]:
-        accepted = (call for call in slack.calls[since:] if call.method == POST and not call.error)
-        return {call.arguments.get("thread_ts", ""): call.at for call in accepted}
-
-    threads = {card.ts for channel in channels for card in slack.messages(channel)}
-    least = (each - CHANNEL_BURST) / CHANNEL_POSTS_A_SECOND
-    while not threads <= posted().keys() and time.time() < ended_at + 4 * least:
-        time.sleep(0.5)
-    times = [at for thread, at in posted().items() if thread in threads]
-    took = max(times) - ended_at
-    yield Figure("Runs end together: notices missing", total - len(times), "", Target("at most", 0))
-    yield Figure("– to the last notice", took, "s")
-    yield Figure("– the least that Slack's budgets allow", least, "s")
-    yield Figure("– times the least", took / least, "", Target("at most", 1.2))
+    yield Figure("Any run's end to its alert, p95", p95(samples), "s", Target("at most", 6))

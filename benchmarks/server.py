@@ -8,10 +8,12 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from tests.support import chain_dags
 from tests.support.airflow_client import Airflow
 from tests.support.airflow_servers import Servers
 
 HERE = Path(__file__).parent
+CHAINS = [f"bench_chain{index}" for index in range(3)]
 
 
 class _OwnServers(Servers):
@@ -29,6 +31,8 @@ def own_airflow(release: str) -> Iterator[Airflow]:
             airflow = servers.start_empty(release)
             _install_notifier(airflow)
             airflow.add_dags("bench", (HERE / "dag_file.py").read_text())
+            chains = ((chain_dags.HEADER + chain_dags.CHAIN).replace("PREFIX", name) for name in CHAINS)
+            airflow.add_dags("chains", "".join(chains))
             # Airflow 3's API stops answering for seconds while it serves its first task.
             airflow.wait_run("bench_failing", airflow.trigger("bench_failing"), "failed")
             yield airflow

@@ -1,74 +1,126 @@
-"""A bot between the sandbox and a seeded Airflow, and a stopwatch for what people do with it."""
+"""A bot with the sandbox and a seeded Airflow a network away, and a stopwatch for what people do."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import psutil
+from sqlalchemy import Connection
+
+from benchmarks.network import Network
 from benchmarks.seed import Size
 from bot.demo.sandbox.journal import Call
 from bot.demo.sandbox.workspace import Channel
+from bot.store.database import Database
 from tests.support.airflow_client import Airflow
 from tests.support.bot import Bot
-from tests.support.proxy import Proxy
 from tests.support.slack import Person, Slack
 from tests.support.waiting import wait_for
 
 POST = "chat.postMessage"
-# Leaves out signing in and the first readings. The allowances' savings take minutes to spend.
-SETTLING_SECONDS = 15
+GROUPS = 20
+# Leaves out signing in and the first readings.
+SETTLING_SECONDS = 8
 # As though each had been triggered from Slack an hour ago. Posting their cards would take minutes.
 _FOLLOW_WAITING = """
-    UPDATE runs SET followed = true, conf = '{}', refresh_at = changed_at,
+    UPDATE runs SET followed = true, owner_id = 'U0EARLIER', conf = '{}', refresh_at = changed_at,
         changed_at = datetime(changed_at, '-1 hour') || '.000000'
     WHERE run_id LIKE 'waiting%'
 """
 _HAS_READ_DAGS = "SELECT 1 FROM environments WHERE dags_read_at IS NOT NULL"
+_RULES = """
+    [[rules]]
+    who = {groups}
+    allow = ["trigger", "operate", "approve"]
+
+    [[rules]]
+    who = "members"
+    allow = ["trigger", "operate"]
+"""
+
+
+class Conditions(NamedTuple):
+    """In seconds."""
+
+    slack_round_trip: float
+    airflow_round_trip: float
+    window: float
 
 
 class Stage:
-    def __init__(self, airflow: Airflow, slack: Slack, size: Size, folder: Path, window: float) -> None:
-        self.airflow, self.slack, self.size, self.window = airflow, slack, size, window
+    def __init__(
+        self, airflow: Airflow, slack: Slack, size: Size, folder: Path, conditions: Conditions
+    ) -> None:
+        self.airflow, self.slack, self.size, self.window = airflow, slack, size, conditions.window
         self.jane, self.admin = slack.person("jane.doe"), slack.person("ada.ops")
+        self.to_slack = Network(slack.url, conditions.slack_round_trip)
+        self.to_airflow = Network(airflow.url, conditions.airflow_round_trip, keeps_log=True)
+        # The sandbox builds the addresses of its API, its socket and its response URLs from this.
+        slack.state.url = self.to_slack.url
+        groups = [slack.add_group(f"group-{number}", self.admin).id for number in range(GROUPS)]
         # On Airflow 2 this account's password has the default hash, which is slow to check.
         self.account = "stock" if airflow.version < (3,) else "admin"
-        self.bot = Bot(folder, slack)
+        settings = airflow.environment(self.account) | {"AIRFLOW_URL": self.to_airflow.url}
+        self.bot = Bot(folder, slack, toml=_RULES.format(groups=json.dumps(groups)), **settings)
         self.start_seconds: list[float] = []
-        self.ready_seconds: list[float] = []
         self._numbers = count()
+        # The numbers of DAGs that nobody has asked the bot about. `memory` starts from 0.
+        self.unseen_copies = count(size.dags // 2 - 1, -1)
 
     def open(self) -> None:
         self.restart()
         waiting = "SELECT count(*) FROM runs WHERE run_id LIKE 'waiting%'"
-        wait_for(lambda: self.bot.sql(waiting)[0][0] == self.size.watched, what="the bot to see every run")
+        wait_for(
+            lambda: self.bot.sql(waiting)[0][0] == self.size.watched, 300, what="the bot to see every run"
+        )
         self.bot.sql(_FOLLOW_WAITING)
         # That makes the bot list them all again, which would otherwise always fall into the first row.
         time.sleep(SETTLING_SECONDS)
 
-    def restart(self, airflow_settings: dict[str, str] | None = None) -> None:
+    def close(self) -> None:
+        self.bot.kill()
+        self.to_slack.close()
+        self.to_airflow.close()
+
+    def restart(self) -> None:
         if self.bot.process:
             self.bot.stop()
         self.slack.wait(lambda: not self.slack.connected, "the socket to close")
-        self.bot.settings |= airflow_settings or self.airflow.environment(self.account)
         started = time.monotonic()
         self.bot.start(wait=False)
         wait_for(lambda: self.slack.connected, what=lambda: f"a connection:\n{self.bot.log}", interval=0.01)
         self.start_seconds.append(time.monotonic() - started)
         wait_for(lambda: self.bot.sql(_HAS_READ_DAGS), 600, what="the list of DAGs", interval=0.25)
-        self.ready_seconds.append(time.monotonic() - started)
         self.bot.wait_ready()
 
+    @property
+    def process(self) -> psutil.Process:
+        return psutil.Process(self.bot.process.pid)
+
+    def percent_of_a_core(self, seconds: float) -> float:
+        return float(self.process.cpu_percent(seconds))
+
     @contextmanager
-    def behind_proxy(self) -> Iterator[Proxy]:
-        with closing(Proxy(self.airflow)) as proxy:
-            self.restart(proxy.environment(self.account))
-            try:
-                yield proxy
-            finally:
-                proxy.heal()
-                self.restart()
+    def store(self) -> Iterator[Connection]:
+        with closing(Database(self.bot.settings["DAGBOT_DATABASE_URL"])) as database, database.write() as db:
+            yield db
+
+    @contextmanager
+    def without_delay(self) -> Iterator[None]:
+        before = self.to_slack.round_trip, self.to_airflow.round_trip
+        self.to_slack.round_trip = self.to_airflow.round_trip = 0
+        try:
+            yield
+        finally:
+            self.to_slack.round_trip, self.to_airflow.round_trip = before
+
+    def allowing(self, slack: int, airflow: int, seconds: float) -> float:
+        """A target of so many round trips to each, and some time more."""
+        return slack * self.to_slack.round_trip + airflow * self.to_airflow.round_trip + seconds
 
     def refill_slack_budgets(self) -> None:
         self.slack.clock.advance(60)
@@ -76,12 +128,14 @@ class Stage:
     def unique(self, word: str) -> str:
         return f"{word}-{next(self._numbers)}"
 
+    def new_person(self) -> Person:
+        person = self.slack.add_person(self.unique("analyst"))
+        self.slack.channel().members.add(person.id)
+        return person
+
     def new_people(self, number: int) -> list[tuple[Person, Channel]]:
         """Each has a channel, as Slack takes one post a second in any one."""
-        people = [
-            (self.slack.add_person(self.unique("analyst")), self.slack.add_channel(self.unique("team")))
-            for _ in range(number)
-        ]
+        people = [(self.new_person(), self.slack.add_channel(self.unique("team"))) for _ in range(number)]
         for person, channel in people:
             channel.members.add(person.id)
             self.slack.invite_bot(channel)
@@ -92,13 +146,13 @@ class Stage:
         return float(found[0][0].timestamp())
 
     def wait_call(self, method: str, containing: str = "", since: int = 0, timeout: float = 60) -> Call:
-        """The first call that Slack accepted, from this place in its journal on."""
+        """The first call that Slack accepted, from this place in its journal on. `method` may be a prefix."""
 
         def find() -> Call | None:
             nonlocal since
             calls = self.slack.calls[since:]
             since += len(calls)
-            accepted = (call for call in calls if call.method == method and not call.error)
+            accepted = (call for call in calls if call.method.startswith(method) and not call.error)
             return next((call for call in accepted if containing in str(call.arguments)), None)
 
         found: Call = self.slack.wait(find, f"{method} with {containing!r}", timeout)
@@ -113,7 +167,13 @@ class Stage:
     def seconds_to_ack(self, act: Callable[[], Any]) -> float:
         acks = len(self.slack.acks)
         act()
-        return self.ack_seconds(acks)[0]
+        seconds = self.slack.acks[acks].seconds
+        return float("inf") if seconds is None else seconds
 
-    def ack_seconds(self, since: int) -> list[float]:
-        return [float("inf") if ack.seconds is None else ack.seconds for ack in self.slack.acks[since:]]
+    def seconds_to_answer(self, act: Callable[[], Any], containing: str) -> float:
+        """Of a command, whose answer rides on its acknowledgement or follows by its response URL."""
+        calls, acks = len(self.slack.calls), len(self.slack.acks)
+        act()
+        if containing in str((ack := self.slack.acks[acks]).answer):
+            return ack.seconds
+        return self.wait_call("response_url", containing, calls).at - ack.sent_at
