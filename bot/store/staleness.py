@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, case, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, exists, literal, select, tuple_
 
 from bot.core import clock
 from bot.core.model.messages import Kind
@@ -36,16 +36,28 @@ class Redraw(_Timing, Enum):
 Marks = Iterator[tuple[Condition, Redraw]]
 
 
+# These run several times for each run that ends, and building a statement costs more than running it.
+_runs, _incidents = tables.runs.c, tables.incidents.c
+_REVIEW_INCIDENTS = (
+    tables.incidents.update()
+    .where(
+        tuple_(_incidents.subject, _incidents.airflow).in_(
+            select(_runs.dag_id, _runs.airflow).where(_runs.id == bindparam("pk"))
+        ),
+        _incidents.event == Event.FAILURE,
+        _incidents.closed_at.is_(None),
+    )
+    .values(needs_review=True)
+)
+_IS_SHOWN = select(exists().where(c.run_pk == bindparam("pk")))
+
+
 def _of_run(db: Connection, pk: int, redraw: Redraw) -> Marks:
     # An alert also counts the runs of its incident, which a review brings up to date.
-    incidents, runs = tables.incidents.c, tables.runs.c
-    dag = select(runs.dag_id, runs.airflow).where(runs.id == pk)
-    about = (tuple_(incidents.subject, incidents.airflow).in_(dag), incidents.event == Event.FAILURE)
-    db.execute(
-        tables.incidents.update().where(*about, incidents.closed_at.is_(None)).values(needs_review=True)
-    )
-    yield (c.run_pk == pk) & c.kind.in_((Kind.CARD, Kind.ALERT)), redraw
-    yield (c.run_pk == pk) & (c.kind == Kind.TASK_FAILURE), Redraw.ROUTINE_SOON
+    db.execute(_REVIEW_INCIDENTS, {"pk": pk})
+    if db.scalar(_IS_SHOWN, {"pk": pk}):
+        yield (c.run_pk == pk) & c.kind.in_((Kind.CARD, Kind.ALERT)), redraw
+        yield (c.run_pk == pk) & (c.kind == Kind.TASK_FAILURE), Redraw.ROUTINE_SOON
 
 
 def _of_ending(db: Connection, pk: int, redraw: Redraw) -> Marks:
@@ -158,6 +170,8 @@ def outage_changed(db: Connection, airflow: str) -> None:
 
 def mark(db: Connection, which: Condition, redraw: Redraw) -> None:
     """The messages are rendered again, and edited if they differ."""
+    if not db.scalar(select(c.id).where(which).limit(1)):
+        return
     due_at = clock.after(redraw.delay)
     sooner = case((c.due_at < due_at, c.due_at), else_=literal(due_at, c.due_at.type))
     values = {"due_at": sooner, "revision": c.revision + 1, "is_urgent": redraw.is_urgent or c.is_urgent}

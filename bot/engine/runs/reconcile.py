@@ -1,5 +1,6 @@
 """Brings the stored runs into line with what Airflow said. Every reading of a run passes through here."""
 
+import time
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -19,8 +20,9 @@ from bot.engine.runtime.environment import Environment
 from bot.slack.views import actions as words
 from bot.store import alerts, environments, lineages, runs
 
-# Runs to a transaction, so that a person's submission never waits long for the database.
 _CHUNK = 20
+# So that a person's submission never waits long for the database, however slow the machine.
+_TRANSACTION_SECONDS = 0.1
 
 
 def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: datetime) -> None:
@@ -43,10 +45,13 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
         except AirflowError:
             # The notices still go out, say what is not known, and are completed later.
             evidence, shown = {}, set()
-        with engine.adding_work() as db:
-            clocks = Clocks(now, airflow_now, environments.state(db, env.name).cursor)
-            for run in chunk:
-                _apply(db, run, asked_at, clocks, evidence.get(run.ref))
+        while chunk:
+            with engine.adding_work() as db:
+                clocks = Clocks(now, airflow_now, environments.state(db, env.name).cursor)
+                commit_at = time.monotonic() + _TRANSACTION_SECONDS
+                while chunk and time.monotonic() < commit_at:
+                    run = chunk.pop(0)
+                    _apply(db, run, asked_at, clocks, evidence.get(run.ref))
 
 
 def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None) -> None:
