@@ -99,9 +99,13 @@ def _each(step: Callable[[Hold], None], holds: Sequence[Hold]) -> None:
 
 def _pause(engine: Engine, one: Maintenance, unsettled: Sequence[Hold]) -> None:
     age, too_late = clock.since(one.created_at), ""
+    # A long list may take longer than a request is tried, so the time counts from the last that was paused.
+    last_worked = max(
+        [one.created_at, *(hold.paused_at or one.created_at for hold in _holds(engine, one, *HOLDING))]
+    )
     if one.resuming_since:
         too_late = words.ENDED_FIRST
-    elif age > EXPIRY_SECONDS and one.is_delayed:
+    elif clock.since(last_worked) > EXPIRY_SECONDS:
         too_late = actions.GAVE_UP
     elif age > RECHECK_SECONDS and not _may_operate(engine, one, one.user_id, unsettled):
         too_late = actions.RIGHT_LOST
@@ -158,7 +162,7 @@ def _end_turn(engine: Engine, db: Connection, one: Maintenance, was_pausing: boo
         if one.resuming_since and any(hold.paused_at for hold in holds):
             tell(db, one, "over", words.over(one, holds, label, clock.now()), broadcast=True)
         return
-    if one.is_delayed and not is_pausing:
+    if one.is_delayed:
         maintenance.set_delayed(db, one.id, False)
     due = clock.now() if was_pausing or one.resuming_since else clock.after(WATCH_SECONDS)
     maintenance.rest(db, one.id, min(due, one.until or due))

@@ -190,16 +190,28 @@ def test_lost_answers_refusals_and_an_outage_at_the_end(start_bot, airflow, prox
     assert line(over, "Resumed:").endswith(f": {dags.a}, {dags.d}, {dags.e}")
     assert "bulk pause" in line(over, dags.c)
 
+    # A pause that Airflow could not take in time is not made later.
+    form = open_form(jane, dags.ab).fill("Why", "too late").choose("Resume", "In 1 hour")
+    proxy.down()
+    assert form.submit().closed
+    late = slack.wait_message(containing=["is pausing", "Airflow is not answering"])
+    bot.sql("UPDATE maintenances SET created_at = '2000-01-01 00:00:00.000000'")
+    late.wait_text(["I paused nothing", "I gave up"])
+    assert dags.paused() == {dags.c}
+
 
 @pytest.mark.slow
 def test_rights_hold_for_the_list_the_button_and_the_timer(start_bot, airflow, dags, slack, jane, ada):
     bot = start_bot(airflow, RULES.format(f"{dags.stem}_[ab]"))
-    open_form(jane, dags.pattern).wait_text(["To be paused (2)", "lack the “operate” right (3)"]).close()
     card = pause(jane, dags.pattern, "upgrade")
     assert dags.paused() == {dags.a, dags.b}
+    form = open_form(jane, dags.pattern).wait_text(["both are over (2)", "lack the “operate” right (3)"])
     bot.stop()
     run_out(bot)
     start_bot(airflow, RULES.format(dags.a))
+    assert form.fill("Why", "typed with care").choose("Resume", "In 1 hour").submit().updated
+    assert "Other DAGs match now" in form.text and form.value("Why") == "typed with care"
+    form.close()
     card.wait_reply("I resumed nothing")
     jane.click(card, "Resume…").wait_text("You need the “operate” right")
     assert dags.paused() == {dags.a, dags.b}

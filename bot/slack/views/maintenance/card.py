@@ -118,7 +118,9 @@ def card(one: Maintenance, holds: Sequence[Hold], env_label: str, is_shared: boo
     blocks += [section("\n".join(told)) for told in outcomes if told]
     if not one.is_standing:
         return Message(headline, blocks)
-    if one.until and (warning := catch_up_warning(held, one.until, "At that time, catch-up will start")):
+    if one.until and (
+        warning := catch_up_warning(held, one.until, "At that time, catch-up will start missed runs")
+    ):
         blocks.append(section(warning))
     if held:
         blocks.append(
@@ -143,7 +145,7 @@ def over(one: Maintenance, holds: Sequence[Hold], env_label: str, now: datetime)
     told = (HoldState.RESUMED, HoldState.HANDED_OVER, HoldState.CHANGED, HoldState.NOT_RESUMED)
     lines = [
         ("▶️ " if resumed else "") + first,
-        catch_up_warning(resumed, now, "Catch-up now starts"),
+        catch_up_warning(resumed, now, "Catch-up now starts missed runs"),
         WAS_UNCHECKED if resumed and one.is_unchecked else "",
     ]
     lines[1:1] = _outcomes(holds, told, with_errors=False)

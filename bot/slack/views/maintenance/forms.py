@@ -79,7 +79,7 @@ def pause_form(
         )
     reason = {"type": "plain_text_input", "action_id": REASON, "max_length": LONGEST_REASON}
     blocks += [
-        context("A task that is running finishes. No other task or run starts."),
+        context("Tasks that are running or queued finish. No other task or run starts."),
         input_block(
             REASON, "Why", reason, "Posted with your name, and shown to whoever asks for the status."
         ),
@@ -111,7 +111,7 @@ def resume_form(
         ("To be resumed, unless changed since", [hold.dag_id for hold in mine]),
         ("Left paused for another pause", [hold.dag_id for hold in holds if hold.dag_id in held_elsewhere]),
     )
-    if warning := catch_up_warning(mine, now, "Catch-up will start"):
+    if warning := catch_up_warning(mine, now, "Catch-up will start missed runs"):
         blocks.append(section(warning))
     blocks += [context(UNCHECKED)] if one.is_unchecked else []
     return modal("Resume", blocks, RESUME_FORM, "Resume", json.dumps(metadata), "Not now")

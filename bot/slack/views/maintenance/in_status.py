@@ -7,7 +7,6 @@ from bot.core.diagnosis.pauses import from_slack
 from bot.core.model.maintenance import Maintenance
 from bot.core.model.pauses import Pause
 from bot.core.model.selectors import Selector
-from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, button, section
 from bot.slack.views.maintenance.card import resume_button
@@ -47,8 +46,7 @@ def pause_offers(selector: Selector, counts: Mapping[str, int], with_names: bool
     """By Airflow, how many of the DAGs the reader may pause. One pause never spans two Airflows."""
     return [
         section(
-            f"You may pause {words.count(count, 'DAG')} of these"
-            + (f" in *{escape(airflow)}*." if with_names else "."),
+            f"You may pause {count:,} of these" + (f" in *{escape(airflow)}*." if with_names else "."),
             button(
                 "Pause these…",
                 buttons.PAUSE_THESE,
