@@ -97,6 +97,20 @@ def holding(db: Connection, run: TrackedRun) -> Range | None:
     )
 
 
+def held_among(db: Connection, dag: DagRef, of_dag: Sequence[TrackedRun]) -> set[int]:
+    """The row IDs of those runs that have a range `holding` them, in one query."""
+    dated = {run.logical_date: run for run in of_dag if run.logical_date}
+    found = db.execute(
+        select(rc.logical_date, c.finished_at).where(
+            _of(dag),
+            rc.range_pk == c.id,
+            rc.logical_date.in_(dated),
+            rc.phase.in_((Phase.STARTING, Phase.STARTED)),
+        )
+    )
+    return {dated[date].id for date, end in found if end is None or end >= dated[date].changed_at}
+
+
 def _is_in_a_range() -> Condition:
     """Of a row of the runs' table: a range that is under way stands for it."""
     same_dag = (c.airflow == runs.c.airflow) & (c.dag_id == runs.c.dag_id)

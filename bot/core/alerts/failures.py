@@ -97,6 +97,9 @@ def _takes_more(newest: Incident, new: Sequence[Failure]) -> bool:
     """After a success the next failure is a new incident, unless it is part of the same backlog."""
     if newest.closed_at:
         return False
+    # The schedule's runs go on beside a backfill, and their successes do not split its failures.
+    if all(run.origin is Origin.BACKFILL for run in (*newest.runs, *(one.run for one in new))):
+        return True
     return newest.phase is Phase.OPEN or all(one.run.at < newest.opened_at for one in new)
 
 

@@ -19,6 +19,8 @@ _LISTS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
     "overdue": "late",
     "incidents": "incidents",
 }
+# A run's ID may look like a date: `2026-12-29T06:00`, `for_2026-12-29`.
+_OF_A_RUN_ID = re.compile(r":|[^\W_]_+[^\W_]")
 _HOW = (
     "Type a DAG, a DAG and a day, a run ID, a pattern, tag:x or owner:x; or a list, as in failed tag:x. "
     "“help” shows more."
@@ -49,8 +51,7 @@ def read_status_query(text: str, airflows: Collection[str], names_days: Callable
         return StatusQuery(airflow, name)
     selector = read_selector(words[0], airflow)
     is_one_dag = selector.kind == "dag" and not name
-    # A run's ID may look like a date and a time.
-    if is_one_dag and ":" not in (rest := " ".join(words[1:])) and names_days(rest):
+    if is_one_dag and not _OF_A_RUN_ID.search(rest := " ".join(words[1:])) and names_days(rest):
         return StatusQuery(airflow, selector=selector, days=rest)
     if len(words) > (2 if is_one_dag else 1):
         raise Refusal(_HOW)

@@ -12,6 +12,7 @@ from bot.engine.alerts.incidents import announce, message_of, subject_of
 from bot.engine.chains.display import may_name
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
+from bot.slack.gateway import SlackUnavailable
 from bot.store import endings, incidents, lineages, messages
 
 
@@ -26,15 +27,18 @@ def place_waiting(engine: Engine, env: Environment) -> None:
         if not (is_read or is_overdue):
             continue
         chain = row.lineage.chain if row and is_read else None
-        if chain and chain.leads_upstream and not is_overdue:
-            chain = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, env.name))
-        elif chain:
-            chain = None
+        seen = None
+        if chain and chain.leads_upstream:
+            try:
+                seen = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, env.name))
+            except SlackUnavailable:
+                if not is_overdue:
+                    raise
         with engine.adding_work() as db:
-            _place(engine, db, alert.id, chain)
+            _place(engine, db, alert.id, seen, is_overdue)
 
 
-def _place(engine: Engine, db: Connection, alert_pk: int, chain: Chain | None) -> None:
+def _place(engine: Engine, db: Connection, alert_pk: int, chain: Chain | None, is_overdue: bool) -> None:
     alert = messages.rows.get(db, alert_pk)
     if alert is None or not alert.awaits_root:
         return
@@ -43,7 +47,9 @@ def _place(engine: Engine, db: Connection, alert_pk: int, chain: Chain | None) -
         thread = _thread_of_root(db, incident, chain)
         if (thread and thread.awaits_root) or (not thread and endings.awaits_alerts(db, chain.root.run_pk)):
             # The root's own alert is about to be placed.
-            return
+            if not is_overdue:
+                return
+            thread = None
         thread = thread or _thread_with_same_root(db, incident, chain)
     if thread and messages.count_alerts_in(db, thread.thread_pk) < MOST_IN_THREAD:
         messages.move_into_thread(db, alert, thread)

@@ -14,10 +14,11 @@ from bot.core.alerts.audience import Audience
 from bot.core.model.dags import DagRef
 from bot.core.model.incidents import UNRESOLVED, Incident
 from bot.core.model.runs import State
-from bot.core.model.subscriptions import Event
+from bot.core.model.subscriptions import Event, Subscription
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.alerts.audience import audiences, people_of
 from bot.engine.alerts.incidents import apply, cards_of
+from bot.engine.chains.waiters import judge_failed_waiters
 from bot.engine.runs import judging
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -39,6 +40,8 @@ class RunAlerts:
         # DAGs whose review raised, so that they hold up no others.
         self._set_aside: TTLCache[str, bool] = TTLCache(10_000, SET_ASIDE_SECONDS)
         self._judge_after = clock.now()
+        # The untold endings of the last round, so that Airflow is asked about each failure once.
+        self._seen: set[int] = set()
 
     def review_changed(self) -> None:
         ready = self._judged_endings()
@@ -60,17 +63,19 @@ class RunAlerts:
             untold = endings.awaiting_alerts(db, self._env.name, BATCH)
             if not untold:
                 return {}
-            ended = {
-                run.id: _as_alerts_see_it(db, run)
-                for run in runs.by_ids(db, [ending.run_pk for ending in untold])
-            }
+            ended = {run.id: run for run in runs.by_ids(db, [ending.run_pk for ending in untold])}
             subscriptions = alerts.subscriptions_to(db, self._env.name)
             failing = {one.dag_id for one in incidents.open_about(db, self._env.name, Event.FAILURE)}
         failing |= {ended[ending.run_pk].dag_id for ending in untold if ending.result.is_failure}
+        new = [ended[ending.run_pk] for ending in untold if ending.id not in self._seen]
+        self._seen = {ending.id for ending in untold}
+        # Only its tasks tell whether a failure's alert has to wait for its root.
+        judge_failed_waiters(
+            self._engine, self._env, [run for run in new if self._covering(subscriptions, run)]
+        )
         shown, watched = [], []
         for run in judging.unjudged_successes(ended.values()):
-            dag = self._env.catalog.known(run.dag_id)
-            covering = [one for one in subscriptions if dag is None or one.selector.matches(dag)]
+            covering = self._covering(subscriptions, run)
             if run.dag_id in failing or any(Event.SUCCESS in one.options.events for one in covering):
                 shown.append(run)
             elif covering:
@@ -82,6 +87,10 @@ class RunAlerts:
             if ending.run_pk not in held:
                 ready[ended[ending.run_pk].dag_id].append(ending.id)
         return ready
+
+    def _covering(self, subscriptions: Sequence[Subscription], run: TrackedRun) -> list[Subscription]:
+        dag = self._env.catalog.known(run.dag_id)
+        return [one for one in subscriptions if dag is None or one.selector.matches(dag)]
 
     def _judge(self, shown: Sequence[TrackedRun], watched: Sequence[TrackedRun]) -> bool:
         """False while Airflow does not send tasks. Failures are told meanwhile."""
@@ -138,9 +147,10 @@ def _cards_in(db: Connection, run: TrackedRun) -> set[str]:
     return {card.channel for card in cards_of(db, run)}
 
 
-def _as_alerts_see_it(db: Connection, run: TrackedRun) -> TrackedRun:
+def _as_alerts_see_them(db: Connection, dag: DagRef, stored: Sequence[TrackedRun]) -> list[TrackedRun]:
     """The runs of a range count as a backfill's, whoever first made them."""
-    return run.model_copy(update={"run_type": "backfill"}) if ranges.holding(db, run) else run
+    held = ranges.held_among(db, dag, stored)
+    return [run.model_copy(update={"run_type": "backfill"}) if run.id in held else run for run in stored]
 
 
 def _read_runs(
@@ -152,7 +162,7 @@ def _read_runs(
     pks = (pks | failing | set(runs.latest_successes(db, dag))) - waiting | {
         ending.run_pk for ending in untold
     }
-    stored = {run.id: run for run in runs.by_ids(db, list(pks))}
+    stored = {run.id: run for run in _as_alerts_see_them(db, dag, runs.by_ids(db, list(pks)))}
     last = endings.latest_of(db, [run for run in stored.values() if run.id not in waiting])
     cards = {ending.run_pk: _cards_in(db, stored[ending.run_pk]) for ending in untold}
     cards |= {pk: _cards_in(db, run) for pk, run in stored.items() if run.followed}

@@ -8,7 +8,6 @@ from bot.core.model.dags import Dag
 from bot.core.model.runs import RunRef
 from bot.core.security.access import Right
 from bot.engine.days.reading import read_days
-from bot.engine.reports.run_report import run_report
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -19,8 +18,8 @@ from bot.slack.views.days.calendar import DaysReport, days_view
 READING_SECONDS = 20
 
 
-def days_report(engine: Engine, actor: Actor, dag: Dag, span: Span) -> Message:
-    """A day that is one run opens as that run."""
+def days_report(engine: Engine, actor: Actor, dag: Dag, span: Span) -> Message | RunRef:
+    """For a day that is one run, that run, to be opened as any other."""
     env, now = engine.environment(dag.airflow), clock.now()
     timetable, found, schedule = env.ask(read_days, engine, env, dag.dag_id, span).wait(READING_SECONDS)
     # Without a schedule, no day is due.
@@ -32,7 +31,7 @@ def days_report(engine: Engine, actor: Actor, dag: Dag, span: Span) -> Message:
         (slot.due_at for slot in slots if slot.due_at > now and is_in_force(timetable, slot)), None
     )
     if span.length == 1 and len(runs) == 1 and not (calendar.missing or next_due):
-        return run_report(engine, RunRef(*dag.ref, runs[0].run_id))
+        return RunRef(*dag.ref, runs[0].run_id)
     may_run = access.may(engine, actor, Right.TRIGGER, dag)
     return days_view(
         DaysReport(

@@ -67,7 +67,8 @@ class Status:
             return StatusAnswer(self._list(actor, query._replace(selector=selector), text, page))
         if query.days:
             span = read_span(query.days, clock.today(actor.person.zone))
-            return StatusAnswer(days_report(engine, actor, dag, span))
+            shown = days_report(engine, actor, dag, span)
+            return self._run(shown) if isinstance(shown, RunRef) else StatusAnswer(shown)
         if query.run_id:
             return self._run(RunRef(*dag.ref, query.run_id))
         return StatusAnswer(views.dag_view(dag_report(engine, actor, dag)), Subject(*dag.ref))

@@ -89,6 +89,18 @@ def test_a_backfill_that_fails_and_succeeds_in_turn_is_one_incident():
     assert posts == ["❌ *Failed* · `a` <@U1>", "❌ `a` failed again, 2 times so far."]
 
 
+def test_scheduled_successes_beside_a_backfill_do_not_split_its_incident():
+    bot = watching(failure="U1")
+    for day in range(3):
+        read(bot, day, "failed", "backfill")
+        said(bot)
+        read(bot, 100 + day, "succeeded")
+        said(bot)
+    (incident,) = bot.incidents.values()
+    assert incident.count == 3
+    assert len(bot.roots()) == 1
+
+
 def test_the_queued_runs_of_a_cancelled_backfill_are_no_failures():
     bot = watching(failure="U1")
     for day in range(10):
