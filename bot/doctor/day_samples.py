@@ -65,6 +65,8 @@ class DaySamples:
 
     def preview(self) -> Block:
         entries = tuple(Entry(slot=slot, standing=Standing.MISSING) for slot in self.slots.values())
-        wish, survey = Wish(span=self.span, zone="UTC"), Survey(span=self.span, entries=entries)
-        shown = Preview(form_id="sample", dag=self.dag, wish=wish, survey=survey, zones=("UTC",))
+        wish, survey = Wish(span=self.span, zone="UTC", interval=""), Survey(span=self.span, entries=entries)
+        shown = Preview(
+            form_id="sample", dag=self.dag, wish=wish, survey=survey, zones=("UTC",), intervals=("", "1 d")
+        )
         return preview.preview_modal(shown, None, self.now.date())

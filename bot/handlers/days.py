@@ -1,10 +1,8 @@
 """The preview of a day or a range, the buttons that lead to it, and those of a range's card."""
 
-from collections.abc import Callable
-
 from bot.core import clock
 from bot.core.days.dates import Span, data_date
-from bot.core.days.plan import Scope
+from bot.core.days.plan import Choice, Scope
 from bot.core.errors import Refusal
 from bot.core.forms.day_preview import Preview, Wish
 from bot.core.model.dags import Dag
@@ -42,8 +40,8 @@ def register(listen: Listeners) -> None:
     listen.action(buttons.RETRY_RANGE, retry_failed_days)
 
 
-def _modal(call: Call, preview: Preview, can_go_back: bool) -> Block:
-    return views.preview_modal(preview, call.channel, clock.now().date(), can_go_back)
+def _modal(call: Call, preview: Preview, can_go_back: bool, was_submitted: bool = False) -> Block:
+    return views.preview_modal(preview, call.channel, clock.now().date(), can_go_back, was_submitted)
 
 
 def preview_of(call: Call, dag: Dag, wish: Wish, form_id: str = "") -> Block:
@@ -78,21 +76,27 @@ def _preview(call: Call) -> Preview:
     return day_previews.load(call.engine, call.actor, call.metadata.get("draft", ""))
 
 
-def _redrawing(call: Call, preview: Preview) -> Callable[[], Block] | None:
-    """None while the preview on the screen is that of what its inputs hold."""
+def _entered(call: Call, preview: Preview) -> tuple[Wish, Choice]:
     state = call.view["state"]["values"]
-    zone, choice = views.zone_in(state) or preview.wish.zone, views.choice_in(state, preview.choice)
-    if (zone, choice) == (preview.wish.zone, preview.choice):
-        return None
-    can_go_back = call.metadata.get("back", False)
-    return lambda: _modal(
-        call, day_previews.changed(call.engine, call.actor, preview, zone, choice), can_go_back
-    )
+    return views.wish_in(state, preview.wish), views.choice_in(state, preview.choice)
+
+
+def _redrawn(call: Call, preview: Preview, was_submitted: bool = False) -> Block:
+    changed = day_previews.changed(call.engine, call.actor, preview, *_entered(call, preview))
+    return _modal(call, changed, call.metadata.get("back", False), was_submitted)
+
+
+def _is_submitted(call: Call) -> bool:
+    return is_submitted(call.engine, call.metadata.get("draft", "").partition(":")[0])
 
 
 def change_plan(call: Call) -> None:
-    if redraw := _redrawing(call, _preview(call)):
-        call.engine.slack.update_view(call.view["id"], redraw())
+    # The submission that followed this choice may have overtaken it.
+    if _is_submitted(call):
+        return
+    preview = _preview(call)
+    if _entered(call, preview) != (preview.wish, preview.choice):
+        call.engine.slack.update_view(call.view["id"], _redrawn(call, preview))
 
 
 def search_zones(call: Call) -> None:
@@ -102,13 +106,14 @@ def search_zones(call: Call) -> None:
 
 def confirm_days(call: Call) -> None:
     engine, key = call.engine, call.metadata.get("draft", "")
-    if not is_submitted(engine, key.partition(":")[0]):
+    if not _is_submitted(call):
         preview = _preview(call)
+        wish, choice = _entered(call, preview)
         # A choice may have been made too late for its preview to be seen.
-        if redraw := _redrawing(call, preview):
-            call.answer_slowly("update", redraw)
+        if wish != preview.wish or not (choice == preview.choice or preview.shows_work_of(choice)):
+            call.answer_slowly("update", lambda: _redrawn(call, preview, was_submitted=True))
             return
-        day_previews.confirm(engine, call.actor, preview)
+        day_previews.confirm(engine, call.actor, preview.model_copy(update={"choice": choice}))
     call.ack(response_action="clear")
     editing.forget(engine, call.actor, key)
 

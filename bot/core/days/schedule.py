@@ -1,11 +1,12 @@
 """The runs that the scheduler makes for some days, with their logical dates and data intervals.
 
 Airflow's API gives a DAG's cron expression or time delta, but neither its zone nor its kind of timetable.
-Both are worked out from the dates that Airflow has given to runs. Where those leave several zones open, there
+Both are worked out from the dates that Airflow has given to runs. Where those leave either open, there
 is one `Reading` for each different answer, and the caller asks.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from calendar import monthrange
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -14,10 +15,12 @@ from bot.core.days import cron
 from bot.core.days.dates import DAY, Span, data_date, midnight
 from bot.core.days.timetable import DatedRun, Slot, Timetable, read_rule
 from bot.core.errors import Refusal
+from bot.core.text import words
 
 MOST_RUNS = 1000
 # No zone is further from UTC.
 _WIDEST_OFFSET = timedelta(hours=15)
+_MONTH = timedelta(days=365.25 / 12)
 
 
 class TooManyRuns(Refusal):
@@ -29,6 +32,8 @@ class Reading(NamedTuple):
     slots: list[Slot]
     # The zones that give these slots; empty where the zone does not matter.
     zones: Sequence[str] = ()
+    # In words, that of the trigger timetable which gives them. Empty for any other kind.
+    interval: str = ""
 
 
 class Schedule(NamedTuple):
@@ -38,16 +43,37 @@ class Schedule(NamedTuple):
     changed_at: datetime | None = None
 
 
+class _Interval(NamedTuple):
+    """A trigger timetable's. Airflow counts it back from each tick in UTC, whatever the clocks do."""
+
+    length: timedelta = timedelta()
+    months: int = 0
+
+    def before(self, tick: datetime) -> datetime:
+        tick = tick.astimezone(UTC)
+        year, month = divmod(tick.year * 12 + tick.month - 1 - self.months, 12)
+        return tick.replace(year, month + 1, min(tick.day, monthrange(year, month + 1)[1])) - self.length
+
+    @property
+    def longest(self) -> timedelta:
+        return self.length + 31 * DAY * self.months
+
+    def __str__(self) -> str:
+        return (
+            words.count(self.months, "month") if self.months else words.duration(self.length.total_seconds())
+        )
+
+
 class _Cron(NamedTuple):
     expression: str
-    # Of a trigger timetable's interval. None where an interval reaches from one tick to the next.
-    length: timedelta | None
+    # None where an interval reaches from one tick to the next.
+    interval: _Interval | None
 
     def fits(self, slot: Slot, zone: str) -> bool:
-        if not slot.start or not slot.end or self.length not in (None, slot.end - slot.start):
+        if not slot.start or not slot.end or (self.interval and self.interval.before(slot.end) != slot.start):
             return False
-        ticks = (slot.start, slot.end) if self.length is None else (slot.end,)
-        is_empty = self.length is None and slot.start == slot.end
+        ticks = (slot.start, slot.end) if self.interval is None else (slot.end,)
+        is_empty = self.interval is None and slot.start == slot.end
         return not is_empty and all(cron.fires_at(self.expression, t, cron.load_zone(zone)) for t in ticks)
 
     def zones_for(self, slot: Slot, zones: Iterable[str]) -> list[str]:
@@ -67,18 +93,18 @@ class _Cron(NamedTuple):
         ticks = sorted(
             {tick for wall in wall_times for tick in cron.moments_at(self.expression, wall, clock)}
         )
-        if self.length is None:
+        if self.interval is None:
             return [Slot(logical_date=start, start=start, end=end) for start, end in pairwise(ticks)]
         return [
-            Slot(logical_date=tick - self.length, start=tick - self.length, end=tick, fires_at_end=True)
-            for tick in ticks
+            Slot(logical_date=start, start=start, end=tick, fires_at_end=True)
+            for start, tick in zip(map(self.interval.before, ticks), ticks, strict=True)
         ]
 
     def wall_times(self, span: Span) -> list[datetime]:
         """Enough for any zone, and two more so that the last interval has an end."""
-        shift, found, beyond = self.length or timedelta(), [], 0
-        stop = (span.stop + shift + _WIDEST_OFFSET).replace(tzinfo=None)
-        for wall_time in cron.wall_times(self.expression, span.start + shift - _WIDEST_OFFSET):
+        shift, found, beyond = self.interval or _Interval(), [], 0
+        stop = (span.stop + shift.longest + _WIDEST_OFFSET).replace(tzinfo=None)
+        for wall_time in cron.wall_times(self.expression, span.start + shift.length - _WIDEST_OFFSET):
             found.append(wall_time)
             beyond += wall_time > stop
             if beyond == 2:
@@ -136,40 +162,65 @@ def _length(slot: Slot) -> timedelta:
 def _by_cron(expression: str, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> Schedule:
     if not (examples := _examples(timetable, runs)):
         return Schedule([])
-    rule, zones = _kind_of(expression, examples[0])
-    if not zones:
+    fits = [
+        _narrowed(rule, zones, examples[1:]) for rule, zones in _kinds_of(expression, examples[0]) if zones
+    ]
+    if not fits:
         return Schedule([])
-    changed_at, seen = None, set()
-    for example in examples[1:]:
+    # Only the kinds that explain the most runs.
+    changes = [fit.changed_at for fit in fits if fit.changed_at]
+    changed_at = min(changes) if len(changes) == len(fits) else None
+    readings = []
+    for rule, zones, _ in (fit for fit in fits if fit.changed_at == changed_at):
+        wall_times, interval = rule.wall_times(span), str(rule.interval or "")
+        groups = cron.alike(zones, span.start - DAY, wall_times[-2].replace(tzinfo=UTC) + DAY)
+        readings += [Reading(rule.slots(wall_times, group[0]), group, interval) for group in groups]
+    return Schedule(readings, changed_at)
+
+
+class _Fit(NamedTuple):
+    rule: _Cron
+    zones: list[str]
+    # The date of the newest run that it does not explain.
+    changed_at: datetime | None = None
+
+
+def _narrowed(rule: _Cron, zones: list[str], examples: Iterable[Slot]) -> _Fit:
+    seen = set()
+    for example in examples:
         day = data_date(example.logical_date)
         # One run a day tells the zones apart; the others need only fit some zone.
         if day in seen and any(rule.fits(example, zone) for zone in zones):
             continue
         seen.add(day)
         if not (fitting := rule.zones_for(example, zones)):
-            changed_at = example.logical_date
-            break
+            return _Fit(rule, zones, example.logical_date)
         zones = fitting
-    wall_times = rule.wall_times(span)
-    groups = cron.alike(zones, span.start - DAY, wall_times[-2].replace(tzinfo=UTC) + DAY)
-    return Schedule([Reading(rule.slots(wall_times, group[0]), group) for group in groups], changed_at)
+    return _Fit(rule, zones)
 
 
-def _kind_of(expression: str, example: Slot) -> tuple[_Cron, list[str]]:
-    """The kind of timetable that gives this slot, and the zones in which it does."""
+def _kinds_of(expression: str, example: Slot) -> Iterator[tuple[_Cron, list[str]]]:
+    """The kinds of timetable that give this slot, the commonest first, and the zones in which each does.
+
+    A trigger timetable whose interval is its period differs from a plain schedule only where the period does:
+    on a change of the clocks, or over a weekend.
+    """
     rule = _Cron(expression, None)
     zones = rule.zones_for(example, cron.every_zone())
     # A trigger timetable's interval may also start on a tick, but then need not end on the next.
     if zones and example.start:
         after = example.start.astimezone(cron.load_zone(zones[0])) - timedelta(hours=2)
         wall_times = list(islice(cron.wall_times(expression, after), 3 + cron.times_a_day(expression) // 6))
-        if any(
-            (slot.start, slot.end) == (example.start, example.end)
-            for slot in rule.slots(wall_times, zones[0])
-        ):
-            return rule, zones
-    rule = _Cron(expression, _length(example))
-    return rule, rule.zones_for(example, cron.every_zone())
+        if any(slot.interval == example.interval for slot in rule.slots(wall_times, zones[0])):
+            yield rule, zones
+            # A timetable spells a preset out, so this one was given as `schedule="@daily"`.
+            if expression.startswith("@"):
+                return
+    length = _length(example)
+    months = round(length / _MONTH)
+    for interval in [*([_Interval(months=months)] if months else []), _Interval(length)]:
+        rule = _Cron(expression, interval)
+        yield rule, rule.zones_for(example, cron.every_zone())
 
 
 def _by_delta(delta: timedelta, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> Schedule:
@@ -225,7 +276,15 @@ def _with_older_runs(
 
 
 def _merged(readings: Iterable[Reading]) -> list[Reading]:
-    zones: dict[tuple[Slot, ...], list[str]] = {}
+    """Where two kinds of timetable give a zone the same dates, the first stands for both."""
+    zones: dict[tuple[tuple[Slot, ...], str], list[str]] = {}
+    answered: dict[tuple[object, ...], set[str]] = {}
     for reading in readings:
-        zones.setdefault(tuple(reading.slots), []).extend(reading.zones)
-    return [Reading(list(slots), names) for slots, names in zones.items()]
+        known = answered.setdefault(tuple((slot.logical_date, slot.end) for slot in reading.slots), set())
+        if (new := [zone for zone in reading.zones if zone not in known]) or not reading.zones:
+            zones.setdefault((tuple(reading.slots), reading.interval), []).extend(new)
+            known.update(new)
+    merged = [Reading(list(slots), names, interval) for (slots, interval), names in zones.items()]
+    if len(answered) == 1:
+        return [merged[0]._replace(zones=[zone for reading in merged for zone in reading.zones])]
+    return merged

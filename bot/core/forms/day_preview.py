@@ -24,23 +24,34 @@ class Wish(Frozen):
     wants_run_id: bool = False
     note: str = ""
     if_paused: IfPaused = "wait"
-    # The person's answer, where the DAG's zone cannot be worked out.
+    # The person's answers, where the DAG's zone or its kind of timetable cannot be worked out.
     zone: str = ""
+    interval: str | None = None
 
 
 class Preview(Sealed):
     env_label: str = ""
     needs_approval: bool = False
     wish: Wish
-    # None while the zone is open.
+    # None while a question is open.
     survey: Survey | None = None
     # The zones to choose from, where the DAG's own is not known.
     zones: tuple[str, ...] = ()
+    # Likewise its kinds of timetable, each as a `Reading.interval`.
+    intervals: tuple[str, ...] = ()
     choice: Choice = Choice()
 
     @property
     def plan(self) -> Plan | None:
         return make_plan(self.survey, self.choice) if self.survey else None
+
+    def shows_work_of(self, choice: Choice) -> bool:
+        """Whether that choice would start the very runs that it lists, in the same way."""
+        if not (self.survey and self.plan and self.can_start):
+            return False
+        shown, other = self.plan, make_plan(self.survey, choice)
+        dates = [{entry.slot.logical_date for entry in plan.work} for plan in (shown, other)]
+        return dates[0] == dates[1] and shown.by_backfill == other.by_backfill and not other.obstacle
 
     @property
     def obstacle(self) -> str:

@@ -36,20 +36,21 @@ def read_days(engine: Engine, env: Environment, dag_id: str, span: Span) -> Days
     # Refuses too long a span before any run is read.
     work_out(timetable, [], span)
     found = _runs_around(engine, env, dag_id, timetable, span)
-    schedule = work_out(timetable, found, span)
+    schedule, listed = work_out(timetable, found, span), None
     if len(schedule.readings) != 1 and api.are_native:
         if span.length > MOST_RUNS:
             raise TooManyRuns
         with suppress(Forbidden, Rejected):
             order = BackfillOrder(from_date=span.start, to_date=span.stop)
-            schedule = work_out(timetable, found, span, api.would_run(dag_id, order))
+            listed = api.would_run(dag_id, order)
+            schedule = work_out(timetable, found, span, listed)
     if len(schedule.readings) != 1 and read_rule(timetable.summary):
         now = env.api.now()
         more = api.runs_before(dag_id, now, PAGE_SIZE) + api.runs_before(
             dag_id, now - OTHER_SEASON, RUNS_BEFORE
         )
         found = list({run.run_id: run for run in more + found}.values())
-        schedule = work_out(timetable, found, span)
+        schedule = work_out(timetable, found, span, listed)
     return Days(timetable, found, schedule)
 
 

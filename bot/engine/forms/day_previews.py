@@ -64,12 +64,10 @@ def surveyed(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: str) -
     return env.ask(lambda: _surveyed(engine, env, actor, preview)).wait(READING_SECONDS)
 
 
-def changed(engine: Engine, actor: Actor, preview: Preview, zone: str, choice: Choice) -> Preview:
-    if zone == preview.wish.zone:
+def changed(engine: Engine, actor: Actor, preview: Preview, wish: Wish, choice: Choice) -> Preview:
+    if wish == preview.wish:
         return keep(engine, actor, preview.but(choice=choice))
-    return open_preview(
-        engine, actor, preview.dag, preview.wish.model_copy(update={"zone": zone}), preview.form_id
-    )
+    return open_preview(engine, actor, preview.dag, wish, preview.form_id)
 
 
 def matching_zones(preview: Preview, query: str, own_zone: str) -> list[str]:
@@ -115,13 +113,18 @@ def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) 
         readings = [Reading([run.slot for run in days.runs if run.logical_date == wish.only])]
         if not readings[0].slots:
             raise Refusal("Airflow no longer has this run.")
-    zones = tuple(zone for reading in readings for zone in reading.zones) if readings[1:] else ()
-    chosen = [reading for reading in readings if not zones or wish.zone in reading.zones]
-    if not chosen:
-        return preview.but(zones=zones)
-    entries = entries_of(days.timetable, chosen[0].slots, days.runs, env.api.now())
+    zones = tuple(dict.fromkeys(zone for reading in readings for zone in reading.zones))
+    if any(len(reading.zones) < len(zones) for reading in readings):
+        preview = preview.but(zones=zones)
+        readings = [reading for reading in readings if wish.zone in reading.zones]
+    if readings[1:]:
+        preview = preview.but(intervals=tuple(reading.interval for reading in readings))
+        readings = [reading for reading in readings if reading.interval == wish.interval]
+    if not readings:
+        return preview.but()
+    entries = entries_of(days.timetable, readings[0].slots, days.runs, env.api.now())
     survey = _survey(engine, env, actor, preview, days, entries, about)
-    return preview.but(zones=zones, survey=survey, choice=survey.first_choice(wish.scope))
+    return preview.but(survey=survey, choice=survey.first_choice(wish.scope))
 
 
 def _only_what_ran(days: Days, wish: Wish) -> Reading:

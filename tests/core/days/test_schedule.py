@@ -16,6 +16,7 @@ from bot.core.model.runs import State
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 DECEMBER = Span(date(2026, 12, 1), date(2026, 12, 7))
+ONE_DAY = "1\N{NO-BREAK SPACE}d"
 
 
 def at(text):
@@ -77,9 +78,35 @@ def test_the_true_zone_is_always_among_the_readings(zone, hour, first, is_trigge
 
     span = Span(first, first + 40 * DAY)
     timetable = Timetable(summary=f"0 {hour} * * *", upcoming=true_slot(NOW.date()))
-    (reading,) = (found for found in work_out(timetable, [], span).readings if zone in found.zones)
+    reading, *others = (found for found in work_out(timetable, [], span).readings if zone in found.zones)
+    assert [other.interval for other in others] in ([], [] if is_trigger else [ONE_DAY])
     near = Span(span.first - DAY, span.last + DAY)
     assert reading.slots == [true_slot(day) for day in near.days() if span.holds(tick(day))]
+
+
+def in_berlin(timetable, runs, first, last):
+    readings = work_out(timetable, runs, Span(date(2026, *first), date(2026, *last))).readings
+    return {one.interval: dates_of(one) for one in readings if "Europe/Berlin" in one.zones}
+
+
+def test_a_trigger_timetable_as_long_as_its_period_is_told_from_a_plain_schedule_or_left_open():
+    at_six, change = (
+        Timetable(summary="0 6 * * *", upcoming=slot(at("2027-01-04T05:00"))),
+        ((10, 24), (10, 25)),
+    )
+    plain, trigger = ["10-24 04:00", "10-25 05:00"], ["10-24 05:00", "10-25 05:00"]
+    assert in_berlin(at_six, [], *change) == {"": plain, ONE_DAY: trigger}
+    assert in_berlin(at_six, [], (7, 1), (7, 1)) == {"": ["07-01 04:00"]}
+    # A run across an earlier change of the clocks settles it.
+    assert in_berlin(at_six, [scheduled(at("2026-03-28T04:00"))], *change) == {ONE_DAY: trigger}
+    assert in_berlin(at_six, [scheduled(at("2026-03-28T05:00"), timedelta(hours=23))], *change) == {"": plain}
+    assert list(in_berlin(daily(upcoming=slot(at("2027-01-03T23:00"))), [], *change)) == [""]
+
+
+def test_a_trigger_timetable_may_count_back_in_months():
+    timetable = Timetable(summary="0 6 1 * *", upcoming=slot(at("2026-12-01T05:00"), 31 * DAY))
+    found = in_berlin(timetable, [scheduled(at("2026-11-01T05:00"), 30 * DAY)], (9, 1), (10, 31))
+    assert found == {"": ["09-01 04:00", "10-01 04:00"], "1 month": ["09-01 04:00", "10-01 05:00"]}
 
 
 def test_a_time_delta_counts_from_the_run_before_each_gap():

@@ -8,7 +8,7 @@ from typing import Any
 from bot.core.days.calendar import by_day
 from bot.core.days.dates import span_words
 from bot.core.days.plan import AT_ONCE, Choice, Plan, Scope, Survey
-from bot.core.forms.day_preview import Preview
+from bot.core.forms.day_preview import Preview, Wish
 from bot.core.security.secrets import mask
 from bot.core.text import words
 from bot.slack.views.blocks import Block, context, input_block, modal, option, plain, section
@@ -28,18 +28,26 @@ _INCOMPLETE = (
     "made. For any other, enter its logical date under More options in the DAG's form."
 )
 _ORDERS = {"oldest": "Oldest first", "newest": "Newest first"}
+_PLAIN_SCHEDULE = "plain"
+_NOT_STARTED = (
+    "⚠️ *Nothing has started yet.* Look over what your last choice does, then press the button again."
+)
 
 
-def preview_modal(preview: Preview, channel: str | None, today: date, can_go_back: bool = False) -> Block:
+def preview_modal(
+    preview: Preview, channel: str | None, today: date, can_go_back: bool = False, was_submitted: bool = False
+) -> Block:
     wish, survey, plan = preview.wish, preview.survey, preview.plan
     blocks = [
         section(f"{dag_name(preview.dag.dag_id, preview.env_label)} for *{span_words(wish.span, today)}*")
     ]
     blocks += _zone_question(preview) if preview.zones else []
+    blocks += [_timetable_question(preview)] if preview.intervals else []
     submit = ""
     if survey and plan:
         blocks += _days(preview, survey, plan, today)
         submit = _submit_label(preview, survey, plan) if preview.can_start else ""
+    blocks += [section(_NOT_STARTED)] if was_submitted and submit else []
     has_inputs = any(block["type"] == "input" for block in blocks)
     metadata = json.dumps({"channel": channel, "draft": preview.key, "back": can_go_back})
     close = "Back" if can_go_back else "Cancel" if submit else "Close"
@@ -123,6 +131,25 @@ def _zone_question(preview: Preview) -> list[Block]:
     return [input_block("zone", "Which time zone is this DAG's schedule in?", element, hint, dispatch=True)]
 
 
+def _timetable_question(preview: Preview) -> Block:
+    options = {
+        interval: option(f"CronTriggerTimetable with an interval of {interval}", interval)
+        if interval
+        else option("A plain cron schedule, or CronDataIntervalTimetable", _PLAIN_SCHEDULE)
+        for interval in preview.intervals
+    }
+    element: Block = {"type": "radio_buttons", "action_id": CHOOSE, "options": list(options.values())}
+    if (chosen := preview.wish.interval) is not None and chosen in options:
+        element["initial_option"] = options[chosen]
+    hint = (
+        "Airflow does not say. The DAG's runs fit each of these, but they give other logical dates or data "
+        "intervals on these days. Look at schedule= in the DAG's code."
+    )
+    return input_block(
+        "timetable", "Which kind of schedule does this DAG have?", element, hint, dispatch=True
+    )
+
+
 def zone_options(zones: Sequence[str]) -> list[Block]:
     return [option(zone.replace("_", " "), zone) for zone in zones]
 
@@ -142,5 +169,8 @@ def choice_in(state: State, before: Choice) -> Choice:
     )
 
 
-def zone_in(state: State) -> str:
-    return _chosen(state, "zone")
+def wish_in(state: State, before: Wish) -> Wish:
+    """With the answers that are on the screen."""
+    kind = _chosen(state, "timetable")
+    interval = "" if kind == _PLAIN_SCHEDULE else kind or before.interval
+    return before.model_copy(update={"zone": _chosen(state, "zone") or before.zone, "interval": interval})
