@@ -55,7 +55,7 @@ def test_one_run_one_card_and_one_notice_wherever_the_bot_dies(start_bot, airflo
         def poll():
             if bot.process.poll() is not None:
                 # Saves waiting for the dead one's leases, which the replicas' tests do.
-                for table in ("sites", "requests", "messages", "endings"):
+                for table in ("environments", "requests", "messages", "endings"):
                     bot.sql(f"UPDATE {table} SET lease_until = NULL")
                 bot.start(wait=False)
             return find()

@@ -75,6 +75,6 @@ def test_what_people_type_stays_text(start_bot, airflow3, jane):
     start_bot(airflow3)
     card = trigger(jane, "bot_quick", region="<!channel> @here <https://example.com|click> `x`")
     card.wait_reply("succeeded")
-    assert card.mentions == {jane.id}
+    assert not card.mentions
     assert list(card.links) == ["Open in Airflow"]
     assert "<!channel> @here" in card.text

@@ -30,7 +30,7 @@ def test_a_private_answer_shows_where_the_person_is_looking(start_bot, airflow3,
     notice = card.wait_reply("failed")
     notice.surface.broadcast = False
     assert sam.click(notice, notice.buttons[0]).wait_text("no access").thread_ts == card.ts
-    assert sam.click(card.wait_text("Failed"), "Run again").wait_text("no access").thread_ts is None
+    assert sam.click(card.wait_text("Marked as failed"), "Run again").wait_text("no access").thread_ts is None
 
     slack.faults.error("response_url", "expired_url")
     assert sam.click(card, "Run again").wait_text("Ask Ada in #data for it.").ephemeral

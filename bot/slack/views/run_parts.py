@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.core.model.failures import Causes
 from bot.core.model.results import Result
-from bot.core.model.runs import ACTIVE, ENDED, Link, State
+from bot.core.model.runs import ACTIVE, ENDED, UNSTARTED, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
 from bot.core.text import words
 from bot.slack.views import buttons, failures
@@ -129,7 +129,9 @@ def run_type_words(run_type: str) -> str:
 def who(run: TrackedRun) -> str:
     if run.run_type != "manual":
         return escape(run_type_words(run.run_type))
-    return f"by {named(run.triggered_by)}" if run.triggered_by else "started in Airflow"
+    # A bare "by" after "Cancelled" or "Marked as failed" would read as who did that.
+    verb = "requested" if run.state in (*UNSTARTED, State.NOT_STARTED) else "triggered"
+    return f"{verb} by {named(run.triggered_by)}" if run.triggered_by else "triggered in Airflow"
 
 
 def timing(run: TrackedRun, now: datetime) -> list[str]:

@@ -5,12 +5,13 @@ from datetime import time
 import pytest
 
 from bot.core import clock
+from bot.core.model.incidents import Finding, Incident, Phase
 from bot.core.model.runs import State
 from bot.core.model.selectors import Selector
-from bot.core.model.subscriptions import MOMENTARY, AlertOptions, Event, Incident, Subscription
+from bot.core.model.subscriptions import AlertOptions, Event, Subscription
 from bot.core.model.tracking import Progress
 from bot.core.text import words
-from bot.slack.views import alerts, watch
+from bot.slack.views import alerts, incident_words, storms, watch
 from bot.slack.views.run_parts import progress_lines
 
 
@@ -24,22 +25,26 @@ def test_a_skipped_task_fills_the_bar_but_is_not_called_done():
     assert line == "▰" * 12 + " 1 of 2 tasks done, 1 skipped"
 
 
-def incident(event, dag_id="sales", **more):
-    about = {"subject": dag_id, "dag_id": dag_id, "summary": "It is stuck.", "opened_at": clock.now()}
-    return Incident(id=1, channel="C1", airflow="prod", event=event, subscriber_id="U1", **about, **more)
+def incident(event, dag_id="sales", is_over=False):
+    now = clock.now()
+    finding = Finding(seconds=600, due_at=now, deadline=now)
+    about = {"subject": dag_id, "dag_id": dag_id, "finding": finding, "opened_at": now, "began_at": now}
+    over = {"phase": Phase.RECOVERED, "closed_at": now} if is_over else {}
+    return Incident(id=1, channel="C1", airflow="prod", event=event, subscriber_id="U1", **about, **over)
 
 
-@pytest.mark.parametrize("event", [event for event in Event if event not in MOMENTARY])
+@pytest.mark.parametrize("event", [Event.SLOW, Event.MISSED, Event.DEADLINE])
 def test_an_alert_that_is_over_no_longer_says_that_the_trouble_stands(event):
-    standing, over = incident(event), incident(event, closed_at=clock.now())
-    assert "It is stuck." in str(alerts.alert(standing, "", None, None, False))
-    assert "It is stuck." not in str(alerts.alert(over, "", None, None, False))
-    assert "It is stuck." not in str(alerts.storm_list(1, [(over, "", None)], 0, 1, None))
+    standing, over = incident(event), incident(event, is_over=True)
+    (found,) = incident_words.summary(standing)
+    assert found in alerts.alert(standing, "", None, None, False, ()).markup()
+    assert found not in alerts.alert(over, "", None, None, False, ()).markup()
+    assert found not in storms.listing(1, [(over, "", None)], 0, 1, None)["blocks"][0]["text"]["text"]
 
 
 def test_a_storm_that_is_partly_over_says_which_dags_it_still_names():
-    both = [incident(Event.FAILURE, "a", closed_at=clock.now()), incident(Event.FAILURE, "b")]
-    assert "Not yet recovered: `b`" in str(alerts.storm(1, both, lambda _: ""))
+    both = [incident(Event.FAILURE, "a", is_over=True), incident(Event.FAILURE, "b")]
+    assert "Not over yet: `b`" in storms.summary(1, both, lambda _: "", ()).markup()
 
 
 def test_a_subscription_is_described_in_short_with_its_limits():
@@ -48,11 +53,13 @@ def test_a_subscription_is_described_in_short_with_its_limits():
         id=1,
         channel="C1",
         user_id="U1",
+        maker_id="U1",
         selector=Selector("dag", "sales"),
         options=options,
         since=clock.now(),
     )
     assert watch.describe(everything, "").replace("\u00a0", " ") == (
-        "`sales`: failures and recoveries, every success, runs over 1 h 30 min, starts over 10 min late, "
-        "runs not done by 06:00 (UTC), broken DAG files, new DAGs, outages"
+        "`sales`: failures and recoveries, failed tasks, every success, runs over 1 h 30 min, "
+        "starts over 10 min late, runs not done by 06:00 (UTC), long gaps between successes, "
+        "broken DAG files, new DAGs, outages"
     )

@@ -122,9 +122,9 @@ def test_a_slow_run_alerts_once_and_once_more_when_it_is_over(bot, airflow, slac
     subscribe(jane, "gated_and_watched", "takes too long", slow=5)
     run_id = airflow.trigger("gated_and_watched", {"gate": str(gate)})
     airflow.wait_run("gated_and_watched", run_id, "running")
-    airflow.sql(
-        "UPDATE dag_run SET start_date = now() - interval '7 minutes' WHERE run_id = :run_id", run_id=run_id
-    )
+    logical_date, ago = "execution_date" if airflow.version < (3,) else "logical_date", "interval '7 minutes'"
+    earlier = f"start_date = now() - {ago}, {logical_date} = {logical_date} - {ago}"
+    airflow.sql(f"UPDATE dag_run SET {earlier} WHERE run_id = :run_id", run_id=run_id)
     bot.sql("DELETE FROM runs WHERE run_id = :run_id", run_id=run_id)
     alert = slack.wait_message(containing=["Running long", run_id, "7\u00a0min"], timeout=150)
     assert "Cancel" in alert.buttons

@@ -55,7 +55,7 @@ def test_subscriptions_are_added_edited_and_removed_in_a_modal(bot3, airflow3, s
     assert modal.fill("Which DAGs", f" {THIRD.upper()} ").submit().closed
     modal.wait_text([THIRD, "every success", "@data-team"])
     runs.finish(airflow3, THIRD, "success")
-    assert slack.wait_message(containing=["Marked as a success", THIRD]).pings == {"S0DATATEAM"}
+    assert slack.wait_message(containing=["Succeeded", THIRD]).pings == {"S0DATATEAM"}
 
     sam.command("/dag-watch").modal(THIRD).click("Remove").modal("“operate” right")
     modal.click("Remove")

@@ -156,8 +156,9 @@ def test_300_params_go_over_pages_and_lose_nothing(analyst):
     assert modal.fill("p001", 1001).submit().updated
     modal.fill("p100", 1100).click("Back")
     assert modal.wait_text("Page 1 of 4").value("p000") == "1000"
-    while modal.submit_label == "Next":
+    for page in (2, 3, 4):
         assert modal.submit().updated
+        modal.wait_text(f"Page {page} of 4")
     conf = analyst.trigger(modal.fill("api_token", "hunter2-pages"), "form_pages")["conf"]
     assert conf.pop("api_token") == "hunter2-pages"
     assert conf == {f"p{n:03}": n for n in range(300)} | {"p000": 1000, "p001": 1001, "p100": 1100}

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
+from tests.support.waiting import wait_for
 
 EVEN, ODD = "held_status_0", "held_status_1"
 
@@ -61,7 +62,7 @@ def test_dags_are_found_as_people_type_them(start_bot, airflow, jane):
         "`HELD_STATUS_0`": [EVEN, "Paused", "0 of 1 succeeded"],
         "held_statsu_0": ["There is no DAG named", EVEN],
         f"{EVEN} {run_id}": ["Marked as failed", run_id],
-        run_id: ["Failed", run_id, "marked"],
+        run_id: ["Marked as failed", run_id],
         "manual__nobody": ["I know no run with that ID"],
         "failed owner:status-team": ["Failed in the last 24 hours", EVEN],
         "tag:status-odd Failed": ["Failed in the last 24 hours", "None."],
@@ -111,28 +112,32 @@ OVERDUE = """
     from datetime import datetime
 
     from airflow import DAG
-    from airflow.operators.empty import EmptyOperator
+    from airflow.decorators import task
 
     with DAG(
         "held_status_late",
         schedule="0 2 * * *",
         start_date=datetime(2026, 1, 1),
         catchup=True,
-        max_active_runs=0,
+        max_active_runs=1,
     ):
-        EmptyOperator(task_id="nothing")
+        task.sensor(task_id="hold_up_the_next_run", mode="reschedule", poke_interval=3600)(lambda: False)()
 """
 
 
 def test_an_overdue_dag_is_late_and_has_no_next_run_in_the_past(start_bot, airflow, jane):
     airflow.add_dags("status_late", OVERDUE)
     try:
+        wait_for(lambda: runs.run_ids(airflow, "held_status_late"), what="its first run")
+        airflow.wait_run("held_status_late", runs.run_ids(airflow, "held_status_late")[0], "running")
         only_these(start_bot, airflow)
         asked(jane, "late", "held_status_late").wait_text(["Daily at 02:00", "a run was due 2026-01-0"])
         view = asked(jane, "held_status_late", "Schedule")
-        assert "was due 2026-01-0" in view.text
+        # At `max_active_runs`, Airflow 2 does not name the next run.
+        assert "was due 2026-01-0" in view.text or airflow.version < (3,)
         assert "· next run" not in view.text
     finally:
+        runs.forget(airflow, "held_status_late")
         airflow.remove_dags("status_late")
 
 

@@ -81,7 +81,15 @@ def outcome(engine, request):
 def test_every_action_has_its_words_and_few_go_without_approval():
     assert set(ACTIONS) == set(WORDS)
     unapproved = {name for name, action in ACTIONS.items() if not action.needs_approval}
-    assert unapproved == {"cancel", "pause", "unpause", "answer"}
+    assert unapproved == {
+        "cancel",
+        "pause",
+        "unpause",
+        "answer",
+        "cancel range",
+        "pause range",
+        "resume range",
+    }
 
 
 def test_a_new_action_needs_the_right_and_a_second_person(engine, jane, ada):

@@ -7,7 +7,6 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger
-from tests.support.waiting import wait_for
 
 DAG = "held_approval"
 RULES = """
@@ -77,8 +76,9 @@ def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarde
         """Read while the bot runs, as SQLite removes its log when it stops."""
         return b"".join(path.read_bytes() for path in guarded.folder.glob("dagbot.db*"))
 
-    # What waits for approval has to be somewhere, so the search below looks in the right place.
-    assert b"swordfish" in stored()
+    # The ordinary value shows that the search looks in the right place.
+    assert b'"later"' in stored()
+    assert b"swordfish" not in stored()
     ada.click(rejected, "Reject")
     assert rejected.wait_reply(["did not start", "rejected it"]).pings == {jane.id}
     past = "'2020-01-01 00:00:00.000000'"
@@ -86,7 +86,7 @@ def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarde
     expired.wait_reply("Nobody approved it in time")
     assert "has expired" in ada.click(late).text
     assert runs.run_ids(airflow3, DAG) == []
-    wait_for(lambda: b"swordfish" not in stored(), what="the secret to leave the database's files")
+    assert b"swordfish" not in stored()
     assert guarded.status_of("/readyz") == 200
 
 

@@ -74,7 +74,7 @@ def test_notify_me_works_on_a_card_and_on_a_run_that_has_none(bot, airflow, slac
 def test_the_log_is_for_who_may_operate_and_the_graph_goes_to_the_thread(bot, slack, jane, sam):
     card = trigger(jane, "failing_python")
     card.wait_file()
-    assert "“operate” right" in sam.click(card, "Show log").text
+    assert "“logs” right" in sam.click(card, "Show log").text
     log = jane.click(card, "Show log").modal("checking the rows")
     assert "ValueError: row 3 has no region" in log.text
     show = card.button("Show graph")
