@@ -19,6 +19,7 @@ from bot.demo.leftovers import demo_home, end_leftovers
 from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
 from bot.demo.sandbox.server import Sandbox
 from bot.demo.site import serve_site
+from bot.demo.welcome import welcome
 from bot.slack.manifest import preview_domains, with_previews
 
 # A checkout has dags/ and the manifest at its top; a wheel carries them inside this package.
@@ -98,6 +99,8 @@ def _start_and_watch(running: ExitStack, real_slack: bool, port: int | None) -> 
             settings["AIRFLOW_PUBLIC_URL"] = AIRFLOW_IN_SANDBOX
         bot = _start_bot(running, home, settings)
 
+    if sandbox:
+        welcome(sandbox)
     print(f"\nTo try a DAG of your own, copy it into {airflow.dags_folder}")
     print(f"The bot's log is {bot.log}")
     if sandbox:

@@ -30,7 +30,7 @@ from bot.handlers.modals import show_when_ready
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block
 from bot.slack.views.form import inputs, picker, trigger
-from bot.slack.views.help import usage
+from bot.slack.views.help import TRIGGER, usage
 
 
 def register(listen: Listeners) -> None:
@@ -57,7 +57,7 @@ def trigger_command(call: Call) -> None:
     engine = call.engine
     command = read_command(call.text, engine.environments)
     if call.asks_for_help:
-        call.reply(usage(call.body["command"], picker.USAGE, list(engine.environments)))
+        call.reply(usage(call.body["command"], TRIGGER, list(engine.environments)))
         return
     access.require(engine, call.actor, Right.TRIGGER, None, "trigger")
     call.ack()

@@ -5,22 +5,27 @@ from collections.abc import Sequence
 from bot.slack.views.blocks import Message, section
 from bot.slack.views.text import code, escape
 
+TRIGGER = {
+    "": "search the DAGs",
+    "sales_daily": "open its form",
+    "sales_daily region=APAC": "the form, filled in",
+    "sales_daily for yesterday": "or `for last week`, or `for 2026-12-01..2026-12-07`: preview those days",
+    "sales_daily at 02:00": "or `weekdays at 07:00`: book it for later",
+}
 STATUS = {
-    "": "what is running, what failed lately, and your runs",
-    "running": "or `failed`, or `mine`: each list in full",
-    "paused": "or `late`: the DAGs that are paused, or whose scheduled run has not started",
-    "incidents": "the alerts that are open, and who is on each",
-    "failed tag:finance": "any list, for only some DAGs",
-    "sales_daily": "one DAG: its schedule, its calendar, its last runs, and buttons",
-    "sales_daily yesterday": "or `2026-12-29`, or `last week`: what those days have",
-    "RUN_ID": "one run, and why it waits or failed; also after its DAG's name, or as an Airflow address",
-    "sales_*": "or `tag:finance`, or `owner:data`: the DAGs that match",
+    "": "what runs, what failed, and your runs",
+    "sales_daily": "is it done, and why not?",
+    "sales_daily yesterday": "that day",
+    "RUN_ID": "one run; a link from Airflow works too",
+    "tag:finance": "or `sales_*`, or `owner:data`: those DAGs",
+    "failed": "or `running`, `mine`, `late`, `paused`, `incidents`, `later`: that list",
+    "failed tag:finance": "a list, for some DAGs",
 }
 WATCH = {
-    "sales_*": "get failures and recoveries here; also for a DAG, `tag:finance` or `owner:data`",
-    "": "list, add, edit, mute and remove the subscriptions here, and choose more events",
-    "remove sales_*": "or `off`: stop one subscription here, or all",
-    "tag:finance digest 08:30 weekdays": "one message a day on how those DAGs stand; `digest off` stops it",
+    "sales_*": "or a DAG, `tag:finance`, `owner:data`: get failures and recoveries here",
+    "tag:finance digest 08:30": "one summary a day",
+    "": "edit or mute the alerts here, and choose more events",
+    "remove sales_*": "or `off`: stop them",
     "all": "for admins: every subscription and mute",
 }
 

@@ -90,13 +90,3 @@ def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, 
     again = [button("Try again", f"{REOPEN}:again", buttons.dag_value(dag))] if dag else []
     blocks += [plain_section(problem), actions([*again, search_menu(PICK, "Choose a DAG")])]
     return modal(TITLE, blocks, metadata=_metadata(channel))
-
-
-USAGE = {
-    "": "search the DAGs, and fill in the form of one",
-    "sales_daily": "go straight to that DAG's form",
-    'sales_daily region=APAC label="north east"': "the same, with these values filled in; a JSON object "
-    "works too. Nothing starts until you press Trigger",
-    "sales_daily for yesterday": "or `for 2026-12-01..2026-12-07`, or `for last week`: preview those days, "
-    "then fill or rerun them",
-}
