@@ -66,6 +66,8 @@ class Entry(Frozen):
     seconds: float | None = None
     usual_seconds: float | None = None
     task_id: str = ""
+    # Its failed run was marked so by a person, and so has no cause.
+    is_marked: bool = False
     # Who has taken its alert, and the owners that the DAG declares.
     taken_by: str = ""
     owners: tuple[str, ...] = ()

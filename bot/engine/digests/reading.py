@@ -13,6 +13,7 @@ from bot.core.model.chains import Subject
 from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag
 from bot.core.model.digests import Concern, Entry, Topic
+from bot.core.model.results import Result
 from bot.core.model.runs import Question, Run, RunRef, State
 from bot.core.model.subscriptions import Subscription
 from bot.core.runs import verdicts
@@ -125,4 +126,7 @@ class Reader:
             found["chain"] = chain and chain.seen_by(
                 may_name(engine, subscription.user_id, subscription.channel, entry.dag.airflow)
             )
+            with engine.db.read() as db:
+                run = runs.find(db, RunRef(*entry.dag, entry.run_id))
+            found["is_marked"] = run is not None and run.result is Result.MARKED_FAILED
         return entry.model_copy(update=found)

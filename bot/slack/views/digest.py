@@ -154,6 +154,8 @@ def _failed(entry: Entry, now: datetime) -> str:
 def _reason(entry: Entry, now: datetime, is_shared: bool) -> list[str]:
     if entry.chain is None or entry.concern is Concern.RUNNING_AGAIN:
         return []
+    if entry.is_marked:
+        return ["Its last failed run was marked as failed."]
     chain, last = entry.chain, entry.chain.steps[-1]
     cause = code(last.cause, CAUSE_LIMIT) if last.cause and not is_shared else ""
     if chain.leads_upstream:

@@ -233,9 +233,9 @@ def found(incident: Incident, is_shared: bool) -> str:
                 f"The last was {when(finding.since)}." if finding.since else "Airflow shows none at all."
             )
         case Event.AT_RISK if finding.deadline:
-            sentence = f"It should succeed by {when(finding.deadline)}."
+            sentence = f"Its deadline is {when(finding.deadline)}."
             if finding.expected_at:
-                sentence += f" By the usual durations, it will not end before {when(finding.expected_at)}."
+                sentence += f" By the usual durations, it ends no sooner than {when(finding.expected_at)}."
         case Event.IMPORT_ERROR if finding.dags:
             sentence = f"{words.count(finding.dags, 'DAG')} cannot run until it is fixed."
         case Event.OUTAGE if incident.subject == AIRFLOW:

@@ -107,7 +107,7 @@ def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Blo
         about = [
             f"Since {when(one.began_at)}",
             place,
-            *([] if one.ownership.owner_id else ["nobody is on it"]),
+            *([] if one.ownership.owner_id else ["nobody has taken it"]),
         ]
         lines = [incident_words.title(one, label(one.airflow)), " · ".join([*about, *facts(one, False)])]
         blocks.append(section("\n".join(lines), menus.menu_of(_offers(one))))

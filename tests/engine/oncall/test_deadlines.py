@@ -67,3 +67,12 @@ def test_a_missed_deadline_and_a_long_gap_name_their_reasons(start_bot, airflow,
 
     runs.finish(airflow, dags.held, "success")
     slack.wait(lambda: not bot.sql("SELECT 1 FROM incidents WHERE still_stands"), "the trouble to go")
+
+    form = ada.click(ada.command(f"/dag-status {dags.mart}").wait_text("Schedule"), "Pause").modal()
+    assert form.fill("Why", "a new schema").choose("Resume", "In 1 hour").submit().closed
+    slack.wait_message(containing="ada.ops paused")
+    runs.finish(airflow, dags.other, "failed")
+    ada.command(f"/dag-watch {dags.prefix}_* digest {clock_time(ada, hours=6)}").wait_text("only a digest")
+    make_digest_due(bot, seconds=1)
+    digest = slack.wait_message(containing=["Digest", "1 failing, 2 paused, 1 recovered"])
+    digest.wait_text(["was marked as failed", "paused by ada.ops until", "a new schema"])
