@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import Forbidden, NotFound
 from bot.core import clock
 from bot.core.alerts import deadlines, time_rules
@@ -168,6 +169,8 @@ class Deadlines:
             return Chain(steps=(Step(dag_id=dag.dag_id, standing=standing, at=due_at),))
         return read_chain(self._engine, facts, Subject(*dag.ref), explains_own)
 
+    # An alert waits for these readings, so they go before the routine ones.
+    @priority(Priority.MESSAGE)
     def confirm(self, trouble: Trouble) -> Trouble | None:
         """None if Airflow has a success that the bot had missed. Else it gains the DAG's task and reason.
 

@@ -16,6 +16,12 @@ for name in ("held", "other"):
 """
 
 
+@pytest.fixture(autouse=True)
+def _patience(slack):
+    """Checks and digests come last in the budget, which a busy Airflow soon uses up."""
+    slack.timeout = 150
+
+
 @pytest.fixture
 def dags(airflow):
     with chain_dags.loaded(airflow, DAGS) as loaded:

@@ -29,7 +29,7 @@ def test_a_table_at_risk_is_owned_summed_up_and_mended(start_bot, airflow, dags,
     )
     assert not digest.pings
     ada.click(digest, "Retry")
-    assert warning.wait_reply("is no longer at risk", timeout=120).pings == {sam.id}
+    assert warning.wait_reply("is no longer at risk").pings == {sam.id}
     assert digests(slack) == [digest]
 
 
@@ -61,7 +61,7 @@ def test_a_missed_deadline_and_a_long_gap_name_their_reasons(start_bot, airflow,
     assert jane.click(gap, "Resolve").modal().submit().closed
     gap.wait_text("Resolved")
     ada.click(own, "Retry failed tasks")
-    late.wait_text("Succeeded late", timeout=120)
+    late.wait_text("Succeeded late")
     own.wait_text("Succeeded late")
     assert slack.messages(containing="No recent success") == [gap]
 

@@ -52,7 +52,7 @@ def test_declared_subscriptions_are_fixed_and_admins_see_all(start_bot, airflow3
     slack.wait_message(containing="settings turned on alerts")
     watch(jane, dags3.other, jane.dm)
     airflow3.trigger(dags3.root)
-    alert = slack.wait_message(containing=["Failed", dags3.root, "holds up", dags3.mart], timeout=120)
+    alert = slack.wait_message(containing=["Failed", dags3.root, "holds up", dags3.mart])
     make_digest_due(bot, seconds=1)
     slack.wait_message(containing=["Digest", "1 failing, 1 late", "is held up"])
 
