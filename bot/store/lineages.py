@@ -63,8 +63,10 @@ def due(db: Connection, airflow: str, is_urgent: bool, limit: int) -> list[Track
     return rows.where(db, *is_due, order=c.due_at, limit=limit)
 
 
-def postpone(db: Connection, pk: int, until: datetime) -> None:
-    _set(db, pk, due_at=until, is_urgent=False)
+def postpone(db: Connection, pk: int, until: datetime, is_urgent: bool = False) -> None:
+    """`is_urgent` is as the caller last knew it. One that an alert has begun to wait for since stays due."""
+    unchanged = (c.id == pk, c.is_urgent == is_urgent)
+    db.execute(tables.lineages.update().where(*unchanged).values(due_at=until, is_urgent=False))
 
 
 def rest(db: Connection, pk: int) -> None:
@@ -80,9 +82,11 @@ def save(
     read_at: datetime,
     is_complete: bool,
 ) -> None:
-    """`run` is as it was before the reading."""
-    _set(db, row.id, read_at=read_at, is_complete=is_complete or row.is_complete)
+    """`run` is as it was before the reading. One that a later, urgent reading has overtaken is dropped."""
     stored, run_stage = rows.one(db, row.id), stage(run) if run else ""
+    if stored.read_at and stored.read_at > read_at:
+        return
+    _set(db, row.id, read_at=read_at, is_complete=is_complete or stored.is_complete)
     if (lineage, run_stage) == (stored.lineage, stored.stage):
         return
     chain = lineage.chain

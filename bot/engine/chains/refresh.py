@@ -29,7 +29,7 @@ def refresh_due(engine: Engine, env: Environment, urgent: bool) -> None:
     # Before the reading, so that one which always fails holds up no other, and no later wake-up is lost.
     with engine.db.write() as db:
         for row in due:
-            lineages.postpone(db, row.id, _next_reading(row))
+            lineages.postpone(db, row.id, _next_reading(row), urgent)
     facts = LiveFacts(env)
     for row in due:
         try:

@@ -1,0 +1,38 @@
+"""An urgent and a routine reading of one lineage run side by side."""
+
+import pytest
+
+from bot.core import clock
+from bot.core.model.chains import Lineage, Subject
+from bot.store import environments, lineages
+from bot.store.database import Database
+from bot.store.migrate import migrate
+
+MART = Subject("default", "mart")
+
+
+@pytest.fixture
+def db(tmp_path):
+    database = Database(f"sqlite:///{tmp_path}/dagbot.db")
+    migrate(database)
+    with database.write() as connection:
+        environments.register(connection, [MART.airflow])
+        yield connection
+    database.close()
+
+
+def test_a_slow_reading_does_not_replace_a_later_one(db):
+    row = lineages.want(db, MART, None)
+    lineages.save(db, row, Lineage(held_up=("new",)), None, clock.now(), is_complete=False)
+    lineages.save(db, row, Lineage(held_up=("old",)), None, clock.after(-20), is_complete=True)
+    stored = lineages.find(db, MART)
+    assert (stored.lineage.held_up, stored.is_complete) == (("new",), False)
+
+
+def test_an_alert_that_begins_to_wait_during_a_reading_gets_its_own(db):
+    row = lineages.want(db, MART, None, is_urgent=True)
+    lineages.postpone(db, row.id, clock.after(600), is_urgent=True)
+    assert not lineages.due(db, MART.airflow, True, 10)
+    lineages.want(db, MART, None, is_urgent=True)
+    lineages.postpone(db, row.id, clock.after(600))
+    assert [one.id for one in lineages.due(db, MART.airflow, True, 10)] == [row.id]
