@@ -10,34 +10,12 @@ from bot.core.days.plan import Choice, Scope
 from bot.core.days.schedule import is_in_force, work_out
 from bot.core.model.runs import RunRef
 from tests.support.airflow_client import wait_for
-from tests.support.days import dag_file
-
-# In Berlin the clocks went forward on 29 March 2026 and back on 25 October; in New York, back on 1 November.
-SCHEDULES = {
-    "daily": ('"@daily"', "UTC", "2026-10-23", "2026-10-27"),
-    "berlin_midnight": ('"@daily"', "Europe/Berlin", "2026-10-23", "2026-10-27"),
-    "skipped_hour": ('"30 2 * * *"', "Europe/Berlin", "2026-03-27", "2026-03-31T12:00"),
-    "repeated_hour": ('Intervals("30 2 * * *", zone)', "Europe/Berlin", "2026-10-23", "2026-10-27T12:00"),
-    "weekdays": ('Intervals("0 21 * * 1-5", zone)', "America/New_York", "2026-10-29", "2026-11-04"),
-    "hourly": ('"@hourly"', "Europe/Berlin", "2026-10-25T00:00", "2026-10-25T05:00"),
-    "trigger": (
-        'Triggers("0 6 * * *", timezone=zone, interval=timedelta(hours=2))',
-        *("Europe/Berlin", "2026-10-23", "2026-10-27"),
-    ),
-    "delta": ("timedelta(hours=10)", "Europe/Berlin", "2026-10-24T01:30", "2026-10-26T12:00"),
-    "delta_intervals": ("DeltaIntervals(timedelta(days=1))", "Europe/Berlin", "2026-10-23", "2026-10-27"),
-}
+from tests.support.days import SCHEDULES, twin_dags
 
 
 @pytest.fixture(scope="module")
 def twins(airflow):
-    """Of each pair, one is paused and has no run; the scheduler catches the other up."""
-    dags = [
-        (f"days_{name}{suffix}", schedule, zone, start, f"end_date=at({end!r}, zone), catchup=True", paused)
-        for name, (schedule, zone, start, end) in SCHEDULES.items()
-        for suffix, paused in (("", True), ("_twin", False))
-    ]
-    airflow.add_dags("days_twins", dag_file(dags))
+    airflow.add_dags("days_twins", twin_dags("days", SCHEDULES))
     yield
     airflow.remove_dags("days_twins")
 
@@ -68,14 +46,17 @@ def test_dates_and_intervals_equal_the_schedulers(api, twins, name):
     def worked_out(readings):
         return [[slot for slot in reading.slots if is_in_force(timetable, slot)] for reading in readings]
 
-    # With no run to go by, the zone may be open. The DAG's own is then among the answers that are offered.
+    # With no run to go by, the zone and the kind may be open. The DAG's own are then among those offered.
     readings = work_out(timetable, [], span).readings
     zone = SCHEDULES[name][1]
-    (slots,) = worked_out(reading for reading in readings if zone in reading.zones or not reading.zones)
-    assert dates(slots) == dates(run.slot for run in made)
+    offered = worked_out(reading for reading in readings if zone in reading.zones or not reading.zones)
+    (slots,) = (one for one in offered if dates(one) == dates(run.slot for run in made))
 
-    # Runs on both sides of a gap settle it.
-    assert worked_out(work_out(timetable, [made[0], made[-1]], span).readings) == [slots]
+    # Runs on both sides of a gap settle the zone. Only one that crosses a change or a weekend tells the kind.
+    of_ends = worked_out(work_out(timetable, [made[0], made[-1]], span).readings)
+    assert slots in of_ends
+    assert len(of_ends) == (2 if name in ("repeated_hour", "weekdays", "trigger_of_a_day") else 1)
+    assert worked_out(work_out(timetable, made, span).readings) == [slots]
 
     if api.backfills.are_native:
         order = BackfillOrder.of(slots, Choice())

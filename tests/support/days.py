@@ -27,6 +27,25 @@ except ImportError:
 def at(text, zone="UTC"):
     return pendulum.parse(text, tz=zone)
 """
+# In Berlin the clocks went forward on 29 March 2026 and back on 25 October; in New York, back on 1 November.
+SCHEDULES = {
+    "daily": ('"@daily"', "UTC", "2026-10-23", "2026-10-27"),
+    "berlin_midnight": ('"@daily"', "Europe/Berlin", "2026-10-23", "2026-10-27"),
+    "skipped_hour": ('"30 2 * * *"', "Europe/Berlin", "2026-03-27", "2026-03-31T12:00"),
+    "repeated_hour": ('Intervals("30 2 * * *", zone)', "Europe/Berlin", "2026-10-23", "2026-10-27T12:00"),
+    "weekdays": ('Intervals("0 21 * * 1-5", zone)', "America/New_York", "2026-10-29", "2026-11-04"),
+    "hourly": ('"@hourly"', "Europe/Berlin", "2026-10-25T00:00", "2026-10-25T05:00"),
+    "trigger": (
+        'Triggers("0 6 * * *", timezone=zone, interval=timedelta(hours=2))',
+        *("Europe/Berlin", "2026-10-23", "2026-10-27"),
+    ),
+    "trigger_of_a_day": (
+        'Triggers("0 6 * * *", timezone=zone, interval=timedelta(days=1))',
+        *("Europe/Berlin", "2026-10-22", "2026-10-27T12:00"),
+    ),
+    "delta": ("timedelta(hours=10)", "Europe/Berlin", "2026-10-24T01:30", "2026-10-26T12:00"),
+    "delta_intervals": ("DeltaIntervals(timedelta(days=1))", "Europe/Berlin", "2026-10-23", "2026-10-27"),
+}
 
 
 def dag_file(dags, body='EmptyOperator(task_id="nothing")'):
@@ -36,6 +55,23 @@ def dag_file(dags, body='EmptyOperator(task_id="nothing")'):
         f"with DAG({dag_id!r}, schedule={schedule}, start_date=at({start!r}, zone), "
         f"is_paused_upon_creation={paused}, {more}):\n    {body}\n"
         for dag_id, schedule, zone, start, more, paused in dags
+    )
+
+
+def twin_dags(prefix, names):
+    """Of each pair, one is paused and has no run; the scheduler catches the other up."""
+    return dag_file(
+        (
+            f"{prefix}_{name}{suffix}",
+            schedule,
+            zone,
+            start,
+            f"end_date=at({end!r}, zone), catchup=True",
+            paused,
+        )
+        for name, (schedule, zone, start, end) in SCHEDULES.items()
+        if name in names
+        for suffix, paused in (("", True), ("_twin", False))
     )
 
 

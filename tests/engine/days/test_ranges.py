@@ -77,6 +77,7 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     )
 
 
+@pytest.mark.slow
 def test_days_that_depend_on_the_past_stop_at_a_failure(bot, pipelines, slack, jane):
     dag_id = pipelines.add_loading("days_balance", past=True)
     pipelines.fail_once(dag_id, day(6))
@@ -98,6 +99,7 @@ def test_days_that_depend_on_the_past_stop_at_a_failure(bot, pipelines, slack, j
     assert [len(pipelines.tries(dag_id, day(ago))) for ago in (7, 6, 5, 4)] == [1, 2, 1, 1]
 
 
+@pytest.mark.slow
 def test_a_cancelled_range_fails_no_day_and_its_days_can_be_run_later(
     bot, airflow, pipelines, slack, jane, ada
 ):
@@ -126,6 +128,7 @@ def test_a_cancelled_range_fails_no_day_and_its_days_can_be_run_later(
     slack.wait(lambda: dated_runs(airflow, dag_id)[day(9)]["state"] == "success", timeout=PATIENCE)
 
 
+@pytest.mark.slow
 def test_each_day_runs_once_wherever_the_bot_dies(start_bot, airflow, proxy, pipelines, slack, jane):
     dag_id = pipelines.add("days_killed")
     bot, deaths = start_bot(proxy), []
@@ -150,7 +153,7 @@ def test_each_day_runs_once_wherever_the_bot_dies(start_bot, airflow, proxy, pip
         slack.wait(lambda modal=modal: modal.submit_label == "Start 3 days")
         proxy.before(lambda exchange: kill(exchange) or DROP, writes, 1)
         proxy.after(kill, writes, 1)
-        modal.submit()
+        assert modal.submit().closed
         slack.wait(lambda times=times: ended(times), timeout=PATIENCE)
         assert len(deaths) == 2 * times
 
@@ -181,6 +184,7 @@ RULES = """
 """
 
 
+@pytest.mark.slow
 def test_rights_and_approval(start_bot, airflow, pipelines, slack, jane, sam, ada):
     dag_id = pipelines.add(
         "days_billing", more='params={"api_token": Param("", type="string"), "label": "x"}'
@@ -218,6 +222,7 @@ def test_rights_and_approval(start_bot, airflow, pipelines, slack, jane, sam, ad
     }
 
 
+@pytest.mark.slow
 def test_what_is_unclear_is_asked_and_the_day_that_was_meant_is_run(bot, airflow, pipelines, slack):
     maria = slack.add_person("maria", "Europe/Madrid")
     slack.channel().members.add(maria.id)
@@ -254,6 +259,7 @@ def test_what_is_unclear_is_asked_and_the_day_that_was_meant_is_run(bot, airflow
     assert dated_runs(airflow, plain)[date(2026, 12, 25)]["logical_date"].startswith("2026-12-25T00:00:00")
 
 
+@pytest.mark.slow
 def test_a_backfill_started_in_airflow_shows_as_one_thing(bot, airflow, pipelines, slack, ada):
     dag_id = pipelines.add("days_elsewhere", paused=True)
     watch(ada, dag_id)
