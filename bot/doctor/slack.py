@@ -57,7 +57,8 @@ def _check_previews(settings: Settings, granted: frozenset[str]) -> Iterator[Fin
     if not domains:
         yield note("Slack previews no link to an IP address or a bare host, so links to Airflow get none.")
     elif absent := sorted(set(PREVIEWS.scopes) - granted):
-        yield warning(f"Without {', '.join(absent)}, {PREVIEWS.loss}.", fix)
+        # No warning: an app made from manifest.yaml is set up rightly, and lacks them.
+        yield note(f"Without {', '.join(absent)}, {PREVIEWS.loss}. {fix}")
     else:
         needs = ", ".join([*PREVIEWS.events, *domains])
         yield note(f"Slack does not tell whether the app has {needs}. If {PREVIEWS.loss}, it has not. {fix}")
