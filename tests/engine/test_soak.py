@@ -115,7 +115,9 @@ def test_every_submission_booking_and_day_runs_once_and_is_told_once(
 
         def notices():
             everything = [one for place in places for one in slack.messages(place, replies=True)]
-            return [one for one in everything if one.thread_ts and not one.files]
+            # A thread may also say that its start was late, or that a twin could not be looked for in time.
+            replies = [one for one in everything if one.thread_ts and "too slow" not in one.text]
+            return [one for one in replies if "manual__" in one.text]
 
         def all_told():
             runs.end_together(airflow3, DAG, "success")

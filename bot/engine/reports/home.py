@@ -15,7 +15,8 @@ from bot.slack.views.questions import offer
 from bot.store import questions, requests, runs
 
 MOST_USUAL = 5
-MOST_APPROVALS = 8
+# Each takes up to six of the hundred blocks that Home may have.
+MOST_APPROVALS = 5
 
 
 def publish_home(engine: Engine, actor: Actor) -> None:

@@ -1,6 +1,6 @@
 """Bookings, from the form to their runs, on real servers."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -32,19 +32,19 @@ HOURS = timedelta(hours=1)
 
 
 @pytest.fixture
-def add_dag(airflow):
-    names = set()
+def add_dag():
+    added = {}
 
-    def add(name, paused=False, regions=("eu", "us"), schedule=None, params="params"):
+    def add(airflow, name, paused=False, regions=("eu", "us"), schedule=None, params="params"):
         source = SOURCE.format(name=name, regions=list(regions), schedule=repr(schedule), params=params)
-        if name not in names:
+        if name not in added:
             runs.forget(airflow, name)
-        names.add(name)
+        added[name] = airflow
         airflow.add_dags(name, HEAD + source, paused=paused)
         return name
 
     yield add
-    for name in names:
+    for name, airflow in added.items():
         airflow.remove_dags(name)
 
 
@@ -56,7 +56,7 @@ def run_card(slack, number):
 def test_a_booking_starts_late_is_missed_and_can_be_skipped_edited_and_cancelled(
     add_dag, bot, airflow, slack, jane, sam, ada
 ):
-    dag_id = add_dag("booked_report")
+    dag_id = add_dag(airflow, "booked_report")
     form = jane.command(f"/trigger {dag_id} region=us at {far_time(jane)}").modal("Starts at")
     assert (form.value("When"), form.value("Starts at")) == ("At a time", far_time(jane))
     form.choose("When", "Every day").field("Repeat until")
@@ -107,10 +107,10 @@ def test_a_booking_starts_late_is_missed_and_can_be_skipped_edited_and_cancelled
 
 @pytest.mark.slow
 def test_an_approval_covers_the_schedule_but_no_edit_and_no_start_by_hand(
-    add_dag, start_bot, airflow, slack, jane, ada
+    add_dag, start_bot, airflow3, slack, jane, ada
 ):
-    dag_id = add_dag("booked_invoices")
-    bot = start_bot(airflow, APPROVED)
+    dag_id = add_dag(airflow3, "booked_invoices")
+    bot = start_bot(airflow3, APPROVED)
     form = jane.command(f"/trigger {dag_id} weekdays at {far_time(jane)}").modal("approve this booking")
     confirm(form.pick("Repeat until", day(-20)))
     asking = slack.wait_message(containing=["Approval needed", "Monday to Friday", f"including {words(-20)}"])
@@ -124,7 +124,7 @@ def test_an_approval_covers_the_schedule_but_no_edit_and_no_start_by_hand(
     bring_time(bot)
     first = run_card(slack, 1)
     first.wait_reply("succeeded")
-    made = runs.fetch(airflow, dag_id, run_id_on(first))
+    made = runs.fetch(airflow3, dag_id, run_id_on(first))
     assert (made["conf"]["region"], "Approved by ada.ops" in made["note"], first.pings) == ("eu", True, set())
 
     ada.click(change, "Approve")
@@ -132,14 +132,14 @@ def test_an_approval_covers_the_schedule_but_no_edit_and_no_start_by_hand(
     bring_time(bot, 2 * HOURS)
     jane.click(slack.wait_message(jane.dm, "did not start"), "Run now").wait_text("needs a second person")
     second = run_card(slack, 2).wait_text(["Approval needed", 'region = "us"'])
-    assert len(runs.run_ids(airflow, dag_id)) == 1
+    assert len(runs.run_ids(airflow3, dag_id)) == 1
     ada.click(second, "Approve")
     second.wait_reply("succeeded")
 
 
 @pytest.mark.slow
 def test_a_repeat_for_yesterday_fills_that_day_and_leaves_a_finished_one_alone(add_dag, bot, airflow, slack):
-    person, dag_id = slack.add_person("uma.utc"), add_dag("booked_days", schedule="@daily")
+    person, dag_id = slack.add_person("uma.utc"), add_dag(airflow, "booked_days", schedule="@daily")
     form = person.command(f"/trigger {dag_id} for 2026-12-01 daily at {far_time(person)}").modal("Starts at")
     assert "Every start needs its own days" in form.submit().errors["Day or range of days"]
     assert confirm(form.fill("Day or range of days", "5 days ago")).count(", for ") == 3
@@ -157,9 +157,9 @@ def test_a_repeat_for_yesterday_fills_that_day_and_leaves_a_finished_one_alone(a
 
 
 @pytest.mark.slow
-def test_it_stops_and_says_why(add_dag, start_bot, airflow, slack, jane, sam, ada):
-    dag_id = add_dag("booked_stops", paused=True)
-    bot = start_bot(airflow)
+def test_it_stops_and_says_why(add_dag, start_bot, airflow3, slack, jane, sam, ada):
+    dag_id = add_dag(airflow3, "booked_stops", paused=True)
+    bot = start_bot(airflow3)
     card = book(jane, f"{dag_id} region=us")
     for number in range(1, 6):
         bring_time(bot)
@@ -169,38 +169,39 @@ def test_it_stops_and_says_why(add_dag, start_bot, airflow, slack, jane, sam, ad
             slack.wait_message(
                 jane.dm, "The DAG is paused, and what this booking started last is still waiting"
             )
-        runs.mark(airflow, dag_id, run_id_on(started), "failed")
+        runs.mark(airflow3, dag_id, run_id_on(started), "failed")
         started.wait_reply("failed")
     stopped = slack.wait_message(jane.dm, "It has failed 5 times in a row")
     card.wait_text("Booking stopped")
     assert "never unpauses it" in confirm(jane.click(stopped, "Edit").modal("sets it going again"))
     slack.wait_message(containing="Next starts")
 
-    add_dag(dag_id, paused=True, regions=["eu", "apac"])
+    add_dag(airflow3, dag_id, paused=True, regions=["eu", "apac"])
     bring_time(bot)
     slack.wait_message(jane.dm, ["Its values no longer fit", "region"])
+
+    assert len(runs.run_ids(airflow3, dag_id)) == 5
 
     book(ada, dag_id)
     book(sam, dag_id)
     book(jane, dag_id)
-    airflow.remove_dags(dag_id)
+    airflow3.remove_dags(dag_id)
     bring_time(bot, which=f"user_id = '{ada.id}'")
     slack.wait_message(ada.dm, ["did not start", "Airflow cannot find"]).button("Run now")
 
     bot.kill()
     sam.deactivate()
     bring_review(bot)
-    start_bot(airflow, DAGBOT_ALLOW=sam.id)
+    start_bot(airflow3, DAGBOT_ALLOW=sam.id)
     slack.wait_message(jane.dm, "You no longer have the right")
     slack.wait_message(containing=["The booking by sam.lee", "no longer active in Slack"])
-    assert len(runs.run_ids(airflow, dag_id)) == 5
 
 
 @pytest.mark.slow
 def test_fifty_are_the_limit_and_each_starts_once_across_kills_replicas_and_an_outage(
     add_dag, start_bot, airflow, proxy_for, postgres_url, slack, jane
 ):
-    dag_id, proxy = add_dag("booked_once", paused=True), proxy_for(airflow)
+    dag_id, proxy = add_dag(airflow, "booked_once", paused=True), proxy_for(airflow)
     bots = [start_bot(proxy, DAGBOT_DATABASE_URL=postgres_url) for _ in range(2)]
     book(jane, dag_id, days="")
     columns = (
@@ -238,8 +239,8 @@ def test_fifty_are_the_limit_and_each_starts_once_across_kills_replicas_and_an_o
 
 
 @pytest.mark.slow
-def test_a_form_of_several_pages_keeps_its_values_and_its_time(add_dag, bot, airflow, slack, jane):
-    dag_id = add_dag("booked_long", params="{f'p{number:03}': 'x' for number in range(100)}")
+def test_a_form_of_several_pages_keeps_its_values_and_its_time(add_dag, bot3, airflow3, slack, jane):
+    dag_id = add_dag(airflow3, "booked_long", params="{f'p{number:03}': 'x' for number in range(100)}")
     form = jane.command(f"/trigger {dag_id} p099=last at {far_time(jane)}").modal("Page 1 of 2")
     form.fill("p000", "first").submit()
     form.wait_text("Page 2 of 2").choose("When", "Every week").field("Days of the week")
@@ -251,8 +252,33 @@ def test_a_form_of_several_pages_keeps_its_values_and_its_time(add_dag, bot, air
     )
     confirm(form)
     slack.wait_message(containing="Next starts")
-    bring_time(bot)
+    bring_time(bot3)
     first = run_card(slack, 1)
     first.wait_reply("succeeded")
-    conf = runs.fetch(airflow, dag_id, run_id_on(first))["conf"]
+    conf = runs.fetch(airflow3, dag_id, run_id_on(first))["conf"]
     assert (conf["p000"], conf["p099"], len(conf)) == ("first", "last", 100)
+
+
+@pytest.mark.slow
+def test_only_the_latest_repeat_starts_late_and_a_shared_channel_sees_no_value(
+    add_dag, bot3, airflow3, slack
+):
+    person, dag_id, shared = slack.add_person("uma.utc"), add_dag(airflow3, "booked_late"), "partner-connect"
+    slack.channel(shared).members.add(person.id)
+    lately = f"{datetime.now(UTC) - HOURS / 6:%H:%M}"
+    confirm(person.command(f"/trigger {dag_id} region=us daily at {lately}", shared).modal("Starts at"))
+    card = slack.wait_message(shared, "Next starts")
+    assert "region" not in card.text
+    bring_time(bot3, 30 * HOURS)
+    slack.wait_message(person.dm, "missed 2 starts")
+    slack.wait_message(shared, "manual__").wait_reply("succeeded")
+    assert len(runs.run_ids(airflow3, dag_id)) == 1
+
+    status = person.command(f"/dag-status {dag_id}").wait_text("Booked for later")
+    person.click(status, "Skip next")
+    person.wait_ephemeral(["Skipped the start", "Booked for later"])
+    home = person.home("Booked for later")
+    question = home.click("Cancel…").modal("Cancel this booking?")
+    question.click("Cancel it")
+    question.wait_text("Cancelled the booking")
+    slack.wait(lambda: "Booked for later" not in home.text, "Home without it")

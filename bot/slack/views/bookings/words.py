@@ -27,6 +27,7 @@ ZONE_UNKNOWN = (
 STILL_PAUSED = "The DAG is paused, and what this booking started last is still waiting."
 STILL_UNAPPROVED = "This booking's last start is still waiting for approval."
 
+_RERUN_VALUES = "A day that runs again keeps its own values, unless Airflow runs it in a backfill with yours."
 _SCOPES = {
     Scope.MISSING_AND_FAILED: "Of those days, the missing and the failed ones run.",
     Scope.MISSING: "Of those days, only the missing ones run.",
@@ -57,6 +58,11 @@ def days_lines(terms: Terms) -> list[str]:
     return [f"For {terms.days}{counted}. {_SCOPES[terms.scope]}"]
 
 
+def _values_of_reruns(terms: Terms) -> list[str]:
+    may_rerun = terms.days and terms.conf and terms.scope is not Scope.MISSING
+    return [_RERUN_VALUES] if may_rerun else []
+
+
 def confirmation(terms: Terms, now: datetime, is_paused: bool, may_operate: bool) -> list[str]:
     schedule, today = terms.schedule, terms.schedule.day_of(now)
     starts = [
@@ -66,7 +72,7 @@ def confirmation(terms: Terms, now: datetime, is_paused: bool, may_operate: bool
         "It starts:" if not schedule.repeats else "Its next starts:" if starts[1:] else "Its only start:"
     )
     remarks = {
-        "Each start sends the values as they are in the form now. A date among them does not move on.": (
+        "Each new run gets the values as they are in the form now. A date among them does not move on.": (
             schedule.repeats and terms.conf
         ),
         "⚠️ You may run again only the days that you started yourself.": (
@@ -80,6 +86,7 @@ def confirmation(terms: Terms, now: datetime, is_paused: bool, may_operate: bool
         f"🗓️ {schedule.words}.",
         "\n".join([heading, *starts]),
         *days_lines(terms),
+        *_values_of_reruns(terms),
         *(remark for remark, applies in remarks.items() if applies),
     ]
 
@@ -90,6 +97,7 @@ def for_approver(terms: Terms, first: datetime, is_change: bool) -> list[str]:
         f"When: {terms.schedule.words}",
         *([f"First start: {terms.schedule.moment_words(first, first)}"] if terms.schedule.repeats else []),
         *days_lines(terms),
+        *_values_of_reruns(terms),
         *trigger_terms(terms.logical_date, "wait", terms.note),
         *(["One approval covers all of its starts."] if terms.schedule.repeats else []),
         *(["These terms replace those of an earlier booking."] if is_change else []),
