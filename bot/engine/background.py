@@ -35,7 +35,7 @@ from bot.engine.runs import diagnose, progress, task_failures, task_logs
 from bot.engine.runs.poller import Poller
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
-from bot.engine.runtime.worker import Worker, report
+from bot.engine.runtime.worker import Worker, paced, report
 from bot.slack.directory import GROUP_REFRESH_SECONDS
 from bot.store import endings, environments, leases, messages, tables
 from bot.store.database import StoreUnavailable
@@ -73,7 +73,7 @@ class Background:
         ]
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
         self._every(2, partial(mutes.end_mutes, engine))
-        self._every(5, partial(check_rights, engine))
+        self._every(5, paced(partial(check_rights, engine)))
         self._every(5, Declared(engine).apply)
         # These are about every Airflow, and one replica is enough for them.
         first = next(iter(engine.environments))
@@ -162,7 +162,7 @@ class Background:
             (2, Priority.MESSAGE, Adopter(engine, env).adopt),
             (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),
             (3, Priority.ROUTINE, partial(find_runbooks, engine, env)),
-            (5, Priority.ROUTINE, Conditions(engine, env).check),
+            (5, Priority.ROUTINE, paced(Conditions(engine, env).check)),
             (20, Priority.ROUTINE, FailedRuns(engine, env).reread_some),
         ]
         for seconds, level, job in of_leader:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.digests import schedule
-from bot.core.model.dags import DagRef
+from bot.core.model.dags import Dag, DagRef
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, KnownRights, Mute, Subscription
 from bot.store import staleness, tables
@@ -19,6 +19,13 @@ mutes = Records(tables.mutes, Mute)
 
 def subscriptions_to(db: Connection, airflow: str) -> list[Subscription]:
     return subscriptions.where(db, tables.subscriptions.c.airflow.in_((airflow, "")))
+
+
+def subscriptions_covering(db: Connection, dag: Dag) -> list[Subscription]:
+    """Most name one other DAG, and the database leaves those out."""
+    kind, text = (tables.subscriptions.c.selector[place].as_string() for place in (0, 1))
+    found = subscriptions.where(db, (kind != "dag") | (text == dag.dag_id))
+    return [one for one in found if one.selector.matches(dag)]
 
 
 def is_watched(db: Connection, airflow: str) -> bool:

@@ -270,9 +270,23 @@ def last_followed_activity(db: Connection, airflow: str) -> datetime | None:
     return changed_at
 
 
-def scheduled_between(db: Connection, airflow: str, after: datetime, before: datetime) -> dict[str, datetime]:
-    """For each DAG, when its last scheduled run in this span was due."""
-    return _latest_scheduled(db, airflow, c.due_at >= after, c.due_at < before, c.state != State.DELETED)
+def scheduled_between(
+    db: Connection, airflow: str, dag_ids: Collection[str], after: datetime, before: datetime
+) -> dict[str, datetime]:
+    """For each of these DAGs, when its last scheduled run in this span was due."""
+    scheduled = (c.run_type == "scheduled", c.dag_id.in_(dag_ids), c.airflow == airflow)
+    query = select(c.dag_id, func.max(c.due_at)).where(
+        *scheduled, c.due_at >= after, c.due_at < before, c.state != State.DELETED
+    )
+    return {dag_id: due_at for dag_id, due_at in db.execute(query.group_by(c.dag_id))}  # noqa: C416
+
+
+def succeeded_between(
+    db: Connection, airflow: str, dag_ids: Collection[str], after: datetime, before: datetime
+) -> frozenset[str]:
+    """Those of these DAGs that had a run of any kind end as a success in this span."""
+    successes = (c.state == State.SUCCESS, c.dag_id.in_(dag_ids), c.airflow == airflow)
+    return frozenset(db.scalars(select(c.dag_id).where(*successes, c.ended_at.between(after, before))))
 
 
 def scheduled_starts(db: Connection, airflow: str) -> dict[str, datetime]:
@@ -285,12 +299,9 @@ def scheduled_successes(db: Connection, airflow: str) -> dict[str, datetime]:
     return _latest_scheduled(db, airflow, c.state == State.SUCCESS, c.due_at.is_not(None))
 
 
-def last_successes(
-    db: Connection, airflow: str, within: tuple[datetime, datetime] | None = None
-) -> dict[str, datetime]:
+def last_successes(db: Connection, airflow: str) -> dict[str, datetime]:
     """For each DAG, when a run of any kind last ended as a success."""
-    ended = c.ended_at.between(*within) if within else c.ended_at.is_not(None)
-    return _latest_by_dag(db, airflow, c.state == State.SUCCESS, c.ended_at, ended)
+    return _latest_by_dag(db, airflow, c.state == State.SUCCESS, c.ended_at, c.ended_at.is_not(None))
 
 
 def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:

@@ -4,13 +4,16 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from bot.core import clock
+from bot.core.model.dags import Dag
 from bot.core.model.messages import Kind
 from bot.core.model.results import Result
 from bot.core.model.runs import State
+from bot.core.model.selectors import Selector
+from bot.core.model.subscriptions import AlertOptions
 from bot.core.model.tracking import Findings, NewEnding
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
-from bot.store import audit, endings, environments, leases, messages, runs, tables
+from bot.store import alerts, audit, endings, environments, leases, messages, runs, tables
 from bot.store.prune import abandon_others, prune
 
 
@@ -95,3 +98,13 @@ def test_the_work_of_an_airflow_that_left_the_settings_is_given_up_after_an_hour
         assert due(connection) == [card.id]
         abandon_others(connection, clock.after(4000), ["b"])
         assert due(connection) == []
+
+
+def test_a_dags_subscriptions_are_those_that_match_it(db):
+    dag = Dag("a", "sales", tags=("daily",))
+    covering = [Selector("dag", "sales", "a"), Selector("tag", "daily"), Selector("pattern", "s*")]
+    others = [Selector("dag", "sales", "b"), Selector("dag", "stock", "a"), Selector("tag", "sales")]
+    with db.write() as connection:
+        for selector in covering + others:
+            alerts.subscribe(connection, "C1", "U1", selector, AlertOptions())
+        assert [one.selector for one in alerts.subscriptions_covering(connection, dag)] == covering

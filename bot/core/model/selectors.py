@@ -1,5 +1,6 @@
 """Which DAGs a command or a subscription is about."""
 
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
@@ -21,6 +22,11 @@ class Selector(NamedTuple):
         # Only * and ? are special: a tag may well hold a bracket.
         pattern = self.text.lower().replace("[", "[[]")
         return any(fnmatchcase(name.lower(), pattern) for name in names)
+
+    def among(self, dags: Mapping[str, Dag]) -> list[Dag]:
+        """Those that match, of one Airflow's DAGs by their IDs."""
+        named = [dags[self.text]] if self.text in dags else []
+        return list(filter(self.matches, named if self.kind == "dag" else dags.values()))
 
     def __str__(self) -> str:
         text = f'"{self.text}"' if " " in self.text else self.text

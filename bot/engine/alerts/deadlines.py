@@ -76,21 +76,30 @@ class Deadlines:
             found = find(self.past())
         return [one if one.dag_id in self._known else one._replace(subscriptions=()) for one in found]
 
-    def _window(self, subscription: Subscription, now: datetime, is_coming: bool) -> Window:
+    def _window(
+        self, subscription: Subscription, dags: Sequence[Dag], now: datetime, is_coming: bool
+    ) -> Window:
         around = time_rules.deadlines_around(subscription.options, now)
         before, start, end = around[1:] if is_coming else around[:3]
+        name, dag_ids = self._env.name, [dag.dag_id for dag in dags]
         with self._engine.db.read() as db:
-            were_due = runs.scheduled_between(db, self._env.name, start, end)
-            met_before = runs.last_successes(db, self._env.name, (before, start))
-        return Window(start, end, were_due, frozenset(met_before))
+            were_due = runs.scheduled_between(db, name, dag_ids, start, end)
+            return Window(start, end, were_due, runs.succeeded_between(db, name, dag_ids, before, start))
+
+    def _covered(
+        self, subscriptions: Sequence[Subscription], now: datetime
+    ) -> list[tuple[Subscription, list[Dag]]]:
+        """Each with its own DAGs, as there may be hundreds of subscriptions and thousands of DAGs."""
+        dags = {dag.dag_id: dag for dag in self._dags(subscriptions, now)}
+        return [(one, one.selector.among(dags)) for one in subscriptions]
 
     def missed(self, subscriptions: Sequence[Subscription], now: datetime) -> list[Trouble]:
-        dags = list(self._dags(subscriptions, now))
+        covered = self._covered(subscriptions, now)
         return self._with_past(
             lambda past: [
                 trouble
-                for one in subscriptions
-                for trouble in deadlines.missed(dags, one, self._window(one, now, False), past)
+                for one, dags in covered
+                for trouble in deadlines.missed(dags, one, self._window(one, dags, now, False), past)
             ]
         )
 
@@ -106,12 +115,12 @@ class Deadlines:
         )
 
     def at_risk(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Trouble]:
-        dags = list(self._dags(subscriptions, now))
+        covered = self._covered(subscriptions, now)
         near = self._with_past(
             lambda past: [
                 trouble
-                for one in subscriptions
-                for trouble in deadlines.near(dags, one, self._window(one, now, True), past, now)
+                for one, dags in covered
+                for trouble in deadlines.near(dags, one, self._window(one, dags, now, True), past, now)
             ]
         )
         # A warning rests only on a reading of the very run that is owed now.

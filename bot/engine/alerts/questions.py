@@ -6,7 +6,6 @@ from contextlib import suppress
 from bot.airflow.errors import Forbidden, NotFound
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import Question
-from bot.core.model.subscriptions import Subscription
 from bot.core.model.tracking import TrackedQuestion
 from bot.core.security.access import Right
 from bot.core.security.questions import masked_question
@@ -25,20 +24,21 @@ def _key(question: Question) -> str:
 def poll(engine: Engine, env: Environment) -> None:
     with engine.db.read() as db:
         tracked = {one.key: one for one in questions.still_open(db, env.name)}
-        subscriptions = alerts.subscriptions_to(db, env.name)
         posted = questions.posted_keys(db, env.name)
-        may_be_asked = runs.any_running(db, env.name, followed_only=not subscriptions)
+        may_be_asked = runs.any_running(db, env.name, followed_only=not alerts.is_watched(db, env.name))
     if not (tracked or may_be_asked):
         return
     waiting = {_key(question): question for question in env.api.open_questions()}
     for key in waiting.keys() - posted:
-        _ask(engine, env, waiting[key], subscriptions)
+        _ask(engine, env, waiting[key])
     for key in tracked.keys() - waiting.keys():
         _close(engine, env, tracked[key])
 
 
-def _ask(engine: Engine, env: Environment, question: Question, subscriptions: Sequence[Subscription]) -> None:
+def _ask(engine: Engine, env: Environment, question: Question) -> None:
     dag = env.catalog.get(question.run.dag_id)
+    with engine.db.read() as db:
+        subscriptions = alerts.subscriptions_covering(db, dag)
     hearing = {
         channel: one
         for channel, one in read_audiences(engine, subscriptions, [dag]).items()

@@ -108,12 +108,10 @@ class RunAlerts:
     def _review(self, dag_id: str, ending_pks: Sequence[int]) -> None:
         engine, dag = self._engine, self._env.catalog.get(dag_id)
         with engine.db.read() as db:
-            people_needed = [
-                one for one in alerts.subscriptions_to(db, dag.airflow) if one.selector.matches(dag)
-            ]
+            people_needed = alerts.subscriptions_covering(db, dag)
         people = people_of(engine, people_needed)
         with engine.adding_work() as db:
-            hearing = audiences(engine, db, alerts.subscriptions_to(db, dag.airflow), [dag], people)
+            hearing = audiences(engine, db, alerts.subscriptions_covering(db, dag), [dag], people)
             untold = endings.take_for_alerts(db, dag.ref, ending_pks)
             failing = task_failures.take_for_alerts(db, dag.ref)
             by_channel = defaultdict(list)

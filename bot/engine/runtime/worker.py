@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import wraps
 
 import structlog
 from sqlalchemy import Connection, Table
@@ -26,6 +27,9 @@ STORE_PAUSE_SECONDS = 0.5
 MOST_ATTEMPTS = 3 * 24 * 3600 // leases.LONGEST_BACKOFF
 # A fault of the bot's own rarely mends itself: this many tries take about a minute and a half.
 MOST_FAULTS = 10
+# Of one core.
+PACED_SHARE = 0.02
+LONGEST_PACED_SECONDS = 60
 
 
 class Timer:
@@ -45,6 +49,21 @@ class Timer:
 
     def restart(self) -> None:
         self._last = time.monotonic()
+
+
+def paced(job: Callable[[], None], cpu_clock: Callable[[], float] = time.thread_time) -> Callable[[], None]:
+    """For a check whose cost grows with the DAGs and subscriptions: after a costly round it skips some."""
+    timer, pause = Timer(), 0.0
+
+    @wraps(getattr(job, "func", job))
+    def run() -> None:
+        nonlocal pause
+        if timer.fires(pause):
+            before = cpu_clock()
+            job()
+            pause = min(LONGEST_PACED_SECONDS, (cpu_clock() - before) / PACED_SHARE)
+
+    return run
 
 
 class Worker:

@@ -7,7 +7,7 @@ import pytest
 
 from bot.core import clock
 from bot.core.model.messages import Kind
-from bot.engine.runtime.worker import MOST_ATTEMPTS, MOST_FAULTS, Worker
+from bot.engine.runtime.worker import MOST_ATTEMPTS, MOST_FAULTS, Worker, paced
 from bot.slack.gateway import SlackUnavailable
 from bot.store import leases, messages, tables
 from bot.store.database import Database
@@ -55,3 +55,12 @@ def test_a_row_that_keeps_failing_leaves_the_queue(tmp_path, error, earlier_atte
     with database.read() as db:
         assert messages.rows.one(db, pk).is_gone == (abandon is not broken)
     database.close()
+
+
+@pytest.mark.parametrize(("cpu_seconds", "rounds"), [(0, 3), (1, 1)])
+def test_a_paced_job_skips_rounds_only_after_a_costly_one(cpu_seconds, rounds):
+    done = []
+    job = paced(lambda: done.append(cpu_seconds), lambda: sum(done))
+    for _ in range(3):
+        job()
+    assert len(done) == rounds
