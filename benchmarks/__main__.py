@@ -8,20 +8,22 @@ import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
-from benchmarks import causes, forms, load, notices, status
+from benchmarks import causes, forms, load, notices, status, waiting
 from benchmarks.figures import Figure, Results
 from benchmarks.seed import SIZES, Size, seed
 from benchmarks.server import own_airflow
-from benchmarks.stage import Conditions, Stage
+from benchmarks.stage import PATIENCE_SECONDS, Conditions, Stage
 from tests.support.airflow_client import Airflow
 from tests.support.postgres import find_binaries
 from tests.support.slack import Slack
 
 RELEASES = ("3.4", "2.11")
-# The rows that restart the bot are last, so that `memory` measures the process that served the others.
+# The rows that leave work behind, or restart the bot, are last.
 ROWS: dict[str, Callable[[Stage], Iterator[Figure]]] = {
+    "load": load.load,
     "form": forms.form,
     "search": forms.search,
     "young": notices.young,
@@ -31,13 +33,15 @@ ROWS: dict[str, Callable[[Stage], Iterator[Figure]]] = {
     "chain": causes.chain,
     "preview": forms.preview,
     "status": status.status,
-    "load": load.load,
+    "memory": load.memory,
     "heavy": load.heavy,
     "storm": status.in_a_storm,
-    "memory": load.memory,
+    "wait": waiting.wait,
     "start": load.start,
     "history": load.history,
 }
+# These measure a bot that has been at work, so it is not restarted for them.
+OF_COST = ("load", "memory", "heavy", "wait", "start")
 
 
 def _amount(text: str) -> float:
@@ -70,12 +74,17 @@ def measure(
     """A row that breaks is added to `problems`, and the others go on."""
     place = f"Airflow {airflow.release}, {size.name}"
     seed(airflow, size)
-    with tempfile.TemporaryDirectory(prefix="dagbot-bench-") as folder, Slack() as slack:
+    with (
+        tempfile.TemporaryDirectory(prefix="dagbot-bench-") as folder,
+        Slack(timeout=PATIENCE_SECONDS) as slack,
+    ):
         stage = Stage(airflow, slack, size, Path(folder), conditions)
         try:
             stage.open()
             for name in (name for name in ROWS if name in rows):
                 started = time.monotonic()
+                if name not in OF_COST:
+                    stage.rest()
                 stage.refill_slack_budgets()
                 try:
                     for figure in ROWS[name](stage):
@@ -114,12 +123,11 @@ def main() -> None:
     # The network's threads must not wait long for the one that plays the people.
     sys.setswitchinterval(0.0005)
     problems: list[str] = []
-    for release in arguments.releases:
+    for release, size in product(arguments.releases, arguments.sizes):
         _say(f"Starting Airflow {release}")
         with own_airflow(release) as airflow:
-            for size in arguments.sizes:
-                for figure in measure(airflow, SIZES[size], arguments.rows, conditions, problems):
-                    results.add(release, size, figure)
+            for figure in measure(airflow, SIZES[size], arguments.rows, conditions, problems):
+                results.add(release, size, figure)
     print(f"With {delays}:", results.table(), "In short:", results.table(headlines_only=True), sep="\n\n")
     sys.exit("\n".join(problems) or None)
 

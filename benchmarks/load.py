@@ -28,13 +28,8 @@ def _cost(stage: Stage) -> _Cost:
     time.sleep(SETTLING_SECONDS)
     before = len(stage.to_airflow.log)
     cpu = stage.percent_of_a_core(stage.window)
-    exchanges = stage.to_airflow.log[before:]
-    # Requests that overlap wait for each other in the one worker, so that time counts once.
-    worked = until = 0.0
-    for one in exchanges:
-        worked += max(0, one.answered_at - max(until, one.asked_at))
-        until = max(until, one.answered_at)
-    return _Cost(len(exchanges) * 60 / stage.window, 100 * worked / stage.window, cpu)
+    requests, worked = len(stage.to_airflow.log) - before, stage.to_airflow.busy_seconds(before)
+    return _Cost(requests * 60 / stage.window, 100 * worked / stage.window, cpu)
 
 
 def load(stage: Stage) -> Iterator[Figure]:

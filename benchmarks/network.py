@@ -35,6 +35,14 @@ class Network:
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(listener)), daemon=True)
         self._thread.start()
 
+    def busy_seconds(self, since: int) -> float:
+        """From this place in the log on. Time in which requests overlap counts once."""
+        seconds = until = 0.0
+        for one in self.log[since:]:
+            seconds += max(0, one.answered_at - max(until, one.asked_at))
+            until = max(until, one.answered_at)
+        return seconds
+
     def close(self) -> None:
         self._closed.set()
         self._thread.join()

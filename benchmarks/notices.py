@@ -37,7 +37,11 @@ def young(stage: Stage) -> Iterator[Figure]:
             ended_at[run_id] = stage.time_in_airflow(run_id, "end_date")
             by_bot.append(told_at - ended_at[run_id])
     last_at = time.time() + NOTIFIER_GRACE_SECONDS
-    slack.wait(lambda: len(slack.messages("notifier")) == len(ended_at) or time.time() > last_at)
+    slack.wait(
+        lambda: (
+            len({one.text for one in slack.messages("notifier")}) == len(ended_at) or time.time() > last_at
+        )
+    )
     posts = [call for call in slack.calls_to(POST) if not call.error]
     first_at = {call.arguments.get("text"): call.at for call in reversed(posts)}
     by_notifier = [
@@ -60,7 +64,9 @@ def any_run(stage: Stage) -> Iterator[Figure]:
     people = stage.new_people(len(WATCHED_DAGS))
     for dag_id, (person, channel) in zip(WATCHED_DAGS, people, strict=True):
         watch(person, dag_id, channel)
-    for state, word in (("failed", "failed"), ("success", "recovered")):
+    for _, channel in people:
+        stage.slack.wait_message(channel, "turned on alerts")
+    for state, word in (("failed", "failed"), ("success", "a newer run succeeded")):
         since, run_ids = len(stage.slack.calls), []
         for dag_id in WATCHED_DAGS:
             run_ids.append(runs.finish(airflow, dag_id, state))

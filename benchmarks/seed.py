@@ -38,32 +38,19 @@ def copy_name(number: int) -> str:
 
 
 def seed(airflow: Airflow, size: Size) -> None:
-    """Replaces whatever an earlier size left."""
-    _clear(airflow)
     copies = size.dags - airflow.sql("SELECT count(*) FROM dag")[0][0]
     _copy_dags(airflow, copies)
     # The run and the task from which all others are copied.
     airflow.trigger(MODEL, run_id=_MODEL_RUN)
     _copy_runs(airflow, size, copies)
     _copy_days(airflow)
-    _copy_tasks(airflow, "run_id <> :model_run")
+    _copy_tasks(airflow, "run_id ~ '^(finished|waiting|scheduled)__'")
     runs.succeed(airflow, MODEL, _MODEL_RUN)
     airflow.sql("ANALYZE")
 
 
 def _is_v2(airflow: Airflow) -> bool:
     return airflow.version < (3,)
-
-
-def _clear(airflow: Airflow) -> None:
-    airflow.sql(f"TRUNCATE dag_run{'' if _is_v2(airflow) else ', backfill'} CASCADE")
-    for table in (
-        "dag_tag",
-        "serialized_dag",
-        *([] if _is_v2(airflow) else ["dag_code", "dag_version"]),
-        "dag",
-    ):
-        airflow.sql(f"DELETE FROM {table} WHERE {_COPIES}")
 
 
 def _copy(airflow: Airflow, table: str, count: int, changes: dict[str, str]) -> None:
@@ -136,14 +123,15 @@ def _copy_days(airflow: Airflow) -> None:
     interval = {"data_interval_start": day, "data_interval_end": day, "run_type": "'scheduled'"}
     if _is_v2(airflow):
         interval["data_interval_end"] += " + interval '24 hours'"
-    for dag_id in DAILY_DAGS:
+    for dag_id in (*DAILY_DAGS, "bench_backfill"):
         days = _ended_run(f"'{dag_id}'", "'scheduled__' || n", "'success'", day, f"{day} + interval '1 hour'")
         _copy(airflow, "dag_run", 332, days | interval)
 
 
 def _copy_tasks(airflow: Airflow, which_runs: str) -> None:
-    """Each of these runs gets its one task, which ended as the run did."""
-    task = {name: f"n.{name}" for name in ("dag_id", "run_id", "start_date", "end_date")} | {
+    """Each of these runs gets its one task, which ended just before the run, in the same state."""
+    task = {name: f"n.{name}" for name in ("dag_id", "run_id", "start_date")} | {
+        "end_date": "n.end_date - interval '1 second'",
         "state": "nullif(n.state, 'queued')",
         "try_number": "CASE WHEN n.state = 'queued' THEN 0 ELSE 1 END",
         "dag_version_id": _version_of("n.dag_id"),

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from benchmarks.network import Network
 from benchmarks.seed import Size
+from bot.airflow.budget import CAPACITY_SECONDS
 from bot.demo.sandbox.journal import Call
 from bot.demo.sandbox.workspace import Channel
 from bot.store.database import Database
@@ -23,6 +24,8 @@ from tests.support.waiting import wait_for
 
 POST = "chat.postMessage"
 GROUPS = 20
+# So that a slow answer is a figure, and not a row that broke.
+PATIENCE_SECONDS = 180
 # Leaves out signing in and the first readings.
 SETTLING_SECONDS = 8
 # As though each had been triggered from Slack an hour ago. Posting their cards would take minutes.
@@ -67,7 +70,7 @@ class Stage:
         settings = airflow.environment(self.account) | {"AIRFLOW_URL": self.to_airflow.url}
         self.bot = Bot(folder, slack, toml=_RULES.format(groups=json.dumps(groups)), **settings)
         self.start_seconds: list[float] = []
-        self._numbers = count()
+        self._numbers, self._log_at_start = count(), 0
         # The numbers of DAGs that nobody has asked the bot about. `memory` starts from 0.
         self.unseen_copies = count(size.dags // 2 - 1, -1)
 
@@ -90,12 +93,18 @@ class Stage:
         if self.bot.process:
             self.bot.stop()
         self.slack.wait(lambda: not self.slack.connected, "the socket to close")
-        started = time.monotonic()
+        started, self._log_at_start = time.monotonic(), len(self.to_airflow.log)
         self.bot.start(wait=False)
         wait_for(lambda: self.slack.connected, what=lambda: f"a connection:\n{self.bot.log}", interval=0.01)
         self.start_seconds.append(time.monotonic() - started)
         wait_for(lambda: self.bot.sql(_HAS_READ_DAGS), 600, what="the list of DAGs", interval=0.25)
         self.bot.wait_ready()
+
+    def rest(self) -> None:
+        """Rows pack hours of use into minutes. A restart gives the bot back its savings of Airflow's time."""
+        if self.to_airflow.busy_seconds(self._log_at_start) > CAPACITY_SECONDS / 2:
+            self.restart()
+            time.sleep(SETTLING_SECONDS)
 
     @property
     def process(self) -> psutil.Process:
@@ -145,7 +154,9 @@ class Stage:
         found = self.airflow.sql(f"SELECT {column} FROM dag_run WHERE run_id = :run_id", run_id=run_id)
         return float(found[0][0].timestamp())
 
-    def wait_call(self, method: str, containing: str = "", since: int = 0, timeout: float = 60) -> Call:
+    def wait_call(
+        self, method: str, containing: str = "", since: int = 0, timeout: float = PATIENCE_SECONDS
+    ) -> Call:
         """The first call that Slack accepted, from this place in its journal on. `method` may be a prefix."""
 
         def find() -> Call | None:

@@ -56,9 +56,10 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
         timings.status("PATTERN", f"{team}_*", "DAGs")
         timings.status("tag:TAG", f"tag:{team}", "DAGs")
         timings.status("owner:OWNER", "owner:airflow", "DAGs")
-        dag = timings.status("DAG", dag_id, "succeeded")
+        dag = timings.status("DAG", dag_id, dag_id)
         queued = timings.status("DAG RUN", f"bench_held_1 {airflow.trigger('bench_held_1')}", "Queued")
         failed = timings.status("DAG RUN", f"bench_failing {failed_run}", "Failed")
+        timings.ask("/dag-watch DAG", f"/dag-watch {dag_id}", "gets alerts")
         timings.time("Home", stage.new_person().home, "views.publish")
         timings.press(overview, "Show all")
         timings.press(running, "Details")
@@ -74,9 +75,9 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
         timings.press(
             timings.status("DAG RUN", f"bench_held_3 {marked}", "failed"), "Retry", wanted="Retrying"
         )
-        idle = timings.status("DAG", "bench_held_4", "Paused")
+        idle = timings.status("DAG", dag_id, "Paused")
         timings.press(idle, "Unpause", wanted="Active")
-        timings.press(idle, "Pause", wanted="Paused")
+        timings.press(idle, "Pause", "views.", "Why")
     return timings.samples
 
 
