@@ -42,6 +42,10 @@ def test_dates_and_intervals_equal_the_schedulers(api, twins, name):
     made = caught_up(api, f"days_{name}_twin")
     span = Span(made[0].logical_date.date() - timedelta(1), made[-1].logical_date.date() + timedelta(1))
     timetable = api.backfills.timetable(f"days_{name}")
+    if made[0].logical_date < timetable.start_date:
+        # A trigger timetable's first interval may begin before the DAG does. That run has no task to run.
+        early = RunRef(api.name, f"days_{name}_twin", made.pop(0).run_id)
+        assert not api.tasks([early])[early]
 
     def worked_out(readings):
         return [[slot for slot in reading.slots if is_in_force(timetable, slot)] for reading in readings]
