@@ -88,10 +88,10 @@ def history(stage: Stage) -> Iterator[Figure]:
     with stage.without_delay():
         for total in HISTORIES:
             stage.bot.stop()
+            # The bot has handed out the row IDs just after the last history.
+            numbers = range(2 * stored, stored + total)
             with stage.store() as db:
-                add_history(
-                    db, range(stored, total), DEFAULT_AIRFLOW, dag_ids, people, stage.slack.channel().id
-                )
+                add_history(db, numbers, DEFAULT_AIRFLOW, dag_ids, people, stage.slack.channel().id)
             stored = total
             stage.restart()
             timings = status.timed(stage, HISTORY_ROUNDS)
