@@ -58,7 +58,7 @@ def submission(stage: Stage) -> Iterator[Figure]:
         modal = person.command(f"/trigger {DAG} label={label}", channel).modal(LAST_FIELD)
         acks = len(stage.slack.acks)
         to_card.append(stage.seconds_to_call(modal.submit, POST, label))
-        cards.append((stage.slack.wait_message(channel, label), stage.slack.acks[acks].sent_at))
+        cards.append((stage.slack.wait_message(channel, label), stage.ack(acks).sent_at))
         time.sleep(max(0, next_at - time.monotonic()))
     for card, sent_at in cards:
         card.wait_reply("succeeded")

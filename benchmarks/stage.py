@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from benchmarks.network import Network
 from benchmarks.seed import Size
 from bot.airflow.budget import CAPACITY_SECONDS
-from bot.demo.sandbox.journal import Call
+from bot.demo.sandbox.journal import Ack, Call
 from bot.demo.sandbox.workspace import Channel
 from bot.store.database import Database
 from tests.support.airflow_client import Airflow
@@ -169,22 +169,26 @@ class Stage:
         found: Call = self.slack.wait(find, f"{method} with {containing!r}", timeout)
         return found
 
+    def ack(self, since: int) -> Ack:
+        """Of what a person did next. Slack also tells the bot of its own messages in DMs."""
+        return next(one for one in self.slack.acks[since:] if one.kind != "message")
+
     def seconds_to_call(self, act: Callable[[], Any], method: str, containing: str = "") -> float:
         """From Slack sending what a person did until it has the bot's call."""
         calls, acks = len(self.slack.calls), len(self.slack.acks)
         act()
-        return self.wait_call(method, containing, calls).at - self.slack.acks[acks].sent_at
+        return self.wait_call(method, containing, calls).at - self.ack(acks).sent_at
 
     def seconds_to_ack(self, act: Callable[[], Any]) -> float:
         acks = len(self.slack.acks)
         act()
-        seconds = self.slack.acks[acks].seconds
+        seconds = self.ack(acks).seconds
         return float("inf") if seconds is None else seconds
 
     def seconds_to_answer(self, act: Callable[[], Any], containing: str) -> float:
         """Of a command, whose answer rides on its acknowledgement or follows by its response URL."""
         calls, acks = len(self.slack.calls), len(self.slack.acks)
         act()
-        if containing in str((ack := self.slack.acks[acks]).answer):
+        if containing in str((ack := self.ack(acks)).answer):
             return ack.seconds
         return self.wait_call("response_url", containing, calls).at - ack.sent_at
