@@ -59,7 +59,9 @@ def test_dates_and_intervals_equal_the_schedulers(api, twins, name):
     # Runs on both sides of a gap settle the zone. Only one that crosses a change or a weekend tells the kind.
     of_ends = worked_out(work_out(timetable, [made[0], made[-1]], span).readings)
     assert slots in of_ends
-    assert len(of_ends) == (2 if name in ("repeated_hour", "weekdays", "trigger_of_a_day") else 1)
+    is_open = name in ("skipped_hour", "repeated_hour", "weekdays", "trigger_of_a_day")
+    # On Airflow 3 a plain cron schedule has no interval, so it is like no other kind.
+    assert len(of_ends) == (2 if is_open and slots[0].start != slots[0].end else 1)
     assert worked_out(work_out(timetable, made, span).readings) == [slots]
 
     if api.backfills.are_native:

@@ -1,0 +1,128 @@
+"""Chains as people meet them: in /dag-status, on cards and in alerts."""
+
+import pytest
+
+from tests.support import chain_dags
+from tests.support.bot import alerts, trigger, watch
+
+DAY, RUN = "2026-12-29", "for_2026-12-29"
+CAUSE = "The replica is 9 hours behind."
+# A busy Airflow uses up the budget, and a stored chain is then read one request every ten seconds.
+PATIENCE = 300
+# Sam may view mart and clean, but not the root. Jane may retry it, and Vera may only look.
+RULES = """
+    [[rules]]
+    who = "U0JANEDOE"
+    allow = ["trigger", "operate"]
+
+    [[rules]]
+    who = "U00SAMLEE"
+    allow = "trigger"
+    dags = ["*_mart", "*_clean"]
+
+    [[rules]]
+    who = "U00VIEWER"
+    allow = "view"
+"""
+FOLLOWERS = """
+for name in ("report", "export"):
+    with dag(name):
+        sensor("wait", "ingest", failed_states=["failed"])
+
+with dag("parent"):
+    TriggerDagRunOperator(
+        task_id="go", trigger_dag_id="PREFIX_child", wait_for_completion=True, poke_interval=2
+    )
+
+with dag("child"):
+    extract()
+"""
+
+
+@pytest.fixture
+def dags(airflow):
+    with chain_dags.loaded(airflow, chain_dags.CHAIN, FOLLOWERS) as dags:
+        yield dags
+
+
+def test_from_a_late_table_to_a_retried_root_and_a_finished_table(dags, start_bot, airflow, slack, jane, sam):
+    vera = slack.add_person("vera.viewer", id="U00VIEWER")
+    for name in ("ingest", "clean"):
+        dags.start(name, DAY)
+    bot = start_bot(airflow, RULES)
+    airflow.wait_run(dags.ingest, RUN, "failed")
+    dags.wait_poked("clean", RUN, "wait_for_ingest")
+
+    answer = jane.command(f"/dag-status {dags.mart}")
+    chain = answer.wait_text(CAUSE)
+    assert "It has not run yet" in answer.messages[0].text
+    assert (
+        f"{dags.mart} has {dags.customers}, but lacks {dags.orders}, which {dags.clean} makes. "
+        f"{dags.clean} waits for {dags.ingest} (for Tue 29 Dec"
+    ) in chain.text
+    assert "in extract." in chain.text
+    assert chain.buttons == [f"Retry {dags.ingest}", f"Open {dags.ingest}", "Notify me"]
+
+    looking = vera.command(f"/dag-status {dags.clean} {RUN}", vera.dm).wait_text(CAUSE)
+    assert looking.buttons == [f"Open {dags.ingest}", "Notify me"]
+    vera.command(f"/dag-status {dags.clean} {DAY}").wait_text(CAUSE)
+    cut = sam.command(f"/dag-status {dags.clean}").wait_text("waits for a DAG that cannot be named here.")
+    sam.click(cut, "Notify me")
+    sams_card = slack.wait_message(sam.dm, "cannot be named here")
+    vera.click(looking, "Notify me")
+    veras_card = slack.wait_message(vera.dm, ["Running", f"waits for {dags.ingest}", CAUSE], timeout=PATIENCE)
+    for message in (cut, sams_card):
+        assert dags.ingest not in str(message.blocks)
+        assert "replica" not in str(message.blocks)
+    jane.click(chain, "Open").wait_text(f"This holds up {dags.clean} and {dags.mart}.")
+
+    jane.click(chain, "Notify me").wait_text(f"when the next run of {dags.mart} ends")
+    jane.click(chain, "Retry").wait_text(f"Retrying the failed tasks of {dags.ingest}")
+    table = slack.wait_message(jane.dm, ["Succeeded", dags.mart], timeout=PATIENCE)
+    assert table.wait_reply("succeeded").pings == {jane.id}
+    assert "waits for" not in veras_card.wait_text("Succeeded").text
+    assert bot.sql("SELECT 1 FROM next_run_followers") == []
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_failures_with_one_root_share_its_thread_and_ping_once(dags, start_bot, airflow, slack, jane, ada):
+    bot = start_bot(airflow, '[owners]\nairflow = "S0DATATEAM"')
+    watch(jane, f"{dags.prefix}_*")
+    # This channel hears nothing of the root.
+    for name in (dags.report, dags.export):
+        watch(jane, name, "general")
+    dags.start("clean", DAY)
+    dags.wait_poked("clean", RUN, "wait_for_ingest")
+    for name in ("report", "export", "ingest"):
+        dags.start(name, DAY)
+    parent = trigger(ada, dags.parent, ada.dm)
+
+    root = slack.wait_message(containing=["Failed", dags.ingest, CAUSE], timeout=PATIENCE)
+    root.wait_text(
+        [f"This holds up {dags.clean} and {dags.mart}.", "2 related alerts in this thread"], PATIENCE
+    )
+    for name in (dags.report, dags.export):
+        joined = root.wait_reply([f"{name} failed waiting for {dags.ingest} (for Tue 29 Dec", CAUSE])
+        assert (root.pings, joined.pings) == ({"S0DATATEAM"}, set())
+    first = slack.wait_message("general", "failed waiting for")
+    assert (first.pings, first.wait_reply("failed waiting for").pings) == ({"S0DATATEAM"}, set())
+    assert CAUSE in first.on_phone
+
+    notice = parent.wait_reply(
+        [f"{dags.parent} failed waiting for its run of {dags.child}, which failed", CAUSE], PATIENCE
+    )
+    assert f"Retry {dags.child}" in notice.buttons
+    child = slack.wait_message(containing=f"Triggered by a run of {dags.parent}", timeout=PATIENCE)
+    child.wait_reply(f"its run of {dags.child}")
+    parent.wait_text(f"Triggered {dags.child}")
+    assert dags.child in parent.links[dags.child]
+    assert dags.parent in child.links[dags.parent]
+    bot.wait_idle()
+    assert (set(alerts(slack)), alerts(slack, "general")) == ({root, child}, [first])
+
+    ada.click(first, f"Retry {dags.ingest}")
+    root.wait_text(["Recovered", "2 related alerts in this thread are not over"], timeout=PATIENCE)
+    assert "holds up" not in root.text
+    first.wait_text("which succeeded", PATIENCE)
+    assert f"Retry {dags.ingest}" not in first.buttons
