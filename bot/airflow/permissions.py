@@ -102,7 +102,7 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
         ),
     ]
     assets, grant = (
-        ("datasets", "can read on Datasets")
+        ("datasets", "can read on Assets (on Datasets, with an older FAB provider)")
         if session.dialect is AIRFLOW_2
         else ("assets", "can read on Assets, can read on Asset Aliases")
     )

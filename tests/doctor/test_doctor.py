@@ -144,7 +144,7 @@ def test_a_database_file_that_is_current_newer_or_damaged(doctor, tmp_path):
         connection.execute("UPDATE alembic_version SET version_num = 'later'")
     assert "was written by a newer dagbot" in doctor()[1]
     path.write_text("not a database" * 100)
-    assert f"FAILED   {path} cannot be read" in doctor()[1]
+    assert f"FAILED   {path} cannot be used: file is not a database" in doctor()[1]
 
 
 def test_postgresql_empty_or_missing(doctor, postgres_url):

@@ -27,9 +27,7 @@ POINTS = {
         "chat.postMessage", kill, then_drop=True, when=is_card
     ),
     "after the card": lambda kill, slack, proxy: slack.faults.after("chat.postMessage", kill, when=is_card),
-    "while reading the ending": lambda kill, slack, proxy: proxy.after(
-        lambda _: kill(), "taskInstances.*failed", 1
-    ),
+    "while reading its tasks": lambda kill, slack, proxy: proxy.after(lambda _: kill(), "taskInstances", 1),
     "before the notice": lambda kill, slack, proxy: slack.faults.before(
         "chat.postMessage", kill, then_drop=True, when=is_notice
     ),

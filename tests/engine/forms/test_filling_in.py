@@ -153,13 +153,13 @@ def test_a_choice_is_checked_again_on_submit(analyst, airflow):
 def test_300_params_go_over_pages_and_lose_nothing(analyst):
     modal = analyst.open("form_pages").fill("p000", 1000).fill("p001", -1)
     assert list(modal.submit().errors) == ["p001"]
-    assert modal.fill("p001", 1001).submit().updated
+    assert modal.fill("p001", 1001).fill("api_token", "hunter2-pages").submit().updated
     modal.fill("p100", 1100).click("Back")
     assert modal.wait_text("Page 1 of 4").value("p000") == "1000"
     for page in (2, 3, 4):
         assert modal.submit().updated
         modal.wait_text(f"Page {page} of 4")
-    conf = analyst.trigger(modal.fill("api_token", "hunter2-pages"), "form_pages")["conf"]
+    conf = analyst.trigger(modal, "form_pages")["conf"]
     assert conf.pop("api_token") == "hunter2-pages"
     assert conf == {f"p{n:03}": n for n in range(300)} | {"p000": 1000, "p001": 1001, "p100": 1100}
 
