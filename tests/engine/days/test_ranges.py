@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -70,6 +71,10 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     slack.wait_message(containing=made["dag_run_id"]).wait_reply("succeeded", PATIENCE)
     assert pipelines.tries(dag_id, day(7)) == ["eu", "eu"]
 
+    if airflow.version >= (3,):
+        # Airflow closes a backfill up to 30 s after its last run, and takes no other until then.
+        listing = partial(airflow.api, "GET", "/backfills", params={"dag_id": dag_id})
+        slack.wait(lambda: all(one["completed_at"] for one in listing()["backfills"]), timeout=PATIENCE)
     modal = preview(ada, f"{dag_id} for {span(8, 7)} region=us")
     modal.choose("What to run", "All days")
     modal.wait_text(
