@@ -48,6 +48,7 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
     for number in range(rounds):
         stage.refill_slack_budgets()
         before_each(number)
+        marked = runs.finish(airflow, "bench_held_3", "failed")
         team, dag_id = TEAMS[number % len(TEAMS)], copy_name(next(stage.unseen_copies))
         overview = timings.status("", "", "Running or queued")
         running = timings.status("running", "running", "1 to 10")
@@ -71,7 +72,6 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
         timings.press(failed, "Show graph")
         timings.press(queued, "Notify me")
         timings.press(queued, "Cancel", wanted="Cancelling")
-        marked = runs.finish(airflow, "bench_held_3", "failed")
         timings.press(
             timings.status("DAG RUN", f"bench_held_3 {marked}", "failed"), "Retry", wanted="Retrying"
         )
