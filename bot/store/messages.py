@@ -97,7 +97,8 @@ def reply(
 
 
 def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast: bool = False) -> None:
-    reply(db, key, Kind.NOTE, parent, data=MessageData(markup=markup, broadcast=broadcast))
+    alert_pk = parent.id if parent.kind is Kind.ALERT else None
+    reply(db, key, Kind.NOTE, parent, data=MessageData(markup=markup, broadcast=broadcast, alert_pk=alert_pk))
 
 
 def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData) -> None:

@@ -48,6 +48,8 @@ class MessageData(Frozen):
     # Of a note: its mrkdwn, and plain text that a shared channel is not shown.
     markup: str = ""
     detail: str = ""
+    # Of a note: the alert that it tells of, which need not be the first of its thread.
+    alert_pk: int | None = None
     # Of a reply: it is shown in the channel too.
     broadcast: bool = False
     # Of a picture: someone asked for it.

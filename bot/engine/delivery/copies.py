@@ -97,7 +97,9 @@ def _may_view(engine: Engine, user_id: str, subjects: Subjects) -> list[bool]:
 def _subjects(engine: Engine, message: Outgoing) -> Subjects:
     with engine.db.read() as db:
         is_note = message.kind is Kind.NOTE and message.parent_pk
-        about = messages.rows.one(db, message.parent_pk) if is_note else message
+        about = messages.rows.get(db, message.data.alert_pk) or (
+            messages.rows.one(db, message.parent_pk) if is_note else message
+        )
         if told := incidents.told_by(db, about):
             return [dags_of(engine, db, incident) for incident in told]
         request = requests.rows.get(db, about.subject_pk) if about.kind is Kind.APPROVAL else None

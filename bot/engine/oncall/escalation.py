@@ -59,4 +59,6 @@ def _tell(engine: Engine, db: Connection, thread: Outgoing, changes: list[owners
     untaken: list[Incident] = [incidents.save(db, change.incident) for change in changes]
     if ping := [slack_id for change in changes for slack_id in change.ping if slack_id not in pinged]:
         markup = views.escalated(untaken, engine.env_label(untaken[0].airflow), ping)
-        messages.add_note(db, thread, f"escalated:{thread.id}:{clock.now().timestamp()}", markup)
+        # Under the alert that it names, whose DAG decides who may be sent a copy.
+        named = messages.rows.one(db, untaken[0].message_pk)
+        messages.add_note(db, named, f"escalated:{thread.id}:{clock.now().timestamp()}", markup)
