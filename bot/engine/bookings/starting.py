@@ -44,7 +44,7 @@ def start(engine: Engine, actor: Actor, declared: Declared) -> bool:
     wish = submitting.wish_of(draft, declared, conf, options, span).model_copy(update={"scope": terms.scope})
     preview = day_previews.surveyed(engine, actor, dag, wish, key)
     if preview.plan is None:
-        raise Refusal(words.ZONE_UNKNOWN)
+        raise Refusal(words.ZONE_UNKNOWN if preview.zones else words.TIMETABLE_UNKNOWN)
     if preview.plan.work:
         day_previews.confirm(engine, actor, preview)
     else:

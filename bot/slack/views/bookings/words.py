@@ -24,6 +24,10 @@ ZONE_UNKNOWN = (
     "Airflow does not say which time zone this DAG is in, and for these days that matters. "
     "Start them from the DAG's form, which asks for the zone."
 )
+TIMETABLE_UNKNOWN = (
+    "Airflow does not say which kind of schedule this DAG has, and for these days that matters. "
+    "Start them from the DAG's form, which asks for the kind."
+)
 STILL_PAUSED = "The DAG is paused, and what this booking started last is still waiting."
 STILL_UNAPPROVED = "This booking's last start is still waiting for approval."
 
