@@ -6,6 +6,7 @@ from urllib.parse import quote
 from bot.core import clock
 from bot.core.days.dates import midnight
 from bot.demo.airflow_server import AirflowServer
+from bot.demo.processes import wait_until_ready
 
 DAG_ID = "daily_orders"
 DAYS = 12
@@ -19,7 +20,9 @@ def give_history(airflow: AirflowServer) -> None:
     """The DAG starts paused, so the gap is made before any day has run."""
     today = midnight(clock.now().date())
     first, last = ((today - timedelta(days)).isoformat() for days in (DAYS, 1))
-    airflow.api("/backfills", {"dag_id": DAG_ID, "from_date": first, "to_date": last, "max_active_runs": 3})
+    backfill = {"dag_id": DAG_ID, "from_date": first, "to_date": last, "max_active_runs": 3}
+    # On SQLite, Airflow answers 503 whenever the scheduler writes at the same moment.
+    wait_until_ready(lambda: bool(airflow.api("/backfills", backfill)), airflow.children)
     runs = airflow.api(f"/dags/{DAG_ID}/dagRuns?order_by=logical_date")["dag_runs"]
     for run in runs[GAP]:
         airflow.api(f"/dags/{DAG_ID}/dagRuns/{quote(run['dag_run_id'])}", method="DELETE")

@@ -87,8 +87,8 @@ def _start_and_watch(running: ExitStack, real_slack: bool, port: int | None) -> 
     with _step("Loading the pipelines"):
         site_url = running.enter_context(serve_site(airflow))
         _prepare_pipelines(airflow, site_url)
-        start_chain(airflow)
         give_history(airflow)
+        start_chain(airflow)
     with _step("Starting the bot"):
         settings = slack_settings | _airflow_settings(airflow, site_url)
         if sandbox:
