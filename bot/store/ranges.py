@@ -14,7 +14,7 @@ from bot.core.days.ranges import UNDER_WAY, NewRun, Phase, Range, RangeRun, Step
 from bot.core.days.timetable import mark_of
 from bot.core.model.dags import DagRef
 from bot.core.model.results import Result
-from bot.core.model.runs import ACTIVE, ENDED, State
+from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs.readings import last_reading
 from bot.core.security.access import Person
@@ -161,6 +161,15 @@ def set_starting(db: Connection, which: Sequence[RangeRun]) -> None:
 def set_started(db: Connection, run: RangeRun, run_id: str, is_new: bool) -> None:
     """Only once the store has read the run since, so that its old ending is not taken for a new one."""
     _update_runs(db, [run], phase=Phase.STARTED, run_id=run_id, is_new=is_new)
+
+
+def credit(db: Connection, range_: Range, run_id: str) -> None:
+    """Airflow names the bot's account as who triggered a run that the bot made for the range's person."""
+    requests = tables.requests.c
+    request_pk = select(c.request_pk).where(c.id == range_.id).scalar_subquery()
+    name = db.scalar(select(requests.user_name).where(requests.id == request_pk))
+    if name and (run := runs.find(db, RunRef(range_.airflow, range_.dag_id, run_id))):
+        runs.rows.update(db, run.id, Redraw.ROUTINE, triggered_by=name)
 
 
 def drop(db: Connection, which: Sequence[RangeRun], cause: str = "") -> None:

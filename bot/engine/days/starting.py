@@ -39,7 +39,10 @@ def start(engine: Engine, env: Environment, range_: Range, run: RangeRun) -> Non
     live = reconcile.reread(engine, env, range_.ref(run)._replace(run_id=run_id)) if run_id else None
     with engine.adding_work() as db:
         if live:
-            ranges.set_started(db, run, run_id, run.is_new and run_id == run.run_id)
+            is_ours = run.is_new and run_id == run.run_id
+            ranges.set_started(db, run, run_id, is_ours)
+            if is_ours:
+                ranges.credit(db, range_, run_id)
         else:
             ranges.drop(db, [run], "" if range_.is_cancelled else "Its run was deleted in Airflow.")
 

@@ -71,7 +71,7 @@ def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidenc
         runs.set_active(db, stored, run)
 
 
-def reread(engine: Engine, env: Environment, ref: RunRef) -> Run | None:
+def reread(engine: Engine, env: Environment, ref: RunRef, is_repeat: bool = False) -> Run | None:
     """Asks for one run by its ID. None means that Airflow has no such run."""
     asked_at = clock.now()
     try:
@@ -80,6 +80,11 @@ def reread(engine: Engine, env: Environment, ref: RunRef) -> Run | None:
         mark_deleted(engine, [ref], asked_at)
         return None
     observe(engine, env, [run], asked_at)
+    with engine.db.read() as db:
+        stored = runs.find(db, ref)
+    # Another reading was stored meanwhile, and says otherwise. Only a third can tell which is the later.
+    if not is_repeat and stored and stored.changed_at > asked_at and is_news(run, stored, clock.now()):
+        return reread(engine, env, ref, is_repeat=True)
     return run
 
 
