@@ -163,12 +163,17 @@ def set_started(db: Connection, run: RangeRun, run_id: str, is_new: bool) -> Non
     _update_runs(db, [run], phase=Phase.STARTED, run_id=run_id, is_new=is_new)
 
 
-def credit(db: Connection, range_: Range, run_id: str) -> None:
-    """Airflow names the bot's account as who triggered a run that the bot made for the range's person."""
+def user_name(db: Connection, range_: Range) -> str:
+    """Empty for a backfill that was started in Airflow."""
     requests = tables.requests.c
     request_pk = select(c.request_pk).where(c.id == range_.id).scalar_subquery()
-    name = db.scalar(select(requests.user_name).where(requests.id == request_pk))
-    if name and (run := runs.find(db, RunRef(range_.airflow, range_.dag_id, run_id))):
+    return db.scalar(select(requests.user_name).where(requests.id == request_pk)) or ""
+
+
+def credit(db: Connection, range_: Range, run_id: str) -> None:
+    """Airflow names the bot's account as who triggered a run that the bot made for the range's person."""
+    name, run = user_name(db, range_), runs.find(db, RunRef(range_.airflow, range_.dag_id, run_id))
+    if name and run:
         runs.rows.update(db, run.id, Redraw.ROUTINE, triggered_by=name)
 
 

@@ -25,6 +25,8 @@ class Standing(StrEnum):
     FAILED = "failed"
     MISSING = "missing"
     RUNNING = "running"
+    # In a range only: it is over, and its tasks have not been read yet.
+    ENDING = "ending"
     WAITING = "waiting"
     CANCELLED = "cancelled"
     NOT_STARTED = "not_started"

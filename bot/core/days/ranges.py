@@ -16,7 +16,8 @@ from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.runs import RunRef, State
 from bot.core.model.tracking import Ending, TrackedRun
 
-UNDER_WAY = (Standing.WAITING, Standing.RUNNING)
+UNDER_WAY = (Standing.WAITING, Standing.RUNNING, Standing.ENDING)
+_UNREAD = {State.QUEUED: Standing.WAITING, State.RUNNING: Standing.RUNNING}
 _WITH_FAILURES = (Standing.FAILED, Standing.PARTLY_FAILED)
 
 
@@ -138,12 +139,12 @@ class FailureGroup(NamedTuple):
 
 
 def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeRun:
-    """`ending` is None until its tasks have been read, and the run counts as running meanwhile."""
+    """`ending` is None until its tasks have been read, and the run counts as under way meanwhile."""
     unexplained = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
     if tracked.state is State.DELETED:
         return run.model_copy(update=unexplained | {"standing": Standing.DELETED})
     if not ending:
-        standing = Standing.WAITING if tracked.state is State.QUEUED else Standing.RUNNING
+        standing = _UNREAD.get(tracked.state, Standing.ENDING)
         return run.model_copy(update=unexplained | {"standing": standing})
     standing = standing_of(ending.result)
     ended = unexplained | {"standing": standing, "seconds": ending.seconds, "mark_before": mark_of(tracked)}

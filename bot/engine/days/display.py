@@ -52,4 +52,5 @@ def shown_range(engine: Engine, db: Connection, range_: Range, is_shared: bool =
         bool(dag and dag.holds_runs),
         is_shared,
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
+        ranges.user_name(db, range_),
     )

@@ -148,7 +148,10 @@ def _failed(entry: Entry, now: datetime) -> str:
     since, least = entry.since or now, "at least " if entry.may_be_more else ""
     days = (now - since).days
     span = f"for {least}{words.count(days, 'day')}" if days else f"since {least}{when(since)}"
-    return f"has been failing {span}" + (f" · {least}{entry.count:,} failed runs" if entry.count > 1 else "")
+    # Not "has been failing": beside a failed day of a backfill, its other runs may succeed.
+    if entry.count > 1:
+        return f"has had failures {span} · {least}{entry.count:,} failed runs"
+    return f"has had a failed run {span}"
 
 
 def _reason(entry: Entry, now: datetime, is_shared: bool) -> list[str]:

@@ -16,9 +16,9 @@ def fold(blocks: list[_Json]) -> list[_Json]:
     offers = [one for block in blocks for one in _elements(block) if one["type"] == "button"]
     movable = [one for one in offers if _fits_a_menu(one)]
     hidden: set[int] = set()
-    for action_id, times in Counter(one["action_id"] for one in movable).most_common():
+    for label, times in Counter(one["text"]["text"] for one in movable).most_common():
         if times > 1 and len(offers) - len(hidden) > MOST_IN_SIGHT:
-            hidden |= {id(one) for one in movable if one["action_id"] == action_id}
+            hidden |= {id(one) for one in movable if one["text"]["text"] == label}
     if (excess := len(offers) - len(hidden) - MOST_IN_SIGHT) > 0:
         # One more, as the menu takes a button's room.
         hidden |= set([id(one) for one in movable if id(one) not in hidden][-excess - 1 :])

@@ -28,6 +28,7 @@ class RangeDisplay(NamedTuple):
     # In a channel shared with another organisation: no values and no errors.
     is_shared: bool = False
     stale_since: datetime | None = None
+    user_name: str = ""
 
     @property
     def today(self) -> date:
@@ -83,10 +84,10 @@ def _outlook(shown: RangeDisplay) -> str:
     return "" if left is None else f"{roughly(left).capitalize()} left."
 
 
-def _who(range_: Range, ping: bool = True) -> str:
-    if not range_.user_id:
+def _who(shown: RangeDisplay) -> str:
+    if not shown.range.user_id:
         return "a backfill started in Airflow"
-    return f"by {mention(range_.user_id)}" if ping else "started from Slack"
+    return f"started by {named(shown.user_name)}" if shown.user_name else "started from Slack"
 
 
 def range_card(shown: RangeDisplay) -> Message:
@@ -96,7 +97,7 @@ def range_card(shown: RangeDisplay) -> Message:
     lines = [total + legend(counts), _outlook(shown)]
     squares = strip(ranges.days_of(shown.runs), shown.today)
     facts = [
-        _who(range_),
+        _who(shown),
         when(range_.created_at),
         f"{range_.choice.at_once} at once" if range_.choice.at_once else "",
     ]
@@ -155,9 +156,7 @@ def _buttons(shown: RangeDisplay) -> list[Block]:
 def range_row(shown: RangeDisplay, interactive: bool = True) -> Block:
     """Stands for all of its runs."""
     details = button("Details", buttons.SHOW_RANGE, buttons.range_value(shown.range)) if interactive else None
-    return section(
-        f"{_title(shown)}\n{legend(ranges.counts(shown.runs))} · {_who(shown.range, ping=False)}", details
-    )
+    return section(f"{_title(shown)}\n{legend(ranges.counts(shown.runs))} · {_who(shown)}", details)
 
 
 def first_failure(shown: RangeDisplay, run: RangeRun, ping: Sequence[str]) -> str:

@@ -20,6 +20,7 @@ STANDINGS = {
     Standing.DELETED: ("🗑️", "deleted in Airflow"),
     Standing.NOT_STARTED: ("🚫", "not started"),
     Standing.RUNNING: ("🔄", "running"),
+    Standing.ENDING: ("⏳", "ended, being checked"),
     Standing.WAITING: ("🕒", "waiting"),
     Standing.TAKEN: ("🕒", "waiting in another range"),
     Standing.MISSING: ("⬜", "missing"),
