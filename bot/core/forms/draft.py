@@ -1,11 +1,12 @@
 """An open form. Every change makes a new draft, so a view and its draft always belong together."""
 
 import secrets
+from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from bot.core.forms.model import Control, Field
 from bot.core.forms.options import AT, DAYS, LOGICAL_DATE, OPTIONS
-from bot.core.model.dags import Dag, Frozen
+from bot.core.model.dags import Dag, DagDetails, Frozen
 
 
 class Page(NamedTuple):
@@ -47,6 +48,9 @@ class Draft(Sealed):
     fields: tuple[Field, ...]
     signature: str
     wants_run_id: bool = False
+    # The DAG's own, so that a warning about them does not depend on Airflow answering in time.
+    start_date: datetime | None = None
+    end_date: datetime | None = None
     page: Page = Page()
     # Plain text, shown above the fields.
     notices: tuple[str, ...] = ()
@@ -56,6 +60,11 @@ class Draft(Sealed):
     cautions: dict[str, str] = {}
     # The booking that it changes.
     replaces: int | None = None
+
+    @property
+    def details(self) -> DagDetails:
+        """As they were when the form opened."""
+        return DagDetails(dag=self.dag, start_date=self.start_date, end_date=self.end_date)
 
     @property
     def on_page(self) -> list[Field]:

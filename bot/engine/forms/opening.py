@@ -107,6 +107,8 @@ def new_draft(engine: Engine, declared: Declared, begin: Callable[[Field], Field
     if dag.has_import_errors:
         raise Refusal(f"Airflow cannot import this DAG's file, so it would refuse the run. {ASK_OWNER}")
     return Draft(
+        start_date=declared.details.start_date,
+        end_date=declared.details.end_date,
         form_id=secrets.token_hex(8),
         dag=dag,
         env_label=engine.env_label(dag.airflow),

@@ -25,7 +25,6 @@ from bot.core.forms.options import (
     is_leading,
     read_options,
 )
-from bot.core.model.dags import DagDetails
 from bot.core.model.runs import Run
 from bot.core.model.tracking import TrackedRun
 from bot.core.runs.run_ids import new_run_id
@@ -93,7 +92,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
     options = read_options(values)
     conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
     filled = current.but(fields=remembering(current.fields, entries, zone))
-    details = declared.details if declared else DagDetails(dag=draft.dag)
+    details = declared.details if declared else draft.details
     if schedule := when.read_schedule(values, zone):
         terms = booked.terms_of(schedule, current.fields, values, now)
         said = booking.to_confirm(engine, actor, details, terms, now)
@@ -236,6 +235,6 @@ def _cautions(
     defaults = declared.declaration.defaults if declared else {}
     said = cautions.about_twins(conf, options.logical_date, active, defaults, draft.secret_names)
     said |= cautions.about_lost_secrets(draft.fields, conf)
-    details = declared.details if declared else DagDetails(dag=draft.dag)
+    details = declared.details if declared else draft.details
     said |= cautions.about_date(options.logical_date, details, clock.now())
     return said | (cautions.PAUSED if details.dag.holds_runs and not draft.dag.holds_runs else {})
