@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile
 OLDER_AIRFLOWS := 2.10 3.0 3.1 3.2 3.3
 
-.PHONY: demo test lint test-all bench airflows airflows-stop pins
+.PHONY: demo test lint test-all bench screenshots airflows airflows-stop pins
 
 demo: .venv/installed
 	@$(BIN)/python -m bot demo $(ARGS)
@@ -25,6 +25,9 @@ test-all: test
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: .venv/installed
+	$(BIN)/python -m docs.screenshots
 
 # Servers that stay up, so that each run of pytest need not start its own.
 airflows: .venv/installed

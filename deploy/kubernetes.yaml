@@ -39,7 +39,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: dagbot
-          image: registry.example.com/dagbot:0.1.0
+          image: registry.example.com/dagbot:0.2.0
           envFrom:
             - secretRef:
                 name: dagbot

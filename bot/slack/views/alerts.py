@@ -26,7 +26,9 @@ def alert(
 ) -> Message:
     day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
     title = f"{incident_words.title(incident, env_label)}{day} {mentions(ping)}".strip()
-    blocks = [section("\n".join([title, *incident_words.summary(incident, is_shared)]))]
+    # A run that succeeded because its failed task was skipped must not read as simply fixed.
+    marks = parts.mark_lines(shown, shown.run.endings) if shown and is_over(incident) else []
+    blocks = [section("\n".join([title, *incident_words.summary(incident, is_shared), *marks]))]
     blocks += ownership.note_blocks(incident, is_shared)
     blocks += _error_blocks(incident, shown, is_shared)
     current = None if is_over(incident) else lineage

@@ -92,9 +92,9 @@ def for_day(day: str) -> str:
     return f" for {day}" if day else ""
 
 
-def mark_lines(shown: RunDisplay) -> list[str]:
-    """The tasks that people marked or skipped on the way to this ending."""
-    number = shown.ending.number if shown.ending else shown.run.endings + 1
+def mark_lines(shown: RunDisplay, number: int = 0) -> list[str]:
+    """The tasks that people marked or skipped on the way to an ending: by default, the one shown."""
+    number = number or (shown.ending.number if shown.ending else shown.run.endings + 1)
     done = {True: "skipped", False: "marked as a success"}
     marks = [mark for mark in shown.run.task_marks if mark.ending == number]
     lines = [
