@@ -2,7 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # More workers than two cores, as the tests mostly wait.
-PYTEST := $(BIN)/pytest -n 3 --dist loadfile
+PYTEST := $(BIN)/pytest -n 4 --dist loadfile
+# The tests start hundreds of bots, and with this set each would compile all of its modules again.
+unexport PYTHONDONTWRITEBYTECODE
 OLDER_AIRFLOWS := 2.10 3.0 3.1 3.2 3.3
 
 .PHONY: demo test lint test-all bench screenshots airflows airflows-stop pins
