@@ -8,9 +8,9 @@ from typing import Any
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import AirflowError, Conflict
-from bot.airflow.paging import read_all, rows_in
+from bot.airflow.http.paging import read_all, rows_in
+from bot.airflow.http.session import Session
 from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow
-from bot.airflow.session import Session
 from bot.core.days.backfills import Backfill, BackfillOrder
 from bot.core.days.plan import Scope
 from bot.core.days.schedule import MOST_RUNS

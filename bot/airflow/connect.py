@@ -1,8 +1,8 @@
 """Makes the `Airflow` that some settings describe."""
 
+from bot.airflow.http.session import Session
 from bot.airflow.interface import Airflow
 from bot.airflow.rest import RestAirflow
-from bot.airflow.session import Session
 from bot.airflow.sign_in.composer import with_google
 from bot.airflow.sign_in.credentials import SignIn
 from bot.airflow.sign_in.mwaa import with_aws

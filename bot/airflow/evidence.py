@@ -7,9 +7,9 @@ from datetime import timedelta
 from bot.airflow import paths, payloads
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.paging import read_all, rows_in
+from bot.airflow.http.paging import read_all, rows_in
+from bot.airflow.http.session import Session
 from bot.airflow.payloads import EventRow
-from bot.airflow.session import Session
 from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Run, RunRef, State, Task
 from bot.core.runs import cut_short, verdicts

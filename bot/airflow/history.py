@@ -5,10 +5,10 @@ from typing import Any
 
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2
-from bot.airflow.paging import read_all, rows_in
+from bot.airflow.http.paging import read_all, rows_in
+from bot.airflow.http.session import Session
 from bot.airflow.pause_events import EVENTS, PauseRow
 from bot.airflow.payloads import RunRow
-from bot.airflow.session import Session
 from bot.core.model.pauses import PauseChange
 from bot.core.model.runs import Run, State
 

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
-from bot.airflow.deliverables import Deliverables
-from bot.airflow.dependencies import Dependencies
+from bot.airflow.changes.retry import CodeVersion
+from bot.airflow.changes.task_changes import TaskChanges
 from bot.airflow.history import History
-from bot.airflow.retry import CodeVersion
-from bot.airflow.task_changes import TaskChanges
+from bot.airflow.upstream.dependencies import Dependencies
+from bot.airflow.xcoms.deliverables import Deliverables
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import Question, Run, RunRef, Task
 from bot.core.runs.verdicts import Evidence

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from bot.airflow.errors import Unavailable
-from bot.airflow.transport import Bounds
+from bot.airflow.http.transport import Bounds
 from bot.core.diagnosis.log_window import LOG_CUT
 
 # Airflow reads and sorts a whole log before it sends the first byte, and the error is near the end.

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
-from bot.airflow.rendered_fields import dependency_in
+from bot.airflow.upstream.rendered_fields import dependency_in
 from bot.core.model.dags import Dag, DagDetails, GraphTask, Param
 from bot.core.model.runs import Question, Run, RunRef, State, Task
 from bot.core.security.redaction import redact

@@ -10,8 +10,8 @@ from uuid import uuid4
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound, Rejected, ServerError
+from bot.airflow.http.session import Session
 from bot.airflow.payloads import DetailsPayload
-from bot.airflow.session import Session
 from bot.core.model.runs import RunRef
 
 

@@ -7,21 +7,21 @@ from typing import Any
 
 from bot.airflow import paths, payloads
 from bot.airflow.backfills import Backfills
-from bot.airflow.deliverables import Deliverables
-from bot.airflow.dependencies import Dependencies
+from bot.airflow.changes.marks import mark_run, mark_task
+from bot.airflow.changes.retry import CodeVersion, retry
+from bot.airflow.changes.task_changes import TaskChanges
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.evidence import read_evidence, read_graph
 from bot.airflow.history import History
+from bot.airflow.http.paging import read_all, read_singly, rows_in
+from bot.airflow.http.parallel import meanwhile
+from bot.airflow.http.session import Query, Session
 from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
-from bot.airflow.marks import mark_run, mark_task
-from bot.airflow.paging import read_all, read_singly, rows_in
-from bot.airflow.parallel import meanwhile
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
-from bot.airflow.retry import CodeVersion, retry
-from bot.airflow.session import Query, Session
-from bot.airflow.task_changes import TaskChanges
+from bot.airflow.upstream.dependencies import Dependencies
+from bot.airflow.xcoms.deliverables import Deliverables
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
 from bot.core.runs.verdicts import Evidence

@@ -9,7 +9,7 @@ from typing import TypeVar
 from bot.core import clock
 from bot.doctor.access import slack_id
 from bot.doctor.findings import Finding, failure, ok, warning
-from bot.doctor.samples import Samples
+from bot.doctor.samples.catalog import Samples
 from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK
 from bot.settings.file import Commands
 from bot.slack.gateway import Gateway, SlackBusy, SlackError, SlackRefused

@@ -9,8 +9,8 @@ from bot.engine.requests.clicks import Click
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
-from bot.slack.views import chains as views
 from bot.slack.views.blocks import Message
+from bot.slack.views.runs import chains as views
 
 
 def register(listen: Listeners) -> None:

@@ -8,7 +8,7 @@ from bot.engine.reports.home import publish_home
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
-from bot.slack.views import ownership as views
+from bot.slack.views.alerting import ownership as views
 from bot.slack.views.blocks import Block
 
 

@@ -10,7 +10,7 @@ from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
 from bot.slack.views.form.question import question_modal, read_answer
-from bot.slack.views.questions import IN_FORM
+from bot.slack.views.runs.questions import IN_FORM
 
 FORM = "question_form"
 HOME_WAIT_SECONDS = 3

@@ -19,7 +19,7 @@ from bot.handlers.listeners import Listeners
 from bot.handlers.modals import show_when_ready
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block
-from bot.slack.views.details import text_modal
+from bot.slack.views.runs.details import text_modal
 
 
 def register(listen: Listeners) -> None:

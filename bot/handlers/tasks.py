@@ -7,9 +7,10 @@ from bot.engine.requests.actions import change_task
 from bot.engine.requests.clicks import Click
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
-from bot.slack.views import buttons, tasks
+from bot.slack.views import buttons
 from bot.slack.views.blocks import Block
-from bot.slack.views.tasks import Choice
+from bot.slack.views.runs import tasks
+from bot.slack.views.runs.tasks import Choice
 
 
 def register(listen: Listeners) -> None:

@@ -9,9 +9,10 @@ from bot.engine.reports import alert_lists
 from bot.engine.requests.actions.retry_all import retry_all
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
-from bot.slack.views import buttons, watch_form
+from bot.slack.views import buttons
 from bot.slack.views import help as help_views
-from bot.slack.views import watch as views
+from bot.slack.views.alerting import watch as views
+from bot.slack.views.alerting import watch_form
 from bot.slack.views.blocks import Block
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bot.airflow.changes.retry import CodeVersion
 from bot.airflow.errors import Conflict
-from bot.airflow.retry import CodeVersion
 from bot.core.model.results import CancelStage, Result
 from bot.core.runs.verdicts import judge
 from tests.support import ending_dags, runs

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from bot.airflow import session
 from bot.airflow.errors import SignInFailed, Unavailable
+from bot.airflow.http import session
 from bot.airflow.sign_in import mwaa, token
 from tests.airflow.fronts import Composer, Front, Mwaa, private_tls
 from tests.support.adapter import adapter, adapter_for, start

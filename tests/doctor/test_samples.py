@@ -12,7 +12,7 @@ from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import controls
 from bot.doctor.findings import Level
 from bot.doctor.posting import post_samples
-from bot.doctor.samples import Samples
+from bot.doctor.samples.catalog import Samples
 from bot.settings.file import Commands
 from bot.slack.gateway import Gateway
 from bot.slack.views.sample import ACTION, as_sample
@@ -42,7 +42,7 @@ def test_every_message_and_modal_has_a_sample():
     finally:
         sys.setprofile(None)
     assert ("card.py", "notice") in set(makers())
-    assert set(makers()) - called == set(), "Add a sample to bot/doctor/samples.py."
+    assert set(makers()) - called == set(), "Add a sample to bot/doctor/samples/catalog.py."
     assert (
         set(Kind) - {Kind.PICTURE, Kind.MENTIONS, Kind.SPARES} - {name.split()[0] for name in names} == set()
     )

@@ -13,10 +13,10 @@ from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs import readings
-from bot.slack.views import alerts as alert_views
 from bot.slack.views import notes
-from bot.slack.views import storms as storm_views
-from bot.slack.views.run_parts import RunDisplay
+from bot.slack.views.alerting import alerts as alert_views
+from bot.slack.views.alerting import storms as storm_views
+from bot.slack.views.runs.run_parts import RunDisplay
 from bot.slack.views.text import mentions
 
 AIRFLOW, CHANNEL = "prod", "C1"

@@ -8,11 +8,11 @@ from pathlib import Path
 import jsonschema
 from pydantic_core import to_jsonable_python
 
-from bot.core.forms.declaration import declare
+from bot.core.forms.declaring.declaration import declare
+from bot.core.forms.declaring.fields import declared_field, started
 from bot.core.forms.draft import Draft
-from bot.core.forms.entries import value_of
-from bot.core.forms.fields import declared_field, started
 from bot.core.forms.form import read_values, start_each
+from bot.core.forms.values.entries import value_of
 from bot.core.model.dags import Dag, Param
 from bot.core.security.secrets import holds_secret, is_secret_param
 from bot.demo.sandbox.blockkit import problems

@@ -3,8 +3,8 @@
 from datetime import UTC
 from functools import partial
 
+from bot.airflow.http.transport import USUAL, Transport
 from bot.airflow.sign_in.credentials import Credentials, bearer, failed
-from bot.airflow.transport import USUAL, Transport
 from bot.core import clock
 from bot.settings.file import AirflowSettings
 

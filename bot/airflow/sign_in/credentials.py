@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from bot.airflow.errors import SignInFailed
-from bot.airflow.transport import Transport
+from bot.airflow.http.transport import Transport
 from bot.settings.file import AirflowSettings
 
 

@@ -6,9 +6,9 @@
 import re
 from urllib.parse import urlsplit
 
-from bot.airflow.replies import error_page
+from bot.airflow.http.replies import error_page
+from bot.airflow.http.transport import CONNECT_SECONDS, USUAL, Reply, Request, Transport
 from bot.airflow.sign_in.credentials import Credentials, bearer, failed
-from bot.airflow.transport import CONNECT_SECONDS, USUAL, Reply, Request, Transport
 from bot.settings.file import AirflowSettings
 
 # A session lasts 12 hours.

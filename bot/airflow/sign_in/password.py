@@ -3,9 +3,9 @@
 import re
 from base64 import b64encode
 
-from bot.airflow.replies import error_page
+from bot.airflow.http.replies import error_page
+from bot.airflow.http.transport import Request, Transport
 from bot.airflow.sign_in.credentials import Credentials, bearer, failed
-from bot.airflow.transport import Request, Transport
 from bot.settings.file import AirflowSettings
 
 # The login form takes only five posts in 40 s from one address, so a refusal may pass.

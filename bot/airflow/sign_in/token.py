@@ -2,8 +2,8 @@
 
 import subprocess
 
+from bot.airflow.http.transport import Transport
 from bot.airflow.sign_in.credentials import Credentials, bearer, failed
-from bot.airflow.transport import Transport
 from bot.settings.file import AirflowSettings
 
 COMMAND_SECONDS = 30

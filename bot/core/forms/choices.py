@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from bot.core.errors import Refusal
-from bot.core.forms.literals import read_boolean, read_json, read_one_of
 from bot.core.forms.model import ASK_OWNER, Choice, Field, Unreadable, as_text, canonical, key_of, type_of
+from bot.core.forms.values.literals import read_boolean, read_json, read_one_of
 from bot.core.security.redaction import redact
 from bot.core.security.secret_names import is_secret_name
 from bot.core.security.secrets import mask_inside

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from bot.core.bookings.typed import take_time
 from bot.core.days.typed import take_days
 from bot.core.errors import Refusal
-from bot.core.forms.literals import read_json
 from bot.core.forms.model import Unreadable
+from bot.core.forms.values.literals import read_json
 from bot.core.text.selectors import read_words
 
 LONGEST_COMMAND = 12_000

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from bot.core.forms.choices import fitting, not_a_choice
-from bot.core.forms.entries import NOTHING, is_blank, is_untouched, misfit, value_of, without_secrets
 from bot.core.forms.model import (
     CHOOSERS,
     Control,
@@ -18,6 +17,7 @@ from bot.core.forms.model import (
     quoted,
 )
 from bot.core.forms.starts import emptied, with_misfit, with_start
+from bot.core.forms.values.entries import NOTHING, is_blank, is_untouched, misfit, value_of, without_secrets
 from bot.core.security.secrets import MASK
 
 # What the inputs on the screen hold, by field name. Any other field holds what it was last given.

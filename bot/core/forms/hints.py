@@ -1,7 +1,7 @@
 """The bot's own words under a field: what it takes, and what became of its start."""
 
-from bot.core.forms.checking import KINDS
 from bot.core.forms.model import CHOOSERS, Control, Field, Untouched
+from bot.core.forms.values.checking import KINDS
 from bot.core.text.words import some
 
 _SECRET = "🔒 The bot does not keep or show this, but Airflow shows a run's conf to its own users."

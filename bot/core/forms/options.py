@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from bot.core.days.dates import data_date
 from bot.core.days.typed import LONGEST, read_span
 from bot.core.errors import Refusal
-from bot.core.forms.fields import declared_field, started
+from bot.core.forms.declaring.fields import declared_field, started
 from bot.core.forms.model import Control, Field, quoted
 from bot.core.model.dags import DagDetails, Param
 

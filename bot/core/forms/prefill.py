@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from bot.core.forms.choices import choice_finder
 from bot.core.forms.command import Typed
-from bot.core.forms.declaration import Declaration
-from bot.core.forms.entries import NOTHING, blank_value, misfit, read_items, read_text, without_secrets
-from bot.core.forms.literals import read_number
+from bot.core.forms.declaring.declaration import Declaration
 from bot.core.forms.model import CHOOSERS, Control, Field, Unreadable, Untouched, quoted
 from bot.core.forms.starts import emptied, with_misfit, with_start
+from bot.core.forms.values.entries import NOTHING, blank_value, misfit, read_items, read_text, without_secrets
+from bot.core.forms.values.literals import read_number
 from bot.core.runs.run_ids import instantiator
 from bot.core.security.access import Person
 from bot.core.security.secrets import MASK, holds_secret, mask

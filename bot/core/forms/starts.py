@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 
 from bot.core.forms.choices import choices_of
-from bot.core.forms.entries import NOTHING, blank_value, misfit, read_entry
 from bot.core.forms.model import (
     CHOOSERS,
     LONGEST_ENTRY,
@@ -25,6 +24,7 @@ from bot.core.forms.model import (
     quoted,
     type_of,
 )
+from bot.core.forms.values.entries import NOTHING, blank_value, misfit, read_entry
 from bot.core.security.secrets import MASK, holds_mask, mask_inside
 
 # Slack's date-and-time picker takes ten-digit epochs, and its number input is a browser's.

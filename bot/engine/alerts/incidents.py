@@ -15,8 +15,8 @@ from bot.core.model.tracking import TrackedRun
 from bot.engine.alerts.audience import People, audiences, dags_of
 from bot.engine.runs.endings import add_picture
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import alerts as views
-from bot.slack.views import storms as storm_views
+from bot.slack.views.alerting import alerts as views
+from bot.slack.views.alerting import storms as storm_views
 from bot.slack.views.text import mentions
 from bot.store import alerts, endings, incidents, lineages, messages, ranges, runs
 

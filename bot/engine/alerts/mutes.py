@@ -20,8 +20,8 @@ from bot.engine.alerts.incidents import follow_up, message_of
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import alerts as views
-from bot.slack.views import watch_notes
+from bot.slack.views.alerting import alerts as views
+from bot.slack.views.alerting import watch_notes
 from bot.store import alerts, incidents, messages
 
 DOUBLE_CLICK_SECONDS = 10

@@ -13,7 +13,7 @@ from bot.engine.alerts.subscriptions import changing, matched, say
 from bot.engine.runs import reconcile
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
-from bot.slack.views import watch_notes
+from bot.slack.views.alerting import watch_notes
 from bot.store import alerts, incidents, messages
 
 RUNS_AT_ONCE = 10

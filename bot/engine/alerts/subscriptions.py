@@ -22,7 +22,7 @@ from bot.engine.dags import lookup
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import watch_notes
+from bot.slack.views.alerting import watch_notes
 from bot.store import alerts, messages
 
 MOST_IN_CHANNEL = 200

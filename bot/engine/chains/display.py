@@ -15,7 +15,7 @@ from bot.engine.dags.lookup import known_or_bare
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views.chains import LineageDisplay
+from bot.slack.views.runs.chains import LineageDisplay
 from bot.store import lineages
 
 

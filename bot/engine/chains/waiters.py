@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from bot.airflow.errors import AirflowError
-from bot.airflow.parallel import meanwhile
+from bot.airflow.http.parallel import meanwhile
 from bot.core.model.runs import State
 from bot.core.model.tracking import TrackedRun
 from bot.engine.runs import judging

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.airflow.dialects import PAGE_SIZE
 from bot.airflow.errors import Forbidden, Rejected
-from bot.airflow.parallel import meanwhile
+from bot.airflow.http.parallel import meanwhile
 from bot.core.days.backfills import BackfillOrder
 from bot.core.days.calendar import Calendar, calendar_of, recent_span
 from bot.core.days.dates import DAY, Span

@@ -20,9 +20,9 @@ from bot.engine.runs.display import shown
 from bot.engine.runs.outputs import secrets_of
 from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackRefused
-from bot.slack.views import deliverables as views
 from bot.slack.views import notes
 from bot.slack.views.blocks import Message
+from bot.slack.views.runs import deliverables as views
 from bot.store import endings, messages, runs
 
 log = structlog.get_logger()

@@ -10,8 +10,9 @@ from bot.core.model.runs import State
 from bot.engine.delivery import routes, uploads
 from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackRefused
-from bot.slack.views import notes, picture
-from bot.slack.views.run_parts import dag_name, status
+from bot.slack.views import notes
+from bot.slack.views.runs import picture
+from bot.slack.views.runs.run_parts import dag_name, status
 from bot.store import messages, runs
 
 log = structlog.get_logger()

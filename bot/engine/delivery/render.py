@@ -19,16 +19,18 @@ from bot.engine.days.display import shown_range
 from bot.engine.requests.approvals import approvers
 from bot.engine.runs.display import day_of, shown
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import alerts as alert_views
-from bot.slack.views import card, notes, storms, watch_notes
-from bot.slack.views import questions as question_views
+from bot.slack.views import notes
+from bot.slack.views.alerting import alerts as alert_views
+from bot.slack.views.alerting import storms, watch_notes
+from bot.slack.views.alerting.digest import digest
 from bot.slack.views.blocks import Message
 from bot.slack.views.bookings import messages as booking_views
 from bot.slack.views.days.range_card import range_card
-from bot.slack.views.digest import digest
 from bot.slack.views.maintenance import card as maintenance_card
-from bot.slack.views.run_parts import RunDisplay
-from bot.slack.views.task_notice import task_notice
+from bot.slack.views.runs import card
+from bot.slack.views.runs import questions as question_views
+from bot.slack.views.runs.run_parts import RunDisplay
+from bot.slack.views.runs.task_notice import task_notice
 from bot.store import (
     alerts,
     bookings,

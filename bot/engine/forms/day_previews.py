@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bot.airflow.errors import Forbidden, Rejected
-from bot.airflow.parallel import meanwhile
+from bot.airflow.http.parallel import meanwhile
 from bot.core import clock
 from bot.core.days.backfills import Backfill, BackfillOrder, stranded
 from bot.core.days.calendar import Entry, Standing, entries_of

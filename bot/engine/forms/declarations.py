@@ -6,8 +6,8 @@ from typing import NamedTuple
 from cachetools import LRUCache, cached
 
 from bot.airflow.errors import Forbidden, NotFound
-from bot.core.forms.arguments import Argument, read_arguments
-from bot.core.forms.declaration import Declaration, as_written, declare
+from bot.core.forms.declaring.arguments import Argument, read_arguments
+from bot.core.forms.declaring.declaration import Declaration, as_written, declare
 from bot.core.forms.model import Source
 from bot.core.model.dags import DagDetails, DagRef
 from bot.engine.runtime.engine import Engine

@@ -13,8 +13,8 @@ from bot.core.errors import Refusal
 from bot.core.forms import options
 from bot.core.forms import when as when_fields
 from bot.core.forms.booked import lost_values, with_booked
+from bot.core.forms.declaring.fields import started
 from bot.core.forms.draft import Draft
-from bot.core.forms.fields import started
 from bot.core.forms.form import Entries, remembering, start_each
 from bot.core.forms.model import ASK_OWNER, Control, Field, key_of
 from bot.core.forms.prefill import (

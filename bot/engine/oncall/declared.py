@@ -8,7 +8,7 @@ from bot.core.model.subscriptions import NOBODY, Subscription
 from bot.engine.alerts.subscriptions import changing, say
 from bot.engine.runtime.engine import Engine
 from bot.settings.subscriptions import SubscriptionSettings
-from bot.slack.views import watch_notes
+from bot.slack.views.alerting import watch_notes
 from bot.store import alerts
 
 

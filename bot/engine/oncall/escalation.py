@@ -11,7 +11,7 @@ from bot.core.model.incidents import Incident
 from bot.core.model.messages import Kind, Outgoing
 from bot.engine.alerts.audience import People, audiences, dags_of, people_of
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import ownership as views
+from bot.slack.views.alerting import ownership as views
 from bot.store import alerts, incidents, messages
 
 

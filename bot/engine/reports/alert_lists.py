@@ -14,8 +14,8 @@ from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import storms as storm_views
-from bot.slack.views import watch as views
+from bot.slack.views.alerting import storms as storm_views
+from bot.slack.views.alerting import watch as views
 from bot.slack.views.blocks import Block, Message
 from bot.store import alerts, incidents, messages, runs
 

@@ -14,8 +14,8 @@ from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.worker import report
 from bot.slack.gateway import SlackError
-from bot.slack.views import chains as views
 from bot.slack.views.blocks import Message
+from bot.slack.views.runs import chains as views
 from bot.store import runs
 
 # Later than this, the person has moved on.

@@ -10,8 +10,8 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import status as views
-from bot.slack.views.card import approval
-from bot.slack.views.questions import offer
+from bot.slack.views.runs.card import approval
+from bot.slack.views.runs.questions import offer
 from bot.store import questions, requests, runs
 
 MOST_USUAL = 5

@@ -7,7 +7,7 @@ from bot.engine.alerts.audience import dags_of
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import ownership as views
+from bot.slack.views.alerting import ownership as views
 from bot.slack.views.blocks import Block
 from bot.store import incidents
 

@@ -19,7 +19,7 @@ from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline, Environment
 from bot.slack.views import previews as views
 from bot.slack.views.blocks import Message
-from bot.slack.views.run_parts import RunDisplay
+from bot.slack.views.runs.run_parts import RunDisplay
 
 MOST_LINKS = 5
 # Slack sets no deadline for a preview, but later than this the conversation has moved on.

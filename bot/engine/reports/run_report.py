@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from bot.airflow.errors import AirflowError
-from bot.airflow.parallel import meanwhile
+from bot.airflow.http.parallel import meanwhile
 from bot.core.diagnosis.task_failures import with_logs
 from bot.core.errors import Refusal
 from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
@@ -19,9 +19,10 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import PATIENCE_SECONDS, Environment
-from bot.slack.views import buttons, card, details
+from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message
-from bot.slack.views.run_parts import dag_name
+from bot.slack.views.runs import card, details
+from bot.slack.views.runs.run_parts import dag_name
 from bot.slack.views.status import run_view, shared_run_view
 from bot.store import endings, questions, requests, runs
 

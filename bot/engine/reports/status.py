@@ -29,10 +29,10 @@ from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
 from bot.slack.views import status as views
+from bot.slack.views.alerting.watch import muted_lines
 from bot.slack.views.blocks import Message
-from bot.slack.views.run_parts import RunDisplay
+from bot.slack.views.runs.run_parts import RunDisplay
 from bot.slack.views.status import PAGE_SIZE, PREVIEW_SIZE, DagRow
-from bot.slack.views.watch import muted_lines
 from bot.store import environments
 
 # For an Airflow whose stored runs are out of date.

@@ -12,7 +12,7 @@ from bot.engine.requests.clicks import DOUBLE_CLICK_SECONDS, Click
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import notes
-from bot.slack.views.run_parts import status
+from bot.slack.views.runs.run_parts import status
 from bot.store import messages, runs
 
 MOST_FOLLOWERS = 50

@@ -9,7 +9,7 @@ from bot.core.model.results import Result
 from bot.core.model.runs import State
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
-from bot.slack.views.deliverables import too_many_sources
+from bot.slack.views.runs.deliverables import too_many_sources
 from bot.store import endings, messages, runs
 
 MOST_SOURCES = 5

@@ -5,7 +5,7 @@ from contextlib import suppress
 import structlog
 
 from bot.airflow.errors import Forbidden, NotFound
-from bot.airflow.parallel import meanwhile
+from bot.airflow.http.parallel import meanwhile
 from bot.core import clock
 from bot.core.model.runs import Run, State
 from bot.core.model.tracking import Ending

@@ -11,7 +11,7 @@ from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.runs.outputs import output_links
 from bot.engine.runs.poller import STALE_SECONDS
 from bot.engine.runtime.engine import Engine
-from bot.slack.views.run_parts import RunDisplay
+from bot.slack.views.runs.run_parts import RunDisplay
 from bot.store import endings, environments, runs
 
 

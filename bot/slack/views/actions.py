@@ -8,7 +8,7 @@ from bot.core.model.requests import EXPIRY_SECONDS, Request
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Person
 from bot.core.text.words import duration
-from bot.slack.views.run_parts import dag_name, status
+from bot.slack.views.runs.run_parts import dag_name, status
 from bot.slack.views.text import escape, mention, named, when
 
 

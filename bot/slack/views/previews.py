@@ -8,9 +8,9 @@ from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE, Task
 from bot.core.text import words
 from bot.slack.views import buttons
-from bot.slack.views import run_parts as parts
 from bot.slack.views.blocks import Block, Message, button, context, section
-from bot.slack.views.run_parts import NOTIFIED_CAUSE_LIMIT, RunDisplay, Status, dag_name, for_day
+from bot.slack.views.runs import run_parts as parts
+from bot.slack.views.runs.run_parts import NOTIFIED_CAUSE_LIMIT, RunDisplay, Status, dag_name, for_day
 from bot.slack.views.text import code, escape, when
 
 _TASK_STATES = {

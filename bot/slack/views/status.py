@@ -18,8 +18,9 @@ from bot.core.text import words
 from bot.core.text.schedules import schedule_words
 from bot.core.text.status_query import LATER
 from bot.settings.file import Commands
-from bot.slack.views import buttons, failures, ownership
-from bot.slack.views import run_parts as parts
+from bot.slack.views import buttons
+from bot.slack.views.alerting import ownership
+from bot.slack.views.alerting.watch import muted_lines
 from bot.slack.views.blocks import (
     Block,
     Message,
@@ -33,16 +34,17 @@ from bot.slack.views.blocks import (
 )
 from bot.slack.views.bookings.messages import BookingRow, Place
 from bot.slack.views.bookings.messages import rows as booking_rows
-from bot.slack.views.card import card
 from bot.slack.views.days.calendar import calendar_blocks
 from bot.slack.views.days.range_card import RangeDisplay, range_row
 from bot.slack.views.maintenance.in_status import PauseReport, pause_blocks
 from bot.slack.views.pauses import paused
 from bot.slack.views.previews import as_of
-from bot.slack.views.questions import offer
-from bot.slack.views.run_parts import RunDisplay, dag_name
+from bot.slack.views.runs import failures
+from bot.slack.views.runs import run_parts as parts
+from bot.slack.views.runs.card import card
+from bot.slack.views.runs.questions import offer
+from bot.slack.views.runs.run_parts import RunDisplay, dag_name
 from bot.slack.views.text import clip, code, escape, link, named, when
-from bot.slack.views.watch import muted_lines
 
 Item = TypeVar("Item", covariant=True)
 # A range that is under way is one row, in place of its runs.

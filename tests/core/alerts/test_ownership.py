@@ -15,7 +15,7 @@ from bot.core.model.incidents import Finding
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, Subscription
 from bot.core.security.access import Person
-from bot.slack.views import alerts as views
+from bot.slack.views.alerting import alerts as views
 
 NOW, MINUTE, DAY = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(minutes=1), timedelta(days=1)
 JANE, SAM, ADA = Person("U1", "jane"), Person("U2", "sam"), Person("U3", "ada")

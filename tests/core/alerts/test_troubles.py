@@ -13,7 +13,7 @@ from bot.core.model.runs import State
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, Subscription
 from bot.core.model.tracking import TrackedRun
-from bot.slack.views import alerts as views
+from bot.slack.views.alerting import alerts as views
 
 NOW, HOUR = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(hours=1)
 DAG = Dag("prod", "sales")

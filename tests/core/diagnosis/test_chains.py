@@ -15,7 +15,7 @@ from bot.core.model.assets import Asset, Condition, Producer
 from bot.core.model.chains import Lineage, Subject
 from bot.core.model.dags import Dag, GraphTask
 from bot.core.model.runs import Dependency, Run, RunRef, State, Task
-from bot.slack.views.chains import LineageDisplay, follow_up, root_buttons, sentence
+from bot.slack.views.runs.chains import LineageDisplay, follow_up, root_buttons, sentence
 
 DAY = datetime(2026, 12, 29, tzinfo=UTC)
 EVE = DAY - timedelta(days=1)

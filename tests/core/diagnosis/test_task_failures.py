@@ -5,7 +5,7 @@ import pytest
 from bot.core.diagnosis import task_failures as decide
 from bot.core.model.failures import History, TaskFailure, TryState
 from bot.core.model.runs import Task
-from bot.slack.views.failures import cause_blocks
+from bot.slack.views.runs.failures import cause_blocks
 
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
 WAITING = Task(task_id="sensor", state="up_for_reschedule")

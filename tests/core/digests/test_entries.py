@@ -14,7 +14,7 @@ from bot.core.model.results import Result
 from bot.core.model.runs import Question, Run, RunRef, State, Task
 from bot.core.model.subscriptions import AlertOptions
 from bot.demo.sandbox.blockkit import problems
-from bot.slack.views.digest import digest
+from bot.slack.views.alerting.digest import digest
 
 NOW, HOUR, DAY = datetime(2026, 3, 10, 8, tzinfo=UTC), timedelta(hours=1), timedelta(days=1)
 DAG = Dag("prod", "sales", owners=("airflow", "finance"))

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.core.errors import Refusal
-from bot.core.forms.arguments import read_arguments
+from bot.core.forms.declaring.arguments import read_arguments
 from tests.support.forms import draft_of, param, submit_untouched
 
 A, B = "{'a': {'arg_type': 'text'}}", "{'b': {}}"

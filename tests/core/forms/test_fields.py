@@ -3,12 +3,12 @@
 import pytest
 
 from bot.core.errors import Refusal
-from bot.core.forms.arguments import Argument
-from bot.core.forms.declaration import as_written, declare
-from bot.core.forms.entries import NOTHING
+from bot.core.forms.declaring.arguments import Argument
+from bot.core.forms.declaring.declaration import as_written, declare
 from bot.core.forms.form import read_values
 from bot.core.forms.hints import remark_of
 from bot.core.forms.model import Control, Unreadable
+from bot.core.forms.values.entries import NOTHING
 from bot.core.security.secrets import is_secret_param
 from bot.slack.views.form.labels import distinct
 from bot.slack.views.form.trigger import form_modal

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.core.forms.entries import NOTHING
 from bot.core.forms.form import remembering
 from bot.core.forms.model import Control, Unreadable
 from bot.core.forms.starts import with_start
+from bot.core.forms.values.entries import NOTHING
 from tests.support.forms import (
     ZONE,
     check_laws,

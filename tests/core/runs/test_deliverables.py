@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.airflow.xcom_values import Binary, decode, is_reference
+from bot.airflow.xcoms.values import Binary, decode, is_reference
 from bot.core.model.deliverables import Deliverable, Source, Values
 from bot.core.runs.deliverables import deliverable_of
 from bot.core.security.secrets import MASK
 from bot.core.text.spreadsheets import csv_file
 from bot.demo.sandbox.blockkit import objects, problems
-from bot.doctor.samples import Samples
+from bot.doctor.samples.catalog import Samples
 from bot.settings.file import Commands
-from bot.slack.views.deliverables import Origin, deliverable_message, file_of
+from bot.slack.views.runs.deliverables import Origin, deliverable_message, file_of
 
 ORIGIN = Origin(Samples("U0JANEDOE", Commands()).failed, Source("load", "dagbot_result"))
 UUID = "0b9c1c5e-7f0e-4a53-9d0c-2f5d3a1e8b77"

@@ -11,8 +11,8 @@ from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, Subscription
 from bot.core.model.tracking import Progress
 from bot.core.text import words
-from bot.slack.views import alerts, incident_words, storms, watch
-from bot.slack.views.run_parts import progress_lines
+from bot.slack.views.alerting import alerts, incident_words, storms, watch
+from bot.slack.views.runs.run_parts import progress_lines
 
 
 @pytest.mark.parametrize(("seconds", "text"), [(0, "0~s"), (4, "4~s"), (76, "1~min 16~s"), (3601, "1~h")])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bot.core.diagnosis.graph import MOST_FAILURES_SHOWN, MOST_NODES, fold
 from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Task
-from bot.slack.views.picture import dot_source, draw
+from bot.slack.views.runs.picture import dot_source, draw
 
 
 def run_of(links, failed=()):

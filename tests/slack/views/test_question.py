@@ -12,7 +12,7 @@ from bot.demo.sandbox.controls import untouched_values
 from bot.slack.views.form.inputs import FIELD
 from bot.slack.views.form.question import question_modal, read_answer
 from bot.slack.views.markdown import from_markdown
-from bot.slack.views.questions import question as question_message
+from bot.slack.views.runs.questions import question as question_message
 from tests.support.forms import param
 
 

@@ -25,8 +25,8 @@ from bot.engine.runs import outputs
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.slack.views import actions as words
-from bot.slack.views import tasks as task_words
-from bot.slack.views.tasks import option_key
+from bot.slack.views.runs import tasks as task_words
+from bot.slack.views.runs.tasks import option_key
 from bot.store import runs
 
 # A search asks at each key, and a run with thousands of tasks takes many requests to list.

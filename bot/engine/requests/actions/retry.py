@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection
 
+from bot.airflow.changes.retry import CodeVersion
 from bot.airflow.errors import Conflict
-from bot.airflow.retry import CodeVersion
 from bot.core.errors import Refusal
 from bot.core.model.requests import Request
 from bot.core.runs.readings import ending_mark

@@ -18,7 +18,7 @@ from bot.engine.requests.record import record
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views import alerts as words
+from bot.slack.views.alerting import alerts as words
 from bot.store import incidents, messages, runs
 
 MOST_DETAILS = 4

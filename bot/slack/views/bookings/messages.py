@@ -12,7 +12,7 @@ from bot.slack.views.actions import trigger_terms
 from bot.slack.views.blocks import Block, Message, actions, button, confirmation, context, section
 from bot.slack.views.bookings import words
 from bot.slack.views.menus import menu_of
-from bot.slack.views.run_parts import dag_name, value_lines
+from bot.slack.views.runs.run_parts import dag_name, value_lines
 from bot.slack.views.text import clip, escape, named, when
 
 _ROW_VALUES = 3

@@ -9,7 +9,7 @@ from bot.core.days.plan import Scope
 from bot.core.forms.model import quoted
 from bot.core.text.words import count, duration, some
 from bot.slack.views.actions import trigger_terms
-from bot.slack.views.run_parts import dag_name, exact_values
+from bot.slack.views.runs.run_parts import dag_name, exact_values
 from bot.slack.views.text import escape, named, when
 
 TOO_MANY = f"You have {MOST_A_PERSON} bookings, which is the limit. Cancel one first."

@@ -13,7 +13,7 @@ from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message, actions, button, context, section
 from bot.slack.views.days.strip import STANDINGS, legend, strip
-from bot.slack.views.run_parts import dag_name
+from bot.slack.views.runs.run_parts import dag_name
 from bot.slack.views.text import when
 
 MOST_ROWS = 10

@@ -14,7 +14,7 @@ from bot.core.text import words
 from bot.slack.views.blocks import Block, context, input_block, modal, option, plain, section
 from bot.slack.views.days import terms
 from bot.slack.views.days.strip import strip
-from bot.slack.views.run_parts import dag_name, value_lines
+from bot.slack.views.runs.run_parts import dag_name, value_lines
 from bot.slack.views.text import escape
 
 PREVIEW = "days_preview"

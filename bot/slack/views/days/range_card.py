@@ -12,7 +12,7 @@ from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message, button, confirmation, context, section
 from bot.slack.views.days.strip import STANDINGS, legend, roughly, strip, unit, which
-from bot.slack.views.run_parts import button_blocks, dag_name, value_lines
+from bot.slack.views.runs.run_parts import button_blocks, dag_name, value_lines
 from bot.slack.views.text import code, escape, fenced, link, mention, mentions, named, when
 
 MOST_CAUSES = 4

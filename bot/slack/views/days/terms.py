@@ -10,7 +10,7 @@ from bot.core.days.plan import Plan, Survey
 from bot.core.forms.day_preview import Wish
 from bot.core.text import words
 from bot.slack.views.days.strip import STANDINGS, roughly, unit, which
-from bot.slack.views.run_parts import exact_values
+from bot.slack.views.runs.run_parts import exact_values
 
 
 class Line(NamedTuple):

@@ -20,7 +20,7 @@ from bot.slack.views.blocks import (
 )
 from bot.slack.views.form.inputs import State, search_menu
 from bot.slack.views.form.labels import LONGEST, distinct
-from bot.slack.views.run_parts import dag_name
+from bot.slack.views.runs.run_parts import dag_name
 
 TITLE = "Trigger a DAG"
 PICKER = "form_picker"

@@ -6,7 +6,7 @@ It is rebuilt from the question each time, so it is one page, and needs no liste
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bot.core.forms.fields import SOURCE_KEY, declared_field, started
+from bot.core.forms.declaring.fields import SOURCE_KEY, declared_field, started
 from bot.core.forms.form import read_values
 from bot.core.forms.model import Control, Field, as_text, digest
 from bot.core.forms.starts import with_unseen_default
@@ -16,7 +16,7 @@ from bot.core.security.secrets import holds_mask
 from bot.slack.views.blocks import Block, context, modal, plain_section
 from bot.slack.views.form.inputs import State, entries_in, errors_by_block, field_blocks, is_searched
 from bot.slack.views.form.pages import page_starts
-from bot.slack.views.questions import wording
+from bot.slack.views.runs.questions import wording
 
 # No task would name a param so.
 _CHOSEN = "(question) chosen"

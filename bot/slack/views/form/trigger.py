@@ -25,7 +25,7 @@ from bot.slack.views.blocks import (
 )
 from bot.slack.views.form.inputs import field_blocks, search_menu
 from bot.slack.views.form.picker import TITLE, dag_options, picker_block
-from bot.slack.views.run_parts import dag_name, run_type_words, state_status
+from bot.slack.views.runs.run_parts import dag_name, run_type_words, state_status
 from bot.slack.views.text import clip
 
 FORM = "form"

@@ -9,7 +9,7 @@ from bot.core.model.maintenance import HOLDING, UNSETTLED, Hold, HoldState, Main
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message, actions, button, context, section
-from bot.slack.views.run_parts import dag_name
+from bot.slack.views.runs.run_parts import dag_name
 from bot.slack.views.text import clip, code, escape, mention, named, when
 
 # Plain text.

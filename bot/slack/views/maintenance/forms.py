@@ -10,7 +10,7 @@ from bot.core.model.maintenance import Hold, Maintenance
 from bot.core.model.selectors import Selector
 from bot.slack.views.blocks import Block, context, input_block, modal, option, section
 from bot.slack.views.maintenance.card import UNCHECKED, catch_up_warning, names
-from bot.slack.views.run_parts import dag_name
+from bot.slack.views.runs.run_parts import dag_name
 from bot.slack.views.text import code, named, when
 
 PAUSE_FORM, TIME_FORM, RESUME_FORM = "pause_form", "pause_time_form", "resume_form"

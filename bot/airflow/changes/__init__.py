@@ -1,0 +1,1 @@
+"""The changes that the bot makes to runs and tasks."""

@@ -1,0 +1,18 @@
+"""Sets the state of a run or of one task, as Airflow's "Mark as" does."""
+
+from bot.airflow import paths
+from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.http.session import Session
+from bot.airflow.payloads import RunRow
+from bot.core.model.runs import RunRef, State, Task
+
+
+def mark_run(session: Session, ref: RunRef, state: State) -> State:
+    """Returns the run's state afterwards: with a teardown still to run, a failed mark does not end it."""
+    return session.parse(RunRow, session.call("PATCH", paths.run(ref), {"state": state})).state
+
+
+def mark_task(session: Session, ref: RunRef, task: Task, state: str) -> None:
+    path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
+    for_real = {"dry_run": False} if session.dialect is AIRFLOW_2 else {}
+    session.send("PATCH", path, {"new_state": state, **for_real})

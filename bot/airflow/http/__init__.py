@@ -1,0 +1,1 @@
+"""Signed-in, bounded HTTP to one Airflow, and what its failures mean."""

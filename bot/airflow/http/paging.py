@@ -1,0 +1,76 @@
+"""Reads a whole list, page by page, while it changes."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from bot.airflow.dialects import PAGE_SIZE
+from bot.airflow.errors import Rejected, ServerError, Unavailable
+from bot.airflow.http.session import Query, Session
+from bot.airflow.payloads import Row
+
+AnyRow = TypeVar("AnyRow", bound=Row)
+T = TypeVar("T")
+
+OVERLAP = 3
+MOST_STEPS_BACK = 50
+MOST_UNSENDABLE = 10
+
+
+def read_all(
+    session: Session,
+    model: type[AnyRow],
+    path: str,
+    query: Query,
+    convert: Callable[[AnyRow], T],
+    page_size: int = PAGE_SIZE,
+    most: int | None = None,
+) -> list[T]:
+    """Every row that matches throughout, once. Rows are converted as they come, to keep memory low.
+
+    When rows leave the list, later ones slide back past the next offset. So pages overlap, and one that
+    does not begin with a row already seen is asked for again from further back.
+    """
+    rows: dict[Hashable, T] = {}
+    offset = steps_back = 0
+    while steps_back <= MOST_STEPS_BACK:
+        fields = _page(session, path, query, offset, page_size)
+        found = rows_in(session, model, fields)
+        if most and (fields.get("total_entries") or 0) > most:
+            raise Rejected(
+                f"{session.label} has more than {most:,} of those, too many to read. Ask for less."
+            )
+        if offset and not (found and found[0].identity in rows):
+            offset, steps_back = max(0, offset - page_size // 2), steps_back + 1
+            continue
+        rows.update((row.identity, convert(row)) for row in found)
+        if not found or offset + len(found) >= (fields.get("total_entries") or 0):
+            return list(rows.values())
+        offset += max(1, len(found) - OVERLAP)
+    raise Unavailable(f"A list in {session.label} changes too fast to be read. Try again in a minute.")
+
+
+def read_singly(session: Session, model: type[AnyRow], path: str) -> list[AnyRow]:
+    """The first page's rows, one a request, without those that Airflow cannot send."""
+    rows: list[AnyRow] = []
+    for offset in range(PAGE_SIZE):
+        try:
+            if not (found := rows_in(session, model, _page(session, path, {}, offset, 1))):
+                break
+            rows += found
+        except ServerError:
+            if offset - len(rows) >= MOST_UNSENDABLE:
+                raise
+    return rows
+
+
+def rows_in(session: Session, model: type[AnyRow], fields: dict[str, Any]) -> list[AnyRow]:
+    # A missing list must not read as an empty one.
+    if not isinstance(rows := fields.get(model.collection), list):
+        raise Unavailable(f"{session.label} sent an answer without its {model.collection}.")
+    return [session.parse(model, row) for row in rows]
+
+
+def _page(session: Session, path: str, query: Query, offset: int, size: int) -> dict[str, Any]:
+    if path.endswith("/list"):
+        return session.call("POST", path, {**query, "page_offset": offset, "page_limit": size})
+    return session.call("GET", path, query={**query, "offset": offset, "limit": size})

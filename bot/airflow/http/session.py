@@ -1,0 +1,158 @@
+"""Signed-in calls to one Airflow's REST API, whichever its version."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, ValidationError
+
+from bot.airflow.dialects import AIRFLOW_2, AIRFLOW_3, Dialect
+from bot.airflow.errors import SignInFailed, Unavailable
+from bot.airflow.http.clock import ServerClock
+from bot.airflow.http.once import Once
+from bot.airflow.http.replies import error_for, error_page, reason_in
+from bot.airflow.http.transport import Bounds, Reply, Request, Transport
+from bot.airflow.sign_in.credentials import Credentials, SignIn, failed
+from bot.settings.file import AirflowSettings
+
+Model = TypeVar("Model", bound=BaseModel)
+Query = Mapping[str, Any]
+
+# Airflow locks out an address after five failed sign-ins in 40 s.
+PAUSE_AFTER_REFUSAL_SECONDS = 10
+_REFUSALS = {
+    401: "it refused the credentials",
+    403: "it refused the credentials, or the account may not read DAGs",
+}
+
+
+class Session:
+    def __init__(self, name: str, settings: AirflowSettings, sign_in: SignIn, contact: str) -> None:
+        self.transport = Transport(name, settings.url, settings.ca_file, contact)
+        self.label = self.transport.label
+        self.clock = ServerClock()
+        self.last_version: tuple[int, ...] = ()
+        self._settings, self._sign_in = settings, sign_in
+        self._credentials = Once(self._new_credentials)
+        self._version = Once(self._ask_version)
+        self._refusal, self._refused_at = "", float("-inf")
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        return self._version.get()
+
+    @property
+    def dialect(self) -> Dialect:
+        return AIRFLOW_2 if self.version[0] == 2 else AIRFLOW_3
+
+    def get(self, model: type[Model], path: str, query: Query | None = None) -> Model:
+        return self.parse(model, self.call("GET", path, query=query))
+
+    def call(self, method: str, path: str, body: Any = None, query: Query | None = None) -> dict[str, Any]:
+        reply = self._answered(Request(method, self._address(path, query), body)).read()
+        if not (fields := reply.fields):
+            raise error_page(self.transport, reply)
+        self._read_clock(reply)
+        return fields
+
+    def send(self, method: str, path: str, body: Any) -> None:
+        """For a write that Airflow may answer with an empty object."""
+        reply = self._answered(Request(method, self._address(path, None), body)).read()
+        if not reply.fields and reply.body.strip() != b"{}":
+            raise error_page(self.transport, reply)
+
+    def stream(self, path: str, query: Query, accept: str, bounds: Bounds) -> Iterator[bytes]:
+        reply = self._answered(Request("GET", self._address(path, query), accept=accept, bounds=bounds))
+        if "html" in reply.headers.get("Content-Type", ""):
+            raise error_page(self.transport, reply.read())
+        return reply.chunks
+
+    def parse(self, model: type[Model], fields: Any) -> Model:
+        try:
+            return model.model_validate(fields)
+        except ValidationError as error:
+            # The error's own text quotes the values.
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise Unavailable(f"{self.label} sent an answer that the bot cannot read ({place}).") from None
+
+    def _address(self, path: str, query: Query | None) -> str:
+        return self.dialect.prefix + path + (f"?{urlencode(query, doseq=True)}" if query else "")
+
+    def _answered(self, request: Request) -> Reply:
+        with self.transport.budget.turn():
+            reply = self._signed(request)
+        if 200 <= reply.status < 300:
+            return reply
+        if reply.status in (404, 405) and not reason_in(reply):
+            # An upgrade from 2 to 3 moves the API.
+            self._version.forget(self.last_version)
+        raise error_for(self.transport, reply)
+
+    def _signed(self, request: Request) -> Reply:
+        """A refused request did nothing, so even a write may be sent again with new credentials."""
+        for may_renew in (True, False):
+            credentials = self._current_credentials()
+            reply = self.transport.send(request, credentials.headers)
+            if reply.status < 300 or not self._doubts(credentials, request, reply.read()):
+                return reply
+            # The credentials stay meanwhile: a firewall may refuse one request and pass all others.
+            if self._is_pausing():
+                raise SignInFailed(self._refusal)
+            if may_renew:
+                self._credentials.forget(credentials)
+        refusal = _REFUSALS.get(reply.status, "it only redirects")
+        raise self._remember(failed(self.transport, f"{refusal} (HTTP {reply.status})"))
+
+    def _doubts(self, credentials: Credentials, request: Request, reply: Reply) -> bool:
+        """Whether new credentials might get another answer."""
+        if reply.status == 403 and "JWT" not in reason_in(reply):
+            # Airflow 2 words an ended session like a missing permission. Any account of use can list DAGs.
+            prefix = (AIRFLOW_2 if request.path.startswith(AIRFLOW_2.prefix) else AIRFLOW_3).prefix
+            reply = self.transport.send(Request("GET", f"{prefix}/dags?limit=1"), credentials.headers).read()
+        # A gateway sends an ended session to its login page.
+        return reply.status in (*_REFUSALS, 302, 303)
+
+    def _is_pausing(self) -> bool:
+        return time.monotonic() - self._refused_at < PAUSE_AFTER_REFUSAL_SECONDS
+
+    def _current_credentials(self) -> Credentials:
+        credentials = self._credentials.get()
+        if credentials.age_seconds < credentials.life_seconds:
+            return credentials
+        self._credentials.forget(credentials)
+        return self._credentials.get()
+
+    def _new_credentials(self) -> Credentials:
+        if self._is_pausing():
+            raise SignInFailed(self._refusal)
+        try:
+            return self._sign_in(self._settings, self.transport)
+        except SignInFailed as error:
+            self._remember(error)
+            raise
+
+    def _remember(self, refusal: SignInFailed) -> SignInFailed:
+        self._refusal, self._refused_at = str(refusal), time.monotonic()
+        return refusal
+
+    def _ask_version(self) -> tuple[int, ...]:
+        for dialect in (AIRFLOW_3, AIRFLOW_2):
+            reply = self._signed(Request("GET", f"{dialect.prefix}/version")).read()
+            if release := re.match(r"\d+(\.\d+)+", str(reply.fields.get("version"))):
+                self._read_clock(reply)
+                self.last_version = tuple(map(int, release[0].split(".")))
+                return self.last_version
+            if reply.status >= 500:
+                break
+        raise error_page(self.transport, reply)
+
+    def measure_network(self) -> None:
+        """The version is the answer that costs Airflow least. Twice, as the first may open a connection."""
+        for _ in range(2):
+            reply = self._answered(Request("GET", self._address("/version", None))).read()
+            self.transport.budget.note_round_trip(reply.received_at - reply.sent_at)
+
+    def _read_clock(self, reply: Reply) -> None:
+        self.clock.observe(reply.headers.get("Date", ""), reply.sent_at, reply.received_at)

@@ -1,0 +1,1 @@
+"""What ties DAGs to each other, as the API shows it."""

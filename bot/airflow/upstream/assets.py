@@ -1,0 +1,129 @@
+"""Reads assets, which Airflow 2 calls datasets: who makes them, who waits for them, and which have come."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import AliasChoices, Field
+
+from bot.airflow import paths
+from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
+from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.http.session import Query, Session
+from bot.airflow.payloads import Payload
+from bot.core.model.assets import Asset, Condition, Producer
+
+MOST_PAGES = 5
+MOST_ASKED_SINGLY = 10
+
+
+class _Consumer(Payload):
+    dag_id: str
+
+
+class _Alias(Payload):
+    name: str
+
+
+class _AssetRow(Payload):
+    id: int
+    uri: str
+    name: str = ""
+    producing_tasks: list[Producer] = []
+    consumers: list[_Consumer] = Field([], validation_alias=AliasChoices("scheduled_dags", "consuming_dags"))
+    aliases: list[_Alias] = []
+
+
+class _AssetList(Payload):
+    rows: list[_AssetRow] = Field(validation_alias=AliasChoices("assets", "datasets"))
+
+
+class _QueuedEvent(Payload):
+    # Airflow 3 gives the asset's ID, and Airflow 2 its URI.
+    key: int | str = Field(validation_alias=AliasChoices("asset_id", "uri"))
+
+
+class _Queue(Payload):
+    queued_events: list[_QueuedEvent]
+
+
+class _Schedule(Payload):
+    expression: Any = Field(None, validation_alias=AliasChoices("asset_expression", "dataset_expression"))
+    timetable_partitioned: bool = False
+
+
+def read_consumers(session: Session, dag_id: str) -> list[str]:
+    made = [
+        row
+        for row in _list(session, {"dag_ids": dag_id})
+        if any(task.dag_id == dag_id for task in row.producing_tasks)
+    ]
+    return sorted({consumer.dag_id for row in made for consumer in row.consumers})
+
+
+def read_condition(session: Session, dag_id: str) -> Condition | None:
+    schedule = session.get(_Schedule, f"{paths.dag(dag_id)}/details")
+    # Updates of partitions are kept elsewhere, so the queue would say that none has come.
+    if not schedule.expression or schedule.timetable_partitioned:
+        return None
+    rows = {_key(session, row): row for row in _list(session, {"dag_ids": dag_id})}
+    queued = _queued(session, dag_id)
+    # The DAG's list lacks the assets that it reaches through an alias or a reference.
+    for key in [key for key in queued if key not in rows][:MOST_ASKED_SINGLY]:
+        with suppress(NotFound):
+            path = f"{_collection(session)}/{paths.segment(str(key), may_have_slash=True)}"
+            rows[key] = session.get(_AssetRow, path)
+    arrived = {rows[key].id for key in queued if key in rows}
+    top = _parse(session, schedule.expression, list(rows.values()), arrived)
+    return top if isinstance(top, Condition) else Condition(needs_all=True, members=(top,))
+
+
+def _parse(session: Session, node: Any, rows: Sequence[_AssetRow], arrived: set[int]) -> Condition | Asset:
+    match node:
+        case {"all": list(members)} | {"any": list(members)}:
+            parsed = tuple(_parse(session, member, rows, arrived) for member in members)
+            return Condition(needs_all="all" in node, members=parsed)
+        case {"alias": str(name) | {"name": str(name)}}:
+            behind = [row for row in rows if any(alias.name == name for alias in row.aliases)]
+        case {"asset_ref": {"name": str(name)} | {"uri": str(name)}}:
+            field = "name" if "name" in node["asset_ref"] else "uri"
+            similar = _list(session, {f"{field}_pattern": name})
+            behind = [row for row in similar if getattr(row, field) == name]
+        case {"asset": {"name": str(name), "uri": str(uri)}}:
+            behind = [row for row in rows if (row.name, row.uri) == (name, uri)]
+        case str(name):
+            behind = [row for row in rows if row.uri == name]
+        case _:
+            raise Forbidden(f"{session.label} does not show the bot every asset that this DAG waits for.")
+    return Asset(
+        name=name,
+        has_arrived=any(row.id in arrived for row in behind),
+        producers=tuple(task for row in behind for task in row.producing_tasks),
+    )
+
+
+def _collection(session: Session) -> str:
+    return "/datasets" if session.dialect is AIRFLOW_2 else "/assets"
+
+
+def _key(session: Session, row: _AssetRow) -> int | str:
+    return row.uri if session.dialect is AIRFLOW_2 else row.id
+
+
+def _list(session: Session, query: Query) -> list[_AssetRow]:
+    """Airflow 2's total ignores the filter, so only a short page tells of the end."""
+    rows: list[_AssetRow] = []
+    for page in range(MOST_PAGES):
+        paged = {**query, "order_by": "id", "limit": PAGE_SIZE, "offset": page * PAGE_SIZE}
+        rows += (found := session.get(_AssetList, _collection(session), paged).rows)
+        if len(found) < PAGE_SIZE:
+            break
+    return rows
+
+
+def _queued(session: Session, dag_id: str) -> list[int | str]:
+    name = "datasets/queuedEvent" if session.dialect is AIRFLOW_2 else "assets/queuedEvents"
+    # An empty queue is a 404 on older releases.
+    with suppress(NotFound):
+        return [event.key for event in session.get(_Queue, f"{paths.dag(dag_id)}/{name}").queued_events]
+    return []

@@ -1,0 +1,167 @@
+"""What ties DAGs to each other: external-task sensors, assets and triggered children."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from cachetools import TTLCache
+from pydantic import AliasPath, Field
+
+from bot.airflow import paths
+from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
+from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.airflow.http.paging import rows_in
+from bot.airflow.http.session import Query, Session
+from bot.airflow.payloads import Payload, RunRow, TaskRow, XComRow
+from bot.airflow.upstream import assets
+from bot.core.diagnosis.chains.facts import Awaited
+from bot.core.model.assets import Condition
+from bot.core.model.runs import Run, RunRef, Task
+
+# Of a list of every DAG's tasks, no more is read than this.
+MOST_PAGES = 5
+MOST_PARENTS_ASKED = 10
+# A sensor's function may choose another date at each poke.
+AWAITED_SECONDS = 120
+WAITING_STATES = ("running", "deferred", "up_for_reschedule")
+# Between a child's creation and its start, on a release that does not say when it was queued.
+_START_DELAY = timedelta(minutes=1)
+_POKE = re.compile(r"Poking for (?:tasks|task_group|DAG) .* on (\d{4}-\S+) \.\.\.")
+_TRIGGER_DATES = re.compile(r"'(?:execution|logical)_dates': \[(.*?)\]")
+_PRINTED_DATE = re.compile(r"DateTime\(([\d, ]+), tzinfo=Timezone\('([\w/+-]+)'\)\)")
+
+
+class _Deferral(Payload):
+    # As Python prints a dict. Airflow 3 blanks it.
+    arguments: str = Field("", validation_alias=AliasPath("trigger", "kwargs"))
+
+
+class _QueuedRun(RunRow):
+    queued_at: datetime | None = None
+
+
+class Dependencies:
+    """Calls are thread-safe, time out, and raise `AirflowError`."""
+
+    def __init__(
+        self, name: str, session: Session, log_lines: Callable[[RunRef, Task], Iterator[str]]
+    ) -> None:
+        self._name, self._session, self._log_lines = name, session, log_lines
+        self._awaited: TTLCache[tuple[RunRef, str, int], Awaited] = TTLCache(2000, AWAITED_SECONDS)
+        self._lock = threading.Lock()
+
+    def condition(self, dag_id: str) -> Condition | None:
+        """On which assets start this DAG, with those that have come."""
+        return assets.read_condition(self._session, dag_id)
+
+    def consumers(self, dag_id: str) -> list[str]:
+        return assets.read_consumers(self._session, dag_id)
+
+    def run_for(self, dag_id: str, logical_date: datetime) -> Run | None:
+        key = "execution_date" if self._session.dialect is AIRFLOW_2 else "logical_date"
+        query = dict.fromkeys((f"{key}_gte", f"{key}_lte"), logical_date.isoformat())
+        fields = self._session.call("GET", f"{paths.dag(dag_id)}/dagRuns", query=query)
+        return next((row.to_run(self._name) for row in rows_in(self._session, RunRow, fields)), None)
+
+    def awaited(self, ref: RunRef, task: Task) -> Awaited:
+        """The run that this task triggered, or those that it senses. Empty where Airflow does not show."""
+        key = ref, task.label, task.try_number
+        with self._lock:
+            if known := self._awaited.get(key):
+                return known
+        found = Awaited()
+        with suppress(NotFound, Forbidden, Rejected):
+            found = self._read_awaited(ref, task)
+        if found.dates or found.run_ids:
+            with self._lock:
+                self._awaited[key] = found
+        return found
+
+    def _read_awaited(self, ref: RunRef, task: Task) -> Awaited:
+        if task.dependency and task.dependency.is_trigger:
+            return Awaited(run_ids=self._run_ids(ref, task, "trigger_run_id"))
+        if task.state == "deferred":
+            path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
+            return Awaited(dates=deferred_dates(self._session.get(_Deferral, path).arguments))
+        if dates := poked_dates(self._log_lines(ref, task)):
+            return Awaited(dates=dates)
+        # A deferrable sensor logs no date, but a recent one leaves this when it ends.
+        return Awaited(run_ids=self._run_ids(ref, task, "external_run_ids"))
+
+    def _run_ids(self, ref: RunRef, task: Task, key: str) -> tuple[str, ...]:
+        query = {"map_index": task.map_index, "stringify": "false", **paths.region(task)}
+        value = self._session.get(XComRow, f"{paths.task(ref, task.task_id)}/xcomEntries/{key}", query).value
+        return tuple(one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str))
+
+    def waiting_tasks(self) -> list[tuple[RunRef, Task]]:
+        """The tasks of all DAGs that now wait for another DAG."""
+        return [
+            (ref, task) for ref, task in self._every_task({"state": WAITING_STATES}) if task.waits_for_dag
+        ]
+
+    def parent(self, child: RunRef) -> RunRef | None:
+        """A child does not name its parent, so it is looked for among the tasks that were then at work."""
+        row = self._session.get(_QueuedRun, paths.run(child))
+        latest = row.queued_at or row.start_date or self._session.clock.now()
+        earliest = row.queued_at or latest - _START_DELAY
+        query = {
+            "start_date_lte": latest.isoformat(),
+            "updated_at_gte": (earliest - _START_DELAY).isoformat(),
+        }
+        triggers = [
+            (ref, task)
+            for ref, task in self._every_task(query)
+            if task.dependency and task.dependency.is_trigger and task.dependency.dag_id == child.dag_id
+        ]
+        triggers.sort(key=lambda found: found[1].started_at or latest, reverse=True)
+        return next(
+            (
+                ref
+                for ref, task in triggers[:MOST_PARENTS_ASKED]
+                if child.run_id in self.awaited(ref, task).run_ids
+            ),
+            None,
+        )
+
+    def _every_task(self, query: Query) -> Iterator[tuple[RunRef, Task]]:
+        """Airflow 2 cannot sort them, so there one large page is read."""
+        dialect = self._session.dialect
+        size = min(dialect.task_page_size, MOST_PAGES * PAGE_SIZE)
+        for offset in range(0, MOST_PAGES * PAGE_SIZE, size):
+            paged = {**query, **dialect.task_order, "limit": size, "offset": offset}
+            fields = self._session.call("GET", f"{paths.EVERY_RUN}/taskInstances", query=paged)
+            rows = rows_in(self._session, TaskRow, fields)
+            yield from ((row.run_ref(self._name), row.to_task()) for row in rows)
+            if len(rows) < size:
+                return
+
+
+def poked_dates(log: Iterator[str]) -> tuple[datetime, ...]:
+    """The logical dates of a sensor's last poke."""
+    last = ""
+    for line in log:
+        if "Poking for " in line and (poke := _POKE.search(line)):
+            last = poke[1]
+    with suppress(ValueError):
+        dates = [datetime.fromisoformat(text) for text in last.split(",")]
+        return tuple(date.astimezone(UTC) for date in dates) if all(date.tzinfo for date in dates) else ()
+    return ()
+
+
+def deferred_dates(kwargs: str) -> tuple[datetime, ...]:
+    """The logical dates that a deferred sensor gave its trigger; none unless all can be read."""
+    listed = found[1] if (found := _TRIGGER_DATES.search(kwargs)) else ""
+    printed = _PRINTED_DATE.findall(listed)
+    if len(printed) != listed.count("tzinfo"):
+        return ()
+    with suppress(ValueError, TypeError, LookupError):
+        return tuple(_moment(numbers, zone) for numbers, zone in printed)
+    return ()
+
+
+def _moment(numbers: str, zone: str) -> datetime:
+    year, month, day, hour, minute, second, microsecond = [*map(int, numbers.split(",")), 0][:7]
+    return datetime(year, month, day, hour, minute, second, microsecond, ZoneInfo(zone)).astimezone(UTC)

@@ -1,0 +1,1 @@
+"""The values that runs hand back."""

@@ -1,0 +1,1 @@
+"""From what a DAG declares to its fields."""

@@ -1,0 +1,1 @@
+"""From what was entered to a checked value."""

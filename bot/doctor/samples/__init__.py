@@ -1,0 +1,1 @@
+"""One sample of every message and view, drawn by the real views."""

@@ -1,0 +1,1 @@
+"""Alerts, digests, and the subscriptions that ask for them."""

@@ -1,0 +1,1 @@
+"""Messages and modals about one run."""

@@ -1,0 +1,160 @@
+"""A run's result, for its card's thread. Values stand only where nothing is live: plain text and cells."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.core.model.deliverables import (
+    MOST_COPIES,
+    MOST_MEGABYTES,
+    OFFERED_KEY,
+    Deliverable,
+    Obstacle,
+    Source,
+)
+from bot.core.model.results import Result
+from bot.core.text import words
+from bot.core.text.spreadsheets import csv_file, is_number
+from bot.slack.views.blocks import Block, Message, context, field_sections, plain_section, section, table
+from bot.slack.views.runs.run_parts import RunDisplay, dag_name, for_day
+from bot.slack.views.text import clip, code, escape, link, named
+
+LONGEST_TEXT, FIRST_CHARACTERS = 2900, 600
+MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 20, 12, 200
+# Of Slack's 13,200 for a message, the fields may take the rest.
+MOST_CHARACTERS = 4500
+FIRST_ROWS, FIRST_COLUMNS, CELL_START = 5, 10, 70
+
+
+class Origin(NamedTuple):
+    shown: RunDisplay
+    source: Source
+    # Its page in Airflow.
+    url: str | None = None
+
+
+class File(NamedTuple):
+    extension: str
+    content: bytes
+
+
+def file_of(deliverable: Deliverable) -> File | None:
+    """For one that a message cannot show whole."""
+    if _is_whole(deliverable):
+        return None
+    if deliverable.text:
+        return File("txt", deliverable.text.encode(errors="replace"))
+    return File("csv", csv_file(_grid(deliverable, deliverable.rows)))
+
+
+def deliverable_message(origin: Origin, deliverable: Deliverable, whereabouts: str = "") -> Message:
+    """`whereabouts` tells what became of its file."""
+    title, is_whole = _title(origin), _is_whole(deliverable)
+    blocks = field_sections([f"{name}: {text}" for name, text in deliverable.fields])
+    if deliverable.text:
+        blocks.append(plain_section(clip(deliverable.text, LONGEST_TEXT if is_whole else FIRST_CHARACTERS)))
+    elif deliverable.rows:
+        rows = words.count(len(deliverable.rows), "row")
+        if deliverable.caption:
+            blocks.append(section(f"{code(deliverable.caption, 80)} · {rows}"))
+        else:
+            title += f" · {rows}"
+        blocks.append(_table(deliverable, is_whole))
+    blocks = blocks or [section("It is empty.")]
+    if not is_whole:
+        blocks.append(section(f"{_what_is_shown(deliverable)} {whereabouts}".strip()))
+    return Message(title, [section(title), *blocks, *_doubts(origin.shown), _footer(origin)])
+
+
+def obstacle_message(origin: Origin, obstacle: Obstacle, contact: str) -> Message:
+    task = code(origin.source.task_id, 120)
+    absent = (
+        f"Airflow no longer has what task {task} offered."
+        if origin.source.key == OFFERED_KEY
+        else f"My settings name task {task} for it, and Airflow has no return value of that task in this run."
+    )
+    why = {
+        Obstacle.ABSENT: absent,
+        Obstacle.TOO_LARGE: f"It is over {MOST_MEGABYTES} MB, which is more than I show here.",
+        Obstacle.TOO_MANY_COPIES: f"It comes from over {MOST_COPIES} copies of {task}: too many to read.",
+        Obstacle.STORED_ELSEWHERE: "It seems to be kept in a custom XCom back end: "
+        "Airflow gives me only an address, which I do not open.",
+        Obstacle.BINARY: "It is a data frame or table object, which I cannot read. "
+        "The DAG's owner can return a list of records instead.",
+        Obstacle.FORBIDDEN: f"Airflow does not let the bot's account read XComs. Tell {escape(contact)}.",
+        Obstacle.UNREADABLE: "I could not read it from Airflow.",
+    }[obstacle]
+    title = _title(origin)
+    return Message(f"{title}: not shown", [section(f"{title}\n{why}"), _footer(origin)])
+
+
+def file_is_here() -> str:
+    return "The file that comes with this message has all of it."
+
+
+def file_went_by_dm(name: str) -> str:
+    return f"A file with all of it went by DM to {named(name)}, as I cannot upload one here."
+
+
+def no_file(error_code: str) -> str:
+    return f"Slack refused the file with all of it ({code(error_code)}), so look in Airflow for the rest."
+
+
+def kept_from_shared_channel(message: Message, channel: str) -> Message:
+    return message.with_footer(f"Sent here because <#{channel}> is shared with another organisation.")
+
+
+def too_many_sources(most: int, others: Sequence[str]) -> str:
+    names = words.some([code(task_id, 120) for task_id in others])
+    return f"I show at most {most} results of a run. Those of {names} are in Airflow."
+
+
+def _title(origin: Origin) -> str:
+    shown = origin.shown
+    return f"📊 *Result* of {dag_name(shown.run.dag_id, shown.env_label)}{for_day(shown.day)}"
+
+
+def _footer(origin: Origin) -> Block:
+    parts = [f"From task {code(origin.source.task_id, 120)}", code(origin.shown.run.run_id)]
+    return context("  ·  ".join([*parts, *([link(origin.url, "Open in Airflow")] if origin.url else [])]))
+
+
+def _doubts(shown: RunDisplay) -> list[Block]:
+    if shown.ending and shown.ending.result is Result.SUCCEEDED and not shown.run.task_marks:
+        return []
+    return [section("⚠️ This run was not a plain success, so its result may be incomplete.")]
+
+
+def _grid(deliverable: Deliverable, rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    return [deliverable.columns, *rows] if deliverable.columns else list(rows)
+
+
+def _is_whole(deliverable: Deliverable) -> bool:
+    rows = deliverable.rows
+    if not rows:
+        return clip(deliverable.text, LONGEST_TEXT) == deliverable.text
+    if len(rows) > MOST_ROWS or len(rows[0]) > MOST_COLUMNS:
+        return False
+    cells = [cell or " " for row in _grid(deliverable, rows) for cell in row]
+    return _all_fit(cells, LONGEST_CELL) and _all_fit(["".join(cells)], MOST_CHARACTERS)
+
+
+def _all_fit(texts: Sequence[str], limit: int) -> bool:
+    return all(clip(text, limit) == text for text in texts)
+
+
+def _table(deliverable: Deliverable, is_whole: bool) -> Block:
+    rows = deliverable.rows if is_whole else deliverable.rows[:FIRST_ROWS]
+    width, limit = (MOST_COLUMNS, LONGEST_CELL) if is_whole else (FIRST_COLUMNS, CELL_START)
+    columns = list(zip(*rows, strict=True))[:width]
+    is_numeric = [all(map(is_number, filter(None, column))) for column in columns]
+    return table(
+        [[clip(cell, limit) for cell in row[:width]] for row in _grid(deliverable, rows)], is_numeric
+    )
+
+
+def _what_is_shown(deliverable: Deliverable) -> str:
+    if not (rows := deliverable.rows):
+        return f"This is the start of {words.count(len(deliverable.text), 'character')}."
+    cuts = [f"{FIRST_ROWS} of {len(rows):,} rows"] if len(rows) > FIRST_ROWS else []
+    cuts += [f"{FIRST_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > FIRST_COLUMNS else []
+    return f"These are the first {' and '.join(cuts)}." if cuts else "Long cells are cut short here."
