@@ -73,7 +73,9 @@ def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3
     bot3.start()
     slack.wait_message(containing=["36 runs of 12 DAGs failed", "36 runs still failed"])
     bot3.wait_idle()
-    assert len(slack.messages(replies=True)) < 7
+    # Up to four alerts may be out before they are known to be a storm.
+    assert len(alerts(slack)) <= 5
+    assert all(sum(bool(reply.text) for reply in alert.replies) <= 1 for alert in alerts(slack))
 
     # Once the storm is past, each of its DAGs has news of its own again.
     for table, column in (("messages", "created_at"), ("incidents", "opened_at")):

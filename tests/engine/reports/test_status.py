@@ -125,6 +125,7 @@ OVERDUE = """
 """
 
 
+@pytest.mark.slow
 def test_an_overdue_dag_is_late_and_has_no_next_run_in_the_past(start_bot, airflow, jane):
     airflow.add_dags("status_late", OVERDUE)
     try:

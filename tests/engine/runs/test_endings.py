@@ -171,14 +171,11 @@ def test_a_slow_pause_is_still_being_tried_and_then_done(start_bot, airflow3, pr
     start_bot(proxy)
     status = ada.command(f"/dag-status {dag}")
     proxy.slow(60, match=f"PATCH .*/{dag}")
-    ada.click(status, "Pause")
-    ada.wait_ephemeral("Still trying to pause")
+    form = ada.click(status, "Pause").modal("Why")
+    assert form.fill("Why", "a test").choose("Resume", "In 1 hour").submit().closed
+    pause = ada.slack.wait_message(containing=f"is pausing {dag}")
     proxy.heal()
-    # In place, or by DM if the machine is slow.
-    wait_for(
-        lambda: any("aused" in one.text for one in [*ada.ephemerals, *ada.slack.messages(ada.dm)]),
-        what="the result",
-    )
+    pause.wait_text(f"ada.ops paused {dag}", timeout=LONG)
     assert airflow3.api("GET", f"/dags/{dag}")["is_paused"]
     airflow3.remove_dags(dag)
 
