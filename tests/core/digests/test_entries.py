@@ -82,7 +82,7 @@ def message(*found, is_shared=False, **fields):
 
 
 def test_a_failure_has_its_days_and_owner_and_says_when_it_may_be_older():
-    assert "failing for 2 days · 3 failed runs · owner `finance`" in plain(
+    assert "failures for 2 days · 3 failed runs · owner `finance`" in plain(
         nightly(FAILED, FAILED, FAILED, OK)
     )
     assert "for at least 29 days · at least 30 failed runs" in plain(nightly(*[FAILED] * entries.DEPTH))
