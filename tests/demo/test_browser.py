@@ -1,11 +1,13 @@
 """The main path in Chromium: the real bot and real Airflow behind the sandbox's page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.bot import run_id_on
 from tests.support.browser import chromium, open_tab, run_survey_report
 
 
+@pytest.mark.slow
 def test_a_person_picks_a_dag_starts_it_and_hears_that_it_succeeded(slack, start_bot, airflow3):
     start_bot(airflow3, DAGBOT_OUTPUT_URL="https://files.example.com/{dag_id}/{run_id}")
     with chromium() as browser, open_tab(browser, slack.url) as tab:

@@ -31,6 +31,7 @@ def test_a_lost_answer_and_spent_tokens_still_give_one_run_and_its_notice(
         card.wait_reply(f"{DAG} {word}")
 
 
+@pytest.mark.slow
 def test_commands_answer_and_cards_say_they_are_stale_while_airflow_is_away(
     start_bot, airflow3, proxy3, slack, jane
 ):
@@ -103,6 +104,7 @@ def test_a_deleted_dag_ends_its_cards(bot3, airflow3, jane):
 
 
 @pytest.mark.parametrize("seconds", [60, -60])
+@pytest.mark.slow
 def test_no_ending_is_lost_when_the_clocks_differ_by_a_minute(
     start_bot, airflow3, slack, jane, tmp_path, seconds
 ):

@@ -1,6 +1,7 @@
 import re
 from urllib.parse import quote
 
+import pytest
 import requests
 
 from tests.support import runs
@@ -34,6 +35,7 @@ def test_a_run_gets_one_live_card_and_one_notice(start_bot, airflow, slack, jane
     assert slack.messages(replies=True) == [card, notice]
 
 
+@pytest.mark.slow
 def test_the_bot_restarts_during_a_run_and_the_thread_goes_on(bot, airflow, slack, jane):
     card = trigger(jane, "held_main")
     card.wait_text("Queued")

@@ -60,6 +60,7 @@ def test_archive_validation(airflow, jane, finish):
     assert "Started at" in task_log(airflow, folder, "print_start_time")
 
 
+@pytest.mark.slow
 def test_a_damaged_archive_fails_its_run_and_still_prints_the_end_time(airflow, jane, finish):
     form = jane.command("/trigger archive_validation bundle=damaged_copy").modal("Bundle")
 

@@ -56,6 +56,7 @@ def backdate(bot, days=3):
     bot.sql(f"UPDATE subscriptions SET since = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-{days} days')")
 
 
+@pytest.mark.slow
 def test_a_new_scheduled_dag_is_announced_fails_recovers_breaks_and_is_mended(
     bot, airflow, slack, jane, scheduled, tmp_path
 ):
@@ -77,6 +78,7 @@ def test_a_new_scheduled_dag_is_announced_fails_recovers_breaks_and_is_mended(
     assert len(alerts(slack)) == 3
 
 
+@pytest.mark.slow
 def test_a_run_that_did_not_start_and_was_not_done_in_time(start_bot, airflow, slack, jane, scheduled):
     name, start = scheduled.name, datetime.now(UTC) - timedelta(hours=25)
     # With no slot for its run, the scheduler leaves it due.
@@ -97,6 +99,7 @@ def test_a_run_that_did_not_start_and_was_not_done_in_time(start_bot, airflow, s
     assert len(alerts(slack)) == 2
 
 
+@pytest.mark.slow
 def test_the_run_after_one_that_started_is_missed_without_a_new_list_of_dags(
     start_bot, airflow, proxy, slack, jane, scheduled, gate
 ):
@@ -118,6 +121,7 @@ def test_the_run_after_one_that_started_is_missed_without_a_new_list_of_dags(
     assert "overdue" not in overdue.wait_text("Gone from Airflow").text
 
 
+@pytest.mark.slow
 def test_a_slow_run_alerts_once_and_once_more_when_it_is_over(bot, airflow, slack, jane, gate):
     subscribe(jane, "gated_and_watched", "takes too long", slow=5)
     run_id = airflow.trigger("gated_and_watched", {"gate": str(gate)})

@@ -89,6 +89,7 @@ def test_failed_days_stay_counted_until_all_are_retried(bot, airflow, slack, jan
     assert not any("ecovered" in message.text for message in slack.messages(replies=True))
 
 
+@pytest.mark.slow
 def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
     start_bot, airflow, proxy, slack, jane, ada, daily
 ):
@@ -110,6 +111,7 @@ def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
     alert.wait_text(["Recovered", "3 succeeded"], timeout=150)
 
 
+@pytest.mark.slow
 def test_a_failed_task_alerts_while_its_run_goes_on_and_the_runs_failure_pings_nobody(
     bot, airflow, slack, jane, sam, daily, gate
 ):

@@ -35,6 +35,7 @@ def let_mutes_run_out(bot):
     bot.sql("UPDATE mutes SET until = '2020-01-01 00:00:00.000000'")
 
 
+@pytest.mark.slow
 def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
     many_dags, bot3, airflow3, slack, jane
 ):
@@ -59,6 +60,7 @@ def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
     runs.forget(airflow3, "held_storm_%")
 
 
+@pytest.mark.slow
 def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3, airflow3, slack, jane):
     watch(jane, "held_storm_*")
     bot3.wait_idle()
@@ -102,6 +104,7 @@ def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(bot3, airflow3
     slack.wait(lambda: "Muted" not in alert.text, "the alert to lose its mute")
 
 
+@pytest.mark.slow
 def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(bot3, airflow3, slack, jane):
     watch(jane, "held_mute_*")
     run_id = runs.finish(airflow3, FIRST, "failed")
@@ -120,6 +123,7 @@ def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(bot3, airflow
     slack.wait_message(containing=["Failed", runs.finish(airflow3, FIRST, "failed")])
 
 
+@pytest.mark.slow
 def test_what_a_muted_subscription_held_back_is_told_if_it_still_fails(bot3, airflow3, slack, jane):
     watch(jane, "held_mute_*")
     modal = jane.command("/dag-watch").modal("held_mute_*")

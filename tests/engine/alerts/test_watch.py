@@ -1,9 +1,12 @@
+import pytest
+
 from tests.support import runs
 from tests.support.bot import alerts, run_id_on, trigger, watch
 
 FIRST, SECOND, THIRD = (f"held_watch_{index}" for index in range(3))
 
 
+@pytest.mark.slow
 def test_twelve_failures_are_one_thread_that_is_over_when_none_is_failed(bot, airflow, slack, jane, sam):
     runs.finish(airflow, SECOND, "failed")
     watch(jane, "held_watch_*")
@@ -72,6 +75,7 @@ def test_it_says_at_once_where_alerts_will_go(bot3, airflow3, slack, jane, sam):
     slack.wait_message(jane.dm, ["Failed", FIRST])
 
 
+@pytest.mark.slow
 def test_each_alert_is_checked_against_its_subscribers_rights(start_bot, airflow3, slack, jane):
     rule = '[[rules]]\nwho = "U0JANEDOE"\nallow = "view"\ntags = "{}"'
     bot = start_bot(airflow3, rule.format("watch-even"))
@@ -143,6 +147,7 @@ def test_an_incident_from_before_an_unsubscribe_swallows_no_later_alert(bot3, ai
     assert old.wait_text("No longer followed").buttons == []
 
 
+@pytest.mark.slow
 def test_an_archived_channels_alert_reaches_each_subscriber(bot3, airflow3, slack, jane, sam, ada):
     edit = watch(jane, FIRST).button("Edit")
     watch(sam, "held_watch_*")

@@ -61,7 +61,7 @@ def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
     bot.wait_idle()
     copies = [message for person in crowd for message in slack.messages(person.dm)]
     assert [len(slack.messages(person.dm)) for person in crowd] == [1] * MOST_COPIES + [0]
-    assert all("ValueError" in copy.text and "Retry" in copy.buttons[0] for copy in copies)
+    assert all("ValueError" in copy.text and "Retry failed tasks" in copy.buttons for copy in copies)
     assert slack.messages(ada.dm) == slack.messages(jane.dm) == []
 
 

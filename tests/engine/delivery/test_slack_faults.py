@@ -43,6 +43,7 @@ def test_without_the_history_scopes_a_duplicate_is_preferred_to_silence(bot3, sl
     assert len(slack.messages(containing=DAG)) == 2
 
 
+@pytest.mark.slow
 def test_many_runs_that_end_together_under_429_each_get_their_notice(bot3, airflow3, slack):
     runs.forget(airflow3, DAG)
     places = [slack.add_channel(f"team-{index}") for index in range(10)]
@@ -90,6 +91,7 @@ def test_a_message_that_always_fails_holds_up_no_other(bot3, slack, jane):
     assert not slack.messages(containing="cursed")
 
 
+@pytest.mark.slow
 def test_the_socket_comes_back_and_the_health_check_fails_until_then(bot3, slack, jane):
     for kill_socket in (slack.drop_sockets, slack.refresh_sockets, slack.silence_sockets):
         slack.refuse_connections()
@@ -100,6 +102,7 @@ def test_the_socket_comes_back_and_the_health_check_fails_until_then(bot3, slack
         assert "Your runs" in jane.command("/dag-status mine").text
 
 
+@pytest.mark.slow
 def test_a_replica_that_froze_in_a_post_removes_its_spare_card(start_bot, airflow3, slack, jane):
     frozen, thawed = start_bot(airflow3), threading.Event()
 

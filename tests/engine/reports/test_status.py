@@ -32,6 +32,7 @@ def asked(person, text, wanted):
     )
 
 
+@pytest.mark.slow
 def test_the_lists_show_every_run_page_by_page(start_bot, airflow, slack, jane):
     waiting = [airflow.trigger(EVEN) for _ in range(12)]
     runs.finish(airflow, ODD, "failed")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger
@@ -94,6 +96,7 @@ def test_everything_else_works_when_uploads_are_refused(start_bot, airflow3, sla
     card.wait_reply(["could not put a picture", "file_uploads_disabled"])
 
 
+@pytest.mark.slow
 def test_links_that_tasks_publish_join_the_card(bot, jane):
     links = (
         trigger(jane, "adapter_outputs").wait_text(["Succeeded", "Report", "report.csv"], timeout=120).links

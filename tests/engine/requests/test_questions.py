@@ -65,6 +65,7 @@ def test_a_question_is_answered_from_home_and_from_details(bot3, airflow3, jane,
     assert answer_in_airflow(airflow3, "hitl_branch", unfollowed)["chosen_options"] == ["south"]
 
 
+@pytest.mark.slow
 def test_an_answer_in_airflow_or_a_timeout_closes_a_watched_runs_question(bot3, airflow3, slack, jane):
     watch(jane, "hitl_branch")
     watch(jane, "hitl_timeout")

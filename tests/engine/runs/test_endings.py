@@ -41,6 +41,7 @@ def wait_stopped(airflow, name, card):
 
 
 @pytest.mark.every_release
+@pytest.mark.slow
 def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow, dags, slack, jane, ada):
     bot = start_bot(toml=ONLY_THESE, **airflow.environment("op"))
     watch(ada, f"{PREFIX}_*", "general")
@@ -82,6 +83,7 @@ def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow
     wait_for(lambda: failing not in ada.command("/dag-status failed").text, what="the deleted run to go")
 
 
+@pytest.mark.slow
 def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airflow, dags, jane):
     started = {name: airflow.trigger(f"{PREFIX}_{name}") for name in ("soft_fail", "all_done", "mapped")}
     mapped = f"{PREFIX}_mapped"
@@ -125,6 +127,7 @@ def test_a_cancel_counts_only_if_airflow_took_it(start_bot, airflow, dags, proxy
     taken.wait_reply("was cancelled by jane.doe")
 
 
+@pytest.mark.slow
 def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused_once(
     start_bot, airflow3, proxy_for, jane
 ):
@@ -165,6 +168,7 @@ def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot3, airflow3, slack
     slack.wait_message(containing=run_id, timeout=LONG)
 
 
+@pytest.mark.slow
 def test_a_slow_pause_is_still_being_tried_and_then_done(start_bot, airflow3, proxy_for, ada):
     dag, proxy = "slow_pause", proxy_for(airflow3)
     airflow3.add_dags(dag, f"from airflow import DAG\ndag = DAG('{dag}', schedule=None)")

@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
 from tests.support.proxy import Answer
@@ -64,6 +66,7 @@ def test_a_log_that_hangs_does_not_delay_the_notice(start_bot, airflow3, proxy_f
     notice.wait_text("ValueError: row 3 has no region")
 
 
+@pytest.mark.slow
 def test_a_waiting_run_says_why(start_bot, airflow, proxy, jane, gate):
     airflow.request("POST", "/pools", {"name": "bot_pool", "slots": 0})
     runs.forget(airflow, "gated_one_at_a_time")

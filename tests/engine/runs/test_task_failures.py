@@ -68,6 +68,7 @@ def arrived(airflow, tmp_path_factory):
     airflow.remove_dags("early")
 
 
+@pytest.mark.slow
 def test_failed_tasks_are_named_at_once_grouped_and_remembered(start_bot, airflow, arrived, jane, sam):
     bot = start_bot(airflow, RULES)
     card, retrying = trigger(jane, "early_failure"), trigger(jane, "early_retry")

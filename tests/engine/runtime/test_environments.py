@@ -31,7 +31,7 @@ def test_two_airflows_are_never_confused_and_one_being_down_holds_up_nothing(
     watch(jane, f"env:Staging {DAG}", "general")
     card = trigger(jane, f"staging/{DAG}").wait_text([f"{DAG} in staging", "Queued"])
     runs.mark(staging, DAG, run_id_on(card), "failed")
-    card.wait_reply(f"{DAG} in staging failed")
+    card.wait_reply(f"{DAG} in staging was marked as failed")
     slack.wait_message("general", f"{DAG} in staging")
 
     proxy.hang()

@@ -47,7 +47,9 @@ def _form(
 
 def hand_form(incident: Incident, env_label: str, channel: str | None) -> Block:
     element = {"type": "multi_users_select", "action_id": "person", "max_selected_items": 1}
-    field = input_block("person", "Hand to", element, "The alert's thread mentions them now, and with its further news.")
+    field = input_block(
+        "person", "Hand to", element, "The alert's thread mentions them now, and with its further news."
+    )
     return _form("Hand over", HAND_FORM, incident, env_label, channel, field)
 
 
