@@ -36,6 +36,8 @@ class Account:
             "DELETE FROM ab_permission_view_role WHERE role_id = (SELECT id FROM ab_role WHERE name = :role)",
             role=self.name,
         )
+        if not self._airflow.sql("SELECT 1 FROM ab_view_menu WHERE name = 'Assets'"):
+            grants = [grant.replace("Assets", "Datasets") for grant in grants]
         pairs = (grant.split(" on ") for grant in grants)
         actions = [{"action": {"name": a.replace(" ", "_")}, "resource": {"name": r}} for a, r in pairs]
         self._airflow.api("PATCH", f"/roles/{self.name}", {"name": self.name, "actions": actions})
