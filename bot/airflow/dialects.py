@@ -11,8 +11,6 @@ class Dialect(NamedTuple):
     log_type: str
     # Airflow 3 wants a logical date in every trigger; Airflow 2 takes its own "now".
     needs_logical_date: bool
-    # Whether a clear can name one index of a mapped task.
-    clears_by_index: bool
     task_order: dict[str, str]
     task_page_size: int
 
@@ -23,7 +21,6 @@ AIRFLOW_2 = Dialect(
     health_path="/health",
     log_type="text/plain",
     needs_logical_date=False,
-    clears_by_index=False,
     task_order={},
     task_page_size=3000,
 )
@@ -32,7 +29,6 @@ AIRFLOW_3 = Dialect(
     health_path="/monitor/health",
     log_type="application/x-ndjson",
     needs_logical_date=True,
-    clears_by_index=True,
     task_order={"order_by": "id"},
     task_page_size=PAGE_SIZE,
 )

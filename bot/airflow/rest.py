@@ -21,6 +21,7 @@ from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.upstream.dependencies import Dependencies
+from bot.airflow.upstream.rendered_fields import only_in_batches
 from bot.airflow.xcoms.deliverables import Deliverables
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
@@ -241,7 +242,7 @@ class RestAirflow(Airflow):
     def _tasks_of(self, runs: list[RunRef], query: Query) -> list[tuple[RunRef, Task]]:
         dialect = self._session.dialect
         try:
-            if len(runs) == 1:
+            if len(runs) == 1 and not only_in_batches(self._session.version):
                 path = f"{paths.run(runs[0])}/taskInstances"
             else:
                 path = f"{paths.EVERY_RUN}/taskInstances/list"

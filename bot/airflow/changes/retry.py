@@ -103,15 +103,20 @@ def _clear_all(
     left_out = Counter(task.task_id for task in tasks) - Counter(task.task_id for task in chosen)
     copies = [task for task in others if task.task_id in left_out]
     selection: list[Any] = sorted({task.task_id for task in others} - set(left_out))
-    if session.dialect.clears_by_index:
+    if clears_by_index(session):
         selection += [(task.task_id, task.map_index) for task in copies]
     if selection:
         clear_tasks(session, ref, task_ids=selection, **options)
-    if not session.dialect.clears_by_index:
+    if not clears_by_index(session):
         for task in copies:
             mark_task(session, ref, task, "failed")
     cleared = clear_tasks(session, ref, only_failed=True, reset_dag_runs=True, **options)
     return bool(cleared.get(TaskRow.collection))
+
+
+def clears_by_index(session: Session) -> bool:
+    """Airflow 3.0 takes one index of a mapped task too, but beside any other task it clears every copy."""
+    return session.version >= (3, 1)
 
 
 def clear_tasks(session: Session, ref: RunRef, **options: Any) -> dict[str, Any]:

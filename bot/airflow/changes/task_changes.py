@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.airflow import paths
 from bot.airflow.changes.marks import mark_run, mark_task
-from bot.airflow.changes.retry import check_backfill, clear_options, clear_tasks
+from bot.airflow.changes.retry import check_backfill, clear_options, clear_tasks, clears_by_index
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.evidence import read_graph
 from bot.airflow.http.paging import rows_in
@@ -37,7 +37,7 @@ class TaskChanges:
             named = {row.task_id for row in rows_in(session, TaskRow, listed)}
             companions = named - _at_or_below(task.task_id, {node.task_id: node.downstream for node in graph})
             companions |= named & {node.task_id for node in graph if node.trigger_rule == TEARDOWN_RULE}
-        return plan(verb, task, tasks, graph, companions - {task.task_id}, session.dialect.clears_by_index)
+        return plan(verb, task, tasks, graph, companions - {task.task_id}, clears_by_index(session))
 
     def set_note(self, ref: RunRef, task: Task, note: str) -> None:
         path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
@@ -52,7 +52,7 @@ class TaskChanges:
             mark_task(session, ref, planned.task, state)
             return
         options = clear_options(session, session.get(RunRow, paths.run(ref)))
-        if session.dialect.clears_by_index:
+        if clears_by_index(session):
             chosen = [(t.task_id, t.map_index) if t.map_index >= 0 else t.task_id for t in planned.cleared]
             clear_tasks(session, ref, task_ids=chosen, reset_dag_runs=True, **options)
             return

@@ -33,7 +33,7 @@ def read_all(
     rows: dict[Hashable, T] = {}
     offset = steps_back = 0
     while steps_back <= MOST_STEPS_BACK:
-        fields = _page(session, path, query, offset, page_size)
+        fields = read_page(session, path, query, offset, page_size)
         found = rows_in(session, model, fields)
         if most and (fields.get("total_entries") or 0) > most:
             raise Rejected(
@@ -54,7 +54,7 @@ def read_singly(session: Session, model: type[AnyRow], path: str) -> list[AnyRow
     rows: list[AnyRow] = []
     for offset in range(PAGE_SIZE):
         try:
-            if not (found := rows_in(session, model, _page(session, path, {}, offset, 1))):
+            if not (found := rows_in(session, model, read_page(session, path, {}, offset, 1))):
                 break
             rows += found
         except ServerError:
@@ -70,7 +70,7 @@ def rows_in(session: Session, model: type[AnyRow], fields: dict[str, Any]) -> li
     return [session.parse(model, row) for row in rows]
 
 
-def _page(session: Session, path: str, query: Query, offset: int, size: int) -> dict[str, Any]:
+def read_page(session: Session, path: str, query: Query, offset: int, size: int) -> dict[str, Any]:
     if path.endswith("/list"):
         return session.call("POST", path, {**query, "page_offset": offset, "page_limit": size})
     return session.call("GET", path, query={**query, "offset": offset, "limit": size})

@@ -13,10 +13,11 @@ from pydantic import AliasPath, Field
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.http.paging import rows_in
+from bot.airflow.http.paging import read_page, rows_in
 from bot.airflow.http.session import Query, Session
 from bot.airflow.payloads import Payload, RunRow, TaskRow, XComRow
 from bot.airflow.upstream import assets
+from bot.airflow.upstream.rendered_fields import only_in_batches
 from bot.core.diagnosis.chains.facts import Awaited
 from bot.core.model.assets import Condition
 from bot.core.model.runs import Run, RunRef, Task
@@ -107,10 +108,9 @@ class Dependencies:
         row = self._session.get(_QueuedRun, paths.run(child))
         latest = row.queued_at or row.start_date or self._session.clock.now()
         earliest = row.queued_at or latest - _START_DELAY
-        query = {
-            "start_date_lte": latest.isoformat(),
-            "updated_at_gte": (earliest - _START_DELAY).isoformat(),
-        }
+        # The batch call has no filter for updates, so there a task must have started just before its child.
+        since = "start_date_gte" if only_in_batches(self._session.version) else "updated_at_gte"
+        query = {"start_date_lte": latest.isoformat(), since: (earliest - _START_DELAY).isoformat()}
         triggers = [
             (ref, task)
             for ref, task in self._every_task(query)
@@ -130,9 +130,9 @@ class Dependencies:
         """Airflow 2 cannot sort them, so there one large page is read."""
         dialect = self._session.dialect
         size = min(dialect.task_page_size, MOST_PAGES * PAGE_SIZE)
+        path = f"{paths.EVERY_RUN}/taskInstances" + "/list" * only_in_batches(self._session.version)
         for offset in range(0, MOST_PAGES * PAGE_SIZE, size):
-            paged = {**query, **dialect.task_order, "limit": size, "offset": offset}
-            fields = self._session.call("GET", f"{paths.EVERY_RUN}/taskInstances", query=paged)
+            fields = read_page(self._session, path, {**query, **dialect.task_order}, offset, size)
             rows = rows_in(self._session, TaskRow, fields)
             yield from ((row.run_ref(self._name), row.to_task()) for row in rows)
             if len(rows) < size:

@@ -12,6 +12,11 @@ from bot.core.model.runs import Dependency
 _ID = re.compile(r"[\w.-]{1,250}")
 
 
+def only_in_batches(version: tuple[int, ...]) -> bool:
+    """These releases leave the fields out of a plain list of tasks, and have them in the batch call."""
+    return (3, 0) <= version < (3, 3)
+
+
 def dependency_in(fields: Mapping[str, Any]) -> Dependency | None:
     if dag_id := _id(fields.get("trigger_dag_id")):
         waits = str(fields.get("wait_for_completion")).lower() == "true"

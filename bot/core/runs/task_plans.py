@@ -121,7 +121,7 @@ def plan(
         }[verb]
         cleared = [task, *following, *(other for other in tasks if other.task_id in companions)]
         if not clears_by_index:
-            # Of a mapped task, Airflow 2 clears either every copy or every failed one.
+            # Of a mapped task, Airflow before 3.1 clears either every copy or every failed one.
             ids, whole = {other.task_id for other in cleared}, wholly_cleared(cleared)
             cleared += [t for t in tasks if t.task_id in whole or (t.task_id in ids and t.state in FAILED)]
         cleared = [other for other in dict.fromkeys(cleared) if other.state not in ("none", "removed")]
