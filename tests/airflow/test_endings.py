@@ -199,7 +199,9 @@ def test_a_run_of_a_versioned_bundle_moves_to_the_latest_code(airflow, api, dags
     api.cancel(ref)
     assert api.retry(ref) is CodeVersion.UNVERSIONED
     api.cancel(ref)
-    # The tests' bundle is a folder, so its latest version is none.
+    # The tests' bundle is a folder, which has no versions of its own.
     airflow.sql("UPDATE dag_run SET bundle_version = 'old' WHERE run_id = :run", run=ref.run_id)
+    airflow.sql("UPDATE dag SET bundle_version = 'new' WHERE dag_id = :dag", dag=ref.dag_id)
     assert api.retry(ref) is CodeVersion.LATEST
-    assert airflow.api("GET", run_path(ref.dag_id, ref.run_id))["bundle_version"] is None
+    assert airflow.api("GET", run_path(ref.dag_id, ref.run_id))["bundle_version"] == "new"
+    airflow.sql("UPDATE dag SET bundle_version = NULL WHERE dag_id = :dag", dag=ref.dag_id)
