@@ -111,8 +111,9 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, d
     card = slack.wait_message(containing=["jane.doe paused 4 DAGs", "new <!channel> warehouse", "until"])
     card.wait_text(["catch-up will start", f"{dags.owing} (about 1"])
     assert not card.mentions
-    # Airflow 3.0 does not log its own start, so nothing shows that no row is hidden.
     assert ("audit log" in card.text) == (airflow.release == "3.0")
+    if airflow.release == "3.0":
+        pytest.skip("Its audit log does not tell a pause from an unpause, which the card has just said.")
     assert dags.paused() == {dags.a, dags.b, dags.c, dags.d, dags.e}
     sam.command(f"/dag-status {dags.a}").wait_text(["paused by jane.doe until", "warehouse"])
     sam.command(f"/dag-status paused {dags.pattern}").wait_text(["paused by jane.doe until", "warehouse"])
