@@ -41,7 +41,7 @@ def retry(session: Session, ref: RunRef, tasks: Sequence[Task]) -> CodeVersion:
         mark_run(session, ref, State.QUEUED)
     if not before.bundle_version:
         return CodeVersion.UNVERSIONED
-    return CodeVersion.LATEST if options else CodeVersion.ORIGINAL
+    return CodeVersion.LATEST if options and has_queued else CodeVersion.ORIGINAL
 
 
 def check_backfill(session: Session, run: Run) -> None:
@@ -105,11 +105,15 @@ def _clear_all(
     selection: list[Any] = sorted({task.task_id for task in others} - set(left_out))
     if clears_by_index(session):
         selection += [(task.task_id, task.map_index) for task in copies]
+        copies = []
+    # Before 3.4, only the clear that queues the run also moves it to the latest code.
+    is_last = not copies and not any(task.state in cut_short.FAILED for task in tasks)
     if selection:
-        clear_tasks(session, ref, task_ids=selection, **options)
-    if not clears_by_index(session):
-        for task in copies:
-            mark_task(session, ref, task, "failed")
+        clear_tasks(session, ref, task_ids=selection, reset_dag_runs=is_last, **options)
+        if is_last:
+            return True
+    for task in copies:
+        mark_task(session, ref, task, "failed")
     cleared = clear_tasks(session, ref, only_failed=True, reset_dag_runs=True, **options)
     return bool(cleared.get(TaskRow.collection))
 

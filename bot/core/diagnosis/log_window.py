@@ -26,6 +26,7 @@ _NOISE = re.compile(
     r"|Filling up the DagBag|Could not read served logs|Log file not found|No task logs found"
     r"|Task instance (?:in \w+ state|is in running state)| ?Previous state of the Task instance"
     r"|Current task name:|Dag name:|Task start:|Task:<|Failure caused by |Task operator:"
+    r"|\w+\.execute cannot be called outside "
 )
 _SYSTEM_EXIT = re.compile(r"Task failed due to SystemExit\((.*?)\)?$")
 _CONTAINER = re.compile(r"\[[\w-]+\] ")

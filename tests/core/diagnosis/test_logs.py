@@ -100,6 +100,12 @@ def test_the_cause(lines, cause):
     assert read(lines).cause == cause
 
 
+def test_airflows_warning_about_nested_operators_is_no_cause():
+    warning = record("ExternalTaskSensor.execute cannot be called outside TaskInstance!")
+    failed = "AirflowException: The external DAG ingest failed."
+    assert read(chain([warning], report(failed))).cause == failed
+
+
 def output(*texts):
     failed = "AirflowException: Bash command failed. The command returned a non-zero exit code 1."
     return chain(map(record, texts), report(failed))
