@@ -71,9 +71,11 @@ def test_a_form_of_2000_fields_can_be_filled_in_to_its_end(start_bot, airflow, s
     while form.submit_label == "Next":
         # A person takes longer over a page than Slack's budget for views needs.
         slack.clock.advance(1)
+        if "f1999" in form.labels:
+            form.fill("f1999", "-2")
         assert form.submit().acked
         slack.wait(lambda: form.labels, "the next page")
-    assert form.fill("f1999", "-2").submit().closed
+    assert form.submit().closed
     run_id = run_id_on(slack.wait_message(containing="Queued"))
     conf = airflow.api("GET", f"/dags/sizes_wide/dagRuns/{run_id}")["conf"]
     assert (conf["f0001"], conf["f1999"]) == (-1, -2)

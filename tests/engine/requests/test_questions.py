@@ -47,7 +47,11 @@ def test_each_operator_is_answered_from_slack(bot3, airflow3, jane, ada):
 def test_a_question_is_answered_from_home_and_from_details(bot3, airflow3, jane, ada):
     card, unfollowed = trigger(jane, "hitl_approval"), airflow3.trigger("hitl_branch")
     card.wait_reply("is waiting for an answer", timeout=150)
-    listed = jane.slack.wait(lambda: "Now: ask" in (text := jane.home("Your runs").text) and text, "its task")
+    # A list names the task only with why it waits, which an older release does not tell.
+    tells_why = airflow3.version >= (3, 4)
+    card.wait_text("a person's answer" if tells_why else "Now: ask")
+    listed = jane.home("Your runs").text
+    assert "Now: ask" in listed or not tells_why
     assert "more" not in listed
     assert "asks:" not in listed
     home = ada.home("asks: Publish the prices?")
