@@ -39,7 +39,7 @@ def test_a_sensor_shows_its_target_and_in_most_modes_its_dates(airflow, dags, ap
     days_back = {
         label: [(DAY - date).days for date in read.awaited(ref, one).dates] for label, one in tasks.items()
     }
-    deferred = [2] if airflow.version < (3, 2) else []
+    deferred = [2] if airflow.version < (3, 3) else []
     assert days_back == {
         "poke": [0],
         "reschedule": [1],

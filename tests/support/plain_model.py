@@ -105,7 +105,10 @@ class Channel:
             ]
             new = [one for one in failures if not any(one.ref in streak.unresolved for streak in streaks)]
             last = streaks[-1] if streaks and streaks[-1].unresolved else None
-            if new and (not last or (last.works and any(one.ended_at >= last.opened_at for one in new))):
+            together = [*new, *(self.seen[ref] for ref in (last.runs if last else ()))]
+            is_one_backfill = all(one.run_type == "backfill" for one in together)
+            is_anew = last and last.works and any(one.ended_at >= last.opened_at for one in new)
+            if new and (not last or (is_anew and not is_one_backfill)):
                 streaks.append(Streak(now))
             for streak in streaks:
                 joining = new if streak is streaks[-1] else []

@@ -36,7 +36,7 @@ _PRINTED_DATE = re.compile(r"DateTime\(([\d, ]+), tzinfo=Timezone\('([\w/+-]+)'\
 
 
 class _Deferral(Payload):
-    # As Python prints a dict. Airflow 3 blanks it.
+    # As Python prints a dict. From 3.3, Airflow blanks it.
     arguments: str = Field("", validation_alias=AliasPath("trigger", "kwargs"))
 
 
