@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.airflow import paths
-from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.dialects import AIRFLOW_2, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict
 from bot.airflow.http.paging import read_all, rows_in
 from bot.airflow.http.session import Session
 from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow
+from bot.airflow.run_pages import read_run_page
 from bot.core.days.backfills import Backfill, BackfillOrder
 from bot.core.days.plan import Scope
 from bot.core.days.schedule import MOST_RUNS
@@ -111,14 +112,22 @@ class Backfills:
 
     def runs_between(self, dag_id: str, start: datetime, stop: datetime) -> list[DatedRun]:
         """Those with a logical date from `start` up to, but without, `stop`."""
-        query = {self._date_key("gte"): start.isoformat(), **self._before(stop), "order_by": "id"}
-        path = f"{paths.dag(dag_id)}/dagRuns"
-        return read_all(self._session, _DatedRow, path, query, _DatedRow.to_dated, most=3 * MOST_RUNS)
+        dates = {self._date_key("gte"): start.isoformat(), **self._before(stop)}
+        query = {"dag_ids": [dag_id], **dates, "order_by": "id"}
+        return read_all(
+            self._session,
+            _DatedRow,
+            paths.RUN_BATCH,
+            query,
+            _DatedRow.to_dated,
+            RUN_BATCH_SIZE,
+            3 * MOST_RUNS,
+        )
 
     def runs_before(self, dag_id: str, moment: datetime, limit: int) -> list[DatedRun]:
         """The latest by logical date."""
-        query = {**self._before(moment), "order_by": f"-{self._date_key()}", "limit": limit}
-        fields = self._session.call("GET", f"{paths.dag(dag_id)}/dagRuns", query=query)
+        query = {**self._before(moment), "order_by": f"-{self._date_key()}"}
+        fields = read_run_page(self._session, dag_id, query, limit)
         return [row.to_dated() for row in rows_in(self._session, _DatedRow, fields)]
 
     def _date_key(self, comparison: str = "") -> str:

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 PAGE_SIZE = 100
+# No release caps a page of the batch call for runs, and most of a list's cost is the same whatever its size.
+RUN_BATCH_SIZE = 500
 
 
 class Dialect(NamedTuple):

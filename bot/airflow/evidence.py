@@ -77,7 +77,8 @@ def _last_mark(session: Session, run: Run) -> Mark | None:
         "order_by": "-when",
     }
     events = rows_in(session, EventRow, session.call("GET", "/eventLogs", query=query))
-    last = next((event for event in events if event.marked_as or event.is_clear), None)
+    telling = (event for event in events if event.marked_as or event.is_clear)
+    last = max(telling, key=lambda event: event.when, default=None)
     if last is None or last.marked_as not in (State.SUCCESS, State.FAILED):
         return None
     return Mark(State(last.marked_as), last.when)

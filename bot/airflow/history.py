@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.http.paging import read_all, rows_in
 from bot.airflow.http.session import Session
 from bot.airflow.pause_events import EVENTS, PauseRow
 from bot.airflow.payloads import RunRow
+from bot.airflow.run_pages import read_run_page
 from bot.core.model.pauses import PauseChange
 from bot.core.model.runs import Run, State
 
@@ -19,13 +19,15 @@ class History:
 
     def last_successes(self, dag_id: str, limit: int) -> list[Run]:
         """The last to end first."""
-        query = {"state": [State.SUCCESS], "order_by": "-end_date", "limit": limit}
-        fields = self._session.call("GET", f"{paths.dag(dag_id)}/dagRuns", query=query)
+        query = {"state": [State.SUCCESS], "order_by": "-end_date"}
+        fields = read_run_page(self._session, dag_id, query, limit)
         return [row.to_run(self._name) for row in rows_in(self._session, RunRow, fields)]
 
     def last_pause_change(self, dag_id: str) -> PauseChange | None:
         query = {**self._pause_events, "dag_id": dag_id, "order_by": "-when", "limit": 20}
         rows = rows_in(self._session, PauseRow, self._session.call("GET", "/eventLogs", query=query))
+        # Before 3.3, another request can change this one's order.
+        rows.sort(key=lambda row: row.when, reverse=True)
         return next((change for row in rows for change in row.to_changes()), None)
 
     def pause_changes(self, since: datetime, dag_id: str = "") -> list[PauseChange]:

@@ -5,8 +5,9 @@ from urllib.parse import quote
 from bot.airflow.errors import NotFound
 from bot.core.model.runs import RunRef, Task
 
-EVERY_DAG = "/dags/~"
-EVERY_RUN = "/dags/~/dagRuns/~"
+ALL_RUNS = "/dags/~/dagRuns"
+EVERY_RUN = f"{ALL_RUNS}/~"
+RUN_BATCH = f"{ALL_RUNS}/list"
 
 
 def segment(name: str, may_have_slash: bool = False) -> str:

@@ -10,7 +10,7 @@ from bot.airflow.backfills import Backfills
 from bot.airflow.changes.marks import mark_run, mark_task
 from bot.airflow.changes.retry import CodeVersion, retry
 from bot.airflow.changes.task_changes import TaskChanges
-from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
+from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.evidence import read_evidence, read_graph
 from bot.airflow.history import History
@@ -20,6 +20,7 @@ from bot.airflow.http.session import Query, Session
 from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
+from bot.airflow.run_pages import read_run_page
 from bot.airflow.upstream.dependencies import Dependencies
 from bot.airflow.upstream.rendered_fields import only_in_batches
 from bot.airflow.xcoms.deliverables import Deliverables
@@ -199,8 +200,8 @@ class RestAirflow(Airflow):
         runs: dict[RunRef, Run] = {}
         offset = 0
         while offset < limit:
-            query = {"order_by": "-id", "offset": offset, "limit": min(PAGE_SIZE, limit - offset)}
-            fields = self._session.call("GET", f"{paths.dag(dag_id)}/dagRuns", query=query)
+            size = min(PAGE_SIZE, limit - offset)
+            fields = read_run_page(self._session, dag_id, {"order_by": "-id"}, size, offset)
             page = [row.to_run(self.name) for row in rows_in(self._session, RunRow, fields)]
             runs.update((run.ref, run) for run in page)
             offset += len(page)
@@ -209,20 +210,18 @@ class RestAirflow(Airflow):
         return list(runs.values())
 
     def active_runs(self, dag_id: str = "~") -> list[Run]:
-        return self._runs(paths.EVERY_DAG if dag_id == "~" else paths.dag(dag_id), {"state": ACTIVE})
+        if dag_id == "~":
+            return self._runs(paths.RUN_BATCH, {"states": list(ACTIVE)}, RUN_BATCH_SIZE)
+        return self._runs(f"{paths.dag(dag_id)}/dagRuns", {"state": ACTIVE})
 
     def ended_since(self, since: datetime, failed_only: bool = False) -> list[Run]:
         states = [State.FAILED] if failed_only else [State.SUCCESS, State.FAILED]
-        return self._runs(paths.EVERY_DAG, {"state": states, "updated_at_gte": since.isoformat()})
+        query = {"state": states, "updated_at_gte": since.isoformat()}
+        return self._runs(paths.ALL_RUNS, query)
 
-    def _runs(self, dag_path: str, query: Query) -> list[Run]:
-        return read_all(
-            self._session,
-            RunRow,
-            f"{dag_path}/dagRuns",
-            {**query, "order_by": "id"},
-            lambda row: row.to_run(self.name),
-        )
+    def _runs(self, path: str, query: Query, page_size: int = PAGE_SIZE) -> list[Run]:
+        query = {**query, "order_by": "id"}
+        return read_all(self._session, RunRow, path, query, lambda row: row.to_run(self.name), page_size)
 
     def tasks(self, runs: Sequence[RunRef], states: Collection[str] = ()) -> dict[RunRef, list[Task]]:
         found: dict[RunRef, list[Task]] = {ref: [] for ref in runs}

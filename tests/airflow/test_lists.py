@@ -1,5 +1,6 @@
 """Lists of runs and tasks that span pages, and change while they are read."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -61,7 +62,8 @@ def test_runs_cleared_between_pages_lose_no_other(airflow, proxy, proxied, insta
     assert len(found) == len(set(found))
 
 
-def test_active_runs_span_pages(airflow, api, instant):
+def test_active_runs_span_pages(airflow, api, instant, monkeypatch):
+    monkeypatch.setattr("bot.airflow.rest.RUN_BATCH_SIZE", 100)
     airflow.sql("UPDATE dag_run SET state = 'queued' WHERE dag_id = :dag AND state = 'success'", dag=DAG)
     queued = sorted(set(RUN_IDS) - set(RUN_IDS[::10]))
     assert own(api.active_runs(DAG)) == own(api.active_runs()) == queued
@@ -70,6 +72,24 @@ def test_active_runs_span_pages(airflow, api, instant):
 @pytest.mark.parametrize(("limit", "count"), [(3, 3), (150, 150), (999, 230)])
 def test_latest_runs_are_the_last_created_whatever_their_dates(api, instant, limit, count):
     assert [run.ref.run_id for run in api.latest_runs(DAG, limit)] == RUN_IDS[::-1][:count]
+
+
+def test_hundreds_of_runs_take_one_request(airflow, proxy, proxied, instant):
+    assert len(proxied.backfills.runs_between(DAG, instant - timedelta(days=10), instant)) == len(RUN_IDS)
+    airflow.sql("UPDATE dag_run SET state = 'queued' WHERE dag_id = :dag", dag=DAG)
+    assert own(proxied.active_runs()) == RUN_IDS
+    assert len(proxy.requests("/dagRuns")) == 2
+
+
+def test_lists_that_are_asked_for_together_each_keep_their_order(api, instant):
+    with ThreadPoolExecutor(6) as pool:
+        pairs = [
+            (pool.submit(api.latest_runs, DAG, 3), pool.submit(api.backfills.runs_before, DAG, instant, 3))
+            for _ in range(15)
+        ]
+    for by_creation, by_date in pairs:
+        assert [run.ref.run_id for run in by_creation.result()] == RUN_IDS[:-4:-1]
+        assert [run.run_id for run in by_date.result()] == RUN_IDS[:3]
 
 
 def test_a_run_marked_long_after_it_ended_is_in_the_feed_again(airflow, api):

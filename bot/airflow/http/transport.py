@@ -44,6 +44,11 @@ class Request(NamedTuple):
     accept: str = "application/json"
     bounds: Bounds = USUAL
 
+    @property
+    def is_read(self) -> bool:
+        """The batch calls are POSTs that change nothing."""
+        return self.method == "GET" or (self.method == "POST" and self.path.endswith("/list"))
+
 
 class Reply:
     """A response whose body is still on the wire. `read` it or use up `chunks`, to free the connection."""
@@ -97,7 +102,7 @@ class Transport:
                     response = self._call(request, headers)
                 except ProtocolError:
                     # The server may close an idle connection as it is reused. Only a read is safe to repeat.
-                    if request.method != "GET":
+                    if not request.is_read:
                         raise
                     response = self._call(request, headers)
             status = str(response.status)

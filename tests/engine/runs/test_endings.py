@@ -139,7 +139,7 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
     assert len(proxy.requests(post)) == 1
 
     proxy.down(match=f"GET .*/{dag}/dagRuns/manual")
-    proxy.down(match="GET .*/~/dagRuns")
+    proxy.down(match=r"/~/dagRuns(\?|/list)")
     proxy.lose_answer(post)
     made = trigger(jane, dag, label="made").wait_text("I will keep trying")
     proxy.down(match=post)
