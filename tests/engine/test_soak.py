@@ -1,4 +1,8 @@
-"""500 submissions, with bookings and ranges, under seeded kills and faults. SOAK_PEOPLE=3 is a short one."""
+"""500 submissions, with bookings and ranges, under seeded kills and faults.
+
+SOAK_PEOPLE=3 is a short one. SOAK_MINUTES=60 spreads the work over an hour on two replicas, kills only the
+second, and prints the memory of the first.
+"""
 
 import os
 import random
@@ -6,6 +10,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -17,18 +22,29 @@ from tests.support.days import span
 from tests.support.slack import Slack
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.soak, pytest.mark.timeout(1500)]
 DAG, SEED, PEOPLE = "held_soak", 2027, int(os.environ.get("SOAK_PEOPLE", "25"))
+SECONDS = 60 * float(os.environ.get("SOAK_MINUTES", "0"))
+pytestmark = [pytest.mark.soak, pytest.mark.timeout(1500 + SECONDS)]
 # For each person, beside one range.
 SUBMISSIONS, BOOKINGS, RANGE_DAYS = 20, 2, 3
 RUNS = PEOPLE * (SUBMISSIONS + BOOKINGS)
 # Its first revision is the one that it is stored with.
 NOT_YET_DUE = "status = 'active' AND revision = 1"
+AT_ONCE = 3
+SECONDS_A_SUBMISSION = SECONDS * AT_ONCE / (PEOPLE * SUBMISSIONS)
+QUESTIONS = ("", "mine", "failed", DAG)
+
+
+def note_memory(done, bot):
+    megabytes = []
+    while SECONDS and not done.wait(60):
+        megabytes.append(round(psutil.Process(bot.process.pid).memory_info().rss / 1e6))
+    return megabytes
 
 
 def cause_trouble(chance, done, bots, slack, proxy, airflow, tally):
     def kill():
-        chance.choice(bots).restart()
+        chance.choice(bots[1:] if SECONDS else bots).restart()
 
     def airflow_fault(start):
         def run():
@@ -50,7 +66,7 @@ def cause_trouble(chance, done, bots, slack, proxy, airflow, tally):
         "token": airflow_fault(proxy.expire_token),
         "lost trigger": lambda: proxy.lose_answer("POST .*/dagRuns$", times=3),
     }
-    while not done.wait(chance.uniform(0.3, 2)):
+    while not done.wait(chance.uniform(0.3, 2) * max(1, SECONDS_A_SUBMISSION)):
         name = chance.choice([*troubles, "kill"])
         bring_time(bots[0], which=NOT_YET_DUE)
         troubles[name]()
@@ -74,7 +90,7 @@ def submit_stubbornly(person, place, values):
         time.sleep(0.5)
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("database", ["postgresql"] if SECONDS else ["sqlite", "postgresql"])
 def test_every_submission_booking_and_day_runs_once_and_is_told_once(
     tmp_path, airflow3, proxy_for, postgres_url, database
 ):
@@ -101,8 +117,16 @@ def test_every_submission_booking_and_day_runs_once_and_is_told_once(
                 submit_stubbornly(person, places[index], f"label=p{index}b{number} at {far_time(person)}")
             for number in range(SUBMISSIONS):
                 submit_stubbornly(person, places[index], f"label=p{index}n{number}")
+                if SECONDS:
+                    # The answer may be lost with a socket or a bot.
+                    with suppress(AssertionError):
+                        person.command(f"/dag-status {QUESTIONS[number % len(QUESTIONS)]}", places[index])
+                    turns = index // AT_ONCE * SUBMISSIONS + number + 1
+                    time.sleep(max(0, began + turns * SECONDS_A_SUBMISSION - time.monotonic()))
 
-        with ThreadPoolExecutor(1) as background, ThreadPoolExecutor(3) as pool:
+        began = time.monotonic()
+        with ThreadPoolExecutor(2) as background, ThreadPoolExecutor(AT_ONCE) as pool:
+            memory = background.submit(note_memory, done, bots[0])
             trouble = background.submit(
                 cause_trouble, random.Random(SEED), done, bots, slack, proxy, airflow3, tally
             )
@@ -139,11 +163,7 @@ def test_every_submission_booking_and_day_runs_once_and_is_told_once(
         assert len(slack.messages(for_ranges)) == PEOPLE
         assert sorted(map(run_id_on, cards)) == sorted(started) == sorted(map(run_id_on, notices()))
         assert tally["kill"] >= min(3, PEOPLE // 3)
-        print(
-            dict(tally),
-            "memory (MB):",
-            [psutil.Process(bot.process.pid).memory_info().rss >> 20 for bot in bots],
-        )
+        print(dict(tally), "The first bot's memory, each minute (MB):", memory.result())
         # A killed bot cannot acknowledge, and neither can one whose socket was dropped.
         slack.violations[:] = [one for one in slack.violations if one.kind != "missed_ack"]
     runs.forget(airflow3, DAG)
