@@ -15,6 +15,8 @@ RUN apt-get update \
     && useradd --uid 10001 --home-dir /data --create-home dagbot
 COPY --from=build /opt/dagbot /opt/dagbot
 ENV PATH=/opt/dagbot/bin:$PATH PYTHONUNBUFFERED=1 DAGBOT_HOST=0.0.0.0 DAGBOT_PORT=8080
+# Each of glibc's arenas keeps the memory that its threads have freed.
+ENV MALLOC_ARENA_MAX=2
 USER 10001
 # The SQLite file and dagbot.toml live in the working directory.
 WORKDIR /data

@@ -44,11 +44,12 @@ def load(stage: Stage) -> Iterator[Figure]:
 
 def heavy(stage: Stage) -> Iterator[Figure]:
     with busy.subscriptions(stage), busy.backfill(stage, 2021):
-        cost = _cost(stage)
+        cost, megabytes = _cost(stage), stage.process.memory_info().rss / 1e6
     what, tenth = f"Runs, subscriptions and a backfill, over {stage.window:g} s", Target("under", 10)
     yield Figure(f"{what}: Airflow requests a minute", cost.requests_a_minute)
     yield Figure(f"{what}: time of one API worker", cost.percent_of_a_worker, "%", tenth)
     yield Figure(f"{what}: the bot's time of one core", cost.percent_of_a_core, "%", tenth)
+    yield Figure(f"{what}: memory at the end", megabytes, "MB", Target("under", 200))
 
 
 def memory(stage: Stage) -> Iterator[Figure]:

@@ -22,6 +22,7 @@ from bot.engine.chains import refresh
 from bot.engine.dags.catalog import CatalogSync
 from bot.engine.days import advance
 from bot.engine.days.backfills import Adopter
+from bot.engine.delivery import routes
 from bot.engine.delivery.extras import Extras
 from bot.engine.delivery.send import Sender
 from bot.engine.digests.sending import Digests
@@ -159,6 +160,7 @@ class Background:
             (0.3, Priority.FEED, partial(roots.place_waiting, engine, env)),
             (1, Priority.MESSAGE, partial(next_runs.attach_followers, engine, env)),
             (1, Priority.ROUTINE, poller.sweep),
+            (1, Priority.ROUTINE, partial(routes.prefetch, engine, env)),
             (2, Priority.MESSAGE, Adopter(engine, env).adopt),
             (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),
             (3, Priority.ROUTINE, partial(find_runbooks, engine, env)),

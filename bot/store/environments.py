@@ -34,6 +34,10 @@ class EnvironmentState(Frozen):
         return min(self.ended_read_at, self.active_read_at)
 
     @property
+    def has_current_endings(self) -> bool:
+        return bool(self.ended_read_at and clock.since(self.ended_read_at) <= FRESH_SECONDS)
+
+    @property
     def is_current(self) -> bool:
         """Whether the stored runs may be shown without a remark on their age."""
         return bool(self.read_at and not self.down_since and clock.since(self.read_at) <= FRESH_SECONDS)

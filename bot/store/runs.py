@@ -239,6 +239,10 @@ def in_state(db: Connection, airflow: str, state: State) -> list[TrackedRun]:
     return rows.where(db, c.airflow == airflow, c.state == state)
 
 
+def count_active(db: Connection, airflow: str) -> int:
+    return rows.count(db, c.state.in_(ACTIVE), c.airflow == airflow)
+
+
 def count_running(db: Connection, dag: DagRef) -> int:
     return rows.count(db, _of(dag), c.state == State.RUNNING)
 

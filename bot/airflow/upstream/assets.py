@@ -9,6 +9,7 @@ from pydantic import AliasChoices, Field
 from bot.airflow import paths
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.http.parallel import meanwhile
 from bot.airflow.http.session import Query, Session
 from bot.airflow.payloads import Payload
 from bot.core.model.assets import Asset, Condition, Producer
@@ -62,12 +63,13 @@ def read_consumers(session: Session, dag_id: str) -> list[str]:
 
 
 def read_condition(session: Session, dag_id: str) -> Condition | None:
+    listing, queueing = meanwhile(_list, session, {"dag_ids": dag_id}), meanwhile(_queued, session, dag_id)
     schedule = session.get(_Schedule, f"{paths.dag(dag_id)}/details")
     # Updates of partitions are kept elsewhere, so the queue would say that none has come.
     if not schedule.expression or schedule.timetable_partitioned:
         return None
-    rows = {_key(session, row): row for row in _list(session, {"dag_ids": dag_id})}
-    queued = _queued(session, dag_id)
+    rows = {_key(session, row): row for row in listing.result()}
+    queued = queueing.result()
     # The DAG's list lacks the assets that it reaches through an alias or a reference.
     for key in [key for key in queued if key not in rows][:MOST_ASKED_SINGLY]:
         with suppress(NotFound):

@@ -14,6 +14,7 @@ from bot.core.text import words
 
 LONGEST_LINE = 400
 LONGEST_EXCERPT = 9000
+NO_LOG = "The task left no log, so it may never have started."
 # It does not name that DAG, as not everyone who reads the cause may view it.
 TRIGGERED_RUN_FAILED = "The DAG run that it triggered failed."
 
@@ -41,7 +42,7 @@ def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogRea
     clean = _Cleaner(secrets)
     window = Window(lines, clean.longest_input)
     if not (window.before or window.error or window.has_started or window.is_partial):
-        return LogReading("The task left no log, so it may never have started.", "", True, False)
+        return LogReading(NO_LOG, "", True, False)
     raised = [one.message[0] for one in window.error.raised if one.message] if window.error else []
     summary = traces.without_module(clean.redact(raised[-1])) if raised else ""
     if _TRIGGERED_DAG.match(summary or (window.before[-1].text if window.before else "")):

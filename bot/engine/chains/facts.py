@@ -1,10 +1,12 @@
 """Answers the questions of a chain from a live Airflow."""
 
 from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future
 from datetime import datetime
 from typing import Any, TypeVar
 
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.http.parallel import meanwhile
 from bot.core import clock
 from bot.core.diagnosis.chains.facts import Awaited, Facts, UnreadableError
 from bot.core.model.assets import Condition
@@ -18,16 +20,26 @@ LATEST_RUNS = 10
 
 
 class LiveFacts(Facts):
-    """Asks each question once, so chains that are traced together share the readings of their root."""
+    """Asks each question once, so chains that are traced together share the readings of their root.
 
-    def __init__(self, env: Environment) -> None:
+    With `prefetches`, for a person who waits, what each step is likely to need is asked for at once.
+    """
+
+    def __init__(self, env: Environment, prefetches: bool = False) -> None:
         self.env, self.asked_at = env, clock.now()
         self._api, self._answers = env.api, dict[Hashable, Any]()
+        self._prefetches, self._prefetched = prefetches, dict[Hashable, Future[Any]]()
+
+    def _prefetch(self, read: Callable[[str], object], dag_id: str) -> None:
+        key = (read, (dag_id,))
+        if self._prefetches and key not in self._answers and key not in self._prefetched:
+            self._prefetched[key] = meanwhile(read, dag_id)
 
     def _ask(self, read: Callable[..., Result], *arguments: Hashable) -> Result | None:
         if (key := (read, arguments)) not in self._answers:
             try:
-                self._answers[key] = read(*arguments)
+                early = self._prefetched.pop(key, None)
+                self._answers[key] = early.result() if early else read(*arguments)
             except NotFound:
                 self._answers[key] = None
             except Forbidden as error:
@@ -51,10 +63,16 @@ class LiveFacts(Facts):
         return run
 
     def latest_runs(self, dag_id: str) -> Sequence[Run]:
+        self._prefetch(self.env.catalog.fetch, dag_id)
+        if (known := self.env.catalog.known(dag_id)) and known.is_started_by_assets:
+            self._prefetch(self._api.dependencies.condition, dag_id)
         self._remember(runs := self._ask(self._api.latest_runs, dag_id, LATEST_RUNS) or ())
         return runs
 
     def tasks(self, ref: RunRef) -> Sequence[Task]:
+        # The details say what must be kept out of a failed task's cause.
+        for read in (self.env.catalog.fetch, self.env.catalog.details, self._api.graph):
+            self._prefetch(read, ref.dag_id)
         return (self._ask(self._api.tasks, (ref,)) or {}).get(ref, ())
 
     def graph(self, dag_id: str) -> Sequence[GraphTask]:

@@ -10,6 +10,7 @@ from bot.core.model.chains import Chain, Lineage, Standing, Step, Subject, may_h
 from bot.core.model.dags import DagRef
 from bot.core.model.runs import Run, RunRef, State
 from bot.core.model.tracking import TrackedRun
+from bot.core.runs.readings import ending_mark
 from bot.engine.chains.facts import LiveFacts
 from bot.engine.dags.lookup import known_or_bare
 from bot.engine.runs import judging, progress, reconcile, task_logs
@@ -77,7 +78,9 @@ def _explained(engine: Engine, facts: LiveFacts, step: Step, run: TrackedRun, li
     env, found = facts.env, dict[str, object]()
     with suppress(Forbidden, NotFound, Rejected):
         if step.standing is Standing.FAILED:
-            judging.judge(engine, env, [run])
+            # The store may have moved on to a later ending than the one that these tasks are of.
+            is_same = run.ending_mark == ending_mark(live)
+            judging.judge(engine, env, [run], {run.ref: facts.tasks(run.ref)} if is_same else None)
             with engine.db.read() as db:
                 ending = endings.numbered(db, run.id, run.endings)
             found["reason"] = ending.explanation if ending else ""

@@ -33,8 +33,9 @@ class Days(NamedTuple):
 def read_days(engine: Engine, env: Environment, dag_id: str, span: Span) -> Days:
     """Asks for more only while the schedule can be read in several ways, or in none."""
     api, timetable = env.api.backfills, env.api.backfills.timetable(dag_id)
-    # Refuses too long a span before any run is read.
-    work_out(timetable, [], span)
+    if span.length * runs_a_day(timetable.summary) > MOST_RUNS:
+        # Refuses too long a span before any run is read.
+        work_out(timetable, [], span)
     found = _runs_around(engine, env, dag_id, timetable, span)
     schedule, listed = work_out(timetable, found, span), None
     if len(schedule.readings) != 1 and api.are_native:

@@ -7,7 +7,10 @@ from bot.core.model.conversations import is_direct, is_person
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.subscriptions import NOBODY
 from bot.engine.alerts.audience import dags_of, read_audiences
+from bot.engine.runs.poller import MOST_YOUNG, about_to_end
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.environment import Environment
+from bot.slack.budgets import CHANNEL, RESERVED_CHANNELS
 from bot.store import alerts, incidents, messages
 
 
@@ -27,6 +30,17 @@ def route(engine: Engine, message: Outgoing) -> Route:
     if is_person(channel):
         channel = engine.directory.dm(channel)
     return Route(channel, thread_ts, not is_direct(channel) and engine.directory.channel(channel).is_shared)
+
+
+def prefetch(engine: Engine, env: Environment) -> None:
+    """Looks up the channels of runs that are about to end, which saves each notice a round trip."""
+    if not (awaited := about_to_end(engine, env)[:MOST_YOUNG]):
+        return
+    with engine.db.read() as db:
+        channels = {card.channel for run in awaited for card in messages.cards(db, run.id) if card.ts}
+    for channel in channels:
+        if not is_direct(channel) and engine.slack.budgets.has_room(CHANNEL, RESERVED_CHANNELS):
+            engine.directory.channel(channel)
 
 
 def divert(engine: Engine, message: Outgoing, channel: str) -> bool:

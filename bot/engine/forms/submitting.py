@@ -71,7 +71,8 @@ def _next_page(draft: Draft, entries: Entries, zone: str) -> Outcome:
 
 
 def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
-    deadline, active_runs = Deadline(CHECKING_SECONDS), ActiveRuns(engine, draft.dag)
+    deadline = Deadline(CHECKING_SECONDS)
+    active_runs = ActiveRuns(engine, draft.dag) if _may_start_now(draft, entries) else None
     declared, zone, now = None, actor.person.zone, clock.now()
     # When was changed too late for its fields to be seen.
     if _names(fitted := editing.with_when(draft, entries, zone)) != _names(draft):
@@ -104,7 +105,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
         return Outcome(
             wish=wish_of(current, declared, conf, options, read_span(options.days, clock.today(zone)))
         )
-    active, is_listed = active_runs.read(deadline)
+    active, is_listed = (active_runs or ActiveRuns(engine, draft.dag)).read(deadline)
     said = _cautions(filled, declared, conf, options, active)
     said |= cautions.about_ds(options.logical_date, zone, clock.now())
     if said.keys() - draft.cautions.keys():
@@ -112,6 +113,11 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
     may_have_twin = not is_listed and cautions.TWIN not in draft.cautions
     submit(engine, actor, details.dag, trigger_of(actor, view_id, draft, conf, options, may_have_twin))
     return Outcome()
+
+
+def _may_start_now(draft: Draft, entries: Entries) -> bool:
+    has_days = any(entries.get(DAYS, field.shown) for field in draft.fields if field.name == DAYS)
+    return not (has_days or draft.is_booking)
 
 
 def _names(draft: Draft) -> list[str]:

@@ -1,14 +1,16 @@
 """One DAG's status: its schedule and its latest runs."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.airflow.budget import Priority
-from bot.airflow.errors import NotFound, Unavailable
+from bot.airflow.errors import AirflowError, NotFound, Unavailable
 from bot.core import clock
 from bot.core.days.timetable import has_dates
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag
 from bot.core.model.runs import UNSTARTED, RunRef
+from bot.core.model.tracking import TrackedRun
 from bot.core.runs.history import DEPTH
 from bot.core.security.access import Right
 from bot.engine.days.display import shown_range
@@ -65,7 +67,8 @@ def dag_report(
         under_way = [shown_range(engine, db, one, is_shared) for one in ranges.under_way_for(db, dag.ref)]
         latest = runs.latest(db, dag.ref, 2 * DEPTH)
         latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
-    latest = judging.ready_to_show(engine, latest[:DEPTH])
+    latest = latest[:DEPTH]
+    latest = judging.ready_to_show(engine, latest) if listed is None else _explained(engine, env, dag, latest)
     with engine.db.read() as db:
         rows = [shown(engine, db, run, is_shared) for run in latest]
     may_trigger, may_operate = (
@@ -101,11 +104,19 @@ def _read_latest(engine: Engine, env: Environment, dag: Dag) -> set[RunRef]:
     asked_at, latest = clock.now(), env.api.latest_runs(dag.dag_id, DEPTH)
     reconcile.observe(engine, env, latest, asked_at)
     env.history_read_at[dag.dag_id] = asked_at
+    return {run.ref for run in latest}
+
+
+def _explained(engine: Engine, env: Environment, dag: Dag, latest: Sequence[TrackedRun]) -> list[TrackedRun]:
+    """Reads at once why the unfinished runs wait, and how the others ended."""
     with engine.db.read() as db:
         unexplained = tuple(run.id for run in runs.unfinished(db, dag.ref) if not run.followed)
-    if unexplained:
-        with suppress(Unavailable):
-            env.ask(
-                progress.refresh, engine, env, unexplained[-MOST_EXPLAINED:], level=Priority.MESSAGE
-            ).wait(SHORT_WAIT)
-    return {run.ref for run in latest}
+    if not unexplained:
+        return judging.ready_to_show(engine, latest)
+    deadline = Deadline(SHORT_WAIT)
+    reading = env.ask(progress.refresh, engine, env, unexplained[-MOST_EXPLAINED:], level=Priority.MESSAGE)
+    judging.ready_to_show(engine, latest)
+    with suppress(AirflowError):
+        reading.wait(deadline.left)
+    with engine.db.read() as db:
+        return runs.by_ids(db, [run.id for run in latest])

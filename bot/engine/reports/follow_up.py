@@ -33,7 +33,7 @@ def follow_up(engine: Engine, actor: Actor, subject: Subject, send: Callable[[Me
         try:
             with suppress(AirflowError, SlackError):
                 if clock.since(asked_at) < LATEST_START_SECONDS:
-                    facts = LiveFacts(env)
+                    facts = LiveFacts(env, prefetches=True)
                     lineage = read_lineage(engine, facts, subject, read_chain(engine, facts, subject))
                     if (shown := shown_to(engine, actor, env.name, lineage)).lineage.is_worth_showing:
                         send(views.follow_up(shown))

@@ -73,6 +73,7 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
             return
         ending = endings.numbered(db, run.id, run.endings)
     if run.state in ACTIVE and not (run.followed and (run.progress.total or run.progress.waiting)):
+        outputs.describe(engine, env, run, live)
         progress.refresh(engine, env, [run.id])
         task_logs.read_first(engine, env, run.id)
     elif (

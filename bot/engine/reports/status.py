@@ -134,7 +134,9 @@ class Status:
         level, deadline = (
             (Priority.FEED, Deadline(LONG_WAIT)) if is_needed else (Priority.ROUTINE, Deadline(SHORT_WAIT))
         )
-        pollers = [(env, self._pollers[env.name]) for env in chosen]
+        pollers = [
+            (env, poller) for env in chosen if (poller := self._pollers[env.name]).is_worth_waiting_for()
+        ]
         readings = [(env.ask(poller.poll_now, level=level), deadline) for env, poller in pollers]
         if lists_failures:
             readings += [(env.ask(poller.check_failures), Deadline(LONG_WAIT)) for env, poller in pollers]

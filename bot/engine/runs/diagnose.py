@@ -7,6 +7,7 @@ import structlog
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.http.parallel import meanwhile
 from bot.core import clock
+from bot.core.diagnosis.failure import NO_LOG
 from bot.core.model.runs import Run, State
 from bot.core.model.tracking import Ending
 from bot.core.runs.readings import ending_mark
@@ -44,7 +45,9 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     live = live or env.api.run(run.ref)
     run = outputs.describe(engine, env, run, live)
     # Once the run was cleared, its tasks tell of another ending.
-    if run.endings == ending.number and run.ending_mark == ending_mark(live):
+    is_latest = run.endings == ending.number and run.ending_mark == ending_mark(live)
+    only_lacks_log = ending.attempts > 1 and ending.cause == NO_LOG and run.is_judged
+    if is_latest and not only_lacks_log:
         reading = meanwhile(outputs.read_published_links, env, run, live) if run.started_at else None
         evidence = judging.judge(engine, env, [run]).get(run.ref)
         published = reading.result() if reading else []

@@ -1,10 +1,10 @@
 """Reads what tells how runs ended. It costs requests, so it is done only for runs that someone is shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound
-from bot.core.model.runs import ENDED, Run, RunRef, State
+from bot.core.model.runs import ENDED, Run, RunRef, State, Task
 from bot.core.model.tracking import TrackedRun
 from bot.core.runs.readings import judged_late, last_reading
 from bot.core.runs.verdicts import Evidence
@@ -16,9 +16,11 @@ from bot.store import endings, runs
 WAIT_SECONDS = 1.0
 
 
-def read_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, Evidence]:
-    """Without the runs that were deleted meanwhile."""
-    tasks, evidence = env.api.tasks([run.ref for run in ended]), {}
+def read_evidence(
+    env: Environment, ended: Sequence[Run], tasks: Mapping[RunRef, Sequence[Task]] | None = None
+) -> dict[RunRef, Evidence]:
+    """Without the runs that were deleted meanwhile. `tasks` are theirs, if they have just been read."""
+    tasks, evidence = tasks or env.api.tasks([run.ref for run in ended]), {}
     for run in ended:
         with suppress(NotFound):
             if not tasks[run.ref]:
@@ -28,10 +30,15 @@ def read_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, Eviden
     return evidence
 
 
-def judge(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> dict[RunRef, Evidence]:
+def judge(
+    engine: Engine,
+    env: Environment,
+    stored: Iterable[TrackedRun],
+    tasks: Mapping[RunRef, Sequence[Task]] | None = None,
+) -> dict[RunRef, Evidence]:
     """Completes the last endings of those runs whose tasks have not been read, and returns what it read."""
     unjudged = [run for run in stored if run.state in ENDED and not run.is_judged]
-    evidence = read_evidence(env, [last_reading(run) for run in unjudged])
+    evidence = read_evidence(env, [last_reading(run) for run in unjudged], tasks)
     for run in unjudged:
         if run.ref in evidence:
             with engine.adding_work() as db:

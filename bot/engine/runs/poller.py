@@ -5,9 +5,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
+from bot.airflow.dialects import RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError
 from bot.core import clock
 from bot.core.model.runs import RunRef, State
+from bot.core.model.tracking import TrackedRun
 from bot.core.runs.readings import FEED_OVERLAP, may_end_soon
 from bot.engine.runs import reconcile
 from bot.engine.runtime.engine import Engine
@@ -28,12 +30,18 @@ STALE_SECONDS = 15
 RECENT_FAILURES = timedelta(hours=24)
 
 
+def about_to_end(engine: Engine, env: Environment) -> list[TrackedRun]:
+    with engine.db.read() as db:
+        young = runs.young(db, env.name, clock.after(-YOUNG_SECONDS), 4 * MOST_YOUNG)
+    return [run for run in young if may_end_soon(run, clock.now())]
+
+
 class Poller:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env = engine, env
         self._feed_timer, self._sweep_timer, self._failures_timer = Timer(), Timer(), Timer()
-        # How long the last few readings took.
-        self._feed_seconds, self._by_id_seconds = deque[float](maxlen=4), deque[float](maxlen=4)
+        # How long the last readings took. Enough of them that the quickest is not one from a busy moment.
+        self._feed_seconds, self._by_id_seconds = deque[float](maxlen=40), deque[float](maxlen=40)
         self._cards_are_stale = False
         self._missing_since: dict[RunRef, datetime] = {}
 
@@ -47,9 +55,7 @@ class Poller:
             self._read_feed()
 
     def poll_young_runs(self) -> None:
-        with self._engine.db.read() as db:
-            young = runs.young(db, self._env.name, clock.after(-YOUNG_SECONDS), 4 * MOST_YOUNG)
-        awaited = [run for run in young if may_end_soon(run, clock.now())]
+        awaited = about_to_end(self._engine, self._env)
         # One feed answers for all of them, and on a small Airflow it costs about as much as two by ID.
         if len(awaited) * min(self._by_id_seconds, default=0) > min(self._feed_seconds.copy(), default=0) > 0:
             self._feed_timer.restart()
@@ -69,6 +75,12 @@ class Poller:
         if self._failures_timer.fires(max(interval, FAILURES_SECONDS)):
             self._env.api.measure_network()
             self.check_failures()
+
+    def is_worth_waiting_for(self) -> bool:
+        """Several pages of unfinished runs are too slow for an answer, so they are left to the sweep."""
+        with self._engine.db.read() as db:
+            has_many = runs.count_active(db, self._env.name) > RUN_BATCH_SIZE
+            return not (has_many and environments.state(db, self._env.name).has_current_endings)
 
     def poll_now(self) -> None:
         self._read_feed()
