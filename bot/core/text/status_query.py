@@ -1,6 +1,7 @@
 """What was typed after /dag-status."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
@@ -42,8 +43,8 @@ class StatusQuery(NamedTuple):
 def read_status_query(text: str, airflows: Collection[str], names_days: Callable[[str], bool]) -> StatusQuery:
     words, airflow = read_words(text, airflows)
     # `prod/failed` is the way to a DAG that has a list's name.
-    slashed = {word.rpartition("/")[2] for word in text.replace("`", "").split() if "/" in word}
-    listed = next((word for word in words if word.lower() in _LISTS and word not in slashed), "")
+    slashed = [word.rpartition("/")[2] for word in text.replace("`", "").split() if "/" in word]
+    listed = next((word for word in Counter(words) - Counter(slashed) if word.lower() in _LISTS), "")
     name = _LISTS.get(listed.lower(), "")
     if listed:
         words.remove(listed)

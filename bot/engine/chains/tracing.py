@@ -25,18 +25,6 @@ TRIGGERED_TYPE_SINCE = (3, 3)
 _FAILING = (Standing.FAILED, Standing.TASK_FAILED)
 
 
-def chain_for(
-    engine: Engine, subject: Subject, viewer: Actor, facts: LiveFacts | None = None
-) -> Chain | None:
-    """The chain as this viewer may see it. `chain.root` has the task and the reason.
-
-    A subject whose trouble is its own is a chain of one step. It asks Airflow up to a few dozen questions:
-    call it in the background, and pass one `facts` for many subjects. None if there is no such run.
-    """
-    chain = read_chain(engine, facts or LiveFacts(engine.environment(subject.airflow)), subject, True)
-    return chain and chain.seen_by(may_view(engine, viewer, subject.airflow))
-
-
 def may_view(engine: Engine, viewer: Actor, airflow: str) -> Callable[[str], bool]:
     permitted = access.permitted(engine, viewer)
     return lambda dag_id: permitted(known_or_bare(engine, DagRef(airflow, dag_id)))
