@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.core.runs.history import DEPTH
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
 from tests.support.proxy import Answer
@@ -46,7 +47,8 @@ def bot(start_bot, airflow, proxy):
 
 
 def lists_of(proxy, dag_id):
-    return proxy.requests(rf"GET /api/v2/dags/{dag_id}/dagRuns\?")
+    """Those of its status. The chain that follows a status asks for fewer runs, at a moment of its own."""
+    return proxy.requests(rf"GET /api/v2/dags/{dag_id}/dagRuns\?.*limit={DEPTH}$")
 
 
 def test_the_notice_of_a_success_names_its_failed_task(bot, jane):

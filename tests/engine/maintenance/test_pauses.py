@@ -49,6 +49,8 @@ class Dags:
         )
         airflow.add_dags(self.stem, source)
         airflow.add_dags(self.stem, source.replace("max_active_runs=1", "max_active_runs=0"))
+        has_no_slot = "SELECT 1 FROM dag WHERE dag_id = :id AND max_active_runs = 0"
+        wait_for(lambda: airflow.sql(has_no_slot, id=self.owing), what="Airflow to read the file again")
         airflow.set_paused(self.owing, False)
 
     def paused(self):
@@ -149,7 +151,9 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, d
 
 @pytest.mark.slow
 def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, dags, slack, jane, sam):
-    # Airflow 2 refuses this account the log, and Airflow 3 shows it only a part.
+    # Airflow 2 refuses this account the log, and 3.4 shows it only a part.
+    if (3,) <= airflow.version < (3, 4):
+        pytest.skip("This release shows the account all of the log.")
     bot = start_bot(airflow, EVERYONE, **airflow.environment("op"))
     card = pause(jane, dags.pattern, "secret merger", channel="partner-connect")
     card.wait_text("I may not notice if someone unpauses")
