@@ -185,6 +185,9 @@ def test_lost_answers_refusals_and_an_outage_at_the_end(start_bot, airflow, prox
     card = pause(jane, dags.pattern, "upgrade")
     card.wait_reply(["I could not pause", dags.b])
     assert dags.paused() == {dags.a, dags.c, dags.d, dags.e}
+    if airflow.release == "3.0":
+        assert "audit log" in card.text
+        pytest.skip("Its audit log does not tell a pause from an unpause, which the card has just said.")
     airflow.api("PATCH", "/dags", {"is_paused": True}, {"dag_id_pattern": dags.c, "update_mask": "is_paused"})
 
     proxy.down()
