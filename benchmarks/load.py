@@ -15,7 +15,7 @@ from tests.support.history import add_history
 
 STARTS = 3
 HISTORIES = (50_000, 500_000)
-HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 5, 10
+HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 5, 20
 
 
 class _Cost(NamedTuple):
@@ -89,6 +89,8 @@ def history(stage: Stage) -> Iterator[Figure]:
     with stage.without_delay():
         for total in HISTORIES:
             stage.bot.stop()
+            # Earlier rows leave failures without logs, which the bot would go on asking for.
+            stage.bot.sql("UPDATE endings SET due_at = NULL")
             # The bot has handed out the row IDs just after the last history.
             numbers = range(2 * stored, stored + total)
             with stage.store() as db:
