@@ -24,12 +24,12 @@ def only_these(start_bot, airflow):
 
 
 def asked(person, text, wanted):
-    return person.slack.wait(
-        lambda: next(
-            (one for one in person.command(f"/dag-status {text}").messages if wanted in one.text), None
-        ),
-        wanted,
-    )
+    def answer():
+        # On a busy machine it comes after the acknowledgement.
+        message = person.command(f"/dag-status {text}").wait_text()
+        return message if wanted in message.text else None
+
+    return person.slack.wait(answer, wanted)
 
 
 @pytest.mark.slow
