@@ -83,6 +83,17 @@ def test_a_queued_twin_is_found_though_airflow_does_not_count_it(bot, airflow, j
     assert f"already waiting: {theirs}" in form.text
 
 
+def test_a_status_waits_to_hear_whether_the_dag_is_paused(bot, airflow, proxy, ada):
+    ada.command("/dag-status many_waiting").wait_text("Active")
+    proxy.hang(match=r"GET /api/v2/dags\?")
+    proxy.slow(0.6, match="GET /api/v2/dags/many_waiting$")
+    airflow.set_paused("many_waiting", True)
+    try:
+        assert "Paused" in ada.command("/dag-status many_waiting").wait_text("many_waiting").text
+    finally:
+        airflow.set_paused("many_waiting", False)
+
+
 def test_unpausing_does_not_list_the_runs_again(bot, airflow, proxy, ada):
     airflow.set_paused("many_waiting", True)
     try:

@@ -1,5 +1,6 @@
 """Keeps one Airflow's list of DAGs current: in the store for restarts and replicas, and in the cache."""
 
+import time
 from datetime import datetime
 
 from bot.core import clock
@@ -44,7 +45,7 @@ class CatalogSync:
 
     def _read_list(self) -> None:
         name, api = self._env.name, self._env.api
-        before = api.budget.spent()
+        before, asked_at = api.budget.spent(), time.monotonic()
         dags = api.dags()
         with self._db.read() as db:
             stored = set(environments.load_dags(db, name))
@@ -56,6 +57,6 @@ class CatalogSync:
         with self._db.write() as db:
             environments.mark_dags_gone(db, name, gone)
             environments.set_dags_read(db, name, read_at, api.budget.spent() - before)
-        self._env.catalog.replace(dags)
+        self._env.catalog.replace(dags, asked_at)
         self._read_at, self._count = read_at, len(dags)
         self._timer.restart()

@@ -53,7 +53,8 @@ def dag_report(
         elif not is_redraw:
             with suppress(Unavailable):
                 listed = env.ask(_read_latest, engine, env, dag, level=Priority.MESSAGE).wait(SHORT_WAIT)
-        dag = fetching.wait(SHORT_WAIT)
+        # The cached list may be hours old, and whether the DAG is paused heads the answer.
+        dag = fetching.wait(SHORT_WAIT if state.down_since else max(SHORT_WAIT, deadline.left))
     except NotFound:
         caveat = views.FILE_GONE
     except Unavailable:

@@ -1,5 +1,6 @@
 """One Airflow's DAGs in memory, so that a search or a check of rights asks nobody."""
 
+import math
 import threading
 import time
 from pathlib import PurePath
@@ -24,6 +25,7 @@ class DagCache:
         self._api, self._db = api, db
         self._dags: dict[str, Dag] = {}
         self._simplified: dict[str, str] = {}
+        self._remembered_at: dict[str, float] = {}
         self._details: TTLCache[str, DagDetails] = TTLCache(200, 60)
         self._lock = threading.Lock()
         self.usual_seconds = cached(TTLCache(5000, USUAL_SECONDS), lock=threading.Lock())(self._read_usual)
@@ -76,8 +78,9 @@ class DagCache:
         return self.remember(self._api.dag(dag_id))
 
     def remember(self, dag: Dag) -> Dag:
-        if self.known(dag.dag_id) != dag:
-            with self._lock:
+        with self._lock:
+            self._remembered_at[dag.dag_id] = time.monotonic()
+            if self.known(dag.dag_id) != dag:
                 self._dags = self._dags | {dag.dag_id: dag}
         return dag
 
@@ -95,8 +98,13 @@ class DagCache:
         latest = self._api.latest_runs(dag_id, history.DEPTH)
         return history.usual_seconds_in_airflow(latest, self._api.was_resumed)
 
-    def replace(self, dags: list[Dag]) -> None:
+    def replace(self, dags: list[Dag], asked_at: float = math.inf) -> None:
+        """A long list takes minutes to read, so what was learned of a DAG since `asked_at` stays."""
         with self._lock:
-            self._dags = {dag.dag_id: dag for dag in sorted(dags, key=lambda dag: dag.dag_id.lower())}
+            newer = [self._dags[dag_id] for dag_id, at in self._remembered_at.items() if at > asked_at]
+            self._remembered_at.clear()
+            self._dags = {
+                dag.dag_id: dag for dag in sorted([*dags, *newer], key=lambda dag: dag.dag_id.lower())
+            }
             self._simplified = {dag_id: self.simplified(dag_id) for dag_id in self._dags}
         self.is_loaded.set()
