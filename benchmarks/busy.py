@@ -31,7 +31,8 @@ def backfill(stage: Stage, year: int) -> Iterator[None]:
         yield
     finally:
         person.click(card, "Cancel")
-        card.wait_reply("was cancelled by", 180)
+        # The bot reads how each day ended within its budget, which the row may have used up.
+        card.wait_reply("was cancelled by", 900)
 
 
 @contextmanager

@@ -44,7 +44,11 @@ def load(stage: Stage) -> Iterator[Figure]:
 
 def heavy(stage: Stage) -> Iterator[Figure]:
     with busy.subscriptions(stage), busy.backfill(stage, 2021):
-        cost, megabytes = _cost(stage), stage.process.memory_info().rss / 1e6
+        yield from _under_heavy_load(stage)
+
+
+def _under_heavy_load(stage: Stage) -> Iterator[Figure]:
+    cost, megabytes = _cost(stage), stage.process.memory_info().rss / 1e6
     what, tenth = f"Runs, subscriptions and a backfill, over {stage.window:g} s", Target("under", 10)
     yield Figure(f"{what}: Airflow requests a minute", cost.requests_a_minute)
     yield Figure(f"{what}: time of one API worker", cost.percent_of_a_worker, "%", tenth)

@@ -100,7 +100,6 @@ def in_a_storm(stage: Stage) -> Iterator[Figure]:
         fail_together(stage.airflow, stage.size.dags // 2 + number * FAILURES_A_ROUND, FAILURES_A_ROUND)
 
     with busy.backfill(stage, 2022):
-        samples = timed(stage, STORM_ROUNDS, fail)
+        yield from _figures(stage, timed(stage, STORM_ROUNDS, fail), " during a backfill and a storm")
     stage.slack.wait_message(channel, "DAGs failed")
     person.command("/dag-watch off *", channel).wait_text()
-    yield from _figures(stage, samples, " during a backfill and a storm")

@@ -179,6 +179,12 @@ def next_to_start(range_: Range, runs: Sequence[RangeRun]) -> list[RangeRun]:
     return starting + [run for run in ours if run.phase is Phase.PLANNED][:room]
 
 
+def is_beginning(range_: Range, runs: Sequence[RangeRun]) -> bool:
+    """Whether someone has asked for it in Slack, and none of its runs has been started yet."""
+    is_wanted = bool(range_.user_id) and not (range_.is_paused or range_.is_cancelled)
+    return is_wanted and all(run.phase in (Phase.PLANNED, Phase.STARTING) for run in runs)
+
+
 def is_over(runs: Iterable[RangeRun]) -> bool:
     return not any(run.standing in UNDER_WAY for run in runs)
 

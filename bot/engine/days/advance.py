@@ -1,14 +1,15 @@
 """Moves a range on. Its runs are followed by the poller like any others, so this mostly reads the store."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import structlog
 from sqlalchemy import Connection
 
+from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import AirflowError, Forbidden, Unavailable
 from bot.core import clock
-from bot.core.days.ranges import Phase, Range, RangeRun, Step, failed, is_over, next_to_start
+from bot.core.days.ranges import Phase, Range, RangeRun, Step, failed, is_beginning, is_over, next_to_start
 from bot.core.model.messages import Kind, MessageData
 from bot.core.model.runs import ENDED
 from bot.core.model.tracking import TrackedRun
@@ -36,7 +37,10 @@ def advance(engine: Engine, env: Environment, pk: int) -> None:
     secrets = values.secrets_of(engine, range_)
     try:
         _read_endings(engine, env, range_)
-        _act(engine, env, range_, _take_news(engine, range_))
+        runs = _take_news(engine, range_)
+        # Until its first run exists a person waits, as after a trigger, however little is left in the budget.
+        with priority(Priority.PERSON) if is_beginning(range_, runs) else nullcontext():
+            _act(engine, env, range_, runs)
     except Unavailable as error:
         with engine.adding_work() as db:
             ranges.set_problem(db, pk, f"{redact(str(error), secrets)} I will keep trying.")
