@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import Request
 
-from bot.demo.processes import Child, free_ports, loopback, stop_trees, wait_until_ready
+from bot.demo.processes import Child, loopback, reserve_port, stop_trees, wait_until_ready
 
 # Each role has one account of the same name.
 ROLES = ("admin", "op", "user", "viewer")
@@ -22,7 +22,7 @@ class AirflowServer:
         self.dags_folder = home / "dags"
         self.outputs = home / "outputs"
         self.password = secrets.token_urlsafe(16)
-        self.port, task_log_port, trigger_log_port = free_ports(3)
+        self.port, task_log_port, trigger_log_port = (reserve_port() for _ in range(3))
         self.url = f"http://127.0.0.1:{self.port}"
         self.children: list[Child] = []
         inherited = {

@@ -7,7 +7,7 @@ import subprocess
 import time
 import urllib.request
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -116,7 +116,11 @@ def wait_until_ready(is_ready: Callable[[], bool], children: Sequence[Child]) ->
     raise children[0].failure(f"was not ready after {START_SECONDS // 60} minutes")
 
 
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+def reserve_port(port: int = 0) -> int:
+    """This port, or any free one, for a server that is about to start.
+
+    It is left in TIME_WAIT for a minute, in which the system gives it to nobody who asks for any free port.
+    """
+    with socket.create_server(("127.0.0.1", port)) as server, socket.create_connection(server.getsockname()):
+        server.accept()[0].close()
+        return int(server.getsockname()[1])

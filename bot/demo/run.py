@@ -16,7 +16,7 @@ from bot.demo.airflow_server import AirflowServer
 from bot.demo.history import give_history, start_chain
 from bot.demo.install import DEMO_REQUIREMENTS, install_airflow
 from bot.demo.leftovers import demo_home, end_leftovers
-from bot.demo.processes import Child, StartError, free_ports, loopback, stop_trees, wait_until_ready
+from bot.demo.processes import Child, StartError, loopback, reserve_port, stop_trees, wait_until_ready
 from bot.demo.sandbox.server import Sandbox
 from bot.demo.site import serve_site
 from bot.demo.welcome import welcome
@@ -189,7 +189,7 @@ def _prepare_pipelines(airflow: AirflowServer, site_url: str) -> None:
 
 
 def _start_bot(running: ExitStack, home: Path, settings: dict[str, str]) -> Child:
-    (port,) = free_ports(1)
+    port = reserve_port()
     # A real bot's settings and proxies must not reach this one. Its SQLite file lands in `home`.
     environment = {
         name: value

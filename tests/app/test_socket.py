@@ -56,14 +56,14 @@ def test_the_socket_goes_through_a_proxy_unless_no_proxy_names_its_host(start_bo
 
 
 def test_a_click_that_comes_again_after_a_reconnect_counts_once(bot3, slack, jane):
-    report = jane.command("/dag-status held_slack").wait_text("held_slack")
+    report = jane.command("/dag-status held_socket").wait_text("held_socket")
     slack.lose_ack()
     assert not jane.click(report, "Share").acked
     slack.wait(lambda: [ack.kind for ack in slack.acks].count("block_actions") == 2, "the second delivery")
     counts = r'dagbot_interactions_total{listener="share",result="(\w+)"} (\S+)'
     handled = lambda: dict(re.findall(counts, requests.get(f"{bot3.url}/metrics").text))  # noqa: E731
     wait_for(lambda: sum(map(float, handled().values())) == 2)
-    assert len(slack.messages(containing="held_slack")) == 1
+    assert len(slack.messages(containing="held_socket")) == 1
 
 
 def test_http_mode_checks_the_signature_before_it_parses(start_bot, airflow3, slack):

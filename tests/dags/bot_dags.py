@@ -25,6 +25,11 @@ HELD = {
     "sites": 1,
     "soak": 1,
     "buttons": 1,
+    "answers": 1,
+    "copies": 2,
+    "endings": 1,
+    "secret": 1,
+    "socket": 1,
 }
 for group, number in HELD.items():
     for index in range(number):
@@ -51,9 +56,18 @@ def wait_at_gate(params=None):
         raise OSError("the gate is shut")
 
 
-for name, limit in (("gated", 16), ("gated_one_at_a_time", 1), ("gated_and_watched", 16)):
+GATED = {"gated": 16, "gated_one_at_a_time": 1, "gated_and_watched": 16, "gated_and_cancelled": 16}
+for name, limit in GATED.items():
     with DAG(name, schedule=None, params={"gate": ""}, max_active_runs=limit):
         EmptyOperator(task_id="first") >> wait_at_gate() >> EmptyOperator(task_id="last")
+
+with DAG("watched_failure", schedule=None):
+
+    @task
+    def transform():
+        raise ValueError("row 3 has no region")
+
+    transform()
 
 with DAG("bot_quick", schedule=None, start_date=datetime(2024, 1, 1, tzinfo=UTC), params={"region": "a b"}):
     EmptyOperator(task_id="only")

@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.demo.processes import free_ports
+from bot.demo.processes import reserve_port
 from bot.doctor.run import run
 from tests.support.slack import Slack
 
@@ -25,7 +25,7 @@ def doctor(slack, airflow3, monkeypatch, tmp_path, capsys):
         working = {
             "AIRFLOW_PUBLIC_URL": "https://airflow.example.com",
             "DAGBOT_ALLOW": "members",
-            "DAGBOT_PORT": str(*free_ports(1)),
+            "DAGBOT_PORT": str(reserve_port()),
         }
         settings = slack.environment() | airflow3.environment() | working | changes
         for name, value in settings.items():

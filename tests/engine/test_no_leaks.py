@@ -231,13 +231,13 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
 def test_a_waiting_secret_that_can_no_longer_be_read_is_never_sent_masked(
     start_bot, airflow3, slack, jane, sam
 ):
-    runs.forget(airflow3, "held_approval")
-    rules = RULES.replace("leaky_*", "held_approval")
+    runs.forget(airflow3, "held_secret")
+    rules = RULES.replace("leaky_*", "held_secret")
     bot = start_bot(airflow3, rules)
-    card = trigger(jane, "held_approval", pin="swordfish").wait_text("Approval needed")
+    card = trigger(jane, "held_secret", pin="swordfish").wait_text("Approval needed")
     ((payload,),) = bot.sql("SELECT payload FROM requests")
     resealed = json.loads(payload) | {"sealed": seal("xoxb-an-earlier-token", {})}
     bot.sql("UPDATE requests SET payload = :payload", payload=json.dumps(resealed))
     assert "token has changed" in sam.click(card, "Approve").text
     card.wait_text(["Not started", "token has changed"])
-    assert runs.run_ids(airflow3, "held_approval") == []
+    assert runs.run_ids(airflow3, "held_secret") == []

@@ -4,7 +4,7 @@ from tests.support import runs
 from tests.support.bot import run_id_on, running_bots, trigger
 from tests.support.slack import RELEASED_MANIFEST, Slack
 
-DAG = "held_slack"
+DAG = "held_answers"
 
 
 def test_a_dm_or_a_mention_gets_help_or_the_status_and_only_the_asker_sees_it(bot3, slack, jane):

@@ -7,14 +7,14 @@ import signal
 import subprocess
 import sys
 import textwrap
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 import requests
 import sqlalchemy as sa
 
-from bot.demo.processes import free_ports
+from bot.demo.processes import reserve_port
 from bot.slack.views.menus import MOST_IN_SIGHT
 from tests.support.slack import MAIN_CHANNEL, Slack
 from tests.support.slack_screen import Message
@@ -29,7 +29,7 @@ class Bot:
     def __init__(self, folder, slack, airflow=None, toml="", **settings):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.port,) = free_ports(1)
+        self.port = reserve_port()
         self.url = f"http://127.0.0.1:{self.port}"
         if toml:
             (self.folder / "dagbot.toml").write_text(textwrap.dedent(toml))
@@ -78,13 +78,20 @@ class Bot:
             return None
 
     def kill(self):
-        if self.process:
+        if self.process and self.process.poll() is None:
             self.process.kill()
-            self.process.wait()
+            self._wait_for_exit()
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
-        return self.process.wait(30)
+        return self._wait_for_exit()
+
+    def _wait_for_exit(self):
+        code = self.process.wait(30)
+        # It may be started again.
+        with suppress(OSError):
+            reserve_port(self.port)
+        return code
 
     def restart(self):
         self.kill()

@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from bot.demo.processes import free_ports
+from bot.demo.processes import reserve_port
 
 
 def find_binaries():
@@ -39,7 +39,7 @@ class Postgres:
     @classmethod
     def create(cls):
         """Start a new, empty server."""
-        server = cls(tempfile.mkdtemp(prefix="dagbot-postgres-"), *free_ports(1))
+        server = cls(tempfile.mkdtemp(prefix="dagbot-postgres-"), reserve_port())
         if _owner():
             shutil.chown(server.folder, _owner())
         server._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "-N")

@@ -16,7 +16,7 @@ RULES = """
     allow = "approve"
 
     [[rules]]
-    dags = "held_approval"
+    dags = "held_copies_0"
     second_person = true
 """
 
@@ -27,7 +27,7 @@ def test_an_approver_outside_the_channel_gets_the_request_and_can_act_on_it(
     bot = start_bot(airflow3, RULES)
     shared = slack.channel("partner-connect")
     shared.members.remove(sam.id)
-    card = trigger(jane, "held_approval", shared, label="for our eyes")
+    card = trigger(jane, "held_copies_0", shared, label="for our eyes")
     copy = slack.wait_message(sam.dm, ["Approval needed", "for our eyes", "names you in #partner-connect"])
     assert (card.notified, copy.notified) == (set(), {sam.id})
     assert [block["expand"] for block in copy.blocks if "for our eyes" in json.dumps(block)] == [True]
@@ -37,7 +37,7 @@ def test_an_approver_outside_the_channel_gets_the_request_and_can_act_on_it(
     assert "for our eyes" not in card.text
     bot.wait_idle()
     assert (slack.messages(sam.dm), slack.messages(jane.dm)) == ([copy], [])
-    runs.forget(airflow3, "held_approval")
+    runs.forget(airflow3, "held_copies_0")
 
 
 def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
@@ -48,12 +48,12 @@ def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
     slack.add_group("on-call", jane, ada, *crowd, id="S0ONCALL0")
     slack.channel().members -= {person.id for person in (ada, *crowd)}
     bot = start_bot(airflow3, RULES)
-    watch(jane, "failing_python")
-    editor = jane.command("/dag-watch").modal("failing_python")
+    watch(jane, "watched_failure")
+    editor = jane.command("/dag-watch").modal("watched_failure")
     editor.click("Edit")
     assert editor.choose("roups", "on-call").submit().closed
 
-    run_id = airflow3.trigger("failing_python")
+    run_id = airflow3.trigger("watched_failure")
     alert = slack.wait_message(containing=[run_id, "ValueError"], timeout=150)
     assert "transform" in alert.on_phone
     assert "ValueError: row 3 has no region" in alert.on_phone
@@ -66,8 +66,8 @@ def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
 
 
 def test_a_graph_that_cannot_be_uploaded_says_where_it_went(bot3, airflow3, slack, jane):
-    card = trigger(jane, "held_slack", "general").wait_text("Queued")
+    card = trigger(jane, "held_copies_1", "general").wait_text("Queued")
     jane.click(card, "Show graph")
     card.wait_reply("went by DM to the person who asked for it, as I am not a member here")
     slack.wait(lambda: any(message.files for message in slack.messages(jane.dm)), "the picture")
-    runs.succeed(airflow3, "held_slack", run_id_on(card))
+    runs.succeed(airflow3, "held_copies_1", run_id_on(card))

@@ -111,13 +111,13 @@ def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airfl
 
 def test_a_cancel_counts_only_if_airflow_took_it(start_bot, airflow, dags, proxy, slack, jane, gate):
     start_bot(proxy)
-    watch(jane, "gated", "general")
-    refused = trigger(jane, "gated", gate=gate).wait_text("Now: wait_at_gate", LONG)
-    proxy.error_page(503, match="PATCH .*/gated/dagRuns/")
+    watch(jane, "gated_and_cancelled", "general")
+    refused = trigger(jane, "gated_and_cancelled", gate=gate).wait_text("Now: wait_at_gate", LONG)
+    proxy.error_page(503, match="PATCH .*/gated_and_cancelled/dagRuns/")
     jane.click(refused, "Cancel")
     refused.wait_text("Cancelling")
     gate.write_text("fail")
-    refused.wait_reply("❌ gated failed", LONG)
+    refused.wait_reply("❌ gated_and_cancelled failed", LONG)
     refused.wait_reply(["I could not cancel", "had already ended"])
     slack.wait_message("general", run_id_on(refused))
 
@@ -131,7 +131,7 @@ def test_a_cancel_counts_only_if_airflow_took_it(start_bot, airflow, dags, proxy
 def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused_once(
     start_bot, airflow3, proxy_for, jane
 ):
-    dag, proxy = "held_airflow", proxy_for(airflow3)
+    dag, proxy = "held_endings", proxy_for(airflow3)
     bot, post = start_bot(proxy), f"POST .*/{dag}/dagRuns$"
     proxy.before(lambda _: Answer.html(413), post, times=1)
     large = trigger(jane, dag, label="large")
@@ -156,8 +156,8 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
 
 @pytest.mark.slow
 def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot3, airflow3, slack, jane):
-    watch(jane, "held_airflow")
-    run_id = airflow3.trigger("held_airflow")
+    watch(jane, "held_endings")
+    run_id = airflow3.trigger("held_endings")
     wait_for(lambda: bot3.sql("SELECT 1 FROM runs WHERE run_id = :run", run=run_id), what="the sweep")
     airflow3.sql(
         "UPDATE dag_run SET state = 'failed', end_date = :now, updated_at = :past WHERE run_id = :run",
