@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from benchmarks import baselines, busy, status
-from benchmarks.figures import Figure, Target
+from benchmarks.figures import Figure, Target, in_ms
 from benchmarks.seed import copy_name
 from benchmarks.stage import SETTLING_SECONDS, Stage
 from bot.settings.load import DEFAULT_AIRFLOW
@@ -15,7 +15,7 @@ from tests.support.history import add_history
 
 STARTS = 3
 HISTORIES = (50_000, 500_000)
-HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 5, 20
+HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 15, 20
 
 
 class _Cost(NamedTuple):
@@ -107,6 +107,7 @@ def history(stage: Stage) -> Iterator[Figure]:
             idle.append(stage.percent_of_a_core(IDLE_SECONDS))
     ratios = {what: answers[1][what] / answers[0][what] for what in answers[0]}
     for what, ratio in ratios.items():
+        yield in_ms(f"With 500,000 stored runs: {what}", answers[1][what])
         yield Figure(f"500,000 stored runs against 50,000: {what}", ratio, "times")
     what, within = "500,000 stored runs against 50,000", Target("at most", 1.5)
     yield Figure(f"{what}: the answer that slows most", max(ratios.values()), "times", within)

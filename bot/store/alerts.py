@@ -1,5 +1,6 @@
 """Subscriptions and mutes."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -8,28 +9,47 @@ from bot.core import clock
 from bot.core.digests import schedule
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.selectors import Selector
-from bot.core.model.subscriptions import AlertOptions, KnownRights, Mute, Subscription
+from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Mute, Subscription
 from bot.store import staleness, tables
-from bot.store.records import Records
+from bot.store.records import Condition, Records
 from bot.store.staleness import Redraw
 
 subscriptions = Records(tables.subscriptions, Subscription)
 mutes = Records(tables.mutes, Mute)
 
 
+def _is_to(airflow: str) -> Condition:
+    return tables.subscriptions.c.airflow.in_((airflow, ""))
+
+
 def subscriptions_to(db: Connection, airflow: str) -> list[Subscription]:
-    return subscriptions.where(db, tables.subscriptions.c.airflow.in_((airflow, "")))
+    return subscriptions.where(db, _is_to(airflow))
+
+
+def subscriptions_wanting(db: Connection, airflow: str, event: Event) -> list[Subscription]:
+    events = tables.subscriptions.c.options["events"].as_string()
+    return subscriptions.where(db, _is_to(airflow), events.contains(f'"{event}"', autoescape=True))
+
+
+def subscriptions_that_may_cover(
+    db: Connection, airflow: str, dag_ids: Collection[str]
+) -> list[Subscription]:
+    """Most name one other DAG, and the database leaves those out."""
+    kind, text = (tables.subscriptions.c.selector[place].as_string() for place in (0, 1))
+    return subscriptions.where(db, _is_to(airflow), (kind != "dag") | text.in_(dag_ids))
 
 
 def subscriptions_covering(db: Connection, dag: Dag) -> list[Subscription]:
-    """Most name one other DAG, and the database leaves those out."""
-    kind, text = (tables.subscriptions.c.selector[place].as_string() for place in (0, 1))
-    found = subscriptions.where(db, (kind != "dag") | (text == dag.dag_id))
+    found = subscriptions_that_may_cover(db, dag.airflow, [dag.dag_id])
     return [one for one in found if one.selector.matches(dag)]
 
 
+def escalating_subscriptions(db: Connection) -> list[Subscription]:
+    return subscriptions.where(db, tables.subscriptions.c.options["escalate_to"].as_string() != "[]")
+
+
 def is_watched(db: Connection, airflow: str) -> bool:
-    return subscriptions.count(db, tables.subscriptions.c.airflow.in_((airflow, ""))) > 0
+    return subscriptions.count(db, _is_to(airflow)) > 0
 
 
 def subscriptions_in(db: Connection, channel: str) -> list[Subscription]:

@@ -23,6 +23,9 @@ from bot.core.errors import Refusal
 # A submission waits for this process and then for the database, and Slack allows 3 s in all.
 WAIT_SECONDS = 1.2
 _PURGE_MILLISECONDS = 50
+# Each connection has a cache of its own, and drops it whenever another one writes, so a large one saves
+# little. Its pages are freed to whichever thread read them, until every thread holds that much memory.
+_CACHE_KIBIBYTES = 256
 _WRITERS_LOCK = 0x646167626F74
 # On a full disk a small write may still fit, so one that works does not show that there is room again.
 FULL_SECONDS = 30
@@ -75,7 +78,7 @@ class Database:
             pool_timeout=WAIT_SECONDS,
         )
         if self.is_sqlite:
-            event.listen(self._engine, "connect", _overwrite_what_is_deleted)
+            event.listen(self._engine, "connect", _configure_sqlite)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -173,5 +176,7 @@ class Database:
         self._engine.dispose()
 
 
-def _overwrite_what_is_deleted(connection: Any, _record: Any) -> None:
+def _configure_sqlite(connection: Any, _record: Any) -> None:
+    # A secret argument must not outlive its row.
     connection.execute("PRAGMA secure_delete=ON")
+    connection.execute(f"PRAGMA cache_size=-{_CACHE_KIBIBYTES}")

@@ -239,6 +239,12 @@ def in_state(db: Connection, airflow: str, state: State) -> list[TrackedRun]:
     return rows.where(db, c.airflow == airflow, c.state == state)
 
 
+def queued_dues(db: Connection, airflow: str) -> dict[str, datetime | None]:
+    """By DAG, when the first of its scheduled runs that still wait to start was due."""
+    queued = rows.where(db, c.airflow == airflow, c.state == State.QUEUED, c.run_type == "scheduled")
+    return {run.dag_id: run.due_at for run in reversed(queued)}
+
+
 def count_active(db: Connection, airflow: str) -> int:
     return rows.count(db, c.state.in_(ACTIVE), c.airflow == airflow)
 

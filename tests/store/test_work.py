@@ -9,7 +9,7 @@ from bot.core.model.messages import Kind
 from bot.core.model.results import Result
 from bot.core.model.runs import State
 from bot.core.model.selectors import Selector
-from bot.core.model.subscriptions import AlertOptions
+from bot.core.model.subscriptions import AlertOptions, Event
 from bot.core.model.tracking import Findings, NewEnding
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
@@ -108,3 +108,19 @@ def test_a_dags_subscriptions_are_those_that_match_it(db):
         for selector in covering + others:
             alerts.subscribe(connection, "C1", "U1", selector, AlertOptions())
         assert [one.selector for one in alerts.subscriptions_covering(connection, dag)] == covering
+
+
+def test_the_database_picks_subscriptions_by_what_they_ask_for(db):
+    plain, of_tasks = AlertOptions(), AlertOptions(events=(Event.SLOW, Event.TASK_FAILURE))
+    escalating = AlertOptions(escalate_to=("U2",))
+    with db.write() as connection:
+        for options in (plain, of_tasks, escalating):
+            alerts.subscribe(connection, "C1", "U1", Selector("dag", "sales", "a"), options)
+
+        def wanting(airflow, event):
+            return [one.options for one in alerts.subscriptions_wanting(connection, airflow, event)]
+
+        assert wanting("a", Event.TASK_FAILURE) == [of_tasks]
+        assert wanting("a", Event.FAILURE) == [plain, escalating]
+        assert wanting("b", Event.FAILURE) == []
+        assert [one.options for one in alerts.escalating_subscriptions(connection)] == [escalating]

@@ -79,11 +79,10 @@ class Checks:
     def missed(self, subscriptions: Sequence[Subscription], now: datetime) -> list[Trouble]:
         with self._engine.db.read() as db:
             started = runs.scheduled_starts(db, self._env.name)
-            queued = runs.in_state(db, self._env.name, State.QUEUED)
+            oldest = runs.queued_dues(db, self._env.name)
             standing = incidents.open_about(db, self._env.name, Event.MISSED)
             # Once it is resumed, a DAG needs a moment to start the run that it owes.
             held = maintenance.held_since(db, self._env.name, clock.now() - GRACE)
-        oldest = {run.dag_id: run.due_at for run in reversed(queued) if run.run_type == "scheduled"}
         owed = {incident.dag_id: incident.finding.due_at for incident in standing} | self._owed
         found = list(
             troubles.missed(self.dags(subscriptions, now), subscriptions, started, oldest, owed, now)

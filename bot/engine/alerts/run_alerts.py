@@ -64,7 +64,8 @@ class RunAlerts:
             if not untold:
                 return {}
             ended = {run.id: run for run in runs.by_ids(db, [ending.run_pk for ending in untold])}
-            subscriptions = alerts.subscriptions_to(db, self._env.name)
+            dag_ids = {run.dag_id for run in ended.values()}
+            subscriptions = alerts.subscriptions_that_may_cover(db, self._env.name, dag_ids)
             failing = {one.dag_id for one in incidents.open_about(db, self._env.name, Event.FAILURE)}
         failing |= {ended[ending.run_pk].dag_id for ending in untold if ending.result.is_failure}
         new = [ended[ending.run_pk] for ending in untold if ending.id not in self._seen]

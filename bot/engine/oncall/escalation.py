@@ -17,7 +17,7 @@ from bot.store import alerts, incidents, messages
 
 def escalate_due(engine: Engine) -> None:
     with engine.db.read() as db:
-        escalating = [one for one in alerts.subscriptions.where(db) if one.options.escalate_to]
+        escalating = alerts.escalating_subscriptions(db)
     for channel in {one.channel for one in escalating}:
         people = people_of(engine, (one for one in escalating if one.channel == channel))
         # Decided twice, as most checks find nothing and so need not wait for the right to write.

@@ -66,10 +66,8 @@ def _overdue(engine: Engine, dags: Sequence[Dag]) -> dict[DagRef, datetime]:
     found = {}
     for airflow in {dag.airflow for dag in dags}:
         with engine.db.read() as db:
-            started = runs.scheduled_starts(db, airflow)
-            queued, running = (runs.in_state(db, airflow, state) for state in (State.QUEUED, State.RUNNING))
-        oldest = {run.dag_id: run.due_at for run in reversed(queued) if run.run_type == "scheduled"}
-        busy = {run.dag_id for run in running}
+            started, oldest = runs.scheduled_starts(db, airflow), runs.queued_dues(db, airflow)
+            busy = {run.dag_id for run in runs.in_state(db, airflow, State.RUNNING)}
         for dag in (dag for dag in dags if dag.airflow == airflow):
             last = started.get(dag.dag_id)
             # At `max_active_runs`, Airflow 2 names no next run, but the one that it has made.

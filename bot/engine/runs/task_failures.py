@@ -78,8 +78,7 @@ def _tell_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airfl
 def poll_unfollowed(engine: Engine, env: Environment) -> None:
     """Runs without a card that a channel watches for failed tasks, or that a status showed as failing."""
     with engine.db.read() as db:
-        subscriptions = alerts.subscriptions_to(db, env.name)
-        selectors = [one.selector for one in subscriptions if Event.TASK_FAILURE in one.options.events]
+        selectors = [one.selector for one in alerts.subscriptions_wanting(db, env.name, Event.TASK_FAILURE)]
         failing = task_failures.failing_run_pks(db, env.name)
         active = runs.active(db, env.name) if selectors or failing else []
     pks = [
