@@ -49,7 +49,7 @@ def on_call(tab: Tab) -> None:
 
 def lead(tab: Tab) -> None:
     tab.type(f"/dag-watch tag:demo digest {datetime.now(UTC) + timedelta(seconds=70):%H:%M}")
-    save(tab, "digest", "Still failing")
+    save(tab, "digest", "Nothing to report of")
 
 
 def main() -> None:
