@@ -8,6 +8,13 @@ from bot.core.model.runs import RunRef, Task
 ALL_RUNS = "/dags/~/dagRuns"
 EVERY_RUN = f"{ALL_RUNS}/~"
 RUN_BATCH = f"{ALL_RUNS}/list"
+ALL_TASKS = f"{EVERY_RUN}/taskInstances"
+TASK_BATCH = f"{ALL_TASKS}/list"
+
+
+def is_batch(path: str) -> bool:
+    """A batch call is a POST that only reads."""
+    return path.endswith((RUN_BATCH, TASK_BATCH))
 
 
 def segment(name: str, may_have_slash: bool = False) -> str:

@@ -244,7 +244,7 @@ class RestAirflow(Airflow):
             if len(runs) == 1 and not only_in_batches(self._session.version):
                 path = f"{paths.run(runs[0])}/taskInstances"
             else:
-                path = f"{paths.EVERY_RUN}/taskInstances/list"
+                path = paths.TASK_BATCH
                 dag_ids, run_ids = {ref.dag_id for ref in runs}, {ref.run_id for ref in runs}
                 query = {**query, "dag_ids": sorted(dag_ids), "dag_run_ids": sorted(run_ids)}
             return read_all(

@@ -10,7 +10,7 @@ from bot.core import clock
 from bot.core.days.calendar import Standing
 from bot.core.days.dates import Span
 from bot.core.days.plan import Choice
-from bot.core.days.ranges import UNDER_WAY, NewRun, Phase, Range, RangeRun, Step
+from bot.core.days.ranges import UNDER_WAY, UNSTARTED, NewRun, Phase, Range, RangeRun, Step
 from bot.core.days.timetable import mark_of
 from bot.core.model.dags import DagRef
 from bot.core.model.results import Result
@@ -62,7 +62,7 @@ def under_way_for(db: Connection, dag: DagRef) -> list[Range]:
 
 def dates_taken(db: Connection, dag: DagRef) -> set[datetime]:
     """The logical dates that some range has yet to start."""
-    pending = rc.phase.in_((Phase.PLANNED, Phase.STARTING))
+    pending = rc.phase.in_(UNSTARTED)
     return set(db.scalars(select(rc.logical_date).where(rc.range_pk == c.id, _IS_OPEN, _of(dag), pending)))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from bot.airflow import paths
 from bot.airflow.dialects import PAGE_SIZE
 from bot.airflow.errors import Rejected, ServerError, Unavailable
 from bot.airflow.http.session import Query, Session
@@ -71,6 +72,6 @@ def rows_in(session: Session, model: type[AnyRow], fields: dict[str, Any]) -> li
 
 
 def read_page(session: Session, path: str, query: Query, offset: int, size: int) -> dict[str, Any]:
-    if path.endswith("/list"):
+    if paths.is_batch(path):
         return session.call("POST", path, {**query, "page_offset": offset, "page_limit": size})
     return session.call("GET", path, query={**query, "offset": offset, "limit": size})

@@ -15,6 +15,7 @@ from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, ProxyError
 from urllib3.exceptions import TimeoutError as TimedOut
 
+from bot.airflow import paths
 from bot.airflow.budget import Budget
 from bot.airflow.errors import Unavailable
 from bot.settings.load import DEFAULT_AIRFLOW
@@ -46,8 +47,7 @@ class Request(NamedTuple):
 
     @property
     def is_read(self) -> bool:
-        """The batch calls are POSTs that change nothing."""
-        return self.method == "GET" or (self.method == "POST" and self.path.endswith("/list"))
+        return self.method == "GET" or (self.method == "POST" and paths.is_batch(self.path))
 
 
 class Reply:

@@ -130,7 +130,7 @@ class Dependencies:
         """Airflow 2 cannot sort them, so there one large page is read."""
         dialect = self._session.dialect
         size = min(dialect.task_page_size, MOST_PAGES * PAGE_SIZE)
-        path = f"{paths.EVERY_RUN}/taskInstances" + "/list" * only_in_batches(self._session.version)
+        path = paths.TASK_BATCH if only_in_batches(self._session.version) else paths.ALL_TASKS
         for offset in range(0, MOST_PAGES * PAGE_SIZE, size):
             fields = read_page(self._session, path, {**query, **dialect.task_order}, offset, size)
             rows = rows_in(self._session, TaskRow, fields)

@@ -39,6 +39,9 @@ class Phase(StrEnum):
     DROPPED = "dropped"
 
 
+UNSTARTED = (Phase.PLANNED, Phase.STARTING)
+
+
 class RangeRun(Frozen):
     id: int
     range_pk: int
@@ -182,7 +185,7 @@ def next_to_start(range_: Range, runs: Sequence[RangeRun]) -> list[RangeRun]:
 def is_beginning(range_: Range, runs: Sequence[RangeRun]) -> bool:
     """Whether someone has asked for it in Slack, and none of its runs has been started yet."""
     is_wanted = bool(range_.user_id) and not (range_.is_paused or range_.is_cancelled)
-    return is_wanted and all(run.phase in (Phase.PLANNED, Phase.STARTING) for run in runs)
+    return is_wanted and all(run.phase in UNSTARTED for run in runs)
 
 
 def is_over(runs: Iterable[RangeRun]) -> bool:

@@ -9,7 +9,17 @@ from sqlalchemy import Connection
 from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import AirflowError, Forbidden, Unavailable
 from bot.core import clock
-from bot.core.days.ranges import Phase, Range, RangeRun, Step, failed, is_beginning, is_over, next_to_start
+from bot.core.days.ranges import (
+    UNSTARTED,
+    Phase,
+    Range,
+    RangeRun,
+    Step,
+    failed,
+    is_beginning,
+    is_over,
+    next_to_start,
+)
 from bot.core.model.messages import Kind, MessageData
 from bot.core.model.runs import ENDED
 from bot.core.model.tracking import TrackedRun
@@ -48,9 +58,7 @@ def advance(engine: Engine, env: Environment, pk: int) -> None:
     except AirflowError as error:
         # The other days would be refused alike.
         with engine.adding_work() as db:
-            unstarted = [
-                run for run in ranges.runs_of(db, pk) if run.phase in (Phase.PLANNED, Phase.STARTING)
-            ]
+            unstarted = [run for run in ranges.runs_of(db, pk) if run.phase in UNSTARTED]
             ranges.drop(db, unstarted, redact(str(error), secrets))
             ranges.set_problem(db, pk, "" if unstarted else redact(str(error), secrets))
     else:
@@ -92,7 +100,7 @@ def _take_news(engine: Engine, range_: Range) -> list[RangeRun]:
 
 def _act(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRun]) -> None:
     of_backfill = [run for run in runs if run.step is Step.BACKFILL]
-    if unstarted := [run for run in of_backfill if run.phase in (Phase.PLANNED, Phase.STARTING)]:
+    if unstarted := [run for run in of_backfill if run.phase in UNSTARTED]:
         backfills.start(engine, env, range_, unstarted)
         return
     for run in next_to_start(range_, runs):
@@ -110,9 +118,7 @@ def _settle(engine: Engine, db: Connection, pk: int) -> None:
     """Pings, ends the range if it is over, and gives it back."""
     range_, runs = ranges.rows.one(db, pk), ranges.runs_of(db, pk)
     has_ended, failures = is_over(runs), failed(runs)
-    needs_conf = any(
-        run.phase in (Phase.PLANNED, Phase.STARTING) and run.step is not Step.RETRY for run in runs
-    )
+    needs_conf = any(run.phase in UNSTARTED and run.step is not Step.RETRY for run in runs)
     if range_.sealed and not needs_conf:
         ranges.forget_secrets(db, pk)
     if has_ended:
