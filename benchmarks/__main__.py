@@ -57,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, default, meaning in (
         ("--slack-ms", 150, "a round trip to Slack"),
         ("--airflow-ms", 40, "a round trip to Airflow"),
-        ("--window", 60, "seconds for `load` and `heavy`; `memory` takes a third"),
+        ("--window", 60, "seconds for `load` and `heavy`"),
     ):
         parser.add_argument(name, type=_amount, default=default, help=f"{meaning} (default: {default})")
     parser.add_argument("--save", type=Path, help="a file that gathers the figures of several runs")

@@ -13,7 +13,8 @@ from benchmarks.stage import SETTLING_SECONDS, Stage
 from bot.settings.load import DEFAULT_AIRFLOW
 from tests.support.history import add_history
 
-STARTS = 3
+STARTS, MEMORY_SECONDS = 3, 20
+FLAT = Target("under", 1)
 HISTORIES = (50_000, 500_000)
 HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 15, 20
 
@@ -22,14 +23,17 @@ class _Cost(NamedTuple):
     requests_a_minute: float
     percent_of_a_worker: float
     percent_of_a_core: float
+    # Halfway, and at the end.
+    megabytes: tuple[float, ...]
 
 
 def _cost(stage: Stage) -> _Cost:
     time.sleep(SETTLING_SECONDS)
     before = len(stage.to_airflow.log)
-    cpu = stage.percent_of_a_core(stage.window)
+    halves = [(stage.percent_of_a_core(stage.window / 2), stage.megabytes) for _ in range(2)]
+    cpu, megabytes = zip(*halves, strict=True)
     requests, worked = len(stage.to_airflow.log) - before, stage.to_airflow.busy_seconds(before)
-    return _Cost(requests * 60 / stage.window, 100 * worked / stage.window, cpu)
+    return _Cost(requests * 60 / stage.window, 100 * worked / stage.window, statistics.mean(cpu), megabytes)
 
 
 def load(stage: Stage) -> Iterator[Figure]:
@@ -48,17 +52,19 @@ def heavy(stage: Stage) -> Iterator[Figure]:
 
 
 def _under_heavy_load(stage: Stage) -> Iterator[Figure]:
-    cost, megabytes = _cost(stage), stage.process.memory_info().rss / 1e6
+    cost = _cost(stage)
+    halfway, at_the_end = cost.megabytes
     what, tenth = f"Runs, subscriptions and a backfill, over {stage.window:g} s", Target("under", 10)
     yield Figure(f"{what}: Airflow requests a minute", cost.requests_a_minute)
     yield Figure(f"{what}: time of one API worker", cost.percent_of_a_worker, "%", tenth)
     yield Figure(f"{what}: the bot's time of one core", cost.percent_of_a_core, "%", tenth)
-    yield Figure(f"{what}: memory at the end", megabytes, "MB", Target("under", 200))
+    yield Figure(f"{what}: memory at the end", at_the_end, "MB", Target("under", 200))
+    yield Figure(f"{what}: memory's growth over the second half", at_the_end - halfway, "MB", FLAT)
 
 
 def memory(stage: Stage) -> Iterator[Figure]:
     """Under forms, searches and status questions without a pause, each about another DAG."""
-    jane, samples, until = stage.jane, [], time.monotonic() + stage.window / 3
+    jane, samples, until = stage.jane, [], time.monotonic() + MEMORY_SECONDS
     with stage.without_delay():
         for number in count():
             stage.refill_slack_budgets()
@@ -69,12 +75,12 @@ def memory(stage: Stage) -> Iterator[Figure]:
             picker.close()
             for question in ("", dag_id):
                 jane.command(f"/dag-status {question}").wait_text()
-            samples.append(stage.process.memory_info().rss / 1e6)
+            samples.append(stage.megabytes)
             if time.monotonic() > until:
                 break
     growth = samples[-1] - samples[len(samples) // 2]
     yield Figure("Memory under constant use, most", max(samples), "MB", Target("under", 200))
-    yield Figure("Memory's growth over the second half of that use", growth, "MB", Target("under", 1))
+    yield Figure("Memory's growth over the second half of that use", growth, "MB", FLAT)
 
 
 def start(stage: Stage) -> Iterator[Figure]:

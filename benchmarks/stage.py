@@ -110,6 +110,10 @@ class Stage:
     def process(self) -> psutil.Process:
         return psutil.Process(self.bot.process.pid)
 
+    @property
+    def megabytes(self) -> float:
+        return float(self.process.memory_info().rss / 1e6)
+
     def percent_of_a_core(self, seconds: float) -> float:
         return float(self.process.cpu_percent(seconds))
 
