@@ -13,7 +13,7 @@ from benchmarks.stage import SETTLING_SECONDS, Stage
 from bot.settings.load import DEFAULT_AIRFLOW
 from tests.support.history import add_history
 
-STARTS, MEMORY_SECONDS = 3, 20
+STARTS, MEMORY_SECONDS = 3, 90
 FLAT = Target("under", 1)
 HISTORIES = (50_000, 500_000)
 HISTORY_PEOPLE, HISTORY_ROUNDS, IDLE_SECONDS = 200, 15, 20

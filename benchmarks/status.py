@@ -49,7 +49,8 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
         stage.refill_slack_budgets()
         before_each(number)
         marked = runs.finish(airflow, "bench_held_3", "failed")
-        team, dag_id = TEAMS[number % len(TEAMS)], copy_name(next(stage.unseen_copies))
+        # At the smaller size the last teams have no DAGs.
+        team, dag_id = TEAMS[number % ROUNDS], copy_name(next(stage.unseen_copies))
         overview = timings.status("", "", "Running or queued")
         running = timings.status("running", "running", "1 to 10")
         timings.status("failed", "failed", "Failed")
