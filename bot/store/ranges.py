@@ -208,8 +208,10 @@ def set_backfill(db: Connection, pk: int, backfill_id: int) -> None:
     rows.update(db, pk, Redraw.LEISURELY, backfill_id=backfill_id, sealed="")
 
 
-def set_checked(db: Connection, pk: int) -> None:
-    db.execute(tables.ranges.update().where(c.id == pk).values(checked_at=clock.now()))
+def set_checked(db: Connection, range_: Range) -> None:
+    """Unless it has been cancelled since it was read, which must not wait for the next check."""
+    as_read = (c.id == range_.id) & (c.is_cancelled == range_.is_cancelled)
+    db.execute(tables.ranges.update().where(as_read).values(checked_at=clock.now()))
 
 
 def forget_secrets(db: Connection, pk: int) -> None:

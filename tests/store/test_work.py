@@ -4,7 +4,10 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from bot.core import clock
-from bot.core.model.dags import Dag
+from bot.core.days.dates import Span
+from bot.core.days.plan import Choice
+from bot.core.days.ranges import is_just_cancelled
+from bot.core.model.dags import Dag, DagRef
 from bot.core.model.messages import Kind
 from bot.core.model.results import Result
 from bot.core.model.runs import State
@@ -13,7 +16,7 @@ from bot.core.model.subscriptions import AlertOptions, Event
 from bot.core.model.tracking import Findings, NewEnding
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
-from bot.store import alerts, audit, endings, environments, leases, messages, runs, tables
+from bot.store import alerts, audit, endings, environments, leases, messages, ranges, runs, tables
 from bot.store.prune import abandon_others, prune
 
 
@@ -124,3 +127,16 @@ def test_the_database_picks_subscriptions_by_what_they_ask_for(db):
         assert wanting("a", Event.FAILURE) == [plain, escalating]
         assert wanting("b", Event.FAILURE) == []
         assert [one.options for one in alerts.escalating_subscriptions(connection)] == [escalating]
+
+
+def test_a_ranges_cancel_is_urgent_until_a_look_that_knows_of_it(db):
+    today = clock.now().date()
+    with db.write() as connection:
+        before = ranges.add(connection, DagRef("a", "d"), Span(today, today), Choice())
+        assert not is_just_cancelled(before)
+        ranges.set_cancelled(connection, before.id, Person("U1", "jane"))
+        ranges.set_checked(connection, before)
+        cancelled = ranges.rows.one(connection, before.id)
+        assert is_just_cancelled(cancelled)
+        ranges.set_checked(connection, cancelled)
+        assert not is_just_cancelled(ranges.rows.one(connection, before.id))

@@ -188,6 +188,11 @@ def is_beginning(range_: Range, runs: Sequence[RangeRun]) -> bool:
     return is_wanted and all(run.phase in UNSTARTED for run in runs)
 
 
+def is_just_cancelled(range_: Range) -> bool:
+    """Whether someone has cancelled it in Slack, and Airflow has not been told yet."""
+    return bool(range_.cancelled_by) and range_.checked_at is None
+
+
 def is_over(runs: Iterable[RangeRun]) -> bool:
     return not any(run.standing in UNDER_WAY for run in runs)
 

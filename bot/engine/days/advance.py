@@ -17,6 +17,7 @@ from bot.core.days.ranges import (
     Step,
     failed,
     is_beginning,
+    is_just_cancelled,
     is_over,
     next_to_start,
 )
@@ -46,10 +47,12 @@ def advance(engine: Engine, env: Environment, pk: int) -> None:
     structlog.contextvars.bind_contextvars(dag_id=range_.dag_id, range=pk)
     secrets = values.secrets_of(engine, range_)
     try:
-        _read_endings(engine, env, range_)
+        # While this waited for the budget, a backfill would go on starting days.
+        if not is_just_cancelled(range_):
+            _read_endings(engine, env, range_)
         runs = _take_news(engine, range_)
-        # Until its first run exists a person waits, as after a trigger, however little is left in the budget.
-        with priority(Priority.PERSON) if is_beginning(range_, runs) else nullcontext():
+        is_awaited = is_beginning(range_, runs) or is_just_cancelled(range_)
+        with priority(Priority.PERSON) if is_awaited else nullcontext():
             _act(engine, env, range_, runs)
     except Unavailable as error:
         with engine.adding_work() as db:
@@ -107,7 +110,7 @@ def _act(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRu
         starting.start(engine, env, range_, run)
     if not range_.checked_at or clock.since(range_.checked_at) > CHECK_SECONDS:
         with engine.db.write() as db:
-            ranges.set_checked(db, range_.id)
+            ranges.set_checked(db, range_)
         if range_.is_cancelled:
             starting.stop(engine, env, range_)
         elif range_.backfill_id and of_backfill:
