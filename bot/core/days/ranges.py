@@ -189,7 +189,7 @@ def is_beginning(range_: Range, runs: Sequence[RangeRun]) -> bool:
 
 
 def is_just_cancelled(range_: Range) -> bool:
-    """Whether someone has cancelled it in Slack, and Airflow has not been told yet."""
+    """Whether someone has cancelled it in Slack, and its running days have not been stopped yet."""
     return bool(range_.cancelled_by) and range_.checked_at is None
 
 

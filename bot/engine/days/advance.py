@@ -47,7 +47,7 @@ def advance(engine: Engine, env: Environment, pk: int) -> None:
     structlog.contextvars.bind_contextvars(dag_id=range_.dag_id, range=pk)
     secrets = values.secrets_of(engine, range_)
     try:
-        # While this waited for the budget, a backfill would go on starting days.
+        # This may wait long for the budget, and the days that are running must be stopped first.
         if not is_just_cancelled(range_):
             _read_endings(engine, env, range_)
         runs = _take_news(engine, range_)

@@ -1,7 +1,10 @@
 """Cancels a range. Its worker does the stopping, so that no day can start behind the cancel's back."""
 
+from contextlib import suppress
+
 from sqlalchemy import Connection
 
+from bot.airflow.errors import AirflowError
 from bot.core.days.ranges import Range
 from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome
@@ -22,8 +25,13 @@ class CancelRange(RangeAction):
 
     def perform(self, job: Job) -> None:
         with job.engine.adding_work() as db:
-            if ranges.rows.one(db, self.range_pk).can_steer:
-                ranges.set_cancelled(db, self.range_pk, Person(job.request.user_id, job.request.user_name))
+            if not (range_ := ranges.rows.one(db, self.range_pk)).can_steer:
+                return
+            ranges.set_cancelled(db, self.range_pk, Person(job.request.user_id, job.request.user_name))
+        if range_.backfill_id:
+            # The worker may be waiting for the budget while Airflow starts more days. It repeats this call.
+            with suppress(AirflowError):
+                job.env.api.backfills.cancel(range_.backfill_id)
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
         # The range's last ping says who cancelled it.
