@@ -60,7 +60,7 @@ def test_a_booking_starts_late_is_missed_and_can_be_skipped_edited_and_cancelled
     form = jane.command(f"/trigger {dag_id} region=us at {far_time(jane)}").modal("Starts at")
     assert (form.value("When"), form.value("Starts at")) == ("At a time", far_time(jane))
     form.choose("When", "Every day").field("Repeat until")
-    assert "cannot hold a secret" in form.fill("pin", "4711-4711").submit().errors["pin"]
+    assert "cannot hold a secret" in form.fill("pin", "swordfish").submit().errors["pin"]
     assert confirm(form.clear("pin")).count(f"at {far_time(jane)}") == 1 + 3
     card = slack.wait_message(containing=["Booked", "Next starts"])
     assert runs.run_ids(airflow, dag_id) == []
@@ -102,7 +102,7 @@ def test_a_booking_starts_late_is_missed_and_can_be_skipped_edited_and_cancelled
     ada.click(ada.click(listed, "Cancel…").wait_text("Cancel this booking?"), "Cancel it")
     slack.wait_message(jane.dm, "ada.ops cancelled your booking")
     slack.wait_message(containing="Booking cancelled")
-    assert "4711" not in str(bot.sql("SELECT * FROM bookings"))
+    assert "swordfish" not in str(bot.sql("SELECT * FROM bookings"))
 
 
 @pytest.mark.slow

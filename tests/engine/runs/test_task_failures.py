@@ -72,7 +72,7 @@ def arrived(airflow, tmp_path_factory):
 def test_failed_tasks_are_named_at_once_grouped_and_remembered(start_bot, airflow, arrived, jane, sam):
     bot = start_bot(airflow, RULES)
     card, retrying = trigger(jane, "early_failure"), trigger(jane, "early_retry")
-    mapped = trigger(jane, "early_mapped", pin="4711-4711")
+    mapped = trigger(jane, "early_mapped", pin="swordfish")
 
     card.wait_text(["Running", "Task load failed on try 1.", FULL], timeout=150)
     retrying.wait_text(["Task fetch awaits a retry.", "the feed is not published"], timeout=150)
@@ -99,7 +99,9 @@ def test_failed_tasks_are_named_at_once_grouped_and_remembered(start_bot, airflo
 
     grouped = ["2 of copy:", "connection refused", "copy[peru ••••••]:", "no answer", "I read all 3 logs."]
     mapped.wait_reply(grouped, timeout=150)
-    assert "4711" not in str([bot.sql(f"SELECT * FROM {table}") for table in ("task_failures", "endings")])
+    assert "swordfish" not in str(
+        [bot.sql(f"SELECT * FROM {table}") for table in ("task_failures", "endings")]
+    )
 
     again = trigger(jane, "early_failure")
     again.wait_reply([FULL, "fail the same way in the one run before", "a retry fixed it once"], timeout=150)
