@@ -86,7 +86,10 @@ def submit_stubbornly(person, place, values):
         except AssertionError:
             form = None
             time.sleep(1)
-    while not form.closed and not form.submit().closed:
+    while not form.closed and not (submission := form.submit()).closed:
+        if submission.pushed:
+            # A confirmation has no field to show an error at, so that comes on top of it, with Back.
+            form.close()
         time.sleep(0.5)
 
 
