@@ -48,6 +48,7 @@ def load(stage: Stage) -> Iterator[Figure]:
 
 def heavy(stage: Stage) -> Iterator[Figure]:
     with busy.subscriptions(stage), busy.backfill(stage, 2021):
+        # Inside, so that the figures are kept even if the backfill then fails to stop.
         yield from _under_heavy_load(stage)
 
 

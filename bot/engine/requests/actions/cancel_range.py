@@ -1,4 +1,4 @@
-"""Cancels a range. Its worker does the stopping, so that no day can start behind the cancel's back."""
+"""Cancels a range. Its worker stops the days, so that none can start behind the cancel's back."""
 
 from contextlib import suppress
 
