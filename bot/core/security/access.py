@@ -17,6 +17,7 @@ class Right(StrEnum):
     VIEW = "view"
     TRIGGER = "trigger"
     LOGS = "logs"
+    RETRY = "retry"
     OPERATE = "operate"
     APPROVE = "approve"
 
@@ -71,7 +72,7 @@ class Rule:
     def grants(self, right: Right, own_run: bool) -> bool:
         if right is Right.VIEW:
             return bool(self.allow)
-        if right is Right.LOGS:
+        if right in (Right.LOGS, Right.RETRY):
             return right in self.allow or self.grants(Right.OPERATE, own_run)
         return right in self.allow or (right is Right.OPERATE and own_run and Right.TRIGGER in self.allow)
 
