@@ -162,7 +162,7 @@ class Call:
             self.reply(message)
 
     def _as_modal(self, blocks: list[Block]) -> Block:
-        return modal("dagbot", blocks, metadata=json.dumps({"channel": self.channel}))
+        return modal("dagbot", blocks, metadata={"channel": self.channel})
 
     def _answer_message(self, message: Message) -> None:
         slack, channel = self.engine.slack, self.event["channel"]

@@ -1,6 +1,5 @@
 """Answers to human-in-the-loop tasks."""
 
-import json
 import re
 
 from bot.engine.reports.home import publish_home
@@ -35,7 +34,7 @@ def answer_question(call: Call) -> None:
         "message_ts": call.message_ts,
     }
     metadata["is_from_home"] = call.view.get("type") == "home"
-    call.show(question_modal(question, chosen, FORM, json.dumps(metadata)))
+    call.show(question_modal(question, chosen, FORM, metadata))
 
 
 def submit_answer(call: Call) -> None:

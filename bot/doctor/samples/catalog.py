@@ -179,7 +179,7 @@ class Samples:
             "form that is loading": picker.loading_modal(None),
             "form that cannot open": picker.problem_modal(None, "Airflow is not answering.", DAG.ref),
             "trigger form": trigger.form_modal(self._draft(), None),
-            "answer form": question_modal(self.question, [], "sample", "{}"),
+            "answer form": question_modal(self.question, [], "sample", {}),
             "subscription list": watch.subscription_list(
                 [(self.subscription, None)], [self.mute], _no_label, 0, self.user_id
             ),

@@ -1,12 +1,15 @@
 """Block Kit builders. Slack's size limits are applied here and nowhere else."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from bot.core.errors import Refusal
 from bot.slack.views.menus import fold
 from bot.slack.views.text import clip, clip_markup
 
 Block = dict[str, Any]
+MAX_METADATA_LENGTH = 3000
 
 
 class Message(NamedTuple):
@@ -133,7 +136,7 @@ def modal(
     blocks: list[Block],
     callback_id: str = "",
     submit: str = "",
-    metadata: str = "",
+    metadata: Mapping[str, Any] | str | None = None,
     close: str = "Close",
 ) -> Block:
     return present(
@@ -143,5 +146,18 @@ def modal(
         callback_id=callback_id,
         submit=submit and plain(submit, 24),
         close=plain(close, 24),
-        private_metadata=metadata,
+        private_metadata=metadata
+        if isinstance(metadata, str)
+        else _private_metadata(metadata)
+        if metadata
+        else None,
     )
+
+
+def _private_metadata(values: Mapping[str, Any]) -> str:
+    """What comes back as `Call.metadata`. Long text belongs in the database, with only its key here."""
+    # Escaped as ASCII, a non-Latin letter would take 6 characters and an emoji 12.
+    text = json.dumps(dict(values), ensure_ascii=False, separators=(",", ":"))
+    if clip(text, MAX_METADATA_LENGTH) != text:
+        raise Refusal("That text is too long for a Slack form. Shorten it and try again.")
+    return text

@@ -23,7 +23,7 @@ def ask(*params, options=("Yes", "No"), **more):
 
 def answer(question, chosen, *typed):
     """Types into the first inputs. Errors are keyed by label."""
-    view = question_modal(question, chosen, "answer", "{}")
+    view = question_modal(question, chosen, "answer", {})
     assert problems("modal", view) == []
     assert "external_select" not in str(view)
     labels = {block["block_id"]: block["label"]["text"] for block in view["blocks"] if "label" in block}

@@ -1,6 +1,5 @@
 """Who is on an alert: its buttons, their forms, what its thread says, and the list of open alerts."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -40,7 +39,7 @@ def button_row(incident: Incident, others: Sequence[Block]) -> Block:
 def _form(
     title: str, callback_id: str, incident: Incident, label: str, channel: str | None, *blocks: Block
 ) -> Block:
-    metadata = json.dumps({"channel": channel, "incident": incident.id})
+    metadata = {"channel": channel, "incident": incident.id}
     about = section(incident_words.title(incident, label))
     return modal(f"{title} this alert", [about, *blocks], callback_id, title, metadata, close="Cancel")
 

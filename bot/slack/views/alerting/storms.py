@@ -1,6 +1,5 @@
 """The summary of many alerts at once, and the list that its button opens."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -102,7 +101,7 @@ def listing(
         blocks.append(actions([button("Previous", buttons.SHOW_STORM, f"{message_pk}:{page - 1}")]))
     if first + len(rows) < total:
         blocks.append(actions([button("Next", buttons.SHOW_STORM, f"{message_pk}:{page + 1}")]))
-    return modal("Alerts in this summary", blocks, metadata=json.dumps({"channel": channel}))
+    return modal("Alerts in this summary", blocks, metadata={"channel": channel})
 
 
 def _row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:

@@ -1,6 +1,5 @@
 """/dag-watch: the list of a channel's subscriptions, and the command's answers."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -194,7 +193,7 @@ def subscription_list(
     offers = [] if admin_id else [button("Add a subscription", EDIT, "new", "primary")]
     if pages > 1:
         offers.append(button(f"Next page ({page + 1} of {pages})", PAGE, str((page + 1) % pages)))
-    metadata = json.dumps({"channel": channel, "everywhere": bool(admin_id), "page": page})
+    metadata = {"channel": channel, "everywhere": bool(admin_id), "page": page}
     blocks += [actions(offers)] if offers else []
     return modal("Alerts everywhere" if admin_id else "Alerts here", blocks, LIST, metadata=metadata)
 

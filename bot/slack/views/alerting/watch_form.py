@@ -1,6 +1,5 @@
 """The form that adds or edits a subscription."""
 
-import json
 from collections.abc import Mapping, Sequence
 from datetime import time
 from typing import Any
@@ -94,7 +93,7 @@ def subscription_form(
             "Tick none to stop the digest.",
         ),
     ]
-    return modal("Watch DAGs", blocks, FORM, "Save", json.dumps(dict(metadata)), close="Cancel")
+    return modal("Watch DAGs", blocks, FORM, "Save", metadata, close="Cancel")
 
 
 def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, AlertOptions]:

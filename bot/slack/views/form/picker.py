@@ -1,6 +1,5 @@
 """Choosing a DAG, and what is shown while there is no form."""
 
-import json
 from collections.abc import Callable, Sequence
 
 from bot.core.forms.model import digest
@@ -60,10 +59,6 @@ def picked_in(state: State) -> str:
     return str((held.get("selected_option") or {}).get("value", ""))
 
 
-def _metadata(channel: str | None, airflow: str = "") -> str:
-    return json.dumps({"channel": channel, "airflow": airflow})
-
-
 def picker_modal(
     channel: str | None, env_of: EnvOf, problem: str = "", nearest: Sequence[Dag] = (), airflow: str = ""
 ) -> Block:
@@ -76,12 +71,17 @@ def picker_modal(
         ]
         blocks += [context("Did you mean:"), actions(offers[:25])]
     return modal(
-        TITLE, [*blocks, picker_block("first")], PICKER, "Next", _metadata(channel, airflow), "Cancel"
+        TITLE,
+        [*blocks, picker_block("first")],
+        PICKER,
+        "Next",
+        {"channel": channel, "airflow": airflow},
+        "Cancel",
     )
 
 
 def loading_modal(channel: str | None) -> Block:
-    return modal(TITLE, [section("⏳ Asking Airflow for the form…")], metadata=_metadata(channel))
+    return modal(TITLE, [section("⏳ Asking Airflow for the form…")], metadata={"channel": channel})
 
 
 def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, env_label: str = "") -> Block:
@@ -89,4 +89,4 @@ def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, 
     blocks = [section(f"⚠️ The form of {dag_name(dag.dag_id, env_label)} cannot be opened.")] if dag else []
     again = [button("Try again", f"{REOPEN}:again", buttons.dag_value(dag))] if dag else []
     blocks += [plain_section(problem), actions([*again, search_menu(PICK, "Choose a DAG")])]
-    return modal(TITLE, blocks, metadata=_metadata(channel))
+    return modal(TITLE, blocks, metadata={"channel": channel})

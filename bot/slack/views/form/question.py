@@ -3,7 +3,7 @@
 It is rebuilt from the question each time, so it is one page, and needs no listener while it is open.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bot.core.forms.declaring.fields import SOURCE_KEY, declared_field, started
@@ -29,7 +29,9 @@ class Answer(NamedTuple):
     errors: dict[str, str]
 
 
-def question_modal(question: Question, chosen: Sequence[str], callback_id: str, metadata: str) -> Block:
+def question_modal(
+    question: Question, chosen: Sequence[str], callback_id: str, metadata: Mapping[str, Any]
+) -> Block:
     """`chosen` is the option whose button was pressed; with none, the form asks."""
     fields = _fields(question, chosen)
     shown = _on_page(fields)

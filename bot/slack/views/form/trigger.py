@@ -1,6 +1,5 @@
 """The form that starts a run."""
 
-import json
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
@@ -36,7 +35,7 @@ RECENT = "form_recent"
 
 def form_modal(draft: Draft, channel: str | None) -> Block:
     blocks = _warning(draft) if draft.cautions else _page(draft)
-    metadata = json.dumps({"channel": channel, "draft": draft.key})
+    metadata = {"channel": channel, "draft": draft.key}
     return modal(TITLE, blocks, FORM, _submit_label(draft), metadata, "Cancel") | {"notify_on_close": True}
 
 

@@ -1,6 +1,5 @@
 """The forms that begin a maintenance, change its time and end it."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -85,7 +84,7 @@ def pause_form(
         ),
         *_until_inputs(),
     ]
-    return modal("Pause", blocks, PAUSE_FORM, "Pause", json.dumps(metadata, ensure_ascii=False), "Cancel")
+    return modal("Pause", blocks, PAUSE_FORM, "Pause", metadata, "Cancel")
 
 
 def _about(one: Maintenance) -> str:
@@ -95,7 +94,7 @@ def _about(one: Maintenance) -> str:
 
 def time_form(one: Maintenance, metadata: Mapping[str, Any]) -> Block:
     blocks = [section(_about(one)), *_until_inputs()]
-    return modal("Change the time", blocks, TIME_FORM, "Change", json.dumps(metadata), "Cancel")
+    return modal("Change the time", blocks, TIME_FORM, "Change", metadata, "Cancel")
 
 
 def resume_form(
@@ -114,4 +113,4 @@ def resume_form(
     if warning := catch_up_warning(mine, now, "Catch-up will start missed runs"):
         blocks.append(section(warning))
     blocks += [context(UNCHECKED)] if one.is_unchecked else []
-    return modal("Resume", blocks, RESUME_FORM, "Resume", json.dumps(metadata), "Not now")
+    return modal("Resume", blocks, RESUME_FORM, "Resume", metadata, "Not now")

@@ -1,6 +1,5 @@
 """Modals that show one person more of a run: its log, its arguments."""
 
-import json
 from collections.abc import Sequence
 
 from bot.core.diagnosis.failure import LogReading
@@ -72,4 +71,4 @@ def log_modal(
     notes = ["Passwords and tokens are removed."]
     notes += ["The log is too long to read whole here."] if reading.is_partial else []
     notes += [link(url, "Whole log in Airflow")] if url else []
-    return modal("Log", [*blocks, context(" ".join(notes))], metadata=json.dumps({"channel": channel}))
+    return modal("Log", [*blocks, context(" ".join(notes))], metadata={"channel": channel})
