@@ -8,6 +8,12 @@ OFFERED_KEY = "dagbot_result"
 RETURNED_KEY = "return_value"
 MOST_MEGABYTES = 5
 MOST_COPIES = 50
+MAX_DEPTH = 100
+# Excel's own limit.
+MAX_COLUMNS = 16_384
+MAX_FILE_MEGABYTES = 30
+# A mask can be longer than the secret that it hides.
+MAX_TEXT_LENGTH = 6_000_000
 
 
 class Source(NamedTuple):
@@ -23,6 +29,9 @@ class Obstacle(Enum):
     ABSENT = auto()
     TOO_LARGE = auto()
     TOO_MANY_COPIES = auto()
+    TOO_DEEP = auto()
+    FILE_TOO_LARGE = auto()
+    TEXT_TOO_LONG = auto()
     STORED_ELSEWHERE = auto()
     BINARY = auto()
     FORBIDDEN = auto()
@@ -46,3 +55,10 @@ class Deliverable(NamedTuple):
     rows: Sequence[Sequence[str]] = ()
     # The key under which the table stood among the fields.
     caption: str = ""
+    # Of a large table, `rows` has only the first few, and of a long cell only the start. The CSV has all.
+    rows_left_out: int = 0
+    csv: bytes = b""
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows) + self.rows_left_out
