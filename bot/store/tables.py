@@ -157,6 +157,7 @@ endings = _table(
     Column("seconds", Float),
     _required("cancelled_by_name", Words, ""),
     Column("failed", JSON),
+    Column("snapshot", JSON),
     _required("explanation", Words, ""),
     _required("cause", Words, ""),
     _required("causes", JSON, {}),
@@ -195,6 +196,7 @@ requests = _table(
     _required("payload", JSON),
     _required("terms", JSON, []),
     Column("decided_by", Words),
+    _required("has_written", Boolean, False),
     _required("expires_at", Moment),
     _required("created_at", Moment, index=True),
     *_queue(),
@@ -347,6 +349,12 @@ subscriptions = _table(
     _required("since", Moment),
     Column("digest_due_at", Moment, index=True),
     Column("digest_sent_at", Moment),
+)
+
+# Slack gives a private channel a new ID when it is shared with another organisation.
+# The settings may still name the old one.
+channel_moves = Table(
+    "channel_moves", metadata, Column("old_id", Words, primary_key=True), _required("new_id", Words)
 )
 
 mutes = _table(

@@ -1,0 +1,11 @@
+"""Format 3. Each step is a module in `migrations/format_3`."""
+
+from bot.store.migrations.format_3 import channel_moves, writes
+
+revision = "3"
+down_revision = "2"
+
+
+def upgrade() -> None:
+    writes.upgrade()
+    channel_moves.upgrade()
