@@ -115,6 +115,8 @@ class DagSettings(Table):
     # The task whose return value is the run's result.
     result: TaskId | None = None
     runbook_url: Link | None = None
+    # Channels see none of its details, and people need the `logs` right to.
+    sensitive: bool | None = None
     choices: dict[str, ChoiceSource] = {}
 
 

@@ -108,6 +108,16 @@ class Settings:
     def runbook_url(self, dag_id: str) -> str:
         return next((settings.runbook_url for settings in self._for_dag(dag_id) if settings.runbook_url), "")
 
+    def is_sensitive(self, dag_id: str) -> bool:
+        """Only the DAG's own table can exempt it from a pattern, so the order of patterns exposes nothing."""
+        if (own := self.file.dags.get(dag_id)) and own.sensitive is not None:
+            return own.sensitive
+        return any(settings.sensitive for settings in self._for_dag(dag_id))
+
+    @property
+    def has_sensitive_dags(self) -> bool:
+        return any(settings.sensitive for settings in self.file.dags.values())
+
     def choice_sources(self, dag_id: str) -> dict[str, ChoiceSource]:
         return {name: source for s in reversed(self._for_dag(dag_id)) for name, source in s.choices.items()}
 

@@ -132,6 +132,13 @@ class Chain(Frozen):
                 return type(self)(steps=(*self.steps[:position], hidden))
         return self
 
+    def without_causes(self, is_hidden: Callable[[str], bool]) -> Self:
+        """It quotes no error if it passes through a DAG whose details are hidden from the reader."""
+        if not any(is_hidden(step.dag_id) for step in self.steps):
+            return self
+        steps = tuple(step.model_copy(update={"cause": ""}) for step in self.steps)
+        return self.model_copy(update={"steps": steps})
+
 
 class Lineage(Frozen):
     """All that ties a subject to other DAGs."""

@@ -79,6 +79,12 @@ class Entry(Frozen):
     def topic(self) -> Topic:
         return TOPICS[self.concern]
 
+    @property
+    def dags(self) -> set[DagRef]:
+        """Its own DAG, and those that its chain passes through."""
+        steps = self.chain.steps if self.chain else ()
+        return {self.dag, *(DagRef(self.dag.airflow, step.dag_id) for step in steps if step.dag_id)}
+
 
 class Digest(Frozen):
     # The selector, unless it would name a DAG that the subscriber may not view.

@@ -58,7 +58,7 @@ class MessageData(Frozen):
     source: Source | None = None
     file_channel: str = ""
     # Of a card's copy: the request that the card asked approval for. Of a booking's message: the request
-    # that gave the terms which it is about.
+    # that gave the terms which it is about. Of a note: the request that it reports on.
     request_pk: int | None = None
     # Of a digest: all that it says, as it is never brought up to date.
     digest: Digest | None = None

@@ -22,7 +22,7 @@ def messages(incident: Incident, now: datetime, cause: str) -> dict[str, Message
     told = Digest(about="sample_*", zone="UTC", since=since, at=now, dags=5, entries=entries)
     page = status.Page([incident.model_copy(update={"channel": "C00000000"})], 1)
     return {
-        "digest": digest.digest(told, _no_label, is_shared=False),
+        "digest": digest.digest(told, _no_label, hidden=set()),
         "list of open alerts": status.incident_list(page, "incidents", _no_label),
     }
 

@@ -15,18 +15,24 @@ from bot.engine.dags.lookup import known_or_bare
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details
 from bot.slack.views.runs.chains import LineageDisplay
 from bot.store import lineages
 
 
 def shown_to(engine: Engine, viewer: Actor, airflow: str, lineage: Lineage) -> LineageDisplay:
-    shown = _display(engine, airflow, lineage.seen_by(may_view(engine, viewer, airflow)))
+    shown = _display(engine, Reader(viewer), airflow, lineage.seen_by(may_view(engine, viewer, airflow)))
     chain = shown.lineage.chain
     root = known_or_bare(engine, DagRef(airflow, chain.root.dag_id)) if chain else None
     return shown._replace(may_retry_root=root is not None and access.may(engine, viewer, Right.OPERATE, root))
 
 
-def _display(engine: Engine, airflow: str, seen: Lineage) -> LineageDisplay:
+def _display(engine: Engine, reader: Reader, airflow: str, seen: Lineage) -> LineageDisplay:
+    if seen.chain:
+        chain = seen.chain.without_causes(
+            lambda dag_id: hides_details(engine, reader, DagRef(airflow, dag_id))
+        )
+        seen = seen.model_copy(update={"chain": chain})
     ui = engine.environment(airflow).ui
     return LineageDisplay(seen, airflow, clock.now().date(), ui.run if ui else None)
 
@@ -54,7 +60,7 @@ def may_name(engine: Engine, user_id: str, channel: str, airflow: str) -> Callab
 
 
 def shown_in(
-    engine: Engine, message: Outgoing, about: TrackedRun | DagRef, is_shared: bool
+    engine: Engine, message: Outgoing, about: TrackedRun | DagRef, reader: Reader
 ) -> LineageDisplay | None:
     """The stored lineage, for this message's person. It never asks Airflow."""
     run = about if isinstance(about, TrackedRun) else None
@@ -67,4 +73,4 @@ def shown_in(
         return shown_to(engine, _viewer(engine, user_id, message.channel), airflow, lineage)
     # In a channel, whoever presses Retry is checked then.
     seen = lineage.seen_by(may_name(engine, user_id, message.channel, airflow))
-    return _display(engine, airflow, seen)._replace(is_shared=is_shared)
+    return _display(engine, reader, airflow, seen)

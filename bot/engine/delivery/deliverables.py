@@ -19,6 +19,7 @@ from bot.engine.delivery.send import Sender
 from bot.engine.runs.display import shown
 from bot.engine.runs.outputs import secrets_of
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details, reader_in
 from bot.slack.gateway import SlackRefused
 from bot.slack.views import notes
 from bot.slack.views.blocks import Message
@@ -36,27 +37,35 @@ def send(engine: Engine, sender: Sender, message: Outgoing) -> None:
     except SlackRefused as error:
         sender.refused(message, message.channel, error)
         return
-    if route.is_shared and not message.ts:
+    with engine.db.read() as db:
+        run = runs.rows.one(db, message.run_pk)
+    reader = reader_in(engine, route.channel, message.user_id, route.is_shared)
+    is_hidden = hides_details(engine, reader, run.dag, run.owner_id)
+    if is_hidden and not (message.ts or is_direct(route.channel)):
         routes.divert(engine, message, route.channel)
         return
     message = message.model_copy(update={"channel": route.channel})
-    if message.ts or not (content := _content(engine, message, route)):
+    if message.ts or is_hidden or not (content := _content(engine, message, route, reader)):
         with engine.db.write() as db:
             messages.give_up(db, message)
         return
     if (away := message.diverted_from) and not is_direct(away):
         channel = engine.directory.channel(away)
-        is_kept_out = channel.can_post and channel.is_shared
-        content = (views.kept_from_shared_channel if is_kept_out else notes.diverted)(content, away)
+        if channel.can_post and channel.is_shared:
+            content = views.kept_from_shared_channel(content, away)
+        elif engine.settings.is_sensitive(run.dag_id):
+            content = notes.result_of_sensitive_dag(content, away)
+        else:
+            content = notes.diverted(content, away)
     sender.post(message, route, content)
 
 
-def _content(engine: Engine, message: Outgoing, route: Route) -> Message | None:
+def _content(engine: Engine, message: Outgoing, route: Route, reader: Reader) -> Message | None:
     source = message.data.source
     assert source is not None
     with engine.db.read() as db:
         run, ending = runs.rows.one(db, message.run_pk), endings.rows.one(db, message.subject_pk)
-        display, card = shown(engine, db, run, ending=ending), messages.rows.one(db, message.parent_pk)
+        display, card = shown(engine, db, run, reader, ending), messages.rows.one(db, message.parent_pk)
     people = [message.user_id, *(() if is_direct(route.channel) else card.data.followers)]
     if run.endings != ending.number or not any(_may_view(engine, one, run, route.channel) for one in people):
         return None

@@ -7,8 +7,10 @@ from bot.airflow.errors import Forbidden, NotFound
 from bot.core import clock
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import State
+from bot.core.model.tracking import TrackedRun
 from bot.engine.delivery import routes, uploads
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import hides_details, reader_in
 from bot.slack.gateway import SlackRefused
 from bot.slack.views import notes
 from bot.slack.views.runs import picture
@@ -27,12 +29,18 @@ def send(engine: Engine, message: Outgoing) -> None:
     env, problem, is_sent = engine.environment(run.airflow), "", False
     try:
         route = routes.route(engine, message)
-        if route.is_shared and is_asked and routes.divert(engine, message, route.channel):
+        reader = reader_in(engine, route.channel, message.user_id, route.is_shared)
+        is_hidden = hides_details(engine, reader, run.dag, run.owner_id)
+        if is_hidden and is_asked:
+            if reader.actor:
+                _refuse(engine, message, run)
+            else:
+                routes.divert(engine, message, route.channel)
             return
         is_wanted = clock.since(message.created_at) < WORTH_SECONDS and (
             is_asked or run.state is State.FAILED
         )
-        if is_wanted and not route.is_shared:
+        if is_wanted and not is_hidden:
             with priority(Priority.PERSON if is_asked else Priority.MESSAGE):
                 graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
             title = f"{run.dag_id}: {status(run).word.lower()}"
@@ -57,7 +65,7 @@ def send(engine: Engine, message: Outgoing) -> None:
         and message.diverted_from
         and (asked_in := engine.directory.channel(message.diverted_from)).can_post
     ):
-        where = notes.picture_in_dm(asked_in.is_shared)
+        where = notes.picture_in_dm(asked_in.is_shared, engine.settings.is_sensitive(run.dag_id))
     with engine.adding_work() as db:
         if where:
             messages.add_note(
@@ -78,4 +86,12 @@ def send(engine: Engine, message: Outgoing) -> None:
                 data=MessageData(markup=markup, detail=problem),
             )
         # Slack names no message for an upload, so there is nothing to edit later.
+        messages.give_up(db, message)
+
+
+def _refuse(engine: Engine, message: Outgoing, run: TrackedRun) -> None:
+    person, key = message.user_id or "", f"no-picture:{message.id}"
+    markup = notes.picture_needs_logs(person, dag_name(run.dag_id, engine.env_label(run.airflow)))
+    with engine.adding_work() as db:
+        messages.add(db, key, Kind.NOTE, run.airflow, person, user_id=person, data=MessageData(markup=markup))
         messages.give_up(db, message)

@@ -16,9 +16,11 @@ from bot.core.model.tracking import TrackedRun
 from bot.engine.alerts.audience import read_audiences
 from bot.engine.chains.display import shown_in
 from bot.engine.days.display import shown_range
+from bot.engine.delivery.subjects import subjects_of
 from bot.engine.requests.approvals import approvers
 from bot.engine.runs.display import day_of, shown
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details, reader_in
 from bot.slack.views import notes
 from bot.slack.views.alerting import alerts as alert_views
 from bot.slack.views.alerting import storms, watch_notes
@@ -49,20 +51,30 @@ from bot.store import (
 class Rendering(NamedTuple):
     engine: Engine
     message: Outgoing
-    is_shared: bool
+    reader: Reader
+    # The details of what the message is about are left out.
+    is_hidden: bool
     # The message itself, or its copy for someone else, who may not view the same DAGs.
     addressed: Outgoing
 
     def with_lineage(self, display: RunDisplay) -> RunDisplay:
-        return display._replace(lineage=shown_in(self.engine, self.addressed, display.run, self.is_shared))
+        return display._replace(lineage=shown_in(self.engine, self.addressed, display.run, self.reader))
 
     def shown(self, db: Connection, ending_pk: int | None = None) -> RunDisplay:
         run = runs.rows.one(db, self.message.run_pk)
-        return shown(self.engine, db, run, self.is_shared, endings.rows.get(db, ending_pk))
+        return shown(self.engine, db, run, self.reader, endings.rows.get(db, ending_pk))
 
 
 def render(engine: Engine, message: Outgoing, is_shared: bool, copy: Outgoing | None = None) -> Message:
-    return _RENDERERS[message.kind](Rendering(engine, message, is_shared, copy or message))
+    addressed = copy or message
+    with engine.db.read() as db:
+        subjects = subjects_of(engine, db, message) if engine.settings.has_sensitive_dags else []
+    # A booking's notice names no person, and goes by DM only to the booking's own.
+    user_id = subjects[0].owner_id if subjects and message.kind is Kind.BOOKING_NOTICE else addressed.user_id
+    reader = reader_in(engine, addressed.channel, user_id, is_shared)
+    is_hidden = is_shared or any(hides_details(engine, reader, *subject) for subject in subjects)
+    content = _RENDERERS[message.kind](Rendering(engine, message, reader, is_hidden, addressed))
+    return notes.for_sensitive_dag(content) if is_hidden and not is_shared else content
 
 
 def _approval(rendering: Rendering, request: Request) -> Message:
@@ -71,7 +83,7 @@ def _approval(rendering: Rendering, request: Request) -> Message:
         run = runs.rows.get(db, request.run_pk)
     ping = approvers(engine, request, channel)
     return card.approval(
-        request, run, engine.env_label(request.airflow), ping, rendering.is_shared, day_of(engine, run)
+        request, run, engine.env_label(request.airflow), ping, rendering.is_hidden, day_of(engine, run)
     )
 
 
@@ -130,7 +142,7 @@ def _question(rendering: Rendering) -> Message:
     ui = engine.environment(tracked.airflow).ui
     url = ui.task(tracked.question.run, tracked.question.task) if ui else None
     return question_views.question(
-        tracked, engine.env_label(tracked.airflow), url, rendering.message.data.ping, rendering.is_shared
+        tracked, engine.env_label(tracked.airflow), url, rendering.message.data.ping, rendering.is_hidden
     )
 
 
@@ -140,13 +152,15 @@ def _alert(rendering: Rendering) -> Message:
         incident = incidents.rows.one(db, message.subject_pk)
         run = runs.rows.get(db, incident.run_pk)
         ending = endings.rows.get(db, incident.ending_pk)
-        display = shown(engine, db, run, rendering.is_shared, ending) if run else None
+        display = shown(engine, db, run, rendering.reader, ending) if run else None
         mute = active_mute(alerts.mutes_in(db, incident.channel), clock.now(), incident.dag)
         joined = incidents.count_open_in_thread(db, message)
-    label, is_shared = engine.env_label(incident.airflow), rendering.is_shared
+    label, is_hidden = engine.env_label(incident.airflow), rendering.is_hidden
     is_traced = incident.event in TRACED
-    lineage = shown_in(engine, rendering.addressed, run or incident.dag, is_shared) if is_traced else None
-    return alert_views.alert(incident, label, display, mute, is_shared, message.data.ping, lineage, joined)
+    lineage = (
+        shown_in(engine, rendering.addressed, run or incident.dag, rendering.reader) if is_traced else None
+    )
+    return alert_views.alert(incident, label, display, mute, is_hidden, message.data.ping, lineage, joined)
 
 
 def _repeat(rendering: Rendering) -> Message:
@@ -177,19 +191,24 @@ def _take_over(rendering: Rendering) -> Message:
 def _range(rendering: Rendering) -> Message:
     with rendering.engine.db.read() as db:
         range_ = ranges.rows.one(db, rendering.message.subject_pk)
-        return range_card(shown_range(rendering.engine, db, range_, rendering.is_shared))
+        return range_card(shown_range(rendering.engine, db, range_, rendering.is_hidden))
 
 
 def _maintenance(rendering: Rendering) -> Message:
     with rendering.engine.db.read() as db:
         one = maintenance.rows.one(db, rendering.message.subject_pk)
         holds = maintenance.holds_of(db, one.id)
-    return maintenance_card.card(one, holds, rendering.engine.env_label(one.airflow), rendering.is_shared)
+    return maintenance_card.card(one, holds, rendering.engine.env_label(one.airflow), rendering.is_hidden)
 
 
 def _digest(rendering: Rendering) -> Message:
     assert rendering.message.data.digest is not None
-    return digest(rendering.message.data.digest, rendering.engine.env_label, rendering.is_shared)
+    engine, told = rendering.engine, rendering.message.data.digest
+    hidden = {
+        dag for entry in told.entries for dag in entry.dags if hides_details(engine, rendering.reader, dag)
+    }
+    content = digest(told, engine.env_label, hidden)
+    return notes.for_sensitive_dag(content) if hidden and not rendering.reader.is_shared else content
 
 
 def _booking(rendering: Rendering) -> Message:
@@ -197,14 +216,14 @@ def _booking(rendering: Rendering) -> Message:
     with engine.db.read() as db:
         booking = bookings.rows.one(db, message.subject_pk)
     if message.kind is Kind.BOOKING_NOTICE:
-        return booking_views.notice(booking, message.data, rendering.is_shared)
+        return booking_views.notice(booking, message.data, rendering.is_hidden)
     label, is_current = engine.env_label(booking.airflow), message.data.request_pk == booking.request_pk
-    return booking_views.card(booking, label, rendering.is_shared, clock.now(), is_current)
+    return booking_views.card(booking, label, rendering.is_hidden, clock.now(), is_current)
 
 
 def _note(rendering: Rendering) -> Message:
     data = rendering.message.data
-    return notes.note(data.markup, "" if rendering.is_shared else data.detail)
+    return notes.note(data.markup, "" if rendering.is_hidden else data.detail)
 
 
 _RENDERERS: dict[Kind, Callable[[Rendering], Message]] = {

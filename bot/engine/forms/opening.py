@@ -36,6 +36,7 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import PATIENCE_SECONDS, Deadline
+from bot.engine.runtime.privacy import Reader, hides_details
 from bot.slack.views import buttons
 from bot.slack.views.form.pages import turned_to
 from bot.store import drafts, requests, runs
@@ -43,6 +44,10 @@ from bot.store import drafts, requests, runs
 # A placeholder is on the screen meanwhile.
 OPENING_SECONDS = 25
 RECENT_RUNS = 20
+VALUES_HIDDEN = (
+    "⚠️ These are the defaults. This DAG is marked as sensitive, "
+    "so you need the “logs” right to see the values of someone else's run."
+)
 
 
 class Start(NamedTuple):
@@ -143,6 +148,8 @@ def keep(engine: Engine, actor: Actor, draft: Draft) -> Draft:
 
 def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
     """The start of the form behind Run again."""
+    if hides_details(engine, Reader(actor), run.dag, run.owner_id):
+        return Start(notices=[VALUES_HIDDEN])
     env = engine.environment(run.airflow)
     conf = run.conf
     if conf is None:
@@ -176,14 +183,24 @@ def _for_another_date(logical_date: datetime | None) -> str:
     return f"⚠️ That run was for {date}. This one is a new run for now, so it may work on other data."
 
 
-def recent_runs(engine: Engine, draft: Draft, seconds: float = PATIENCE_SECONDS) -> list[Run]:
-    env = engine.environment(draft.dag.airflow)
-    return env.ask(env.api.latest_runs, draft.dag.dag_id, RECENT_RUNS).wait(seconds)
+def recent_runs(
+    engine: Engine, draft: Draft, actor: Actor | None = None, seconds: float = PATIENCE_SECONDS
+) -> list[Run]:
+    """Only those whose values the person may see."""
+    env, dag, reader = engine.environment(draft.dag.airflow), draft.dag.ref, Reader(actor)
+    latest = env.ask(env.api.latest_runs, dag.dag_id, RECENT_RUNS).wait(seconds)
+    if not hides_details(engine, reader, dag):
+        return latest
+    with engine.db.read() as db:
+        owners = {run.ref: tracked.owner_id for run in latest if (tracked := runs.find(db, run.ref))}
+    return [run for run in latest if not hides_details(engine, reader, dag, owners.get(run.ref))]
 
 
 def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, key: str) -> Start:
     """That run's values take the place of the DAG's fields. The options that were entered stay."""
-    run = next((r for r in recent_runs(engine, draft, OPENING_SECONDS) if key_of(r.ref.run_id) == key), None)
+    run = next(
+        (r for r in recent_runs(engine, draft, actor, OPENING_SECONDS) if key_of(r.ref.run_id) == key), None
+    )
     if run is None:
         raise Refusal("That run is no longer among this DAG's latest. Choose another.")
     with engine.db.read() as db:

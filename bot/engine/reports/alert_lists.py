@@ -10,10 +10,12 @@ from bot.core.model.subscriptions import Mute, Subscription
 from bot.engine.alerts import subscriptions
 from bot.engine.alerts.audience import dags_of
 from bot.engine.dags import lookup
+from bot.engine.delivery.subjects import of_incident
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details
 from bot.slack.views.alerting import storms as storm_views
 from bot.slack.views.alerting import watch as views
 from bot.slack.views.blocks import Block, Message
@@ -119,7 +121,9 @@ def storm_report(engine: Engine, actor: Actor, pk: int, page: int) -> Block:
         rows = []
         for incident in told[page * size : (page + 1) * size]:
             run = runs.rows.get(db, incident.run_pk)
-            rows.append(
-                (incident, engine.env_label(incident.airflow), shown(engine, db, run) if run else None)
-            )
+            display = shown(engine, db, run, Reader(actor)) if run else None
+            if any(hides_details(engine, Reader(actor), *one) for one in of_incident(engine, db, incident)):
+                finding = incident.finding.model_copy(update={"error": "", "pause": None})
+                incident = incident.model_copy(update={"finding": finding})
+            rows.append((incident, engine.env_label(incident.airflow), display))
     return storm_views.listing(pk, rows, page, len(told), actor.channel)

@@ -7,6 +7,7 @@ from bot.core.security.access import Right
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details
 from bot.slack.views.bookings.messages import BookingRow
 from bot.slack.views.status import Page
 from bot.store import bookings
@@ -37,4 +38,13 @@ def bookings_of(engine: Engine, actor: Actor, dag: Dag) -> list[BookingRow]:
     may_operate, me = access.may(engine, actor, Right.OPERATE, dag), actor.person.id
     with engine.db.read() as db:
         active = bookings.active_for(db, dag.ref)
-    return [BookingRow(one, "", one.user_id == me, may_operate or one.user_id == me) for one in active]
+    return [
+        BookingRow(
+            one,
+            "",
+            one.user_id == me,
+            may_operate or one.user_id == me,
+            hides_details(engine, Reader(actor), dag.ref, one.user_id),
+        )
+        for one in active
+    ]

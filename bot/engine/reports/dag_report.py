@@ -25,6 +25,8 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline, Environment
+from bot.engine.runtime.privacy import Reader, hides_details
+from bot.slack.views import notes
 from bot.slack.views import status as views
 from bot.slack.views.status import DagReport
 from bot.store import environments, ranges, runs
@@ -35,9 +37,11 @@ MOST_EXPLAINED = 3
 
 
 def dag_report(
-    engine: Engine, actor: Actor, dag: Dag, is_shared: bool = False, is_redraw: bool = False
+    engine: Engine, actor: Actor, dag: Dag, channel: Reader | None = None, is_redraw: bool = False
 ) -> DagReport:
-    """A redraw follows a change to the DAG itself, so it does not list the runs again."""
+    """For the actor, or for a `channel` to read. A redraw follows a change to the DAG, and lists no runs."""
+    reader = channel or Reader(actor)
+    is_hidden = hides_details(engine, reader, dag.ref)
     env, caveat, listed = engine.environment(dag.airflow), "", None
     with engine.db.read() as db:
         state = environments.state(db, env.name)
@@ -65,17 +69,22 @@ def dag_report(
     except Refusal:
         caveat = caveat or views.NO_CALENDAR
     with engine.db.read() as db:
-        under_way = [shown_range(engine, db, one, is_shared) for one in ranges.under_way_for(db, dag.ref)]
+        under_way = [
+            shown_range(engine, db, one, hides_details(engine, reader, one.dag, one.user_id))
+            for one in ranges.under_way_for(db, dag.ref)
+        ]
         latest = runs.latest(db, dag.ref, 2 * DEPTH)
         latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
     latest = latest[:DEPTH]
     latest = judging.ready_to_show(engine, latest) if listed is None else _explained(engine, env, dag, latest)
     with engine.db.read() as db:
-        rows = [shown(engine, db, run, is_shared) for run in latest]
+        rows = [shown(engine, db, run, reader) for run in latest]
     may_trigger, may_operate = (
         access.may(engine, actor, right, dag) for right in (Right.TRIGGER, Right.OPERATE)
     )
     url = env.ui and env.ui.dag(dag.dag_id)
+    if is_hidden and not reader.is_shared:
+        caveat = f"{caveat} {notes.SENSITIVE}".strip()
     mutes = mutes_over(engine, actor, dag)
     return DagReport(
         dag,
@@ -89,13 +98,13 @@ def dag_report(
         calendar,
         under_way,
         bookings_of(engine, actor, dag),
-        pause.report(dag, is_shared),
+        pause.report(dag, is_hidden),
         open_preview(engine, actor, *dag.ref),
     )
 
 
 def report_to_share(engine: Engine, actor: Actor, dag: Dag, is_shared: bool) -> DagReport:
-    report = dag_report(engine, actor, dag, is_shared)
+    report = dag_report(engine, actor, dag, Reader(is_shared=is_shared))
     with engine.db.write() as db:
         actor.record(db, "share", "done", dag.ref)
     return report

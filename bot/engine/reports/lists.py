@@ -23,6 +23,7 @@ from bot.engine.runs.poller import RECENT_FAILURES
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details
 from bot.slack.views.status import PAGE_SIZE, DagRow, Listed, Page
 from bot.store import maintenance, ranges, runs
 
@@ -101,14 +102,16 @@ def run_page(
         hidden = ranges.unfinished_run_pks(db) if wanted else set()
     seen: list[Range | int] = [one for one in wanted if is_shown(one.dag)]
     seen += [pk for pk, *dag in found if pk not in hidden and is_shown(DagRef(*dag))]
-    return _page(engine, seen, number, size)
+    return _page(engine, Reader(actor), seen, number, size)
 
 
 def named_runs(engine: Engine, actor: Actor, run_id: str, airflow: str, number: int) -> Page[Listed]:
     is_shown = _sieve(engine, actor, None)
     with engine.db.read() as db:
         found = runs.with_run_id(db, [airflow] if airflow else list(engine.environments), run_id)
-    return _page(engine, [pk for pk, *dag in found if is_shown(DagRef(*dag))], number, PAGE_SIZE)
+    return _page(
+        engine, Reader(actor), [pk for pk, *dag in found if is_shown(DagRef(*dag))], number, PAGE_SIZE
+    )
 
 
 def _sieve(engine: Engine, actor: Actor, selector: Selector | None) -> Callable[[DagRef], bool]:
@@ -121,14 +124,20 @@ def _sieve(engine: Engine, actor: Actor, selector: Selector | None) -> Callable[
     return is_shown
 
 
-def _page(engine: Engine, seen: Sequence[Range | int], number: int, size: int) -> Page[Listed]:
+def _page(
+    engine: Engine, reader: Reader, seen: Sequence[Range | int], number: int, size: int
+) -> Page[Listed]:
     """`seen` holds ranges, and the row IDs of runs."""
     with engine.db.read() as db:
         part, number = _slice(len(seen), number, size)
-        rows: list[Listed] = [shown_range(engine, db, one) for one in seen[part] if isinstance(one, Range)]
+        rows: list[Listed] = [
+            shown_range(engine, db, one, hides_details(engine, reader, one.dag, one.user_id))
+            for one in seen[part]
+            if isinstance(one, Range)
+        ]
         stored = runs.by_ids(db, [pk for pk in seen[part] if isinstance(pk, int)])
     stored = judging.ready_to_show(engine, stored)
     with engine.db.read() as db:
         # Only the progress of a run with a card is kept current.
         listed = [run if run.followed else run.model_copy(update={"progress": Progress()}) for run in stored]
-        return Page(rows + [shown(engine, db, run) for run in listed], len(seen), number)
+        return Page(rows + [shown(engine, db, run, reader) for run in listed], len(seen), number)

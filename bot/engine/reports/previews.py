@@ -17,6 +17,7 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline, Environment
+from bot.engine.runtime.privacy import Reader, hides_details
 from bot.slack.views import previews as views
 from bot.slack.views.blocks import Message
 from bot.slack.views.runs.run_parts import RunDisplay
@@ -32,7 +33,7 @@ def previews(engine: Engine, actor: Actor, addresses: Sequence[str]) -> dict[str
     if not (targets and actor.channel):
         return {}
     # Also true of a conversation that the bot cannot see into, such as a DM between people.
-    is_shared = engine.directory.channel(actor.channel).is_shared
+    reader = Reader(is_shared=engine.directory.channel(actor.channel).is_shared)
     deadline, made = Deadline(READING_SECONDS), dict[str, Message]()
     for address, (env, target) in targets.items():
         if len(made) == MOST_LINKS or not deadline.left:
@@ -40,7 +41,7 @@ def previews(engine: Engine, actor: Actor, addresses: Sequence[str]) -> dict[str
         with suppress(Refusal):
             dag = engine.dag(DagRef(env.name, target.dag_id), deadline.left)
             access.require(engine, actor, Right.VIEW, dag, "preview link")
-            made[address] = _Reader(engine, env, is_shared, deadline).preview(dag, target)
+            made[address] = _Previewer(engine, env, reader, deadline).preview(dag, target)
             with engine.db.write() as db:
                 actor.record(db, "preview link", "done", dag.ref, target.run_id)
     return made
@@ -56,11 +57,11 @@ def _target(engine: Engine, address: str) -> tuple[Environment, Target] | None:
     return None
 
 
-class _Reader:
+class _Previewer:
     """Raises `AirflowError` for what Airflow does not have, or does not tell in time."""
 
-    def __init__(self, engine: Engine, env: Environment, is_shared: bool, deadline: Deadline) -> None:
-        self._engine, self._env, self._is_shared, self._deadline = engine, env, is_shared, deadline
+    def __init__(self, engine: Engine, env: Environment, reader: Reader, deadline: Deadline) -> None:
+        self._engine, self._env, self._reader, self._deadline = engine, env, reader, deadline
 
     def preview(self, dag: Dag, target: Target) -> Message:
         env, run_id = self._env, target.run_id
@@ -77,7 +78,7 @@ class _Reader:
     def _run(self, ref: RunRef) -> tuple[RunDisplay, bool]:
         run, is_incomplete = read_run(self._engine, ref, self._deadline.left)
         with self._engine.db.read() as db:
-            return shown(self._engine, db, run, self._is_shared), is_incomplete
+            return shown(self._engine, db, run, self._reader), is_incomplete
 
     def _of_dag(self, dag: Dag) -> Message:
         engine, env = self._engine, self._env
@@ -87,8 +88,8 @@ class _Reader:
         )
         dag, newest = fetching.wait(self._deadline.left), listing.wait(self._deadline.left)
         latest, is_incomplete = self._run(newest[0].ref) if newest else (None, False)
-        label = engine.env_label(env.name)
-        return views.dag_preview(dag, label, latest, clock.now(), self._is_shared, is_incomplete)
+        label, is_hidden = engine.env_label(env.name), hides_details(engine, self._reader, dag.ref)
+        return views.dag_preview(dag, label, latest, clock.now(), is_hidden, is_incomplete)
 
     def _of_task(self, display: RunDisplay, target: Target) -> Message:
         engine, env, run = self._engine, self._env, display.run
@@ -105,7 +106,7 @@ class _Reader:
             raise NotFound("The run has no such task.")
         failed, cause = [task for task in copies if task.state in ("failed", "up_for_retry")], ""
         # The failed tasks of a cancelled run are those that the cancel stopped.
-        if failed and not self._is_shared and run.state is not State.CANCELLED:
+        if failed and not display.is_shared and run.state is not State.CANCELLED:
             with suppress(AirflowError):
                 reading = env.ask(
                     lambda: task_logs.find_cause(engine, env, run, env.api.run(run.ref), failed[0])

@@ -9,6 +9,8 @@ from bot.airflow.errors import AirflowError
 from bot.airflow.http.parallel import meanwhile
 from bot.core.diagnosis.task_failures import with_logs
 from bot.core.errors import Refusal
+from bot.core.model.dags import DagRef
+from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
@@ -19,7 +21,8 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import PATIENCE_SECONDS, Environment
-from bot.slack.views import buttons
+from bot.engine.runtime.privacy import Reader, require_details
+from bot.slack.views import buttons, notes
 from bot.slack.views.blocks import Block, Message
 from bot.slack.views.runs import card, details
 from bot.slack.views.runs.run_parts import dag_name
@@ -29,18 +32,22 @@ from bot.store import endings, questions, requests, runs
 Result = TypeVar("Result")
 
 
-def run_report(engine: Engine, ref: RunRef) -> Message:
+def run_report(engine: Engine, ref: RunRef, actor: Actor | None = None) -> Message:
     run, is_incomplete = read_run(engine, ref)
     with engine.db.read() as db:
         asked = [one for one in questions.still_open(db, run.airflow) if one.run_pk == run.id]
-        return run_view(shown(engine, db, run), is_incomplete, asked)
+        display = shown(engine, db, run, Reader(actor))
+    message = run_view(display, is_incomplete, asked)
+    return notes.for_sensitive_dag(message) if display.is_shared else message
 
 
 def run_to_share(engine: Engine, actor: Actor, run: TrackedRun, is_shared: bool) -> Message:
     run, is_incomplete = read_run(engine, run.ref)
     with engine.db.write() as db:
         actor.record(db, "share", "done", run.dag, run.run_id)
-        return shared_run_view(shown(engine, db, run, is_shared), is_incomplete, actor.person.name)
+        display = shown(engine, db, run, Reader(is_shared=is_shared))
+    message = shared_run_view(display, is_incomplete, actor.person.name)
+    return notes.for_sensitive_dag(message) if display.is_shared and not is_shared else message
 
 
 def read_run(engine: Engine, ref: RunRef, seconds: float = PATIENCE_SECONDS) -> tuple[TrackedRun, bool]:
@@ -86,11 +93,20 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
         read_questions(engine, env, run.id)
 
 
-def arguments_report(engine: Engine, run: TrackedRun) -> Block:
+def _require_values(engine: Engine, actor: Actor, dag: DagRef, owner_id: str | None, is_asked: bool) -> None:
+    """While approval `is_asked` for, an approver reads the values even of a sensitive DAG."""
+    if not (is_asked and access.may(engine, actor, Right.APPROVE, engine.dag(dag))):
+        require_details(engine, actor, dag, owner_id, "show arguments")
+
+
+def arguments_report(engine: Engine, run: TrackedRun, actor: Actor | None = None) -> Block:
+    with engine.db.read() as db:
+        waiting = requests.awaiting_approval(db, run.id)
+    if actor:
+        _require_values(engine, actor, run.dag, run.owner_id, bool(waiting))
     env = engine.environment(run.airflow)
     described = env.ask(lambda: outputs.describe(engine, env, run)).wait()
-    with engine.db.read() as db:
-        terms = [term for request in requests.awaiting_approval(db, run.id) for term in request.terms]
+    terms = [term for request in waiting for term in request.terms]
     name = dag_name(run.dag_id, engine.env_label(run.airflow))
     return details.values_modal(name, card.approval_values(described, terms))
 
@@ -102,6 +118,9 @@ def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
             raise Refusal("That request is long over.")
         run = runs.rows.get(db, request.run_pk)
     access.require(engine, actor, Right.VIEW, engine.dag(request.dag), "show arguments", run)
+    # Asking to retry someone else's run does not make its values one's own.
+    owner_id = run.owner_id if run else request.user_id
+    _require_values(engine, actor, request.dag, owner_id, request.outcome is Outcome.AWAITING_APPROVAL)
     name = dag_name(request.dag_id, engine.env_label(request.airflow))
     return details.values_modal(name, card.approval_values(run, request.terms))
 

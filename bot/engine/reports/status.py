@@ -68,13 +68,13 @@ class Status:
         if query.days:
             span = read_span(query.days, clock.today(actor.person.zone))
             shown = days_report(engine, actor, dag, span)
-            return self._run(shown) if isinstance(shown, RunRef) else StatusAnswer(shown)
+            return self._run(actor, shown) if isinstance(shown, RunRef) else StatusAnswer(shown)
         if query.run_id:
-            return self._run(RunRef(*dag.ref, query.run_id))
+            return self._run(actor, RunRef(*dag.ref, query.run_id))
         return StatusAnswer(views.dag_view(dag_report(engine, actor, dag)), Subject(*dag.ref))
 
-    def _run(self, ref: RunRef) -> StatusAnswer:
-        return StatusAnswer(run_report(self._engine, ref), Subject(*ref))
+    def _run(self, actor: Actor, ref: RunRef) -> StatusAnswer:
+        return StatusAnswer(run_report(self._engine, ref, actor), Subject(*ref))
 
     def _list(self, actor: Actor, query: StatusQuery, text: str, page: int) -> Message:
         engine, airflow, name, selector = self._engine, query.airflow, query.list_name, query.selector
@@ -106,7 +106,7 @@ class Status:
         if not found.total and is_run_id:
             raise Refusal("I know no run with that ID. Put its DAG's name first, and I will ask Airflow.")
         if found.total == 1 and isinstance(only := found.items[0], RunDisplay):
-            return self._run(only.run.ref)
+            return self._run(actor, only.run.ref)
         return StatusAnswer(views.run_list("named", found, text, [], run_id)) if found.total else None
 
     def _read(self, text: str) -> StatusQuery:

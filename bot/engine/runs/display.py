@@ -11,6 +11,7 @@ from bot.core.model.tracking import Ending, TrackedRun
 from bot.engine.runs.outputs import output_links
 from bot.engine.runs.poller import STALE_SECONDS
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import CHANNEL, Reader, hides_details
 from bot.slack.views.runs.run_parts import RunDisplay
 from bot.store import endings, environments, runs
 
@@ -29,7 +30,7 @@ def day_of(engine: Engine, run: TrackedRun | None) -> str:
 
 
 def shown(
-    engine: Engine, db: Connection, run: TrackedRun, is_shared: bool = False, ending: Ending | None = None
+    engine: Engine, db: Connection, run: TrackedRun, reader: Reader = CHANNEL, ending: Ending | None = None
 ) -> RunDisplay:
     env = engine.environment(run.airflow)
     if run.conf is None:
@@ -44,7 +45,7 @@ def shown(
         engine.env_label(run.airflow),
         env.run_link(run.ref),
         clock.now(),
-        is_shared,
+        hides_details(engine, reader, run.dag, run.owner_id),
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
         day_of(engine, run),
     )

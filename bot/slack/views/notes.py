@@ -47,6 +47,20 @@ def for_shared_channel(message: Message) -> Message:
     )
 
 
+SENSITIVE = (
+    "Arguments, errors, results, questions and output links of a sensitive DAG are left out. "
+    "People with the “logs” right can see them in private."
+)
+
+
+def for_sensitive_dag(message: Message) -> Message:
+    return message.with_footer(SENSITIVE)
+
+
+def result_of_sensitive_dag(message: Message, channel: str) -> Message:
+    return message.with_footer(f"Sent here and not to <#{channel}>, because the DAG is marked as sensitive.")
+
+
 def for_unseen_channel(message: Message) -> Message:
     return message.with_footer(
         "Arguments, errors and output links are left out here. I am not a member, "
@@ -62,12 +76,19 @@ def graph_asked(name: str) -> str:
     return f"🖼️ {named(name)} asked for the graph."
 
 
+def picture_needs_logs(user_id: str, dag: str) -> str:
+    return f"{mention(user_id)} {dag} is marked as sensitive, so you need the “logs” right to see its graph."
+
+
 def no_picture(user_id: str, dag: str) -> str:
     return f"{mention(user_id)} I could not put a picture of {dag} here."
 
 
-def picture_in_dm(is_shared: bool) -> str:
-    reason = "this channel is shared with another organisation" if is_shared else "I am not a member here"
+def picture_in_dm(is_shared: bool, is_sensitive: bool) -> str:
+    if is_shared:
+        reason = "this channel is shared with another organisation"
+    else:
+        reason = "the DAG is marked as sensitive" if is_sensitive else "I am not a member here"
     return f"🖼️ The graph went by DM to the person who asked for it, as {reason}."
 
 

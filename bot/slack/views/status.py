@@ -305,7 +305,7 @@ def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[Tracked
     content, offers = _without_buttons(message)
     share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
     caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
-    asked = [offer(question, shown.env_label) for question in questions[:MOST_QUESTIONS]]
+    asked = [offer(question, shown.env_label, shown.is_shared) for question in questions[:MOST_QUESTIONS]]
     blocks = [*content, actions([*offers, share]), *asked]
     return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
 

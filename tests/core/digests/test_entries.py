@@ -78,7 +78,8 @@ def test_each_dag_has_at_most_one_concern(facts, concern):
 def message(*found, is_shared=False, **fields):
     shown, left_out = entries.most_urgent(found, NOW)
     fields = {"about": "tag:x", "zone": "UTC", "since": NOW - DAY, "at": NOW, "dags": 400} | fields
-    return digest(Digest(entries=shown, left_out=left_out, **fields), lambda _: "", is_shared)
+    hidden = {entry.dag for entry in shown if is_shared}
+    return digest(Digest(entries=shown, left_out=left_out, **fields), lambda _: "", hidden)
 
 
 def test_a_failure_has_its_days_and_owner_and_says_when_it_may_be_older():

@@ -1,12 +1,13 @@
 """The digest: one message, the most urgent first. It mentions nobody."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.core.digests.entries import MOST_IN_TOPIC
 from bot.core.model.chains import Standing
+from bot.core.model.dags import DagRef
 from bot.core.model.digests import Concern, Digest, Entry, Topic
 from bot.core.text import words
 from bot.slack.views import buttons
@@ -32,7 +33,8 @@ _TOPICS = {
 }
 
 
-def digest(told: Digest, label: Callable[[str], str], is_shared: bool) -> Message:
+def digest(told: Digest, label: Callable[[str], str], hidden: Set[DagRef]) -> Message:
+    """The lines about the `hidden` DAGs quote no error."""
     today = told.at.astimezone(ZoneInfo(told.zone))
     # The entry of a single DAG names it.
     about = (
@@ -50,7 +52,9 @@ def digest(told: Digest, label: Callable[[str], str], is_shared: bool) -> Messag
         blocks = [section(f"📋 {title}")]
         for topic, number in counts.items():
             shown = [entry for entry in told.entries if entry.topic is topic][:most]
-            lines = [_line(entry, label(entry.dag.airflow), told.at, is_shared) for entry in shown]
+            lines = [
+                _line(entry, label(entry.dag.airflow), told.at, bool(entry.dags & hidden)) for entry in shown
+            ]
             blocks += _topic_blocks(topic, list(zip(lines, map(_retry, shown), strict=True)), number)
         if len(Message("", blocks).markup()) <= _MESSAGE_LIMIT:
             break
@@ -108,17 +112,17 @@ def _retry(entry: Entry) -> Block | None:
     return button(text, buttons.RETRY_ROOT, f"{step.run_pk}:{step.endings}")
 
 
-def _line(entry: Entry, env_label: str, now: datetime, is_shared: bool) -> str:
-    facts = [f"{dag_name(entry.dag.dag_id, env_label)} {_concern(entry, now, is_shared)}"]
-    facts += [paused(entry.pause, is_shared)] if entry.pause and entry.concern is not Concern.PAUSED else []
+def _line(entry: Entry, env_label: str, now: datetime, is_hidden: bool) -> str:
+    facts = [f"{dag_name(entry.dag.dag_id, env_label)} {_concern(entry, now, is_hidden)}"]
+    facts += [paused(entry.pause, is_hidden)] if entry.pause and entry.concern is not Concern.PAUSED else []
     if entry.taken_by:
         facts.append(f"{named(entry.taken_by)} is on it")
     elif entry.owners and entry.topic is Topic.FAILING:
         facts.append(f"owner {words.some([code(owner, 60) for owner in entry.owners])}")
-    return "\n".join([" · ".join(facts), *_reason(entry, now, is_shared)])
+    return "\n".join([" · ".join(facts), *_reason(entry, now, is_hidden)])
 
 
-def _concern(entry: Entry, now: datetime, is_shared: bool) -> str:
+def _concern(entry: Entry, now: datetime, is_hidden: bool) -> str:
     since, task = when(entry.since) if entry.since else "", code(entry.task_id, 120)
     took, usual = (words.duration(seconds or 0) for seconds in (entry.seconds, entry.usual_seconds))
     return {
@@ -135,7 +139,7 @@ def _concern(entry: Entry, now: datetime, is_shared: bool) -> str:
         + (f", and usually takes {usual}" if entry.usual_seconds else ""),
         Concern.QUESTION: f"waits for an answer to {task}" + (since and f" since {since}"),
         Concern.APPROVAL: f"has a request that waits for approval since {since}",
-        Concern.PAUSED: f"is {paused(entry.pause, is_shared)}" if entry.pause else "is paused",
+        Concern.PAUSED: f"is {paused(entry.pause, is_hidden)}" if entry.pause else "is paused",
         Concern.RUNNING_AGAIN: f"has succeeded since, but {entry.count:,} of its latest runs "
         f"{'is' if entry.count == 1 else 'are'} still failed",
         Concern.RECOVERED: f"had a failed run, which succeeded {since}",
@@ -155,13 +159,13 @@ def _failed(entry: Entry, now: datetime) -> str:
     return f"has had a failed run {span}"
 
 
-def _reason(entry: Entry, now: datetime, is_shared: bool) -> list[str]:
+def _reason(entry: Entry, now: datetime, is_hidden: bool) -> list[str]:
     if entry.chain is None or entry.concern is Concern.RUNNING_AGAIN:
         return []
     if entry.is_marked:
         return ["Its last failed run was marked as failed."]
     chain, last = entry.chain, entry.chain.steps[-1]
-    cause = code(last.cause, CAUSE_LIMIT) if last.cause and not is_shared else ""
+    cause = code(last.cause, CAUSE_LIMIT) if last.cause and not is_hidden else ""
     if chain.leads_upstream:
         return [" ".join(filter(None, [f"🔗 {chains.sentence(chain, now.date())}", cause]))]
     task = (

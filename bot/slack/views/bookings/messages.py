@@ -34,6 +34,7 @@ class BookingRow(NamedTuple):
     is_own: bool = True
     # Skip it and cancel it.
     may_steer: bool = True
+    hides_values: bool = False
 
 
 def card(
@@ -130,7 +131,7 @@ def _row_text(row: BookingRow, place: Place | None) -> str:
     else:
         title = f"🛑 {dag}*Stopped.* {escape(booking.reason)}"
     who = "" if row.is_own and place else f" · by {named(booking.user_name)}"
-    values = value_lines(booking.terms.conf).splitlines() if place else []
+    values = value_lines(booking.terms.conf).splitlines() if place and not row.hides_values else []
     given = " · ".join(values[:_ROW_VALUES] + ["…"] * (len(values) > _ROW_VALUES))
     return "\n".join(filter(None, [title, escape(booking.schedule.words) + who, given]))
 

@@ -30,7 +30,6 @@ class LineageDisplay(NamedTuple):
     today: date
     # A run's address in Airflow; None until Airflow has answered once.
     url_of: Callable[[RunRef], str] | None = None
-    is_shared: bool = False
     may_retry_root: bool = True
 
     @property
@@ -141,7 +140,7 @@ def with_chain(text: str, shown: LineageDisplay | None) -> str:
     """For a message's top-level text, which is all that a phone shows."""
     if not (shown and (chain := shown.chain)):
         return text
-    cause = "" if shown.is_shared else chain.steps[-1].cause
+    cause = chain.steps[-1].cause
     return "\n".join(
         filter(None, [text, sentence(chain, shown.today), cause and code(cause, NOTIFIED_LIMIT)])
     )
@@ -154,7 +153,7 @@ def trouble_blocks(shown: LineageDisplay | None) -> list[Block]:
 def _chain_blocks(shown: LineageDisplay | None) -> list[Block]:
     if not (shown and (chain := shown.chain)):
         return []
-    cause = "" if shown.is_shared else chain.steps[-1].cause
+    cause = chain.steps[-1].cause
     return [section(f"🔗 {sentence(chain, shown.today)}"), *([cause_block(cause)] if cause else [])]
 
 

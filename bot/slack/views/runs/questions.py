@@ -49,10 +49,11 @@ def question(
     return Message(title if is_shared else f"{title} {escape(clip(asked.subject, 300))}".strip(), blocks)
 
 
-def offer(tracked: TrackedQuestion, env_label: str) -> Block:
+def offer(tracked: TrackedQuestion, env_label: str, is_hidden: bool = False) -> Block:
     """An open question in one block, for a view that only one person sees."""
     asked = tracked.question
-    title = f"🙋 {dag_name(asked.run.dag_id, env_label)} asks: {escape(clip(asked.subject, 300))}"
+    asks = "is waiting for an answer." if is_hidden else f"asks: {escape(clip(asked.subject, 300))}"
+    title = f"🙋 {dag_name(asked.run.dag_id, env_label)} {asks}"
     facts = f"Task {code(asked.task.label)} of {code(asked.run.run_id)}"
     if tracked.only_in_airflow:
         return section(f"{title}\n{facts}. It can be answered only in Airflow.")
