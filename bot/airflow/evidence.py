@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from bot.airflow import paths, payloads
-from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.http.paging import read_all, rows_in
+from bot.airflow.http.paging import read_all, read_first, rows_in
 from bot.airflow.http.session import Session
 from bot.airflow.payloads import EventRow
 from bot.core.model.dags import GraphTask
@@ -76,7 +76,7 @@ def _last_mark(session: Session, run: Run) -> Mark | None:
         "included_events": ",".join(names) if session.dialect is AIRFLOW_2 else names,
         "order_by": "-when",
     }
-    events = rows_in(session, EventRow, session.call("GET", "/eventLogs", query=query))
+    events = read_first(session, EventRow, "/eventLogs", query, PAGE_SIZE)
     telling = (event for event in events if event.marked_as or event.is_clear)
     last = max(telling, key=lambda event: event.when, default=None)
     if last is None or last.marked_as not in (State.SUCCESS, State.FAILED):

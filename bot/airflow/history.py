@@ -4,13 +4,14 @@ from datetime import datetime
 from typing import Any
 
 from bot.airflow.dialects import AIRFLOW_2
-from bot.airflow.http.paging import read_all, rows_in
+from bot.airflow.http.paging import read_all, read_first, rows_in
 from bot.airflow.http.session import Session
 from bot.airflow.pause_events import EVENTS, PauseRow
-from bot.airflow.payloads import RunRow
-from bot.airflow.run_pages import read_run_page
+from bot.airflow.run_pages import read_first_runs
 from bot.core.model.pauses import PauseChange
 from bot.core.model.runs import Run, State
+
+MAX_PAUSE_EVENTS = 20
 
 
 class History:
@@ -20,12 +21,11 @@ class History:
     def last_successes(self, dag_id: str, limit: int) -> list[Run]:
         """The last to end first."""
         query = {"state": [State.SUCCESS], "order_by": "-end_date"}
-        fields = read_run_page(self._session, dag_id, query, limit)
-        return [row.to_run(self._name) for row in rows_in(self._session, RunRow, fields)]
+        return [row.to_run(self._name) for row in read_first_runs(self._session, dag_id, query, limit)]
 
     def last_pause_change(self, dag_id: str) -> PauseChange | None:
-        query = {**self._pause_events, "dag_id": dag_id, "order_by": "-when", "limit": 20}
-        rows = rows_in(self._session, PauseRow, self._session.call("GET", "/eventLogs", query=query))
+        query = {**self._pause_events, "dag_id": dag_id, "order_by": "-when"}
+        rows = read_first(self._session, PauseRow, "/eventLogs", query, MAX_PAUSE_EVENTS)
         # Before 3.3, another request can change this one's order.
         rows.sort(key=lambda row: row.when, reverse=True)
         return next((change for row in rows for change in row.to_changes()), None)

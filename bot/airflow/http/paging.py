@@ -1,4 +1,7 @@
-"""Reads a whole list, page by page, while it changes."""
+"""Reads lists page by page.
+
+Airflow cuts a page to its `maximum_page_limit` without a word, so a short page need not be the last.
+"""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -32,7 +35,7 @@ def read_all(
     does not begin with a row already seen is asked for again from further back.
     """
     rows: dict[Hashable, T] = {}
-    offset = steps_back = 0
+    offset = overlap = steps_back = 0
     while steps_back <= MOST_STEPS_BACK:
         fields = read_page(session, path, query, offset, page_size)
         found = rows_in(session, model, fields)
@@ -40,14 +43,32 @@ def read_all(
             raise Rejected(
                 f"{session.label} has more than {most:,} of those, too many to read. Ask for less."
             )
-        if offset and not (found and found[0].identity in rows):
+        if offset and overlap and not (found and found[0].identity in rows):
             offset, steps_back = max(0, offset - page_size // 2), steps_back + 1
             continue
         rows.update((row.identity, convert(row)) for row in found)
         if not found or offset + len(found) >= (fields.get("total_entries") or 0):
             return list(rows.values())
-        offset += max(1, len(found) - OVERLAP)
+        overlap = min(OVERLAP, len(found) - 1)
+        offset += len(found) - overlap
     raise Unavailable(f"A list in {session.label} changes too fast to be read. Try again in a minute.")
+
+
+def read_first(
+    session: Session, model: type[AnyRow], path: str, query: Query, limit: int, page_size: int = PAGE_SIZE
+) -> list[AnyRow]:
+    """The first `limit` rows, or all if there are fewer."""
+    rows: dict[Hashable, AnyRow] = {}
+    offset = 0
+    while offset < limit:
+        fields = read_page(session, path, query, offset, min(page_size, limit - offset))
+        found = rows_in(session, model, fields)
+        # A row that is added meanwhile pushes one that was read onto the next page.
+        rows.update((row.identity, row) for row in found)
+        offset += len(found)
+        if not found or offset >= (fields.get("total_entries") or 0):
+            break
+    return list(rows.values())
 
 
 def read_singly(session: Session, model: type[AnyRow], path: str) -> list[AnyRow]:

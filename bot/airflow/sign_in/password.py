@@ -10,6 +10,8 @@ from bot.settings.file import AirflowSettings
 
 # The login form takes only five posts in 40 s from one address, so a refusal may pass.
 NEXT_TRY_AT_FORM_SECONDS = 120
+_REFUSED = "it refused the user name or password"
+_OR_OAUTH = ", as it also refuses a correct one if its FAB auth manager signs people in with OAuth"
 
 
 def with_password(settings: AirflowSettings, transport: Transport) -> Credentials:
@@ -19,7 +21,8 @@ def with_password(settings: AirflowSettings, transport: Transport) -> Credential
     if isinstance(token := reply.fields.get("access_token"), str):
         return bearer(transport, token)
     if reply.status in (400, 401, 403) and "detail" in reply.fields:
-        raise failed(transport, "it refused the user name or password")
+        # FAB answers 401 in the same words to a wrong password and to any password under OAuth.
+        raise failed(transport, _REFUSED + (_OR_OAUTH if reply.status == 401 else ""))
     if reply.status == 429 or reply.status >= 500:
         raise error_page(transport, reply)
     # Only Airflow 2 has no such address.

@@ -1,20 +1,21 @@
 """Reads assets, which Airflow 2 calls datasets: who makes them, who waits for them, and which have come."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from pydantic import AliasChoices, Field
 
 from bot.airflow import paths
-from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
+from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.http.paging import read_first
 from bot.airflow.http.parallel import meanwhile
 from bot.airflow.http.session import Query, Session
-from bot.airflow.payloads import Payload
+from bot.airflow.payloads import Payload, Row
 from bot.core.model.assets import Asset, Condition, Producer
 
-MOST_PAGES = 5
+MAX_ASSETS = 500
 MOST_ASKED_SINGLY = 10
 
 
@@ -26,7 +27,9 @@ class _Alias(Payload):
     name: str
 
 
-class _AssetRow(Payload):
+class _AssetRow(Row):
+    collection = "assets"
+
     id: int
     uri: str
     name: str = ""
@@ -34,9 +37,13 @@ class _AssetRow(Payload):
     consumers: list[_Consumer] = Field([], validation_alias=AliasChoices("scheduled_dags", "consuming_dags"))
     aliases: list[_Alias] = []
 
+    @property
+    def identity(self) -> Hashable:
+        return self.id
 
-class _AssetList(Payload):
-    rows: list[_AssetRow] = Field(validation_alias=AliasChoices("assets", "datasets"))
+
+class _DatasetRow(_AssetRow):
+    collection = "datasets"
 
 
 class _QueuedEvent(Payload):
@@ -113,14 +120,9 @@ def _key(session: Session, row: _AssetRow) -> int | str:
 
 
 def _list(session: Session, query: Query) -> list[_AssetRow]:
-    """Airflow 2's total ignores the filter, so only a short page tells of the end."""
-    rows: list[_AssetRow] = []
-    for page in range(MOST_PAGES):
-        paged = {**query, "order_by": "id", "limit": PAGE_SIZE, "offset": page * PAGE_SIZE}
-        rows += (found := session.get(_AssetList, _collection(session), paged).rows)
-        if len(found) < PAGE_SIZE:
-            break
-    return rows
+    """Airflow 2's total ignores the filter, so there only an empty page tells of the end."""
+    model = _DatasetRow if session.dialect is AIRFLOW_2 else _AssetRow
+    return read_first(session, model, _collection(session), {**query, "order_by": "id"}, MAX_ASSETS)
 
 
 def _queued(session: Session, dag_id: str) -> list[int | str]:

@@ -11,9 +11,9 @@ from cachetools import TTLCache
 from pydantic import AliasPath, Field
 
 from bot.airflow import paths
-from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
+from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.http.paging import read_page, rows_in
+from bot.airflow.http.paging import read_first, rows_in
 from bot.airflow.http.session import Query, Session
 from bot.airflow.payloads import Payload, RunRow, TaskRow, XComRow
 from bot.airflow.upstream import assets
@@ -23,7 +23,7 @@ from bot.core.model.assets import Condition
 from bot.core.model.runs import Run, RunRef, Task
 
 # Of a list of every DAG's tasks, no more is read than this.
-MOST_PAGES = 5
+MAX_TASKS = 500
 MOST_PARENTS_ASKED = 10
 # A sensor's function may choose another date at each poke.
 AWAITED_SECONDS = 120
@@ -126,17 +126,13 @@ class Dependencies:
             None,
         )
 
-    def _every_task(self, query: Query) -> Iterator[tuple[RunRef, Task]]:
-        """Airflow 2 cannot sort them, so there one large page is read."""
+    def _every_task(self, query: Query) -> list[tuple[RunRef, Task]]:
+        """Airflow 2 cannot sort them, so there the pages are as large as it allows."""
         dialect = self._session.dialect
-        size = min(dialect.task_page_size, MOST_PAGES * PAGE_SIZE)
         path = paths.TASK_BATCH if only_in_batches(self._session.version) else paths.ALL_TASKS
-        for offset in range(0, MOST_PAGES * PAGE_SIZE, size):
-            fields = read_page(self._session, path, {**query, **dialect.task_order}, offset, size)
-            rows = rows_in(self._session, TaskRow, fields)
-            yield from ((row.run_ref(self._name), row.to_task()) for row in rows)
-            if len(rows) < size:
-                return
+        query = {**query, **dialect.task_order}
+        rows = read_first(self._session, TaskRow, path, query, MAX_TASKS, dialect.task_page_size)
+        return [(row.run_ref(self._name), row.to_task()) for row in rows]
 
 
 def poked_dates(log: Iterator[str]) -> tuple[datetime, ...]:

@@ -15,7 +15,7 @@ from bot.engine.runtime.environment import Deadline, Environment
 
 _NO_SOURCE = (
     "Airflow does not let the bot read this DAG's file, so fields that it declares as trigger_arguments "
-    "would be missing here."
+    "would be missing here. The bot's account must be allowed to read DAG code, and every DAG in that file."
 )
 
 
