@@ -7,6 +7,7 @@ from bot.core.security.access import Right
 from bot.core.text.status_query import LATER
 from bot.engine.bookings import steering
 from bot.engine.reports.home import publish_home
+from bot.engine.reports.offers import usable_blocks
 from bot.engine.reports.status import Status
 from bot.engine.runtime import access
 from bot.handlers.calls import Call
@@ -31,7 +32,8 @@ def register(listen: Listeners, status: Status) -> None:
             listing = status.answer(
                 call.actor, buttons.dag_value(booking.dag) if is_of_dag else LATER
             ).message
-            call.reply(Message(done.text, done.blocks + listing.blocks), replace=True)
+            blocks = done.blocks + usable_blocks(engine, call.actor, listing.blocks)
+            call.reply(Message(done.text, blocks), replace=True)
         elif call.in_modal:
             call.reply(done, replace=True)
         if place is Place.HOME or (call.in_modal and not call.channel):

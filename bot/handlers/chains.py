@@ -3,6 +3,7 @@
 from bot.core.model.chains import Subject
 from bot.core.model.requests import Outcome
 from bot.engine.reports.follow_up import follow_up
+from bot.engine.reports.offers import usable_message
 from bot.engine.requests import next_runs
 from bot.engine.requests.actions.retry import retry
 from bot.engine.requests.clicks import Click
@@ -19,7 +20,7 @@ def register(listen: Listeners) -> None:
 
 
 def reply_with_chain(call: Call, message: Message, subject: Subject | None, replace: bool = False) -> None:
-    call.reply(message, replace)
+    call.reply(usable_message(call.engine, call.actor, message), replace)
     if subject:
         follow_up(call.engine, call.actor, subject, call.reply_further)
 

@@ -33,16 +33,16 @@ def take_alerts(call: Call) -> None:
 
 
 def _ask(call: Call, action: str, form: Callable[[Incident, str, str | None], Block]) -> None:
-    incident, _ = owning.open_incident(call.engine, call.actor, int(call.value), action)
+    incident = owning.open_incident(call.engine, call.actor, int(call.value), action)
     call.show(form(incident, call.engine.env_label(incident.airflow), call.channel))
 
 
 def ask_whom_to_hand_to(call: Call) -> None:
-    _ask(call, "hand over alert", views.hand_form)
+    _ask(call, owning.HAND_OVER, views.hand_form)
 
 
 def ask_for_note(call: Call) -> None:
-    _ask(call, "resolve alert", views.resolve_form)
+    _ask(call, owning.RESOLVE, views.resolve_form)
 
 
 def hand_over_alert(call: Call) -> None:

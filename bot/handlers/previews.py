@@ -2,10 +2,11 @@
 
 import structlog
 
-from bot.core.security.access import Right
+from bot.core.security.access import TRIGGER_OR_RETRY
 from bot.engine.reports.previews import previews
 from bot.engine.reports.run_report import run_to_share
-from bot.engine.requests.clicks import Click
+from bot.engine.runs.display import tracked_run
+from bot.engine.runtime import access
 from bot.handlers.calls import LINK_SHARED, Call
 from bot.handlers.listeners import Listeners
 from bot.slack.gateway import SlackError
@@ -29,8 +30,8 @@ def preview_link(call: Call) -> None:
 
 
 def share_run(call: Call) -> None:
-    run_pk, endings = buttons.numbers(call.value)
-    run = Click(call.actor, run_pk, endings, None).run(call.engine, Right.VIEW, "share")
+    run = tracked_run(call.engine, buttons.numbers(call.value)[0])
+    access.require(call.engine, call.actor, TRIGGER_OR_RETRY, call.engine.dag(run.dag), "share", run)
     call.share(
         f"{run.dag_id} {run.run_id}", lambda is_shared: run_to_share(call.engine, call.actor, run, is_shared)
     )

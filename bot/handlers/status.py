@@ -4,7 +4,7 @@ import json
 
 from bot.core.model.dags import Dag
 from bot.core.model.requests import Outcome
-from bot.core.security.access import Right
+from bot.core.security.access import TRIGGER_OR_RETRY
 from bot.engine.reports.dag_report import dag_report, report_to_share
 from bot.engine.reports.home import publish_home
 from bot.engine.reports.status import Status
@@ -64,7 +64,7 @@ def unpause(call: Call) -> None:
 
 def share(call: Call) -> None:
     engine, dag = call.engine, _dag(call)
-    access.require(engine, call.actor, Right.VIEW, dag, "share")
+    access.require(engine, call.actor, TRIGGER_OR_RETRY, dag, "share")
     name = call.actor.person.name or call.user_id
     call.share(
         dag.dag_id, lambda is_shared: dag_view(report_to_share(engine, call.actor, dag, is_shared), name)

@@ -6,13 +6,15 @@ from bot.core.text.typed import straighten
 from bot.engine.alerts import mutes, subscriptions
 from bot.engine.digests import subscribing
 from bot.engine.reports import alert_lists
+from bot.engine.reports.offers import usable_message, usable_modal
 from bot.engine.requests.actions.retry_all import retry_all
+from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.slack.views import buttons
 from bot.slack.views import help as help_views
 from bot.slack.views.alerting import watch as views
-from bot.slack.views.alerting import watch_form
+from bot.slack.views.alerting import watch_form, watch_notes
 from bot.slack.views.blocks import Block
 
 
@@ -47,7 +49,7 @@ def dag_watch(call: Call) -> None:
         subscribed = subscribing.set_digest(
             engine, actor, subscriptions.selector_from(engine, actor, target), at, days
         )
-        call.reply(alert_lists.subscribed_report(engine, actor, subscribed))
+        _confirm(call, subscribed)
     elif verb == "stop digest":
         subscribing.stop_digest(engine, actor, subscriptions.typed_selector(engine, target))
         call.tell(views.DIGEST_STOPPED)
@@ -58,7 +60,15 @@ def dag_watch(call: Call) -> None:
         channel, options = subscriptions.place_for(engine, actor), AlertOptions(zone=actor.person.zone)
         selector = subscriptions.selector_from(engine, actor, target)
         subscribed = subscriptions.subscribe(engine, actor, channel, selector, options)
-        call.reply(alert_lists.subscribed_report(engine, actor, subscribed))
+        _confirm(call, subscribed)
+
+
+def _confirm(call: Call, subscribed: subscriptions.Subscribed) -> None:
+    engine, actor = call.engine, call.actor
+    message = usable_message(engine, actor, alert_lists.subscribed_report(engine, actor, subscribed))
+    if left_out := subscriptions.left_out(engine, actor, subscribed.subscription):
+        message = message.with_footer(watch_notes.left_out(left_out))
+    call.reply(message)
 
 
 def _list(call: Call, page: int | None = None) -> Block:
@@ -66,7 +76,9 @@ def _list(call: Call, page: int | None = None) -> Block:
     page = call.metadata.get("page", 0) if page is None else page
     if call.metadata.get("everywhere"):
         return alert_lists.every_subscription_report(call.engine, call.actor, page)
-    return alert_lists.subscriptions_report(call.engine, call.actor, page)
+    return usable_modal(
+        call.engine, call.actor, alert_lists.subscriptions_report(call.engine, call.actor, page)
+    )
 
 
 def remove_all(call: Call) -> None:
@@ -117,7 +129,9 @@ def manage_subscription(call: Call) -> None:
 
 def edit_subscription(call: Call) -> None:
     engine, text, options, pk = call.engine, "", AlertOptions(zone=call.actor.person.zone), None
-    if call.value != "new":
+    if call.value == "new":
+        access.require(engine, call.actor, *subscriptions.need_to_add(call.actor), "subscribe")
+    else:
         subscription = subscriptions.editable(engine, call.actor, int(call.value))
         pk, options, env_label = (
             subscription.id,
@@ -167,4 +181,5 @@ def mute(call: Call) -> None:
 
 
 def show_storm(call: Call) -> None:
-    call.show(alert_lists.storm_report(call.engine, call.actor, *buttons.numbers(call.value)), replace=True)
+    listing = alert_lists.storm_report(call.engine, call.actor, *buttons.numbers(call.value))
+    call.show(usable_modal(call.engine, call.actor, listing), replace=True)

@@ -34,6 +34,11 @@ def _others(by: Person, *concerned: str) -> tuple[str, ...]:
     return tuple(one for one in concerned if one and one != by.id)
 
 
+def mentioned(incident: Incident) -> set[str]:
+    """The people and groups that it has called on. They may take or resolve it, whatever their rights."""
+    return {*incident.mentions, *incident.ownership.escalated_to, incident.ownership.owner_id} - {""}
+
+
 def require_open(incident: Incident) -> None:
     if incident.closed_at:
         was = "has been resolved" if incident.phase is Phase.RESOLVED else "is over"
@@ -46,6 +51,8 @@ def hand(incident: Incident, by: Person, to: Person) -> Change | None:
     if (former := incident.ownership.owner_id) == to.id:
         return None
     handed = _with(incident, owner_id=to.id, owner_name=to.name, pinged_at=None)
+    if to.id != by.id and to.id not in incident.mentions:
+        handed = handed.model_copy(update={"mentions": (*incident.mentions, to.id)})
     return Change(handed, _others(by, to.id, former))
 
 

@@ -9,7 +9,7 @@ from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights, Scope, Subscription
-from bot.core.security.access import Person, Policy, Right, Rule
+from bot.core.security.access import TRIGGER_OR_RETRY, Person, Policy, Right, Rights, Rule
 
 
 class Change(Enum):
@@ -22,6 +22,15 @@ class Change(Enum):
 class RightsCheck(NamedTuple):
     rights: KnownRights
     change: Change = Change.NONE
+
+
+def is_private(channel: str, options: AlertOptions, user_id: str) -> bool:
+    """Whether it reaches this person alone. People who are mentioned in a DM are sent a copy."""
+    return is_direct(channel) and {*options.mentions, *options.escalate_to} <= {user_id}
+
+
+def right_needed(is_view_enough: bool) -> Rights:
+    return Right.VIEW if is_view_enough else TRIGGER_OR_RETRY
 
 
 def _as_when_active(subscription: Subscription, person: Person) -> Person:
@@ -39,22 +48,30 @@ def viewable(policy: Policy, subscription: Subscription, person: Person | None) 
     if person is None:
         known = subscription.rights or KnownRights()
         person = Person(subscription.user_id, is_member=known.is_member, groups=frozenset(known.groups))
-    return policy.viewable(_as_when_active(subscription, person), subscription.channel)
+    right = right_needed(subscription.is_view_enough)
+    return policy.viewable(_as_when_active(subscription, person), subscription.channel, right)
 
 
-def rights_of(policy: Policy, person: Person, channel: str) -> KnownRights:
-    rules = policy.rules_for(person, channel, Right.VIEW)
+def rights_of(policy: Policy, person: Person, channel: str, is_view_enough: bool) -> KnownRights:
+    rules = policy.rules_for(person, channel, right_needed(is_view_enough))
     scopes = tuple(
         Scope(dags=tuple(one.dags), tags=tuple(one.tags), airflows=tuple(one.airflows)) for one in rules
     )
-    return KnownRights(scopes=scopes, groups=tuple(sorted(person.groups)), is_member=person.is_member)
+    return KnownRights(
+        scopes=scopes,
+        groups=tuple(sorted(person.groups)),
+        is_member=person.is_member,
+        is_view_enough=is_view_enough,
+    )
 
 
 def check_rights(
     policy: Policy, subscription: Subscription, person: Person, dags: Iterable[Dag]
 ) -> RightsCheck:
     """`dags` are those that it matches, and are read only when the rules have changed."""
-    granted = rights_of(policy, _as_when_active(subscription, person), subscription.channel)
+    granted = rights_of(
+        policy, _as_when_active(subscription, person), subscription.channel, subscription.is_view_enough
+    )
     known, rights = subscription.rights or granted, granted.model_copy(update={"is_active": person.is_active})
     if not rights.scopes or (rights.scopes != known.scopes and _loses_dags(known, rights, dags)):
         # What they had is kept, to notice when it comes back.

@@ -82,6 +82,9 @@ class KnownRights(Frozen):
     is_active: bool = True
     # A rule has taken away some or all of the subscription's DAGs.
     is_cut: bool = False
+    # False: it covers only the DAGs that its person may trigger or retry. True for one that reaches nobody
+    # else, and for one that was stored before this field existed, which must keep working.
+    is_view_enough: bool = True
 
 
 class Subscription(Frozen):
@@ -107,6 +110,10 @@ class Subscription(Frozen):
 
     def is_in_dm_of_other(self, user_id: str) -> bool:
         return is_direct(self.channel) and not self.belongs_to(user_id)
+
+    @property
+    def is_view_enough(self) -> bool:
+        return self.rights is None or self.rights.is_view_enough
 
     @property
     def target(self) -> DagRef:

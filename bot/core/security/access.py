@@ -22,6 +22,16 @@ class Right(StrEnum):
     APPROVE = "approve"
 
 
+# One right, or several of which any one is enough.
+Rights = Right | tuple[Right, ...]
+# What it takes to post or change something that other people see. `view` alone does neither.
+TRIGGER_OR_RETRY = (Right.TRIGGER, Right.RETRY)
+
+
+def quoted(right: Rights) -> str:
+    return " or ".join(f"“{one}”" for one in (right if isinstance(right, tuple) else (right,)))
+
+
 class Person(NamedTuple):
     id: str
     name: str = ""
@@ -69,7 +79,9 @@ class Rule:
     def holds_in(self, channel: str | None) -> bool:
         return not self.channels or channel in self.channels
 
-    def grants(self, right: Right, own_run: bool) -> bool:
+    def grants(self, right: Rights, own_run: bool) -> bool:
+        if isinstance(right, tuple):
+            return any(self.grants(one, own_run) for one in right)
         if right is Right.VIEW:
             return bool(self.allow)
         if right in (Right.LOGS, Right.RETRY):
@@ -92,7 +104,7 @@ class Policy:
         return {name for rule in self.rules for name in rule.who if name.startswith("S")}
 
     def decide(
-        self, person: Person, right: Right, dag: Dag | None, channel: str | None, own_run: bool = False
+        self, person: Person, right: Rights, dag: Dag | None, channel: str | None, own_run: bool = False
     ) -> Decision:
         """With no DAG, the question is whether the person has this right for any."""
         granting = [rule for rule in self._granting(person, right, own_run) if not dag or rule.covers(dag)]
@@ -101,7 +113,7 @@ class Policy:
         if person.has_unread_groups and person.is_member and person.is_active:
             in_all = person._replace(groups=frozenset(self.groups), has_unread_groups=False)
             if self.decide(in_all, right, dag, channel, own_run).allowed:
-                return Decision(False, _GROUPS_UNREAD)
+                return Decision(False, GROUPS_UNREAD)
         ask = f"Ask {self.contact} for it."
         if not any(rule.names(person) for rule in self.rules):
             if person.is_active and not person.is_member:
@@ -112,18 +124,22 @@ class Policy:
         subject = f" for {dag.dag_id}" if dag and self.viewable(person, channel)(dag) else ""
         if granting:
             return Decision(
-                False, f"You have the “{right}” right{subject} only in certain channels, not here."
+                False, f"You have the {quoted(right)} right{subject} only in certain channels, not here."
             )
-        return Decision(False, f"You need the “{right}” right{subject}. {ask}")
+        return Decision(False, f"You need the {quoted(right)} right{subject}. {ask}")
 
     def viewable(
-        self, person: Person, channel: str | None, right: Right = Right.VIEW
+        self, person: Person, channel: str | None, right: Rights = Right.VIEW
     ) -> Callable[[Dag], bool]:
         """`decide`, prepared once to sift thousands of DAGs."""
-        rules = self.rules_for(person, channel, right)
-        if any(rule.covers_all for rule in rules):
+        if self.covers_all(person, channel, right):
             return lambda dag: True
+        rules = self.rules_for(person, channel, right)
         return lambda dag: any(rule.covers(dag) for rule in rules)
+
+    def covers_all(self, person: Person, channel: str | None, right: Rights) -> bool:
+        """They have this right for every DAG, also for any that is added later."""
+        return any(rule.covers_all for rule in self.rules_for(person, channel, right))
 
     def viewable_by_all(self, channel: str) -> Callable[[Dag], bool]:
         """What every member may view there, or everyone whom a rule lets in."""
@@ -133,12 +149,9 @@ class Policy:
 
     def is_admin(self, person: Person, channel: str | None) -> bool:
         """They may operate and approve on every DAG, as `DAGBOT_ADMINS` may."""
-        return all(
-            any(rule.covers_all for rule in self.rules_for(person, channel, right))
-            for right in (Right.OPERATE, Right.APPROVE)
-        )
+        return all(self.covers_all(person, channel, right) for right in (Right.OPERATE, Right.APPROVE))
 
-    def rules_for(self, person: Person, channel: str | None, right: Right) -> list[Rule]:
+    def rules_for(self, person: Person, channel: str | None, right: Rights) -> list[Rule]:
         return [rule for rule in self._granting(person, right, False) if rule.holds_in(channel)]
 
     def holders(self, right: Right, dag: Dag, channel: str | None) -> list[str]:
@@ -151,11 +164,11 @@ class Policy:
     def needs_second_person(self, dag: Dag) -> bool:
         return any(rule.second_person and rule.covers(dag) for rule in self.rules)
 
-    def _granting(self, person: Person, right: Right, own_run: bool) -> list[Rule]:
+    def _granting(self, person: Person, right: Rights, own_run: bool) -> list[Rule]:
         return [rule for rule in self.rules if rule.grants(right, own_run) and rule.names(person)]
 
 
-_GROUPS_UNREAD = (
+GROUPS_UNREAD = (
     "Slack did not say which user groups you are in, so your access could not be checked. "
     "Try again in a minute."
 )

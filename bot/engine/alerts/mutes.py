@@ -9,16 +9,17 @@ from bot.core.alerts import life
 from bot.core.alerts.audience import active_mute
 from bot.core.alerts.storms import STORM_SIZE
 from bot.core.errors import Refusal
-from bot.core.model.dags import DagRef
+from bot.core.model.conversations import is_direct
+from bot.core.model.dags import Dag, DagRef
 from bot.core.model.incidents import Incident
 from bot.core.model.messages import Outgoing
 from bot.core.model.subscriptions import Mute, Subscription
-from bot.core.security.access import Right
+from bot.core.security.access import TRIGGER_OR_RETRY, Right
 from bot.engine.alerts import subscriptions
 from bot.engine.alerts.audience import People, audiences, dags_of, people_of
 from bot.engine.alerts.incidents import follow_up, message_of
 from bot.engine.runtime import access
-from bot.engine.runtime.access import Actor
+from bot.engine.runtime.access import Actor, Need
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.alerting import alerts as views
 from bot.slack.views.alerting import watch_notes
@@ -52,14 +53,18 @@ def unmute(engine: Engine, actor: Actor, mute_pk: int) -> None:
         _mute_dag(engine, actor, mute.channel, mute.dag, 0, None)
 
 
+def need_to_mute(engine: Engine, actor: Actor, channel: str, dag: Dag) -> Need:
+    with engine.db.read() as db:
+        covering = [one for one in alerts.subscriptions_in(db, channel) if one.selector.matches(dag)]
+    if not all(one.belongs_to(actor.person.id) for one in covering):
+        return Need(Right.OPERATE, dag)
+    return Need(Right.VIEW if is_direct(channel) else TRIGGER_OR_RETRY, dag)
+
+
 def _mute_dag(
     engine: Engine, actor: Actor, channel: str, ref: DagRef, seconds: int, thread: Outgoing | None
 ) -> None:
-    dag = engine.dag(ref)
-    with engine.db.read() as db:
-        covering = [one for one in alerts.subscriptions_in(db, channel) if one.selector.matches(dag)]
-    is_own = all(one.belongs_to(actor.person.id) for one in covering)
-    access.require(engine, actor, Right.VIEW if is_own else Right.OPERATE, dag, "mute")
+    access.require(engine, actor, *need_to_mute(engine, actor, channel, engine.dag(ref)), "mute")
     _set(engine, actor, channel, ref, seconds, thread=thread)
 
 

@@ -14,13 +14,13 @@ from bot.core.model.dags import Dag
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Subscription
-from bot.core.security.access import Right
+from bot.core.security.access import TRIGGER_OR_RETRY, Right, Rights
 from bot.core.text.selectors import read_selector, read_words
 from bot.engine.alerts.audience import people_of, viewable_by
 from bot.engine.alerts.incidents import follow_up
 from bot.engine.dags import lookup
 from bot.engine.runtime import access
-from bot.engine.runtime.access import Actor
+from bot.engine.runtime.access import Actor, Need
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.alerting import watch_notes
 from bot.store import alerts, messages
@@ -85,10 +85,9 @@ def subscribe(
     engine: Engine, actor: Actor, channel: str, selector: Selector, options: AlertOptions
 ) -> Subscribed:
     """One that would add nothing is not added."""
-    policy, dags = (
-        engine.settings.policy,
-        list(filter(access.permitted(engine, actor), matched(engine, selector))),
-    )
+    right = _require_right(engine, actor, channel, selector, options, "subscribe")
+    policy = engine.settings.policy
+    dags = list(filter(access.permitted(engine, actor, right), matched(engine, selector)))
     with changing(engine, channel) as db:
         here = alerts.subscriptions_in(db, channel)
         if twin := subscribers.twin(policy, here, selector, options, dags):
@@ -108,10 +107,11 @@ def change(engine: Engine, actor: Actor, pk: int, selector: Selector, options: A
     old = editable(engine, actor, pk)
     if (selector, options) == (old.selector, old.options):
         return
+    _require_right(engine, actor, old.channel, selector, options, "change subscription")
     with changing(engine, old.channel) as db:
         since = subscribers.since_after_edit(existing(db, pk), selector, options, clock.now())
         alerts.change_subscription(db, pk, selector, options, since)
-        new = _hand_to(engine, db, actor, old)
+        new = _hand_to(engine, db, actor, existing(db, pk))
         markup = watch_notes.changed(actor.person, old, new, engine.env_label(selector.airflow))
         _record(db, actor, "change subscription", new, markup)
 
@@ -119,20 +119,21 @@ def change(engine: Engine, actor: Actor, pk: int, selector: Selector, options: A
 def take_over(engine: Engine, actor: Actor, pk: int) -> None:
     with engine.db.read() as db:
         old = existing(db, pk)
-    hidden = (dag for dag in _covered_by(engine, old) if not access.may(engine, actor, Right.VIEW, dag))
-    access.require(engine, actor, Right.VIEW, next(hidden, None), "take over subscription")
+    action = "take over subscription"
+    access.require(engine, actor, *need_to_run(engine, actor, old), action)
+    _require_right(engine, actor, old.channel, old.selector, old.options, action)
     _require_no_other_dm(actor, old)
     with changing(engine, old.channel) as db:
         if not existing(db, pk).needs_owner:
             raise Refusal("That subscription no longer needs to be taken over.")
         new = _hand_to(engine, db, actor, old)
         markup = watch_notes.taken_over(actor.person, new, engine.env_label(new.selector.airflow))
-        _record(db, actor, "take over subscription", new, markup)
+        _record(db, actor, action, new, markup)
 
 
 def remove(engine: Engine, actor: Actor, *pks: int) -> None:
     """All of them, or none if one is not this person's to remove."""
-    for old in [removable(engine, actor, pk, "unsubscribe") for pk in pks]:
+    for old in [_removable(engine, actor, pk) for pk in pks]:
         with changing(engine, old.channel) as db:
             if alerts.subscriptions.get(db, old.id):
                 alerts.unsubscribe(db, old.id)
@@ -146,39 +147,93 @@ def existing(db: Connection, pk: int) -> Subscription:
     return subscription
 
 
+def _right_for(actor: Actor, channel: str, options: AlertOptions) -> Rights:
+    return subscribers.right_needed(subscribers.is_private(channel, options, actor.person.id))
+
+
+def _require_right(
+    engine: Engine, actor: Actor, channel: str, selector: Selector, options: AlertOptions, action: str
+) -> Rights:
+    """For one DAG that it matches, at least. It will cover no DAG for which the person lacks that right."""
+    right = _right_for(actor, channel, options)
+    # A pattern that matches only hidden DAGs must get the same answer as one that matches none.
+    dags = filter(access.permitted(engine, actor), matched(engine, selector))
+    try:
+        access.require(engine, actor, *access.need_for_any(engine, actor, right, dags), action)
+    except Refusal as error:
+        if right != TRIGGER_OR_RETRY:
+            raise
+        instead = "Without it, you can subscribe in your DM with me, and mention nobody else."
+        raise Refusal(f"{error} {instead}") from None
+    return right
+
+
+def need_to_run(engine: Engine, actor: Actor, subscription: Subscription) -> Need:
+    """What it takes for the subscription to go by this person's rights and lose none of its DAGs."""
+    right = _right_for(actor, subscription.channel, subscription.options)
+    return access.need_for_all(engine, actor, right, _covered_by(engine, subscription))
+
+
+def need_to_change(engine: Engine, actor: Actor, subscription: Subscription) -> Need:
+    """To edit or mute it. Another person's takes `operate` for all that it covers."""
+    if subscription.belongs_to(actor.person.id):
+        if is_direct(subscription.channel):
+            return Need(Right.VIEW, None)
+        return need_to_run(engine, actor, subscription)
+    return access.need_for_all(engine, actor, Right.OPERATE, _covered_by(engine, subscription))
+
+
+def need_to_remove(engine: Engine, actor: Actor, subscription: Subscription) -> Need:
+    """People may always remove their own, whatever has become of their rights."""
+    is_own = subscription.belongs_to(actor.person.id)
+    return Need(Right.VIEW, None) if is_own else need_to_change(engine, actor, subscription)
+
+
 def manageable(engine: Engine, actor: Actor, pk: int, action: str) -> Subscription:
-    """One's own, or another's for someone who may operate all that it covers."""
     with engine.db.read() as db:
         subscription = existing(db, pk)
-    if not subscription.belongs_to(actor.person.id):
-        beyond = (
-            dag
-            for dag in _covered_by(engine, subscription)
-            if not access.may(engine, actor, Right.OPERATE, dag)
-        )
-        access.require(engine, actor, Right.OPERATE, next(beyond, None), action)
+    access.require(engine, actor, *need_to_change(engine, actor, subscription), action)
     return subscription
 
 
-def removable(engine: Engine, actor: Actor, pk: int, action: str) -> Subscription:
-    if (subscription := manageable(engine, actor, pk, action)).is_declared:
-        raise Refusal(
-            "That subscription is fixed in dagbot.toml, so Slack can only mute it. "
-            f"Ask {engine.settings.policy.contact} to change it."
-        )
+def _removable(engine: Engine, actor: Actor, pk: int) -> Subscription:
+    with engine.db.read() as db:
+        subscription = existing(db, pk)
+    access.require(engine, actor, *need_to_remove(engine, actor, subscription), "unsubscribe")
+    _require_not_declared(engine, subscription)
     return subscription
 
 
 def editable(engine: Engine, actor: Actor, pk: int) -> Subscription:
-    subscription = removable(engine, actor, pk, "change subscription")
+    subscription = manageable(engine, actor, pk, "change subscription")
+    _require_not_declared(engine, subscription)
     _require_no_other_dm(actor, subscription)
     return subscription
+
+
+def need_to_add(actor: Actor) -> Need:
+    return Need(Right.VIEW if actor.channel is None or is_direct(actor.channel) else TRIGGER_OR_RETRY, None)
+
+
+def _require_not_declared(engine: Engine, subscription: Subscription) -> None:
+    if subscription.is_declared:
+        raise Refusal(
+            "That subscription is fixed in dagbot.toml, so Slack can only mute it. "
+            f"Ask {engine.settings.policy.contact} to change it."
+        )
 
 
 def _require_no_other_dm(actor: Actor, subscription: Subscription) -> None:
     """It would send that person what only the editor may view."""
     if subscription.is_in_dm_of_other(actor.person.id):
         raise Refusal("That subscription is in someone else's DM, so you can only mute or remove it.")
+
+
+def left_out(engine: Engine, actor: Actor, subscription: Subscription) -> list[Dag]:
+    """The DAGs that it matches and this person may view, but that it does not cover."""
+    covered = {dag.ref for dag in _covered_by(engine, subscription)}
+    seen = filter(access.permitted(engine, actor), matched(engine, subscription.selector))
+    return [dag for dag in seen if dag.ref not in covered]
 
 
 def matched(engine: Engine, selector: Selector) -> Iterator[Dag]:
@@ -188,11 +243,18 @@ def matched(engine: Engine, selector: Selector) -> Iterator[Dag]:
 
 
 def _covered_by(engine: Engine, subscription: Subscription) -> Iterator[Dag]:
-    return filter(viewable_by(engine, subscription), matched(engine, subscription.selector))
+    """By the rights that were last checked, so that a list of subscriptions need not wait for Slack."""
+    is_covered = (
+        subscribers.viewable(engine.settings.policy, subscription, None)
+        if subscription.rights
+        else viewable_by(engine, subscription)
+    )
+    return filter(is_covered, matched(engine, subscription.selector))
 
 
 def _hand_to(engine: Engine, db: Connection, actor: Actor, subscription: Subscription) -> Subscription:
-    rights = subscribers.rights_of(engine.settings.policy, actor.person, subscription.channel)
+    is_private = subscribers.is_private(subscription.channel, subscription.options, actor.person.id)
+    rights = subscribers.rights_of(engine.settings.policy, actor.person, subscription.channel, is_private)
     return alerts.set_rights(db, subscription.id, actor.person.id, rights)
 
 

@@ -5,7 +5,7 @@ import re
 from bot.airflow.errors import AirflowError, Unavailable
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag, DagRef
-from bot.core.security.access import Right
+from bot.core.security.access import GROUPS_UNREAD, Right
 from bot.core.text.search import rank
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -59,19 +59,28 @@ def search(
 def resolve(
     engine: Engine, actor: Actor, name: str, airflow: str, action: str, seconds: float = PATIENCE_SECONDS
 ) -> Dag:
-    """The one DAG with this name. Airflow is asked only for a name that the catalog lacks."""
-    environments = chosen_environments(engine, airflow)
-    found = [dag for env in environments if (dag := env.catalog.known(name))]
-    found = found or [
-        dag for env in environments for dag in env.catalog.all() if dag.dag_id.lower() == name.lower()
-    ]
+    """The one DAG with this name that the person may view.
+
+    A hidden DAG takes the same path as one that does not exist, down to asking Airflow for it. So neither
+    the answer nor its delay tells them apart, even while Airflow is down.
+    """
+    environments, is_viewable = chosen_environments(engine, airflow), access.permitted(engine, actor)
+    known = [dag for env in environments if (dag := env.catalog.known(name))]
+    seen = list(filter(is_viewable, known))
+    if not seen:
+        known = [
+            dag for env in environments for dag in env.catalog.all() if dag.dag_id.lower() == name.lower()
+        ]
+        seen = list(filter(is_viewable, known))
     # An Airflow whose list was never read might have this name too.
-    unsure = [env for env in environments if not found or not env.catalog.is_loaded.is_set()]
-    asked, trouble = _ask([env for env in unsure if not env.catalog.known(name)], name, seconds)
-    found += asked
-    seen = list(filter(access.permitted(engine, actor), found))
-    if found and not seen:
-        access.require(engine, actor, Right.VIEW, found[0], action)
+    unsure = [env for env in environments if not seen or not env.catalog.is_loaded.is_set()]
+    refs = {dag.ref for dag in seen}
+    asked, trouble = _ask([env for env in unsure if DagRef(env.name, name) not in refs], name, seconds)
+    seen += filter(is_viewable, asked)
+    if not seen and (hidden := known + asked):
+        # Only the audit trail is told that the DAG exists.
+        decision = engine.settings.policy.decide(actor.person, Right.VIEW, hidden[0], actor.channel)
+        access.refusal(engine, actor, action, decision.reason, hidden[0].ref)
     if len(seen) > 1:
         spelled = [
             f"{dag.airflow}/{dag.dag_id}" if engine.env_label(dag.airflow) else dag.dag_id for dag in seen
@@ -82,7 +91,15 @@ def resolve(
     nearest = search(engine, actor, name, 5, airflow)
     if trouble and not nearest:
         raise trouble
-    raise NoSingleDag(f"There is no DAG named “{name[:250]}”.", nearest)
+    raise NoSingleDag(_no_such_dag(engine, actor, name), nearest)
+
+
+def _no_such_dag(engine: Engine, actor: Actor, name: str) -> str:
+    """The words depend on the person's rights alone, and never on whether the DAG exists."""
+    missing = f"There is no DAG named “{name[:250]}”"
+    if engine.settings.policy.covers_all(actor.person, actor.channel, Right.VIEW):
+        return f"{missing}."
+    return f"{missing} that you may view here." + f" {GROUPS_UNREAD}" * actor.person.has_unread_groups
 
 
 def _ask(environments: list[Environment], name: str, seconds: float) -> tuple[list[Dag], AirflowError | None]:

@@ -1,32 +1,58 @@
-"""Takes, hands over and resolves an incident. Whoever may know of it may, and its thread says who did."""
+"""Takes, hands over and resolves an incident. Its thread says who did."""
 
 from sqlalchemy import Connection
 
 from bot.core import clock
 from bot.core.alerts import ownership
 from bot.core.errors import Refusal
+from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag
 from bot.core.model.incidents import Incident
-from bot.core.security.access import Right
+from bot.core.security.access import GROUPS_UNREAD, TRIGGER_OR_RETRY, Right
 from bot.engine.alerts.audience import dags_of
 from bot.engine.alerts.incidents import say_of
 from bot.engine.runtime import access
-from bot.engine.runtime.access import Actor
+from bot.engine.runtime.access import Actor, Need
 from bot.engine.runtime.engine import Engine
+from bot.slack.gateway import SlackUnavailable
 from bot.slack.views.alerting import ownership as views
 from bot.store import incidents, messages
 
+TAKE, HAND_OVER, RESOLVE = "take alert", "hand over alert", "resolve alert"
 
-def open_incident(engine: Engine, actor: Actor, pk: int, action: str) -> tuple[Incident, list[Dag]]:
-    """The incident that a button names, and its DAGs."""
+
+def _dags(engine: Engine, incident: Incident) -> list[Dag]:
+    with engine.db.read() as db:
+        return dags_of(engine, db, incident) or [Dag(*incident.dag)]
+
+
+def need_for(engine: Engine, actor: Actor, incident: Incident, action: str) -> Need:
+    """It may ask Slack about user groups, so call it outside a transaction."""
+    need = access.need_for_any(engine, actor, TRIGGER_OR_RETRY, _dags(engine, incident))
+    if action == HAND_OVER or access.may(engine, actor, *need) or not _is_theirs(engine, actor, incident):
+        return need
+    return Need(Right.VIEW, None)
+
+
+def _is_theirs(engine: Engine, actor: Actor, incident: Incident) -> bool:
+    """The alert is in this person's DM, or has mentioned them."""
+    me, mentioned = actor.person.id, ownership.mentioned(incident)
+    if me in mentioned or (is_direct(incident.channel) and incident.subscriber_id == me):
+        return True
+    try:
+        return any(me in engine.directory.people_in(slack_id) for slack_id in mentioned)
+    except SlackUnavailable:
+        raise Refusal(GROUPS_UNREAD) from None
+
+
+def open_incident(engine: Engine, actor: Actor, pk: int, action: str) -> Incident:
+    """The incident that a button names, if the person may do this to it."""
     with engine.db.read() as db:
         if (incident := incidents.rows.get(db, pk)) is None:
             raise Refusal("That alert is too old for the bot to remember.")
-        dags = dags_of(engine, db, incident)
-    if not any(map(access.permitted(engine, actor), dags)):
-        access.require(engine, actor, Right.VIEW, next(iter(dags), Dag(*incident.dag)), action)
+    access.require(engine, actor, *need_for(engine, actor, incident, action), action)
     ownership.require_open(incident)
-    return incident, dags
+    return incident
 
 
 def take(engine: Engine, actor: Actor, pk: int) -> None:
@@ -35,10 +61,12 @@ def take(engine: Engine, actor: Actor, pk: int) -> None:
 
 def hand_to(engine: Engine, actor: Actor, pk: int, user_id: str) -> None:
     is_own = user_id == actor.person.id
-    action = "take alert" if is_own else "hand over alert"
-    incident, dags = open_incident(engine, actor, pk, action)
+    action = TAKE if is_own else HAND_OVER
+    incident = open_incident(engine, actor, pk, action)
     to = actor.person if is_own else engine.directory.person(user_id)
-    if not (is_own or any(map(access.permitted(engine, Actor(to, incident.channel)), dags))):
+    if not (
+        is_own or any(map(access.permitted(engine, Actor(to, incident.channel)), _dags(engine, incident)))
+    ):
         raise Refusal("That person may not view this DAG here, so they cannot take its alert.")
     with engine.adding_work() as db:
         if (change := ownership.hand(incidents.rows.one(db, pk), actor.person, to)) is None:
@@ -47,31 +75,36 @@ def hand_to(engine: Engine, actor: Actor, pk: int, user_id: str) -> None:
         _record(db, actor, action, change, markup, to.name)
 
 
+def _is_free(incident: Incident) -> bool:
+    return not (incident.closed_at or incident.ownership.owner_id)
+
+
 def take_storm(engine: Engine, actor: Actor, message_pk: int) -> None:
-    """Those of its incidents that nobody has, and that the person may view."""
-    viewable = access.permitted(engine, actor)
-    with engine.adding_work() as db:
+    """Those of its incidents that nobody has, and that the person may take."""
+    with engine.db.read() as db:
         storm = messages.rows.get(db, message_pk)
-        free = [
-            one
-            for one in (incidents.told_by(db, storm) if storm else ())
-            if not (one.closed_at or one.ownership.owner_id) and any(map(viewable, dags_of(engine, db, one)))
-        ]
+        untaken = list(filter(_is_free, incidents.told_by(db, storm))) if storm else []
+    needs = {one.id: need_for(engine, actor, one, TAKE) for one in untaken}
+    allowed = [pk for pk, need in needs.items() if access.may(engine, actor, *need)]
+    if needs and not allowed:
+        access.require(engine, actor, *needs[untaken[0].id], TAKE)
+    with engine.adding_work() as db:
+        free = [one for pk in allowed if _is_free(one := incidents.rows.one(db, pk))]
         if not (storm and free):
-            raise Refusal("Each of these that you may view is over, or someone is on it.")
+            raise Refusal("Each of these is over, or someone is on it.")
         for change in filter(None, (ownership.hand(one, actor.person, actor.person) for one in free)):
             incidents.save(db, change.incident)
-            actor.record(db, "take alert", "done", change.incident.dag, detail=actor.person.name)
+            actor.record(db, TAKE, "done", change.incident.dag, detail=actor.person.name)
         key = f"owned:{storm.id}:{clock.now().timestamp()}"
         messages.add_note(db, storm, key, views.took_many(actor.person, len(free)))
 
 
 def resolve(engine: Engine, actor: Actor, pk: int, note: str) -> None:
-    incident, _ = open_incident(engine, actor, pk, "resolve alert")
+    incident = open_incident(engine, actor, pk, RESOLVE)
     with engine.adding_work() as db:
         change = ownership.resolve(incidents.rows.one(db, pk), actor.person, note, clock.now())
         markup = views.resolved(change.incident, engine.env_label(incident.airflow))
-        _record(db, actor, "resolve alert", change, markup, change.incident.ownership.note)
+        _record(db, actor, RESOLVE, change, markup, change.incident.ownership.note)
 
 
 def _record(

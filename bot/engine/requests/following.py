@@ -9,6 +9,7 @@ from bot.core.model.runs import ACTIVE
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
 from bot.engine.requests.clicks import DOUBLE_CLICK_SECONDS, Click
+from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import notes
@@ -21,11 +22,12 @@ MOST_FOLLOWERS = 50
 def notify(engine: Engine, click: Click) -> Outgoing:
     """Returns the card under which the person will be pinged."""
     run, person = click.run(engine, Right.VIEW, "notify me"), click.actor.person
+    follower = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag))
     with engine.adding_work() as db:
         run = runs.rows.one(db, run.id)
         if run.state not in ACTIVE:
             raise Refusal(f"This run is over already: {status(run).word.lower()}.")
-        card = follow(db, click.actor, run)
+        card = follow(db, follower, run)
         if card.user_id != person.id:
             messages.add_note(db, card, f"following:{card.id}:{person.id}", notes.following(person.name))
         click.actor.record(db, "notify me", "done", run.dag, run.run_id)
@@ -49,11 +51,12 @@ def follow(db: Connection, actor: Actor, run: TrackedRun, here: bool = False) ->
 
 
 def ask_for_graph(engine: Engine, click: Click) -> bool:
-    """Returns whether it goes to the person's DM, for want of a thread that they can see."""
+    """Returns whether it goes to the person's DM, for want of a thread that they can see and post in."""
     run, person = click.run(engine, Right.VIEW, "show graph"), click.actor.person.id
     key, asked = f"picture:{person}:{clock.now().timestamp()}", MessageData(asked=True)
+    channel = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag)).channel
     with engine.adding_work() as db:
-        thread = messages.posted_as(db, click.actor.channel, click.message_ts)
+        thread = messages.posted_as(db, channel, click.message_ts)
         if messages.picture_asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
             return thread is None
         if thread:

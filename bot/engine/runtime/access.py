@@ -1,6 +1,6 @@
 """Applies the policy to whoever is asking, and records each refusal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -8,9 +8,10 @@ from sqlalchemy import Connection
 
 from bot.core.bookings.booking import Turn
 from bot.core.errors import Refusal
+from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.tracking import TrackedRun
-from bot.core.security.access import Person, Right
+from bot.core.security.access import TRIGGER_OR_RETRY, Person, Right, Rights
 from bot.engine.runtime.engine import Engine
 from bot.slack.gateway import SlackError
 from bot.store import audit
@@ -36,6 +37,14 @@ class Actor(NamedTuple):
         audit.record(db, self.person, self.channel, action, result, dag, run_id, detail)
 
 
+class Need(NamedTuple):
+    """What a deed takes. A listener passes it to `require`, and a view to `may`, so that the two agree."""
+
+    right: Rights
+    # None: the right for any DAG is enough.
+    dag: Dag | None
+
+
 def admit(engine: Engine, user_id: str, channel: str | None, action: str) -> Actor:
     """The gate in front of every listener: the person has some right, here."""
     try:
@@ -47,19 +56,37 @@ def admit(engine: Engine, user_id: str, channel: str | None, action: str) -> Act
     return actor
 
 
-def may(engine: Engine, actor: Actor, right: Right, dag: Dag | None) -> bool:
+def may(engine: Engine, actor: Actor, right: Rights, dag: Dag | None, is_own: bool = False) -> bool:
     """For choosing what to offer. Doing it needs `require`."""
-    return engine.settings.policy.decide(actor.person, right, dag, actor.channel).allowed
+    return engine.settings.policy.decide(actor.person, right, dag, actor.channel, is_own).allowed
 
 
-def permitted(engine: Engine, actor: Actor, right: Right = Right.VIEW) -> Callable[[Dag], bool]:
+def permitted(engine: Engine, actor: Actor, right: Rights = Right.VIEW) -> Callable[[Dag], bool]:
     return engine.settings.policy.viewable(actor.person, actor.channel, right)
+
+
+def need_for_all(engine: Engine, actor: Actor, right: Rights, dags: Iterable[Dag]) -> Need:
+    is_permitted = permitted(engine, actor, right)
+    return Need(right, next((dag for dag in dags if not is_permitted(dag)), None))
+
+
+def need_for_any(engine: Engine, actor: Actor, right: Rights, dags: Iterable[Dag]) -> Need:
+    """Where the person has the right for none of them, it names one that they may view, if there is one."""
+    is_permitted, is_viewable = permitted(engine, actor, right), permitted(engine, actor)
+    return Need(right, max(dags, key=lambda dag: (is_permitted(dag), is_viewable(dag)), default=None))
+
+
+def in_dm_if_viewer(engine: Engine, actor: Actor, dag: Dag) -> Actor:
+    """The actor without a channel if they may post nothing about this DAG there, so their DM is used."""
+    if may(engine, actor, TRIGGER_OR_RETRY, dag) or is_direct(actor.channel or ""):
+        return actor
+    return actor._replace(channel=None)
 
 
 def require(
     engine: Engine,
     actor: Actor,
-    right: Right,
+    right: Rights,
     dag: Dag | None,
     action: str,
     run: TrackedRun | None = None,

@@ -32,7 +32,7 @@ def subscription(policy=ALL, channel="C1", selector="*", person=JANE, **options)
         selector=Selector("pattern", selector),
         options=AlertOptions(**options),
         since=datetime(2026, 1, 1, tzinfo=UTC),
-        rights=subscribers.rights_of(policy, person, channel),
+        rights=subscribers.rights_of(policy, person, channel, is_view_enough=True),
     )
 
 

@@ -77,7 +77,7 @@ def test_it_says_at_once_where_alerts_will_go(bot3, airflow3, slack, jane, sam):
 
 @pytest.mark.slow
 def test_each_alert_is_checked_against_its_subscribers_rights(start_bot, airflow3, slack, jane):
-    rule = '[[rules]]\nwho = "U0JANEDOE"\nallow = "view"\ntags = "{}"'
+    rule = '[[rules]]\nwho = "U0JANEDOE"\nallow = "trigger"\ntags = "{}"'
     bot = start_bot(airflow3, rule.format("watch-even"))
     assert "It covers 2 DAGs now" in watch(jane, "held_watch_*").text
     runs.finish(airflow3, SECOND, "failed")
@@ -85,7 +85,7 @@ def test_each_alert_is_checked_against_its_subscribers_rights(start_bot, airflow
     assert [FIRST in alert.text for alert in alerts(slack)] == [True]
     bot.kill()
     bot = start_bot(airflow3, rule.format("watch-odd"))
-    stopped = slack.wait_message(containing="stopped for DAGs that @jane.doe may no longer view")
+    stopped = slack.wait_message(containing="stopped for DAGs that @jane.doe may no longer trigger or retry")
     bot.wait_told(runs.finish(airflow3, THIRD, "failed"))
     first, last = alerts(slack)
     assert last == stopped
@@ -95,7 +95,7 @@ def test_each_alert_is_checked_against_its_subscribers_rights(start_bot, airflow
 def test_alerts_outlive_their_subscribers_account_until_someone_takes_over(
     start_bot, airflow3, slack, jane, sam
 ):
-    rules = '[[rules]]\nwho = ["S0DATATEAM", "U00SAMLEE"]\nallow = "view"'
+    rules = '[[rules]]\nwho = ["S0DATATEAM", "U00SAMLEE"]\nallow = "retry"'
     bot = start_bot(airflow3, rules)
     watch(jane, FIRST)
     bot.wait_idle()

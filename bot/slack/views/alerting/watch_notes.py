@@ -1,9 +1,12 @@
 """What a channel is told about its subscriptions and mutes. Whoever clicked is named, not pinged."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from bot.core.model.dags import Dag
 from bot.core.model.subscriptions import Subscription
-from bot.core.security.access import Person
+from bot.core.security.access import TRIGGER_OR_RETRY, Person, quoted
+from bot.core.text import words
 from bot.slack.views.alerting.watch import TAKE_OVER, describe
 from bot.slack.views.blocks import Message, actions, button, section
 from bot.slack.views.runs.run_parts import dag_name
@@ -12,6 +15,12 @@ from bot.slack.views.text import code, mention, named, when
 
 def subscribed(person: Person, subscription: Subscription, env_label: str) -> str:
     return f"🔔 {named(person.name)} turned on alerts here for {describe(subscription, env_label)}."
+
+
+def left_out(dags: Sequence[Dag]) -> str:
+    """For the subscriber alone."""
+    names = words.some([code(dag.dag_id) for dag in dags])
+    return f"It leaves out {names}, for which you need the {quoted(TRIGGER_OR_RETRY)} right."
 
 
 def changed(person: Person, old: Subscription, new: Subscription, env_label: str) -> str:
@@ -47,9 +56,10 @@ def needs_owner(subscription: Subscription | None, env_label: str) -> Message:
         return Message(text, [section(text)])
     what, holder = describe(subscription, env_label), mention(subscription.user_id)
     if subscription.rights.is_cut:
+        lost = "view" if subscription.is_view_enough else "trigger or retry"
         text = (
-            f"🔕 Alerts here have stopped for DAGs that {holder} may no longer view. "
-            f"The subscription is for {what}. Someone who may view them can take it over."
+            f"🔕 Alerts here have stopped for DAGs that {holder} may no longer {lost}. "
+            f"The subscription is for {what}. Someone who may trigger or retry them can take it over."
         )
     else:
         text = (

@@ -1,0 +1,105 @@
+"""Takes out of a private view the controls that its reader may not use.
+
+A message in a channel keeps them all, as others may. Either way, the listener checks the right again.
+"""
+
+from functools import cache
+
+from bot.core.errors import Refusal
+from bot.core.security.access import TRIGGER_OR_RETRY, Right, Rights
+from bot.engine.alerts import mutes, subscriptions
+from bot.engine.dags.lookup import known_or_bare
+from bot.engine.oncall import owning
+from bot.engine.runs.display import tracked_run
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor, Need
+from bot.engine.runtime.engine import Engine
+from bot.slack.views import buttons, controls
+from bot.slack.views.alerting import watch
+from bot.slack.views.blocks import Block, Message
+from bot.store import alerts, incidents, questions
+
+_OF_RUN: dict[str, Rights] = {
+    buttons.RETRY: Right.RETRY,
+    buttons.RERUN_DAY: Right.RETRY,
+    buttons.TASKS: Right.RETRY,
+    buttons.CANCEL: Right.OPERATE,
+    buttons.SHOW_LOG: Right.LOGS,
+    buttons.RUN_AGAIN: Right.TRIGGER,
+    buttons.SHARE_RUN: TRIGGER_OR_RETRY,
+}
+_OF_ALERT = {
+    buttons.TAKE_ALERT: owning.TAKE,
+    buttons.HAND_ALERT: owning.HAND_OVER,
+    buttons.RESOLVE_ALERT: owning.RESOLVE,
+}
+
+
+def usable_blocks(engine: Engine, actor: Actor, blocks: list[Block]) -> list[Block]:
+    @cache
+    def is_usable(action_id: str, value: str) -> bool:
+        try:
+            return _is_usable(engine, actor, action_id, value)
+        except Refusal:
+            # It cannot be told now, so the listener will say what is wrong.
+            return True
+
+    return controls.keep(blocks, is_usable)
+
+
+def usable_message(engine: Engine, actor: Actor, message: Message) -> Message:
+    return message._replace(blocks=usable_blocks(engine, actor, message.blocks))
+
+
+def usable_modal(engine: Engine, actor: Actor, view: Block) -> Block:
+    return view | {"blocks": usable_blocks(engine, actor, view["blocks"])}
+
+
+def _is_usable(engine: Engine, actor: Actor, action_id: str, value: str) -> bool:
+    if right := _OF_RUN.get(action_id):
+        run = tracked_run(engine, buttons.numbers(value)[0])
+        is_own = run.owner_id == actor.person.id
+        return access.may(engine, actor, right, known_or_bare(engine, run.dag), is_own)
+    need = _need(engine, actor, action_id, value)
+    return need is None or access.may(engine, actor, *need)
+
+
+def _need(engine: Engine, actor: Actor, action_id: str, value: str) -> Need | None:
+    """None for a control that anyone who sees the view may use, and for one whose row has gone."""
+    if action_id == buttons.SHARE:
+        return Need(TRIGGER_OR_RETRY, known_or_bare(engine, buttons.read_dag_value(value)))
+    if action_id in (*_OF_ALERT, buttons.RETRY_ALL):
+        with engine.db.read() as db:
+            incident = incidents.rows.get(db, buttons.numbers(value)[0])
+        if incident and action_id == buttons.RETRY_ALL:
+            return Need(Right.RETRY, known_or_bare(engine, incident.dag))
+        return owning.need_for(engine, actor, incident, _OF_ALERT[action_id]) if incident else None
+    if action_id.startswith(f"{buttons.ANSWER}:"):
+        with engine.db.read() as db:
+            asked = questions.rows.get(db, buttons.numbers(value)[0])
+        return Need(Right.APPROVE, known_or_bare(engine, asked.question.run.dag)) if asked else None
+    if action_id == watch.UNMUTE:
+        return _need_to_unmute(engine, actor, int(value))
+    if (action_id, value) == (watch.EDIT, "new"):
+        return subscriptions.need_to_add(actor)
+    if action_id in (watch.EDIT, watch.MENU, watch.TAKE_OVER):
+        return _need_for_subscription(engine, actor, action_id, *buttons.numbers(value))
+    return None
+
+
+def _need_to_unmute(engine: Engine, actor: Actor, pk: int) -> Need | None:
+    with engine.db.read() as db:
+        if (mute := alerts.mutes.get(db, pk)) is None:
+            return None
+    if mute.subscription_pk:
+        return _need_for_subscription(engine, actor, watch.MENU, mute.subscription_pk)
+    return mutes.need_to_mute(engine, actor, mute.channel, known_or_bare(engine, mute.dag))
+
+
+def _need_for_subscription(engine: Engine, actor: Actor, action_id: str, pk: int, choice: int = 0) -> Need:
+    with engine.db.read() as db:
+        subscription = subscriptions.existing(db, pk)
+    if action_id == watch.TAKE_OVER:
+        return subscriptions.need_to_run(engine, actor, subscription)
+    need = subscriptions.need_to_remove if choice == watch.REMOVE else subscriptions.need_to_change
+    return need(engine, actor, subscription)
