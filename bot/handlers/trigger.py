@@ -198,7 +198,7 @@ def use_suggestion(call: Call) -> None:
 
 def search_recent_runs(call: Call) -> None:
     draft = _draft(call)
-    rows = recent_rows(opening.recent_runs(call.engine, draft), draft)
+    rows = recent_rows(opening.recent_runs(call.engine, draft, call.actor), draft)
     found = trigger.run_options(rows, call.actor.person.zone)
     texts = [
         simplify(f"{one['text']['text']} {row.values} {row.run.ref.run_id}")
