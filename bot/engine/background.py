@@ -36,6 +36,7 @@ from bot.engine.runs import diagnose, progress, task_failures, task_logs
 from bot.engine.runs.poller import Poller
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.fencing import fenced
 from bot.engine.runtime.worker import Worker, paced, report
 from bot.slack.directory import GROUP_REFRESH_SECONDS
 from bot.store import endings, environments, leases, messages, tables
@@ -124,16 +125,16 @@ class Background:
                 tables.requests,
                 8,
                 requests_due,
-                partial(execute.carry_out, engine),
+                fenced(engine, tables.requests, partial(execute.carry_out, engine)),
                 partial(abandon, engine),
             ),
-            Worker(engine, tables.ranges, 4, ranges_due, advancing, advance.abandon),
+            Worker(engine, tables.ranges, 4, ranges_due, fenced(engine, tables.ranges, advancing), advance.abandon),
             Worker(
                 engine,
                 tables.maintenances,
                 1,
                 maintenances_due,
-                maintaining,
+                fenced(engine, tables.maintenances, maintaining),
                 partial(maintenance.abandon, engine),
             ),
             Worker(
@@ -141,7 +142,7 @@ class Background:
                 tables.bookings,
                 4,
                 bookings_due,
-                partial(bookings.advance, engine),
+                fenced(engine, tables.bookings, partial(bookings.advance, engine)),
                 partial(bookings.abandon, engine),
             ),
             diagnosing(True, Priority.ENDING),

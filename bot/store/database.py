@@ -9,8 +9,9 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -29,6 +30,8 @@ _CACHE_KIBIBYTES = 256
 _WRITERS_LOCK = 0x646167626F74
 # On a full disk a small write may still fit, so one that works does not show that there is room again.
 FULL_SECONDS = 30
+# Called at the start of each write transaction. A worker sets it, and raises there if it has lost its lease.
+write_guard: ContextVar[Callable[[Connection], None] | None] = ContextVar("write_guard", default=None)
 
 
 class Fault(Enum):
@@ -120,6 +123,8 @@ class Database:
                 connection.exec_driver_sql(
                     "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
                 )
+                if guard := write_guard.get():
+                    guard(connection)
                 yield connection
                 connection.commit()
         finally:

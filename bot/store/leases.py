@@ -55,6 +55,12 @@ def is_ours(db: Connection, table: Table, pk: int) -> bool:
     return db.scalar(select(table.c.id).where(table.c.id == pk, table.c.leased_by == PROCESS)) is not None
 
 
+def is_held(db: Connection, table: Table, pk: int, seconds: float = 0) -> bool:
+    """Whether this process has the lease, with at least `seconds` of it left."""
+    query = select(table.c.lease_until).where(table.c.id == pk, table.c.leased_by == PROCESS)
+    return (until := db.scalar(query)) is not None and until > clock.after(seconds)
+
+
 def attempts(db: Connection, table: Table, pk: int) -> int:
     return db.scalar(select(table.c.attempts).where(table.c.id == pk)) or 1
 
@@ -66,7 +72,8 @@ def abandon(db: Connection, table: Table, pk: int) -> None:
 
 
 def renew(db: Connection, table: Table, pks: Collection[int]) -> None:
-    held = table.update().where(table.c.id.in_(pks), table.c.leased_by == PROCESS)
+    """An expired lease stays expired: what its worker read before the delay may be out of date."""
+    held = table.update().where(table.c.id.in_(pks), table.c.leased_by == PROCESS, ~is_free(table))
     db.execute(held.values(lease_until=clock.after(LEASE_SECONDS)))
 
 

@@ -2,7 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -26,6 +28,18 @@ _REFUSALS = {
     401: "it refused the credentials",
     403: "it refused the credentials, or the account may not read DAGs",
 }
+_write_hooks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_hooks", default=())
+
+
+@contextmanager
+def before_each_write(hook: Callable[[], None]) -> Iterator[None]:
+    """Calls `hook` just before each request that changes something in Airflow. It may raise to stop it."""
+    # The outermost hook runs last, and so closest to the request.
+    token = _write_hooks.set((hook, *_write_hooks.get()))
+    try:
+        yield
+    finally:
+        _write_hooks.reset(token)
 
 
 class Session:
@@ -94,6 +108,8 @@ class Session:
         """A refused request did nothing, so even a write may be sent again with new credentials."""
         for may_renew in (True, False):
             credentials = self._current_credentials()
+            for hook in () if request.is_read else _write_hooks.get():
+                hook()
             reply = self.transport.send(request, credentials.headers)
             if reply.status < 300 or not self._doubts(credentials, request, reply.read()):
                 return reply

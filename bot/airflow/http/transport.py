@@ -47,7 +47,8 @@ class Request(NamedTuple):
 
     @property
     def is_read(self) -> bool:
-        return self.method == "GET" or (self.method == "POST" and paths.is_batch(self.path))
+        is_dry_run = self.path.endswith("/dry_run") or (self.json or {}).get("dry_run") is True
+        return self.method == "GET" or is_dry_run or (self.method == "POST" and paths.is_batch(self.path))
 
 
 class Reply:

@@ -78,6 +78,8 @@ class GraphTask(Frozen):
     downstream: tuple[str, ...] = ()
     trigger_rule: str = "all_success"
     is_mapped: bool = False
+    # Its operator puts a question to a person.
+    asks_question: bool = False
 
 
 class ImportFailure(Frozen):

@@ -24,6 +24,11 @@ class Result(StrEnum):
         return self in (Result.FAILED, Result.TIMED_OUT, Result.MARKED_FAILED)
 
     @property
+    def is_stop(self) -> bool:
+        """Whether the run was ended from outside, with its tasks unfinished."""
+        return self in (Result.CANCELLED, Result.MARKED_FAILED, Result.TIMED_OUT)
+
+    @property
     def proves_dag_works(self) -> bool:
         return self is Result.SUCCEEDED
 

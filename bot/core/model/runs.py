@@ -29,6 +29,16 @@ UNSTARTED = (State.AWAITING_APPROVAL, State.REQUESTED, State.UNCONFIRMED)
 ENDED = (State.SUCCESS, State.FAILED, State.CANCELLED)
 
 
+class CodeVersion(StrEnum):
+    """The code with which a cleared task runs."""
+
+    # Airflow keeps only the DAG's present code.
+    UNVERSIONED = "unversioned"
+    LATEST = "latest"
+    # The version with which its run started.
+    ORIGINAL = "original"
+
+
 class RunRef(NamedTuple):
     airflow: str
     dag_id: str
@@ -93,6 +103,12 @@ class Task(Timed):
     retry_at: datetime | None = None
     # Airflow 3.4's region ID and index, which tell one pass of a loop from the next.
     region: tuple[str, int] | None = None
+    # The loop that it is in, and which pass of it, counting from one.
+    loop_id: str = ""
+    loop_pass: int = 0
+    # Airflow 3's ID of this try, and whether its code is from a versioned bundle. Neither is stored.
+    instance_id: str = Field("", exclude=True)
+    is_versioned: bool = Field(False, exclude=True)
     # From `map_index_template`. It may quote a secret, so it is never stored with the task.
     map_label: str = Field("", exclude=True)
     # Known once the task has started.
@@ -104,7 +120,8 @@ class Task(Timed):
 
     @property
     def label(self) -> str:
-        return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"
+        name = self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"
+        return f"{name} (pass {self.loop_pass})" if self.loop_pass else name
 
 
 class Question(Frozen):
@@ -124,3 +141,8 @@ class Question(Frozen):
     # None until it is answered, by a person or by its timeout.
     chosen: tuple[str, ...] | None = None
     answered_by: str = ""
+
+    @property
+    def is_rejected(self) -> bool:
+        """An `ApprovalOperator` always has these two options."""
+        return self.options == ("Approve", "Reject") and self.chosen == ("Reject",)

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Table
 
 from bot.airflow.errors import AirflowError
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.fencing import LeaseLost
 from bot.slack.gateway import SlackBusy, SlackError
 from bot.store import leases
 from bot.store.database import StoreUnavailable
@@ -106,6 +107,8 @@ class Worker:
             if is_ours:
                 self._work(pk)
                 self._faults.pop(pk, None)
+        except LeaseLost:
+            log.warning("lease lost, so the work is left to its next worker", table=self.table.name, row=pk)
         except Exception as error:
             report(error, table=self.table.name, row=pk)
             if isinstance(error, StoreUnavailable):
@@ -121,6 +124,8 @@ class Worker:
         if not isinstance(error, StoreUnavailable | AirflowError | SlackError):
             self._faults[pk] += 1
         with self._engine.db.write() as db:
+            if not leases.is_ours(db, self.table, pk):
+                return
             is_hopeless = isinstance(error, MissingRow) or self._faults[pk] >= MOST_FAULTS
             if not is_hopeless and leases.attempts(db, self.table, pk) < MOST_ATTEMPTS:
                 leases.postpone(db, self.table, pk, error.seconds if isinstance(error, SlackBusy) else None)
