@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.failures import Causes, TaskFailure, TryState
 from bot.core.model.results import CancelStage, Result
-from bot.core.model.runs import Link, Question, RunRef, State, Task, Timed
+from bot.core.model.runs import CodeVersion, Link, Question, RunRef, State, Task, Timed
 
 AT_WORK = ("running", "deferred", "up_for_reschedule", "awaiting_input", "restarting")
 FINISHED = ("success", "skipped", "removed", "failed", "upstream_failed")
@@ -69,6 +69,16 @@ class FailedTasks(Frozen):
     @property
     def total(self) -> int:
         return sum(self.counts.values())
+
+
+class Snapshot(Frozen):
+    """A run's tasks as they were when it ended. Retry leaves alone any that has changed since."""
+
+    # By label. A task that is not here had succeeded.
+    states: dict[str, str] = {}
+    # A cancel, a mark or a timeout ended the run, so tasks that were still stopping change by themselves.
+    was_stopped: bool = False
+    code: CodeVersion = CodeVersion.UNVERSIONED
 
 
 class Failing(Frozen):
@@ -177,6 +187,15 @@ class Findings(NamedTuple):
     # None if they were not read.
     tasks: Sequence[Task] | None = None
     is_resumed: bool = False
+    code: CodeVersion = CodeVersion.UNVERSIONED
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """None if its tasks were not read, or it has nothing to retry."""
+        if self.tasks is None or self.result in (Result.SUCCEEDED, Result.NOTHING_RAN):
+            return None
+        states = {task.label: task.state for task in self.tasks if task.state != "success"}
+        return Snapshot(states=states, was_stopped=self.result.is_stop, code=self.code)
 
 
 class NewEnding(NamedTuple):
@@ -205,6 +224,7 @@ class Ending(Frozen):
     cancelled_by_name: str = ""
     # None while Airflow has not said.
     failed: FailedTasks | None = None
+    snapshot: Snapshot | None = None
     # The bot's own sentence, such as "Every task was skipped.", and the redacted words of the log.
     explanation: str = ""
     cause: str = ""
@@ -215,8 +235,7 @@ class Ending(Frozen):
     @property
     def tasks_may_run_until(self) -> datetime | None:
         """Airflow ends a stopped run at once, and its running tasks only at their next heartbeat."""
-        was_stopped = self.result in (Result.CANCELLED, Result.MARKED_FAILED, Result.TIMED_OUT)
-        return self.at + STOPPING_TIME if was_stopped and self.seconds is not None else None
+        return self.at + STOPPING_TIME if self.result.is_stop and self.seconds is not None else None
 
     @property
     def failed_tasks(self) -> tuple[Task, ...]:
