@@ -6,13 +6,14 @@ from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
-from bot.airflow.changes.retry import CodeVersion
+from bot.airflow.changes.retry import Retried
 from bot.airflow.changes.task_changes import TaskChanges
 from bot.airflow.history import History
 from bot.airflow.upstream.dependencies import Dependencies
 from bot.airflow.xcoms.deliverables import Deliverables
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
-from bot.core.model.runs import Question, Run, RunRef, Task
+from bot.core.model.runs import CodeVersion, Question, Run, RunRef, Task
+from bot.core.model.tracking import Snapshot
 from bot.core.runs.verdicts import Evidence
 
 
@@ -107,14 +108,24 @@ class Airflow(Protocol):
     def published_outputs(self, ref: RunRef) -> list[Any]:
         """The value of every XCom of this run whose key is `output_url`."""
 
-    def retry(self, ref: RunRef) -> CodeVersion:
+    def code_version(self, dag_id: str) -> CodeVersion:
+        """The code with which this DAG's cleared tasks run."""
+
+    def retry(self, run: Run, seen: Snapshot | None = None) -> Retried:
         """Clear what failed or was cut short, and what depends on it, and queue the run.
 
-        `Conflict` says why Airflow would never start it.
+        Tasks that have changed since `seen` are left alone, and so is the work after a rejected question.
+        `Conflict` says why nothing was cleared.
         """
 
-    def cancel(self, ref: RunRef) -> None:
-        """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended."""
+    def rerun(self, ref: RunRef, code: CodeVersion | None = None) -> None:
+        """Clear every task of this finished run, and of no other. `Conflict` if it would never start."""
+
+    def cancel(self, ref: RunRef) -> list[Task]:
+        """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended.
+
+        Returns the tasks that had succeeded and that Airflow now shows as failed.
+        """
 
     def open_questions(self) -> list[Question]:
         """Those of tasks that still wait. Empty, without asking, before 3.1."""

@@ -36,6 +36,10 @@ def task(ref: RunRef, task_id: str) -> str:
     return f"{run(ref)}/taskInstances/{segment(task_id)}"
 
 
+def instance(ref: RunRef, one: Task) -> str:
+    return task(ref, one.task_id) + (f"/{one.map_index}" if one.map_index >= 0 else "")
+
+
 def question(ref: RunRef, asker: Task) -> str:
     return f"{task(ref, asker.task_id)}/{asker.map_index}/hitlDetails"
 

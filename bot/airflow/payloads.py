@@ -145,6 +145,8 @@ class DetailsPayload(DagRow):
     dag_run_timeout: Duration | None = None
     active_runs_count: int | None = None
     rerun_with_latest_version: bool = True
+    # Empty unless the DAG's code is versioned, as in a Git bundle.
+    bundle_version: str | None = _either("bundle_version", AliasPath("latest_dag_version", "bundle_version"))
     doc_md: str | None = None
 
     def to_details(self, dag: Dag, source_key: str) -> DagDetails:
@@ -176,6 +178,8 @@ class DefinitionRow(Row):
     retry_exponential_backoff: float = 0
     trigger_rule: str = ""
     is_mapped: bool = False
+    module: str | None = _either(AliasPath("class_ref", "module_path"))
+    template_fields: list[str] = []
 
     def to_graph_task(self) -> GraphTask:
         downstream = tuple(sorted(self.downstream_task_ids))
@@ -184,6 +188,9 @@ class DefinitionRow(Row):
             downstream=downstream,
             trigger_rule=self.trigger_rule,
             is_mapped=self.is_mapped,
+            # A team's subclass is in a module of its own, but inherits these two templated fields.
+            asks_question=self.module == "airflow.providers.standard.operators.hitl"
+            or self.template_fields[:2] == ["subject", "body"],
         )
 
 
@@ -235,8 +242,6 @@ class RunRow(Row):
     conf: Any = None
     note: str = ""
     triggering_user_name: str = ""
-    # Empty unless the DAG's code is versioned, as in a Git bundle.
-    bundle_version: str = ""
 
     @property
     def identity(self) -> Hashable:
@@ -275,6 +280,10 @@ class TaskRow(Row):
     retry_at: datetime | None = None
     region_id: str = ""
     region_index: int = -1
+    id: str = ""
+    loop_id: str = _either(AliasPath("loop_iteration", "loop_id"), default="")
+    loop_pass: int = _either(AliasPath("loop_iteration", "iteration"), default=0)
+    bundle_version: str | None = _either(AliasPath("dag_version", "bundle_version"))
     rendered_map_index: str = ""
     rendered_fields: dict[str, Any] = {}
 
@@ -302,6 +311,10 @@ class TaskRow(Row):
             ended_at=self.end_date,
             retry_at=self.retry_at,
             region=(self.region_id, self.region_index) if self.region_id else None,
+            loop_id=self.loop_id,
+            loop_pass=self.loop_pass,
+            instance_id=self.id,
+            is_versioned=bool(self.bundle_version),
             dependency=dependency_in(self.rendered_fields),
         )
 

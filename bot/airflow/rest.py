@@ -7,25 +7,29 @@ from typing import Any
 
 from bot.airflow import paths, payloads
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.marks import mark_run, mark_task
-from bot.airflow.changes.retry import CodeVersion, retry
+from bot.airflow.changes.cancel import cancel
+from bot.airflow.changes.clearing import clear_run
+from bot.airflow.changes.code_versions import code_version
+from bot.airflow.changes.retry import RUN_CHANGED, Retried, retry
 from bot.airflow.changes.task_changes import TaskChanges
 from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.evidence import read_evidence, read_graph
 from bot.airflow.history import History
-from bot.airflow.http.paging import read_all, read_singly, rows_in
+from bot.airflow.http.paging import read_all, read_first, read_singly, rows_in
 from bot.airflow.http.parallel import meanwhile
 from bot.airflow.http.session import Query, Session
 from bot.airflow.interface import Airflow
 from bot.airflow.logs import LOG_BOUNDS, lines_of
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
-from bot.airflow.run_pages import read_run_page
+from bot.airflow.run_pages import read_first_runs
+from bot.airflow.sources import read_source
 from bot.airflow.upstream.dependencies import Dependencies
 from bot.airflow.upstream.rendered_fields import only_in_batches
 from bot.airflow.xcoms.deliverables import Deliverables
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
-from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
+from bot.core.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
+from bot.core.model.tracking import Snapshot
 from bot.core.runs.verdicts import Evidence
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
@@ -114,7 +118,7 @@ class RestAirflow(Airflow):
             raise NotFound(f"{self._session.label} no longer has a file for {row.dag_id}.")
 
     def source(self, source_key: str) -> str:
-        return self._session.get(payloads.SourcePayload, f"/dagSources/{paths.segment(source_key)}").content
+        return read_source(self._session, source_key)
 
     def graph(self, dag_id: str) -> list[GraphTask]:
         return read_graph(self._session, dag_id)
@@ -197,17 +201,8 @@ class RestAirflow(Airflow):
 
     def latest_runs(self, dag_id: str, limit: int) -> list[Run]:
         # By ID is by creation: a run made today for an old date is still the newest.
-        runs: dict[RunRef, Run] = {}
-        offset = 0
-        while offset < limit:
-            size = min(PAGE_SIZE, limit - offset)
-            fields = read_run_page(self._session, dag_id, {"order_by": "-id"}, size, offset)
-            page = [row.to_run(self.name) for row in rows_in(self._session, RunRow, fields)]
-            runs.update((run.ref, run) for run in page)
-            offset += len(page)
-            if not page or offset >= fields.get("total_entries", 0):
-                break
-        return list(runs.values())
+        rows = read_first_runs(self._session, dag_id, {"order_by": "-id"}, limit)
+        return [row.to_run(self.name) for row in rows]
 
     def active_runs(self, dag_id: str = "~") -> list[Run]:
         if dag_id == "~":
@@ -272,7 +267,11 @@ class RestAirflow(Airflow):
         return task.ended_at + declared.retry_delay
 
     def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
-        return read_evidence(self._session, run, tasks)
+        evidence = read_evidence(self._session, run, tasks)
+        if any(task.is_versioned and task.state != "success" for task in tasks):
+            with suppress(NotFound):
+                return evidence._replace(code=self.code_version(run.ref.dag_id))
+        return evidence
 
     def was_resumed(self, run: Run) -> bool:
         if run.started_at is None:
@@ -290,10 +289,10 @@ class RestAirflow(Airflow):
         yield from lines_of(self._session.stream(path, query, log_type, LOG_BOUNDS), "json" in log_type)
 
     def published_outputs(self, ref: RunRef) -> list[Any]:
-        query = {"xcom_key": "output_url", "limit": MOST_OUTPUTS}
-        fields = self._session.call("GET", f"{paths.run(ref)}/taskInstances/~/xcomEntries", query=query)
-        values = []
-        for row in rows_in(self._session, payloads.XComRow, fields):
+        listed, values = f"{paths.run(ref)}/taskInstances/~/xcomEntries", []
+        for row in read_first(
+            self._session, payloads.XComRow, listed, {"xcom_key": "output_url"}, MOST_OUTPUTS
+        ):
             path = f"{paths.task(ref, row.task_id)}/xcomEntries/output_url"
             query = {"map_index": row.map_index, "stringify": "false", **paths.region(row.to_task())}
             # A clear removes XComs.
@@ -301,26 +300,20 @@ class RestAirflow(Airflow):
                 values.append(self._session.get(payloads.XComRow, path, query).value)
         return values
 
-    def retry(self, ref: RunRef) -> CodeVersion:
-        return retry(self._session, ref, self.tasks([ref])[ref])
+    def code_version(self, dag_id: str) -> CodeVersion:
+        return code_version(self._session, dag_id)
 
-    def cancel(self, ref: RunRef) -> None:
-        # Airflow would turn a success that has just come in into a failure.
-        if self.run(ref).state not in ACTIVE:
-            raise Conflict("The run had already ended.")
-        if mark_run(self._session, ref, State.FAILED) is State.QUEUED:
-            self._skip_needless_teardowns(ref)
+    def retry(self, run: Run, seen: Snapshot | None = None) -> Retried:
+        return retry(self._session, run, self.tasks([run.ref])[run.ref], seen)
 
-    def _skip_needless_teardowns(self, ref: RunRef) -> None:
-        """They would keep the run queued until its turn came, though nothing was set up."""
-        tasks = self.tasks([ref])[ref]
-        if any(task.try_number for task in tasks):
-            return
-        with suppress(Forbidden):
-            for task in tasks:
-                if task.state == "none":
-                    mark_task(self._session, ref, task, "skipped")
-            mark_run(self._session, ref, State.FAILED)
+    def rerun(self, ref: RunRef, code: CodeVersion | None = None) -> None:
+        code = code or self.code_version(ref.dag_id)
+        if (run := self.run(ref)).state in ACTIVE:
+            raise Conflict(RUN_CHANGED)
+        clear_run(self._session, run, code)
+
+    def cancel(self, ref: RunRef) -> list[Task]:
+        return cancel(self._session, ref, lambda: self.tasks([ref])[ref])
 
     def open_questions(self) -> list[Question]:
         version = self._session.version

@@ -128,7 +128,14 @@ class Background:
                 fenced(engine, tables.requests, partial(execute.carry_out, engine)),
                 partial(abandon, engine),
             ),
-            Worker(engine, tables.ranges, 4, ranges_due, fenced(engine, tables.ranges, advancing), advance.abandon),
+            Worker(
+                engine,
+                tables.ranges,
+                4,
+                ranges_due,
+                fenced(engine, tables.ranges, advancing),
+                advance.abandon,
+            ),
             Worker(
                 engine,
                 tables.maintenances,

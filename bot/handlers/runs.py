@@ -1,7 +1,5 @@
 """The buttons of a run, wherever it is shown."""
 
-import json
-
 from bot.core.model.chains import Subject
 from bot.core.model.conversations import is_direct
 from bot.core.model.requests import Outcome
@@ -18,7 +16,7 @@ from bot.handlers.chains import reply_with_chain
 from bot.handlers.listeners import Listeners
 from bot.handlers.modals import show_when_ready
 from bot.slack.views import buttons
-from bot.slack.views.blocks import Block
+from bot.slack.views.blocks import Block, modal, plain_section
 from bot.slack.views.runs.details import text_modal
 
 
@@ -60,7 +58,8 @@ def retry(call: Call) -> None:
 
 
 def retry_while_running(call: Call) -> None:
-    retry_tasks(call.engine, _click(call), failure_pk=buttons.numbers(call.value)[2])
+    _, _, failure_pk, *shown = buttons.numbers(call.value)
+    retry_tasks(call.engine, _click(call), failure_pk, shown[0] if shown else None)
 
 
 def cancel(call: Call) -> None:
@@ -77,7 +76,7 @@ def notify_me(call: Call) -> None:
 
 def show_run(call: Call) -> None:
     ref = _click(call).run(call.engine, Right.VIEW, "show run").ref
-    reply_with_chain(call, run_report(call.engine, ref), Subject(*ref))
+    reply_with_chain(call, run_report(call.engine, ref, call.actor), Subject(*ref))
 
 
 def show_graph(call: Call) -> None:
@@ -86,7 +85,8 @@ def show_graph(call: Call) -> None:
 
 
 def show_values(call: Call) -> None:
-    call.show(arguments_report(call.engine, _click(call).run(call.engine, Right.VIEW, "show arguments")))
+    run = _click(call).run(call.engine, Right.VIEW, "show arguments")
+    call.show(arguments_report(call.engine, run, call.actor))
 
 
 def show_terms(call: Call) -> None:
@@ -104,9 +104,7 @@ def show_log(call: Call) -> None:
         except Exception as error:
             return text_modal("Log", explain(engine, error))
 
-    loading = text_modal("Log", "Reading the log…") | {
-        "private_metadata": json.dumps({"channel": call.channel})
-    }
+    loading = modal("Log", [plain_section("Reading the log…")], metadata={"channel": call.channel})
     show_when_ready(call, build, call.action["action_id"] == buttons.OTHER_LOG, loading)
 
 

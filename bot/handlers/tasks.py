@@ -29,7 +29,8 @@ def open_task_form(call: Call) -> None:
     run = change_task.changeable_run(engine, Click(call.actor, run_pk, 0, call.message_ts))
     change_task.prefetch_tasks(engine, run)
     metadata = {"channel": call.channel, "run": run_pk, "message_ts": call.message_ts}
-    call.show(tasks.task_form(run, engine.env_label(run.airflow), metadata))
+    verbs = change_task.verbs_for(engine, call.actor, run)
+    call.show(tasks.task_form(run, engine.env_label(run.airflow), metadata, verbs))
 
 
 def search_tasks(call: Call) -> None:
@@ -39,8 +40,8 @@ def search_tasks(call: Call) -> None:
 
 
 def preview_task_change(call: Call) -> None:
-    change_task.changeable_run(call.engine, _click(call))
     choice = tasks.read_task_form(call.view["state"]["values"])
+    change_task.changeable_run(call.engine, _click(call), choice.verb)
     if choice.verb.mark and not choice.reason:
         call.ack(
             response_action="errors", errors={"reason": "Say why, for whoever reads about this run later."}
@@ -51,7 +52,7 @@ def preview_task_change(call: Call) -> None:
 
 def confirm_task_change(call: Call) -> None:
     task_key, verb, reason = call.metadata["choice"]
-    change_task.changeable_run(call.engine, _click(call))
+    change_task.changeable_run(call.engine, _click(call), Verb(verb))
     call.answer_slowly(
         "update", lambda: _next_step(call, Choice(task_key, Verb(verb), reason), call.metadata["agreed"])
     )
@@ -60,9 +61,9 @@ def confirm_task_change(call: Call) -> None:
 def _next_step(call: Call, choice: Choice, agreed: str) -> Block:
     """Records the request if its preview is still the one that the person agreed to, and else shows that."""
     engine, click = call.engine, _click(call)
-    run = change_task.changeable_run(engine, click)
-    plan, reason = change_task.preview(engine, run, choice.task_key, choice.verb, choice.reason)
-    digest = key_of(" ".join(tasks.terms(plan, reason)))
+    run = change_task.changeable_run(engine, click, choice.verb)
+    plan, reason = change_task.preview(engine, call.actor, run, choice.task_key, choice.verb, choice.reason)
+    digest = key_of(plan.fingerprint)
     if digest == agreed:
         request = change_task.change_task(engine, click, run, plan, reason)
         return tasks.sent_modal(bool(request and request.outcome is Outcome.AWAITING_APPROVAL))

@@ -67,6 +67,7 @@ def _found(findings: Findings) -> dict[str, Any]:
         "result": findings.result,
         "explanation": findings.explanation,
         "failed": None if findings.tasks is None else FailedTasks.of(findings.tasks),
+        "snapshot": findings.snapshot,
     }
 
 

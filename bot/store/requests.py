@@ -67,6 +67,10 @@ def approve(db: Connection, pk: int, approver_id: str, payload: Mapping[str, Any
     )
 
 
+def set_written(db: Connection, pk: int) -> None:
+    db.execute(tables.requests.update().where(c.id == pk).values(has_written=True))
+
+
 def close(db: Connection, request: Request, outcome: Outcome) -> None:
     """Drops the payload. A note that never reached Airflow stays for the next try."""
     note = request.payload.get("note")

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.airflow.errors import Conflict, NotFound, Unavailable
+from bot.core.model.runs import Run
 from tests.support.adapter import marked_as, new_ref, start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path
 from tests.support.proxy import DROP
@@ -39,7 +40,7 @@ def test_retry_runs_the_failed_index_and_all_its_downstream_and_nothing_else(api
     assert [task.label for task in api.tasks([ref], ["failed"])[ref]] == ["flaky[1]"]
     assert not marked_as(api, api.run(ref))
 
-    api.retry(ref)
+    api.retry(api.run(ref))
     assert wait_ended(api, ref).state == "success"
     after = tasks_of(api, ref)
     assert {task.state for task in after.values()} == {"success"}
@@ -50,12 +51,12 @@ def test_retry_runs_the_failed_index_and_all_its_downstream_and_nothing_else(api
 def test_a_retry_that_was_cut_off_can_be_repeated(api, proxy, proxied, runs):
     ref = runs["interrupted retry"]
     wait_ended(api, ref)
-    proxy.before(lambda sent: DROP if b'"only_failed": true' in sent.body else None, "clearTaskInstances")
+    proxy.before(lambda sent: DROP if b'"reset_dag_runs": true' in sent.body else None, "clearTaskInstances")
     with pytest.raises(Unavailable):
-        proxied.retry(ref)
+        proxied.retry(api.run(ref))
     assert api.run(ref).state == "failed"
 
-    api.retry(ref)
+    api.retry(api.run(ref))
     assert wait_ended(api, ref).state == "success"
     assert set(states_of(api, ref).values()) == {"success"}
 
@@ -72,7 +73,7 @@ def test_a_cancelled_run_is_green_after_a_retry_only_with_every_task_done(api, r
         api.cancel(ref)
 
     first = tasks_of(api, ref)["first"]
-    api.retry(ref)
+    api.retry(api.run(ref))
     run = wait_ended(api, ref)
     assert states_of(api, ref) == {"first": "success", "linger": "success", "last": "success"}
     assert tasks_of(api, ref)["first"] == first
@@ -88,7 +89,7 @@ def test_a_run_cancelled_before_any_task_started_runs_whole_after_a_retry(airflo
     assert list(api.log_lines(ref, tasks_of(api, ref)["last"])) == []
     airflow.api("POST", "/pools", {"name": "adapter_pool", "slots": 1})
 
-    api.retry(ref)
+    api.retry(api.run(ref))
     assert wait_ended(api, ref).state == "success"
     assert states_of(api, ref) == {"starve": "success", "last": "success"}
 
@@ -97,7 +98,7 @@ def test_a_run_that_failed_with_no_failed_task_is_queued_again(airflow, api):
     ref = start(api, "adapter_quick")
     wait_ended(api, ref)
     airflow.api("PATCH", run_path(ref.dag_id, ref.run_id), {"state": "failed"})
-    api.retry(ref)
+    api.retry(api.run(ref))
     assert wait_ended(api, ref).state == "success"
 
 
@@ -110,7 +111,7 @@ def test_a_success_is_never_cancelled(api, runs):
 
 def test_a_deleted_run_can_be_neither_retried_nor_cancelled(api):
     with pytest.raises(NotFound):
-        api.retry(new_ref("adapter_quick"))
+        api.retry(Run(ref=new_ref("adapter_quick"), state="failed"))
     with pytest.raises(NotFound):
         api.cancel(new_ref("adapter_quick"))
 

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.airflow.changes.retry import CodeVersion
 from bot.airflow.errors import Conflict
 from bot.core.model.results import CancelStage, Result
+from bot.core.model.runs import CodeVersion
 from bot.core.runs.verdicts import judge
 from tests.support import ending_dags, runs
 from tests.support.adapter import adapter_for, start, states_of, wait_ended, wait_task
@@ -47,7 +47,7 @@ class Walk:
     def retried(self):
         """How often each task has run in all."""
         ending_dags.wait_stopped(self.airflow, self.ref.dag_id, self.ref.run_id)
-        self.op.retry(self.ref)
+        self.op.retry(self.op.run(self.ref))
         assert self.results() == {Result.SUCCEEDED}, states_of(self.api, self.ref)
         return ending_dags.executions(self.airflow, self.ref.dag_id, self.ref.run_id)
 
@@ -188,7 +188,7 @@ def test_a_backfills_run_that_airflow_would_never_start_is_not_retried(airflow, 
         assert [judge(run, None).result for run in latest] == [Result.CANCELLED] * 2
         ref, reason = latest[0].ref, "Its backfill was cancelled"
     with pytest.raises(Conflict, match=reason):
-        api.retry(ref)
+        api.retry(api.run(ref))
     assert api.run(ref).state == "failed"
 
 
@@ -197,11 +197,12 @@ def test_a_run_of_a_versioned_bundle_moves_to_the_latest_code(airflow, api, dags
         pytest.skip("Needs Airflow 3.1 or later.")
     ref = start(api, f"{PREFIX}_daily")
     api.cancel(ref)
-    assert api.retry(ref) is CodeVersion.UNVERSIONED
+    assert api.retry(api.run(ref)).code is CodeVersion.UNVERSIONED
     api.cancel(ref)
     # The tests' bundle is a folder, which has no versions of its own.
     airflow.sql("UPDATE dag_run SET bundle_version = 'old' WHERE run_id = :run", run=ref.run_id)
     airflow.sql("UPDATE dag SET bundle_version = 'new' WHERE dag_id = :dag", dag=ref.dag_id)
-    assert api.retry(ref) is CodeVersion.LATEST
+    assert api.code_version(ref.dag_id) is CodeVersion.LATEST
+    assert api.retry(api.run(ref)).code is CodeVersion.LATEST
     assert airflow.api("GET", run_path(ref.dag_id, ref.run_id))["bundle_version"] == "new"
     airflow.sql("UPDATE dag SET bundle_version = NULL WHERE dag_id = :dag", dag=ref.dag_id)

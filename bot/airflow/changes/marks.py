@@ -13,6 +13,10 @@ def mark_run(session: Session, ref: RunRef, state: State) -> State:
 
 
 def mark_task(session: Session, ref: RunRef, task: Task, state: str) -> None:
-    path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
     for_real = {"dry_run": False} if session.dialect is AIRFLOW_2 else {}
-    session.send("PATCH", path, {"new_state": state, **for_real})
+    session.send("PATCH", paths.instance(ref, task), {"new_state": state, **for_real, **loop_pass(task)})
+
+
+def loop_pass(task: Task) -> dict[str, str | int]:
+    """The part of a request's body that picks this pass of a loop."""
+    return paths.region(task) if task.loop_pass else {}

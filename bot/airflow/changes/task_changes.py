@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 from bot.airflow import paths
-from bot.airflow.changes.marks import mark_run, mark_task
-from bot.airflow.changes.retry import check_backfill, clear_options, clear_tasks, clears_by_index
+from bot.airflow.changes import clearing
+from bot.airflow.changes.code_versions import code_version
+from bot.airflow.changes.marks import loop_pass, mark_run, mark_task
 from bot.airflow.dialects import AIRFLOW_2
 from bot.airflow.evidence import read_graph
-from bot.airflow.http.paging import rows_in
+from bot.airflow.http.parallel import meanwhile
 from bot.airflow.http.session import Session
-from bot.airflow.payloads import RunRow, TaskRow
-from bot.core.model.runs import ACTIVE, Run, RunRef, State, Task
+from bot.airflow.questions import questions_of
+from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
 from bot.core.runs.cut_short import TEARDOWN_RULE
-from bot.core.runs.task_plans import TaskPlan, Verb, check, plan, wholly_cleared
+from bot.core.runs.run_graph import key, keys
+from bot.core.runs.task_plans import NotApplicable, TaskPlan, Verb, check, plan
 
 LONGEST_NOTE = 1000
 
@@ -23,53 +25,69 @@ class TaskChanges:
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def preview(self, ref: RunRef, verb: Verb, task: Task, tasks: Sequence[Task]) -> TaskPlan:
-        """Changes nothing. Raises a `Refusal` where the action does not fit the task."""
+    def questions(self, ref: RunRef) -> list[Question]:
+        return questions_of(self._session, ref)
+
+    def preview(
+        self,
+        run: Run,
+        verb: Verb,
+        chosen: Sequence[Task],
+        tasks: Sequence[Task],
+        questions: Sequence[Question],
+    ) -> TaskPlan:
+        """Changes nothing. Raises a `Refusal` where the action does not fit. A mark takes one task."""
+        task, task_ids = chosen[0], {one.task_id for one in chosen}
         check(verb, task)
-        session, graph = self._session, read_graph(self._session, ref.dag_id)
+        session, ref = self._session, run.ref
+        code = None if verb.mark else meanwhile(code_version, session, ref.dag_id)
+        graph = read_graph(session, ref.dag_id)
         companions: set[str] = set()
-        # A task that awaits its retry still has its set-up.
-        if task.state != "up_for_retry":
-            follows = verb is not Verb.RERUN
-            listed = clear_tasks(
-                session, ref, task_ids=[task.task_id], include_downstream=follows, dry_run=True
-            )
-            named = {row.task_id for row in rows_in(session, TaskRow, listed)}
-            companions = named - _at_or_below(task.task_id, {node.task_id: node.downstream for node in graph})
+        # A task that awaits its retry still has its setup, but older releases clear that with it anyway.
+        if task.state != "up_for_retry" or not clearing.clears_by_id(session):
+            follows = verb is not Verb.RERUN and task.state != "up_for_retry"
+            named = clearing.reach_of(session, ref, task_ids, follows)
+            companions = named - _at_or_below(task_ids, {node.task_id: node.downstream for node in graph})
             companions |= named & {node.task_id for node in graph if node.trigger_rule == TEARDOWN_RULE}
-        return plan(verb, task, tasks, graph, companions - {task.task_id}, clears_by_index(session))
+        by_index = clearing.clears_by_index(session)
+        planned = plan(verb, task, tasks, graph, companions - task_ids, by_index, questions, chosen[1:])
+        if run.state in ACTIVE and (markers := self._markers_reached(planned)):
+            raise NotApplicable(
+                f"Airflow 2 would also clear tasks of another DAG, through {markers[0].label}. "
+                "Wait for this run to end, and I can prevent that."
+            )
+        clearing.check_backfill(session, run)
+        return planned.model_copy(update={"code": code.result()}) if code else planned
+
+    def _markers_reached(self, planned: TaskPlan) -> list[Task]:
+        """Airflow 2 follows these into other DAGs when it clears the failed tasks after a marked one."""
+        is_risky = planned.verb.mark and self._session.dialect is AIRFLOW_2
+        return list(filter(clearing.is_marker, planned.cleared)) if is_risky else []
 
     def set_note(self, ref: RunRef, task: Task, note: str) -> None:
-        path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
         suffix = "/setNote" if self._session.dialect is AIRFLOW_2 else ""
-        self._session.call("PATCH", path + suffix, {"note": note[:LONGEST_NOTE]})
+        body = {"note": note[:LONGEST_NOTE], **loop_pass(task)}
+        self._session.call("PATCH", paths.instance(ref, task) + suffix, body)
 
-    def carry_out(self, run: Run, planned: TaskPlan) -> None:
-        session, ref = self._session, run.ref
-        if run.run_type == "backfill" and run.state not in ACTIVE:
-            check_backfill(session, run)
+    def carry_out(self, run: Run, planned: TaskPlan, tasks: Sequence[Task]) -> None:
+        """`planned` was made from these `tasks`, which have just been read."""
+        session = self._session
         if state := planned.verb.mark:
-            mark_task(session, ref, planned.task, state)
-            return
-        options = clear_options(session, session.get(RunRow, paths.run(ref)))
-        if clears_by_index(session):
-            chosen = [(t.task_id, t.map_index) if t.map_index >= 0 else t.task_id for t in planned.cleared]
-            clear_tasks(session, ref, task_ids=chosen, reset_dag_runs=True, **options)
-            return
-        every, whole = {task.task_id for task in planned.cleared}, wholly_cleared(planned.cleared)
-        if whole:
-            clear_tasks(session, ref, task_ids=sorted(whole), reset_dag_runs=whole == every)
-        if whole != every:
-            # It names them all, as the scheduler may have blocked the others again meanwhile.
-            clear_tasks(session, ref, task_ids=sorted(every), only_failed=True, reset_dag_runs=True)
+            if markers := self._markers_reached(planned):
+                clearing.clear_markers(session, run.ref, markers)
+            mark_task(session, run.ref, planned.task, state)
+        else:
+            listed = keys(planned.cleared)
+            spared = [task for task in tasks if key(task) not in listed]
+            clearing.clear_tasks(session, run, tasks, planned.cleared, spared, planned.code)
 
     def queue(self, ref: RunRef) -> None:
         """A finished run whose last task is marked keeps its old state until it is queued again."""
         mark_run(self._session, ref, State.QUEUED)
 
 
-def _at_or_below(task_id: str, downstream: dict[str, tuple[str, ...]]) -> set[str]:
-    reached, edge = set(), {task_id}
+def _at_or_below(task_ids: set[str], downstream: dict[str, tuple[str, ...]]) -> set[str]:
+    reached, edge = set(), task_ids
     while edge:
         reached |= edge
         edge = {lower for upper in edge for lower in downstream.get(upper, ())} - reached

@@ -47,6 +47,8 @@ class Request(Frozen):
     expires_at: datetime
     created_at: datetime
     attempts: int = 0
+    # Some try has sent a write to Airflow, whether or not it arrived.
+    has_written: bool = False
 
     @property
     def is_withdrawn(self) -> bool:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Run, Task
-from bot.core.model.tracking import FINISHED
+from bot.core.model.tracking import FINISHED, Snapshot
 
 FAILED = ("failed", "upstream_failed")
-_BRANCHING_OPERATOR = re.compile(r"branch|short_?circuit|latest_?only", re.IGNORECASE)
+_BRANCHING_OPERATOR = re.compile(r"branch|short_?circuit|latest_?only|^ApprovalOperator$", re.IGNORECASE)
 # A branch's end is by its worker's clock, and its skips may be by the API server's.
 _CLOCK_SKEW = timedelta(seconds=2)
 # One stop skips its tasks one after another.
@@ -153,16 +153,35 @@ def to_clear(
     return [task for task in tasks if task.state in FAILED or (task in cut and task.state != "none")]
 
 
+def changed_since(seen: Snapshot, tasks: Iterable[Task]) -> list[Task]:
+    """The tasks that someone has marked since the run ended."""
+
+    def has_changed(task: Task) -> bool:
+        then = seen.states.get(task.label, "success")
+        if task.state in (then, "none", "removed"):
+            return False
+        if "success" in (then, task.state):
+            return True
+        # A task that was still stopping when the run ended reports its own end afterwards.
+        was_stopping = then not in FINISHED or (then == "skipped" and (seen.was_stopped or has_started(task)))
+        return not was_stopping
+
+    return list(filter(has_changed, tasks))
+
+
 def with_dependents(
     tasks: Sequence[Task], unfinished: Sequence[Task], dependent_ids: Collection[str], skips: Skips
 ) -> list[Task]:
     """Adds what runs after the unfinished work, or sets it up: a finished one did so without that work.
 
-    The finished copies of a mapped task stay finished, and so does what a branch skipped, unless a branch
-    is to choose again.
+    The finished copies of a mapped task and the finished passes of a loop stay finished. So does what a
+    branch skipped, unless a branch is to choose again.
     """
     unfinished_ids = {task.task_id for task in unfinished}
     added = [task for task in tasks if task.task_id in dependent_ids and task.task_id not in unfinished_ids]
+    passes = {(task.loop_id, task.loop_pass) for task in unfinished}
+    loops = {loop_id for loop_id, _ in passes}
+    added = [task for task in added if task.loop_id not in loops or (task.loop_id, task.loop_pass) in passes]
     kept = set() if any(_has_branched(task, ()) for task in added) else set(skips.by_branch)
     return [
         *unfinished,

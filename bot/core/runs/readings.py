@@ -102,7 +102,8 @@ def _findings(run: Run, verdict: Verdict, evidence: Evidence | None) -> Findings
         return Findings(*verdict)
     started_at = run.started_at
     done_at = [task.ended_at for task in evidence.tasks if task.state == "success" and task.ended_at]
-    return Findings(*verdict, evidence.tasks, bool(started_at and done_at and min(done_at) < started_at))
+    is_resumed = bool(started_at and done_at and min(done_at) < started_at)
+    return Findings(*verdict, evidence.tasks, is_resumed, evidence.code)
 
 
 def deletion_of(stored: TrackedRun, asked_at: datetime) -> Deletion:

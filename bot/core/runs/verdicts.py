@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from bot.core.model.results import CancelStage, Result
-from bot.core.model.runs import Run, State, Task
+from bot.core.model.runs import CodeVersion, Run, State, Task
 from bot.core.model.tracking import FINISHED
 from bot.core.runs import cut_short
 from bot.core.text import words
@@ -30,6 +30,8 @@ class Evidence(NamedTuple):
     timeout: timedelta | None = None
     # The last state that a person gave the run, unless it was cleared since.
     mark: Mark | None = None
+    # What a retry would run.
+    code: CodeVersion = CodeVersion.UNVERSIONED
 
 
 class Verdict(NamedTuple):

@@ -2,24 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import ClassVar, NamedTuple, Self
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import NotFound
+from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.core import clock
 from bot.core.maintenance.changes import unpaused_by
 from bot.core.model.dags import Dag, Frozen
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import Run
 from bot.core.model.tracking import TrackedRun
+from bot.core.runs.readings import CLOCK_NOISE
 from bot.core.security.access import Person, Right
 from bot.engine.runs import reconcile
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.slack.views import actions as words
-from bot.store import maintenance, messages, runs
+from bot.store import maintenance, messages, requests, runs
 
 
 class Origin(NamedTuple):
@@ -70,8 +74,13 @@ class Job(NamedTuple):
 
     @property
     def is_repeat(self) -> bool:
-        """Whether an earlier try may have reached Airflow."""
         return self.request.attempts > 1
+
+    @property
+    def has_written(self) -> bool:
+        """Whether a write of this request may have reached Airflow. If not, a change there is not its own."""
+        with self.engine.db.read() as db:
+            return requests.rows.one(db, self.request.id).has_written
 
     def current_run(self) -> TrackedRun:
         with self.engine.db.read() as db:
@@ -82,15 +91,40 @@ class Job(NamedTuple):
             raise NotFound("This run was deleted in Airflow.")
         return live
 
-    def unpause(self) -> None:
-        """Also ends every maintenance's hold on the DAG."""
-        self.env.catalog.remember(self.env.api.set_paused(self.request.dag_id, False))
+    def unpause(self, seen_at: datetime | None = None) -> str:
+        """Lifts the pause that the person saw at `seen_at`, by default when they asked, but not a later one.
+
+        Also ends every maintenance's hold on the DAG. Returns why the DAG stays paused, or "".
+        """
+        request = self.request
+        if self.env.catalog.fetch(request.dag_id).is_paused:
+            if self._was_paused_since(seen_at or request.created_at):
+                with self.engine.adding_work() as db:
+                    self.tell(
+                        db, "failed", words.not_done(request, self.env_label, "unpause"), words.PAUSED_ANEW
+                    )
+                return words.PAUSED_ANEW
+            self.env.catalog.remember(self.env.api.set_paused(request.dag_id, False))
         with self.engine.adding_work() as db:
-            maintenance.let_go(db, self.request.dag, unpaused_by(self.request.user_name))
+            maintenance.let_go(db, request.dag, unpaused_by(request.user_name))
+        return ""
+
+    def _was_paused_since(self, moment: datetime) -> bool:
+        with self.engine.db.read() as db:
+            holds = maintenance.holds_on(db, self.request.dag)
+            if any(maintenance.rows.one(db, hold.maintenance_pk).created_at > moment for hold in holds):
+                return True
+        skew = self.env.api.now() - clock.now()
+        since = moment + skew if abs(skew) > CLOCK_NOISE else moment
+        with suppress(Forbidden, NotFound, Rejected):
+            return any(
+                one.is_paused for one in self.env.api.history.pause_changes(since, self.request.dag_id)
+            )
+        return False
 
     def tell(self, db: Connection, what: str, markup: str, detail: str = "") -> None:
         """Once for each `what`, in the request's thread, or else in the person's DM."""
-        request, data = self.request, MessageData(markup=markup, detail=detail)
+        request, data = self.request, MessageData(markup=markup, detail=detail, request_pk=self.request.id)
         key, person = f"{what}:{request.id}", request.user_id
         if thread := messages.rows.get(db, request.thread_pk):
             messages.reply(db, key, Kind.NOTE, thread, user_id=person, data=data)
@@ -111,8 +145,12 @@ class Action(Frozen, ABC):
         """In the transaction that records the request. None for a double click; may raise a `Refusal`."""
 
     @abstractmethod
-    def perform(self, job: Job) -> None:
-        """Must be safe to repeat after a crash or a lost answer. `Unavailable` has it tried again."""
+    def perform(self, job: Job) -> str | None:
+        """Reads Airflow, changes only what is still as the preview showed, and returns what it changed.
+
+        That text goes to the audit trail. It must be safe to repeat after a crash or a lost answer.
+        `Unavailable` has it tried again.
+        """
 
     def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
         """Whether all that it changes is this person's, for which `trigger` does as well as `operate`."""
@@ -127,7 +165,7 @@ class Action(Frozen, ABC):
         return ()
 
     def took_effect(self, job: Job) -> bool:
-        """Asked before giving up, as a try whose answer was lost may have worked."""
+        """Asked before the person is told of a failure, as a write may have worked despite its error."""
         return False
 
     def audit_detail(self) -> str:

@@ -1,11 +1,13 @@
 """Carries out recorded requests, and closes them."""
 
 import time
+from functools import cache, partial
 
 import structlog
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Unavailable
+from bot.airflow.http.session import before_each_write
 from bot.core import clock
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Person
@@ -32,7 +34,8 @@ def carry_out(engine: Engine, pk: int) -> None:
     )
     secrets = list(action.secrets(job))
     try:
-        outcome, reason = _attempt(action, job)
+        with before_each_write(cache(partial(_note_write, job))):
+            outcome, reason = _attempt(action, job)
     except Unavailable as error:
         reason = redact(str(error), secrets)
         with engine.adding_work() as db:
@@ -46,7 +49,13 @@ def carry_out(engine: Engine, pk: int) -> None:
     log.info("request over", outcome=outcome)
 
 
+def _note_write(job: Job) -> None:
+    with job.engine.db.write() as db:
+        requests.set_written(db, job.request.id)
+
+
 def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
+    """With the outcome comes the reason for it, or for a request that is done, what it changed."""
     request = job.request
     if request.outcome is Outcome.AWAITING_APPROVAL:
         return Outcome.EXPIRED, words.NOT_APPROVED
@@ -60,8 +69,13 @@ def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
         return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.RIGHT_LOST)
     if payloads.opened(job.engine, request) is None:
         return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.SECRETS_LOST)
-    action.perform(job)
-    return Outcome.DONE, ""
+    try:
+        return Outcome.DONE, action.perform(job) or ""
+    except AirflowError as error:
+        # Airflow may refuse the repeat of a write that it has taken, and whose answer was lost.
+        if isinstance(error, Unavailable) or not (job.request.has_written and action.took_effect(job)):
+            raise
+        return Outcome.DONE, ""
 
 
 def is_still_allowed(action: Action, job: Job) -> bool:

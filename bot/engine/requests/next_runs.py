@@ -27,12 +27,13 @@ def attach_followers(engine: Engine, env: Environment) -> None:
         if seen is None:
             continue
         actor = Actor(engine.directory.person(follower.user_id, certain=True), follower.channel)
-        may_view = access.may(engine, actor, Right.VIEW, env.catalog.get(follower.dag_id))
+        dag = env.catalog.get(follower.dag_id)
+        may_view = access.may(engine, actor, Right.VIEW, dag)
         with engine.adding_work() as db:
             if not (next_runs.take(db, follower) and may_view):
                 continue
             run = runs.rows.one(db, seen.id)
-            card = follow(db, actor, run)
+            card = follow(db, access.in_dm_if_viewer(engine, actor, dag), run)
             # A short run is first seen when it is over.
             if run.ended_at and (ending := endings.numbered(db, run.id, run.endings)):
                 add_notice(db, card, ending)

@@ -1,13 +1,15 @@
 """The words of each action, and the sentences about a request that are built from them."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from bot.core.forms.options import IfPaused
 from bot.core.model.requests import EXPIRY_SECONDS, Request
+from bot.core.model.runs import CodeVersion, Task
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Person
-from bot.core.text.words import duration
+from bot.core.text.words import duration, some
 from bot.slack.views.runs.run_parts import dag_name, status
 from bot.slack.views.text import escape, mention, named, when
 
@@ -29,6 +31,7 @@ WORDS = {
     "pause": Words("⏸️", "paused", "pause"),
     "unpause": Words("▶️", "unpaused", "unpause"),
     "change task": Words("🛠️", "changed a task of", "change a task of"),
+    "rerun task": Words("🔁", "reran a task of", "rerun a task of"),
     "rerun": Words("🔁", "reran every task of", "rerun every task of"),
     "fill days": Words("📅", "filled missing days of", "fill missing days of"),
     "rerun days": Words("📅", "reran days of", "rerun days of"),
@@ -46,15 +49,52 @@ STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
 TWIN_UNCHECKED = "Airflow did not list this DAG's other runs, so I cannot tell if one has the same values."
 GAVE_UP = f"Airflow could not take it for {duration(EXPIRY_SECONDS)}, so I gave up. Try again."
 NEVER_ARRIVED = "Airflow is answering again, and it never got this run. Try again."
-LATEST_CODE = "They run with the DAG's latest code."
-ORIGINAL_CODE = "They run with the code that this run started with. To use a later fix, press Run again."
+PAUSED_ANEW = "Someone has paused it again since you asked, so I left it paused."
 NOT_APPROVED = "Nobody approved it in time."
 SECRETS_LOST = "The bot's Slack token has changed, so it cannot read this request's secrets. Ask anew."
 RIGHT_LOST = "The person who asked for this no longer has the right to it."
+_CODE_REMARKS = {
+    CodeVersion.LATEST: "The tasks run with the DAG's latest code.",
+    CodeVersion.ORIGINAL: "The tasks keep the code that their run started with. A fix needs a new run.",
+}
+MAX_NAMED_TASKS = 10
 _PAUSED_TERMS = {
     "unpause": "The DAG is unpaused too, which resumes its schedule.",
     "drain": "It runs although the DAG is paused, and so do the DAG's other waiting runs.",
 }
+
+
+def code_remark(code: CodeVersion) -> str:
+    return _CODE_REMARKS.get(code, "")
+
+
+def task_names(tasks: Sequence[Task], limit: int = MAX_NAMED_TASKS) -> str:
+    """The many copies of a mapped task count as one name."""
+    copies: dict[str, list[Task]] = {}
+    for task in tasks:
+        copies.setdefault(task.task_id, []).append(task)
+    names = [
+        ", ".join(task.label for task in group) if len(group) <= 5 else f"{len(group):,} copies of {task_id}"
+        for task_id, group in copies.items()
+    ]
+    return some(names, limit)
+
+
+def cleared(tasks: Sequence[Task]) -> str:
+    """For the audit trail."""
+    return f"Cleared {task_names(tasks, 100)}." if tasks else "Queued the run, and cleared no task."
+
+
+def left_alone(tasks: Sequence[Task]) -> str:
+    return f"Left alone, as changed since that message: {task_names(tasks)}." if tasks else ""
+
+
+def failed_by_cancel(tasks: Sequence[Task]) -> str:
+    return f"Airflow also marked finished work as failed, so Retry would repeat it: {task_names(tasks)}."
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
 
 
 def done(request: Request, env_label: str) -> str:

@@ -1,13 +1,14 @@
 """The action IDs that views put on buttons and listeners answer to, and the values that they carry."""
 
 import json
-from datetime import date
+import zlib
+from datetime import UTC, date, datetime
 
 from bot.core.days.dates import Span
 from bot.core.days.ranges import Range
 from bot.core.model.dags import DagRef
 from bot.core.model.selectors import Selector
-from bot.core.model.tracking import TrackedRun
+from bot.core.model.tracking import FailedTasks, TrackedRun
 
 # Their value is a `run_value`.
 RETRY = "retry"
@@ -28,9 +29,11 @@ SHARE_RUN = "share_run"
 # Their value is a `dag_value`.
 OPEN_FORM = "open_form"
 PAUSE = "pause"
-UNPAUSE = "unpause"
 SHARE = "share"
 NOTIFY_NEXT = "notify_next"
+
+# Its value is a `timed_dag_value`.
+UNPAUSE = "unpause"
 
 # Its value is a `selector_value`.
 PAUSE_THESE = "pause_these"
@@ -81,6 +84,13 @@ def run_value(run: TrackedRun, ending: int | None = None) -> str:
     return f"{run.id}:{run.endings if ending is None else ending}"
 
 
+def checksum(failed: FailedTasks) -> int:
+    """Tells whether a button was drawn for these failures or for others."""
+    return zlib.crc32(
+        json.dumps([failed.total, [(one.label, one.try_number) for one in failed.first]]).encode()
+    )
+
+
 def numbers(value: str) -> list[int]:
     return [int(part) for part in value.split(":")]
 
@@ -91,6 +101,16 @@ def dag_value(dag: DagRef) -> str:
 
 def read_dag_value(value: str) -> DagRef:
     return DagRef(*value.split("/", 1))
+
+
+def timed_dag_value(dag: DagRef, drawn_at: datetime) -> str:
+    return f"{dag_value(dag)} {drawn_at.timestamp()}"
+
+
+def read_timed_dag_value(value: str) -> tuple[DagRef, datetime | None]:
+    """A button that release 0.2.0 drew has no time."""
+    dag, _, seconds = value.partition(" ")
+    return read_dag_value(dag), datetime.fromtimestamp(float(seconds), UTC) if seconds else None
 
 
 def selector_value(selector: Selector) -> str:

@@ -60,7 +60,7 @@ class Answer(Action):
                 "Airflow does not take this answer from the bot's account. Answer it in Airflow."
             ) from None
         except Conflict:
-            if not (job.is_repeat and api.question(asked.run, asked.task).chosen == tuple(chosen)):
+            if not (job.request.has_written and api.question(asked.run, asked.task).chosen == tuple(chosen)):
                 raise Conflict("It had been answered already.") from None
         except AirflowError as error:
             # It may quote what was put back into the answer.
@@ -73,7 +73,7 @@ class Answer(Action):
     def took_effect(self, job: Job) -> bool:
         with job.engine.db.read() as db:
             asked = questions.rows.one(db, self.question_pk).question
-        return job.env.api.question(asked.run, asked.task).chosen == self.chosen
+        return job.has_written and job.env.api.question(asked.run, asked.task).chosen == self.chosen
 
     def secrets(self, job: Job) -> Iterable[str]:
         return secret_values(self.params, self.secret_names)

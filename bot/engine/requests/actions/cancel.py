@@ -1,13 +1,16 @@
 """Stops a run. Airflow has no such state, so the run is marked as failed."""
 
+from datetime import datetime
+
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Unavailable
+from bot.airflow.errors import AirflowError, Conflict, Unavailable
 from bot.core.errors import Refusal
 from bot.core.model.messages import Kind
 from bot.core.model.requests import Outcome
 from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, State
+from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Person
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
@@ -23,30 +26,48 @@ class Cancel(Action):
     # Stopping must not wait for a second person.
     needs_approval = False
 
+    # The run as the person saw it. One that has ended and been cleared since is someone else's work.
+    endings: int | None = None
+    started_at: datetime | None = None
+
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         placement = place_on_run(db, origin, self.name)
         if placement and placement.run and placement.run.state not in ACTIVE:
             raise Refusal(words.stale_button(self.name, placement.run))
         return placement
 
-    def perform(self, job: Job) -> None:
+    def perform(self, job: Job) -> str | None:
         if self.took_effect(job):
-            return
+            return None
+        if self._has_restarted(job.current_run()):
+            raise Conflict("The run has ended and been started again since, so I left it running.")
         # Until Airflow answers, a reading of the ending cannot be told from the run's own failure.
         self._set(job, CancelStage.SENDING)
         try:
-            job.env.api.cancel(job.run.ref)
+            also_failed = job.env.api.cancel(job.run.ref)
         except Unavailable:
             self._set(job, CancelStage.SENT)
             raise
         except AirflowError:
             # An earlier try may be what ended the run.
-            self._set(job, CancelStage.SENT if job.is_repeat else CancelStage.NOT_ASKED)
+            self._set(job, CancelStage.SENT if job.request.has_written else CancelStage.NOT_ASKED)
             if not self.took_effect(job._replace(stored_run=job.current_run())):
                 raise
-        else:
-            self._set(job, CancelStage.TAKEN)
-            job.reread()
+            return None
+        self._set(job, CancelStage.TAKEN)
+        job.reread()
+        remark = words.failed_by_cancel(also_failed) if also_failed else ""
+        if remark:
+            with job.engine.adding_work() as db:
+                job.tell(db, "done", words.done(job.request, job.env_label), remark)
+        return words.sentences("Marked the run as failed.", remark)
+
+    def _has_restarted(self, run: TrackedRun) -> bool:
+        is_other_try = self.endings not in (None, run.endings) or self.started_at not in (
+            None,
+            run.started_at,
+        )
+        return is_other_try and run.state in ACTIVE
 
     def took_effect(self, job: Job) -> bool:
         if job.run.cancel is CancelStage.SENDING:
@@ -70,4 +91,5 @@ class Cancel(Action):
 
 
 def cancel(engine: Engine, click: Click) -> None:
-    record(engine, Cancel(), click.origin(engine, tracked_run(engine, click.run_pk)))
+    run = tracked_run(engine, click.run_pk)
+    record(engine, Cancel(endings=click.endings, started_at=run.started_at), click.origin(engine, run))

@@ -2,26 +2,32 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cachetools import TTLCache
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict
+from bot.airflow.errors import Conflict, Forbidden, NotFound
+from bot.airflow.http.parallel import meanwhile
 from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome, Request
-from bot.core.model.runs import ACTIVE, ENDED, RunRef, Task
+from bot.core.model.runs import ACTIVE, ENDED, Run, RunRef, Task
 from bot.core.model.tracking import TaskMark, TrackedRun
 from bot.core.runs import task_plans
-from bot.core.runs.task_plans import TaskPlan, Verb
-from bot.core.security.access import Person
+from bot.core.runs.run_graph import key
+from bot.core.runs.task_plans import NotApplicable, TaskPlan, Verb
+from bot.core.security.access import Person, Right
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
 from bot.core.text.search import rank, simplify
+from bot.engine.alerts.questions import is_open_to
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
 from bot.engine.runs import outputs
+from bot.engine.runtime import access
+from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
 from bot.slack.views import actions as words
@@ -35,6 +41,8 @@ _lock = threading.Lock()
 
 
 class ChangeTask(Action):
+    """Marks or skips the task."""
+
     name = "change task"
 
     plan: TaskPlan
@@ -58,21 +66,19 @@ class ChangeTask(Action):
     def approved(self, db: Connection, job: Job, approver: Person) -> "ChangeTask":
         return self.model_copy(update={"signature": f"{self.signature} {words.signed('Approved', approver)}"})
 
-    def perform(self, job: Job) -> None:
+    def perform(self, job: Job) -> str:
         changes, live, verb = job.env.api.task_changes, job.reread(), self.plan.verb
         tasks = job.env.api.tasks([live.ref])[live.ref]
-        task = _find(tasks, option_key(self.plan.task))
-        if not (job.is_repeat and task_plans.has_effect(self.plan, task)):
-            current = self._plan_now(job, task, tasks)
-            changes.set_note(live.ref, task, f"{self.signature}\n{self.reason}".strip())
+        task, current = _find(tasks, option_key(self.plan.task)), self.plan
+        if not (job.request.has_written and task_plans.has_effect(self.plan, task)):
+            current = self._plan_now(job, live, task, tasks)
             if verb.mark:
                 # Before Airflow hears of it, as the run may end at once.
                 with job.engine.db.write() as db:
                     runs.add_task_mark(db, job.run.id, self._mark(job))
-            changes.carry_out(live, current)
-        elif task.state == "none":
-            # The earlier try may have stopped between two clears, and nothing has run since.
-            changes.carry_out(live, self.plan)
+            changes.carry_out(live, current, tasks)
+        elif not verb.mark and (rest := task_plans.left_to_clear(self.plan, tasks)):
+            changes.carry_out(live, self.plan.model_copy(update={"cleared": rest}), tasks)
         after = job.env.api.run(live.ref)
         if (
             verb.mark
@@ -80,24 +86,29 @@ class ChangeTask(Action):
             and (after.state, after.ended_at) == (live.state, live.ended_at)
         ):
             changes.queue(live.ref)
+        # The change is made, and the thread has its reason, whether or not Airflow takes the note.
+        with suppress(Forbidden, NotFound, Conflict):
+            changes.set_note(live.ref, task, f"{self.signature}\n{self.reason}".strip())
         job.reread()
+        return " ".join(task_words.terms(current, self.reason))
 
-    def _plan_now(self, job: Job, task: Task, tasks: Sequence[Task]) -> TaskPlan:
-        if not task_plans.is_as_previewed(self.plan, task):
+    def _plan_now(self, job: Job, live: Run, task: Task, tasks: Sequence[Task]) -> TaskPlan:
+        if not task_plans.is_unchanged(self.plan.task, task):
             raise Conflict(f"{task.label} has changed since the preview, so I left it as it is.")
+        request = job.request
+        actor = Actor(job.engine.directory.person(request.user_id, certain=True), request.channel or None)
         try:
-            current = job.env.api.task_changes.preview(job.run.ref, self.plan.verb, task, tasks)
-        except task_plans.NotApplicable as error:
+            current = _plan(job.engine, actor, live, self.plan.verb, task, tasks)
+        except NotApplicable as error:
             raise Conflict(str(error)) from None
         if current.goes_beyond(self.plan):
-            raise Conflict("It would now affect more tasks than the preview showed, so I changed nothing.")
-        return current
+            raise Conflict("Other tasks of the run have changed since the preview, so I changed nothing.")
+        return current.model_copy(update={"code": self.plan.code})
 
     def took_effect(self, job: Job) -> bool:
-        tasks = job.env.api.tasks([job.run.ref])[job.run.ref]
-        wanted = task_plans.key(self.plan.task)
+        tasks = job.env.api.tasks([job.run.ref])[job.run.ref] if job.has_written else []
         return any(
-            task_plans.key(task) == wanted and task_plans.has_effect(self.plan, task) for task in tasks
+            key(task) == key(self.plan.task) and task_plans.has_effect(self.plan, task) for task in tasks
         )
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
@@ -119,12 +130,37 @@ class ChangeTask(Action):
         )
 
 
-def _find(tasks: Sequence[Task], key: str) -> Task:
-    # Of a task in a loop, the latest pass.
-    for task in reversed(tasks):
-        if option_key(task) == key:
+class RerunTask(ChangeTask):
+    """Clears the task, and perhaps what follows it."""
+
+    name = "rerun task"
+    right = Right.RETRY
+
+
+def _action_for(verb: Verb) -> type[ChangeTask]:
+    return ChangeTask if verb.mark else RerunTask
+
+
+def _find(tasks: Sequence[Task], task_key: str) -> Task:
+    for task in tasks:
+        if option_key(task) == task_key:
             return task
     raise Conflict("This run no longer has that task.")
+
+
+def _plan(engine: Engine, actor: Actor, live: Run, verb: Verb, task: Task, tasks: Sequence[Task]) -> TaskPlan:
+    """To mark or skip a task that asks a question is to answer it, so it takes the same rights."""
+    changes = engine.environment(live.ref.airflow).api.task_changes
+    questions = changes.questions(live.ref)
+    for question in (one for one in questions if verb.mark and key(one.task) == key(task)):
+        may_approve = access.may(engine, actor, Right.APPROVE, engine.dag(live.ref.dag))
+        if not (may_approve and is_open_to(engine, question, actor.person.id)):
+            needs = "is assigned to other people" if may_approve else "takes the “approve” right"
+            reason = f"{task.label} asks a question, so only someone who could answer it may mark or skip it."
+            reason += f" Answering it {needs}."
+            access.refusal(engine, actor, ChangeTask.name, reason, live.ref.dag, live.ref.run_id)
+            raise NotApplicable(reason)
+    return changes.preview(live, verb, [task], tasks, questions)
 
 
 def _read_tasks(env: Environment, ref: RunRef) -> list[Task]:
@@ -134,11 +170,17 @@ def _read_tasks(env: Environment, ref: RunRef) -> list[Task]:
     return tasks
 
 
-def changeable_run(engine: Engine, click: Click) -> TrackedRun:
-    run = click.run(engine, ChangeTask.right, ChangeTask.name)
+def changeable_run(engine: Engine, click: Click, verb: Verb = Verb.RERUN) -> TrackedRun:
+    run = click.run(engine, _action_for(verb).right, _action_for(verb).name)
     if run.state not in ACTIVE + ENDED:
         raise Refusal("Airflow has no such run, so it has no tasks to act on.")
     return run
+
+
+def verbs_for(engine: Engine, actor: Actor, run: TrackedRun) -> list[Verb]:
+    dag, is_own = engine.dag(run.dag), run.owner_id == actor.person.id
+    decide = engine.settings.policy.decide
+    return [v for v in Verb if decide(actor.person, _action_for(v).right, dag, actor.channel, is_own).allowed]
 
 
 def prefetch_tasks(engine: Engine, run: TrackedRun) -> None:
@@ -154,12 +196,15 @@ def search_tasks(engine: Engine, run: TrackedRun, query: str, limit: int) -> lis
     return [tasks[index] for index in rank(query, [simplify(task.label) for task in tasks], limit)]
 
 
-def preview(engine: Engine, run: TrackedRun, task_key: str, verb: Verb, reason: str) -> tuple[TaskPlan, str]:
+def preview(
+    engine: Engine, actor: Actor, run: TrackedRun, task_key: str, verb: Verb, reason: str
+) -> tuple[TaskPlan, str]:
     """The plan for the run as it is now, and the reason without secrets. Slow for a large run."""
     env = engine.environment(run.airflow)
-    live, tasks = env.ask(env.api.run, run.ref), _read_tasks(env, run.ref)
-    plan = env.api.task_changes.preview(run.ref, verb, _find(tasks, task_key), tasks)
-    return plan, redact(reason, secret_values(live.wait().conf, run.secret_names))
+    reading, tasks = meanwhile(env.api.run, run.ref), _read_tasks(env, run.ref)
+    live = reading.result()
+    plan = _plan(engine, actor, live, verb, _find(tasks, task_key), tasks)
+    return plan, redact(reason, secret_values(live.conf, run.secret_names))
 
 
 def change_task(engine: Engine, click: Click, run: TrackedRun, plan: TaskPlan, reason: str) -> Request | None:
@@ -168,4 +213,4 @@ def change_task(engine: Engine, click: Click, run: TrackedRun, plan: TaskPlan, r
         # The approver is shown the run's arguments.
         outputs.describe(engine, env, run)
     signature = words.signed(f"{task_words.VERBS[plan.verb].noted} from Slack", click.actor.person)
-    return record(engine, ChangeTask(plan=plan, reason=reason, signature=signature), origin)
+    return record(engine, _action_for(plan.verb)(plan=plan, reason=reason, signature=signature), origin)

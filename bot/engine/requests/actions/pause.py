@@ -1,7 +1,10 @@
 """Unpauses a DAG. A new pause is a maintenance: `Pause` is for a request that release 0.1 left pending."""
 
+from datetime import datetime
+
 from sqlalchemy import Connection
 
+from bot.airflow.errors import Conflict
 from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.dags import DagRef
@@ -36,7 +39,9 @@ class Pause(Action):
         job.env.catalog.remember(job.env.api.set_paused(job.request.dag_id, True))
 
     def took_effect(self, job: Job) -> bool:
-        return job.env.catalog.fetch(job.request.dag_id).is_paused == (self.name == Pause.name)
+        return job.has_written and job.env.catalog.fetch(job.request.dag_id).is_paused == (
+            self.name == Pause.name
+        )
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
         # A second to spare, so that the person is told twice rather than never.
@@ -49,17 +54,21 @@ class Pause(Action):
 class Unpause(Pause):
     name = "unpause"
 
+    # When the message that showed the DAG as paused was drawn.
+    seen_at: datetime | None = None
+
     def perform(self, job: Job) -> None:
-        job.unpause()
+        if reason := job.unpause(self.seen_at):
+            raise Conflict(reason)
 
 
 def _key(dag: DagRef) -> str:
     return f"pause:{dag.airflow}/{dag.dag_id}"
 
 
-def unpause(engine: Engine, actor: Actor, dag: DagRef) -> Request:
+def unpause(engine: Engine, actor: Actor, dag: DagRef, seen_at: datetime | None = None) -> Request:
     """Returns the new request, or the same one that is under way."""
-    record(engine, Unpause(), Origin(actor, engine.dag(dag)))
+    record(engine, Unpause(seen_at=seen_at), Origin(actor, engine.dag(dag)))
     with engine.db.read() as db:
         request = requests.latest_with_key(db, _key(dag))
     assert request is not None

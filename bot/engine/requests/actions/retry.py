@@ -2,24 +2,25 @@
 
 from sqlalchemy import Connection
 
-from bot.airflow.changes.retry import CodeVersion
+from bot.airflow.changes.retry import RUN_CHANGED, Retried
 from bot.airflow.errors import Conflict
 from bot.core.errors import Refusal
 from bot.core.model.requests import Request
 from bot.core.runs.readings import ending_mark
+from bot.core.security.access import Right
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
 from bot.engine.runs import outputs
+from bot.engine.runs.retrying import retry_run
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import actions as words
-
-_CODE_REMARKS = {CodeVersion.LATEST: words.LATEST_CODE, CodeVersion.ORIGINAL: words.ORIGINAL_CODE}
 
 
 class Retry(Action):
     name = "retry"
+    right = Right.RETRY
 
     # Of the ending that the person saw.
     mark: str
@@ -32,25 +33,38 @@ class Retry(Action):
         card = follow(db, origin.actor, run)
         return placement._replace(thread=placement.thread or card)
 
-    def perform(self, job: Job) -> None:
-        remark = self.requeue(job)
+    def perform(self, job: Job) -> str:
+        retried = self.requeue(job)
         with job.engine.adding_work() as db:
-            job.tell(db, "done", words.done(job.request, job.env_label), remark)
+            job.tell(db, "done", words.done(job.request, job.env_label), remark_on(retried))
+        return audit_of(retried)
 
-    def requeue(self, job: Job) -> str:
-        """Returns a remark on the code with which it runs."""
+    def requeue(self, job: Job) -> Retried | None:
+        """None if an earlier try has done it, and its answer was lost."""
         live = job.reread()
         if ending_mark(live) != self.mark:
-            if job.is_repeat:
-                return ""
-            raise Conflict("The run has changed since, so I left it as it is.")
-        code = job.env.api.retry(live.ref)
+            if job.request.has_written:
+                return None
+            raise Conflict(RUN_CHANGED)
+        retried = retry_run(job.engine, job.env, live)
         if not self.took_effect(job):
             raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
-        return _CODE_REMARKS.get(code, "")
+        return retried
 
     def took_effect(self, job: Job) -> bool:
-        return ending_mark(job.reread()) != self.mark
+        return job.has_written and ending_mark(job.reread()) != self.mark
+
+
+def remark_on(retried: Retried | None) -> str:
+    return (
+        words.sentences(words.left_alone(retried.changed), words.code_remark(retried.code)) if retried else ""
+    )
+
+
+def audit_of(retried: Retried | None) -> str:
+    if retried is None:
+        return "Airflow's answer was lost, and the run has been queued since."
+    return words.sentences(words.cleared(retried.cleared), words.left_alone(retried.changed))
 
 
 def retry(engine: Engine, click: Click) -> Request | None:

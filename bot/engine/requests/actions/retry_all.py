@@ -10,16 +10,17 @@ from bot.core.model.dags import Frozen
 from bot.core.model.incidents import Status
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import State
+from bot.core.security.access import Right
 from bot.core.security.redaction import redact
 from bot.engine.requests.action import Action, Job, Origin, Placement
-from bot.engine.requests.actions.retry import Retry
+from bot.engine.requests.actions.retry import Retry, audit_of, remark_on
 from bot.engine.requests.clicks import is_double_click
 from bot.engine.requests.record import record
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.alerting import alerts as words
-from bot.store import incidents, messages, runs
+from bot.store import incidents, messages, requests, runs
 
 MOST_DETAILS = 4
 
@@ -33,6 +34,7 @@ class FailedRun(Frozen):
 
 class RetryAll(Action):
     name = "retry all"
+    right = Right.RETRY
 
     incident_pk: int
     failed: tuple[FailedRun, ...]
@@ -57,28 +59,32 @@ class RetryAll(Action):
                 stored = runs.rows.one(db, run.pk)
             yield Retry(mark=run.mark), job._replace(stored_run=stored)
 
-    def perform(self, job: Job) -> None:
-        remarks, refusals = [], {}
+    def perform(self, job: Job) -> str:
+        retried, refusals = {}, {}
         for retry, of_run in self._each(job):
             try:
-                remarks.append(retry.requeue(of_run))
+                retried[of_run.run_id] = retry.requeue(of_run)
             except Unavailable:
                 raise
             except AirflowError as error:
                 refusals[of_run.run_id] = error
-        if not remarks:
+        if not retried:
             raise next(iter(refusals.values()))
         note = words.retried_all(job.request.user_name, len(self.failed), list(refusals))
-        details = dict.fromkeys([*(redact(str(error)) for error in refusals.values()), *remarks])
+        reasons = {run_id: redact(str(error)) for run_id, error in refusals.items()}
+        details = dict.fromkeys(filter(None, [*reasons.values(), *map(remark_on, retried.values())]))
         with job.engine.adding_work() as db:
             job.tell(db, "done", note, " ".join(list(details)[:MOST_DETAILS]))
+        done = {run_id: audit_of(one) for run_id, one in retried.items()} | reasons
+        return " ".join(f"{run_id}: {what}" for run_id, what in done.items())
 
     def took_effect(self, job: Job) -> bool:
         return all(retry.took_effect(of_run) for retry, of_run in self._each(job))
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
         marks = {run.pk: run.mark for run in self.failed}
-        moved = sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
+        has_written = requests.rows.one(db, job.request.id).has_written
+        moved = has_written * sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
         super().closed(db, job, outcome, words.retry_all_stopped(reason, moved, len(marks)))
 
 

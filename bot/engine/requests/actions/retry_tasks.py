@@ -1,14 +1,17 @@
 """Runs failed tasks again while the rest of their run goes on."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Conflict
 from bot.core.diagnosis.task_failures import try_of
 from bot.core.errors import Refusal
 from bot.core.model.requests import Request
-from bot.core.model.runs import State
-from bot.core.runs.cut_short import FAILED
+from bot.core.model.runs import Run, State, Task
+from bot.core.model.tracking import FailedTasks
 from bot.core.runs.task_plans import NotApplicable, TaskPlan, Verb
+from bot.core.security.access import Right
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
@@ -16,6 +19,7 @@ from bot.engine.requests.record import record
 from bot.engine.runs import outputs, progress
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import actions as words
+from bot.slack.views import buttons
 from bot.store import task_failures
 
 _CHANGED = "The task has been cleared or marked since, so I left it as it is."
@@ -23,9 +27,12 @@ _CHANGED = "The task has been cleared or marked since, so I left it as it is."
 
 class RetryTasks(Action):
     name = "retry tasks"
+    right = Right.RETRY
 
-    # The failure that the person saw. While it stands, no retry has reached Airflow.
+    # The failure whose message was clicked. While it stands, no retry has reached Airflow.
     failure_pk: int
+    # All that the message listed. Release 0.2.0 stored only that one failure.
+    listed: FailedTasks | None = None
 
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         if not (
@@ -39,44 +46,68 @@ class RetryTasks(Action):
         card = follow(db, origin.actor, run)
         return placement._replace(thread=placement.thread or card)
 
-    def perform(self, job: Job) -> None:
+    def terms(self) -> Sequence[str]:
+        return [f"Failed tasks: {words.task_names(self.listed.first)}."] if self.listed else []
+
+    def perform(self, job: Job) -> str | None:
         if self.took_effect(job):
-            if job.is_repeat:
-                return
-            raise Conflict(_CHANGED)
+            return None
         if (live := job.reread()).state is not State.RUNNING:
             raise Conflict("The run has ended since. Retry it from its card.")
-        job.env.api.task_changes.carry_out(live, self._plan(job))
+        tasks = job.env.api.tasks([live.ref])[live.ref]
+        failed = [task for task in tasks if task.state == "failed"]
+        listed = still_listed(self.listed or FailedTasks.of([self._failure(job)]), failed)
+        plan = self._plan(job, live, tasks, listed)
+        job.env.api.task_changes.carry_out(live, plan, tasks)
+        left_alone = words.left_alone([task for task in failed if task not in listed])
+        with job.engine.adding_work() as db:
+            remark = words.sentences(left_alone, words.code_remark(plan.code))
+            job.tell(db, "done", words.done(job.request, job.env_label), remark)
         progress.refresh(job.engine, job.env, [job.run.id])
+        return words.sentences(words.cleared(plan.cleared), left_alone)
 
-    def _plan(self, job: Job) -> TaskPlan:
-        """Every failed task, what it blocks, and the set-up and tear-down tasks that go with it."""
-        ref, changes = job.run.ref, job.env.api.task_changes
-        tasks = job.env.api.tasks([ref])[ref]
-        one_of_each = {task.task_id: task for task in tasks if task.state == "failed"}.values()
+    def _plan(self, job: Job, live: Run, tasks: Sequence[Task], listed: Sequence[Task]) -> TaskPlan:
+        """The listed tasks, what they block, and the setups and teardowns that go with them."""
+        if not listed:
+            raise Conflict(_CHANGED)
+        changes = job.env.api.task_changes
         try:
-            plans = [changes.preview(ref, Verb.RETRY_NOW, task, tasks) for task in one_of_each]
+            plan = changes.preview(live, Verb.RETRY_NOW, listed, tasks, changes.questions(live.ref))
         except NotApplicable as error:
             raise Conflict(str(error)) from None
-        if not plans:
-            raise Conflict(_CHANGED)
-        cleared = [
-            *(task for task in tasks if task.state in FAILED),
-            *(task for one in plans for task in one.cleared),
-        ]
-        return TaskPlan(verb=Verb.RETRY_NOW, task=plans[0].task, cleared=tuple(dict.fromkeys(cleared)))
+        if later := [task for task in plan.cleared if task.state == "failed" and task not in listed]:
+            raise Conflict(f"{later[0].label} has failed since, and would be rerun too. Press Retry again.")
+        return plan
+
+    def _failure(self, job: Job) -> Task:
+        with job.engine.db.read() as db:
+            return task_failures.rows.one(db, self.failure_pk).task
 
     def took_effect(self, job: Job) -> bool:
-        with job.engine.db.read() as db:
-            failure = task_failures.rows.one(db, self.failure_pk)
+        if not job.has_written:
+            return False
         failed = job.env.api.tasks([job.run.ref], ["failed"])[job.run.ref]
-        return try_of(failure.task) not in map(try_of, failed)
+        return try_of(self._failure(job)) not in map(try_of, failed)
 
 
-def retry_tasks(engine: Engine, click: Click, failure_pk: int) -> Request | None:
+def still_listed(listed: FailedTasks, failed: Sequence[Task]) -> list[Task]:
+    """Those of the failed tasks that the message showed. It names the first to fail, and counts the rest."""
+    tries, labels = set(map(try_of, listed.first)), {task.label for task in listed.first}
+    unnamed = [task for task in failed if task.task_id in listed.counts and task.label not in labels]
+    unnamed.sort(key=lambda task: (task.ended_at is None, task.ended_at, task.label))
+    return [*(task for task in failed if try_of(task) in tries), *unnamed[: listed.total - len(listed.first)]]
+
+
+def retry_tasks(engine: Engine, click: Click, failure_pk: int, checksum: int | None) -> Request | None:
+    """`checksum` is that of the failures that the clicked message showed."""
     run = click.run(engine, RetryTasks.right, RetryTasks.name)
+    failed = run.failing.failed
+    if failed.total and checksum not in (None, buttons.checksum(failed)):
+        raise Refusal(
+            "Other tasks have failed since that button was drawn, so I retried none. Press it again."
+        )
     origin, env = click.origin(engine, run), engine.environment(run.airflow)
     if engine.settings.policy.needs_second_person(origin.dag):
         # The approver is shown the run's arguments.
         env.ask(lambda: outputs.describe(engine, env, run)).wait()
-    return record(engine, RetryTasks(failure_pk=failure_pk), origin)
+    return record(engine, RetryTasks(failure_pk=failure_pk, listed=failed), origin)

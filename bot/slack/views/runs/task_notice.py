@@ -22,11 +22,7 @@ def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) ->
         return Message(past, [section(f"{mentions(ping)} {past}".strip()), context(code(run.run_id))])
     which = "a task has" if run.failing.failed.total == 1 else "tasks have"
     title = f"{mentions(ping)} ⚠️ {dag} is still running, but {which} failed.".strip()
-    offers = [
-        button(
-            "Retry failed tasks", buttons.RETRY_TASKS, f"{buttons.run_value(run)}:{failure.id}", "primary"
-        ),
-        parts.log_button(run),
-    ]
+    value = f"{buttons.run_value(run)}:{failure.id}:{buttons.checksum(run.failing.failed)}"
+    offers = [button("Retry failed tasks", buttons.RETRY_TASKS, value, "primary"), parts.log_button(run)]
     blocks = [section(title), *parts.failure_blocks(shown), context(code(run.run_id))]
     return Message(parts.with_cause(title, shown), [*blocks, *parts.button_blocks(offers)])

@@ -1,15 +1,15 @@
 """Acting on one task: the form, its preview, and the record in the thread."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from bot.core.forms.model import key_of
 from bot.core.model.requests import Request
 from bot.core.model.runs import Task
 from bot.core.model.tracking import AT_WORK, TrackedRun
-from bot.core.runs.task_plans import TaskPlan, Verb, key
-from bot.core.text import words
+from bot.core.runs.run_graph import key
+from bot.core.runs.task_plans import TaskPlan, Verb
+from bot.slack.views.actions import code_remark, task_names
 from bot.slack.views.blocks import Block, context, input_block, modal, option, plain, plain_section, section
 from bot.slack.views.runs.run_parts import dag_name
 from bot.slack.views.text import code, escape
@@ -69,7 +69,7 @@ class Choice(NamedTuple):
 
 def option_key(task: Task) -> str:
     """A task's ID may be longer than Slack allows for an option's value."""
-    return key_of(f"{task.task_id}[{task.map_index}]")
+    return key_of(f"{task.task_id}[{task.map_index}]{task.loop_pass or ''}")
 
 
 def task_option(task: Task) -> Block:
@@ -82,14 +82,16 @@ def _run_line(run: TrackedRun, env_label: str) -> Block:
     return context(f"{dag_name(run.dag_id, env_label)} · {code(run.run_id)}")
 
 
-def task_form(run: TrackedRun, env_label: str, metadata: Mapping[str, Any]) -> Block:
+def task_form(
+    run: TrackedRun, env_label: str, metadata: Mapping[str, Any], offered: Collection[Verb] = tuple(Verb)
+) -> Block:
     picker = {
         "type": "external_select",
         "action_id": TASK,
         "min_query_length": 0,
         "placeholder": plain("Search"),
     }
-    verbs = [option(wording.choice, verb) for verb, wording in VERBS.items()]
+    verbs = [option(VERBS[verb].choice, verb) for verb in offered]
     reason = {"type": "plain_text_input", "action_id": "reason", "max_length": LONGEST_REASON}
     blocks = [
         _run_line(run, env_label),
@@ -103,7 +105,7 @@ def task_form(run: TrackedRun, env_label: str, metadata: Mapping[str, Any]) -> B
             True,
         ),
     ]
-    return modal("Act on a task", blocks, FORM, "Preview", json.dumps(dict(metadata)), close="Cancel")
+    return modal("Act on a task", blocks, FORM, "Preview", metadata, close="Cancel")
 
 
 def read_task_form(values: Mapping[str, Any]) -> Choice:
@@ -114,23 +116,13 @@ def read_task_form(values: Mapping[str, Any]) -> Choice:
     )
 
 
-def _names(tasks: Sequence[Task]) -> str:
-    copies: dict[str, list[Task]] = {}
-    for task in tasks:
-        copies.setdefault(task.task_id, []).append(task)
-    names = [
-        ", ".join(task.label for task in group) if len(group) <= 5 else f"{len(group):,} copies of {task_id}"
-        for task_id, group in copies.items()
-    ]
-    return words.some(names, MOST_NAMED)
-
-
 def terms(plan: TaskPlan, reason: str) -> list[str]:
     """Plain text, for the preview and for an approver."""
     lists = {
         "Will run again": plan.will_run,
         "Will be skipped": plan.will_skip,
         "Will stay blocked": plan.stay_blocked,
+        "Will not run, as a question before it was not approved": plan.held_back,
     }
     lines = [VERBS[plan.verb].term.format(plan.task.label)]
     if plan.verb.mark and plan.task.state in AT_WORK:
@@ -138,12 +130,12 @@ def terms(plan: TaskPlan, reason: str) -> list[str]:
     if plan.verb.mark:
         # Blocked tasks have never run, so "again" would be wrong.
         lists = {"Will run": lists.pop("Will run again"), **lists}
-    lines += [f"{title}: {_names(tasks)}." for title, tasks in lists.items() if tasks]
+    lines += [f"{title}: {task_names(tasks, MOST_NAMED)}." for title, tasks in lists.items() if tasks]
     if len(lines) == 1:
         lines.append("No other task is rerun or skipped.")
     if any(task.state == "skipped" and key(task) != key(plan.task) for task in plan.will_run):
         lines.append("A branch may skip some of these once more.")
-    return [*lines, *([f"Reason: {reason}"] if reason else [])]
+    return list(filter(None, [*lines, code_remark(plan.code), reason and f"Reason: {reason}"]))
 
 
 def preview_modal(
@@ -157,7 +149,7 @@ def preview_modal(
         *(plain_section(line[at : at + _PIECE]) for line in lines for at in range(0, len(line), _PIECE)),
     ]
     submit = VERBS[plan.verb].button
-    return modal("Preview", blocks, PREVIEW, submit, json.dumps(dict(metadata)), close="Back")
+    return modal("Preview", blocks, PREVIEW, submit, metadata, close="Back")
 
 
 def sent_modal(needs_approval: bool) -> Block:

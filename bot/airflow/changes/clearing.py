@@ -1,0 +1,154 @@
+"""Clears chosen task instances of one run and no others, as far as each release can tell them apart."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+from bot.airflow import paths
+from bot.airflow.backfills import Backfills
+from bot.airflow.changes.code_versions import code_options
+from bot.airflow.changes.marks import mark_task
+from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.errors import Conflict, Forbidden, NotFound
+from bot.airflow.http.paging import rows_in
+from bot.airflow.http.session import Session
+from bot.airflow.payloads import TaskRow
+from bot.core.days.backfills import owner_of
+from bot.core.model.runs import ACTIVE, CodeVersion, Run, RunRef, Task
+from bot.core.runs.cut_short import FAILED
+from bot.core.runs.run_graph import key, keys
+
+
+def clears_by_id(session: Session) -> bool:
+    """Airflow 3.4 takes the IDs of tries, which is the only way to pick one pass of a loop."""
+    return session.version >= (3, 4)
+
+
+def clears_by_index(session: Session) -> bool:
+    """Airflow 3.0 takes one index of a mapped task too, but beside any other task it clears every copy."""
+    return session.version >= (3, 1)
+
+
+def is_marker(task: Task) -> bool:
+    """On Airflow 2, some ways of clearing such a task also clear tasks of the DAG that it names."""
+    return task.operator == "ExternalTaskMarker"
+
+
+def clear_run(session: Session, run: Run, code: CodeVersion) -> None:
+    check_backfill(session, run)
+    if session.dialect is AIRFLOW_2:
+        # Its call that clears a whole run follows each ExternalTaskMarker into other DAGs.
+        _clear(session, run.ref, reset_dag_runs=True)
+    else:
+        session.call("POST", f"{paths.run(run.ref)}/clear", {"dry_run": False} | code_options(session, code))
+
+
+def clear_tasks(
+    session: Session,
+    run: Run,
+    tasks: Sequence[Task],
+    chosen: Sequence[Task],
+    spared: Collection[Task],
+    code: CodeVersion,
+) -> None:
+    """Clears `chosen`, out of all the run's `tasks`, and queues the run if it has ended.
+
+    Older releases add setups and teardowns by themselves. If that would reach one of `spared`, nothing is
+    changed and `Conflict` names the task.
+    """
+    options = {"reset_dag_runs": True, **code_options(session, code)}
+    if clears_by_id(session):
+        _clear_by_id(session, run.ref, chosen, options)
+        return
+    chosen_keys, task_ids = keys(chosen), {task.task_id for task in chosen}
+    others = [
+        task for task in tasks if key(task) not in chosen_keys and task.state not in ("none", "removed")
+    ]
+    in_part = task_ids & {task.task_id for task in others}
+    reached = reach_of(session, run.ref, task_ids) - task_ids
+    _check_spared([task for task in spared if task.task_id in reached and task.state != "none"])
+    if clears_by_index(session) or not in_part:
+        copies = [(task.task_id, task.map_index) for task in chosen if task.task_id in in_part]
+        _clear(session, run.ref, task_ids=[*sorted(task_ids - in_part), *copies], **options)
+    else:
+        _clear_as_failed(session, run.ref, chosen, others, in_part)
+
+
+def _clear_by_id(session: Session, ref: RunRef, chosen: Sequence[Task], options: dict[str, bool]) -> None:
+    """A task gets a new ID when it is cleared, so Airflow itself refuses a selection that is out of date."""
+    ids = [task.instance_id for task in chosen]
+    try:
+        _clear(session, ref, task_instance_ids=ids, include_later_loop_iterations=False, **options)
+    except NotFound:
+        raise Conflict(
+            "Its tasks were cleared or deleted in Airflow just now, so I changed nothing."
+        ) from None
+
+
+def _clear_as_failed(
+    session: Session, ref: RunRef, chosen: Sequence[Task], others: Sequence[Task], in_part: Collection[str]
+) -> None:
+    """Before 3.1, the only way to pick copies of a mapped task is to clear all that have failed.
+
+    So the chosen copies are marked as failed first. The failed tasks go last, and a finished run is queued
+    only then, so that a repeat after a crash finds them again.
+    """
+    to_mark = [task for task in chosen if task.task_id in in_part and task.state not in FAILED]
+    # A mark also clears the failed tasks after it, so those that reach into other DAGs are cleared before.
+    first = {
+        task.task_id
+        for task in chosen
+        if task.task_id not in in_part and (task.state not in FAILED or (to_mark and is_marker(task)))
+    }
+    _check_spared([task for task in others if task.state in FAILED and (to_mark or task.task_id in in_part)])
+    if first:
+        _clear(session, ref, task_ids=sorted(first))
+    for task in to_mark:
+        mark_task(session, ref, task, "failed")
+    # It names them all, as the scheduler may have blocked the first ones again meanwhile.
+    every = sorted({task.task_id for task in chosen})
+    _clear(session, ref, task_ids=every, only_failed=True, reset_dag_runs=True)
+
+
+def _check_spared(reached: Sequence[Task]) -> None:
+    if reached:
+        raise Conflict(
+            f"This Airflow would also clear {reached[0].label}, which has changed or was not in the preview. "
+            "I changed nothing."
+        )
+
+
+def clear_markers(session: Session, ref: RunRef, markers: Sequence[Task]) -> None:
+    """Clears these failed markers within their own DAG, and leaves the run at rest."""
+    _clear(session, ref, task_ids=sorted({task.task_id for task in markers}), only_failed=True)
+
+
+def reach_of(session: Session, ref: RunRef, task_ids: Collection[str], downstream: bool = False) -> set[str]:
+    """What Airflow would clear with these tasks. It knows the run's own graph, setups and teardowns."""
+    listed = _clear(session, ref, task_ids=sorted(task_ids), include_downstream=downstream, dry_run=True)
+    return {row.task_id for row in rows_in(session, TaskRow, listed)}
+
+
+def check_backfill(session: Session, run: Run) -> None:
+    """Airflow would take the clear, and leave the run queued for good."""
+    if run.run_type != "backfill" or run.state in ACTIVE:
+        return
+    if session.dialect is AIRFLOW_2:
+        raise Conflict(
+            "Airflow 2 runs a backfill only while `airflow dags backfill` is running, so this run would "
+            "stay queued. Run that command again for its date."
+        )
+    owner = None
+    with suppress(Forbidden):
+        owner = run.logical_date and owner_of(run.logical_date, Backfills(session).latest(run.ref.dag_id))
+    if owner and owner.is_paused:
+        raise Conflict(
+            "Its backfill was cancelled, so Airflow would never start it. Backfill its date again instead."
+            if owner.is_cancelled
+            else "Its backfill is paused, so Airflow would not start it. Unpause the backfill first."
+        )
+
+
+def _clear(session: Session, ref: RunRef, **options: Any) -> dict[str, Any]:
+    body = {"dag_run_id": ref.run_id, "dry_run": False, "only_failed": False, "reset_dag_runs": False}
+    return session.call("POST", f"{paths.dag(ref.dag_id)}/clearTaskInstances", body | options)
