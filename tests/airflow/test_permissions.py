@@ -71,7 +71,7 @@ def test_the_least_account_can_do_everything(airflow, account):
     assert any("only the first time" in line for line in api.log_lines(ref, tasks_of(api, ref)["flaky[1]"]))
     assert api.published_outputs(ref) == []
     assert len(api.tasks([ref, *(waiting._replace(run_id=run_id) for run_id in "abc")])[ref]) == 5
-    api.retry(ref)
+    api.retry(api.run(ref))
     assert api.run(ref).state != "failed"
     api.cancel(waiting)
     lacking = [

@@ -90,7 +90,7 @@ def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airfl
     airflow.wait_run(mapped, started["mapped"], "failed")
     api = adapter_for(airflow)
     [failed] = api.latest_runs(mapped, 1)
-    api.retry(failed.ref)
+    api.retry(api.run(failed.ref))
     expected = {
         "soft_fail": "Nothing ran",
         "all_done": "Succeeded, with failed tasks",
