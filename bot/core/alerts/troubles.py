@@ -10,6 +10,7 @@ from bot.core.model.incidents import Finding, Incident, Phase
 from bot.core.model.runs import Run, State
 from bot.core.model.subscriptions import Event, Subscription
 from bot.core.model.tracking import TrackedRun
+from bot.core.personal_data import mask_personal_data
 from bot.core.security.redaction import redact
 
 # A paused DAG counts as missing a run only if it still ran this shortly before it was subscribed to.
@@ -95,6 +96,7 @@ def broken_file(
     failure: ImportFailure, dags: Sequence[Dag], subscriptions: Sequence[Subscription]
 ) -> Trouble:
     last_lines = "\n".join(redact(failure.traceback[-20_000:]).strip().splitlines()[-3:])
+    last_lines = mask_personal_data(last_lines)
     finding = Finding(dags=sum(bool(dag.file) for dag in dags), error=last_lines[-500:])
     return Trouble(failure.file, dags, subscriptions, finding)
 

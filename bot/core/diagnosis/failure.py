@@ -9,6 +9,7 @@ from bot.core.diagnosis.causes.lines import without_colour
 from bot.core.diagnosis.causes.ranking import LONGEST_CAUSE, Cause
 from bot.core.diagnosis.log_window import LINES_AFTER, LOG_CUT, TRACEBACK, Raised, Window
 from bot.core.model.runs import Task
+from bot.core.personal_data import mask_personal_data
 from bot.core.security.redaction import redact
 from bot.core.text import words
 
@@ -38,8 +39,12 @@ class LogReading(NamedTuple):
     is_partial: bool
 
 
-def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogReading:
-    clean = _Cleaner(secrets)
+def read_log(
+    lines: Iterable[str], task: Task, secrets: Iterable[str], for_show_log: bool = False
+) -> LogReading:
+    """The cause has no personal data unless it is `for_show_log`. Only Show log may show the excerpt."""
+    secrets = list(secrets)
+    whole, clean = _Cleaner(secrets, masks=False), _Cleaner(secrets, masks=not for_show_log)
     window = Window(lines, clean.longest_input)
     if not (window.before or window.error or window.has_started or window.is_partial):
         return LogReading(NO_LOG, "", True, False)
@@ -49,21 +54,25 @@ def read_log(lines: Iterable[str], task: Task, secrets: Iterable[str]) -> LogRea
         cause = Cause(TRIGGERED_RUN_FAILED)
     else:
         cause = _reported_cause(window, summary, task, clean) if summary else _unreported_cause(window, clean)
-    text = _clip(cause.text, LONGEST_CAUSE) or "The task failed, and its log does not say why."
-    return LogReading(text, _excerpt(window, cause, clean), False, window.is_partial)
+    # Masked again as a whole, because the name of a value may be on another line.
+    text = _clip(clean.mask(cause.text), LONGEST_CAUSE) or "The task failed, and its log does not say why."
+    return LogReading(text, _excerpt(window, cause, whole), False, window.is_partial)
 
 
 class _Cleaner:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = list(secrets)
+    def __init__(self, secrets: Sequence[str], masks: bool) -> None:
+        self._secrets, self._masks = secrets, masks
         # A line that was cut on the way in may end in half a secret, at its most escaped.
         self._unsafe_end = 500 + 12 * max(map(len, self._secrets), default=0)
         self.longest_input = 8000 + 2 * self._unsafe_end
 
+    def mask(self, text: str) -> str:
+        return mask_personal_data(text) if self._masks else text
+
     def redact(self, text: str) -> str:
         # The line has lost its prefix since it was cut.
         was_cut = len(text) > self.longest_input - 400
-        text = redact(without_colour(redact(text, self._secrets)), self._secrets)
+        text = self.mask(redact(without_colour(redact(text, self._secrets)), self._secrets))
         return text[: -self._unsafe_end] + "…" if was_cut else text
 
     def __call__(self, text: str) -> str:

@@ -9,6 +9,7 @@ from bot.core.model.assets import Condition
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.runs import RunRef, Task
 from bot.core.model.tracking import TrackedRun
+from bot.core.personal_data import MaskedText
 
 
 class Subject(NamedTuple):
@@ -88,7 +89,7 @@ class Step(Frozen):
     # The bot's own sentence, the moment that ends it, and the redacted words of the task's log.
     reason: str = ""
     reason_until: datetime | None = None
-    cause: str = ""
+    cause: MaskedText = ""
     # Of a DAG that waits for assets.
     has: tuple[str, ...] = ()
     lacks: Condition | None = None

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from bot.core.model.dags import Frozen
 from bot.core.model.runs import Task
+from bot.core.personal_data import MaskedText
 
 
 class TryState(StrEnum):
@@ -29,9 +30,9 @@ class TaskFailure(Frozen):
     task: Task
     standing: TryState
     # From `map_index_template`, redacted. It may quote an argument.
-    map_label: str = ""
+    map_label: MaskedText = ""
     # Empty until the log has been asked for.
-    cause: str = ""
+    cause: MaskedText = ""
     has_log: bool = False
     # The people of the run's cards were told of it, or of another failure that stood at the time.
     is_told: bool = False
@@ -41,7 +42,7 @@ class TaskFailure(Frozen):
 class CauseGroup(Frozen):
     """Tasks that failed the same way."""
 
-    cause: str
+    cause: MaskedText
     # The one whose words `cause` has.
     example: Task
     # By task ID.
@@ -63,7 +64,7 @@ class Causes(Frozen):
     groups: tuple[CauseGroup, ...] = ()
     logs_read: int = 0
     # By a task's label.
-    map_labels: dict[str, str] = {}
+    map_labels: dict[str, MaskedText] = {}
     # Of the first group's example.
     history: History | None = None
 

@@ -8,6 +8,7 @@ from bot.core.model.chains import Step
 from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.pauses import Pause
 from bot.core.model.subscriptions import Event
+from bot.core.personal_data import MaskedText
 
 # The subjects of an outage.
 AIRFLOW, SCHEDULER = "Airflow", "The scheduler"
@@ -94,7 +95,7 @@ class Finding(Frozen):
     dags: int = 0
     # Plain text, such as a new DAG's description, and a redacted error.
     text: str = ""
-    error: str = ""
+    error: MaskedText = ""
 
 
 class Ownership(Frozen):

@@ -9,6 +9,7 @@ from bot.core.model.dags import DagRef, Frozen
 from bot.core.model.failures import Causes, TaskFailure, TryState
 from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import CodeVersion, Link, Question, RunRef, State, Task, Timed
+from bot.core.personal_data import MaskedText
 
 AT_WORK = ("running", "deferred", "up_for_reschedule", "awaiting_input", "restarting")
 FINISHED = ("success", "skipped", "removed", "failed", "upstream_failed")
@@ -227,7 +228,7 @@ class Ending(Frozen):
     snapshot: Snapshot | None = None
     # The bot's own sentence, such as "Every task was skipped.", and the redacted words of the log.
     explanation: str = ""
-    cause: str = ""
+    cause: MaskedText = ""
     # Of all its failed tasks whose logs were read. `cause` is the first one's.
     causes: Causes = Causes()
     attempts: int = 0

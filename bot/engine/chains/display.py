@@ -24,7 +24,7 @@ def shown_to(engine: Engine, viewer: Actor, airflow: str, lineage: Lineage) -> L
     shown = _display(engine, Reader(viewer), airflow, lineage.seen_by(may_view(engine, viewer, airflow)))
     chain = shown.lineage.chain
     root = known_or_bare(engine, DagRef(airflow, chain.root.dag_id)) if chain else None
-    return shown._replace(may_retry_root=root is not None and access.may(engine, viewer, Right.OPERATE, root))
+    return shown._replace(may_retry_root=root is not None and access.may(engine, viewer, Right.RETRY, root))
 
 
 def _display(engine: Engine, reader: Reader, airflow: str, seen: Lineage) -> LineageDisplay:

@@ -9,7 +9,17 @@ from bot.core.model.incidents import Incident
 from bot.core.model.messages import Kind, Outgoing
 from bot.core.model.subscriptions import Event
 from bot.engine.runtime.engine import Engine
-from bot.store import bookings, incidents, maintenance, messages, questions, ranges, requests, runs
+from bot.store import (
+    bookings,
+    environments,
+    incidents,
+    maintenance,
+    messages,
+    questions,
+    ranges,
+    requests,
+    runs,
+)
 
 
 class Subject(NamedTuple):
@@ -48,7 +58,12 @@ def subjects_of(engine: Engine, db: Connection, message: Outgoing) -> list[Subje
 
 def of_incident(engine: Engine, db: Connection, incident: Incident) -> list[Subject]:
     if incident.event is Event.IMPORT_ERROR:
-        in_file = engine.environment(incident.airflow).catalog.in_file(db, incident.subject)
+        catalog = engine.environment(incident.airflow).catalog
+        # Just after a start, only the store knows which DAGs the file has.
+        stored = [] if catalog.is_loaded.is_set() else environments.load_dags(db, incident.airflow)
+        in_file = [dag for dag in stored if dag.file == incident.subject] or catalog.in_file(
+            db, incident.subject
+        )
         return [Subject(dag.ref) for dag in in_file]
     return _of_run(db, incident.run_pk) or ([Subject(incident.dag)] if incident.dag_id else [])
 

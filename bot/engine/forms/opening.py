@@ -169,7 +169,7 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
         return start._replace(notices=["These are that run's values."])
     notice = _for_another_date(run.logical_date)
     may_retry = engine.settings.policy.decide(
-        actor.person, Right.OPERATE, dag, actor.channel, run.owner_id == actor.person.id
+        actor.person, Right.RETRY, dag, actor.channel, run.owner_id == actor.person.id
     ).allowed
     if may_retry and run.state in (State.FAILED, State.CANCELLED):
         return start._replace(
@@ -183,9 +183,7 @@ def _for_another_date(logical_date: datetime | None) -> str:
     return f"⚠️ That run was for {date}. This one is a new run for now, so it may work on other data."
 
 
-def recent_runs(
-    engine: Engine, draft: Draft, actor: Actor | None = None, seconds: float = PATIENCE_SECONDS
-) -> list[Run]:
+def recent_runs(engine: Engine, draft: Draft, actor: Actor, seconds: float = PATIENCE_SECONDS) -> list[Run]:
     """Only those whose values the person may see."""
     env, dag, reader = engine.environment(draft.dag.airflow), draft.dag.ref, Reader(actor)
     latest = env.ask(env.api.latest_runs, dag.dag_id, RECENT_RUNS).wait(seconds)

@@ -5,6 +5,7 @@ from bot.engine.alerts.questions import is_open_to
 from bot.engine.reports.booking_lists import booking_page
 from bot.engine.reports.incident_lists import owned_preview
 from bot.engine.reports.lists import dag_rows, run_page
+from bot.engine.reports.offers import usable_blocks
 from bot.engine.runs.display import day_of
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -53,9 +54,6 @@ def publish_home(engine: Engine, actor: Actor) -> None:
     ]
     offers = [offer(one, engine.env_label(one.airflow)) for one in theirs[: views.MOST_QUESTIONS]]
     booked = booking_page(engine, actor, "", 0, views.PREVIEW_SIZE)
-    engine.slack.publish_home(
-        actor.person.id,
-        views.home(
-            mine, rows, approvals, engine.settings.file.commands, offers, booked, owned_preview(engine, actor)
-        ),
-    )
+    commands, owned = engine.settings.file.commands, owned_preview(engine, actor)
+    blocks = views.home(mine, rows, approvals, commands, offers, booked, owned)
+    engine.slack.publish_home(actor.person.id, usable_blocks(engine, actor, blocks))

@@ -1,4 +1,4 @@
-"""Previews of pasted links to Airflow. A link that is unknown, or not the sharer's to view, gets silence."""
+"""Previews of pasted links to Airflow. A link that is unknown, or not the sharer's to show, gets silence."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.runs import RunRef, State
-from bot.core.security.access import Right
+from bot.core.security.access import TRIGGER_OR_RETRY
 from bot.engine.reports.run_report import read_run
 from bot.engine.runs import task_logs
 from bot.engine.runs.display import shown
@@ -40,7 +40,7 @@ def previews(engine: Engine, actor: Actor, addresses: Sequence[str]) -> dict[str
             break
         with suppress(Refusal):
             dag = engine.dag(DagRef(env.name, target.dag_id), deadline.left)
-            access.require(engine, actor, Right.VIEW, dag, "preview link")
+            access.require(engine, actor, TRIGGER_OR_RETRY, dag, "preview link")
             made[address] = _Previewer(engine, env, reader, deadline).preview(dag, target)
             with engine.db.write() as db:
                 actor.record(db, "preview link", "done", dag.ref, target.run_id)

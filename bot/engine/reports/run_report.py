@@ -137,7 +137,8 @@ def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int
     )
     if index >= len(failed):
         raise Refusal("No task of this run is known to have failed, so there is no log to show.")
-    reading = task_logs.task_log(env, run, _with_details(env, run.ref, env.api.run), failed[index])
+    live = _with_details(env, run.ref, env.api.run)
+    reading = task_logs.task_log(env, run, live, failed[index], for_show_log=True)
     url = env.ui and env.ui.task(run.ref, failed[index])
     return details.log_modal(
         failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel, causes.map_labels

@@ -18,10 +18,12 @@ LOG_RETRY_SECONDS = (5, 20, 60)
 MOST_ATTEMPTS = 10
 
 
-def task_log(env: Environment, run: TrackedRun, live: Run, task: Task) -> LogReading:
+def task_log(
+    env: Environment, run: TrackedRun, live: Run, task: Task, for_show_log: bool = False
+) -> LogReading:
     secrets = outputs.secrets_of(env, run, live)
     try:
-        return read_log(env.api.log_lines(run.ref, task), task, secrets)
+        return read_log(env.api.log_lines(run.ref, task), task, secrets, for_show_log)
     except (NotFound, Rejected):
         return read_log([], task, secrets)
 

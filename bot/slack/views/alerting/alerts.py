@@ -52,6 +52,7 @@ def alert(
     if incident.dag_id and not is_over(incident):
         offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
     text = title if _is_past(incident) else _on_phone(title, incident, shown, is_shared)
+    blocks += parts.retry_code_blocks(shown) if shown and not is_over(incident) else []
     blocks += [] if incident.closed_at else [ownership.button_row(incident, offers)]
     blocks += parts.button_blocks(offers)
     return Message(chains.with_chain(text, current), blocks)

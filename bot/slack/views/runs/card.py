@@ -54,6 +54,7 @@ def card(shown: RunDisplay, with_failure: bool = False) -> Message:
         *chains.family_blocks(shown.lineage),
         *parts.argument_blocks(shown),
         *parts.link_blocks(shown),
+        *parts.retry_code_blocks(shown),
         *parts.button_blocks([*of_root, *parts.run_buttons(shown)]),
     ]
     return Message(title, blocks)
@@ -82,6 +83,7 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
         *parts.failure_blocks(shown),
         *chains.trouble_blocks(lineage),
         context("  ·  ".join(footer)),
+        *parts.retry_code_blocks(shown),
         *parts.button_blocks(offers),
     ]
     return Message(parts.with_cause(title, shown), blocks)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.core.model.failures import Causes
 from bot.core.model.results import Result
-from bot.core.model.runs import ACTIVE, ENDED, UNSTARTED, Link, State
+from bot.core.model.runs import ACTIVE, ENDED, UNSTARTED, CodeVersion, Link, State
 from bot.core.model.tracking import FINISHED, Ending, FailedTasks, Progress, TrackedRun
 from bot.core.text import words
 from bot.slack.views import buttons
@@ -50,6 +50,10 @@ _RUN_TYPES = {
     "asset_triggered": "started by a data update",
     "asset_materialization": "started to refresh an asset",
     "operator_triggered": "started by another DAG",
+}
+_RETRY_CODE = {
+    CodeVersion.LATEST: "Retry uses the DAG's latest code.",
+    CodeVersion.ORIGINAL: "Retry uses the code that this run started with.",
 }
 CANCEL_EFFECTS = (
     "Waiting tasks are skipped, but teardowns still run. Running tasks are told to stop, which can take over "
@@ -309,6 +313,14 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
         (arguments_are_cut(run), button("All arguments", buttons.SHOW_VALUES, value)),
     ]
     return [element for offered, element in offers if offered]
+
+
+def retry_code_blocks(shown: RunDisplay) -> list[Block]:
+    """Which version of the DAG's code Retry would run, where Airflow keeps versions."""
+    ending = shown.ending
+    if not (shown.run.can_retry and ending and ending.snapshot and ending.number == shown.run.endings):
+        return []
+    return [context(said)] if (said := _RETRY_CODE.get(ending.snapshot.code)) else []
 
 
 def button_blocks(elements: list[Block]) -> list[Block]:
