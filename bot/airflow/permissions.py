@@ -23,6 +23,7 @@ class Permission(NamedTuple):
     is_required: bool = False
 
 
+READ_CODE = Permission("read trigger_arguments for forms", "can read on DAG Code", True)
 # It has no probe: Airflow hides the errors of files that never held a DAG from an account without it.
 ALL_IMPORT_ERRORS = "can read on All Import Errors"
 ALL_IMPORT_ERRORS_SINCE = (3, 4)
@@ -62,7 +63,7 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
     probes = [
         _Probe(Permission("follow runs", "can read on DAG Runs", True), "GET", run),
         _Probe(Permission("show tasks", "can read on Task Instances", True), "GET", task),
-        _Probe(Permission("read trigger_arguments for forms", "can read on DAG Code", True), "GET", source),
+        _Probe(READ_CODE, "GET", source),
         _Probe(
             Permission("start runs", f"can create on DAG Runs, {edit_dags}", True),
             "POST",
@@ -73,7 +74,9 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
             Permission("cancel runs", f"can edit on DAG Runs, {edit_dags}"), "PATCH", run, {"state": "failed"}
         ),
         _Probe(
-            Permission("retry tasks", f"can edit on Task Instances, can edit on DAG Runs, {edit_dags}"),
+            Permission(
+                "retry or rerun tasks", f"can edit on Task Instances, can edit on DAG Runs, {edit_dags}"
+            ),
             "POST",
             f"{dag}/clearTaskInstances",
             {"dag_run_id": nothing, "dry_run": True},

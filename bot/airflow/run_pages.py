@@ -9,14 +9,14 @@ from bot.airflow.payloads import RunRow
 
 
 def read_first_runs(session: Session, dag_id: str, query: Query, limit: int) -> list[RunRow]:
-    return read_first(session, RunRow, *_run_list(session, dag_id, query), limit)
+    return read_first(session, RunRow, *run_list(session, dag_id, query), limit)
 
 
 def read_run_page(session: Session, dag_id: str, query: Query, size: int, offset: int = 0) -> dict[str, Any]:
-    return read_page(session, *_run_list(session, dag_id, query), offset, size)
+    return read_page(session, *run_list(session, dag_id, query), offset, size)
 
 
-def _run_list(session: Session, dag_id: str, query: Query) -> tuple[str, Query]:
+def run_list(session: Session, dag_id: str, query: Query) -> tuple[str, Query]:
     # These releases share one sort order among all plain lists under way. A batch call has its own.
     if (3, 0) <= session.version < (3, 3):
         body = {"states" if name == "state" else name: value for name, value in query.items()}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.core.model.dags import Dag
-from bot.core.security.access import Person, Policy, Right, Rule
+from bot.core.security.access import TRIGGER_OR_RETRY, Person, Policy, Right, Rule, quoted
 from bot.core.text import search
 from bot.doctor.findings import Finding, failure, ok
 from bot.slack.directory import Directory
@@ -78,6 +78,11 @@ def _rights(policy: Policy, person: Person, dag: Dag | None, channel: str | None
             answer, decision = "only their own runs", own
         reason = decision.reason if decision.allowed else f"They are told: {decision.reason}"
         yield f"  {right}: {answer}. {reason}"
+    may_post = "yes" if policy.decide(person, TRIGGER_OR_RETRY, dag, channel).allowed else "no"
+    yield (
+        f"  Subscribing a channel, sharing, and taking any alert: {may_post}. "
+        f"These need {quoted(TRIGGER_OR_RETRY)}."
+    )
     if dag and policy.needs_second_person(dag):
         yield "  A run of this DAG needs a second person's approval."
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from bot.airflow.connect import open_session
-from bot.airflow.errors import AirflowError, SignInFailed
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, SignInFailed
 from bot.airflow.permissions import (
     ALL_IMPORT_ERRORS,
     ALL_IMPORT_ERRORS_SINCE,
+    READ_CODE,
     Permission,
     missing_permissions,
 )
 from bot.airflow.rest import RestAirflow
+from bot.airflow.sources import read_source
 from bot.core import clock
 from bot.core.model.dags import Dag
 from bot.core.text import words
@@ -20,10 +22,11 @@ from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
 
 OLDEST_RELEASE = (2, 10)
 NOTABLE_SKEW_SECONDS = 30
+MAX_FILES_TRIED = 25
 
 _SIGN_IN_FIXES = {
     "password": "Check {username} and {password}. On Airflow 2 with single sign-on, [api] auth_backends "
-    "must include airflow.api.auth.backend.basic_auth.",
+    "must include airflow.api.auth.backend.basic_auth. For Airflow 3 with OAuth, see docs/airflow.md.",
     "token": "Put a token that has not expired in {token}.",
     "command": "Run {token_command} yourself: it must print a valid token and nothing else.",
     "composer": "Install dagbot[gcp], and give the bot Google credentials with the Composer User role.",
@@ -79,16 +82,36 @@ class AirflowCheck:
             fix = "Add a DAG, or give the account's role: can read on DAGs."
             yield warning("With no DAG to try them on, the permissions were not checked.", fix)
             return
-        tried = next((dag for dag in dags if dag.dag_id == dag_id), dags[0]).dag_id
-        missing = missing_permissions(self._session, tried)
+        dags = sorted(dags, key=lambda dag: dag.dag_id != dag_id)
+        tried, one_per_file = dags[0].dag_id, list({dag.file: dag for dag in reversed(dags)}.values())
+        one_per_file.sort(key=lambda dag: (dag.dag_id != tried, dag.dag_id))
+        sample = one_per_file[:MAX_FILES_TRIED]
+        missing, hidden = missing_permissions(self._session, tried), list(filter(self._is_hidden, sample))
+        # Airflow 2 refuses one file in the same words as all code, so only a readable file tells them apart.
+        if len(hidden) < len(sample):
+            missing = [permission for permission in missing if permission != READ_CODE]
         yield from (_lacks(permission, tried) for permission in missing)
-        if not missing:
+        if hidden and READ_CODE not in missing:
+            yield _files_hidden(hidden)
+        if len(sample) < len(one_per_file):
+            yield note(
+                f"{len(sample)} of {len(one_per_file):,} DAG files were tried. Use --dag to try another."
+            )
+        if not (missing or hidden):
             yield ok(f"The account has every permission that can be tried (tried on {tried}).")
         if self.api.version() >= ALL_IMPORT_ERRORS_SINCE:
             yield note(
                 f"For alerts about a new DAG file that does not import, the role needs: {ALL_IMPORT_ERRORS}. "
                 "Admin has it and Op does not. Airflow gives no way to try it."
             )
+
+    def _is_hidden(self, dag: Dag) -> bool:
+        """Whether Airflow keeps this DAG's file from the account."""
+        try:
+            read_source(self._session, self.api.likely_source_key(dag.dag_id))
+        except (Forbidden, NotFound) as error:
+            return isinstance(error, Forbidden)
+        return False
 
     def _health(self) -> Iterator[Finding]:
         if self.api.scheduler_is_alive():
@@ -104,6 +127,14 @@ def _lacks(permission: Permission, dag_id: str) -> Finding:
     return (failure if permission.is_required else warning)(
         f"The account may not {permission.purpose} (tried on {dag_id}).",
         f"Give its role: {permission.grant}. docs/airflow.md lists the roles.",
+    )
+
+
+def _files_hidden(dags: list[Dag]) -> Finding:
+    return warning(
+        f"Airflow hides the file of {words.some([dag.dag_id for dag in dags])} from the account, "
+        "so a form would lack the trigger_arguments declared there.",
+        "Let its role read every DAG in such a file, or move the other DAGs to a file of their own.",
     )
 
 

@@ -2,7 +2,6 @@
 
 import json
 
-from bot.core.model.dags import Dag
 from bot.core.model.requests import Outcome
 from bot.core.security.access import TRIGGER_OR_RETRY
 from bot.engine.reports.dag_report import dag_report, report_to_share
@@ -44,26 +43,24 @@ def register(listen: Listeners, status: Status) -> None:
     listen.event("app_home_opened", open_home)
 
 
-def _dag(call: Call) -> Dag:
-    return call.engine.dag(buttons.read_dag_value(call.value))
-
-
 def unpause(call: Call) -> None:
     engine = call.engine
-    request = pause.unpause(engine, call.actor, buttons.read_dag_value(call.value))
+    ref, seen_at = buttons.read_timed_dag_value(call.value)
+    request = pause.unpause(engine, call.actor, ref, seen_at)
     label = engine.env_label(request.airflow)
     outcome = execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS)
     if was_slow := outcome is Outcome.PENDING:
         call.reply(notes.note(words.still_trying(request, label)), replace=True)
         outcome = execute.wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
     if outcome is Outcome.DONE:
-        call.reply(dag_view(dag_report(engine, call.actor, _dag(call), is_redraw=True)), replace=True)
+        call.reply(dag_view(dag_report(engine, call.actor, engine.dag(ref), is_redraw=True)), replace=True)
     elif outcome is not Outcome.PENDING:
         call.tell(f"I could not {request.action} this DAG. Your DM with me says why.", replace=was_slow)
 
 
 def share(call: Call) -> None:
-    engine, dag = call.engine, _dag(call)
+    engine = call.engine
+    dag = engine.dag(buttons.read_dag_value(call.value))
     access.require(engine, call.actor, TRIGGER_OR_RETRY, dag, "share")
     name = call.actor.person.name or call.user_id
     call.share(

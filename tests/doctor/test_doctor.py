@@ -172,7 +172,9 @@ def test_it_explains_one_persons_rights_rule_by_rule(slack, doctor):
     for expected in (
         "trigger: yes. Granted by rule 2.",
         "operate: only their own runs.",
+        "retry: only their own runs.",
         "approve: no.",
+        "Subscribing a channel, sharing, and taking any alert: yes.",
         "needs a second person's approval",
         "rule 3 does not name them.",
         "rule 4 does not cover this DAG.",

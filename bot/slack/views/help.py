@@ -22,7 +22,8 @@ STATUS = {
     "failed tag:finance": "a list, for some DAGs",
 }
 WATCH = {
-    "sales_*": "or a DAG, `tag:finance`, `owner:data`: get failures and recoveries here",
+    "sales_*": "or a DAG, `tag:finance`, `owner:data`: get failures and recoveries here. "
+    "In a channel, this needs the `trigger` or `retry` right.",
     "tag:finance digest 08:30": "one summary a day",
     "": "edit or mute the alerts here, and choose more events",
     "remove sales_*": "or `off`: stop them",

@@ -25,17 +25,16 @@ SOURCE = """
 RULES = """
     [[rules]]
     who = "S0DATATEAM"
-    allow = "view"
+    allow = "retry"
 
     [[rules]]
     who = "U00SAMLEE"
-    allow = "view"
+    allow = "trigger"
     channels = "{private}"
 
     [[rules]]
     who = "U00SAMLEE"
     allow = "view"
-    dags = "some_other_dag"
 """
 CAUSE = "row 3 has no region"
 
