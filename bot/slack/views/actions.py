@@ -35,6 +35,7 @@ WORDS = {
     "rerun": Words("🔁", "reran every task of", "rerun every task of"),
     "fill days": Words("📅", "filled missing days of", "fill missing days of"),
     "rerun days": Words("📅", "reran days of", "rerun days of"),
+    "backfill": Words("📅", "started an Airflow backfill of", "start an Airflow backfill of"),
     "pause range": Words("⏸️", "paused this range of", "pause this range of"),
     "resume range": Words("▶️", "resumed this range of", "resume this range of"),
     "cancel range": Words("🛑", "cancelled this range of", "cancel this range of"),

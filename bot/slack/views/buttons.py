@@ -42,7 +42,7 @@ PAUSE_THESE = "pause_these"
 FILL_GAPS = "fill_gaps"
 RUN_DAYS = "run_days"
 
-# Their value is a `range_value`.
+# Their value starts with a `range_value`. The range's card adds what it showed.
 SHOW_RANGE = "show_range"
 PAUSE_RANGE = "pause_range"
 RESUME_RANGE = "resume_range"
