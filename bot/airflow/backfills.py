@@ -6,27 +6,28 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.airflow import paths
+from bot.airflow.changes.code_versions import code_options
 from bot.airflow.dialects import AIRFLOW_2, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict
-from bot.airflow.http.paging import read_all, rows_in
+from bot.airflow.http.paging import read_all, read_first, rows_in
 from bot.airflow.http.session import Session
 from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow
-from bot.airflow.run_pages import read_run_page
+from bot.airflow.run_pages import run_list
 from bot.core.days.backfills import Backfill, BackfillOrder
 from bot.core.days.plan import Scope
 from bot.core.days.schedule import MOST_RUNS
 from bot.core.days.timetable import DatedRun, Slot, Timetable
-from bot.core.model.runs import RunRef
+from bot.core.model.runs import CodeVersion
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
 
 _REPROCESS = {Scope.MISSING: "none", Scope.MISSING_AND_FAILED: "failed", Scope.ALL: "completed"}
-_LATEST_BACKFILLS = 50
 
 
 class _TimetablePayload(DetailsPayload):
     next_dagrun_data_interval_start: datetime | None = None
     timetable_partitioned: bool = False
+    allowed_run_types: list[str] = ["manual"]
 
     def to_timetable(self) -> Timetable:
         start, end = self.next_dagrun_data_interval_start, self.next_dagrun_data_interval_end
@@ -39,6 +40,7 @@ class _TimetablePayload(DetailsPayload):
             catchup=self.catchup,
             is_paused=self.is_paused,
             is_partitioned=self.timetable_partitioned,
+            allows_manual_runs="manual" in self.allowed_run_types,
         )
 
 
@@ -127,8 +129,8 @@ class Backfills:
     def runs_before(self, dag_id: str, moment: datetime, limit: int) -> list[DatedRun]:
         """The latest by logical date."""
         query = {**self._before(moment), "order_by": f"-{self._date_key()}"}
-        fields = read_run_page(self._session, dag_id, query, limit)
-        return [row.to_dated() for row in rows_in(self._session, _DatedRow, fields)]
+        rows = read_first(self._session, _DatedRow, *run_list(self._session, dag_id, query), limit)
+        return [row.to_dated() for row in rows]
 
     def _date_key(self, comparison: str = "") -> str:
         name = "logical_date" if self.are_native else "execution_date"
@@ -137,17 +139,12 @@ class Backfills:
     def _before(self, moment: datetime) -> dict[str, str]:
         return {self._date_key("lte"): (moment - timedelta(microseconds=1)).isoformat()}
 
-    def clear(self, ref: RunRef) -> None:
-        """Every task runs again. Repeating it would restart them, so the caller looks first."""
-        self._session.call("POST", f"{paths.run(ref)}/clear", {"dry_run": False})
-
     def latest(self, dag_id: str) -> list[Backfill]:
         """Newest first."""
         if not self.are_native:
             return []
-        query = {"dag_id": dag_id, "order_by": "-id", "limit": _LATEST_BACKFILLS}
-        fields = self._session.call("GET", "/backfills", query=query)
-        return [row.to_backfill() for row in rows_in(self._session, _BackfillRow, fields)]
+        query = {"dag_id": dag_id, "order_by": "-id"}
+        return read_all(self._session, _BackfillRow, "/backfills", query, _BackfillRow.to_backfill)
 
     def get(self, backfill_id: int) -> Backfill:
         return self._session.get(_BackfillRow, f"/backfills/{backfill_id}").to_backfill()
@@ -158,10 +155,11 @@ class Backfills:
         listed = self._session.parse(_DryRunPayload, fields).backfills
         return [row.logical_date for row in listed if row.logical_date]
 
-    def start(self, dag_id: str, order: BackfillOrder, conf: dict[str, Any]) -> Backfill:
+    def start(self, dag_id: str, order: BackfillOrder, conf: dict[str, Any], code: CodeVersion) -> Backfill:
         """Not safe to repeat: after a lost answer, look in `latest`. `Conflict` if one is under way."""
         # Even an empty conf would replace that of the runs which it clears.
         body = _body(dag_id, order) | ({"dag_run_conf": conf} if conf else {})
+        body |= code_options(self._session, code)
         try:
             return self._session.parse(
                 _BackfillRow, self._session.call("POST", "/backfills", body)
@@ -170,16 +168,14 @@ class Backfills:
             raise type(error)(redact(str(error), secret_values(conf))) from None
 
     def set_paused(self, backfill_id: int, paused: bool) -> None:
-        self._change(backfill_id, "pause" if paused else "unpause")
+        """`Conflict` if it is over."""
+        self._session.call("PUT", f"/backfills/{backfill_id}/{'pause' if paused else 'unpause'}")
 
     def cancel(self, backfill_id: int) -> None:
         """Airflow marks its queued runs as failed. Those that are running go on."""
-        self._change(backfill_id, "cancel")
-
-    def _change(self, backfill_id: int, verb: str) -> None:
         # It is over already.
         with suppress(Conflict):
-            self._session.call("PUT", f"/backfills/{backfill_id}/{verb}")
+            self._session.call("PUT", f"/backfills/{backfill_id}/cancel")
 
 
 def _body(dag_id: str, order: BackfillOrder) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from bot.core import clock
 from bot.core.days.dates import Span, data_date
 from bot.core.days.plan import Choice, Scope
+from bot.core.days.ranges import ShownFailures
 from bot.core.errors import Refusal
 from bot.core.forms.day_preview import Preview, Wish
 from bot.core.model.dags import Dag
@@ -119,7 +120,8 @@ def confirm_days(call: Call) -> None:
 
 
 def show_range(call: Call) -> None:
-    call.reply(range_report(call.engine, viewable_range(call.engine, call.actor, int(call.value))))
+    range_ = viewable_range(call.engine, call.actor, int(call.value))
+    call.reply(range_report(call.engine, call.actor, range_))
 
 
 def _acknowledge(call: Call, request: Request | None, doing: str) -> None:
@@ -130,8 +132,9 @@ def _acknowledge(call: Call, request: Request | None, doing: str) -> None:
 
 
 def _steer(call: Call, action: type[RangeAction], doing: str) -> None:
-    range_ = viewable_range(call.engine, call.actor, int(call.value))
-    _acknowledge(call, steer(call.engine, call.actor, action, range_), doing)
+    pk, *round_ = buttons.numbers(call.value)
+    range_ = viewable_range(call.engine, call.actor, pk)
+    _acknowledge(call, steer(call.engine, call.actor, action, range_, next(iter(round_), None)), doing)
 
 
 def pause_range(call: Call) -> None:
@@ -147,5 +150,7 @@ def cancel_range(call: Call) -> None:
 
 
 def retry_failed_days(call: Call) -> None:
-    request = retry_range(call.engine, call.actor, viewable_range(call.engine, call.actor, int(call.value)))
+    pk, *seen = buttons.numbers(call.value)
+    range_ = viewable_range(call.engine, call.actor, pk)
+    request = retry_range(call.engine, call.actor, range_, ShownFailures(*seen) if seen else None)
     _acknowledge(call, request, "Retrying its failed days. I will ping you when the range ends.")

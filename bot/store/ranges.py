@@ -10,7 +10,7 @@ from bot.core import clock
 from bot.core.days.calendar import Standing
 from bot.core.days.dates import Span
 from bot.core.days.plan import Choice
-from bot.core.days.ranges import UNDER_WAY, UNSTARTED, NewRun, Phase, Range, RangeRun, Step
+from bot.core.days.ranges import CHANGE_OF, UNDER_WAY, UNSTARTED, Change, NewRun, Phase, Range, RangeRun, Step
 from bot.core.days.timetable import mark_of
 from bot.core.model.dags import DagRef
 from bot.core.model.results import Result
@@ -18,7 +18,7 @@ from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs.readings import last_reading
 from bot.core.security.access import Person
-from bot.store import endings, leases, runs, staleness, tables
+from bot.store import audit, endings, leases, runs, staleness, tables
 from bot.store.records import Condition, Records
 from bot.store.staleness import Redraw
 
@@ -26,6 +26,8 @@ rows = Records(tables.ranges, Range)
 run_rows = Records(tables.range_runs, RangeRun)
 c, rc = tables.ranges.c, tables.range_runs.c
 _IS_OPEN = c.finished_at.is_(None)
+_IS_TAKEN = rc.phase.in_((Phase.STARTING, Phase.STARTED))
+_UNEXPLAINED = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
 
 
 def add(db: Connection, dag: DagRef, span: Span, choice: Choice, **facts: Any) -> Range:
@@ -90,7 +92,7 @@ def holding(db: Connection, run: TrackedRun) -> Range | None:
     has_it = exists().where(
         rc.range_pk == c.id,
         rc.logical_date == run.logical_date,
-        rc.phase.in_((Phase.STARTING, Phase.STARTED)),
+        _IS_TAKEN,
     )
     return rows.first(
         db, _of(run.dag), _IS_OPEN | (c.finished_at >= run.changed_at), has_it, order=c.id.desc()
@@ -105,7 +107,7 @@ def held_among(db: Connection, dag: DagRef, of_dag: Sequence[TrackedRun]) -> set
             _of(dag),
             rc.range_pk == c.id,
             rc.logical_date.in_(dated),
-            rc.phase.in_((Phase.STARTING, Phase.STARTED)),
+            _IS_TAKEN,
         )
     )
     return {dated[date].id for date, end in found if end is None or end >= dated[date].changed_at}
@@ -114,7 +116,12 @@ def held_among(db: Connection, dag: DagRef, of_dag: Sequence[TrackedRun]) -> set
 def _is_in_a_range() -> Condition:
     """Of a row of the runs' table: a range that is under way stands for it."""
     same_dag = (c.airflow == runs.c.airflow) & (c.dag_id == runs.c.dag_id)
-    return exists().where(_IS_OPEN, same_dag, rc.range_pk == c.id, rc.run_id == runs.c.run_id)
+    return exists().where(_IS_OPEN, same_dag, rc.range_pk == c.id, rc.run_id == runs.c.run_id, _IS_TAKEN)
+
+
+def active_run_count(db: Connection, dag: DagRef) -> int:
+    r = runs.c
+    return runs.rows.count(db, r.dag_id == dag.dag_id, r.airflow == dag.airflow, r.state.in_(ACTIVE))
 
 
 def unfinished_run_pks(db: Connection) -> set[int]:
@@ -154,13 +161,19 @@ def _update_runs(db: Connection, which: Sequence[RangeRun], **values: Any) -> No
         staleness.row_changed(db, tables.ranges, which[0].range_pk, Redraw.LEISURELY)
 
 
-def set_starting(db: Connection, which: Sequence[RangeRun]) -> None:
-    _update_runs(db, which, phase=Phase.STARTING)
+def set_phase(db: Connection, run: RangeRun, phase: Phase) -> None:
+    _update_runs(db, [run], phase=phase)
+
+
+def add_change(db: Connection, run: RangeRun, change: Change) -> None:
+    _update_runs(db, [run], changes=list(dict.fromkeys((*run.changes, change))))
 
 
 def set_started(db: Connection, run: RangeRun, run_id: str, is_new: bool) -> None:
     """Only once the store has read the run since, so that its old ending is not taken for a new one."""
     _update_runs(db, [run], phase=Phase.STARTED, run_id=run_id, is_new=is_new)
+    if change := CHANGE_OF.get(run.step):
+        add_change(db, run, change)
 
 
 def user_name(db: Connection, range_: Range) -> str:
@@ -181,31 +194,24 @@ def drop(db: Connection, which: Sequence[RangeRun], cause: str = "") -> None:
     _update_runs(db, which, phase=Phase.DROPPED, standing=Standing.NOT_STARTED, cause=cause)
 
 
+def leave_alone(db: Connection, run: RangeRun, reason: str) -> None:
+    explained = _UNEXPLAINED | {"reason": reason}
+    _update_runs(db, [run], phase=Phase.DROPPED, standing=Standing.LEFT_ALONE, **explained)
+
+
 def set_standing(db: Connection, run: RangeRun) -> None:
-    _update_runs(
-        db,
-        [run],
-        **run.model_dump(include={"standing", "seconds", "mark_before", "failed_task", "reason", "cause"}),
-    )
-
-
-def set_by_hand(db: Connection, run: RangeRun, step: Step, run_id: str) -> None:
-    """In place of the backfill that Airflow would not take."""
-    _update_runs(db, [run], step=step, run_id=run_id, phase=Phase.PLANNED)
-    rows.update(db, run.range_pk, Redraw.LEISURELY, backfill_before=None)
-
-
-def set_ordering(db: Connection, pk: int, which: Sequence[RangeRun], latest_backfill_id: int) -> None:
-    set_starting(db, which)
-    rows.update(db, pk, Redraw.LEISURELY, backfill_before=latest_backfill_id)
+    """Does nothing if a retry of the run has been planned since it was read."""
+    if run_rows.one(db, run.id).phase is Phase.STARTED:
+        names = {"standing", "mark_before", "mark_after", *_UNEXPLAINED}
+        _update_runs(db, [run], **run.model_dump(include=names))
 
 
 def set_span(db: Connection, pk: int, span: Span) -> None:
     rows.update(db, pk, Redraw.LEISURELY, span=span)
 
 
-def set_backfill(db: Connection, pk: int, backfill_id: int) -> None:
-    rows.update(db, pk, Redraw.LEISURELY, backfill_id=backfill_id, sealed="")
+def set_yielding(db: Connection, pk: int, since: datetime | None) -> None:
+    rows.update(db, pk, Redraw.LEISURELY, yields_since=since)
 
 
 def set_checked(db: Connection, range_: Range) -> None:
@@ -228,18 +234,35 @@ def set_paused(db: Connection, pk: int, is_paused: bool) -> None:
 
 def set_cancelled(db: Connection, pk: int, by: Person | None) -> None:
     who = {"cancelled_by": by.id, "cancelled_by_name": by.name} if by else {}
-    rows.update(db, pk, Redraw.NOW, is_cancelled=True, checked_at=None, **who)
+    rows.update(db, pk, Redraw.NOW, is_cancelled=True, checked_at=None, due_at=clock.now(), **who)
 
 
 def retry(db: Connection, range_: Range, which: Sequence[RangeRun], user_id: str) -> None:
-    cleared = {"standing": Standing.WAITING, "seconds": None, "failed_task": "", "reason": "", "cause": ""}
-    _update_runs(db, which, step=Step.RETRY, phase=Phase.PLANNED, **cleared)
+    planned = {"step": Step.RETRY, "phase": Phase.PLANNED, "standing": Standing.WAITING, "mark_after": None}
+    for run in which:
+        state = State.FAILED if run.standing is Standing.FAILED else State.SUCCESS
+        _update_runs(db, [run], state_before=state, mark_before=run.mark_before, **planned, **_UNEXPLAINED)
     reopened = {"finished_at": None, "due_at": clock.now(), "round": range_.round + 1}
     rows.update(db, range_.id, Redraw.NOW, round_user_id=user_id, **reopened)
 
 
 def finish(db: Connection, pk: int, problem: str = "") -> None:
     rows.update(db, pk, Redraw.NOW, finished_at=clock.now(), sealed="", problem=problem, is_paused=False)
+
+
+def record_end(db: Connection, range_: Range, result: str, summary: str) -> None:
+    """In the audit trail, under the name of whoever started it from Slack, or else cancelled it there."""
+    requests = tables.requests.c
+    request_pk = select(c.request_pk).where(c.id == range_.id).scalar_subquery()
+    channel = db.scalar(select(requests.channel).where(requests.id == request_pk))
+    if range_.user_id:
+        person = Person(range_.user_id, user_name(db, range_))
+    elif range_.cancelled_by:
+        person = Person(range_.cancelled_by, range_.cancelled_by_name)
+    else:
+        return
+    audit.record(db, person, channel, "range", result, range_.dag, detail=summary)
+    db.execute(tables.range_runs.update().where(rc.range_pk == range_.id).values(changes=[]))
 
 
 def look_again(db: Connection, pk: int, moment: datetime | None) -> None:

@@ -8,7 +8,7 @@ from bot.core.days.backfills import BackfillOrder, stranded
 from bot.core.days.dates import Span
 from bot.core.days.plan import Choice, Scope
 from bot.core.days.schedule import is_in_force, work_out
-from bot.core.model.runs import RunRef
+from bot.core.model.runs import CodeVersion, RunRef
 from tests.support.airflow_client import wait_for
 from tests.support.days import SCHEDULES, twin_dags
 
@@ -80,7 +80,7 @@ def test_a_cancelled_backfill_strands_its_runs_until_another_takes_them(airflow,
         return
     ticks = {"from_date": datetime.fromisoformat("2026-10-23T00:00Z"), "to_date": "2026-10-24T00:00Z"}
     order = BackfillOrder(**ticks, choice=Choice(scope=Scope.ALL))
-    backfill = api.backfills.start("days_daily", order, {})
+    backfill = api.backfills.start("days_daily", order, {}, CodeVersion.UNVERSIONED)
     assert api.backfills.latest("days_daily")[0].is_from(order)
     api.backfills.set_paused(backfill.id, True)
     assert not api.backfills.get(backfill.id).is_cancelled
@@ -90,7 +90,7 @@ def test_a_cancelled_backfill_strands_its_runs_until_another_takes_them(airflow,
     assert [(run.state, run.ended_at) for run in runs] == [("failed", None)] * 2
     assert len(stranded(runs, api.backfills.latest("days_daily"))) == 2
 
-    api.backfills.start("days_daily", order, {})
+    api.backfills.start("days_daily", order, {}, CodeVersion.UNVERSIONED)
     assert not stranded(runs, api.backfills.latest("days_daily"))
     airflow.set_paused("days_daily", False)
     airflow.wait_run("days_daily", runs[0].run_id)

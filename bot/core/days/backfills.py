@@ -1,12 +1,14 @@
 """Airflow 3's own backfills."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Self
+from typing import NamedTuple, Self
 
+from bot.core.days.calendar import Entry
 from bot.core.days.plan import Choice, Scope
-from bot.core.days.timetable import DatedRun, Slot
+from bot.core.days.timetable import DatedRun, Difference, Slot, difference, mark_of
 from bot.core.model.dags import Frozen
+from bot.core.model.runs import ACTIVE
 
 
 class BackfillOrder(Frozen):
@@ -62,3 +64,40 @@ def stranded(runs: Iterable[DatedRun], backfills: Sequence[Backfill]) -> frozens
         return False
 
     return frozenset(run.logical_date for run in runs if run.run_type == "backfill" and is_stranded(run))
+
+
+def _difference(entry: Entry, live: DatedRun | None) -> Difference | None:
+    if entry.run is None:
+        return Difference.APPEARED if live else None
+    return difference(live, entry.run.state, mark_of(entry.run))
+
+
+def changed_dates(
+    work: Sequence[Entry], listed: Collection[datetime], runs: Sequence[DatedRun]
+) -> set[datetime]:
+    """Where a backfill would now do other than the preview said. `listed` is the answer of its dry run."""
+    by_date = {run.logical_date: run for run in runs}
+    planned = {entry.slot.logical_date: entry for entry in work}
+    changed = {date for date, entry in planned.items() if _difference(entry, by_date.get(date))}
+    # A scheduled run that ends while Airflow makes the backfill would be taken over.
+    running = {run.logical_date for run in runs if run.state in ACTIVE and run.stands_for_schedule}
+    return changed | running | (planned.keys() ^ set(listed))
+
+
+class Effect(NamedTuple):
+    """What a request for a backfill has done to the previewed days."""
+
+    taken: list[Entry]
+    deleted: list[Entry]
+
+
+def effect_on(work: Sequence[Entry], runs: Iterable[DatedRun]) -> Effect:
+    by_date, effect = {run.logical_date: run for run in runs}, Effect([], [])
+    for entry in work:
+        live = by_date.get(entry.slot.logical_date)
+        found = _difference(entry, live)
+        if found is Difference.DELETED:
+            effect.deleted.append(entry)
+        elif live and live.run_type == "backfill" and found in (Difference.APPEARED, Difference.RAN_AGAIN):
+            effect.taken.append(entry)
+    return effect

@@ -31,6 +31,8 @@ class Standing(StrEnum):
     CANCELLED = "cancelled"
     NOT_STARTED = "not_started"
     DELETED = "deleted"
+    # In a range only: it changed after the preview, so it is not the range's work.
+    LEFT_ALONE = "left_alone"
     # Airflow calls these four a success.
     PARTLY_FAILED = "partly_failed"
     EMPTY = "empty"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bot.core.text.words import some
 
 DAY = timedelta(days=1)
+INSTANT = timedelta(microseconds=1)
 # Further from today than this, "29 Dec" could be read as another year's.
 _YEAR_GOES_UNSAID = timedelta(days=180)
 
@@ -84,6 +85,11 @@ def spans_of(days: Iterable[date]) -> list[Span]:
         else:
             spans.append(Span(day, day))
     return spans
+
+
+def spans_text(days: Iterable[date]) -> str:
+    """Every one of the days, as they are typed. For the audit trail."""
+    return ", ".join(map(str, spans_of(days)))
 
 
 def days_words(days: Iterable[date], today: date, most: int = 4) -> str:

@@ -1,5 +1,6 @@
 """What running a day or a range would do. A preview shows this plan, and a request carries it out."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from enum import StrEnum
 from math import ceil
@@ -9,6 +10,7 @@ from bot.core.days.calendar import Entry, Standing
 from bot.core.days.dates import Span
 from bot.core.days.timetable import DatedRun
 from bot.core.model.dags import Frozen
+from bot.core.model.runs import CodeVersion
 
 AT_ONCE = (1, 2, 3, 4, 6, 8, 12, 16)
 # What a run adds to a range beside its own time: being queued, and its end being noticed.
@@ -35,6 +37,8 @@ class Choice(Frozen):
     scope: Scope = Scope.MISSING_AND_FAILED
     at_once: int = 2
     newest_first: bool = False
+    # It counts only while the plan offers a backfill.
+    as_backfill: bool = False
 
 
 class Survey(Frozen):
@@ -51,9 +55,14 @@ class Survey(Frozen):
     depends_on_past: bool = False
     max_active_runs: int | None = None
     usual_seconds: float | None = None
-    # An Airflow 3 backfill would take exactly these dates, and no other is under way.
-    can_backfill: bool = False
-    # Airflow never starts a cleared run of a cancelled backfill; only a new backfill does.
+    # Which code a run that is cleared runs with.
+    code: CodeVersion = CodeVersion.UNVERSIONED
+    # The person has entered values, which a run that is cleared would not get.
+    has_values: bool = False
+    allows_manual_runs: bool = True
+    # Why this person cannot have an Airflow backfill of these days, as plain text. Empty if they can.
+    no_backfill: str = "The bot cannot start one for these days."
+    # Airflow would never start these runs if they were cleared. Only a new backfill does.
     stranded: frozenset[datetime] = frozenset()
     # The runs that this person may not run again.
     forbidden: frozenset[datetime] = frozenset()
@@ -79,13 +88,16 @@ class Plan(NamedTuple):
     # In the order in which they start. One with a run is cleared; one without is created.
     work: list[Entry]
     choice: Choice
-    by_backfill: bool
     seconds: float | None
-    # Creating and clearing its runs one by one would not do.
-    needs_backfill: bool
     is_forbidden: bool
-    # Why Airflow cannot carry it out, as plain text.
-    obstacle: str = ""
+    # Days that were asked for, but are left alone because only an Airflow backfill can run them.
+    blocked: list[Entry]
+    # A backfill would do something that was asked for and that a range cannot.
+    offers_backfill: bool
+    # The person has taken that offer.
+    by_backfill: bool
+    # Where a backfill would help but is not offered, the reason.
+    no_backfill: str
 
     @property
     def reruns(self) -> list[Entry]:
@@ -112,21 +124,23 @@ def takes(scope: Scope, entry: Entry) -> bool:
 def make_plan(survey: Survey, choice: Choice) -> Plan:
     if survey.depends_on_past:
         choice = choice.model_copy(update={"at_once": 1, "newest_first": False})
-    work = [entry for entry in survey.entries if takes(choice.scope, entry)]
-    needs_backfill = any(_needs_backfill(survey, entry) for entry in work)
-    # In a backfill, the day after a failed one would hold its place for ever, and the retry could not start.
-    suits_backfill = len(work) > 1 and not survey.depends_on_past
-    by_backfill = survey.can_backfill and (needs_backfill or suits_backfill)
+    wanted = [entry for entry in survey.entries if takes(choice.scope, entry)]
+    wants_backfill = backfill_would_help(survey, wanted)
+    no_backfill = _no_backfill(survey, choice, wanted) if wants_backfill else ""
+    offers_backfill = wants_backfill and not no_backfill
+    by_backfill = offers_backfill and choice.as_backfill
+    work = [entry for entry in wanted if by_backfill or not _needs_backfill(survey, entry)]
     # A backfill has a limit of its own, in place of the DAG's.
     at_once = choice.at_once if by_backfill else min(choice.at_once, survey.max_active_runs or choice.at_once)
     return Plan(
-        work[::-1] if choice.newest_first else work,
-        choice.model_copy(update={"at_once": at_once}),
-        by_backfill,
-        seconds_for(len(work), at_once, survey.usual_seconds),
-        needs_backfill,
-        any(entry.slot.logical_date in survey.forbidden for entry in work),
-        _obstacle(survey, choice) if needs_backfill else "",
+        work=work[::-1] if choice.newest_first else work,
+        choice=choice.model_copy(update={"at_once": at_once, "as_backfill": by_backfill}),
+        seconds=seconds_for(len(work), at_once, survey.usual_seconds),
+        is_forbidden=any(entry.slot.logical_date in survey.forbidden for entry in work),
+        blocked=[] if by_backfill else [entry for entry in wanted if _needs_backfill(survey, entry)],
+        offers_backfill=offers_backfill,
+        by_backfill=by_backfill,
+        no_backfill=no_backfill,
     )
 
 
@@ -134,18 +148,23 @@ def seconds_for(runs: int, at_once: int, usual_seconds: float | None) -> float |
     return None if usual_seconds is None else (usual_seconds + OVERHEAD_SECONDS) * ceil(runs / at_once)
 
 
+def backfill_would_help(survey: Survey, entries: Sequence[Entry]) -> bool:
+    return any(_needs_backfill(survey, entry) or (survey.has_values and entry.run) for entry in entries)
+
+
 def _needs_backfill(survey: Survey, entry: Entry) -> bool:
     if entry.run:
         return entry.slot.logical_date in survey.stranded
-    return survey.has_schedule and entry.slot.end is None
+    return not survey.allows_manual_runs or (survey.has_schedule and entry.slot.end is None)
 
 
-def _obstacle(survey: Survey, choice: Choice) -> str:
-    if not survey.can_backfill:
-        return (
-            "Only an Airflow backfill can run these days, and Airflow would not take one for them now. "
-            "If another backfill of this DAG is under way, try again when it is over."
-        )
+def _no_backfill(survey: Survey, choice: Choice, wanted: Sequence[Entry]) -> str:
+    if survey.no_backfill:
+        return survey.no_backfill
     if survey.depends_on_past and choice.scope is Scope.MISSING:
-        return "Its tasks depend on the day before, so Airflow insists on running the failed days too."
+        return "Airflow takes one only with the failed days too, as some tasks depend on the day before."
+    first, last = wanted[0].slot.logical_date, wanted[-1].slot.logical_date
+    between = (entry for entry in survey.entries if first < entry.slot.logical_date < last)
+    if any(entry.standing in (Standing.WAITING, Standing.RUNNING) for entry in between):
+        return "The bot starts none while a run among these days is under way."
     return ""

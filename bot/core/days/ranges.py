@@ -6,15 +6,16 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from enum import StrEnum
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from bot.core.days.calendar import Standing, by_day, standing_of
-from bot.core.days.dates import Span, data_date
+from bot.core.days.calendar import GRACE, Standing, by_day, standing_of
+from bot.core.days.dates import Span, data_date, spans_text
 from bot.core.days.plan import Choice, seconds_for
 from bot.core.days.timetable import Slot, mark_of
-from bot.core.model.dags import DagRef, Frozen
-from bot.core.model.runs import RunRef, State
+from bot.core.model.dags import Dag, DagRef, Frozen
+from bot.core.model.runs import CodeVersion, Run, RunRef, State
 from bot.core.model.tracking import Ending, TrackedRun
+from bot.core.personal_data import MaskedText
 
 UNDER_WAY = (Standing.WAITING, Standing.RUNNING, Standing.ENDING)
 _UNREAD = {State.QUEUED: Standing.WAITING, State.RUNNING: Standing.RUNNING}
@@ -26,8 +27,18 @@ class Step(StrEnum):
     CLEAR = "clear"
     # Only its failed tasks are cleared.
     RETRY = "retry"
-    # Airflow's backfill creates or clears it.
+    # It belongs to a backfill in Airflow, which the bot only follows.
     BACKFILL = "backfill"
+
+
+class Change(StrEnum):
+    CREATED = "created"
+    CLEARED = "cleared"
+    RETRIED = "retried"
+    STOPPED = "stopped"
+
+
+CHANGE_OF = {Step.CREATE: Change.CREATED, Step.CLEAR: Change.CLEARED, Step.RETRY: Change.RETRIED}
 
 
 class Phase(StrEnum):
@@ -49,18 +60,22 @@ class RangeRun(Frozen):
     slot: Slot
     step: Step
     phase: Phase = Phase.PLANNED
-    # Empty until Airflow's backfill has made it.
     run_id: str = ""
     # It did not exist before this range.
     is_new: bool = False
-    # Of the run that is to be cleared, so that it is cleared once: see `mark_of`.
+    # The finished run that the person saw, which alone may be cleared: see `difference`.
+    state_before: State | None = None
     mark_before: datetime | None = None
+    # The `mark_of` the attempt that this range started, once that has left the queue.
+    mark_after: datetime | None = None
+    # What the range has done to it that is not in the audit trail yet.
+    changes: tuple[Change, ...] = ()
     standing: Standing = Standing.WAITING
     seconds: float | None = None
     # Why it failed: a task or the bot's own sentence, and the redacted words of the log or of Airflow.
     failed_task: str = ""
     reason: str = ""
-    cause: str = ""
+    cause: MaskedText = ""
 
     @property
     def day(self) -> date:
@@ -72,6 +87,7 @@ class NewRun(NamedTuple):
     step: Step
     run_id: str
     is_new: bool = True
+    state_before: State | None = None
     mark_before: datetime | None = None
 
 
@@ -84,10 +100,6 @@ class Range(Frozen):
     # None for a backfill that was started in Airflow.
     user_id: str | None = None
     backfill_id: int | None = None
-    # The latest backfill before ours was asked for, so that ours is recognised after a lost answer.
-    backfill_before: int | None = None
-    # Whether creating and clearing runs one by one would do other than the preview said.
-    needs_backfill: bool = False
     # Masked, as is the note. Where they hold a secret, an encrypted copy stays until no run needs it.
     conf: dict[str, Any] = {}
     sealed: str = ""
@@ -96,6 +108,8 @@ class Range(Frozen):
     # What the IDs of new runs start with, and their note in Airflow.
     run_id_stem: str = ""
     note: str = ""
+    # The code that its preview promised for the runs that it clears.
+    code: CodeVersion | None = None
     depends_on_past: bool = False
     usual_seconds: float | None = None
     is_paused: bool = False
@@ -109,6 +123,8 @@ class Range(Frozen):
     round: int = 0
     round_user_id: str | None = None
     checked_at: datetime | None = None
+    # Set while its next run waits for the DAG's other runs: see `share_of`.
+    yields_since: datetime | None = None
     created_at: datetime
     finished_at: datetime | None = None
 
@@ -118,11 +134,6 @@ class Range(Frozen):
 
     def ref(self, run: RangeRun) -> RunRef:
         return RunRef(self.airflow, self.dag_id, run.run_id)
-
-    @property
-    def is_ordering(self) -> bool:
-        """Airflow may have made its backfill without the bot having heard so."""
-        return self.backfill_before is not None and self.backfill_id is None
 
     @property
     def can_steer(self) -> bool:
@@ -144,6 +155,8 @@ class FailureGroup(NamedTuple):
 def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeRun:
     """`ending` is None until its tasks have been read, and the run counts as under way meanwhile."""
     unexplained = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
+    if run.mark_after is None and tracked.state is not State.QUEUED:
+        run = run.model_copy(update={"mark_after": mark_of(tracked)})
     if tracked.state is State.DELETED:
         return run.model_copy(update=unexplained | {"standing": Standing.DELETED})
     if not ending:
@@ -155,6 +168,31 @@ def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeR
         task = ending.failed.first[0].task_id if ending.failed and ending.failed.first else ""
         ended |= {"failed_task": task, "reason": "" if task else ending.explanation, "cause": ending.cause}
     return run.model_copy(update=ended)
+
+
+def is_own_attempt(run: RangeRun, live: Run) -> bool:
+    """False once someone else has cleared the run that the range started."""
+    return run.mark_after is None or live.started_at == run.mark_after
+
+
+class Share(NamedTuple):
+    room: int
+    yields_since: datetime | None = None
+
+
+def share_of(dag: Dag, active_runs: int, yields_since: datetime | None, now: datetime) -> Share:
+    """How many runs a range may add to a DAG without holding up its schedule.
+
+    The scheduler creates no run while queued and running ones fill `max_active_runs`, so a place is kept
+    free for a run that is due. If the scheduler does not use that place for `GRACE`, the range takes it.
+    """
+    free = (dag.max_active_runs or 0) - active_runs
+    if free <= 0:
+        return Share(0, now)
+    is_due = dag.next_run_at and dag.next_run_at <= now and not (dag.is_paused or dag.has_import_errors)
+    if not is_due or (yields_since and now - yields_since > GRACE):
+        return Share(free)
+    return Share(free - 1) if free > 1 else Share(0, yields_since or now)
 
 
 def is_held(range_: Range, runs: Sequence[RangeRun]) -> bool:
@@ -171,15 +209,13 @@ def is_held(range_: Range, runs: Sequence[RangeRun]) -> bool:
 
 
 def next_to_start(range_: Range, runs: Sequence[RangeRun]) -> list[RangeRun]:
-    """Of those that the bot starts itself. One whose start was cut short is always seen through first."""
-    ours = [run for run in runs if run.step is not Step.BACKFILL]
-    starting = [run for run in ours if run.phase is Phase.STARTING]
+    """Of the planned runs, as many as the range's own limit allows."""
     if range_.is_paused or range_.is_cancelled or is_held(range_, runs):
-        return starting
+        return []
     # A backfill has all of its days queued at once, and keeps to the limit by itself.
-    busy = sum(run.phase is Phase.STARTED and run.standing in UNDER_WAY for run in ours)
-    room = max(0, range_.choice.at_once - busy - len(starting))
-    return starting + [run for run in ours if run.phase is Phase.PLANNED][:room]
+    ours = [run for run in runs if run.step is not Step.BACKFILL]
+    busy = sum(run.phase is not Phase.PLANNED and run.standing in UNDER_WAY for run in ours)
+    return [run for run in ours if run.phase is Phase.PLANNED][: max(0, range_.choice.at_once - busy)]
 
 
 def is_beginning(range_: Range, runs: Sequence[RangeRun]) -> bool:
@@ -205,6 +241,48 @@ def to_retry(runs: Iterable[RangeRun]) -> list[RangeRun]:
     return [run for run in runs if run.standing in _WITH_FAILURES and run.phase is Phase.STARTED]
 
 
+class ShownFailures(NamedTuple):
+    """The failed runs that a card shows, in two numbers that fit into a button."""
+
+    # One bit for each of the range's runs.
+    positions: int
+    # The latest `mark_of` among them, in microseconds. A run with a later one has been run again since.
+    latest_mark: int
+
+    @classmethod
+    def of(cls, runs: Sequence[RangeRun]) -> Self:
+        failures = {run.id: run for run in to_retry(runs)}
+        positions = sum(1 << index for index, run in enumerate(runs) if run.id in failures)
+        return cls(positions, max(map(mark_number, failures.values()), default=0))
+
+    def among(self, runs: Sequence[RangeRun]) -> list[RangeRun]:
+        return [run for index, run in enumerate(runs) if self.positions >> index & 1]
+
+
+def mark_number(run: RangeRun) -> int:
+    return round(run.mark_before.timestamp() * 1e6) if run.mark_before else 0
+
+
+def audit_summary(range_: Range, runs: Sequence[RangeRun]) -> str:
+    """What the range has really changed since it began, or since it last ended."""
+    kinds = {str(change): [run for run in runs if change in run.changes] for change in Change}
+    # A run may end by itself just before it is stopped. A backfill's queued runs are stopped by Airflow.
+    kinds[Change.STOPPED] = [
+        run
+        for run in runs
+        if run.standing is Standing.CANCELLED
+        and (Change.STOPPED in run.changes or (run.step is Step.BACKFILL and range_.cancelled_by))
+    ]
+    kinds["left alone"] = [run for run in runs if run.standing is Standing.LEFT_ALONE]
+    kinds["not started"] = [run for run in runs if run.standing is Standing.NOT_STARTED]
+    parts = [
+        f"{len(found)} {word} ({spans_text(run.day for run in found)})"
+        for word, found in kinds.items()
+        if found
+    ]
+    return f"range {range_.id}: " + ("; ".join(parts) or "nothing changed")
+
+
 def counts(runs: Iterable[RangeRun]) -> Counter[Standing]:
     return Counter(run.standing for run in runs)
 
@@ -225,7 +303,7 @@ def group_failures(runs: Iterable[RangeRun], by_cause: bool = True) -> list[Fail
     """The largest group first. Causes that differ only in a date are one."""
     groups: dict[tuple[str, ...], list[RangeRun]] = {}
     for run in sorted(runs, key=lambda run: run.logical_date):
-        if run.standing in _WITH_FAILURES or run.cause:
+        if run.standing in (*_WITH_FAILURES, Standing.LEFT_ALONE) or run.cause:
             cause = re.sub(r"\d{4}-?\d\d-?\d\d(?:[T ][\d:.+]+)?", "", run.cause) if by_cause else ""
-            groups.setdefault((run.failed_task, run.reason, cause), []).append(run)
+            groups.setdefault((run.standing, run.failed_task, run.reason, cause), []).append(run)
     return sorted((FailureGroup(found[0], found) for found in groups.values()), key=lambda g: -len(g.runs))

@@ -20,6 +20,8 @@ from bot.core.text import words
 MOST_RUNS = 1000
 # No zone is further from UTC.
 _WIDEST_OFFSET = timedelta(hours=15)
+# So many runs with intervals of one length show that weekends and months do not change it.
+_ENOUGH_EXAMPLES = 7
 _MONTH = timedelta(days=365.25 / 12)
 
 
@@ -136,7 +138,7 @@ def work_out(
     if listed is not None and timetable.has_dates and not isinstance(rule, timedelta):
         dates = set(filter(span.holds, listed))
         readings = [r for r in readings if dates <= {slot.logical_date for slot in r.slots}]
-        readings = readings or [as_listed(dates, runs, span)]
+        readings = readings or [as_listed(timetable, dates, runs, span)]
     readings = _merged(_with_older_runs(reading, runs, span, schedule.changed_at) for reading in readings)
     if any(len(reading.slots) > MOST_RUNS for reading in readings):
         raise TooManyRuns
@@ -252,12 +254,30 @@ def _steps(anchor: datetime, delta: timedelta, span: Span, first: datetime, last
     ]
 
 
-def as_listed(dates: set[datetime], runs: Iterable[DatedRun], span: Span) -> Reading:
-    """Airflow leaves out the dates whose runs are under way."""
+def as_listed(timetable: Timetable, dates: set[datetime], runs: Sequence[DatedRun], span: Span) -> Reading:
+    """Airflow lists no data intervals, and leaves out the dates whose runs are under way."""
     made = {
         run.logical_date: run.slot for run in runs if run.is_from_timetable and span.holds(run.logical_date)
     }
-    return Reading([made.get(date) or Slot(logical_date=date) for date in sorted(dates | made.keys())])
+    ordered = sorted(dates | made.keys())
+    length = _usual_length(_examples(timetable, runs), ordered)
+
+    def slot(date: datetime) -> Slot:
+        if length is None:
+            return Slot(logical_date=date)
+        return Slot(logical_date=date, start=date, end=date + length, is_inferred=bool(length))
+
+    return Reading([made.get(date) or slot(date) for date in ordered])
+
+
+def _usual_length(examples: Sequence[Slot], dates: Sequence[datetime]) -> timedelta | None:
+    """The length of every data interval of a custom timetable, where Airflow's own runs show it."""
+    lengths = {_length(slot) for slot in examples}
+    if len(lengths) != 1 or any(slot.start != slot.logical_date for slot in examples):
+        return None
+    (length,) = lengths
+    follow_on = {later - earlier for earlier, later in pairwise(dates)} == lengths
+    return length if not length or follow_on or len(set(examples)) >= _ENOUGH_EXAMPLES else None
 
 
 def _with_older_runs(

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from enum import Enum, auto
 from functools import lru_cache
 from math import ceil
 
@@ -9,7 +10,7 @@ from bot.core.days import cron
 from bot.core.days.dates import DAY
 from bot.core.model.dags import Frozen
 from bot.core.model.results import Result
-from bot.core.model.runs import State, Timed
+from bot.core.model.runs import ACTIVE, Run, State, Timed
 
 # In the ID of a run that the bot made in the scheduler's place.
 DAY_RUN_MARK = "__for_"
@@ -27,6 +28,8 @@ class Slot(Frozen):
     end: datetime | None = None
     # A trigger timetable fires at the interval's end, and Airflow's backfills select it by that moment.
     fires_at_end: bool = False
+    # Its interval was not computed from the schedule, but given the length that other runs have.
+    is_inferred: bool = False
 
     @property
     def due_at(self) -> datetime:
@@ -74,6 +77,7 @@ class Timetable(Frozen):
     is_paused: bool = False
     # Its runs have partition keys in place of logical dates.
     is_partitioned: bool = False
+    allows_manual_runs: bool = True
 
     @property
     def has_dates(self) -> bool:
@@ -110,3 +114,21 @@ def day_run_id(run_id: str, slot: Slot) -> str:
 def mark_of(run: Timed) -> datetime | None:
     """Of a finished run. Another mark means that it has run again: a clear gives a run a new start."""
     return run.started_at or run.ended_at
+
+
+class Difference(Enum):
+    """How a day differs from what a preview showed."""
+
+    APPEARED = auto()
+    DELETED = auto()
+    RAN_AGAIN = auto()
+    MARKED = auto()
+
+
+def difference(live: Run | DatedRun | None, state: State | None, mark: datetime | None) -> Difference | None:
+    """`state` and `mark` are those of the finished run that was shown. Release 0.2.0 stored no state."""
+    if live is None:
+        return Difference.DELETED
+    if live.state in ACTIVE or mark_of(live) != mark:
+        return Difference.RAN_AGAIN
+    return Difference.MARKED if state and live.state is not state else None

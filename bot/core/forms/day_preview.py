@@ -51,17 +51,17 @@ class Preview(Sealed):
             return False
         shown, other = self.plan, make_plan(self.survey, choice)
         dates = [{entry.slot.logical_date for entry in plan.work} for plan in (shown, other)]
-        return dates[0] == dates[1] and shown.by_backfill == other.by_backfill and not other.obstacle
+        return dates[0] == dates[1] and shown.by_backfill == other.by_backfill
 
     @property
     def obstacle(self) -> str:
         if not (plan := self.plan):
             return ""
         if plan.is_forbidden:
-            return "To run again what someone else or the schedule started, you need the “operate” right."
+            return "To run again what someone else or the schedule started, you need the “retry” right."
         if self.wish.if_paused == "drain" and not (plan.is_one_run and plan.new):
             return "Only one new run can go while the DAG stays paused. Go back, and choose another way."
-        return plan.obstacle
+        return ""
 
     @property
     def can_start(self) -> bool:

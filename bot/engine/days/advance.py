@@ -15,6 +15,7 @@ from bot.core.days.ranges import (
     Range,
     RangeRun,
     Step,
+    audit_summary,
     failed,
     is_beginning,
     is_just_cancelled,
@@ -25,7 +26,7 @@ from bot.core.model.messages import Kind, MessageData
 from bot.core.model.runs import ENDED
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.redaction import redact
-from bot.engine.days import backfills, starting, values
+from bot.engine.days import backfills, sharing, starting, values
 from bot.engine.days.display import current_runs, shown_range
 from bot.engine.runs import judging
 from bot.engine.runtime.engine import Engine
@@ -39,6 +40,8 @@ log = structlog.get_logger()
 TICK_SECONDS, RUNS_PER_SECOND = 1, 300
 # Between two questions to Airflow about a backfill or a cancel.
 CHECK_SECONDS = 15
+# Between two questions to Airflow about whether the DAG has room for another run.
+YIELDING_SECONDS = 5
 
 
 def advance(engine: Engine, env: Environment, pk: int) -> None:
@@ -104,9 +107,14 @@ def _take_news(engine: Engine, range_: Range) -> list[RangeRun]:
 def _act(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRun]) -> None:
     of_backfill = [run for run in runs if run.step is Step.BACKFILL]
     if unstarted := [run for run in of_backfill if run.phase in UNSTARTED]:
-        backfills.start(engine, env, range_, unstarted)
+        backfills.find_runs(engine, env, range_, unstarted)
         return
-    for run in next_to_start(range_, runs):
+    # A start that was cut short is seen through first.
+    for run in runs:
+        if run.phase is Phase.STARTING:
+            starting.start(engine, env, range_, run)
+    wanted = next_to_start(range_, runs)
+    for run in wanted[: sharing.room_for(engine, env, range_, len(wanted))]:
         starting.start(engine, env, range_, run)
     if not range_.checked_at or clock.since(range_.checked_at) > CHECK_SECONDS:
         with engine.db.write() as db:
@@ -126,10 +134,13 @@ def _settle(engine: Engine, db: Connection, pk: int) -> None:
         ranges.forget_secrets(db, pk)
     if has_ended:
         ranges.finish(db, pk)
+        ranges.record_end(
+            db, range_, "cancelled" if range_.is_cancelled else "ended", audit_summary(range_, runs)
+        )
         log.info("range over")
     if has_ended or (failures and not range_.is_cancelled):
         _ping(engine, db, pk, None if has_ended else failures[0])
-    tick = TICK_SECONDS + len(runs) / RUNS_PER_SECOND
+    tick = (YIELDING_SECONDS if range_.yields_since else TICK_SECONDS) + len(runs) / RUNS_PER_SECOND
     ranges.look_again(db, pk, None if has_ended else clock.after(tick))
 
 
@@ -147,7 +158,7 @@ def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | Non
             markup=range_card.first_failure(shown, first_failure, ping), detail=first_failure.cause
         )
     else:
-        refusal = next((run.cause for run in shown.runs if run.phase is Phase.DROPPED), "")
+        refusal = next((run.cause or run.reason for run in shown.runs if run.phase is Phase.DROPPED), "")
         data = MessageData(markup=range_card.ending(shown, ping), detail=refusal)
     messages.reply(db, key, Kind.NOTE, card, data=data)
 
@@ -157,5 +168,7 @@ def abandon(db: Connection, pk: int) -> None:
     unstarted = [run for run in ranges.runs_of(db, pk) if run.phase is Phase.PLANNED]
     ranges.drop(db, unstarted)
     ranges.finish(db, pk, "The bot gave up on this range, so the rest is not known. Look at it in Airflow.")
+    range_ = ranges.rows.one(db, pk)
+    ranges.record_end(db, range_, "given up", audit_summary(range_, ranges.runs_of(db, pk)))
     if card := messages.range_card(db, pk):
         messages.add_note(db, card, f"{card.key}:abandoned", range_card.abandoned(card.user_id))

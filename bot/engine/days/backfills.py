@@ -1,4 +1,4 @@
-"""Ranges that are backfills in Airflow: starting one, following it, and taking up one started there."""
+"""Shows a backfill in Airflow as a range: finds it, finds its runs, and follows it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,18 +6,16 @@ from itertools import groupby
 
 from cachetools import TTLCache
 
-from bot.airflow.errors import Conflict, Forbidden, NotFound, Rejected, Unavailable
+from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.core import clock
-from bot.core.days.backfills import Backfill, BackfillOrder
-from bot.core.days.dates import Span, data_date
+from bot.core.days.dates import INSTANT, Span, data_date
 from bot.core.days.plan import Choice
 from bot.core.days.ranges import NewRun, Phase, Range, RangeRun, Step
-from bot.core.days.timetable import Slot, day_run_id, mark_of
+from bot.core.days.timetable import Slot, mark_of
 from bot.core.model.dags import DagRef
 from bot.core.model.runs import ACTIVE, RunRef
 from bot.core.model.tracking import TrackedRun
-from bot.engine.days import values
-from bot.engine.days.starting import INSTANT, chunks
+from bot.engine.days.starting import chunks
 from bot.engine.runs import reconcile
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -27,68 +25,10 @@ from bot.store import ranges
 NO_BACKFILL_SECONDS = 60
 
 
-def start(engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun]) -> None:
-    backfill = (
-        env.api.backfills.get(range_.backfill_id)
-        if range_.backfill_id
-        else _order(engine, env, range_, unstarted)
-    )
-    if backfill:
-        with engine.db.write() as db:
-            ranges.set_backfill(db, range_.id, backfill.id)
-        _find_runs(engine, env, range_, unstarted, backfill)
-
-
-def _order(engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun]) -> Backfill | None:
-    api, dag_id = env.api.backfills, range_.dag_id
-    if range_.is_paused and not range_.is_cancelled and range_.backfill_before is None:
-        return None
-    order, latest = BackfillOrder.of((run.slot for run in unstarted), range_.choice), api.latest(dag_id)
-    for backfill in latest:
-        if (
-            range_.backfill_before is not None
-            and backfill.id > range_.backfill_before
-            and backfill.is_from(order)
-        ):
-            return backfill
-    if range_.is_cancelled:
-        with engine.adding_work() as db:
-            ranges.drop(db, unstarted)
-        return None
-    # An approval may have taken a while, and the backfill must do no more than was previewed.
-    listed = set(api.would_run(dag_id, order)) if all(one.completed_at for one in latest) else set()
-    if not listed or not listed <= {run.logical_date for run in unstarted}:
-        _by_hand(engine, range_, unstarted)
-        return None
-    conf = values.opened(engine, range_).conf
-    with engine.db.write() as db:
-        if ranges.rows.one(db, range_.id).is_paused:
-            return None
-        ranges.set_ordering(db, range_.id, unstarted, latest[0].id if latest else 0)
-    try:
-        return api.start(dag_id, order, conf)
-    except Conflict as error:
-        # It may be our own, from a try whose answer was lost.
-        raise Unavailable(str(error)) from None
-
-
-def _by_hand(engine: Engine, range_: Range, unstarted: Sequence[RangeRun]) -> None:
-    if range_.needs_backfill:
-        raise Rejected(
-            "These days have changed in Airflow since the preview, or another backfill of them has begun. "
-            "Ask for them again."
-        )
-    for chunk in chunks(unstarted):
-        with engine.adding_work() as db:
-            for run in chunk:
-                run_id = run.run_id or day_run_id(range_.run_id_stem, run.slot)
-                ranges.set_by_hand(db, run, Step.CREATE if run.is_new else Step.CLEAR, run_id)
-
-
-def _find_runs(
-    engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun], backfill: Backfill
-) -> None:
+def find_runs(engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun]) -> None:
     """Airflow may still be making them, so one that is not there yet is looked for again."""
+    assert range_.backfill_id is not None
+    backfill = env.api.backfills.get(range_.backfill_id)
     dates = [run.logical_date for run in unstarted]
     made = {
         run.logical_date: run
@@ -160,9 +100,8 @@ class Adopter:
             and (run.state in ACTIVE or (run.ended_at and run.ended_at >= backfill.created_at))
         ]
         with self._engine.adding_work() as db:
-            # One of the bot's own may not know its backfill's ID yet.
             known = ranges.under_way_for(db, dag)
-            if not its_runs or any(one.backfill_id == backfill.id or one.is_ordering for one in known):
+            if not its_runs or any(one.backfill_id == backfill.id for one in known):
                 return
             days = sorted(data_date(run.logical_date) for run in its_runs)
             choice = Choice(scope=backfill.scope, at_once=backfill.max_active_runs)

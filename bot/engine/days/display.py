@@ -10,6 +10,8 @@ from bot.engine.runs.poller import STALE_SECONDS
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.privacy import Reader, hides_details
+from bot.slack.views import notes
 from bot.slack.views.blocks import Message
 from bot.slack.views.days.range_card import RangeDisplay, range_card
 from bot.store import environments, ranges
@@ -24,9 +26,11 @@ def viewable_range(engine: Engine, actor: Actor, pk: int) -> Range:
     return range_
 
 
-def range_report(engine: Engine, range_: Range) -> Message:
+def range_report(engine: Engine, actor: Actor, range_: Range) -> Message:
+    is_hidden = hides_details(engine, Reader(actor), range_.dag, range_.user_id)
     with engine.db.read() as db:
-        return range_card(shown_range(engine, db, range_))
+        card = range_card(shown_range(engine, db, range_, is_hidden))
+    return notes.for_sensitive_dag(card) if is_hidden else card
 
 
 def current_runs(db: Connection, range_: Range, stored: list[RangeRun]) -> list[RangeRun]:

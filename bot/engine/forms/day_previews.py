@@ -12,15 +12,15 @@ from bot.airflow.http.parallel import meanwhile
 from bot.core import clock
 from bot.core.days.backfills import Backfill, BackfillOrder, stranded
 from bot.core.days.calendar import Entry, Standing, entries_of
-from bot.core.days.plan import Choice, Scope, Survey, takes
+from bot.core.days.plan import Choice, Scope, Survey, backfill_would_help, takes
 from bot.core.days.schedule import Reading, as_listed
-from bot.core.days.timetable import DatedRun, day_run_id, mark_of
+from bot.core.days.timetable import DatedRun, day_run_id
 from bot.core.errors import Refusal
 from bot.core.forms.day_preview import Preview, Wish
 from bot.core.forms.model import MOST_OPTIONS
 from bot.core.forms.options import RUN_ID_KEY
 from bot.core.model.dags import Dag
-from bot.core.model.runs import Run, RunRef
+from bot.core.model.runs import CodeVersion, Run, RunRef
 from bot.core.runs.history import DEPTH, usual_seconds_in_airflow
 from bot.core.runs.run_ids import new_run_id
 from bot.core.security.access import Right
@@ -45,6 +45,7 @@ class _AboutDag(NamedTuple):
     backfills: Future[list[Backfill]]
     depends_on_past: Future[bool]
     latest_runs: Future[list[Run]]
+    code: Future[CodeVersion]
 
 
 def open_preview(engine: Engine, actor: Actor, dag: Dag, wish: Wish, form_id: str = "") -> Preview:
@@ -76,8 +77,8 @@ def matching_zones(preview: Preview, query: str, own_zone: str) -> list[str]:
 
 
 def _require(engine: Engine, actor: Actor, dag: Dag) -> None:
-    """Someone who may only operate can still rerun a day."""
-    if not access.may(engine, actor, Right.OPERATE, dag):
+    """Someone who may only retry can still rerun a day."""
+    if not access.may(engine, actor, Right.RETRY, dag):
         access.require(engine, actor, Right.TRIGGER, dag, run_days.FillDays.name)
 
 
@@ -101,6 +102,7 @@ def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) 
         meanwhile(api.backfills.latest, dag_id),
         meanwhile(api.backfills.depends_on_past, dag_id),
         meanwhile(api.latest_runs, dag_id, DEPTH),
+        meanwhile(api.code_version, dag_id),
     )
     days = read_days(engine, env, dag_id, wish.span)
     if days.timetable.is_partitioned:
@@ -128,7 +130,7 @@ def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) 
 
 
 def _only_what_ran(days: Days, wish: Wish) -> Reading:
-    if not (reading := as_listed(set(), days.runs, wish.span)).slots and not wish.only:
+    if not (reading := as_listed(days.timetable, set(), days.runs, wish.span)).slots and not wish.only:
         raise Refusal(
             "The bot cannot work out the dates of this DAG's timetable, and Airflow does not list them. "
             "Which logical date should the run have? Enter it under More options in the DAG's form."
@@ -156,9 +158,8 @@ def _survey(
     backfills = []
     with suppress(Forbidden):
         backfills = about.backfills.result() if days.timetable.has_dates else []
-    is_free = api.are_native and days.timetable.has_dates and all(one.completed_at for one in backfills)
     dates = {entry.slot.logical_date for entry in entries}
-    return Survey(
+    survey = Survey(
         span=span,
         entries=tuple(entries),
         others=tuple(
@@ -172,27 +173,49 @@ def _survey(
         depends_on_past=about.depends_on_past.result(),
         max_active_runs=dag.max_active_runs,
         usual_seconds=usual_seconds_in_airflow(about.latest_runs.result(), lambda _: False),
-        # A backfill gives all of its runs one conf, so it cannot tell each its own ID.
-        can_backfill=is_free and not preview.wish.wants_run_id and _backfill_agrees(env, dag, entries),
-        stranded=stranded(existing, backfills),
+        code=about.code.result(),
+        has_values=bool(preview.wish.conf),
+        allows_manual_runs=days.timetable.allows_manual_runs,
+        stranded=stranded(existing, backfills)
+        if api.are_native
+        # Airflow 2's scheduler starts no run of a backfill.
+        else frozenset(run.logical_date for run in existing if run.run_type == "backfill"),
         forbidden=_forbidden(engine, actor, dag, existing, own),
     )
+    if not backfill_would_help(survey, [entry for entry in entries if takes(Scope.ALL, entry)]):
+        return survey
+    reason = _no_backfill(engine, actor, preview, survey, backfills)
+    return survey.model_copy(update={"no_backfill": reason})
 
 
-def _backfill_agrees(env: Environment, dag: Dag, entries: Sequence[Entry]) -> bool:
-    if not (slots := [entry.slot for entry in entries if takes(Scope.ALL, entry)]):
-        return False
-    with suppress(Forbidden, Rejected):
-        listed = env.api.backfills.would_run(dag.dag_id, BackfillOrder.of(slots, Choice(scope=Scope.ALL)))
-        return listed == [slot.logical_date for slot in slots]
-    return False
+def _no_backfill(
+    engine: Engine, actor: Actor, preview: Preview, survey: Survey, backfills: Sequence[Backfill]
+) -> str:
+    api = engine.environment(preview.dag.airflow).api.backfills
+    if not survey.has_schedule:
+        return "Airflow has none for a DAG without a schedule."
+    if not api.are_native:
+        return "On Airflow 2, only the command “airflow dags backfill” starts one."
+    if not access.may(engine, actor, Right.OPERATE, preview.dag):
+        return "To start one, you need the “operate” right."
+    if preview.wish.wants_run_id:
+        return "A backfill cannot pass each run its own ID, which this DAG needs."
+    if not all(one.completed_at for one in backfills):
+        return "Another backfill of this DAG is under way. Ask again when it is over."
+    slots = [entry.slot for entry in survey.entries if takes(Scope.ALL, entry)]
+    try:
+        listed = api.would_run(preview.dag.dag_id, BackfillOrder.of(slots, Choice(scope=Scope.ALL)))
+    except (Forbidden, Rejected):
+        return "Airflow does not let the bot start one for these days."
+    is_exact = listed == [slot.logical_date for slot in slots]
+    return "" if is_exact else "The bot starts none, as Airflow would take other dates than these."
 
 
 def _forbidden(
     engine: Engine, actor: Actor, dag: Dag, existing: Sequence[DatedRun], own: set[str]
 ) -> frozenset[datetime]:
     may = {
-        is_own: engine.settings.policy.decide(actor.person, Right.OPERATE, dag, actor.channel, is_own).allowed
+        is_own: engine.settings.policy.decide(actor.person, Right.RETRY, dag, actor.channel, is_own).allowed
         for is_own in (True, False)
     }
     return frozenset(run.logical_date for run in existing if not may[run.run_id in own])
@@ -208,7 +231,7 @@ def confirm(engine: Engine, actor: Actor, preview: Preview) -> None:
     if not plan.is_one_run:
         run_days.submit(engine, actor, dag, preview)
     elif run := plan.work[0].run:
-        rerun.submit(engine, actor, RunRef(*dag.ref, run.run_id), mark_of(run), preview)
+        rerun.submit(engine, actor, RunRef(*dag.ref, run.run_id), preview)
     else:
         slot = plan.work[0].slot
         run_id = day_run_id(new_run_id(actor.person, clock.now()), slot)

@@ -197,17 +197,63 @@ def test_no_plan_takes_a_day_that_is_running_not_yet_due_or_before_the_start(sco
 def test_how_many_run_at_once_and_how_long_that_takes():
     assert make_plan(survey(), Choice()).seconds == 120
     assert make_plan(survey(max_active_runs=1), Choice()).seconds == 180
-    backfill = make_plan(survey(max_active_runs=1, can_backfill=True), Choice(at_once=3))
-    assert (backfill.by_backfill, backfill.seconds) == (True, 60)
 
 
 def test_days_that_depend_on_the_past_go_one_by_one_oldest_first():
-    plan = make_plan(survey(depends_on_past=True, can_backfill=True), Choice(at_once=4, newest_first=True))
+    plan = make_plan(survey(depends_on_past=True), Choice(at_once=4, newest_first=True))
     assert ([entry.day.day for entry in plan.work], plan.choice.at_once) == ([3, 5, 6], 1)
-    assert not plan.by_backfill
 
 
-def test_a_run_of_a_cancelled_backfill_is_never_just_cleared():
-    stranded = frozenset([at("2026-12-03")])
-    assert "Only an Airflow backfill" in make_plan(survey(stranded=stranded), Choice()).obstacle
-    assert make_plan(survey(stranded=stranded, can_backfill=True, depends_on_past=True), Choice()).by_backfill
+def days_in(entries):
+    return [entry.day.day for entry in entries]
+
+
+@pytest.mark.parametrize(
+    ("facts", "blocked"),
+    [
+        ({"has_values": True}, []),
+        ({"stranded": frozenset([at("2026-12-03")])}, [3]),
+        ({"allows_manual_runs": False}, [5, 6]),
+    ],
+)
+def test_a_backfill_is_offered_for_what_only_it_can_do_and_used_only_when_chosen(facts, blocked):
+    entries = [entry for entry in survey().entries if entry.standing is not Standing.RUNNING]
+    found = Survey(span=DECEMBER, entries=entries, max_active_runs=1, no_backfill="", **facts)
+    plan = make_plan(found, Choice())
+    assert (plan.offers_backfill, plan.by_backfill, days_in(plan.blocked)) == (True, False, blocked)
+    assert days_in(plan.work) == [day for day in (3, 5, 6) if day not in blocked]
+
+    chosen = Choice(at_once=3, as_backfill=True)
+    plan = make_plan(found, chosen)
+    assert (plan.by_backfill, days_in(plan.work), plan.choice.at_once) == (True, [3, 5, 6], 3)
+
+    plan = make_plan(found.model_copy(update={"no_backfill": "No right."}), chosen)
+    assert (plan.offers_backfill, plan.by_backfill, plan.no_backfill) == (False, False, "No right.")
+    assert "under way" in make_plan(survey(no_backfill="", **facts), chosen).no_backfill
+
+
+@pytest.mark.parametrize(("has_values", "scope"), [(False, Scope.ALL), (True, Scope.MISSING)])
+def test_no_backfill_is_offered_for_what_a_range_can_do(has_values, scope):
+    plan = make_plan(survey(no_backfill="", has_values=has_values), Choice(scope=scope, as_backfill=True))
+    assert plan.work and not (plan.offers_backfill or plan.by_backfill)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "listed", "expected"),
+    [
+        ([timedelta()], [1, 4], timedelta()),
+        ([DAY], [1, 2, 3], DAY),
+        ([DAY] * 7, [4, 7], DAY),
+        # The run on Friday may cover one day or three.
+        ([DAY], [3, 4, 7], None),
+        ([DAY] * 7 + [3 * DAY], [1, 2, 3], None),
+        ([], [1, 2, 3], None),
+    ],
+)
+def test_a_listed_date_gets_a_data_interval_only_where_other_runs_show_it(lengths, listed, expected):
+    runs = [scheduled(at("2026-11-01") + DAY * index, length) for index, length in enumerate(lengths)]
+    dates = [at(f"2026-12-0{day}") for day in listed]
+    (reading,) = work_out(Timetable(summary="On workdays"), runs, DECEMBER, dates).readings
+    assert [one.interval for one in reading.slots] == [
+        None if expected is None else (date, date + expected) for date in dates
+    ]

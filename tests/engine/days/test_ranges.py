@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import date, datetime
-from functools import partial
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -48,7 +47,7 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     assert alerts(slack, MAIN_CHANNEL) == [card]
     (incident,) = alerts(slack, other)
     made = dated_runs(airflow, dag_id)[day(7)]
-    assert made["run_type"] == ("manual" if airflow.version < (3,) else "backfill")
+    assert made["run_type"] == "manual"
     assert made["data_interval_start"].startswith(f"{day(7)}T00:00")
 
     jane.click(card, "Retry failed days")
@@ -71,15 +70,10 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     slack.wait_message(containing=made["dag_run_id"]).wait_reply("succeeded", PATIENCE)
     assert pipelines.tries(dag_id, day(7)) == ["eu", "eu"]
 
-    if airflow.version >= (3,):
-        # Airflow closes a backfill up to 30 s after its last run, and takes no other until then.
-        listing = partial(airflow.api, "GET", "/backfills", params={"dag_id": dag_id})
-        slack.wait(lambda: all(one["completed_at"] for one in listing()["backfills"]), timeout=PATIENCE)
     modal = preview(ada, f"{dag_id} for {span(8, 7)} region=us")
     modal.choose("What to run", "All days")
-    modal.wait_text(
-        "cannot apply to the 2 existing" if airflow.version < (3,) else "will overwrite those of the 2"
-    )
+    modal.wait_text("cannot apply to the 2 existing")
+    assert ("How to run" in modal.labels) == (airflow.version >= (3,))
 
 
 @pytest.mark.slow
@@ -123,11 +117,10 @@ def test_a_cancelled_range_fails_no_day_and_its_days_can_be_run_later(
 
     jane.click(card, "Cancel")
     ping = card.wait_reply("was cancelled by", PATIENCE)
-    assert ("2 cancelled, 3 not started" if airflow.version < (3,) else "5 cancelled") in ping.text
+    assert "2 cancelled, 3 not started" in ping.text
     bot.wait_idle()
     assert not alerts(slack, ada.dm)
 
-    # Airflow 3 would never start this run again if it were only cleared.
     airflow.set_paused(dag_id, False)
     preview(ada, f"{dag_id} for {day(9)}").submit()
     slack.wait(lambda: dated_runs(airflow, dag_id)[day(9)]["state"] == "success", timeout=PATIENCE)
@@ -137,7 +130,7 @@ def test_a_cancelled_range_fails_no_day_and_its_days_can_be_run_later(
 def test_each_day_runs_once_wherever_the_bot_dies(start_bot, airflow, proxy, pipelines, slack, jane):
     dag_id = pipelines.add("days_killed")
     bot, deaths = start_bot(proxy), []
-    writes = f"POST .*/({dag_id}/dagRuns|{dag_id}/dagRuns/[^/]+/clear|backfills)$"
+    writes = f"POST .*/({dag_id}/dagRuns|{dag_id}/dagRuns/[^/]+/clear|{dag_id}/clearTaskInstances)$"
 
     def kill(_):
         bot.kill()
@@ -164,7 +157,7 @@ def test_each_day_runs_once_wherever_the_bot_dies(start_bot, airflow, proxy, pip
 
     taken = Counter(one.line for one in proxy.requests(writes) if one.status == 200)
     creations = sum(number for line, number in taken.items() if line.endswith("dagRuns"))
-    assert creations == (3 if airflow.version < (3,) else 0)
+    assert creations == 3
     assert all(number == 1 for line, number in taken.items() if line.endswith("clear"))
     assert {day(7), day(6), day(5)} <= set(dated_runs(airflow, dag_id))
     assert [
@@ -215,7 +208,7 @@ def test_rights_and_approval(start_bot, airflow, pipelines, slack, jane, sam, ad
     assert "hunter2" not in slack.screen()
 
     refused = preview(sam, f"{dag_id} for {day(6)}")
-    assert "you need the “operate” right" in refused.text
+    assert "you need the “retry” right" in refused.text
     assert not refused.submit_label
     preview(jane, f"{dag_id} for {day(6)}").submit()
     slack.wait_message(containing=["Approval needed", "Every task will run again"], replies=True)

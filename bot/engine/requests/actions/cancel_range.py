@@ -5,8 +5,6 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError
-from bot.core.days.ranges import Range
-from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome
 from bot.core.security.access import Person
 from bot.engine.requests.action import Job
@@ -19,17 +17,16 @@ class CancelRange(RangeAction):
     # Stopping must not wait for a second person.
     needs_approval = False
 
-    def check(self, db: Connection, range_: Range) -> None:
-        if not range_.can_steer:
-            raise Refusal("That range is over already.")
-
     def perform(self, job: Job) -> None:
         with job.engine.adding_work() as db:
-            if not (range_ := ranges.rows.one(db, self.range_pk)).can_steer:
+            range_ = ranges.rows.one(db, self.range_pk)
+            if job.is_repeat and range_.cancelled_by == job.request.user_id:
                 return
+            self.check(db, range_)
             ranges.set_cancelled(db, self.range_pk, Person(job.request.user_id, job.request.user_name))
         if range_.backfill_id:
-            # The worker may be waiting for the budget while Airflow starts more days. It repeats this call.
+            # The worker may be waiting for the budget while Airflow starts more days. After an error here,
+            # the worker reads the backfill and repeats the call.
             with suppress(AirflowError):
                 job.env.api.backfills.cancel(range_.backfill_id)
 

@@ -2,11 +2,10 @@
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Unavailable
+from bot.airflow.errors import Conflict, Unavailable
 from bot.core.days.ranges import Range
-from bot.core.errors import Refusal
 from bot.engine.requests.action import Job
-from bot.engine.requests.range_action import RangeAction
+from bot.engine.requests.range_action import OVER, RangeAction
 from bot.store import ranges
 
 
@@ -19,23 +18,42 @@ class PauseRange(RangeAction):
     def pauses(self) -> bool:
         return self.name == PauseRange.name
 
+    @property
+    def _no_change(self) -> Conflict:
+        return Conflict(f"That range is {'paused already' if self.pauses else 'not paused'}.")
+
     def check(self, db: Connection, range_: Range) -> None:
-        if not range_.can_steer:
-            raise Refusal("That range is over already.")
+        super().check(db, range_)
         if range_.is_paused == self.pauses:
-            raise Refusal(f"That range is {'paused already' if self.pauses else 'not paused'}.")
+            raise self._no_change
 
     def perform(self, job: Job) -> None:
         with job.engine.adding_work() as db:
             range_ = ranges.rows.one(db, self.range_pk)
-            if range_.is_ordering:
-                raise Unavailable("Airflow is still making this range's backfill.")
+            if job.is_repeat and range_.is_paused == self.pauses:
+                return
+            self.check(db, range_)
             if not range_.backfill_id:
                 ranges.set_paused(db, range_.id, self.pauses)
                 return
-        job.env.api.backfills.set_paused(range_.backfill_id, self.pauses)
+        self._change_backfill(job, range_.backfill_id)
         with job.engine.adding_work() as db:
             ranges.set_paused(db, range_.id, self.pauses)
+
+    def _change_backfill(self, job: Job, backfill_id: int) -> None:
+        api = job.env.api.backfills
+        backfill = api.get(backfill_id)
+        if backfill.completed_at:
+            raise Conflict(OVER)
+        if backfill.is_paused == self.pauses:
+            if job.has_written:
+                return
+            raise self._no_change
+        try:
+            api.set_paused(backfill_id, self.pauses)
+        except Unavailable:
+            if api.get(backfill_id).is_paused != self.pauses:
+                raise
 
 
 class ResumeRange(PauseRange):

@@ -5,13 +5,14 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict
+from bot.airflow.errors import Conflict, Unavailable
 from bot.core import clock
-from bot.core.days.timetable import mark_of
+from bot.core.days.timetable import Difference, difference, mark_of
 from bot.core.errors import Refusal
 from bot.core.forms.day_preview import Preview
-from bot.core.model.runs import ACTIVE, RunRef
+from bot.core.model.runs import ACTIVE, CodeVersion, RunRef, State
 from bot.core.model.tracking import TrackedRun
+from bot.core.security.access import Right
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import place_on_run
 from bot.engine.requests.following import follow
@@ -27,9 +28,13 @@ CHANGED = "This run has changed since the preview, so I left it as it is."
 
 class Rerun(Action):
     name = "rerun"
+    right = Right.RETRY
 
     # Of the ending that the person saw.
     mark: datetime | None
+    # These two are None in a request from release 0.2.0.
+    state: State | None = None
+    code: CodeVersion | None = None
     previewed: tuple[str, ...]
     unpauses: bool
     # The person made it, alone or as one of a range.
@@ -48,24 +53,35 @@ class Rerun(Action):
     def terms(self) -> Sequence[str]:
         return self.previewed
 
-    def perform(self, job: Job) -> None:
+    def perform(self, job: Job) -> str:
         live = job.reread()
-        if live.state not in ACTIVE and mark_of(live) == self.mark:
-            job.env.api.backfills.clear(live.ref)
-            job.reread()
-        elif not job.is_repeat:
+        found = difference(live, self.state, self.mark)
+        if not found:
+            try:
+                job.env.api.rerun(live.ref, self.code)
+            except Unavailable:
+                if not self._has_run_again(job):
+                    raise
+            if not self._has_run_again(job):
+                raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
+        elif not (found is Difference.RAN_AGAIN and job.has_written):
             raise Conflict(CHANGED)
         if self.unpauses:
             job.unpause()
+        return "Cleared every task."
+
+    def _has_run_again(self, job: Job) -> bool:
+        return difference(job.reread(), self.state, self.mark) is Difference.RAN_AGAIN
 
     def took_effect(self, job: Job) -> bool:
-        live = job.reread()
-        return live.state in ACTIVE or mark_of(live) != self.mark
+        return job.has_written and self._has_run_again(job)
 
 
-def submit(engine: Engine, actor: Actor, ref: RunRef, mark: datetime | None, preview: Preview) -> None:
+def submit(engine: Engine, actor: Actor, ref: RunRef, preview: Preview) -> None:
     plan, survey, env = preview.plan, preview.survey, engine.environment(ref.airflow)
     assert plan is not None and survey is not None
+    shown = plan.work[0].run
+    assert shown is not None
 
     def read() -> TrackedRun | None:
         """With its arguments, which its card and its approver are shown."""
@@ -79,7 +95,9 @@ def submit(engine: Engine, actor: Actor, ref: RunRef, mark: datetime | None, pre
     with engine.db.read() as db:
         own = ranges.made_by(db, ref.dag, actor.person.id)
     action = Rerun(
-        mark=mark,
+        mark=mark_of(shown),
+        state=shown.state,
+        code=survey.code,
         previewed=tuple(terms(survey, plan, preview.wish, clock.now().date())),
         unpauses=preview.wish.if_paused == "unpause",
         is_theirs=ref.run_id in own,

@@ -1,6 +1,5 @@
 """The preview that comes before a day or a range is run."""
 
-import json
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
@@ -49,7 +48,7 @@ def preview_modal(
         submit = _submit_label(preview, survey, plan) if preview.can_start else ""
     blocks += [section(_NOT_STARTED)] if was_submitted and submit else []
     has_inputs = any(block["type"] == "input" for block in blocks)
-    metadata = json.dumps({"channel": channel, "draft": preview.key, "back": can_go_back})
+    metadata = {"channel": channel, "draft": preview.key, "back": can_go_back}
     close = "Back" if can_go_back else "Cancel" if submit else "Close"
     # Slack wants a submit button wherever there is an input.
     return modal(TITLE, blocks, PREVIEW, submit or ("Start" if has_inputs else ""), metadata, close)
@@ -69,6 +68,7 @@ def _days(preview: Preview, survey: Survey, plan: Plan, today: date) -> list[Blo
     blocks += [] if survey.is_complete else [section(_INCOMPLETE)]
     blocks += [context(terms.dates_of_one(plan, today))] if len(plan.work) == 1 else []
     blocks += [] if survey.is_single else _inputs(preview, survey, plan)
+    blocks += [_backfill_offer(survey, plan)] if plan.offers_backfill else []
     if not plan.work:
         return blocks + ([] if survey.is_single else [section("*With this choice there is nothing to run.*")])
     if obstacle := preview.obstacle:
@@ -87,6 +87,8 @@ def _lines(lines: Sequence[terms.Line]) -> Block:
 def _submit_label(preview: Preview, survey: Survey, plan: Plan) -> str:
     if preview.needs_approval:
         return "Request approval"
+    if plan.by_backfill:
+        return "Start backfill"
     if survey.is_single:
         return "Rerun" if plan.reruns else "Start"
     return f"Start {words.count(len(plan.work), terms.noun_of(survey))}"
@@ -118,6 +120,15 @@ def _inputs(preview: Preview, survey: Survey, plan: Plan) -> list[Block]:
             _select("order", "Order", _ORDERS, "newest" if choice.newest_first else "oldest"),
         ]
     return blocks
+
+
+def _backfill_offer(survey: Survey, plan: Plan) -> Block:
+    overwrites = survey.has_values and any(entry.run for entry in (*plan.work, *plan.blocked))
+    ways = {
+        "range": "Without a backfill" + (": existing runs keep their values" if overwrites else ""),
+        "backfill": "As an Airflow backfill" + (", which overwrites their values" if overwrites else ""),
+    }
+    return _select("way", "How to run", ways, "backfill" if plan.by_backfill else "range", "radio_buttons")
 
 
 def _zone_question(preview: Preview) -> list[Block]:
@@ -160,12 +171,13 @@ def _chosen(state: State, name: str) -> str:
 
 
 def choice_in(state: State, before: Choice) -> Choice:
-    """An input that is not on the screen keeps its value."""
+    """An input that is not on the screen keeps its value, except that a backfill must be chosen in sight."""
     order = _chosen(state, "order")
     return Choice(
         scope=Scope(_chosen(state, "scope") or before.scope),
         at_once=int(_chosen(state, "at_once") or before.at_once),
         newest_first=order == "newest" if order else before.newest_first,
+        as_backfill=_chosen(state, "way") == "backfill",
     )
 
 

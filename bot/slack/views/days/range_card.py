@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.core.days import ranges
 from bot.core.days.calendar import Standing
 from bot.core.days.dates import data_date_words, span_words
-from bot.core.days.ranges import FailureGroup, Range, RangeRun
+from bot.core.days.ranges import FailureGroup, Range, RangeRun, ShownFailures
 from bot.core.text import words
 from bot.slack.views import buttons
 from bot.slack.views.blocks import Block, Message, button, confirmation, context, section
@@ -80,6 +80,8 @@ def _outlook(shown: RangeDisplay) -> str:
         return "⏸️ The DAG is paused, so nothing runs until someone unpauses it."
     if ranges.is_held(range_, shown.runs):
         return f"⏸️ Each {noun} depends on the one before, so the rest wait until the failed one succeeds."
+    if range_.yields_since:
+        return f"🕒 The next {noun} waits: the DAG limits its runs, and a scheduled run goes first."
     left = ranges.seconds_left(range_, shown.runs)
     return "" if left is None else f"{roughly(left).capitalize()} left."
 
@@ -137,14 +139,16 @@ def _failures(shown: RangeDisplay) -> list[Block]:
 
 def _buttons(shown: RangeDisplay) -> list[Block]:
     range_, noun = shown.range, shown.noun
-    value, can_steer = buttons.range_value(range_), range_.can_steer
+    # A click acts only on what this message shows, so each button carries that.
+    value, can_steer = f"{buttons.range_value(range_)}:{range_.round}", range_.can_steer
+    failures = ":".join(map(str, (buttons.range_value(range_), *ShownFailures.of(shown.runs))))
     rest = "Airflow marks the rest as failed." if range_.backfill_id else "The rest are not started."
     effect = f"The {noun}s that are running stop. {rest}"
     ask = confirmation("Cancel this range?", effect, "Cancel the range", "Keep it")
     offers = [
         (
             range_.can_retry and ranges.to_retry(shown.runs),
-            button(f"Retry failed {noun}s", buttons.RETRY_RANGE, value, "primary"),
+            button(f"Retry failed {noun}s", buttons.RETRY_RANGE, failures, "primary"),
         ),
         (can_steer and not range_.is_paused, button("Pause", buttons.PAUSE_RANGE, value)),
         (can_steer and range_.is_paused, button("Resume", buttons.RESUME_RANGE, value, "primary")),
@@ -165,6 +169,10 @@ def first_failure(shown: RangeDisplay, run: RangeRun, ping: Sequence[str]) -> st
     waits = shown.range.is_paused or ranges.is_held(shown.range, shown.runs)
     rest = f"The other {shown.noun}s " + ("wait." if waits else "go on, and I will ping you at the end.")
     return " ".join(filter(None, [mentions(ping), f"❌ {dag} failed for {day}.", rest, _why(run)]))
+
+
+def about_day(run: RangeRun, today: date, text: str) -> str:
+    return f"⚠️ {data_date_words(run.logical_date, today, with_time=True)}: {escape(text)}"
 
 
 def ending(shown: RangeDisplay, ping: Sequence[str]) -> str:

@@ -19,6 +19,7 @@ STANDINGS = {
     Standing.CANCELLED: ("🛑", "cancelled"),
     Standing.DELETED: ("🗑️", "deleted in Airflow"),
     Standing.NOT_STARTED: ("🚫", "not started"),
+    Standing.LEFT_ALONE: ("⏭️", "left alone"),
     Standing.RUNNING: ("🔄", "running"),
     Standing.ENDING: ("⏳", "ended, being checked"),
     Standing.WAITING: ("🕒", "waiting"),

@@ -5,12 +5,24 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from bot.core.days.calendar import Entry, Standing
-from bot.core.days.dates import data_date, data_date_words, days_words, span_words
+from bot.core.days.dates import Span, data_date, data_date_words, days_words, span_words
 from bot.core.days.plan import Plan, Survey
+from bot.core.days.timetable import Difference
 from bot.core.forms.day_preview import Wish
+from bot.core.model.requests import Request
 from bot.core.text import words
+from bot.slack.views.actions import code_remark
 from bot.slack.views.days.strip import STANDINGS, roughly, unit, which
-from bot.slack.views.runs.run_parts import exact_values
+from bot.slack.views.runs.run_parts import dag_name, exact_values
+from bot.slack.views.text import code, named
+
+DIFFERENCES = {
+    Difference.APPEARED: "It got a run in Airflow after the preview.",
+    Difference.DELETED: "Its run was deleted in Airflow after the preview.",
+    Difference.RAN_AGAIN: "Its run was cleared in Airflow after the preview.",
+    Difference.MARKED: "Its run was marked in Airflow after the preview.",
+}
+NOT_STOPPED = "Someone else had cleared its run, so Cancel did not stop it."
 
 
 class Line(NamedTuple):
@@ -26,29 +38,43 @@ def what_happens(survey: Survey, plan: Plan, today: date) -> list[Line]:
     """The days by what they have now, each kind with what will happen to it."""
     noun, taken, lines = noun_of(survey), {entry.slot.logical_date for entry in plan.work}, []
     for standing, (emoji, word) in STANDINGS.items():
-        if not (entries := [entry for entry in survey.entries if entry.standing is standing]):
-            continue
-        dates = [entry.slot.logical_date for entry in entries]
-        fate = (
-            "left alone"
-            if dates[0] not in taken
-            else "will run again, every task"
-            if entries[0].run
-            else "will start"
-        )
-        if survey.is_single:
-            lines.append(Line(emoji, _one(entries[0], dates[0] in taken, survey, today)))
-        else:
-            named = which(dates, noun, today)
-            lines.append(Line(emoji, f"{words.count(len(dates), noun)} {word} ({named}): {fate}."))
-    return lines
+        for is_taken in (True, False):
+            entries = [
+                entry
+                for entry in survey.entries
+                if entry.standing is standing and (entry.slot.logical_date in taken) == is_taken
+            ]
+            if entries and survey.is_single:
+                lines.append(Line(emoji, _one(entries[0], is_taken, survey, today)))
+            elif entries:
+                work = "will run again, every task" if entries[0].run else "will start"
+                days = f"{words.count(len(entries), noun)} {word} ({_which(entries, noun, today)})"
+                lines.append(Line(emoji, f"{days}: {work if is_taken else 'left alone'}."))
+    return lines + [Line("⚠️", text) for text in _blocked(survey, plan, today)]
+
+
+def _which(entries: Sequence[Entry], noun: str, today: date) -> str:
+    return which([entry.slot.logical_date for entry in entries], noun, today)
+
+
+def _blocked(survey: Survey, plan: Plan, today: date) -> Iterator[str]:
+    no_new_run = (
+        "the bot cannot work out the data interval"
+        if survey.allows_manual_runs
+        else "this DAG allows no manual runs"
+    )
+    reasons = {True: "Airflow would never start a cleared run of that earlier backfill", False: no_new_run}
+    for has_run, reason in reasons.items():
+        if entries := [entry for entry in plan.blocked if bool(entry.run) == has_run]:
+            days = _which(entries, noun_of(survey), today).removeprefix("on ")
+            yield f"Only a new Airflow backfill can run {days}: {reason}. {plan.no_backfill}".strip()
 
 
 def _one(entry: Entry, is_taken: bool, survey: Survey, today: date) -> str:
     run = "run" if not survey.others else "scheduled run" if survey.has_schedule else "run at 00:00 UTC"
     match entry.standing:
         case Standing.MISSING:
-            return f"It has no {run} yet. One will start."
+            return f"It has no {run} yet." + (" One will start." if is_taken else "")
         case Standing.NOT_DUE:
             due = data_date_words(entry.slot.due_at, today, with_time=True)
             return f"Its run is not due until {due}, so nothing will start."
@@ -70,6 +96,14 @@ def _remarks(survey: Survey, plan: Plan, wish: Wish, today: date) -> Iterator[tu
     elif reruns and wish.conf:
         keeps = "it keeps its own" if reruns == 1 else "they keep their own"
         yield "⚠️", f"Your values cannot apply to {existing}: {keeps}."
+        if survey.has_schedule:
+            yield "ℹ️", f"Only an Airflow backfill can change them. {plan.no_backfill}".strip()
+    if reruns and (remark := code_remark(survey.code)):
+        yield "ℹ️", remark
+    inferred = [entry.slot for entry in plan.new if entry.slot.is_inferred]
+    if inferred and not plan.by_backfill:
+        length = words.duration((inferred[0].due_at - inferred[0].logical_date).total_seconds())
+        yield "ℹ️", f"Airflow lists no data intervals, so new runs get one of {length}, like the DAG's others."
     if wish.note and (reruns or plan.by_backfill):
         yield (
             "⚠️",
@@ -77,9 +111,9 @@ def _remarks(survey: Survey, plan: Plan, wish: Wish, today: date) -> Iterator[tu
         )
     new_days = {entry.day for entry in plan.new}
     if others := [run for run in survey.others if data_date(run.logical_date) in new_days]:
-        named = days_words((data_date(run.logical_date) for run in others), today)
+        days = days_words((data_date(run.logical_date) for run in others), today)
         at = "at other times than the schedule's" if survey.has_schedule else "at other times of day"
-        yield "ℹ️", f"There are also runs for {named} {at}. They are left alone."
+        yield "ℹ️", f"There are also runs for {days} {at}. They are left alone."
     if survey.is_paused:
         yield "⏸️", _PAUSED[wish.if_paused]
     if survey.depends_on_past:
@@ -89,18 +123,17 @@ def _remarks(survey: Survey, plan: Plan, wish: Wish, today: date) -> Iterator[tu
             else f" They run one by one, oldest first, and stop at a {noun} that fails."
         )
         yield "ℹ️", f"Some tasks wait until they have succeeded in the run before.{order}"
-    if plan.by_backfill and reruns > 1:
+    if plan.by_backfill and reruns:
         yield (
-            "ℹ️",
-            "Airflow's backfill clears them all at the start. If it is cancelled, the rest count as failed.",
+            "⚠️",
+            f"The backfill clears {existing} at the start. If it is cancelled, those that have not started "
+            "count as failed. If Airflow's database is locked at the start, Airflow 3.4 can delete them, "
+            "with their history.",
         )
     if len(plan.work) > 1 and not plan.by_backfill and survey.max_active_runs == plan.choice.at_once:
         limit = words.count(plan.choice.at_once, "run")
-        yield (
-            "ℹ️",
-            f"The DAG allows {limit} at once"
-            + (", so scheduled runs may have to wait." if survey.has_schedule else "."),
-        )
+        first = " A scheduled run that is due goes first." if survey.has_schedule else ""
+        yield "ℹ️", f"The DAG allows {limit} at once.{first}"
 
 
 _PAUSED = {
@@ -144,8 +177,19 @@ def terms(survey: Survey, plan: Plan, wish: Wish, today: date) -> list[str]:
 
 
 def retry_terms(logical_dates: Sequence[datetime], noun: str, today: date) -> str:
-    named = f"{words.count(len(logical_dates), noun)} ({which(logical_dates, noun, today)})"
-    return f"The failed tasks of {named} run again, and so do those after them."
+    days = f"{words.count(len(logical_dates), noun)} ({which(logical_dates, noun, today)})"
+    return f"The failed tasks of {days} run again, and so do those after them."
+
+
+def retry_left_alone(number: int) -> str:
+    return f"Left alone, as changed since that message: {words.count(number, 'run')}." if number else ""
+
+
+def backfill_started(request: Request, env_label: str, span: Span, today: date) -> str:
+    return (
+        f"📅 {named(request.user_name)} started an Airflow backfill of {dag_name(request.dag_id, env_label)} "
+        f"for {span_words(span, today)}. {code(f'/dag-status {request.dag_id}')} shows how far it is."
+    )
 
 
 def value_terms(masked_conf: Mapping[str, Any], note: str) -> list[str]:

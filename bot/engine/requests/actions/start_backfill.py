@@ -1,0 +1,126 @@
+"""Starts an Airflow backfill, for what a range cannot do. It is then followed like one started in Airflow."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.airflow.errors import AirflowError, Conflict, Unavailable
+from bot.core import clock
+from bot.core.days.backfills import BackfillOrder, Effect, changed_dates, effect_on
+from bot.core.days.calendar import Entry
+from bot.core.days.dates import INSTANT, data_date, days_words, spans_text
+from bot.core.days.timetable import DatedRun
+from bot.core.model.messages import Kind, MessageData
+from bot.core.model.requests import Outcome
+from bot.core.model.runs import RunRef
+from bot.core.model.tracking import TrackedRun
+from bot.core.security.access import Right
+from bot.engine.requests.action import Job
+from bot.engine.requests.days_action import DaysAction
+from bot.engine.runs import reconcile
+from bot.slack.views.days.terms import backfill_started
+from bot.store import messages
+
+
+class StartBackfill(DaysAction):
+    """The request to Airflow is sent once at most, as a failed one can delete the runs that it took over."""
+
+    name = "backfill"
+    right = Right.OPERATE
+
+    @property
+    def order(self) -> BackfillOrder:
+        return BackfillOrder.of((entry.slot for entry in self.work), self.choice)
+
+    def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
+        return False
+
+    def perform(self, job: Job) -> str:
+        api, dag_id, error = job.env.api, job.request.dag_id, ""
+        if not job.has_written:
+            code = self.code or api.code_version(dag_id)
+            self._check_unchanged(job)
+            try:
+                api.backfills.start(dag_id, self.order, self.conf, code)
+            except AirflowError as raised:
+                error = str(raised)
+        changed = self._find_out(job, error)
+        if self.unpauses:
+            job.unpause()
+        return changed
+
+    def _runs(self, job: Job) -> list[DatedRun]:
+        dates = [entry.slot.logical_date for entry in self.work]
+        return job.env.api.backfills.runs_between(job.request.dag_id, min(dates), max(dates) + INSTANT)
+
+    def _check_unchanged(self, job: Job) -> None:
+        api, dag_id = job.env.api.backfills, job.request.dag_id
+        with job.engine.db.read() as db:
+            self.check_free(db, job.request.dag)
+        if not all(one.completed_at for one in api.latest(dag_id)):
+            raise Conflict("Another backfill of this DAG is under way. Ask again when it is over.")
+        listed = api.would_run(dag_id, self.order)
+        if changed := changed_dates(self.work, listed, self._runs(job)):
+            raise Conflict(
+                f"Airflow has changed since the preview for {_named(changed)}. A backfill cannot leave out "
+                "a day, so I changed nothing. Ask for the days again."
+            )
+
+    def _find_out(self, job: Job, error: str) -> str:
+        """Returns what the backfill changed. Raises `Conflict` unless it took all of its days."""
+        latest = job.env.api.backfills.latest(job.request.dag_id)
+        backfill = next((one for one in latest[:1] if one.is_from(self.order)), None)
+        asked_at, effect = clock.now(), effect_on(self.work, self._runs(job))
+        if backfill and len(effect.taken) == len(self.work):
+            # So that the backfill is shown at once. Otherwise the poller finds its runs.
+            with suppress(AirflowError):
+                reconcile.observe(job.engine, job.env, job.env.api.active_runs(job.request.dag_id), asked_at)
+            return f"backfill {backfill.id}: {self._summary(effect)}"
+        if backfill and not backfill.completed_at and not (effect.taken or effect.deleted):
+            raise Unavailable("Airflow has made the backfill, but not its runs yet.")
+        gone = [RunRef(*job.request.dag, entry.run.run_id) for entry in effect.deleted if entry.run]
+        reconcile.mark_deleted(job.engine, gone, asked_at)
+        raise Conflict(" ".join(filter(None, [_damage(effect), "I did not try again.", error])))
+
+    def _summary(self, effect: Effect) -> str:
+        cleared = "cleared and given new values" if self.conf else "cleared"
+        kinds = {
+            "created": [entry.day for entry in effect.taken if not entry.run],
+            cleared: [entry.day for entry in effect.taken if entry.run],
+        }
+        return "; ".join(f"{len(days)} {word} ({spans_text(days)})" for word, days in kinds.items() if days)
+
+    def took_effect(self, job: Job) -> bool:
+        return job.has_written and bool(self._find_out(job, ""))
+
+    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+        if outcome is not Outcome.DONE:
+            super().closed(db, job, outcome, reason)
+            return
+        request, today = job.request, clock.now().date()
+        data = MessageData(markup=backfill_started(request, job.env_label, self.span, today))
+        key, channel = f"done:{request.id}", request.channel or request.user_id
+        messages.add(db, key, Kind.NOTE, request.airflow, channel, user_id=request.user_id, data=data)
+
+
+def _named(logical_dates: Iterable[datetime]) -> str:
+    return days_words(map(data_date, logical_dates), clock.now().date(), most=20)
+
+
+def _damage(effect: Effect) -> str:
+    def days(entries: Iterable[Entry]) -> str:
+        return _named(entry.slot.logical_date for entry in entries)
+
+    lines = []
+    if effect.deleted:
+        lines.append(
+            f"Airflow deleted the runs for {days(effect.deleted)}, with their history, when the backfill "
+            "failed. Those days now have no run."
+        )
+    if effect.taken:
+        lines.append(f"Airflow's backfill took only {days(effect.taken)}.")
+    return (
+        " ".join(lines) or "I have asked Airflow since: no backfill has taken or deleted any of these runs."
+    )
