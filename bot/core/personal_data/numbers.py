@@ -76,18 +76,21 @@ def _digits(value: str) -> str:
 
 
 def _as_iban(value: str, label: Label | None) -> Label | None:
-    if len(value) < 15 or not value[:2].isalpha():
+    if len(value) < 15 or not (value.isascii() and value[:2].isalpha()):
         return None
-    # One with a wrong check digit is still someone's account, and is often why the task failed.
-    is_mistyped = label is Label.BANK and value[-1].isdecimal()
-    return Label.BANK if iban.is_valid(value, check_country=False) or is_mistyped else None
+    # One with wrong check digits is still someone's account, and is often why the task failed.
+    corrected = value[:2] + iban.calc_check_digits(value) + value[4:] if value.isupper() else value
+    is_named = label is Label.BANK and value[-1].isdecimal()
+    return Label.BANK if is_named or iban.is_valid(corrected, check_country=False) else None
 
 
 def _as_card(value: str, label: Label | None) -> Label | None:
     digits = _digits(value)
     if label is Label.TECHNICAL and value == digits:
         return None
-    return Label.CARD if _ISSUED.fullmatch(digits) and luhn.is_valid(digits) else None
+    # Cards of the rarer lengths look too much like other IDs, except in a person's row.
+    is_rare = label is Label.IN_PERSONS_ROW and len(digits) >= 13 and digits[0] in "3456"
+    return Label.CARD if (_ISSUED.fullmatch(digits) or is_rare) and luhn.is_valid(digits) else None
 
 
 def _as_phone_or_labelled(value: str, label: Label | None) -> Label | None:

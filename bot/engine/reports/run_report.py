@@ -32,7 +32,7 @@ from bot.store import endings, questions, requests, runs
 Result = TypeVar("Result")
 
 
-def run_report(engine: Engine, ref: RunRef, actor: Actor | None = None) -> Message:
+def run_report(engine: Engine, ref: RunRef, actor: Actor) -> Message:
     run, is_incomplete = read_run(engine, ref)
     with engine.db.read() as db:
         asked = [one for one in questions.still_open(db, run.airflow) if one.run_pk == run.id]
@@ -99,11 +99,10 @@ def _require_values(engine: Engine, actor: Actor, dag: DagRef, owner_id: str | N
         require_details(engine, actor, dag, owner_id, "show arguments")
 
 
-def arguments_report(engine: Engine, run: TrackedRun, actor: Actor | None = None) -> Block:
+def arguments_report(engine: Engine, run: TrackedRun, actor: Actor) -> Block:
     with engine.db.read() as db:
         waiting = requests.awaiting_approval(db, run.id)
-    if actor:
-        _require_values(engine, actor, run.dag, run.owner_id, bool(waiting))
+    _require_values(engine, actor, run.dag, run.owner_id, bool(waiting))
     env = engine.environment(run.airflow)
     described = env.ask(lambda: outputs.describe(engine, env, run)).wait()
     terms = [term for request in waiting for term in request.terms]

@@ -346,7 +346,7 @@ def _dag_buttons(report: DagReport) -> list[Block]:
             button(
                 "Unpause",
                 buttons.UNPAUSE,
-                value,
+                buttons.timed_dag_value(dag.ref, clock.now()),
                 confirm=confirmation("Unpause this DAG?", effect, "Unpause", "Not now"),
             )
         )

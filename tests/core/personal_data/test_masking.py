@@ -88,8 +88,17 @@ def test_a_number_that_passes_luhn_is_a_card_in_a_row_and_an_id_after_its_name(p
 @seeded
 @given(st.text("0123456789", min_size=18, max_size=18), st.sampled_from([iban.compact, iban.format]))
 def test_an_iban_is_masked_whole_and_the_amount_after_it_stays(digits, spell):
-    number = spell(f"DE{iban.calc_check_digits('DE00' + digits)}{digits}")
-    assert mask_personal_data(f"refused: {number} 120 EUR") == "refused: ‹bank number› 120 EUR"
+    for check in (iban.calc_check_digits("DE00" + digits), "00"):
+        number = spell(f"DE{check}{digits}")
+        assert mask_personal_data(f"refused: {number} 120 EUR") == "refused: ‹bank number› 120 EUR"
+
+
+@settings(seeded, max_examples=600)
+@given(
+    st.lists(st.sampled_from([*"0149 +-.()/@,'\"\\…٣²é\n", "DE89", "phone ", "iban ", "3704", CARD, ADDRESS]))
+)
+def test_any_text_is_masked_without_an_error(pieces):
+    assert mask_personal_data(f"{''.join(pieces)}, {ADDRESS}").endswith(", ‹e-mail address›")
 
 
 @seeded
