@@ -74,9 +74,7 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
             Permission("cancel runs", f"can edit on DAG Runs, {edit_dags}"), "PATCH", run, {"state": "failed"}
         ),
         _Probe(
-            Permission(
-                "retry or rerun tasks", f"can edit on Task Instances, can edit on DAG Runs, {edit_dags}"
-            ),
+            Permission("retry tasks", f"can edit on Task Instances, can edit on DAG Runs, {edit_dags}"),
             "POST",
             f"{dag}/clearTaskInstances",
             {"dag_run_id": nothing, "dry_run": True},

@@ -1,19 +1,13 @@
 """A DAG's runs, in the order that was asked for."""
 
-from typing import Any
-
 from bot.airflow import paths
-from bot.airflow.http.paging import read_first, read_page
+from bot.airflow.http.paging import read_first
 from bot.airflow.http.session import Query, Session
 from bot.airflow.payloads import RunRow
 
 
 def read_first_runs(session: Session, dag_id: str, query: Query, limit: int) -> list[RunRow]:
     return read_first(session, RunRow, *run_list(session, dag_id, query), limit)
-
-
-def read_run_page(session: Session, dag_id: str, query: Query, size: int, offset: int = 0) -> dict[str, Any]:
-    return read_page(session, *run_list(session, dag_id, query), offset, size)
 
 
 def run_list(session: Session, dag_id: str, query: Query) -> tuple[str, Query]:

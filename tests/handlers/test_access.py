@@ -20,7 +20,7 @@ from tests.support import runs
 from tests.support.bookings import book
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.days import preview
-from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
+from tests.support.slack import MAIN_CHANNEL, PUBLIC_URL, Slack, manifest_with_previews
 
 OPEN, HIDDEN = "held_access_0", "held_access_1"
 RULES = """
@@ -41,6 +41,10 @@ RULES = """
     who = "U00VIEWER"
     allow = ["trigger", "operate", "approve"]
     tags = "access-even"
+
+    [[rules]]
+    who = "U00ONCALL"
+    allow = "retry"
 
     [[rules]]
     dags = "held_access_1"
@@ -114,13 +118,15 @@ LISTENERS = {
 NEEDS = {
     "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
     "form_suggestion form_recent form_more form_back edit_booking run_booking "
-    "fill_gaps run_days rerun_day days_choose days_zone days_preview",
+    "fill_gaps run_days days_choose days_zone days_preview",
+    "trigger” or “retry": "/dag-watch watch_take_over share share_run link_shared "
+    "take_alert take_storm hand_alert hand_form resolve_alert resolve_form",
     "logs": "show_log other_log",
-    "operate": "retry retry_root retry_tasks tasks task_pick task_form task_preview "
-    "resume retime_pause pause_form pause_time_form resume_form "
+    "retry": "retry retry_root retry_tasks retry_all retry_range rerun_day tasks task_pick",
+    "operate": "task_form task_preview resume retime_pause pause_form pause_time_form resume_form "
     "cancel pause unpause mute watch_menu watch_edit watch_form "
     "skip_booking ask_cancel_booking cancel_booking "
-    "retry_all watch_unmute watch_remove_all pause_range resume_range cancel_range retry_range",
+    "watch_unmute watch_remove_all pause_range resume_range cancel_range",
     "approve": "approve reject answer: question_form",
 }
 # They answer a member with what that member may view, which leaves the hidden DAG out.
@@ -128,7 +134,6 @@ SIFTING = {
     "sample:",
     "show_storm",
     "pause_these",
-    "take_storm",
     "watch_page",
     "watch_remove_all",
     "options form_pick",
@@ -195,6 +200,7 @@ def slack():
 def scene(start_bot, airflow3, slack, jane, ada):
     """Something of every kind on the hidden DAG, and forms opened before their people lost the right."""
     viewer = slack.add_person("vera.viewer", id="U00VIEWER")
+    on_call = slack.add_person("otto.oncall", id="U00ONCALL")
     slack.channel("partner-connect").members.add("U000GUEST")
     runs.forget(airflow3, HIDDEN)
     bot = start_bot(airflow3)
@@ -238,9 +244,13 @@ def scene(start_bot, airflow3, slack, jane, ada):
     filled = {"person": {"person": {"selected_users": [ada.id]}}, "note": {"note": {"value": "Done."}}}
     owning = {"private_metadata": json.dumps({"incident": 1}), "state": {"values": filled}}
 
+    about_run = json.dumps({"run": ids["RUN"], "message_ts": None, "choice": ["x", "skip", "why"]})
+    chosen = {"task_pick": "x", "verb": "skip", "reason": "why"}
+    entries = {key: {key: {"value": one, "selected_option": {"value": one}}} for key, one in chosen.items()}
+    skipping = {"private_metadata": about_run, "state": {"values": entries}}
+
     def views(person):
         form = forms.get(person, forms[jane])
-        about_run = json.dumps({"run": ids["RUN"], "message_ts": None, "choice": ["x", "skip", "why"]})
         days = dict.fromkeys(
             ["days_choose", "days_zone", "days_preview"], previews.get(person, previews[jane])
         )
@@ -248,17 +258,15 @@ def scene(start_bot, airflow3, slack, jane, ada):
             days
             | dict.fromkeys(PAUSE_FORMS, form | {"private_metadata": about_pause})
             | dict.fromkeys(["hand_form", "resolve_form"], form | owning)
-            | dict.fromkeys(
-                ["task_pick", "task_form", "task_preview"], form | {"private_metadata": about_run}
-            )
+            | dict.fromkeys(["task_pick", "task_form", "task_preview"], form | skipping)
             | {"form": form, "watch_form": editor.view, "question_form": form | question}
         )
 
-    yield SimpleNamespace(bot=bot, viewer=viewer, ids=ids, views=views)
+    yield SimpleNamespace(bot=bot, viewer=viewer, on_call=on_call, ids=ids, views=views)
     runs.mark(airflow3, "hitl_entry", run_id_on(asking), "failed")
 
 
-def attempt(scene, person, kind, name):
+def attempt(scene, person, kind, name, may_see=False):
     """How the bot counted it, all that Slack got from it, and the refusals that it wrote down."""
     bot, slack = scene.bot, person.slack
     value = re.sub("|".join(scene.ids), lambda word: str(scene.ids[word[0]]), LISTENERS[kind][name])
@@ -269,7 +277,7 @@ def attempt(scene, person, kind, name):
     answers = [call.arguments for call in slack.calls[calls:] if call.method != "chat.update"]
     shown = json.dumps([reply.ack, *answers], default=str)
     refusals = bot.sql("SELECT detail FROM audit WHERE id > :last AND result = 'refused'", last=last)
-    assert "top secret" not in shown, (person, name)
+    assert may_see or "top secret" not in shown, (person, name)
     return counted, shown, " ".join(detail for (detail,) in refusals)
 
 
@@ -306,7 +314,24 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
             _, shown, refusal = attempt(scene, scene.viewer, kind, name)
             assert refusal.startswith(f"You need the “{needs[name]}” right"), (kind, name, shown)
     assert not slack.calls_to("chat.unfurl")
+
+    # Otto may retry, which includes none of these.
+    for kind, name in every:
+        if needs.get(name) in ("operate", "logs", "approve"):
+            _, shown, refusal = attempt(scene, scene.on_call, kind, name)
+            assert refusal.startswith(f"You need the “{needs[name]}” right"), (kind, name, shown)
     assert {table: scene.bot.sql(f"SELECT id FROM {table}") for table in tables} == before
+
+    # What Vera may do reaches no conversation but her own DM.
+    posted = {name: len(slack.messages(name, replies=True)) for name in ("general", MAIN_CHANNEL)}
+    for kind, name in every:
+        if name not in needs:
+            attempt(scene, scene.viewer, kind, name, may_see=True)
+    newest = max(row.id for row in before["messages"])
+    places = scene.bot.sql("SELECT channel FROM messages WHERE id > :newest", newest=newest)
+    assert places
+    assert {row.channel for row in places} <= {scene.viewer.id, scene.viewer.dm.id}
+    assert {name: len(slack.messages(name, replies=True)) for name in posted} == posted
 
 
 def test_all_groups_take_one_call_and_an_unreadable_one_is_not_called_no_access(

@@ -98,25 +98,26 @@ def answers(person, name):
             f"{name} yesterday",
             f"{name} manual__2027-01-01",
             f"failed {name}",
-            f"{name}*",
             f"{PUBLIC_URL}/dags/{name}",
         )
     ] + [f"/dag-watch {words}" for words in (name, f"{name} digest 08:30", f"remove {name}")]
     shown = [person.command(one, person.dm).message.blocks for one in typed]
+    shown.append(person.command(f"/dag-status {name}*").message.blocks[0])
     form = person.command(f"/trigger {name}").modal()
     slack = person.slack
     slack.wait(lambda: "Loading" not in form.text, "the form")
     shown.append(form.text)
     form.close()
-    before = len(slack.messages(person.dm))
-    person.say(f"how is {name}?", person.dm)
-    slack.wait(lambda: len(slack.messages(person.dm)) == before + 2, "an answer")
-    shown.append(slack.messages(person.dm)[-1].blocks)
+    before = set(person.ephemerals)
+    person.say(f"@dagbot how is {name}?")
+    (answer,) = slack.wait(lambda: set(person.ephemerals) - before, "an answer")
+    shown.append(answer.blocks)
     # Slack gives each block a random ID.
     return [re.sub(f'{name}|"block_id": "[^"]*"', "", json.dumps(one), flags=re.IGNORECASE) for one in shown]
 
 
 def test_a_hidden_dag_and_a_missing_one_get_the_same_answer(start_bot, airflow3, proxy_for, jane):
+    runs.forget(airflow3, SHOWN)
     proxy = proxy_for(airflow3)
     bot = start_bot(proxy, RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     while_up = answers(jane, HIDDEN)
