@@ -8,7 +8,6 @@ from bot.core.errors import Refusal
 from bot.core.forms.day_preview import Preview, Wish
 from bot.core.model.dags import Dag
 from bot.core.model.requests import Outcome, Request
-from bot.core.security.access import Right
 from bot.engine.days.display import range_report, viewable_range
 from bot.engine.forms import day_previews, editing
 from bot.engine.requests.actions.cancel_range import CancelRange
@@ -17,7 +16,6 @@ from bot.engine.requests.actions.retry_range import retry_range
 from bot.engine.requests.actions.trigger import is_submitted
 from bot.engine.requests.range_action import RangeAction, steer
 from bot.engine.runs.display import tracked_run
-from bot.engine.runtime import access
 from bot.handlers.calls import Call
 from bot.handlers.listeners import Listeners
 from bot.handlers.modals import show_when_ready
@@ -65,7 +63,7 @@ def run_days(call: Call) -> None:
 
 def rerun_day(call: Call) -> None:
     engine, run = call.engine, tracked_run(call.engine, buttons.numbers(call.value)[0])
-    access.require(engine, call.actor, Right.VIEW, engine.dag(run.dag), "rerun", run)
+    day_previews.require_rerun(engine, call.actor, run)
     if not run.logical_date:
         raise Refusal("That run has no date.")
     day = data_date(run.logical_date)

@@ -14,7 +14,7 @@ def room_for(engine: Engine, env: Environment, range_: Range, wanted: int) -> in
     room, yields_since = wanted, None
     if wanted and _is_near_limit(engine, range_, wanted):
         # In this order, a run that the scheduler makes in between is counted twice instead of missed.
-        dag, active = env.api.dag(range_.dag_id), env.api.active_runs(range_.dag_id)
+        dag, active = env.catalog.fetch(range_.dag_id), env.api.active_runs(range_.dag_id)
         # Airflow 3's backfills have a limit of their own.
         counted = [run for run in active if run.run_type != "backfill" or not env.api.backfills.are_native]
         room, yields_since = share_of(dag, len(counted), range_.yields_since, env.api.now())

@@ -21,6 +21,7 @@ from bot.core.forms.model import MOST_OPTIONS
 from bot.core.forms.options import RUN_ID_KEY
 from bot.core.model.dags import Dag
 from bot.core.model.runs import CodeVersion, Run, RunRef
+from bot.core.model.tracking import TrackedRun
 from bot.core.runs.history import DEPTH, usual_seconds_in_airflow
 from bot.core.runs.run_ids import new_run_id
 from bot.core.security.access import Right
@@ -80,6 +81,12 @@ def _require(engine: Engine, actor: Actor, dag: Dag) -> None:
     """Someone who may only retry can still rerun a day."""
     if not access.may(engine, actor, Right.RETRY, dag):
         access.require(engine, actor, Right.TRIGGER, dag, run_days.FillDays.name)
+
+
+def require_rerun(engine: Engine, actor: Actor, run: TrackedRun) -> None:
+    with engine.db.read() as db:
+        is_own = run.run_id in ranges.made_by(db, run.dag, actor.person.id)
+    access.require(engine, actor, Right.RETRY, engine.dag(run.dag), rerun.Rerun.name, run, is_own)
 
 
 def keep(engine: Engine, actor: Actor, preview: Preview) -> Preview:

@@ -44,6 +44,9 @@ class StartBackfill(DaysAction):
             self._check_unchanged(job)
             try:
                 api.backfills.start(dag_id, self.order, self.conf, code)
+            except Unavailable as raised:
+                # The rest of its text advises trying again.
+                error = f"{str(raised).partition('. ')[0].removesuffix('.')}."
             except AirflowError as raised:
                 error = str(raised)
         changed = self._find_out(job, error)
@@ -82,7 +85,7 @@ class StartBackfill(DaysAction):
             raise Unavailable("Airflow has made the backfill, but not its runs yet.")
         gone = [RunRef(*job.request.dag, entry.run.run_id) for entry in effect.deleted if entry.run]
         reconcile.mark_deleted(job.engine, gone, asked_at)
-        raise Conflict(" ".join(filter(None, [_damage(effect), "I did not try again.", error])))
+        raise Conflict(" ".join(filter(None, [error, _damage(effect), "I did not try again."])))
 
     def _summary(self, effect: Effect) -> str:
         cleared = "cleared and given new values" if self.conf else "cleared"
