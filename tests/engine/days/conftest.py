@@ -42,6 +42,6 @@ class Pipelines:
 def pipelines(airflow, tmp_path):
     made = Pipelines(airflow, tmp_path)
     yield made
-    for name in made.files:
+    for name in set(made.files):
         airflow.set_paused(name, True)
         airflow.remove_dags(name)
