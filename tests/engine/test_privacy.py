@@ -9,7 +9,7 @@ from bot.core.model.runs import RunRef, Task
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.days import preview, span
-from tests.support.oncall import clock_time, make_digest_due
+from tests.support.oncall import clock_time, edit, make_digest_due
 from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 
 # The word after it says where the detail was planted.
@@ -51,6 +51,14 @@ DAGS = f"""
 
         with DAG("NAME_hr_asks", schedule=None, params={{"who": "nobody"}}):
             HITLOperator(task_id="ask", subject="Pay {MARK}Question?", options=["{MARK}Yes", "No"])
+"""
+STORM = f"""
+    from airflow import DAG
+    from airflow.operators.bash import BashOperator
+
+    for number in range(7):
+        with DAG(f"NAME_{{number}}", schedule=None):
+            BashOperator(task_id="work", bash_command="echo 'ERROR: no salary for {MARK}Error'; exit 1")
 """
 # Jane and Sam may start runs, and so read their own. Sam also approves. Ada may read every log.
 SETTINGS = """
@@ -205,3 +213,36 @@ def test_the_requester_and_the_approver_get_details_in_private(
     assert around(posted(slack, jane), MARK) == []
     assert around(str([message.blocks for message in viewer.ephemerals]), MARK) == []
     assert "another organisation" not in received(slack)
+
+
+@pytest.mark.slow
+def test_a_storms_list_has_errors_only_for_those_with_logs(start_bot, airflow3, dags_on, slack, jane, ada):
+    name = f"{dags_on(airflow3)}_hr_storm"
+    airflow3.add_dags(name, STORM.replace("NAME", name))
+    try:
+        start_bot(airflow3, SETTINGS)
+        watch(jane, f"{name}_*")
+        run_ids = [airflow3.trigger(f"{name}_{number}") for number in range(7)]
+        summary = slack.wait_message(containing="7 DAGs failed", timeout=200)
+        ada.command(f"/dag-status {name}_0 {run_ids[0]}").wait_text(f"{MARK}Error")
+        ada.click(summary, "Show all").modal(f"{MARK}Error")
+        listing = jane.click(summary, "Show all").modal(f"{name}_0")
+        assert MARK not in listing.text
+        assert around(posted(slack), MARK) == []
+    finally:
+        airflow3.remove_dags(name)
+
+
+@pytest.mark.slow
+def test_the_import_error_of_a_sensitive_dags_file_is_left_out(start_bot, airflow3, dags_on, slack, jane):
+    name = f"{dags_on(airflow3)}_hr_broken"
+    airflow3.add_dags(f"file_{name}", f"from airflow import DAG\ndag = DAG('{name}', schedule=None)")
+    try:
+        bot = start_bot(airflow3, SETTINGS)
+        assert edit(jane, name, "stops importing").submit().closed
+        airflow3.add_dags(f"file_{name}", f"from airflow import DAG\nraise ValueError('{MARK}')", broken=True)
+        slack.wait_message(containing=["Does not import", "sensitive DAG"], timeout=200)
+        bot.wait_idle()
+        assert around(received(slack), MARK) == []
+    finally:
+        airflow3.remove_dags(f"file_{name}")

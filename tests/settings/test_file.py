@@ -91,7 +91,7 @@ def test_a_dags_own_table_wins_over_a_pattern_and_that_over_the_variable(load):
         (RULE.replace("[[rules]]", "[rules]"), "rules should be tables that each begin with [[rules]]"),
         (
             RULE.replace("trigger", "triger"),
-            "rules.1.allow.1 should be 'view', 'trigger', 'logs', 'operate' or",
+            "rules.1.allow.1 should be 'view', 'trigger', 'logs', 'retry', 'operate' or",
         ),
         (RULE + "dags = []", "rules.1.dags is empty. Leave it out to mean all."),
         (RULE + 'tags = ""', "rules.1.tags is empty."),

@@ -14,4 +14,6 @@ def preview_samples(dag: Dag, failed: RunDisplay, task: Task, cause: str) -> dic
         "preview of a link to a run": previews.run_preview(failed),
         "preview of a link to a task": previews.task_preview(failed, [task], cause),
         "status of a run that was shared": notes.for_unseen_channel(shared),
+        "status of a sensitive DAG": notes.for_sensitive_dag(shared),
+        "result of a sensitive DAG": notes.result_of_sensitive_dag(notes.note("1,250 rows"), "C00000000"),
     }
