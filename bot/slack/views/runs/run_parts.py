@@ -80,7 +80,8 @@ class RunDisplay(NamedTuple):
     env_label: str
     airflow_link: Link | None
     now: datetime
-    # In a channel shared with another organisation: no arguments, errors, pictures or output links.
+    # No arguments, errors, pictures or output links: the channel is shared with another organisation, or
+    # the DAG is sensitive and this reader may not see them.
     is_shared: bool = False
     stale_since: datetime | None = None
     # Its data date in words; empty for a run that is simply for now.
