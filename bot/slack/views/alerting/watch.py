@@ -222,8 +222,9 @@ def _subscription_blocks(
         mute_menu(MENU, pk, mute is not None, [] if is_fixed else [option("Remove", f"{pk}:{REMOVE}")])
     )
     if rights and subscription.needs_owner:
+        lost = "view" if subscription.is_view_enough else "trigger or retry"
         facts.append(
-            f"⚠️ stopped for the DAGs that {holder} may no longer view"
+            f"⚠️ stopped for the DAGs that {holder} may no longer {lost}"
             if rights.is_cut
             else f"⚠️ the account of {holder} is deactivated"
         )
