@@ -51,6 +51,12 @@ class Slack(Sandbox):
     def archive(self, channel):
         self.channel(channel).archived = True
 
+    def share_externally(self, channel):
+        self.run(self.client.share_externally(self.channel(channel)))
+
+    def install_org_wide(self, *team_ids):
+        self.state.app.org_teams = list(team_ids)
+
     def remove_bot(self, channel):
         self.channel(channel).members.discard(BOT_USER_ID)
 

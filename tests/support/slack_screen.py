@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo
 
 from bot.demo.sandbox.controls import Control, controls, listed_options, state_values
 from bot.demo.sandbox.markup import Reader
@@ -229,7 +230,7 @@ class Form(Screen):
         return self._enter(self.field(label), None)
 
     def pick(self, label, when):
-        """A date, a time or an aware datetime, or any of them in ISO form."""
+        """A date, a time or a datetime, or any of them in ISO form. A naive one is in the picker's zone."""
         control = self._field_of_kind(label, "picker")
         text = when if isinstance(when, str) else when.isoformat()
         if control.kind == "datepicker":
@@ -237,8 +238,13 @@ class Form(Screen):
         if control.kind == "timepicker":
             return self._enter(control, time.fromisoformat(text).strftime("%H:%M"))
         moment = datetime.fromisoformat(text)
-        assert moment.tzinfo, "give the moment a time zone"
+        moment = moment.replace(tzinfo=moment.tzinfo or self.zone_of(label))
         return self._enter(control, int(moment.timestamp()))
+
+    def zone_of(self, label):
+        """The time zone in which the person reads this picker."""
+        user = self.person.user
+        return ZoneInfo(self.field(label).shown_zone(user.device_zone or user.zone))
 
     def _offered(self, control, query):
         groups = self.person.do(self.slack.client.options, self.surface, control, query)

@@ -33,6 +33,7 @@ TABLE_CHARACTERS = 10_000
 UNPUBLISHED = 10_000
 VIEW_TOO_LARGE = "view_too_large"
 BLOCKS_TOO_LONG = "msg_blocks_too_long"
+ONE_TABLE = "only one table is allowed"
 
 
 def problems(surface: str, payload: Any) -> list[str]:
@@ -277,9 +278,7 @@ def _blocks(most: int, *, least: int = 1, without: tuple[str, ...] = ()) -> Chec
     }
     return in_turn(
         array(by_type(kinds), most, least),
-        rule(
-            lambda blocks: sum(each["type"] == "table" for each in blocks) <= 1, "only one table is allowed"
-        ),
+        rule(lambda blocks: sum(each["type"] == "table" for each in blocks) <= 1, ONE_TABLE),
         rule(lambda blocks: distinct(each.get("block_id") for each in blocks), "block_id must be unique"),
         rule(
             lambda blocks: sum(each.element.get("focus_on_load", False) for each in controls(blocks)) <= 1,

@@ -13,10 +13,24 @@ from bot.demo.sandbox.journal import Refusal
 from bot.demo.sandbox.state import State
 from bot.demo.sandbox.unfurls import COMPOSING, POSTED, claimed_links
 from bot.demo.sandbox.views import View
-from bot.demo.sandbox.workspace import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Message, Unfurl, User
+from bot.demo.sandbox.workspace import (
+    APP_ID,
+    BOT_USER_ID,
+    ENTERPRISE_ID,
+    TEAM_ID,
+    Channel,
+    Message,
+    Unfurl,
+    User,
+)
 
 DEFAULT_QUERY_LENGTH = 3
-EVENT_SCOPES = {"message.im": "im:history", "app_mention": "app_mentions:read", "link_shared": "links:read"}
+EVENT_SCOPES = {
+    "message.im": "im:history",
+    "app_mention": "app_mentions:read",
+    "link_shared": "links:read",
+    "channel_id_changed": "groups:read",
+}
 
 Surface = View | Message | Unfurl
 
@@ -245,6 +259,14 @@ class Client:
             event["view"] = home.as_json()
         return await self._notify("app_home_opened", event)
 
+    async def share_externally(self, channel: Channel) -> None:
+        workspace, old_id = self._state.workspace, channel.id
+        workspace.share_externally(channel)
+        self._state.journal.changed()
+        if channel.id != old_id and channel.has_bot:
+            event = {"type": "channel_id_changed", "old_channel_id": old_id, "new_channel_id": channel.id}
+            await self._notify("channel_id_changed", event | {"event_ts": workspace.new_ts()})
+
     async def _notify(self, subscription: str, event: Json) -> Outcome:
         """An event goes only to an app that subscribes to it and has its scope."""
         app, scope = self._state.app, EVENT_SCOPES.get(subscription)
@@ -264,12 +286,13 @@ class Client:
         return Outcome(payload, await self._delivery.send("events_api", payload))
 
     async def interact(self, user: User, fields: Json) -> Outcome:
+        is_org_wide = self._state.app.org_teams is not None
         payload = {
             "user": {"id": user.id, "username": user.name, "name": user.name, "team_id": user.team_id},
-            "team": {"id": TEAM_ID, "domain": "sandbox"},
+            "team": None if is_org_wide else {"id": TEAM_ID, "domain": "sandbox"},
             "api_app_id": APP_ID,
-            "enterprise": None,
-            "is_enterprise_install": False,
+            "enterprise": {"id": ENTERPRISE_ID, "name": "Sandbox"} if is_org_wide else None,
+            "is_enterprise_install": is_org_wide,
             **fields,
         }
         return Outcome(payload, await self._delivery.send("interactive", payload))

@@ -61,6 +61,10 @@ class Control:
     def sends_actions(self) -> bool:
         return self.block["type"] != "input" or bool(self.block.get("dispatch_action"))
 
+    def shown_zone(self, device_zone: str) -> str:
+        """The time zone in which a person reads a picker. Their profile's plays no part."""
+        return str(self.element.get("timezone", device_zone))
+
     def state(self, value: Any) -> Json:
         """The entry in `state.values` once the element is given this value."""
         if isinstance(value, str):

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bot.demo.sandbox import Json
-from bot.demo.sandbox.blockkit import BLOCKS_TOO_LONG, objects, problems
+from bot.demo.sandbox.blockkit import BLOCKS_TOO_LONG, ONE_TABLE, objects, problems
 from bot.demo.sandbox.controls import with_ids
 from bot.demo.sandbox.journal import Clock, Refusal
 from bot.demo.sandbox.markup import BROADCASTS, Reader
@@ -34,6 +34,11 @@ def _formatting(content: Json) -> Json:
     return {key: content[key] for key in ("mrkdwn", "link_names", "parse") if key in content}
 
 
+def _as_drawn(content: Json) -> list[Json]:
+    """Slack may draw a table at the bottom of its message, wherever it was sent."""
+    return sorted(with_ids(content.get("blocks") or []), key=lambda block: block["type"] == "table")
+
+
 class Messages:
     def __init__(self, workspace: Workspace, clock: Clock) -> None:
         self._workspace = workspace
@@ -50,7 +55,7 @@ class Messages:
             channel,
             BOT_USER_ID,
             (content.get("text") or "")[:TEXT_CUT_AT],
-            blocks=with_ids(content.get("blocks") or []),
+            blocks=_as_drawn(content),
             thread_ts=parent and (parent.thread_ts or parent.ts),
             broadcast=bool(parent and content.get("reply_broadcast")),
             formatting=_formatting(content),
@@ -76,7 +81,7 @@ class Messages:
     def edit(self, message: Message, content: Json) -> None:
         """Text without blocks deletes the blocks; blocks without text keep the text."""
         self._check(content)
-        message.blocks = with_ids(content.get("blocks") or [])
+        message.blocks = _as_drawn(content)
         message.text = content.get("text") or message.text
         message.formatting = _formatting(content)
         message.edits += 1
@@ -128,5 +133,7 @@ class Messages:
             raise Refusal("no_text", malformed=True)
         if found := problems("message", content):
             error = BLOCKS_TOO_LONG if found[0].startswith(BLOCKS_TOO_LONG) else "invalid_blocks"
+            if found[0].startswith(ONE_TABLE):
+                error = "invalid_attachments"
             raise Refusal(error, *found, malformed=True)
         self._check_images(content.get("blocks"))

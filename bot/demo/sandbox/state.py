@@ -29,6 +29,8 @@ class App:
         self._declared_scopes = frozenset(manifest["oauth_config"]["scopes"]["bot"])
         self.scopes = set(self._declared_scopes)
         self.scopes_used: set[str] = set()
+        # For an organisation-wide install: the workspaces that the app was added to.
+        self.org_teams: list[str] | None = None
         self.bot_token = f"xoxb-sandbox-{secrets.token_hex(12)}"
         self.app_token = f"xapp-sandbox-{secrets.token_hex(12)}"
         self.signing_secret = secrets.token_hex(16)

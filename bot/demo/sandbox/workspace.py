@@ -9,6 +9,7 @@ from bot.demo.sandbox import Json
 
 TEAM_ID = "T0SANDBOX"
 OTHER_TEAM_ID = "T0PARTNER"
+ENTERPRISE_ID = "E0SANDBOX"
 APP_ID = "A0SANDBOX"
 BOT_ID = "B0SANDBOX"
 BOT_USER_ID = "U0SANDBOT"
@@ -23,6 +24,10 @@ class User:
     team_id: str = TEAM_ID
     guest: bool = False
     deleted: bool = False
+    # Where it differs from `zone`, which is the profile's.
+    device_zone: str | None = None
+    # On Enterprise Grid: the workspaces of the organisation that they belong to.
+    grid_teams: tuple[str, ...] = ()
 
 
 @dataclass
@@ -30,6 +35,7 @@ class Group:
     id: str
     handle: str
     members: set[str]
+    team_id: str = TEAM_ID
 
 
 @dataclass(eq=False)
@@ -186,6 +192,16 @@ class Workspace:
         channel = Channel(self.new_id("C"), name, members, private=private, shared=shared)
         self.channels[channel.id] = channel
         return channel
+
+    def share_externally(self, channel: Channel) -> None:
+        """A private channel gets a new ID, and the old one stops working."""
+        channel.shared = True
+        if channel.private:
+            del self.channels[channel.id]
+            channel.id = self.new_id("C")
+            self.channels[channel.id] = channel
+            for message in list(channel.messages.values()):
+                message.channel_id = channel.id
 
     def add_group(self, handle: str, members: Iterable[str], *, id: str | None = None) -> Group:
         group = Group(id or self.new_id("S"), handle, set(members))

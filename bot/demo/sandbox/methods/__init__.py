@@ -19,10 +19,10 @@ class Method:
 
 METHODS = {
     "auth.test": Method(people.auth_test, 300),
+    "auth.teams.list": Method(people.list_teams, 20),
     "blocks.validate": Method(blocks.validate, 50, needs_token=False),
     "users.info": Method(people.user_info, 100, "users:read", ("user",)),
     "usergroups.list": Method(people.list_groups, 20, "usergroups:read"),
-    "usergroups.users.list": Method(people.group_members, 20, "usergroups:read", ("usergroup",)),
     "views.open": Method(views.open_modal, 100, None, ("trigger_id", "view")),
     "views.push": Method(views.push, 100, None, ("trigger_id", "view")),
     "views.update": Method(views.update, 100, None, ("view",)),

@@ -47,10 +47,12 @@ def complete(state: State, arguments: Json) -> Json:
     def share() -> None:
         for file in files:
             file.processed = True
-        if channel:
+        # Slack reports no error for alt text on a file that is no picture, and never shares that file.
+        shared = [file for file in files if file.is_picture or not file.alt_text]
+        if channel and shared:
             parent = channel.stored(arguments.get("thread_ts"))
             comment = arguments.get("initial_comment", "")
-            state.messages.add(channel, BOT_USER_ID, comment, thread_ts=parent and parent.ts, files=files)
+            state.messages.add(channel, BOT_USER_ID, comment, thread_ts=parent and parent.ts, files=shared)
         state.journal.changed()
 
     asyncio.get_running_loop().call_later(PROCESSING_SECONDS, share)

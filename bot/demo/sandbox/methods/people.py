@@ -6,19 +6,25 @@ from zoneinfo import ZoneInfo
 from bot.demo.sandbox import Json
 from bot.demo.sandbox.journal import Refusal
 from bot.demo.sandbox.state import State
-from bot.demo.sandbox.workspace import BOT_ID, BOT_USER_ID, TEAM_ID
+from bot.demo.sandbox.workspace import BOT_ID, BOT_USER_ID, ENTERPRISE_ID, TEAM_ID, Group
 
 
 def auth_test(state: State, arguments: Json) -> Json:
+    is_org_wide = state.app.org_teams is not None
     return {
         "url": f"{state.url}/",
         "team": "Sandbox",
-        "team_id": TEAM_ID,
+        "team_id": ENTERPRISE_ID if is_org_wide else TEAM_ID,
         "user": state.app.name,
         "user_id": BOT_USER_ID,
         "bot_id": BOT_ID,
-        "is_enterprise_install": False,
+        "is_enterprise_install": is_org_wide,
     }
+
+
+def list_teams(state: State, arguments: Json) -> Json:
+    teams = [TEAM_ID] if state.app.org_teams is None else state.app.org_teams
+    return {"teams": [{"id": team_id, "name": team_id} for team_id in teams]}
 
 
 def user_info(state: State, arguments: Json) -> Json:
@@ -33,7 +39,9 @@ def user_info(state: State, arguments: Json) -> Json:
         "is_bot": user.id == BOT_USER_ID,
         "profile": {"real_name": user.real_name, "display_name": "", "team": user.team_id},
     }
-    if user.team_id == TEAM_ID and not user.deleted:
+    if user.grid_teams:
+        found["enterprise_user"] = {"enterprise_id": ENTERPRISE_ID, "teams": list(user.grid_teams)}
+    if (user.team_id == TEAM_ID or user.grid_teams) and not user.deleted:
         found |= {"real_name": user.real_name, "is_restricted": user.guest, "is_ultra_restricted": False}
     if user.zone and not user.deleted:
         offset = datetime.now(ZoneInfo(user.zone)).utcoffset() or timedelta()
@@ -41,24 +49,28 @@ def user_info(state: State, arguments: Json) -> Json:
     return {"user": found}
 
 
+def _groups(state: State, arguments: Json) -> list[Group]:
+    """An organisation-wide token must say which workspace it asks about."""
+    team_id = TEAM_ID
+    if state.app.org_teams is not None:
+        if not (team_id := arguments.get("team_id", "")):
+            raise Refusal("missing_argument", "an organisation-wide token needs team_id", malformed=True)
+        if team_id not in state.app.org_teams:
+            raise Refusal("team_access_not_granted")
+    return [group for group in list(state.workspace.groups.values()) if group.team_id == team_id]
+
+
 def list_groups(state: State, arguments: Json) -> Json:
     return {
         "usergroups": [
             {
                 "id": group.id,
-                "team_id": TEAM_ID,
+                "team_id": group.team_id,
                 "handle": group.handle,
                 "name": group.handle,
                 "date_delete": 0,
             }
             | ({"users": sorted(group.members)} if arguments.get("include_users") else {})
-            for group in list(state.workspace.groups.values())
+            for group in _groups(state, arguments)
         ]
     }
-
-
-def group_members(state: State, arguments: Json) -> Json:
-    group = state.workspace.groups.get(arguments["usergroup"])
-    if group is None:
-        raise Refusal("no_such_subteam")
-    return {"users": sorted(group.members)}

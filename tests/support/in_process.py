@@ -1,0 +1,42 @@
+"""The bot's engine and listeners in the test's own process, with an Airflow that is never called."""
+
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from bot.app.serve import build_app, build_engine
+from bot.app.socket_mode import SocketMode
+from bot.handlers.listeners import Listeners
+from bot.settings.load import load_settings
+from tests.support.bot import Bot
+
+
+@contextmanager
+def engine_for(folder, slack, toml="", **settings):
+    """Engines that share a `folder` share its database, as replicas do."""
+    nowhere = {"AIRFLOW_URL": slack.url, "AIRFLOW_USERNAME": "none", "AIRFLOW_PASSWORD": "none"}
+    bot = Bot(folder, slack, SimpleNamespace(environment=lambda: nowhere), toml, **settings)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for name, value in bot.settings.items():
+            patch.setenv(name, value)
+        engine = build_engine(load_settings())
+    try:
+        yield engine
+    finally:
+        engine.db.close()
+
+
+@contextmanager
+def listening(engine, slack, register):
+    """Connects to the sandbox with the listeners that `register(listen)` adds. No background work runs."""
+    app = build_app(engine)
+    register(Listeners(app, engine))
+    socket = SocketMode(app, engine.slack, slack.app_token, 8)
+    with ExitStack() as stack:
+        socket.start()
+        stack.callback(socket.stop)
+        slack.wait_connected()
+        yield
+    assert not slack.violations
