@@ -5,7 +5,10 @@ from bot.core.forms.values.checking import KINDS
 from bot.core.text.words import some
 
 _SECRET = "🔒 The bot does not keep or show this, but Airflow shows a run's conf to its own users."
+# Slack's date-and-time picker follows the device, and cannot be given a zone.
+IN_DEVICE_ZONE = "In this device's time zone."
 _CONTROLS = {
+    Control.DATE_TIME: IN_DEVICE_ZONE,
     Control.LINES: "One item a line.",
     Control.JSON: "Write it as JSON.",
     Control.QUOTED: "The quotes only show where the text starts and ends; they are not sent.",
@@ -14,7 +17,7 @@ _FORMATS = {
     "duration": "Such as 1h 30m, or PT1H30M.",
     "date": "Such as 2027-01-31.",
     "time": "Such as 18:30.",
-    "date-time": "Such as 2027-01-31 18:00, in your time zone.",
+    "date-time": "Such as 2027-01-31 18:00, in your Slack profile's time zone.",
 }
 
 

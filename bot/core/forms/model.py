@@ -105,6 +105,8 @@ class Field(Frozen):
     lists: dict[str, list[Any]] = {}
     # The key of the other field's value that `choices` belongs to.
     fitted_to: str = ""
+    # Of a time picker: the time zone that it shows. Without one, Slack's pickers use the device's.
+    zone: str = ""
 
     control: Control = Control.TEXT
     # It may hold secrets. Only `shown` goes to Slack.

@@ -63,7 +63,8 @@ def _new(name: str, zone: str, today: date) -> Field:
         about = "The day on which it starts. That is not the day whose data it works on."
         return made(today.isoformat(), "Starts on", about, type="string", format="date")
     if name == AT:
-        return made(None, "Starts at", f"In your time zone, {zone}.", type="string", format="time")
+        about = f"In {zone}, the time zone of your Slack profile."
+        return made(None, "Starts at", about, type="string", format="time").but(zone=zone)
     if name == WEEKDAYS:
         days = {"type": "string", "enum": list(day_name)}
         return made([day_name[today.weekday()]], "Days of the week", type="array", items=days, minItems=1)
@@ -126,14 +127,17 @@ def is_later(values: Mapping[str, Any]) -> bool:
     return bool(values.get(WHEN, NOW) != NOW)
 
 
-def read_schedule(values: Mapping[str, Any], zone: str) -> Schedule | None:
-    """None for Now, and while one of its fields has no value."""
+def read_schedule(fields: Sequence[Field], values: Mapping[str, Any], zone: str) -> Schedule | None:
+    """None for Now, and while one of its fields has no value.
+
+    The zone that the picker shows wins over `zone`, as a profile may change while the form is open.
+    """
     if not is_later(values) or any(name not in values for name in _BRINGS[values[WHEN]]):
         return None
     last_day = values.get(ON) or values.get(UNTIL)
     return Schedule(
         repeat=values[WHEN],
-        zone=zone,
+        zone=next((field.zone for field in fields if field.name == AT and field.zone), zone),
         at=time.fromisoformat(values[AT]),
         last_day=date.fromisoformat(last_day) if last_day else None,
         weekdays=tuple(day for day, name in enumerate(day_name) if name in values.get(WEEKDAYS, ())),

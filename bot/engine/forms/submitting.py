@@ -94,7 +94,7 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
     conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
     filled = current.but(fields=remembering(current.fields, entries, zone))
     details = declared.details if declared else draft.details
-    if schedule := when.read_schedule(values, zone):
+    if schedule := when.read_schedule(draft.fields, values, zone):
         terms = booked.terms_of(schedule, current.fields, values, now)
         said = booking.to_confirm(engine, actor, details, terms, now)
         if said.keys() - draft.cautions.keys():
@@ -182,7 +182,7 @@ def _read(draft: Draft, entries: Entries, zone: str, now: datetime) -> Values:
     if problem := extra_conf_fault(values.get(EXTRA_CONF) or {}, [field.name for field in draft.declared]):
         errors[EXTRA_CONF] = problem
     options = read_options(values)
-    if schedule := when.read_schedule(values, zone):
+    if schedule := when.read_schedule(draft.fields, values, zone):
         errors |= booked.faults(schedule, values, now)
     elif not draft.is_booking:
         if draft.replaces:

@@ -86,7 +86,7 @@ def test_any_schedule_comes_back_from_a_form_of_several_pages():
         )
         given = (*long.fields, *options.more_options(True), *when.showing(schedule, NOW.date(), ZONE))
         values, errors = submit_untouched(turned_to(long.but(fields=when.fitted(given, {}, ZONE, NOW))))
-        assert (when.read_schedule(values, ZONE), errors) == (schedule, {})
+        assert (when.read_schedule(given, values, ZONE), errors) == (schedule, {})
 
 
 def once(day, hour=2):

@@ -75,7 +75,7 @@ def _element(field: Field) -> Block:
         case Control.DATE:
             return present(type="datepicker", initial_date=shown)
         case Control.TIME:
-            return present(type="timepicker", initial_time=shown)
+            return present(type="timepicker", initial_time=shown, timezone=field.zone)
         case Control.DATE_TIME:
             return present(type="datetimepicker", initial_date_time=shown and int(str(shown)))
         case Control.NUMBER:

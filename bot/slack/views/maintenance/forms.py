@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from bot.core.forms.hints import IN_DEVICE_ZONE
 from bot.core.maintenance.terms import AT_A_TIME, BY_HAND, LONGEST_REASON, Preview
 from bot.core.model.maintenance import Hold, Maintenance
 from bot.core.model.selectors import Selector
@@ -50,7 +51,9 @@ def _until_inputs() -> list[Block]:
     ends = [option(label, value) for value, label in _ENDS.items()]
     return [
         input_block(UNTIL, "Resume", {"type": "radio_buttons", "action_id": UNTIL, "options": ends}),
-        input_block(TIME, "Time", {"type": "datetimepicker", "action_id": TIME}, optional=True),
+        input_block(
+            TIME, "Time", {"type": "datetimepicker", "action_id": TIME}, IN_DEVICE_ZONE, optional=True
+        ),
     ]
 
 
