@@ -54,6 +54,8 @@ settings:
       # Optional: answers to @dagbot, and to a direct message.
       - app_mention
       - message.im
+      # Optional: follows a private channel that gets a new ID when it is shared with another organisation.
+      - channel_id_changed
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

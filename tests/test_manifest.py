@@ -77,9 +77,9 @@ def test_the_manifest_asks_for_exactly_the_scopes_that_the_bots_calls_need():
         slack.run(slack.client.command(jane.user, slack.channel(), "/trigger"))
         jane.say("@dagbot help")
         gateway.user(jane.id)
-        gateway.group_members(slack.group().id)
+        gateway.groups(gateway.identity.team_id)
         gateway.post(slack.channel("general").id, Message("Card", [section("Card")]), "key", None, False)
-        gateway.upload(slack.channel().id, None, "graph.png", "Graph", b"picture")
+        gateway.share(gateway.upload("graph.png", "Graph", b"picture"), slack.channel().id, None)
         for channel in [
             slack.channel().id,
             slack.channel("data-private").id,

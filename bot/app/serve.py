@@ -23,6 +23,7 @@ from bot.engine.reports.status import Status
 from bot.engine.runtime.engine import Engine
 from bot.handlers.registry import register_all
 from bot.settings.load import Settings, SettingsError
+from bot.slack.directory import NO_WORKSPACE
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError
 from bot.store import environments
 from bot.store.database import Database, StoreUnavailable
@@ -125,6 +126,8 @@ def _check_token(engine: Engine) -> None:
     """A Slack that is merely away does not stop the start."""
     try:
         log.info("signed in to Slack", team=engine.slack.identity.team_id)
+        if not engine.slack.workspaces():
+            log.warning(NO_WORKSPACE)
     except SlackError as error:
         if error.code in TOKEN_ERRORS:
             raise SettingsError(f"Slack refuses SLACK_BOT_TOKEN ({error.code}).") from None

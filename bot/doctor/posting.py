@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from bot.core import clock
 from bot.doctor.access import slack_id
-from bot.doctor.findings import Finding, failure, ok, warning
+from bot.doctor.findings import Finding, failure, note, ok, warning
 from bot.doctor.samples.catalog import Samples
 from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK
 from bot.settings.file import Commands
@@ -18,15 +18,19 @@ from bot.slack.views.sample import as_sample
 Result = TypeVar("Result")
 
 MOST_WAITS = 5
+# Slack answers an upload first and shares the file later. These are the seconds before each look for it.
+ARRIVAL_PAUSES = (0.5, 1, 2, 4, 8, 15)
+_CSV = b"region,sales\r\nAPAC,1250\r\n"
 _FIXES = {
     "missing_scope": ADD_SCOPES,
     "messages_tab_disabled": "Under App Home, turn on the Messages tab.",
     "user_not_found": "In their profile, choose “Copy member ID”.",
     "cannot_dm_bot": "Give a person's member ID.",
     "user_disabled": "Give the ID of an active member.",
-    "file_uploads_disabled": "Ask a workspace admin to allow uploads. All else works without pictures.",
+    "file_uploads_disabled": "Ask a workspace admin to allow uploads. All else works without files.",
     "restricted_action": "Ask a workspace admin to let the app post.",
     "edit_window_closed": "Ask a workspace admin to let messages be edited at any time.",
+    "invalid_attachments": "Report it. Meanwhile the bot sends a result's table as text.",
     "ratelimited": "Wait a minute, and run this again.",
 }
 _OUR_FAULT = "This is a fault of dagbot's, not of your set-up. Report it with the line above."
@@ -69,15 +73,37 @@ class _Conversation:
                 slack.post, channel, as_sample(message, name), f"{self._key}:{name}", thread_ts, False
             )
             yield _attempt(f"Message: {name}" + (", in the card's thread" if thread_ts else ""), post)
-        yield self._upload(ts)
+        yield from self._files(ts)
         yield self._find(ts)
 
-    def _upload(self, thread_ts: str) -> Finding:
+    def _files(self, thread_ts: str) -> Iterator[Finding]:
         if "files:write" not in self._slack.identity.scopes:
-            return warning("A picture was not tried, as the app lacks files:write.", ADD_SCOPES)
-        title, picture = "Sample, not real: a run's graph", self._samples.picture()
-        upload = partial(self._slack.upload, self._channel, thread_ts, "sample.png", title, picture)
-        return _attempt("A picture in the card's thread", upload)
+            yield warning("Files were not tried, as the app lacks files:write.", ADD_SCOPES)
+            return
+        yield self._file("A picture", thread_ts, "sample.png", "a run's graph", self._samples.picture())
+        yield self._file("A CSV file", thread_ts, "sample.csv", "a run's result", _CSV)
+
+    def _file(self, kind: str, thread_ts: str, name: str, title: str, content: bytes) -> Finding:
+        slack, what = self._slack, f"{kind} in the card's thread"
+        try:
+            file = _patiently(partial(slack.upload, name, f"Sample, not real: {title}", content))
+            _patiently(partial(slack.share, file, self._channel, thread_ts))
+        except SlackError as error:
+            return _failure(what, error)
+        unconfirmed = f"{what}: Slack accepted it, but doctor could not confirm that it arrived"
+        if "im:history" not in slack.identity.scopes:
+            return note(f"{unconfirmed}, as the app lacks im:history. Look in the thread.")
+        try:
+            for pause in ARRIVAL_PAUSES:
+                time.sleep(pause)
+                if _patiently(partial(slack.shows, file, self._channel, thread_ts, self._since)):
+                    return ok(f"{what}: it arrived.")
+        except SlackError as error:
+            return note(f"{unconfirmed} ({error.code}). Look in the thread.")
+        return failure(
+            f"{what}: Slack accepted it, but it had not arrived after {sum(ARRIVAL_PAUSES):.0f} seconds.",
+            "Look in the thread. If it is missing and your admins allow such files, report it.",
+        )
 
     def _find(self, ts: str) -> Finding:
         what = "Finding the card again by its metadata"

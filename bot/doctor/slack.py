@@ -1,11 +1,13 @@
 """Slack's tokens and scopes, and the IDs that the rules name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bot.core.security.access import MEMBERS
+from bot.core.text import words
 from bot.doctor.findings import Finding, failure, note, ok, warning
 from bot.doctor.socket_mode import check_socket
 from bot.settings.load import Settings
+from bot.slack.directory import NO_WORKSPACE, Directory
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused
 from bot.slack.manifest import (
     GROUPS_SCOPE,
@@ -19,6 +21,8 @@ from bot.slack.manifest import (
 
 ADD_SCOPES = "Add what is missing under OAuth & Permissions, as Bot Token Scopes, then reinstall the app."
 CHECK_NETWORK = "Check that this machine can reach SLACK_API_URL, then try again."
+# Each replica reads each workspace's user groups once a minute, and Slack allows 20 such calls.
+MAX_WORKSPACES = 10
 
 
 def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
@@ -29,7 +33,10 @@ def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
         fix = "Copy the Bot User OAuth Token from the app's OAuth & Permissions page."
         yield _token_failure("SLACK_BOT_TOKEN", error, fix)
         return
-    yield ok(f"SLACK_BOT_TOKEN signs in as {identity.user_id} in workspace {identity.team_id}.")
+    place = "organisation" if identity.is_org_wide else "workspace"
+    yield ok(f"SLACK_BOT_TOKEN signs in as {identity.user_id} in {place} {identity.team_id}.")
+    if identity.is_org_wide:
+        yield from _check_workspaces(slack)
     required = {*REQUIRED_SCOPES, *([GROUPS_SCOPE] if settings.policy.groups else [])}
     if missing := sorted(required - identity.scopes):
         yield failure(f"Required scopes are missing: {', '.join(missing)}.", ADD_SCOPES)
@@ -40,6 +47,27 @@ def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
     yield from _check_previews(settings, identity.scopes)
     if not missing:
         yield from _check_ids(settings, slack)
+
+
+def _check_workspaces(slack: Gateway) -> Iterator[Finding]:
+    try:
+        count = len(slack.workspaces())
+    except SlackError as error:
+        yield failure(
+            f"Slack did not list the workspaces of this organisation-wide install ({error.code}), "
+            "so nobody's access can be checked.",
+            "Try again, or install the app in one workspace and use that token.",
+        )
+        return
+    if not count:
+        yield failure(NO_WORKSPACE, "Ask an organisation admin to add the app to a workspace.")
+        return
+    yield ok(f"The install is organisation-wide: “members” are those of {words.count(count, 'workspace')}.")
+    if count > MAX_WORKSPACES:
+        yield warning(
+            "Slack's rate limit may keep the bot from reading the user groups of so many workspaces.",
+            f"Add the app to {MAX_WORKSPACES} workspaces at most, or name people in place of user groups.",
+        )
 
 
 def _check_option(option: Option, granted: frozenset[str]) -> Iterator[Finding]:
@@ -92,12 +120,21 @@ def _check_ids(settings: Settings, slack: Gateway) -> Iterator[Finding]:
     for number, one in enumerate(settings.file.subscriptions, 1):
         named_by |= dict.fromkeys((one.channel, *one.mentions, *one.escalate_to), f"subscription {number}")
     named_by.pop(MEMBERS, None)
+    directory = Directory(slack, ())
+
+    def find_group(group_id: str) -> None:
+        if group_id not in directory.group_handles():
+            raise SlackRefused("no_such_subteam")
+
+    readers: dict[str, Callable[[str], object]] = {"S": find_group, "U": slack.user, "W": slack.user}
     for slack_id, rule in named_by.items():
-        readers = {"S": slack.group_members, "U": slack.user, "W": slack.user}
         try:
             readers.get(slack_id[0], slack.conversation)(slack_id)
         except SlackRefused as error:
-            fix = "Copy the ID from Slack again. A private channel needs the bot as a member."
+            fix = (
+                "Copy the ID from Slack again. A private channel needs the bot as a member, "
+                "and gets a new ID when it is shared with another organisation."
+            )
             yield warning(f"{rule} names {slack_id}, which Slack does not show the bot ({error.code}).", fix)
         except SlackError as error:
             yield warning(f"The IDs in the rules were not all checked ({error.code}).", CHECK_NETWORK)

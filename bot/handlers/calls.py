@@ -19,8 +19,9 @@ from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
 from bot.slack import frames
+from bot.slack.directory import SLACK_ACCOUNTS
 from bot.slack.gateway import SlackBusy, SlackError, SlackRefused, SlackUnavailable
-from bot.slack.views import notes
+from bot.slack.views import notes, stack
 from bot.slack.views.blocks import Block, Message, modal, plain_section, section
 from bot.slack.views.text import clip, escape
 from bot.store.database import StoreUnavailable
@@ -55,6 +56,8 @@ class Call:
         )
         if self.is_message or self.kind == LINK_SHARED:
             self.channel = _channel_of(self.event)
+        # A form that was open when its channel got a new ID still has the old one.
+        self.channel = self.channel and engine.channel_moves.get(self.channel, self.channel)
 
     @property
     def is_message(self) -> bool:
@@ -90,10 +93,16 @@ class Call:
     def in_modal(self) -> bool:
         return self.view.get("type") == "modal"
 
+    @property
+    def _is_stack_full(self) -> bool:
+        return stack.depth(self.view) == stack.MAX_DEPTH
+
     def ack(self, **payload: Any) -> bool:
         """False when it was acknowledged already. Whatever it carries is made to fit Slack's frame."""
         if not self._unacknowledged.acquire(blocking=False):
             return False
+        if payload.get("response_action") == "push" and self._is_stack_full:
+            payload = {"response_action": "update", "view": stack.as_replacement(payload["view"])}
         if "options" in payload:
             self._ack(**frames.options_ack(payload["options"]))
         elif "errors" in payload:
@@ -121,15 +130,21 @@ class Call:
 
     def answer_slowly(self, action: str, build: Callable[[], Block]) -> None:
         """Answers a submission with a view that may be too slow for Slack. `action` is push or update."""
+        has_no_room = action == "push" and self._is_stack_full
 
         def view_or_problem() -> Block:
             try:
-                return build()
+                return stack.as_replacement(build()) if has_no_room else build()
             except Exception as error:
-                return modal("dagbot", [plain_section(explain(self.engine, error))], close="Back")
+                problem = [plain_section(explain(self.engine, error))]
+                if has_no_room:
+                    return stack.with_notice(self.view, problem)
+                return modal("dagbot", problem, close="Back")
 
         if self._unacknowledged.acquire(blocking=False):
-            self._behind_placeholder(action, modal("dagbot", []), view_or_problem)
+            self._behind_placeholder(
+                "update" if has_no_room else action, modal("dagbot", []), view_or_problem
+            )
 
     def _behind_placeholder(self, action: str, frame: Block, build: Callable[[], Block]) -> None:
         external_id = secrets.token_hex(16)
@@ -145,6 +160,8 @@ class Call:
             return
         if self.is_message:
             self._answer_message(message)
+        elif self._is_stack_full and self.view.get("submit") and not replace:
+            self._show_notice(message.blocks)
         elif not self.body.get("response_url"):
             if opened := self.show(self._as_modal(message.blocks), replace):
                 self._reply_modal = opened, message
@@ -160,6 +177,9 @@ class Call:
             self.engine.slack.update_view(opened["id"], view, opened.get("hash"))
         elif self.is_message or self.body.get("response_url"):
             self.reply(message)
+
+    def _show_notice(self, blocks: list[Block]) -> None:
+        self.engine.slack.update_view(self.view["id"], stack.with_notice(self.view, blocks))
 
     def _as_modal(self, blocks: list[Block]) -> Block:
         return modal("dagbot", blocks, metadata={"channel": self.channel})
@@ -215,12 +235,17 @@ class Call:
                 self.engine.directory.dm(self.user_id), self.user_id, message, None
             )
 
-    def show(self, view: Block, replace: bool = False) -> Block | None:
-        """Open a modal: on top of the one that the click came from, or in its place."""
+    def show(self, view: Block, replace: bool = False, becomes_form: bool = False) -> Block | None:
+        """Open a modal: on top of the one that the click came from, or in its place.
+
+        `becomes_form` is for a placeholder that a form will replace.
+        """
         if not self.in_modal:
             return self.engine.slack.open_view(self.trigger_id, view)
         if replace:
             return self.engine.slack.update_view(self.view["id"], view)
+        if not stack.has_room(self.view, for_form=becomes_form or "submit" in view):
+            return self.engine.slack.update_view(self.view["id"], stack.as_replacement(view))
         return self.engine.slack.push_view(self.trigger_id, view)
 
     def tell(self, text: str, replace: bool = False) -> None:
@@ -228,12 +253,16 @@ class Call:
         inputs = _inputs(self.view)
         if self.kind == "view_submission" and inputs:
             self.ack(response_action="errors", errors={inputs[0]: clip(text, 500)})
+        elif self.kind == "view_submission" and self._is_stack_full:
+            self.ack(response_action="update", view=stack.with_notice(self.view, [plain_section(text)]))
         elif self.kind == "view_submission":
             self.ack(response_action="push", view=modal("dagbot", [plain_section(text)], close="Back"))
         elif self.kind == "block_suggestion":
             self.ack(options=[])
         elif self.kind == "app_home_opened":
             self.engine.slack.publish_home(self.user_id, [plain_section(text)])
+        elif self.kind == "block_actions" and self._is_stack_full and not replace:
+            self._show_notice([plain_section(text)])
         elif self.kind not in ("view_closed", LINK_SHARED):
             self.reply(Message(escape(text), [section(escape(text))]), replace)
 
@@ -253,9 +282,9 @@ def _is_a_draft(event: dict[str, Any]) -> bool:
 
 
 def _is_from_a_person(event: dict[str, Any]) -> bool:
-    """Slack also reports the bot's own messages, edits and deletions. Answering those would never end."""
+    """Slack also reports its own notices, the bot's messages, edits and deletions. None is answered."""
     is_new = event.get("subtype") in (None, "file_share", "thread_broadcast") and "edited" not in event
-    return is_new and "user" in event and "bot_id" not in event
+    return is_new and "bot_id" not in event and event.get("user") not in (None, *SLACK_ACCOUNTS)
 
 
 def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]:

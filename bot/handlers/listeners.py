@@ -52,6 +52,14 @@ class Listeners:
     def event(self, event_type: str, handle: Handle) -> None:
         self._add("event", event_type, handle)
 
+    def workspace_event(self, event_type: str, handle: Callable[[Engine, dict[str, Any]], None]) -> None:
+        """For a change that Slack itself reports. No person acts, so there is nobody's access to check."""
+
+        def listener(event: dict[str, Any]) -> None:
+            handle(self._engine, event)
+
+        self._app.event(event_type)(listener)
+
     def _add(self, kind: str, identifier: Identifier, handle: Handle) -> None:
         getattr(self._app, kind)(identifier)(gated(self._engine, handle))
         self.registered.append(Registered(kind, identifier, handle.__name__))

@@ -21,7 +21,8 @@ def show_when_ready(
 
     def hold_place() -> None:
         with suppress(SlackError):
-            placeholder.append(call.show(loading or picker.loading_modal(call.channel), replace))
+            view = loading or picker.loading_modal(call.channel)
+            placeholder.append(call.show(view, replace, becomes_form=loading is None))
 
     timer = threading.Timer(PLACEHOLDER_SECONDS, hold_place)
     timer.start()

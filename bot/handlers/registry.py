@@ -7,6 +7,7 @@ from bot.engine.runtime.engine import Engine
 from bot.handlers import (
     bookings,
     chains,
+    channels,
     days,
     maintenance,
     mentions,
@@ -38,5 +39,6 @@ def register_all(app: App, engine: Engine, reader: Status) -> Listeners:
     watch.register(listen)
     ownership.register(listen)
     questions.register(listen)
+    channels.register(listen)
     samples.register(listen)
     return listen

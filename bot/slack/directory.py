@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -16,6 +17,9 @@ PEOPLE_SECONDS = 240
 CHANNEL_SECONDS = 60
 # Several refreshes in a row may fail before what is known of the groups is too old to use.
 GROUP_REFRESH_SECONDS = 60
+# Slack's own accounts, which it does not mark as bots.
+SLACK_ACCOUNTS = ("USLACKBOT", "USLACK")
+NO_WORKSPACE = "The app is installed organisation-wide but is in no workspace, so nobody counts as a member."
 
 Value = TypeVar("Value")
 
@@ -53,6 +57,7 @@ class Directory:
         self._slack = slack
         self._named_groups = groups
         self._user = _Remembered(self._read_user, PEOPLE_SECONDS, timer)
+        self._workspaces = _Remembered(self._read_workspaces, PEOPLE_SECONDS, timer)
         self.channel_members = _Remembered(self._read_channel_members, CHANNEL_SECONDS, timer)
         self.channel = _Remembered(self._read_channel, CHANNEL_SECONDS, timer)
         self.dm = _Remembered(slack.open_dm, 24 * 3600, timer)
@@ -105,25 +110,34 @@ class Directory:
             real_name=user.get("real_name") or (user.get("profile") or {}).get("real_name") or "",
             zone=_zone(user.get("tz")),
             is_member=self._is_ours(user)
+            and user_id not in SLACK_ACCOUNTS
             and not any(map(user.get, ("is_restricted", "is_ultra_restricted", "is_bot"))),
             is_active=not user.get("deleted"),
         )
 
     def _is_ours(self, user: dict[str, Any]) -> bool:
-        us = self._slack.identity
         # On Enterprise Grid a person's home workspace may be another one of those that they belong to.
-        return us.team_id in (user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or ()))
+        theirs = {user.get("team_id"), *((user.get("enterprise_user") or {}).get("teams") or ())}
+        return not theirs.isdisjoint(self._workspaces(""))
+
+    def _read_workspaces(self, _key: str) -> list[str]:
+        try:
+            return self._slack.workspaces()
+        except SlackRefused as error:
+            # Taken as "none", it would end every member's bookings and subscriptions.
+            raise SlackUnavailable(error.code, "the workspaces could not be listed") from error
 
     def _read_groups(self, is_hurried: bool = True) -> dict[str, Group]:
-        try:
-            groups = self._slack.groups(is_hurried)
-        except SlackRefused:
-            # The scope is missing, or the workspace's plan has no groups.
-            return {}
-        return {
-            group["id"]: Group(group.get("handle") or group["id"], frozenset(group.get("users") or ()))
-            for group in groups
-        }
+        found: dict[str, Group] = {}
+        for workspace in self._workspaces(""):
+            # Slack refuses when the scope is missing, or the workspace's plan has no groups.
+            with suppress(SlackRefused):
+                for group in self._slack.groups(workspace, is_hurried):
+                    # A group of the whole organisation is listed in each of its workspaces.
+                    known = found[group["id"]].members if group["id"] in found else frozenset()
+                    members = known.union(group.get("users") or ())
+                    found[group["id"]] = Group(group.get("handle") or group["id"], members)
+        return found
 
     def _read_channel_members(self, channel_id: str) -> frozenset[str] | None:
         """None when Slack will not say."""

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from http.client import HTTPException
 from typing import Any, NamedTuple
+from urllib.request import Request, urlopen
 
 from prometheus_client import Counter
 from slack_sdk import WebClient
@@ -62,8 +63,15 @@ class SlackBusy(SlackUnavailable):
 
 class Identity(NamedTuple):
     user_id: str
+    # Of the workspace, or of the Enterprise Grid organisation if the app is installed for all of it.
     team_id: str
     scopes: frozenset[str]
+    is_org_wide: bool
+
+
+class Upload(NamedTuple):
+    id: str
+    title: str
 
 
 class Gateway:
@@ -81,7 +89,9 @@ class Gateway:
     def identity(self) -> Identity:
         answer = self._call("auth.test", self.client.auth_test)
         scopes = frozenset(scope.strip() for scope in _header(answer, "x-oauth-scopes").split(","))
-        return Identity(answer["user_id"], answer["team_id"], scopes)
+        return Identity(
+            answer["user_id"], answer["team_id"], scopes, bool(answer.get("is_enterprise_install"))
+        )
 
     def socket_url(self, app_token: str) -> str:
         return str(
@@ -176,17 +186,37 @@ class Gateway:
     def delete(self, channel: str, ts: str) -> None:
         self._call("chat.delete", self.client.chat_delete, channel=channel, ts=ts)
 
-    def upload(self, channel: str, thread_ts: str | None, name: str, title: str, content: bytes) -> None:
-        self._call(
-            "files.upload",
-            self.client.files_upload_v2,
-            channel=channel,
-            thread_ts=thread_ts,
+    def upload(self, name: str, title: str, content: bytes) -> Upload:
+        """Nobody sees the file until `share`. The SDK's one call for both allows no check between them."""
+        # With alt text, Slack accepts a file that is no picture and then never shows it.
+        alt_text = title if name.endswith(".png") else None
+        place = self._call(
+            "files.getUploadURLExternal",
+            self.client.files_getUploadURLExternal,
             filename=name,
-            title=title,
-            alt_txt=title,
-            file=content,
+            length=len(content),
+            alt_txt=alt_text,
         )
+        request = Request(place["upload_url"], content, {"Content-Type": "application/octet-stream"})
+        try:
+            urlopen(request, timeout=self._patient.timeout, context=self.client.ssl).close()
+        except (OSError, HTTPException) as error:
+            raise SlackUnavailable("upload_failed", type(error).__name__) from error
+        return Upload(place["file_id"], title)
+
+    def share(self, file: Upload, channel: str, thread_ts: str | None) -> None:
+        self._call(
+            "files.completeUploadExternal",
+            self._patient.files_completeUploadExternal,
+            files=[file._asdict()],
+            channel_id=channel,
+            thread_ts=thread_ts,
+        )
+
+    def shows(self, file: Upload, channel: str, thread_ts: str | None, since: datetime) -> bool:
+        """Whether the conversation has the file yet. It needs a history scope, and not `files:read`."""
+        messages = self._history(channel, thread_ts, since)
+        return any(one.get("id") == file.id for message in messages for one in message.get("files") or ())
 
     def find(self, channel: str, thread_ts: str | None, key: str, since: datetime) -> str | None:
         return next(self.find_all(channel, thread_ts, key, since), None)
@@ -226,17 +256,19 @@ class Gateway:
     def user(self, user_id: str) -> dict[str, Any]:
         return dict(self._call("users.info", self._hurried.users_info, user=user_id)["user"])
 
-    def group_members(self, group_id: str) -> list[str]:
-        return list(
-            self._call("usergroups.users.list", self._hurried.usergroups_users_list, usergroup=group_id)[
-                "users"
-            ]
-        )
+    def workspaces(self) -> list[str]:
+        """The IDs of those that have the app: one, unless it is installed for a whole organisation."""
+        if not self.identity.is_org_wide:
+            return [self.identity.team_id]
+        pages = self._pages("auth.teams.list", self._hurried.auth_teams_list)
+        return [team["id"] for page in pages for team in page["teams"]]
 
-    def groups(self, is_hurried: bool = True) -> list[dict[str, Any]]:
-        """Every user group with its members, in one call."""
+    def groups(self, workspace: str, is_hurried: bool = True) -> list[dict[str, Any]]:
+        """Every user group of a workspace with its members, in one call."""
         client = self._hurried if is_hurried else self.client
-        return list(self._call("usergroups.list", client.usergroups_list, include_users=True)["usergroups"])
+        team_id = workspace if self.identity.is_org_wide else None
+        answer = self._call("usergroups.list", client.usergroups_list, include_users=True, team_id=team_id)
+        return list(answer["usergroups"])
 
     def channel_members(self, channel: str) -> Iterator[str]:
         for page in self._pages("conversations.members", self.client.conversations_members, channel=channel):

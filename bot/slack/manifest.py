@@ -33,6 +33,11 @@ OPTIONS = (
     ),
     Option("the bot does not answer when it is mentioned", ("app_mentions:read",), ("app_mention",)),
     Option("the bot does not answer a direct message", ("im:history",), ("message.im",)),
+    Option(
+        "the bot loses track of a private channel that gets shared with another organisation",
+        ("groups:read",),
+        ("channel_id_changed",),
+    ),
 )
 # Asked for only where Airflow has a domain that Slack takes.
 PREVIEWS = Option("links to Airflow get no preview", ("links:read", "links:write"), ("link_shared",))

@@ -265,6 +265,16 @@ def set_file_channel(db: Connection, message: Outgoing, channel: str) -> None:
     rows.update(db, message.id, data=message.data.model_copy(update={"file_channel": channel}))
 
 
+def move_unsent_data(db: Connection, old_id: str, new_id: str) -> None:
+    """For a channel that has a new ID. Once a message is posted, the channels in its data are not read."""
+    for message in rows.where(db, c.due_at.is_not(None), c.ts.is_(None)):
+        data = message.data
+        if data.file_channel == old_id:
+            rows.update(db, message.id, data=data.model_copy(update={"file_channel": new_id}))
+        elif data.spare and data.spare[0] == old_id:
+            rows.update(db, message.id, data=data.model_copy(update={"spare": (new_id, data.spare[1])}))
+
+
 def put_back(db: Connection, message: Outgoing) -> None:
     """Slack surely did not take it, so it keeps its place in the queue."""
     if leases.is_ours(db, tables.messages, message.id):

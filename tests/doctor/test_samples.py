@@ -66,6 +66,7 @@ def test_the_person_gets_every_sample_and_its_buttons_do_nothing(start_bot, airf
     for name in (*SAMPLES.messages(), *SAMPLES.views()):
         assert re.search(rf"ok +(Message|View): {name}[.,]", report), name
     assert re.search("ok +Finding the card again", report)
+    assert len(re.findall("ok +A (picture|CSV file) in the card's thread: it arrived", report)) == 2
     card, *others = slack.messages(jane.dm)
     assert "Failed" in card.text
     assert card.wait_file().content.startswith(b"\x89PNG")
@@ -96,9 +97,10 @@ def test_each_refusal_comes_with_slacks_error_and_a_fix(trouble, slack, monkeypa
     slack.faults.rate_limit("chat.postMessage")
     slack.faults.error("chat.update", "edit_window_closed")
     slack.faults.error("conversations.history", "access_denied")
-    edit, upload, search, view = trouble()
+    edit, upload, csv, search, view = trouble()
     assert re.match("FAILED An edit.*edit_window_closed.*workspace admin", edit)
     assert re.match("FAILED A picture.*file_uploads_disabled.*allow uploads", upload)
+    assert re.match("FAILED A CSV file.*file_uploads_disabled", csv)
     assert search.startswith("FAILED Finding the card")
     assert re.match("FAILED View: broken.*invalid_view.*/title/text.*fault of dagbot's", view)
 
@@ -106,6 +108,27 @@ def test_each_refusal_comes_with_slacks_error_and_a_fix(trouble, slack, monkeypa
 def test_a_missing_optional_scope_is_no_failure(trouble, slack):
     slack.scopes -= {"files:write", "im:history"}
     assert [line.split()[0] for line in trouble()] == ["warning", "warning"]
+
+
+def test_a_file_that_slack_accepts_and_never_shows_is_a_failure(trouble, slack, monkeypatch):
+    def give_alt_text(_arguments):
+        for file in slack.workspace.files.values():
+            file.alt_text = "Alt text"
+
+    monkeypatch.setattr("bot.doctor.posting.ARRIVAL_PAUSES", (0.5, 0.5, 1, 1))
+    slack.faults.before("files.completeUploadExternal", give_alt_text, times=2)
+    (line,) = trouble()
+    assert re.match("FAILED A CSV file.*had not arrived", line)
+
+
+def test_a_file_is_not_said_to_have_arrived_where_history_cannot_be_read(trouble, slack):
+    slack.faults.error("conversations.replies", "access_denied", times=2)
+    assert [bool(re.match("note .*could not confirm.*access_denied", line)) for line in trouble()] == [
+        True
+    ] * 2
+    slack.scopes.remove("im:history")
+    picture, csv, _ = trouble()
+    assert all(re.match("note .*could not confirm.*im:history", line) for line in (picture, csv))
 
 
 def test_a_person_who_cannot_be_reached(trouble, slack):

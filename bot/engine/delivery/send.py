@@ -21,6 +21,7 @@ from bot.store import messages, runs
 
 log = structlog.get_logger()
 _BAD_CONTENT = {
+    "invalid_attachments",
     "invalid_blocks",
     "invalid_blocks_format",
     "invalid_arguments",
@@ -117,20 +118,24 @@ class Sender:
                 self.refused(message, route.channel, error)
 
     def _send(self, message: Outgoing, route: Route, content: Message) -> str:
-        broadcast = message.data.broadcast
+        """Where Slack refuses its blocks, a plainer form of the message is tried."""
+
+        def post(form: Message) -> str:
+            return self._slack.post(route.channel, form, message.key, route.thread_ts, message.data.broadcast)
+
         try:
-            return self._slack.post(route.channel, content, message.key, route.thread_ts, broadcast)
+            try:
+                return post(content)
+            except SlackRefused as error:
+                if error.code not in _BAD_CONTENT or (as_text := content.with_table_as_text()) == content:
+                    raise
+                log.warning("Slack refused a table, so its rows are sent as text", cause=str(error))
+                return post(as_text)
         except SlackRefused as error:
             if error.code not in _BAD_CONTENT:
                 raise
             log.error("Slack refused a message's blocks, so only its first line is sent", cause=str(error))
-        return self._slack.post(
-            route.channel,
-            Message(content.text, [section(content.text)]),
-            message.key,
-            route.thread_ts,
-            broadcast,
-        )
+        return post(Message(content.text, [section(content.text)]))
 
     def _posted(self, message: Outgoing, ts: str, content: Message, was_found: bool = False) -> None:
         """One that was found in the history may show an older state than `content`."""

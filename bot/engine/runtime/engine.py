@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 from bot.airflow.interface import Airflow
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag, DagRef
+from bot.engine.runtime.channel_moves import with_moved_channels
 from bot.engine.runtime.environment import PATIENCE_SECONDS, Environment
 from bot.settings.load import Settings
 from bot.slack.directory import Directory
 from bot.slack.gateway import Gateway
-from bot.store import environments
+from bot.store import channels, environments
 from bot.store.database import Database
 
 
@@ -26,6 +27,23 @@ class Engine:
         ui_urls = {name: airflow.public_url or airflow.url for name, airflow in settings.airflows.items()}
         self.environments = {api.name: Environment(api, ui_urls[api.name], db) for api in airflows}
         self.work_added = threading.Event()
+        # From each channel's old ID to its present one.
+        self.channel_moves: dict[str, str] = {}
+        self._written_settings, self._moving = settings, threading.Lock()
+        self.follow_channel_moves()
+
+    def follow_channel_moves(self) -> None:
+        """Applies the ID changes that any replica has recorded, to the settings and to the stored rows."""
+        with self._moving:
+            with self.db.read() as db:
+                moves = channels.moves(db)
+            if moves == self.channel_moves:
+                return
+            # The settings go first, so that no row is in a channel that its rule does not cover yet.
+            self.settings = with_moved_channels(self._written_settings, moves)
+            with self.db.write() as db:
+                channels.move_rows(db, moves)
+            self.channel_moves = moves
 
     @property
     def sealing_key(self) -> str:

@@ -18,7 +18,13 @@ class Message(NamedTuple):
     blocks: list[Block]
 
     def payload(self) -> dict[str, Any]:
-        return {"text": clip_markup(self.text, 1000), "blocks": fold(self.blocks)}
+        # Slack may draw a table at the bottom wherever it is sent, so it is last for every reader.
+        blocks = sorted(fold(self.blocks), key=lambda block: block["type"] == "table")
+        return {"text": clip_markup(self.text, 1000), "blocks": blocks}
+
+    def with_table_as_text(self) -> "Message":
+        parts = (_table_as_text(block) if block["type"] == "table" else [block] for block in self.blocks)
+        return self._replace(blocks=[block for part in parts for block in part])
 
     def markup(self) -> str:
         """All of its mrkdwn. Plain text is left out, as nothing in it is live."""
@@ -63,12 +69,24 @@ def field_sections(texts: Sequence[str]) -> list[Block]:
 
 
 def table(rows: Sequence[Sequence[str]], is_numeric: Sequence[bool]) -> Block:
-    """A message takes one. Slack refuses an empty cell."""
+    """A message takes one, and shows it last. Slack refuses an empty cell."""
     return {
         "type": "table",
         "rows": [[{"type": "raw_text", "text": cell or " "} for cell in row] for row in rows],
         "column_settings": [{"align": "right"} if one else {"is_wrapped": True} for one in is_numeric],
     }
+
+
+def _table_as_text(block: Block) -> list[Block]:
+    """A line for each row, in as few sections as hold them."""
+    texts: list[str] = []
+    for row in block["rows"]:
+        line = " | ".join(" ".join(cell["text"].split()) for cell in row)
+        if texts and clip(joined := f"{texts[-1]}\n{line}", 3000) == joined:
+            texts[-1] = joined
+        else:
+            texts.append(line)
+    return [plain_section(text) for text in texts]
 
 
 def context(*markups: str) -> Block:

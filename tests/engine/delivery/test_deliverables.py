@@ -49,7 +49,7 @@ def test_a_result_follows_the_notice_and_reads_the_same_on_every_release(
     assert (header, len(rows), rows[-1]) == (["note", "n"], 500, ["'=1+1", "-500"])
 
     private = slack.wait_message(jane.dm, ["Result of", "is shared with another organisation"], timeout=200)
-    header, *rows = [[cell["text"] for cell in row] for row in private.blocks[1]["rows"]]
+    header, *rows = [[cell["text"] for cell in row] for row in private.blocks[-1]["rows"]]
     assert header == ["at", "code", "day", "region", "took", "pair", "sum", "password"]
     first, second = (dict(zip(header, row, strict=True)) for row in rows)
     assert first == {

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.core.model.deliverables import (
+    MAX_DEPTH,
+    MAX_FILE_MEGABYTES,
+    MAX_TEXT_LENGTH,
     MOST_COPIES,
     MOST_MEGABYTES,
     OFFERED_KEY,
@@ -43,7 +46,7 @@ def file_of(deliverable: Deliverable) -> File | None:
         return None
     if deliverable.text:
         return File("txt", deliverable.text.encode(errors="replace"))
-    return File("csv", csv_file(_grid(deliverable, deliverable.rows)))
+    return File("csv", deliverable.csv or csv_file(_grid(deliverable, deliverable.rows)))
 
 
 def deliverable_message(origin: Origin, deliverable: Deliverable, whereabouts: str = "") -> Message:
@@ -53,7 +56,7 @@ def deliverable_message(origin: Origin, deliverable: Deliverable, whereabouts: s
     if deliverable.text:
         blocks.append(plain_section(clip(deliverable.text, LONGEST_TEXT if is_whole else FIRST_CHARACTERS)))
     elif deliverable.rows:
-        rows = words.count(len(deliverable.rows), "row")
+        rows = words.count(deliverable.row_count, "row")
         if deliverable.caption:
             blocks.append(section(f"{code(deliverable.caption, 80)} · {rows}"))
         else:
@@ -76,6 +79,12 @@ def obstacle_message(origin: Origin, obstacle: Obstacle, contact: str) -> Messag
         Obstacle.ABSENT: absent,
         Obstacle.TOO_LARGE: f"It is over {MOST_MEGABYTES} MB, which is more than I show here.",
         Obstacle.TOO_MANY_COPIES: f"It comes from over {MOST_COPIES} copies of {task}: too many to read.",
+        Obstacle.TOO_DEEP: f"It has lists or mappings nested over {MAX_DEPTH} deep, "
+        "which is more than I show here.",
+        Obstacle.FILE_TOO_LARGE: f"Its CSV file would be over {MAX_FILE_MEGABYTES} MB, "
+        "which is more than I send.",
+        Obstacle.TEXT_TOO_LONG: "With its secrets masked, one text in it would be over "
+        f"{MAX_TEXT_LENGTH:,} characters, which is more than I send.",
         Obstacle.STORED_ELSEWHERE: "It seems to be kept in a custom XCom back end: "
         "Airflow gives me only an address, which I do not open.",
         Obstacle.BINARY: "It is a data frame or table object, which I cannot read. "
@@ -132,7 +141,7 @@ def _is_whole(deliverable: Deliverable) -> bool:
     rows = deliverable.rows
     if not rows:
         return clip(deliverable.text, LONGEST_TEXT) == deliverable.text
-    if len(rows) > MOST_ROWS or len(rows[0]) > MOST_COLUMNS:
+    if deliverable.row_count > MOST_ROWS or len(rows[0]) > MOST_COLUMNS:
         return False
     cells = [cell or " " for row in _grid(deliverable, rows) for cell in row]
     return _all_fit(cells, LONGEST_CELL) and _all_fit(["".join(cells)], MOST_CHARACTERS)
@@ -155,6 +164,6 @@ def _table(deliverable: Deliverable, is_whole: bool) -> Block:
 def _what_is_shown(deliverable: Deliverable) -> str:
     if not (rows := deliverable.rows):
         return f"This is the start of {words.count(len(deliverable.text), 'character')}."
-    cuts = [f"{FIRST_ROWS} of {len(rows):,} rows"] if len(rows) > FIRST_ROWS else []
+    cuts = [f"{FIRST_ROWS} of {deliverable.row_count:,} rows"] if deliverable.row_count > FIRST_ROWS else []
     cuts += [f"{FIRST_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > FIRST_COLUMNS else []
-    return f"These are the first {' and '.join(cuts)}." if cuts else "Long cells are cut short here."
+    return f"The table shows the first {' and '.join(cuts)}." if cuts else "The table cuts long cells short."
