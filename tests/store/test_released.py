@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote keeps working: its database, the work waiting in it, and its buttons."""
+"""What each release wrote keeps working: its database, the work waiting in it, and its buttons."""
 
 import importlib
 import pkgutil
@@ -14,17 +14,22 @@ import bot.store
 from bot.app.serve import build_engine
 from bot.core.forms.draft import Draft
 from bot.core.model.messages import Kind
+from bot.core.model.requests import Outcome
 from bot.demo.sandbox.blockkit import problems
 from bot.engine.delivery.render import render
+from bot.engine.requests import actions
 from bot.settings.load import load_settings
-from bot.store import drafts, messages, tables
+from bot.store import drafts, messages, requests, tables
 from bot.store.database import Database
 from bot.store.migrate import migrate
 from bot.store.records import Records
 from tests.support import runs
 from tests.support.airflow_client import run_path
+from tests.support.bookings import bring_time
 from tests.support.bot import Bot, run_id_on
-from tests.support.released import FOLDER, SECRETS, SETTINGS, Recording
+from tests.support.oncall import digests, make_digest_due
+from tests.support.released import FOLDER, RELEASES, SECRETS, Recording, forget_runs
+from tests.support.snapshots import differences, snapshot
 
 CARDS, GUARDED = "released_cards", "released_guarded"
 RENAMED = {"sites": "environments"}
@@ -37,6 +42,32 @@ KEPT = {
     "subscriptions": "channel, user_id, since",
     "mutes": "channel, until",
     "incidents": "channel, event, opened_at, closed_at",
+    "ranges": "dag_id, user_id, backfill_id, created_at",
+    "range_runs": "range_pk, logical_date, run_id",
+    "bookings": "dag_id, user_id, status, next_at",
+    "maintenances": "user_id, reason, until",
+    "holds": "maintenance_pk, dag_id, state",
+}
+EMPTY_TABLES = {"0.1.0": set(), "0.2.0": {"mutes", "next_run_followers", "questions"}}
+OPEN_REQUESTS = {
+    "0.1.0": {"trigger", "retry", "cancel"},
+    "0.2.0": {"trigger", "retry", "cancel", "retry all", "change task", "rerun", "rerun days", "book"},
+}
+KINDS = {
+    "0.1.0": "card notice approval question alert repeat storm note",
+    "0.2.0": "card notice approval alert note range booking maintenance digest",
+}
+HEADINGS = {
+    "0.1.0": {
+        "card": ("Queued", "Running", "Succeeded", "Failed", "Cancelled", "Approval needed"),
+        "alert": ("Failed", "Recovered", "Running long", "New DAG", "Does not import"),
+    },
+    "0.2.0": {
+        "card": ("Starting", "Queued", "Cancelling", "Succeeded", "Failed", "Approval needed"),
+        "approval": ("book", "rerun days", "every task", "failed tasks", "failed runs", "change a task"),
+        "alert": ("2 still failed",),
+        "range": ("recorded_backfilled", "recorded_days", "recorded_reruns"),
+    },
 }
 
 
@@ -55,13 +86,14 @@ def every_reader():
     return [value for value in values if isinstance(value, Records)]
 
 
-def test_every_row_is_kept_and_readable(address):
-    Recording(address).restore_database()
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_row_is_kept_and_readable(address, release):
+    Recording(address, release).restore_database()
     with closing(Database(address)) as db:
         with db.read() as connection:
-            assert MigrationContext.configure(connection).get_current_revision() == "1"
+            assert MigrationContext.configure(connection).get_current_revision() == RELEASES[release]
             before = contents(db, set(sa.inspect(connection).get_table_names()) - {"alembic_version"})
-        assert all(before.values()), "The recording has rows in every table."
+        assert {name for name, rows in before.items() if not rows} == EMPTY_TABLES[release]
         migrate(db)
         assert contents(db, before) == before
         with db.read() as connection:
@@ -69,7 +101,9 @@ def test_every_row_is_kept_and_readable(address):
             read = {reader.table.name: len(reader.where(connection)) for reader in every_reader()}
             keys = connection.exec_driver_sql("SELECT key, user_id FROM drafts").all()
             read["drafts"] = sum(drafts.load(connection, *key, Draft) is not None for key in keys)
-        for name in before.keys() - {"audit", "dags", "environments"}:
+        # Since 0.2.0 only its open form has a draft's key. The last test here submits that form.
+        sealed = set() if release == "0.1.0" else {"drafts"}
+        for name in before.keys() - {"audit", "dags", "environments", *sealed}:
             assert read[name] == len(before[name]), name
         with pytest.raises(sa.exc.DBAPIError, match="append"), db.write() as connection:
             connection.exec_driver_sql("DELETE FROM audit")
@@ -77,7 +111,7 @@ def test_every_row_is_kept_and_readable(address):
 
 @pytest.fixture(scope="module")
 def released_dags(airflow3):
-    airflow3.add_dags("released", (FOLDER / "dag_file.py").read_text())
+    airflow3.add_dags("released", (FOLDER / "0.1.0" / "dag_file.py").read_text())
     airflow3.add_dags("released_file", "from airflow import DAG\ndag = DAG('released_file', schedule=None)")
     yield
     runs.forget(airflow3, "released%")
@@ -85,31 +119,45 @@ def released_dags(airflow3):
         airflow3.remove_dags(name)
 
 
-@pytest.mark.usefixtures("released_dags")
-def test_every_message_renders(address, slack, airflow3, tmp_path, monkeypatch):
-    Recording(address).restore_database()
+@pytest.fixture(scope="module")
+def recorded_dags(airflow3):
+    yield airflow3.add_dags("recorded", (FOLDER / "0.2.0" / "dag_file.py").read_text())
+    forget_runs(airflow3, "recorded%")
+    airflow3.remove_dags("recorded")
+
+
+@pytest.mark.usefixtures("released_dags", "recorded_dags")
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_message_renders_and_every_open_request_loads(
+    address, release, slack, airflow3, tmp_path, monkeypatch
+):
+    (recording := Recording(address, release)).restore_database()
     monkeypatch.chdir(tmp_path)
-    for name, value in Bot(tmp_path, slack, airflow3, SETTINGS, DAGBOT_DATABASE_URL=address).settings.items():
+    today = Bot(tmp_path, slack, airflow3, recording.settings, DAGBOT_DATABASE_URL=address)
+    for name, value in today.settings.items():
         monkeypatch.setenv(name, value)
     engine, drawn = build_engine(load_settings()), defaultdict(list)
     with closing(engine.db), engine.db.read() as db:
         for message in messages.rows.where(db):
-            for is_shared in () if message.kind is Kind.PICTURE else (False, True):
+            is_rendered = message.kind not in (Kind.PICTURE, Kind.MENTIONS, Kind.SPARES)
+            for is_shared in (False, True) if is_rendered else ():
                 content = render(engine, message, is_shared)
                 assert problems("message", content.payload()) == [], message.key
                 drawn[message.kind.value].append(content.text)
-    assert set(drawn) == {"card", "notice", "approval", "question", "alert", "repeat", "storm", "note"}
-    for state in ("Queued", "Running", "Succeeded", "Failed", "Cancelled", "Approval needed"):
-        assert any(state in text for text in drawn["card"]), state
-    for heading in ("Failed", "Recovered", "Running long", "New DAG", "Does not import"):
-        assert any(heading in text for text in drawn["alert"]), heading
+        is_open = tables.requests.c.outcome.in_((Outcome.PENDING, Outcome.AWAITING_APPROVAL))
+        loaded = [actions.load(engine, request) for request in requests.rows.where(db, is_open)]
+    assert {action.name for action in loaded} == OPEN_REQUESTS[release]
+    assert set(drawn) >= set(KINDS[release].split())
+    for kind, headings in HEADINGS[release].items():
+        for heading in headings:
+            assert any(heading in text for text in drawn[kind]), heading
 
 
 @pytest.mark.usefixtures("released_dags")
 @pytest.mark.parametrize(
     "address", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
 )
-def test_the_waiting_work_goes_on_and_old_buttons_work(address, start_bot, airflow3, slack, jane, sam, ada):
+def test_the_waiting_work_and_the_buttons_of_0_1_0(address, start_bot, airflow3, slack, jane, sam, ada):
     recording = Recording(address)
     recording.restore_database()
     recording.restore_runs(airflow3)
@@ -145,7 +193,7 @@ def test_the_waiting_work_goes_on_and_old_buttons_work(address, start_bot, airfl
     def new(found):
         return [message for message in found if message not in posted and not message.files]
 
-    today = start_bot(airflow3, SETTINGS, DAGBOT_DATABASE_URL=address)
+    today = start_bot(airflow3, recording.settings, DAGBOT_DATABASE_URL=address)
 
     # What was waiting is carried out, once.
     for name, state in (("waiting", "queued"), ("retrying", "queued"), ("cancelling", "failed")):
@@ -207,3 +255,123 @@ def test_the_waiting_work_goes_on_and_old_buttons_work(address, start_bot, airfl
     old["failing"].wait_text("Recovered")
     old["question"].wait_text("Succeeded", timeout=150)
     assert "subscribe" in today.run("audit", "--person", "jane.doe").stdout
+
+
+@pytest.mark.parametrize(
+    "address", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
+)
+def test_the_waiting_work_and_the_buttons_of_0_2_0(
+    address, recorded_dags, start_bot, airflow3, slack, jane, sam, ada
+):
+    recording = Recording(address, "0.2.0")
+    recording.restore_database()
+    forget_runs(airflow3, "recorded%")
+    recording.restore_runs(airflow3)
+    airflow3.sql("UPDATE dag SET is_paused = true WHERE dag_id = 'recorded_held'")
+    old, form = recording.restore_messages(slack), recording.restore_modal(jane)
+    # Found now, these stay as the release drew them, whatever today's bot makes of their messages.
+    approvals = [one.button("Approve") for one in slack.messages(containing="Approval needed", replies=True)]
+    button = {
+        (name, label): old[name].button(label)
+        for name, labels in {
+            "live": ("Notify me", "Cancel", "Tasks…"),
+            "succeeded": ("Run again",),
+            "failed": ("Retry failed tasks", "Show log"),
+            "owned": ("Resolve", "Retry failed tasks"),
+            "range": ("Retry failed days", "Pause", "Cancel"),
+            "backfill": ("Pause", "Cancel"),
+            "booking": ("Skip next", "Edit"),
+            "maintenance": ("Resume…",),
+        }.items()
+        for label in labels
+    }
+
+    def states(name):
+        """By day, or else in the order in which the runs were asked for."""
+        query = "SELECT state FROM dag_run WHERE dag_id = :dag_id ORDER BY logical_date, run_id"
+        return [state for (state,) in airflow3.sql(query, dag_id=f"recorded_{name}")]
+
+    def labelled(name):
+        query = "SELECT conf->>'label', state FROM dag_run WHERE dag_id = :dag_id"
+        return sorted(map(tuple, airflow3.sql(query, dag_id=f"recorded_{name}")))
+
+    def become(name, *wanted):
+        slack.wait(lambda: states(name) == list(wanted), f"the runs of {name} to be {wanted}")
+
+    def has(name, label, *wanted):
+        slack.wait(lambda: {(label, state) for state in wanted} & set(labelled(name)), f"{label} in {name}")
+
+    def check_requests(suffix):
+        has(f"cards{suffix}", "trigger", "queued")
+        has(f"cards{suffix}", "retry", "queued")
+        become(f"failing{suffix}", "queued", "queued")
+        become(f"reruns{suffix}", "queued", "queued", "queued")
+        old[f"change task{suffix}"].wait_reply("marked only as a success")
+
+    def backfill():
+        (found,) = airflow3.api("GET", "/backfills", params={"dag_id": "recorded_backfilled"})["backfills"]
+        return found
+
+    waiting = [f"recorded_{name}" for name in ("cards", "failing", "reruns")]
+    others = [dag_id for dag_id in recorded_dags if dag_id not in waiting]
+    before = snapshot(airflow3, others)
+    today = start_bot(airflow3, recording.settings, DAGBOT_DATABASE_URL=address)
+
+    # What was pending is carried out, and nothing else changes.
+    check_requests("")
+    old["cancel"].wait_text("Cancelled")
+    today.wait_idle()
+    assert not differences(before, snapshot(airflow3, others))
+
+    assert len(approvals) == 7
+    for approve in approvals:
+        ada.click(approve)
+    check_requests("_guarded")
+    slack.wait_message(containing=["Booked", "recorded_booked_guarded", "approved by ada.ops"])
+
+    # The bot's own range goes on with its last day, and its buttons work.
+    runs.succeed(airflow3, "recorded_days", sorted(runs.run_ids(airflow3, "recorded_days"))[1])
+    become("days", "failed", "success", "queued", "queued")
+    runs.succeed(airflow3, "recorded_days", sorted(runs.run_ids(airflow3, "recorded_days"))[2])
+    old["range"].wait_text("2 succeeded")
+    jane.click(button["range", "Retry failed days"])
+    become("days", "queued", "success", "success", "queued")
+    jane.click(button["range", "Pause"])
+    old["range"].wait_text("Paused")
+    jane.click(button["range", "Cancel"])
+    become("days", "failed", "success", "success", "failed")
+
+    jane.click(button["backfill", "Pause"])
+    slack.wait(lambda: backfill()["is_paused"], "the backfill to be paused")
+    jane.click(button["backfill", "Cancel"])
+    become("backfilled", *["failed"] * 4)
+
+    jane.click(button["failed", "Show log"]).modal("only")
+    jane.click(button["live", "Tasks…"]).modal("Action")
+    assert jane.click(button["succeeded", "Run again"]).modal("label").value("label") == "succeeded"
+    jane.click(button["failed", "Retry failed tasks"])
+    has("cards", "failed", "queued")
+    ada.click(button["live", "Notify me"])
+    old["live"].wait_reply("ada.ops")
+    jane.click(button["live", "Cancel"])
+    assert ada.id in old["live"].wait_reply("cancelled").pings
+    assert form.submit().closed
+    has("cards", "draft", "queued")
+
+    assert sam.click(button["owned", "Resolve"]).modal().submit().closed
+    old["owned"].wait_text("Resolved")
+    jane.click(button["owned", "Retry failed tasks"])
+    become("owned", "queued")
+
+    assert jane.click(button["booking", "Edit"]).modal("label").value("label") == "booked"
+    jane.click(button["booking", "Skip next"])
+    old["booking"].wait_text("is skipped")
+    bring_time(today, which="dag_id = 'recorded_booked_guarded'")
+    become("booked_guarded", "success")
+
+    assert jane.click(button["maintenance", "Resume…"]).modal("paused this").submit().closed
+    slack.wait(lambda: not airflow3.api("GET", "/dags/recorded_held")["is_paused"], "the DAG to be resumed")
+    make_digest_due(today, seconds=1)
+    slack.wait(lambda: len(digests(slack)) == 2, "the next digest")
+    today.wait_idle()
+    assert not today.sql("SELECT action, outcome FROM requests WHERE outcome != 'done'")

@@ -1,4 +1,4 @@
-"""Puts a database, Slack and Airflow back as release 0.1.0 left them, a moment ago.
+"""Puts a database, Slack and Airflow back as a release left them, a moment ago.
 
 The recordings are in tests/store/released, and `record.py` there says what they hold.
 """
@@ -18,29 +18,36 @@ from tests.support import runs, slack_screen
 from tests.support.airflow_client import ROOT, run_path, wait_for
 
 FOLDER = ROOT / "tests" / "store" / "released"
-SETTINGS = (FOLDER / "settings.toml").read_text()
-# Made-up values that the release did not know for secrets, and so stored and showed.
+# The format of the database that each wrote.
+RELEASES = {"0.1.0": "1", "0.2.0": "2"}
+# Made-up values that 0.1.0 did not know for secrets, and so stored and showed.
 SECRETS = {"db_pass": "made-up-pass", "fernet_key": "made-up-key", "dsn": "postgres://bob:pw@db/x"}
 
 
 class Recording:
-    def __init__(self, address):
+    def __init__(self, address, release="0.1.0"):
         self.address = address
+        self.settings = (FOLDER / release / "settings.toml").read_text()
         self.is_sqlite = address.startswith("sqlite")
         name = "sqlite" if self.is_sqlite else "postgresql"
-        dump, rows = ((FOLDER / f"{name}.{suffix}").read_text("utf-8") for suffix in ("sql", "jsonl"))
+        dump, rows = (
+            (FOLDER / release / f"{name}.{suffix}").read_text("utf-8") for suffix in ("sql", "jsonl")
+        )
         recorded_at = datetime.fromisoformat(json.loads(rows.splitlines()[0])["recorded_at"]).timestamp()
         self._dump = _shifted(dump, recorded_at, seconds := int(time.time() - recorded_at))
         self._rows = [json.loads(row) for row in _shifted(rows, recorded_at, seconds).splitlines()]
 
     def restore_database(self):
-        """In format 1, at an address that holds nothing yet."""
+        """In the release's format, at an address that holds nothing yet."""
+        self._execute(self._dump)
+
+    def _execute(self, script):
         if self.is_sqlite:
             with closing(sqlite3.connect(self.address.removeprefix("sqlite:///"))) as connection:
-                connection.executescript(self._dump)
+                connection.executescript(script)
         else:
             with psycopg.connect(self.address) as connection:
-                connection.execute(self._dump)
+                connection.execute(script)
 
     def restore_messages(self, slack):
         """Returns those that `record.py` gave a name."""
@@ -65,8 +72,12 @@ class Recording:
 
     def restore_runs(self, airflow):
         """On Airflow 3.1 or later, with the DAGs of `dag_file.py` loaded."""
-        runs.forget(airflow, "released%")
+        for dag_id in {run["dag_id"] for run in self._all("run")}:
+            forget_runs(airflow, dag_id)
+        self._restore_backfill(airflow)
         for run in self._all("run"):
+            if run.get("backfill_id"):
+                continue
             airflow.trigger(run["dag_id"], run["conf"], run["run_id"])
             if run["asked_at"]:
                 _ask_again(airflow, run)
@@ -82,8 +93,27 @@ class Recording:
                 **run,
             )
 
+    def _restore_backfill(self, airflow):
+        """Airflow chooses its ID, so the restored database is told the new one."""
+        if not (days := [run for run in self._all("run") if run.get("backfill_id")]):
+            return
+        dates = sorted(run["logical_date"] for run in days)
+        order = {
+            "dag_id": days[0]["dag_id"],
+            "from_date": dates[0],
+            "to_date": dates[-1],
+            "max_active_runs": 2,
+        }
+        made = airflow.api("POST", "/backfills", order)
+        self._execute(f"UPDATE ranges SET backfill_id = {made['id']} WHERE backfill_id IS NOT NULL")
+
     def _all(self, kind):
         return [dict(row[kind]) for row in self._rows if kind in row]
+
+
+def forget_runs(airflow, dag_pattern):
+    runs.forget(airflow, dag_pattern)
+    airflow.sql("DELETE FROM backfill WHERE dag_id LIKE :pattern", pattern=dag_pattern)
 
 
 def _ask_again(airflow, run):
@@ -98,15 +128,21 @@ def _ask_again(airflow, run):
 
 
 def _shifted(text, recorded_at, seconds):
-    """Moves each time, also inside run IDs, links and Slack's timestamps, so that they all still agree."""
+    """Moves each time, also inside run IDs, links and Slack's timestamps, so that they all still agree.
+
+    The days of a range are long past, and stay on their DAG's schedule.
+    """
+
+    def is_recent(timestamp):
+        return abs(timestamp - recorded_at) < 30 * 86_400
 
     def written(match):
-        moment = datetime.fromisoformat(match[0].replace("%3A", ":")) + timedelta(seconds=seconds)
+        moment = datetime.fromisoformat(match[0].replace("%3A", ":"))
+        moment += timedelta(seconds=seconds if is_recent(moment.timestamp()) else 0)
         return moment.isoformat(match[1]).replace(":", match[2])
 
     def counted(match):
-        is_time = abs(int(match[0]) - recorded_at) < 30 * 86_400
-        return str(int(match[0]) + seconds) if is_time else match[0]
+        return str(int(match[0]) + seconds) if is_recent(int(match[0])) else match[0]
 
     text = re.sub(r"\d{4}-\d\d-\d\d([T ])\d\d(:|%3A)\d\d\2\d\d", written, text)
     return re.sub(r"\b\d{10}\b", counted, text)
