@@ -1,7 +1,8 @@
 """Reads the XComs that a run offers as its result, and no others."""
 
-import json
-from collections.abc import Collection
+import gzip
+import io
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from bot.airflow import paths
@@ -10,15 +11,28 @@ from bot.airflow.http.paging import rows_in
 from bot.airflow.http.session import Session
 from bot.airflow.http.transport import Bounds
 from bot.airflow.payloads import XComRow
+from bot.airflow.xcoms.parsing import WINDOW, parse
 from bot.airflow.xcoms.values import Binary, decode, is_reference
-from bot.core.model.deliverables import MOST_COPIES, MOST_MEGABYTES, OFFERED_KEY, Obstacle, Source, Values
+from bot.core.model.deliverables import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    MOST_COPIES,
+    OFFERED_KEY,
+    NotShown,
+    Obstacle,
+    Source,
+    Values,
+)
+from bot.core.model.packed import PackedList
 from bot.core.model.runs import RunRef, Task
-from bot.core.runs.deliverables import cell_text
+from bot.core.runs.cells import json_size
 
-MOST_BYTES = MOST_MEGABYTES * 2**20
-# Airflow tells no size beforehand, and its indents and wrappers make an answer larger than the value in it.
-_MOST_SENT = 5 * MOST_BYTES
-_BOUNDS = Bounds(silence_seconds=30, total_seconds=60, size=2 * _MOST_SENT)
+# Airflow tells no size beforehand, and an answer is larger than the value in it: several times with
+# Airflow 3's wrappers, and far more with the indents that Airflow 2 gives a deeply nested value.
+_MAX_UNINDENTED = 5 * MAX_BYTES
+_MAX_SENT = 2 * MAX_DEPTH * MAX_BYTES
+_MAX_COMPRESSED = 3 * MAX_BYTES
+_BOUNDS = Bounds(silence_seconds=30, total_seconds=60, size=2 * _MAX_SENT)
 _MOST_PAGES = 10
 
 
@@ -39,12 +53,19 @@ class Deliverables:
             if len(copies) > MOST_COPIES:
                 return Obstacle.TOO_MANY_COPIES
             copies.sort(key=lambda copy: (copy.map_index, copy.region or ("", 0)))
-            return self._read_copies(ref, source, copies, secrets) if copies else Obstacle.ABSENT
+            if not copies:
+                return Obstacle.ABSENT
+            values = PackedList(self._values(ref, source, copies, secrets))
+            return Values(values, is_mapped=len(copies) > 1 or copies[0].map_index >= 0)
+        except NotShown as refusal:
+            return refusal.obstacle
+        except RecursionError:
+            return Obstacle.TOO_DEEP
         except NotFound:
             return Obstacle.ABSENT
         except Forbidden:
             return Obstacle.FORBIDDEN
-        except (Rejected, ValueError, KeyError, TypeError, RecursionError):
+        except (Rejected, ValueError, KeyError, TypeError):
             return Obstacle.UNREADABLE
 
     def _entries(self, task_path: str, key: str, pages: int) -> list[Task]:
@@ -58,32 +79,32 @@ class Deliverables:
                 break
         return found
 
-    def _read_copies(
+    def _values(
         self, ref: RunRef, source: Source, copies: list[Task], secrets: Collection[str]
-    ) -> Values | Obstacle:
-        values: list[Any] = []
+    ) -> Iterator[Any]:
         size = 0
         for copy in copies:
-            if (answer := self._answer(ref, source, copy)) is None:
-                return Obstacle.TOO_LARGE
-            value = decode(json.loads(answer)["value"], secrets)
+            value = decode(parse(self._answer(ref, source, copy))["value"], secrets)
             if is_reference(value, source.task_id):
-                return Obstacle.STORED_ELSEWHERE
+                raise NotShown(Obstacle.STORED_ELSEWHERE)
             if isinstance(value, Binary):
-                return Obstacle.BINARY
-            compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=cell_text)
-            if (size := size + len(compact.encode(errors="replace"))) > MOST_BYTES:
-                return Obstacle.TOO_LARGE
-            values.append(value)
-        return Values(values, is_mapped=len(copies) > 1 or copies[0].map_index >= 0)
+                raise NotShown(Obstacle.BINARY)
+            if (size := size + json_size(value)) > MAX_BYTES:
+                raise NotShown(Obstacle.TOO_LARGE)
+            yield value
 
-    def _answer(self, ref: RunRef, source: Source, copy: Task) -> bytearray | None:
-        """None when it is too long to be read to its end."""
+    def _answer(self, ref: RunRef, source: Source, copy: Task) -> Iterator[str]:
+        """It is first read to its end and compressed, so that Airflow does not wait for the parser."""
         path = f"{paths.task(ref, source.task_id)}/xcomEntries/{source.key}"
         query = {"map_index": copy.map_index, "stringify": "false", **paths.region(copy)}
-        answer = bytearray()
-        for chunk in self._session.stream(path, query, "application/json", _BOUNDS):
-            answer += chunk
-            if len(answer) > _MOST_SENT:
-                return None
-        return answer
+        held, unindented = io.BytesIO(), 0
+        with gzip.GzipFile(fileobj=held, mode="wb", compresslevel=1) as answer:
+            for chunk in self._session.stream(path, query, "application/json", _BOUNDS):
+                answer.write(chunk)
+                unindented += len(chunk) - chunk.count(b" ") - chunk.count(b"\n")
+                if unindented > _MAX_UNINDENTED or answer.tell() > _MAX_SENT or held.tell() > _MAX_COMPRESSED:
+                    raise NotShown(Obstacle.TOO_LARGE)
+        held.seek(0)
+        with gzip.open(held, "rt", encoding="utf-8", errors="surrogatepass", newline="") as text:
+            while piece := text.read(WINDOW):
+                yield piece

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from bot.core.model.packed import AnyList
 
 OFFERED_KEY = "dagbot_result"
 RETURNED_KEY = "return_value"
 MOST_MEGABYTES = 5
+MAX_BYTES = MOST_MEGABYTES * 2**20
 MOST_COPIES = 50
 MAX_DEPTH = 100
 # Excel's own limit.
@@ -38,10 +41,18 @@ class Obstacle(Enum):
     UNREADABLE = auto()
 
 
+class NotShown(Exception):
+    """Ends the work on a value that breaks a limit."""
+
+    def __init__(self, obstacle: Obstacle) -> None:
+        super().__init__(obstacle.name)
+        self.obstacle = obstacle
+
+
 class Values(NamedTuple):
     """One for each copy of the task: JSON in which a number may be a `Decimal`. They may hold secrets."""
 
-    values: Sequence[Any]
+    values: AnyList
     is_mapped: bool = False
 
 

@@ -1,131 +1,242 @@
-"""From what a task handed back to a line, fields or a table, without its secrets."""
+"""From what a task handed back to a line, fields or a table, without its secrets.
 
-import json
-from collections.abc import Callable, Collection, Sequence
-from decimal import Decimal
-from functools import cache
-from itertools import islice
+Any list or mapping here may be packed, so none is copied into a plain one before its length is known.
+"""
+
+import io
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice, repeat
 from typing import Any
 
-from bot.core.model.deliverables import Deliverable, Values
-from bot.core.security.redaction import redactor
+from bot.core.model.deliverables import (
+    MAX_COLUMNS,
+    MAX_FILE_MEGABYTES,
+    MAX_TEXT_LENGTH,
+    Deliverable,
+    NotShown,
+    Obstacle,
+    Values,
+)
+from bot.core.model.packed import (
+    LISTS,
+    MAPPINGS,
+    AnyList,
+    AnyMapping,
+    Packed,
+    PackedList,
+    list_like,
+    mapping_like,
+)
+from bot.core.runs.cells import cell_pieces, cell_start, cell_text
+from bot.core.security.redaction import TooLong, detector, redactor
 from bot.core.security.secret_names import is_secret_name
-from bot.core.security.secrets import MASK, TELLING_LENGTH, mask_named, secret_values
+from bot.core.security.secrets import MASK, first_secrets, mask_named
+from bot.core.text.spreadsheets import csv_pieces
 
 MOST_FIELDS = 20
 LONGEST_FIELD = 200
+# More than a message shows of a table, so that it can tell when something is left out.
+KEPT_ROWS, KEPT_CELL_LENGTH = 21, 256
 # Records that share few keys would make a huge table of empty cells.
 MOST_CELLS = 3_000_000
 # Each one is searched for in every cell, and a column of passwords has thousands.
 MOST_REPEATED_SECRETS = 20
+# Each is searched for line by line and in many spellings. A private key has about 3,000 characters.
+MAX_SECRET_LENGTH = 10_000
 
 
-def deliverable_of(read: Values, secrets: Collection[str]) -> Deliverable:
+def deliverable_of(read: Values, secrets: Collection[str]) -> Deliverable | Obstacle:
     """`secrets` are the run's."""
-    value = _with_named_columns(_joined(read.values) if read.is_mapped else read.values[0])
-    own = (text for text in secret_values({"": value}) if len(text) >= TELLING_LENGTH)
-    redact = cache(redactor([*secrets, *islice(own, MOST_REPEATED_SECRETS)]))
-    value = mask_named(_redacted(value, redact))
-    if isinstance(value, dict):
-        return _of_mapping(value)
-    return _of_list(value) if isinstance(value, list) else Deliverable(cell_text(value).strip())
+    try:
+        value = _with_named_columns(_joined(read.values) if read.is_mapped else next(iter(read.values)))
+        value = _without_secrets(value, secrets)
+        if isinstance(value, MAPPINGS):
+            return _of_mapping(value)
+        return _of_list(value) if isinstance(value, LISTS) else Deliverable(cell_text(value).strip())
+    except TooLong:
+        return Obstacle.TEXT_TOO_LONG
+    except NotShown as refusal:
+        return refusal.obstacle
 
 
-def cell_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Decimal):
-        # Airflow 2 drops a decimal's trailing zeros, so they are dropped everywhere.
-        digits = f"{value:f}" if value.is_finite() and abs(value.adjusted()) < 100 else str(value).lower()
-        return digits.rstrip("0").rstrip(".") if "." in digits and "e" not in digits else digits
-    return json.dumps(value, ensure_ascii=False, default=cell_text)
-
-
-def _joined(copies: Sequence[Any]) -> list[Any]:
+def _joined(copies: AnyList) -> AnyList:
     """The copies of a mapped task each give a row, or some records."""
-    if all(one == [] or _is_list_of(dict, one) for one in copies):
-        return [record for one in copies for record in one]
-    return list(copies)
+    if all(one == [] or _is_list_of(MAPPINGS, one) for one in copies):
+        return PackedList(chain.from_iterable(copies))
+    return copies
 
 
-def _is_list_of(kind: type, value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+def _is_list_of(kind: type | tuple[type, ...], value: Any) -> bool:
+    return isinstance(value, LISTS) and bool(value) and all(isinstance(item, kind) for item in value)
 
 
 def _with_named_columns(value: Any) -> Any:
     """Records for `{"columns": […], "data": [[…]]}`, the one form whose column order every Airflow keeps."""
-    if not isinstance(value, dict) or set(value) - {"index"} not in (
-        {"columns", "data"},
-        {"columns", "rows"},
-    ):
+    keys = set(islice(value, 4)) if isinstance(value, MAPPINGS) else set()
+    if keys - {"index"} not in ({"columns", "data"}, {"columns", "rows"}):
         return value
-    columns, rows = value["columns"], value["data" if "data" in value else "rows"]
-    if not (_is_list_of(str, columns) and (rows == [] or _is_list_of(list, rows))):
+    columns, rows = value["columns"], value["data" if "data" in keys else "rows"]
+    if not (_is_list_of(str, columns) and (rows == [] or _is_list_of(LISTS, rows))):
         return value
-    if len(set(columns)) < len(columns) or any(len(row) != len(columns) for row in rows):
-        return [columns, *rows]
-    index = value.get("index")
-    if isinstance(index, list) and len(index) == len(rows) and index != list(range(len(rows))):
-        columns, rows = ["", *columns], [[label, *row] for label, row in zip(index, rows, strict=True)]
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    # Each record would repeat the names.
+    is_oversized = len(columns) > MAX_COLUMNS or any(len(name) > KEPT_CELL_LENGTH for name in columns)
+    if is_oversized or len(set(columns)) < len(columns) or any(len(row) != len(columns) for row in rows):
+        return PackedList(chain([columns], rows))
+    names, index = list(columns), value["index"] if "index" in keys else []
+    has_labels = isinstance(index, LISTS) and len(index) == len(rows)
+    if has_labels and any(label != number for number, label in enumerate(index)):
+        names, rows = ["", *names], (_labelled(*pair) for pair in zip(index, rows, strict=True))
+    return PackedList(mapping_like(row, zip(names, row, strict=True)) for row in rows)
+
+
+def _labelled(label: Any, row: AnyList) -> AnyList:
+    return list_like(label if isinstance(label, Packed) else row, chain([label], row))
+
+
+def _without_secrets(value: Any, secrets: Collection[str]) -> Any:
+    own = first_secrets(value, MOST_REPEATED_SECRETS, MAX_SECRET_LENGTH)
+    if own is None and not secrets:
+        # No text has anything to redact, so the slow search for credentials is not repeated.
+        return _redacted(value, str)
+    own = own or []
+    redact = redactor([*secrets, *own], MAX_TEXT_LENGTH)
+    has_secret = detector([*secrets, *own])
+    redact_short = lru_cache(4096)(redact)
+    # Only the start of such a secret is known, so a text that may hold the rest is masked whole.
+    has_long_secret = any(len(secret) == MAX_SECRET_LENGTH for secret in own)
+
+    def without_secrets(text: str) -> str:
+        if len(text) <= KEPT_CELL_LENGTH:
+            return redact_short(text)
+        if has_long_secret and len(text) > MAX_SECRET_LENGTH:
+            return MASK if has_secret(text) else text
+        return redact(text)
+
+    return mask_named(_redacted(value, without_secrets))
 
 
 def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        cleaned: dict[str, Any] = {}
-        for number, (key, item) in enumerate(value.items(), 1):
-            # Two keys may differ only in their secrets.
-            name = redact(key) if redact(key) not in cleaned else f"{redact(key)} ({number})"
-            cleaned[name] = _redacted(item, redact)
-        return cleaned
-    if isinstance(value, list):
-        items = [_redacted(item, redact) for item in value]
-        return _without_labelled_secrets(items) if _is_list_of(list, items) else items
+    if isinstance(value, MAPPINGS):
+        return mapping_like(value, _redacted_pairs(value, redact))
+    if isinstance(value, LISTS):
+        items = (_redacted(item, redact) for item in value)
+        return list_like(value, _without_labelled_secrets(items) if _is_list_of(LISTS, value) else items)
     if value is None or isinstance(value, bool):
         return value
     text = cell_text(value)
-    return value if redact(text) == text else redact(text)
+    return value if (redacted := redact(text)) == text else redacted
 
 
-def _without_labelled_secrets(rows: list[list[Any]]) -> list[list[Any]]:
+def _redacted_pairs(mapping: AnyMapping, redact: Callable[[str], str]) -> Iterator[tuple[str, Any]]:
+    masked: set[str] = set()
+    for number, (key, item) in enumerate(mapping.items(), 1):
+        if MASK in (name := redact(key)):
+            # Two keys may differ only in their secrets. Past so many, each is numbered unchecked.
+            if name in masked or len(masked) > MAX_COLUMNS:
+                name = f"{name} ({number})"
+            else:
+                masked.add(name)
+        yield name, _redacted(item, redact)
+
+
+def _without_labelled_secrets(rows: Iterator[AnyList]) -> Iterator[AnyList]:
     """Bare rows may have a heading as their first, or be pairs of a name and a value."""
 
     def is_label(cell: Any) -> bool:
         return isinstance(cell, str) and is_secret_name(cell)
 
-    under = {place for place, cell in enumerate(rows[0]) if is_label(cell)}
-    return [
-        [
-            MASK if (number and place in under) or (place == 1 == len(row) - 1 and is_label(row[0])) else cell
-            for place, cell in enumerate(row)
+    # A byte for each column: whether its heading names a secret.
+    under_label = b""
+    for number, row in enumerate(rows):
+        is_pair = len(row) == 2 and is_label(next(iter(row)))
+        if is_pair or 1 in under_label[: len(row)]:
+            hidden = chain([1 in under_label[:1], True] if is_pair else under_label, repeat(False))
+            yield list_like(row, (MASK if hide else cell for cell, hide in zip(row, hidden, strict=False)))
+        else:
+            yield row
+        if not number:
+            under_label = bytes(map(is_label, row))
+
+
+def _of_mapping(mapping: AnyMapping) -> Deliverable:
+    if len(mapping) > 1 and all(isinstance(value, MAPPINGS) for value in mapping.values()):
+        columns, rows = _records(mapping.values) or (["value"], ([value] for value in mapping.values()))
+        return _table(["", *columns], (chain([name], row) for name, row in zip(mapping, rows, strict=True)))
+    if len(mapping) <= MOST_FIELDS + 1:
+        tables = [name for name, value in mapping.items() if _is_list_of(MAPPINGS, value)]
+        nested = tables[0] if len(tables) == 1 else None
+        fields = [
+            (name, cell_start(value, LONGEST_FIELD + 1)) for name, value in mapping.items() if name != nested
         ]
-        for number, row in enumerate(rows)
-    ]
+        if len(fields) <= MOST_FIELDS and all(
+            len(name) + len(text) <= LONGEST_FIELD for name, text in fields
+        ):
+            table = Deliverable() if nested is None else _of_list(mapping[nested])._replace(caption=nested)
+            return table._replace(fields=fields)
+    return _table(["name", "value"], mapping.items())
 
 
-def _of_mapping(mapping: dict[str, Any]) -> Deliverable:
-    if len(mapping) > 1 and _is_list_of(dict, list(mapping.values())):
-        table = _of_list(list(mapping.values()))
-        rows = [[name, *row] for name, row in zip(mapping, table.rows, strict=True)]
-        return Deliverable(columns=["", *table.columns], rows=rows)
-    tables = [name for name, value in mapping.items() if _is_list_of(dict, value)]
-    nested = tables[0] if len(tables) == 1 else None
-    fields = [(name, cell_text(value)) for name, value in mapping.items() if name != nested]
-    if len(fields) > MOST_FIELDS or any(len(name) + len(text) > LONGEST_FIELD for name, text in fields):
-        rows = [[name, cell_text(value)] for name, value in mapping.items()]
-        return Deliverable(columns=["name", "value"], rows=rows)
-    table = Deliverable() if nested is None else _of_list(mapping[nested])._replace(caption=nested)
-    return table._replace(fields=fields)
+def _of_list(items: AnyList) -> Deliverable:
+    if not items:
+        return Deliverable()
+    if _is_list_of(MAPPINGS, items) and (table := _records(lambda: items)):
+        return _table(*table)
+    if _is_list_of(LISTS, items) and _is_table_size(width := max(map(len, items)), len(items)):
+        return _table([], (chain(row, repeat("", width - len(row))) for row in items))
+    return _table(["value"], zip(items))
 
 
-def _of_list(items: list[Any]) -> Deliverable:
-    if _is_list_of(dict, items):
-        columns = list(dict.fromkeys(name for record in items for name in record))
-        if 0 < len(columns) * len(items) <= MOST_CELLS:
-            rows = [[cell_text(record.get(name)) for name in columns] for record in items]
-            return Deliverable(columns=columns, rows=rows)
-    if _is_list_of(list, items) and 0 < (width := max(map(len, items))) * len(items) <= MOST_CELLS:
-        return Deliverable(rows=[[*map(cell_text, row), *[""] * (width - len(row))] for row in items])
-    return Deliverable(columns=["value"] if items else [], rows=[[cell_text(item)] for item in items])
+def _records(records: Callable[[], Iterable[AnyMapping]]) -> tuple[list[str], Iterator[list[Any]]] | None:
+    """Their columns and rows, or None if they make no table of a sensible size."""
+    columns: dict[str, None] = {}
+    count = 0
+    for record in records():
+        columns.update(dict.fromkeys(islice(record, MAX_COLUMNS + 1)))
+        count += 1
+        if len(columns) > MAX_COLUMNS:
+            return None
+    if not _is_table_size(len(columns), count):
+        return None
+    return list(columns), (_cells(record, columns) for record in records())
+
+
+def _cells(record: AnyMapping, columns: Iterable[str]) -> list[Any]:
+    if not isinstance(record, dict):
+        # As text, its many small lists and mappings take a fraction of the memory.
+        record = {
+            name: item if isinstance(item, Packed) else cell_text(item) for name, item in record.items()
+        }
+    return list(map(record.get, columns))
+
+
+def _is_table_size(columns: int, rows: int) -> bool:
+    return 0 < columns <= MAX_COLUMNS and columns * rows <= MOST_CELLS
+
+
+def _table(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> Deliverable:
+    kept: list[list[str]] = []
+    count = 0
+
+    def keeping(row: Iterable[Any]) -> Iterator[Any]:
+        kept.append([])
+        for value in row:
+            kept[-1].append(cell_start(value, KEPT_CELL_LENGTH))
+            yield value
+
+    def texts() -> Iterator[Iterable[str | Iterable[str]]]:
+        nonlocal count
+        if columns:
+            yield columns
+        for row in rows:
+            count += 1
+            values = keeping(row) if count <= KEPT_ROWS else row
+            yield (cell_pieces(one) if isinstance(one, Packed) else cell_text(one) for one in values)
+
+    file = io.BytesIO()
+    for piece in csv_pieces(texts()):
+        file.write(piece)
+        if file.tell() > MAX_FILE_MEGABYTES * 2**20:
+            raise NotShown(Obstacle.FILE_TOO_LARGE)
+    names = [name[:KEPT_CELL_LENGTH] for name in columns]
+    return Deliverable(columns=names, rows=kept, rows_left_out=count - len(kept), csv=file.getvalue())

@@ -2,6 +2,7 @@
 time is linear."""
 
 import base64
+import heapq
 import re
 from collections.abc import Iterator
 
@@ -76,46 +77,68 @@ _SHAPES = [
         (":aa", r"(?<!\d)(\d{8,12}:(?-i:AA)[\w-]{30,}+)"),
     )
 ]
-_ANY_SIGN = re.compile(
-    "|".join(["[:=<]|--|basic", *(re.escape(sign) for signs, _ in _SHAPES for sign in signs)])
-)
+_SIGNS = [sign for signs, _ in _SHAPES for sign in signs]
+_SHAPE_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
+_ANY_SIGN = re.compile(f"[:=<]|--|basic|{_SHAPE_SIGN.pattern}")
 _BASIC = re.compile(r"\b[Bb]asic ([A-Za-z\d+/]{6,}+)=*")
+# A longer text is never copied whole: with one emoji in it, a copy takes four bytes a character.
+_SLICE = 2**16
+_OVERLAP = max(map(len, _SIGNS))
 
 
-def credential_spans(text: str) -> list[Span]:
+def has_credential(text: str) -> bool:
+    return any(credential_spans(text))
+
+
+def credential_spans(text: str) -> Iterator[Span]:
     """Where the credentials are, in order and without overlaps."""
-    merged: list[Span] = []
-    for start, end in sorted(_spans(text)):
+    # Most values are plain words, and a form may have 50,000 of them.
+    if len(text) <= _SLICE and not _ANY_SIGN.search(text.lower()) and not _TOKEN.search(text):
+        return
+    last: Span | None = None
+    for start, end in heapq.merge(*_searches(text)):
         if _NO_SECRET.fullmatch(text, start, end):
             continue
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        if last and start <= last[1]:
+            last = (last[0], max(end, last[1]))
         else:
-            merged.append((start, end))
-    return merged
+            if last:
+                yield last
+            last = (start, end)
+    if last:
+        yield last
 
 
-def _spans(text: str) -> Iterator[Span]:
-    for token in _TOKEN.finditer(text):
-        yield token.span()
-    # Most values are plain words, and a form may have 50,000 of them.
-    if not _ANY_SIGN.search(lowered := text.lower()):
-        return
-    for signs, shape in _SHAPES:
-        if any(sign in lowered for sign in signs):
-            yield from (match.span(1) for match in shape.finditer(text))
-    yield from ((match.start(1), match.end()) for match in _BASIC.finditer(text) if _is_login(match[1]))
+def _searches(text: str) -> Iterator[Iterator[Span]]:
+    """Each gives its spans in order."""
+    if _TOKEN.search(text):
+        yield (token.span() for token in _TOKEN.finditer(text))
+    if found := _signs_in(text):
+        for signs, shape in _SHAPES:
+            if not found.isdisjoint(signs):
+                yield (match.span(1) for match in shape.finditer(text))
+    if "asic " in text:
+        yield ((match.start(1), match.end()) for match in _BASIC.finditer(text) if _is_login(match[1]))
     for names, values in _NAMED:
-        yield from _named(text, names, values)
+        if names.search(text):
+            yield _named(text, names, values)
+
+
+def _signs_in(text: str) -> set[str]:
+    found: set[str] = set()
+    for start in range(0, len(text), _SLICE):
+        if _SHAPE_SIGN.search(lowered := text[start : start + _SLICE + _OVERLAP].lower()):
+            found.update(sign for sign in _SIGNS if sign in lowered)
+    return found
 
 
 def _named(text: str, names: re.Pattern[str], values: re.Pattern[str]) -> Iterator[Span]:
     place = 0
-    while name := names.search(text, place):
-        place = name.end()
-        if is_secret_name(name["name"]) and (value := values.match(text, place)):
-            place = value.end()
-            if not _is_ordinary(name["name"].lower(), text[name.start() - 1 : name.start()], value[0]):
+    while match := names.search(text, place):
+        place, name = match.end(), match["name"][-_SLICE:]
+        if is_secret_name(name) and (value := values.match(text, place)):
+            before, place = text[match.start() - 1 : match.start()], value.end()
+            if place - value.start() > _SLICE or not _is_ordinary(name.lower(), before, value[0]):
                 yield value.span()
 
 

@@ -1,15 +1,21 @@
 """Removes secrets from text, in linear time."""
 
 import html
+import io
 import json
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
-from bot.core.security.credentials import MASK, credential_spans
+from bot.core.security.credentials import MASK, Span, credential_spans, has_credential
 
 # A shorter secret is removed only as a whole word, or no text would be left to read.
 _SHORT = 4
+
+
+class TooLong(Exception):
+    """The masks would make a text longer than the caller allows."""
 
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:
@@ -17,25 +23,50 @@ def redact(text: str, secrets: Iterable[str] = ()) -> str:
     return redactor(secrets)(text)
 
 
-def redactor(secrets: Iterable[str]) -> Callable[[str], str]:
+def redactor(secrets: Iterable[str], max_length: int = sys.maxsize) -> Callable[[str], str]:
     """`redact`, prepared once for many texts."""
-    found = {spelling for secret in secrets for spelling in _spellings(secret) if spelling.strip()}
-    spellings = sorted(found, key=lambda spelling: (-len(spelling), spelling))
+    spellings = _all_spellings(secrets)
 
     def without_secrets(text: str) -> str:
         for spelling in spellings:
-            if len(spelling) < _SHORT:
-                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", MASK, text)
-            else:
-                text = text.replace(spelling, MASK)
-        return _without_credentials(text)
+            if spelling in text:
+                text = _masked(text, _occurrences(spelling, text), max_length)
+        return _masked(text, credential_spans(text), max_length)
 
     return without_secrets
 
 
-def _without_credentials(text: str) -> str:
-    edges = [0, *(edge for span in credential_spans(text) for edge in span), len(text)]
-    return MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+def detector(secrets: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether `redact` would change a text, without making a copy of it."""
+    spellings = _all_spellings(secrets)
+    return lambda text: any(any(_occurrences(one, text)) for one in spellings) or has_credential(text)
+
+
+def _all_spellings(secrets: Iterable[str]) -> list[str]:
+    found = {spelling for secret in secrets for spelling in _spellings(secret) if spelling.strip()}
+    return sorted(found, key=lambda spelling: (-len(spelling), spelling))
+
+
+def _occurrences(spelling: str, text: str) -> Iterator[Span]:
+    if len(spelling) < _SHORT:
+        yield from (word.span() for word in re.finditer(rf"(?<!\w){re.escape(spelling)}(?!\w)", text))
+        return
+    end = 0
+    while (start := text.find(spelling, end)) >= 0:
+        yield start, (end := start + len(spelling))
+
+
+def _masked(text: str, spans: Iterable[Span], max_length: int = sys.maxsize) -> str:
+    masked, place = io.StringIO(newline=""), 0
+    for start, end in spans:
+        masked.write(text[place:start])
+        masked.write(MASK)
+        if masked.tell() + len(text) - (place := end) > max_length:
+            raise TooLong
+    if not place:
+        return text
+    masked.write(text[place:])
+    return masked.getvalue()
 
 
 def _spellings(secret: str) -> set[str]:
@@ -43,7 +74,7 @@ def _spellings(secret: str) -> set[str]:
     lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORT]
     encoded = secret.encode(errors="replace")
     # The text may have lost its credentials already, and with them a part of this secret.
-    plain = {secret, secret.strip(), _without_credentials(secret), *lines}
+    plain = {secret, secret.strip(), _masked(secret, credential_spans(secret)), *lines}
     escaped = {form for text in plain for form in _escaped(text)}
     return {
         *plain,

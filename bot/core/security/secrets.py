@@ -5,17 +5,20 @@ A value is a secret when its name says so (`secret_names`) or when it holds a cr
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
 from bot.core.model.dags import Param
+from bot.core.model.packed import LISTS, MAPPINGS, AnyList, AnyMapping, list_like, mapping_like
 from bot.core.security.credentials import MASK as MASK
-from bot.core.security.credentials import credential_spans
+from bot.core.security.credentials import credential_spans, has_credential
 from bot.core.security.secret_names import is_secret_name
 
 _SWITCH_TYPES = ("boolean", ["boolean"], ["boolean", "null"], ["null", "boolean"])
 # A shorter secret may be part of another argument by chance.
 TELLING_LENGTH = 8
+_FLAG = re.compile(r"--[\w-]+")
 
 
 def is_secret_param(param: Param) -> bool:
@@ -38,7 +41,7 @@ def mentions_secret(text: str) -> bool:
 
 
 def holds_secret(value: Any) -> bool:
-    return bool(credential_spans(value) if isinstance(value, str) else _secrets_in(value))
+    return has_credential(value) if isinstance(value, str) else bool(_secrets_in(value))
 
 
 def holds_mask(value: Any) -> bool:
@@ -76,6 +79,28 @@ def secret_values(conf: Mapping[str, Any], secret_names: Collection[str] = ()) -
     return _with_parts(_texts(_secrets_in(dict(conf), secret_names)))
 
 
+def first_secrets(value: Any, count: int, max_length: int) -> list[str] | None:
+    """`secret_values` for a value that may have millions: the first few that are long enough to search for.
+
+    Each is cut to `max_length`. None means that the value has no secret at all.
+    """
+    found: dict[str, None] | None = None
+
+    def note(secret: Any) -> None:
+        nonlocal found
+        found = found or {}
+        for text in _texts(secret) if len(found) < count else ():
+            parts = (form for part in _parts(text, max_length) for form in (part, unquote(part)))
+            for one in chain([text[:max_length]], parts):
+                if len(one) >= TELLING_LENGTH:
+                    found[one] = None
+                if len(found) >= count:
+                    return
+
+    _replace(value, note)
+    return None if found is None else list(found)
+
+
 def default_secrets(params: Collection[Param]) -> list[str]:
     return list(secret_values({param.name: param.default for param in params}, declared_secrets(params)))
 
@@ -84,8 +109,13 @@ def _with_parts(texts: Iterable[str]) -> Iterator[str]:
     """A task may print the password of an address on its own."""
     for text in texts:
         if text != MASK:
-            parts = [text[start:end].strip("\\\"'{}") for start, end in credential_spans(text)]
+            parts = list(_parts(text, len(text)))
             yield from dict.fromkeys([text, *parts, *map(unquote, parts)])
+
+
+def _parts(text: str, max_length: int) -> Iterator[str]:
+    for start, end in credential_spans(text):
+        yield text[start : min(end, start + max_length)].strip("\\\"'{}")
 
 
 def _secrets_in(value: Any, secret_names: Collection[str] = ()) -> list[Any]:
@@ -98,35 +128,47 @@ def _replace(
     value: Any, hide: Callable[[Any], Any], secret_names: Collection[str] = (), known: Collection[str] = ()
 ) -> Any:
     """`value` with what `hide` gives in place of each secret."""
-
-    def named(name: Any, item: Any) -> Any:
-        is_named = isinstance(name, str) and (name in secret_names or is_secret_name(name))
-        is_filled = not isinstance(item, bool) and item not in (None, "", [], {})
-        return hide(item) if is_named and is_filled else _replace(item, hide, (), known)
-
     if isinstance(value, str):
-        return hide(value) if credential_spans(value) or any(text in value for text in known) else value
-    if isinstance(value, list):
-        # A command line: ["--password", "x"].
-        flags = [item if isinstance(item, str) and re.fullmatch(r"--[\w-]+", item) else "" for item in value]
-        return [
-            named("" if is_flag else flag, item)
-            for flag, is_flag, item in zip(["", *flags], flags, value, strict=False)
-        ]
-    if isinstance(value, dict):
-        # An environment variable, as Kubernetes and ECS write it: {"name": "DB_PASSWORD", "value": "x"}.
-        label = next((item for key, item in value.items() if str(key).lower() in ("name", "key")), None)
-        is_pair = isinstance(label, str) and is_secret_name(label)
-        return {
-            _replace(key, hide): named(label if is_pair and str(key).lower() == "value" else key, item)
-            for key, item in value.items()
-        }
+        return hide(value) if has_credential(value) or any(text in value for text in known) else value
+    if isinstance(value, LISTS):
+        return list_like(value, _replaced_items(value, hide, known))
+    if isinstance(value, MAPPINGS):
+        return mapping_like(value, _replaced_pairs(value, hide, secret_names, known))
     return value
 
 
+def _replaced_items(items: AnyList, hide: Callable[[Any], Any], known: Collection[str]) -> Iterator[Any]:
+    follows_secret_flag = False
+    for item in items:
+        # A command line: ["--password", "x"].
+        is_flag = isinstance(item, str) and bool(_FLAG.fullmatch(item))
+        is_named = follows_secret_flag and not is_flag
+        yield hide(item) if is_named and _is_filled(item) else _replace(item, hide, (), known)
+        follows_secret_flag = is_flag and is_secret_name(item)
+
+
+def _replaced_pairs(
+    mapping: AnyMapping, hide: Callable[[Any], Any], secret_names: Collection[str], known: Collection[str]
+) -> Iterator[tuple[Any, Any]]:
+    # An environment variable, as Kubernetes and ECS write it: {"name": "DB_PASSWORD", "value": "x"}.
+    label = next((item for key, item in mapping.items() if str(key)[:5].lower() in ("name", "key")), None)
+    is_pair = isinstance(label, str) and is_secret_name(label)
+    for key, item in mapping.items():
+        name = label if is_pair and str(key)[:6].lower() == "value" else key
+        is_named = isinstance(name, str) and (name in secret_names or is_secret_name(name))
+        yield (
+            _replace(key, hide),
+            hide(item) if is_named and _is_filled(item) else _replace(item, hide, (), known),
+        )
+
+
+def _is_filled(value: Any) -> bool:
+    return not isinstance(value, bool) and value not in (None, "", [], {})
+
+
 def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, (*MAPPINGS, *LISTS)):
+        for item in value.values() if isinstance(value, MAPPINGS) else value:
             yield from _texts(item)
     elif value is not None and not isinstance(value, bool):
         yield str(value)

@@ -1,6 +1,7 @@
 """Pictures and results are read from Airflow as they are sent, so they have threads of their own."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import Connection
 
@@ -15,6 +16,9 @@ from bot.store import endings, messages
 class Extras:
     def __init__(self, engine: Engine, sender: Sender) -> None:
         self._engine, self._sender = engine, sender
+        # One result at a time bounds their memory. It is always the same thread, as glibc keeps what a
+        # thread has freed for that thread.
+        self._results = ThreadPoolExecutor(1, "results")
 
     def pick(self, db: Connection, in_hand: Collection[int]) -> list[int]:
         """A picture that nobody asked for waits until the causes of failures have been read."""
@@ -38,6 +42,12 @@ class Extras:
         with self._engine.db.read() as db:
             message = messages.rows.one(db, pk)
         if message.kind is Kind.DELIVERABLE:
-            deliverables.send(self._engine, self._sender, message)
+            self._results.submit(self._send_result, pk).result()
         else:
             pictures.send(self._engine, message)
+
+    def _send_result(self, pk: int) -> None:
+        # Read again, as it may have waited for another result.
+        with self._engine.db.read() as db:
+            message = messages.rows.one(db, pk)
+        deliverables.send(self._engine, self._sender, message)

@@ -69,7 +69,7 @@ def test_a_text_that_only_looks_encoded_is_left_alone(text):
 def test_each_shape_has_its_form():
     assert (shown(0).text, shown(False).text) == ("0", "false")
     assert not any(part for empty in (None, " ", {}, []) for part in shown(empty))
-    assert shown({"total": 3, "by": [{"n": 1}]}) == Deliverable("", [("total", "3")], ["n"], [["1"]], "by")
+    assert shown({"total": 3, "by": [{"n": 1}]})[:5] == ("", [("total", "3")], ["n"], [["1"]], "by")
     assert shown({"a": {"n": 1}, "b": {"n": 2}})[2:4] == (["", "n"], [["a", "1"], ["b", "2"]])
     assert shown([{"a": 1}, {"b": 2}]).rows == [["1", ""], ["", "2"]]
     assert shown([[1, 2], [3]]).rows == [["1", "2"], ["3", ""]]
