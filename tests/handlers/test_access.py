@@ -149,7 +149,8 @@ def registered():
     engine = SimpleNamespace(settings=SimpleNamespace(file=SettingsFile()))
     app = App(token="xoxb-unused", signing_secret="unused", token_verification_enabled=False)
     found = register_all(app, engine, Mock()).registered
-    assert len(found) == len(app._listeners), "A listener was registered around the gate."
+    # The one more is for channel_id_changed, which Slack itself sends and no person causes.
+    assert len(found) + 1 == len(app._listeners), "A listener was registered around the gate."
     return {(one.kind, getattr(one.identifier, "pattern", one.identifier).removeprefix("^")) for one in found}
 
 

@@ -76,7 +76,7 @@ def test_failed_days_stay_counted_until_all_are_retried(bot, airflow, slack, jan
     daily(4)
     second = slack.wait_message(containing=["Failed", "day_4"], timeout=150)
     assert "Running again" not in first.wait_text("has failed since").text
-    assert "“operate” right" in sam.click(first, "Retry all").text
+    assert "“retry” right" in sam.click(first, "Retry all").text
     daily.mend()
     ada.click(first, "Retry all")
     first.wait_reply("retried all 2 failed runs")

@@ -60,7 +60,9 @@ def test_subscriptions_are_added_edited_and_removed_in_a_modal(bot3, airflow3, s
     runs.finish(airflow3, THIRD, "success")
     assert slack.wait_message(containing=["Succeeded", THIRD]).pings == {"S0DATATEAM"}
 
-    sam.command("/dag-watch").modal(THIRD).click("Remove").modal("“operate” right")
+    of_other = sam.command("/dag-watch").modal(THIRD)
+    assert (of_other.buttons, of_other.menu_items) == (["Add a subscription"], [])
+    assert "“operate” right" in sam.command("/dag-watch off").text
     modal.click("Remove")
     modal.wait_text("Nothing is watched")
     assert bot3.sql("SELECT 1 FROM subscriptions") == []

@@ -91,7 +91,8 @@ def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
             assert "Failed" in shown.text
             assert not (CAUSE in shown.text or "Task load" in shown.text or shown.buttons)
 
-    sam.click(preview, "Details").wait_text("only in certain channels")
+    for_viewer = sam.click(preview, "Details").wait_text(CAUSE)
+    assert "Share to channel" not in (*for_viewer.buttons, *for_viewer.menu_items)
     assert jane.click(said.wait_preview(dag), "Details").wait_text("One run").ephemeral
     details = jane.click(preview, "Details").wait_text([failed.run_id, "south", CAUSE])
     assert details.ephemeral
