@@ -1,18 +1,10 @@
 """Slack's report that a private channel has a new ID."""
 
-import time
 from typing import Any
 
-import structlog
-
+from bot.engine.runtime import channel_moves
 from bot.engine.runtime.engine import Engine
 from bot.handlers.listeners import Listeners
-from bot.store import channels
-from bot.store.database import StoreUnavailable
-
-log = structlog.get_logger()
-# Bolt has acknowledged the event, so Slack will not send it again if the database is away.
-RETRY_PAUSES = (0, 1, 5, 30, 60, 300)
 
 
 def register(listen: Listeners) -> None:
@@ -20,16 +12,4 @@ def register(listen: Listeners) -> None:
 
 
 def follow_channel(engine: Engine, event: dict[str, Any]) -> None:
-    old_id, new_id = event["old_channel_id"], event["new_channel_id"]
-    for pause in RETRY_PAUSES:
-        time.sleep(pause)
-        try:
-            with engine.db.write() as db:
-                channels.record_move(db, old_id, new_id)
-            engine.follow_channel_moves()
-        except StoreUnavailable as error:
-            log.warning("database unavailable", cause=error.cause)
-        else:
-            log.info("a channel has a new ID", old_id=old_id, new_id=new_id)
-            return
-    log.error("a channel's new ID could not be stored", old_id=old_id, new_id=new_id)
+    channel_moves.record(engine, event["old_channel_id"], event["new_channel_id"])

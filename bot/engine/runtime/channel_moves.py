@@ -1,34 +1,28 @@
-"""Reads settings that name a channel's old ID as if they named its new one."""
+"""Stores a channel's new ID, for every replica to follow."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import time
 
 import structlog
 
-from bot.settings.load import Settings
+from bot.engine.runtime.engine import Engine
+from bot.store import channels
+from bot.store.database import StoreUnavailable
 
 log = structlog.get_logger()
+# Slack reports a new ID only once, so the bot tries again by itself if the database is away.
+RETRY_PAUSES = (0, 1, 5, 30, 60, 300)
 
 
-def with_moved_channels(settings: Settings, moves: Mapping[str, str]) -> Settings:
-    """It is the same channel, so its rules and subscriptions hold, as when a public channel is shared."""
-    rules, subscriptions = settings.policy.rules, settings.file.subscriptions
-    named = {
-        *(channel for rule in rules for channel in rule.channels),
-        *(one.channel for one in subscriptions),
-    }
-    for old_id in sorted(named & moves.keys()):
-        log.warning("the settings name a channel's old ID: replace it", old_id=old_id, new_id=moves[old_id])
-    # A rule keeps the old ID too, for the rows that are yet to be moved.
-    rules = [
-        replace(rule, channels=(*rule.channels, *(moves[one] for one in rule.channels if one in moves)))
-        for rule in rules
-    ]
-    subscriptions = tuple(
-        one.model_copy(update={"channel": moves.get(one.channel, one.channel)}) for one in subscriptions
-    )
-    return replace(
-        settings,
-        policy=replace(settings.policy, rules=rules),
-        file=settings.file.model_copy(update={"subscriptions": subscriptions}),
-    )
+def record(engine: Engine, old_id: str, new_id: str) -> None:
+    for pause in RETRY_PAUSES:
+        time.sleep(pause)
+        try:
+            with engine.db.write() as db:
+                channels.record_move(db, old_id, new_id)
+            engine.follow_channel_moves()
+        except StoreUnavailable as error:
+            log.warning("database unavailable", cause=error.cause)
+        else:
+            log.info("a channel has a new ID", old_id=old_id, new_id=new_id)
+            return
+    log.error("a channel's new ID could not be stored", old_id=old_id, new_id=new_id)

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from bot.airflow.interface import Airflow
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag, DagRef
-from bot.engine.runtime.channel_moves import with_moved_channels
 from bot.engine.runtime.environment import PATIENCE_SECONDS, Environment
+from bot.engine.runtime.moved_settings import with_moved_channels
 from bot.settings.load import Settings
 from bot.slack.directory import Directory
 from bot.slack.gateway import Gateway

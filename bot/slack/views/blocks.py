@@ -154,7 +154,7 @@ def modal(
     blocks: list[Block],
     callback_id: str = "",
     submit: str = "",
-    metadata: Mapping[str, Any] | str | None = None,
+    metadata: Mapping[str, Any] | None = None,
     close: str = "Close",
 ) -> Block:
     return present(
@@ -164,11 +164,7 @@ def modal(
         callback_id=callback_id,
         submit=submit and plain(submit, 24),
         close=plain(close, 24),
-        private_metadata=metadata
-        if isinstance(metadata, str)
-        else _private_metadata(metadata)
-        if metadata
-        else None,
+        private_metadata=_private_metadata(metadata) if metadata else None,
     )
 
 

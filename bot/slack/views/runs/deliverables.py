@@ -16,7 +16,7 @@ from bot.core.model.deliverables import (
 )
 from bot.core.model.results import Result
 from bot.core.text import words
-from bot.core.text.spreadsheets import csv_file, is_number
+from bot.core.text.spreadsheets import is_number
 from bot.slack.views.blocks import Block, Message, context, field_sections, plain_section, section, table
 from bot.slack.views.runs.run_parts import RunDisplay, dag_name, for_day
 from bot.slack.views.text import clip, code, escape, link, named
@@ -46,7 +46,7 @@ def file_of(deliverable: Deliverable) -> File | None:
         return None
     if deliverable.text:
         return File("txt", deliverable.text.encode(errors="replace"))
-    return File("csv", deliverable.csv or csv_file(_grid(deliverable, deliverable.rows)))
+    return File("csv", deliverable.csv)
 
 
 def deliverable_message(origin: Origin, deliverable: Deliverable, whereabouts: str = "") -> Message:
