@@ -273,7 +273,7 @@ def look_again(db: Connection, pk: int, moment: datetime | None) -> None:
 def has_runs_under_way(db: Connection, airflow: str) -> bool:
     """Of a range that someone waits for in Slack."""
     awaited = (
-        c.user_id.is_not(None),
+        c.user_id.is_not(None) | c.cancelled_by.is_not(None),
         rc.range_pk == c.id,
         rc.phase == Phase.STARTED,
         rc.standing.in_(UNDER_WAY),

@@ -1,5 +1,6 @@
 """The dates that the bot works out, against those of twin DAGs that the real scheduler caught up."""
 
+import re
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from bot.core.days.dates import Span
 from bot.core.days.plan import Choice, Scope
 from bot.core.days.schedule import is_in_force, work_out
 from bot.core.model.runs import CodeVersion, RunRef
+from tests.support.adapter import adapter_for
 from tests.support.airflow_client import wait_for
 from tests.support.days import SCHEDULES, twin_dags
 
@@ -72,6 +74,17 @@ def test_dates_and_intervals_equal_the_schedulers(api, twins, name):
     api.trigger(ref, {}, "", slot.logical_date, False, (slot.start, slot.end))
     (by_hand,) = api.backfills.runs_before(ref.dag_id, span.stop, 5)
     assert dates([by_hand.slot]) == dates([made[2].slot])
+
+
+def test_runs_by_date_are_all_read_from_an_airflow_with_short_pages(api, proxy, twins):
+    def cut(exchange):
+        exchange.path = re.sub(r"(?<=[?&]limit=)\d+", "2", exchange.path)
+
+    made = caught_up(api, "days_daily_twin")
+    proxy.before(cut, "GET ")
+    found = adapter_for(proxy).backfills.runs_before("days_daily_twin", api.now(), 50)
+    assert len(made) > 2
+    assert [run.run_id for run in found] == [run.run_id for run in made[::-1]]
 
 
 def test_a_cancelled_backfill_strands_its_runs_until_another_takes_them(airflow, api, twins):

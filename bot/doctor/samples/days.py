@@ -65,8 +65,13 @@ class DaySamples:
 
     def preview(self) -> Block:
         entries = tuple(Entry(slot=slot, standing=Standing.MISSING) for slot in self.slots.values())
-        wish, survey = Wish(span=self.span, zone="UTC", interval=""), Survey(span=self.span, entries=entries)
         shown = Preview(
-            form_id="sample", dag=self.dag, wish=wish, survey=survey, zones=("UTC",), intervals=("", "1 d")
+            form_id="sample",
+            dag=self.dag,
+            wish=Wish(span=self.span, zone="UTC", interval=""),
+            survey=Survey(span=self.span, entries=entries, allows_manual_runs=False, no_backfill=""),
+            zones=("UTC",),
+            intervals=("", "1 d"),
+            choice=Choice(as_backfill=True),
         )
         return preview.preview_modal(shown, None, self.now.date())

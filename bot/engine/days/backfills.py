@@ -13,7 +13,7 @@ from bot.core.days.plan import Choice
 from bot.core.days.ranges import NewRun, Phase, Range, RangeRun, Step
 from bot.core.days.timetable import Slot, mark_of
 from bot.core.model.dags import DagRef
-from bot.core.model.runs import ACTIVE, RunRef
+from bot.core.model.runs import ACTIVE, RunRef, State
 from bot.core.model.tracking import TrackedRun
 from bot.engine.days.starting import chunks
 from bot.engine.runs import reconcile
@@ -97,7 +97,8 @@ class Adopter:
             run
             for run in api.runs_between(dag.dag_id, backfill.from_date, backfill.to_date + INSTANT)
             if run.run_type == "backfill"
-            and (run.state in ACTIVE or (run.ended_at and run.ended_at >= backfill.created_at))
+            # A run that started earlier belongs to another backfill.
+            and (run.state is State.QUEUED or ((mark := mark_of(run)) and mark >= backfill.created_at))
         ]
         with self._engine.adding_work() as db:
             known = ranges.under_way_for(db, dag)
