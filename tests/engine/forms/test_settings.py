@@ -89,7 +89,8 @@ def test_the_settings_give_a_field_its_choices(jane, servers):
 
 def test_without_the_right_there_is_no_form(jane, sam):
     assert "You need the “trigger” right" in sam.command("/trigger prod/form_sales").text
-    assert "right" in jane.person.command("/trigger prod/form_types").text
+    hidden = jane.person.command("/trigger prod/form_types")
+    hidden.modal("There is no DAG named “form_types” that you may view here").close()
     assert not sam.has_modal
 
 
