@@ -5,7 +5,7 @@ from datetime import date
 from itertools import count, product
 from string import ascii_letters, digits
 
-from bot.core.model.deliverables import MAX_BYTES
+from bot.core.model.deliverables import MAX_BYTES, Obstacle
 
 EMOJI = "😀"
 DAY = date(2026, 12, 29).isoformat()
@@ -70,10 +70,14 @@ SHAPES = {
     "text of emojis": lambda: text(EMOJI),
     "text of lines": lambda: text("a\n"),
     "text in a cell": lambda: "[" + text("abcd ", f"={EMOJI}") + "]",
-    "text as a key": lambda: "{" + text("abcd ") + ":1}",
+    "text as a key": lambda: '{"a":1,' + text("abcd ") + ":1}",
     "text of secrets": lambda: text("pw=a\n", f"{EMOJI} "),
     "text with one secret": lambda: _after_twenty_secrets(text("abcd ", f"{EMOJI} pw=a ")),
     "text with the run's secret": lambda: text("abcdefgh run-secret "),
+    "text that its masks lengthen": lambda: '{"pw":"wxyz\\nstuv","a":' + text(f"wxyz stuv {'a' * 25} ") + "}",
+    "secrets of many lines": lambda: json.dumps(
+        [{"pw": "\n".join(f"'{n}\"{line:x}é" for line in range(1500))} for n in range(20)]
+    ),
     "long secret": lambda: '{"password":' + text("abcd\n") + "}",
     "many secrets": lambda: fill(f'"pw={name}"' for name in names()),
     "column of secrets": lambda: repeated("[1]", '[["pw"],'),
@@ -86,4 +90,13 @@ SHAPES = {
     "Airflow 2's tuple of tuples": lambda: repeated(
         "(ab)", f'"(({EMOJI}),', ')"', size=MAX_BYTES * 5 // 7 - 9
     ),
+}
+TOO_MUCH = {
+    "one byte over": (lambda: json.dumps("a" * (MAX_BYTES - 1)), Obstacle.TOO_LARGE),
+    "a huge text": (lambda: json.dumps(EMOJI + "a" * 4 * MAX_BYTES), Obstacle.TOO_LARGE),
+    "several long texts": (lambda: f"[{','.join([text('abcd ')] * 4)}]", Obstacle.TOO_LARGE),
+    "a huge list": (lambda: json.dumps(["a" * 100] * 500_000), Obstacle.TOO_LARGE),
+    "a million levels": (lambda: "[" * 10**6 + "]" * 10**6, Obstacle.TOO_DEEP),
+    "a file of masks": (lambda: repeated("[1,1,1,1]", '[["pw","pw","pw","pw"],'), Obstacle.FILE_TOO_LARGE),
+    "a text of masks": (lambda: '{"pw":"wxyz\\nstuv","a":' + text("wxyz") + "}", Obstacle.TEXT_TOO_LONG),
 }

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -22,7 +23,8 @@ from bot.settings.file import Commands
 from bot.slack.views.runs.deliverables import Origin, deliverable_message, file_of
 from tests.support.adapter import adapter
 from tests.support.airflow_client import ROOT
-from tests.support.result_shapes import SHAPES
+from tests.support.bot import trigger
+from tests.support.result_shapes import SHAPES, TOO_MUCH
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak from /proc.")
 LIMIT = 100_000_000
@@ -88,8 +90,57 @@ def test_a_result_at_the_limit_is_shown_in_under_100_mb(shape, major):
     assert measured["growth"] < LIMIT
 
 
-def _memory(field):
-    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+@pytest.mark.parametrize("shape", [pytest.param(one, marks=pytest.mark.slow) for one in TOO_MUCH])
+def test_a_result_beyond_a_limit_is_refused_in_under_100_mb(shape):
+    value, obstacle = TOO_MUCH[shape]
+    measured = measure(value(), 3)
+    print(f"\n{shape}: {measured}")
+    assert measured["obstacle"] == obstacle.name
+    assert measured["growth"] < LIMIT
+
+
+LARGE_RESULTS = """
+    from airflow import DAG
+    from airflow.decorators import task
+
+    with DAG("NAME", schedule=None, params={"shape": ""}):
+
+        @task
+        def report(params=None, ti=None):
+            shapes = {
+                "list": lambda: ["ab"] * 1_000_000,
+                "text": lambda: "😀" + "abcd " * 1_040_000,
+                "records": lambda: [{"id": n, "note": f"😀 row {n}"} for n in range(130_000)],
+            }
+            ti.xcom_push("dagbot_result", shapes[params["shape"]]())
+
+        report()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_the_bot_uploads_three_large_results_at_once_in_under_100_mb(start_bot, airflow, jane, request):
+    airflow.add_dags(name := f"large_{uuid.uuid4().hex[:8]}", LARGE_RESULTS.replace("NAME", name))
+    request.addfinalizer(lambda: airflow.remove_dags(name))
+    bot = start_bot(airflow)
+    bot.wait_idle()
+    idle = _memory("VmRSS", bot.process.pid)
+    # A channel gets one result at a time in any case.
+    cards = {
+        "1,000,000 rows": trigger(jane, name, shape="list"),
+        "5,200,000 characters": trigger(jane, name, "data-private", shape="text"),
+        "130,000 rows": trigger(jane, name, jane.dm, shape="records"),
+    }
+    for size, card in cards.items():
+        card.wait_reply(["Result of", size, "has all of it"], timeout=600)
+    growth = _memory("VmHWM", bot.process.pid) - idle
+    print(f"\nAirflow {airflow.release}: idle {idle:,}, growth {growth:,}")
+    assert growth < LIMIT
+
+
+def _memory(field, pid="self"):
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def _handle_one_result(port):
