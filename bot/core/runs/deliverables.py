@@ -42,8 +42,8 @@ KEPT_ROWS, KEPT_CELL_LENGTH = 21, 256
 MOST_CELLS = 3_000_000
 # Each one is searched for in every cell, and a column of passwords has thousands.
 MOST_REPEATED_SECRETS = 20
-# Each is searched for line by line and in many spellings. A private key has about 3,000 characters.
-MAX_SECRET_LENGTH = 10_000
+# Each is searched for line by line and in many spellings. A private key has about 50 lines of 64.
+MAX_SECRET_LENGTH, MAX_SECRET_LINES = 10_000, 200
 
 
 def deliverable_of(read: Values, secrets: Collection[str]) -> Deliverable | Obstacle:
@@ -99,19 +99,18 @@ def _without_secrets(value: Any, secrets: Collection[str]) -> Any:
     if own is None and not secrets:
         # No text has anything to redact, so the slow search for credentials is not repeated.
         return _redacted(value, str)
-    own = own or []
-    redact = redactor([*secrets, *own], MAX_TEXT_LENGTH)
-    has_secret = detector([*secrets, *own])
+    starts = {secret: "".join(secret.splitlines(keepends=True)[:MAX_SECRET_LINES]) for secret in own or ()}
+    known = [*secrets, *starts.values()]
+    redact, has_secret = redactor(known, MAX_TEXT_LENGTH), detector(known)
     redact_short = lru_cache(4096)(redact)
-    # Only the start of such a secret is known, so a text that may hold the rest is masked whole.
-    has_long_secret = any(len(secret) == MAX_SECRET_LENGTH for secret in own)
+    cut = [start for secret, start in starts.items() if start != secret or len(secret) == MAX_SECRET_LENGTH]
+    shortest_cut = min(map(len, cut), default=MAX_TEXT_LENGTH)
 
     def without_secrets(text: str) -> str:
-        if len(text) <= KEPT_CELL_LENGTH:
-            return redact_short(text)
-        if has_long_secret and len(text) > MAX_SECRET_LENGTH:
+        # Only the start of a long secret is searched for, so a text that may hold the rest is masked whole.
+        if len(text) > shortest_cut:
             return MASK if has_secret(text) else text
-        return redact(text)
+        return redact_short(text) if len(text) <= KEPT_CELL_LENGTH else redact(text)
 
     return mask_named(_redacted(value, without_secrets))
 

@@ -6,6 +6,8 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from urllib.parse import quote, quote_plus
 
 from bot.core.security.credentials import MASK, Span, credential_spans, has_credential
@@ -28,10 +30,16 @@ def redactor(secrets: Iterable[str], max_length: int = sys.maxsize) -> Callable[
     spellings = _all_spellings(secrets)
 
     def without_secrets(text: str) -> str:
-        for spelling in spellings:
-            if spelling in text:
-                text = _masked(text, _occurrences(spelling, text), max_length)
-        return _masked(text, credential_spans(text), max_length)
+        searches: Iterator[Callable[[str], Iterator[Span]]] = (
+            partial(_occurrences, spelling) for spelling in spellings if spelling in text
+        )
+        for search in chain(searches, [credential_spans]):
+            if masked := _with_masks(text, search(text), max_length):
+                # A long text is let go before its next copy is made.
+                with masked:
+                    text = ""
+                    text = masked.getvalue()
+        return text
 
     return without_secrets
 
@@ -56,17 +64,18 @@ def _occurrences(spelling: str, text: str) -> Iterator[Span]:
         yield start, (end := start + len(spelling))
 
 
-def _masked(text: str, spans: Iterable[Span], max_length: int = sys.maxsize) -> str:
-    masked, place = io.StringIO(newline=""), 0
+def _with_masks(text: str, spans: Iterable[Span], max_length: int = sys.maxsize) -> io.StringIO | None:
+    """None if there is no span."""
+    masked, place = None, 0
     for start, end in spans:
+        masked = masked or io.StringIO(newline="")
         masked.write(text[place:start])
         masked.write(MASK)
         if masked.tell() + len(text) - (place := end) > max_length:
             raise TooLong
-    if not place:
-        return text
-    masked.write(text[place:])
-    return masked.getvalue()
+    if masked:
+        masked.write(text[place:])
+    return masked
 
 
 def _spellings(secret: str) -> set[str]:
@@ -74,7 +83,8 @@ def _spellings(secret: str) -> set[str]:
     lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= _SHORT]
     encoded = secret.encode(errors="replace")
     # The text may have lost its credentials already, and with them a part of this secret.
-    plain = {secret, secret.strip(), _masked(secret, credential_spans(secret)), *lines}
+    masked = _with_masks(secret, credential_spans(secret))
+    plain = {secret, secret.strip(), masked.getvalue() if masked else secret, *lines}
     escaped = {form for text in plain for form in _escaped(text)}
     return {
         *plain,

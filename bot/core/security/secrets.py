@@ -91,7 +91,7 @@ def first_secrets(value: Any, count: int, max_length: int) -> list[str] | None:
         found = found or {}
         for text in _texts(secret) if len(found) < count else ():
             parts = (form for part in _parts(text, max_length) for form in (part, unquote(part)))
-            for one in chain([text[:max_length]], parts):
+            for one in chain([text.lstrip()[:max_length]], parts):
                 if len(one) >= TELLING_LENGTH:
                     found[one] = None
                 if len(found) >= count:
