@@ -1,10 +1,16 @@
 """Slack shows three views at most. No chain of modals asks for a fourth, and none loses what was typed."""
 
+import uuid
+
 import pytest
 
 from bot.core.errors import Refusal
 from bot.handlers.modals import show_when_ready
 from bot.slack.views.blocks import Message, actions, button, input_block, modal, option, section
+from bot.slack.views.status import PAGE_SIZE
+from bot.store import tables
+from bot.store.database import Database
+from tests.support.bot import run_id_on, trigger
 from tests.support.in_process import engine_for, listening
 
 BUTTONS = actions(button(name, name) for name in ("Details", "Form", "Slow form", "Refused", "Log"))
@@ -114,3 +120,43 @@ def test_a_form_in_the_third_view_comes_back_filled_in_when_its_preview_is_refus
     filled(stack, "bad luck").submit()
     stack.wait_text("You may not.")
     assert (stack.value("Why"), stack.value("Verb")) == ("bad luck", "Skip")
+
+
+FAILING_DAG = """
+from airflow.sdk import DAG, task
+
+with DAG("NAME", schedule=None):
+    task(task_id="load")(lambda: 1 / 0)()
+"""
+
+
+@pytest.fixture
+def failing_dag(airflow3):
+    dag_id = f"stack_{uuid.uuid4().hex[:8]}"
+    airflow3.add_dags(dag_id, FAILING_DAG.replace("NAME", dag_id))
+    yield dag_id
+    airflow3.remove_dags(dag_id)
+
+
+def test_a_task_is_previewed_from_a_list_that_was_opened_from_home(failing_dag, bot3, jane):
+    card = trigger(jane, failing_dag)
+    card.wait_reply("failed", timeout=200)
+    # Home offers "Show all" only to someone with more runs than it lists.
+    db = Database(bot3.settings["DAGBOT_DATABASE_URL"])
+    with db.write() as connection:
+        run = (
+            connection.execute(tables.runs.select().where(tables.runs.c.owner_id == jane.id)).one()._asdict()
+        )
+        del run["id"]
+        copies = [run | {"run_id": f"copy_{number}", "followed": False} for number in range(PAGE_SIZE)]
+        connection.execute(tables.runs.insert(), copies)
+    db.close()
+
+    stack = jane.home("Show all").click("Show all").modal("1 to 10")
+    stack.click("Next")
+    stack.wait_text("11 to 11").click("Details")
+    stack.wait_text(run_id_on(card)).click("Tasks…")
+    stack.choose("Task", "load").choose("Action", "Mark as success").fill("Reason", "Checked by eye").submit()
+    assert stack.wait_text("Mark load as a success").depth == 3
+    stack.close()
+    assert stack.value("Reason") == "Checked by eye"

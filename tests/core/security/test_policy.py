@@ -40,10 +40,10 @@ def test_what_no_rule_grants_is_refused_with_what_is_missing(person, right, dag,
 def test_leaving_a_group_or_the_company_is_noticed_within_five_minutes():
     now, user, members = [0], {"team_id": "T1"}, ["U1"]
     slack = SimpleNamespace(
-        identity=SimpleNamespace(team_id="T1"),
+        workspaces=lambda: ["T1"],
         open_dm=str,
         user=lambda _: user,
-        groups=lambda _: [{"id": "S1", "users": members}],
+        groups=lambda *_: [{"id": "S1", "users": members}],
     )
     directory = Directory(slack, ["S1"], lambda: now[0])
     assert directory.person("U1") == ANALYST

@@ -1,6 +1,8 @@
 """A run's result, from a real task to the card's thread."""
 
 import csv
+import os
+import signal
 import uuid
 
 import pytest
@@ -84,6 +86,28 @@ def test_a_result_follows_the_notice_and_reads_the_same_on_every_release(
     assert pushed("tuple_of_tuples").rows == [["a", "1", "2026-12-29"], ["b", "2", ""]]
     assert pushed("tuple_of_records").rows == [["2026-12-29", "1"], ["", "2"]]
     assert pushed("moments").rows == [["2026-01-02 03:04:00+00:00"], ["(7)"]]
+
+
+@pytest.mark.slow
+def test_a_replica_that_wakes_after_another_sent_its_file_does_not_send_it_again(
+    start_bot, airflow, dag_id, slack, jane
+):
+    def stop_process(_arguments):
+        frozen.process.send_signal(signal.SIGSTOP)
+        # On a busy machine, some of its threads run on for a moment after the signal.
+        os.waitid(os.P_PID, frozen.process.pid, os.WSTOPPED)
+
+    frozen = start_bot(airflow)
+    freeze = slack.faults.after("upload", stop_process)
+    card = trigger(jane, dag_id, offer="long")
+    slack.wait(lambda: freeze.hits, "the upload", timeout=200)
+    start_bot(airflow)
+    card.wait_reply("Result of", timeout=200)
+    card.wait_file()
+    frozen.process.send_signal(signal.SIGCONT)
+    slack.wait(lambda: "lease lost" in frozen.log, "the first replica to give way")
+    frozen.wait_idle()
+    assert len(slack.calls_to("files.completeUploadExternal")) == len(results(card)) == 1
 
 
 @pytest.mark.slow
