@@ -1,7 +1,9 @@
 import pytest
 
 from bot.core.model.dags import GraphTask
-from bot.core.model.runs import Task
+from bot.core.model.runs import Question, RunRef, Task
+from bot.core.model.tracking import Snapshot
+from bot.core.runs.cut_short import changed_since
 from bot.core.runs.task_plans import NotApplicable, Verb, by_urgency, plan
 
 
@@ -101,3 +103,103 @@ def test_an_action_that_does_not_fit_says_why(verb, label, why):
 
 def test_failed_tasks_are_listed_first():
     assert [task.label for task in by_urgency(run_of(BROKEN))] == ["b", "c", "a", "report"]
+
+
+def test_a_plan_goes_beyond_its_preview_when_a_listed_task_has_another_state():
+    def planned(states):
+        tasks = run_of(states)
+        return plan(Verb.RERUN_DOWNSTREAM, tasks[1], tasks, LINE, (), True)
+
+    changed = planned(BROKEN | {"c": "success"})
+    assert changed.goes_beyond(planned(BROKEN))
+    assert changed.fingerprint != planned(BROKEN).fingerprint
+    assert not planned(BROKEN | {"a": "skipped"}).goes_beyond(planned(BROKEN))
+
+
+def test_each_pass_of_a_loop_is_a_task_of_its_own():
+    tasks = [
+        Task(task_id=name, state="success", loop_id="loop", loop_pass=number)
+        for name in ("a", "b")
+        for number in (1, 2)
+    ]
+    planned = plan(Verb.RERUN_DOWNSTREAM, tasks[1], tasks, graph_of({"a": "b", "b": ""}), (), True)
+    assert [task.label for task in planned.cleared] == ["a (pass 2)", "b (pass 2)"]
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "was_stopped", "has_changed"),
+    [
+        ("failed", "failed", False, False),
+        ("success", "failed", True, True),
+        ("upstream_failed", "success", False, True),
+        ("failed", "skipped", True, True),
+        ("skipped", "failed", False, True),
+        ("skipped", "failed", True, False),
+        ("running", "failed", False, False),
+        ("success", "none", False, False),
+    ],
+)
+def test_a_mark_since_the_ending_is_a_change_and_a_late_stop_is_not(then, now, was_stopped, has_changed):
+    seen = Snapshot(states={} if then == "success" else {"a": then}, was_stopped=was_stopped)
+    assert bool(changed_since(seen, run_of({"a": now}))) == has_changed
+
+
+GATED = [
+    node.model_copy(update={"asks_question": node.task_id == "ask"})
+    for node in graph_of(
+        {"first": "ask", "ask": "prepare", "side": "prepare", "prepare": "pay", "pay": ""}, {"pay": "none_failed"}
+    )
+]
+OPEN = {"ask": "awaiting_input", "prepare": "none", "pay": "none"}
+CLOSED = {"ask": "success", "prepare": "skipped", "pay": "skipped"}
+BLOCKED = {"prepare": "upstream_failed", "pay": "upstream_failed"}
+
+
+def gated(verb, label, states, answer):
+    """`answer` is False for a question that has not been asked, and None for one that is open."""
+    tasks = {task.label: task for task in run_of({"first": "success", "side": "success"} | states)}
+    question = Question(
+        run=RunRef("", "", ""),
+        task=tasks["ask"],
+        subject="Pay?",
+        options=("Approve", "Reject"),
+        chosen=(answer,) if answer else None,
+    )
+    planned = plan(verb, tasks[label], list(tasks.values()), GATED, (), True, [question][: answer is not False])
+    return " ".join(task.label for task in planned.cleared)
+
+
+@pytest.mark.parametrize(
+    ("verb", "label", "states", "answer", "why"),
+    [
+        (Verb.MARK_SUCCESS, "prepare", OPEN, None, "no answer yet"),
+        (Verb.SKIP, "prepare", OPEN, None, "no answer yet"),
+        (Verb.RERUN, "pay", OPEN | {"prepare": "success", "pay": "success"}, None, "no answer yet"),
+        (Verb.MARK_SUCCESS, "ask", OPEN | {"ask": "none"}, False, "only once it has asked"),
+        (Verb.SKIP, "first", OPEN | {"ask": "none", "first": "running"}, False, "let pay run"),
+        (Verb.RERUN, "pay", CLOSED, "Reject", "was rejected"),
+        (Verb.MARK_SUCCESS, "prepare", CLOSED, "Reject", "was rejected"),
+        (Verb.MARK_SUCCESS, "ask", BLOCKED | {"ask": "failed"}, "Reject", "was rejected"),
+        # The bot's account may not read the answer, or the run was cancelled before the question.
+        (Verb.RERUN, "pay", CLOSED, False, "did not lead to it"),
+        (Verb.RERUN, "pay", CLOSED | {"ask": "skipped"}, False, "did not lead to it"),
+    ],
+)
+def test_nothing_lets_the_work_after_a_question_run_without_its_answer(verb, label, states, answer, why):
+    with pytest.raises(NotApplicable, match=why):
+        gated(verb, label, states, answer)
+
+
+@pytest.mark.parametrize(
+    ("verb", "label", "states", "answer", "cleared"),
+    [
+        (Verb.RERUN_DOWNSTREAM, "ask", CLOSED, "Reject", "ask prepare pay"),
+        (Verb.RERUN_DOWNSTREAM, "side", CLOSED, "Reject", "side"),
+        (Verb.RETRY_NOW, "side", OPEN | BLOCKED | {"side": "failed"}, None, "side prepare pay"),
+        (Verb.RETRY_NOW, "ask", BLOCKED | {"ask": "failed"}, "Reject", "ask prepare pay"),
+        (Verb.RERUN, "pay", CLOSED, "Approve", "pay"),
+        (Verb.MARK_SUCCESS, "ask", OPEN, None, ""),
+    ],
+)
+def test_work_that_will_wait_for_its_question_can_be_cleared(verb, label, states, answer, cleared):
+    assert gated(verb, label, states, answer) == cleared

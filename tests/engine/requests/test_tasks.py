@@ -96,7 +96,7 @@ def test_each_action_does_what_its_preview_says(start_bot, airflow, dags, jane, 
         card.wait_reply("failed", timeout=150)
     wait_for(lambda: tasks_of(airflow, "one_task_waits", waits)["fetch", -1]["state"] == "up_for_retry")
 
-    sam.click(line, "Tasks…").wait_text("You need the “operate” right")
+    sam.click(line, "Tasks…").wait_text("You need the “retry” right")
     form = preview(jane, line, "load", "Skip")
     assert "Say why" in str(form.errors)
     form.fill("Reason", "The source is empty <!here>").submit()
@@ -121,4 +121,4 @@ def test_each_action_does_what_its_preview_says(start_bot, airflow, dags, jane, 
     after = tasks_of(airflow, "one_task_mapped", mapped)
     assert [after["part", index]["try_number"] for index in (0, 1)] == [1, 2]
     assert airflow.api("GET", run_path("one_task_last", run_id_on(last)))["state"] == "success"
-    assert len(bot.sql("SELECT 1 FROM audit WHERE action = 'change task' AND result = 'done'")) == 4
+    assert len(bot.sql("SELECT 1 FROM audit WHERE action IN ('change task', 'rerun task') AND result = 'done'")) == 4
