@@ -63,7 +63,7 @@ def _next_step(call: Call, choice: Choice, agreed: str) -> Block:
     engine, click = call.engine, _click(call)
     run = change_task.changeable_run(engine, click, choice.verb)
     plan, reason = change_task.preview(engine, call.actor, run, choice.task_key, choice.verb, choice.reason)
-    digest = key_of(plan.fingerprint)
+    digest = key_of(" ".join([plan.fingerprint, *tasks.terms(plan, reason)]))
     if digest == agreed:
         request = change_task.change_task(engine, click, run, plan, reason)
         return tasks.sent_modal(bool(request and request.outcome is Outcome.AWAITING_APPROVAL))

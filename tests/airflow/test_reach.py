@@ -91,9 +91,14 @@ def act(api, ref, verb, label):
 
 def test_a_marker_leads_no_write_into_its_other_dag(airflow, api, dags):
     ref = start(api, "reach_parent")
-    child = api.trigger(ref._replace(dag_id="reach_child", run_id="child"), {}, "", api.run(ref).logical_date, False)
+    child = api.trigger(
+        ref._replace(dag_id="reach_child", run_id="child"), {}, "", api.run(ref).logical_date, False
+    )
     assert wait_ended(api, ref).state == wait_ended(api, child.ref).state == "failed"
-    assert changed_by(airflow, dags, ref, lambda: act(api, ref, Verb.MARK_SUCCESS, "load")) == {"load", "tell"}
+    assert changed_by(airflow, dags, ref, lambda: act(api, ref, Verb.MARK_SUCCESS, "load")) == {
+        "load",
+        "tell",
+    }
     if api.run(ref).state == "failed":
         api.task_changes.queue(ref)
     assert wait_ended(api, ref).state == "success"

@@ -147,7 +147,8 @@ def test_a_mark_since_the_ending_is_a_change_and_a_late_stop_is_not(then, now, w
 GATED = [
     node.model_copy(update={"asks_question": node.task_id == "ask"})
     for node in graph_of(
-        {"first": "ask", "ask": "prepare", "side": "prepare", "prepare": "pay", "pay": ""}, {"pay": "none_failed"}
+        {"first": "ask", "ask": "prepare", "side": "prepare", "prepare": "pay", "pay": ""},
+        {"pay": "none_failed"},
     )
 ]
 OPEN = {"ask": "awaiting_input", "prepare": "none", "pay": "none"}
@@ -165,7 +166,9 @@ def gated(verb, label, states, answer):
         options=("Approve", "Reject"),
         chosen=(answer,) if answer else None,
     )
-    planned = plan(verb, tasks[label], list(tasks.values()), GATED, (), True, [question][: answer is not False])
+    planned = plan(
+        verb, tasks[label], list(tasks.values()), GATED, (), True, [question][: answer is not False]
+    )
     return " ".join(task.label for task in planned.cleared)
 
 

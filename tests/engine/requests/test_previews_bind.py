@@ -60,7 +60,9 @@ class Stage:
         """Tasks that are not named have succeeded."""
         where, run = "WHERE dag_id = :dag AND run_id = :run", {"dag": dag_id, "run": run_id}
         times = "start_date = now() - interval '5 min', end_date = now() - interval '4 min'"
-        self.airflow.sql(f"UPDATE task_instance SET state = 'success', try_number = 1, {times} {where}", **run)
+        self.airflow.sql(
+            f"UPDATE task_instance SET state = 'success', try_number = 1, {times} {where}", **run
+        )
         for task_id, task_state in tasks.items():
             self.set_task(dag_id, run_id, task_id, task_state)
         self.airflow.sql(
@@ -129,7 +131,9 @@ def audited(bot, action, dag_id):
     return tuple(rows[-1])
 
 
-def test_what_changed_between_a_preview_and_its_write_is_left_alone(start_bot, airflow, proxy, stage, slack, ada):
+def test_what_changed_between_a_preview_and_its_write_is_left_alone(
+    start_bot, airflow, proxy, stage, slack, ada
+):
     bot = start_bot(proxy)
     for name in ("retry", "stale", "rerun", "mark", "moved"):
         stage.start(ada, name, "failed", **FAILED)

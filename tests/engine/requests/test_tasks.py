@@ -121,4 +121,7 @@ def test_each_action_does_what_its_preview_says(start_bot, airflow, dags, jane, 
     after = tasks_of(airflow, "one_task_mapped", mapped)
     assert [after["part", index]["try_number"] for index in (0, 1)] == [1, 2]
     assert airflow.api("GET", run_path("one_task_last", run_id_on(last)))["state"] == "success"
-    assert len(bot.sql("SELECT 1 FROM audit WHERE action IN ('change task', 'rerun task') AND result = 'done'")) == 4
+    assert (
+        len(bot.sql("SELECT 1 FROM audit WHERE action IN ('change task', 'rerun task') AND result = 'done'"))
+        == 4
+    )
