@@ -77,6 +77,7 @@ class Background:
         self._every(2, partial(mutes.end_mutes, engine))
         self._every(5, paced(partial(check_rights, engine)))
         self._every(5, Declared(engine).apply)
+        self._every(2, engine.follow_channel_moves)
         # These are about every Airflow, and one replica is enough for them.
         first = next(iter(engine.environments))
         self._every(5, Digests(engine).send_due, leader_of=first)

@@ -113,7 +113,7 @@ def test_a_plan_goes_beyond_its_preview_when_a_listed_task_has_another_state():
     changed = planned(BROKEN | {"c": "success"})
     assert changed.goes_beyond(planned(BROKEN))
     assert changed.fingerprint != planned(BROKEN).fingerprint
-    assert not planned(BROKEN | {"a": "skipped"}).goes_beyond(planned(BROKEN))
+    assert not planned(BROKEN | {"report": "removed"}).goes_beyond(planned(BROKEN))
 
 
 def test_each_pass_of_a_loop_is_a_task_of_its_own():

@@ -245,7 +245,7 @@ def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
         }
         # People go on from there, and each of the frozen writes would undo what they do.
         for name in ("retry", "rerun", "early"):
-            stage.set(*stage.run(name), "success")
+            runs.mark(airflow, *stage.run(name), "success")
         runs.clear(airflow, *stage.run("cancel"))
         runs.delete(airflow, *stage.run("start"))
         airflow.set_paused(stage.dag("unpause"), True)
