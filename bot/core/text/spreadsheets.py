@@ -42,10 +42,6 @@ def csv_pieces(rows: Iterable[Iterable[str | Iterable[str]]]) -> Iterator[bytes]
         yield b"\r\n"
 
 
-def csv_file(rows: Iterable[Iterable[str]]) -> bytes:
-    return b"".join(csv_pieces(rows))
-
-
 def _would_run(cell: str) -> bool:
     return bool(_FORMULA.match(cell)) and not is_number(cell)
 

@@ -12,7 +12,7 @@ from bot.airflow.xcoms.values import Binary, decode, is_reference
 from bot.core.model.deliverables import Deliverable, Source, Values
 from bot.core.runs.deliverables import deliverable_of
 from bot.core.security.secrets import MASK
-from bot.core.text.spreadsheets import csv_file
+from bot.core.text.spreadsheets import csv_pieces
 from bot.demo.sandbox.blockkit import objects, problems
 from bot.doctor.samples.catalog import Samples
 from bot.settings.file import Commands
@@ -126,7 +126,7 @@ def test_references_and_data_frames_are_told_from_values():
 
 def test_a_spreadsheet_runs_no_cell_and_keeps_its_numbers():
     formulas = ["=1+1", "+34 600", "-2+3", "@SUM(A1)", " =1", "\t1", "＝1"]
-    assert read_csv(csv_file([formulas, ["-2", "-1.5e-07", "a\nb"]])) == [
+    assert read_csv(b"".join(csv_pieces([formulas, ["-2", "-1.5e-07", "a\nb"]]))) == [
         [f"'{cell}" for cell in formulas],
         ["-2", "-1.5e-07", "a\nb"],
     ]
