@@ -287,7 +287,7 @@ def _is_from_a_person(event: dict[str, Any]) -> bool:
     return is_new and "bot_id" not in event and event.get("user") not in (None, *SLACK_ACCOUNTS)
 
 
-def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]:
+def gated(engine: Engine, handle: Callable[[Call], None], any_member: bool = False) -> Callable[..., None]:
     """A Bolt listener that checks access first, always acknowledges, and shows no traceback."""
     name = handle.__name__
     seen: TTLCache[str, bool] = TTLCache(10_000, REDELIVERY_SECONDS)
@@ -315,7 +315,7 @@ def gated(engine: Engine, handle: Callable[[Call], None]) -> Callable[..., None]
         if call.kind == "command":
             impatience.start()
         try:
-            call.actor = access.admit(engine, call.user_id, call.channel, name.replace("_", " "))
+            call.actor = access.admit(engine, call.user_id, call.channel, name.replace("_", " "), any_member)
             handle(call)
             result = "ok"
         except Exception as error:

@@ -37,14 +37,14 @@ class Listeners:
     def command(self, which: Literal["trigger", "status", "watch"], handle: Handle) -> None:
         self._add("command", getattr(self._engine.settings.file.commands, which), handle)
 
-    def action(self, action_id: Identifier, handle: Handle) -> None:
-        self._add("action", action_id, handle)
+    def action(self, action_id: Identifier, handle: Handle, any_member: bool = False) -> None:
+        self._add("action", action_id, handle, any_member)
 
     def options(self, action_id: Identifier, handle: Handle) -> None:
         self._add("options", action_id, handle)
 
-    def view(self, callback_id: Identifier, handle: Handle) -> None:
-        self._add("view", callback_id, handle)
+    def view(self, callback_id: Identifier, handle: Handle, any_member: bool = False) -> None:
+        self._add("view", callback_id, handle, any_member)
 
     def view_closed(self, callback_id: Identifier, handle: Handle) -> None:
         self._add("view_closed", callback_id, handle)
@@ -60,6 +60,6 @@ class Listeners:
 
         self._app.event(event_type)(listener)
 
-    def _add(self, kind: str, identifier: Identifier, handle: Handle) -> None:
-        getattr(self._app, kind)(identifier)(gated(self._engine, handle))
+    def _add(self, kind: str, identifier: Identifier, handle: Handle, any_member: bool = False) -> None:
+        getattr(self._app, kind)(identifier)(gated(self._engine, handle, any_member))
         self.registered.append(Registered(kind, identifier, handle.__name__))

@@ -13,12 +13,13 @@ from bot.slack.views.blocks import Block
 
 
 def register(listen: Listeners) -> None:
-    listen.action(buttons.TAKE_ALERT, take_alert)
-    listen.action(buttons.TAKE_STORM, take_alerts)
+    # Someone whom an alert mentions may take or resolve it, even if no rule names them.
+    listen.action(buttons.TAKE_ALERT, take_alert, any_member=True)
+    listen.action(buttons.TAKE_STORM, take_alerts, any_member=True)
     listen.action(buttons.HAND_ALERT, ask_whom_to_hand_to)
-    listen.action(buttons.RESOLVE_ALERT, ask_for_note)
+    listen.action(buttons.RESOLVE_ALERT, ask_for_note, any_member=True)
     listen.view(views.HAND_FORM, hand_over_alert)
-    listen.view(views.RESOLVE_FORM, resolve_alert)
+    listen.view(views.RESOLVE_FORM, resolve_alert, any_member=True)
 
 
 def take_alert(call: Call) -> None:

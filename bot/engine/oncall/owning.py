@@ -26,12 +26,12 @@ def _dags(engine: Engine, incident: Incident) -> list[Dag]:
         return dags_of(engine, db, incident) or [Dag(*incident.dag)]
 
 
-def need_for(engine: Engine, actor: Actor, incident: Incident, action: str) -> Need:
-    """It may ask Slack about user groups, so call it outside a transaction."""
+def need_for(engine: Engine, actor: Actor, incident: Incident, action: str) -> Need | None:
+    """None where it takes no right. It may ask Slack about user groups, so call it outside a transaction."""
     need = access.need_for_any(engine, actor, TRIGGER_OR_RETRY, _dags(engine, incident))
     if action == HAND_OVER or access.may(engine, actor, *need) or not _is_theirs(engine, actor, incident):
         return need
-    return Need(Right.VIEW, None)
+    return None
 
 
 def _is_theirs(engine: Engine, actor: Actor, incident: Incident) -> bool:
@@ -50,7 +50,8 @@ def open_incident(engine: Engine, actor: Actor, pk: int, action: str) -> Inciden
     with engine.db.read() as db:
         if (incident := incidents.rows.get(db, pk)) is None:
             raise Refusal("That alert is too old for the bot to remember.")
-    access.require(engine, actor, *need_for(engine, actor, incident, action), action)
+    if need := need_for(engine, actor, incident, action):
+        access.require(engine, actor, *need, action)
     ownership.require_open(incident)
     return incident
 
@@ -85,9 +86,10 @@ def take_storm(engine: Engine, actor: Actor, message_pk: int) -> None:
         storm = messages.rows.get(db, message_pk)
         untaken = list(filter(_is_free, incidents.told_by(db, storm))) if storm else []
     needs = {one.id: need_for(engine, actor, one, TAKE) for one in untaken}
-    allowed = [pk for pk, need in needs.items() if access.may(engine, actor, *need)]
-    if needs and not allowed:
-        access.require(engine, actor, *needs[untaken[0].id], TAKE)
+    allowed = [pk for pk, need in needs.items() if need is None or access.may(engine, actor, *need)]
+    if not allowed:
+        lacking = next(filter(None, needs.values()), Need(Right.VIEW, None))
+        access.require(engine, actor, *lacking, TAKE)
     with engine.adding_work() as db:
         free = [one for pk in allowed if _is_free(one := incidents.rows.one(db, pk))]
         if not (storm and free):

@@ -45,14 +45,18 @@ class Need(NamedTuple):
     dag: Dag | None
 
 
-def admit(engine: Engine, user_id: str, channel: str | None, action: str) -> Actor:
-    """The gate in front of every listener: the person has some right, here."""
+def admit(engine: Engine, user_id: str, channel: str | None, action: str, any_member: bool = False) -> Actor:
+    """The gate in front of every listener: the person has some right, here.
+
+    `any_member` also lets in a full member without one, for a listener that serves whoever an alert mentions.
+    """
     try:
         actor = Actor(engine.directory.person(user_id), channel)
     except SlackError:
         reason = "Slack did not say who you are, so your access could not be checked. Try again in a moment."
         raise refusal(engine, Actor(Person(user_id), channel), action, reason) from None
-    require(engine, actor, Right.VIEW, None, action)
+    if not (any_member and actor.person.is_member and actor.person.is_active):
+        require(engine, actor, Right.VIEW, None, action)
     return actor
 
 

@@ -1,5 +1,6 @@
 """Who may subscribe, mute and own an alert. In this process, with an Airflow that is never called."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,7 @@ from bot.core.model.dags import Dag
 from bot.core.model.incidents import Ownership
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import AlertOptions, Event, KnownRights
+from bot.core.security.access import Policy
 from bot.engine.alerts import mutes, subscriptions
 from bot.engine.alerts.audience import read_audiences
 from bot.engine.alerts.rechecks import check_rights
@@ -19,6 +21,7 @@ from bot.engine.oncall import owning
 from bot.engine.reports.alert_lists import subscriptions_report
 from bot.engine.reports.incident_lists import open_preview
 from bot.engine.reports.offers import usable_blocks
+from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
 from bot.settings.load import load_settings
 from bot.store import alerts, incidents
@@ -212,3 +215,17 @@ def test_a_hand_over_counts_as_a_mention_even_after_another_has_taken_the_alert(
     owning.take(engine, viewer, pk)
     with engine.db.read() as db:
         assert incidents.rows.one(db, pk).ownership.owner_id == jane.id
+
+
+def test_a_member_whom_no_rule_names_can_own_only_an_alert_that_mentions_them(engine, jane, slack):
+    engine.settings = replace(engine.settings, policy=Policy([]))
+    actor = access.admit(engine, jane.id, CHANNEL, owning.TAKE, any_member=True)
+    with pytest.raises(Refusal, match="no access"):
+        owning.take(engine, actor, alert(engine, channel="C0OTHER"))
+    pk = alert(engine, mentions=(jane.id,))
+    owning.take(engine, actor, pk)
+    owning.resolve(engine, actor, pk, "")
+    with engine.db.read() as db:
+        assert incidents.rows.one(db, pk).ownership.resolved_by == "jane.doe"
+    with pytest.raises(Refusal, match="listed by name"):
+        access.admit(engine, slack.person("gus.guest").id, CHANNEL, owning.TAKE, any_member=True)
