@@ -39,6 +39,10 @@ def wrapped(name, data):
     return f'{{"__classname__":"{name}","__version__":1,"__data__":{data}}}'
 
 
+def _indented(depth):
+    return json.dumps(json.loads("[" * depth + "]" * depth), indent=2)
+
+
 def _after_twenty_secrets(value):
     """Only the first 20 secrets are masked whole, so this one is searched through."""
     return f'[{json.dumps([f"pw=secret-{n}" for n in range(20)])},{value[:-1200]}"]'
@@ -63,8 +67,9 @@ SHAPES = {
     "mapping of records": lambda: fill((f'"{name}":{{"a":1}}' for name in names()), "{", "}"),
     "sorted mapping": lambda: fill((f'"{EMOJI}{n:090}":1' for n in range(50_000)), "{", "}"),
     "columns and data": lambda: repeated("[1,2]", '{"columns":["a","b"],"data":[', "]}"),
-    "many deep lists": lambda: repeated("[" * 50 + "]" * 50),
-    "one deep list": lambda: repeated('"abcdefgh"', "[" * 100, "]" * 100),
+    "Airflow 2's indented lists": lambda: f"[{','.join([_indented(20)] * (MAX_BYTES // 41 - 1))}]",
+    "Airflow 3's deep lists": lambda: repeated("[" * 50 + "]" * 50),
+    "Airflow 3's one deep list": lambda: repeated('"abcdefgh"', "[" * 100, "]" * 100),
     "one large cell": lambda: repeated(f'{{"pw":1,"{EMOJI}":[]}}', '{"a":{"b":[', "]}}"),
     "text": lambda: text("abcd "),
     "text of emojis": lambda: text(EMOJI),

@@ -28,13 +28,13 @@ from tests.support.result_shapes import SHAPES, TOO_MUCH
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak from /proc.")
 LIMIT = 100_000_000
-QUICK = {"many deep lists", "text with one secret", "long secret", "sorted mapping"}
+QUICK = {"Airflow 3's deep lists", "text with one secret", "long secret", "sorted mapping"}
 
 
 def answer_for(value, major):
-    """Airflow 2 indents its answers, and escapes whatever is not ASCII."""
+    """Airflow 2 indents its answers, and escapes whatever is not ASCII. A deep value comes indented already."""
     answer = f'{{"key":"{OFFERED_KEY}","map_index":-1,"value":{value}}}'
-    return (json.dumps(json.loads(answer), indent=2) if major == 2 else answer).encode()
+    return (json.dumps(json.loads(answer), indent=2) if major == 2 and "\n" not in answer else answer).encode()
 
 
 def serve(answers, major):
