@@ -28,7 +28,7 @@ from tests.support.result_shapes import SHAPES, TOO_MUCH
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak from /proc.")
 LIMIT = 100_000_000
-QUICK = {"Airflow 3's deep lists", "text with one secret", "long secret", "sorted mapping"}
+QUICK = {"short texts", "text with one secret"}
 
 
 def answer_for(value, major):
