@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from collections import defaultdict
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 import sqlalchemy as sa
@@ -27,7 +28,7 @@ from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bookings import bring_time
 from tests.support.bot import Bot, run_id_on
-from tests.support.oncall import digests, make_digest_due
+from tests.support.oncall import make_digest_due
 from tests.support.released import FOLDER, RELEASES, SECRETS, Recording, forget_runs
 from tests.support.snapshots import differences, snapshot
 
@@ -371,7 +372,10 @@ def test_the_waiting_work_and_the_buttons_of_0_2_0(
 
     assert jane.click(button["maintenance", "Resume…"]).modal("paused this").submit().closed
     slack.wait(lambda: not airflow3.api("GET", "/dags/recorded_held")["is_paused"], "the DAG to be resumed")
+    # A digest is skipped when its next time of day is close, so only its turn is waited for.
+    last_turn = "SELECT digest_due_at FROM subscriptions WHERE digest_due_at IS NOT NULL"
     make_digest_due(today, seconds=1)
-    slack.wait(lambda: len(digests(slack)) == 2, "the next digest")
+    overdue = f"{last_turn} AND digest_due_at < '{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}'"
+    slack.wait(lambda: today.sql(last_turn) and not today.sql(overdue), "the digest's turn", timeout=180)
     today.wait_idle()
     assert not today.sql("SELECT action, outcome FROM requests WHERE outcome != 'done'")
