@@ -17,7 +17,7 @@ from bot.engine.runtime.engine import Engine
 from bot.slack.views import buttons, controls
 from bot.slack.views.alerting import watch
 from bot.slack.views.blocks import Block, Message
-from bot.store import alerts, incidents, questions
+from bot.store import alerts, incidents, questions, ranges
 
 _OF_RUN: dict[str, Rights] = {
     buttons.RETRY: Right.RETRY,
@@ -59,6 +59,9 @@ def _is_usable(engine: Engine, actor: Actor, action_id: str, value: str) -> bool
     if right := _OF_RUN.get(action_id):
         run = tracked_run(engine, buttons.numbers(value)[0])
         is_own = run.owner_id == actor.person.id
+        if action_id == buttons.RERUN_DAY and not is_own:
+            with engine.db.read() as db:
+                is_own = run.run_id in ranges.made_by(db, run.dag, actor.person.id)
         return access.may(engine, actor, right, known_or_bare(engine, run.dag), is_own)
     need = _need(engine, actor, action_id, value)
     return need is None or access.may(engine, actor, *need)
