@@ -125,7 +125,7 @@ class Samples:
             **booking_messages(DAG, self.user_id, self.now),
             "approval": self._approval(),
             "chain": chains.follow_up(chains.LineageDisplay(LINEAGE, DAG.airflow, self.now.date())),
-            "question": questions.question(asked, "", URL, [], is_shared=False),
+            "question": questions.question(asked, "", URL, [], without_details=False),
             "alert": alerts.alert(self.incident, "", self.failed, None, False, [self.user_id]),
             "repeat": alerts.repeat(self.failed, 2, ()),
             "storm": storms.summary(
@@ -253,7 +253,7 @@ class Samples:
             expires_at=self.now + timedelta(days=1),
             created_at=self.now,
         )
-        return card.approval(request, self.running.run, "", [], is_shared=False)
+        return card.approval(request, self.running.run, "", [], without_details=False)
 
     def _draft(self) -> Draft:
         declared = declare(PARAMS, None, {})

@@ -35,7 +35,7 @@ class MaintenanceSamples:
         )
 
     def card(self) -> Message:
-        return card.card(self.maintenance, [self.hold], "", is_shared=False)
+        return card.card(self.maintenance, [self.hold], "", without_details=False)
 
     def pause_form(self) -> Block:
         return forms.pause_form(self.selector, Preview([self.hold.dag_id], [], [], []), "", {})

@@ -8,9 +8,11 @@ from bot.slack.views.runs.run_parts import RunDisplay
 
 
 def preview_samples(dag: Dag, failed: RunDisplay, task: Task, cause: str) -> dict[str, Message]:
-    shared = status.shared_run_view(failed._replace(is_shared=True), False, "sample")
+    shared = status.shared_run_view(failed._replace(without_details=True), False, "sample")
     return {
-        "preview of a link to a DAG": previews.dag_preview(dag, "", failed, failed.now, is_shared=False),
+        "preview of a link to a DAG": previews.dag_preview(
+            dag, "", failed, failed.now, without_details=False
+        ),
         "preview of a link to a run": previews.run_preview(failed),
         "preview of a link to a task": previews.task_preview(failed, [task], cause),
         "status of a run that was shared": notes.for_unseen_channel(shared),

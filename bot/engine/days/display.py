@@ -44,7 +44,7 @@ def current_runs(db: Connection, range_: Range, stored: list[RangeRun]) -> list[
     ]
 
 
-def shown_range(engine: Engine, db: Connection, range_: Range, is_shared: bool = False) -> RangeDisplay:
+def shown_range(engine: Engine, db: Connection, range_: Range, without_details: bool = False) -> RangeDisplay:
     ui, dag = engine.environment(range_.airflow).ui, engine.known_dag(range_.dag)
     down_since = environments.state(db, range_.airflow).down_since
     return RangeDisplay(
@@ -54,7 +54,7 @@ def shown_range(engine: Engine, db: Connection, range_: Range, is_shared: bool =
         ui and ui.dag(range_.dag_id),
         clock.now(),
         bool(dag and dag.holds_runs),
-        is_shared,
+        without_details,
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
         ranges.user_name(db, range_),
     )

@@ -27,7 +27,7 @@ class PauseReading:
         is_needed = dag.is_paused and not is_down
         self._answer = engine.environment(dag.airflow).ask(pause_of, engine, dag.ref) if is_needed else None
 
-    def report(self, dag: Dag, is_shared: bool) -> PauseReport:
+    def report(self, dag: Dag, without_details: bool) -> PauseReport:
         """`dag` is as Airflow has just shown it."""
         if not dag.is_paused:
             return PauseReport()
@@ -38,7 +38,7 @@ class PauseReading:
         if pause and not pause.reason:
             return PauseReport(pause)
         with self._engine.db.read() as db:
-            return PauseReport(pause, maintenance.holding(db, dag.ref), is_shared)
+            return PauseReport(pause, maintenance.holding(db, dag.ref), without_details)
 
 
 def offers_to_pause(engine: Engine, actor: Actor, selector: Selector) -> list[Block]:

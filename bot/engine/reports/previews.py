@@ -106,7 +106,7 @@ class _Previewer:
             raise NotFound("The run has no such task.")
         failed, cause = [task for task in copies if task.state in ("failed", "up_for_retry")], ""
         # The failed tasks of a cancelled run are those that the cancel stopped.
-        if failed and not display.is_shared and run.state is not State.CANCELLED:
+        if failed and not display.without_details and run.state is not State.CANCELLED:
             with suppress(AirflowError):
                 reading = env.ask(
                     lambda: task_logs.find_cause(engine, env, run, env.api.run(run.ref), failed[0])

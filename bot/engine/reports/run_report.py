@@ -38,7 +38,7 @@ def run_report(engine: Engine, ref: RunRef, actor: Actor) -> Message:
         asked = [one for one in questions.still_open(db, run.airflow) if one.run_pk == run.id]
         display = shown(engine, db, run, Reader(actor))
     message = run_view(display, is_incomplete, asked)
-    return notes.for_sensitive_dag(message) if display.is_shared else message
+    return notes.for_sensitive_dag(message) if display.without_details else message
 
 
 def run_to_share(engine: Engine, actor: Actor, run: TrackedRun, is_shared: bool) -> Message:
@@ -47,7 +47,7 @@ def run_to_share(engine: Engine, actor: Actor, run: TrackedRun, is_shared: bool)
         actor.record(db, "share", "done", run.dag, run.run_id)
         display = shown(engine, db, run, Reader(is_shared=is_shared))
     message = shared_run_view(display, is_incomplete, actor.person.name)
-    return notes.for_sensitive_dag(message) if display.is_shared and not is_shared else message
+    return notes.for_sensitive_dag(message) if display.without_details and not is_shared else message
 
 
 def read_run(engine: Engine, ref: RunRef, seconds: float = PATIENCE_SECONDS) -> tuple[TrackedRun, bool]:

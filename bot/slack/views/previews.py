@@ -32,29 +32,29 @@ _TASK_STATES = {
 
 
 def run_preview(shown: RunDisplay, is_incomplete: bool = False) -> Message:
-    title = parts.state_words(shown.run, "" if shown.is_shared else shown.env_label)
+    title = parts.state_words(shown.run, "" if shown.without_details else shown.env_label)
     details = button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))
-    text = title if shown.is_shared else _with_reason(title + for_day(shown.day), shown)
-    return _preview(text, details, _facts(shown), shown.now, shown.is_shared, is_incomplete)
+    text = title if shown.without_details else _with_reason(title + for_day(shown.day), shown)
+    return _preview(text, details, _facts(shown), shown.now, shown.without_details, is_incomplete)
 
 
 def task_preview(shown: RunDisplay, copies: Sequence[Task], cause: str) -> Message:
     """`copies` is the one task, or every copy of a mapped one."""
     counts = Counter(_task_status(task) for task in copies)
-    dag = dag_name(shown.run.dag_id, "" if shown.is_shared else shown.env_label)
+    dag = dag_name(shown.run.dag_id, "" if shown.without_details else shown.env_label)
     name = f"task {code(copies[0].label if len(copies) == 1 else copies[0].task_id, 120)} of {dag}"
-    name += "" if shown.is_shared else for_day(shown.day)
+    name += "" if shown.without_details else for_day(shown.day)
     if len(counts) == 1:
         ((emoji, word),) = counts
         lines = [f"{emoji} *{word}* · {name}"]
     else:
         states = [f"{emoji} {number:,} {word.lower()}" for (emoji, word), number in counts.most_common()]
         lines = [f"*{len(copies):,} copies* of {name}", ", ".join(states)]
-    lines += [code(cause, NOTIFIED_CAUSE_LIMIT)] if cause and not shown.is_shared else []
+    lines += [code(cause, NOTIFIED_CAUSE_LIMIT)] if cause and not shown.without_details else []
     emoji, word = parts.status(shown.run)
     facts = [f"its run: {emoji}{words.NO_BREAK}{word.lower()}", *_facts(shown)[:1]]
     details = button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))
-    return _preview("\n".join(lines), details, facts, shown.now, shown.is_shared)
+    return _preview("\n".join(lines), details, facts, shown.now, shown.without_details)
 
 
 def dag_preview(
@@ -62,21 +62,21 @@ def dag_preview(
     env_label: str,
     latest: RunDisplay | None,
     now: datetime,
-    is_shared: bool,
+    without_details: bool,
     is_incomplete: bool = False,
 ) -> Message:
-    title = f"{dag_name(dag.dag_id, '' if is_shared else env_label)} · "
+    title = f"{dag_name(dag.dag_id, '' if without_details else env_label)} · "
     title += "⏸️ *Paused*" if dag.is_paused else "Active"
-    title += "\n⚠️ Its file does not import at present." * (dag.has_import_errors and not is_shared)
+    title += "\n⚠️ Its file does not import at present." * (dag.has_import_errors and not without_details)
     if latest is None:
         line = "It has no runs."
     else:
         emoji, word = parts.status(latest.run)
         line = f"Latest run: {emoji} *{word}*"
-        line = line if is_shared else _with_reason(line + for_day(latest.day), latest)
+        line = line if without_details else _with_reason(line + for_day(latest.day), latest)
     details = button("Details", buttons.STATUS, buttons.status_value(f"{dag.airflow}/{dag.dag_id}"))
     facts = _facts(latest) if latest else []
-    return _preview(f"{title}\n{line}", details, facts, now, is_shared, is_incomplete)
+    return _preview(f"{title}\n{line}", details, facts, now, without_details, is_incomplete)
 
 
 def _task_status(task: Task) -> Status:
@@ -98,10 +98,10 @@ def _preview(
     details: Block,
     facts: Sequence[str],
     now: datetime,
-    is_shared: bool,
+    without_details: bool,
     is_incomplete: bool = False,
 ) -> Message:
-    if is_shared:
+    if without_details:
         return Message(text, [section(text), context(as_of(now, is_incomplete))])
     return Message(text, [section(text, details), context(" · ".join([*facts, as_of(now, is_incomplete)]))])
 

@@ -139,7 +139,7 @@ def _run_rows(
             continue
         rows.append(_run_row(shown, with_dag, interactive, with_who))
         if shown.run.failing.total:
-            summary = failures.failing_summary(shown.run.failing, shown.run.causes, shown.is_shared)
+            summary = failures.failing_summary(shown.run.failing, shown.run.causes, shown.without_details)
             rows.append(section(summary, parts.log_button(shown.run) if interactive else None))
     return rows
 
@@ -305,7 +305,9 @@ def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[Tracked
     content, offers = _without_buttons(message)
     share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
     caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
-    asked = [offer(question, shown.env_label, shown.is_shared) for question in questions[:MOST_QUESTIONS]]
+    asked = [
+        offer(question, shown.env_label, shown.without_details) for question in questions[:MOST_QUESTIONS]
+    ]
     blocks = [*content, actions([*offers, share]), *asked]
     return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
 

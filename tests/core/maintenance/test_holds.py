@@ -170,6 +170,6 @@ def test_the_largest_pause_loses_no_line_to_slacks_limit(length):
         for number in range(terms.MOST_DAGS)
     ]
     unchecked = PAUSE.model_copy(update={"is_unchecked": True})
-    assert "Look in Airflow" in card.card(unchecked, holds, "", is_shared=False).markup()
+    assert "Look in Airflow" in card.card(unchecked, holds, "", without_details=False).markup()
     over = card.over(unchecked, holds, "", NOW)
     assert len(over) < 3000 and "Catch-up" in over and card.WAS_UNCHECKED in over

@@ -21,7 +21,7 @@ def alert(
     env_label: str,
     shown: RunDisplay | None,
     mute: Mute | None,
-    is_shared: bool,
+    without_details: bool,
     ping: Sequence[str],
     lineage: chains.LineageDisplay | None = None,
     open_in_thread: int = 0,
@@ -30,9 +30,9 @@ def alert(
     title = f"{incident_words.title(incident, env_label)}{day} {mentions(ping)}".strip()
     # A run that succeeded because its failed task was skipped must not read as simply fixed.
     marks = parts.mark_lines(shown, shown.run.endings) if shown and is_over(incident) else []
-    blocks = [section("\n".join([title, *incident_words.summary(incident, is_shared), *marks]))]
-    blocks += ownership.note_blocks(incident, is_shared)
-    blocks += _error_blocks(incident, shown, is_shared)
+    blocks = [section("\n".join([title, *incident_words.summary(incident, without_details), *marks]))]
+    blocks += ownership.note_blocks(incident, without_details)
+    blocks += _error_blocks(incident, shown, without_details)
     current = None if is_over(incident) else lineage
     blocks += [*chains.trouble_blocks(current), *chains.thread_blocks(open_in_thread)]
     facts = [_run_facts(shown)] if shown else []
@@ -42,7 +42,7 @@ def alert(
         facts.append(f"Failed {incident.count:,} times since {when(incident.began_at)}")
     if mute and not is_over(incident):
         facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
-    facts += [] if incident.closed_at else ownership.facts(incident, is_shared)
+    facts += [] if incident.closed_at else ownership.facts(incident, without_details)
     blocks += [context("\n".join(facts))] if facts else []
     blocks += [*chains.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
     of_root = chains.root_buttons(lineage) or _retry_own(incident)
@@ -51,7 +51,7 @@ def alert(
         offers += chains.notify_buttons(current)
     if incident.dag_id and not is_over(incident):
         offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
-    text = title if _is_past(incident) else _on_phone(title, incident, shown, is_shared)
+    text = title if _is_past(incident) else _on_phone(title, incident, shown, without_details)
     blocks += parts.retry_code_blocks(shown) if shown and not is_over(incident) else []
     blocks += [] if incident.closed_at else [ownership.button_row(incident, offers)]
     blocks += parts.button_blocks(offers)
@@ -63,14 +63,14 @@ def _is_past(incident: Incident) -> bool:
     return is_over(incident) or bool(incident.runs and not incident.having(*FAILING))
 
 
-def _on_phone(title: str, incident: Incident, shown: RunDisplay | None, is_shared: bool) -> str:
-    error = "" if is_shared else incident.finding.error
-    lines = [parts.with_cause(title, shown), incident_words.found(incident, is_shared)]
+def _on_phone(title: str, incident: Incident, shown: RunDisplay | None, without_details: bool) -> str:
+    error = "" if without_details else incident.finding.error
+    lines = [parts.with_cause(title, shown), incident_words.found(incident, without_details)]
     return "\n".join(filter(None, [*lines, error and code(error, parts.NOTIFIED_CAUSE_LIMIT)]))
 
 
-def _error_blocks(incident: Incident, shown: RunDisplay | None, is_shared: bool) -> list[Block]:
-    error = "" if is_shared else incident.finding.error
+def _error_blocks(incident: Incident, shown: RunDisplay | None, without_details: bool) -> list[Block]:
+    error = "" if without_details else incident.finding.error
     blocks = parts.failure_blocks(shown) if shown else [section(fenced(clip(error, 550)))] if error else []
     is_past = _is_past(incident)
     if blocks and (is_past or len(incident.runs) > 1):

@@ -151,7 +151,7 @@ def on_it(incident: Incident) -> str:
     return f"🙋 {named(owner.owner_name)} is on it" if owner.owner_id and not incident.closed_at else ""
 
 
-def summary(incident: Incident, is_shared: bool = False) -> list[str]:
+def summary(incident: Incident, without_details: bool = False) -> list[str]:
     """The lines under the title."""
     if incident.phase is Phase.RESOLVED:
         was, failed = EVENTS[incident.event].opened.text, len(incident.having(Status.FAILED))
@@ -169,7 +169,7 @@ def summary(incident: Incident, is_shared: bool = False) -> list[str]:
     if incident.event is Event.FAILURE:
         return _run_lines(incident)
     # What was found would contradict the heading once it is over.
-    return [] if is_over(incident) else list(filter(None, [found(incident, is_shared)]))
+    return [] if is_over(incident) else list(filter(None, [found(incident, without_details)]))
 
 
 def _run_lines(incident: Incident) -> list[str]:
@@ -210,9 +210,9 @@ def others_failed(incident: Incident) -> str:
     return f"Its other alerts still had {words.count(number, 'failed run')} then." if number else ""
 
 
-def found(incident: Incident, is_shared: bool) -> str:
+def found(incident: Incident, without_details: bool) -> str:
     finding = incident.finding
-    how_paused = pauses.paused(finding.pause, is_shared) if finding.pause else "paused"
+    how_paused = pauses.paused(finding.pause, without_details) if finding.pause else "paused"
     paused = f"The DAG is {how_paused}." if finding.is_paused else ""
     sentence = ""
     match incident.event:

@@ -83,9 +83,9 @@ def resolved(incident: Incident, env_label: str) -> str:
     return f"☑️ {named(incident.ownership.resolved_by)} resolved the alert about {about}."
 
 
-def note_blocks(incident: Incident, is_shared: bool) -> list[Block]:
+def note_blocks(incident: Incident, without_details: bool) -> list[Block]:
     """The note may quote an error, so a shared channel does not see it."""
-    note = "" if is_shared else incident.ownership.note
+    note = "" if without_details else incident.ownership.note
     return [section("\n".join(f"> {escape(line)}" for line in note.splitlines()))] if note else []
 
 
@@ -95,9 +95,9 @@ def escalated(incidents: Sequence[Incident], env_label: str, ping: Sequence[str]
     return f"{mentions(ping)} ⏫ Nobody has taken this since {when(first.opened_at)}: {about}"
 
 
-def facts(incident: Incident, is_shared: bool) -> list[str]:
+def facts(incident: Incident, without_details: bool) -> list[str]:
     """For an open incident's footer."""
-    runbook = f"📖 {link(incident.runbook, 'Runbook')}" if incident.runbook and not is_shared else ""
+    runbook = f"📖 {link(incident.runbook, 'Runbook')}" if incident.runbook and not without_details else ""
     return [line] if (line := "  ·  ".join(filter(None, [incident_words.on_it(incident), runbook]))) else []
 
 

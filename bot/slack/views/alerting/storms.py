@@ -111,7 +111,7 @@ def _row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
         ending = shown.ending if shown else None
         lines += [failed_words(ending.failed)] if ending and ending.failed and ending.failed.first else []
         error = ending.cause if ending else incident.finding.error
-        if error and not (shown and shown.is_shared):
+        if error and not (shown and shown.without_details):
             lines.append(fenced(error if ending else clip(error, 300)))
     if shown is None:
         return section("\n".join(lines))

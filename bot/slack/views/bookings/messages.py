@@ -38,7 +38,7 @@ class BookingRow(NamedTuple):
 
 
 def card(
-    booking: Booking, env_label: str, is_shared: bool, now: datetime, is_current: bool = True
+    booking: Booking, env_label: str, without_details: bool, now: datetime, is_current: bool = True
 ) -> Message:
     """An edit gets a card of its own, and the earlier one is then no longer current."""
     dag, terms = dag_name(booking.dag_id, env_label), booking.terms
@@ -47,11 +47,11 @@ def card(
         return Message(text, [section(text)])
     title = f"{_heading(booking)} · {dag}"
     lines = [title, f"{escape(booking.schedule.words)}.", *map(escape, words.days_lines(terms))]
-    lines += _fate(booking, is_shared, now)
+    lines += _fate(booking, without_details, now)
     facts = [f"booked by {named(booking.user_name)}"]
     facts += [f"approved by {named(booking.approver_name)}"] if booking.approver_id else []
     blocks = [section("\n".join(lines)), context(" · ".join(facts))]
-    if not is_shared:
+    if not without_details:
         others = map(escape, trigger_terms(terms.logical_date, "wait", terms.note))
         given = "\n".join(filter(None, [value_lines(terms.conf), *others]))
         blocks += [context(given)] if given else []
@@ -67,9 +67,9 @@ def _heading(booking: Booking) -> str:
     }[booking.status]
 
 
-def _fate(booking: Booking, is_shared: bool, now: datetime) -> list[str]:
+def _fate(booking: Booking, without_details: bool, now: datetime) -> list[str]:
     if booking.status is Status.STOPPED:
-        return [escape(f"{booking.reason} {'' if is_shared else booking.detail}".strip())]
+        return [escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())]
     if booking.status is Status.CANCELLED:
         return [
             f"Cancelled by {named(booking.cancelled_by_name)}. Runs that it has started are not affected."
@@ -143,9 +143,9 @@ def cancel_question(row: BookingRow, place: Place) -> Message:
     return Message(text, [section(text), section(_row_text(row, Place.LIST)), actions([cancel])])
 
 
-def notice(booking: Booking, data: MessageData, is_shared: bool) -> Message:
+def notice(booking: Booking, data: MessageData, without_details: bool) -> Message:
     """Its buttons last for as long as there is something for them to do."""
-    text = f"{data.markup} {'' if is_shared else escape(clip(data.detail, 1500))}".strip()
+    text = f"{data.markup} {'' if without_details else escape(clip(data.detail, 1500))}".strip()
     blocks = [section(text)]
     if data.moment and data.moment == booking.missed_at:
         value = booking_value(booking.id, data.moment)

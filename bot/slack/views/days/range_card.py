@@ -25,8 +25,8 @@ class RangeDisplay(NamedTuple):
     dag_url: str | None
     now: datetime
     dag_is_paused: bool = False
-    # In a channel shared with another organisation: no values and no errors.
-    is_shared: bool = False
+    # No values and no errors: the DAG is sensitive, or the channel is shared with another organisation.
+    without_details: bool = False
     stale_since: datetime | None = None
     user_name: str = ""
 
@@ -70,7 +70,7 @@ def _outlook(shown: RangeDisplay) -> str:
         return escape(range_.problem)
     if shown.stale_since:
         return f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}."
-    if range_.problem and not shown.is_shared:
+    if range_.problem and not shown.without_details:
         return f"⚠️ {escape(range_.problem)}"
     if range_.is_cancelled:
         return ""
@@ -111,7 +111,7 @@ def range_card(shown: RangeDisplay) -> Message:
         section("\n".join(filter(None, lines))),
         *_failures(shown),
         context(" · ".join(filter(None, facts))),
-        *([context(value_lines(range_.conf))] if range_.conf and not shown.is_shared else []),
+        *([context(value_lines(range_.conf))] if range_.conf and not shown.without_details else []),
         *button_blocks(_buttons(shown)),
     ]
     return Message(title, blocks)
@@ -128,10 +128,10 @@ def _failures(shown: RangeDisplay) -> list[Block]:
         emoji, word = STANDINGS[run.standing]
         named_days = which(dates, shown.noun, shown.today)
         head = f"{emoji} *{words.count(len(dates), shown.noun)} {word}* ({named_days})."
-        cause = f"\n{fenced(run.cause)}" if run.cause and not shown.is_shared else ""
+        cause = f"\n{fenced(run.cause)}" if run.cause and not shown.without_details else ""
         return section(f"{head} {_why(run)}".strip() + cause)
 
-    groups = ranges.group_failures(shown.runs, by_cause=not shown.is_shared)
+    groups = ranges.group_failures(shown.runs, by_cause=not shown.without_details)
     rest = sum(len(group.runs) for group in groups[MOST_CAUSES:])
     more = [context(f"and {rest:,} more, with other causes")] if rest else []
     return [*map(block, groups[:MOST_CAUSES]), *more]

@@ -106,15 +106,15 @@ def _headline(one: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
     return f"⏸️ {did}{until or ' until someone presses Resume'}."
 
 
-def card(one: Maintenance, holds: Sequence[Hold], env_label: str, is_shared: bool) -> Message:
+def card(one: Maintenance, holds: Sequence[Hold], env_label: str, without_details: bool) -> Message:
     headline, held = _headline(one, holds, env_label), _in(holds, *HOLDING)
-    lines = [headline, "The reason is left out here." if is_shared else f"Why: {code(one.reason)}"]
+    lines = [headline, "The reason is left out here." if without_details else f"Why: {code(one.reason)}"]
     if one.is_delayed:
         lines.append("⚠️ Airflow is not answering. I keep trying.")
     if held and one.selector:
         lines.append(f"Paused: {names([hold.dag_id for hold in held], 1500)}")
     blocks = [section("\n".join(filter(None, lines)))]
-    outcomes = (_outcomes(holds, [state], with_errors=not is_shared) for state in _TITLES)
+    outcomes = (_outcomes(holds, [state], with_errors=not without_details) for state in _TITLES)
     blocks += [section("\n".join(told)) for told in outcomes if told]
     if not one.is_standing:
         return Message(headline, blocks)

@@ -21,7 +21,7 @@ class PauseReport(NamedTuple):
 
     pause: Pause | None = None
     holding: Sequence[Maintenance] = ()
-    is_shared: bool = False
+    without_details: bool = False
 
     @property
     def is_its_own(self) -> bool:
@@ -30,7 +30,7 @@ class PauseReport(NamedTuple):
 
 
 def pause_blocks(report: PauseReport, may_operate: bool) -> list[Block]:
-    pause, holding, is_shared = report
+    pause, holding, without_details = report
     if not holding:
         return [section(f"It has been {paused(pause)}.")] if pause and pause.at else []
     blocks = []
@@ -38,7 +38,7 @@ def pause_blocks(report: PauseReport, may_operate: bool) -> list[Block]:
         among = f", with the others of {code(one.selector)}" if one.selector else ""
         label = "Resume all…" if one.selector else "Resume…"
         offer = resume_button(one, label) if may_operate and one.is_standing else None
-        blocks.append(section(f"It is {paused(from_slack([one]), is_shared)}{among}.", offer))
+        blocks.append(section(f"It is {paused(from_slack([one]), without_details)}{among}.", offer))
     return blocks
 
 

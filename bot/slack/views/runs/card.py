@@ -37,7 +37,7 @@ def card(shown: RunDisplay, with_failure: bool = False) -> Message:
         facts.append(f"cancelled by {named(run.cancelled_by_name)}")
     lines = [title, *parts.progress_lines(run.progress, run.state), *parts.mark_lines(shown)]
     if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED):
-        lines += [] if shown.is_shared else [escape(run.problem)]
+        lines += [] if shown.without_details else [escape(run.problem)]
     if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
         lines.append("It ends once its teardown tasks have run.")
     if run.state is State.UNCONFIRMED:
@@ -94,7 +94,7 @@ def _what_happened(shown: RunDisplay, ending: Ending) -> str:
     took = "" if ending.seconds is None else words.duration(ending.seconds)
     within, after = took and f" in {took}", took and f" after {took}"
     canceller = ending.cancelled_by_name and f" by {named(ending.cancelled_by_name)}"
-    problem = "" if shown.is_shared else f" {escape(shown.run.problem)}"
+    problem = "" if shown.without_details else f" {escape(shown.run.problem)}"
     return {
         Result.SUCCEEDED: f"{dag} succeeded{within}.",
         Result.SUCCEEDED_WITH_FAILURES: f"{dag} succeeded{within}, but not every task did.",
@@ -115,7 +115,7 @@ def approval(
     run: TrackedRun | None,
     env_label: str,
     approvers: Sequence[str],
-    is_shared: bool,
+    without_details: bool,
     day: str = "",
 ) -> Message:
     what = wish(request, env_label) + parts.for_day(day)
@@ -125,7 +125,7 @@ def approval(
     values = approval_values(run, request.terms)
     markup = fenced(values)
     # A code block cannot hold a backtick, and the modal can.
-    is_whole = not is_shared and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
+    is_whole = not without_details and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
     if is_whole:
         blocks.append(unfolded_section(markup))
     else:

@@ -49,17 +49,17 @@ def failing_lines(failing: Failing, labels: MapLabels) -> list[str]:
     return lines
 
 
-def failing_blocks(failing: Failing, causes: Causes, is_shared: bool) -> list[Block]:
+def failing_blocks(failing: Failing, causes: Causes, without_details: bool) -> list[Block]:
     """For a run that goes on."""
     if not failing.total:
         return []
-    known = Causes() if is_shared else causes
+    known = Causes() if without_details else causes
     return [section("\n".join(failing_lines(failing, known.map_labels))), *cause_blocks(known, failing.total)]
 
 
-def failing_summary(failing: Failing, causes: Causes, is_shared: bool) -> str:
+def failing_summary(failing: Failing, causes: Causes, without_details: bool) -> str:
     """For a list: the tasks, and the commonest cause."""
-    known = Causes() if is_shared else causes
+    known = Causes() if without_details else causes
     lines = failing_lines(failing, known.map_labels)
     for group in known.groups[:1]:
         lines += [_heading(group, known.map_labels)] * (failing.total > 1) + [fenced(group.cause)]

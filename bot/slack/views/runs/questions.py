@@ -16,7 +16,7 @@ _MOST_BUTTONS = 5
 
 
 def question(
-    tracked: TrackedQuestion, env_label: str, url: str | None, ping: Sequence[str], is_shared: bool
+    tracked: TrackedQuestion, env_label: str, url: str | None, ping: Sequence[str], without_details: bool
 ) -> Message:
     """A shared channel learns only that a question waits: its words and options may quote arguments."""
     asked = tracked.question
@@ -30,13 +30,13 @@ def question(
         f"Task {code(asked.task.label)} of {code(asked.run.run_id)}",
         *([link(url, "Open in Airflow")] if url else []),
     ]
-    blocks = [section(title), *([] if is_shared else wording(asked)), context("  ·  ".join(facts))]
+    blocks = [section(title), *([] if without_details else wording(asked)), context("  ·  ".join(facts))]
     if not tracked.is_open:
-        blocks.append(section(_outcome(tracked, is_shared)))
+        blocks.append(section(_outcome(tracked, without_details)))
     elif tracked.only_in_airflow:
         where = link(url, "Answer it in Airflow") if url else "Answer it in Airflow"
         blocks.append(section(f"This one cannot be answered from Slack. {where}."))
-    elif is_shared or asked.multiple or len(asked.options) > _MOST_BUTTONS:
+    elif without_details or asked.multiple or len(asked.options) > _MOST_BUTTONS:
         blocks.append(actions([answer_button(tracked)]))
     else:
         dots = "…" if asked.params else ""
@@ -46,7 +46,9 @@ def question(
                 for index, label in enumerate(asked.options)
             )
         )
-    return Message(title if is_shared else f"{title} {escape(clip(asked.subject, 300))}".strip(), blocks)
+    return Message(
+        title if without_details else f"{title} {escape(clip(asked.subject, 300))}".strip(), blocks
+    )
 
 
 def offer(tracked: TrackedQuestion, env_label: str, is_hidden: bool = False) -> Block:
@@ -70,13 +72,13 @@ def answer_button(tracked: TrackedQuestion) -> Block:
     return button("Answer…", f"{buttons.ANSWER}:all", f"{tracked.id}:{IN_FORM}", "primary")
 
 
-def _outcome(tracked: TrackedQuestion, is_shared: bool) -> str:
+def _outcome(tracked: TrackedQuestion, without_details: bool) -> str:
     asked = tracked.question
     if asked.chosen is None:
         return "Closed with no answer: it timed out, or its task was stopped."
-    chosen = "it" if is_shared else ", ".join(code(label, 80) for label in asked.chosen)
+    chosen = "it" if without_details else ", ".join(code(label, 80) for label in asked.chosen)
     if tracked.answered_by:
         return f"💬 {mention(tracked.answered_by)} answered {chosen}."
     if asked.answered_by:
         return f"💬 {code(asked.answered_by)} answered {chosen} in Airflow."
-    return "⏰ It timed out, so the default was taken" + ("." if is_shared else f": {chosen}.")
+    return "⏰ It timed out, so the default was taken" + ("." if without_details else f": {chosen}.")

@@ -82,7 +82,7 @@ class RunDisplay(NamedTuple):
     now: datetime
     # No arguments, errors, pictures or output links: the channel is shared with another organisation, or
     # the DAG is sensitive and this reader may not see them.
-    is_shared: bool = False
+    without_details: bool = False
     stale_since: datetime | None = None
     # Its data date in words; empty for a run that is simply for now.
     day: str = ""
@@ -209,7 +209,7 @@ def arguments_are_cut(run: TrackedRun) -> bool:
 
 def argument_blocks(shown: RunDisplay) -> list[Block]:
     given = arguments(shown.run)
-    return [context(value_lines(given))] if given and not shown.is_shared else []
+    return [context(value_lines(given))] if given and not shown.without_details else []
 
 
 def exact_values(given: Mapping[str, Any]) -> list[str]:
@@ -232,7 +232,7 @@ def links(shown: RunDisplay) -> list[str]:
     if run.state not in ACTIVE + ENDED:
         return []
     found = [shown.airflow_link] if shown.airflow_link else []
-    found += [] if shown.is_shared else [*run.links, *run.published]
+    found += [] if shown.without_details else [*run.links, *run.published]
     more = [f"and {len(found) - MOST_LINKS} more in Airflow"] if len(found) > MOST_LINKS else []
     return [link(url, label) for label, url in found[:MOST_LINKS]] + more
 
@@ -250,21 +250,23 @@ def link_blocks(shown: RunDisplay) -> list[Block]:
 def failure_blocks(shown: RunDisplay) -> list[Block]:
     ending = shown.ending
     if ending is None:
-        return failures.failing_blocks(shown.run.failing, shown.run.causes, shown.is_shared)
+        return failures.failing_blocks(shown.run.failing, shown.run.causes, shown.without_details)
     # The failed tasks of a cancelled run are those that the cancel stopped.
     failed = ending.failed if ending.failed and ending.state is not State.CANCELLED else FailedTasks()
-    causes = Causes() if shown.is_shared else ending.causes
+    causes = Causes() if shown.without_details else ending.causes
     lines = [failures.failed_words(failed, causes.map_labels)] if failed.first else []
     lines += [escape(ending.explanation)] if ending.explanation else []
     blocks = [section(" ".join(lines))] if lines else []
     if causes.groups:
         return blocks + failures.cause_blocks(causes, failed.total)
-    return blocks + ([failures.cause_block(ending.cause)] if ending.cause and not shown.is_shared else [])
+    return blocks + (
+        [failures.cause_block(ending.cause)] if ending.cause and not shown.without_details else []
+    )
 
 
 def with_cause(title: str, shown: RunDisplay | None) -> str:
     """For a message's top-level text, which is all that a phone shows: what failed and why, if known."""
-    if not shown or shown.is_shared:
+    if not shown or shown.without_details:
         return title
     if ending := shown.ending:
         if ending.state not in (State.FAILED, State.SUCCESS):
@@ -302,7 +304,7 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
         (run.can_retry, retry),
         (bool(run.failing.total) or (run.can_retry and has_failed_tasks(shown)), log_button(run)),
         (
-            run.state in ACTIVE + ENDED and not shown.is_shared,
+            run.state in ACTIVE + ENDED and not shown.without_details,
             button("Show graph", buttons.SHOW_GRAPH, value),
         ),
         (run.state in ACTIVE, button("Notify me", buttons.NOTIFY, value)),

@@ -16,7 +16,9 @@ _SINCE = {TryState.PAST: " It has been cleared or marked since.", TryState.FIXED
 def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) -> Message:
     run, dag = shown.run, parts.dag_name(shown.run.dag_id, shown.env_label)
     if not run.can_retry_tasks(failure):
-        labels = {failure.task.label: failure.map_label} if failure.map_label and not shown.is_shared else {}
+        labels = (
+            {failure.task.label: failure.map_label} if failure.map_label and not shown.without_details else {}
+        )
         task = code(failures.task_name(failure.task, labels), 120)
         past = f"Task {task} of {dag} failed while the run was going on.{_SINCE.get(failure.standing, '')}"
         return Message(past, [section(f"{mentions(ping)} {past}".strip()), context(code(run.run_id))])
