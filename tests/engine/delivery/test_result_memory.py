@@ -32,7 +32,7 @@ QUICK = {"short texts", "text with one secret"}
 
 
 def answer_for(value, major):
-    """Airflow 2 indents its answers, and escapes whatever is not ASCII. A deep value comes indented already."""
+    """Airflow 2 indents its answers and escapes what is not ASCII. A deep value is indented already."""
     answer = f'{{"key":"{OFFERED_KEY}","map_index":-1,"value":{value}}}'
     return (
         json.dumps(json.loads(answer), indent=2) if major == 2 and "\n" not in answer else answer
