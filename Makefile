@@ -7,10 +7,14 @@ PYTEST := $(BIN)/pytest -n 4 --dist loadfile
 unexport PYTHONDONTWRITEBYTECODE
 OLDER_AIRFLOWS := 2.10 3.0 3.1 3.2 3.3
 
-.PHONY: demo test lint test-all bench screenshots airflows airflows-stop pins
+.PHONY: demo quick test lint test-all bench screenshots airflows airflows-stop pins
 
 demo: .venv/installed
 	@$(BIN)/python -m bot demo $(ARGS)
+
+# These tests compute and hardly wait, so one worker for each core is enough.
+quick: lint
+	$(BIN)/pytest -n auto --dist worksteal -m 'not server and not slow and not soak'
 
 test: lint
 	$(PYTEST)

@@ -4,7 +4,7 @@ from bot.store.database import Database
 from bot.store.migrate import migrate
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.server)])
 def address(request, tmp_path):
     return (
         f"sqlite:///{tmp_path}/dagbot.db"

@@ -9,16 +9,16 @@ import pytest
 from bot.airflow.errors import Conflict, NotFound, Rejected, Unavailable
 from tests.support.adapter import new_ref, start, wait_ended
 from tests.support.airflow_client import wait_for
+from tests.support.memory_airflow import Dag
 from tests.support.proxy import DROP
 
-DAG = "adapter_triggered"
+DAG = "contract_triggered"
+PARAMS = {
+    "rows": {"default": 1, "type": "integer"},
+    "api_token": {"default": "", "type": "string", "maxLength": 8},
+}
+DAGS = [Dag(DAG, params=PARAMS, paused=True), Dag("contract_drained", paused=True)]
 TRIGGER = r"POST .*/dagRuns$"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def no_runs_left(airflow):
-    yield
-    airflow.sql("DELETE FROM dag_run WHERE dag_id = :dag", dag=DAG)
 
 
 def past_date():
@@ -52,6 +52,14 @@ def test_the_date_of_another_run_is_a_conflict(api):
         api.run(second)
 
 
+def test_a_chosen_data_interval_is_kept(api):
+    date = past_date()
+    end = date + timedelta(hours=1)
+    ref = api.trigger(new_ref(DAG), {}, "", date, False, (date, end)).ref
+    [found] = [run for run in api.backfills.runs_between(DAG, date, end) if run.run_id == ref.run_id]
+    assert (found.slot.logical_date, found.slot.start, found.slot.end) == (date, date, end)
+
+
 def test_a_lost_answer_is_made_good_without_a_second_trigger(proxy, proxied):
     proxy.lose_answer(TRIGGER)
     assert proxied.trigger(new_ref(DAG), {}, "", None, False).state == "queued"
@@ -65,8 +73,8 @@ def test_airflow_going_down_after_it_took_the_trigger_is_unavailable_and_a_repea
     proxy.after(lambda _: proxy.down() and DROP, TRIGGER)
     with pytest.raises(Unavailable):
         proxied.trigger(ref, {}, "", None, False)
-    made = api.run(ref)
     proxy.heal()
+    made = api.run(ref)
     assert proxied.trigger(ref, {}, "", None, False) == made
 
 
@@ -113,11 +121,11 @@ def test_a_dag_that_does_not_exist(api):
 
 
 def test_drain_runs_a_paused_dag_only_where_airflow_can(airflow, api):
-    ref = api.trigger(new_ref("adapter_drained"), {}, "", None, True).ref
+    ref = api.trigger(new_ref("contract_drained"), {}, "", None, True).ref
     if airflow.version >= (3, 4):
         assert wait_ended(api, ref).state == "success"
-        wait_for(lambda: api.dag("adapter_drained").is_paused, "the DAG to be paused again")
+        wait_for(lambda: api.dag("contract_drained").is_paused, "the DAG to be paused again")
     else:
-        assert api.dag("adapter_drained").is_paused
+        assert api.dag("contract_drained").is_paused
         api.cancel(ref)
         assert api.run(ref).state == "failed"

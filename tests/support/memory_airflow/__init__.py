@@ -1,0 +1,14 @@
+"""An Airflow 3.4 in memory, which answers the real adapter's REST calls without a socket.
+
+tests/airflow/contract runs the same tests on it and on real servers. Whatever you add here needs a test there.
+
+It does not model assets, backfills, catch-up, pools, task groups, loops, branching, sensors, DAGs that trigger
+or wait for others, timeouts, code versions, time zones, accounts or Airflow 2. Its lists of assets and
+backfills are always empty. A call, key or sort order that it does not know raises `NotModelled`.
+"""
+
+from tests.support.memory_airflow.declarations import Dag, Task, ask, fail, skip, succeed, wait
+from tests.support.memory_airflow.server import MemoryAirflow
+from tests.support.memory_airflow.state import NotModelled
+
+__all__ = ["Dag", "MemoryAirflow", "NotModelled", "Task", "ask", "fail", "skip", "succeed", "wait"]

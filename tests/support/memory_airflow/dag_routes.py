@@ -1,0 +1,109 @@
+"""The REST calls about DAGs and about the server as a whole."""
+
+import json
+
+from tests.support.memory_airflow import payloads
+from tests.support.memory_airflow.routing import HttpError, is_between, only, page, route
+
+
+def find_dag(db, dag_id):
+    if dag_id not in db.dags:
+        raise HttpError(404, f"The Dag with ID: `{dag_id}` was not found")
+    return db.dags[dag_id]
+
+
+@route("POST /auth/token")
+def token(db, *, username, password):
+    return {"access_token": "in-memory"}
+
+
+@route("GET /version")
+def version(db):
+    return {"version": "3.4.1"}
+
+
+@route("GET /monitor/health")
+def health(db):
+    return {"scheduler": {"status": "healthy" if db.is_scheduler_alive else "unhealthy"}}
+
+
+@route("GET /dags")
+def list_dags(db, *, limit, offset=0, order_by=None, exclude_stale="true", has_import_errors=None):
+    only(has_import_errors, None, "true")
+    rows = [payloads.dag(db, one) for one in db.dags.values() if not one.is_stale or exclude_stale == "false"]
+    rows = [row for row in rows if row["has_import_errors"] or not has_import_errors]
+    return page("dags", rows, offset, limit, order_by)
+
+
+@route("GET /dags/{}")
+def get_dag(db, dag_id):
+    return payloads.dag(db, find_dag(db, dag_id))
+
+
+@route("PATCH /dags/{}")
+def set_paused(db, dag_id, *, is_paused, update_mask):
+    only(update_mask, "is_paused")
+    db.log_event("patch_dag", dag_id, extra=json.dumps({"is_paused": is_paused, "update_mask": update_mask}))
+    find_dag(db, dag_id).scheduling_state = "paused" if is_paused else "active"
+    return get_dag(db, dag_id)
+
+
+@route("GET /dags/{}/details")
+def get_details(db, dag_id):
+    return payloads.details(db, find_dag(db, dag_id))
+
+
+@route("GET /dags/{}/tasks")
+def list_tasks(db, dag_id):
+    dag = find_dag(db, dag_id).declared
+    rows = [payloads.definition(dag, task) for task in dag.tasks]
+    return page("tasks", rows, limit=len(rows), order_by="task_id", max_size=len(rows))
+
+
+@route("GET /dagSources/{}")
+def get_source(db, dag_id):
+    return {"content": db.sources[find_dag(db, dag_id).file]}
+
+
+@route("GET /variables/{}")
+def get_variable(db, key):
+    if key not in db.variables:
+        raise HttpError(404, f"The Variable with key: `{key}` was not found")
+    return {"key": key, "value": db.variables[key]}
+
+
+@route("GET /importErrors")
+def list_import_errors(db, *, offset, limit, order_by):
+    rows = [{"filename": file, "stack_trace": trace} for file, trace in db.import_errors.items()]
+    return page("import_errors", rows, offset, limit, order_by)
+
+
+@route("GET /eventLogs")
+def list_events(db, *, included_events, limit, offset=0, order_by=None, dag_id=None, run_id=None, after=None):
+    rows = [
+        row
+        for row in db.events
+        if row["event"] in included_events and is_between(row["when"], after)
+        if dag_id in (None, row["dag_id"]) and run_id in (None, row["run_id"])
+    ]
+    return page("event_logs", rows, offset, limit, order_by)
+
+
+@route("GET /pools")
+def list_pools(db, *, offset, limit):
+    return page("pools", [{"name": "default_pool", "slots": 128, "open_slots": 128}], offset, limit)
+
+
+@route("GET /backfills")
+def list_backfills(db, *, dag_id, offset, limit, order_by):
+    return page("backfills", [])
+
+
+@route("GET /assets")
+def list_assets(db, *, dag_ids, offset, limit, order_by):
+    return page("assets", [])
+
+
+@route("GET /dags/{}/assets/queuedEvents")
+def list_queued_events(db, dag_id):
+    return page("queued_events", [])
