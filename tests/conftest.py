@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.aws",
     "tests.support.proxy",
     "tests.support.bot",
+    "tests.support.harness.fixtures",
     "tests.support.servers",
 ]
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from bot.core.model.runs import Run, RunRef, State, Task
 from bot.core.runs.verdicts import Evidence, Mark
-from tests.support.bot_in_memory import AIRFLOW, START
+from bot.settings.load import DEFAULT_AIRFLOW
 
+START = datetime(2026, 3, 10, tzinfo=UTC)
 DAGS = "abcde"
 SECOND = timedelta(seconds=1)
 # What happened to the work; then Airflow's word for the run, and for its one task.
@@ -37,7 +38,7 @@ class Truth:
 
     @property
     def ref(self):
-        return RunRef(AIRFLOW, self.dag_id, f"run_{self.dag_id}{self.day}")
+        return RunRef(DEFAULT_AIRFLOW, self.dag_id, f"run_{self.dag_id}{self.day}")
 
     def as_airflow_shows_it(self):
         (state, task_state), date = FATES[self.fate], START - timedelta(days=9 - self.day)

@@ -43,7 +43,9 @@ def airflow(request):
     # Only 3.1 and later can import a file with a question.
     airflow.declare(name, *(dag for dag in dags if airflow.version >= (3, 1) or not _asks(dag)))
     yield airflow
-    airflow.sql("DELETE FROM dag_run WHERE dag_id = ANY(:dags)", dags=[dag.dag_id for dag in dags if dag.paused])
+    airflow.sql(
+        "DELETE FROM dag_run WHERE dag_id = ANY(:dags)", dags=[dag.dag_id for dag in dags if dag.paused]
+    )
 
 
 def _asks(dag):

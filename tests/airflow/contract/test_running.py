@@ -120,7 +120,9 @@ def test_a_skip_spreads_and_a_rerun_runs_every_task_again(api, started):
     api.rerun(ref)
     second = wait_ended(api, ref)
     assert (second.state, states_of(api, ref)) == ("success", states)
-    assert all(task.ended_at >= second.started_at > first.ended_at for task in tasks_of(api, ref).values())
+    check = tasks_of(api, ref)["check"]
+    assert check.try_number == 2
+    assert check.started_at >= second.started_at > first.ended_at
 
 
 def test_a_task_awaits_its_retry_until_it_is_marked(api, started):

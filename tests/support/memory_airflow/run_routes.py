@@ -57,7 +57,9 @@ def list_runs(
     if dag_id != "~":
         find_dag(db, dag_id)
     runs = [run for run in db.runs_of(dag_id) if is_between(run.updated_at, updated_at_gte)]
-    return page("dag_runs", _matching(runs, state, logical_date_gte, logical_date_lte), offset, limit, order_by)
+    return page(
+        "dag_runs", _matching(runs, state, logical_date_gte, logical_date_lte), offset, limit, order_by
+    )
 
 
 @route("POST /dags/{}/dagRuns")

@@ -68,7 +68,9 @@ class MemoryAirflow:
             answer = self.proxy._handle(Exchange(method, url.removeprefix(self.url), headers, sent))
             if answer is DROP:
                 raise ProtocolError("The connection was closed.")
-            response = HTTPResponse(io.BytesIO(answer.body), answer.headers, answer.status, preload_content=False)
+            response = HTTPResponse(
+                io.BytesIO(answer.body), answer.headers, answer.status, preload_content=False
+            )
             return SimpleNamespace(response=response)
 
         self._stack.enter_context(patch.object(ApiClient, "call_api", call_api))
@@ -105,7 +107,9 @@ class MemoryAirflow:
         with self._lock:
             self.remove_dags(name)
             if import_error:
-                state.import_errors[file] = f"Traceback (most recent call last):\nImportError: {import_error}\n"
+                state.import_errors[file] = (
+                    f"Traceback (most recent call last):\nImportError: {import_error}\n"
+                )
                 return
             state.sources[file] = dag_file(dags)
             for dag in dags:

@@ -121,7 +121,9 @@ class State:
 
     def add_run(self, dag, run_id, run_type, logical_date, run_after, interval=None, conf=None, note=None):
         interval = interval or (logical_date, logical_date)
-        run = Run(next(self._run_ids), dag, run_id, run_type, logical_date, run_after, interval, conf or {}, note)
+        run = Run(
+            next(self._run_ids), dag, run_id, run_type, logical_date, run_after, interval, conf or {}, note
+        )
         run.instances = [
             Instance(run, task, map_index, task.retries)
             for task in dag.tasks

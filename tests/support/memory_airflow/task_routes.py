@@ -141,7 +141,9 @@ def list_questions(db, dag_id, run_id, *, offset, limit, order_by, response_rece
 
 def _find_asker(db, *key):
     if not (instance := _find(db, *key)).asked_at:
-        raise HttpError(404, f"Human-in-the-loop detail does not exist for Task Instance with id {instance.id}")
+        raise HttpError(
+            404, f"Human-in-the-loop detail does not exist for Task Instance with id {instance.id}"
+        )
     return instance
 
 

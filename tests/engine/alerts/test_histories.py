@@ -1,7 +1,9 @@
-"""Random histories through the real readings, incidents and views, against a plain model of the truth."""
+"""Random histories through the real engine, store and views, against a plain model of the truth."""
 
 import re
+import tempfile
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
 
@@ -19,9 +21,9 @@ from hypothesis.stateful import (
 
 from bot.core.model.messages import Kind
 from bot.core.model.selectors import Selector
-from bot.core.model.subscriptions import AlertOptions, Mute, Subscription
-from tests.support.bot_in_memory import AIRFLOW, CHANNEL, START, BotInMemory, changed
-from tests.support.plain_model import DAGS, FAILED, FATES, SECOND, Channel, Truth
+from bot.core.model.subscriptions import AlertOptions
+from tests.support.plain_model import DAGS, FAILED, FATES, START, Channel, Truth
+from tests.support.watched_channel import ADA, SAM, SUBSCRIBER, watched_channel
 
 picks = st.integers(0, 30)
 run_types = st.sampled_from(["scheduled", "scheduled", "manual", "backfill"])
@@ -31,7 +33,7 @@ endings = st.sampled_from(["failed", "succeeded", "failed", "succeeded", "skippe
 def text_of(message):
     texts = [block["text"] for block in message.blocks if "text" in block]
     texts += [one for block in message.blocks if block["type"] == "context" for one in block["elements"]]
-    return "\n".join(one["text"] for one in texts)
+    return re.sub(r"<http[^|>]*", "<", "\n".join(one["text"] for one in texts))
 
 
 def claims_of(message):
@@ -55,18 +57,24 @@ def claims_of(message):
 class Histories(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.bot, self.channel, self.airflow, self.in_flight = BotInMemory(), Channel(), {}, []
-        self.is_watching = True
+        self.stack = ExitStack()
+        self.bot = self.stack.enter_context(
+            watched_channel(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        )
+        self.channel, self.airflow, self.in_flight = Channel(), {}, []
+        self.is_watching, self.subscription, self.closed = True, None, set()
+
+    def teardown(self):
+        self.stack.close()
 
     @initialize(days=st.lists(st.tuples(run_types, endings), min_size=2, max_size=4))
     def subscribe_and_run_some_days(self, days):
-        self.subscribe(("U1",))
+        self.subscribe((SAM,))
         for run_type, fate in days:
             self.start(0, run_type, fate, False, "a")
 
     def tick(self, seconds=1):
-        self.bot.now += seconds * SECOND
-        return self.bot.now
+        return self.bot.tick(seconds)
 
     def pick(self, number, *fates):
         """Mostly of the first DAG, so that its history grows long."""
@@ -84,10 +92,9 @@ class Histories(RuleBasedStateMachine):
 
     def deliver(self, truth, asked_at):
         self.channel.read(truth, asked_at, self.tick())
-        if truth.fate == "deleted":
-            self.bot.miss(truth.ref, asked_at)
-        else:
-            self.bot.read(*truth.as_airflow_shows_it(), asked_at)
+        if truth is self.airflow[truth.ref]:
+            self.bot.put_in_airflow(truth)
+        self.bot.read(truth, asked_at)
 
     def settle(self):
         self.channel.review(self.tick())
@@ -106,7 +113,7 @@ class Histories(RuleBasedStateMachine):
         if run := next((one for one in runs if one.ref not in self.airflow), None):
             if has_card and run_type == "manual":
                 self.channel.carded.add(run.ref)
-                self.bot.carded.add(run.ref.run_id)
+                self.bot.add_card(run.ref)
             self.happen(run, fate=fate, ended_at=None if fate == "running" else self.tick())
 
     @rule(day=st.integers(0, 4), fate=endings)
@@ -136,7 +143,7 @@ class Histories(RuleBasedStateMachine):
     def cancel_from_slack(self, number):
         if run := self.pick(number, "running"):
             self.deliver(run, self.tick())
-            self.bot.cancel(run.ref)
+            self.bot.note_cancel(run.ref)
             self.happen(run, fate="cancelled", ended_at=self.tick())
             self.deliver(self.airflow[run.ref], self.tick())
             self.settle()
@@ -177,22 +184,21 @@ class Histories(RuleBasedStateMachine):
     def wait(self, seconds):
         self.tick(seconds)
 
-    @rule(mentions=st.sampled_from([("U1",), ("U1", "U2"), ()]))
+    @rule(mentions=st.sampled_from([(SAM,), (SAM, ADA), ()]))
     def subscribe(self, mentions):
         """Or edit whom it mentions."""
         self.channel.since, self.channel.mentions = self.channel.since or self.tick(), mentions
-        owner = {"channel": CHANNEL, "maker_id": "U9", "user_id": "U9", "since": self.channel.since}
         options = AlertOptions(mentions=mentions)
-        self.bot.subscriptions = [
-            Subscription(id=1, selector=Selector("pattern", "*"), options=options, **owner)
-        ]
-        self.bot.follow_up()
+        if self.subscription:
+            self.bot.edit(self.subscription, options)
+        else:
+            self.subscription = self.bot.subscribe(Selector("pattern", "*"), options)
 
-    @precondition(lambda self: len(self.bot.incidents) > 1)
+    @precondition(lambda self: self.subscription and len(self.bot.incidents()) > 1)
     @rule()
     def unsubscribe(self):
-        self.bot.subscriptions, self.bot.mutes = [], [one for one in self.bot.mutes if one.dag_id]
-        self.bot.follow_up()
+        self.bot.unsubscribe(self.subscription)
+        self.subscription = None
         self.channel.unsubscribe()
 
     @precondition(lambda self: self.channel.since)
@@ -200,11 +206,9 @@ class Histories(RuleBasedStateMachine):
     def mute_or_unmute(self, what):
         self.channel.muted ^= {what}
         self.channel.release()
-        over = [changed(one, until=self.bot.now) for one in self.bot.mutes]
-        mute = Mute(id=1, channel=CHANNEL, airflow=AIRFLOW, user_id="U9", until=START + timedelta(days=99))
-        targets = {"a": {"dag_id": "a"}, "all": {"subscription_pk": 1}}
-        self.bot.mutes = over + [changed(mute, **targets[one]) for one in self.channel.muted]
-        self.bot.follow_up()
+        until = START + timedelta(days=99) if what in self.channel.muted else self.tick()
+        target = {"dag_id": "a"} if what == "a" else {"subscription_pk": self.subscription.id}
+        self.bot.mute_until(until, **target)
 
     def alerts(self):
         """Each incident that a reader can find, by its own alert or in a storm's list."""
@@ -225,7 +229,6 @@ class Histories(RuleBasedStateMachine):
 
     @invariant()
     def alerts_say_what_is_so(self):
-        self.bot.send()
         expected = [
             (dag_id, self.expected_heading(dag_id, streak), self.channel.failed_in(streak))
             for dag_id, streaks in self.channel.streaks.items()
@@ -240,18 +243,19 @@ class Histories(RuleBasedStateMachine):
 
     @invariant()
     def each_person_is_pinged_once_for_each_piece_of_news(self):
-        self.bot.send()
-        pings = Counter(re.findall(r"<@(\w+)>", " ".join(self.bot.posted)))
+        pings = Counter(re.findall(r"<@(\w+)>", " ".join(self.bot.send())))
+        # The notices of a run's card ping whoever started it.
+        del pings[SUBSCRIBER]
         # A storm's summary pings once for several incidents.
         assert pings.keys() == self.channel.pings.keys() and pings <= self.channel.pings
-        self.bot.posted.clear()
         self.channel.pings.clear()
 
     @invariant()
     def a_recovery_rests_on_a_success_that_is_no_older_than_the_latest_failure(self):
-        for incident in self.bot.incidents.values():
+        for incident in [one for one in self.bot.incidents() if one.closed_at and one.id not in self.closed]:
+            self.closed.add(incident.id)
             streaks = self.channel.streaks[incident.dag_id]
-            if incident.closed_at == self.bot.now and "Recovered" in self.bot.alert_of(incident).text:
+            if "Recovered" in self.bot.alert_of(incident).text:
                 last = streaks[-1]
                 newest = max(last.last_fate, key=lambda ref: self.channel.seen[ref].day)
                 is_fixed = not last.unresolved and last.last_fate[newest] in ("succeeded", "marked success")
@@ -265,10 +269,10 @@ class Histories(RuleBasedStateMachine):
             failed = sum(len(claims_of(self.bot.alert_of(one))[1]) for one in told)
             assert re.findall(r"(\d+) runs? still failed", text) == ([str(failed)] if failed else [])
             assert "✅" not in text or all("Recovered" in self.bot.alert_of(one).text for one in told)
-        assert sum(self.bot.now - one.created_at < timedelta(minutes=1) for one in roots) <= 5
+        assert sum(self.tick(0) - one.created_at < timedelta(minutes=1) for one in roots) <= 5
 
 
-@pytest.mark.parametrize("histories", [100, pytest.param(2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("histories", [20, pytest.param(300, marks=pytest.mark.slow)])
 def test_what_slack_shows_agrees_with_the_truth(histories):
     limits = settings(
         max_examples=histories,

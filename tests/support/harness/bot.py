@@ -1,0 +1,135 @@
+"""Starts the bot in this process, and moves it on."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from structlog.testing import capture_logs
+
+from bot.app.serve import build_app
+from bot.app.socket_mode import SocketMode
+from bot.engine.reports.status import Status
+from bot.handlers.registry import register_all
+from bot.store.database import Database
+from bot.store.migrate import migrate
+from tests.support.bot import Bot
+from tests.support.harness.jobs import Jobs
+from tests.support.in_process import engine_for
+
+STEP_SECONDS = 1
+
+
+@cache
+def _new_database():
+    """Migrating takes longer than most tests, so it is done once."""
+    with tempfile.TemporaryDirectory() as folder:
+        db = Database(f"sqlite:///{folder}/new.db")
+        migrate(db)
+        db.close()
+        return Path(folder, "new.db").read_bytes()
+
+
+class BotInProcess(Bot):
+    """It has the `sql`, `wait_idle`, `wait_told` and `run` of a bot that is a process."""
+
+    events = ()
+
+    def __init__(self, folder, slack, airflow, clock, toml="", **settings):
+        super().__init__(folder, slack, airflow, toml, **settings)
+        self.slack, self.airflow, self.clock = slack, airflow, clock
+        self._options, self._calls = {"toml": toml, **airflow.environment(), **settings}, []
+
+    @contextmanager
+    def running(self, listens=True):
+        """Any error in its log fails the test."""
+        if not (path := self.folder / "dagbot.db").exists():
+            path.write_bytes(_new_database())
+        with ExitStack() as stack:
+            self.events = stack.enter_context(capture_logs())
+            for module in ("bot.app.serve", "bot.engine.runtime.environment"):
+                stack.enter_context(patch(f"{module}.ThreadPoolExecutor", self._watched_pool))
+            self.engine = stack.enter_context(engine_for(self.folder, self.slack, **self._options))
+            self.jobs = Jobs(self.engine)
+            if listens:
+                self._listen(stack)
+            yield self
+        assert not self.errors
+
+    def _listen(self, stack):
+        app = build_app(self.engine)
+        register_all(app, self.engine, Status(self.engine, self.jobs.pollers))
+        socket = SocketMode(app, self.engine.slack, self.slack.app_token, 8)
+        socket.start()
+        stack.callback(socket.stop)
+        stack.callback(self._wait_for_listeners)
+        self.slack.wait_connected()
+        # A listener that waits for its request's outcome carries the request out itself.
+        pause = SimpleNamespace(sleep=lambda _seconds: self.jobs.empty_queues())
+        stack.enter_context(patch("bot.engine.requests.execute.time", pause))
+        stack.enter_context(patch.object(self.slack, "wait", self.wait))
+        stack.enter_context(patch("tests.support.bot.wait_for", self._wait_for))
+        self.run_due()
+
+    def _watched_pool(self, *arguments):
+        pool = ThreadPoolExecutor(*arguments)
+
+        def submit(*call):
+            self._calls.append(future := pool.submit(*call))
+            return future
+
+        return SimpleNamespace(submit=submit)
+
+    def _wait_for_listeners(self):
+        while self._calls:
+            assert not wait([self._calls[0]], 60).not_done, "A listener does not end."
+            self._calls.pop(0)
+
+    @property
+    def errors(self):
+        return [event for event in self.events if event["log_level"] in ("error", "critical")]
+
+    @property
+    def log(self):
+        return "\n".join(map(str, self.events))
+
+    def run_due(self):
+        """Everything that Airflow's scheduler and the bot have to do at this moment. Time stands still."""
+        self._wait_for_listeners()
+        self.airflow.schedule()
+        self.jobs.run_due()
+
+    def skip_time(self, seconds):
+        """As if the bot and Airflow had been asleep meanwhile."""
+        self._wait_for_listeners()
+        self.clock.advance(seconds)
+        self.slack.clock.advance(seconds)
+
+    def pass_time(self, seconds, step=STEP_SECONDS):
+        for _ in range(round(seconds / step)):
+            self.skip_time(step)
+            self.run_due()
+
+    def wait(self, condition, what="a condition", timeout=None):
+        """Lets time pass until `condition()` is truthy, and returns that."""
+        __tracebackhide__ = True
+        timeout = self.slack.timeout if timeout is None else timeout
+        if result := condition():
+            return result
+        self.run_due()
+        waited = 0
+        while not (result := condition()):
+            if waited >= timeout:
+                what = what() if callable(what) else what
+                raise AssertionError(
+                    f"Waited {timeout} s for {what}.\n{self.slack.screen()}\n{self.log[-3000:]}"
+                )
+            self.pass_time(STEP_SECONDS)
+            waited += STEP_SECONDS
+        return result
+
+    def _wait_for(self, condition, timeout=None, *, what):
+        return self.wait(condition, what, timeout)

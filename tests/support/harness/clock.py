@@ -1,0 +1,62 @@
+"""A clock that moves only when a test moves it, and the places where the bot reads the time."""
+
+import time
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from cachetools import TTLCache
+
+from bot.slack.budgets import Budgets
+from bot.slack.directory import Directory
+
+# Timeouts for other threads and for the database are not listed, so they keep real time.
+MODULES_THAT_READ_TIME = [
+    "bot.airflow.http.clock",
+    "bot.airflow.http.session",
+    "bot.airflow.http.transport",
+    "bot.demo.sandbox.workspace",
+    "bot.engine.dags.catalog",
+    "bot.engine.runtime.dag_cache",
+    "bot.engine.runtime.worker",
+]
+CLASSES_WITH_A_TIMER = [Budgets, Directory, TTLCache]
+
+
+class Clock:
+    def __init__(self, start=None):
+        self._start, self._ahead = start or datetime.now(UTC), timedelta()
+        self._readings = count()
+
+    def now(self):
+        """Each reading is a microsecond later, as the bot orders and names things by their times."""
+        return self._start + self._ahead + timedelta(microseconds=next(self._readings))
+
+    def seconds(self):
+        return self.now().timestamp()
+
+    def advance(self, seconds):
+        self._ahead += timedelta(seconds=seconds)
+
+    @contextmanager
+    def injected(self):
+        """Caches that were made before this, such as those of a module, keep real time."""
+        stand_in = SimpleNamespace(
+            monotonic=self.seconds,
+            time=self.seconds,
+            time_ns=lambda: int(self.seconds() * 1e9),
+            sleep=lambda _seconds: None,
+        )
+        with ExitStack() as stack:
+            stack.enter_context(patch("bot.core.clock.now", self.now))
+            for module in MODULES_THAT_READ_TIME:
+                stack.enter_context(patch(f"{module}.time", stand_in))
+            for init in (one.__init__ for one in CLASSES_WITH_A_TIMER):
+                stack.callback(setattr, init, "__defaults__", init.__defaults__)
+                assert time.monotonic in init.__defaults__
+                init.__defaults__ = tuple(
+                    self.seconds if default is time.monotonic else default for default in init.__defaults__
+                )
+            yield self
