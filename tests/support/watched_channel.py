@@ -1,4 +1,4 @@
-"""One channel's alerts on the bot in process, where the test decides what the bot reads from Airflow, and when."""
+"""One channel's alerts on the bot in process. The test decides what the bot reads, and when."""
 
 import json
 from contextlib import ExitStack, contextmanager

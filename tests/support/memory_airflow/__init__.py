@@ -1,10 +1,11 @@
 """An Airflow 3.4 in memory, which answers the real adapter's REST calls without a socket.
 
-tests/airflow/contract runs the same tests on it and on real servers. Whatever you add here needs a test there.
+tests/airflow/contract runs the same tests on it and on real servers. Anything added here needs a test there.
 
-It does not model assets, backfills, catch-up, pools, task groups, loops, branching, sensors, DAGs that trigger
-or wait for others, timeouts, code versions, time zones, accounts or Airflow 2. Its lists of assets and
-backfills are always empty. A call, key or sort order that it does not know raises `NotModelled`.
+It does not model assets, backfills, catch-up, pools, task groups, loops, branching, sensors, DAGs that
+trigger or wait for others, timeouts, code versions, time zones, accounts, masked Variables, XComs that are
+not plain JSON, or Airflow 2. Its lists of assets and backfills are always empty, and a log has only the
+declared lines and error. A call, key, sort order or trigger rule that it does not know raises `NotModelled`.
 """
 
 from tests.support.memory_airflow.declarations import Dag, Task, ask, fail, skip, succeed, wait

@@ -93,7 +93,7 @@ class Task:
 
 @dataclass(init=False)
 class Dag:
-    """`params` maps each name to the arguments of Airflow's `Param`. `schedule` is a cron expression in UTC."""
+    """`params` maps names to the arguments of Airflow's `Param`. `schedule` is a cron expression in UTC."""
 
     dag_id: str
     tasks: tuple
