@@ -2,12 +2,14 @@
 
 from tests.support import runs
 from tests.support.bot import run_id_on, running_bots, trigger
+from tests.support.memory_airflow import Dag
 from tests.support.slack import RELEASED_MANIFEST, Slack
 
 DAG = "held_answers"
+DAGS = [Dag(DAG, paused=True)]
 
 
-def test_a_dm_or_a_mention_gets_help_or_the_status_and_only_the_asker_sees_it(bot3, slack, jane):
+def test_a_dm_or_a_mention_gets_help_or_the_status_and_only_the_asker_sees_it(bot_in_process, slack, jane):
     jane.say("hello?", jane.dm)
     slack.wait_message(jane.dm, "/dag-watch to get alerts")
     slack.deliver_twice()
@@ -23,10 +25,12 @@ def test_a_dm_or_a_mention_gets_help_or_the_status_and_only_the_asker_sees_it(bo
     assert len(slack.messages(jane.dm)) == 4
 
 
-def test_a_private_answer_shows_where_the_person_is_looking(start_bot, airflow3, slack, jane, sam):
-    start_bot(airflow3, DAGBOT_ALLOW=jane.id, DAGBOT_CONTACT="Ada in #data")
+def test_a_private_answer_shows_where_the_person_is_looking(
+    start_in_process, memory_airflow, slack, jane, sam
+):
+    start_in_process(DAGBOT_ALLOW=jane.id, DAGBOT_CONTACT="Ada in #data")
     card = trigger(jane, DAG).wait_text("Queued")
-    runs.mark(airflow3, DAG, run_id_on(card), "failed")
+    runs.mark(memory_airflow, DAG, run_id_on(card), "failed")
     notice = card.wait_reply("failed")
     notice.surface.broadcast = False
     assert sam.click(notice, notice.buttons[0]).wait_text("no access").thread_ts == card.ts

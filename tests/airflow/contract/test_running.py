@@ -1,10 +1,12 @@
 """How runs go and end, and what clearing, marking and cancelling do to them."""
 
+import uuid
 from datetime import timedelta
 
 import pytest
 
 from bot.airflow.errors import Conflict
+from bot.core.model.deliverables import OFFERED_KEY, Obstacle
 from bot.core.runs.task_plans import Verb
 from tests.support.adapter import marked_as, start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path, wait_for
@@ -41,7 +43,7 @@ DAGS = [
     Dag(
         "contract_gated",
         Task("first"),
-        Task("linger", wait(), after=["first"]),
+        Task("linger", copies=[[succeed()], [wait()]], after=["first"]),
         Task("last", after=["linger"]),
         max_active_runs=1,
     ),
@@ -52,6 +54,17 @@ DAGS = [
         Task("teardown", after=["setup", "work"], is_teardown=True),
         paused=True,
     ),
+    Dag(
+        "contract_second_try",
+        Task("fetch", fail(), succeed(**{OFFERED_KEY: "12 rows"}), retries=1, retry_seconds=0),
+    ),
+    Dag(
+        "contract_failed_setup",
+        Task("setup", fail(), is_setup=True),
+        Task("work", after=["setup"]),
+        Task("teardown", after=["setup", "work"], is_teardown=True),
+    ),
+    Dag("contract_empty"),
     Dag("contract_approval", Task("ask", ask("Publish?", "12 prices change.")), Task("last", after=["ask"])),
     Dag(
         "contract_choice",
@@ -63,7 +76,7 @@ DAGS = [
 @pytest.fixture(scope="module")
 def started(airflow, api):
     """Started together, so that the tests wait for them once."""
-    names = ["mapped", "skips", "retries", "teardown", "gated"]
+    names = ["mapped", "skips", "retries", "teardown", "gated", "second_try", "failed_setup"]
     names += ["approval", "choice"] if airflow.version >= (3, 1) else []
     return {name: start(api, f"contract_{name}") for name in names}
 
@@ -137,6 +150,29 @@ def test_a_task_awaits_its_retry_until_it_is_marked(api, started):
     assert wait_ended(api, ref).state == "success"
 
 
+def test_a_task_is_tried_again_by_itself_and_its_result_can_be_read(api, started):
+    ref = started["second_try"]
+    assert wait_ended(api, ref).state == "success"
+    assert tasks_of(api, ref)["fetch"].try_number == 2
+    [source] = api.deliverables.offered(ref)
+    assert list(api.deliverables.read(ref, source, ()).values) == ["12 rows"]
+    assert api.deliverables.read(ref, source._replace(key="another"), ()) is Obstacle.ABSENT
+    assert api.dependencies.parent(ref) is None
+
+
+def test_a_teardown_does_not_run_after_a_failed_or_skipped_setup(api, started):
+    ref = started["failed_setup"]
+    assert wait_ended(api, ref).state == "failed"
+    assert states_of(api, ref) == {
+        "setup": "failed",
+        "work": "upstream_failed",
+        "teardown": "upstream_failed",
+    }
+    carry_out(api, ref, plan_for(api, ref, Verb.SKIP, "setup"))
+    assert wait_ended(api, ref).state == "success"
+    assert set(states_of(api, ref).values()) == {"skipped"}
+
+
 def test_a_teardown_runs_after_a_failure_and_a_mark_clears_what_that_blocked(airflow, api, started):
     ref = started["teardown"]
     assert wait_ended(api, ref).state == "failed"
@@ -144,6 +180,10 @@ def test_a_teardown_runs_after_a_failure_and_a_mark_clears_what_that_blocked(air
     assert states_of(api, ref) == states
     cleared = plan_for(api, ref, Verb.RERUN_DOWNSTREAM, "work").cleared
     assert {task.label for task in cleared} == set(states)
+    if api.version() >= (3, 4):
+        body = {"dag_run_id": ref.run_id, "dry_run": False, "only_failed": False, "reset_dag_runs": True}
+        body["task_instance_ids"] = [str(uuid.uuid4())]
+        assert airflow.request("POST", f"/dags/{ref.dag_id}/clearTaskInstances", body).status_code == 404
 
     api.task_changes.set_note(ref, tasks_of(api, ref)["work"], "Done by hand")
     carry_out(api, ref, plan_for(api, ref, Verb.MARK_SUCCESS, "work"))
@@ -152,18 +192,34 @@ def test_a_teardown_runs_after_a_failure_and_a_mark_clears_what_that_blocked(air
     assert airflow.api("GET", f"{run_path(*ref[1:])}/taskInstances/work")["note"] == "Done by hand"
 
 
-def test_a_running_task_holds_the_next_run_and_a_cancel_fails_it(airflow, api, started):
+def test_a_running_task_holds_the_next_run_a_cancel_fails_it_and_a_pause_lets_it_end(airflow, api, started):
     ref = started["gated"]
-    wait_task(api, ref, "linger", "running")
+    wait_task(api, ref, "linger[0]", "success")
+    wait_task(api, ref, "linger[1]", "running")
+    assert ref not in [waiting for waiting, _ in api.dependencies.waiting_tasks()]
     second = start(api, ref.dag_id)
     assert [api.run(one).state for one in (ref, second)] == ["running", "queued"]
     assert api.cancel(ref) == []
     run = api.run(ref)
     assert (run.state, marked_as(api, run)) == ("failed", "failed")
-    assert states_of(api, ref) == {"first": "success", "linger": "failed", "last": "skipped"}
+    assert states_of(api, ref) == {
+        "first": "success",
+        "linger[0]": "success",
+        "linger[1]": "failed",
+        "last": "skipped",
+    }
 
-    wait_task(api, second, "linger", "running")
-    airflow.open_gate(*second[1:])
+    wait_task(api, second, "linger[0]", "success")
+    wait_task(api, second, "linger[1]", "running")
+    api.set_paused(ref.dag_id, True)
+    try:
+        airflow.open_gate(*second[1:])
+        wait_task(api, second, "linger[1]", "success")
+        # Another DAG's run shows that the scheduler has had its chance.
+        wait_ended(api, start(api, "contract_empty"))
+        assert states_of(api, second)["last"] == "none"
+    finally:
+        api.set_paused(ref.dag_id, False)
     assert wait_ended(api, second).state == "success"
 
 

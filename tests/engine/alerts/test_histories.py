@@ -272,7 +272,9 @@ class Histories(RuleBasedStateMachine):
         assert sum(self.tick(0) - one.created_at < timedelta(minutes=1) for one in roots) <= 5
 
 
-@pytest.mark.parametrize("histories", [8, pytest.param(150, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])])
+@pytest.mark.parametrize(
+    "histories", [8, pytest.param(150, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])]
+)
 def test_what_slack_shows_agrees_with_the_truth(histories):
     limits = settings(
         max_examples=histories,

@@ -6,8 +6,10 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import alerts, watch
+from tests.support.memory_airflow import Dag
 
 FIRST, SECOND = "held_mute_0", "held_mute_1"
+DAGS = [Dag(FIRST, paused=True), Dag(SECOND, paused=True)]
 STORM = [f"held_storm_{index}" for index in range(200)]
 
 
@@ -29,10 +31,6 @@ def many_dags(airflow3):
 def queue_all(airflow, dag_ids):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(airflow.trigger, dag_ids))
-
-
-def let_mutes_run_out(bot):
-    bot.sql("UPDATE mutes SET until = '2020-01-01 00:00:00.000000'")
 
 
 @pytest.mark.slow
@@ -88,30 +86,33 @@ def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3
     slack.wait_message(containing=f"{STORM[1]} has recovered", replies=True)
 
 
-def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(bot3, airflow3, slack, jane, sam):
+def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(
+    bot_in_process, memory_airflow, slack, jane, sam
+):
     watch(jane, "held_mute_*")
-    runs.finish(airflow3, FIRST, "failed")
+    runs.finish(memory_airflow, FIRST, "failed")
     alert = slack.wait_message(containing=["Failed", FIRST])
     assert "“operate” right" in sam.click(alert, "Mute for a day").text
     jane.click(alert, "Mute for a day")
     alert.wait_text("Muted by @jane.doe")
-    bot3.wait_told(runs.finish(airflow3, FIRST, "failed"))
+    bot_in_process.wait_told(runs.finish(memory_airflow, FIRST, "failed"))
     assert not any("failed again" in reply.text for reply in alert.replies)
-    let_mutes_run_out(bot3)
+    bot_in_process.skip_time(24 * 3600)
     assert alert.wait_reply(["The mute has ended", "2 still failed"]).broadcast
-    runs.finish(airflow3, FIRST, "failed")
+    runs.finish(memory_airflow, FIRST, "failed")
     alert.wait_reply("failed again, 3 times")
     slack.wait(lambda: "Muted" not in alert.text, "the alert to lose its mute")
 
 
-@pytest.mark.slow
-def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(bot3, airflow3, slack, jane):
+def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(
+    bot_in_process, memory_airflow, slack, jane
+):
     watch(jane, "held_mute_*")
-    run_id = runs.finish(airflow3, FIRST, "failed")
+    run_id = runs.finish(memory_airflow, FIRST, "failed")
     alert = slack.wait_message(containing=["Failed", FIRST])
     jane.click(alert, "Mute for a week")
     assert not alert.wait_reply("jane.doe muted").pings
-    runs.mark(airflow3, FIRST, run_id, "success")
+    runs.mark(memory_airflow, FIRST, run_id, "success")
     alert.wait_text("Recovered")
     muted = f"{FIRST} is muted here by @jane.doe"
     for command in ("/dag-status", f"/dag-status {FIRST}", f"/dag-watch {FIRST}"):
@@ -120,21 +121,22 @@ def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(bot3, airflow
     modal = jane.command("/dag-watch").modal(muted)
     modal.click("Unmute")
     slack.wait(lambda: muted not in modal.text, "the list to lose the mute")
-    slack.wait_message(containing=["Failed", runs.finish(airflow3, FIRST, "failed")])
+    slack.wait_message(containing=["Failed", runs.finish(memory_airflow, FIRST, "failed")])
 
 
-@pytest.mark.slow
-def test_what_a_muted_subscription_held_back_is_told_if_it_still_fails(bot3, airflow3, slack, jane):
+def test_what_a_muted_subscription_held_back_is_told_if_it_still_fails(
+    bot_in_process, memory_airflow, slack, jane
+):
     watch(jane, "held_mute_*")
     modal = jane.command("/dag-watch").modal("held_mute_*")
     modal.click("Mute for an hour")
     modal.wait_text("muted by @jane.doe")
-    runs.finish(airflow3, FIRST, "failed")
-    bot3.wait_told(mended := runs.finish(airflow3, SECOND, "failed"))
-    runs.mark(airflow3, SECOND, mended, "success")
-    bot3.wait_told(mended, endings=2)
+    runs.finish(memory_airflow, FIRST, "failed")
+    bot_in_process.wait_told(mended := runs.finish(memory_airflow, SECOND, "failed"))
+    runs.mark(memory_airflow, SECOND, mended, "success")
+    bot_in_process.wait_told(mended, endings=2)
     assert not slack.messages(containing="Failed")
-    let_mutes_run_out(bot3)
+    bot_in_process.skip_time(3600)
     slack.wait_message(containing=["Failed", FIRST]).wait_reply("The mute has ended")
-    bot3.wait_idle()
+    bot_in_process.wait_idle()
     assert not slack.messages(containing=SECOND)

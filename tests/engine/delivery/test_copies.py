@@ -3,9 +3,14 @@
 import json
 
 from bot.engine.delivery.copies import MOST_COPIES
-from tests.support import runs
-from tests.support.bot import run_id_on, trigger, watch
+from tests.support.bot import trigger, watch
+from tests.support.memory_airflow import Dag, Task, fail
 
+DAGS = [
+    Dag("held_copies_0", params={"label": {"default": "none"}}, paused=True),
+    Dag("held_copies_1", paused=True),
+    Dag("watched_failure", Task("transform", fail("row 3 has no region"))),
+]
 RULES = """
     [[rules]]
     who = ["U0JANEDOE", "S0VIEWERS"]
@@ -22,9 +27,9 @@ RULES = """
 
 
 def test_an_approver_outside_the_channel_gets_the_request_and_can_act_on_it(
-    start_bot, airflow3, slack, jane, sam
+    start_in_process, slack, jane, sam
 ):
-    bot = start_bot(airflow3, RULES)
+    bot = start_in_process(RULES)
     shared = slack.channel("partner-connect")
     shared.members.remove(sam.id)
     card = trigger(jane, "held_copies_0", shared, label="for our eyes")
@@ -37,24 +42,23 @@ def test_an_approver_outside_the_channel_gets_the_request_and_can_act_on_it(
     assert "for our eyes" not in card.text
     bot.wait_idle()
     assert (slack.messages(sam.dm), slack.messages(jane.dm)) == ([copy], [])
-    runs.forget(airflow3, "held_copies_0")
 
 
 def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
-    start_bot, airflow3, slack, jane, ada
+    start_in_process, memory_airflow, slack, jane, ada
 ):
     crowd = [slack.add_person(f"viewer.{number}") for number in range(MOST_COPIES + 1)]
     slack.add_group("viewers", *crowd, id="S0VIEWERS")
     slack.add_group("on-call", jane, ada, *crowd, id="S0ONCALL0")
     slack.channel().members -= {person.id for person in (ada, *crowd)}
-    bot = start_bot(airflow3, RULES)
+    bot = start_in_process(RULES)
     watch(jane, "watched_failure")
     editor = jane.command("/dag-watch").modal("watched_failure")
     editor.click("Edit")
     assert editor.choose("roups", "on-call").submit().closed
 
-    run_id = airflow3.trigger("watched_failure")
-    alert = slack.wait_message(containing=[run_id, "ValueError"], timeout=150)
+    run_id = memory_airflow.trigger("watched_failure")
+    alert = slack.wait_message(containing=[run_id, "ValueError"])
     assert "transform" in alert.on_phone
     assert "ValueError: row 3 has no region" in alert.on_phone
     alert.wait_reply(f"I tell {MOST_COPIES} of them by DM")
@@ -65,9 +69,8 @@ def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
     assert slack.messages(ada.dm) == slack.messages(jane.dm) == []
 
 
-def test_a_graph_that_cannot_be_uploaded_says_where_it_went(bot3, airflow3, slack, jane):
+def test_a_graph_that_cannot_be_uploaded_says_where_it_went(bot_in_process, slack, jane):
     card = trigger(jane, "held_copies_1", "general").wait_text("Queued")
     jane.click(card, "Show graph")
     card.wait_reply("went by DM to the person who asked for it, as I am not a member here")
     slack.wait(lambda: any(message.files for message in slack.messages(jane.dm)), "the picture")
-    runs.succeed(airflow3, "held_copies_1", run_id_on(card))

@@ -5,16 +5,18 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger
+from tests.support.memory_airflow import Dag
 from tests.support.waiting import wait_for
 
 DAG, POST = "held_slack", "chat.postMessage"
+DAGS = [Dag(DAG, params={"label": {"default": "none"}}, paused=True)]
 
 
 def end(airflow, card):
     runs.succeed(airflow, DAG, run_id_on(card.wait_text("Queued")))
 
 
-def test_429_5xx_and_lost_answers_lose_and_double_nothing(bot3, airflow3, slack, jane):
+def test_429_5xx_and_lost_answers_lose_and_double_nothing(bot_in_process, memory_airflow, slack, jane):
     def trouble():
         slack.faults.rate_limit(POST, retry_after=2)
         slack.faults.server_error(POST, 503)
@@ -24,28 +26,28 @@ def test_429_5xx_and_lost_answers_lose_and_double_nothing(bot3, airflow3, slack,
 
     trouble()
     card = trigger(jane, DAG)
-    bot3.wait_idle()
+    bot_in_process.wait_idle()
     trouble()
-    end(airflow3, card)
+    card.wait_text("Queued")
+    memory_airflow.set_paused(DAG, False)
     notice = card.wait_reply("succeeded")
     card.wait_text("Succeeded")
-    bot3.wait_idle()
+    bot_in_process.wait_idle()
     assert slack.messages(replies=True) == [card, notice]
     limited, following = slack.calls_to(POST)[:2]
     assert following.at - limited.at >= 2
 
 
-def test_without_the_history_scopes_a_duplicate_is_preferred_to_silence(bot3, slack, jane):
+def test_without_the_history_scopes_a_duplicate_is_preferred_to_silence(bot_in_process, slack, jane):
     slack.faults.error("conversations.history", "missing_scope", times=9)
     slack.faults.lose_answer(POST)
     submit(jane, DAG)
-    bot3.wait_idle()
+    bot_in_process.wait_idle()
     assert len(slack.messages(containing=DAG)) == 2
 
 
 @pytest.mark.slow
-def test_many_runs_that_end_together_under_429_each_get_their_notice(bot3, airflow3, slack):
-    runs.forget(airflow3, DAG)
+def test_many_runs_that_end_together_under_429_each_get_their_notice(bot_in_process, memory_airflow, slack):
     places = [slack.add_channel(f"team-{index}") for index in range(10)]
     for index, place in enumerate(places):
         person = slack.add_person(f"analyst.{index}")
@@ -53,14 +55,16 @@ def test_many_runs_that_end_together_under_429_each_get_their_notice(bot3, airfl
         slack.invite_bot(place)
         for number in range(3):
             submit(person, f"{DAG} label={index}-{number}", place)
-    bot3.wait_idle()
+    bot_in_process.wait_idle()
     slack.faults.rate_limit(POST, retry_after=1, seconds=6)
-    runs.end_together(airflow3, DAG, "success")
+    memory_airflow.set_paused(DAG, False)
     cards = [card for place in places for card in slack.messages(place)]
     slack.wait(lambda: [len(card.replies) for card in cards] == [1] * 30, "30 notices", 120)
 
 
-def test_a_notice_that_cannot_go_to_its_thread_still_reaches_the_person(bot3, airflow3, slack, jane, sam):
+def test_a_notice_that_cannot_go_to_its_thread_still_reaches_the_person(
+    bot_in_process, memory_airflow, slack, jane, sam
+):
     archived = slack.add_channel("old-team")
     archived.members |= {jane.id, sam.id}
     deleted, shut, left = (
@@ -74,16 +78,15 @@ def test_a_notice_that_cannot_go_to_its_thread_still_reaches_the_person(bot3, ai
     deleted.delete()
     slack.archive(archived)
     slack.remove_bot("data-private")
-    for card in (deleted, shut, left):
-        end(airflow3, card)
+    memory_airflow.set_paused(DAG, False)
     assert slack.wait_message(containing=["succeeded", run_id_on(deleted)]).pings == {jane.id}
     for card in (shut, left):
         slack.wait_message(jane.dm, ["succeeded", run_id_on(card), "I cannot post in"])
-    bot3.wait_idle()
+    bot_in_process.wait_idle()
     assert [len(slack.messages(person.dm)) for person in (jane, sam)] == [2, 1]
 
 
-def test_a_message_that_always_fails_holds_up_no_other(bot3, slack, jane):
+def test_a_message_that_always_fails_holds_up_no_other(bot_in_process, slack, jane):
     slack.faults.error(POST, "internal_error", seconds=600, when=lambda post: "cursed" in str(post))
     submit(jane, DAG, label="cursed")
     slack.wait(lambda: slack.calls_to(POST), "its first try")

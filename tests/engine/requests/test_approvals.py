@@ -7,8 +7,11 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger
+from tests.support.memory_airflow import Dag
 
 DAG = "held_approval"
+PARAMS = {"label": {"default": "none"}, "pin": {"default": "", "type": "string", "format": "password"}}
+DAGS = [Dag(DAG, params=PARAMS, paused=True)]
 RULES = """
     [[rules]]
     who = "members"
@@ -25,12 +28,13 @@ RULES = """
 
 
 @pytest.fixture
-def guarded(start_bot, airflow3):
+def guarded(start_in_process):
+    return start_in_process(RULES)
+
+
+def test_two_clicks_at_once_start_one_run_with_the_values_shown(start_bot, airflow3, jane, sam, ada):
     runs.forget(airflow3, DAG)
-    return start_bot(airflow3, RULES)
-
-
-def test_two_clicks_at_once_start_one_run_with_the_values_shown(guarded, airflow3, jane, sam, ada):
+    guarded = start_bot(airflow3, RULES)
     card = trigger(jane, DAG, label="a & b", pin="swordfish")
     card.wait_text(["Approval needed", 'label = "a & b"', 'pin = "••••••"'])
     assert {sam.id, "S0DATATEAM"} <= card.pings
@@ -48,24 +52,24 @@ def test_two_clicks_at_once_start_one_run_with_the_values_shown(guarded, airflow
     assert len(guarded.sql("SELECT 1 FROM audit WHERE action = 'approve' AND result = 'done'")) == 1
 
 
-def test_retry_and_run_again_do_not_get_round_it(guarded, airflow3, slack, jane, ada):
+def test_retry_and_run_again_do_not_get_round_it(guarded, memory_airflow, slack, jane, ada):
     card = trigger(jane, DAG)
     ada.click(card, "Approve")
     card.wait_text("Queued")
-    runs.mark(airflow3, DAG, run_id_on(card), "failed")
+    runs.mark(memory_airflow, DAG, run_id_on(card), "failed")
     jane.click(card, "Retry failed tasks")
     request = card.wait_reply(["Approval needed", "retry the failed tasks"])
     assert jane.click(card, "Run again").modal().submit().closed
     slack.wait_message(containing=["Approval needed", "wants to start"])
     guarded.wait_idle()
-    assert runs.run_ids(airflow3, DAG) == [run_id_on(card)]
-    assert runs.fetch(airflow3, DAG, run_id_on(card))["state"] == "failed"
+    assert memory_airflow.run_ids(DAG) == [run_id_on(card)]
+    assert runs.fetch(memory_airflow, DAG, run_id_on(card))["state"] == "failed"
     ada.click(request, "Approve")
     assert not card.wait_reply("retried the failed tasks").pings
-    assert runs.fetch(airflow3, DAG, run_id_on(card))["state"] == "queued"
+    assert runs.fetch(memory_airflow, DAG, run_id_on(card))["state"] == "queued"
 
 
-def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarded, airflow3, jane, ada):
+def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarded, memory_airflow, jane, ada):
     rejected, expired = (
         trigger(jane, DAG, pin="swordfish"),
         trigger(jane, DAG, label="later", pin="swordfish"),
@@ -81,13 +85,12 @@ def test_a_rejected_or_expired_request_starts_nothing_and_keeps_no_secret(guarde
     assert b"swordfish" not in stored()
     ada.click(rejected, "Reject")
     assert rejected.wait_reply(["did not start", "rejected it"]).pings == {jane.id}
-    past = "'2020-01-01 00:00:00.000000'"
-    guarded.sql(f"UPDATE requests SET expires_at = {past}, due_at = {past} WHERE due_at IS NOT NULL")
+    guarded.skip_time(24 * 3600)
     expired.wait_reply("Nobody approved it in time")
     assert "has expired" in ada.click(late).text
-    assert runs.run_ids(airflow3, DAG) == []
+    assert memory_airflow.run_ids(DAG) == []
     assert b"swordfish" not in stored()
-    assert guarded.status_of("/readyz") == 200
+    assert guarded.engine.db.fault is None
 
 
 def test_a_request_made_in_a_dm_reaches_the_approvers(guarded, slack, jane, sam, ada):
@@ -101,8 +104,8 @@ def test_a_request_made_in_a_dm_reaches_the_approvers(guarded, slack, jane, sam,
     assert not slack.messages(guest.dm)
 
 
-def test_a_runaway_is_stopped_and_the_audit_trail_tells_of_it(start_bot, airflow3, slack, jane):
-    bot = start_bot(airflow3, "[limits]\ntriggers_per_minute = 1")
+def test_a_runaway_is_stopped_and_the_audit_trail_tells_of_it(start_in_process, slack, jane):
+    bot = start_in_process("[limits]\ntriggers_per_minute = 1")
     mallory = slack.add_person("=sum(a1)")
     submit(mallory, DAG)
     form = mallory.command(f"/trigger {DAG} label=again").modal()

@@ -12,6 +12,7 @@ from structlog.testing import capture_logs
 
 from bot.app.serve import build_app
 from bot.app.socket_mode import SocketMode
+from bot.demo.sandbox.journal import Call
 from bot.engine.reports.status import Status
 from bot.handlers.registry import register_all
 from bot.store.database import Database
@@ -70,9 +71,13 @@ class BotInProcess(Bot):
         # A listener that waits for its request's outcome carries the request out itself.
         pause = SimpleNamespace(sleep=lambda _seconds: self.jobs.empty_queues())
         stack.enter_context(patch("bot.engine.requests.execute.time", pause))
+        stack.enter_context(patch("bot.demo.sandbox.api.Call", self._stamped_call))
         stack.enter_context(patch.object(self.slack, "wait", self.wait))
         stack.enter_context(patch("tests.support.bot.wait_for", self._wait_for))
         self.run_due()
+
+    def _stamped_call(self, *fields):
+        return Call(*fields, at=self.clock.seconds())
 
     def _watched_pool(self, *arguments):
         pool = ThreadPoolExecutor(*arguments)

@@ -1,6 +1,6 @@
 """Clearing and marking, with the side effects that they have in Airflow 3.4."""
 
-from tests.support.memory_airflow.state import FAILED, FINISHED, RUNNING
+from tests.support.memory_airflow.state import FAILED, FINISHED, RUNNING, NotModelled
 
 
 def reach(dag, tasks):
@@ -22,20 +22,19 @@ def _setups_and_teardowns_of(dag, task):
             yield from (setup, *teardowns)
 
 
-def clear_instance(instance):
-    if instance.state in ("running", "restarting"):
-        instance.state = "restarting"
-        return
+def _clear_instance(instance):
+    if instance.state == "running":
+        raise NotModelled("Clearing a task that is running")
     if instance.state not in (None, "up_for_retry"):
         instance.prepare_next_try(None)
     instance.state, instance.retry_at = None, None
     instance.max_tries = max(0, instance.try_number - 1) + instance.task.retries
 
 
-def clear(run, instances, reset_run=True):
+def clear(run, instances):
     for instance in instances:
-        clear_instance(instance)
-    if instances and reset_run and not run.is_active:
+        _clear_instance(instance)
+    if instances and not run.is_active:
         run.set_state("queued")
 
 

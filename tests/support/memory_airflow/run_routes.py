@@ -8,6 +8,7 @@ from bot.core import clock
 from tests.support.memory_airflow import changes, payloads
 from tests.support.memory_airflow.dag_routes import find_dag
 from tests.support.memory_airflow.routing import HttpError, is_between, moment, only, page, route
+from tests.support.memory_airflow.state import NotModelled
 
 
 def find_run(db, dag_id, run_id):
@@ -76,6 +77,8 @@ def trigger(
     drain_dag=False,
 ):
     loaded, date = find_dag(db, dag_id), moment(logical_date)
+    if date is None or date > clock.now():
+        raise NotModelled("A run with no logical date, or with one in the future")
     if loaded.is_stale:
         raise HttpError(404, f"Dag with dag_id: '{dag_id}' not found")
     for name, arguments in loaded.declared.params.items():

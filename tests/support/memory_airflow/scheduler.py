@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from croniter import croniter
 
 from bot.core import clock
-from tests.support.memory_airflow.changes import clear_instance
 from tests.support.memory_airflow.state import FAILED, FINISHED, NotModelled
 
 
@@ -17,7 +16,7 @@ def schedule(state):
     for loaded in state.dags.values():
         if not loaded.is_stale:
             _create_scheduled_run(state, loaded)
-            while any([_advance(state, loaded, run) for run in _active_runs(state, loaded)]):  # noqa: C419
+            while any(_advance(state, loaded, run) for run in _active_runs(state, loaded)):
                 pass
             if loaded.scheduling_state == "draining" and not _active_runs(state, loaded):
                 loaded.scheduling_state = "paused"
@@ -56,7 +55,7 @@ def _advance(state, loaded, run):
         return True
     before = [(one.state, one.try_number) for one in run.instances]
     for instance in run.instances:
-        _advance_instance(instance, may_start and run.logical_date <= clock.now())
+        _advance_instance(instance, may_start)
     if all(one.state in FINISHED for one in run.instances):
         run.set_state("failed" if any(one.state in FAILED for one in _leaves(run)) else "success")
         return True
@@ -71,10 +70,7 @@ def _leaves(run):
 
 def _advance_instance(instance, may_start):
     is_retry_due = instance.state == "up_for_retry" and instance.retry_at <= clock.now()
-    if instance.state == "restarting":
-        instance.state = "failed"
-        clear_instance(instance)
-    elif may_start and (instance.state is None or is_retry_due):
+    if may_start and (instance.state is None or is_retry_due):
         if (decision := _apply_trigger_rule(instance)) == "running":
             _start(instance)
         elif decision:

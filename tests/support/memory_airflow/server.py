@@ -126,6 +126,9 @@ class MemoryAirflow:
         """Lets the run's waiting tasks go on."""
         self.state.runs[dag_id, run_id].is_gate_open = True
 
+    def run_ids(self, dag_id):
+        return [run.run_id for run in self.state.runs_of(dag_id)]
+
     def environment(self, account=ACCOUNT):
         if account != ACCOUNT:
             raise NotModelled("Other accounts. Use `proxy.refuse(403, ...)`.")

@@ -5,7 +5,6 @@ import json
 from tests.support.memory_airflow import changes, payloads
 from tests.support.memory_airflow.routing import HttpError, is_between, only, page, route
 from tests.support.memory_airflow.run_routes import find_run
-from tests.support.memory_airflow.state import FAILED
 
 RUN = "/dags/{}/dagRuns/{}"
 TASK = RUN + "/taskInstances/{}"
@@ -71,6 +70,7 @@ def clear_instances(
     include_downstream=False,
     include_later_loop_iterations=False,
 ):
+    only(only_failed, False)
     db.log_event("post_clear_task_instances", dag_id, dag_run_id, json.dumps({"dry_run": dry_run}))
     run = find_run(db, dag_id, dag_run_id)
     if task_instance_ids is not None:
@@ -83,9 +83,9 @@ def clear_instances(
         tasks = [task for task in run.dag.tasks if task.task_id in task_ids]
         # Airflow adds setups and teardowns only when it looks for the tasks downstream.
         chosen = run.instances_of(changes.reach(run.dag, tasks) if include_downstream else tasks)
-    chosen = [one for one in chosen if one.state in FAILED or not only_failed]
     if not dry_run:
-        changes.clear(run, chosen, reset_dag_runs)
+        only(reset_dag_runs, True)
+        changes.clear(run, chosen)
     return {"task_instances": _rows(chosen), "total_entries": len(chosen)}
 
 
@@ -96,7 +96,7 @@ def get_instance(db, dag_id, run_id, task_id, map_index=-1):
 
 @route(f"PATCH {TASK}", rf"PATCH {TASK}/(\d+)")
 def change_instance(db, dag_id, run_id, task_id, map_index=-1, *, new_state=None, note=None):
-    only(new_state, None, "success", "failed", "skipped")
+    only(new_state, None, "success", "skipped")
     instance = _find(db, dag_id, run_id, task_id, map_index)
     if new_state:
         changes.mark_instance(instance, new_state)
