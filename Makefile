@@ -14,7 +14,7 @@ demo: .venv/installed
 
 # These tests compute and hardly wait, so one worker for each core is enough.
 quick: lint
-	$(BIN)/pytest -n auto --dist worksteal -m 'not server and not slow and not soak'
+	$(BIN)/pytest -n auto --dist loadfile -m 'not server and not slow and not soak'
 
 test: lint
 	$(PYTEST)
