@@ -1,5 +1,7 @@
 """What the state machine's short histories leave out: failed tasks, backlogs and backfills."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.core.alerts.failures import MOST_OPEN
@@ -122,3 +124,13 @@ def test_a_flaky_dag_keeps_a_bounded_number_of_incidents_open(bot):
         bot.review()
     assert sum(not one.closed_at for one in bot.incidents()) == MOST_OPEN
     assert "No longer followed" in bot.render(bot.roots()[0]).text
+
+
+@pytest.mark.xfail(strict=True, reason="`runs.set_deleted` does not record when the run changed.")
+def test_an_answer_from_before_a_deletion_does_not_bring_the_run_back(bot):
+    subscribe(bot, failure=SAM)
+    run = read(bot, 1, "succeeded")
+    asked_at = bot.tick()
+    read(bot, 1, "deleted")
+    bot.read(replace(run, fate="marked failed"), asked_at)
+    assert said(bot) == []
