@@ -11,16 +11,18 @@ from bot.airflow.dialects import AIRFLOW_2, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict
 from bot.airflow.http.paging import read_all, read_first, rows_in
 from bot.airflow.http.session import Session
-from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow
+from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow, TaskRow
 from bot.airflow.run_pages import run_list
 from bot.core.days.backfills import Backfill, BackfillOrder
 from bot.core.days.plan import Scope
 from bot.core.days.schedule import MOST_RUNS
 from bot.core.days.timetable import DatedRun, Slot, Timetable
-from bot.core.model.runs import CodeVersion
+from bot.core.model.runs import CodeVersion, Task
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
 
+# How far the `Date` header, from which the bot reads Airflow's clock, can be behind.
+_CLOCK_LAG = timedelta(seconds=1.5)
 _REPROCESS = {Scope.MISSING: "none", Scope.MISSING_AND_FAILED: "failed", Scope.ALL: "completed"}
 
 
@@ -131,6 +133,14 @@ class Backfills:
         query = {**self._before(moment), "order_by": f"-{self._date_key()}"}
         rows = read_first(self._session, _DatedRow, *run_list(self._session, dag_id, query), limit)
         return [row.to_dated() for row in rows]
+
+    def tasks_changed_since(self, dag_id: str, moment: datetime, run_id: str = "") -> list[tuple[str, Task]]:
+        """Each with its run's ID. `moment` is a reading of Airflow's clock, which may be a little behind."""
+        path = f"{paths.dag(dag_id)}/dagRuns/{paths.segment(run_id) if run_id else '~'}/taskInstances"
+        dialect = self._session.dialect
+        query = {"updated_at_gte": (moment + _CLOCK_LAG).isoformat(), **dialect.task_order}
+        rows = read_all(self._session, TaskRow, path, query, lambda row: row, dialect.task_page_size)
+        return [(row.dag_run_id, row.to_task()) for row in rows]
 
     def _date_key(self, comparison: str = "") -> str:
         name = "logical_date" if self.are_native else "execution_date"

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
 from bot.airflow.budget import Budget
+from bot.airflow.changes.cancel import Cancelled
 from bot.airflow.changes.retry import Retried
 from bot.airflow.changes.task_changes import TaskChanges
 from bot.airflow.history import History
@@ -121,11 +122,8 @@ class Airflow(Protocol):
     def rerun(self, ref: RunRef, code: CodeVersion | None = None) -> None:
         """Clear every task of this finished run, and of no other. `Conflict` if it would never start."""
 
-    def cancel(self, ref: RunRef) -> list[Task]:
-        """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended.
-
-        Returns the tasks that had succeeded and that Airflow now shows as failed.
-        """
+    def cancel(self, ref: RunRef) -> Cancelled:
+        """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended."""
 
     def open_questions(self) -> list[Question]:
         """Those of tasks that still wait. Empty, without asking, before 3.1."""

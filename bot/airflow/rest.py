@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.airflow import paths, payloads
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.cancel import cancel
+from bot.airflow.changes.cancel import Cancelled, cancel
 from bot.airflow.changes.clearing import clear_run
 from bot.airflow.changes.code_versions import code_version
 from bot.airflow.changes.retry import RUN_CHANGED, Retried, retry
@@ -312,7 +312,7 @@ class RestAirflow(Airflow):
             raise Conflict(RUN_CHANGED)
         clear_run(self._session, run, code)
 
-    def cancel(self, ref: RunRef) -> list[Task]:
+    def cancel(self, ref: RunRef) -> Cancelled:
         return cancel(self._session, ref, lambda: self.tasks([ref])[ref])
 
     def open_questions(self) -> list[Question]:

@@ -109,7 +109,8 @@ class Background:
         def bookings_due(db: Connection, _in_hand: object) -> list[int]:
             return leases.due(db, tables.bookings, env.name, 8)
 
-        advancing = priority(Priority.MESSAGE)(partial(advance.advance, engine, env))
+        # Someone is waiting for a range, so the limit on load does not hold up its requests.
+        advancing = partial(advance.advance, engine, env)
 
         def diagnosing(failures: bool, level: Priority) -> Worker:
             def due(db: Connection, _in_hand: object) -> list[int]:

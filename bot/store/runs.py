@@ -76,7 +76,7 @@ def set_ended(db: Connection, pk: int, run: Run) -> None:
 
 
 def set_deleted(db: Connection, pk: int) -> None:
-    rows.update(db, pk, Redraw.NOW, state=State.DELETED, result=Result.DELETED)
+    rows.update(db, pk, Redraw.NOW, state=State.DELETED, result=Result.DELETED, changed_at=clock.now())
 
 
 def set_result(db: Connection, pk: int, findings: Findings, redraw: Redraw) -> None:

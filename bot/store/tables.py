@@ -261,6 +261,7 @@ ranges = _table(
     Column("round_user_id", Words),
     Column("checked_at", Moment),
     Column("yields_since", Moment),
+    Column("previewed_at", Moment),
     Column("code", Words),
     _required("created_at", Moment),
     Column("finished_at", Moment, index=True),

@@ -6,7 +6,6 @@ from sqlalchemy import func, select
 from bot.core import clock
 from bot.core.days.dates import Span
 from bot.core.days.plan import Choice
-from bot.core.days.ranges import is_just_cancelled
 from bot.core.model.dags import Dag, DagRef
 from bot.core.model.messages import Kind
 from bot.core.model.results import Result
@@ -129,14 +128,13 @@ def test_the_database_picks_subscriptions_by_what_they_ask_for(db):
         assert [one.options for one in alerts.escalating_subscriptions(connection)] == [escalating]
 
 
-def test_a_ranges_cancel_is_urgent_until_a_look_that_knows_of_it(db):
+def test_a_ranges_cancel_stays_due_until_a_look_that_knows_of_it(db):
     today = clock.now().date()
     with db.write() as connection:
         before = ranges.add(connection, DagRef("a", "d"), Span(today, today), Choice())
-        assert not is_just_cancelled(before)
         ranges.set_cancelled(connection, before.id, Person("U1", "jane"))
         ranges.set_checked(connection, before)
         cancelled = ranges.rows.one(connection, before.id)
-        assert is_just_cancelled(cancelled)
+        assert cancelled.checked_at is None
         ranges.set_checked(connection, cancelled)
-        assert not is_just_cancelled(ranges.rows.one(connection, before.id))
+        assert ranges.rows.one(connection, before.id).checked_at

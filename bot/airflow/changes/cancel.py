@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import groupby
+from typing import NamedTuple
 
 from bot.airflow import paths
 from bot.airflow.changes.marks import mark_run, mark_task
@@ -16,17 +17,24 @@ from bot.core.runs.cut_short import FAILED
 from bot.core.runs.run_graph import RunGraph, is_other_pass, key, keys
 
 
-def cancel(session: Session, ref: RunRef, read_tasks: Callable[[], Sequence[Task]]) -> list[Task]:
+class Cancelled(NamedTuple):
+    """The tasks that had succeeded, and that Airflow failed together with the running ones."""
+
+    restored: Sequence[Task] = ()
+    still_failed: Sequence[Task] = ()
+
+
+def cancel(session: Session, ref: RunRef, read_tasks: Callable[[], Sequence[Task]]) -> Cancelled:
     before = read_tasks()
     # Airflow would turn a success that has just come in into a failure.
     if session.get(RunRow, paths.run(ref)).state not in ACTIVE:
         raise Conflict("The run had already ended.")
     if mark_run(session, ref, State.FAILED) is State.QUEUED:
         _skip_needless_teardowns(session, ref, read_tasks())
-        return []
+        return Cancelled()
     unfinished = {task.task_id for task in before if task.state not in FINISHED}
     done = [task for task in before if task.state == "success" and task.task_id in unfinished]
-    return _restore(session, ref, done, read_tasks()) if done else []
+    return _restore(session, ref, done, read_tasks()) if done else Cancelled()
 
 
 def _skip_needless_teardowns(session: Session, ref: RunRef, tasks: Sequence[Task]) -> None:
@@ -40,10 +48,10 @@ def _skip_needless_teardowns(session: Session, ref: RunRef, tasks: Sequence[Task
         mark_run(session, ref, State.FAILED)
 
 
-def _restore(session: Session, ref: RunRef, done: Sequence[Task], tasks: Sequence[Task]) -> list[Task]:
+def _restore(session: Session, ref: RunRef, done: Sequence[Task], tasks: Sequence[Task]) -> Cancelled:
     """Airflow fails every copy and loop pass of a running task. Those that had succeeded are set back.
 
-    Returns those that stay failed. A mark clears any failed task after it, which would restart the run.
+    A task with a failed one after it stays failed, as a mark would clear that one and restart the run.
     """
     graph, succeeded = RunGraph(tasks, read_graph(session, ref.dag_id)), keys(done)
     failed = [task for task in tasks if task.state in FAILED]
@@ -59,4 +67,6 @@ def _restore(session: Session, ref: RunRef, done: Sequence[Task], tasks: Sequenc
             for task in copies:
                 mark_task(session, ref, task, "success")
                 failed.remove(task)
-    return [task for task in failed if key(task) in succeeded]
+    left = keys(failed)
+    restored = [task for task in reversed(overwritten) if key(task) not in left]
+    return Cancelled(restored, [task for task in failed if key(task) in succeeded])

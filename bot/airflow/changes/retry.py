@@ -28,6 +28,8 @@ class Retried(NamedTuple):
     cleared: list[Task]
     # These have changed since the run ended, and were left as they are.
     changed: list[Task]
+    # These come after a question that was rejected.
+    held_back: list[Task]
     code: CodeVersion
 
 
@@ -38,6 +40,7 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
     chosen = _tasks_to_clear(session, run, tasks, set(changed))
     graph = read_graph(session, ref.dag_id)
     held = Gates(tasks, graph, questions_of(session, ref)).held_back(chosen, with_skipped=False)
+    held_back = [task for task in chosen if key(task) in held]
     chosen = [task for task in chosen if key(task) not in held]
     if changed and all(task.state == "upstream_failed" for task in chosen):
         raise Conflict(f"{changed[0].label} has been changed in Airflow since, so there is nothing to retry.")
@@ -49,11 +52,11 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
     if ending_mark(session.get(RunRow, paths.run(ref)).to_run(ref.airflow)) != ending_mark(run):
         raise Conflict(RUN_CHANGED)
     if chosen:
-        clear_tasks(session, run, tasks, chosen, [*changed, *(t for t in tasks if key(t) in held)], code)
-        return Retried(chosen, changed, code)
+        clear_tasks(session, run, tasks, chosen, [*changed, *held_back], code)
+        return Retried(chosen, changed, held_back, code)
     mark_run(session, ref, State.QUEUED)
     # Only a clear moves a run to the latest code.
-    return Retried([], changed, CodeVersion.ORIGINAL if code is CodeVersion.LATEST else code)
+    return Retried([], changed, [], CodeVersion.ORIGINAL if code is CodeVersion.LATEST else code)
 
 
 def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task], changed: set[Task]) -> list[Task]:

@@ -46,6 +46,8 @@ class Survey(Frozen):
 
     span: Span
     entries: tuple[Entry, ...]
+    # By Airflow's clock. None in a preview that release 0.2.0 opened.
+    read_at: datetime | None = None
     # Runs with these data dates that are not the schedule's.
     others: tuple[DatedRun, ...] = ()
     has_schedule: bool = True

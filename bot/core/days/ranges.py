@@ -125,6 +125,8 @@ class Range(Frozen):
     checked_at: datetime | None = None
     # Set while its next run waits for the DAG's other runs: see `share_of`.
     yields_since: datetime | None = None
+    # By Airflow's clock. None for a backfill, and for a range from release 0.2.0.
+    previewed_at: datetime | None = None
     created_at: datetime
     finished_at: datetime | None = None
 
@@ -216,17 +218,6 @@ def next_to_start(range_: Range, runs: Sequence[RangeRun]) -> list[RangeRun]:
     ours = [run for run in runs if run.step is not Step.BACKFILL]
     busy = sum(run.phase is not Phase.PLANNED and run.standing in UNDER_WAY for run in ours)
     return [run for run in ours if run.phase is Phase.PLANNED][: max(0, range_.choice.at_once - busy)]
-
-
-def is_beginning(range_: Range, runs: Sequence[RangeRun]) -> bool:
-    """Whether someone has asked for it in Slack, and none of its runs has been started yet."""
-    is_wanted = bool(range_.user_id) and not (range_.is_paused or range_.is_cancelled)
-    return is_wanted and all(run.phase in UNSTARTED for run in runs)
-
-
-def is_just_cancelled(range_: Range) -> bool:
-    """Whether someone has cancelled it in Slack, and its running days have not been stopped yet."""
-    return bool(range_.cancelled_by) and range_.checked_at is None
 
 
 def is_over(runs: Iterable[RangeRun]) -> bool:

@@ -10,7 +10,8 @@ from bot.core.days import cron
 from bot.core.days.dates import DAY
 from bot.core.model.dags import Frozen
 from bot.core.model.results import Result
-from bot.core.model.runs import ACTIVE, Run, State, Timed
+from bot.core.model.runs import ACTIVE, Run, State, Task, Timed
+from bot.core.runs.cut_short import has_started
 
 # In the ID of a run that the bot made in the scheduler's place.
 DAY_RUN_MARK = "__for_"
@@ -123,6 +124,14 @@ class Difference(Enum):
     DELETED = auto()
     RAN_AGAIN = auto()
     MARKED = auto()
+    TASK_MARKED = auto()
+
+
+def is_marked(changed: Task, run_ended_at: datetime | None) -> bool:
+    """For a changed task of a finished run. One that was still stopping when the run ended was not marked."""
+    return not (
+        changed.ended_at and run_ended_at and changed.ended_at > run_ended_at and has_started(changed)
+    )
 
 
 def difference(live: Run | DatedRun | None, state: State | None, mark: datetime | None) -> Difference | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Question, Task
+from bot.core.model.tracking import FINISHED
 from bot.core.runs.cut_short import FAILED, TEARDOWN_RULE, has_started
 from bot.core.runs.run_graph import Key, RunGraph, key, keys
 
@@ -35,15 +36,14 @@ class Gates:
         pending = chosen | keys(task for task in self._tasks if task.state == "none")
         held: dict[Key, str] = {}
         for gate in self._gates:
-            is_asked_again = key(gate) in chosen
-            will_ask = is_asked_again or (self._is_unanswered(gate) and not self._is_rejected(gate))
+            will_ask = key(gate) in chosen or gate.state not in FINISHED
             waiting = keys(self._graph.below(gate, through=pending)) if will_ask else set()
             work, why = self._work_after(gate, with_skipped)
             held |= {key(task): why for task in work if key(task) in chosen - waiting}
         return held
 
-    def objection_to_mark(self, task: Task, outcomes: Mapping[Key, str]) -> str:
-        """Why nobody may mark this task, or "". `outcomes` are the states that the mark would lead to."""
+    def objection_to_mark(self, task: Task, cleared: Sequence[Task], outcomes: Mapping[Key, str]) -> str:
+        """Why nobody may mark this task, or "". The mark would clear `cleared`, and lead to `outcomes`."""
         for gate in self._gates:
             work, why = self._work_after(gate, with_skipped=True)
             if key(gate) == key(task):
@@ -56,11 +56,18 @@ class Gates:
                     )
             elif key(task) in keys(work):
                 return f"{task.label} comes after {why}"
-            elif self._is_unanswered(gate) and outcomes[key(gate)] == "skipped":
-                unstarted = (one for one in work if one.state == "none" or one.state in FAILED)
-                if would_run := next((one for one in unstarted if outcomes[key(one)] == "success"), None):
+            elif would_run := self._set_off_by(task, work, outcomes):
+                if gate.state in FINISHED and key(gate) not in keys(cleared):
+                    return f"That would let {would_run.label} run, which comes after {why}"
+                if outcomes[key(gate)] != "success":
                     return f"That would skip the question of {gate.label}, and let {would_run.label} run."
         return ""
+
+    def _set_off_by(self, marked: Task, work: Sequence[Task], outcomes: Mapping[Key, str]) -> Task | None:
+        """The first task of `work` that has not run, and would run after this mark."""
+        following = keys(self._graph.below(marked))
+        waiting = (one for one in work if key(one) in following and one.state in ("none", *FAILED))
+        return next((one for one in waiting if outcomes[key(one)] == "success"), None)
 
     def _work_after(self, gate: Task, with_skipped: bool) -> tuple[list[Task], str]:
         """Without teardowns, and without tasks that the DAG itself ran after the question had ended."""

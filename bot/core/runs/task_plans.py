@@ -40,6 +40,8 @@ class TaskPlan(Frozen):
     stay_blocked: tuple[Task, ...] = ()
     # What would be cleared too, if it did not come after a question that is open or was rejected.
     held_back: tuple[Task, ...] = ()
+    # Rerunning a branch or a question by itself does not bring back what it skipped.
+    stay_skipped: tuple[Task, ...] = ()
     code: CodeVersion = CodeVersion.UNVERSIONED
 
     @property
@@ -146,7 +148,7 @@ def plan(
         if busy := [other for other in cleared if other.state not in (*FINISHED, "up_for_retry")]:
             raise NotApplicable(f"{busy[0].label} would be rerun too, and is under way. Wait for it to end.")
     states = run.outcomes({key(task): verb.mark} if verb.mark else {}, keys(cleared))
-    if verb.mark and (objection := gates.objection_to_mark(task, states)):
+    if verb.mark and (objection := gates.objection_to_mark(task, cleared, states)):
         raise NotApplicable(objection)
     open_below = [other for other in below if other.state in ("none", "upstream_failed")]
     concerned = sorted(dict.fromkeys([*cleared, *open_below]), key=run.position)
@@ -162,4 +164,5 @@ def plan(
         will_skip=ending_as("skipped", concerned),
         stay_blocked=ending_as("upstream_failed", concerned),
         held_back=tuple(held_back),
+        stay_skipped=tuple(other for other in below if other.state == "skipped" and verb is Verb.RERUN),
     )

@@ -76,6 +76,11 @@ def _judge_failure(run: Run, evidence: Evidence) -> Verdict:
     if evidence.timeout and cut_short.timed_out_at(run, evidence.timeout):
         limit = words.duration(evidence.timeout.total_seconds())
         return Verdict(Result.TIMED_OUT, f"Its limit (dagrun_timeout) is {limit}.")
+    if blocked := _only_blocked(evidence):
+        names = words.some([task.label for task in blocked])
+        return Verdict(
+            Result.FAILED, f"No task is failed now, but an earlier failure left these unrun: {names}."
+        )
     if _has_failed(evidence.tasks):
         return Verdict(Result.FAILED)
     return Verdict(Result.FAILED, "No task failed, and Airflow does not show what stopped the run.")
@@ -138,8 +143,15 @@ def _was_marked_failed(run: Run, evidence: Evidence) -> bool:
         return False
     if failed:
         return _has_outlived(run, failed)
-    # A run that fails by itself with no failed task is deadlocked, which leaves tasks without a state.
-    return all(task.state != "none" for task in evidence.tasks)
+    # A run that fails by itself with no failed task has blocked tasks, or is deadlocked with some unstarted.
+    return not _only_blocked(evidence) and all(task.state != "none" for task in evidence.tasks)
+
+
+def _only_blocked(evidence: Evidence) -> list[Task]:
+    """The tasks that stay blocked although the failed task before them has been rerun by itself."""
+    if evidence.skips.cut_short or any(task.state == "failed" for task in evidence.tasks):
+        return []
+    return [task for task in evidence.tasks if task.state == "upstream_failed"]
 
 
 def _has_stopped_work(run: Run, evidence: Evidence, mark: Mark) -> bool:

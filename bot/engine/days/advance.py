@@ -1,12 +1,11 @@
 """Moves a range on. Its runs are followed by the poller like any others, so this mostly reads the store."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 import structlog
 from sqlalchemy import Connection
 
-from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import AirflowError, Forbidden, Unavailable
 from bot.core import clock
 from bot.core.days.ranges import (
@@ -17,8 +16,6 @@ from bot.core.days.ranges import (
     Step,
     audit_summary,
     failed,
-    is_beginning,
-    is_just_cancelled,
     is_over,
     next_to_start,
 )
@@ -50,13 +47,8 @@ def advance(engine: Engine, env: Environment, pk: int) -> None:
     structlog.contextvars.bind_contextvars(dag_id=range_.dag_id, range=pk)
     secrets = values.secrets_of(engine, range_)
     try:
-        # This may wait long for the budget, and the days that are running must be stopped first.
-        if not is_just_cancelled(range_):
-            _read_endings(engine, env, range_)
-        runs = _take_news(engine, range_)
-        is_awaited = is_beginning(range_, runs) or is_just_cancelled(range_)
-        with priority(Priority.PERSON) if is_awaited else nullcontext():
-            _act(engine, env, range_, runs)
+        _read_endings(engine, env, range_)
+        _act(engine, env, range_, _take_news(engine, range_))
     except Unavailable as error:
         with engine.adding_work() as db:
             ranges.set_problem(db, pk, f"{redact(str(error), secrets)} I will keep trying.")
@@ -158,7 +150,9 @@ def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | Non
             markup=range_card.first_failure(shown, first_failure, ping), detail=first_failure.cause
         )
     else:
-        refusal = next((run.cause or run.reason for run in shown.runs if run.phase is Phase.DROPPED), "")
+        # Where the days have different reasons, the card gives each its own.
+        reasons = {run.cause or run.reason for run in shown.runs if run.phase is Phase.DROPPED} - {""}
+        refusal = reasons.pop() if len(reasons) == 1 else ""
         data = MessageData(markup=range_card.ending(shown, ping), detail=refusal)
     messages.reply(db, key, Kind.NOTE, card, data=data)
 

@@ -1,12 +1,13 @@
 """Creates, clears and stops the runs of a range one by one. Each step is safe to repeat after a crash."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import TypeVar
 
 from bot.airflow.errors import AirflowError, Conflict, NotFound, Unavailable
 from bot.core import clock
 from bot.core.days.ranges import Change, Phase, Range, RangeRun, Step, is_own_attempt
-from bot.core.days.timetable import Difference, difference
+from bot.core.days.timetable import Difference, difference, is_marked
 from bot.core.forms.options import RUN_ID_KEY
 from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, Run
@@ -14,6 +15,7 @@ from bot.core.security.access import Person
 from bot.core.security.redaction import redact
 from bot.engine.days import values
 from bot.engine.runs import reconcile
+from bot.engine.runs.judging import judge_again
 from bot.engine.runs.retrying import retry_run
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -78,6 +80,14 @@ def _create(engine: Engine, env: Environment, range_: Range, run: RangeRun) -> N
         ranges.credit(db, range_, run.run_id)
 
 
+def has_marked_task(env: Environment, run: Run, previewed_at: datetime | None) -> bool:
+    """Marking a last task leaves its run as it was, so only the tasks show that change."""
+    if previewed_at is None:
+        return False
+    changed = env.api.backfills.tasks_changed_since(run.ref.dag_id, previewed_at, run.ref.run_id)
+    return any(is_marked(task, run.ended_at) for _, task in changed)
+
+
 def _clear(engine: Engine, env: Environment, range_: Range, run: RangeRun) -> None:
     def look() -> tuple[Run | None, Difference | None]:
         live = reconcile.reread(engine, env, range_.ref(run))
@@ -85,6 +95,8 @@ def _clear(engine: Engine, env: Environment, range_: Range, run: RangeRun) -> No
 
     live, found = look()
     may_have_written, error = run.phase is Phase.STARTING, None
+    if live and not found and run.step is Step.CLEAR and has_marked_task(env, live, range_.previewed_at):
+        found = Difference.TASK_MARKED
     if live and not found:
         if not _begin(engine, run):
             return
@@ -145,7 +157,7 @@ def _cancel(engine: Engine, env: Environment, range_: Range, run: RangeRun, live
 
     record(CancelStage.SENT)
     try:
-        spoiled = env.api.cancel(live.ref)
+        cancelled = env.api.cancel(live.ref)
     except (Conflict, NotFound):
         record(CancelStage.NOT_ASKED)
     except Unavailable:
@@ -153,6 +165,8 @@ def _cancel(engine: Engine, env: Environment, range_: Range, run: RangeRun, live
             raise
     else:
         record(CancelStage.TAKEN)
-        if spoiled:
-            _remark(engine, range_, run, "spoiled", words.failed_by_cancel(spoiled))
+        if cancelled.restored:
+            judge_again(engine, env, live.ref)
+        if cancelled.still_failed:
+            _remark(engine, range_, run, "still failed", words.failed_by_cancel(cancelled.still_failed))
     reconcile.reread(engine, env, live.ref)

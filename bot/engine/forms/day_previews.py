@@ -169,6 +169,7 @@ def _survey(
     survey = Survey(
         span=span,
         entries=tuple(entries),
+        read_at=env.api.now(),
         others=tuple(
             r
             for r in days.runs

@@ -1,6 +1,7 @@
 """What a range and an Airflow backfill share: the preview that they were confirmed from."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -29,7 +30,8 @@ class DaysAction(Action):
     work: tuple[Entry, ...]
     choice: Choice
     previewed: tuple[str, ...]
-    # None in a request from release 0.2.0, whose preview did not say.
+    # These two are None in a request from release 0.2.0.
+    previewed_at: datetime | None = None
     code: CodeVersion | None = None
 
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:

@@ -46,6 +46,14 @@ def judge(
     return evidence
 
 
+def judge_again(engine: Engine, env: Environment, ref: RunRef) -> None:
+    """For a run whose tasks the bot has changed just after it ended, perhaps while they were being read."""
+    with engine.db.read() as db:
+        stored = runs.find(db, ref)
+    if stored:
+        judge(engine, env, [stored.model_copy(update={"is_judged": False})])
+
+
 def find_hidden_failures(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> None:
     """Judges only the successes that have a failed task, which one short list tells for a hundred runs."""
     unjudged = unjudged_successes(stored)

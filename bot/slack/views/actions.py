@@ -90,6 +90,10 @@ def left_alone(tasks: Sequence[Task]) -> str:
     return f"Left alone, as changed since that message: {task_names(tasks)}." if tasks else ""
 
 
+def held_back(tasks: Sequence[Task]) -> str:
+    return f"Not run, as a question before it was not approved: {task_names(tasks)}." if tasks else ""
+
+
 def failed_by_cancel(tasks: Sequence[Task]) -> str:
     return f"Airflow also marked finished work as failed, so Retry would repeat it: {task_names(tasks)}."
 

@@ -156,7 +156,7 @@ CLOSED = {"ask": "success", "prepare": "skipped", "pay": "skipped"}
 BLOCKED = {"prepare": "upstream_failed", "pay": "upstream_failed"}
 
 
-def gated(verb, label, states, answer):
+def gated(verb, label, states, answer, graph=GATED):
     """`answer` is False for a question that has not been asked, and None for one that is open."""
     tasks = {task.label: task for task in run_of({"first": "success", "side": "success"} | states)}
     question = Question(
@@ -167,7 +167,7 @@ def gated(verb, label, states, answer):
         chosen=(answer,) if answer else None,
     )
     planned = plan(
-        verb, tasks[label], list(tasks.values()), GATED, (), True, [question][: answer is not False]
+        verb, tasks[label], list(tasks.values()), graph, (), True, [question][: answer is not False]
     )
     return " ".join(task.label for task in planned.cleared)
 
@@ -206,3 +206,22 @@ def test_nothing_lets_the_work_after_a_question_run_without_its_answer(verb, lab
 )
 def test_work_that_will_wait_for_its_question_can_be_cleared(verb, label, states, answer, cleared):
     assert gated(verb, label, states, answer) == cleared
+
+
+def lenient(rule):
+    return [
+        node.model_copy(update={"trigger_rule": rule}) if node.task_id == "prepare" else node
+        for node in GATED
+    ]
+
+
+def test_a_mark_beside_a_rejected_question_does_not_set_off_their_join():
+    states = {"ask": "success", "side": "failed"} | BLOCKED
+    with pytest.raises(NotApplicable, match="would let prepare run, which comes after ask, whose question"):
+        gated(Verb.MARK_SUCCESS, "side", states, "Reject", lenient("none_failed"))
+    assert gated(Verb.MARK_SUCCESS, "side", states, "Approve", lenient("none_failed")) == "prepare pay"
+
+
+def test_a_question_that_a_cancel_cut_off_holds_back_even_a_task_that_runs_after_failures():
+    with pytest.raises(NotApplicable, match="no answer yet"):
+        gated(Verb.RERUN_DOWNSTREAM, "prepare", CLOSED | {"ask": "failed"}, None, lenient("all_done"))

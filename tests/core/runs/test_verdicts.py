@@ -194,3 +194,11 @@ def test_a_retried_runs_short_time_is_left_out_of_the_usual_one():
     ]
     assert history.usual_seconds(stored) == 600
     assert history.success_rate(stored) == (3, 3)
+
+
+def test_a_task_that_stays_blocked_after_a_rerun_is_no_sign_of_a_mark():
+    ended, tasks = run(State.FAILED), [FIRST, unrun("b", -30, "upstream_failed")]
+    assert judge(ended, evidence(ended, tasks)) == (
+        Result.FAILED,
+        "No task is failed now, but an earlier failure left these unrun: b.",
+    )

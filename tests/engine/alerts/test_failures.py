@@ -126,7 +126,6 @@ def test_a_flaky_dag_keeps_a_bounded_number_of_incidents_open(bot):
     assert "No longer followed" in bot.render(bot.roots()[0]).text
 
 
-@pytest.mark.xfail(strict=True, reason="`runs.set_deleted` does not record when the run changed.")
 def test_an_answer_from_before_a_deletion_does_not_bring_the_run_back(bot):
     subscribe(bot, failure=SAM)
     run = read(bot, 1, "succeeded")

@@ -4,11 +4,13 @@ Most of these DAGs are paused, so that nothing in Airflow changes unless the tes
 """
 
 import re
+import time
 from datetime import datetime
 
 import pytest
 
 from tests.support import runs
+from tests.support.airflow_client import run_path
 from tests.support.days import dag_file, dated_runs, day, preview, span, words
 from tests.support.proxy import Answer
 from tests.support.snapshots import differences, frozen_before_writes, is_write, snapshot
@@ -110,6 +112,26 @@ def test_a_range_and_its_cancel_leave_alone_what_others_have_changed(bot, airflo
     assert changed_runs(airflow, both, before) == {f"{dag_id} {made}"}
     summary = f"1 created ({day(4)}); 1 cleared ({day(9)}); 1 stopped ({day(4)}); 5 left alone ({span(9, 5)})"
     assert audited(bot, "range") == [("cancelled", summary)]
+
+
+def test_a_day_in_which_someone_marks_a_task_after_the_preview_is_left_alone(
+    bot, airflow, pipelines, slack, ada
+):
+    dag_id = pipelines.add("days_task_marked", paused=True, body=MARKER)
+    marked, kept = (run_day(airflow, dag_id, ago, "failed") for ago in (9, 8))
+    modal = preview(ada, f"{dag_id} for {span(9, 8)}").wait_text("2 days failed")
+    # The bot knows Airflow's clock only to a second or two, and takes an earlier change for one it has shown.
+    time.sleep(2)
+    for_real = {"dry_run": False} if airflow.version < (3,) else {}
+    airflow.api(
+        "PATCH", f"{run_path(dag_id, marked)}/taskInstances/nothing", {"new_state": "success", **for_real}
+    )
+    assert runs.fetch(airflow, dag_id, marked)["state"] == "failed"
+    before = snapshot(airflow, [dag_id])
+    modal.submit()
+    card_of(slack, dag_id).wait_text(f"({words(9)}). One of its tasks was marked")
+    slack.wait(lambda: started(bot, dag_id, 1))
+    assert changed_runs(airflow, [dag_id], before) == {f"{dag_id} {kept}"}
 
 
 def test_retry_and_rerun_keep_to_what_was_shown_and_need_only_the_retry_right(

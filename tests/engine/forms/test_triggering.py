@@ -188,7 +188,9 @@ def test_a_twin_that_airflow_lists_too_late_is_pointed_out_afterwards(analyst, a
 
 
 def test_a_refused_run_gives_the_reason_and_the_values_back(analyst, airflow):
-    date = datetime(2021, 1, 1, tzinfo=UTC) + timedelta(minutes=uuid.uuid4().int % 2_000_000)
+    # Around noon, as the form warns of a moment that is on another day in the person's zone.
+    days, minutes = divmod(uuid.uuid4().int % (1400 * 120), 120)
+    date = datetime(2021, 1, 1, 11, tzinfo=UTC) + timedelta(days=days, minutes=minutes)
 
     def dated_form(rows):
         modal = analyst.open(f"form_other rows={rows}")

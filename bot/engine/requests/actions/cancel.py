@@ -16,6 +16,7 @@ from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.record import record
 from bot.engine.runs.display import tracked_run
+from bot.engine.runs.judging import judge_again
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import actions as words
 from bot.store import messages, runs
@@ -44,7 +45,7 @@ class Cancel(Action):
         # Until Airflow answers, a reading of the ending cannot be told from the run's own failure.
         self._set(job, CancelStage.SENDING)
         try:
-            also_failed = job.env.api.cancel(job.run.ref)
+            cancelled = job.env.api.cancel(job.run.ref)
         except Unavailable:
             self._set(job, CancelStage.SENT)
             raise
@@ -56,11 +57,15 @@ class Cancel(Action):
             return None
         self._set(job, CancelStage.TAKEN)
         job.reread()
-        remark = words.failed_by_cancel(also_failed) if also_failed else ""
+        restored = ""
+        if cancelled.restored:
+            judge_again(job.engine, job.env, job.run.ref)
+            restored = f"Set back to success: {words.task_names(cancelled.restored)}."
+        remark = words.failed_by_cancel(cancelled.still_failed) if cancelled.still_failed else ""
         if remark:
             with job.engine.adding_work() as db:
                 job.tell(db, "done", words.done(job.request, job.env_label), remark)
-        return words.sentences("Marked the run as failed.", remark)
+        return words.sentences("Marked the run as failed.", restored, remark)
 
     def _has_restarted(self, run: TrackedRun) -> bool:
         is_other_try = self.endings not in (None, run.endings) or self.started_at not in (

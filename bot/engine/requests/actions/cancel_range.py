@@ -1,10 +1,8 @@
 """Cancels a range. Its worker stops the days, so that none can start behind the cancel's back."""
 
-from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError
 from bot.core.model.requests import Outcome
 from bot.core.security.access import Person
 from bot.engine.requests.action import Job
@@ -24,11 +22,6 @@ class CancelRange(RangeAction):
                 return
             self.check(db, range_)
             ranges.set_cancelled(db, self.range_pk, Person(job.request.user_id, job.request.user_name))
-        if range_.backfill_id:
-            # The worker may be waiting for the budget while Airflow starts more days. After an error here,
-            # the worker reads the backfill and repeats the call.
-            with suppress(AirflowError):
-                job.env.api.backfills.cancel(range_.backfill_id)
 
     def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
         # The range's last ping says who cancelled it.

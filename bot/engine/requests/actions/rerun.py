@@ -13,6 +13,7 @@ from bot.core.forms.day_preview import Preview
 from bot.core.model.runs import ACTIVE, CodeVersion, RunRef, State
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
+from bot.engine.days.starting import has_marked_task
 from bot.engine.requests.action import Action, Job, Origin, Placement
 from bot.engine.requests.clicks import place_on_run
 from bot.engine.requests.following import follow
@@ -20,7 +21,7 @@ from bot.engine.requests.record import record
 from bot.engine.runs import outputs, reconcile
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
-from bot.slack.views.days.terms import terms
+from bot.slack.views.days.terms import DIFFERENCES, terms
 from bot.store import ranges, runs
 
 CHANGED = "This run has changed since the preview, so I left it as it is."
@@ -32,9 +33,10 @@ class Rerun(Action):
 
     # Of the ending that the person saw.
     mark: datetime | None
-    # These two are None in a request from release 0.2.0.
+    # These three are None in a request from release 0.2.0.
     state: State | None = None
     code: CodeVersion | None = None
+    previewed_at: datetime | None = None
     previewed: tuple[str, ...]
     unpauses: bool
     # The person made it, alone or as one of a range.
@@ -56,6 +58,8 @@ class Rerun(Action):
     def perform(self, job: Job) -> str:
         live = job.reread()
         found = difference(live, self.state, self.mark)
+        if not found and has_marked_task(job.env, live, self.previewed_at):
+            raise Conflict(f"{DIFFERENCES[Difference.TASK_MARKED]} I left the run as it is.")
         if not found:
             try:
                 job.env.api.rerun(live.ref, self.code)
@@ -98,6 +102,7 @@ def submit(engine: Engine, actor: Actor, ref: RunRef, preview: Preview) -> None:
         mark=mark_of(shown),
         state=shown.state,
         code=survey.code,
+        previewed_at=survey.read_at,
         previewed=tuple(terms(survey, plan, preview.wish, clock.now().date())),
         unpauses=preview.wish.if_paused == "unpause",
         is_theirs=ref.run_id in own,

@@ -56,9 +56,10 @@ class Retry(Action):
 
 
 def remark_on(retried: Retried | None) -> str:
-    return (
-        words.sentences(words.left_alone(retried.changed), words.code_remark(retried.code)) if retried else ""
-    )
+    if retried is None:
+        return ""
+    left = words.left_alone(retried.changed), words.held_back(retried.held_back)
+    return words.sentences(*left, words.code_remark(retried.code))
 
 
 def audit_of(retried: Retried | None) -> str:

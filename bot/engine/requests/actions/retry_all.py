@@ -72,7 +72,11 @@ class RetryAll(Action):
             raise next(iter(refusals.values()))
         note = words.retried_all(job.request.user_name, len(self.failed), list(refusals))
         reasons = {run_id: redact(str(error)) for run_id, error in refusals.items()}
-        details = dict.fromkeys(filter(None, [*reasons.values(), *map(remark_on, retried.values())]))
+        remarks = [
+            *(f"{run_id}: {why}" for run_id, why in reasons.items()),
+            *map(remark_on, retried.values()),
+        ]
+        details = dict.fromkeys(filter(None, remarks))
         with job.engine.adding_work() as db:
             job.tell(db, "done", note, " ".join(list(details)[:MOST_DETAILS]))
         done = {run_id: audit_of(one) for run_id, one in retried.items()} | reasons

@@ -68,6 +68,7 @@ class FillDays(DaysAction):
                 depends_on_past=self.depends_on_past,
                 usual_seconds=self.usual_seconds,
                 code=self.code,
+                previewed_at=self.previewed_at,
                 **stored_values,
             )
             ranges.add_runs(db, range_, [self._new_run(entry) for entry in self.work])
@@ -113,6 +114,7 @@ def submit(engine: Engine, actor: Actor, dag: Dag, preview: Preview) -> None:
         "secret_names": wish.secret_names,
         "unpauses": wish.if_paused == "unpause",
         "code": survey.code,
+        "previewed_at": survey.read_at,
         "work": plan.work,
         "choice": plan.choice,
         "previewed": terms(survey, plan, wish, clock.now().date()),

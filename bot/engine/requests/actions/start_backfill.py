@@ -11,7 +11,7 @@ from bot.core import clock
 from bot.core.days.backfills import BackfillOrder, Effect, changed_dates, effect_on
 from bot.core.days.calendar import Entry
 from bot.core.days.dates import INSTANT, data_date, days_words, spans_text
-from bot.core.days.timetable import DatedRun
+from bot.core.days.timetable import DatedRun, is_marked
 from bot.core.model.messages import Kind, MessageData
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import RunRef
@@ -65,11 +65,23 @@ class StartBackfill(DaysAction):
         if not all(one.completed_at for one in api.latest(dag_id)):
             raise Conflict("Another backfill of this DAG is under way. Ask again when it is over.")
         listed = api.would_run(dag_id, self.order)
-        if changed := changed_dates(self.work, listed, self._runs(job)):
+        if changed := changed_dates(self.work, listed, self._runs(job)) or self._with_marked_tasks(job):
             raise Conflict(
                 f"Airflow has changed since the preview for {_named(changed)}. A backfill cannot leave out "
                 "a day, so I changed nothing. Ask for the days again."
             )
+
+    def _with_marked_tasks(self, job: Job) -> set[datetime]:
+        """The dates of the previewed runs in which someone has marked a task since."""
+        shown = {entry.run.run_id: entry.run for entry in self.work if entry.run}
+        if not (shown and self.previewed_at):
+            return set()
+        changed = job.env.api.backfills.tasks_changed_since(job.request.dag_id, self.previewed_at)
+        return {
+            shown[run_id].logical_date
+            for run_id, task in changed
+            if run_id in shown and is_marked(task, shown[run_id].ended_at)
+        }
 
     def _find_out(self, job: Job, error: str) -> str:
         """Returns what the backfill changed. Raises `Conflict` unless it took all of its days."""

@@ -21,6 +21,7 @@ DIFFERENCES = {
     Difference.DELETED: "Its run was deleted in Airflow after the preview.",
     Difference.RAN_AGAIN: "Its run was cleared in Airflow after the preview.",
     Difference.MARKED: "Its run was marked in Airflow after the preview.",
+    Difference.TASK_MARKED: "One of its tasks was marked in Airflow after the preview.",
 }
 NOT_STOPPED = "Someone else had cleared its run, so Cancel did not stop it."
 

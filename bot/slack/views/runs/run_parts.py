@@ -57,8 +57,7 @@ _RETRY_CODE = {
 }
 CANCEL_EFFECTS = (
     "Waiting tasks are skipped, but teardowns still run. Running tasks are told to stop, which can take over "
-    "a minute, and work that they started elsewhere may go on. A mapped task that is half done fails whole, "
-    "so a retry repeats its finished copies."
+    "a minute, and work that they started elsewhere may go on."
 )
 STILL_STOPPING = (
     "This run was stopped a moment ago, and its tasks may not have ended yet. "

@@ -122,6 +122,7 @@ def terms(plan: TaskPlan, reason: str) -> list[str]:
         "Will run again": plan.will_run,
         "Will be skipped": plan.will_skip,
         "Will stay blocked": plan.stay_blocked,
+        "Will stay skipped": plan.stay_skipped,
         "Will not run, as a question before it was not approved": plan.held_back,
     }
     lines = [VERBS[plan.verb].term.format(plan.task.label)]
