@@ -16,8 +16,10 @@ from bot.store import alerts, messages, tables
 from bot.store.channels import record_move
 from tests.support.bot import watch
 from tests.support.in_process import engine_for, listening
+from tests.support.memory_airflow import Dag, Task
 from tests.support.slack import MANIFEST, Slack
 
+DAGS = [Dag("partner_feed", Task("load"))]
 PRIVATE = "data-private"
 SETTINGS = """
     [[rules]]
@@ -149,15 +151,15 @@ def test_an_app_without_the_event_gets_a_note_from_doctor_on_how_to_add_it(tmp_p
     assert "Add channel_id_changed under Event Subscriptions" in found.text
 
 
-def test_cards_and_alerts_go_on_in_a_private_channel_that_is_shared(bot3, slack, jane):
-    watch(jane, "bot_quick", PRIVATE)
-    form = jane.command("/trigger bot_quick", PRIVATE).modal()
-    bot3.wait_idle()
+def test_cards_and_alerts_go_on_in_a_private_channel_that_is_shared(bot_in_process, slack, jane):
+    watch(jane, "partner_feed", PRIVATE)
+    form = jane.command("/trigger partner_feed", PRIVATE).modal()
+    bot_in_process.run_due()
     slack.share_externally(PRIVATE)
-    slack.wait(lambda: "a channel has a new ID" in bot3.log, "the bot to follow the channel")
+    bot_in_process.run_due()
     if not form.submit().closed:
         assert "same values" in form.text
         assert form.submit().closed
     slack.wait_message(PRIVATE, "manual__").wait_reply("succeeded")
-    jane.command("/dag-watch", PRIVATE).modal(["bot_quick", "Edit"])
+    jane.command("/dag-watch", PRIVATE).modal(["partner_feed", "Edit"])
     assert slack.messages(jane.dm) == []
