@@ -13,11 +13,13 @@ _ADDRESS = re.compile(
     r"(?:(?<=\\[nt])|(?<![\w+%\\-])|(?<=\\)(?![nt]))"
     r"(?P<local>\w(?:[\w.+-]|%2B|(?<=\w)'(?=\w\w)){0,63}+)"
     r"(?:@@?|%40|\\u0040)"
-    r"(?P<domain>[\w-]{1,63}+(?:\.[\w-]{1,63}+){0,8}+)"
+    # An underscore ends the domain, as an address may be part of a file's name.
+    r"(?P<domain>(?:[^\W_]|-){1,63}+(?:\.(?:[^\W_]|-){1,63}+){0,8}+)"
 )
 _SERVICE_NAME = re.compile(
     r"(?:^|[._+-])(?:airflow|svc|srv|service|serviceaccount|no-?reply|do-?not-?reply|bot|robot|etl|dbt|git"
-    r"|deploy|ci|jenkins|root|admin|postmaster|daemon|alerts?|notifications?|ubuntu|ec2-user|postgres)"
+    r"|deploy|ci|jenkins|root|admin|postmaster|daemon|alerts?|notifications?|ubuntu|ec2-user|postgres"
+    r"|reader|writer|read-?only|looker|tableau|metabase|superset|powerbi|grafana|fivetran|airbyte)"
     r"\d*(?:$|[._+-])|^sa[_-]",
     re.IGNORECASE,
 )
@@ -26,6 +28,11 @@ _HOST = re.compile(
     r"|snowflakecomputing\.com|internal|intranet|local|localdomain|lan|corp|svc|world)$"
     r"|^(?:db|pg|sql|mysql|postgres|s?ftp|ssh|bastion|host|node|server|prod|ip)(?![a-z])[\w-]*\.[\w-]+\."
     r"|\.(?:png|jpe?g|svg|csv|json|txt|log|sql|parquet|gz|service)$",
+    re.IGNORECASE,
+)
+_FREE_MAIL = re.compile(
+    r"(?:gmail|googlemail|yahoo|ymail|hotmail|outlook|live|msn|icloud|me|aol|gmx|web|t-online|proton(?:mail)?"
+    r"|yandex|mail|qq|163)\.(?:com?\.)?[a-z]{2,3}",
     re.IGNORECASE,
 )
 _BEFORE_LOGIN = re.compile(r"(?:://(?:[^\s/@,;'\"]*:)?|\b(?:ssh|scp|sftp|rsync) (?:-\S+ (?:[\w/~.]\S* )?)*)$")
@@ -48,7 +55,8 @@ def _is_personal(found: re.Match[str]) -> bool:
     is_kerberos = domain.isupper() and local.islower()
     is_login = _BEFORE_LOGIN.search(before) or _AFTER_LOGIN.match(after) or _HOST.search(domain)
     is_database_user = _BEFORE_DATABASE_USER.search(before) and _SERVER.search(domain)
-    if is_kerberos or is_login or is_database_user or _SERVICE_NAME.search(local):
+    is_service = _SERVICE_NAME.search(local) and not _FREE_MAIL.fullmatch(domain)
+    if is_kerberos or is_login or is_database_user or is_service:
         return False
     # A tool may have cut the address short, and a mistyped address is often the very reason for the error.
     if after.startswith(_CUT) or label_of(text, *found.span()) is Label.EMAIL:

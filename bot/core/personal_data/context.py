@@ -32,11 +32,15 @@ _NUMBER_WORDS = {"number", "numbers", "num", "no", "nr"}
 # These may stand between a label and its value, as in "phone number is".
 _FILLERS = _NUMBER_WORDS | {"address", "is", "was", "value"}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[,;|›]")
-_UNIT = re.compile(r" ?(?:bytes?|rows?|records?|lines?|items?|files?|seconds?|[mnuµ]s|[KMGT]i?B)\b")
+_UNIT = re.compile(
+    r" ?(?:bytes?|rows?|records?|lines?|items?|files?|messages?|events?|seconds?|[mnuµ]s|[KMGT]i?B)\b"
+)
 # The value has a name of its own, as in `"created": "` or `created='`.
 _NAMED = re.compile(r"""(?<!value)(?<!number)(?:["']\s?:\s?|=)\\?["']$""", re.IGNORECASE)
 _MASKED = re.compile(r"‹[^›]{1,20}›")
 _AFTER_MASKED = re.compile(r"""›["']? ?[,;|\t] ?["']?$""")
+# PostgreSQL lists a key's columns and then their values: Key (tenant_id, phone)=(7, …
+_KEY = re.compile(r"\((?P<columns>[^()]+)\)=\((?P<values>[^()]*)$")
 _QUOTES = ("'", '"')
 
 
@@ -45,7 +49,9 @@ def label_of(text: str, start: int, end: int) -> Label | None:
     before, after = text[max(0, start - 200) : start], text[end : end + 120]
     if _UNIT.match(after):
         return Label.TECHNICAL
-    if label := _last_label(_words(before[-50:])):
+    # The first value of a key is matched with its bracket.
+    bracket = "(" if text.startswith("(", start) else ""
+    if label := _column_label(before + bracket) or _last_label(_words(before[-50:])):
         return label
     if _AFTER_MASKED.search(before[-8:]):
         return Label.IN_PERSONS_ROW
@@ -54,6 +60,13 @@ def label_of(text: str, start: int, end: int) -> Label | None:
     nearby = (_LABELS.get(word) for word in _words(_MASKED.sub("", f"{before} {after}")))
     kinds = (Label.EMAIL,) if "@" in text[start:end] else (Label.PHONE, Label.CARD, Label.BANK)
     return next((label for label in nearby if label in kinds), None)
+
+
+def _column_label(before: str) -> Label | None:
+    if not (key := _KEY.search(before)):
+        return None
+    columns, position = key["columns"].split(","), key["values"].count(",")
+    return _last_label(_words(columns[position])) if position < len(columns) else None
 
 
 def _words(text: str) -> list[str]:

@@ -20,7 +20,12 @@ _START = r"(?:(?<=\\[nt])|(?<![\w+])(?<!\w[-./])(?<!\d:))"
 _END = r"(?=\.0\b|x\d|(?!\w|[-.]\w|:\d))"
 _HAS_NUMBER = re.compile(r"\d(?:[ .()/-]{0,2}\d){5}")
 _DATE = re.compile(r"\d{4}[-./]\d\d[-./]\d\d\b|\d\d?[-./]\d\d?[-./](?:19|20)\d\d\b|\d{1,3}(?:\.\d{1,3}){3}$")
-_IBAN = re.compile(rf"{_START}[A-Za-z]{{2}}\d\d(?:[A-Za-z\d]{{11,30}}|(?:[ -][A-Z\d]{{1,4}}\b){{3,8}}){_END}")
+_IBAN = re.compile(
+    rf"{_START}[A-Za-z]{{2}}\d\d(?:[A-Za-z\d]{{11,30}}|(?:[ -][A-Za-z\d]{{1,4}}\b){{3,8}}){_END}"
+)
+# Check digits or a country code are telling enough to count inside a file's name or a URL too.
+_IBAN_IN_NAME = re.compile(r"(?<![^\W_])[A-Za-z]{2}\d\d[A-Za-z\d]{11,30}(?![^\W_])")
+_PHONE_IN_NAME = re.compile(r"(?:(?<![^\W_])\+|%2[Bb])(?P<digits>[1-9](?:(?:%20|\+)?\d){7,14})(?![^\W_])")
 _CARD = re.compile(
     rf"{_START}(?:\d{{13,19}}|\d{{4}}([ -])(?:\d{{4}}\1\d{{4}}\1\d{{4}}|\d{{6}}\1\d{{4,5}})){_END}"
 )
@@ -43,7 +48,14 @@ def mask_numbers(text: str) -> str:
     text = _CUT_SHORT.sub(lambda found: MASKS[Label[str(found.lastgroup)]], text)
     text = _mask(_IBAN, _as_iban, text)
     text = _mask(_CARD, _as_card, text)
-    return _mask(_NUMBER, _as_phone_or_labelled, text)
+    text = _mask(_NUMBER, _as_phone_or_labelled, text)
+    text = _IBAN_IN_NAME.sub(lambda found: MASKS[Label.BANK] if iban.is_valid(found[0]) else found[0], text)
+    return _PHONE_IN_NAME.sub(_masked_if_phone, text)
+
+
+def _masked_if_phone(found: re.Match[str]) -> str:
+    number = "+" + _digits(found["digits"].replace("%20", ""))
+    return MASKS[Label.PHONE] if _is_dialled_in(number, None) else found[0]
 
 
 def _mask(pattern: re.Pattern[str], recognise: Callable[[str, Label | None], Label | None], text: str) -> str:
@@ -106,7 +118,7 @@ def _is_phone(value: str, label: Label | None) -> bool:
     """Without a label, only what is written like a phone number counts: 4155552671 could be any ID."""
     if value.startswith(("+", "(+")):
         return _is_dialled_in(value, None, _is_long_enough)
-    if label is Label.TECHNICAL and value.isdecimal():
+    if label is Label.TECHNICAL and value.replace(" ", "").isdecimal():
         return False
     if _NORTH_AMERICAN.fullmatch(value):
         # Only punctuation makes the shape so telling that a number which nobody could dial counts too.

@@ -174,3 +174,37 @@ def test_hostile_text_does_not_take_quadratic_time(piece):
     assert mask_personal_data(piece * (60_000 // len(piece)) + f", {ADDRESS}, {CARD}").endswith(
         ", ‹e-mail address›, ‹card number›"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("send2[{}_2027-01.pdf]", "tom.b@web.de"),
+        ("invoice_{}.pdf", ACCOUNT),
+        ("out/{}-2027.csv", ACCOUNT),
+        ("sms_{}", "+4915123456789"),
+        ("sms_{}_2.txt", "+4915123456789"),
+        ("GET /send?phone={}", "%2B4915123456789"),
+        ("POST /Messages?To={}&Body=hi", "%2B14155552671"),
+        ("no such user {}", "admin.jones@yahoo.com"),
+        ("cannot pay {} at all", "gb82 west 1234 5698 7654 32"),
+        ("Key (tenant_id, account_number)=(7, {}) already exists.", "31926820"),
+        ("Key (account_number, order_id)=({}, 55512345) already exists.", "31926820"),
+    ],
+)
+def test_a_value_is_masked_inside_a_name_a_url_or_a_key(text, value):
+    assert blanked(mask_personal_data(text.format(value))) == text.format("#")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "routing 15000000 messages",
+        "batch 0123 456 789",
+        "bi-reader@acme.onmicrosoft.com may not read it",
+        "looker@acme.com may not read it",
+        "runs/manual__2027-01-02T10%3A00%3A00%2B00%3A00",
+    ],
+)
+def test_counts_and_the_accounts_of_tools_stay(text):
+    assert mask_personal_data(text) == text
