@@ -26,6 +26,13 @@ _STOPPED = re.compile(
     r"Received SIGTERM|externally set to|should(?:n't| not) be running|AirflowTaskTerminated"
 )
 _STOPPED_CAUSE = "The task was stopped from outside: marked in Airflow, or its worker shut down."
+# Not an ExternalTaskSensor's, which names a DAG that the reader may have no right to view.
+_QUOTED_POKE = re.compile(r"Poking (?!callable|for (?:tasks|task_group|DAG) )")
+# Its errors name that DAG too.
+_EXTERNAL = re.compile(
+    r"\w+: (?:Some of the external tasks|The external (?:DAG|task|task_group|task group)) .*"
+    r"(?P<fate>failed|does not exist|was deleted|could not be loaded)\.$"
+)
 _SENSOR_WAIT = re.compile(r"run duration of (\d{1,9})(?:\.\d+)? seconds")
 _TRIGGERED_DAG = re.compile(r"(?:AirflowException: )?[\w.-]+ failed with failed state")
 _AIRFLOW_FRAME = re.compile(r'\s*File ".*-packages/airflow/')
@@ -90,10 +97,12 @@ def _reported_cause(window: Window, summary: str, task: Task, clean: _Cleaner) -
         # A sensor that reschedules itself starts anew for each poke, so only its message has the whole wait.
         waited = _SENSOR_WAIT.search(summary)
         after = f" after {words.duration(int(waited[1]))}" if waited else ""
-        pokes = [clean(line.text) for line in window.before if re.match(r"Poking (?!callable)", line.text)]
+        pokes = [clean(line.text) for line in window.before if _QUOTED_POKE.match(line.text)]
         return Cause(
             "\n".join([f"The sensor timed out: what it waited for had not come{after}.", *pokes[-1:]])
         )
+    if external := _EXTERNAL.match(summary):
+        return Cause(f"The DAG or task that the sensor waited for {external['fate']}.")
     if _STOPPED.search(summary):
         return Cause(_STOPPED_CAUSE)
     if window.is_oom_killed:

@@ -102,7 +102,7 @@ def test_the_cause(lines, cause):
 
 def test_airflows_warning_about_nested_operators_is_no_cause():
     warning = record("ExternalTaskSensor.execute cannot be called outside TaskInstance!")
-    failed = "AirflowException: The external DAG ingest failed."
+    failed = "AirflowException: The ingest failed."
     assert read(chain([warning], report(failed))).cause == failed
 
 
