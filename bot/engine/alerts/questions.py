@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.airflow.errors import Forbidden, NotFound
+from bot.core.model.conversations import is_direct
+from bot.core.model.dags import Dag
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import Question
 from bot.core.model.tracking import TrackedQuestion
-from bot.core.security.access import Right
+from bot.core.security.access import TRIGGER_OR_RETRY, Right
 from bot.core.security.questions import masked_question
 from bot.engine.alerts.audience import read_audiences
 from bot.engine.runs import outputs, reconcile
@@ -39,10 +41,10 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
     dag = env.catalog.get(question.run.dag_id)
     with engine.db.read() as db:
         subscriptions = alerts.subscriptions_covering(db, dag)
+    # A digest lists the questions that are open, and whoever asks only for that is sent no others.
+    alerting = [one for one in subscriptions if one.options.events]
     hearing = {
-        channel: one
-        for channel, one in read_audiences(engine, subscriptions, [dag]).items()
-        if not one.is_muted
+        channel: one for channel, one in read_audiences(engine, alerting, [dag]).items() if not one.is_muted
     }
     with engine.db.read() as db:
         run, known = runs.find(db, question.run), questions.with_key(db, _key(question))
@@ -56,9 +58,18 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
     except NotFound:
         return
     assigned = assignees(engine, question)
+    readers = {channel: one.subscriber_id for channel, one in hearing.items()}
+    readers |= {card.channel: card.user_id or "" for card in cards}
+    # Whoever is mentioned in a DM is sent a copy, which the right to view must not bring about.
+    private = {
+        channel: user_id
+        for channel, user_id in readers.items()
+        if is_direct(channel) and user_id and not _may_mention(engine, user_id, dag)
+    }
 
     def deciders(channel: str) -> list[str]:
-        return assigned or engine.settings.policy.holders(Right.APPROVE, dag, channel)
+        everyone = assigned or engine.settings.policy.holders(Right.APPROVE, dag, channel)
+        return [one for one in everyone if channel not in private or one == private[channel]]
 
     with engine.adding_work() as db:
         run = runs.find(db, question.run)
@@ -96,6 +107,13 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
             ask(card.channel, card.user_id, concerned, card)
         for channel, audience in hearing.items():
             ask(channel, audience.subscriber_id, audience.mentions)
+
+
+def _may_mention(engine: Engine, user_id: str, dag: Dag) -> bool:
+    """A DM stands in for whichever channel the person asked in, so a right tied to channels counts."""
+    policy, person = engine.settings.policy, engine.directory.person(user_id, certain=True)
+    places = {None, *(channel for rule in policy.rules for channel in rule.channels)}
+    return any(policy.decide(person, TRIGGER_OR_RETRY, dag, place).allowed for place in places)
 
 
 def read_questions(engine: Engine, env: Environment, run_pk: int) -> None:
