@@ -30,7 +30,7 @@ def register(listen: Listeners) -> None:
     listen.action(views.UNMUTE, unmute)
     listen.action(buttons.RETRY_ALL, retry_failed_runs)
     listen.action(buttons.MUTE, mute)
-    listen.action(buttons.SHOW_STORM, show_storm)
+    listen.action(buttons.SHOW_STORM, show_storm, any_member=True)
 
 
 def dag_watch(call: Call) -> None:

@@ -185,7 +185,7 @@ class Samples:
             ),
             "subscription form": watch_form.subscription_form("sample_*", self.subscription.options, {}, {}),
             **oncall_samples.views(self.incident),
-            "list of a storm": storms.listing(0, [(self.incident, "", self.failed)], 0, 1, None),
+            "list of a storm": storms.listing(0, [storms.row(self.incident, "", self.failed)], 0, 1, None),
             "log": details.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
             "preview of days": self.days.preview(),

@@ -29,12 +29,12 @@ def _dags(engine: Engine, incident: Incident) -> list[Dag]:
 def need_for(engine: Engine, actor: Actor, incident: Incident, action: str) -> Need | None:
     """None where it takes no right. It may ask Slack about user groups, so call it outside a transaction."""
     need = access.need_for_any(engine, actor, TRIGGER_OR_RETRY, _dags(engine, incident))
-    if action == HAND_OVER or access.may(engine, actor, *need) or not _is_theirs(engine, actor, incident):
+    if action == HAND_OVER or access.may(engine, actor, *need) or not is_theirs(engine, actor, incident):
         return need
     return None
 
 
-def _is_theirs(engine: Engine, actor: Actor, incident: Incident) -> bool:
+def is_theirs(engine: Engine, actor: Actor, incident: Incident) -> bool:
     """The alert is in this person's DM, or has mentioned them."""
     me, mentioned = actor.person.id, ownership.mentioned(incident)
     if me in mentioned or (is_direct(incident.channel) and incident.subscriber_id == me):

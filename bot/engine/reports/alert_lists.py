@@ -7,10 +7,12 @@ from bot.core.errors import Refusal
 from bot.core.model.dags import Dag
 from bot.core.model.selectors import Selector
 from bot.core.model.subscriptions import Mute, Subscription
+from bot.core.security.access import Right
 from bot.engine.alerts import subscriptions
 from bot.engine.alerts.audience import dags_of
 from bot.engine.dags import lookup
 from bot.engine.delivery.subjects import of_incident
+from bot.engine.oncall import owning
 from bot.engine.runs.display import shown
 from bot.engine.runtime import access
 from bot.engine.runtime.access import Actor
@@ -117,13 +119,22 @@ def storm_report(engine: Engine, actor: Actor, pk: int, page: int) -> Block:
     with engine.db.read() as db:
         if (storm := messages.rows.get(db, pk)) is None:
             raise Refusal("That summary is too old for the bot to remember.")
-        told = [one for one in incidents.told_by(db, storm) if any(map(viewable, dags_of(engine, db, one)))]
-        rows = []
+        every = incidents.told_by(db, storm)
+        seen = {one.id for one in every if any(map(viewable, dags_of(engine, db, one)))}
+    told = [one for one in every if one.id in seen or owning.is_theirs(engine, actor, one)]
+    if not told:
+        access.require(engine, actor, Right.VIEW, None, "show storm")
+    with engine.db.read() as db:
+        rows: list[Block] = []
         for incident in told[page * size : (page + 1) * size]:
+            label = engine.env_label(incident.airflow)
+            if incident.id not in seen:
+                rows.append(storm_views.row_without_details(incident, label))
+                continue
             run = runs.rows.get(db, incident.run_pk)
             display = shown(engine, db, run, Reader(actor)) if run else None
             if any(hides_details(engine, Reader(actor), *one) for one in of_incident(engine, db, incident)):
                 finding = incident.finding.model_copy(update={"error": "", "pause": None})
                 incident = incident.model_copy(update={"finding": finding})
-            rows.append((incident, engine.env_label(incident.airflow), display))
+            rows.append(storm_views.row(incident, label, display))
     return storm_views.listing(pk, rows, page, len(told), actor.channel)

@@ -39,7 +39,7 @@ def test_an_alert_that_is_over_no_longer_says_that_the_trouble_stands(event):
     (found,) = incident_words.summary(standing)
     assert found in alerts.alert(standing, "", None, None, False, ()).markup()
     assert found not in alerts.alert(over, "", None, None, False, ()).markup()
-    assert found not in storms.listing(1, [(over, "", None)], 0, 1, None)["blocks"][0]["text"]["text"]
+    assert found not in storms.row(over, "", None)["text"]["text"]
 
 
 def test_a_storm_that_is_partly_over_says_which_dags_it_still_names():

@@ -87,12 +87,12 @@ def over(incidents: Sequence[Incident]) -> str:
 
 def listing(
     message_pk: int,
-    rows: Sequence[tuple[Incident, str, RunDisplay | None]],
+    rows: Sequence[Block],
     page: int,
     total: int,
     channel: str | None,
 ) -> Block:
-    blocks = [_row(*row) for row in rows]
+    blocks = list(rows)
     first = page * PAGE_SIZE
     blocks.append(
         context(f"{first + 1:,} to {first + len(rows):,} of {total:,}" if rows else "None that you may view.")
@@ -104,7 +104,16 @@ def listing(
     return modal("Alerts in this summary", blocks, metadata={"channel": channel})
 
 
-def _row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
+def row_without_details(incident: Incident, env_label: str) -> Block:
+    """For someone whom the alert mentions, and who may not view its DAG."""
+    title = incident_words.title(incident, env_label)
+    if incident.closed_at:
+        return section(title)
+    lines = filter(None, [title, incident_words.on_it(incident)])
+    return section("\n".join(lines), button("Resolve", buttons.RESOLVE_ALERT, str(incident.id)))
+
+
+def row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
     lines = [incident_words.title(incident, env_label), *incident_words.summary(incident)]
     if not is_over(incident):
         lines += filter(None, [incident_words.on_it(incident)])
