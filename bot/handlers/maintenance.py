@@ -27,7 +27,9 @@ def register(listen: Listeners) -> None:
 
 def _pause_form(call: Call, selector: Selector, preview: Preview, notice: str = "") -> Block:
     metadata = {"channel": call.channel, "selector": selector, "agreed": preview.digest}
-    return forms.pause_form(selector, preview, call.engine.env_label(selector.airflow), metadata, notice)
+    label = call.engine.env_label(selector.airflow)
+    is_sensitive = any(map(call.engine.settings.is_sensitive, preview.chosen))
+    return forms.pause_form(selector, preview, label, metadata, notice, is_sensitive)
 
 
 def open_pause_form(call: Call) -> None:

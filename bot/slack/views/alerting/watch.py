@@ -132,7 +132,8 @@ def subscribed(
 ) -> Message:
     place = "Your DM with me" if elsewhere else "This conversation"
     gets = "now gets" if is_new else "already gets"
-    text = f"🔔 {place} {gets} alerts for {describe(subscription, label(subscription.selector.airflow))}."
+    what = "alerts for" if subscription.options.events else "news of"
+    text = f"🔔 {place} {gets} {what} {describe(subscription, label(subscription.selector.airflow))}."
     covers = (
         f"It covers {words.count(matching, 'DAG')} now, and any that are added later."
         if matching

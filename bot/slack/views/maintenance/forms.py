@@ -62,7 +62,12 @@ def _lists(*lists: tuple[str, Sequence[str]]) -> list[Block]:
 
 
 def pause_form(
-    selector: Selector, preview: Preview, env_label: str, metadata: Mapping[str, Any], notice: str = ""
+    selector: Selector,
+    preview: Preview,
+    env_label: str,
+    metadata: Mapping[str, Any],
+    notice: str = "",
+    is_sensitive: bool = False,
 ) -> Block:
     blocks = [section(notice)] if notice else []
     if selector.kind == "dag":
@@ -79,12 +84,15 @@ def pause_form(
             ("Paused already, so not mine to resume", preview.paused),
             ("Left out, as you lack the “operate” right", preview.forbidden),
         )
+    hint = (
+        "Left out of the channel, as a DAG is sensitive. People with the “logs” right see it in private."
+        if is_sensitive
+        else "Posted with your name, and shown to whoever asks for the status."
+    )
     reason = {"type": "plain_text_input", "action_id": REASON, "max_length": LONGEST_REASON}
     blocks += [
         context("Tasks that are running or queued finish. No other task or run starts."),
-        input_block(
-            REASON, "Why", reason, "Posted with your name, and shown to whoever asks for the status."
-        ),
+        input_block(REASON, "Why", reason, hint),
         *_until_inputs(),
     ]
     return modal("Pause", blocks, PAUSE_FORM, "Pause", metadata, "Cancel")

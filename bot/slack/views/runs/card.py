@@ -128,7 +128,7 @@ def approval(
     is_whole = not without_details and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
     if is_whole:
         blocks.append(unfolded_section(markup))
-    else:
+    elif is_open:
         blocks.append(section("Press *All arguments* to read its values first."))
     if not is_open:
         decision = _DECISIONS[request.outcome].format(mention(request.decided_by or ""))
