@@ -19,14 +19,11 @@ HELD = {
     "store": 1,
     "status": 2,
     "watch": 3,
-    "mute": 2,
     "approval": 1,
     "access": 2,
     "sites": 1,
     "soak": 1,
     "buttons": 1,
-    "answers": 1,
-    "copies": 2,
     "endings": 1,
     "secret": 1,
     "socket": 1,
@@ -60,14 +57,6 @@ GATED = {"gated": 16, "gated_one_at_a_time": 1, "gated_and_watched": 16, "gated_
 for name, limit in GATED.items():
     with DAG(name, schedule=None, params={"gate": ""}, max_active_runs=limit):
         EmptyOperator(task_id="first") >> wait_at_gate() >> EmptyOperator(task_id="last")
-
-with DAG("watched_failure", schedule=None):
-
-    @task
-    def transform():
-        raise ValueError("row 3 has no region")
-
-    transform()
 
 with DAG("bot_quick", schedule=None, start_date=datetime(2024, 1, 1, tzinfo=UTC), params={"region": "a b"}):
     EmptyOperator(task_id="only")
