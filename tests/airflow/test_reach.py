@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.airflow.errors import Conflict
 from bot.core.runs.task_plans import NotApplicable, Verb
 from tests.support.adapter import start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.snapshots import differences, snapshot
@@ -95,6 +96,21 @@ def test_a_marker_leads_no_write_into_its_other_dag(airflow, api, dags):
         ref._replace(dag_id="reach_child", run_id="child"), {}, "", api.run(ref).logical_date, False
     )
     assert wait_ended(api, ref).state == wait_ended(api, child.ref).state == "failed"
+    if airflow.version[:2] == (3, 0):
+        before = snapshot(airflow, dags)
+        for write in (
+            lambda: act(api, ref, Verb.MARK_SUCCESS, "load"),
+            lambda: api.rerun(ref),
+            lambda: api.retry(api.run(ref)),
+        ):
+            with pytest.raises(Conflict, match="another DAG's run"):
+                write()
+        assert not differences(before, snapshot(airflow, dags))
+        api.retry(api.run(child.ref))
+        assert wait_ended(api, child.ref).state == "success"
+        assert changed_by(airflow, dags, ref, lambda: api.retry(api.run(ref))) == {"load", "tell"}
+        assert wait_ended(api, ref).state == "success"
+        return
     assert changed_by(airflow, dags, ref, lambda: act(api, ref, Verb.MARK_SUCCESS, "load")) == {
         "load",
         "tell",

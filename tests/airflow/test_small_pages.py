@@ -56,4 +56,7 @@ def test_a_whole_list_is_read_though_its_pages_are_smaller_than_their_overlap(ai
     for is_paused in (False, True, False, True):
         airflow.api("PATCH", f"/dags/{dags.first}", {"is_paused": is_paused})
     changes = capped(proxy, most).history.pause_changes(since, dags.first)
-    assert [change.is_paused for change in changes] == [False, True, False, True]
+    assert len({change.at for change in changes}) == len(changes) == 4
+    # Airflow 3.0's audit log does not tell a pause from an unpause.
+    if airflow.version[:2] != (3, 0):
+        assert [change.is_paused for change in changes] == [False, True, False, True]

@@ -28,7 +28,7 @@ with DAG(
     EmptyOperator(task_id="start") >> load
 
 # Test files run side by side, so one that deletes runs has a DAG of its own.
-for name in ("paused", "triggered", "feed", "drained", "doctor"):
+for name in ("paused", "feed", "doctor"):
     with DAG(
         f"adapter_{name}",
         schedule=None,

@@ -30,7 +30,7 @@ def clears_by_index(session: Session) -> bool:
 
 
 def is_marker(task: Task) -> bool:
-    """On Airflow 2, some ways of clearing such a task also clear tasks of the DAG that it names."""
+    """Before 3.1, clearing such a task can also clear tasks of the DAG that it names."""
     return task.operator == "ExternalTaskMarker"
 
 
@@ -40,6 +40,7 @@ def clear_run(session: Session, run: Run, code: CodeVersion) -> None:
         # Its call that clears a whole run follows each ExternalTaskMarker into other DAGs.
         _clear(session, run.ref, reset_dag_runs=True)
     else:
+        check_stays_in_run(session, run.ref)
         session.call("POST", f"{paths.run(run.ref)}/clear", {"dry_run": False} | code_options(session, code))
 
 
@@ -67,7 +68,8 @@ def clear_tasks(
     in_part = task_ids & {task.task_id for task in others}
     reached = reach_of(session, run.ref, task_ids) - task_ids
     _check_spared([task for task in spared if task.task_id in reached and task.state != "none"])
-    if clears_by_index(session) or not in_part:
+    has_marker = any(map(is_marker, chosen))
+    if clears_by_index(session) or not (in_part or has_marker):
         copies = [(task.task_id, task.map_index) for task in chosen if task.task_id in in_part]
         _clear(session, run.ref, task_ids=[*sorted(task_ids - in_part), *copies], **options)
     else:
@@ -91,7 +93,8 @@ def _clear_as_failed(
     """Before 3.1, the only way to pick copies of a mapped task is to clear all that have failed.
 
     So the chosen copies are marked as failed first. The failed tasks go last, and a finished run is queued
-    only then, so that a repeat after a crash finds them again.
+    only then, so that a repeat after a crash finds them again. A blocked marker is cleared this way too, as
+    Airflow 3.0 then follows it only to failed tasks.
     """
     to_mark = [task for task in chosen if task.task_id in in_part and task.state not in FAILED]
     # A mark also clears the failed tasks after it, so those that reach into other DAGs are cleared before.
@@ -101,12 +104,17 @@ def _clear_as_failed(
         if task.task_id not in in_part and (task.state not in FAILED or (to_mark and is_marker(task)))
     }
     _check_spared([task for task in others if task.state in FAILED and (to_mark or task.task_id in in_part)])
+    every = sorted({task.task_id for task in chosen})
+    check_stays_in_run(session, ref, task_ids=every, only_failed=True)
     if first:
-        _clear(session, ref, task_ids=sorted(first))
+        check_stays_in_run(session, ref, task_ids=sorted(first))
+        is_all = not to_mark and not any(task.state in FAILED for task in chosen)
+        _clear(session, ref, task_ids=sorted(first), reset_dag_runs=is_all)
+        if is_all:
+            return
     for task in to_mark:
         mark_task(session, ref, task, "failed")
     # It names them all, as the scheduler may have blocked the first ones again meanwhile.
-    every = sorted({task.task_id for task in chosen})
     _clear(session, ref, task_ids=every, only_failed=True, reset_dag_runs=True)
 
 
@@ -118,6 +126,18 @@ def _check_spared(reached: Sequence[Task]) -> None:
         )
 
 
+def check_stays_in_run(session: Session, ref: RunRef, **options: Any) -> None:
+    """Airflow 3.0 follows each cleared marker into the DAG that it names, and cannot be told not to."""
+    if session.version[:2] != (3, 0):
+        return
+    for row in rows_in(session, TaskRow, _clear(session, ref, dry_run=True, **options)):
+        if row.run_ref(ref.airflow) != ref:
+            raise Conflict(
+                "Airflow 3.0 would also clear another DAG's run, through an ExternalTaskMarker, so I changed "
+                "nothing. If you want that, do it in Airflow."
+            )
+
+
 def clear_markers(session: Session, ref: RunRef, markers: Sequence[Task]) -> None:
     """Clears these failed markers within their own DAG, and leaves the run at rest."""
     _clear(session, ref, task_ids=sorted({task.task_id for task in markers}), only_failed=True)
@@ -126,7 +146,7 @@ def clear_markers(session: Session, ref: RunRef, markers: Sequence[Task]) -> Non
 def reach_of(session: Session, ref: RunRef, task_ids: Collection[str], downstream: bool = False) -> set[str]:
     """What Airflow would clear with these tasks. It knows the run's own graph, setups and teardowns."""
     listed = _clear(session, ref, task_ids=sorted(task_ids), include_downstream=downstream, dry_run=True)
-    return {row.task_id for row in rows_in(session, TaskRow, listed)}
+    return {row.task_id for row in rows_in(session, TaskRow, listed) if row.run_ref(ref.airflow) == ref}
 
 
 def check_backfill(session: Session, run: Run) -> None:

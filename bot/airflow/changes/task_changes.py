@@ -56,6 +56,8 @@ class TaskChanges:
                 f"Airflow 2 would also clear tasks of another DAG, through {markers[0].label}. "
                 "Wait for this run to end, and I can prevent that."
             )
+        if verb.mark and (blocked := [one.task_id for one in planned.cleared if clearing.is_marker(one)]):
+            clearing.check_stays_in_run(session, ref, task_ids=blocked, only_failed=True)
         clearing.check_backfill(session, run)
         return planned.model_copy(update={"code": code.result()}) if code else planned
 

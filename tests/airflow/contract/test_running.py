@@ -199,7 +199,8 @@ def test_a_running_task_holds_the_next_run_a_cancel_fails_it_and_a_pause_lets_it
     assert ref not in [waiting for waiting, _ in api.dependencies.waiting_tasks()]
     second = start(api, ref.dag_id)
     assert [api.run(one).state for one in (ref, second)] == ["running", "queued"]
-    assert api.cancel(ref) == []
+    restored, still_failed = api.cancel(ref)
+    assert ([task.label for task in restored], still_failed) == (["linger[0]"], [])
     run = api.run(ref)
     assert (run.state, marked_as(api, run)) == ("failed", "failed")
     assert states_of(api, ref) == {

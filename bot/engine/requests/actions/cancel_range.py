@@ -1,6 +1,5 @@
 """Cancels a range. Its worker stops the days, so that none can start behind the cancel's back."""
 
-
 from sqlalchemy import Connection
 
 from bot.core.model.requests import Outcome
