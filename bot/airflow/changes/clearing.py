@@ -68,7 +68,7 @@ def clear_tasks(
     in_part = task_ids & {task.task_id for task in others}
     reached = reach_of(session, run.ref, task_ids) - task_ids
     _check_spared([task for task in spared if task.task_id in reached and task.state != "none"])
-    has_marker = any(map(is_marker, chosen))
+    has_marker = _follows_markers(session) and any(map(is_marker, chosen))
     if clears_by_index(session) or not (in_part or has_marker):
         copies = [(task.task_id, task.map_index) for task in chosen if task.task_id in in_part]
         _clear(session, run.ref, task_ids=[*sorted(task_ids - in_part), *copies], **options)
@@ -108,7 +108,7 @@ def _clear_as_failed(
     check_stays_in_run(session, ref, task_ids=every, only_failed=True)
     if first:
         check_stays_in_run(session, ref, task_ids=sorted(first))
-        is_all = not to_mark and not any(task.state in FAILED for task in chosen)
+        is_all = first == set(every)
         _clear(session, ref, task_ids=sorted(first), reset_dag_runs=is_all)
         if is_all:
             return
@@ -126,9 +126,14 @@ def _check_spared(reached: Sequence[Task]) -> None:
         )
 
 
-def check_stays_in_run(session: Session, ref: RunRef, **options: Any) -> None:
+def _follows_markers(session: Session) -> bool:
     """Airflow 3.0 follows each cleared marker into the DAG that it names, and cannot be told not to."""
-    if session.version[:2] != (3, 0):
+    return session.version[:2] == (3, 0)
+
+
+def check_stays_in_run(session: Session, ref: RunRef, **options: Any) -> None:
+    """Raises `Conflict` if a clear with these options would reach another run."""
+    if not _follows_markers(session):
         return
     for row in rows_in(session, TaskRow, _clear(session, ref, dry_run=True, **options)):
         if row.run_ref(ref.airflow) != ref:
