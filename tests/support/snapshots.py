@@ -55,7 +55,8 @@ def frozen_before_writes(bot, proxy, count):
         if is_write(exchange) and not frozen.is_set():
             waiting.add(exchange.line)
             frozen.wait(120)
-            return Answer.json(401, {"detail": "Token Expired"})
+            # Without a body, which the bot would give up on as too slow after a long freeze.
+            return Answer(401)
         return None
 
     hook = proxy.before(hold, WRITES)
