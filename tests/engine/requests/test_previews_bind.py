@@ -91,7 +91,9 @@ def of_run(dag_id, run_id, *labels):
 
 
 @pytest.fixture
-def stage(airflow):
+def stage(airflow, slack):
+    # Following this many runs on a busy Airflow soon reaches the bot's limit on load.
+    slack.timeout = 150
     made = Stage(airflow)
     yield made
     runs.forget(airflow, f"{made.stem}%")
