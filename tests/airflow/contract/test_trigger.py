@@ -70,10 +70,12 @@ def test_airflow_going_down_after_it_took_the_trigger_is_unavailable_and_a_repea
     api, proxy, proxied
 ):
     ref = new_ref(DAG)
-    proxy.after(lambda _: proxy.down() and DROP, TRIGGER)
+    # Not after a refusal, as when another test's run has this very logical date.
+    proxy.after(lambda sent: sent.status < 300 and proxy.down() and DROP, TRIGGER)
     with pytest.raises(Unavailable):
         proxied.trigger(ref, {}, "", None, False)
     proxy.heal()
+    wait_for(lambda: ref in [run.ref for run in api.active_runs(DAG)], "Airflow to commit the run")
     made = api.run(ref)
     assert proxied.trigger(ref, {}, "", None, False) == made
 
