@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from bot.core.model.requests import Outcome
 from bot.core.model.runs import UNSTARTED
 from bot.core.security.access import Person
-from bot.engine.requests.action import Job
+from bot.engine.requests.action import RequestContext
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import notes
 from bot.store import audit, requests, runs
@@ -14,12 +14,12 @@ from bot.store import audit, requests, runs
 def abandon(engine: Engine, db: Connection, pk: int) -> None:
     """It leaves the action's own code out, which is what fails, and so cannot say what Airflow did."""
     request = requests.rows.one(db, pk)
-    job = Job.of(engine, db, request)
+    context = RequestContext.of(engine, db, request)
     requests.close(db, request, Outcome.UNKNOWN)
     person = Person(request.user_id, request.user_name)
-    audit.record(db, person, request.channel, request.action, "given up", request.dag, job.run_id, "")
-    if job.stored_run and job.run.state in UNSTARTED:
+    audit.record(db, person, request.channel, request.action, "given up", request.dag, context.run_id, "")
+    if context.stored_run and context.run.state in UNSTARTED:
         # The poller finds out whether it exists, and the card then says so.
-        runs.set_unconfirmed(db, job.run.id)
+        runs.set_unconfirmed(db, context.run.id)
     contact = engine.settings.env.dagbot_contact
-    job.tell(db, "abandoned", notes.abandoned(request.user_id, request.dag_id, contact))
+    context.tell(db, "abandoned", notes.abandoned(request.user_id, request.dag_id, contact))

@@ -44,7 +44,7 @@ class Placement(NamedTuple):
     thread: Outgoing | None = None
 
 
-class Job(NamedTuple):
+class RequestContext(NamedTuple):
     """A request that is being carried out or closed."""
 
     engine: Engine
@@ -145,7 +145,7 @@ class Action(Frozen, ABC):
         """In the transaction that records the request. None for a double click; may raise a `Refusal`."""
 
     @abstractmethod
-    def perform(self, job: Job) -> str | None:
+    def perform(self, context: RequestContext) -> str | None:
         """Reads Airflow, changes only what is still as the preview showed, and returns what it changed.
 
         That text goes to the audit trail. It must be safe to repeat after a crash or a lost answer.
@@ -160,31 +160,31 @@ class Action(Frozen, ABC):
         """The preview that an approver agrees to, beside the run's arguments."""
         return ()
 
-    def secrets(self, job: Job) -> Iterable[str]:
+    def secrets(self, context: RequestContext) -> Iterable[str]:
         """The values that Airflow's refusal may quote, and that must not outlive the request."""
         return ()
 
-    def took_effect(self, job: Job) -> bool:
+    def took_effect(self, context: RequestContext) -> bool:
         """Asked before the person is told of a failure, as a write may have worked despite its error."""
         return False
 
     def audit_detail(self) -> str:
         return ""
 
-    def approved(self, db: Connection, job: Job, approver: Person) -> Self:
+    def approved(self, db: Connection, context: RequestContext, approver: Person) -> Self:
         """Returns the payload to carry out."""
         return self
 
-    def delayed(self, db: Connection, job: Job, reason: str) -> None:
-        if job.is_repeat:
-            job.tell(db, "delayed", words.delayed(job.request, job.env_label))
+    def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
+        if context.is_repeat:
+            context.tell(db, "delayed", words.delayed(context.request, context.env_label))
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        if job.request.is_withdrawn:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
+        if context.request.is_withdrawn:
             return
         if outcome is Outcome.UNKNOWN:
-            job.tell(db, "unknown", words.unknown(job.request, job.env_label))
+            context.tell(db, "unknown", words.unknown(context.request, context.env_label))
         elif outcome is not Outcome.DONE:
-            job.tell(db, "failed", words.not_done(job.request, job.env_label), reason)
-        elif job.request.thread_pk:
-            job.tell(db, "done", words.done(job.request, job.env_label))
+            context.tell(db, "failed", words.not_done(context.request, context.env_label), reason)
+        elif context.request.thread_pk:
+            context.tell(db, "done", words.done(context.request, context.env_label))

@@ -13,7 +13,7 @@ from bot.core.days.plan import Choice
 from bot.core.model.dags import DagRef
 from bot.core.model.runs import CodeVersion
 from bot.core.security.secrets import mask, mask_inside, secret_values
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.days.terms import value_terms
 from bot.store import ranges, requests
@@ -51,5 +51,5 @@ class DaysAction(Action):
         note = mask_inside(self.note, list(secret_values(self.conf, self.secret_names)))
         return [*self.previewed, *value_terms(mask(self.conf, self.secret_names), note)]
 
-    def secrets(self, job: Job) -> Iterable[str]:
+    def secrets(self, context: RequestContext) -> Iterable[str]:
         return secret_values(self.conf, self.secret_names)

@@ -13,7 +13,7 @@ from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Person
 from bot.core.security.redaction import redact
 from bot.engine.requests import actions, payloads
-from bot.engine.requests.action import Action, Job
+from bot.engine.requests.action import Action, RequestContext
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
 from bot.slack.views import actions as words
@@ -27,19 +27,19 @@ RECHECK_SECONDS = 60
 
 def carry_out(engine: Engine, pk: int) -> None:
     with engine.db.read() as db:
-        job = Job.of(engine, db, requests.rows.one(db, pk))
-    request, action = job.request, actions.load(engine, job.request)
+        context = RequestContext.of(engine, db, requests.rows.one(db, pk))
+    request, action = context.request, actions.load(engine, context.request)
     structlog.contextvars.bind_contextvars(
-        action=request.action, dag_id=request.dag_id, run_id=job.run_id or None
+        action=request.action, dag_id=request.dag_id, run_id=context.run_id or None
     )
-    secrets = list(action.secrets(job))
+    secrets = list(action.secrets(context))
     try:
-        with before_each_write(cache(partial(_note_write, job))):
-            outcome, reason = _attempt(action, job)
+        with before_each_write(cache(partial(_note_write, context))):
+            outcome, reason = _attempt(action, context)
     except Unavailable as error:
         reason = redact(str(error), secrets)
         with engine.adding_work() as db:
-            action.delayed(db, job, reason)
+            action.delayed(db, context, reason)
         raise Unavailable(reason) from None
     except AirflowError as error:
         outcome, reason = Outcome.FAILED, redact(str(error), secrets)
@@ -49,39 +49,41 @@ def carry_out(engine: Engine, pk: int) -> None:
     log.info("request over", outcome=outcome)
 
 
-def _note_write(job: Job) -> None:
-    with job.engine.db.write() as db:
-        requests.set_written(db, job.request.id)
+def _note_write(context: RequestContext) -> None:
+    with context.engine.db.write() as db:
+        requests.set_written(db, context.request.id)
 
 
-def _attempt(action: Action, job: Job) -> tuple[Outcome, str]:
+def _attempt(action: Action, context: RequestContext) -> tuple[Outcome, str]:
     """With the outcome comes the reason for it, or for a request that is done, what it changed."""
-    request = job.request
+    request = context.request
     if request.outcome is Outcome.AWAITING_APPROVAL:
         return Outcome.EXPIRED, words.NOT_APPROVED
     if clock.now() >= request.expires_at:
         try:
-            has_worked = job.is_repeat and action.took_effect(job)
+            has_worked = context.is_repeat and action.took_effect(context)
         except Unavailable:
             return Outcome.UNKNOWN, ""
         return (Outcome.DONE, "") if has_worked else (Outcome.EXPIRED, words.GAVE_UP)
-    if clock.since(request.created_at) > RECHECK_SECONDS and not is_still_allowed(action, job):
-        return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.RIGHT_LOST)
-    if payloads.opened(job.engine, request) is None:
-        return (Outcome.DONE, "") if action.took_effect(job) else (Outcome.FAILED, words.SECRETS_LOST)
+    if clock.since(request.created_at) > RECHECK_SECONDS and not is_still_allowed(action, context):
+        return (Outcome.DONE, "") if action.took_effect(context) else (Outcome.FAILED, words.RIGHT_LOST)
+    if payloads.opened(context.engine, request) is None:
+        return (Outcome.DONE, "") if action.took_effect(context) else (Outcome.FAILED, words.SECRETS_LOST)
     try:
-        return Outcome.DONE, action.perform(job) or ""
+        return Outcome.DONE, action.perform(context) or ""
     except AirflowError as error:
         # Airflow may refuse the repeat of a write that it has taken, and whose answer was lost.
-        if isinstance(error, Unavailable) or not (job.request.has_written and action.took_effect(job)):
+        if isinstance(error, Unavailable) or not (
+            context.request.has_written and action.took_effect(context)
+        ):
             raise
         return Outcome.DONE, ""
 
 
-def is_still_allowed(action: Action, job: Job) -> bool:
-    engine, request = job.engine, job.request
+def is_still_allowed(action: Action, context: RequestContext) -> bool:
+    engine, request = context.engine, context.request
     person, dag = engine.directory.person(request.user_id, certain=True), engine.dag(request.dag)
-    is_own = action.is_own(person.id, job.stored_run)
+    is_own = action.is_own(person.id, context.stored_run)
     return engine.settings.policy.decide(person, action.right, dag, request.channel or None, is_own).allowed
 
 
@@ -89,11 +91,11 @@ def close(engine: Engine, db: Connection, request: Request, outcome: Outcome, re
     """Does nothing if the request has moved on since it was read."""
     if requests.rows.one(db, request.id).outcome is not request.outcome:
         return
-    job, action = Job.of(engine, db, request), actions.load(engine, request)
+    context, action = RequestContext.of(engine, db, request), actions.load(engine, request)
     requests.close(db, request, outcome)
     person, detail = Person(request.user_id, request.user_name), reason or action.audit_detail()
-    audit.record(db, person, request.channel, request.action, outcome, request.dag, job.run_id, detail)
-    action.closed(db, job, outcome, reason)
+    audit.record(db, person, request.channel, request.action, outcome, request.dag, context.run_id, detail)
+    action.closed(db, context, outcome, reason)
 
 
 def wait_for_outcome(engine: Engine, request: Request, seconds: float) -> Outcome:

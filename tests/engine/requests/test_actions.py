@@ -45,7 +45,7 @@ class Polish(Action):
     def terms(self):
         return [f"Table: {self.table}"]
 
-    def perform(self, job):
+    def perform(self, context):
         performed.append(self.table)
 
 

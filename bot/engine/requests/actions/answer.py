@@ -14,7 +14,7 @@ from bot.core.security.questions import real_answer
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import declared_secrets, default_secrets, secret_values
 from bot.engine.alerts.questions import is_open_to
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.record import record
 from bot.engine.runs import outputs
 from bot.engine.runs.display import tracked_run
@@ -43,8 +43,8 @@ class Answer(Action):
             raise Refusal("Someone else answered a moment before you.")
         return Placement(key, origin.run, messages.posted_as(db, actor.channel, origin.message_ts))
 
-    def perform(self, job: Job) -> None:
-        engine, api = job.engine, job.env.api
+    def perform(self, context: RequestContext) -> None:
+        engine, api = context.engine, context.env.api
         with engine.db.read() as db:
             asked = questions.rows.one(db, self.question_pk).question
         # After a clear the same task asks again, and this answer was not for that question.
@@ -60,31 +60,36 @@ class Answer(Action):
                 "Airflow does not take this answer from the bot's account. Answer it in Airflow."
             ) from None
         except Conflict:
-            if not (job.request.has_written and api.question(asked.run, asked.task).chosen == tuple(chosen)):
+            if not (
+                context.request.has_written and api.question(asked.run, asked.task).chosen == tuple(chosen)
+            ):
                 raise Conflict("It had been answered already.") from None
         except AirflowError as error:
             # It may quote what was put back into the answer.
-            secrets = [*default_secrets(live.params), *outputs.secrets_of(job.env, job.run, job.reread())]
+            secrets = [
+                *default_secrets(live.params),
+                *outputs.secrets_of(context.env, context.run, context.reread()),
+            ]
             raise type(error)(redact(str(error), secrets)) from None
         with engine.adding_work() as db:
             answered = asked.model_copy(update={"chosen": self.chosen})
-            questions.close(db, self.question_pk, answered, job.request.user_id)
+            questions.close(db, self.question_pk, answered, context.request.user_id)
 
-    def took_effect(self, job: Job) -> bool:
-        with job.engine.db.read() as db:
+    def took_effect(self, context: RequestContext) -> bool:
+        with context.engine.db.read() as db:
             asked = questions.rows.one(db, self.question_pk).question
-        return job.has_written and job.env.api.question(asked.run, asked.task).chosen == self.chosen
+        return context.has_written and context.env.api.question(asked.run, asked.task).chosen == self.chosen
 
-    def secrets(self, job: Job) -> Iterable[str]:
+    def secrets(self, context: RequestContext) -> Iterable[str]:
         return secret_values(self.params, self.secret_names)
 
     def audit_detail(self) -> str:
         return ", ".join(self.chosen)
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         # The question's own message shows an answer that was taken.
         if outcome is not Outcome.DONE:
-            super().closed(db, job, outcome, reason)
+            super().closed(db, context, outcome, reason)
 
 
 def answerable(engine: Engine, actor: Actor, pk: int) -> TrackedQuestion:

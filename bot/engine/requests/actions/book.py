@@ -11,7 +11,7 @@ from bot.core import clock
 from bot.core.bookings.booking import MOST_A_PERSON, Booking, Status, Terms
 from bot.core.model.messages import Kind, MessageData
 from bot.core.security.access import Person, Right
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.record import Denied
 from bot.engine.runtime.engine import Engine
 from bot.slack.views.bookings import words
@@ -53,26 +53,26 @@ class Book(Action):
     def terms(self) -> Sequence[str]:
         return words.for_approver(self.booked, self.first_start, bool(self.replaces))
 
-    def perform(self, job: Job) -> None:
-        request = job.request
-        with job.engine.adding_work() as db:
-            if messages.with_key(db, _card_key(job)):
+    def perform(self, context: RequestContext) -> None:
+        request = context.request
+        with context.engine.adding_work() as db:
+            if messages.with_key(db, _card_key(context)):
                 return
             if problem := self._obstacle(db, request.user_id):
                 raise Conflict(problem)
             messages.add(
                 db,
-                _card_key(job),
+                _card_key(context),
                 Kind.BOOKING,
                 request.airflow,
                 request.channel or request.user_id,
                 user_id=request.user_id,
-                subject_pk=self._store(db, job).id,
+                subject_pk=self._store(db, context).id,
                 data=MessageData(request_pk=request.id),
             )
 
-    def _store(self, db: Connection, job: Job) -> Booking:
-        request, terms = job.request, self.booked
+    def _store(self, db: Connection, context: RequestContext) -> Booking:
+        request, terms = context.request, self.booked
         if (earlier := bookings.rows.get(db, self.replaces)) is None:
             return bookings.add(db, request, terms, self.first_start, self.approver_name)
         if earlier.request_pk > request.id:
@@ -82,14 +82,14 @@ class Book(Action):
             raise Conflict("Its new time has passed, so the booking stays as it was.")
         return bookings.replace(db, earlier, request, terms, first, self.approver_name)
 
-    def took_effect(self, job: Job) -> bool:
-        with job.engine.db.read() as db:
-            return messages.with_key(db, _card_key(job)) is not None
+    def took_effect(self, context: RequestContext) -> bool:
+        with context.engine.db.read() as db:
+            return messages.with_key(db, _card_key(context)) is not None
 
     def audit_detail(self) -> str:
         return self.booked.schedule.words
 
-    def approved(self, db: Connection, job: Job, approver: Person) -> Self:
+    def approved(self, db: Connection, context: RequestContext, approver: Person) -> Self:
         return self.model_copy(update={"approver_name": approver.name})
 
 
@@ -99,5 +99,5 @@ class Rebook(Book):
     name = "change booking"
 
 
-def _card_key(job: Job) -> str:
-    return f"booking:{job.request.id}"
+def _card_key(context: RequestContext) -> str:
+    return f"booking:{context.request.id}"

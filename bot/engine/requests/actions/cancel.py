@@ -12,7 +12,7 @@ from bot.core.model.results import CancelStage
 from bot.core.model.runs import ACTIVE, State
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Person
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.record import record
 from bot.engine.runs.display import tracked_run
@@ -37,34 +37,34 @@ class Cancel(Action):
             raise Refusal(words.stale_button(self.name, placement.run))
         return placement
 
-    def perform(self, job: Job) -> str | None:
-        if self.took_effect(job):
+    def perform(self, context: RequestContext) -> str | None:
+        if self.took_effect(context):
             return None
-        if self._has_restarted(job.current_run()):
+        if self._has_restarted(context.current_run()):
             raise Conflict("The run has ended and been started again since, so I left it running.")
         # Until Airflow answers, a reading of the ending cannot be told from the run's own failure.
-        self._set(job, CancelStage.SENDING)
+        self._set(context, CancelStage.SENDING)
         try:
-            cancelled = job.env.api.cancel(job.run.ref)
+            cancelled = context.env.api.cancel(context.run.ref)
         except Unavailable:
-            self._set(job, CancelStage.SENT)
+            self._set(context, CancelStage.SENT)
             raise
         except AirflowError:
             # An earlier try may be what ended the run.
-            self._set(job, CancelStage.SENT if job.request.has_written else CancelStage.NOT_ASKED)
-            if not self.took_effect(job._replace(stored_run=job.current_run())):
+            self._set(context, CancelStage.SENT if context.request.has_written else CancelStage.NOT_ASKED)
+            if not self.took_effect(context._replace(stored_run=context.current_run())):
                 raise
             return None
-        self._set(job, CancelStage.TAKEN)
-        job.reread()
+        self._set(context, CancelStage.TAKEN)
+        context.reread()
         restored = ""
         if cancelled.restored:
-            judge_again(job.engine, job.env, job.run.ref)
+            judge_again(context.engine, context.env, context.run.ref)
             restored = f"Set back to success: {words.task_names(cancelled.restored)}."
         remark = words.failed_by_cancel(cancelled.still_failed) if cancelled.still_failed else ""
         if remark:
-            with job.engine.adding_work() as db:
-                job.tell(db, "done", words.done(job.request, job.env_label), remark)
+            with context.engine.adding_work() as db:
+                context.tell(db, "done", words.done(context.request, context.env_label), remark)
         return words.sentences("Marked the run as failed.", restored, remark)
 
     def _has_restarted(self, run: TrackedRun) -> bool:
@@ -74,25 +74,27 @@ class Cancel(Action):
         )
         return is_other_try and run.state in ACTIVE
 
-    def took_effect(self, job: Job) -> bool:
-        if job.run.cancel is CancelStage.SENDING:
+    def took_effect(self, context: RequestContext) -> bool:
+        if context.run.cancel is CancelStage.SENDING:
             # The bot was stopped while it waited for Airflow's answer.
-            self._set(job, CancelStage.SENT)
-        job.reread()
-        run = job.current_run()
+            self._set(context, CancelStage.SENT)
+        context.reread()
+        run = context.current_run()
         return run.state is State.CANCELLED or run.cancel is CancelStage.TAKEN
 
-    def _set(self, job: Job, stage: CancelStage) -> None:
-        with job.engine.adding_work() as db:
-            runs.set_cancel(db, job.run.id, stage, Person(job.request.user_id, job.request.user_name))
+    def _set(self, context: RequestContext, stage: CancelStage) -> None:
+        with context.engine.adding_work() as db:
+            runs.set_cancel(
+                db, context.run.id, stage, Person(context.request.user_id, context.request.user_name)
+            )
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if outcome is not Outcome.DONE:
-            runs.set_cancel(db, job.run.id, CancelStage.NOT_ASKED)
-            super().closed(db, job, outcome, reason)
+            runs.set_cancel(db, context.run.id, CancelStage.NOT_ASKED)
+            super().closed(db, context, outcome, reason)
         # Under a card, the notice of the ending is the one reply.
-        elif (thread := messages.rows.get(db, job.request.thread_pk)) and thread.kind is not Kind.CARD:
-            super().closed(db, job, outcome, reason)
+        elif (thread := messages.rows.get(db, context.request.thread_pk)) and thread.kind is not Kind.CARD:
+            super().closed(db, context, outcome, reason)
 
 
 def cancel(engine: Engine, click: Click) -> None:

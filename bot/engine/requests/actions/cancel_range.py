@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from bot.core.model.requests import Outcome
 from bot.core.security.access import Person
-from bot.engine.requests.action import Job
+from bot.engine.requests.action import RequestContext
 from bot.engine.requests.range_action import RangeAction
 from bot.store import ranges
 
@@ -14,15 +14,17 @@ class CancelRange(RangeAction):
     # Stopping must not wait for a second person.
     needs_approval = False
 
-    def perform(self, job: Job) -> None:
-        with job.engine.adding_work() as db:
+    def perform(self, context: RequestContext) -> None:
+        with context.engine.adding_work() as db:
             range_ = ranges.rows.one(db, self.range_pk)
-            if job.is_repeat and range_.cancelled_by == job.request.user_id:
+            if context.is_repeat and range_.cancelled_by == context.request.user_id:
                 return
             self.check(db, range_)
-            ranges.set_cancelled(db, self.range_pk, Person(job.request.user_id, job.request.user_name))
+            ranges.set_cancelled(
+                db, self.range_pk, Person(context.request.user_id, context.request.user_name)
+            )
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         # The range's last ping says who cancelled it.
         if outcome is not Outcome.DONE:
-            super().closed(db, job, outcome, reason)
+            super().closed(db, context, outcome, reason)

@@ -21,7 +21,7 @@ from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
 from bot.core.text.search import rank, simplify
 from bot.engine.alerts.questions import is_open_to
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
@@ -63,23 +63,23 @@ class ChangeTask(Action):
     def audit_detail(self) -> str:
         return " ".join(task_words.terms(self.plan, self.reason))
 
-    def approved(self, db: Connection, job: Job, approver: Person) -> "ChangeTask":
+    def approved(self, db: Connection, context: RequestContext, approver: Person) -> "ChangeTask":
         return self.model_copy(update={"signature": f"{self.signature} {words.signed('Approved', approver)}"})
 
-    def perform(self, job: Job) -> str:
-        changes, live, verb = job.env.api.task_changes, job.reread(), self.plan.verb
-        tasks = job.env.api.tasks([live.ref])[live.ref]
+    def perform(self, context: RequestContext) -> str:
+        changes, live, verb = context.env.api.task_changes, context.reread(), self.plan.verb
+        tasks = context.env.api.tasks([live.ref])[live.ref]
         task, current = _find(tasks, option_key(self.plan.task)), self.plan
-        if not (job.request.has_written and task_plans.has_effect(self.plan, task)):
-            current = self._plan_now(job, live, task, tasks)
+        if not (context.request.has_written and task_plans.has_effect(self.plan, task)):
+            current = self._plan_now(context, live, task, tasks)
             if verb.mark:
                 # Before Airflow hears of it, as the run may end at once.
-                with job.engine.db.write() as db:
-                    runs.add_task_mark(db, job.run.id, self._mark(job))
+                with context.engine.db.write() as db:
+                    runs.add_task_mark(db, context.run.id, self._mark(context))
             changes.carry_out(live, current, tasks)
         elif not verb.mark and (rest := task_plans.left_to_clear(self.plan, tasks)):
             changes.carry_out(live, self.plan.model_copy(update={"cleared": rest}), tasks)
-        after = job.env.api.run(live.ref)
+        after = context.env.api.run(live.ref)
         if (
             verb.mark
             and live.state not in ACTIVE
@@ -89,44 +89,44 @@ class ChangeTask(Action):
         # The change is made, and the thread has its reason, whether or not Airflow takes the note.
         with suppress(Forbidden, NotFound, Conflict):
             changes.set_note(live.ref, task, f"{self.signature}\n{self.reason}".strip())
-        job.reread()
+        context.reread()
         return " ".join(task_words.terms(current, self.reason))
 
-    def _plan_now(self, job: Job, live: Run, task: Task, tasks: Sequence[Task]) -> TaskPlan:
+    def _plan_now(self, context: RequestContext, live: Run, task: Task, tasks: Sequence[Task]) -> TaskPlan:
         if not task_plans.is_unchanged(self.plan.task, task):
             raise Conflict(f"{task.label} has changed since the preview, so I left it as it is.")
-        request = job.request
-        actor = Actor(job.engine.directory.person(request.user_id, certain=True), request.channel or None)
+        request = context.request
+        actor = Actor(context.engine.directory.person(request.user_id, certain=True), request.channel or None)
         try:
-            current = _plan(job.engine, actor, live, self.plan.verb, task, tasks)
+            current = _plan(context.engine, actor, live, self.plan.verb, task, tasks)
         except NotApplicable as error:
             raise Conflict(str(error)) from None
         if current.goes_beyond(self.plan):
             raise Conflict("Other tasks of the run have changed since the preview, so I changed nothing.")
         return current.model_copy(update={"code": self.plan.code})
 
-    def took_effect(self, job: Job) -> bool:
-        tasks = job.env.api.tasks([job.run.ref])[job.run.ref] if job.has_written else []
+    def took_effect(self, context: RequestContext) -> bool:
+        tasks = context.env.api.tasks([context.run.ref])[context.run.ref] if context.has_written else []
         return any(
             key(task) == key(self.plan.task) and task_plans.has_effect(self.plan, task) for task in tasks
         )
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        request = job.request
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
+        request = context.request
         if outcome is Outcome.DONE:
-            job.tell(
+            context.tell(
                 db, "done", task_words.done(request, self.plan), self.reason and f"Reason: {self.reason}"
             )
             return
-        runs.remove_task_mark(db, job.run.id, request.id)
-        super().closed(db, job, outcome, reason)
+        runs.remove_task_mark(db, context.run.id, request.id)
+        super().closed(db, context, outcome, reason)
 
-    def _mark(self, job: Job) -> TaskMark:
+    def _mark(self, context: RequestContext) -> TaskMark:
         return TaskMark(
-            request_pk=job.request.id,
+            request_pk=context.request.id,
             label=self.plan.task.label,
             is_skip=self.plan.verb is Verb.SKIP,
-            by=job.request.user_name,
+            by=context.request.user_name,
         )
 
 

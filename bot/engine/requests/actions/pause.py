@@ -9,7 +9,7 @@ from bot.core import clock
 from bot.core.errors import Refusal
 from bot.core.model.dags import DagRef
 from bot.core.model.requests import Outcome, Request
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.record import record
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
@@ -35,20 +35,20 @@ class Pause(Action):
             )
         return None
 
-    def perform(self, job: Job) -> None:
-        job.env.catalog.remember(job.env.api.set_paused(job.request.dag_id, True))
+    def perform(self, context: RequestContext) -> None:
+        context.env.catalog.remember(context.env.api.set_paused(context.request.dag_id, True))
 
-    def took_effect(self, job: Job) -> bool:
-        return job.has_written and job.env.catalog.fetch(job.request.dag_id).is_paused == (
+    def took_effect(self, context: RequestContext) -> bool:
+        return context.has_written and context.env.catalog.fetch(context.request.dag_id).is_paused == (
             self.name == Pause.name
         )
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         # A second to spare, so that the person is told twice rather than never.
-        if outcome is Outcome.DONE and clock.since(job.request.created_at) > WATCH_SECONDS - 1:
-            job.tell(db, "done", words.done(job.request, job.env_label))
+        if outcome is Outcome.DONE and clock.since(context.request.created_at) > WATCH_SECONDS - 1:
+            context.tell(db, "done", words.done(context.request, context.env_label))
         else:
-            super().closed(db, job, outcome, reason)
+            super().closed(db, context, outcome, reason)
 
 
 class Unpause(Pause):
@@ -57,8 +57,8 @@ class Unpause(Pause):
     # When the message that showed the DAG as paused was drawn.
     seen_at: datetime | None = None
 
-    def perform(self, job: Job) -> None:
-        if reason := job.unpause(self.seen_at):
+    def perform(self, context: RequestContext) -> None:
+        if reason := context.unpause(self.seen_at):
             raise Conflict(reason)
 
 

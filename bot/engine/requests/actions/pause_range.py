@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import Conflict, Unavailable
 from bot.core.days.ranges import Range
-from bot.engine.requests.action import Job
+from bot.engine.requests.action import RequestContext
 from bot.engine.requests.range_action import OVER, RangeAction
 from bot.store import ranges
 
@@ -27,26 +27,26 @@ class PauseRange(RangeAction):
         if range_.is_paused == self.pauses:
             raise self._no_change
 
-    def perform(self, job: Job) -> None:
-        with job.engine.adding_work() as db:
+    def perform(self, context: RequestContext) -> None:
+        with context.engine.adding_work() as db:
             range_ = ranges.rows.one(db, self.range_pk)
-            if job.is_repeat and range_.is_paused == self.pauses:
+            if context.is_repeat and range_.is_paused == self.pauses:
                 return
             self.check(db, range_)
             if not range_.backfill_id:
                 ranges.set_paused(db, range_.id, self.pauses)
                 return
-        self._change_backfill(job, range_.backfill_id)
-        with job.engine.adding_work() as db:
+        self._change_backfill(context, range_.backfill_id)
+        with context.engine.adding_work() as db:
             ranges.set_paused(db, range_.id, self.pauses)
 
-    def _change_backfill(self, job: Job, backfill_id: int) -> None:
-        api = job.env.api.backfills
+    def _change_backfill(self, context: RequestContext, backfill_id: int) -> None:
+        api = context.env.api.backfills
         backfill = api.get(backfill_id)
         if backfill.completed_at:
             raise Conflict(OVER)
         if backfill.is_paused == self.pauses:
-            if job.has_written:
+            if context.has_written:
                 return
             raise self._no_change
         try:

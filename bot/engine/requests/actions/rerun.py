@@ -14,7 +14,7 @@ from bot.core.model.runs import ACTIVE, CodeVersion, RunRef, State
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
 from bot.engine.days.starting import has_marked_task
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.clicks import place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
@@ -55,30 +55,30 @@ class Rerun(Action):
     def terms(self) -> Sequence[str]:
         return self.previewed
 
-    def perform(self, job: Job) -> str:
-        live = job.reread()
+    def perform(self, context: RequestContext) -> str:
+        live = context.reread()
         found = difference(live, self.state, self.mark)
-        if not found and has_marked_task(job.env, live, self.previewed_at):
+        if not found and has_marked_task(context.env, live, self.previewed_at):
             raise Conflict(f"{DIFFERENCES[Difference.TASK_MARKED]} I left the run as it is.")
         if not found:
             try:
-                job.env.api.rerun(live.ref, self.code)
+                context.env.api.rerun(live.ref, self.code)
             except Unavailable:
-                if not self._has_run_again(job):
+                if not self._has_run_again(context):
                     raise
-            if not self._has_run_again(job):
+            if not self._has_run_again(context):
                 raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
-        elif not (found is Difference.RAN_AGAIN and job.has_written):
+        elif not (found is Difference.RAN_AGAIN and context.has_written):
             raise Conflict(CHANGED)
         if self.unpauses:
-            job.unpause()
+            context.unpause()
         return "Cleared every task."
 
-    def _has_run_again(self, job: Job) -> bool:
-        return difference(job.reread(), self.state, self.mark) is Difference.RAN_AGAIN
+    def _has_run_again(self, context: RequestContext) -> bool:
+        return difference(context.reread(), self.state, self.mark) is Difference.RAN_AGAIN
 
-    def took_effect(self, job: Job) -> bool:
-        return job.has_written and self._has_run_again(job)
+    def took_effect(self, context: RequestContext) -> bool:
+        return context.has_written and self._has_run_again(context)
 
 
 def submit(engine: Engine, actor: Actor, ref: RunRef, preview: Preview) -> None:

@@ -8,7 +8,7 @@ from bot.core.errors import Refusal
 from bot.core.model.requests import Request
 from bot.core.runs.readings import ending_mark
 from bot.core.security.access import Right
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
@@ -33,26 +33,26 @@ class Retry(Action):
         card = follow(db, origin.actor, run)
         return placement._replace(thread=placement.thread or card)
 
-    def perform(self, job: Job) -> str:
-        retried = self.requeue(job)
-        with job.engine.adding_work() as db:
-            job.tell(db, "done", words.done(job.request, job.env_label), remark_on(retried))
+    def perform(self, context: RequestContext) -> str:
+        retried = self.requeue(context)
+        with context.engine.adding_work() as db:
+            context.tell(db, "done", words.done(context.request, context.env_label), remark_on(retried))
         return audit_of(retried)
 
-    def requeue(self, job: Job) -> Retried | None:
+    def requeue(self, context: RequestContext) -> Retried | None:
         """None if an earlier try has done it, and its answer was lost."""
-        live = job.reread()
+        live = context.reread()
         if ending_mark(live) != self.mark:
-            if job.request.has_written:
+            if context.request.has_written:
                 return None
             raise Conflict(RUN_CHANGED)
-        retried = retry_run(job.engine, job.env, live)
-        if not self.took_effect(job):
+        retried = retry_run(context.engine, context.env, live)
+        if not self.took_effect(context):
             raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
         return retried
 
-    def took_effect(self, job: Job) -> bool:
-        return job.has_written and ending_mark(job.reread()) != self.mark
+    def took_effect(self, context: RequestContext) -> bool:
+        return context.has_written and ending_mark(context.reread()) != self.mark
 
 
 def remark_on(retried: Retried | None) -> str:

@@ -12,7 +12,7 @@ from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import State
 from bot.core.security.access import Right
 from bot.core.security.redaction import redact
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.actions.retry import Retry, audit_of, remark_on
 from bot.engine.requests.clicks import is_double_click
 from bot.engine.requests.record import record
@@ -53,15 +53,15 @@ class RetryAll(Action):
     def audit_detail(self) -> str:
         return ", ".join(self.terms())
 
-    def _each(self, job: Job) -> Iterator[tuple[Retry, Job]]:
+    def _each(self, context: RequestContext) -> Iterator[tuple[Retry, RequestContext]]:
         for run in self.failed:
-            with job.engine.db.read() as db:
+            with context.engine.db.read() as db:
                 stored = runs.rows.one(db, run.pk)
-            yield Retry(mark=run.mark), job._replace(stored_run=stored)
+            yield Retry(mark=run.mark), context._replace(stored_run=stored)
 
-    def perform(self, job: Job) -> str:
+    def perform(self, context: RequestContext) -> str:
         retried, refusals = {}, {}
-        for retry, of_run in self._each(job):
+        for retry, of_run in self._each(context):
             try:
                 retried[of_run.run_id] = retry.requeue(of_run)
             except Unavailable:
@@ -70,26 +70,26 @@ class RetryAll(Action):
                 refusals[of_run.run_id] = error
         if not retried:
             raise next(iter(refusals.values()))
-        note = words.retried_all(job.request.user_name, len(self.failed), list(refusals))
+        note = words.retried_all(context.request.user_name, len(self.failed), list(refusals))
         reasons = {run_id: redact(str(error)) for run_id, error in refusals.items()}
         remarks = [
             *(f"{run_id}: {why}" for run_id, why in reasons.items()),
             *map(remark_on, retried.values()),
         ]
         details = dict.fromkeys(filter(None, remarks))
-        with job.engine.adding_work() as db:
-            job.tell(db, "done", note, " ".join(list(details)[:MOST_DETAILS]))
+        with context.engine.adding_work() as db:
+            context.tell(db, "done", note, " ".join(list(details)[:MOST_DETAILS]))
         done = {run_id: audit_of(one) for run_id, one in retried.items()} | reasons
         return " ".join(f"{run_id}: {what}" for run_id, what in done.items())
 
-    def took_effect(self, job: Job) -> bool:
-        return all(retry.took_effect(of_run) for retry, of_run in self._each(job))
+    def took_effect(self, context: RequestContext) -> bool:
+        return all(retry.took_effect(of_run) for retry, of_run in self._each(context))
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         marks = {run.pk: run.mark for run in self.failed}
-        has_written = requests.rows.one(db, job.request.id).has_written
+        has_written = requests.rows.one(db, context.request.id).has_written
         moved = has_written * sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
-        super().closed(db, job, outcome, words.retry_all_stopped(reason, moved, len(marks)))
+        super().closed(db, context, outcome, words.retry_all_stopped(reason, moved, len(marks)))
 
 
 def retry_all(

@@ -11,7 +11,7 @@ from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Right
 from bot.engine.days.display import current_runs, shown_range
-from bot.engine.requests.action import Job, Origin
+from bot.engine.requests.action import Origin, RequestContext
 from bot.engine.requests.range_action import RangeAction
 from bot.engine.requests.record import record
 from bot.engine.runtime.access import Actor
@@ -51,17 +51,23 @@ class RetryRange(RangeAction):
             if run.id in self.run_pks and (self.latest_mark is None or mark_number(run) <= self.latest_mark)
         ]
 
-    def perform(self, job: Job) -> str:
-        remark = words.code_remark(job.env.api.code_version(job.request.dag_id))
-        with job.engine.adding_work() as db:
+    def perform(self, context: RequestContext) -> str:
+        remark = words.code_remark(context.env.api.code_version(context.request.dag_id))
+        with context.engine.adding_work() as db:
             range_ = ranges.rows.one(db, self.range_pk)
-            if job.is_repeat and range_.round != self.round and range_.round_user_id == job.request.user_id:
+            if (
+                context.is_repeat
+                and range_.round != self.round
+                and range_.round_user_id == context.request.user_id
+            ):
                 return ""
             if not (range_.can_retry and (failed := self._unchanged(db, range_))):
                 raise Conflict(NOTHING_FAILED)
-            ranges.retry(db, range_, failed, job.request.user_id)
+            ranges.retry(db, range_, failed, context.request.user_id)
             left_alone = retry_left_alone(len(self.run_pks) - len(failed))
-            job.tell(db, "done", words.done(job.request, job.env_label), f"{left_alone} {remark}".strip())
+            context.tell(
+                db, "done", words.done(context.request, context.env_label), f"{left_alone} {remark}".strip()
+            )
         return f"range {range_.id}: {len(failed)} to retry ({spans_text(run.day for run in failed)})"
 
 

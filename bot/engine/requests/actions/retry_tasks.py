@@ -12,7 +12,7 @@ from bot.core.model.runs import Run, State, Task
 from bot.core.model.tracking import FailedTasks
 from bot.core.runs.task_plans import NotApplicable, TaskPlan, Verb
 from bot.core.security.access import Right
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.clicks import Click, place_on_run
 from bot.engine.requests.following import follow
 from bot.engine.requests.record import record
@@ -49,28 +49,30 @@ class RetryTasks(Action):
     def terms(self) -> Sequence[str]:
         return [f"Failed tasks: {words.task_names(self.listed.first)}."] if self.listed else []
 
-    def perform(self, job: Job) -> str | None:
-        if self.took_effect(job):
+    def perform(self, context: RequestContext) -> str | None:
+        if self.took_effect(context):
             return None
-        if (live := job.reread()).state is not State.RUNNING:
+        if (live := context.reread()).state is not State.RUNNING:
             raise Conflict("The run has ended since. Retry it from its card.")
-        tasks = job.env.api.tasks([live.ref])[live.ref]
+        tasks = context.env.api.tasks([live.ref])[live.ref]
         failed = [task for task in tasks if task.state == "failed"]
-        listed = still_listed(self.listed or FailedTasks.of([self._failure(job)]), failed)
-        plan = self._plan(job, live, tasks, listed)
-        job.env.api.task_changes.carry_out(live, plan, tasks)
+        listed = still_listed(self.listed or FailedTasks.of([self._failure(context)]), failed)
+        plan = self._plan(context, live, tasks, listed)
+        context.env.api.task_changes.carry_out(live, plan, tasks)
         left_alone = words.left_alone([task for task in failed if task not in listed])
-        with job.engine.adding_work() as db:
+        with context.engine.adding_work() as db:
             remark = words.sentences(left_alone, words.code_remark(plan.code))
-            job.tell(db, "done", words.done(job.request, job.env_label), remark)
-        progress.refresh(job.engine, job.env, [job.run.id])
+            context.tell(db, "done", words.done(context.request, context.env_label), remark)
+        progress.refresh(context.engine, context.env, [context.run.id])
         return words.sentences(words.cleared(plan.cleared), left_alone)
 
-    def _plan(self, job: Job, live: Run, tasks: Sequence[Task], listed: Sequence[Task]) -> TaskPlan:
+    def _plan(
+        self, context: RequestContext, live: Run, tasks: Sequence[Task], listed: Sequence[Task]
+    ) -> TaskPlan:
         """The listed tasks, what they block, and the setups and teardowns that go with them."""
         if not listed:
             raise Conflict(_CHANGED)
-        changes = job.env.api.task_changes
+        changes = context.env.api.task_changes
         try:
             plan = changes.preview(live, Verb.RETRY_NOW, listed, tasks, changes.questions(live.ref))
         except NotApplicable as error:
@@ -79,15 +81,15 @@ class RetryTasks(Action):
             raise Conflict(f"{later[0].label} has failed since, and would be rerun too. Press Retry again.")
         return plan
 
-    def _failure(self, job: Job) -> Task:
-        with job.engine.db.read() as db:
+    def _failure(self, context: RequestContext) -> Task:
+        with context.engine.db.read() as db:
             return task_failures.rows.one(db, self.failure_pk).task
 
-    def took_effect(self, job: Job) -> bool:
-        if not job.has_written:
+    def took_effect(self, context: RequestContext) -> bool:
+        if not context.has_written:
             return False
-        failed = job.env.api.tasks([job.run.ref], ["failed"])[job.run.ref]
-        return try_of(self._failure(job)) not in map(try_of, failed)
+        failed = context.env.api.tasks([context.run.ref], ["failed"])[context.run.ref]
+        return try_of(self._failure(context)) not in map(try_of, failed)
 
 
 def still_listed(listed: FailedTasks, failed: Sequence[Task]) -> list[Task]:

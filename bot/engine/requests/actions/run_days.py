@@ -15,7 +15,7 @@ from bot.core.model.tracking import TrackedRun
 from bot.core.runs.run_ids import new_run_id
 from bot.core.security.access import Person, Right
 from bot.engine.days import values
-from bot.engine.requests.action import Job, Origin
+from bot.engine.requests.action import Origin, RequestContext
 from bot.engine.requests.actions.start_backfill import StartBackfill
 from bot.engine.requests.actions.trigger import LONGEST_NOTE
 from bot.engine.requests.days_action import DaysAction
@@ -45,16 +45,16 @@ class FillDays(DaysAction):
     def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
         return self.clears_own_runs
 
-    def perform(self, job: Job) -> None:
-        request, note = job.request, "\n".join(filter(None, [self.signature, self.note]))[:LONGEST_NOTE]
-        stored_values = values.to_store(job.engine, values.Values(self.conf, note), self.secret_names)
-        if self.took_effect(job):
+    def perform(self, context: RequestContext) -> None:
+        request, note = context.request, "\n".join(filter(None, [self.signature, self.note]))[:LONGEST_NOTE]
+        stored_values = values.to_store(context.engine, values.Values(self.conf, note), self.secret_names)
+        if self.took_effect(context):
             return
         if self.unpauses:
-            with job.engine.db.read() as db:
+            with context.engine.db.read() as db:
                 self.check_free(db, request.dag)
-            job.unpause()
-        with job.engine.adding_work() as db:
+            context.unpause()
+        with context.engine.adding_work() as db:
             self.check_free(db, request.dag)
             range_ = ranges.add(
                 db,
@@ -82,16 +82,16 @@ class FillDays(DaysAction):
             return NewRun(entry.slot, Step.CLEAR, run.run_id, False, run.state, mark_of(run))
         return NewRun(entry.slot, Step.CREATE, day_run_id(self.run_id_stem, entry.slot))
 
-    def took_effect(self, job: Job) -> bool:
-        with job.engine.db.read() as db:
-            return ranges.of_request(db, job.request.id) is not None
+    def took_effect(self, context: RequestContext) -> bool:
+        with context.engine.db.read() as db:
+            return ranges.of_request(db, context.request.id) is not None
 
     def audit_detail(self) -> str:
         """The plan. What was really changed has a row of its own, when the range ends."""
         cleared = sum(entry.run is not None for entry in self.work)
         return f"{self.span}: {len(self.work) - cleared} to create, {cleared} to clear"
 
-    def approved(self, db: Connection, job: Job, approver: Person) -> Self:
+    def approved(self, db: Connection, context: RequestContext, approver: Person) -> Self:
         return self.model_copy(update={"signature": f"{self.signature} {words.signed('Approved', approver)}"})
 
 

@@ -17,7 +17,7 @@ from bot.core.model.requests import Outcome
 from bot.core.model.runs import RunRef
 from bot.core.model.tracking import TrackedRun
 from bot.core.security.access import Right
-from bot.engine.requests.action import Job
+from bot.engine.requests.action import RequestContext
 from bot.engine.requests.days_action import DaysAction
 from bot.engine.runs import reconcile
 from bot.slack.views.days.terms import backfill_started
@@ -37,11 +37,11 @@ class StartBackfill(DaysAction):
     def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
         return False
 
-    def perform(self, job: Job) -> str:
-        api, dag_id, error = job.env.api, job.request.dag_id, ""
-        if not job.has_written:
+    def perform(self, context: RequestContext) -> str:
+        api, dag_id, error = context.env.api, context.request.dag_id, ""
+        if not context.has_written:
             code = self.code or api.code_version(dag_id)
-            self._check_unchanged(job)
+            self._check_unchanged(context)
             try:
                 api.backfills.start(dag_id, self.order, self.conf, code)
             except Unavailable as raised:
@@ -49,54 +49,60 @@ class StartBackfill(DaysAction):
                 error = f"{str(raised).partition('. ')[0].removesuffix('.')}."
             except AirflowError as raised:
                 error = str(raised)
-        changed = self._find_out(job, error)
+        changed = self._find_out(context, error)
         if self.unpauses:
-            job.unpause()
+            context.unpause()
         return changed
 
-    def _runs(self, job: Job) -> list[DatedRun]:
+    def _runs(self, context: RequestContext) -> list[DatedRun]:
         dates = [entry.slot.logical_date for entry in self.work]
-        return job.env.api.backfills.runs_between(job.request.dag_id, min(dates), max(dates) + INSTANT)
+        return context.env.api.backfills.runs_between(
+            context.request.dag_id, min(dates), max(dates) + INSTANT
+        )
 
-    def _check_unchanged(self, job: Job) -> None:
-        api, dag_id = job.env.api.backfills, job.request.dag_id
-        with job.engine.db.read() as db:
-            self.check_free(db, job.request.dag)
+    def _check_unchanged(self, context: RequestContext) -> None:
+        api, dag_id = context.env.api.backfills, context.request.dag_id
+        with context.engine.db.read() as db:
+            self.check_free(db, context.request.dag)
         if not all(one.completed_at for one in api.latest(dag_id)):
             raise Conflict("Another backfill of this DAG is under way. Ask again when it is over.")
         listed = api.would_run(dag_id, self.order)
-        if changed := changed_dates(self.work, listed, self._runs(job)) or self._with_marked_tasks(job):
+        if changed := changed_dates(self.work, listed, self._runs(context)) or self._with_marked_tasks(
+            context
+        ):
             raise Conflict(
                 f"Airflow has changed since the preview for {_named(changed)}. A backfill cannot leave out "
                 "a day, so I changed nothing. Ask for the days again."
             )
 
-    def _with_marked_tasks(self, job: Job) -> set[datetime]:
+    def _with_marked_tasks(self, context: RequestContext) -> set[datetime]:
         """The dates of the previewed runs in which someone has marked a task since."""
         shown = {entry.run.run_id: entry.run for entry in self.work if entry.run}
         if not (shown and self.previewed_at):
             return set()
-        changed = job.env.api.backfills.tasks_changed_since(job.request.dag_id, self.previewed_at)
+        changed = context.env.api.backfills.tasks_changed_since(context.request.dag_id, self.previewed_at)
         return {
             shown[run_id].logical_date
             for run_id, task in changed
             if run_id in shown and is_marked(task, shown[run_id].ended_at)
         }
 
-    def _find_out(self, job: Job, error: str) -> str:
+    def _find_out(self, context: RequestContext, error: str) -> str:
         """Returns what the backfill changed. Raises `Conflict` unless it took all of its days."""
-        latest = job.env.api.backfills.latest(job.request.dag_id)
+        latest = context.env.api.backfills.latest(context.request.dag_id)
         backfill = next((one for one in latest[:1] if one.is_from(self.order)), None)
-        asked_at, effect = clock.now(), effect_on(self.work, self._runs(job))
+        asked_at, effect = clock.now(), effect_on(self.work, self._runs(context))
         if backfill and len(effect.taken) == len(self.work):
             # So that the backfill is shown at once. Otherwise the poller finds its runs.
             with suppress(AirflowError):
-                reconcile.observe(job.engine, job.env, job.env.api.active_runs(job.request.dag_id), asked_at)
+                reconcile.observe(
+                    context.engine, context.env, context.env.api.active_runs(context.request.dag_id), asked_at
+                )
             return f"backfill {backfill.id}: {self._summary(effect)}"
         if backfill and not backfill.completed_at and not (effect.taken or effect.deleted):
             raise Unavailable("Airflow has made the backfill, but not its runs yet.")
-        gone = [RunRef(*job.request.dag, entry.run.run_id) for entry in effect.deleted if entry.run]
-        reconcile.mark_deleted(job.engine, gone, asked_at)
+        gone = [RunRef(*context.request.dag, entry.run.run_id) for entry in effect.deleted if entry.run]
+        reconcile.mark_deleted(context.engine, gone, asked_at)
         raise Conflict(" ".join(filter(None, [error, _damage(effect), "I did not try again."])))
 
     def _summary(self, effect: Effect) -> str:
@@ -107,15 +113,15 @@ class StartBackfill(DaysAction):
         }
         return "; ".join(f"{len(days)} {word} ({spans_text(days)})" for word, days in kinds.items() if days)
 
-    def took_effect(self, job: Job) -> bool:
-        return job.has_written and bool(self._find_out(job, ""))
+    def took_effect(self, context: RequestContext) -> bool:
+        return context.has_written and bool(self._find_out(context, ""))
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if outcome is not Outcome.DONE:
-            super().closed(db, job, outcome, reason)
+            super().closed(db, context, outcome, reason)
             return
-        request, today = job.request, clock.now().date()
-        data = MessageData(markup=backfill_started(request, job.env_label, self.span, today))
+        request, today = context.request, clock.now().date()
+        data = MessageData(markup=backfill_started(request, context.env_label, self.span, today))
         key, channel = f"done:{request.id}", request.channel or request.user_id
         messages.add(db, key, Kind.NOTE, request.airflow, channel, user_id=request.user_id, data=data)
 

@@ -17,7 +17,7 @@ from bot.core.model.runs import UNSTARTED, RunRef, State
 from bot.core.security.access import Person, Right
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import mask, secret_values
-from bot.engine.requests.action import Action, Job, Origin, Placement
+from bot.engine.requests.action import Action, Origin, Placement, RequestContext
 from bot.engine.requests.record import Denied, awaits_approval, record
 from bot.engine.runs import outputs, reconcile
 from bot.engine.runs.endings import record_not_started
@@ -81,8 +81,8 @@ class Trigger(Action):
         note = redact(self.note, secret_values(self.conf, self.secret_names))
         return words.trigger_terms(self.logical_date, self.if_paused, note)
 
-    def perform(self, job: Job) -> None:
-        engine, env, run, asked_at = job.engine, job.env, job.run, clock.now()
+    def perform(self, context: RequestContext) -> None:
+        engine, env, run, asked_at = context.engine, context.env, context.run, clock.now()
         note = "\n".join(filter(None, [self.signature, self.note]))[:LONGEST_NOTE]
         logical_date = run.logical_date if run.dated else None
         # Draining pauses a DAG afterwards, and someone may have unpaused this one since it was asked for.
@@ -98,48 +98,53 @@ class Trigger(Action):
         reconcile.observe(engine, env, [live], max(asked_at, run.changed_at))
         if self.if_paused == "unpause":
             try:
-                job.unpause()
+                context.unpause()
             except (Forbidden, NotFound) as error:
                 with engine.db.write() as db:
-                    job.tell(db, "failed", words.not_done(job.request, job.env_label, "unpause"), str(error))
+                    context.tell(
+                        db,
+                        "failed",
+                        words.not_done(context.request, context.env_label, "unpause"),
+                        str(error),
+                    )
         if self.may_have_twin:
-            self._look_for_twin(job, logical_date)
+            self._look_for_twin(context, logical_date)
 
-    def _look_for_twin(self, job: Job, logical_date: datetime | None) -> None:
-        env, run = job.env, job.run
+    def _look_for_twin(self, context: RequestContext, logical_date: datetime | None) -> None:
+        env, run = context.env, context.run
         try:
             others = [other for other in env.api.active_runs(run.dag_id) if other.ref != run.ref]
             defaults = {param.name: param.default for param in env.catalog.details(run.dag_id).params}
             twin = about_twins(self.conf, logical_date, others, defaults, self.secret_names).get(TWIN)
-            markup = twin and words.late_twin(job.request, twin)
+            markup = twin and words.late_twin(context.request, twin)
         except AirflowError:
             markup = words.TWIN_UNCHECKED
         if markup:
-            with job.engine.adding_work() as db:
-                job.tell(db, "twin", markup)
+            with context.engine.adding_work() as db:
+                context.tell(db, "twin", markup)
 
-    def secrets(self, job: Job) -> Iterable[str]:
-        return secret_values(self.conf, job.run.secret_names)
+    def secrets(self, context: RequestContext) -> Iterable[str]:
+        return secret_values(self.conf, context.run.secret_names)
 
-    def took_effect(self, job: Job) -> bool:
-        return reconcile.reread(job.engine, job.env, job.run.ref) is not None
+    def took_effect(self, context: RequestContext) -> bool:
+        return reconcile.reread(context.engine, context.env, context.run.ref) is not None
 
-    def approved(self, db: Connection, job: Job, approver: Person) -> Self:
-        runs.set_approved(db, job.run.id, approver.id)
+    def approved(self, db: Connection, context: RequestContext, approver: Person) -> Self:
+        runs.set_approved(db, context.run.id, approver.id)
         return self.model_copy(update={"signature": f"{self.signature} {words.signed('Approved', approver)}"})
 
-    def delayed(self, db: Connection, job: Job, reason: str) -> None:
-        runs.set_problem(db, job.run.id, f"{reason} {words.STILL_TRYING}")
+    def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
+        runs.set_problem(db, context.run.id, f"{reason} {words.STILL_TRYING}")
 
-    def closed(self, db: Connection, job: Job, outcome: Outcome, reason: str) -> None:
-        if job.run.state not in UNSTARTED or outcome is Outcome.DONE:
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
+        if context.run.state not in UNSTARTED or outcome is Outcome.DONE:
             return
         if outcome is Outcome.UNKNOWN:
             # The poller asks for it until Airflow can say.
-            runs.set_unconfirmed(db, job.run.id)
-            job.tell(db, "unknown", words.unconfirmed(job.request, job.env_label))
+            runs.set_unconfirmed(db, context.run.id)
+            context.tell(db, "unknown", words.unconfirmed(context.request, context.env_label))
         else:
-            record_not_started(db, job.run, reason)
+            record_not_started(db, context.run, reason)
 
 
 def submit(engine: Engine, actor: Actor, dag: Dag, trigger: Trigger) -> None:
