@@ -40,8 +40,6 @@ ROWS: dict[str, Callable[[Stage], Iterator[Figure]]] = {
     "start": load.start,
     "history": load.history,
 }
-# These measure a bot that has been at work, so it is not restarted for them.
-OF_COST = ("load", "memory", "heavy", "wait", "start")
 
 
 def _amount(text: str) -> float:
@@ -83,8 +81,6 @@ def measure(
             stage.open()
             for name in (name for name in ROWS if name in rows):
                 started = time.monotonic()
-                if name not in OF_COST:
-                    stage.rest()
                 stage.refill_slack_budgets()
                 try:
                     for figure in ROWS[name](stage):

@@ -33,8 +33,6 @@ def backfill(stage: Stage, year: int) -> Iterator[None]:
         person.click(card, "Cancel")
         queued = "SELECT 1 FROM dag_run WHERE state = 'queued' AND dag_id = 'bench_backfill'"
         stage.slack.wait(lambda: not stage.airflow.sql(queued), "the backfill to stop", 30)
-        # The bot reads how each day ended within its budget, which the row may have used up.
-        stage.rest()
         card.wait_reply("was cancelled by", 900)
 
 

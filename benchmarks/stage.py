@@ -13,7 +13,6 @@ from sqlalchemy import Connection
 
 from benchmarks.network import Network
 from benchmarks.seed import Size
-from bot.airflow.budget import CAPACITY_SECONDS
 from bot.demo.sandbox.journal import Ack, Call
 from bot.demo.sandbox.workspace import Channel
 from bot.store.database import Database
@@ -70,7 +69,7 @@ class Stage:
         settings = airflow.environment(self.account) | {"AIRFLOW_URL": self.to_airflow.url}
         self.bot = Bot(folder, slack, toml=_RULES.format(groups=json.dumps(groups)), **settings)
         self.start_seconds: list[float] = []
-        self._numbers, self._log_at_start = count(), 0
+        self._numbers = count()
         # The numbers of DAGs that nobody has asked the bot about. `memory` starts from 0.
         self.unseen_copies = count(size.dags // 2 - 1, -1)
 
@@ -93,18 +92,12 @@ class Stage:
         if self.bot.process:
             self.bot.stop()
         self.slack.wait(lambda: not self.slack.connected, "the socket to close")
-        started, self._log_at_start = time.monotonic(), len(self.to_airflow.log)
+        started = time.monotonic()
         self.bot.start(wait=False)
         wait_for(lambda: self.slack.connected, what=lambda: f"a connection:\n{self.bot.log}", interval=0.01)
         self.start_seconds.append(time.monotonic() - started)
         wait_for(lambda: self.bot.sql(_HAS_READ_DAGS), 600, what="the list of DAGs", interval=0.25)
         self.bot.wait_ready()
-
-    def rest(self) -> None:
-        """Rows pack hours of use into minutes. A restart gives the bot back its savings of Airflow's time."""
-        if self.to_airflow.busy_seconds(self._log_at_start) > CAPACITY_SECONDS / 2:
-            self.restart()
-            time.sleep(SETTLING_SECONDS)
 
     @property
     def process(self) -> psutil.Process:

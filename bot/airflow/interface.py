@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
-from bot.airflow.budget import Budget
 from bot.airflow.changes.cancel import Cancelled
 from bot.airflow.changes.retry import Retried
 from bot.airflow.changes.task_changes import TaskChanges
 from bot.airflow.history import History
+from bot.airflow.load import Load
 from bot.airflow.upstream.dependencies import Dependencies
 from bot.airflow.xcoms.deliverables import Deliverables
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
@@ -20,7 +20,7 @@ from bot.core.runs.verdicts import Evidence
 
 class Airflow(Protocol):
     name: str
-    budget: Budget
+    load: Load
     backfills: Backfills
     deliverables: Deliverables
     dependencies: Dependencies
@@ -49,7 +49,7 @@ class Airflow(Protocol):
     def source(self, source_key: str) -> str: ...
 
     def measure_network(self) -> None:
-        """Tells the budget how much of each answer's time is spent on the way."""
+        """Measures the network's delay, which `load` then leaves out of each request's cost."""
 
     def graph(self, dag_id: str) -> list[GraphTask]: ...
 

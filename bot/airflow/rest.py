@@ -48,7 +48,7 @@ WAITING_STATES = ("deferred", "awaiting_input")
 
 class RestAirflow(Airflow):
     def __init__(self, name: str, session: Session) -> None:
-        self.name, self.budget = name, session.transport.budget
+        self.name, self.load = name, session.transport.load
         self.backfills = Backfills(session)
         self.deliverables = Deliverables(session)
         self.dependencies = Dependencies(name, session, self.log_lines)

@@ -11,7 +11,7 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy import Connection
 
-from bot.airflow.budget import Priority, priority
+from bot.airflow.load import Priority, priority
 from bot.core import clock
 from bot.engine.alerts import mutes, questions, roots
 from bot.engine.alerts.conditions import Conditions
@@ -63,7 +63,7 @@ class Background:
         self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(4 + 16 * len(engine.environments))},
+            executors={"default": ThreadPoolExecutor(4 + 20 * len(engine.environments))},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
         self.pollers = {name: Poller(engine, env) for name, env in engine.environments.items()}
@@ -80,7 +80,7 @@ class Background:
         self._every(2, engine.follow_channel_moves)
         # These are about every Airflow, and one replica is enough for them.
         first = next(iter(engine.environments))
-        self._every(5, Digests(engine).send_due, leader_of=first)
+        self._every(5, Digests(engine).send_due, Priority.HIGH, leader_of=first)
         self._every(10, partial(escalate_due, engine), leader_of=first)
         self._every(GROUP_REFRESH_SECONDS, engine.directory.refresh_groups)
         self._every(PRUNE_SECONDS, self._prune)
@@ -104,13 +104,12 @@ class Background:
         def maintenances_due(db: Connection, _in_hand: object) -> list[int]:
             return leases.due(db, tables.maintenances, env.name, 1)
 
-        maintaining = priority(Priority.FEED)(partial(maintenance.advance, engine))
+        maintaining = priority(Priority.HIGH)(partial(maintenance.advance, engine))
 
         def bookings_due(db: Connection, _in_hand: object) -> list[int]:
             return leases.due(db, tables.bookings, env.name, 8)
 
-        # Someone is waiting for a range, so the limit on load does not hold up its requests.
-        advancing = partial(advance.advance, engine, env)
+        advancing = priority(Priority.NORMAL)(partial(advance.advance, engine, env))
 
         def diagnosing(failures: bool, level: Priority) -> Worker:
             def due(db: Connection, _in_hand: object) -> list[int]:
@@ -120,14 +119,14 @@ class Background:
                 engine, tables.endings, 3, due, priority(level)(partial(diagnose.diagnose, engine, env))
             )
 
-        read_task_log = priority(Priority.MESSAGE)(partial(task_logs.read_due, engine, env))
+        read_task_log = priority(Priority.NORMAL)(partial(task_logs.read_due, engine, env))
         self._workers[:0] = [
             Worker(
                 engine,
                 tables.requests,
                 8,
                 requests_due,
-                fenced(engine, tables.requests, partial(execute.carry_out, engine)),
+                fenced(engine, tables.requests, priority(Priority.HIGH)(partial(execute.carry_out, engine))),
                 partial(abandon, engine),
             ),
             Worker(
@@ -151,31 +150,33 @@ class Background:
                 tables.bookings,
                 4,
                 bookings_due,
-                fenced(engine, tables.bookings, partial(bookings.advance, engine)),
+                fenced(engine, tables.bookings, priority(Priority.HIGH)(partial(bookings.advance, engine))),
                 partial(bookings.abandon, engine),
             ),
-            diagnosing(True, Priority.ENDING),
-            diagnosing(False, Priority.MESSAGE),
+            diagnosing(True, Priority.HIGH),
+            diagnosing(False, Priority.NORMAL),
             Worker(engine, tables.task_failures, 2, task_logs_due, read_task_log),
         ]
-        self._every(1, CatalogSync(engine, env).sync)
+        self._every(1, CatalogSync(engine, env).sync, Priority.POLL)
         of_leader: list[tuple[float, Priority, Callable[[], None]]] = [
-            (YOUNG_RUN_SECONDS, Priority.ENDING, poller.poll_young_runs),
-            (0.25, Priority.FEED, poller.poll_feed),
-            (0.3, Priority.FEED, RunAlerts(engine, env).review_changed),
-            (0.5, Priority.MESSAGE, partial(progress.refresh_due, engine, env)),
-            (3, Priority.MESSAGE, partial(questions.poll, engine, env)),
-            (0.3, Priority.FEED, partial(refresh.refresh_due, engine, env, urgent=True)),
-            (0.5, Priority.MESSAGE, partial(refresh.refresh_due, engine, env, urgent=False)),
-            (0.3, Priority.FEED, partial(roots.place_waiting, engine, env)),
-            (1, Priority.MESSAGE, partial(next_runs.attach_followers, engine, env)),
-            (1, Priority.ROUTINE, poller.sweep),
-            (1, Priority.ROUTINE, partial(routes.prefetch, engine, env)),
-            (2, Priority.MESSAGE, Adopter(engine, env).adopt),
-            (10, Priority.ROUTINE, partial(task_failures.poll_unfollowed, engine, env)),
-            (3, Priority.ROUTINE, partial(find_runbooks, engine, env)),
-            (5, Priority.ROUTINE, paced(Conditions(engine, env).check)),
-            (20, Priority.ROUTINE, FailedRuns(engine, env).reread_some),
+            (YOUNG_RUN_SECONDS, Priority.POLL_YOUNG, poller.poll_young_runs),
+            (0.25, Priority.POLL_ENDINGS, poller.poll_feed),
+            (0.3, Priority.HIGH, RunAlerts(engine, env).review_changed),
+            (0.5, Priority.NORMAL, partial(progress.refresh_due, engine, env, first=True)),
+            (0.5, Priority.POLL, partial(progress.refresh_due, engine, env, first=False)),
+            (3, Priority.POLL, partial(questions.poll, engine, env)),
+            (0.3, Priority.HIGH, partial(refresh.refresh_due, engine, env, "alert")),
+            (0.5, Priority.NORMAL, partial(refresh.refresh_due, engine, env, "event")),
+            (1, Priority.POLL, partial(refresh.refresh_due, engine, env, "recheck")),
+            (0.3, Priority.NORMAL, partial(roots.place_waiting, engine, env)),
+            (1, Priority.NORMAL, partial(next_runs.attach_followers, engine, env)),
+            (1, Priority.POLL, poller.sweep),
+            (1, Priority.LOW, partial(routes.prefetch, engine, env)),
+            (2, Priority.NORMAL, Adopter(engine, env).adopt),
+            (10, Priority.POLL, partial(task_failures.poll_unfollowed, engine, env)),
+            (3, Priority.LOW, partial(find_runbooks, engine, env)),
+            (5, Priority.POLL, paced(Conditions(engine, env).check)),
+            (20, Priority.POLL, FailedRuns(engine, env).reread_some),
         ]
         for seconds, level, job in of_leader:
             self._every(seconds, job, level, leader_of=env.name)
@@ -184,7 +185,7 @@ class Background:
         self,
         seconds: float,
         job: Callable[[], None],
-        level: Priority = Priority.ROUTINE,
+        level: Priority = Priority.NORMAL,
         leader_of: str = "",
         pause_after_error: float = PAUSE_AFTER_ERROR_SECONDS,
     ) -> None:

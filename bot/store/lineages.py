@@ -1,8 +1,13 @@
-"""The stored lineages of the runs and DAGs that messages show. With no `due_at`, one is at rest."""
+"""The stored lineages of the runs and DAGs that messages show.
+
+A lineage with no `due_at` is at rest. When an event calls for a read, `due_at` is set to `changed_at`, which
+tells that read from a periodic recheck.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
+from typing import Literal
 
 from sqlalchemy import Connection, select
 
@@ -16,6 +21,8 @@ from bot.store.staleness import Redraw
 
 rows = Records(tables.lineages, TrackedLineage)
 c = tables.lineages.c
+# Why a lineage is due: an alert is waiting for it, something has happened, or only time has passed.
+ReadReason = Literal["alert", "event", "recheck"]
 
 
 def find(db: Connection, subject: Subject) -> TrackedLineage | None:
@@ -35,7 +42,9 @@ def want(db: Connection, subject: Subject, run_pk: int | None, is_urgent: bool =
     row = find(db, subject) or rows.add(db, **subject._asdict(), run_pk=run_pk, changed_at=now)
     is_old = run_pk is None and not db.scalar(select(c.due_at).where(c.id == row.id))
     stale = {"lineage": {}, "root_key": ""} if is_old else {}
-    _set(db, row.id, due_at=now, run_pk=run_pk, **stale, **({"is_urgent": True} if is_urgent else {}))
+    _set(
+        db, row.id, due_at=c.changed_at, run_pk=run_pk, **stale, **({"is_urgent": True} if is_urgent else {})
+    )
     return row
 
 
@@ -55,11 +64,16 @@ def wake(db: Connection, run: TrackedRun) -> None:
     of_dag = (c.root_dag_id == run.dag_id) | ((c.dag_id == run.dag_id) & (c.run_id == ""))
     is_live = c.due_at.is_not(None) & (c.airflow == run.airflow) & of_dag
     concerned = (c.run_pk == run.id) | (c.last_run_pk == run.id) | is_live
-    db.execute(tables.lineages.update().where(concerned).values(due_at=clock.now()))
+    db.execute(tables.lineages.update().where(concerned).values(due_at=c.changed_at))
 
 
-def due(db: Connection, airflow: str, is_urgent: bool, limit: int) -> list[TrackedLineage]:
-    is_due = (c.airflow == airflow, c.due_at <= clock.now(), c.is_urgent == is_urgent)
+def due(db: Connection, airflow: str, reason: ReadReason, limit: int) -> list[TrackedLineage]:
+    has_reason = {
+        "alert": c.is_urgent,
+        "event": ~c.is_urgent & (c.due_at <= c.changed_at),
+        "recheck": ~c.is_urgent & (c.due_at > c.changed_at),
+    }[reason]
+    is_due = (c.airflow == airflow, c.due_at <= clock.now(), has_reason)
     return rows.where(db, *is_due, order=c.due_at, limit=limit)
 
 

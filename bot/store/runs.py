@@ -63,12 +63,13 @@ def add_seen(db: Connection, run: Run) -> TrackedRun:
 
 def set_active(db: Connection, stored: TrackedRun, run: Run) -> None:
     values = _read_from(run) | {"progress": Progress(usual_seconds=stored.progress.usual_seconds)}
+    values["refresh_at"] = values["changed_at"]
     if stored.state in ACTIVE:
         # It has only left the queue, and its first progress follows at once.
-        rows.update(db, stored.id, Redraw.ROUTINE_SOON, refresh_at=clock.now(), **values)
+        rows.update(db, stored.id, Redraw.ROUTINE_SOON, **values)
     else:
         values |= {"result": None, "is_judged": False, "problem": "", **_cancel_values(CancelStage.NOT_ASKED)}
-        rows.update(db, stored.id, Redraw.NOW, refresh_at=clock.now(), **values)
+        rows.update(db, stored.id, Redraw.NOW, **values)
 
 
 def set_ended(db: Connection, pk: int, run: Run) -> None:
@@ -119,7 +120,7 @@ def set_published(db: Connection, pk: int, published: Sequence[Link]) -> None:
 
 
 def set_followed(db: Connection, pk: int) -> None:
-    rows.update(db, pk, Redraw.ROUTINE_SOON, followed=True, refresh_at=clock.now())
+    rows.update(db, pk, Redraw.ROUTINE_SOON, followed=True, refresh_at=rows.one(db, pk).changed_at)
 
 
 def add_task_mark(db: Connection, pk: int, mark: TaskMark) -> None:
@@ -264,9 +265,11 @@ def young(db: Connection, airflow: str, since: datetime, limit: int) -> list[Tra
     return rows.where(db, *lately, order=c.changed_at.desc(), limit=limit)
 
 
-def due_for_refresh(db: Connection, airflow: str, limit: int) -> list[TrackedRun]:
+def due_for_refresh(db: Connection, airflow: str, first: bool, limit: int) -> list[TrackedRun]:
+    """`refresh_at` equals `changed_at` until the first read of a run's progress in its present state."""
     due = (c.followed, c.airflow == airflow, c.state.in_(ACTIVE), c.refresh_at <= clock.now())
-    return rows.where(db, *due, order=c.refresh_at, limit=limit)
+    is_first = c.refresh_at <= c.changed_at
+    return rows.where(db, *due, is_first if first else ~is_first, order=c.refresh_at, limit=limit)
 
 
 def last_followed_activity(db: Connection, airflow: str) -> datetime | None:

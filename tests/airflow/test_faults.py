@@ -40,10 +40,10 @@ def test_down_at_the_start_and_again_later(proxy):
 def test_a_slow_answer_is_waited_for_and_counted_against_the_calling_thread(proxy, proxied):
     proxy.slow(0.3)
     with ThreadPoolExecutor(1) as pool:
-        spent_here = proxied.budget.spent()
+        spent_here = proxied.load.spent()
         assert pool.submit(proxied.dag, DAG).result().dag_id == DAG
-        assert pool.submit(proxied.budget.spent).result() > 0
-    assert proxied.budget.spent() == spent_here
+        assert pool.submit(proxied.load.spent).result() > 0
+    assert proxied.load.spent() == spent_here
 
 
 def test_a_hung_server_times_out(proxy, proxied, monkeypatch):

@@ -99,7 +99,10 @@ def test_every_submission_booking_and_day_runs_once_and_is_told_once(
 ):
     runs.forget(airflow3, DAG)
     proxy, done, tally = proxy_for(airflow3), threading.Event(), Counter()
-    with Slack(budget_scale=10, timeout=120) as slack, running_bots(tmp_path, slack) as start:
+    with (
+        Slack(budget_scale=10, timeout=120) as slack,
+        running_bots(tmp_path, slack, paces_polls=True) as start,
+    ):
         shared = {"DAGBOT_DATABASE_URL": postgres_url} if database == "postgresql" else {}
         bots = [
             start(proxy, "[limits]\ntriggers_per_minute = 100", **shared) for _ in range(2 if shared else 1)

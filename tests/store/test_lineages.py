@@ -32,7 +32,21 @@ def test_a_slow_reading_does_not_replace_a_later_one(db):
 def test_an_alert_that_begins_to_wait_during_a_reading_gets_its_own(db):
     row = lineages.want(db, MART, None, is_urgent=True)
     lineages.postpone(db, row.id, clock.after(600), is_urgent=True)
-    assert not lineages.due(db, MART.airflow, True, 10)
+    assert not lineages.due(db, MART.airflow, "alert", 10)
     lineages.want(db, MART, None, is_urgent=True)
     lineages.postpone(db, row.id, clock.after(600))
-    assert [one.id for one in lineages.due(db, MART.airflow, True, 10)] == [row.id]
+    assert [one.id for one in lineages.due(db, MART.airflow, "alert", 10)] == [row.id]
+
+
+def test_a_read_that_an_event_calls_for_is_told_from_a_periodic_recheck(db, injected_clock):
+    def reasons():
+        return [one for one in ("alert", "event", "recheck") if lineages.due(db, MART.airflow, one, 10)]
+
+    row = lineages.want(db, MART, None)
+    assert reasons() == ["event"]
+    lineages.postpone(db, row.id, clock.after(10))
+    assert reasons() == []
+    injected_clock.advance(10)
+    assert reasons() == ["recheck"]
+    lineages.want(db, MART, None)
+    assert reasons() == ["event"]

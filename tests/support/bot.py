@@ -21,10 +21,20 @@ from tests.support.slack_screen import Message
 from tests.support.waiting import wait_for
 
 OPEN_ACCESS = {"DAGBOT_ALLOW": "members", "DAGBOT_ADMINS": "U00ADAOPS"}
+# Tests share their Airflow servers, so an answer's time is mostly other tests' load. Paced by that time, a
+# bot's polls would come minutes apart.
+_UNPACED = """
+from bot.airflow.load import Pacer
+from bot.cli import main
+Pacer.allows = lambda *_: True
+main()
+"""
 
 
 class Bot:
     """Bots that share a `folder` share its SQLite file. A setting of None is left unset."""
+
+    paces_polls = True
 
     def __init__(self, folder, slack, airflow=None, toml="", **settings):
         self.folder = Path(folder)
@@ -52,7 +62,7 @@ class Bot:
     def start(self, wait=True):
         with self._log_path.open("a") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "bot", "serve"],
+                [sys.executable, *(["-m", "bot"] if self.paces_polls else ["-c", _UNPACED]), "serve"],
                 env=self.environment,
                 cwd=self.folder,
                 stdout=log,
@@ -184,12 +194,13 @@ def run_id_on(message):
 
 
 @contextmanager
-def running_bots(folder, slack):
+def running_bots(folder, slack, paces_polls=False):
     """Gives a function that starts a bot. Any error in its log, or breach of Slack's contract, fails."""
     bots = []
 
     def start(airflow=None, toml="", wait=True, **settings):
         bots.append(Bot(folder, slack, airflow, toml, **settings))
+        bots[-1].paces_polls = paces_polls
         stack.callback(bots[-1].kill)
         return bots[-1].start(wait)
 

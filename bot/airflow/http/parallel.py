@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 def meanwhile(
     read: Callable[Arguments, Result], *arguments: Arguments.args, **options: Arguments.kwargs
 ) -> Future[Result]:
-    """Starts the reading at the caller's priority, so background ones still take turns in the budget.
+    """Starts the read at the caller's priority, so the limits on load still apply to background work.
 
     It has a thread of its own: in a pool it could wait behind the very callers that wait for it.
     """

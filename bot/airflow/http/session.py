@@ -95,7 +95,7 @@ class Session:
         return self.dialect.prefix + path + (f"?{urlencode(query, doseq=True)}" if query else "")
 
     def _answered(self, request: Request) -> Reply:
-        with self.transport.budget.turn():
+        with self.transport.load.acquire():
             reply = self._signed(request)
         if 200 <= reply.status < 300:
             return reply
@@ -168,7 +168,7 @@ class Session:
         """The version is the answer that costs Airflow least. Twice, as the first may open a connection."""
         for _ in range(2):
             reply = self._answered(Request("GET", self._address("/version", None))).read()
-            self.transport.budget.note_round_trip(reply.received_at - reply.sent_at)
+            self.transport.load.note_round_trip(reply.received_at - reply.sent_at)
 
     def _read_clock(self, reply: Reply) -> None:
         self.clock.observe(reply.headers.get("Date", ""), reply.sent_at, reply.received_at)

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from airflow_client.client import ApiClient, ApiException, Configuration
 from prometheus_client import Counter
-from urllib3 import BaseHTTPResponse
-from urllib3.exceptions import HTTPError, NewConnectionError, ProtocolError, ProxyError
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import HTTPError, InvalidHeader, NewConnectionError, ProtocolError, ProxyError
 from urllib3.exceptions import TimeoutError as TimedOut
 
 from bot.airflow import paths
-from bot.airflow.budget import Budget
 from bot.airflow.errors import Unavailable
+from bot.airflow.load import Load
 from bot.settings.load import DEFAULT_AIRFLOW
 
 CONNECT_SECONDS = 3
@@ -81,6 +81,13 @@ class Reply:
         return parsed if isinstance(parsed, dict) else {}
 
 
+def _retry_after(response: BaseHTTPResponse) -> float:
+    try:
+        return Retry().get_retry_after(response) or 0
+    except (InvalidHeader, ValueError, OverflowError):
+        return 0
+
+
 class Transport:
     def __init__(self, name: str, url: str, ca_file: Path | None, contact: str) -> None:
         self.label = "Airflow" if name == DEFAULT_AIRFLOW else f"Airflow ({name})"
@@ -92,7 +99,7 @@ class Transport:
         configuration = Configuration(url, ssl_ca_cert=str(ca_file) if ca_file else None, retries=False)
         configuration.connection_pool_maxsize = CONNECTIONS
         self._client = ApiClient(configuration)
-        self.budget = Budget()
+        self.load = Load()
 
     def send(self, request: Request, headers: Mapping[str, str]) -> Reply:
         """Returns once the headers are in, whatever the status."""
@@ -109,6 +116,8 @@ class Transport:
             status = str(response.status)
         finally:
             REQUESTS.labels(self._name, status).inc()
+        if response.status in (429, 503):
+            self.load.back_off(_retry_after(response))
         return Reply(response, self._chunks(response, request.bounds, sent_at), sent_at)
 
     def _call(self, request: Request, headers: Mapping[str, str]) -> BaseHTTPResponse:
@@ -144,12 +153,12 @@ class Transport:
 
     @contextmanager
     def _waiting(self, is_round_trip: bool = False) -> Iterator[None]:
-        """Charges the time, and words a failure without the library's text, which may quote a header."""
+        """Counts the time, and words a failure without the library's text, which may quote a header."""
         started = time.monotonic()
         try:
             yield
             # Only on success: the wait for a dead server is no load on it.
-            self.budget.charge(seconds := time.monotonic() - started, is_round_trip)
+            self.load.add_cost(seconds := time.monotonic() - started, is_round_trip)
             SECONDS.labels(self._name).inc(seconds)
         except ApiException:
             raise Unavailable(

@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden
+from bot.airflow.load import Priority, at_least
 from bot.core import clock
 from bot.core.alerts import deadlines, life, ownership, troubles
 from bot.core.alerts.audience import Audience, wanting
@@ -108,6 +109,7 @@ class Conditions:
                 with self._engine.adding_work() as db:
                     self._begin(db, event, sure, hearing)
 
+    @at_least(Priority.NORMAL)
     def _confirm(self, event: Event, trouble: Trouble) -> Trouble | None:
         if event in deadlines.EVENTS:
             return self._deadlines.confirm(trouble)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.load import Priority, at_least
 from bot.core import clock
 from bot.core.alerts import deadlines, time_rules
 from bot.core.alerts.deadlines import Past, Timing, Window
@@ -62,6 +62,7 @@ class Deadlines:
             self._read_successes(dag_id)
         return bool(unasked)
 
+    @at_least(Priority.NORMAL)
     def _read_successes(self, dag_id: str) -> None:
         with suppress(NotFound, Forbidden):
             asked_at, found = clock.now(), self._env.api.history.last_successes(dag_id, SUCCESSES_READ)
@@ -178,8 +179,6 @@ class Deadlines:
             return Chain(steps=(Step(dag_id=dag.dag_id, standing=standing, at=due_at),))
         return read_chain(self._engine, facts, Subject(*dag.ref), explains_own)
 
-    # An alert waits for these readings, so they go before the routine ones.
-    @priority(Priority.MESSAGE)
     def confirm(self, trouble: Trouble) -> Trouble | None:
         """None if Airflow has a success that the bot had missed. Else it gains the DAG's task and reason.
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.load import Priority, at_least
 from bot.core.model.conversations import is_direct
 from bot.core.model.dags import Dag
 from bot.core.model.messages import Kind, MessageData, Outgoing
@@ -37,6 +38,7 @@ def poll(engine: Engine, env: Environment) -> None:
         _close(engine, env, tracked[key])
 
 
+@at_least(Priority.NORMAL)
 def _ask(engine: Engine, env: Environment, question: Question) -> None:
     dag = env.catalog.get(question.run.dag_id)
     with engine.db.read() as db:
@@ -131,6 +133,7 @@ def read_questions(engine: Engine, env: Environment, run_pk: int) -> None:
                     questions.add(db, run.id, _key(question), masked)
 
 
+@at_least(Priority.NORMAL)
 def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:
     try:
         latest = _masked(engine, env, env.api.question(tracked.question.run, tracked.question.task))

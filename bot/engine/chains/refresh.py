@@ -20,10 +20,11 @@ BATCH = 10
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 10, 600
 
 
-def refresh_due(engine: Engine, env: Environment, urgent: bool) -> None:
-    """An urgent one keeps an alert waiting, so only its chain is read, and the rest soon after."""
+def refresh_due(engine: Engine, env: Environment, reason: lineages.ReadReason) -> None:
+    """While an alert is waiting, only the chain is read. The rest of the lineage follows soon after."""
+    urgent = reason == "alert"
     with engine.db.read() as db:
-        due = lineages.due(db, env.name, urgent, BATCH)
+        due = lineages.due(db, env.name, reason, BATCH)
     if not due:
         return
     # Before the reading, so that one which always fails holds up no other, and no later wake-up is lost.
@@ -61,6 +62,6 @@ def _refresh(engine: Engine, facts: LiveFacts, row: TrackedLineage, only_chain: 
     with engine.adding_work() as db:
         lineages.save(db, row, lineage, run, facts.asked_at, is_complete=not only_chain)
         if only_chain:
-            lineages.postpone(db, row.id, clock.now())
+            lineages.postpone(db, row.id, row.changed_at)
         elif not (has_alert or is_waiting or lineage.held_up):
             lineages.rest(db, row.id)

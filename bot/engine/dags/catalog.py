@@ -3,6 +3,7 @@
 import time
 from datetime import datetime
 
+from bot.airflow.load import Priority, at_least
 from bot.core import clock
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
@@ -33,7 +34,11 @@ class CatalogSync:
                 self._read_at, self._count = state.dags_read_at, len(env.catalog.snapshot())
             is_wanted = env.catalog.is_in_use or alerts.is_watched(db, env.name)
         interval = max(BUSY_INTERVAL if is_wanted else IDLE_INTERVAL, state.dags_read_seconds / LIST_SHARE)
-        if state.dags_read_at is None or clock.since(state.dags_read_at) >= interval:
+        if state.dags_read_at is None:
+            # Searches and alerts cannot work without the first list, so it is not paced as a poll.
+            with at_least(Priority.NORMAL):
+                self._read_list()
+        elif clock.since(state.dags_read_at) >= interval:
             self._read_list()
         elif is_wanted and self._timer.fires(BUSY_INTERVAL):
             # A list of one page costs no more than its count.
@@ -45,7 +50,7 @@ class CatalogSync:
 
     def _read_list(self) -> None:
         name, api = self._env.name, self._env.api
-        before, asked_at = api.budget.spent(), time.monotonic()
+        before, asked_at = api.load.spent(), time.monotonic()
         dags = api.dags()
         with self._db.read() as db:
             stored = set(environments.load_dags(db, name))
@@ -56,7 +61,7 @@ class CatalogSync:
         gone, read_at = {dag.dag_id for dag in stored} - {dag.dag_id for dag in dags}, clock.now()
         with self._db.write() as db:
             environments.mark_dags_gone(db, name, gone)
-            environments.set_dags_read(db, name, read_at, api.budget.spent() - before)
+            environments.set_dags_read(db, name, read_at, api.load.spent() - before)
         self._env.catalog.replace(dags, asked_at)
         self._read_at, self._count = read_at, len(dags)
         self._timer.restart()

@@ -2,8 +2,8 @@
 
 import structlog
 
-from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import Forbidden, NotFound, ServerError, Unavailable
+from bot.airflow.load import Priority, priority
 from bot.core.model.conversations import is_direct
 from bot.core.model.deliverables import Deliverable, Obstacle, Source
 from bot.core.model.messages import Outgoing
@@ -98,7 +98,7 @@ def _may_view(engine: Engine, user_id: str | None, run: TrackedRun, channel: str
     return any(policy.decide(person, Right.VIEW, dag, place).allowed for place in places)
 
 
-@priority(Priority.MESSAGE)
+@priority(Priority.NORMAL)
 def _read(engine: Engine, run: TrackedRun, source: Source) -> Deliverable | Obstacle | None:
     """None once the run was cleared or deleted, as its XComs then tell of something else."""
     env = engine.environment(run.airflow)

@@ -2,8 +2,8 @@
 
 import structlog
 
-from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.load import Priority, priority
 from bot.core import clock
 from bot.core.model.messages import Kind, MessageData, Outgoing
 from bot.core.model.runs import State
@@ -41,7 +41,7 @@ def send(engine: Engine, message: Outgoing) -> None:
             is_asked or run.state is State.FAILED
         )
         if is_wanted and not is_hidden:
-            with priority(Priority.PERSON if is_asked else Priority.MESSAGE):
+            with priority(Priority.PERSON if is_asked else Priority.LOW):
                 graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
             title = f"{run.dag_id}: {status(run).word.lower()}"
             name = f"graph-{message.id}-{int(message.created_at.timestamp())}.png"

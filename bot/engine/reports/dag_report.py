@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.airflow.budget import Priority
 from bot.airflow.errors import AirflowError, NotFound, Unavailable
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.days.timetable import has_dates
 from bot.core.errors import Refusal
@@ -56,7 +56,7 @@ def dag_report(
             listed = env.ask(_read_latest, engine, env, dag).wait()
         elif not is_redraw:
             with suppress(Unavailable):
-                listed = env.ask(_read_latest, engine, env, dag, level=Priority.MESSAGE).wait(SHORT_WAIT)
+                listed = env.ask(_read_latest, engine, env, dag, level=Priority.NORMAL).wait(SHORT_WAIT)
         # The cached list may be hours old, and whether the DAG is paused heads the answer.
         dag = fetching.wait(SHORT_WAIT if state.down_since else max(SHORT_WAIT, deadline.left))
     except NotFound:
@@ -124,7 +124,7 @@ def _explained(engine: Engine, env: Environment, dag: Dag, latest: Sequence[Trac
     if not unexplained:
         return judging.ready_to_show(engine, latest)
     deadline = Deadline(SHORT_WAIT)
-    reading = env.ask(progress.refresh, engine, env, unexplained[-MOST_EXPLAINED:], level=Priority.MESSAGE)
+    reading = env.ask(progress.refresh, engine, env, unexplained[-MOST_EXPLAINED:], level=Priority.NORMAL)
     judging.ready_to_show(engine, latest)
     with suppress(AirflowError):
         reading.wait(deadline.left)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from bot.airflow.budget import Priority
 from bot.airflow.errors import AirflowError
 from bot.airflow.links import airflows_at, read_link
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.days.typed import looks_like_a_date, read_span
 from bot.core.errors import Refusal
@@ -132,7 +132,7 @@ class Status:
 
         is_needed = any(not state.down_since for state in behind().values())
         level, deadline = (
-            (Priority.FEED, Deadline(LONG_WAIT)) if is_needed else (Priority.ROUTINE, Deadline(SHORT_WAIT))
+            (Priority.HIGH, Deadline(LONG_WAIT)) if is_needed else (Priority.LOW, Deadline(SHORT_WAIT))
         )
         pollers = [
             (env, poller) for env in chosen if (poller := self._pollers[env.name]).is_worth_waiting_for()

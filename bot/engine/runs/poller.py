@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.dialects import RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError
+from bot.airflow.load import ENDINGS_POLL_SECONDS, Priority, at_least
 from bot.core import clock
 from bot.core.model.runs import RunRef, State
 from bot.core.model.tracking import TrackedRun
@@ -17,7 +18,6 @@ from bot.engine.runtime.environment import Environment
 from bot.engine.runtime.worker import Timer
 from bot.store import alerts, environments, next_runs, ranges, runs
 
-FEED_SECONDS = 4
 SWEEP_SECONDS = 10
 FAILURES_SECONDS = 60
 IDLE_SECONDS = 300
@@ -47,10 +47,10 @@ class Poller:
 
     def poll_feed(self) -> None:
         """The feed is one query for every run that has ended since the last."""
-        if not self._feed_timer.has_passed(FEED_SECONDS):
+        if not self._feed_timer.has_passed(ENDINGS_POLL_SECONDS):
             return
         with self._engine.db.read() as db:
-            interval = self._interval(db, FEED_SECONDS)
+            interval = self._interval(db, ENDINGS_POLL_SECONDS)
         if self._feed_timer.fires(interval):
             self._read_feed()
 
@@ -62,18 +62,23 @@ class Poller:
             self._read_feed()
             return
         for run in awaited[:MOST_YOUNG]:
-            before = self._env.api.budget.spent()
+            before = self._env.api.load.spent()
             reconcile.reread(self._engine, self._env, run.ref)
-            self._by_id_seconds.append(self._env.api.budget.spent() - before)
+            self._by_id_seconds.append(self._env.api.load.spent() - before)
 
     def sweep(self) -> None:
         """Lists the unfinished runs, which shows those that were started, cleared or deleted."""
         with self._engine.db.read() as db:
             interval = self._interval(db, SWEEP_SECONDS)
+            is_first = environments.state(db, self._env.name).active_read_at is None
         if self._sweep_timer.fires(interval):
-            self._read_active()
+            # Status lists and alerts about time wait for the first list, so it is not paced as a poll.
+            with at_least(Priority.NORMAL if is_first else Priority.POLL):
+                self._read_active()
         if self._failures_timer.fires(max(interval, FAILURES_SECONDS)):
-            self._env.api.measure_network()
+            # Not paced, as polls seem to cost more than they do until the network has been measured.
+            with at_least(Priority.LOW):
+                self._env.api.measure_network()
             self.check_failures()
 
     def is_worth_waiting_for(self) -> bool:
@@ -101,18 +106,19 @@ class Poller:
         engine, env, api = self._engine, self._env, self._env.api
         with engine.db.read() as db:
             state = environments.state(db, env.name)
-        asked_at, before = clock.now(), api.budget.spent()
+        asked_at, before = clock.now(), api.load.spent()
         try:
             env.learn_version()
             now = api.now()
             # The first reading also learns what /dag-status needs of the past.
-            ended = [] if state.cursor else api.ended_since(now - RECENT_FAILURES, failed_only=True)
+            with at_least(Priority.NORMAL):
+                ended = [] if state.cursor else api.ended_since(now - RECENT_FAILURES, failed_only=True)
             ended += api.ended_since(min(state.cursor or now, now) - FEED_OVERLAP)
         except AirflowError:
             self._feed_timer = Timer()
             self._record_outage(state.down_since or asked_at)
             raise
-        self._feed_seconds.append(api.budget.spent() - before)
+        self._feed_seconds.append(api.load.spent() - before)
         if state.cursor is None:
             with engine.db.write() as db:
                 environments.set_cursor(db, env.name, now)

@@ -10,7 +10,6 @@ from bot.core.diagnosis.waiting import Reason, Surroundings, is_busy, why_waitin
 from bot.core.model.dags import Dag
 from bot.core.model.runs import ACTIVE, RunRef, State, Task
 from bot.core.model.tracking import Progress, TrackedRun
-from bot.core.runs import pacing
 from bot.core.runs.readings import CLOCK_NOISE
 from bot.engine.runs import outputs, reconcile, task_failures
 from bot.engine.runs.poller import MOST_YOUNG
@@ -20,6 +19,11 @@ from bot.engine.runtime.worker import report
 from bot.store import lineages, runs
 
 BATCH = 25
+# A card's progress is read again after a tenth of the time that its run has been in its state, within these.
+MIN_INTERVAL, MAX_INTERVAL = 2, 60
+# A run with more tasks takes several requests. It is read so rarely that it takes at most this share of an
+# API worker, as it would otherwise keep every other card waiting.
+MANY_TASKS, LARGE_RUN_SHARE = 100, 0.03
 # For this long a queued run is asked for by its ID; after that the sweep sees it start.
 YOUNG_QUEUED_SECONDS = 30
 # A batch asks Airflow about this many DAGs, and takes the others from the cached list.
@@ -28,15 +32,16 @@ MOST_DAGS_ASKED = 3
 SETTLING_SECONDS = 3
 
 
-def refresh_due(engine: Engine, env: Environment) -> None:
+def refresh_due(engine: Engine, env: Environment, first: bool) -> None:
+    """With `first`, the cards that show no progress yet. Those are owed, and the rest is polling."""
     with engine.db.read() as db:
-        due = runs.due_for_refresh(db, env.name, BATCH)
+        due = runs.due_for_refresh(db, env.name, first, BATCH)
     if not due:
         return
     # Before the reading, so that a run whose reading always fails holds up no other.
     with engine.db.write() as db:
         for run in due:
-            runs.refresh_again_at(db, run.id, clock.after(pacing.by_age(clock.since(run.changed_at))))
+            runs.refresh_again_at(db, run.id, clock.after(_interval(run)))
     queued = [run for run in due if run.state is State.QUEUED]
     for run in [run for run in queued if clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS][:MOST_YOUNG]:
         reconcile.reread(engine, env, run.ref)
@@ -59,16 +64,22 @@ def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
             report(error, run_id=run.run_id)
 
 
+def _interval(run: TrackedRun) -> float:
+    return min(MAX_INTERVAL, max(MIN_INTERVAL, clock.since(run.changed_at) / 10))
+
+
+def interval_by_cost(tasks: int, tasks_in_batch: int, batch_seconds: float) -> float:
+    return batch_seconds * tasks / tasks_in_batch / LARGE_RUN_SHARE if tasks > MANY_TASKS else 0
+
+
 def _read_tasks(engine: Engine, env: Environment, running: Sequence[TrackedRun]) -> dict[RunRef, list[Task]]:
-    before = env.api.budget.spent()
+    before = env.api.load.spent()
     tasks = env.api.tasks([run.ref for run in running])
-    seconds, total = env.api.budget.spent() - before, sum(map(len, tasks.values()))
+    seconds, total = env.api.load.spent() - before, sum(map(len, tasks.values()))
     for run in running:
-        if (rest := pacing.by_cost(len(tasks[run.ref]), total, seconds)) > pacing.by_age(
-            clock.since(run.changed_at)
-        ):
+        if (interval := interval_by_cost(len(tasks[run.ref]), total, seconds)) > _interval(run):
             with engine.db.write() as db:
-                runs.refresh_again_at(db, run.id, clock.after(rest))
+                runs.refresh_again_at(db, run.id, clock.after(interval))
     return tasks
 
 
@@ -110,7 +121,7 @@ class _WaitingReasons:
             running = runs.count_running(db, run.dag)
         retrying = next((task for task in tasks if task.state == "up_for_retry"), None)
         # A run that has long waited on a pause costs no request: the cached list will show the unpause.
-        is_parked = known and known.holds_runs and clock.since(run.changed_at) > pacing.LONGEST
+        is_parked = known and known.holds_runs and clock.since(run.changed_at) > MAX_INTERVAL
         dag = known if known and is_parked else self._dag(run.dag_id)
         self._env.catalog.keep_fresh()
         around = Surroundings(

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, NotFound
+from bot.airflow.load import Priority, at_least
 from bot.core import clock
 from bot.core.model.results import Result
 from bot.core.model.runs import ACTIVE, Run, RunRef
@@ -39,9 +40,10 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
     for start in range(0, len(changed), _CHUNK):
         chunk = changed[start : start + _CHUNK]
         try:
-            evidence = read_evidence(
-                env, [run for run in chunk if run.state not in ACTIVE and run.ref in shown]
-            )
+            with at_least(Priority.HIGH):
+                evidence = read_evidence(
+                    env, [run for run in chunk if run.state not in ACTIVE and run.ref in shown]
+                )
         except AirflowError:
             # The notices still go out, say what is not known, and are completed later.
             evidence, shown = {}, set()

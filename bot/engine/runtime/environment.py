@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 
 from cachetools import TTLCache
 
-from bot.airflow.budget import Priority, priority
 from bot.airflow.errors import Unavailable
 from bot.airflow.interface import Airflow
 from bot.airflow.links import Links
+from bot.airflow.load import Priority, priority
 from bot.core.model.runs import Link, RunRef
 from bot.engine.runtime.dag_cache import DagCache
 from bot.store import environments
@@ -57,9 +57,8 @@ class Environment:
         # When this process last read each DAG's latest runs.
         self.history_read_at: dict[str, datetime] = {}
         self._for_people = ThreadPoolExecutor(64, f"airflow-{api.name}")
-        # Apart, as these may wait long for the budget.
-        self._for_extras = ThreadPoolExecutor(4, f"airflow-{api.name}-extras")
-        self._for_follow_ups = ThreadPoolExecutor(2, f"airflow-{api.name}-follow-ups")
+        # Background requests may have to wait, and must not take the threads that people need.
+        self._for_background = ThreadPoolExecutor(8, f"airflow-{api.name}-background")
         self._recent: TTLCache[Hashable, Future[Any]] = TTLCache(1000, SHARING_SECONDS)
         self._lock = threading.Lock()
         self._ui_url, self._db = ui_url, db
@@ -70,7 +69,7 @@ class Environment:
         self, read: Callable[..., Result], *arguments: Hashable, level: Priority = Priority.PERSON
     ) -> Answer[Result]:
         """Starts `read(*arguments)`. A lower `level` is for what the person's answer can do without."""
-        pool = self._for_people if level is Priority.PERSON else self._for_extras
+        pool = self._for_people if level is Priority.PERSON else self._for_background
         with self._lock:
             future = self._recent.get((read, arguments, level))
             if future is None or future.done():
@@ -78,8 +77,8 @@ class Environment:
         return Answer(future)
 
     def after_answering(self, job: Callable[[], None]) -> None:
-        """For what follows an answer. The person still waits, so its requests go first, but are charged."""
-        self._for_follow_ups.submit(priority(Priority.ENDING)(job))
+        """Runs a job that sends the rest of a person's answer."""
+        self._for_background.submit(priority(Priority.HIGH)(job))
 
     @property
     def ui(self) -> Links | None:

@@ -7,7 +7,7 @@ from tests.support.bot import alerts, trigger, watch
 
 DAY, RUN = "2026-12-29", "for_2026-12-29"
 CAUSE = "The replica is 9 hours behind."
-# A busy Airflow uses up the budget, and a stored chain is then read one request every ten seconds.
+# A chain takes many requests in a row, and a busy Airflow is slow to answer each.
 PATIENCE = 300
 # Sam may view mart and clean, but not the root. Jane may retry it, and Vera may only look.
 RULES = """

@@ -18,7 +18,7 @@ for name in ("held", "other"):
 
 @pytest.fixture(autouse=True)
 def _patience(slack):
-    """Checks and digests come last in the budget, which a busy Airflow soon uses up."""
+    """Checks and digests take many requests, and a busy Airflow is slow to answer each."""
     slack.timeout = 150
 
 

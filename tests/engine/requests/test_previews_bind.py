@@ -92,7 +92,7 @@ def of_run(dag_id, run_id, *labels):
 
 @pytest.fixture
 def stage(airflow, slack):
-    # Following this many runs on a busy Airflow soon reaches the bot's limit on load.
+    # Following this many runs takes long on a busy Airflow.
     slack.timeout = 150
     made = Stage(airflow)
     yield made

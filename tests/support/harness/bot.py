@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from structlog.testing import capture_logs
 
+from bot.airflow.load import Pacer
 from bot.app.serve import build_app
 from bot.app.socket_mode import SocketMode
 from bot.demo.sandbox.journal import Call
@@ -53,6 +54,8 @@ class BotInProcess(Bot):
             self.events = stack.enter_context(capture_logs())
             for module in ("bot.app.serve", "bot.engine.runtime.environment"):
                 stack.enter_context(patch(f"{module}.ThreadPoolExecutor", self._watched_pool))
+            # All jobs share one thread and time stands still, so a poll must not wait for its pace.
+            stack.enter_context(patch.object(Pacer, "allows", lambda *_: True))
             self.engine = stack.enter_context(engine_for(self.folder, self.slack, **self._options))
             self.jobs = Jobs(self.engine)
             if listens:
