@@ -101,7 +101,7 @@ def history(stage: Stage) -> Iterator[Figure]:
         for total in HISTORIES:
             stage.bot.stop()
             # Earlier rows leave failures without logs, which the bot would go on asking for.
-            stage.bot.sql("UPDATE endings SET due_at = NULL")
+            stage.bot.sql("DELETE FROM jobs WHERE kind LIKE 'diagnose%'")
             # The bot has handed out the row IDs just after the last history.
             numbers = range(2 * stored, stored + total)
             with stage.store() as db:

@@ -11,7 +11,7 @@ from slack_sdk.signature import SignatureVerifier
 
 from bot.core import clock
 from bot.engine.runtime.engine import Engine
-from bot.store import environments, messages
+from bot.store import environments, jobs, messages
 from bot.store.database import StoreUnavailable
 
 SLACK_PATH = "/slack/events"
@@ -81,6 +81,7 @@ class _StoredState(Collector):
         try:
             with self._engine.db.read() as db:
                 waiting, oldest = messages.backlog(db)
+                job_counts = jobs.counts(db)
                 states = {name: environments.state(db, name) for name in self._engine.environments}
         except StoreUnavailable:
             yield GaugeMetricFamily("dagbot_database_up", _DATABASE_UP, 0)
@@ -98,3 +99,9 @@ class _StoredState(Collector):
         for name, state in states.items():
             up.add_metric([name], state.down_since is None)
         yield up
+        due = GaugeMetricFamily("dagbot_jobs_waiting", "Jobs that are due and not running.", labels=["kind"])
+        failing = GaugeMetricFamily("dagbot_jobs_failing", "Jobs that keep failing.", labels=["kind"])
+        for kind, (due_count, failing_count) in job_counts.items():
+            due.add_metric([kind], due_count)
+            failing.add_metric([kind], failing_count)
+        yield from (due, failing)

@@ -9,7 +9,9 @@ from pathlib import Path
 from sqlalchemy import Connection, column, exc, inspect, make_url, select, table, text
 
 from bot.core import clock
-from bot.doctor.findings import Finding, failure, ok
+from bot.core.text import words
+from bot.doctor.findings import Finding, failure, ok, warning
+from bot.store import jobs
 from bot.store.database import Database, Fault, StoreUnavailable
 from bot.store.migrate import NewerDatabase, needs_migration
 from bot.store.tables import Moment
@@ -75,6 +77,7 @@ def _check_contents(db: Database, name: str) -> Finding:
             is_behind = needs_migration(connection)
             if not db.is_sqlite and (problem := _postgres_problem(connection, is_behind)):
                 return problem
+            failing = [] if is_behind else jobs.failing(connection)
         db.check_pages()
     except NewerDatabase:
         return failure(f"{name} was written by a newer dagbot.", "Upgrade dagbot.")
@@ -84,6 +87,12 @@ def _check_contents(db: Database, name: str) -> Finding:
     except exc.DatabaseError as error:
         cause = str(error.orig).partition("\n")[0]
         return failure(f"{name} cannot be read: {cause}", _FIXES[Fault.DAMAGED])
+    if failing:
+        return warning(
+            f"{name} is up to date, but holds {words.count(len(failing), 'failing job')}. "
+            f"The oldest is “{failing[0].label}”: {failing[0].last_error}",
+            "Remove the cause, which the bot's log shows. The bot keeps trying by itself.",
+        )
     return ok(f"{name} will be set up at the next start." if is_behind else f"{name} is up to date.")
 
 

@@ -11,12 +11,13 @@ from bot.core.bookings.booking import MOST_FAILURES, Attempt, Booking, Status, T
 from bot.core.errors import Refusal
 from bot.core.model.dags import DagRef
 from bot.core.model.requests import Request
-from bot.store import leases, tables
+from bot.store import jobs, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.bookings, Booking)
 c = tables.bookings.c
+JOB = "booking"
 
 
 class Changed(Refusal):
@@ -54,8 +55,11 @@ def _change(db: Connection, booking: Booking, **values: Any) -> Booking:
         raise Changed
     values["revision"] = booking.revision + 1
     changed, now = booking.model_copy(update=values), clock.now()
-    times = {"due_at": next_look(changed, now), "finished_at": None if changed.next_at else now}
-    rows.update(db, booking.id, Redraw.NOW, **values, **times)
+    rows.update(db, booking.id, Redraw.NOW, **values, finished_at=None if changed.next_at else now)
+    if due_at := next_look(changed, now):
+        jobs.add(db, JOB, booking.airflow, booking.id, due_at)
+    else:
+        jobs.remove(db, JOB, booking.airflow, booking.id)
     return changed
 
 
@@ -94,12 +98,6 @@ def stop(db: Connection, booking: Booking, reason: str, detail: str = "") -> Boo
 def cancel(db: Connection, booking: Booking, by_name: str) -> Booking:
     over = {"status": Status.CANCELLED, "next_at": None, "missed_at": None}
     return _change(db, booking, cancelled_by_name=by_name, **over)
-
-
-def release(db: Connection, pk: int) -> None:
-    """Until the booking, as it is now, next needs a look."""
-    db.execute(tables.bookings.update().where(c.id == pk).values(attempts=0))
-    leases.release(db, tables.bookings, pk, next_look(rows.one(db, pk), clock.now()))
 
 
 def count_active(db: Connection, user_id: str) -> int:

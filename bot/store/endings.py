@@ -1,7 +1,6 @@
 """Each time that a run ended, and what was learnt about it."""
 
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, exists, select
@@ -12,12 +11,14 @@ from bot.core.model.failures import Causes
 from bot.core.model.results import CancelStage, Result
 from bot.core.model.runs import ENDED, State
 from bot.core.model.tracking import Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
-from bot.store import leases, runs, staleness, tables
+from bot.store import jobs, runs, staleness, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.endings, Ending)
 c = tables.endings.c
+# The cause of a failure is more urgent than the links of any other ending.
+DIAGNOSIS_JOBS = FAILURE_JOB, ENDING_JOB = "diagnose_failure", "diagnose_ending"
 
 
 def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
@@ -44,7 +45,7 @@ def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
     causes = run.causes if is_known and run.failing.failed.total else Causes()
     # A task that failed on the way may have been fixed by a retry, which only its tasks can tell.
     had_failure = db.scalar(select(exists().where(tables.task_failures.c.run_pk == run.id)))
-    return rows.add(
+    added = rows.add(
         db,
         Redraw.SOON,
         airflow=run.airflow,
@@ -54,11 +55,13 @@ def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
         seconds=ending.seconds,
         cancelled_by_name=canceller,
         needs_alerts=ending.needs_alerts,
-        due_at=clock.now() if (run.followed or had_failure) and ran else None,
         causes=causes,
         cause=causes.of(run.failing.failed.first[0]) if causes.groups else "",
         **_found(findings),
     )
+    if (run.followed or had_failure) and ran:
+        jobs.add(db, _job_kind(added), added.airflow, added.id)
+    return added
 
 
 def _found(findings: Findings) -> dict[str, Any]:
@@ -93,19 +96,20 @@ def numbered(db: Connection, run_pk: int, number: int) -> Ending | None:
     return rows.first(db, c.run_pk == run_pk, c.number == number)
 
 
-def to_diagnose(db: Connection, airflow: str, limit: int, failures: bool) -> list[int]:
-    is_failure = c.state == State.FAILED
-    return leases.due(db, tables.endings, airflow, limit, is_failure if failures else ~is_failure)
+def _job_kind(ending: Ending) -> str:
+    return FAILURE_JOB if ending.state is State.FAILED else ENDING_JOB
 
 
 def diagnose_soon(db: Connection, pk: int) -> None:
     """Has its cause read, unless that was asked for already."""
-    unread = (c.id == pk, c.attempts == 0, c.due_at.is_(None))
-    db.execute(tables.endings.update().where(*unread).values(due_at=clock.now()))
+    ending = rows.get(db, pk)
+    # The ending's state may have changed since its job was queued, so the job may be of either kind.
+    if ending and not (ending.is_diagnosed or jobs.pending(db, DIAGNOSIS_JOBS, ending.airflow, [pk])):
+        jobs.add(db, _job_kind(ending), ending.airflow, pk)
 
 
-def diagnose_again_at(db: Connection, pk: int, moment: datetime | None) -> None:
-    leases.release(db, tables.endings, pk, moment)
+def set_diagnosed(db: Connection, pk: int) -> None:
+    db.execute(tables.endings.update().where(c.id == pk).values(is_diagnosed=True))
 
 
 def latest_of(db: Connection, of: Collection[TrackedRun]) -> dict[int, Ending]:

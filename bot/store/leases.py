@@ -1,11 +1,12 @@
 """Claims on rows. A worker that dies simply stops renewing its lease."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from itertools import compress
+from typing import Generic, TypeVar
 
-from sqlalchemy import Connection, Table, bindparam, exists, or_, select
+from sqlalchemy import Connection, FromClause, Table, bindparam, exists, or_, select
 
 from bot.core import clock
 from bot.store.records import Condition
@@ -16,9 +17,10 @@ LONGEST_BACKOFF = 20
 PROCESS = uuid.uuid4().hex
 # The clock is read whenever a statement runs.
 _NOW = bindparam("now", type_=Moment, callable_=lambda: clock.now())
+Queue = TypeVar("Queue")
 
 
-def is_free(table: Table) -> Condition:
+def is_free(table: FromClause) -> Condition:
     return or_(table.c.lease_until.is_(None), table.c.lease_until < _NOW)
 
 
@@ -26,29 +28,25 @@ def is_due(table: Table) -> Condition:
     return (table.c.due_at <= _NOW) & is_free(table)
 
 
-class Queues:
+class Queues(Generic[Queue]):
     """Asks all of them in one statement that is built once, as most of the time none has work."""
 
-    def __init__(self, tables: Collection[Table]) -> None:
-        self._tables = list(tables)
-        self._query = select(*(exists().where(is_due(table)) for table in self._tables))
+    def __init__(self, conditions: Mapping[Queue, Condition]) -> None:
+        self._queues = list(conditions)
+        self._query = select(*(exists().where(condition) for condition in conditions.values()))
 
-    def with_work(self, db: Connection) -> set[Table]:
-        return set(compress(self._tables, db.execute(self._query).one()))
-
-
-def due(db: Connection, table: Table, airflow: str, limit: int, *only: Condition) -> list[int]:
-    query = select(table.c.id).where(is_due(table), table.c.airflow == airflow, *only)
-    return list(db.scalars(query.order_by(table.c.due_at).limit(limit)))
+    def with_work(self, db: Connection) -> list[Queue]:
+        return list(compress(self._queues, db.execute(self._query).one()))
 
 
-def claim(db: Connection, table: Table, pk: int) -> bool:
+def claim(db: Connection, table: Table, pk: int, *only: Condition, **values: object) -> bool:
     lease = {
         "leased_by": PROCESS,
         "lease_until": clock.after(LEASE_SECONDS),
         "attempts": table.c.attempts + 1,
     }
-    return db.execute(table.update().where(table.c.id == pk, is_due(table)).values(lease)).rowcount == 1
+    claiming = table.update().where(table.c.id == pk, is_due(table), *only).values(lease | values)
+    return db.execute(claiming).rowcount == 1
 
 
 def is_ours(db: Connection, table: Table, pk: int) -> bool:
@@ -83,9 +81,11 @@ def put_back(db: Connection, table: Table, pk: int) -> None:
     db.execute(held.values(leased_by=None, lease_until=None, attempts=table.c.attempts - 1))
 
 
-def postpone(db: Connection, table: Table, pk: int, seconds: float | None = None) -> None:
+def postpone(
+    db: Connection, table: Table, pk: int, seconds: float | None = None, longest: float = LONGEST_BACKOFF
+) -> None:
     """By default, for longer after each failed attempt."""
-    backoff = min(LONGEST_BACKOFF, 0.25 * 2 ** min(attempts(db, table, pk), 10))
+    backoff = min(longest, 0.25 * 2 ** min(attempts(db, table, pk), 20))
     release(db, table, pk, clock.after(seconds or backoff))
 
 

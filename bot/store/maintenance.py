@@ -10,13 +10,14 @@ from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.model.maintenance import HOLDING, OPEN, Hold, HoldState, Maintenance
 from bot.core.security.access import Person
-from bot.store import leases, staleness, tables
+from bot.store import jobs, staleness, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.maintenances, Maintenance)
 holds = Records(tables.holds, Hold)
 c, h = tables.maintenances.c, tables.holds.c
+JOB = "maintenance"
 
 
 def add(
@@ -42,8 +43,8 @@ def add(
         until=until,
         timer_user_id=person.id,
         created_at=clock.now(),
-        due_at=clock.now(),
     )
+    jobs.add(db, JOB, airflow, added.id)
     wanted = {"airflow": airflow, "maintenance_pk": added.id, "state": HoldState.WANTED}
     db.execute(tables.holds.insert(), [wanted | {"dag_id": dag_id} for dag_id in dag_ids])
     return added
@@ -77,11 +78,6 @@ def held_since(db: Connection, airflow: str, since: datetime) -> set[str]:
     return set(db.scalars(select(h.dag_id).where(lately, h.airflow == airflow)))
 
 
-def is_another_at_work(db: Connection, mine: Maintenance) -> bool:
-    others = (c.due_at.is_not(None), c.airflow == mine.airflow, c.id != mine.id)
-    return bool(rows.count(db, *others, ~leases.is_free(tables.maintenances)))
-
-
 def move(db: Connection, hold: Hold, state: HoldState, **values: Any) -> Hold | None:
     """None, and nothing is changed, if the hold has moved on since it was read."""
     values |= {"state": state, "ended_at": None if state in OPEN else clock.now()}
@@ -98,16 +94,18 @@ def let_go(db: Connection, dag: DagRef, detail: str, but: Hold | None = None) ->
     for hold in holds_on(db, dag):
         if not (but and but.id == hold.id):
             move(db, hold, HoldState.CHANGED, detail=detail)
-            rows.update(db, hold.maintenance_pk, due_at=clock.now())
+            jobs.add(db, JOB, dag.airflow, hold.maintenance_pk)
 
 
 def set_until(db: Connection, pk: int, until: datetime | None, user_id: str) -> None:
-    rows.update(db, pk, Redraw.NOW, until=until, timer_user_id=user_id, due_at=clock.now())
+    rows.update(db, pk, Redraw.NOW, until=until, timer_user_id=user_id)
+    jobs.add(db, JOB, rows.one(db, pk).airflow, pk)
 
 
 def start_resuming(db: Connection, pk: int, by: Person | None) -> None:
     who = {"resumed_by": by.name, "resumer_id": by.id} if by else {}
-    rows.update(db, pk, Redraw.SOON, resuming_since=clock.now(), due_at=clock.now(), **who)
+    rows.update(db, pk, Redraw.SOON, resuming_since=clock.now(), **who)
+    jobs.add(db, JOB, rows.one(db, pk).airflow, pk)
 
 
 def set_log_read(db: Connection, pk: int, at: datetime) -> None:
@@ -126,13 +124,5 @@ def show_now(db: Connection, pk: int) -> None:
     staleness.row_changed(db, tables.maintenances, pk, Redraw.NOW)
 
 
-def rest(db: Connection, pk: int, due_at: datetime) -> None:
-    """Ends a worker's turn that went well."""
-    mine = tables.maintenances.update().where(c.id == pk, c.leased_by == leases.PROCESS)
-    db.execute(mine.values(attempts=0))
-    leases.release(db, tables.maintenances, pk, due_at)
-
-
 def finish(db: Connection, pk: int) -> None:
     rows.update(db, pk, Redraw.NOW, finished_at=clock.now(), is_delayed=False)
-    leases.abandon(db, tables.maintenances, pk)

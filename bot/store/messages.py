@@ -322,6 +322,12 @@ def abandon(db: Connection, pk: int) -> None:
     db.execute(tables.messages.update().where(c.id == pk, c.ts.is_(None)).values(is_gone=True))
 
 
+def abandon_orphans(db: Connection, airflows: Collection[str], before: datetime) -> None:
+    """Gives up the messages of any other Airflow that were due before this time."""
+    orphaned = (c.airflow.not_in(["", *airflows]), c.due_at < before)
+    db.execute(tables.messages.update().where(*orphaned).values(due_at=None, is_gone=True))
+
+
 def _settle(db: Connection, message: Outgoing, **values: Any) -> None:
     """The row stays due if it was marked stale during the delivery."""
     current = db.execute(select(c.revision, c.due_at).where(c.id == message.id)).one()

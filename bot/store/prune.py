@@ -1,16 +1,15 @@
 """Removes old rows: never unfinished work, and never the audit trail."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from sqlalchemy import Column, Connection, Table, exists, or_, select
+from sqlalchemy import Column, Table, exists, or_, select
 
-from bot.core.bookings.booking import Status
 from bot.core.model.messages import Kind
-from bot.core.model.requests import Outcome
 from bot.core.model.runs import ACTIVE, UNSTARTED, State
 from bot.store.database import Database
 from bot.store.records import Condition
+from bot.store.requests import OPEN
 from bot.store.tables import (
     bookings,
     dags,
@@ -33,7 +32,6 @@ from bot.store.tables import (
 # A run that no message shows is kept only to answer /dag-status and to know what was told.
 KEEP_UNSHOWN = timedelta(days=7)
 KEEP_DRAFTS = timedelta(days=7)
-AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
 BATCH = 500
 
 
@@ -84,7 +82,7 @@ def _finished(now: datetime, keep: timedelta) -> list[tuple[Table, list[Conditio
         (range_runs, [~exists().where(ranges.c.id == range_runs.c.range_pk)]),
         (maintenances, [maintenances.c.finished_at < old]),
         (holds, [~exists().where(maintenances.c.id == holds.c.maintenance_pk)]),
-        (requests, [requests.c.created_at < old, requests.c.due_at.is_(None)]),
+        (requests, [requests.c.created_at < old, requests.c.outcome.not_in(OPEN)]),
         (
             messages,
             [
@@ -119,19 +117,6 @@ def _finished(now: datetime, keep: timedelta) -> list[tuple[Table, list[Conditio
         (task_failures, [~exists().where(runs.c.id == task_failures.c.run_pk)]),
         (questions, [~exists().where(runs.c.id == questions.c.run_pk)]),
     ]
-
-
-def abandon_others(db: Connection, now: datetime, airflows: Collection[str]) -> None:
-    """Gives up the work of Airflows that have left the settings, once no replica has done it for an hour."""
-    ends: list[tuple[Table, dict[str, object]]] = [
-        (requests, {"outcome": Outcome.EXPIRED, "payload": {}}),
-        (messages, {"is_gone": True}),
-        (bookings, {"status": Status.STOPPED, "reason": AIRFLOW_LEFT, "next_at": None, "finished_at": now}),
-        (ranges, {"finished_at": now, "sealed": ""}),
-    ]
-    for table, values in ends:
-        left = (table.c.airflow.not_in(["", *airflows]), table.c.due_at < now - timedelta(hours=1))
-        db.execute(table.update().where(*left).values(due_at=None, **values))
 
 
 def _unused_by(column: Column[int]) -> Condition:

@@ -18,21 +18,23 @@ from bot.core.model.runs import ACTIVE, ENDED, RunRef, State
 from bot.core.model.tracking import Ending, TrackedRun
 from bot.core.runs.readings import last_reading
 from bot.core.security.access import Person
-from bot.store import audit, endings, leases, runs, staleness, tables
+from bot.store import audit, endings, jobs, runs, staleness, tables
 from bot.store.records import Condition, Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.ranges, Range)
 run_rows = Records(tables.range_runs, RangeRun)
 c, rc = tables.ranges.c, tables.range_runs.c
+JOB = "range"
 _IS_OPEN = c.finished_at.is_(None)
 _IS_TAKEN = rc.phase.in_((Phase.STARTING, Phase.STARTED))
 _UNEXPLAINED = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
 
 
 def add(db: Connection, dag: DagRef, span: Span, choice: Choice, **facts: Any) -> Range:
-    times = {"created_at": clock.now(), "due_at": clock.now()}
-    return rows.add(db, **dag._asdict(), span=span, choice=choice, **times, **facts)
+    added = rows.add(db, **dag._asdict(), span=span, choice=choice, created_at=clock.now(), **facts)
+    jobs.add(db, JOB, dag.airflow, added.id)
+    return added
 
 
 def add_runs(db: Connection, range_: Range, new: Sequence[NewRun], phase: Phase = Phase.PLANNED) -> None:
@@ -142,15 +144,19 @@ def readings(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, Endin
     is_open = exists(started.where(rc.run_id == runs.c.run_id, ~is_settled, ~is_queued))
     named = (runs.c.airflow == range_.airflow, runs.c.dag_id == range_.dag_id, runs.c.run_id.in_(started))
     found = runs.rows.where(db, *named, is_open)
-    last, e = endings.latest_of(db, [run for run in found if run.state in ENDED]), endings.c
-    was_tried = (e.id.in_([ending.id for ending in last.values()]), e.attempts > 0, e.leased_by.is_(None))
-    due_at = dict(db.execute(select(e.run_pk, e.due_at).where(*was_tried)).all())
+    last = endings.latest_of(db, [run for run in found if run.state in ENDED])
+    ending_pks = [ending.id for ending in last.values()]
+    diagnoses = {job.pk: job for job in jobs.pending(db, endings.DIAGNOSIS_JOBS, range_.airflow, ending_pks)}
 
     def is_read(run: TrackedRun) -> bool:
         if run.state is State.CANCELLED or (run.is_judged and run.result is Result.SUCCEEDED):
             return True
+        if (ending := last.get(run.id)) is None:
+            return False
+        if (job := diagnoses.get(ending.id)) is None:
+            return ending.is_diagnosed
         # A diagnosis that is due again after it has judged the run only waits for a late log.
-        return run.id in due_at and (run.is_judged or due_at[run.id] is None)
+        return run.is_judged and (ending.is_diagnosed or job.failing_since is not None)
 
     return {run.run_id: (run, last.get(run.id) if is_read(run) else None) for run in found}
 
@@ -234,7 +240,8 @@ def set_paused(db: Connection, pk: int, is_paused: bool) -> None:
 
 def set_cancelled(db: Connection, pk: int, by: Person | None) -> None:
     who = {"cancelled_by": by.id, "cancelled_by_name": by.name} if by else {}
-    rows.update(db, pk, Redraw.NOW, is_cancelled=True, checked_at=None, due_at=clock.now(), **who)
+    rows.update(db, pk, Redraw.NOW, is_cancelled=True, checked_at=None, **who)
+    jobs.add(db, JOB, rows.one(db, pk).airflow, pk)
 
 
 def retry(db: Connection, range_: Range, which: Sequence[RangeRun], user_id: str) -> None:
@@ -242,8 +249,8 @@ def retry(db: Connection, range_: Range, which: Sequence[RangeRun], user_id: str
     for run in which:
         state = State.FAILED if run.standing is Standing.FAILED else State.SUCCESS
         _update_runs(db, [run], state_before=state, mark_before=run.mark_before, **planned, **_UNEXPLAINED)
-    reopened = {"finished_at": None, "due_at": clock.now(), "round": range_.round + 1}
-    rows.update(db, range_.id, Redraw.NOW, round_user_id=user_id, **reopened)
+    rows.update(db, range_.id, Redraw.NOW, round_user_id=user_id, finished_at=None, round=range_.round + 1)
+    jobs.add(db, JOB, range_.airflow, range_.id)
 
 
 def finish(db: Connection, pk: int, problem: str = "") -> None:
@@ -263,11 +270,6 @@ def record_end(db: Connection, range_: Range, result: str, summary: str) -> None
         return
     audit.record(db, person, channel, "range", result, range_.dag, detail=summary)
     db.execute(tables.range_runs.update().where(rc.range_pk == range_.id).values(changes=[]))
-
-
-def look_again(db: Connection, pk: int, moment: datetime | None) -> None:
-    db.execute(tables.ranges.update().where(c.id == pk).values(attempts=0))
-    leases.release(db, tables.ranges, pk, moment)
 
 
 def has_runs_under_way(db: Connection, airflow: str) -> bool:

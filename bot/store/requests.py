@@ -10,13 +10,15 @@ from bot.core import clock
 from bot.core.model.dags import DagRef
 from bot.core.model.requests import EXPIRY_SECONDS, Outcome, Request
 from bot.core.security.access import Person
-from bot.store import tables
+from bot.store import jobs, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.requests, Request)
 c = tables.requests.c
 OPEN = (Outcome.AWAITING_APPROVAL, Outcome.PENDING)
+# Nobody waits for a background request, such as the start of a booking, so those have a queue of their own.
+JOB, BACKGROUND_JOB = "request", "background_request"
 
 
 def add(
@@ -32,9 +34,10 @@ def add(
     thread_pk: int | None,
     terms: Sequence[str],
     approve_by: datetime | None,
+    is_background: bool = False,
 ) -> Request:
-    """With `approve_by` it waits for a second person, and a worker takes it only to let it expire."""
-    return rows.add(
+    """With `approve_by` it waits for a second person, and its job only lets it expire."""
+    request = rows.add(
         db,
         key=key,
         action=action,
@@ -50,8 +53,10 @@ def add(
         terms=list(terms),
         created_at=clock.now(),
         expires_at=approve_by or clock.after(EXPIRY_SECONDS),
-        due_at=approve_by or clock.now(),
     )
+    kind = BACKGROUND_JOB if is_background and not approve_by else JOB
+    jobs.add(db, kind, request.airflow, request.id, approve_by)
+    return request
 
 
 def approve(db: Connection, pk: int, approver_id: str, payload: Mapping[str, Any]) -> None:
@@ -62,9 +67,9 @@ def approve(db: Connection, pk: int, approver_id: str, payload: Mapping[str, Any
         outcome=Outcome.PENDING,
         decided_by=approver_id,
         payload=payload,
-        due_at=clock.now(),
         expires_at=clock.after(EXPIRY_SECONDS),
     )
+    jobs.add(db, JOB, rows.one(db, pk).airflow, pk)
 
 
 def set_written(db: Connection, pk: int) -> None:
@@ -81,10 +86,9 @@ def close(db: Connection, request: Request, outcome: Outcome) -> None:
         outcome=outcome,
         decided_by=request.decided_by,
         payload={"note": note} if note and outcome is not Outcome.DONE else {},
-        due_at=None,
-        leased_by=None,
-        lease_until=None,
     )
+    # Only its own job closes a background request.
+    jobs.remove(db, JOB, request.airflow, request.id)
 
 
 def latest_with_key(db: Connection, key: str) -> Request | None:

@@ -89,6 +89,19 @@ environments = Table(
     Column("down_since", Moment),
 )
 
+jobs = _table(
+    "jobs",
+    _required("kind", Words),
+    _required("key", Words),
+    # The earliest time for which the job was added again since its last run began.
+    Column("rerun_at", Moment),
+    Column("failing_since", Moment),
+    _required("last_error", Words, ""),
+    *_queue(),
+    UniqueConstraint("kind", "airflow", "key"),
+    Index("ix_jobs_queue", "kind", "airflow", "due_at"),
+)
+
 dags = _table(
     "dags",
     _required("dag_id", Words),
@@ -162,7 +175,7 @@ endings = _table(
     _required("cause", Words, ""),
     _required("causes", JSON, {}),
     _required("needs_alerts", Boolean, False, index=True),
-    *_queue(),
+    _required("is_diagnosed", Boolean, False),
     UniqueConstraint("run_pk", "number"),
 )
 
@@ -178,7 +191,6 @@ task_failures = _table(
     _required("has_log", Boolean, False),
     _required("is_told", Boolean, False),
     _required("needs_alerts", Boolean, False, index=True),
-    *_queue(),
     UniqueConstraint("run_pk", "key"),
 )
 
@@ -199,7 +211,6 @@ requests = _table(
     _required("has_written", Boolean, False),
     _required("expires_at", Moment),
     _required("created_at", Moment, index=True),
-    *_queue(),
 )
 
 messages = _table(
@@ -265,7 +276,6 @@ ranges = _table(
     Column("code", Words),
     _required("created_at", Moment),
     Column("finished_at", Moment, index=True),
-    *_queue(),
 )
 
 range_runs = _table(
@@ -331,7 +341,6 @@ bookings = _table(
     _required("latest", JSON, []),
     _required("revision", Integer, 0),
     Column("finished_at", Moment),
-    *_queue(),
 )
 
 next_run_followers = _table(
@@ -427,7 +436,6 @@ maintenances = _table(
     _required("is_delayed", Boolean, False),
     _required("created_at", Moment),
     Column("finished_at", Moment),
-    *_queue(),
 )
 
 holds = _table(

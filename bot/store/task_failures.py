@@ -1,7 +1,6 @@
 """The failed tries of tasks. Each change also renews the summary that a run or its ending holds."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 from sqlalchemy import Connection, select
 
@@ -11,12 +10,13 @@ from bot.core.model.dags import DagRef
 from bot.core.model.failures import CURRENT, Causes, History, TaskFailure, TryState
 from bot.core.model.runs import ACTIVE, ENDED, State, Task
 from bot.core.model.tracking import Failing, TrackedRun
-from bot.store import endings, leases, runs, tables
+from bot.store import endings, jobs, runs, tables
 from bot.store.records import Records
 from bot.store.staleness import Redraw
 
 rows = Records(tables.task_failures, TaskFailure)
 c = tables.task_failures.c
+LOG_JOB = "task_log"
 # Logs fall due one after another, so that a run with many does not hold up another run's first.
 LOG_SPACING_SECONDS = 0.1
 # The first log of an ended run is read more urgently, with its ending.
@@ -46,7 +46,7 @@ def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> No
     wait = 0 if run.state in ACTIVE else ENDING_HEAD_START_SECONDS
     for place, task in enumerate(decisions.to_record(tasks, of_run(db, run.id))):
         standing = decisions.standing_of(task, task)
-        rows.add(
+        added = rows.add(
             db,
             airflow=run.airflow,
             run_pk=run.id,
@@ -56,8 +56,8 @@ def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> No
             standing=standing,
             map_label=task.map_label,
             needs_alerts=_is_news(run, standing),
-            due_at=clock.after(wait + place * LOG_SPACING_SECONDS),
         )
+        jobs.add(db, LOG_JOB, run.airflow, added.id, clock.after(wait + place * LOG_SPACING_SECONDS))
     if run.state in ACTIVE and (failing := Failing.of(tasks)).model_dump() != run.failing.model_dump():
         runs.rows.update(db, run.id, Redraw.ROUTINE, failing=failing)
     _summarise(db, run, number)
@@ -106,14 +106,6 @@ def set_told(db: Connection, failures: Iterable[TaskFailure]) -> None:
     db.execute(
         tables.task_failures.update().where(c.id.in_([one.id for one in failures])).values(is_told=True)
     )
-
-
-def logs_due(db: Connection, airflow: str, limit: int) -> list[int]:
-    return leases.due(db, tables.task_failures, airflow, limit)
-
-
-def read_again_at(db: Connection, pk: int, moment: datetime | None) -> None:
-    leases.release(db, tables.task_failures, pk, moment)
 
 
 def failing_run_pks(db: Connection, airflow: str) -> set[int]:

@@ -8,7 +8,7 @@ from tests.support.proxy import DROP
 
 DAG = "held_crash"
 TRIGGER = f"POST .*/{DAG}/dagRuns$"
-UNFINISHED = "SELECT 1 FROM messages WHERE due_at NOTNULL UNION SELECT 1 FROM endings WHERE due_at NOTNULL"
+UNFINISHED = "SELECT 1 FROM messages WHERE due_at NOTNULL UNION SELECT 1 FROM jobs WHERE kind LIKE 'diag%'"
 
 
 def is_card(arguments):
@@ -53,7 +53,7 @@ def test_one_run_one_card_and_one_notice_wherever_the_bot_dies(start_bot, airflo
         def poll():
             if bot.process.poll() is not None:
                 # Saves waiting for the dead one's leases, which the replicas' tests do.
-                for table in ("environments", "requests", "messages", "endings"):
+                for table in ("environments", "jobs", "messages"):
                     bot.sql(f"UPDATE {table} SET lease_until = NULL")
                 bot.start(wait=False)
             return find()

@@ -14,7 +14,7 @@ from slack_bolt import App
 from bot.core.security.access import Person
 from bot.handlers.registry import register_all
 from bot.settings.file import SettingsFile
-from bot.store import maintenance
+from bot.store import jobs, maintenance
 from bot.store.database import Database
 from tests.support import runs
 from tests.support.bookings import book
@@ -230,7 +230,7 @@ def scene(start_bot, airflow3, slack, jane, ada):
     with closing(Database(bot.settings["DAGBOT_DATABASE_URL"])) as store, store.write() as db:
         # The DAG must stay paused, so no worker gets this one.
         held = maintenance.add(db, "key", "default", "", [HIDDEN], Person(ada.id), None, "top secret", None)
-        maintenance.rows.update(db, held.id, due_at=None)
+        jobs.remove(db, maintenance.JOB, "default", held.id)
     about_pause = json.dumps({"maintenance": held.id, "selector": ["dag", HIDDEN, "default"]})
     queries = {
         "RUN": f"runs WHERE run_id = '{failed}'",

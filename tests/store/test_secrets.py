@@ -55,7 +55,10 @@ def test_the_upgrade_removes_stored_secrets_but_those_of_a_waiting_request(addre
                 name: connection.execute(table.select()).all()
                 for name, table in tables.metadata.tables.items()
             }
-    waiting = [row for row in rows["requests"] if row.due_at and row.payload.get("conf", {}).get("db_pass")]
+    queued = {int(job.key) for job in rows["jobs"] if job.kind == "request"}
+    waiting = [
+        row for row in rows["requests"] if row.id in queued and row.payload.get("conf", {}).get("db_pass")
+    ]
     assert len(waiting) == 2
     assert all(SECRETS.items() <= row.payload["conf"].items() for row in waiting)
     rows["requests"] = [row.terms if row in waiting else row for row in rows["requests"]]

@@ -16,7 +16,7 @@ from bot.core.model.tracking import Findings, NewEnding
 from bot.core.security.access import Person
 from bot.engine.runs.endings import record_ending
 from bot.store import alerts, audit, endings, environments, leases, messages, ranges, runs, tables
-from bot.store.prune import abandon_others, prune
+from bot.store.prune import prune
 
 
 def add_card(connection, name, state=State.RUNNING):
@@ -92,13 +92,13 @@ def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
         assert connection.scalar(select(func.count()).select_from(tables.audit)) == 1
 
 
-def test_the_work_of_an_airflow_that_left_the_settings_is_given_up_after_an_hour(db):
+def test_only_the_overdue_messages_of_an_unknown_airflow_are_given_up(db):
     with db.write() as connection:
         _, card = add_card(connection, "run")
-        abandon_others(connection, clock.now(), ["b"])
-        abandon_others(connection, clock.after(4000), ["a"])
+        messages.abandon_orphans(connection, ["b"], clock.after(-60))
+        messages.abandon_orphans(connection, ["a"], clock.after(60))
         assert due(connection) == [card.id]
-        abandon_others(connection, clock.after(4000), ["b"])
+        messages.abandon_orphans(connection, ["b"], clock.after(60))
         assert due(connection) == []
 
 

@@ -34,10 +34,9 @@ def book(person, command, channel=MAIN_CHANNEL, days="daily"):
 def bring_time(bot, ago=timedelta(0), which="status = 'active'"):
     """As if the next start of these bookings had been so long ago."""
     moment = f"{datetime.now(UTC) - ago:%Y-%m-%d %H:%M:%S}.000000"
-    bot.sql(
-        f"UPDATE bookings SET next_at = :at, due_at = :at, revision = revision + 1 WHERE {which}", at=moment
-    )
+    bot.sql(f"UPDATE bookings SET next_at = :at, revision = revision + 1 WHERE {which}", at=moment)
+    bot.make_due("booking", "bookings", which)
 
 
 def bring_review(bot):
-    bot.sql("UPDATE bookings SET due_at = '2020-01-01 00:00:00.000000' WHERE status = 'active'")
+    bot.make_due("booking", "bookings", "status = 'active'")

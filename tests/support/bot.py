@@ -134,6 +134,16 @@ class Bot:
             result = connection.execute(sa.text(statement), values)
             return result.all() if result.returns_rows else []
 
+    def make_due(self, kind, table, where):
+        """Has a job of this kind due at once for each of these rows."""
+        self.sql(
+            f"""INSERT INTO jobs (kind, airflow, key, due_at, attempts, last_error)
+                SELECT '{kind}', airflow, CAST(id AS TEXT), '2020-01-01 00:00:00.000000', 0, ''
+                FROM {table} WHERE {where}
+                ON CONFLICT (kind, airflow, key)
+                DO UPDATE SET due_at = excluded.due_at, rerun_at = excluded.due_at"""
+        )
+
     def wait_idle(self, timeout=90):
         """Until nothing is owed to Airflow or Slack: only then does "no second message" mean anything."""
         owed = """SELECT key FROM messages WHERE due_at IS NOT NULL

@@ -36,7 +36,6 @@ class TaskFailure(Frozen):
     has_log: bool = False
     # The people of the run's cards were told of it, or of another failure that stood at the time.
     is_told: bool = False
-    attempts: int = 0
 
 
 class CauseGroup(Frozen):

@@ -46,7 +46,6 @@ class Request(Frozen):
     decided_by: str | None = None
     expires_at: datetime
     created_at: datetime
-    attempts: int = 0
     # Some try has sent a write to Airflow, whether or not it arrived.
     has_written: bool = False
 

@@ -231,7 +231,8 @@ class Ending(Frozen):
     cause: MaskedText = ""
     # Of all its failed tasks whose logs were read. `cause` is the first one's.
     causes: Causes = Causes()
-    attempts: int = 0
+    # Its diagnosis has run once, or was given up. A late log may still come.
+    is_diagnosed: bool = False
 
     @property
     def tasks_may_run_until(self) -> datetime | None:

@@ -1,11 +1,13 @@
 """The worker's look at a booking: stops it, starts it, or tells its person of a start that was missed."""
 
 from contextlib import suppress
+from datetime import datetime
 
 import structlog
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Unavailable
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.bookings.booking import (
     Attempt,
@@ -15,6 +17,7 @@ from bot.core.bookings.booking import (
     Verdict,
     due,
     has_failed_too_often,
+    next_look,
     verdict_of,
 )
 from bot.core.errors import Refusal
@@ -24,25 +27,27 @@ from bot.core.security.access import Person, Right
 from bot.engine.bookings import starting, telling
 from bot.engine.runtime.access import Actor
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.jobs import JobKind
 from bot.slack.views.bookings import words
 from bot.store import bookings, messages, ranges, requests, runs
 from bot.store.database import StoreUnavailable
+from bot.store.jobs import Job
 
 # A start that is later than this says so under its card.
 LATE_SECONDS = 120
 
 
-def advance(engine: Engine, pk: int) -> None:
+def advance(engine: Engine, job: Job) -> datetime | None:
     """While Airflow or Slack is away it raises, and so is tried again until the start counts as missed."""
     with engine.db.read() as db:
-        booking = bookings.rows.one(db, pk)
-    structlog.contextvars.bind_contextvars(dag_id=booking.dag_id, booking=pk)
+        booking = bookings.rows.one(db, job.pk)
+    structlog.contextvars.bind_contextvars(dag_id=booking.dag_id, booking=booking.id)
     # Someone has skipped, changed or cancelled it meanwhile. If it is still due, it is taken again.
     with suppress(bookings.Changed):
         if booking.status is Status.ACTIVE:
             _look_at(engine, _with_verdicts(engine, booking))
-    with engine.adding_work() as db:
-        bookings.release(db, pk)
+    with engine.db.read() as db:
+        return next_look(bookings.rows.one(db, booking.id), clock.now())
 
 
 def _look_at(engine: Engine, booking: Booking) -> None:
@@ -145,6 +150,13 @@ def _say_if_late(engine: Engine, turn: Turn) -> None:
             messages.add_note(db, card, f"late:{request.id}", words.late(turn.moment, seconds))
 
 
-def abandon(engine: Engine, db: Connection, pk: int) -> None:
-    if (booking := bookings.rows.one(db, pk)).status is Status.ACTIVE:
+def abandon(engine: Engine, db: Connection, job: Job) -> None:
+    if (booking := bookings.rows.one(db, job.pk)).status is not Status.ACTIVE:
+        return
+    if booking.airflow in engine.environments:
         telling.stop(engine, db, booking, words.BOT_FAULT, f"Tell {engine.settings.env.dagbot_contact}.")
+    else:
+        bookings.stop(db, booking, words.AIRFLOW_LEFT)
+
+
+BOOKING = JobKind(bookings.JOB, advance, Priority.HIGH, concurrency=4, abandon=abandon)

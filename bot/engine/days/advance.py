@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
 import structlog
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Forbidden, Unavailable
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.days.ranges import (
     UNSTARTED,
@@ -28,8 +30,10 @@ from bot.engine.days.display import current_runs, shown_range
 from bot.engine.runs import judging
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.jobs import JobKind
 from bot.slack.views.days import range_card
 from bot.store import endings, messages, ranges
+from bot.store.jobs import Job
 
 log = structlog.get_logger()
 
@@ -41,9 +45,12 @@ CHECK_SECONDS = 15
 YIELDING_SECONDS = 5
 
 
-def advance(engine: Engine, env: Environment, pk: int) -> None:
+def advance(engine: Engine, job: Job) -> datetime | None:
+    env, pk = engine.environment(job.airflow), job.pk
     with engine.db.read() as db:
         range_ = ranges.rows.one(db, pk)
+    if range_.finished_at:
+        return None
     structlog.contextvars.bind_contextvars(dag_id=range_.dag_id, range=pk)
     secrets = values.secrets_of(engine, range_)
     try:
@@ -64,7 +71,7 @@ def advance(engine: Engine, env: Environment, pk: int) -> None:
             with engine.adding_work() as db:
                 ranges.set_problem(db, pk, "")
     with engine.db.write() as db:
-        _settle(engine, db, pk)
+        return _settle(engine, db, pk)
 
 
 def _read_endings(engine: Engine, env: Environment, range_: Range) -> None:
@@ -117,8 +124,8 @@ def _act(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRu
             backfills.follow(engine, env, range_)
 
 
-def _settle(engine: Engine, db: Connection, pk: int) -> None:
-    """Pings, ends the range if it is over, and gives it back."""
+def _settle(engine: Engine, db: Connection, pk: int) -> datetime | None:
+    """Pings, ends the range if it is over, and returns when to look at it again."""
     range_, runs = ranges.rows.one(db, pk), ranges.runs_of(db, pk)
     has_ended, failures = is_over(runs), failed(runs)
     needs_conf = any(run.phase in UNSTARTED and run.step is not Step.RETRY for run in runs)
@@ -133,7 +140,7 @@ def _settle(engine: Engine, db: Connection, pk: int) -> None:
     if has_ended or (failures and not range_.is_cancelled):
         _ping(engine, db, pk, None if has_ended else failures[0])
     tick = (YIELDING_SECONDS if range_.yields_since else TICK_SECONDS) + len(runs) / RUNS_PER_SECOND
-    ranges.look_again(db, pk, None if has_ended else clock.after(tick))
+    return None if has_ended else clock.after(tick)
 
 
 def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | None) -> None:
@@ -157,8 +164,10 @@ def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | Non
     messages.reply(db, key, Kind.NOTE, card, data=data)
 
 
-def abandon(db: Connection, pk: int) -> None:
+def abandon(_engine: Engine, db: Connection, job: Job) -> None:
     """After days without Airflow, or a fault of the bot's own."""
+    if ranges.rows.one(db, pk := job.pk).finished_at:
+        return
     unstarted = [run for run in ranges.runs_of(db, pk) if run.phase is Phase.PLANNED]
     ranges.drop(db, unstarted)
     ranges.finish(db, pk, "The bot gave up on this range, so the rest is not known. Look at it in Airflow.")
@@ -166,3 +175,6 @@ def abandon(db: Connection, pk: int) -> None:
     ranges.record_end(db, range_, "given up", audit_summary(range_, ranges.runs_of(db, pk)))
     if card := messages.range_card(db, pk):
         messages.add_note(db, card, f"{card.key}:abandoned", range_card.abandoned(card.user_id))
+
+
+RANGE = JobKind(ranges.JOB, advance, Priority.NORMAL, concurrency=4, abandon=abandon)

@@ -10,7 +10,7 @@ from bot.engine.delivery import deliverables, pictures
 from bot.engine.delivery.send import Sender
 from bot.engine.runtime.engine import Engine
 from bot.slack.budgets import POST
-from bot.store import endings, messages
+from bot.store import endings, jobs, messages
 
 
 class Extras:
@@ -25,7 +25,7 @@ class Extras:
         names, budgets = self._engine.environments, self._engine.slack.budgets
         if not (waiting := messages.due(db, extras=True)):
             return []
-        spare = {name for name in names if not endings.to_diagnose(db, name, 1, True)}
+        spare = {name for name in names if not jobs.due(db, endings.FAILURE_JOB, name, 1)}
         busy, picked = messages.channels_being_posted_to(db, in_hand), []
         for due in waiting:
             if due.airflow not in (names if due.is_urgent else spare):

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, ServerError, Unavailable
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.maintenance import changes
 from bot.core.model.maintenance import HOLDING, OPEN, UNSETTLED, Hold, HoldState, Maintenance
@@ -17,25 +18,24 @@ from bot.engine.maintenance.asking import tell
 from bot.engine.maintenance.holding import Holder
 from bot.engine.requests.execute import RECHECK_SECONDS
 from bot.engine.runtime.engine import Engine
+from bot.engine.runtime.jobs import JobKind
 from bot.slack.views import actions
 from bot.slack.views.maintenance import card as words
-from bot.store import leases, maintenance, tables
+from bot.store import maintenance
+from bot.store.jobs import Job
 
 # So that a long list does not keep another maintenance waiting, and the log is fresh for each DAG.
 BATCH = 20
 WATCH_SECONDS = 60
-WAIT_FOR_TURN_SECONDS = 0.5
 # An entry's time is taken before it is committed, and by any of Airflow's machines.
 LOG_OVERLAP = timedelta(seconds=30)
 
 
-def advance(engine: Engine, pk: int) -> None:
-    with engine.db.write() as db:
-        one = maintenance.rows.one(db, pk)
-        # Two that share a DAG must not decide about it at once, on any replica.
-        if maintenance.is_another_at_work(db, one):
-            maintenance.rest(db, pk, clock.after(WAIT_FOR_TURN_SECONDS))
-            return
+def advance(engine: Engine, job: Job) -> datetime | None:
+    with engine.db.read() as db:
+        one = maintenance.rows.one(db, job.pk)
+    if one.finished_at:
+        return None
     one, unsettled = _check_timer(engine, one), _holds(engine, one, *UNSETTLED)
     try:
         if unsettled:
@@ -49,10 +49,12 @@ def advance(engine: Engine, pk: int) -> None:
             with suppress(AirflowError):
                 _watch(engine, one)
     except Unavailable:
-        _set_delayed(engine, one)
+        # One lost answer is made good before anybody could read of it.
+        if job.attempts > 2 and not one.is_delayed:
+            _set_delayed(engine, one)
         raise
     with engine.adding_work() as db:
-        _end_turn(engine, db, maintenance.rows.one(db, pk), was_pausing=bool(unsettled))
+        return _end_turn(engine, db, maintenance.rows.one(db, one.id), was_pausing=bool(unsettled))
 
 
 def _holds(engine: Engine, one: Maintenance, *states: HoldState) -> list[Hold]:
@@ -142,14 +144,12 @@ def _watch(engine: Engine, one: Maintenance) -> None:
 
 def _set_delayed(engine: Engine, one: Maintenance) -> None:
     with engine.adding_work() as db:
-        # One lost answer is made good before anybody could read of it.
-        if leases.attempts(db, tables.maintenances, one.id) > 2 and not one.is_delayed:
-            maintenance.set_delayed(db, one.id, True)
-            if one.resuming_since:
-                tell(db, one, "delayed", words.RESUME_DELAYED)
+        maintenance.set_delayed(db, one.id, True)
+        if one.resuming_since:
+            tell(db, one, "delayed", words.RESUME_DELAYED)
 
 
-def _end_turn(engine: Engine, db: Connection, one: Maintenance, was_pausing: bool) -> None:
+def _end_turn(engine: Engine, db: Connection, one: Maintenance, was_pausing: bool) -> datetime | None:
     holds, label = maintenance.holds_of(db, one.id), engine.env_label(one.airflow)
     states = {hold.state for hold in holds}
     is_pausing = not states.isdisjoint(UNSETTLED)
@@ -161,17 +161,23 @@ def _end_turn(engine: Engine, db: Connection, one: Maintenance, was_pausing: boo
         maintenance.finish(db, one.id)
         if one.resuming_since and any(hold.paused_at for hold in holds):
             tell(db, one, "over", words.over(one, holds, label, clock.now()), broadcast=True)
-        return
+        return None
     if one.is_delayed:
         maintenance.set_delayed(db, one.id, False)
     due = clock.now() if was_pausing or one.resuming_since else clock.after(WATCH_SECONDS)
-    maintenance.rest(db, one.id, min(due, one.until or due))
+    return min(due, one.until or due)
 
 
-def abandon(engine: Engine, db: Connection, pk: int) -> None:
+def abandon(engine: Engine, db: Connection, job: Job) -> None:
+    if maintenance.rows.one(db, pk := job.pk).finished_at:
+        return
     left = {HoldState.WANTED: HoldState.NOT_PAUSED, HoldState.HELD: HoldState.NOT_RESUMED}
     for hold in maintenance.holds_of(db, pk, *OPEN):
         maintenance.move(db, hold, left.get(hold.state, HoldState.UNKNOWN), detail=words.GAVE_UP)
     maintenance.finish(db, pk)
     one = maintenance.rows.one(db, pk)
     tell(db, one, "abandoned", words.abandoned(one, engine.settings.env.dagbot_contact), broadcast=True)
+
+
+# Two maintenances that share a DAG must not decide about it at once, on any replica.
+MAINTENANCE = JobKind(maintenance.JOB, advance, Priority.HIGH, is_exclusive=True, abandon=abandon)

@@ -1,4 +1,4 @@
-"""Ends a request at which the bot itself keeps failing."""
+"""Ends a request at which the bot itself keeps failing, or whose Airflow has left the settings."""
 
 from sqlalchemy import Connection
 
@@ -9,11 +9,17 @@ from bot.engine.requests.action import RequestContext
 from bot.engine.runtime.engine import Engine
 from bot.slack.views import notes
 from bot.store import audit, requests, runs
+from bot.store.jobs import Job
 
 
-def abandon(engine: Engine, db: Connection, pk: int) -> None:
+def abandon(engine: Engine, db: Connection, job: Job) -> None:
     """It leaves the action's own code out, which is what fails, and so cannot say what Airflow did."""
-    request = requests.rows.one(db, pk)
+    request = requests.rows.one(db, job.pk)
+    if request.outcome not in requests.OPEN:
+        return
+    if request.airflow not in engine.environments and not request.has_written:
+        requests.close(db, request, Outcome.EXPIRED)
+        return
     context = RequestContext.of(engine, db, request)
     requests.close(db, request, Outcome.UNKNOWN)
     person = Person(request.user_id, request.user_name)

@@ -50,10 +50,12 @@ class RequestContext(NamedTuple):
     engine: Engine
     request: Request
     stored_run: TrackedRun | None
+    # An earlier attempt at the request has failed or was cut short.
+    is_repeat: bool = False
 
     @classmethod
-    def of(cls, engine: Engine, db: Connection, request: Request) -> Self:
-        return cls(engine, request, runs.rows.get(db, request.run_pk))
+    def of(cls, engine: Engine, db: Connection, request: Request, is_repeat: bool = False) -> Self:
+        return cls(engine, request, runs.rows.get(db, request.run_pk), is_repeat)
 
     @property
     def env(self) -> Environment:
@@ -71,10 +73,6 @@ class RequestContext(NamedTuple):
     @property
     def run_id(self) -> str:
         return self.stored_run.run_id if self.stored_run else ""
-
-    @property
-    def is_repeat(self) -> bool:
-        return self.request.attempts > 1
 
     @property
     def has_written(self) -> bool:

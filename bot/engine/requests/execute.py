@@ -8,16 +8,20 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Unavailable
 from bot.airflow.http.session import before_each_write
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Person
 from bot.core.security.redaction import redact
 from bot.engine.requests import actions, payloads
+from bot.engine.requests.abandon import abandon
 from bot.engine.requests.action import Action, RequestContext
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Deadline
+from bot.engine.runtime.jobs import JobKind
 from bot.slack.views import actions as words
-from bot.store import audit, leases, requests, tables
+from bot.store import audit, requests
+from bot.store.jobs import Job
 
 log = structlog.get_logger()
 
@@ -25,9 +29,11 @@ log = structlog.get_logger()
 RECHECK_SECONDS = 60
 
 
-def carry_out(engine: Engine, pk: int) -> None:
+def carry_out(engine: Engine, job: Job) -> None:
     with engine.db.read() as db:
-        context = RequestContext.of(engine, db, requests.rows.one(db, pk))
+        context = RequestContext.of(engine, db, requests.rows.one(db, job.pk), is_repeat=job.attempts > 1)
+    if context.request.outcome not in requests.OPEN:
+        return
     request, action = context.request, actions.load(engine, context.request)
     structlog.contextvars.bind_contextvars(
         action=request.action, dag_id=request.dag_id, run_id=context.run_id or None
@@ -45,7 +51,6 @@ def carry_out(engine: Engine, pk: int) -> None:
         outcome, reason = Outcome.FAILED, redact(str(error), secrets)
     with engine.adding_work() as db:
         close(engine, db, request, outcome, reason)
-        leases.put_back(db, tables.requests, pk)
     log.info("request over", outcome=outcome)
 
 
@@ -106,3 +111,9 @@ def wait_for_outcome(engine: Engine, request: Request, seconds: float) -> Outcom
         with engine.db.read() as db:
             request = requests.rows.one(db, request.id)
     return request.outcome
+
+
+REQUEST = JobKind(requests.JOB, carry_out, Priority.HIGH, concurrency=8, abandon=abandon)
+BACKGROUND_REQUEST = JobKind(
+    requests.BACKGROUND_JOB, carry_out, Priority.HIGH, concurrency=4, abandon=abandon
+)

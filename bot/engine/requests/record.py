@@ -74,6 +74,7 @@ def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placeme
         thread_pk=thread.id if thread else None,
         terms=action.terms(),
         approve_by=clock.after(engine.settings.file.limits.approval_minutes * 60) if waits else None,
+        is_background=bool(actor.turn and not actor.turn.is_by_hand),
     )
     # The card of a run that is yet to start asks for the approval itself.
     if waits and (origin.run or not run):

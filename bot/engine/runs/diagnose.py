@@ -3,9 +3,11 @@
 from contextlib import suppress
 
 import structlog
+from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import Priority
 from bot.core import clock
 from bot.core.diagnosis.failure import NO_LOG
 from bot.core.model.runs import Run, State
@@ -14,27 +16,33 @@ from bot.core.runs.readings import ending_mark
 from bot.engine.runs import deliverables, judging, outputs, task_failures, task_logs
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.jobs import JobKind, NotYet
 from bot.store import endings, runs
+from bot.store.jobs import Job
 
 MOST_ATTEMPTS = 50
 
 
-def diagnose(engine: Engine, env: Environment, pk: int) -> None:
+def diagnose(engine: Engine, job: Job) -> NotYet | None:
+    env, pk = engine.environment(job.airflow), job.pk
     with engine.db.read() as db:
         ending = endings.rows.one(db, pk)
     awaits_log = False
     with suppress(NotFound, Forbidden):
-        awaits_log = ending.attempts <= MOST_ATTEMPTS and examine(engine, env, ending)
-    if ending.attempts <= MOST_ATTEMPTS:
+        awaits_log = job.attempts <= MOST_ATTEMPTS and examine(engine, env, ending)
+    if job.attempts <= MOST_ATTEMPTS:
         deliverables.note_sources(engine, env, pk)
-    again = task_logs.LOG_RETRY_SECONDS[ending.attempts - 1 :] if awaits_log else ()
+    again = task_logs.LOG_RETRY_SECONDS[job.attempts - 1 :] if awaits_log else ()
     # Retry warns while stopped tasks may still run, so the messages are drawn again after that.
     stopping_until = ending.tasks_may_run_until
     redraw_at = stopping_until if stopping_until and clock.now() < stopping_until else None
     with engine.db.write() as db:
         if stopping_until and not redraw_at:
             endings.redraw(db, pk)
-        endings.diagnose_again_at(db, pk, clock.after(again[0]) if again else redraw_at)
+        endings.set_diagnosed(db, pk)
+    if again:
+        return NotYet(again[0])
+    return NotYet(-clock.since(redraw_at)) if redraw_at else None
 
 
 def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None = None) -> bool:
@@ -46,7 +54,7 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     run = outputs.describe(engine, env, run, live)
     # Once the run was cleared, its tasks tell of another ending.
     is_latest = run.endings == ending.number and run.ending_mark == ending_mark(live)
-    only_lacks_log = ending.attempts > 1 and ending.cause == NO_LOG and run.is_judged
+    only_lacks_log = ending.is_diagnosed and ending.cause == NO_LOG and run.is_judged
     if is_latest and not only_lacks_log:
         reading = meanwhile(outputs.read_published_links, env, run, live) if run.started_at else None
         evidence = judging.judge(engine, env, [run]).get(run.ref)
@@ -62,3 +70,12 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     with engine.adding_work() as db:
         endings.set_cause(db, ending.id, cause)
     return awaits_log
+
+
+def abandon(_engine: Engine, db: Connection, job: Job) -> None:
+    """A range that waits for the diagnosis goes on without it."""
+    endings.set_diagnosed(db, job.pk)
+
+
+FAILURE = JobKind(endings.FAILURE_JOB, diagnose, Priority.HIGH, concurrency=3, abandon=abandon)
+ENDING = JobKind(endings.ENDING_JOB, diagnose, Priority.NORMAL, concurrency=3, abandon=abandon)

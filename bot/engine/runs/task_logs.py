@@ -3,15 +3,16 @@
 from contextlib import suppress
 
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.core import clock
+from bot.airflow.load import Priority
 from bot.core.diagnosis.failure import LogReading, read_log
-from bot.core.model.failures import TaskFailure
 from bot.core.model.runs import Run, Task
 from bot.core.model.tracking import TrackedRun
 from bot.engine.runs import outputs
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment
+from bot.engine.runtime.jobs import JobKind, NotYet
 from bot.store import runs, task_failures
+from bot.store.jobs import Job
 
 # A remote log is uploaded only after its task has ended.
 LOG_RETRY_SECONDS = (5, 20, 60)
@@ -41,21 +42,17 @@ def find_cause(engine: Engine, env: Environment, run: TrackedRun, live: Run, tas
     return reading.cause, reading.is_empty and task.try_number > 0
 
 
-def read_due(engine: Engine, env: Environment, pk: int) -> None:
+def read_due(engine: Engine, job: Job) -> NotYet | None:
+    env = engine.environment(job.airflow)
     with engine.db.read() as db:
-        failure = task_failures.rows.one(db, pk)
+        failure = task_failures.rows.one(db, job.pk)
         run = runs.rows.get(db, failure.run_pk)
     awaits_log = False
     with suppress(NotFound, Forbidden):
-        if run and _is_worth_reading(failure):
+        if run and not failure.has_log and job.attempts <= MOST_ATTEMPTS:
             _, awaits_log = find_cause(engine, env, run, env.api.run(run.ref), failure.task)
-    again = LOG_RETRY_SECONDS[failure.attempts - 1 :] if awaits_log else ()
-    with engine.db.write() as db:
-        task_failures.read_again_at(db, pk, clock.after(again[0]) if again else None)
-
-
-def _is_worth_reading(failure: TaskFailure) -> bool:
-    return not failure.has_log and failure.attempts <= MOST_ATTEMPTS
+    again = LOG_RETRY_SECONDS[job.attempts - 1 :] if awaits_log else ()
+    return NotYet(again[0]) if again else None
 
 
 def read_first(engine: Engine, env: Environment, run_pk: int) -> None:
@@ -64,3 +61,6 @@ def read_first(engine: Engine, env: Environment, run_pk: int) -> None:
         run = runs.rows.one(db, run_pk)
     if (failing := run.failing.failed.first + run.failing.retrying.first) and not run.causes.groups:
         find_cause(engine, env, run, env.api.run(run.ref), failing[0])
+
+
+TASK_LOG = JobKind(task_failures.LOG_JOB, read_due, Priority.NORMAL, concurrency=2)

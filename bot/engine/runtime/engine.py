@@ -27,6 +27,8 @@ class Engine:
         ui_urls = {name: airflow.public_url or airflow.url for name, airflow in settings.airflows.items()}
         self.environments = {api.name: Environment(api, ui_urls[api.name], db) for api in airflows}
         self.work_added = threading.Event()
+        # Set when the bot shuts down. Long work waits on it instead of sleeping.
+        self.stopping = threading.Event()
         # From each channel's old ID to its present one.
         self.channel_moves: dict[str, str] = {}
         self._written_settings, self._moving = settings, threading.Lock()

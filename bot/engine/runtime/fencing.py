@@ -1,12 +1,13 @@
 """Stops a worker that has lost its lease, as when its replica froze, from changing anything."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection
 
 from bot.airflow.http.session import before_each_write
 from bot.engine.runtime.engine import Engine
-from bot.store import leases
+from bot.store import leases, tables
 from bot.store.database import write_guard
 
 # A write to Airflow needs this much of the lease left, so that it arrives before another worker reads.
@@ -17,23 +18,21 @@ class LeaseLost(Exception):
     """Another worker may have taken the row, and what this one has read may be out of date."""
 
 
-def fenced(engine: Engine, table: Table, work: Callable[[int], None]) -> Callable[[int], None]:
-    """Has `work` check the row's lease before each transaction and each write to Airflow."""
+@contextmanager
+def fenced(engine: Engine, job_pk: int) -> Iterator[None]:
+    """Checks the job's lease before each transaction and each write to Airflow."""
 
-    def run(pk: int) -> None:
-        def check(db: Connection, seconds: float = 0) -> None:
-            if not leases.is_held(db, table, pk, seconds):
-                raise LeaseLost
+    def check(db: Connection, seconds: float = 0) -> None:
+        if not leases.is_held(db, tables.jobs, job_pk, seconds):
+            raise LeaseLost
 
-        def check_with_margin() -> None:
-            with engine.db.read() as db:
-                check(db, WRITE_MARGIN_SECONDS)
+    def check_with_margin() -> None:
+        with engine.db.read() as db:
+            check(db, WRITE_MARGIN_SECONDS)
 
-        token = write_guard.set(check)
-        try:
-            with before_each_write(check_with_margin):
-                work(pk)
-        finally:
-            write_guard.reset(token)
-
-    return run
+    token = write_guard.set(check)
+    try:
+        with before_each_write(check_with_margin):
+            yield
+    finally:
+        write_guard.reset(token)

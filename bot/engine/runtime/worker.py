@@ -1,6 +1,7 @@
 """Works through one table of due rows, each under a lease."""
 
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,18 +15,17 @@ from bot.airflow.errors import AirflowError
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.fencing import LeaseLost
 from bot.slack.gateway import SlackBusy, SlackError
-from bot.store import leases
+from bot.store import leases, messages, tables
 from bot.store.database import StoreUnavailable
 from bot.store.records import MissingRow
 
 log = structlog.get_logger()
 # Given the rows already in hand, the rows to take next.
 Pick = Callable[[Connection, Collection[int]], Sequence[int]]
-# Records that a row is given up, in the transaction that takes it off the queue.
-Abandon = Callable[[Connection, int], None]
 STORE_PAUSE_SECONDS = 0.5
-# Slack or Airflow may be away for a weekend: this many tries take three days.
-MOST_ATTEMPTS = 3 * 24 * 3600 // leases.LONGEST_BACKOFF
+# Slack or Airflow may be away for a weekend.
+GIVE_UP_SECONDS = 3 * 24 * 3600
+MOST_ATTEMPTS = GIVE_UP_SECONDS // leases.LONGEST_BACKOFF
 # A fault of the bot's own rarely mends itself: this many tries take about a minute and a half.
 MOST_FAULTS = 10
 # Of one core.
@@ -67,43 +67,59 @@ def paced(job: Callable[[], None], cpu_clock: Callable[[], float] = time.thread_
     return run
 
 
-class Worker:
-    """`work` releases the lease in the transaction that records its result.
+class Worker(ABC):
+    """Claims rows and works on them. A row whose work raises waits and is tried again, but not for ever."""
 
-    If it raises, the row waits and is tried again, but not for ever.
-    """
-
-    def __init__(
-        self,
-        engine: Engine,
-        table: Table,
-        threads: int,
-        pick: Pick,
-        work: Callable[[int], None],
-        abandon: Abandon | None = None,
-    ) -> None:
+    def __init__(self, engine: Engine, table: Table, threads: int) -> None:
         self._engine, self.table, self._threads = engine, table, threads
-        self._pick, self._work, self._abandon = pick, work, abandon
         self._faults: Counter[int] = Counter()
         self._pool = ThreadPoolExecutor(threads, table.name)
         self.in_hand: set[int] = set()
 
-    def poll(self, db: Connection) -> None:
+    @abstractmethod
+    def _pick(self, db: Connection, in_hand: set[int]) -> Sequence[int]:
+        """The rows to take next. Those already in hand may be among them."""
+
+    def _claim(self, db: Connection, pk: int) -> bool:
+        return leases.claim(db, self.table, pk)
+
+    @abstractmethod
+    def _work(self, pk: int) -> None:
+        """Does the work, and releases the lease."""
+
+    @abstractmethod
+    def _retry(self, db: Connection, pk: int, error: Exception, is_hopeless: bool) -> bool:
+        """Postpones the row after an error, or returns False to have it given up."""
+
+    @abstractmethod
+    def _abandon(self, db: Connection, pk: int) -> None:
+        """Records that the row is given up, in the transaction that takes it off the queue."""
+
+    @abstractmethod
+    def _dequeue(self, db: Connection, pk: int) -> None:
+        """Takes a row that is given up off the queue."""
+
+    def take(self, db: Connection) -> list[int]:
+        """Takes as many due rows in hand as there is room for. Pass each to `submit` or `run`."""
         in_hand = self.in_hand.copy()
-        if room := self._threads - len(in_hand):
-            for pk in [pk for pk in self._pick(db, in_hand) if pk not in in_hand][:room]:
-                self.in_hand.add(pk)
-                self._pool.submit(self._run, pk)
+        if not (room := self._threads - len(in_hand)):
+            return []
+        taken = [pk for pk in self._pick(db, in_hand) if pk not in in_hand][:room]
+        self.in_hand.update(taken)
+        return taken
+
+    def submit(self, pk: int) -> None:
+        self._pool.submit(self.run, pk)
 
     def renew(self, db: Connection) -> None:
         if in_hand := self.in_hand.copy():
             leases.renew(db, self.table, in_hand)
 
-    def _run(self, pk: int) -> None:
+    def run(self, pk: int) -> None:
         structlog.contextvars.clear_contextvars()
         try:
             with self._engine.db.write() as db:
-                is_ours = leases.claim(db, self.table, pk)
+                is_ours = self._claim(db, pk)
             if is_ours:
                 self._work(pk)
                 self._faults.pop(pk, None)
@@ -127,23 +143,54 @@ class Worker:
             if not leases.is_ours(db, self.table, pk):
                 return
             is_hopeless = isinstance(error, MissingRow) or self._faults[pk] >= MOST_FAULTS
-            if not is_hopeless and leases.attempts(db, self.table, pk) < MOST_ATTEMPTS:
-                leases.postpone(db, self.table, pk, error.seconds if isinstance(error, SlackBusy) else None)
+            if self._retry(db, pk, error, is_hopeless):
                 return
+        self._give_up(pk)
+
+    def _give_up(self, pk: int) -> None:
         self._faults.pop(pk, None)
         log.warning("given up", table=self.table.name, row=pk)
         try:
             with self._engine.db.write() as db:
-                if self._abandon:
-                    self._abandon(db, pk)
-                leases.abandon(db, self.table, pk)
-        except StoreUnavailable:
+                self._abandon(db, pk)
+                self._dequeue(db, pk)
+        except (StoreUnavailable, LeaseLost):
             raise
         except Exception as fault:
             # What broke the work may break the telling of it too.
             report(fault, table=self.table.name, row=pk)
             with self._engine.db.write() as db:
-                leases.abandon(db, self.table, pk)
+                self._dequeue(db, pk)
+
+
+class OutboxWorker(Worker):
+    """`deliver` releases the message's lease in the transaction that records the result."""
+
+    def __init__(self, engine: Engine, threads: int, pick: Pick, deliver: Callable[[int], None]) -> None:
+        super().__init__(engine, tables.messages, threads)
+        self._pick_messages, self._deliver = pick, deliver
+
+    def _pick(self, db: Connection, in_hand: set[int]) -> Sequence[int]:
+        return self._pick_messages(db, in_hand)
+
+    def _work(self, pk: int) -> None:
+        self._deliver(pk)
+
+    def _retry(self, db: Connection, pk: int, error: Exception, is_hopeless: bool) -> bool:
+        if is_hopeless or leases.attempts(db, self.table, pk) >= MOST_ATTEMPTS:
+            return False
+        leases.postpone(db, self.table, pk, requested_delay(error))
+        return True
+
+    def _abandon(self, db: Connection, pk: int) -> None:
+        messages.abandon(db, pk)
+
+    def _dequeue(self, db: Connection, pk: int) -> None:
+        leases.abandon(db, self.table, pk)
+
+
+def requested_delay(error: Exception) -> float | None:
+    return error.seconds if isinstance(error, SlackBusy) else None
 
 
 def report(error: Exception, **context: object) -> None:

@@ -1,8 +1,12 @@
 """One-line records in a thread: who did what, and what came of it. Each is mrkdwn."""
 
+from collections.abc import Sequence
+
 from bot.core.model.conversations import is_direct
 from bot.slack.views.blocks import Message, section
 from bot.slack.views.text import code, escape, mention, named
+
+MAX_JOBS_LISTED = 8
 
 
 def note(markup: str, detail: str = "") -> Message:
@@ -98,3 +102,15 @@ def abandoned(user_id: str, dag_id: str, contact: str) -> str:
         f"I do not know whether Airflow carried it out: look there before you try again, "
         f"and tell {escape(contact)}."
     )
+
+
+def failing_jobs(jobs: Sequence[tuple[str, str, str]]) -> str:
+    """Each job is given as its name, its Airflow's label and its last error."""
+    lines = [
+        f"• {code(name)}{f' on {escape(airflow)}' if airflow else ''}: {escape(error)}"
+        for name, airflow, error in jobs[:MAX_JOBS_LISTED]
+    ]
+    if len(jobs) > MAX_JOBS_LISTED:
+        lines.append(f"…and {len(jobs) - MAX_JOBS_LISTED:,} more.")
+    heading = "⚠️ Some of my background work keeps failing. I am still trying, and my log has the details."
+    return "\n".join([heading, *lines])

@@ -206,7 +206,7 @@ def test_fifty_are_the_limit_and_each_starts_once_across_kills_replicas_and_an_o
     book(jane, dag_id, days="")
     columns = (
         "airflow, dag_id, user_id, user_name, channel, terms, request_pk, approver_name, status, next_at, "
-        "reason, detail, cancelled_by_name, latest, revision, attempts"
+        "reason, detail, cancelled_by_name, latest, revision"
     )
     bots[0].sql(f"INSERT INTO bookings ({columns}) SELECT {columns} FROM bookings, generate_series(1, 49)")
     form = jane.command(f"/trigger {dag_id} at {far_time(jane)}").modal("Starts at")
@@ -220,7 +220,9 @@ def test_fifty_are_the_limit_and_each_starts_once_across_kills_replicas_and_an_o
     )
     proxy.down()
     bring_time(bots[0], which="id <= 20")
-    slack.wait(lambda: bots[0].sql("SELECT 1 FROM bookings WHERE attempts > 1"), "a second try")
+    slack.wait(
+        lambda: bots[0].sql("SELECT 1 FROM jobs WHERE kind = 'booking' AND attempts > 1"), "a second try"
+    )
     proxy.heal()
     proxy.lose_answer("POST .*/dagRuns$", times=3)
     for bot, so_many in zip(bots, (2, 10), strict=True):

@@ -294,9 +294,10 @@ def test_a_frozen_replica_reruns_no_day_twice_and_leaves_no_error(
     second.wait_idle()
     assert [one.status for one in proxy.requests() if is_write(one)] == [401]
     assert not changed_runs(airflow, [dag_id], before)
-    assert [
-        tuple(row) for row in second.sql("SELECT problem, due_at FROM ranges WHERE user_id IS NOT NULL")
-    ] == [("", None)]
+    assert second.sql("SELECT problem FROM ranges WHERE user_id IS NOT NULL") == [("",)]
+    queued = """SELECT 1 FROM jobs JOIN ranges ON kind = 'range' AND key = CAST(ranges.id AS TEXT)
+                WHERE user_id IS NOT NULL"""
+    slack.wait(lambda: not second.sql(queued), "the range's job to end")
     assert len(audited(second, "range")) == 1
 
 

@@ -139,7 +139,7 @@ def test_each_day_runs_once_wherever_the_bot_dies(start_bot, airflow, proxy, pip
     def ended(times):
         if bot.process.poll() is not None:
             # Saves waiting for the dead one's leases.
-            for table in ("environments", "ranges", "requests", "messages", "endings"):
+            for table in ("environments", "jobs", "messages"):
                 bot.sql(f"UPDATE {table} SET lease_until = NULL")
             bot.start(wait=False)
         return len(slack.messages(containing="all 3 days succeeded", replies=True)) == times

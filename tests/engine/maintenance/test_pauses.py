@@ -90,10 +90,9 @@ def resume(person, card):
 
 
 def run_out(bot):
-    bot.sql(
-        """UPDATE maintenances SET until = created_at, due_at = created_at
-           WHERE until IS NOT NULL AND due_at IS NOT NULL"""
-    )
+    timed = "until IS NOT NULL AND finished_at IS NULL"
+    bot.sql(f"UPDATE maintenances SET until = created_at WHERE {timed}")
+    bot.make_due("maintenance", "maintenances", timed)
 
 
 def line(message, start):

@@ -20,7 +20,7 @@ from bot.engine.runtime.engine import Engine
 from bot.settings.load import load_settings
 from bot.slack.gateway import Gateway
 from bot.slack.views.actions import WORDS, Words
-from bot.store import messages, requests
+from bot.store import jobs, messages, requests
 from bot.store.database import Database
 from bot.store.migrate import migrate
 from tests.support.bot import Bot
@@ -73,6 +73,12 @@ def actor(engine, person):
     return Actor(engine.directory.person(person.id), "C0PIPELINES")
 
 
+def job_of(engine, request):
+    with engine.db.read() as db:
+        (job,) = jobs.pending(db, [requests.JOB], request.airflow, [request.id])
+    return job
+
+
 def outcome(engine, request):
     with engine.db.read() as db:
         return requests.rows.one(db, request.id).outcome
@@ -105,7 +111,18 @@ def test_a_new_action_needs_the_right_and_a_second_person(engine, jane, ada):
     with pytest.raises(Refusal, match="your own"):
         approvals.approve(engine, actor(engine, jane), request.id)
     approvals.approve(engine, actor(engine, ada), request.id)
-    execute.carry_out(engine, request.id)
+    execute.carry_out(engine, job_of(engine, request))
+    assert (performed, outcome(engine, request)) == (["orders"], Outcome.DONE)
+
+
+def test_a_request_is_not_carried_out_again_after_a_crash_that_left_its_job(engine, jane, ada):
+    request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
+    approvals.approve(engine, actor(engine, ada), request.id)
+    job = job_of(engine, request)
+    for _ in range(2):
+        execute.carry_out(engine, job)
+    with engine.db.write() as db:
+        abandon(engine, db, job)
     assert (performed, outcome(engine, request)) == (["orders"], Outcome.DONE)
 
 
@@ -114,7 +131,7 @@ def test_a_request_that_waited_is_dropped_when_its_person_has_lost_the_right(eng
     approvals.approve(engine, actor(engine, ada), request.id)
     monkeypatch.setattr(execute, "RECHECK_SECONDS", -1)
     monkeypatch.setattr(engine.directory, "person", lambda user_id, **_: Person(user_id, is_active=False))
-    execute.carry_out(engine, request.id)
+    execute.carry_out(engine, job_of(engine, request))
     assert (performed, outcome(engine, request)) == ([], Outcome.FAILED)
 
 
@@ -122,7 +139,7 @@ def test_a_request_that_is_given_up_tells_its_person_that_the_result_is_unknown(
     request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
     approvals.approve(engine, actor(engine, ada), request.id)
     with engine.db.write() as db:
-        abandon(engine, db, request.id)
+        abandon(engine, db, job_of(engine, request))
         note = messages.rows.where(db)[-1]
     assert (outcome(engine, request), note.user_id) == (Outcome.UNKNOWN, jane.id)
     assert "I do not know whether Airflow carried it out" in render(engine, note, False).text

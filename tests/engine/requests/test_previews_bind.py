@@ -153,7 +153,8 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     previews = [("rerun", "Retry now"), ("mark", "Mark as success"), ("moved", "Rerun it and what follows")]
 
     # Every request is recorded, and waits: no worker finds a row that is due.
-    bot.sql("CREATE TRIGGER wait AFTER INSERT ON requests BEGIN UPDATE requests SET due_at = NULL; END")
+    bot.sql("""CREATE TRIGGER wait AFTER INSERT ON jobs
+           BEGIN UPDATE jobs SET due_at = NULL WHERE kind = 'request'; END""")
     for name, action in previews:
         confirm(task_preview(ada, cards[name], "load", action))
     for button in (unpause, repaused, alert.button("Retry all"), early.button("Retry failed tasks")):
@@ -174,7 +175,7 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     airflow.set_paused(stage.dag("repaused"), False)
     airflow.set_paused(stage.dag("repaused"), True)
     before = stage.snapshot()
-    bot.sql("UPDATE requests SET due_at = created_at WHERE outcome = 'pending'")
+    bot.make_due("request", "requests", "outcome = 'pending'")
     bot.wait_idle()
 
     # Airflow 3.0 does not log who pauses a DAG, so only a pause from Slack counts as a later one there.

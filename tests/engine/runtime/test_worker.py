@@ -7,13 +7,12 @@ import pytest
 
 from bot.core import clock
 from bot.core.model.messages import Kind
-from bot.engine.runtime.worker import MOST_ATTEMPTS, MOST_FAULTS, Worker, paced
+from bot.engine.runtime.worker import MOST_ATTEMPTS, MOST_FAULTS, OutboxWorker, paced
 from bot.slack.gateway import SlackUnavailable
-from bot.store import leases, messages, tables
+from bot.store import messages, tables
 from bot.store.database import Database
 from bot.store.migrate import migrate
 from bot.store.records import MissingRow
-from tests.support.waiting import wait_for
 
 
 def broken(*_):
@@ -29,7 +28,9 @@ def broken(*_):
         (SlackUnavailable("internal_error"), MOST_ATTEMPTS - 15, 15, messages.abandon),
     ],
 )
-def test_a_row_that_keeps_failing_leaves_the_queue(tmp_path, error, earlier_attempts, tries, abandon):
+def test_a_row_that_keeps_failing_leaves_the_queue(
+    tmp_path, monkeypatch, error, earlier_attempts, tries, abandon
+):
     database, tried = Database(f"sqlite:///{tmp_path}/dagbot.db"), []
     migrate(database)
     with database.write() as db:
@@ -41,16 +42,18 @@ def test_a_row_that_keeps_failing_leaves_the_queue(tmp_path, error, earlier_atte
         raise error
 
     def pick(db, _in_hand):
-        return leases.due(db, tables.messages, "default", 1)
+        return [one.id for one in messages.due(db, extras=False)]
 
     engine = SimpleNamespace(db=database, work_added=threading.Event())
-    worker = Worker(engine, tables.messages, 1, pick, work, abandon)
+    monkeypatch.setattr(messages, "abandon", abandon)
+    worker = OutboxWorker(engine, 1, pick, work)
     waiting = tables.messages.update().where(tables.messages.c.due_at.is_not(None))
     for _ in range(30):
         with database.write() as db:
             db.execute(waiting.values(due_at=clock.after(-1)))
-            worker.poll(db)
-        wait_for(lambda: not worker.in_hand, interval=0.002)
+            taken = worker.take(db)
+        for row in taken:
+            worker.run(row)
     assert len(tried) == tries
     with database.read() as db:
         assert messages.rows.one(db, pk).is_gone == (abandon is not broken)

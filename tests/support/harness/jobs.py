@@ -6,22 +6,17 @@ from types import SimpleNamespace
 
 from bot.core import clock
 from bot.engine.background import Background
-from bot.store import leases
 
 MAX_ROUNDS = 1000
 
 
 class Jobs:
     def __init__(self, engine):
-        self._engine, self._background = engine, Background(engine)
+        self._background = Background(engine)
         self.pollers = self._background.pollers
         # Jobs pause by waiting for this event.
-        self._background._stopping = SimpleNamespace(is_set=lambda: False, wait=lambda _seconds: False)
+        engine.stopping = SimpleNamespace(is_set=lambda: False, wait=lambda _seconds: False)
         self._interval_jobs, self._due_at = self._background._scheduler.get_jobs(), {}
-        self._workers, self._picked = self._background._workers, []
-        self._queues = leases.Queues({worker.table for worker in self._workers})
-        for worker in self._workers:
-            worker._pool = SimpleNamespace(submit=lambda *call: self._picked.append(call))
         self._lock = threading.RLock()
 
     def run_due(self):
@@ -37,13 +32,6 @@ class Jobs:
     def empty_queues(self):
         with self._lock:
             for _ in range(MAX_ROUNDS):
-                with self._engine.db.read() as db:
-                    with_work = self._queues.with_work(db)
-                    for worker in self._workers:
-                        if worker.table in with_work:
-                            worker.poll(db)
-                if not self._picked:
+                if not self._background.run_due():
                     return
-                while self._picked:
-                    Context().run(*self._picked.pop(0))
         raise AssertionError("Some work is due again at once, every time that it is done.")

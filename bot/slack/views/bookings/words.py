@@ -18,6 +18,7 @@ PERSON_LEFT = "The person who booked it is no longer active in Slack."
 RIGHT_LOST = "The person who booked it no longer has the right to start this DAG here."
 MISFIT = "Its values no longer fit the DAG's form."
 KEEPS_FAILING = f"It has failed {MOST_FAILURES} times in a row."
+AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
 BOT_FAULT = "The bot kept failing to start it."
 TOO_LATE = "I could not start it within an hour of its time."
 ZONE_UNKNOWN = (

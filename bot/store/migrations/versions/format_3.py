@@ -1,6 +1,6 @@
 """Format 3. Each step is a module in `migrations/format_3`."""
 
-from bot.store.migrations.format_3 import channel_moves, ranges, writes
+from bot.store.migrations.format_3 import channel_moves, jobs, ranges, writes
 
 revision = "3"
 down_revision = "2"
@@ -10,3 +10,4 @@ def upgrade() -> None:
     writes.upgrade()
     channel_moves.upgrade()
     ranges.upgrade()
+    jobs.upgrade()
