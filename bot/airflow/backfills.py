@@ -5,14 +5,13 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.airflow import paths
-from bot.airflow.changes.code_versions import code_options
-from bot.airflow.dialects import AIRFLOW_2, RUN_BATCH_SIZE
+from bot.airflow import endpoints
+from bot.airflow.dag_code import code_options
+from bot.airflow.endpoints import AIRFLOW_2, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict
-from bot.airflow.http.paging import read_all, read_first, rows_in
-from bot.airflow.http.session import Session
+from bot.airflow.paging import read_all, read_first, rows_in, run_list
 from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow, TaskRow
-from bot.airflow.run_pages import run_list
+from bot.airflow.session import Session
 from bot.core.days.backfills import Backfill, BackfillOrder
 from bot.core.days.plan import Scope
 from bot.core.days.schedule import MOST_RUNS
@@ -108,20 +107,20 @@ class Backfills:
         return self._session.dialect is not AIRFLOW_2
 
     def timetable(self, dag_id: str) -> Timetable:
-        return self._session.get(_TimetablePayload, f"{paths.dag(dag_id)}/details").to_timetable()
+        return self._session.get(_TimetablePayload, f"{endpoints.dag(dag_id)}/details").to_timetable()
 
     def depends_on_past(self, dag_id: str) -> bool:
-        fields = self._session.call("GET", f"{paths.dag(dag_id)}/tasks")
+        fields = self._session.call("GET", f"{endpoints.dag(dag_id)}/tasks")
         return any(task.depends_on_past for task in rows_in(self._session, _PastRow, fields))
 
     def runs_between(self, dag_id: str, start: datetime, stop: datetime) -> list[DatedRun]:
-        """Those with a logical date from `start` up to, but without, `stop`."""
+        """The runs with a logical date from `start` up to, but without, `stop`."""
         dates = {self._date_key("gte"): start.isoformat(), **self._before(stop)}
         query = {"dag_ids": [dag_id], **dates, "order_by": "id"}
         return read_all(
             self._session,
             _DatedRow,
-            paths.RUN_BATCH,
+            endpoints.RUN_BATCH,
             query,
             _DatedRow.to_dated,
             RUN_BATCH_SIZE,
@@ -136,7 +135,7 @@ class Backfills:
 
     def tasks_changed_since(self, dag_id: str, moment: datetime, run_id: str = "") -> list[tuple[str, Task]]:
         """Each with its run's ID. `moment` is a reading of Airflow's clock, which may be a little behind."""
-        path = f"{paths.dag(dag_id)}/dagRuns/{paths.segment(run_id) if run_id else '~'}/taskInstances"
+        path = f"{endpoints.dag(dag_id)}/dagRuns/{endpoints.segment(run_id) if run_id else '~'}/taskInstances"
         dialect = self._session.dialect
         query = {"updated_at_gte": (moment + _CLOCK_LAG).isoformat(), **dialect.task_order}
         rows = read_all(self._session, TaskRow, path, query, lambda row: row, dialect.task_page_size)
@@ -183,7 +182,7 @@ class Backfills:
 
     def cancel(self, backfill_id: int) -> None:
         """Airflow marks its queued runs as failed. Those that are running go on."""
-        # It is over already.
+        # `Conflict` means that the backfill has already ended.
         with suppress(Conflict):
             self._session.call("PUT", f"/backfills/{backfill_id}/cancel")
 

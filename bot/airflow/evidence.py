@@ -1,15 +1,16 @@
-"""Reads what tells how a run ended, asking for no more than its tasks make necessary."""
+"""Reads the facts that explain how a run ended, with as few requests as its tasks' states allow."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from bot.airflow import paths, payloads
-from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE
+from bot.airflow import endpoints, payloads
+from bot.airflow.dag_code import read_graph
+from bot.airflow.endpoints import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.http.paging import read_all, read_first, rows_in
-from bot.airflow.http.session import Session
+from bot.airflow.paging import read_all, read_first
 from bot.airflow.payloads import EventRow
+from bot.airflow.session import Session
 from bot.core.model.dags import GraphTask
 from bot.core.model.runs import Run, RunRef, State, Task
 from bot.core.runs import cut_short, verdicts
@@ -21,11 +22,6 @@ CLEAR_EVENTS = (
     *("clear_dag_run", "post_clear_task_instances"),
     *("clear", "dagrun_clear", "api.clear_dag_run", "api.post_clear_task_instances"),
 )
-
-
-def read_graph(session: Session, dag_id: str) -> list[GraphTask]:
-    fields = session.call("GET", f"{paths.dag(dag_id)}/tasks")
-    return [row.to_graph_task() for row in rows_in(session, payloads.DefinitionRow, fields)]
 
 
 def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence:
@@ -56,7 +52,7 @@ def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequen
 
 def _branching_tasks(session: Session, ref: RunRef) -> set[str]:
     """Every operator that skips others leaves this XCom."""
-    path, query = f"{paths.run(ref)}/taskInstances/~/xcomEntries", {"xcom_key": "skipmixin_key"}
+    path, query = f"{endpoints.run(ref)}/taskInstances/~/xcomEntries", {"xcom_key": "skipmixin_key"}
     with suppress(Forbidden, NotFound):
         return set(read_all(session, payloads.XComRow, path, query, lambda row: row.task_id))
     return set()
@@ -64,7 +60,7 @@ def _branching_tasks(session: Session, ref: RunRef) -> set[str]:
 
 def _timeout(session: Session, dag_id: str) -> timedelta | None:
     with suppress(NotFound):
-        return session.get(payloads.DetailsPayload, f"{paths.dag(dag_id)}/details").dag_run_timeout
+        return session.get(payloads.DetailsPayload, f"{endpoints.dag(dag_id)}/details").dag_run_timeout
     return None
 
 
@@ -77,8 +73,8 @@ def _last_mark(session: Session, run: Run) -> Mark | None:
         "order_by": "-when",
     }
     events = read_first(session, EventRow, "/eventLogs", query, PAGE_SIZE)
-    telling = (event for event in events if event.marked_as or event.is_clear)
-    last = max(telling, key=lambda event: event.when, default=None)
+    relevant = (event for event in events if event.marked_as or event.is_clear)
+    last = max(relevant, key=lambda event: event.when, default=None)
     if last is None or last.marked_as not in (State.SUCCESS, State.FAILED):
         return None
     return Mark(State(last.marked_as), last.when)

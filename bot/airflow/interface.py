@@ -5,13 +5,12 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.cancel import Cancelled
-from bot.airflow.changes.retry import Retried
-from bot.airflow.changes.task_changes import TaskChanges
+from bot.airflow.changes.runs import Cancelled, Retried
+from bot.airflow.changes.tasks import TaskChanges
+from bot.airflow.dependencies import Dependencies
 from bot.airflow.history import History
 from bot.airflow.load import Load
-from bot.airflow.upstream.dependencies import Dependencies
-from bot.airflow.xcoms.deliverables import Deliverables
+from bot.airflow.xcoms.outputs import RunOutputs
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import CodeVersion, Question, Run, RunRef, Task
 from bot.core.model.tracking import Snapshot
@@ -22,7 +21,7 @@ class Airflow(Protocol):
     name: str
     load: Load
     backfills: Backfills
-    deliverables: Deliverables
+    run_outputs: RunOutputs
     dependencies: Dependencies
     history: History
     task_changes: TaskChanges
@@ -31,13 +30,13 @@ class Airflow(Protocol):
         """Asked once, and again after an upgrade changes the API under us."""
 
     def now(self) -> datetime:
-        """Airflow's clock, from its `Date` headers, never ahead of it. Asks only if it has seen none."""
+        """Airflow's time, from its `Date` headers and never ahead. Only the first call makes a request."""
 
     def dags(self) -> list[Dag]:
         """Every DAG whose file is still there."""
 
     def dag_count(self) -> int:
-        """One request, which tells that DAGs have come or gone."""
+        """Takes one request, so it is a cheap way to notice that DAGs were added or removed."""
 
     def dag(self, dag_id: str) -> Dag: ...
 
@@ -98,10 +97,10 @@ class Airflow(Protocol):
         """When a task that is up for retry is due; None when that cannot be known."""
 
     def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
-        """What tells how this run, with all these tasks, ended. A plain ending takes no request."""
+        """The facts that explain how this run ended, given all its tasks. A plain ending takes no request."""
 
     def was_resumed(self, run: Run) -> bool:
-        """Whether it was cleared in part, so that its last start came after some of its work."""
+        """Whether the run was partly cleared, so that some tasks ended before the run last started."""
 
     def log_lines(self, ref: RunRef, task: Task) -> Iterator[str]:
         """The last try's log as it streams in, with a structured exception written as a traceback."""
@@ -126,7 +125,7 @@ class Airflow(Protocol):
         """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended."""
 
     def open_questions(self) -> list[Question]:
-        """Those of tasks that still wait. Empty, without asking, before 3.1."""
+        """The questions of tasks that are still waiting. Empty, with no request, before 3.1."""
 
     def question(self, ref: RunRef, task: Task) -> Question: ...
 

@@ -77,7 +77,7 @@ def read_link(url: str) -> Target | None:
 
 
 def airflows_at(url: str, airflows: Mapping[str, AirflowSettings]) -> list[str]:
-    """The names of those whose UI has this page. Of several on one host, the longest path counts."""
+    """The names of the Airflows whose UI has this page. If several share a host, the longest path wins."""
     place = _place(url)
     found = {
         (name, len(start))

@@ -8,11 +8,36 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, ParamSpec, TypeVar
+
+POLL_SHARE = 0.095
+WINDOW_SECONDS = 60
+# The room below a ceiling is spread over this long, so that polls slow down gradually and do not stop dead.
+SPREAD_SECONDS = 10
+# How often the list of finished runs is read, if its pace allows.
+ENDINGS_POLL_SECONDS = 4
+
+MAX_IN_FLIGHT = 4
+# An answer that takes this long is a sign of overload, and its request no longer counts as in flight.
+SLOW_SECONDS = 2
+# After an overload, one more request may be in flight each time that this much time has passed.
+RECOVERY_SECONDS = 5
+MAX_RETRY_AFTER_SECONDS = 60
+
+# The most that Airflow itself spends on its cheapest answer.
+CHEAPEST_ANSWER_SECONDS = 0.005
+# However far away Airflow seems, this part of an answer's time counts as Airflow's work.
+MIN_WORK_FRACTION = 0.25
+_RECHECK_SECONDS = 0.05
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class Priority(IntEnum):
@@ -40,7 +65,6 @@ class Pace(NamedTuple):
     ceiling: float
 
 
-POLL_SHARE = 0.095
 # The guaranteed shares add up to `POLL_SHARE`. Routine polls have the lower ceiling, to leave room for the
 # polls of young runs.
 PACES = {
@@ -48,26 +72,8 @@ PACES = {
     Priority.POLL_YOUNG: Pace(guaranteed=0.01, ceiling=0.09),
     Priority.POLL: Pace(guaranteed=0.01, ceiling=0.07),
 }
-WINDOW_SECONDS = 60
-# The room below a ceiling is spread over this long, so that polls slow down gradually and do not stop dead.
-SPREAD_SECONDS = 10
-# How often the list of finished runs is read, if its pace allows.
-ENDINGS_POLL_SECONDS = 4
-
-MAX_IN_FLIGHT = 4
 # A request lets later ones of a higher priority go first for this long, so nothing starves.
 YIELD_SECONDS = {Priority.NORMAL: 2, Priority.LOW: 10}
-# An answer that takes this long is a sign of overload, and its request no longer counts as in flight.
-SLOW_SECONDS = 2
-# After an overload, one more request may be in flight each time that this much time has passed.
-RECOVERY_SECONDS = 5
-MAX_RETRY_AFTER_SECONDS = 60
-
-# The most that Airflow itself spends on its cheapest answer.
-CHEAPEST_ANSWER_SECONDS = 0.005
-# However far away Airflow seems, this part of an answer's time counts as Airflow's work.
-MIN_WORK_FRACTION = 0.25
-_RECHECK_SECONDS = 0.05
 
 _priority = ContextVar("priority", default=Priority.PERSON)
 
@@ -251,3 +257,16 @@ class Load:
     def spent(self) -> float:
         """How long Airflow has worked for the calling thread, in all."""
         return self._spent.get()
+
+
+def submit(
+    read: Callable[Arguments, Result], *arguments: Arguments.args, **options: Arguments.kwargs
+) -> Future[Result]:
+    """Starts a read in parallel, at the caller's priority, so that several reads take one round trip.
+
+    Each read gets its own thread. In a shared pool, a read could wait behind the callers that wait for it.
+    """
+    thread = ThreadPoolExecutor(1, "airflow-read")
+    future = thread.submit(copy_context().run, partial(read, *arguments, **options))
+    thread.shutdown(wait=False)
+    return future

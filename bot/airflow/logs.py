@@ -6,12 +6,12 @@ from typing import Any
 from pydantic_core import from_json
 
 from bot.airflow.errors import Unavailable
-from bot.airflow.http.transport import Bounds
+from bot.airflow.transport import Bounds
 from bot.core.diagnosis.log_window import LOG_CUT
 
 # Airflow reads and sorts a whole log before it sends the first byte, and the error is near the end.
 LOG_BOUNDS = Bounds(silence_seconds=60, total_seconds=120, size=512 * 2**20)
-LONGEST_LINE = 2**20
+MAX_LINE_BYTES = 2**20
 
 
 def lines_of(chunks: Iterable[bytes], structured: bool) -> Iterator[str]:
@@ -24,15 +24,15 @@ def lines_of(chunks: Iterable[bytes], structured: bool) -> Iterator[str]:
 
 
 def _split(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Lines, of which the overlong lose their ends."""
+    """Splits the stream into lines, and cuts a line that is too long."""
     start = bytearray()
     for chunk in chunks:
         *ends, rest = chunk.split(b"\n")
         if ends:
-            yield bytes(start + ends[0][: LONGEST_LINE - len(start)])
+            yield bytes(start + ends[0][: MAX_LINE_BYTES - len(start)])
             yield from ends[1:]
             start.clear()
-        start += rest[: LONGEST_LINE - len(start)]
+        start += rest[: MAX_LINE_BYTES - len(start)]
     if start:
         yield bytes(start)
 

@@ -8,10 +8,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
-from bot.airflow.upstream.rendered_fields import dependency_in
 from bot.core.model.dags import Dag, DagDetails, GraphTask, Param
-from bot.core.model.runs import Question, Run, RunRef, State, Task
+from bot.core.model.runs import Dependency, Question, Run, RunRef, State, Task
 from bot.core.security.redaction import redact
+
+_ID = re.compile(r"[\w.-]{1,250}")
 
 
 def _either(*names: str | AliasPath, default: Any = None) -> Any:
@@ -116,7 +117,7 @@ class DagRow(Row):
         return self.timetable_description or (f"Every {summary}" if summary.count(":") == 2 else summary)
 
     def to_dag(self, airflow: str, version: tuple[int, ...]) -> Dag:
-        # As this release's import errors name it.
+        # The file is named as this release's import errors name it.
         file = self.relative_fileloc if version >= (3, 1) else self.fileloc
         # Thousands of DAGs share a few tags, owners, schedules and files.
         return Dag(
@@ -382,3 +383,30 @@ class QuestionRow(Row):
             chosen=self.chosen_options if self.response_received else None,
             answered_by=self.responded_by_user.name,
         )
+
+
+def dependency_in(fields: Mapping[str, Any]) -> Dependency | None:
+    """Tells from a task's rendered fields that it waits for, or triggers, another DAG.
+
+    Subclasses of the operators have other names but the same fields. Only a task that has started has them.
+    """
+    if dag_id := _id(fields.get("trigger_dag_id")):
+        waits = str(fields.get("wait_for_completion")).lower() == "true"
+        return Dependency(dag_id=dag_id, is_trigger=True, waits=waits)
+    # An ExternalTaskMarker names a DAG too, but has no list of tasks.
+    if (dag_id := _id(fields.get("external_dag_id"))) and "external_task_ids" in fields:
+        task_ids = _ids(fields["external_task_ids"])
+        return Dependency(
+            dag_id=dag_id, task_ids=task_ids, group_id=_id(fields.get("external_task_group_id"))
+        )
+    return None
+
+
+def _id(value: Any) -> str:
+    return value if isinstance(value, str) and _ID.fullmatch(value) else ""
+
+
+def _ids(value: Any) -> tuple[str, ...]:
+    """Airflow sends a set, a tuple or a long list as Python prints it, and may cut that short."""
+    names = value if isinstance(value, list) else re.findall(r"'([\w.-]+)'", str(value))
+    return tuple(sorted(filter(_id, names)))

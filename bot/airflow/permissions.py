@@ -7,11 +7,11 @@ write below names a run that does not exist, or is malformed: 403 means no, and 
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from bot.airflow import paths
-from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow import endpoints
+from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound, Rejected, ServerError
-from bot.airflow.http.session import Session
 from bot.airflow.payloads import DetailsPayload
+from bot.airflow.session import Session
 from bot.core.model.runs import RunRef
 
 
@@ -53,10 +53,12 @@ def _is_allowed(session: Session, probe: _Probe) -> bool:
 
 def _probes(session: Session, dag_id: str) -> list[_Probe]:
     nothing = f"dagbot_doctor_{uuid4().hex}"
-    dag, run = paths.dag(dag_id), paths.run(RunRef("", dag_id, nothing))
+    dag, run = endpoints.dag(dag_id), endpoints.run(RunRef("", dag_id, nothing))
     task = f"{run}/taskInstances/{nothing}"
     details = session.get(DetailsPayload, dag)
-    source = f"/dagSources/{paths.segment(details.file_token if session.dialect is AIRFLOW_2 else dag_id)}"
+    source = (
+        f"/dagSources/{endpoints.segment(details.file_token if session.dialect is AIRFLOW_2 else dag_id)}"
+    )
     # Airflow 2 refuses two dates that differ, Airflow 3 the second key, and both the third.
     no_run = {"logical_date": "2001-01-01T00:00:00Z", "execution_date": "2002-01-01T00:00:00Z", nothing: True}
     edit_dags = "can edit on DAGs"
@@ -99,7 +101,7 @@ def _probes(session: Session, dag_id: str) -> list[_Probe]:
         _Probe(
             Permission("say that a run was marked", "can read on Audit Logs"),
             "GET",
-            f"/eventLogs?limit=1&dag_id={paths.segment(dag_id)}&run_id={nothing}",
+            f"/eventLogs?limit=1&dag_id={endpoints.segment(dag_id)}&run_id={nothing}",
         ),
     ]
     assets, grant = (

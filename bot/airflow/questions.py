@@ -2,18 +2,18 @@
 
 from contextlib import suppress
 
-from bot.airflow import paths
+from bot.airflow import endpoints
 from bot.airflow.errors import Forbidden
-from bot.airflow.http.paging import read_all
-from bot.airflow.http.session import Session
+from bot.airflow.paging import read_all
 from bot.airflow.payloads import QuestionRow
+from bot.airflow.session import Session
 from bot.core.model.runs import Question, RunRef
 
 
 def questions_of(session: Session, ref: RunRef) -> list[Question]:
     """Answered ones too. Empty before 3.1, and where the bot's account may not read them."""
     if session.version >= (3, 1):
-        path, query = f"{paths.run(ref)}/hitlDetails", {"order_by": "ti_id"}
+        path, query = f"{endpoints.run(ref)}/hitlDetails", {"order_by": "ti_id"}
         with suppress(Forbidden):
             return read_all(session, QuestionRow, path, query, lambda row: row.to_question(ref.airflow))
     return []

@@ -1,44 +1,43 @@
-"""`Airflow`, over its REST API."""
+"""Implements the `Airflow` interface over the REST API."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from bot.airflow import paths, payloads
+from bot.airflow import endpoints, payloads
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.cancel import Cancelled, cancel
 from bot.airflow.changes.clearing import clear_run
-from bot.airflow.changes.code_versions import code_version
-from bot.airflow.changes.retry import RUN_CHANGED, Retried, retry
-from bot.airflow.changes.task_changes import TaskChanges
-from bot.airflow.dialects import AIRFLOW_2, PAGE_SIZE, RUN_BATCH_SIZE
+from bot.airflow.changes.runs import RUN_CHANGED, Cancelled, Retried, cancel, retry
+from bot.airflow.changes.tasks import TaskChanges
+from bot.airflow.dag_code import code_version, read_graph, read_source
+from bot.airflow.dependencies import Dependencies
+from bot.airflow.endpoints import AIRFLOW_2, PAGE_SIZE, RUN_BATCH_SIZE, only_in_batches
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
-from bot.airflow.evidence import read_evidence, read_graph
+from bot.airflow.evidence import read_evidence
 from bot.airflow.history import History
-from bot.airflow.http.paging import read_all, read_first, read_singly, rows_in
-from bot.airflow.http.parallel import meanwhile
-from bot.airflow.http.session import Query, Session
 from bot.airflow.interface import Airflow
+from bot.airflow.load import submit
 from bot.airflow.logs import LOG_BOUNDS, lines_of
+from bot.airflow.paging import read_all, read_first, read_first_runs, read_singly, rows_in
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
-from bot.airflow.run_pages import read_first_runs
-from bot.airflow.sources import read_source
-from bot.airflow.upstream.dependencies import Dependencies
-from bot.airflow.upstream.rendered_fields import only_in_batches
-from bot.airflow.xcoms.deliverables import Deliverables
+from bot.airflow.session import Query, Session
+from bot.airflow.sign_in import SIGN_INS
+from bot.airflow.xcoms.outputs import RunOutputs
 from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.core.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
 from bot.core.model.tracking import Snapshot
 from bot.core.runs.verdicts import Evidence
+from bot.core.security.access import DEFAULT_CONTACT
 from bot.core.security.redaction import redact
 from bot.core.security.secrets import secret_values
+from bot.settings.file import AirflowSettings
 
 # Airflow 3 writes an audit row for each batch query, so a few runs are asked for one by one.
 FEW_RUNS = 3
 RUNS_PER_BATCH = 100
-MOST_OUTPUTS = 20
-# Every release can filter by these. It refuses a state that it does not know.
+MAX_OUTPUTS = 20
+# Every release can filter by these states. Airflow refuses a state that it does not know.
 TASK_STATES = {
     *("scheduled", "queued", "running", "success", "failed", "upstream_failed", "skipped"),
     *("up_for_retry", "up_for_reschedule", "deferred", "removed", "restarting"),
@@ -50,7 +49,7 @@ class RestAirflow(Airflow):
     def __init__(self, name: str, session: Session) -> None:
         self.name, self.load = name, session.transport.load
         self.backfills = Backfills(session)
-        self.deliverables = Deliverables(session)
+        self.run_outputs = RunOutputs(session)
         self.dependencies = Dependencies(name, session, self.log_lines)
         self.history = History(name, session)
         self.task_changes = TaskChanges(session)
@@ -69,7 +68,7 @@ class RestAirflow(Airflow):
 
     def dags(self) -> list[Dag]:
         dags = {dag.dag_id: dag for dag in self._dags({})}
-        # Airflow 3 lists a DAG whose file stopped importing only with those whose files are gone.
+        # Airflow 3 marks a DAG whose file stopped importing as stale, like a DAG whose file is gone.
         if self._session.dialect is not AIRFLOW_2 and (broken := self._broken_files()):
             for dag in self._dags({"exclude_stale": "false", "has_import_errors": "true"}):
                 if dag.has_import_errors and dag.file in broken:
@@ -95,14 +94,14 @@ class RestAirflow(Airflow):
             return set()
 
     def dag(self, dag_id: str) -> Dag:
-        row = self._session.get(DagRow, paths.dag(dag_id))
+        row = self._session.get(DagRow, endpoints.dag(dag_id))
         self._check_file_exists(row)
         return self._to_dag(row)
 
     def details(self, dag_id: str) -> DagDetails:
         # Airflow 2's details have no owners, and it finds a file by a token.
-        listed = meanwhile(self.dag, dag_id) if self._session.dialect is AIRFLOW_2 else None
-        row = self._session.get(payloads.DetailsPayload, f"{paths.dag(dag_id)}/details")
+        listed = submit(self.dag, dag_id) if self._session.dialect is AIRFLOW_2 else None
+        row = self._session.get(payloads.DetailsPayload, f"{endpoints.dag(dag_id)}/details")
         self._check_file_exists(row)
         if listed:
             return row.to_details(listed.result(), row.file_token)
@@ -125,13 +124,13 @@ class RestAirflow(Airflow):
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag:
         fields = self._session.call(
-            "PATCH", paths.dag(dag_id), {"is_paused": paused}, {"update_mask": "is_paused"}
+            "PATCH", endpoints.dag(dag_id), {"is_paused": paused}, {"update_mask": "is_paused"}
         )
         return self._to_dag(self._session.parse(DagRow, fields))
 
     def variable(self, key: str) -> str | None:
         try:
-            path = f"/variables/{paths.segment(key, may_have_slash=True)}"
+            path = f"/variables/{endpoints.segment(key, may_have_slash=True)}"
             value = self._session.get(payloads.VariablePayload, path).value
         except NotFound:
             return None
@@ -184,7 +183,7 @@ class RestAirflow(Airflow):
             if date := logical_date or (self.now() if self._session.dialect.needs_logical_date else None):
                 body["logical_date"] = date.isoformat()
             try:
-                created = self._session.call("POST", f"{paths.dag(ref.dag_id)}/dagRuns", body)
+                created = self._session.call("POST", f"{endpoints.dag(ref.dag_id)}/dagRuns", body)
                 return self._session.parse(RunRow, created).to_run(self.name)
             except AirflowError as error:
                 # Whatever went wrong, this try or an earlier one may have made the run.
@@ -197,7 +196,7 @@ class RestAirflow(Airflow):
         raise Unavailable(f"{self._session.label} found no free logical date. Try again in a minute.")
 
     def run(self, ref: RunRef) -> Run:
-        return self._session.get(RunRow, paths.run(ref)).to_run(self.name)
+        return self._session.get(RunRow, endpoints.run(ref)).to_run(self.name)
 
     def latest_runs(self, dag_id: str, limit: int) -> list[Run]:
         # By ID is by creation: a run made today for an old date is still the newest.
@@ -206,13 +205,13 @@ class RestAirflow(Airflow):
 
     def active_runs(self, dag_id: str = "~") -> list[Run]:
         if dag_id == "~":
-            return self._runs(paths.RUN_BATCH, {"states": list(ACTIVE)}, RUN_BATCH_SIZE)
-        return self._runs(f"{paths.dag(dag_id)}/dagRuns", {"state": ACTIVE})
+            return self._runs(endpoints.RUN_BATCH, {"states": list(ACTIVE)}, RUN_BATCH_SIZE)
+        return self._runs(f"{endpoints.dag(dag_id)}/dagRuns", {"state": ACTIVE})
 
     def ended_since(self, since: datetime, failed_only: bool = False) -> list[Run]:
         states = [State.FAILED] if failed_only else [State.SUCCESS, State.FAILED]
         query = {"state": states, "updated_at_gte": since.isoformat()}
-        return self._runs(paths.ALL_RUNS, query)
+        return self._runs(endpoints.ALL_RUNS, query)
 
     def _runs(self, path: str, query: Query, page_size: int = PAGE_SIZE) -> list[Run]:
         query = {**query, "order_by": "id"}
@@ -237,9 +236,9 @@ class RestAirflow(Airflow):
         dialect = self._session.dialect
         try:
             if len(runs) == 1 and not only_in_batches(self._session.version):
-                path = f"{paths.run(runs[0])}/taskInstances"
+                path = f"{endpoints.run(runs[0])}/taskInstances"
             else:
-                path = paths.TASK_BATCH
+                path = endpoints.TASK_BATCH
                 dag_ids, run_ids = {ref.dag_id for ref in runs}, {ref.run_id for ref in runs}
                 query = {**query, "dag_ids": sorted(dag_ids), "dag_run_ids": sorted(run_ids)}
             return read_all(
@@ -257,7 +256,7 @@ class RestAirflow(Airflow):
         if task.retry_at:
             return task.retry_at
         try:
-            path = f"{paths.dag(ref.dag_id)}/tasks/{paths.segment(task.task_id)}"
+            path = f"{endpoints.dag(ref.dag_id)}/tasks/{endpoints.segment(task.task_id)}"
             declared = self._session.get(payloads.DefinitionRow, path)
         except (NotFound, Forbidden):
             return None
@@ -277,24 +276,24 @@ class RestAirflow(Airflow):
         if run.started_at is None:
             return False
         query = {"state": "success", "end_date_lte": run.started_at.isoformat(), "limit": 1}
-        fields = self._session.call("GET", f"{paths.run(run.ref)}/taskInstances", query=query)
+        fields = self._session.call("GET", f"{endpoints.run(run.ref)}/taskInstances", query=query)
         return bool(rows_in(self._session, TaskRow, fields))
 
     def log_lines(self, ref: RunRef, task: Task) -> Iterator[str]:
         if not task.try_number:
             return
-        path = f"{paths.task(ref, task.task_id)}/logs/{task.try_number}"
-        query = {"full_content": "true", "map_index": task.map_index, **paths.region(task)}
+        path = f"{endpoints.task(ref, task.task_id)}/logs/{task.try_number}"
+        query = {"full_content": "true", "map_index": task.map_index, **endpoints.region(task)}
         log_type = self._session.dialect.log_type
         yield from lines_of(self._session.stream(path, query, log_type, LOG_BOUNDS), "json" in log_type)
 
     def published_outputs(self, ref: RunRef) -> list[Any]:
-        listed, values = f"{paths.run(ref)}/taskInstances/~/xcomEntries", []
+        listed, values = f"{endpoints.run(ref)}/taskInstances/~/xcomEntries", []
         for row in read_first(
-            self._session, payloads.XComRow, listed, {"xcom_key": "output_url"}, MOST_OUTPUTS
+            self._session, payloads.XComRow, listed, {"xcom_key": "output_url"}, MAX_OUTPUTS
         ):
-            path = f"{paths.task(ref, row.task_id)}/xcomEntries/output_url"
-            query = {"map_index": row.map_index, "stringify": "false", **paths.region(row.to_task())}
+            path = f"{endpoints.task(ref, row.task_id)}/xcomEntries/output_url"
+            query = {"map_index": row.map_index, "stringify": "false", **endpoints.region(row.to_task())}
             # A clear removes XComs.
             with suppress(NotFound):
                 values.append(self._session.get(payloads.XComRow, path, query).value)
@@ -320,18 +319,27 @@ class RestAirflow(Airflow):
         if version < (3, 1):
             return []
         query: dict[str, Any] = {"response_received": "false", "order_by": "ti_id"}
-        # Spares Airflow the questions of ended tasks, on the releases whose waiting states are known.
+        # On releases whose waiting states are known, Airflow can leave out the questions of ended tasks.
         if version[:2] == (3, 1) or version >= (3, 4):
             query["state"] = WAITING_STATES if version >= (3, 4) else "deferred"
-        path = f"{paths.EVERY_RUN}/hitlDetails"
+        path = f"{endpoints.EVERY_RUN}/hitlDetails"
         questions = read_all(self._session, QuestionRow, path, query, lambda row: row.to_question(self.name))
         return [question for question in questions if question.task.state in WAITING_STATES]
 
     def question(self, ref: RunRef, task: Task) -> Question:
-        return self._session.get(QuestionRow, paths.question(ref, task), paths.region(task)).to_question(
-            self.name
-        )
+        return self._session.get(
+            QuestionRow, endpoints.question(ref, task), endpoints.region(task)
+        ).to_question(self.name)
 
     def answer(self, ref: RunRef, task: Task, chosen: Sequence[str], params: dict[str, Any]) -> None:
         body = {"chosen_options": list(chosen), "params_input": params}
-        self._session.call("PATCH", paths.question(ref, task), body, paths.region(task))
+        self._session.call("PATCH", endpoints.question(ref, task), body, endpoints.region(task))
+
+
+def connect(name: str, settings: AirflowSettings, contact: str = DEFAULT_CONTACT) -> Airflow:
+    """Sends nothing yet, so the bot can start while Airflow is down."""
+    return RestAirflow(name, open_session(name, settings, contact))
+
+
+def open_session(name: str, settings: AirflowSettings, contact: str = DEFAULT_CONTACT) -> Session:
+    return Session(name, settings, SIGN_INS[settings.sign_in_kind], contact)

@@ -14,7 +14,7 @@ from slack_bolt.adapter.wsgi import SlackRequestHandler
 from slack_bolt.authorization import AuthorizeResult
 from waitress.server import create_server
 
-from bot.airflow.connect import connect
+from bot.airflow.rest import connect
 from bot.app.logs import configure_logs
 from bot.app.socket_mode import SocketMode
 from bot.app.web import SLACK_PATH, signed, web_app

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.airflow.connect import open_session
+from bot.airflow.dag_code import read_source
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, SignInFailed
 from bot.airflow.permissions import (
     ALL_IMPORT_ERRORS,
@@ -11,8 +11,7 @@ from bot.airflow.permissions import (
     Permission,
     missing_permissions,
 )
-from bot.airflow.rest import RestAirflow
-from bot.airflow.sources import read_source
+from bot.airflow.rest import RestAirflow, open_session
 from bot.core import clock
 from bot.core.model.dags import Dag
 from bot.core.text import words

@@ -7,9 +7,8 @@ from functools import partial
 
 import pytest
 
-from bot.airflow import rest
+from bot.airflow import rest, session, transport
 from bot.airflow.errors import SignInFailed, Unavailable
-from bot.airflow.http import session, transport
 from bot.core.diagnosis.log_window import LOG_CUT
 from bot.core.model.runs import Task
 from tests.support.adapter import adapter, adapter_for, new_ref

@@ -63,7 +63,7 @@ def test_runs_cleared_between_pages_lose_no_other(airflow, proxy, proxied, insta
 
 
 def test_active_runs_span_pages(airflow, api, instant, monkeypatch):
-    monkeypatch.setattr("bot.airflow.rest.RUN_BATCH_SIZE", 100)
+    monkeypatch.setattr("bot.airflow.endpoints.RUN_BATCH_SIZE", 100)
     airflow.sql("UPDATE dag_run SET state = 'queued' WHERE dag_id = :dag AND state = 'success'", dag=DAG)
     queued = sorted(set(RUN_IDS) - set(RUN_IDS[::10]))
     assert own(api.active_runs(DAG)) == own(api.active_runs()) == queued

@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
+from bot.airflow import session, sign_in
 from bot.airflow.errors import SignInFailed, Unavailable
-from bot.airflow.http import session
-from bot.airflow.sign_in import mwaa, token
 from tests.airflow.fronts import Composer, Front, Mwaa, private_tls
 from tests.support.adapter import adapter, adapter_for, start
 from tests.support.airflow_client import run_path
@@ -59,8 +58,8 @@ def test_credentials_past_their_life_are_replaced_before_they_are_refused(
     airflow, request, monkeypatch, service
 ):
     monkeypatch.setattr(Composer, "life_seconds", -1)
-    monkeypatch.setattr(mwaa, "LIFE_SECONDS", 0)
-    monkeypatch.setattr(token, "COMMAND_TOKEN_LIFE_SECONDS", 0)
+    monkeypatch.setattr(sign_in, "MWAA_LIFE_SECONDS", 0)
+    monkeypatch.setattr(sign_in, "COMMAND_TOKEN_LIFE_SECONDS", 0)
     front, api = request.getfixturevalue(service)
     api.version()
     front.valid.clear()
@@ -99,7 +98,7 @@ def test_a_key_that_aws_refuses(amazon, monkeypatch):
     ],
 )
 def test_the_region_comes_from_the_web_servers_name(url, region):
-    assert mwaa.region_in(url) == region
+    assert sign_in.region_in(url) == region
 
 
 @pytest.mark.parametrize("suffix", ["", "/", "/api/v1", "/api/v2/"])

@@ -2,7 +2,7 @@
 
 import uuid
 
-from bot.airflow.connect import connect
+from bot.airflow.rest import connect
 from bot.core.model.runs import RunRef
 from bot.settings.file import AirflowSettings
 from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW

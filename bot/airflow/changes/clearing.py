@@ -1,22 +1,36 @@
-"""Clears chosen task instances of one run and no others, as far as each release can tell them apart."""
+"""Marks or clears chosen task instances of one run and no others, as far as each release allows."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-from bot.airflow import paths
+from bot.airflow import endpoints
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.code_versions import code_options
-from bot.airflow.changes.marks import mark_task
-from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow.dag_code import code_options
+from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.errors import Conflict, Forbidden, NotFound
-from bot.airflow.http.paging import rows_in
-from bot.airflow.http.session import Session
-from bot.airflow.payloads import TaskRow
+from bot.airflow.paging import rows_in
+from bot.airflow.payloads import RunRow, TaskRow
+from bot.airflow.session import Session
 from bot.core.days.backfills import owner_of
-from bot.core.model.runs import ACTIVE, CodeVersion, Run, RunRef, Task
+from bot.core.model.runs import ACTIVE, CodeVersion, Run, RunRef, State, Task
 from bot.core.runs.cut_short import FAILED
 from bot.core.runs.run_graph import key, keys
+
+
+def mark_run(session: Session, ref: RunRef, state: State) -> State:
+    """Returns the run's state afterwards: with a teardown still to run, a failed mark does not end it."""
+    return session.parse(RunRow, session.call("PATCH", endpoints.run(ref), {"state": state})).state
+
+
+def mark_task(session: Session, ref: RunRef, task: Task, state: str) -> None:
+    for_real = {"dry_run": False} if session.dialect is AIRFLOW_2 else {}
+    session.send("PATCH", endpoints.instance(ref, task), {"new_state": state, **for_real, **loop_pass(task)})
+
+
+def loop_pass(task: Task) -> dict[str, str | int]:
+    """The part of a request's body that picks this pass of a loop."""
+    return endpoints.region(task) if task.loop_pass else {}
 
 
 def clears_by_id(session: Session) -> bool:
@@ -41,7 +55,9 @@ def clear_run(session: Session, run: Run, code: CodeVersion) -> None:
         _clear(session, run.ref, reset_dag_runs=True)
     else:
         check_stays_in_run(session, run.ref)
-        session.call("POST", f"{paths.run(run.ref)}/clear", {"dry_run": False} | code_options(session, code))
+        session.call(
+            "POST", f"{endpoints.run(run.ref)}/clear", {"dry_run": False} | code_options(session, code)
+        )
 
 
 def clear_tasks(
@@ -49,12 +65,12 @@ def clear_tasks(
     run: Run,
     tasks: Sequence[Task],
     chosen: Sequence[Task],
-    spared: Collection[Task],
+    protected: Collection[Task],
     code: CodeVersion,
 ) -> None:
     """Clears `chosen`, out of all the run's `tasks`, and queues the run if it has ended.
 
-    Older releases add setups and teardowns by themselves. If that would reach one of `spared`, nothing is
+    Older releases add setups and teardowns by themselves. If that would reach one of `protected`, nothing is
     changed and `Conflict` names the task.
     """
     options = {"reset_dag_runs": True, **code_options(session, code)}
@@ -66,8 +82,8 @@ def clear_tasks(
         task for task in tasks if key(task) not in chosen_keys and task.state not in ("none", "removed")
     ]
     in_part = task_ids & {task.task_id for task in others}
-    reached = reach_of(session, run.ref, task_ids) - task_ids
-    _check_spared([task for task in spared if task.task_id in reached and task.state != "none"])
+    reached = tasks_cleared_with(session, run.ref, task_ids) - task_ids
+    _check_protected([task for task in protected if task.task_id in reached and task.state != "none"])
     has_marker = _follows_markers(session) and any(map(is_marker, chosen))
     if clears_by_index(session) or not (in_part or has_marker):
         copies = [(task.task_id, task.map_index) for task in chosen if task.task_id in in_part]
@@ -103,7 +119,9 @@ def _clear_as_failed(
         for task in chosen
         if task.task_id not in in_part and (task.state not in FAILED or (to_mark and is_marker(task)))
     }
-    _check_spared([task for task in others if task.state in FAILED and (to_mark or task.task_id in in_part)])
+    _check_protected(
+        [task for task in others if task.state in FAILED and (to_mark or task.task_id in in_part)]
+    )
     every = sorted({task.task_id for task in chosen})
     check_stays_in_run(session, ref, task_ids=every, only_failed=True)
     if first:
@@ -114,11 +132,11 @@ def _clear_as_failed(
             return
     for task in to_mark:
         mark_task(session, ref, task, "failed")
-    # It names them all, as the scheduler may have blocked the first ones again meanwhile.
+    # This clear names every task, as the scheduler may have blocked the first ones again by now.
     _clear(session, ref, task_ids=every, only_failed=True, reset_dag_runs=True)
 
 
-def _check_spared(reached: Sequence[Task]) -> None:
+def _check_protected(reached: Sequence[Task]) -> None:
     if reached:
         raise Conflict(
             f"This Airflow would also clear {reached[0].label}, which has changed or was not in the preview. "
@@ -144,18 +162,20 @@ def check_stays_in_run(session: Session, ref: RunRef, **options: Any) -> None:
 
 
 def clear_markers(session: Session, ref: RunRef, markers: Sequence[Task]) -> None:
-    """Clears these failed markers within their own DAG, and leaves the run at rest."""
+    """Clears these failed markers within their own DAG, and does not queue the run."""
     _clear(session, ref, task_ids=sorted({task.task_id for task in markers}), only_failed=True)
 
 
-def reach_of(session: Session, ref: RunRef, task_ids: Collection[str], downstream: bool = False) -> set[str]:
+def tasks_cleared_with(
+    session: Session, ref: RunRef, task_ids: Collection[str], downstream: bool = False
+) -> set[str]:
     """What Airflow would clear with these tasks. It knows the run's own graph, setups and teardowns."""
     listed = _clear(session, ref, task_ids=sorted(task_ids), include_downstream=downstream, dry_run=True)
     return {row.task_id for row in rows_in(session, TaskRow, listed) if row.run_ref(ref.airflow) == ref}
 
 
 def check_backfill(session: Session, run: Run) -> None:
-    """Airflow would take the clear, and leave the run queued for good."""
+    """Raises `Conflict` for a backfill's run that Airflow would clear and then leave queued for good."""
     if run.run_type != "backfill" or run.state in ACTIVE:
         return
     if session.dialect is AIRFLOW_2:
@@ -176,4 +196,4 @@ def check_backfill(session: Session, run: Run) -> None:
 
 def _clear(session: Session, ref: RunRef, **options: Any) -> dict[str, Any]:
     body = {"dag_run_id": ref.run_id, "dry_run": False, "only_failed": False, "reset_dag_runs": False}
-    return session.call("POST", f"{paths.dag(ref.dag_id)}/clearTaskInstances", body | options)
+    return session.call("POST", f"{endpoints.dag(ref.dag_id)}/clearTaskInstances", body | options)

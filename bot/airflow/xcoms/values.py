@@ -1,4 +1,4 @@
-"""One reading of an XCom's value, whichever release encoded it.
+"""Decodes an XCom's value to the same result, whichever release encoded it.
 
 Airflow 3 wraps what JSON lacks as `{"__classname__": …, "__data__": …}`. Airflow 2 prints the same as
 `datetime.date@version=2(2026-12-29)`, and a set or an outermost tuple as `(1,a)`.
@@ -35,8 +35,8 @@ _WORDS = {"None": None, "True": True, "False": False}
 # The parts of a Python literal that JSON spells differently.
 _NOT_JSON = re.compile(r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|None|True|False""")
 # These bound the copies of a text, and the index that sorts a mapping.
-_LONGEST_LITERAL = 1_000_000
-_LONGEST_ADDRESS = 4096
+_MAX_LITERAL_LENGTH = 1_000_000
+_MAX_ADDRESS_LENGTH = 4096
 _MAX_SORTED_KEYS = 50_000
 
 
@@ -51,13 +51,13 @@ def decode(value: Any, secrets: Collection[str] = ()) -> Any:
         # Airflow 2's `(1,a,b)` cannot be told from a text, or split safely, so both releases show that.
         is_table = bool(items) and all(isinstance(item, (*MAPPINGS, *LISTS)) for item in items)
         return items if is_table else _as_printed(items)
-    if isinstance(value, str) and value.startswith(("({", "([")) and len(value) <= _LONGEST_LITERAL:
+    if isinstance(value, str) and value.startswith(("({", "([")) and len(value) <= _MAX_LITERAL_LENGTH:
         with suppress(ValueError, SyntaxError):
             return _decode(parse(chain("[", _as_json(value[1:-1].removesuffix(",")), "]")), 0)
     decoded = _decode(value, 0)
     if isinstance(decoded, str) and _PRINTED_ROWS.fullmatch(decoded) and not detector(secrets)(decoded):
         widths = {decoded.count(",", *row.span()) for row in _PRINTED_ROW.finditer(decoded, 1)}
-        # Else a cell has a comma of its own.
+        # Rows of different widths, or a comma with a space, mean that a cell contains a comma.
         if len(widths) == 1 and ", " not in decoded:
             rows = parse(_rows_as_json(decoded))
             return list_like(rows, (list_like(row, (_WORDS.get(cell, cell) for cell in row)) for row in rows))
@@ -86,7 +86,7 @@ def _rows_as_json(printed: str) -> Iterator[str]:
 
 def is_reference(value: Any, task_id: str) -> bool:
     """Whether it looks like what a custom back end leaves in Airflow's database. The API does not say."""
-    if not (isinstance(value, str) and len(value) <= _LONGEST_ADDRESS and _ADDRESS.fullmatch(value)):
+    if not (isinstance(value, str) and len(value) <= _MAX_ADDRESS_LENGTH and _ADDRESS.fullmatch(value)):
         return False
     if value.lower().startswith(("http://", "https://")):
         return False
@@ -131,7 +131,7 @@ def _unprinted(text: str, depth: int) -> Iterator[str]:
 
 
 def _in_order(mapping: AnyMapping) -> AnyMapping:
-    """Airflow 2 sorts keys by name, and Airflow 3's PostgreSQL by length. Then texts lead, as labels do."""
+    """Airflow 2 sorts keys by name, and Airflow 3's PostgreSQL by length. If so, text values go first."""
     if not 1 < len(mapping) <= _MAX_SORTED_KEYS:
         return mapping
     keys = list(mapping)

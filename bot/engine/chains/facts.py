@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from bot.airflow.errors import Forbidden, NotFound
-from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import submit
 from bot.core import clock
 from bot.core.diagnosis.chains.facts import Awaited, Facts, UnreadableError
 from bot.core.model.assets import Condition
@@ -33,7 +33,7 @@ class LiveFacts(Facts):
     def _prefetch(self, read: Callable[[str], object], dag_id: str) -> None:
         key = (read, (dag_id,))
         if self._prefetches and key not in self._answers and key not in self._prefetched:
-            self._prefetched[key] = meanwhile(read, dag_id)
+            self._prefetched[key] = submit(read, dag_id)
 
     def _ask(self, read: Callable[..., Result], *arguments: Hashable) -> Result | None:
         if (key := (read, arguments)) not in self._answers:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from bot.airflow.errors import AirflowError
-from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import submit
 from bot.core.model.runs import State
 from bot.core.model.tracking import TrackedRun
 from bot.engine.runs import judging
@@ -19,7 +19,7 @@ def judge_failed_waiters(engine: Engine, env: Environment, stored: Iterable[Trac
     """Reads the endings of the failed runs that waited for a DAG. One short list tells which those are."""
     if failed := [run for run in stored if run.state is State.FAILED and not run.is_judged]:
         with suppress(AirflowError, TimeoutError):
-            meanwhile(_judge, engine, env, failed).result(WAIT_SECONDS)
+            submit(_judge, engine, env, failed).result(WAIT_SECONDS)
 
 
 def _judge(engine: Engine, env: Environment, failed: Sequence[TrackedRun]) -> None:

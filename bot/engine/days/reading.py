@@ -4,9 +4,9 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
-from bot.airflow.dialects import PAGE_SIZE
+from bot.airflow.endpoints import PAGE_SIZE
 from bot.airflow.errors import Forbidden, Rejected
-from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import submit
 from bot.core.days.backfills import BackfillOrder
 from bot.core.days.calendar import Calendar, calendar_of, recent_span
 from bot.core.days.dates import DAY, Span
@@ -72,7 +72,7 @@ def _runs_around(
     # One page is usually all of it.
     found = api.runs_before(dag_id, stop, limit) if limit <= PAGE_SIZE else None
     if found is None or (len(found) == limit and found[-1].logical_date >= span.start):
-        earlier = meanwhile(api.runs_before, dag_id, span.start, RUNS_BEFORE)
+        earlier = submit(api.runs_before, dag_id, span.start, RUNS_BEFORE)
         found = api.runs_between(dag_id, span.start, stop) + earlier.result()
     with engine.db.read() as db:
         results = ranges.results(db, DagRef(env.name, dag_id), span.start, span.stop)

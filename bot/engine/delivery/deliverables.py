@@ -104,7 +104,7 @@ def _read(engine: Engine, run: TrackedRun, source: Source) -> Deliverable | Obst
     env = engine.environment(run.airflow)
     try:
         secrets = secrets_of(env, run, env.api.run(run.ref))
-        read = env.api.deliverables.read(run.ref, source, secrets)
+        read = env.api.run_outputs.read(run.ref, source, secrets)
         live = env.api.run(run.ref)
     except NotFound:
         return None

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bot.airflow.errors import Forbidden, Rejected
-from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import submit
 from bot.core import clock
 from bot.core.days.backfills import Backfill, BackfillOrder, stranded
 from bot.core.days.calendar import Entry, Standing, entries_of
@@ -106,10 +106,10 @@ def load(engine: Engine, actor: Actor, key: str) -> Preview:
 def _surveyed(engine: Engine, env: Environment, actor: Actor, preview: Preview) -> Preview:
     wish, dag_id, api = preview.wish, preview.dag.dag_id, env.api
     about = _AboutDag(
-        meanwhile(api.backfills.latest, dag_id),
-        meanwhile(api.backfills.depends_on_past, dag_id),
-        meanwhile(api.latest_runs, dag_id, DEPTH),
-        meanwhile(api.code_version, dag_id),
+        submit(api.backfills.latest, dag_id),
+        submit(api.backfills.depends_on_past, dag_id),
+        submit(api.latest_runs, dag_id, DEPTH),
+        submit(api.code_version, dag_id),
     )
     days = read_days(engine, env, dag_id, wish.span)
     if days.timetable.is_partitioned:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from bot.airflow.errors import AirflowError
-from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import submit
 from bot.core.diagnosis.task_failures import with_logs
 from bot.core.errors import Refusal
 from bot.core.model.dags import DagRef
@@ -67,7 +67,7 @@ def read_run(engine: Engine, ref: RunRef, seconds: float = PATIENCE_SECONDS) -> 
 
 def _with_details(env: Environment, ref: RunRef, read: Callable[[RunRef], Result]) -> Result:
     """Has the DAG's details cached meanwhile: nothing of a run is shown before they say what is secret."""
-    details = meanwhile(env.catalog.details, ref.dag_id)
+    details = submit(env.catalog.details, ref.dag_id)
     result = read(ref)
     wait([details])
     return result

@@ -7,8 +7,8 @@ import structlog
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Unavailable
-from bot.airflow.http.session import before_each_write
 from bot.airflow.load import Priority
+from bot.airflow.session import before_each_write
 from bot.core import clock
 from bot.core.model.requests import Outcome, Request
 from bot.core.security.access import Person

@@ -25,7 +25,7 @@ def note_sources(engine: Engine, env: Environment, ending_pk: int) -> None:
         return
     sources: list[Source] = []
     with suppress(Forbidden, NotFound):
-        sources = env.api.deliverables.offered(run.ref)
+        sources = env.api.run_outputs.offered(run.ref)
     named = engine.settings.result_task(run.dag_id)
     if named and all(source.task_id != named for source in sources):
         sources.insert(0, Source(named, RETURNED_KEY))

@@ -6,8 +6,7 @@ import structlog
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound
-from bot.airflow.http.parallel import meanwhile
-from bot.airflow.load import Priority
+from bot.airflow.load import Priority, submit
 from bot.core import clock
 from bot.core.diagnosis.failure import NO_LOG
 from bot.core.model.runs import Run, State
@@ -56,7 +55,7 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     is_latest = run.endings == ending.number and run.ending_mark == ending_mark(live)
     only_lacks_log = ending.is_diagnosed and ending.cause == NO_LOG and run.is_judged
     if is_latest and not only_lacks_log:
-        reading = meanwhile(outputs.read_published_links, env, run, live) if run.started_at else None
+        reading = submit(outputs.read_published_links, env, run, live) if run.started_at else None
         evidence = judging.judge(engine, env, [run]).get(run.ref)
         published = reading.result() if reading else []
         with engine.adding_work() as db:

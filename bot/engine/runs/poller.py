@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from bot.airflow.dialects import RUN_BATCH_SIZE
+from bot.airflow.endpoints import RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError
 from bot.airflow.load import ENDINGS_POLL_SECONDS, Priority, at_least
 from bot.core import clock

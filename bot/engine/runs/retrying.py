@@ -1,6 +1,6 @@
 """Retries a finished run as its messages showed it."""
 
-from bot.airflow.changes.retry import Retried
+from bot.airflow.changes.runs import Retried
 from bot.core.model.runs import Run
 from bot.engine.runtime.engine import Engine
 from bot.engine.runtime.environment import Environment

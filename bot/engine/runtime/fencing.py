@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
-from bot.airflow.http.session import before_each_write
+from bot.airflow.session import before_each_write
 from bot.engine.runtime.engine import Engine
 from bot.store import leases, tables
 from bot.store.database import write_guard

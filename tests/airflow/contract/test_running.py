@@ -154,9 +154,9 @@ def test_a_task_is_tried_again_by_itself_and_its_result_can_be_read(api, started
     ref = started["second_try"]
     assert wait_ended(api, ref).state == "success"
     assert tasks_of(api, ref)["fetch"].try_number == 2
-    [source] = api.deliverables.offered(ref)
-    assert list(api.deliverables.read(ref, source, ()).values) == ["12 rows"]
-    assert api.deliverables.read(ref, source._replace(key="another"), ()) is Obstacle.ABSENT
+    [source] = api.run_outputs.offered(ref)
+    assert list(api.run_outputs.read(ref, source, ()).values) == ["12 rows"]
+    assert api.run_outputs.read(ref, source._replace(key="another"), ()) is Obstacle.ABSENT
     assert api.dependencies.parent(ref) is None
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.airflow.pause_events import PauseRow
+from bot.airflow.history import PauseRow
 from bot.core.diagnosis import pauses
 from bot.core.errors import Refusal
 from bot.core.maintenance import catch_up, changes, terms

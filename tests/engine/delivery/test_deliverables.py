@@ -79,7 +79,7 @@ def test_a_result_follows_the_notice_and_reads_the_same_on_every_release(
     api, ref = adapter_for(airflow), RunRef("default", dag_id, run_id_on(card))
 
     def pushed(key):
-        return deliverable_of(api.deliverables.read(ref, Source("report", key), []), [])
+        return deliverable_of(api.run_outputs.read(ref, Source("report", key), []), [])
 
     assert pushed("digits").text == "123"
     assert pushed("tuple").text == "(1,a,b,2026-12-29,2.5,None)"

@@ -149,7 +149,7 @@ def _handle_one_result(port):
     api = adapter(url=f"http://127.0.0.1:{port}", token="made-up")
     origin = Origin(Samples("U0JANEDOE", Commands()).failed, Source("t", OFFERED_KEY))
     idle, secrets, file = _memory("VmRSS"), ["run-secret"], None
-    read = api.deliverables.read(RunRef("default", "d", "r"), origin.source, secrets)
+    read = api.run_outputs.read(RunRef("default", "d", "r"), origin.source, secrets)
     found = read if isinstance(read, Obstacle) else deliverable_of(read, secrets)
     if not isinstance(found, Obstacle):
         file = file_of(found)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.airflow.connect import connect
+from bot.airflow.rest import connect
 from bot.core.errors import Refusal
 from bot.core.model.dags import Dag
 from bot.core.model.requests import Outcome

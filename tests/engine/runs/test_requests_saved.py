@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.airflow.dialects import RUN_BATCH_SIZE
+from bot.airflow.endpoints import RUN_BATCH_SIZE
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
 from tests.support.days import dag_file

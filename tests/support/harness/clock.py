@@ -14,9 +14,8 @@ from bot.slack.directory import Directory
 
 # Timeouts for other threads and for the database are not listed, so they keep real time.
 MODULES_THAT_READ_TIME = [
-    "bot.airflow.http.clock",
-    "bot.airflow.http.session",
-    "bot.airflow.http.transport",
+    "bot.airflow.session",
+    "bot.airflow.transport",
     "bot.demo.sandbox.workspace",
     "bot.engine.dags.catalog",
     "bot.engine.runtime.dag_cache",

@@ -8,7 +8,7 @@ from cachetools import TTLCache
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Conflict, Forbidden, NotFound
-from bot.airflow.http.parallel import meanwhile
+from bot.airflow.load import submit
 from bot.core.errors import Refusal
 from bot.core.model.requests import Outcome, Request
 from bot.core.model.runs import ACTIVE, ENDED, Run, RunRef, Task
@@ -201,7 +201,7 @@ def preview(
 ) -> tuple[TaskPlan, str]:
     """The plan for the run as it is now, and the reason without secrets. Slow for a large run."""
     env = engine.environment(run.airflow)
-    reading, tasks = meanwhile(env.api.run, run.ref), _read_tasks(env, run.ref)
+    reading, tasks = submit(env.api.run, run.ref), _read_tasks(env, run.ref)
     live = reading.result()
     plan = _plan(engine, actor, live, verb, _find(tasks, task_key), tasks)
     return plan, redact(reason, secret_values(live.conf, run.secret_names))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from bot.airflow.changes.retry import RUN_CHANGED, Retried
+from bot.airflow.changes.runs import RUN_CHANGED, Retried
 from bot.airflow.errors import Conflict
 from bot.core.errors import Refusal
 from bot.core.model.requests import Request

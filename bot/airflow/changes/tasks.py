@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 
-from bot.airflow import paths
+from bot.airflow import endpoints
 from bot.airflow.changes import clearing
-from bot.airflow.changes.code_versions import code_version
-from bot.airflow.changes.marks import loop_pass, mark_run, mark_task
-from bot.airflow.dialects import AIRFLOW_2
-from bot.airflow.evidence import read_graph
-from bot.airflow.http.parallel import meanwhile
-from bot.airflow.http.session import Session
+from bot.airflow.changes.clearing import loop_pass, mark_run, mark_task
+from bot.airflow.dag_code import code_version, read_graph
+from bot.airflow.endpoints import AIRFLOW_2
+from bot.airflow.load import submit
 from bot.airflow.questions import questions_of
+from bot.airflow.session import Session
 from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
 from bot.core.runs.cut_short import TEARDOWN_RULE
 from bot.core.runs.run_graph import key, keys
 from bot.core.runs.task_plans import NotApplicable, TaskPlan, Verb, check, plan
 
-LONGEST_NOTE = 1000
+MAX_NOTE_LENGTH = 1000
 
 
 class TaskChanges:
@@ -40,13 +39,13 @@ class TaskChanges:
         task, task_ids = chosen[0], {one.task_id for one in chosen}
         check(verb, task)
         session, ref = self._session, run.ref
-        code = None if verb.mark else meanwhile(code_version, session, ref.dag_id)
+        code = None if verb.mark else submit(code_version, session, ref.dag_id)
         graph = read_graph(session, ref.dag_id)
         companions: set[str] = set()
         # A task that awaits its retry still has its setup, but older releases clear that with it anyway.
         if task.state != "up_for_retry" or not clearing.clears_by_id(session):
             follows = verb is not Verb.RERUN and task.state != "up_for_retry"
-            named = clearing.reach_of(session, ref, task_ids, follows)
+            named = clearing.tasks_cleared_with(session, ref, task_ids, follows)
             companions = named - _at_or_below(task_ids, {node.task_id: node.downstream for node in graph})
             companions |= named & {node.task_id for node in graph if node.trigger_rule == TEARDOWN_RULE}
         by_index = clearing.clears_by_index(session)
@@ -68,8 +67,8 @@ class TaskChanges:
 
     def set_note(self, ref: RunRef, task: Task, note: str) -> None:
         suffix = "/setNote" if self._session.dialect is AIRFLOW_2 else ""
-        body = {"note": note[:LONGEST_NOTE], **loop_pass(task)}
-        self._session.call("PATCH", paths.instance(ref, task) + suffix, body)
+        body = {"note": note[:MAX_NOTE_LENGTH], **loop_pass(task)}
+        self._session.call("PATCH", endpoints.instance(ref, task) + suffix, body)
 
     def carry_out(self, run: Run, planned: TaskPlan, tasks: Sequence[Task]) -> None:
         """`planned` was made from these `tasks`, which have just been read."""
@@ -80,8 +79,8 @@ class TaskChanges:
             mark_task(session, run.ref, planned.task, state)
         else:
             listed = keys(planned.cleared)
-            spared = [task for task in tasks if key(task) not in listed]
-            clearing.clear_tasks(session, run, tasks, planned.cleared, spared, planned.code)
+            protected = [task for task in tasks if key(task) not in listed]
+            clearing.clear_tasks(session, run, tasks, planned.cleared, protected, planned.code)
 
     def queue(self, ref: RunRef) -> None:
         """A finished run whose last task is marked keeps its old state until it is queued again."""

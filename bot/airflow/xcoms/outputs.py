@@ -5,12 +5,12 @@ import io
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from bot.airflow import paths
+from bot.airflow import endpoints
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.http.paging import rows_in
-from bot.airflow.http.session import Session
-from bot.airflow.http.transport import Bounds
+from bot.airflow.paging import rows_in
 from bot.airflow.payloads import XComRow
+from bot.airflow.session import Session
+from bot.airflow.transport import Bounds
 from bot.airflow.xcoms.parsing import WINDOW, parse
 from bot.airflow.xcoms.values import Binary, decode, is_reference
 from bot.core.model.deliverables import (
@@ -33,10 +33,10 @@ _MAX_UNINDENTED = 5 * MAX_BYTES
 _MAX_SENT = 2 * MAX_DEPTH * MAX_BYTES
 _MAX_COMPRESSED = 3 * MAX_BYTES
 _BOUNDS = Bounds(silence_seconds=30, total_seconds=60, size=2 * _MAX_SENT)
-_MOST_PAGES = 10
+_MAX_PAGES = 10
 
 
-class Deliverables:
+class RunOutputs:
     """Calls are thread-safe, time out, and raise `AirflowError`."""
 
     def __init__(self, session: Session) -> None:
@@ -44,12 +44,12 @@ class Deliverables:
 
     def offered(self, ref: RunRef) -> list[Source]:
         """The tasks that pushed the key. No value is read."""
-        rows = self._entries(f"{paths.run(ref)}/taskInstances/~", OFFERED_KEY, _MOST_PAGES)
+        rows = self._entries(f"{endpoints.run(ref)}/taskInstances/~", OFFERED_KEY, _MAX_PAGES)
         return [Source(task_id, OFFERED_KEY) for task_id in sorted({row.task_id for row in rows})]
 
     def read(self, ref: RunRef, source: Source, secrets: Collection[str]) -> Values | Obstacle:
         try:
-            copies = self._entries(paths.task(ref, source.task_id), source.key, pages=1)
+            copies = self._entries(endpoints.task(ref, source.task_id), source.key, pages=1)
             if len(copies) > MOST_COPIES:
                 return Obstacle.TOO_MANY_COPIES
             copies.sort(key=lambda copy: (copy.map_index, copy.region or ("", 0)))
@@ -94,9 +94,9 @@ class Deliverables:
             yield value
 
     def _answer(self, ref: RunRef, source: Source, copy: Task) -> Iterator[str]:
-        """It is first read to its end and compressed, so that Airflow does not wait for the parser."""
-        path = f"{paths.task(ref, source.task_id)}/xcomEntries/{source.key}"
-        query = {"map_index": copy.map_index, "stringify": "false", **paths.region(copy)}
+        """The answer is first read whole and compressed, so that Airflow does not wait for the parser."""
+        path = f"{endpoints.task(ref, source.task_id)}/xcomEntries/{source.key}"
+        query = {"map_index": copy.map_index, "stringify": "false", **endpoints.region(copy)}
         held, unindented = io.BytesIO(), 0
         with gzip.GzipFile(fileobj=held, mode="wb", compresslevel=1) as answer:
             for chunk in self._session.stream(path, query, "application/json", _BOUNDS):

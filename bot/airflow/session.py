@@ -1,23 +1,31 @@
 """Signed-in calls to one Airflow's REST API, whichever its version."""
 
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from bot.airflow.dialects import AIRFLOW_2, AIRFLOW_3, Dialect
+from bot.airflow.endpoints import AIRFLOW_2, AIRFLOW_3, Dialect
 from bot.airflow.errors import SignInFailed, Unavailable
-from bot.airflow.http.clock import ServerClock
-from bot.airflow.http.once import Once
-from bot.airflow.http.replies import error_for, error_page, reason_in
-from bot.airflow.http.transport import Bounds, Reply, Request, Transport
-from bot.airflow.sign_in.credentials import Credentials, SignIn, failed
+from bot.airflow.sign_in import Credentials, SignIn, sign_in_error
+from bot.airflow.transport import Bounds, Reply, Request, Transport, error_for, error_page, reason_in
 from bot.settings.file import AirflowSettings
+
+T = TypeVar("T")
+
+# The `Date` header drops the fraction of a second, and servers refresh it about once a second.
+HEADER_LAG_SECONDS = 3
+# Clocks drift, so an old offset is replaced by a fresh one, even if the fresh one is less exact.
+MAX_OFFSET_AGE_SECONDS = 60
 
 Model = TypeVar("Model", bound=BaseModel)
 Query = Mapping[str, Any]
@@ -29,6 +37,61 @@ _REFUSALS = {
     403: "it refused the credentials, or the account may not read DAGs",
 }
 _write_hooks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_hooks", default=())
+
+
+class SharedFetch(Generic[T]):
+    """A value that many threads need and one of them fetches.
+
+    Threads that ask together share one attempt and its error. Behind a lock, each would time out in turn.
+    """
+
+    def __init__(self, fetch: Callable[[], T]) -> None:
+        self._fetch = fetch
+        self._lock = threading.Lock()
+        self._attempt: Future[T] | None = None
+
+    def get(self) -> T:
+        with self._lock:
+            is_mine = self._attempt is None
+            attempt = self._attempt = self._attempt or Future()
+        if is_mine:
+            try:
+                attempt.set_result(self._fetch())
+            except BaseException as error:
+                with self._lock:
+                    self._attempt = None
+                attempt.set_exception(error)
+        return attempt.result()
+
+    def forget(self, value: T) -> None:
+        """Fetch anew next time, unless another thread has replaced this value already."""
+        with self._lock:
+            if self._attempt and self._attempt.done() and self._attempt.result() is value:
+                self._attempt = None
+
+
+class ServerClock:
+    """Airflow's clock. Each `Date` header is a lower bound on its time, so the highest recent one is kept."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._offset: float | None = None
+        self._read_at = 0.0
+
+    def observe(self, header: str, sent_at: float, received_at: float) -> None:
+        parts = parsedate_tz(header)
+        if not parts and self._offset is not None:
+            return
+        stamp = mktime_tz(parts) if parts else time.time()
+        least, most = stamp - received_at, stamp + HEADER_LAG_SECONDS - sent_at
+        with self._lock:
+            is_fresh = received_at - self._read_at < MAX_OFFSET_AGE_SECONDS
+            if self._offset is None or not is_fresh or not least < self._offset <= most:
+                self._offset, self._read_at = least, received_at
+
+    def now(self) -> datetime:
+        assert self._offset is not None
+        return datetime.fromtimestamp(time.monotonic() + self._offset, UTC)
 
 
 @contextmanager
@@ -49,8 +112,8 @@ class Session:
         self.clock = ServerClock()
         self.last_version: tuple[int, ...] = ()
         self._settings, self._sign_in = settings, sign_in
-        self._credentials = Once(self._new_credentials)
-        self._version = Once(self._ask_version)
+        self._credentials = SharedFetch(self._new_credentials)
+        self._version = SharedFetch(self._ask_version)
         self._refusal, self._refused_at = "", float("-inf")
 
     @property
@@ -65,7 +128,7 @@ class Session:
         return self.parse(model, self.call("GET", path, query=query))
 
     def call(self, method: str, path: str, body: Any = None, query: Query | None = None) -> dict[str, Any]:
-        reply = self._answered(Request(method, self._address(path, query), body)).read()
+        reply = self._send_checked(Request(method, self._address(path, query), body)).read()
         if not (fields := reply.fields):
             raise error_page(self.transport, reply)
         self._read_clock(reply)
@@ -73,12 +136,12 @@ class Session:
 
     def send(self, method: str, path: str, body: Any) -> None:
         """For a write that Airflow may answer with an empty object."""
-        reply = self._answered(Request(method, self._address(path, None), body)).read()
+        reply = self._send_checked(Request(method, self._address(path, None), body)).read()
         if not reply.fields and reply.body.strip() != b"{}":
             raise error_page(self.transport, reply)
 
     def stream(self, path: str, query: Query, accept: str, bounds: Bounds) -> Iterator[bytes]:
-        reply = self._answered(Request("GET", self._address(path, query), accept=accept, bounds=bounds))
+        reply = self._send_checked(Request("GET", self._address(path, query), accept=accept, bounds=bounds))
         if "html" in reply.headers.get("Content-Type", ""):
             raise error_page(self.transport, reply.read())
         return reply.chunks
@@ -94,9 +157,9 @@ class Session:
     def _address(self, path: str, query: Query | None) -> str:
         return self.dialect.prefix + path + (f"?{urlencode(query, doseq=True)}" if query else "")
 
-    def _answered(self, request: Request) -> Reply:
+    def _send_checked(self, request: Request) -> Reply:
         with self.transport.load.acquire():
-            reply = self._signed(request)
+            reply = self._send_signed_in(request)
         if 200 <= reply.status < 300:
             return reply
         if reply.status in (404, 405) and not reason_in(reply):
@@ -104,27 +167,28 @@ class Session:
             self._version.forget(self.last_version)
         raise error_for(self.transport, reply)
 
-    def _signed(self, request: Request) -> Reply:
+    def _send_signed_in(self, request: Request) -> Reply:
         """A refused request did nothing, so even a write may be sent again with new credentials."""
         for may_renew in (True, False):
             credentials = self._current_credentials()
             for hook in () if request.is_read else _write_hooks.get():
                 hook()
             reply = self.transport.send(request, credentials.headers)
-            if reply.status < 300 or not self._doubts(credentials, request, reply.read()):
+            if reply.status < 300 or not self._may_need_sign_in(credentials, request, reply.read()):
                 return reply
-            # The credentials stay meanwhile: a firewall may refuse one request and pass all others.
+            # The credentials are kept during the pause, as a firewall may refuse one request and pass others.
             if self._is_pausing():
                 raise SignInFailed(self._refusal)
             if may_renew:
                 self._credentials.forget(credentials)
         refusal = _REFUSALS.get(reply.status, "it only redirects")
-        raise self._remember(failed(self.transport, f"{refusal} (HTTP {reply.status})"))
+        raise self._remember(sign_in_error(self.transport, f"{refusal} (HTTP {reply.status})"))
 
-    def _doubts(self, credentials: Credentials, request: Request, reply: Reply) -> bool:
+    def _may_need_sign_in(self, credentials: Credentials, request: Request, reply: Reply) -> bool:
         """Whether new credentials might get another answer."""
         if reply.status == 403 and "JWT" not in reason_in(reply):
-            # Airflow 2 words an ended session like a missing permission. Any account of use can list DAGs.
+            # Airflow 2 answers alike for an ended session and a missing permission. Any usable account may
+            # list DAGs, so that request tells the two apart.
             prefix = (AIRFLOW_2 if request.path.startswith(AIRFLOW_2.prefix) else AIRFLOW_3).prefix
             reply = self.transport.send(Request("GET", f"{prefix}/dags?limit=1"), credentials.headers).read()
         # A gateway sends an ended session to its login page.
@@ -155,7 +219,7 @@ class Session:
 
     def _ask_version(self) -> tuple[int, ...]:
         for dialect in (AIRFLOW_3, AIRFLOW_2):
-            reply = self._signed(Request("GET", f"{dialect.prefix}/version")).read()
+            reply = self._send_signed_in(Request("GET", f"{dialect.prefix}/version")).read()
             if release := re.match(r"\d+(\.\d+)+", str(reply.fields.get("version"))):
                 self._read_clock(reply)
                 self.last_version = tuple(map(int, release[0].split(".")))
@@ -165,9 +229,9 @@ class Session:
         raise error_page(self.transport, reply)
 
     def measure_network(self) -> None:
-        """The version is the answer that costs Airflow least. Twice, as the first may open a connection."""
+        """Times Airflow's cheapest answer. It asks twice, as the first request may open a connection."""
         for _ in range(2):
-            reply = self._answered(Request("GET", self._address("/version", None))).read()
+            reply = self._send_checked(Request("GET", self._address("/version", None))).read()
             self.transport.load.note_round_trip(reply.received_at - reply.sent_at)
 
     def _read_clock(self, reply: Reply) -> None:

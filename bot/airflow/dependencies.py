@@ -10,25 +10,23 @@ from zoneinfo import ZoneInfo
 from cachetools import TTLCache
 from pydantic import AliasPath, Field
 
-from bot.airflow import paths
-from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow import assets, endpoints
+from bot.airflow.endpoints import AIRFLOW_2, only_in_batches
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.http.paging import read_first, rows_in
-from bot.airflow.http.session import Query, Session
+from bot.airflow.paging import read_first, rows_in
 from bot.airflow.payloads import Payload, RunRow, TaskRow, XComRow
-from bot.airflow.upstream import assets
-from bot.airflow.upstream.rendered_fields import only_in_batches
+from bot.airflow.session import Query, Session
 from bot.core.diagnosis.chains.facts import Awaited
 from bot.core.model.assets import Condition
 from bot.core.model.runs import Run, RunRef, Task
 
-# Of a list of every DAG's tasks, no more is read than this.
+# The most rows that are read from a list of every DAG's tasks.
 MAX_TASKS = 500
-MOST_PARENTS_ASKED = 10
+MAX_PARENTS_ASKED = 10
 # A sensor's function may choose another date at each poke.
 AWAITED_SECONDS = 120
 WAITING_STATES = ("running", "deferred", "up_for_reschedule")
-# Between a child's creation and its start, on a release that does not say when it was queued.
+# The time from a child's creation to its start, on a release that does not say when it was queued.
 _START_DELAY = timedelta(minutes=1)
 _POKE = re.compile(r"Poking for (?:tasks|task_group|DAG) .* on (\d{4}-\S+) \.\.\.")
 _TRIGGER_DATES = re.compile(r"'(?:execution|logical)_dates': \[(.*?)\]")
@@ -55,7 +53,7 @@ class Dependencies:
         self._lock = threading.Lock()
 
     def condition(self, dag_id: str) -> Condition | None:
-        """On which assets start this DAG, with those that have come."""
+        """The assets that start this DAG, and which of them have been updated."""
         return assets.read_condition(self._session, dag_id)
 
     def consumers(self, dag_id: str) -> list[str]:
@@ -64,11 +62,11 @@ class Dependencies:
     def run_for(self, dag_id: str, logical_date: datetime) -> Run | None:
         key = "execution_date" if self._session.dialect is AIRFLOW_2 else "logical_date"
         query = dict.fromkeys((f"{key}_gte", f"{key}_lte"), logical_date.isoformat())
-        fields = self._session.call("GET", f"{paths.dag(dag_id)}/dagRuns", query=query)
+        fields = self._session.call("GET", f"{endpoints.dag(dag_id)}/dagRuns", query=query)
         return next((row.to_run(self._name) for row in rows_in(self._session, RunRow, fields)), None)
 
     def awaited(self, ref: RunRef, task: Task) -> Awaited:
-        """The run that this task triggered, or those that it senses. Empty where Airflow does not show."""
+        """The run that this task triggered, or the runs that it waits for. Empty if Airflow does not say."""
         key = ref, task.label, task.try_number
         with self._lock:
             if known := self._awaited.get(key):
@@ -85,16 +83,18 @@ class Dependencies:
         if task.dependency and task.dependency.is_trigger:
             return Awaited(run_ids=self._run_ids(ref, task, "trigger_run_id"))
         if task.state == "deferred":
-            path = paths.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
+            path = endpoints.task(ref, task.task_id) + (f"/{task.map_index}" if task.map_index >= 0 else "")
             return Awaited(dates=deferred_dates(self._session.get(_Deferral, path).arguments))
         if dates := poked_dates(self._log_lines(ref, task)):
             return Awaited(dates=dates)
-        # A deferrable sensor logs no date, but a recent one leaves this when it ends.
+        # A deferrable sensor logs no date, but recent versions push this XCom when they end.
         return Awaited(run_ids=self._run_ids(ref, task, "external_run_ids"))
 
     def _run_ids(self, ref: RunRef, task: Task, key: str) -> tuple[str, ...]:
-        query = {"map_index": task.map_index, "stringify": "false", **paths.region(task)}
-        value = self._session.get(XComRow, f"{paths.task(ref, task.task_id)}/xcomEntries/{key}", query).value
+        query = {"map_index": task.map_index, "stringify": "false", **endpoints.region(task)}
+        value = self._session.get(
+            XComRow, f"{endpoints.task(ref, task.task_id)}/xcomEntries/{key}", query
+        ).value
         return tuple(one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str))
 
     def waiting_tasks(self) -> list[tuple[RunRef, Task]]:
@@ -104,8 +104,8 @@ class Dependencies:
         ]
 
     def parent(self, child: RunRef) -> RunRef | None:
-        """A child does not name its parent, so it is looked for among the tasks that were then at work."""
-        row = self._session.get(_QueuedRun, paths.run(child))
+        """A child does not name its parent, so this searches the tasks that ran when the child began."""
+        row = self._session.get(_QueuedRun, endpoints.run(child))
         latest = row.queued_at or row.start_date or self._session.clock.now()
         earliest = row.queued_at or latest - _START_DELAY
         # The batch call has no filter for updates, so there a task must have started just before its child.
@@ -120,16 +120,16 @@ class Dependencies:
         return next(
             (
                 ref
-                for ref, task in triggers[:MOST_PARENTS_ASKED]
+                for ref, task in triggers[:MAX_PARENTS_ASKED]
                 if child.run_id in self.awaited(ref, task).run_ids
             ),
             None,
         )
 
     def _every_task(self, query: Query) -> list[tuple[RunRef, Task]]:
-        """Airflow 2 cannot sort them, so there the pages are as large as it allows."""
+        """Airflow 2 cannot sort tasks, so there the pages are as large as it allows."""
         dialect = self._session.dialect
-        path = paths.TASK_BATCH if only_in_batches(self._session.version) else paths.ALL_TASKS
+        path = endpoints.TASK_BATCH if only_in_batches(self._session.version) else endpoints.ALL_TASKS
         query = {**query, **dialect.task_order}
         rows = read_first(self._session, TaskRow, path, query, MAX_TASKS, dialect.task_page_size)
         return [(row.run_ref(self._name), row.to_task()) for row in rows]

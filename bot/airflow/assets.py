@@ -6,17 +6,17 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
-from bot.airflow import paths
-from bot.airflow.dialects import AIRFLOW_2
+from bot.airflow import endpoints
+from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound
-from bot.airflow.http.paging import read_first
-from bot.airflow.http.parallel import meanwhile
-from bot.airflow.http.session import Query, Session
+from bot.airflow.load import submit
+from bot.airflow.paging import read_first
 from bot.airflow.payloads import Payload, Row
+from bot.airflow.session import Query, Session
 from bot.core.model.assets import Asset, Condition, Producer
 
 MAX_ASSETS = 500
-MOST_ASKED_SINGLY = 10
+MAX_ASKED_SINGLY = 10
 
 
 class _Consumer(Payload):
@@ -70,17 +70,17 @@ def read_consumers(session: Session, dag_id: str) -> list[str]:
 
 
 def read_condition(session: Session, dag_id: str) -> Condition | None:
-    listing, queueing = meanwhile(_list, session, {"dag_ids": dag_id}), meanwhile(_queued, session, dag_id)
-    schedule = session.get(_Schedule, f"{paths.dag(dag_id)}/details")
+    listing, queueing = submit(_list, session, {"dag_ids": dag_id}), submit(_queued, session, dag_id)
+    schedule = session.get(_Schedule, f"{endpoints.dag(dag_id)}/details")
     # Updates of partitions are kept elsewhere, so the queue would say that none has come.
     if not schedule.expression or schedule.timetable_partitioned:
         return None
     rows = {_key(session, row): row for row in listing.result()}
     queued = queueing.result()
     # The DAG's list lacks the assets that it reaches through an alias or a reference.
-    for key in [key for key in queued if key not in rows][:MOST_ASKED_SINGLY]:
+    for key in [key for key in queued if key not in rows][:MAX_ASKED_SINGLY]:
         with suppress(NotFound):
-            path = f"{_collection(session)}/{paths.segment(str(key), may_have_slash=True)}"
+            path = f"{_collection(session)}/{endpoints.segment(str(key), may_have_slash=True)}"
             rows[key] = session.get(_AssetRow, path)
     arrived = {rows[key].id for key in queued if key in rows}
     top = _parse(session, schedule.expression, list(rows.values()), arrived)
@@ -120,7 +120,7 @@ def _key(session: Session, row: _AssetRow) -> int | str:
 
 
 def _list(session: Session, query: Query) -> list[_AssetRow]:
-    """Airflow 2's total ignores the filter, so there only an empty page tells of the end."""
+    """Airflow 2's total ignores the filter, so there the list ends only at an empty page."""
     model = _DatasetRow if session.dialect is AIRFLOW_2 else _AssetRow
     return read_first(session, model, _collection(session), {**query, "order_by": "id"}, MAX_ASSETS)
 
@@ -129,5 +129,5 @@ def _queued(session: Session, dag_id: str) -> list[int | str]:
     name = "datasets/queuedEvent" if session.dialect is AIRFLOW_2 else "assets/queuedEvents"
     # An empty queue is a 404 on older releases.
     with suppress(NotFound):
-        return [event.key for event in session.get(_Queue, f"{paths.dag(dag_id)}/{name}").queued_events]
+        return [event.key for event in session.get(_Queue, f"{endpoints.dag(dag_id)}/{name}").queued_events]
     return []

@@ -1,4 +1,4 @@
-"""HTTP to one Airflow: pooled, timed, bounded, and never following a redirect."""
+"""HTTP to one Airflow, and what a failed reply means. Calls are pooled, bounded and never redirected."""
 
 import json
 import time
@@ -15,9 +15,10 @@ from urllib3 import BaseHTTPResponse, Retry
 from urllib3.exceptions import HTTPError, InvalidHeader, NewConnectionError, ProtocolError, ProxyError
 from urllib3.exceptions import TimeoutError as TimedOut
 
-from bot.airflow import paths
-from bot.airflow.errors import Unavailable
+from bot.airflow import endpoints
+from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, Rejected, ServerError, Unavailable
 from bot.airflow.load import Load
+from bot.core.security.redaction import redact
 from bot.settings.load import DEFAULT_AIRFLOW
 
 CONNECT_SECONDS = 3
@@ -26,6 +27,9 @@ CONNECTIONS = 64
 REQUESTS = Counter("dagbot_airflow_requests", "Requests to Airflow, by HTTP status.", ["airflow", "status"])
 SECONDS = Counter("dagbot_airflow_request_seconds", "Time spent waiting for Airflow.", ["airflow"])
 
+# What web frameworks say about an address that they do not know, as opposed to a missing DAG or run.
+_NO_SUCH_ADDRESS = ("Not Found", "The requested URL was not found", "API route not found")
+
 
 class Bounds(NamedTuple):
     silence_seconds: float
@@ -33,7 +37,7 @@ class Bounds(NamedTuple):
     size: int
 
 
-USUAL = Bounds(silence_seconds=10, total_seconds=20, size=32 * 2**20)
+DEFAULT_BOUNDS = Bounds(silence_seconds=10, total_seconds=20, size=32 * 2**20)
 
 
 class Request(NamedTuple):
@@ -43,12 +47,12 @@ class Request(NamedTuple):
     json: Any = None
     form: Mapping[str, str] | None = None
     accept: str = "application/json"
-    bounds: Bounds = USUAL
+    bounds: Bounds = DEFAULT_BOUNDS
 
     @property
     def is_read(self) -> bool:
         is_dry_run = self.path.endswith("/dry_run") or (self.json or {}).get("dry_run") is True
-        return self.method == "GET" or is_dry_run or (self.method == "POST" and paths.is_batch(self.path))
+        return self.method == "GET" or is_dry_run or (self.method == "POST" and endpoints.is_batch(self.path))
 
 
 class Reply:
@@ -92,7 +96,7 @@ class Transport:
     def __init__(self, name: str, url: str, ca_file: Path | None, contact: str) -> None:
         self.label = "Airflow" if name == DEFAULT_AIRFLOW else f"Airflow ({name})"
         self.url = url
-        # Whom errors tell people to ask.
+        # The person or team that error messages tell people to ask.
         self.contact = contact
         self._name = name
         # No retries also means no redirects, which would carry credentials to another address.
@@ -153,7 +157,7 @@ class Transport:
 
     @contextmanager
     def _waiting(self, is_round_trip: bool = False) -> Iterator[None]:
-        """Counts the time, and words a failure without the library's text, which may quote a header."""
+        """Counts the time, and replaces the library's error text, which may quote a header."""
         started = time.monotonic()
         try:
             yield
@@ -174,3 +178,45 @@ class Transport:
 
     def _too_slow(self) -> Unavailable:
         return Unavailable(f"{self.label} did not answer in time. Try again in a minute.")
+
+
+def reason_in(reply: Reply) -> str:
+    """Airflow's explanation; empty when the reply is not from its API."""
+    fields = reply.fields
+    # Airflow 2 often has only a title.
+    detail = fields.get("detail") or (fields.get("title") if "detail" in fields else None)
+    if isinstance(detail, list):
+        # Each item also holds the refused input, which may be a secret.
+        detail = "; ".join(str(item.get("msg")) for item in detail if isinstance(item, dict))
+    elif isinstance(detail, dict):
+        detail = detail.get("reason") or detail.get("message")
+    if not isinstance(detail, str) or detail.startswith(_NO_SUCH_ADDRESS):
+        return ""
+    # Later paragraphs quote the schema and the values.
+    return redact(detail.strip().partition("\n\n")[0]).rstrip(".")
+
+
+def error_for(transport: Transport, reply: Reply) -> AirflowError:
+    label = transport.label
+    # Whether Airflow or a proxy sent the 413, the same request would be refused again.
+    if reply.status == 413:
+        return Rejected(f"{label} refused the request as too large (HTTP 413). Shorten its values.")
+    reason = reason_in(reply)
+    if not reason or reply.status not in (400, 403, 404, 406, 409, 422):
+        return error_page(transport, reply)
+    if reply.status == 403:
+        return Forbidden(f"{label} does not let the bot's account do this. Tell {transport.contact}.")
+    if reply.status == 404:
+        return NotFound(f"{label} cannot find that: {reason}.")
+    return (Conflict if reply.status == 409 else Rejected)(f"{label} refused: {reason}.")
+
+
+def error_page(transport: Transport, reply: Reply) -> Unavailable:
+    label = transport.label
+    if 300 <= reply.status < 400:
+        return Unavailable(
+            f"{label} answered with a redirect. Ask {transport.contact} to check its address and sign-in."
+        )
+    kind = "an error" if reply.status >= 400 else "a page that is not its API"
+    error = ServerError if reply.status == 500 else Unavailable
+    return error(f"{label} answered with {kind} (HTTP {reply.status}). Try again in a minute.")

@@ -1,23 +1,23 @@
 """Reads lists page by page.
 
-Airflow cuts a page to its `maximum_page_limit` without a word, so a short page need not be the last.
+Airflow cuts a page to its `maximum_page_limit` silently, so a short page need not be the last.
 """
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from bot.airflow import paths
-from bot.airflow.dialects import PAGE_SIZE
+from bot.airflow import endpoints
+from bot.airflow.endpoints import PAGE_SIZE
 from bot.airflow.errors import Rejected, ServerError, Unavailable
-from bot.airflow.http.session import Query, Session
-from bot.airflow.payloads import Row
+from bot.airflow.payloads import Row, RunRow
+from bot.airflow.session import Query, Session
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 T = TypeVar("T")
 
 OVERLAP = 3
-MOST_STEPS_BACK = 50
-MOST_UNSENDABLE = 10
+MAX_STEPS_BACK = 50
+MAX_UNSENDABLE = 10
 
 
 def read_all(
@@ -27,7 +27,7 @@ def read_all(
     query: Query,
     convert: Callable[[AnyRow], T],
     page_size: int = PAGE_SIZE,
-    most: int | None = None,
+    max_rows: int | None = None,
 ) -> list[T]:
     """Every row that matches throughout, once. Rows are converted as they come, to keep memory low.
 
@@ -36,12 +36,12 @@ def read_all(
     """
     rows: dict[Hashable, T] = {}
     offset = overlap = steps_back = 0
-    while steps_back <= MOST_STEPS_BACK:
+    while steps_back <= MAX_STEPS_BACK:
         fields = read_page(session, path, query, offset, page_size)
         found = rows_in(session, model, fields)
-        if most and (fields.get("total_entries") or 0) > most:
+        if max_rows and (fields.get("total_entries") or 0) > max_rows:
             raise Rejected(
-                f"{session.label} has more than {most:,} of those, too many to read. Ask for less."
+                f"{session.label} has more than {max_rows:,} of those, too many to read. Ask for less."
             )
         if offset and overlap and not (found and found[0].identity in rows):
             offset, steps_back = max(0, offset - page_size // 2), steps_back + 1
@@ -63,7 +63,7 @@ def read_first(
     while offset < limit:
         fields = read_page(session, path, query, offset, min(page_size, limit - offset))
         found = rows_in(session, model, fields)
-        # A row that is added meanwhile pushes one that was read onto the next page.
+        # A row that is added between two pages pushes a row that was already read onto the next page.
         rows.update((row.identity, row) for row in found)
         offset += len(found)
         if not found or offset >= (fields.get("total_entries") or 0):
@@ -80,7 +80,7 @@ def read_singly(session: Session, model: type[AnyRow], path: str) -> list[AnyRow
                 break
             rows += found
         except ServerError:
-            if offset - len(rows) >= MOST_UNSENDABLE:
+            if offset - len(rows) >= MAX_UNSENDABLE:
                 raise
     return rows
 
@@ -93,6 +93,18 @@ def rows_in(session: Session, model: type[AnyRow], fields: dict[str, Any]) -> li
 
 
 def read_page(session: Session, path: str, query: Query, offset: int, size: int) -> dict[str, Any]:
-    if paths.is_batch(path):
+    if endpoints.is_batch(path):
         return session.call("POST", path, {**query, "page_offset": offset, "page_limit": size})
     return session.call("GET", path, query={**query, "offset": offset, "limit": size})
+
+
+def read_first_runs(session: Session, dag_id: str, query: Query, limit: int) -> list[RunRow]:
+    return read_first(session, RunRow, *run_list(session, dag_id, query), limit)
+
+
+def run_list(session: Session, dag_id: str, query: Query) -> tuple[str, Query]:
+    # On these releases, concurrent plain lists overwrite each other's sort order. A batch call is safe.
+    if (3, 0) <= session.version < (3, 3):
+        body = {"states" if name == "state" else name: value for name, value in query.items()}
+        return endpoints.RUN_BATCH, {**body, "dag_ids": [dag_id]}
+    return f"{endpoints.dag(dag_id)}/dagRuns", query

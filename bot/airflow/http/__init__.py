@@ -1,1 +1,0 @@
-"""Signed-in, bounded HTTP to one Airflow, and what its failures mean."""

@@ -1,1 +1,0 @@
-"""What ties DAGs to each other, as the API shows it."""
