@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
-import requests
+from prometheus_client import generate_latest
 from slack_bolt import App
 
 from bot.core.security.access import Person
@@ -20,9 +20,15 @@ from tests.support import runs
 from tests.support.bookings import book
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.days import preview
+from tests.support.memory_airflow import Dag, Task, ask, held
 from tests.support.slack import MAIN_CHANNEL, PUBLIC_URL, Slack, manifest_with_previews
 
 OPEN, HIDDEN = "held_access_0", "held_access_1"
+DAGS = [
+    held(OPEN, tags=["access-even"]),
+    held(HIDDEN),
+    Dag("hitl_entry", Task("ask", ask("Go on?", options=["OK"], params={"percent": {"default": 5}}))),
+]
 RULES = """
     [[rules]]
     who = "U00ADAOPS"
@@ -184,10 +190,8 @@ def use(person, kind, name, value, views):
     )
 
 
-def handled(bot):
-    found = re.findall(
-        r'dagbot_interactions_total.*result="(\w+)"} (\S+)', requests.get(f"{bot.url}/metrics").text
-    )
+def handled():
+    found = re.findall(r'dagbot_interactions_total.*result="(\w+)"} (\S+)', generate_latest().decode())
     return sum((Counter({result: int(float(number))}) for result, number in found), Counter())
 
 
@@ -198,17 +202,16 @@ def slack():
 
 
 @pytest.fixture
-def scene(start_bot, airflow3, slack, jane, ada):
+def scene(start_in_process, memory_airflow, slack, jane, ada):
     """Something of every kind on the hidden DAG, and forms opened before their people lost the right."""
     viewer = slack.add_person("vera.viewer", id="U00VIEWER")
     on_call = slack.add_person("otto.oncall", id="U00ONCALL")
     slack.channel("partner-connect").members.add("U000GUEST")
-    runs.forget(airflow3, HIDDEN)
-    bot = start_bot(airflow3)
+    bot = start_in_process()
     asking = trigger(ada, "hitl_entry", "general")
     watch(ada, HIDDEN)
     failed = run_id_on(trigger(ada, HIDDEN, "general", label="top secret"))
-    runs.mark(airflow3, HIDDEN, failed, "failed")
+    runs.mark(memory_airflow, HIDDEN, failed, "failed")
     ada.click(slack.wait_message(containing="Failed"), "Mute for a week")
     forms = {person: person.command(f"/trigger {HIDDEN}").modal("label").view for person in (jane, viewer)}
     previews = {person: preview(person, f"{HIDDEN} for last week").view for person in (jane, viewer)}
@@ -217,11 +220,10 @@ def scene(start_bot, airflow3, slack, jane, ada):
     days_card = slack.wait_message("general", "at once")
     ada.click(days_card, "Pause")
     days_card.wait_reply("paused this range")
-    asking.wait_reply("is waiting for an answer", timeout=150)
+    asking.wait_reply("is waiting for an answer")
     bot.stop()
-    slack.wait(lambda: not slack.connections, "the first bot to go")
 
-    bot = start_bot(airflow3, RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
+    bot = start_in_process(RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     trigger(ada, HIDDEN, "general", label="top secret too").wait_text("Approval needed")
     editor = ada.command("/dag-watch").modal(HIDDEN)
     editor.click("Edit")
@@ -263,17 +265,17 @@ def scene(start_bot, airflow3, slack, jane, ada):
             | {"form": form, "watch_form": editor.view, "question_form": form | question}
         )
 
-    yield SimpleNamespace(bot=bot, viewer=viewer, on_call=on_call, ids=ids, views=views)
-    runs.mark(airflow3, "hitl_entry", run_id_on(asking), "failed")
+    return SimpleNamespace(bot=bot, viewer=viewer, on_call=on_call, ids=ids, views=views)
 
 
 def attempt(scene, person, kind, name, may_see=False):
     """How the bot counted it, all that Slack got from it, and the refusals that it wrote down."""
     bot, slack = scene.bot, person.slack
     value = re.sub("|".join(scene.ids), lambda word: str(scene.ids[word[0]]), LISTENERS[kind][name])
-    so_far, calls, ((last,),) = handled(bot), len(slack.calls), bot.sql("SELECT max(id) FROM audit")
+    so_far, calls, ((last,),) = handled(), len(slack.calls), bot.sql("SELECT max(id) FROM audit")
     reply = use(person, kind, name, value, scene.views(person))
-    counted = slack.wait(lambda: handled(bot) - so_far, name)
+    bot.wait_for_listeners()
+    counted = slack.wait(lambda: handled() - so_far, name)
     # An edit is no answer: it keeps the admin's card up to date.
     answers = [call.arguments for call in slack.calls[calls:] if call.method != "chat.update"]
     shown = json.dumps([reply.ack, *answers], default=str)
@@ -328,6 +330,7 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
     for kind, name in every:
         if name not in needs:
             attempt(scene, scene.viewer, kind, name, may_see=True)
+    scene.bot.wait_idle()
     newest = max(row.id for row in before["messages"])
     places = scene.bot.sql("SELECT channel FROM messages WHERE id > :newest", newest=newest)
     assert places
@@ -336,12 +339,12 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
 
 
 def test_all_groups_take_one_call_and_an_unreadable_one_is_not_called_no_access(
-    start_bot, airflow3, slack, jane, sam
+    start_in_process, slack, jane, sam
 ):
     guest = slack.person("gus.guest")
     groups = [slack.add_group(f"team-{number}", jane).id for number in range(16)]
     slack.faults.server_error("usergroups.list", seconds=600)
-    start_bot(airflow3, DAGBOT_ALLOW=", ".join([*groups, guest.id]))
+    start_in_process(DAGBOT_ALLOW=", ".join([*groups, guest.id]))
     assert "did not say which user groups" in jane.command("/dag-status mine").text
     assert "Your runs" in guest.command("/dag-status mine").text
     slack.faults.clear()

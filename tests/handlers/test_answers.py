@@ -1,12 +1,20 @@
 """Where the bot answers: in a DM, to a mention, in a thread, and when a response URL fails."""
 
+import pytest
+
 from tests.support import runs
-from tests.support.bot import run_id_on, running_bots, trigger
+from tests.support.bot import run_id_on, trigger
 from tests.support.memory_airflow import Dag
-from tests.support.slack import RELEASED_MANIFEST, Slack
+from tests.support.slack import MANIFEST, RELEASED_MANIFEST, Slack
 
 DAG = "held_answers"
-DAGS = [Dag(DAG, paused=True)]
+DAGS = [Dag("bot_quick"), Dag(DAG, paused=True)]
+
+
+@pytest.fixture
+def slack(request):
+    with Slack(getattr(request, "param", MANIFEST)) as sandbox:
+        yield sandbox
 
 
 def test_a_dm_or_a_mention_gets_help_or_the_status_and_only_the_asker_sees_it(bot_in_process, slack, jane):
@@ -40,13 +48,12 @@ def test_a_private_answer_shows_where_the_person_is_looking(
     assert sam.click(card, "Run again").wait_text("Ask Ada in #data for it.").ephemeral
 
 
-def test_an_app_installed_from_the_released_manifest_keeps_working(tmp_path, airflow3):
-    with Slack(RELEASED_MANIFEST) as slack, running_bots(tmp_path, slack) as start:
-        bot, jane = start(airflow3), slack.person("jane.doe")
-        jane.say("@dagbot help")
-        jane.say("help", jane.dm)
-        assert trigger(jane, "bot_quick").wait_reply("succeeded").notified == {jane.id}
-        jane.home("Your runs")
-        bot.wait_idle()
-        assert not jane.ephemerals
-        assert not [call for call in slack.calls if call.error == "missing_scope"]
+@pytest.mark.parametrize("slack", [RELEASED_MANIFEST], indirect=True)
+def test_an_app_installed_from_the_released_manifest_keeps_working(bot_in_process, slack, jane):
+    jane.say("@dagbot help")
+    jane.say("help", jane.dm)
+    assert trigger(jane, "bot_quick").wait_reply("succeeded").notified == {jane.id}
+    jane.home("Your runs")
+    bot_in_process.wait_idle()
+    assert not jane.ephemerals
+    assert not [call for call in slack.calls if call.error == "missing_scope"]

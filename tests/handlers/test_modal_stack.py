@@ -1,7 +1,5 @@
 """Slack shows three views at most. No chain of modals asks for a fourth, and none loses what was typed."""
 
-import uuid
-
 import pytest
 
 from bot.core.errors import Refusal
@@ -12,7 +10,9 @@ from bot.store import tables
 from bot.store.database import Database
 from tests.support.bot import run_id_on, trigger
 from tests.support.in_process import engine_for, listening
+from tests.support.memory_airflow import Dag, Task, fail
 
+DAGS = [Dag("failing", Task("load", fail()))]
 BUTTONS = actions(button(name, name) for name in ("Details", "Form", "Slow form", "Refused", "Log"))
 VERBS = [option("Rerun", "rerun"), option("Skip", "skip")]
 FORM = modal(
@@ -122,27 +122,11 @@ def test_a_form_in_the_third_view_comes_back_filled_in_when_its_preview_is_refus
     assert (stack.value("Why"), stack.value("Verb")) == ("bad luck", "Skip")
 
 
-FAILING_DAG = """
-from airflow.sdk import DAG, task
-
-with DAG("NAME", schedule=None):
-    task(task_id="load")(lambda: 1 / 0)()
-"""
-
-
-@pytest.fixture
-def failing_dag(airflow3):
-    dag_id = f"stack_{uuid.uuid4().hex[:8]}"
-    airflow3.add_dags(dag_id, FAILING_DAG.replace("NAME", dag_id))
-    yield dag_id
-    airflow3.remove_dags(dag_id)
-
-
-def test_a_task_is_previewed_from_a_list_that_was_opened_from_home(failing_dag, bot3, jane):
-    card = trigger(jane, failing_dag)
-    card.wait_reply("failed", timeout=200)
+def test_a_task_is_previewed_from_a_list_that_was_opened_from_home(bot_in_process, jane):
+    card = trigger(jane, "failing")
+    card.wait_reply("failed")
     # Home offers "Show all" only to someone with more runs than it lists.
-    db = Database(bot3.settings["DAGBOT_DATABASE_URL"])
+    db = Database(bot_in_process.settings["DAGBOT_DATABASE_URL"])
     with db.write() as connection:
         run = (
             connection.execute(tables.runs.select().where(tables.runs.c.owner_id == jane.id)).one()._asdict()

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger, watch
+from tests.support.memory_airflow import held
 from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 
 SHOWN, HIDDEN, MISSING = "viewers_shown", "viewers_secret_a", "viewers_secret_b"
@@ -29,21 +30,7 @@ RULES = """
     allow = "trigger"
     dags = "some_other_dag"
 """
-SOURCE = f"""
-    from airflow import DAG
-    from airflow.operators.empty import EmptyOperator
-
-    for name, tags in (("{SHOWN}", ["viewers"]), ("{HIDDEN}", [])):
-        with DAG(name, schedule=None, is_paused_upon_creation=True, tags=tags):
-            EmptyOperator(task_id="only")
-"""
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _dags(airflow3):
-    airflow3.add_dags("viewers", SOURCE)
-    yield
-    airflow3.remove_dags("viewers")
+DAGS = [held(SHOWN, tags=["viewers"]), held(HIDDEN)]
 
 
 @pytest.fixture
@@ -56,8 +43,8 @@ def controls(screen):
     return {*screen.buttons, *screen.menu_items}
 
 
-def test_a_viewer_leaves_no_trace_in_a_channel(start_bot, airflow3, slack, jane, sam, ada):
-    bot = start_bot(airflow3, RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
+def test_a_viewer_leaves_no_trace_in_a_channel(start_in_process, memory_airflow, slack, jane, sam, ada):
+    bot = start_in_process(RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     card = trigger(ada, SHOWN)
     run_id = run_id_on(card.wait_text("Queued"))
     assert "“trigger” or “retry” right" in jane.command(f"/dag-watch {SHOWN}").text
@@ -65,7 +52,7 @@ def test_a_viewer_leaves_no_trace_in_a_channel(start_bot, airflow3, slack, jane,
     watch(jane, SHOWN, jane.dm)
     jane.click(card, "Notify me").wait_text("in your DM")
     jane.click(card, "Show graph").wait_text("to your DM")
-    runs.mark(airflow3, SHOWN, run_id, "failed")
+    runs.mark(memory_airflow, SHOWN, run_id, "failed")
     slack.wait_message(jane.dm, ["@jane.doe", SHOWN], replies=True)
     bot.wait_told(run_id)
     assert not [one for one in slack.messages(replies=True) if "jane" in one.text]
@@ -116,10 +103,9 @@ def answers(person, name):
     return [re.sub(f'{name}|"block_id": "[^"]*"', "", json.dumps(one), flags=re.IGNORECASE) for one in shown]
 
 
-def test_a_hidden_dag_and_a_missing_one_get_the_same_answer(start_bot, airflow3, proxy_for, jane):
-    runs.forget(airflow3, SHOWN)
-    proxy = proxy_for(airflow3)
-    bot = start_bot(proxy, RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
+def test_a_hidden_dag_and_a_missing_one_get_the_same_answer(start_in_process, memory_airflow, jane):
+    proxy = memory_airflow.proxy
+    bot = start_in_process(RULES, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
     while_up = answers(jane, HIDDEN)
     assert "There is no DAG named" in while_up[0]
     assert while_up == answers(jane, MISSING)
@@ -128,11 +114,10 @@ def test_a_hidden_dag_and_a_missing_one_get_the_same_answer(start_bot, airflow3,
     assert answers(jane, HIDDEN) == answers(jane, MISSING)
 
 
-def test_so_they_do_before_the_list_of_dags_is_read(start_bot, airflow3, proxy_for, slack, jane):
-    proxy = proxy_for(airflow3)
+def test_so_they_do_before_the_list_of_dags_is_read(start_in_process, memory_airflow, slack, jane):
+    proxy = memory_airflow.proxy
     proxy.error_page(match=r"/dags\?")
-    start_bot(proxy, RULES, wait=False)
-    slack.wait_connected()
+    start_in_process(RULES)
     assert SHOWN in jane.command(f"/dag-status {SHOWN}").wait_text("Paused").text
     hidden, missing = (jane.command(f"/dag-status {one}").text.replace(one, "") for one in (HIDDEN, MISSING))
     assert "There is no DAG named" in hidden

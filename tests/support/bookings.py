@@ -1,14 +1,15 @@
 """Books through the form, and brings a booking's time without waiting for it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
+from bot.core import clock
 from tests.support.slack import MAIN_CHANNEL
 
 
 def far_time(person):
     """Half a day from now on their clock, so that no start comes by itself during a test."""
-    return f"{datetime.now(ZoneInfo(person.user.zone)) + timedelta(hours=12):%H}:00"
+    return f"{clock.now().astimezone(ZoneInfo(person.user.zone)) + timedelta(hours=12):%H}:00"
 
 
 def confirm(form):
@@ -33,10 +34,6 @@ def book(person, command, channel=MAIN_CHANNEL, days="daily"):
 
 def bring_time(bot, ago=timedelta(0), which="status = 'active'"):
     """As if the next start of these bookings had been so long ago."""
-    moment = f"{datetime.now(UTC) - ago:%Y-%m-%d %H:%M:%S}.000000"
+    moment = f"{clock.now() - ago:%Y-%m-%d %H:%M:%S}.000000"
     bot.sql(f"UPDATE bookings SET next_at = :at, revision = revision + 1 WHERE {which}", at=moment)
     bot.make_due("booking", "bookings", which)
-
-
-def bring_review(bot):
-    bot.make_due("booking", "bookings", "status = 'active'")

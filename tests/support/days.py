@@ -1,8 +1,10 @@
 """Scheduled DAGs for the tests of days and ranges."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
+from bot.core import clock
 from bot.core.days.dates import day_words
+from tests.support.memory_airflow import Dag
 from tests.support.slack import MAIN_CHANNEL
 
 HEAD = """
@@ -75,8 +77,14 @@ def twin_dags(prefix, names):
     )
 
 
+def daily(airflow, dag_id, *tasks, **options):
+    """Declares a DAG that runs at midnight, and returns its ID."""
+    airflow.declare(dag_id, Dag(dag_id, *tasks, **{"schedule": "0 0 * * *", **options}))
+    return dag_id
+
+
 def day(ago):
-    return datetime.now(UTC).date() - timedelta(ago)
+    return clock.now().date() - timedelta(ago)
 
 
 def span(first_ago, last_ago):

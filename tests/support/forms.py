@@ -2,12 +2,13 @@
 
 import json
 import uuid
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import jsonschema
 from pydantic_core import to_jsonable_python
 
+from bot.core import clock
 from bot.core.forms.declaring.declaration import declare
 from bot.core.forms.declaring.fields import declared_field, started
 from bot.core.forms.draft import Draft
@@ -102,7 +103,7 @@ class Analyst:
         self.slack, self.airflow = slack, airflow
         self.channel = slack.add_channel(f"room-{uuid.uuid4().hex[:8]}")
         self._known = {}
-        self._since = datetime.now(UTC)
+        self._since = clock.now()
 
     def open(self, text, showing=None, channel=None):
         modal = self.person.command(f"/trigger {text}".strip(), channel or self.channel).modal(showing)

@@ -1,8 +1,9 @@
 """Subscriptions as people edit them, and time moved on behind a bot's back."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
+from bot.core import clock
 from tests.support.bot import watch
 
 
@@ -12,11 +13,11 @@ def edit(person, what, *events):
 
 def clock_time(person, **from_now):
     """What the person's clock will show."""
-    return f"{(datetime.now(UTC) + timedelta(**from_now)).astimezone(ZoneInfo(person.user.zone)):%H:%M}"
+    return f"{(clock.now() + timedelta(**from_now)).astimezone(ZoneInfo(person.user.zone)):%H:%M}"
 
 
 def set_back(bot, table, column, where="true", **ago):
-    moment = f"{datetime.now(UTC) - timedelta(**ago):%Y-%m-%d %H:%M:%S.%f}"
+    moment = f"{clock.now() - timedelta(**ago):%Y-%m-%d %H:%M:%S.%f}"
     bot.sql(f"UPDATE {table} SET {column} = :moment WHERE {where}", moment=moment)
 
 

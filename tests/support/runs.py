@@ -1,6 +1,8 @@
 """What people and the scheduler do to runs in Airflow, behind the bot's back."""
 
+from bot.core import clock
 from tests.support.airflow_client import run_path
+from tests.support.memory_airflow import MemoryAirflow
 
 
 def mark(airflow, dag_id, run_id, state):
@@ -11,19 +13,33 @@ def mark(airflow, dag_id, run_id, state):
 
 
 def succeed(airflow, dag_id, run_id):
-    """An unfinished run ends as if its tasks had run, which a mark would not show."""
-    _succeed(airflow, "dag_id = :dag_id AND run_id = :run_id", dag_id=dag_id, run_id=run_id)
+    end(airflow, dag_id, run_id, "success")
 
 
-def _succeed(airflow, which, **values):
+def end(airflow, dag_id, run_id, state):
+    """A queued run ends as if its tasks had run, which a mark would not show."""
+    if isinstance(airflow, MemoryAirflow):
+        run = airflow.state.runs[dag_id, run_id]
+        run.set_state("running")
+        for task in (one for one in run.instances if one.state is None):
+            task.try_number, task.start_date = max(task.try_number, 1), clock.now()
+            task.set_state(state)
+        run.set_state(state)
+    else:
+        _end(airflow, state, "dag_id = :dag_id AND run_id = :run_id", dag_id=dag_id, run_id=run_id)
+
+
+def _end(airflow, state, which, **values):
+    # Airflow 3.4 keeps the earlier tries of a task in the same table.
     airflow.sql(
         f"""WITH ended AS (
-                UPDATE dag_run SET state = 'success', start_date = now() - interval '30 ms', end_date = now(),
-                    updated_at = now()
-                WHERE {which} RETURNING dag_id, run_id)
-            UPDATE task_instance SET state = 'success', try_number = 1,
-                start_date = now() - interval '20 ms', end_date = now() - interval '10 ms'
-            WHERE (dag_id, run_id) IN (SELECT dag_id, run_id FROM ended)""",
+               UPDATE dag_run SET state = :state, start_date = now() - interval '30 ms', end_date = now(),
+                   updated_at = now()
+               WHERE {which} RETURNING dag_id, run_id)
+           UPDATE task_instance SET state = :state, try_number = greatest(try_number, 1),
+               start_date = now() - interval '20 ms', end_date = now() - interval '10 ms'
+           WHERE state IS NULL AND (dag_id, run_id) IN (SELECT dag_id, run_id FROM ended)""",
+        state=state,
         **values,
     )
 
@@ -41,6 +57,10 @@ def fetch(airflow, dag_id, run_id):
 
 
 def make_scheduled(airflow, dag_id, run_id, run_type="scheduled", due=None):
+    if isinstance(airflow, MemoryAirflow):
+        run = airflow.state.runs[dag_id, run_id]
+        run.run_type, run.run_after = run_type, due or run.run_after
+        return
     column = "data_interval_end" if airflow.release.startswith("2.") else "run_after"
     airflow.sql(
         f"UPDATE dag_run SET run_type = :kind, {column} = coalesce(:due, {column}) "
@@ -67,7 +87,7 @@ def finish(airflow, dag_id, state, run_type="manual", due=None):
 def end_together(airflow, dag_pattern, state):
     """Every queued run of these DAGs ends at the very same instant."""
     if state == "success":
-        _succeed(airflow, "dag_id LIKE :pattern AND state = 'queued'", pattern=dag_pattern)
+        _end(airflow, state, "dag_id LIKE :pattern AND state = 'queued'", pattern=dag_pattern)
         return
     airflow.sql(
         "UPDATE dag_run SET state = :state, start_date = now(), end_date = now(), updated_at = now() "
@@ -78,6 +98,8 @@ def end_together(airflow, dag_pattern, state):
 
 
 def run_ids(airflow, dag_id):
+    if isinstance(airflow, MemoryAirflow):
+        return airflow.run_ids(dag_id)
     return [
         row.run_id for row in airflow.sql("SELECT run_id FROM dag_run WHERE dag_id = :dag_id", dag_id=dag_id)
     ]

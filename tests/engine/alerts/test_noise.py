@@ -1,7 +1,5 @@
 """Storms and mutes."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from tests.support import runs
@@ -13,35 +11,21 @@ DAGS = [Dag(FIRST, paused=True), Dag(SECOND, paused=True)]
 STORM = [f"held_storm_{index}" for index in range(200)]
 
 
-@pytest.fixture(scope="module")
-def many_dags(airflow3):
-    source = """
-        from airflow import DAG
-
-        for index in range(200):
-            globals()[f"d{index}"] = DAG(f"held_storm_{index}", schedule=None, is_paused_upon_creation=True)
-    """
-    assert len(airflow3.add_dags("storm", source)) == 200
-    yield
-    runs.forget(airflow3, "held_storm_%")
-    airflow3.sql("UPDATE dag SET is_stale = true WHERE dag_id LIKE 'held_storm_%'")
-    airflow3.remove_dags("storm")
-
-
-def queue_all(airflow, dag_ids):
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(airflow.trigger, dag_ids))
+def add_dags(airflow, dag_ids):
+    airflow.declare("storm", *(Dag(dag_id, paused=True) for dag_id in dag_ids))
 
 
 @pytest.mark.slow
 def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
-    many_dags, bot3, airflow3, slack, jane
+    start_in_process, memory_airflow, slack, jane
 ):
-    runs.forget(airflow3, "held_storm_%")
-    queue_all(airflow3, STORM)
+    add_dags(memory_airflow, STORM)
+    bot3 = start_in_process()
+    failed = {dag_id: memory_airflow.trigger(dag_id) for dag_id in STORM}
     watch(jane, "held_storm_*")
-    runs.end_together(airflow3, "held_storm_%", "failed")
-    summary = slack.wait_message(containing="200 DAGs failed", timeout=120)
+    for dag_id, run_id in failed.items():
+        runs.mark(memory_airflow, dag_id, run_id, "failed")
+    summary = slack.wait_message(containing="200 DAGs failed")
     bot3.wait_idle()
     assert len(alerts(slack)) < 6
     modal, listed = jane.click(summary, "Show all 200").modal(), set()
@@ -52,24 +36,23 @@ def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
             modal.click("Next")
     assert listed == set(STORM)
 
-    airflow3.sql("UPDATE dag_run SET state = 'success', updated_at = now() WHERE dag_id LIKE 'held_storm_%'")
-    summary.wait_reply("All 200 have recovered", timeout=120)
+    for dag_id, run_id in failed.items():
+        runs.mark(memory_airflow, dag_id, run_id, "success")
+    summary.wait_reply("All 200 have recovered")
     summary.wait_text(["Over · earlier, 200 DAGs failed", "200 recovered"])
-    runs.forget(airflow3, "held_storm_%")
 
 
-@pytest.mark.slow
-def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3, airflow3, slack, jane):
+def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(
+    start_in_process, memory_airflow, slack, jane
+):
+    add_dags(memory_airflow, STORM[:12])
+    bot3 = start_in_process()
     watch(jane, "held_storm_*")
     bot3.wait_idle()
     bot3.stop()
-    for table, column in (("environments", "cursor"), ("subscriptions", "since")):
-        bot3.sql(f"UPDATE {table} SET {column} = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-1 day')")
-    queue_all(airflow3, STORM[:12] * 3)
-    airflow3.sql(
-        """UPDATE dag_run SET state = 'failed', end_date = now() - (id % 20 + 1) * interval '1 hour',
-           updated_at = now() - (id % 20 + 1) * interval '1 hour' WHERE dag_id LIKE 'held_storm_%'"""
-    )
+    for dag_id in STORM[:12] * 3:
+        runs.finish(memory_airflow, dag_id, "failed")
+        bot3.skip_time(40 * 60)
     bot3.start()
     slack.wait_message(containing=["36 runs of 12 DAGs failed", "36 runs still failed"])
     bot3.wait_idle()
@@ -78,11 +61,10 @@ def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(many_dags, bot3
     assert all(sum(bool(reply.text) for reply in alert.replies) <= 1 for alert in alerts(slack))
 
     # Once the storm is past, each of its DAGs has news of its own again.
-    for table, column in (("messages", "created_at"), ("incidents", "opened_at")):
-        bot3.sql(f"UPDATE {table} SET {column} = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-1 hour')")
-    slack.wait_message(containing=["Failed 4 times", runs.finish(airflow3, STORM[0], "failed")])
-    for run_id in runs.run_ids(airflow3, STORM[1]):
-        runs.mark(airflow3, STORM[1], run_id, "success")
+    bot3.skip_time(3600)
+    slack.wait_message(containing=["Failed 4 times", runs.finish(memory_airflow, STORM[0], "failed")])
+    for run_id in runs.run_ids(memory_airflow, STORM[1]):
+        runs.mark(memory_airflow, STORM[1], run_id, "success")
     slack.wait_message(containing=f"{STORM[1]} has recovered", replies=True)
 
 

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.core import clock
 from bot.core.forms import when
 from bot.core.forms.form import read_values
 from bot.core.maintenance.terms import Preview
@@ -19,8 +20,10 @@ from bot.slack.views.maintenance import forms as pauses
 from tests.support.bookings import confirm
 from tests.support.forms import draft_of
 from tests.support.in_process import engine_for, listening
+from tests.support.memory_airflow import Dag
 from tests.support.slack_screen import Modal
 
+DAGS = [Dag("bot_quick")]
 PROFILE, LAPTOP = "Europe/Madrid", "Asia/Tokyo"
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 PICKED = datetime.fromisoformat("2027-03-01T09:00")
@@ -75,13 +78,15 @@ def test_a_subscriptions_pickers_show_its_own_zone(opened):
     assert form.zone_of("deadline").key == form.zone_of("digest").key == PROFILE
 
 
-def test_a_booking_keeps_its_pickers_zone_when_the_profile_changes_meanwhile(bot3, slack, traveller):
-    at = f"{datetime.now(ZoneInfo(PROFILE)) + timedelta(hours=12):%H}:00"
+def test_a_booking_keeps_its_pickers_zone_when_the_profile_changes_meanwhile(
+    bot_in_process, slack, traveller
+):
+    at = f"{clock.now().astimezone(ZoneInfo(PROFILE)) + timedelta(hours=12):%H}:00"
     form = traveller.command("/trigger bot_quick daily at 07:00").modal("Starts at").pick("Starts at", at)
     shown_in = form.zone_of("Starts at")
     traveller.user.zone = LAPTOP
-    bot3.restart()
+    bot_in_process.restart()
     confirm(form)
     slack.wait_message(containing="booked by")
-    ((next_at,),) = bot3.sql("SELECT next_at FROM bookings")
+    ((next_at,),) = bot_in_process.sql("SELECT next_at FROM bookings")
     assert f"{datetime.fromisoformat(f'{next_at}Z').astimezone(shown_in):%H:%M}" == at

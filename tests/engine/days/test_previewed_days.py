@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import runs
 from tests.support.airflow_client import run_path
-from tests.support.days import dag_file, dated_runs, day, preview, span, words
+from tests.support.days import dag_file, daily, dated_runs, day, preview, span, words
 from tests.support.proxy import Answer
 from tests.support.snapshots import differences, frozen_before_writes, is_write, snapshot
 
@@ -38,24 +38,8 @@ def run_day(airflow, dag_id, ago, state, **conf):
     run_id = f"by_hand_{ago}"
     body = {"dag_run_id": run_id, "logical_date": f"{day(ago)}T00:00:00Z", "conf": conf}
     airflow.api("POST", f"/dags/{dag_id}/dagRuns", body)
-    end(airflow, dag_id, run_id, state)
+    runs.end(airflow, dag_id, run_id, state)
     return run_id
-
-
-def end(airflow, dag_id, run_id, state):
-    """A queued run ends as if its tasks had run. Airflow 3.4 keeps their earlier tries in the same table."""
-    airflow.sql(
-        """WITH ended AS (
-               UPDATE dag_run SET state = :state, start_date = now() - interval '30 ms', end_date = now(),
-                   updated_at = now()
-               WHERE dag_id = :dag AND run_id = :run RETURNING dag_id, run_id)
-           UPDATE task_instance SET state = :state, try_number = greatest(try_number, 1),
-               start_date = now() - interval '20 ms', end_date = now() - interval '10 ms'
-           WHERE state IS NULL AND (dag_id, run_id) IN (SELECT dag_id, run_id FROM ended)""",
-        state=state,
-        dag=dag_id,
-        run=run_id,
-    )
 
 
 def changed_runs(airflow, dag_ids, before):
@@ -81,44 +65,11 @@ def audited(bot, action):
     ]
 
 
-def test_a_range_and_its_cancel_leave_alone_what_others_have_changed(bot, airflow, pipelines, slack, ada):
+def test_a_range_clears_no_task_of_the_dag_that_a_marker_names(bot, airflow, pipelines, slack, ada):
     dag_id = pipelines.add("days_parent", paused=True, body=MARKER)
     both = [dag_id, pipelines.add("days_child", paused=True)]
     run_day(airflow, "days_child", 9, "success")
-    kept, cleared, marked, deleted = (run_day(airflow, dag_id, ago, "failed") for ago in (9, 7, 6, 5))
-    modal = preview(ada, f"{dag_id} for {span(9, 4)}").wait_text(["4 days failed", "2 days missing"])
-    run_day(airflow, dag_id, 8, "success", theirs="yes")
-    runs.clear(airflow, dag_id, cleared)
-    runs.mark(airflow, dag_id, marked, "success")
-    runs.delete(airflow, dag_id, deleted)
-    before = snapshot(airflow, both)
-
-    modal.submit()
-    card = card_of(slack, dag_id).wait_text(["2 waiting", "4 left alone"])
-    for ago, why in ((8, "It got a run"), (7, "Its run was cleared"), (6, "Its run was marked")):
-        assert f"1 day left alone ({words(ago)}). {why}" in card.text
-    assert f"({words(5)}). Its run was deleted" in card.text
-    slack.wait(lambda: started(bot, dag_id, 2))
-    made = dated_runs(airflow, dag_id)[day(4)]["dag_run_id"]
-    assert changed_runs(airflow, both, before) == {f"{dag_id} {kept}", f"{dag_id} {made}"}
-
-    end(airflow, dag_id, kept, "success")
-    card.wait_text("1 succeeded")
-    runs.clear(airflow, dag_id, kept)
-    before = snapshot(airflow, both)
-    ada.click(card, "Cancel")
-    card.wait_reply(["was cancelled by", "1 cancelled, 5 left alone"])
-    card.wait_text("Cancel did not stop it")
-    assert changed_runs(airflow, both, before) == {f"{dag_id} {made}"}
-    summary = f"1 created ({day(4)}); 1 cleared ({day(9)}); 1 stopped ({day(4)}); 5 left alone ({span(9, 5)})"
-    assert audited(bot, "range") == [("cancelled", summary)]
-
-
-def test_a_day_in_which_someone_marks_a_task_after_the_preview_is_left_alone(
-    bot, airflow, pipelines, slack, ada
-):
-    dag_id = pipelines.add("days_task_marked", paused=True, body=MARKER)
-    marked, kept = (run_day(airflow, dag_id, ago, "failed") for ago in (9, 8))
+    cleared, marked = (run_day(airflow, dag_id, ago, "failed") for ago in (9, 8))
     modal = preview(ada, f"{dag_id} for {span(9, 8)}").wait_text("2 days failed")
     # The bot knows Airflow's clock only to a second or two, and takes an earlier change for one it has shown.
     time.sleep(2)
@@ -126,60 +77,109 @@ def test_a_day_in_which_someone_marks_a_task_after_the_preview_is_left_alone(
     airflow.api(
         "PATCH", f"{run_path(dag_id, marked)}/taskInstances/nothing", {"new_state": "success", **for_real}
     )
-    assert runs.fetch(airflow, dag_id, marked)["state"] == "failed"
-    before = snapshot(airflow, [dag_id])
+    before = snapshot(airflow, both)
+    modal.submit()
+    card_of(slack, dag_id).wait_text(f"({words(8)}). One of its tasks was marked")
+    slack.wait(lambda: started(bot, dag_id, 1))
+    assert changed_runs(airflow, both, before) == {f"{dag_id} {cleared}"}
+
+
+def test_a_range_and_its_cancel_leave_alone_what_others_have_changed(
+    bot_in_process, memory_airflow, slack, ada
+):
+    dag_id = daily(memory_airflow, "days_changed", paused=True)
+    kept, cleared, marked, deleted = (run_day(memory_airflow, dag_id, ago, "failed") for ago in (9, 7, 6, 5))
+    modal = preview(ada, f"{dag_id} for {span(9, 4)}").wait_text(["4 days failed", "2 days missing"])
+    run_day(memory_airflow, dag_id, 8, "success", theirs="yes")
+    runs.clear(memory_airflow, dag_id, cleared)
+    runs.mark(memory_airflow, dag_id, marked, "success")
+    runs.delete(memory_airflow, dag_id, deleted)
+    before = snapshot(memory_airflow, [dag_id])
+
+    modal.submit()
+    card = card_of(slack, dag_id).wait_text(["2 waiting", "4 left alone"])
+    for ago, why in ((8, "It got a run"), (7, "Its run was cleared"), (6, "Its run was marked")):
+        assert f"1 day left alone ({words(ago)}). {why}" in card.text
+    assert f"({words(5)}). Its run was deleted" in card.text
+    slack.wait(lambda: started(bot_in_process, dag_id, 2))
+    made = dated_runs(memory_airflow, dag_id)[day(4)]["dag_run_id"]
+    assert changed_runs(memory_airflow, [dag_id], before) == {f"{dag_id} {kept}", f"{dag_id} {made}"}
+
+    runs.end(memory_airflow, dag_id, kept, "success")
+    card.wait_text("1 succeeded")
+    runs.clear(memory_airflow, dag_id, kept)
+    before = snapshot(memory_airflow, [dag_id])
+    ada.click(card, "Cancel")
+    card.wait_reply(["was cancelled by", "1 cancelled, 5 left alone"])
+    card.wait_text("Cancel did not stop it")
+    assert changed_runs(memory_airflow, [dag_id], before) == {f"{dag_id} {made}"}
+    summary = f"1 created ({day(4)}); 1 cleared ({day(9)}); 1 stopped ({day(4)}); 5 left alone ({span(9, 5)})"
+    assert audited(bot_in_process, "range") == [("cancelled", summary)]
+
+
+def test_a_day_in_which_someone_marks_a_task_after_the_preview_is_left_alone(
+    bot_in_process, memory_airflow, slack, ada
+):
+    dag_id = daily(memory_airflow, "days_task_marked", paused=True)
+    marked, kept = (run_day(memory_airflow, dag_id, ago, "failed") for ago in (9, 8))
+    modal = preview(ada, f"{dag_id} for {span(9, 8)}").wait_text("2 days failed")
+    # The bot knows Airflow's clock only to a second or two, and takes an earlier change for one it has shown.
+    bot_in_process.skip_time(2)
+    memory_airflow.api("PATCH", f"{run_path(dag_id, marked)}/taskInstances/only", {"new_state": "success"})
+    assert runs.fetch(memory_airflow, dag_id, marked)["state"] == "failed"
+    before = snapshot(memory_airflow, [dag_id])
     modal.submit()
     card_of(slack, dag_id).wait_text(f"({words(9)}). One of its tasks was marked")
-    slack.wait(lambda: started(bot, dag_id, 1))
-    assert changed_runs(airflow, [dag_id], before) == {f"{dag_id} {kept}"}
+    slack.wait(lambda: started(bot_in_process, dag_id, 1))
+    assert changed_runs(memory_airflow, [dag_id], before) == {f"{dag_id} {kept}"}
 
 
 def test_retry_and_rerun_keep_to_what_was_shown_and_need_only_the_retry_right(
-    start_bot, airflow, proxy, pipelines, slack, ada, sam
+    start_in_process, memory_airflow, slack, ada, sam
 ):
-    dag_id = pipelines.add("days_retried", paused=True)
-    bot = start_bot(proxy, RULES)
+    dag_id = daily(memory_airflow, "days_retried", paused=True)
+    bot = start_in_process(RULES)
     preview(ada, f"{dag_id} for {span(9, 8)}").submit()
     card = card_of(slack, dag_id)
     slack.wait(lambda: started(bot, dag_id, 2))
-    first, second = (dated_runs(airflow, dag_id)[day(ago)]["dag_run_id"] for ago in (9, 8))
+    first, second = (dated_runs(memory_airflow, dag_id)[day(ago)]["dag_run_id"] for ago in (9, 8))
     for text in ("Pause", "Cancel"):
         sam.click(card, text).wait_text("You need the “operate” right")
 
-    end(airflow, dag_id, first, "failed")
+    runs.end(memory_airflow, dag_id, first, "failed")
     drawn_with_one = card.wait_text("1 day failed").button("Retry failed days")
-    end(airflow, dag_id, second, "failed")
+    runs.end(memory_airflow, dag_id, second, "failed")
     card.wait_text("Ended with failures")
-    before = snapshot(airflow, [dag_id])
-    proxy.lose_answer("POST .*/clearTaskInstances", times=1)
+    before = snapshot(memory_airflow, [dag_id])
+    memory_airflow.proxy.lose_answer("POST .*/clearTaskInstances", times=1)
     sam.click(drawn_with_one)
     card.wait_text(["1 waiting", f"1 day failed ({words(8)})"])
     slack.wait(lambda: started(bot, dag_id, 2))
-    assert changed_runs(airflow, [dag_id], before) == {f"{dag_id} {first}"}
+    assert changed_runs(memory_airflow, [dag_id], before) == {f"{dag_id} {first}"}
 
     # It has failed anew, which that button never showed.
-    end(airflow, dag_id, first, "failed")
+    runs.end(memory_airflow, dag_id, first, "failed")
     card.wait_text("Ended with failures")
-    before = snapshot(airflow, [dag_id])
+    before = snapshot(memory_airflow, [dag_id])
     sam.click(drawn_with_one).wait_text("retried or changed since")
     assert audited(bot, "range") == [
         ("ended", f"2 created ({span(9, 8)})"),
         ("ended", f"1 retried ({day(9)})"),
     ]
-    assert not changed_runs(airflow, [dag_id], before)
+    assert not changed_runs(memory_airflow, [dag_id], before)
 
     modal = preview(sam, f"{dag_id} for {day(8)}").wait_text("Every task will run again")
-    runs.mark(airflow, dag_id, second, "success")
+    runs.mark(memory_airflow, dag_id, second, "success")
     modal.submit()
     slack.wait(lambda: audited(bot, "rerun"))
     assert "changed since the preview" in audited(bot, "rerun")[0][1]
-    assert runs.fetch(airflow, dag_id, second)["state"] == "success"
+    assert runs.fetch(memory_airflow, dag_id, second)["state"] == "success"
 
-    before = snapshot(airflow, [dag_id])
-    proxy.lose_answer("POST .*/clear(TaskInstances)?$")
+    before = snapshot(memory_airflow, [dag_id])
+    memory_airflow.proxy.lose_answer("POST .*/clear(TaskInstances)?$")
     preview(sam, f"{dag_id} for {day(8)}").submit()
     slack.wait(lambda: ("done", "Cleared every task.") in audited(bot, "rerun"))
-    assert changed_runs(airflow, [dag_id], before) == {f"{dag_id} {second}"}
+    assert changed_runs(memory_airflow, [dag_id], before) == {f"{dag_id} {second}"}
 
 
 def test_a_backfill_is_a_choice_that_is_checked_sent_once_and_reported_truly(
@@ -286,7 +286,7 @@ def test_a_frozen_replica_reruns_no_day_twice_and_leaves_no_error(
         second = start_bot(airflow, DAGBOT_DATABASE_URL=postgres_url)
         slack.wait(lambda: started(second, dag_id, 2))
         for run_id in failed:
-            end(airflow, dag_id, run_id, "success")
+            runs.end(airflow, dag_id, run_id, "success")
         card = card_of(slack, dag_id)
         card.wait_reply("both days succeeded")
         before = snapshot(airflow, [dag_id])

@@ -1,4 +1,4 @@
-"""Days and ranges, from the command to the last ping, on real servers."""
+"""Days and ranges, from the command to the last ping."""
 
 from collections import Counter
 from datetime import date, datetime
@@ -7,8 +7,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support import runs
+from tests.support.airflow_client import run_path
 from tests.support.bot import alerts, watch
-from tests.support.days import dated_runs, day, preview, span, words
+from tests.support.days import daily, dated_runs, day, preview, span, words
+from tests.support.memory_airflow import Task, fail, succeed
 from tests.support.proxy import DROP
 from tests.support.slack import MAIN_CHANNEL
 
@@ -19,18 +21,24 @@ def card_of(slack, dag_id, channel=MAIN_CHANNEL):
     return slack.wait_message(channel, [dag_id, "at once · Open in Airflow"])
 
 
+def tries(airflow, dag_id, *days_ago):
+    paths = (run_path(dag_id, dated_runs(airflow, dag_id)[day(ago)]["dag_run_id"]) for ago in days_ago)
+    return [airflow.api("GET", f"{path}/taskInstances/load")["try_number"] for path in paths]
+
+
 def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
-    bot, airflow, pipelines, slack, jane, ada
+    start_on_each, each_airflow, slack, jane, ada
 ):
-    dag_id = pipelines.add_loading("days_orders")
-    pipelines.fail_once(dag_id, day(8), day(6))
+    load = Task("load", fail("the orders have not arrived", on=[day(8), day(6)]), succeed())
+    dag_id = daily(each_airflow, "days_orders", load, params={"region": {"default": "all"}})
+    bot = start_on_each()
     other = "general"
     for channel in (MAIN_CHANNEL, other):
         watch(ada, dag_id, channel)
 
     modal = preview(jane, f"{dag_id} region=eu for {span(8, 5)}")
     assert f"4 days missing ({words(8)} to {words(5)}): will start." in modal.text
-    assert not set(dated_runs(airflow, dag_id)) & {day(ago) for ago in range(5, 9)}
+    assert not set(dated_runs(each_airflow, dag_id)) & {day(ago) for ago in range(5, 9)}
     submission = modal.submit()
     submission.replay()
     card = card_of(slack, dag_id)
@@ -46,18 +54,21 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     assert last.notified == {jane.id}
     assert alerts(slack, MAIN_CHANNEL) == [card]
     (incident,) = alerts(slack, other)
-    made = dated_runs(airflow, dag_id)[day(7)]
+    made = dated_runs(each_airflow, dag_id)[day(7)]
     assert made["run_type"] == "manual"
     assert made["data_interval_start"].startswith(f"{day(7)}T00:00")
 
     jane.click(card, "Retry failed days")
     card.wait_reply("all 4 days succeeded", PATIENCE)
-    assert [pipelines.tries(dag_id, day(ago)) for ago in (8, 7, 6, 5)] == [["eu"] * n for n in (2, 1, 2, 1)]
+    assert tries(each_airflow, dag_id, 8, 7, 6, 5) == [2, 1, 2, 1]
+    assert [dated_runs(each_airflow, dag_id)[day(ago)]["conf"] for ago in (8, 7, 6, 5)] == [
+        {"region": "eu"}
+    ] * 4
     bot.wait_idle()
     assert alerts(slack, other) == [incident]
 
     # The scheduler's first run is today's on Airflow 3, and yesterday's on Airflow 2.
-    gap = 3 if airflow.version < (3,) else 4
+    gap = 3 if each_airflow.version < (3,) else 4
     status = jane.command(f"/dag-status {dag_id}").wait_text(f"{gap} days have no run")
     modal = jane.click(status, "Fill the gaps").modal(f"{gap} days missing")
     modal.submit()
@@ -68,23 +79,23 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     modal = jane.click(opened, "Rerun this day").modal("Every task will run again")
     modal.submit()
     slack.wait_message(containing=made["dag_run_id"]).wait_reply("succeeded", PATIENCE)
-    assert pipelines.tries(dag_id, day(7)) == ["eu", "eu"]
+    assert tries(each_airflow, dag_id, 7) == [2]
+    assert dated_runs(each_airflow, dag_id)[day(7)]["conf"] == {"region": "eu"}
 
     modal = preview(ada, f"{dag_id} for {span(8, 7)} region=us")
     modal.choose("What to run", "All days")
     modal.wait_text("cannot apply to the 2 existing")
-    assert ("How to run" in modal.labels) == (airflow.version >= (3,))
+    assert ("How to run" in modal.labels) == (each_airflow.version >= (3,))
 
 
-@pytest.mark.slow
-def test_days_that_depend_on_the_past_stop_at_a_failure(bot, pipelines, slack, jane):
-    dag_id = pipelines.add_loading("days_balance", past=True)
-    pipelines.fail_once(dag_id, day(6))
+def test_days_that_depend_on_the_past_stop_at_a_failure(bot_in_process, memory_airflow, slack, jane):
+    load = Task("load", fail(on=[day(6)]), succeed(), depends_on_past=True)
+    dag_id = daily(memory_airflow, "days_balance", load)
     modal = preview(jane, f"{dag_id} for {span(7, 4)}")
     assert "one by one, oldest first" in modal.text
     modal.submit()
     card = card_of(slack, dag_id)
-    ping = card.wait_reply([f"failed for {words(6)}", "The other days wait"], PATIENCE)
+    ping = card.wait_reply([f"failed for {words(6)}", "The other days wait"])
     assert ping.notified == {jane.id}
     card.wait_text(["Waiting", "2 waiting", "the rest wait until"])
 
@@ -92,23 +103,23 @@ def test_days_that_depend_on_the_past_stop_at_a_failure(bot, pipelines, slack, j
     card.wait_text("Paused")
     jane.click(card, "Retry failed days")
     card.wait_text("3 waiting")
-    assert len(pipelines.tries(dag_id, day(6))) == 1
+    assert dated_runs(memory_airflow, dag_id)[day(6)]["state"] == "failed"
+    assert tries(memory_airflow, dag_id, 6) == [1]
     jane.click(card, "Resume")
-    card.wait_reply("all 4 days succeeded", PATIENCE)
-    assert [len(pipelines.tries(dag_id, day(ago))) for ago in (7, 6, 5, 4)] == [1, 2, 1, 1]
+    card.wait_reply("all 4 days succeeded")
+    assert tries(memory_airflow, dag_id, 7, 6, 5, 4) == [1, 2, 1, 1]
 
 
-@pytest.mark.slow
 def test_a_cancelled_range_fails_no_day_and_its_days_can_be_run_later(
-    bot, airflow, pipelines, slack, jane, ada
+    bot_in_process, memory_airflow, slack, jane, ada
 ):
-    dag_id = pipelines.add("days_cancelled", paused=True)
+    dag_id = daily(memory_airflow, "days_cancelled", paused=True)
     watch(ada, dag_id, ada.dm)
     modal = preview(jane, f"{dag_id} for {span(9, 5)}")
     assert "The DAG is paused" in modal.text
     modal.submit()
     card = card_of(slack, dag_id)
-    slack.wait(lambda: len(dated_runs(airflow, dag_id)) >= 2)
+    slack.wait(lambda: len(dated_runs(memory_airflow, dag_id)) >= 2)
     again = preview(ada, f"{dag_id} for {span(9, 5)}")
     assert "nothing to run" in again.text
     again.close(whole_stack=True)
@@ -116,14 +127,14 @@ def test_a_cancelled_range_fails_no_day_and_its_days_can_be_run_later(
     assert listed.text.count(dag_id) == 1
 
     jane.click(card, "Cancel")
-    ping = card.wait_reply("was cancelled by", PATIENCE)
+    ping = card.wait_reply("was cancelled by")
     assert "2 cancelled, 3 not started" in ping.text
-    bot.wait_idle()
+    bot_in_process.wait_idle()
     assert not alerts(slack, ada.dm)
 
-    airflow.set_paused(dag_id, False)
+    memory_airflow.set_paused(dag_id, False)
     preview(ada, f"{dag_id} for {day(9)}").submit()
-    slack.wait(lambda: dated_runs(airflow, dag_id)[day(9)]["state"] == "success", timeout=PATIENCE)
+    slack.wait(lambda: dated_runs(memory_airflow, dag_id)[day(9)]["state"] == "success")
 
 
 @pytest.mark.slow
@@ -182,12 +193,10 @@ RULES = """
 """
 
 
-@pytest.mark.slow
-def test_rights_and_approval(start_bot, airflow, pipelines, slack, jane, sam, ada):
-    dag_id = pipelines.add(
-        "days_billing", more='params={"api_token": Param("", type="string"), "label": "x"}'
-    )
-    bot = start_bot(airflow, RULES)
+def test_rights_and_approval(start_in_process, memory_airflow, slack, jane, sam, ada):
+    params = {"api_token": {"default": "", "type": "string"}, "label": {"default": "x"}}
+    dag_id = daily(memory_airflow, "days_billing", params=params)
+    bot = start_in_process(RULES)
     form = jane.command(f"/trigger {dag_id} label=north for {span(6, 5)}").modal("label")
     form.fill("api_token", "hunter2hunter2").submit()
     form.wait_text("A second person has to approve it first")
@@ -195,15 +204,10 @@ def test_rights_and_approval(start_bot, airflow, pipelines, slack, jane, sam, ad
     request = slack.wait_message(containing="Approval needed")
     assert f"2 days missing ({words(6)} to {words(5)}): will start." in request.text
     assert 'label = "north"' in request.text
-    assert day(6) not in dated_runs(airflow, dag_id)
+    assert day(6) not in dated_runs(memory_airflow, dag_id)
     ada.click(request, "Approve")
-    card_of(slack, dag_id).wait_text("Succeeded", PATIENCE)
-    stored = airflow.sql(
-        "SELECT conf FROM dag_run WHERE run_id = :id AND dag_id = :dag",
-        dag=dag_id,
-        id=dated_runs(airflow, dag_id)[day(6)]["dag_run_id"],
-    )
-    assert "hunter2hunter2" in repr(bytes(stored[0].conf) if airflow.version < (3,) else stored[0].conf)
+    card_of(slack, dag_id).wait_text("Succeeded")
+    assert dated_runs(memory_airflow, dag_id)[day(6)]["conf"]["api_token"] == "hunter2hunter2"
     assert not any(b"hunter2" in path.read_bytes() for path in bot.folder.glob("dagbot.db*"))
     assert "hunter2" not in slack.screen()
 
@@ -244,7 +248,13 @@ def test_what_is_unclear_is_asked_and_the_day_that_was_meant_is_run(bot, airflow
     assert datetime.fromisoformat(run["logical_date"]).astimezone(ZoneInfo("Europe/Berlin")).hour == 6
     assert run["data_interval_start"] == run["logical_date"]
 
-    plain = pipelines.add("days_unscheduled", "None", paused=True)
+
+def test_a_moment_on_another_day_in_utc_is_pointed_out_and_a_typed_day_is_that_day(
+    bot_in_process, memory_airflow, slack
+):
+    maria = slack.add_person("maria", "Europe/Madrid")
+    slack.channel().members.add(maria.id)
+    plain = daily(memory_airflow, "days_unscheduled", schedule=None, paused=True)
     form = maria.command(f"/trigger {plain}").modal("More options")
     form.click("More options")
     form.pick("Logical date", datetime(2026, 12, 25, tzinfo=ZoneInfo("Europe/Madrid")))
@@ -254,7 +264,9 @@ def test_what_is_unclear_is_asked_and_the_day_that_was_meant_is_run(bot, airflow
     form.close(whole_stack=True)
     preview(maria, f"{plain} for 25 December 2026").submit()
     slack.wait_message(containing=[plain, "Queued"])
-    assert dated_runs(airflow, plain)[date(2026, 12, 25)]["logical_date"].startswith("2026-12-25T00:00:00")
+    assert dated_runs(memory_airflow, plain)[date(2026, 12, 25)]["logical_date"].startswith(
+        "2026-12-25T00:00:00"
+    )
 
 
 @pytest.mark.slow

@@ -1,17 +1,20 @@
 """Pauses from Slack, and what is resumed when they end."""
 
 import uuid
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
+from bot.core import clock
 from tests.support.bot import watch
-from tests.support.days import dag_file, day
+from tests.support.days import day
+from tests.support.harness.bot import BotInProcess
+from tests.support.memory_airflow import Dag
+from tests.support.oncall import set_back
 from tests.support.proxy import Answer
 from tests.support.slack import MAIN_CHANNEL
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.every_release
 EVERYONE = """
     [[rules]]
     who = "members"
@@ -41,23 +44,21 @@ class Dags:
         self.pattern = f"{self.stem}_?"
         self.a, self.b, self.c, self.d, self.e, self.ab = (f"{self.stem}_{end}" for end in [*"abcde", "ab"])
         self.owing = self.e
-        plain = [
-            (one, "None", "UTC", "2024-01-01", "", False) for one in (self.a, self.b, self.c, self.d, self.ab)
-        ]
-        source = dag_file(
-            [*plain, (self.owing, "'@daily'", "UTC", str(day(12)), "catchup=True, max_active_runs=1", True)]
+        plain = [Dag(one) for one in (self.a, self.b, self.c, self.d, self.ab)]
+        for slots in (1, 0):
+            daily = {"schedule": "0 0 * * *", "start": day(12), "catchup": True, "max_active_runs": slots}
+            airflow.declare(self.stem, *plain, Dag(self.owing, paused=True, **daily))
+        wait_for(
+            lambda: self._read(self.owing)["max_active_runs"] == 0, what="Airflow to read the file again"
         )
-        airflow.add_dags(self.stem, source)
-        airflow.add_dags(self.stem, source.replace("max_active_runs=1", "max_active_runs=0"))
-        has_no_slot = "SELECT 1 FROM dag WHERE dag_id = :id AND max_active_runs = 0"
-        wait_for(lambda: airflow.sql(has_no_slot, id=self.owing), what="Airflow to read the file again")
         airflow.set_paused(self.owing, False)
 
+    def _read(self, dag_id):
+        return self.airflow.api("GET", f"/dags/{dag_id}")
+
     def paused(self):
-        rows = self.airflow.sql(
-            "SELECT dag_id FROM dag WHERE is_paused AND dag_id LIKE :stem", stem=f"{self.stem}%"
-        )
-        return {row.dag_id for row in rows}
+        every = (self.a, self.b, self.c, self.d, self.e, self.ab)
+        return {dag_id for dag_id in every if self._read(dag_id)["is_paused"]}
 
     def toggle(self, dag_id):
         self.airflow.set_paused(dag_id, False)
@@ -65,10 +66,8 @@ class Dags:
 
 
 @pytest.fixture
-def dags(airflow):
-    made = Dags(airflow)
-    yield made
-    airflow.remove_dags(made.stem)
+def dags(memory_airflow):
+    return Dags(memory_airflow)
 
 
 def open_form(person, what, channel=MAIN_CHANNEL):
@@ -89,7 +88,10 @@ def resume(person, card):
     return card.wait_reply("ended the pause")
 
 
-def run_out(bot):
+def run_out(bot, hours):
+    if isinstance(bot, BotInProcess):
+        bot.skip_time(hours * 3600)
+        return
     timed = "until IS NOT NULL AND finished_at IS NULL"
     bot.sql(f"UPDATE maintenances SET until = created_at WHERE {timed}")
     bot.make_due("maintenance", "maintenances", timed)
@@ -99,21 +101,23 @@ def line(message, start):
     return next(one for one in message.text.splitlines() if start in one)
 
 
-def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, dags, slack, jane, sam):
-    airflow.set_paused(dags.d, True)
-    bot = start_bot(airflow, EVERYONE)
+@pytest.mark.every_release
+def test_only_what_it_paused_and_nobody_changed_is_resumed(start_on_each, each_airflow, slack, jane, sam):
+    dags = Dags(each_airflow)
+    each_airflow.set_paused(dags.d, True)
+    bot = start_on_each(EVERYONE)
     form = open_form(jane, dags.pattern).wait_text(["To be paused (4)", "not mine to resume (1)"])
     assert dags.ab not in form.text
     form.fill("Why", "new <!channel> warehouse").choose("Resume", "At the time below")
-    form.pick("Time", datetime.now(UTC) - timedelta(hours=1))
+    form.pick("Time", clock.now() - timedelta(hours=1))
     assert "has passed" in form.submit().errors["Time"]
-    form.pick("Time", datetime.now(UTC) + timedelta(hours=2))
+    form.pick("Time", clock.now() + timedelta(hours=2))
     assert form.submit().replay().closed
     card = slack.wait_message(containing=["jane.doe paused 4 DAGs", "new <!channel> warehouse", "until"])
     card.wait_text(["catch-up will start", f"{dags.owing} (about 1"])
     assert not card.mentions
-    assert ("audit log" in card.text) == (airflow.release == "3.0")
-    if airflow.release == "3.0":
+    assert ("audit log" in card.text) == (each_airflow.release == "3.0")
+    if each_airflow.release == "3.0":
         pytest.skip("Its audit log does not tell a pause from an unpause, which the card has just said.")
     assert dags.paused() == {dags.a, dags.b, dags.c, dags.d, dags.e}
     sam.command(f"/dag-status {dags.a}").wait_text(["paused by jane.doe until", "warehouse"])
@@ -121,10 +125,10 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, d
 
     # A second pause joins the first on `a`. In Airflow, `b` is paused anew while the bot is away.
     overlap = pause(sam, f"{dags.a}*", "a slower job", "When someone presses Resume")
-    airflow.set_paused(dags.c, False)
+    each_airflow.set_paused(dags.c, False)
     bot.kill()
     dags.toggle(dags.b)
-    run_out(bot)
+    run_out(bot, hours=2)
     bot.start()
     over = card.wait_reply("The time is up")
     assert dags.paused() == {dags.a, dags.ab, dags.b, dags.d}
@@ -148,12 +152,11 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_bot, airflow, d
     ]
 
 
-@pytest.mark.slow
-def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, dags, slack, jane, sam):
-    # Airflow 2 refuses this account the log, and 3.4 shows it only a part.
-    if (3,) <= airflow.version < (3, 4):
-        pytest.skip("This release shows the account all of the log.")
-    bot = start_bot(airflow, EVERYONE, **airflow.environment("op"))
+def test_without_the_audit_log_it_says_what_it_cannot_see(
+    start_in_process, memory_airflow, dags, slack, jane, sam
+):
+    memory_airflow.proxy.refuse(403, "/eventLogs")
+    bot = start_in_process(EVERYONE)
     card = pause(jane, dags.pattern, "secret merger", channel="partner-connect")
     card.wait_text("I may not notice if someone unpauses")
     assert "merger" not in card.text
@@ -161,13 +164,13 @@ def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, da
     # What passes through the bot needs no log.
     sam.click(sam.command(f"/dag-status {dags.a}").wait_text("Paused"), "Unpause")
     card.wait_text("unpaused by sam.lee in Slack")
-    airflow.set_paused(dags.a, True)
-    airflow.set_paused(dags.b, False)
+    memory_airflow.set_paused(dags.a, True)
+    memory_airflow.set_paused(dags.b, False)
     own = pause(sam, dags.b, "my own reason", "When someone presses Resume")
 
     assert jane.click(card, "Change the time…").modal().choose("Resume", "In 4 hours").submit().closed
     card.wait_reply("jane.doe changed the time")
-    run_out(bot)
+    run_out(bot, hours=4)
     card.wait_reply(["The time is up", "I cannot rule out"])
     assert dags.paused() == {dags.a, dags.b}
     status = sam.command(f"/dag-status {dags.b}").wait_text("my own reason")
@@ -176,24 +179,24 @@ def test_without_the_audit_log_it_says_what_it_cannot_see(start_bot, airflow, da
     assert dags.paused() == {dags.a}
 
 
-@pytest.mark.slow
-def test_lost_answers_refusals_and_an_outage_at_the_end(start_bot, airflow, proxy, dags, slack, jane):
-    bot = start_bot(proxy, EVERYONE)
-    proxy.lose_answer(f"PATCH .*/{dags.a}\\?", times=3)
-    proxy.before(lambda _: Answer.json(404, {"detail": "No such DAG"}), f"PATCH .*/{dags.b}\\?")
+def test_lost_answers_refusals_and_an_outage_at_the_end(start_in_process, memory_airflow, dags, slack, jane):
+    bot = start_in_process(EVERYONE)
+    memory_airflow.proxy.lose_answer(f"PATCH .*/{dags.a}\\?", times=3)
+    memory_airflow.proxy.before(
+        lambda _: Answer.json(404, {"detail": "No such DAG"}), f"PATCH .*/{dags.b}\\?"
+    )
     card = pause(jane, dags.pattern, "upgrade")
     card.wait_reply(["I could not pause", dags.b])
     assert dags.paused() == {dags.a, dags.c, dags.d, dags.e}
-    if airflow.release == "3.0":
-        assert "audit log" in card.text
-        pytest.skip("Its audit log does not tell a pause from an unpause, which the card has just said.")
-    airflow.api("PATCH", "/dags", {"is_paused": True}, {"dag_id_pattern": dags.c, "update_mask": "is_paused"})
+    memory_airflow.api(
+        "PATCH", "/dags", {"is_paused": True}, {"dag_id_pattern": dags.c, "update_mask": "is_paused"}
+    )
 
-    proxy.down()
-    run_out(bot)
+    memory_airflow.proxy.down()
+    run_out(bot, hours=1)
     card.wait_reply("Airflow is not answering")
-    proxy.heal()
-    proxy.lose_answer(f"PATCH .*/{dags.d}\\?")
+    memory_airflow.proxy.heal()
+    memory_airflow.proxy.lose_answer(f"PATCH .*/{dags.d}\\?")
     over = card.wait_reply("The time is up")
     assert dags.paused() == {dags.c}
     assert line(over, "Resumed:").endswith(f": {dags.a}, {dags.d}, {dags.e}")
@@ -201,23 +204,22 @@ def test_lost_answers_refusals_and_an_outage_at_the_end(start_bot, airflow, prox
 
     # A pause that Airflow could not take in time is not made later.
     form = open_form(jane, dags.ab).fill("Why", "too late").choose("Resume", "In 1 hour")
-    proxy.down()
+    memory_airflow.proxy.down()
     assert form.submit().closed
     late = slack.wait_message(containing=["is pausing", "Airflow is not answering"])
-    bot.sql("UPDATE maintenances SET created_at = '2000-01-01 00:00:00.000000'")
+    bot.skip_time(3000)
     late.wait_text(["I paused nothing", "I gave up"])
     assert dags.paused() == {dags.c}
 
 
-@pytest.mark.slow
-def test_rights_hold_for_the_list_the_button_and_the_timer(start_bot, airflow, dags, slack, jane, ada):
-    bot = start_bot(airflow, RULES.format(f"{dags.stem}_[ab]"))
+def test_rights_hold_for_the_list_the_button_and_the_timer(start_in_process, dags, slack, jane, ada):
+    bot = start_in_process(RULES.format(f"{dags.stem}_[ab]"))
     card = pause(jane, dags.pattern, "upgrade")
     assert dags.paused() == {dags.a, dags.b}
     form = open_form(jane, dags.pattern).wait_text(["both are over (2)", "lack the “operate” right (3)"])
     bot.stop()
-    run_out(bot)
-    start_bot(airflow, RULES.format(dags.a))
+    run_out(bot, hours=1)
+    start_in_process(RULES.format(dags.a))
     assert form.fill("Why", "typed with care").choose("Resume", "In 1 hour").submit().updated
     assert "Other DAGs match now" in form.text and form.value("Why") == "typed with care"
     form.close()
@@ -228,27 +230,15 @@ def test_rights_hold_for_the_list_the_button_and_the_timer(start_bot, airflow, d
     assert not dags.paused()
 
 
-@pytest.mark.slow
-def test_a_held_dag_is_not_called_late(start_bot, airflow, dags, slack, jane):
-    bot = start_bot(airflow, EVERYONE)
+def test_a_held_dag_is_not_called_late(start_in_process, dags, slack, jane):
+    bot = start_in_process(EVERYONE)
     card = pause(jane, dags.owing, "upgrade")
     # Within minutes of its end the pause still counts, and the DAG is now active and days behind.
     resume(jane, card)
     form = jane.click(watch(jane, dags.pattern), "Edit").modal()
     assert form.choose("Tell us about", "does not start").submit().closed
-    bot.sql("UPDATE subscriptions SET since = strftime('%Y-%m-%d %H:%M:%f000', 'now', '-30 days')")
-    for _ in range(2):
-        # Each check announces new DAGs first, so the second shows that a whole check has passed.
-        bot.sql(
-            "UPDATE dags SET unannounced_since = '2000-01-01 00:00:00.000000' WHERE dag_id = :id", id=dags.a
-        )
-        wait_for(
-            lambda: (
-                not bot.sql(
-                    "SELECT 1 FROM dags WHERE unannounced_since IS NOT NULL AND dag_id = :id", id=dags.a
-                )
-            )
-        )
-    assert not bot.sql("SELECT 1 FROM incidents WHERE dag_id = :id", id=dags.owing)
-    bot.sql("UPDATE holds SET ended_at = '2000-01-01 00:00:00.000000'")
+    set_back(bot, "subscriptions", "since", days=30)
+    bot.pass_time(60, step=20)
+    assert not slack.messages(containing="Did not start")
+    bot.skip_time(3600)
     slack.wait_message(containing=["Did not start", dags.owing])

@@ -6,22 +6,12 @@ from urllib.parse import quote
 import pytest
 
 from bot.airflow.links import Links
-from bot.core.model.runs import RunRef, Task
+from bot.core.model.runs import RunRef
+from bot.core.model.runs import Task as TaskInstance
 from tests.support import runs
+from tests.support.memory_airflow import Dag, Task, fail, succeed
 from tests.support.slack import PUBLIC_URL, RELEASED_MANIFEST, Slack, manifest_with_previews
 
-SOURCE = """
-    from airflow import DAG
-    from airflow.decorators import task
-
-    with DAG("NAME", schedule=None, params={"region": "north"}):
-
-        @task
-        def load():
-            raise ValueError("row 3 has no region")
-
-        load() >> task(task_id="publish")(lambda: None)()
-"""
 RULES = """
     [[rules]]
     who = "S0DATATEAM"
@@ -45,27 +35,29 @@ def slack(request):
         yield sandbox
 
 
-@pytest.fixture(scope="module")
-def failed(airflow):
+def add_failed_run(airflow):
     """A run that failed before the bot started."""
     dag_id = f"previewed_{uuid.uuid4().hex[:8]}"
-    airflow.add_dags(dag_id, SOURCE.replace("NAME", dag_id))
+    tasks = Task("load", fail(CAUSE)), Task("publish", succeed(), after=["load"])
+    airflow.declare(dag_id, Dag(dag_id, *tasks, params={"region": {"default": "north"}}))
     run_id = airflow.trigger(dag_id, {"region": "south"}, f"test__{uuid.uuid4().hex[:8]}+00:00")
     airflow.wait_run(dag_id, run_id, "failed")
-    yield RunRef("default", dag_id, run_id)
-    airflow.remove_dags(dag_id)
+    return RunRef("default", dag_id, run_id)
 
 
 @pytest.mark.every_release
 def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
-    start_bot, airflow, failed, slack, jane, sam
+    start_on_each, each_airflow, slack, jane, sam
 ):
+    failed = add_failed_run(each_airflow)
     rules = RULES.format(private=slack.channel("data-private").id)
-    bot = start_bot(airflow, rules, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
-    ui = Links(PUBLIC_URL, airflow.version[0])
+    bot = start_on_each(rules, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
+    ui = Links(PUBLIC_URL, each_airflow.version[0])
     dag, run = ui.dag(failed.dag_id), ui.run(failed)
-    load, publish, nothing = (ui.task(failed, Task(task_id=name)) for name in ("load", "publish", "nothing"))
-    date = quote(runs.fetch(airflow, failed.dag_id, failed.run_id)["logical_date"])
+    load, publish, nothing = (
+        ui.task(failed, TaskInstance(task_id=name)) for name in ("load", "publish", "nothing")
+    )
+    date = quote(runs.fetch(each_airflow, failed.dag_id, failed.run_id)["logical_date"])
     by_date = f"{PUBLIC_URL}/log?dag_id={failed.dag_id}&task_id=load&execution_date={date}"
 
     unknown = [
@@ -119,15 +111,15 @@ def test_an_app_from_the_released_manifest_learns_how_to_get_previews(start_bot,
     assert "dagbot setup --manifest" in report
 
 
-@pytest.mark.slow
 def test_an_airflow_that_is_down_gives_a_doubtful_preview_or_none(
-    start_bot, airflow, proxy, failed, slack, jane
+    start_in_process, memory_airflow, slack, jane
 ):
-    start_bot(proxy, AIRFLOW_PUBLIC_URL=PUBLIC_URL)
-    ui = Links(PUBLIC_URL, airflow.version[0])
+    failed = add_failed_run(memory_airflow)
+    start_in_process(AIRFLOW_PUBLIC_URL=PUBLIC_URL)
+    ui = Links(PUBLIC_URL, memory_airflow.version[0])
     run, unseen = ui.run(failed), ui.run(failed._replace(run_id="never_seen"))
     assert "as of" in jane.say(run).wait_preview(run).text
-    proxy.down()
+    memory_airflow.proxy.down()
     said = jane.say(f"{unseen} {run}")
     assert "may be out of date" in said.wait_preview(run).text
     assert list(said.unfurls) == [run]

@@ -1,26 +1,15 @@
 import re
 
-import pytest
-
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
-from tests.support.waiting import wait_for
+from tests.support.memory_airflow import Dag, Task, held, wait
 
 EVEN, ODD = "held_status_0", "held_status_1"
-
-
-@pytest.fixture(autouse=True)
-def no_history(airflow):
-    runs.forget(airflow, "held_status_%")
-    yield
-    airflow.set_paused(EVEN, True)
-
-
-def only_these(start_bot, airflow):
-    """Other tests' runs stay out of the lists."""
-    return start_bot(
-        airflow, '[[rules]]\nwho = "members"\nallow = ["trigger", "operate"]\ndags = "held_status_*"'
-    )
+RULES = '[[rules]]\nwho = "members"\nallow = ["trigger", "operate"]'
+DAGS = [
+    held(EVEN, tags=["status-even"], owner="status-team"),
+    held(ODD, tags=["status-odd"], owner="status-team"),
+]
 
 
 def asked(person, text, wanted):
@@ -32,11 +21,10 @@ def asked(person, text, wanted):
     return person.slack.wait(answer, wanted)
 
 
-@pytest.mark.slow
-def test_the_lists_show_every_run_page_by_page(start_bot, airflow, slack, jane):
-    waiting = [airflow.trigger(EVEN) for _ in range(12)]
-    runs.finish(airflow, ODD, "failed")
-    only_these(start_bot, airflow)
+def test_the_lists_show_every_run_page_by_page(start_in_process, memory_airflow, slack, jane):
+    waiting = [memory_airflow.trigger(EVEN) for _ in range(12)]
+    runs.finish(memory_airflow, ODD, "failed")
+    start_in_process(RULES)
     trigger(jane, ODD)
     overview = asked(jane, "", "Running or queued (13)")
     assert overview.ephemeral
@@ -52,9 +40,9 @@ def test_the_lists_show_every_run_page_by_page(start_bot, airflow, slack, jane):
     assert "Your runs (1)" in jane.command("/dag-status mine").text
 
 
-def test_dags_are_found_as_people_type_them(start_bot, airflow, jane):
-    run_id = runs.finish(airflow, EVEN, "failed")
-    only_these(start_bot, airflow)
+def test_dags_are_found_as_people_type_them(start_in_process, memory_airflow, jane):
+    run_id = runs.finish(memory_airflow, EVEN, "failed")
+    start_in_process(RULES)
     asked(jane, "held_status_*", "2 DAGs")
     for typed, wanted in {
         "Tag: “status-odd”": ["1 DAG", ODD],
@@ -71,79 +59,60 @@ def test_dags_are_found_as_people_type_them(start_bot, airflow, jane):
         "paused": ["Paused (2)", ODD],
         "late": ["No scheduled run is late"],
         f"{EVEN} no_such_run": ["has no run"],
-        f"<{airflow.url}/dags/{EVEN}/runs/{run_id}>": ["Marked as failed", run_id],
-        f"{airflow.url}/dags/{EVEN}/grid?dag_run_id={run_id}&amp;tab=graph": ["Marked as failed", run_id],
-        f"{airflow.url}/home": ["names no DAG"],
+        f"<{memory_airflow.url}/dags/{EVEN}/runs/{run_id}>": ["Marked as failed", run_id],
+        f"{memory_airflow.url}/dags/{EVEN}/grid?dag_run_id={run_id}&amp;tab=graph": [
+            "Marked as failed",
+            run_id,
+        ],
+        f"{memory_airflow.url}/home": ["names no DAG"],
         "help": ["tag:finance"],
         "x" * 5000: ["longer than"],
     }.items():
         asked(jane, typed, wanted[-1]).wait_text(wanted, timeout=1)
 
 
-def test_a_dags_view_has_its_history_and_its_buttons_work(start_bot, airflow, slack, jane):
+def test_a_dags_view_has_its_history_and_its_buttons_work(start_on_each, each_airflow, slack, jane):
+    dag_id = "status_history"
+    each_airflow.declare(dag_id, held(dag_id))
     for state in ("success", "failed", "success", "success"):
-        runs.finish(airflow, EVEN, state)
-    only_these(start_bot, airflow)
-    view = asked(jane, EVEN, "✅❌✅✅")
+        runs.finish(each_airflow, dag_id, state)
+    start_on_each(RULES)
+    view = asked(jane, dag_id, "✅❌✅✅")
     assert "3 of 4 succeeded (75%)" in view.text
     jane.click(view, "Share to channel")
     assert not slack.wait_message(containing=["Shared by jane.doe", "✅❌✅✅"]).buttons
     assert "nothing to fill in" not in jane.click(view, "Trigger").modal("label").text
     jane.click(view, "Unpause")
-    slack.wait(lambda: not airflow.api("GET", f"/dags/{EVEN}")["is_paused"], "the DAG to be unpaused")
-    form = jane.click(asked(jane, EVEN, "Active"), "Pause").modal("Why")
+    slack.wait(lambda: not each_airflow.api("GET", f"/dags/{dag_id}")["is_paused"], "the DAG to be unpaused")
+    form = jane.click(asked(jane, dag_id, "Active"), "Pause").modal("Why")
     assert form.fill("Why", "a test").choose("Resume", "In 24 hours").submit().closed
-    slack.wait(lambda: airflow.api("GET", f"/dags/{EVEN}")["is_paused"], "the DAG to be paused")
+    slack.wait(lambda: each_airflow.api("GET", f"/dags/{dag_id}")["is_paused"], "the DAG to be paused")
 
 
-def test_a_scheduled_dag_shows_its_schedule(bot, jane):
-    assert re.search(
-        r"Schedule: .*06:30.*in the DAG's time zone", asked(jane, "adapter_described", "Schedule").text
-    )
+def test_a_scheduled_dag_shows_its_schedule(start_in_process, memory_airflow, jane):
+    memory_airflow.declare("described", Dag("described", schedule="30 6 * * *", paused=True))
+    start_in_process()
+    assert re.search(r"Schedule: .*06:30.*in the DAG's time zone", asked(jane, "described", "Schedule").text)
 
 
-def test_no_run_waits_on_the_pause_once_it_is_lifted(start_bot, airflow, jane):
-    airflow.trigger(EVEN)
-    only_these(start_bot, airflow)
+def test_no_run_waits_on_the_pause_once_it_is_lifted(start_in_process, memory_airflow, jane):
+    memory_airflow.trigger(EVEN)
+    start_in_process(RULES)
     jane.click(asked(jane, EVEN, "waits until someone unpauses"), "Unpause")
     assert "unpauses" not in jane.wait_ephemeral("Active").text
 
 
-OVERDUE = """
-    from datetime import datetime
-
-    from airflow import DAG
-    from airflow.decorators import task
-
-    with DAG(
-        "held_status_late",
-        schedule="0 2 * * *",
-        start_date=datetime(2026, 1, 1),
-        catchup=True,
-        max_active_runs=1,
-    ):
-        task.sensor(task_id="hold_up_the_next_run", mode="reschedule", poke_interval=3600)(lambda: False)()
-"""
+def test_an_overdue_dag_is_late_and_has_no_next_run_in_the_past(start_in_process, memory_airflow, jane):
+    behind = {"schedule": "0 2 * * *", "start": "2026-01-01", "catchup": True, "max_active_runs": 1}
+    memory_airflow.declare("late", Dag("held_status_late", Task("hold_up_the_next_run", wait()), **behind))
+    start_in_process(RULES)
+    asked(jane, "late", "held_status_late").wait_text(["Daily at 02:00", "a run was due 2026-01-0"])
+    view = asked(jane, "held_status_late", "Schedule")
+    assert "was due 2026-01-0" in view.text
+    assert "· next run" not in view.text
 
 
-@pytest.mark.slow
-def test_an_overdue_dag_is_late_and_has_no_next_run_in_the_past(start_bot, airflow, jane):
-    airflow.add_dags("status_late", OVERDUE)
-    try:
-        wait_for(lambda: runs.run_ids(airflow, "held_status_late"), what="its first run")
-        airflow.wait_run("held_status_late", runs.run_ids(airflow, "held_status_late")[0], "running")
-        only_these(start_bot, airflow)
-        asked(jane, "late", "held_status_late").wait_text(["Daily at 02:00", "a run was due 2026-01-0"])
-        view = asked(jane, "held_status_late", "Schedule")
-        # At `max_active_runs`, Airflow 2 does not name the next run.
-        assert "was due 2026-01-0" in view.text or airflow.version < (3,)
-        assert "· next run" not in view.text
-    finally:
-        runs.forget(airflow, "held_status_late")
-        airflow.remove_dags("status_late")
-
-
-def test_home_helps_a_newcomer_and_then_shows_their_runs(bot, jane):
+def test_home_helps_a_newcomer_and_then_shows_their_runs(bot_in_process, jane):
     assert "/trigger starts a pipeline" in jane.home().text
     trigger(jane, ODD)
     home = jane.home(["Your usual DAGs", "Your runs (1)", ODD])

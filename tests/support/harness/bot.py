@@ -3,7 +3,7 @@
 import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -44,24 +44,37 @@ class BotInProcess(Bot):
         super().__init__(folder, slack, airflow, toml, **settings)
         self.slack, self.airflow, self.clock = slack, airflow, clock
         self._options, self._calls = {"toml": toml, **airflow.environment(), **settings}, []
+        self._stack, self._files_to_share = ExitStack(), []
 
     @contextmanager
     def running(self, listens=True):
         """Any error in its log fails the test."""
         if not (path := self.folder / "dagbot.db").exists():
             path.write_bytes(_new_database())
-        with ExitStack() as stack:
-            self.events = stack.enter_context(capture_logs())
-            for module in ("bot.app.serve", "bot.engine.runtime.environment"):
-                stack.enter_context(patch(f"{module}.ThreadPoolExecutor", self._watched_pool))
-            # All jobs share one thread and time stands still, so a poll must not wait for its pace.
-            stack.enter_context(patch.object(Pacer, "allows", lambda *_: True))
-            self.engine = stack.enter_context(engine_for(self.folder, self.slack, **self._options))
-            self.jobs = Jobs(self.engine)
-            if listens:
-                self._listen(stack)
-            yield self
+        with capture_logs() as self.events, self._stack:
+            yield self.start(listens)
         assert not self.errors
+
+    def start(self, listens=True):
+        """Only one bot runs in a process at a time."""
+        stack = self._stack
+        for module in ("bot.app.serve", "bot.engine.runtime.environment"):
+            stack.enter_context(patch(f"{module}.ThreadPoolExecutor", self._watched_pool))
+        # All jobs share one thread and time stands still, so a poll must not wait for its pace.
+        stack.enter_context(patch.object(Pacer, "allows", lambda *_: True))
+        self.engine = stack.enter_context(engine_for(self.folder, self.slack, **self._options))
+        self.jobs = Jobs(self.engine)
+        if listens:
+            self._listen(stack)
+        return self
+
+    def stop(self):
+        """Between two pieces of work. A crash in the middle of one needs a bot that is a process."""
+        self._stack.close()
+        self.slack.drop_sockets()
+        self.slack.wait(lambda: not self.slack.connections, "the bot to go")
+
+    kill = stop
 
     def _listen(self, stack):
         app = build_app(self.engine)
@@ -69,12 +82,16 @@ class BotInProcess(Bot):
         socket = SocketMode(app, self.engine.slack, self.slack.app_token, 8)
         socket.start()
         stack.callback(socket.stop)
-        stack.callback(self._wait_for_listeners)
+        stack.callback(self.wait_for_listeners)
         self.slack.wait_connected()
         # A listener that waits for its request's outcome carries the request out itself.
         pause = SimpleNamespace(sleep=lambda _seconds: self.jobs.empty_queues())
         stack.enter_context(patch("bot.engine.requests.execute.time", pause))
         stack.enter_context(patch("bot.demo.sandbox.api.Call", self._stamped_call))
+        # Slack shows an uploaded file a moment later, which here is when time next moves.
+        loop = SimpleNamespace(call_later=lambda _seconds, share: self._files_to_share.append(share))
+        later = SimpleNamespace(get_running_loop=lambda: loop)
+        stack.enter_context(patch("bot.demo.sandbox.methods.files.asyncio", later))
         stack.enter_context(patch.object(self.slack, "wait", self.wait))
         stack.enter_context(patch("tests.support.bot.wait_for", self._wait_for))
         self.run_due()
@@ -91,7 +108,7 @@ class BotInProcess(Bot):
 
         return SimpleNamespace(submit=submit)
 
-    def _wait_for_listeners(self):
+    def wait_for_listeners(self):
         while self._calls:
             assert not wait([self._calls[0]], 60).not_done, "A listener does not end."
             self._calls.pop(0)
@@ -106,20 +123,28 @@ class BotInProcess(Bot):
 
     def run_due(self):
         """Everything that Airflow's scheduler and the bot have to do at this moment. Time stands still."""
-        self._wait_for_listeners()
+        self.wait_for_listeners()
         self.airflow.schedule()
         self.jobs.run_due()
 
     def skip_time(self, seconds):
         """As if the bot and Airflow had been asleep meanwhile."""
-        self._wait_for_listeners()
+        self.wait_for_listeners()
         self.clock.advance(seconds)
         self.slack.clock.advance(seconds)
+        while self._files_to_share:
+            self._files_to_share.pop(0)()
 
     def pass_time(self, seconds, step=STEP_SECONDS):
         for _ in range(round(seconds / step)):
             self.skip_time(step)
             self.run_due()
+
+    @contextmanager
+    def in_real_time(self):
+        """For an answer that a fault holds back: waits run no background work, and let a listener go on."""
+        with patch.object(self.slack, "wait", partial(type(self.slack).wait, self.slack)):
+            yield
 
     def wait(self, condition, what="a condition", timeout=None):
         """Lets time pass until `condition()` is truthy, and returns that."""
@@ -135,8 +160,10 @@ class BotInProcess(Bot):
                 raise AssertionError(
                     f"Waited {timeout} s for {what}.\n{self.slack.screen()}\n{self.log[-3000:]}"
                 )
-            self.pass_time(STEP_SECONDS)
-            waited += STEP_SECONDS
+            # Longer steps keep a long wait cheap.
+            step = min(max(STEP_SECONDS, waited // 2), timeout - waited)
+            self.pass_time(step, step)
+            waited += step
         return result
 
     def _wait_for(self, condition, timeout=None, *, what):

@@ -22,11 +22,13 @@ MODULES_THAT_READ_TIME = [
     "bot.engine.runtime.worker",
 ]
 CLASSES_WITH_A_TIMER = [Budgets, Directory, TTLCache]
+# A Wednesday. With a fixed start, no test depends on the time of day at which it runs.
+START = datetime(2027, 1, 6, 10, 20, 30, tzinfo=UTC)
 
 
 class Clock:
-    def __init__(self, start=None):
-        self._start, self._ahead = start or datetime.now(UTC), timedelta()
+    def __init__(self, start=START):
+        self._start, self._ahead = start, timedelta()
         self._readings = count()
 
     def now(self):

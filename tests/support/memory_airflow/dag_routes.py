@@ -1,9 +1,12 @@
 """The REST calls about DAGs and about the server as a whole."""
 
 import json
+from itertools import takewhile
 
 from tests.support.memory_airflow import payloads
-from tests.support.memory_airflow.routing import HttpError, is_between, only, page, route
+from tests.support.memory_airflow.routing import HttpError, is_between, moment, only, page, route
+from tests.support.memory_airflow.scheduler import dates_from
+from tests.support.memory_airflow.state import NotModelled
 
 
 def find_dag(db, dag_id):
@@ -46,6 +49,18 @@ def set_paused(db, dag_id, *, is_paused, update_mask):
     db.log_event("patch_dag", dag_id, extra=json.dumps({"is_paused": is_paused, "update_mask": update_mask}))
     find_dag(db, dag_id).scheduling_state = "paused" if is_paused else "active"
     return get_dag(db, dag_id)
+
+
+@route("PATCH /dags")
+def set_many_paused(db, *, is_paused, update_mask, dag_id_pattern):
+    """The audit log gets one row, which names no DAG."""
+    only(update_mask, "is_paused")
+    extra = {"dag_id_pattern": dag_id_pattern, "update_mask": update_mask, "is_paused": is_paused}
+    db.log_event("patch_dags", extra=json.dumps(extra))
+    matching = [loaded for dag_id, loaded in db.dags.items() if dag_id_pattern in dag_id]
+    for loaded in matching:
+        loaded.scheduling_state = "paused" if is_paused else "active"
+    return page("dags", [payloads.dag(db, loaded) for loaded in matching])
 
 
 @route("GET /dags/{}/details")
@@ -97,6 +112,20 @@ def list_pools(db, *, offset, limit):
 @route("GET /backfills")
 def list_backfills(db, *, dag_id, offset, limit, order_by):
     return page("backfills", [])
+
+
+@route("POST /backfills/dry_run")
+def list_backfill_dates(
+    db, *, dag_id, from_date, to_date, reprocess_behavior, max_active_runs, run_backwards
+):
+    only(run_backwards, False)
+    only(reprocess_behavior, "completed")
+    dag = find_dag(db, dag_id).declared
+    if not dag.schedule:
+        raise NotModelled("A backfill of a DAG with no schedule")
+    busy = {run.logical_date for run in db.runs_of(dag_id) if run.is_active}
+    dates = takewhile(lambda date: date <= moment(to_date), dates_from(dag, moment(from_date)))
+    return {"backfills": [{"logical_date": date} for date in dates if date not in busy]}
 
 
 @route("GET /assets")

@@ -4,7 +4,10 @@ Dag("sales", Task("extract"), Task("load", fail("no region"), succeed(), after=[
 """
 
 from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
+
+LABEL_AND_PIN = {"label": {"default": "none"}, "pin": {"default": "", "type": "string", "format": "password"}}
 
 
 @dataclass(frozen=True)
@@ -17,15 +20,20 @@ class Try:
     xcoms: dict = field(default_factory=dict)
     waits: bool = False
     question: dict | None = None
+    unless: str = ""
+    on: tuple = ()
 
 
 def succeed(log="", **xcoms):
     return Try(log=log, xcoms=xcoms)
 
 
-def fail(error="it broke", log=""):
-    """Prints `log` and raises `ValueError(error)`."""
-    return Try("failed", log, error)
+def fail(error="it broke", log="", unless="", on=()):
+    """Prints `log` and raises `ValueError(error)`.
+
+    It succeeds in a run whose conf sets `unless` to true, and in one whose date is not among those `on`.
+    """
+    return Try("failed", log, error, unless=unless, on=tuple(map(str, on)))
 
 
 def skip():
@@ -58,6 +66,7 @@ class Task:
     retry_seconds: float
     is_setup: bool
     is_teardown: bool
+    depends_on_past: bool
 
     def __init__(
         self,
@@ -70,11 +79,13 @@ class Task:
         retry_seconds=300,
         is_setup=False,
         is_teardown=False,
+        depends_on_past=False,
     ):
         self.task_id, self.tries, self.after, self.copies = task_id, tries, tuple(after), tuple(copies)
         self.rule = "all_done_setup_success" if is_teardown else rule
         self.retries, self.retry_seconds = retries, retry_seconds
         self.is_setup, self.is_teardown = is_setup, is_teardown
+        self.depends_on_past = depends_on_past
 
     @property
     def question(self):
@@ -104,6 +115,8 @@ class Dag:
     tags: tuple
     owner: str
     max_active_runs: int
+    start: str
+    catchup: bool
 
     def __init__(
         self,
@@ -116,10 +129,17 @@ class Dag:
         tags=(),
         owner="airflow",
         max_active_runs=16,
+        start="2024-01-01",
+        catchup=False,
     ):
         self.dag_id, self.tasks, self.schedule = dag_id, tasks or (Task("only"),), schedule
         self.params, self.paused, self.description = params or {}, paused, description
         self.tags, self.owner, self.max_active_runs = tuple(tags), owner, max_active_runs
+        self.start, self.catchup = str(start), catchup
+
+    @property
+    def start_date(self):
+        return datetime.fromisoformat(self.start).replace(tzinfo=UTC)
 
     def task(self, task_id):
         return next((task for task in self.tasks if task.task_id == task_id), None)
@@ -137,6 +157,11 @@ class Dag:
             found |= {one.task_id: one for one in edge}
             edge = [other for one in edge for other in step(one) if other.task_id not in found]
         return list(found.values())
+
+
+def held(dag_id, **options):
+    """A paused DAG, whose runs stay queued until a test ends them."""
+    return Dag(dag_id, params=LABEL_AND_PIN, paused=True, **options)
 
 
 def dag_file(dags, import_error=""):

@@ -3,7 +3,7 @@
 import re
 
 from tests.support.memory_airflow.scheduler import next_scheduled_date
-from tests.support.memory_airflow.state import ACCOUNT, START_DATE
+from tests.support.memory_airflow.state import ACCOUNT
 
 _MODULES = {"EmptyOperator": "empty", "PythonOperator": "python"}
 
@@ -58,8 +58,8 @@ def details(state, loaded):
     running = [run for run in state.runs_of(loaded.declared.dag_id) if run.state == "running"]
     return dag(state, loaded) | {
         "params": _params(loaded.declared.params),
-        "start_date": START_DATE,
-        "catchup": False,
+        "start_date": loaded.declared.start_date,
+        "catchup": loaded.declared.catchup,
         "active_runs_count": len(running),
     }
 
@@ -70,6 +70,7 @@ def definition(declared, task):
         "task_id": task.task_id,
         "downstream_task_ids": [child.task_id for child in declared.children(task)],
         "trigger_rule": task.rule,
+        "depends_on_past": task.depends_on_past,
         "is_mapped": bool(task.copies),
         "retry_delay": {"seconds": task.retry_seconds},
         "class_ref": {"module_path": module},

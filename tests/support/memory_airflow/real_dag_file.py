@@ -12,7 +12,7 @@ from airflow.operators.empty import EmptyOperator
 from airflow.operators.python import PythonOperator
 
 
-def run_try(tries, ti):
+def run_try(tries, ti, dag_run, ds=None):
     plan = tries[min(ti.try_number, len(tries)) - 1]
     for line in plan["log"].splitlines():
         print(line)
@@ -21,7 +21,8 @@ def run_try(tries, ti):
         time.sleep(0.1)
     for key, value in plan["xcoms"].items():
         ti.xcom_push(key=key, value=value)
-    if plan["state"] == "failed":
+    is_spared = dag_run.conf.get(plan["unless"]) or (plan["on"] and ds not in plan["on"])
+    if plan["state"] == "failed" and not is_spared:
         raise ValueError(plan["error"])
     if plan["state"] == "skipped":
         raise AirflowSkipException
@@ -42,6 +43,7 @@ def operator(task):
     common = {
         "task_id": task["task_id"],
         "trigger_rule": task["rule"],
+        "depends_on_past": task["depends_on_past"],
         "retries": task["retries"],
         "retry_delay": timedelta(seconds=task["retry_seconds"]),
     }
@@ -55,11 +57,10 @@ def operator(task):
     return PythonOperator(python_callable=run_try, op_args=[list(task["tries"])], **common)
 
 
-def build(dag_id, tasks, params, paused, tags, owner, **options):
+def build(dag_id, tasks, params, paused, tags, owner, start, **options):
     with DAG(
         dag_id,
-        start_date=datetime(2024, 1, 1, tzinfo=UTC),
-        catchup=False,
+        start_date=datetime.fromisoformat(start).replace(tzinfo=UTC),
         params=as_params(params),
         is_paused_upon_creation=paused,
         tags=list(tags),

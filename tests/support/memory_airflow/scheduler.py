@@ -1,6 +1,7 @@
 """Airflow's scheduler and workers. Tasks take no time, unless they are declared to wait."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from croniter import croniter
@@ -22,13 +23,19 @@ def schedule(state):
                 loaded.scheduling_state = "paused"
 
 
+def dates_from(dag, earliest):
+    """The schedule's times, without end."""
+    before = max(earliest, dag.start_date) - timedelta(seconds=1)
+    return (date for date in croniter(dag.schedule, before).all_next(datetime) if date >= earliest)
+
+
 def next_scheduled_date(state, dag):
-    """Without catch-up, it is the latest time that has passed, unless that has a run already."""
+    """The first time that has no run. Without catch-up, the search starts at the latest that has passed."""
     if not dag.schedule:
         return None
-    latest = croniter(dag.schedule, clock.now()).get_prev(datetime)
-    has_run = any(run.logical_date == latest for run in state.runs_of(dag.dag_id))
-    return croniter(dag.schedule, latest).get_next(datetime) if has_run else latest
+    taken = {run.logical_date for run in state.runs_of(dag.dag_id)}
+    earliest = dag.start_date if dag.catchup else croniter(dag.schedule, clock.now()).get_prev(datetime)
+    return next(date for date in dates_from(dag, earliest) if date not in taken)
 
 
 def _active_runs(state, loaded):
@@ -55,11 +62,20 @@ def _advance(state, loaded, run):
         return True
     before = [(one.state, one.try_number) for one in run.instances]
     for instance in run.instances:
-        _advance_instance(instance, may_start)
+        _advance_instance(instance, may_start and not _waits_for_the_past(state, instance))
     if all(one.state in FINISHED for one in run.instances):
         run.set_state("failed" if any(one.state in FAILED for one in _leaves(run)) else "success")
         return True
     return before != [(one.state, one.try_number) for one in run.instances]
+
+
+def _waits_for_the_past(state, instance):
+    run, task = instance.run, instance.task
+    if not task.depends_on_past:
+        return False
+    earlier = [one for one in state.runs_of(run.dag.dag_id) if one.logical_date < run.logical_date]
+    previous = max(earlier, key=lambda one: one.logical_date, default=None)
+    return previous and any(one.state not in ("success", "skipped") for one in previous.instances_of([task]))
 
 
 def _leaves(run):
@@ -108,7 +124,10 @@ def _apply_trigger_rule(instance):
 
 
 def _plan(instance):
-    return instance.task.plan(instance.map_index, instance.try_number)
+    plan = instance.task.plan(instance.map_index, instance.try_number)
+    run = instance.run
+    is_spared = run.conf.get(plan.unless) or (plan.on and str(run.logical_date.date()) not in plan.on)
+    return replace(plan, state="success") if is_spared else plan
 
 
 def _log(instance, event, **fields):

@@ -17,6 +17,7 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import ProtocolError
 
 from bot.core import clock
+from tests.support.airflow_client import run_path
 from tests.support.memory_airflow import scheduler, task_routes  # noqa: F401  Importing adds the routes.
 from tests.support.memory_airflow.declarations import dag_file
 from tests.support.memory_airflow.routing import HttpError, dispatch
@@ -105,7 +106,7 @@ class MemoryAirflow:
         """Adds or replaces a DAG file."""
         file, state = f"{name}.py", self.state
         with self._lock:
-            self.remove_dags(name)
+            self._drop_file(file)
             if import_error:
                 state.import_errors[file] = (
                     f"Traceback (most recent call last):\nImportError: {import_error}\n"
@@ -117,14 +118,31 @@ class MemoryAirflow:
                 state.dags[dag.dag_id] = LoadedDag(dag, file, old.scheduling_state if old else first_state)
 
     def remove_dags(self, name):
+        """Deletes a DAG file, and its DAGs with their runs unless a task is still running."""
         with self._lock:
-            self.state.import_errors.pop(f"{name}.py", None)
-            for loaded in self.state.dags.values():
-                loaded.is_stale |= loaded.file == f"{name}.py"
+            for dag_id in self._drop_file(f"{name}.py"):
+                runs = self.state.runs_of(dag_id)
+                if not any(one.state == "running" for run in runs for one in run.instances):
+                    del self.state.dags[dag_id]
+                    self.state.runs = {key: run for key, run in self.state.runs.items() if run not in runs}
+
+    def _drop_file(self, file):
+        """Its DAGs become stale. Returns their IDs."""
+        self.state.import_errors.pop(file, None)
+        dag_ids = [dag_id for dag_id, loaded in self.state.dags.items() if loaded.file == file]
+        for dag_id in dag_ids:
+            self.state.dags[dag_id].is_stale = True
+        return dag_ids
 
     def open_gate(self, dag_id, run_id):
         """Lets the run's waiting tasks go on."""
         self.state.runs[dag_id, run_id].is_gate_open = True
+
+    def wait_run(self, dag_id, run_id, state="success"):
+        self.schedule()
+        run = self.api("GET", run_path(dag_id, run_id))
+        assert run["state"] == state
+        return run
 
     def run_ids(self, dag_id):
         return [run.run_id for run in self.state.runs_of(dag_id)]
@@ -152,8 +170,9 @@ class MemoryAirflow:
     def set_paused(self, dag_id, paused):
         self.api("PATCH", f"/dags/{dag_id}", {"is_paused": paused}, {"update_mask": "is_paused"})
 
-    def trigger(self, dag_id, conf=None, run_id=None):
-        """Starts a run and returns its ID."""
+    def trigger(self, dag_id, conf=None, run_id=None, date=None):
+        """Starts a run, for now or for the midnight of a `date`, and returns its ID."""
         now = clock.now().isoformat()
-        body = {"dag_run_id": run_id or f"test__{now}", "conf": conf or {}, "logical_date": now}
+        body = {"dag_run_id": run_id or f"test__{now}", "conf": conf or {}}
+        body["logical_date"] = f"{date}T00:00:00Z" if date else now
         return self.api("POST", f"/dags/{dag_id}/dagRuns", body)["dag_run_id"]

@@ -2,13 +2,12 @@
 
 import uuid
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import count
 
 from bot.core import clock
 from tests.support.memory_airflow.declarations import Dag, Task
 
-START_DATE = datetime(2024, 1, 1, tzinfo=UTC)
 ACCOUNT = "admin"
 FAILED = ("failed", "upstream_failed")
 FINISHED = ("success", "skipped", *FAILED)
