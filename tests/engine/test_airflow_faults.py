@@ -2,15 +2,12 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
+from tests.support.memory_airflow import held
 from tests.support.proxy import Answer
 
 DAG = "held_airflow"
+DAGS = [held(DAG)]
 TRIGGER = f"POST .*/{DAG}/dagRuns$"
-
-
-@pytest.fixture
-def proxy3(airflow3, proxy_for):
-    return proxy_for(airflow3)
 
 
 def test_a_lost_answer_and_spent_tokens_still_give_one_run_and_its_notice(
@@ -33,8 +30,9 @@ def test_a_lost_answer_and_spent_tokens_still_give_one_run_and_its_notice(
 
 @pytest.mark.slow
 def test_commands_answer_and_cards_say_they_are_stale_while_airflow_is_away(
-    start_bot, airflow3, proxy3, slack, jane
+    start_bot, airflow3, proxy_for, slack, jane
 ):
+    proxy3 = proxy_for(airflow3)
     start_bot(proxy3)
     card = trigger(jane, DAG).wait_text("Queued")
     for fault in (proxy3.hang, lambda: proxy3.slow(5), proxy3.error_page, proxy3.down):
@@ -51,24 +49,24 @@ def test_commands_answer_and_cards_say_they_are_stale_while_airflow_is_away(
     assert "out of date" not in card.wait_text("Succeeded").text
 
 
-def test_a_request_waits_for_airflow_and_expires_with_a_word_to_its_person(start_bot, airflow3, proxy3, jane):
-    runs.forget(airflow3, DAG)
-    bot = start_bot(proxy3)
-    fault = proxy3.error_page(503, match=TRIGGER)
-    late, lost = (
-        trigger(jane, DAG, label=label).wait_text("I will keep trying") for label in ("late", "lost")
-    )
-    bot.sql("UPDATE requests SET expires_at = '2020-01-01 00:00:00.000000' WHERE id = 2")
+def test_a_request_waits_for_airflow_and_expires_with_a_word_to_its_person(
+    start_in_process, memory_airflow, jane
+):
+    bot = start_in_process()
+    fault = memory_airflow.proxy.error_page(503, match=TRIGGER)
+    lost = trigger(jane, DAG, label="lost").wait_text("I will keep trying")
+    bot.skip_time(3600)
+    late = trigger(jane, DAG, label="late").wait_text("I will keep trying")
     assert lost.wait_reply(["did not start", "I gave up"]).pings == {jane.id}
     fault.remove()
     late.wait_text("Queued")
-    assert runs.run_ids(airflow3, DAG) == [run_id_on(late)]
+    assert runs.run_ids(memory_airflow, DAG) == [run_id_on(late)]
     assert jane.click(lost, "Edit and try again").modal("label").value("label") == "lost"
 
 
-def test_a_run_that_airflow_refuses_gives_the_reason_and_no_secret(start_bot, proxy3, jane):
-    bot = start_bot(proxy3)
-    proxy3.before(lambda _: Answer.json(400, {"detail": "'swordfish' is too long"}), TRIGGER)
+def test_a_run_that_airflow_refuses_gives_the_reason_and_no_secret(start_in_process, memory_airflow, jane):
+    bot = start_in_process()
+    memory_airflow.proxy.before(lambda _: Answer.json(400, {"detail": "'swordfish' is too long"}), TRIGGER)
     card = trigger(jane, DAG, label="postgresql://etl:hunter2@db/sales", pin="swordfish")
     notice = card.wait_reply(["did not start", "is too long"])
     told = card.wait_text("Not started").text + notice.text + str(bot.sql("SELECT * FROM audit")) + bot.log
@@ -76,31 +74,31 @@ def test_a_run_that_airflow_refuses_gives_the_reason_and_no_secret(start_bot, pr
     assert "hunter2" not in told
 
 
-def test_deleted_cleared_and_re_marked_runs_each_get_a_notice_for_each_ending(bot, airflow, slack, jane):
+def test_deleted_cleared_and_re_marked_runs_each_get_a_notice_for_each_ending(
+    bot_in_process, memory_airflow, slack, jane
+):
     deleted, cleared = (
         trigger(jane, DAG, label=label).wait_text("Queued") for label in ("deleted", "cleared")
     )
-    runs.delete(airflow, DAG, run_id_on(deleted))
+    runs.delete(memory_airflow, DAG, run_id_on(deleted))
     run_id = run_id_on(cleared)
-    runs.succeed(airflow, DAG, run_id)
+    runs.succeed(memory_airflow, DAG, run_id)
     cleared.wait_reply("succeeded")
-    runs.mark(airflow, DAG, run_id, "failed")
+    runs.mark(memory_airflow, DAG, run_id, "failed")
     cleared.wait_reply("failed")
-    runs.clear(airflow, DAG, run_id)
-    cleared.wait_text("Queued", timeout=120)
-    runs.mark(airflow, DAG, run_id, "failed")
-    bot.wait_told(run_id, endings=3)
-    deleted.wait_reply("was deleted in Airflow", timeout=120)
+    runs.clear(memory_airflow, DAG, run_id)
+    cleared.wait_text("Queued")
+    runs.mark(memory_airflow, DAG, run_id, "failed")
+    bot_in_process.wait_told(run_id, endings=3)
+    deleted.wait_reply("was deleted in Airflow")
     assert len([reply for reply in cleared.replies if not reply.files]) == 3
 
 
-def test_a_deleted_dag_ends_its_cards(bot3, airflow3, jane):
-    airflow3.add_dags(
-        "doomed", "from airflow import DAG\ndag = DAG('doomed', schedule=None, is_paused_upon_creation=True)"
-    )
+def test_a_deleted_dag_ends_its_cards(bot_in_process, memory_airflow, jane):
+    memory_airflow.declare("doomed", held("doomed"))
     card = trigger(jane, "doomed").wait_text("Queued")
-    airflow3.remove_dags("doomed")
-    card.wait_reply("was deleted in Airflow", timeout=120)
+    memory_airflow.remove_dags("doomed")
+    card.wait_reply("was deleted in Airflow")
 
 
 @pytest.mark.parametrize("seconds", [60, -60])

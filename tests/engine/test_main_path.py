@@ -1,11 +1,14 @@
 import re
 from urllib.parse import quote
 
-import pytest
 import requests
 
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
+from tests.support.memory_airflow import held
+from tests.support.sample_dags import QUICK
+
+DAGS = [QUICK, held("held_main")]
 
 
 def test_a_run_gets_one_live_card_and_one_notice(start_bot, airflow, slack, jane, gate):
@@ -35,22 +38,21 @@ def test_a_run_gets_one_live_card_and_one_notice(start_bot, airflow, slack, jane
     assert slack.messages(replies=True) == [card, notice]
 
 
-@pytest.mark.slow
-def test_the_bot_restarts_during_a_run_and_the_thread_goes_on(bot, airflow, slack, jane):
+def test_the_bot_restarts_during_a_run_and_the_thread_goes_on(bot_in_process, memory_airflow, slack, jane):
     card = trigger(jane, "held_main")
     card.wait_text("Queued")
-    bot.kill()
-    runs.succeed(airflow, "held_main", run_id_on(card))
-    bot.start()
+    bot_in_process.kill()
+    runs.succeed(memory_airflow, "held_main", run_id_on(card))
+    bot_in_process.start()
     notice = card.wait_reply("succeeded")
     card.wait_text("Succeeded")
-    bot.restart().wait_idle()
+    bot_in_process.restart().wait_idle()
     assert slack.messages(replies=True) == [card, notice]
-    assert list(card.links) in (["Graph View"], ["Open in Airflow"])
+    assert list(card.links) == ["Open in Airflow"]
 
 
-def test_the_card_reaches_the_person_where_the_bot_cannot_post(start_bot, airflow3, slack, jane, sam):
-    start_bot(airflow3)
+def test_the_card_reaches_the_person_where_the_bot_cannot_post(start_in_process, slack, jane, sam):
+    start_in_process()
     for place in ("leadership", slack.dm_between(jane, sam)):
         slack.channel(place).members.add(jane.id)
         card = trigger(jane, "bot_quick", place)
@@ -60,21 +62,21 @@ def test_the_card_reaches_the_person_where_the_bot_cannot_post(start_bot, airflo
     assert trigger(jane, "bot_quick", "general").channel_id == slack.channel("general").id
 
 
-def test_a_template_takes_arguments_variables_and_the_persons_name(start_bot, airflow, jane):
-    airflow.set_variable("bot_bucket", "reports\n")
+def test_a_template_takes_arguments_variables_and_the_persons_name(start_in_process, memory_airflow, jane):
+    memory_airflow.set_variable("bot_bucket", "reports\n")
     toml = """
         [dags.bot_quick]
         output_url = "s3://{var.bot_bucket}/{dag_id}/{instantiator}/{params.region}"
     """
-    start_bot(airflow, toml)
+    start_in_process(toml)
     card = trigger(jane, "bot_quick").wait_text("Run output")
     console = "https://s3.console.aws.amazon.com/s3/buckets/reports?prefix="
     assert card.links["Run output"] == f"{console}bot_quick/jane.doe/a%20b/"
     assert card.links["All outputs"] == f"{console}bot_quick/"
 
 
-def test_what_people_type_stays_text(start_bot, airflow3, jane):
-    start_bot(airflow3)
+def test_what_people_type_stays_text(start_in_process, jane):
+    start_in_process()
     card = trigger(jane, "bot_quick", region="<!channel> @here <https://example.com|click> `x`")
     card.wait_reply("succeeded")
     assert not card.mentions

@@ -10,6 +10,7 @@ from bot.core.security.sealing import seal
 from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger, watch
+from tests.support.memory_airflow import held
 from tests.support.proxy import Answer
 from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 from tests.support.waiting import wait_for
@@ -34,7 +35,8 @@ RULES = """
     dags = "leaky_*"
     second_person = true
 """
-DAGS = """
+DAGS = [held("held_secret")]
+SOURCE = """
     import json
     from urllib.parse import quote
 
@@ -147,7 +149,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
     typed = {"pin": plant.awkward("Pin"), name: plant.awkward("Named"), "typed": plant.shaped("Typed")}
     options = {"deep": [{name: plant.awkward("Nested")}], "to": plant.shaped("NestedShape")}
     prefilled, extra, note = plant.shaped("Prefilled"), plant.shaped("Extra"), f"Used {typed['pin']}"
-    source = DAGS.format(dag_id=dag_id, planted=planted, ordinary=ORDINARY)
+    source = SOURCE.format(dag_id=dag_id, planted=planted, ordinary=ORDINARY)
 
     def request():
         form = jane.command(f'/trigger {dag_id} prefilled="{prefilled}" nope="{extra}"').modal("Page 1 of 2")
@@ -229,15 +231,14 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
 
 
 def test_a_waiting_secret_that_can_no_longer_be_read_is_never_sent_masked(
-    start_bot, airflow3, slack, jane, sam
+    start_in_process, memory_airflow, slack, jane, sam
 ):
-    runs.forget(airflow3, "held_secret")
     rules = RULES.replace("leaky_*", "held_secret")
-    bot = start_bot(airflow3, rules)
+    bot = start_in_process(rules)
     card = trigger(jane, "held_secret", pin="swordfish").wait_text("Approval needed")
     ((payload,),) = bot.sql("SELECT payload FROM requests")
     resealed = json.loads(payload) | {"sealed": seal("xoxb-an-earlier-token", {})}
     bot.sql("UPDATE requests SET payload = :payload", payload=json.dumps(resealed))
     assert "token has changed" in sam.click(card, "Approve").text
     card.wait_text(["Not started", "token has changed"])
-    assert runs.run_ids(airflow3, "held_secret") == []
+    assert runs.run_ids(memory_airflow, "held_secret") == []

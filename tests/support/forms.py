@@ -22,7 +22,6 @@ from bot.engine.forms import editing
 from bot.slack.views.form.inputs import block_id, entries_in
 from bot.slack.views.form.pages import turned_to
 from bot.slack.views.form.trigger import form_modal
-from tests.support.waiting import wait_for
 
 ZONE = "Europe/Madrid"
 ROOT = Path(__file__).parents[2]
@@ -124,9 +123,9 @@ class Analyst:
     def wait_run(self, dag_id):
         """Their first run that was not yet returned."""
         known = self._known.setdefault(dag_id, set())
-        run = wait_for(
+        run = self.slack.wait(
             lambda: next((run for run in self.runs(dag_id) if run["dag_run_id"] not in known), None),
-            what=lambda: f"a run of {dag_id}\n{self.slack.screen()}",
+            f"a run of {dag_id}",
         )
         known.add(run["dag_run_id"])
         return run

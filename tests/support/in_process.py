@@ -20,7 +20,8 @@ def engine_for(folder, slack, toml="", **settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for name, value in bot.settings.items():
-            patch.setenv(name, value)
+            if value is not None:
+                patch.setenv(name, value)
         engine = build_engine(load_settings())
     try:
         yield engine

@@ -255,6 +255,9 @@ def proxy_for():
     proxies = []
 
     def start(airflow, **options):
+        if hasattr(airflow, "proxy"):
+            # The in-memory Airflow has its own.
+            return airflow.proxy
         proxies.append(Proxy(airflow, **options))
         return proxies[-1]
 

@@ -1,5 +1,7 @@
 """What people and the scheduler do to runs in Airflow, behind the bot's back."""
 
+from datetime import timedelta
+
 from bot.core import clock
 from tests.support.airflow_client import run_path
 from tests.support.memory_airflow import MemoryAirflow
@@ -42,6 +44,41 @@ def _end(airflow, state, which, **values):
         state=state,
         **values,
     )
+
+
+def set_task(airflow, dag_id, run_id, task_id, state):
+    """As a mark in Airflow does to a task with nothing after it: the run stays as it is."""
+    if isinstance(airflow, MemoryAirflow):
+        for task in airflow.state.runs[dag_id, run_id].instances:
+            if task.task.task_id == task_id:
+                task.state = state
+        return
+    which = "dag_id = :dag AND run_id = :run AND task_id = :task"
+    statement = f"UPDATE task_instance SET state = :state WHERE {which}"
+    airflow.sql(statement, state=state, dag=dag_id, run=run_id, task=task_id)
+
+
+def set_states(airflow, dag_id, run_id, state, tasks):
+    """As if the run had started six minutes ago. Tasks that are not named have succeeded."""
+    now = clock.now()
+    run_started, started, ended = (now - timedelta(minutes=ago) for ago in (6, 5, 4))
+    of_tasks = {"state": "success", "try_number": 1, "start_date": started, "end_date": ended}
+    _update(airflow, "task_instance", dag_id, run_id, of_tasks)
+    for task_id, task_state in tasks.items():
+        set_task(airflow, dag_id, run_id, task_id, task_state)
+    times = {"start_date": run_started, "end_date": None if state == "running" else now, "updated_at": now}
+    _update(airflow, "dag_run", dag_id, run_id, {"state": state, **times})
+
+
+def _update(airflow, table, dag_id, run_id, values):
+    if isinstance(airflow, MemoryAirflow):
+        run = airflow.state.runs[dag_id, run_id]
+        for row in [run] if table == "dag_run" else run.instances:
+            vars(row).update(values)
+        return
+    columns = ", ".join(f"{name} = :{name}" for name in values)
+    where = "dag_id = :dag_id AND run_id = :run_id"
+    airflow.sql(f"UPDATE {table} SET {columns} WHERE {where}", dag_id=dag_id, run_id=run_id, **values)
 
 
 def clear(airflow, dag_id, run_id):

@@ -1,14 +1,15 @@
-"""From what a person does in a form to the conf that a real Airflow gets."""
+"""From what a person does in a form to the conf that Airflow gets."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.forms import ZONE, same
+from tests.support.form_dags import FORM_DAGS, LONG, TYPES, add_with_arguments
+from tests.support.forms import ZONE, Analyst, same
 
 SALES = {"region": "EMEA", "rows": 10, "dry_run": False, "label": "weekly", "team": "growth"}
-LONG = "a_name_that_goes_on_" * 5
+DAGS = FORM_DAGS
 
 
 def test_the_picker_finds_a_dag_and_swaps_in_its_form(analyst):
@@ -60,8 +61,11 @@ def test_a_cleared_optional_field_sends_null(analyst):
     assert analyst.trigger(modal, "form_sales")["conf"] == SALES | {"label": None}
 
 
-def test_values_keep_their_types(analyst):
-    modal = analyst.open("form_types")
+def test_values_keep_their_types(start_on_each, each_airflow, slack):
+    each_airflow.declare("typed_values", TYPES)
+    start_on_each()
+    analyst = Analyst(slack, each_airflow)
+    modal = analyst.open("typed_values")
     assert modal.options("maybe") == ["Yes", "No", "(none)"]
     assert "version" not in modal.labels
     modal.choose("maybe", "No").choose("level", "High").choose("size", "8").choose("untyped", "(none)")
@@ -69,7 +73,7 @@ def test_values_keep_their_types(analyst):
     modal.fill("ids", "2\n3.5").fill("jobs", '[{"n": 1}]').pick("clock", "19:30")
     modal.pick("moment", datetime(2027, 7, 1, 18, 0, tzinfo=ZoneInfo(ZONE)))
     assert same(
-        analyst.trigger(modal, "form_types")["conf"],
+        analyst.trigger(modal, "typed_values")["conf"],
         {
             "maybe": False,
             "level": 2,
@@ -88,12 +92,12 @@ def test_values_keep_their_types(analyst):
 
 
 def test_errors_appear_under_their_fields(analyst):
-    modal = analyst.open("form_types").fill("rate", 2).fill("ids", "1\nmany")
+    modal = analyst.open("typed_values").fill("rate", 2).fill("ids", "1\nmany")
     assert modal.submit().errors == {
         "rate": "Enter a number that is at most 1.",
         "ids": "In item 2: Enter a number.",
     }
-    assert analyst.runs("form_types") == []
+    assert analyst.runs("typed_values") == []
 
 
 def test_odd_declarations_still_give_a_form(analyst):
@@ -118,9 +122,9 @@ def test_thousands_of_long_choices_are_searched(analyst):
 
 
 @pytest.fixture
-def places(airflow):
-    airflow.set_variable("form_countries", "Japan\nKenya")
-    airflow.set_variable("form_cities", {"Japan": ["Osaka", "Tokyo"], "Kenya": ["Mombasa", "Nairobi"]})
+def places(memory_airflow):
+    memory_airflow.set_variable("form_countries", "Japan\nKenya")
+    memory_airflow.set_variable("form_cities", {"Japan": ["Osaka", "Tokyo"], "Kenya": ["Mombasa", "Nairobi"]})
 
 
 @pytest.mark.usefixtures("places")
@@ -144,9 +148,9 @@ def test_a_list_that_did_not_follow_in_time_is_caught_on_submit(analyst):
 
 
 @pytest.mark.usefixtures("places")
-def test_a_choice_is_checked_again_on_submit(analyst, airflow):
+def test_a_choice_is_checked_again_on_submit(analyst, memory_airflow):
     modal = analyst.open("form_places")
-    airflow.set_variable("form_cities", {"Japan": ["Tokyo"]})
+    memory_airflow.set_variable("form_cities", {"Japan": ["Tokyo"]})
     assert modal.submit().errors == {"city": "Choose from the list: Tokyo."}
 
 
@@ -172,9 +176,11 @@ def test_the_command_prefills_the_form_and_starts_nothing(analyst):
     assert conf == SALES | {"region": "APAC", "dry_run": True, "label": "far east"}
 
 
-def test_a_recent_runs_values_can_be_the_start(analyst, airflow):
-    earlier = airflow.trigger("form_other", {"rows": 7, "label": analyst.person.name, "undeclared": [1]})
-    airflow.wait_run("form_other", earlier)
+def test_a_recent_runs_values_can_be_the_start(analyst, memory_airflow):
+    earlier = memory_airflow.trigger(
+        "form_other", {"rows": 7, "label": analyst.person.name, "undeclared": [1]}
+    )
+    memory_airflow.wait_run("form_other", earlier)
     modal = analyst.open("form_other")
     (recent,) = modal.options("recent run", analyst.person.name)
     modal.choose("recent run", recent, query=analyst.person.name).wait_text("These are the values of")
@@ -182,12 +188,15 @@ def test_a_recent_runs_values_can_be_the_start(analyst, airflow):
     assert conf == {"rows": 8, "label": analyst.person.name, "undeclared": [1]}
 
 
-def test_trigger_arguments_give_a_form(analyst, airflow):
-    airflow.set_variable("valid_form_people", f"someone.else\n{analyst.person.name}")
-    modal = analyst.open("form_arguments")
+def test_trigger_arguments_give_a_form(start_on_each, each_airflow, slack):
+    add_with_arguments(each_airflow)
+    start_on_each()
+    analyst = Analyst(slack, each_airflow)
+    each_airflow.set_variable("valid_form_people", f"someone.else\n{analyst.person.name}")
+    modal = analyst.open("older_arguments")
     assert "Four digits." in modal.text
     assert modal.value("By") == analyst.person.name
-    run = analyst.trigger(modal.choose("By", "someone.else"), "form_arguments")
+    run = analyst.trigger(modal.choose("By", "someone.else"), "older_arguments")
     assert run["dag_run_id"].startswith(f"manual__{analyst.person.name}_")
     assert run["conf"] == {
         "instantiator": "someone.else",
@@ -197,17 +206,19 @@ def test_trigger_arguments_give_a_form(analyst, airflow):
     }
 
 
-def test_the_instantiator_starts_empty_for_someone_who_is_not_listed(analyst, airflow):
-    airflow.set_variable("valid_form_people", ["someone.else"])
-    assert list(analyst.open("form_arguments").submit().errors) == ["By"]
+def test_the_instantiator_starts_empty_for_someone_who_is_not_listed(analyst, memory_airflow):
+    add_with_arguments(memory_airflow)
+    memory_airflow.set_variable("valid_form_people", ["someone.else"])
+    assert list(analyst.open("older_arguments").submit().errors) == ["By"]
 
 
 @pytest.mark.parametrize(
     ("dag_id", "reason"),
     [
-        ("form_computed_arguments", "not a plain literal"),
-        ("form_missing_variable", "“valid_nothing_at_all”, which does not exist"),
+        ("older_computed_arguments", "not a plain literal"),
+        ("older_missing_variable", "“valid_nothing_at_all”, which does not exist"),
     ],
 )
-def test_a_declaration_that_cannot_be_read_blocks_submission(analyst, dag_id, reason):
+def test_a_declaration_that_cannot_be_read_blocks_submission(analyst, memory_airflow, dag_id, reason):
+    add_with_arguments(memory_airflow)
     assert analyst.open(dag_id, reason).submit_label is None

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.support.adapter import adapter_for
-from tests.support.forms import ROOT, check_laws, is_valid, same
+from tests.support.forms import ROOT, Analyst, check_laws, is_valid, same
+from tests.support.slack import Slack
 
 # The params of public DAGs are read from beside the checkout, if they are there.
 COLLECTED = next(ROOT.parent.glob("*/data/params.json"), None)
@@ -52,6 +53,12 @@ for dag in [value for value in globals().values() if isinstance(value, DAG)]:
 """
 
 
+@pytest.fixture
+def slack():
+    with Slack(budget_scale=100) as sandbox:
+        yield sandbox
+
+
 @pytest.fixture(scope="module", params=["public", pytest.param("examples", marks=pytest.mark.slow)])
 def dag_ids(request, airflow):
     if request.param == "public" and not COLLECTED:
@@ -82,10 +89,10 @@ def test_the_laws_hold_for_what_airflow_reports(airflow, dag_ids):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
-def test_the_laws_hold_from_the_command_to_the_run(new_analyst, airflow, dag_ids):
+def test_the_laws_hold_from_the_command_to_the_run(bot, slack, airflow, dag_ids):
     api = adapter_for(airflow)
     for dag_id in dag_ids:
-        analyst = new_analyst()
+        analyst = Analyst(slack, airflow)
         params = api.details(dag_id).params
         modal = analyst.open(dag_id)
         if invalid := [param for param in params if not is_valid(param.default, param.json_schema)]:

@@ -2,13 +2,11 @@
 
 import pytest
 
-from tests.support.airflow import RELEASES
-from tests.support.bot import running_bots
+from tests.support.form_dags import FORM_DAGS
 from tests.support.forms import Analyst
-from tests.support.slack import Slack
+from tests.support.memory_airflow import MemoryAirflow
 
-pytestmark = pytest.mark.skipif(len(RELEASES) < 2, reason="It needs two Airflows")
-
+DAGS = FORM_DAGS
 SETTINGS = """
     [airflows.prod]
     url = "{prod.url}"
@@ -40,22 +38,18 @@ SETTINGS = """
 """
 
 
-@pytest.fixture(scope="module")
-def servers(airflow_of):
-    return {"prod": airflow_of(RELEASES[0]), "staging": airflow_of(RELEASES[1])}
+@pytest.fixture
+def servers(memory_airflow):
+    with MemoryAirflow(*DAGS) as prod:
+        yield {"prod": prod, "staging": memory_airflow}
 
 
-@pytest.fixture(scope="module")
-def slack():
-    with Slack(budget_scale=100) as sandbox:
-        yield sandbox
-
-
-@pytest.fixture(scope="module", autouse=True)
-def bot(tmp_path_factory, slack, servers):
-    passwords = {f"{name.upper()}_PASSWORD": server.password for name, server in servers.items()}
-    with running_bots(tmp_path_factory.mktemp("bot"), slack) as start:
-        yield start(toml=SETTINGS.format(**servers), **passwords)
+@pytest.fixture(autouse=True)
+def bot(servers, start_in_process):
+    passwords = {f"{name.upper()}_PASSWORD": "in-memory" for name in servers}
+    return start_in_process(
+        SETTINGS.format(**servers), **passwords, **dict.fromkeys(servers["prod"].environment())
+    )
 
 
 @pytest.fixture
@@ -89,8 +83,8 @@ def test_the_settings_give_a_field_its_choices(jane, servers):
 
 def test_without_the_right_there_is_no_form(jane, sam):
     assert "You need the “trigger” right" in sam.command("/trigger prod/form_sales").text
-    hidden = jane.person.command("/trigger prod/form_types")
-    hidden.modal("There is no DAG named “form_types” that you may view here").close()
+    hidden = jane.person.command("/trigger prod/typed_values")
+    hidden.modal("There is no DAG named “typed_values” that you may view here").close()
     assert not sam.has_modal
 
 

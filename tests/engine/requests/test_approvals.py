@@ -7,11 +7,10 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, submit, trigger
-from tests.support.memory_airflow import Dag
+from tests.support.memory_airflow import held
 
 DAG = "held_approval"
-PARAMS = {"label": {"default": "none"}, "pin": {"default": "", "type": "string", "format": "password"}}
-DAGS = [Dag(DAG, params=PARAMS, paused=True)]
+DAGS = [held(DAG)]
 RULES = """
     [[rules]]
     who = "members"
@@ -32,21 +31,22 @@ def guarded(start_in_process):
     return start_in_process(RULES)
 
 
-def test_two_clicks_at_once_start_one_run_with_the_values_shown(start_bot, airflow3, jane, sam, ada):
-    runs.forget(airflow3, DAG)
-    guarded = start_bot(airflow3, RULES)
+def test_two_clicks_at_once_start_one_run_with_the_values_shown(
+    start_in_process, memory_airflow, jane, sam, ada
+):
+    guarded = start_in_process(RULES)
     card = trigger(jane, DAG, label="a & b", pin="swordfish")
     card.wait_text(["Approval needed", 'label = "a & b"', 'pin = "••••••"'])
     assert {sam.id, "S0DATATEAM"} <= card.pings
     approve = card.button("Approve")
     assert "cannot approve your own" in jane.click(approve).text
-    assert runs.run_ids(airflow3, DAG) == []
+    assert runs.run_ids(memory_airflow, DAG) == []
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda person: person.click(approve), (sam, ada)))
     card.wait_text(["Queued", "by jane.doe", "approved by"])
     guarded.wait_idle()
-    assert runs.run_ids(airflow3, DAG) == [run_id_on(card)]
-    run = runs.fetch(airflow3, DAG, run_id_on(card))
+    assert runs.run_ids(memory_airflow, DAG) == [run_id_on(card)]
+    run = runs.fetch(memory_airflow, DAG, run_id_on(card))
     assert run["conf"] == {"label": "a & b", "pin": "swordfish"}
     assert "Jane Doe (U0JANEDOE). Approved by" in run["note"]
     assert len(guarded.sql("SELECT 1 FROM audit WHERE action = 'approve' AND result = 'done'")) == 1

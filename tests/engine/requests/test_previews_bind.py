@@ -10,30 +10,20 @@ import pytest
 from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bot import alerts, run_id_on, trigger, watch
+from tests.support.memory_airflow import Dag, Task, succeed
+from tests.support.memory_airflow.real_server import RealAirflow
 from tests.support.proxy import DROP, Answer
 from tests.support.snapshots import WRITES, differences, frozen_before_writes, is_write, snapshot
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.every_release
-NAMES = "retry stale early rerun mark moved cancel restarted all start unpause repaused hold".split()  # noqa: SIM905
-SOURCE = """
-from datetime import datetime
-
-from airflow import DAG
-from airflow.decorators import task
-
-
-def step(name):
-    return task(task_id=name)(lambda n=0: None)
-
-
-for name in NAMES:
-    with DAG(name, schedule=None, start_date=datetime(2024, 1, 1), is_paused_upon_creation=True) as dag:
-        step("load")() >> [step("publish")(), step("mail")()]
-        step("part").expand(n=[0, 1])
-        step("aside")()
-    globals()[name] = dag
-"""
+NAMES = "retry stale early rerun mark moved cancel restarted all start unpause hold".split()  # noqa: SIM905
+TASKS = [
+    Task("load", succeed()),
+    *(Task(name, succeed(), after=["load"]) for name in ("publish", "mail")),
+    Task("part", copies=[[succeed()]] * 2),
+    Task("aside", succeed()),
+]
 FAILED = {"load": "failed", "publish": "upstream_failed", "mail": "upstream_failed"}
 BLOCKED = ("load", "publish", "mail")
 
@@ -43,7 +33,7 @@ class Stage:
         self.airflow, self.stem = airflow, f"pb{uuid.uuid4().hex[:6]}"
         self.dag_ids = [self.dag(name) for name in NAMES]
         self.cards = {}
-        airflow.add_dags(self.stem, SOURCE.replace("NAMES", repr(self.dag_ids)), paused=True)
+        airflow.declare(self.stem, *(Dag(dag_id, *TASKS, paused=True) for dag_id in self.dag_ids))
 
     def dag(self, name):
         return f"{self.stem}_{name}"
@@ -58,25 +48,7 @@ class Stage:
 
     def set(self, dag_id, run_id, state, **tasks):
         """Tasks that are not named have succeeded."""
-        where, run = "WHERE dag_id = :dag AND run_id = :run", {"dag": dag_id, "run": run_id}
-        times = "start_date = now() - interval '5 min', end_date = now() - interval '4 min'"
-        self.airflow.sql(
-            f"UPDATE task_instance SET state = 'success', try_number = 1, {times} {where}", **run
-        )
-        for task_id, task_state in tasks.items():
-            self.set_task(dag_id, run_id, task_id, task_state)
-        self.airflow.sql(
-            f"""UPDATE dag_run SET state = :state, start_date = now() - interval '6 min', updated_at = now(),
-                end_date = {"NULL" if state == "running" else "now()"} {where}""",
-            state=state,
-            **run,
-        )
-
-    def set_task(self, dag_id, run_id, task_id, state):
-        """As a mark in Airflow does to a task with nothing after it: the run stays as it is."""
-        which = "dag_id = :dag AND run_id = :run AND task_id = :task"
-        statement = f"UPDATE task_instance SET state = :state WHERE {which}"
-        self.airflow.sql(statement, state=state, dag=dag_id, run=run_id, task=task_id)
+        runs.set_states(self.airflow, dag_id, run_id, state, tasks)
 
     def of_run(self, name, *labels):
         return of_run(*self.run(name), *labels)
@@ -94,7 +66,7 @@ def of_run(dag_id, run_id, *labels):
 def stage(airflow, slack):
     # Following this many runs takes long on a busy Airflow.
     slack.timeout = 150
-    made = Stage(airflow)
+    made = Stage(RealAirflow(airflow))
     yield made
     runs.forget(airflow, f"{made.stem}%")
     airflow.remove_dags(made.stem)
@@ -134,9 +106,10 @@ def audited(bot, action, dag_id):
 
 
 def test_what_changed_between_a_preview_and_its_write_is_left_alone(
-    start_bot, airflow, proxy, stage, slack, ada
+    start_on_each, each_airflow, proxy_for, slack, ada
 ):
-    bot = start_bot(proxy)
+    stage, proxy = Stage(each_airflow), proxy_for(each_airflow)
+    bot = start_on_each(**proxy.environment())
     for name in ("retry", "stale", "rerun", "mark", "moved"):
         stage.start(ada, name, "failed", **FAILED)
     stage.start(ada, "early", "running", **FAILED, part="up_for_reschedule")
@@ -149,7 +122,6 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     for name in ("cancel", "restarted"):
         cards[name].wait_text("Running")
     early = cards["early"].wait_reply("is still running, but a task has failed")
-    unpause, repaused = (unpause_button(ada, stage.dag(name)) for name in ("unpause", "repaused"))
     previews = [("rerun", "Retry now"), ("mark", "Mark as success"), ("moved", "Rerun it and what follows")]
 
     # Every request is recorded, and waits: no worker finds a row that is due.
@@ -157,37 +129,33 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
            BEGIN UPDATE jobs SET due_at = NULL WHERE kind = 'request'; END""")
     for name, action in previews:
         confirm(task_preview(ada, cards[name], "load", action))
-    for button in (unpause, repaused, alert.button("Retry all"), early.button("Retry failed tasks")):
+    for button in (alert.button("Retry all"), early.button("Retry failed tasks")):
         ada.click(button)
     for name, text in [("retry", "Retry"), ("stale", "Retry"), ("cancel", "Cancel"), ("restarted", "Cancel")]:
         ada.click(cards[name], text.replace("Retry", "Retry failed tasks"))
-    wait_for(lambda: len(bot.sql("SELECT 1 FROM requests WHERE outcome = 'pending'")) == 11)
+    slack.wait(lambda: len(bot.sql("SELECT 1 FROM requests WHERE outcome = 'pending'")) == 9)
 
-    stage.set_task(*stage.run("retry"), "aside", "failed")
-    stage.set_task(*stage.run("retry"), "mail", "success")
-    stage.set_task(*stage.run("early"), "aside", "failed")
-    stage.set_task(*stage.run("rerun"), "aside", "failed")
-    stage.set_task(*stage.run("moved"), "mail", "success")
-    runs.clear(airflow, *stage.run("stale"))
-    runs.clear(airflow, stage.dag("all"), taken)
-    runs.mark(airflow, *stage.run("restarted"), "failed")
-    runs.clear(airflow, *stage.run("restarted"))
-    airflow.set_paused(stage.dag("repaused"), False)
-    airflow.set_paused(stage.dag("repaused"), True)
+    runs.set_task(each_airflow, *stage.run("retry"), "aside", "failed")
+    runs.set_task(each_airflow, *stage.run("retry"), "mail", "success")
+    runs.set_task(each_airflow, *stage.run("early"), "aside", "failed")
+    runs.set_task(each_airflow, *stage.run("rerun"), "aside", "failed")
+    runs.set_task(each_airflow, *stage.run("moved"), "mail", "success")
+    runs.clear(each_airflow, *stage.run("stale"))
+    runs.clear(each_airflow, stage.dag("all"), taken)
+    runs.mark(each_airflow, *stage.run("restarted"), "failed")
+    runs.clear(each_airflow, *stage.run("restarted"))
     before = stage.snapshot()
+    bot.sql("DROP TRIGGER wait")
     bot.make_due("request", "requests", "outcome = 'pending'")
     bot.wait_idle()
 
-    # Airflow 3.0 does not log who pauses a DAG, so only a pause from Slack counts as a later one there.
-    unlogged = {stage.dag("repaused")} if airflow.version[:2] == (3, 0) else set()
-    assert differences(before, stage.snapshot()) - unlogged == {
+    assert differences(before, stage.snapshot()) == {
         *stage.of_run("retry", "load", "publish"),
         *stage.of_run("early", *BLOCKED) - stage.of_run("early"),
         *stage.of_run("rerun", *BLOCKED),
         *stage.of_run("mark", *BLOCKED),
         *stage.of_run("cancel", *BLOCKED),
         *of_run(stage.dag("all"), kept, *BLOCKED),
-        stage.dag("unpause"),
     }
     assert all(stage.stem in sent.path for sent in proxy.requests(WRITES) if is_write(sent))
     cards["retry"].wait_reply(["retried the failed tasks", "Left alone", "aside, mail"])
@@ -196,13 +164,31 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     cards["moved"].wait_reply(["could not rerun a task", "have changed since the preview"])
     cards["restarted"].wait_reply(["could not cancel", "started again since"])
     alert.wait_reply(["retried 1 of 2 failed runs", taken])
-    assert unlogged or slack.wait_message(ada.dm, "paused it again since")
     assert audited(bot, "retry", stage.dag("retry")) == (
         "done",
         "Cleared load, publish. Left alone, as changed since that message: aside, mail.",
     )
     assert audited(bot, "retry", stage.dag("stale"))[0] == "failed"
     assert f"{taken}: The run has changed" in audited(bot, "retry all", stage.dag("all"))[1]
+
+
+def test_an_unpause_leaves_alone_a_dag_that_was_paused_again_meanwhile(
+    bot_in_process, memory_airflow, slack, ada
+):
+    stage = Stage(memory_airflow)
+
+    def pause_again(_):
+        for is_paused in (False, True):
+            memory_airflow.set_paused(stage.dag("hold"), is_paused)
+
+    before = stage.snapshot()
+    unpause, repaused = (unpause_button(ada, stage.dag(name)) for name in ("unpause", "hold"))
+    ada.click(unpause)
+    bot_in_process.wait_idle()
+    memory_airflow.proxy.before(pause_again, "/eventLogs", times=1)
+    ada.click(repaused)
+    slack.wait(lambda: "paused it again since" in slack.screen(), "the refusal")
+    assert differences(before, stage.snapshot()) == {stage.dag("unpause")}
 
 
 def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
@@ -267,25 +253,29 @@ def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
 
 
 def test_after_an_error_the_bot_asks_airflow_and_takes_no_credit_for_a_colleague(
-    start_bot, airflow, proxy, stage, ada
+    start_in_process, memory_airflow, ada
 ):
-    bot = start_bot(proxy)
+    stage = Stage(memory_airflow)
+    bot = start_in_process()
     lost, stale = (stage.start(ada, name, "failed", **FAILED) for name in ("retry", "stale"))
     for card in (lost, stale):
         card.wait_reply("Task load failed")
-    proxy.after(lambda sent: Answer.html(503) if is_write(sent) else None, stage.dag("retry"))
+    memory_airflow.proxy.after(lambda sent: Answer.html(503) if is_write(sent) else None, stage.dag("retry"))
     ada.click(lost, "Retry failed tasks")
     lost.wait_reply("retried the failed tasks")
-    assert len([sent for sent in proxy.requests(stage.dag("retry") + "/clear") if is_write(sent)]) == 1
+    assert (
+        len([sent for sent in memory_airflow.proxy.requests(stage.dag("retry") + "/clear") if is_write(sent)])
+        == 1
+    )
 
     def cleared_by_a_colleague(_):
-        runs.clear(airflow, *stage.run("stale"))
+        runs.clear(memory_airflow, *stage.run("stale"))
         return DROP
 
     # The first try fails while it is still reading, so the clear that the second finds is not its own.
-    proxy.before(cleared_by_a_colleague, f"POST .*{stage.dag('stale')}/clearTaskInstances", 2)
+    memory_airflow.proxy.before(cleared_by_a_colleague, f"POST .*{stage.dag('stale')}/clearTaskInstances", 2)
     ada.click(stale, "Retry failed tasks")
     stale.wait_reply(["could not retry", "The run has changed since"])
     bot.wait_idle()
     assert not [reply for reply in lost.replies if "could not" in reply.text]
-    assert airflow.api("GET", run_path(*stage.run("retry")))["state"] == "queued"
+    assert memory_airflow.api("GET", run_path(*stage.run("retry")))["state"] == "queued"

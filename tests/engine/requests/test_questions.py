@@ -4,14 +4,19 @@ import pytest
 
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger, watch
+from tests.support.memory_airflow import Dag, Task, ask
 
-pytestmark = pytest.mark.every_release
+DAGS = [
+    Dag("hitl_approval", Task("ask", ask("Publish the prices?")), Task("publish", after=["ask"])),
+    Dag("hitl_branch", Task("ask", ask("Which way?", options=["north", "south"]))),
+]
 
 
 def answer_in_airflow(airflow, dag_id, run_id):
     return airflow.api("GET", f"{run_path(dag_id, run_id)}/taskInstances/ask/-1/hitlDetails")
 
 
+@pytest.mark.every_release
 def test_each_operator_is_answered_from_slack(bot3, airflow3, jane, ada):
     cards = {name: trigger(jane, f"hitl_{name}") for name in ("approval", "entry", "branch", "multiple")}
     asked = {name: card.wait_reply("is waiting for an answer", timeout=150) for name, card in cards.items()}
@@ -44,14 +49,12 @@ def test_each_operator_is_answered_from_slack(bot3, airflow3, jane, ada):
     ]
 
 
-def test_a_question_is_answered_from_home_and_from_details(bot3, airflow3, jane, ada):
-    card, unfollowed = trigger(jane, "hitl_approval"), airflow3.trigger("hitl_branch")
-    card.wait_reply("is waiting for an answer", timeout=150)
-    # A list names the task only with why it waits, which an older release does not tell.
-    tells_why = airflow3.version >= (3, 4)
-    card.wait_text("a person's answer" if tells_why else "Now: ask")
+def test_a_question_is_answered_from_home_and_from_details(bot_in_process, memory_airflow, jane, ada):
+    card, unfollowed = trigger(jane, "hitl_approval"), memory_airflow.trigger("hitl_branch")
+    card.wait_reply("is waiting for an answer")
+    card.wait_text("a person's answer")
     listed = jane.home("Your runs").text
-    assert "Now: ask" in listed or not tells_why
+    assert "Now: ask" in listed
     assert "more" not in listed
     assert "asks:" not in listed
     home = ada.home("asks: Publish the prices?")
@@ -63,26 +66,32 @@ def test_a_question_is_answered_from_home_and_from_details(bot3, airflow3, jane,
         view = ada.command(f"/dag-status hitl_branch {unfollowed}").message
         return view if "Which way?" in view.text else None
 
-    form = ada.click(jane.slack.wait(details, "the question", 150), "Answer").modal("Which way?")
+    form = ada.click(jane.slack.wait(details, "the question"), "Answer").modal("Which way?")
     assert form.choose("Your answer", "south").submit().closed
-    airflow3.wait_run("hitl_branch", unfollowed, "success")
-    assert answer_in_airflow(airflow3, "hitl_branch", unfollowed)["chosen_options"] == ["south"]
+    bot_in_process.wait_idle()
+    memory_airflow.wait_run("hitl_branch", unfollowed, "success")
+    assert answer_in_airflow(memory_airflow, "hitl_branch", unfollowed)["chosen_options"] == ["south"]
+
+
+def test_an_answer_in_airflow_closes_a_watched_runs_question(bot_in_process, memory_airflow, slack, jane):
+    watch(jane, "hitl_branch")
+    run_id = memory_airflow.trigger("hitl_branch")
+    question = slack.wait_message(containing=["Which way?", run_id])
+    answer = {"chosen_options": ["south"], "params_input": {}}
+    memory_airflow.api("PATCH", f"{run_path('hitl_branch', run_id)}/taskInstances/ask/-1/hitlDetails", answer)
+    question.wait_text("admin answered south in Airflow")
+    assert not question.buttons
 
 
 @pytest.mark.slow
-def test_an_answer_in_airflow_or_a_timeout_closes_a_watched_runs_question(bot3, airflow3, slack, jane):
-    watch(jane, "hitl_branch")
+@pytest.mark.every_release
+def test_a_timeout_closes_a_watched_runs_question(bot3, airflow3, slack, jane):
     watch(jane, "hitl_timeout")
-    run_id = airflow3.trigger("hitl_branch")
     timed = airflow3.trigger("hitl_timeout")
-    question = slack.wait_message(containing=["Which way?", run_id], timeout=150)
-    answer = {"chosen_options": ["south"], "params_input": {}}
-    airflow3.api("PATCH", f"{run_path('hitl_branch', run_id)}/taskInstances/ask/-1/hitlDetails", answer)
-    question.wait_text("admin answered south in Airflow")
-    assert not question.buttons
     slack.wait_message(containing=[timed, "It timed out"], timeout=150)
 
 
+@pytest.mark.every_release
 def test_an_assigned_question_needs_a_mapped_person_and_else_links_to_airflow(
     start_bot, airflow3, jane, sam, ada
 ):

@@ -7,11 +7,18 @@ import pytest
 from tests.support import ending_dags, runs
 from tests.support.adapter import adapter_for
 from tests.support.bot import alerts, run_id_on, trigger, watch
+from tests.support.memory_airflow import Dag, Task, fail, held
 from tests.support.proxy import Answer
+from tests.support.sample_dags import gated
 from tests.support.waiting import wait_for
 
 PREFIX = "told"
 LONG = 200
+DAGS = [
+    held("held_endings"),
+    gated("gated_and_cancelled", fail("the gate is shut")),
+    Dag("awaits_retry", Task("fail", fail(), retries=1, retry_seconds=3600)),
+]
 # Keeps other tests' runs out of the lists.
 ONLY_THESE = f"""
 [[rules]]
@@ -109,30 +116,29 @@ def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airfl
     assert not api.was_resumed(api.latest_runs(f"{PREFIX}_all_done", 1)[0])
 
 
-def test_a_cancel_counts_only_if_airflow_took_it(start_bot, airflow, dags, proxy, slack, jane, gate):
-    start_bot(proxy)
+def test_a_cancel_counts_only_if_airflow_took_it(start_in_process, memory_airflow, slack, jane):
+    start_in_process()
     watch(jane, "gated_and_cancelled", "general")
-    refused = trigger(jane, "gated_and_cancelled", gate=gate).wait_text("Now: wait_at_gate", LONG)
-    proxy.error_page(503, match="PATCH .*/gated_and_cancelled/dagRuns/")
+    refused = trigger(jane, "gated_and_cancelled").wait_text("Now: wait_at_gate")
+    memory_airflow.proxy.error_page(503, match="PATCH .*/gated_and_cancelled/dagRuns/")
     jane.click(refused, "Cancel")
     refused.wait_text("Cancelling")
-    gate.write_text("fail")
-    refused.wait_reply("❌ gated_and_cancelled failed", LONG)
+    memory_airflow.open_gate("gated_and_cancelled", run_id_on(refused))
+    refused.wait_reply("❌ gated_and_cancelled failed")
     refused.wait_reply(["I could not cancel", "had already ended"])
     slack.wait_message("general", run_id_on(refused))
 
-    taken = trigger(jane, f"{PREFIX}_daily")
-    proxy.lose_answer(f"PATCH .*/{PREFIX}_daily/dagRuns/")
+    taken = trigger(jane, "held_endings")
+    memory_airflow.proxy.lose_answer("PATCH .*/held_endings/dagRuns/")
     jane.click(taken, "Cancel")
     taken.wait_reply("was cancelled by jane.doe")
 
 
-@pytest.mark.slow
 def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused_once(
-    start_bot, airflow3, proxy_for, jane
+    start_in_process, memory_airflow, jane
 ):
-    dag, proxy = "held_endings", proxy_for(airflow3)
-    bot, post = start_bot(proxy), f"POST .*/{dag}/dagRuns$"
+    dag, proxy = "held_endings", memory_airflow.proxy
+    bot, post = start_in_process(), f"POST .*/{dag}/dagRuns$"
     proxy.before(lambda _: Answer.html(413), post, times=1)
     large = trigger(jane, dag, label="large")
     assert "Edit and try again" in large.wait_reply(["did not start", "too large"]).buttons
@@ -144,28 +150,23 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
     made = trigger(jane, dag, label="made").wait_text("I will keep trying")
     proxy.down(match=post)
     lost = trigger(jane, dag, label="lost").wait_text("I will keep trying")
-    bot.sql("UPDATE requests SET expires_at = '2020-01-01 00:00:00.000000'")
+    bot.skip_time(3600)
     for card in (made, lost):
         card.wait_reply("I cannot tell whether Airflow took")
         card.wait_text("May have started")
     proxy.heal()
-    made.wait_text("Queued")
-    lost.wait_reply(["did not start", "never got this run"])
+    made.wait_text("Queued", timeout=600)
+    lost.wait_reply(["did not start", "never got this run"], timeout=600)
     assert len(words(made)) == 1
 
 
-@pytest.mark.slow
-def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot3, airflow3, slack, jane):
+def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot_in_process, memory_airflow, slack, jane):
     watch(jane, "held_endings")
-    run_id = airflow3.trigger("held_endings")
-    wait_for(lambda: bot3.sql("SELECT 1 FROM runs WHERE run_id = :run", run=run_id), what="the sweep")
-    airflow3.sql(
-        "UPDATE dag_run SET state = 'failed', end_date = :now, updated_at = :past WHERE run_id = :run",
-        now=datetime.now(UTC),
-        past=datetime(2024, 1, 1, tzinfo=UTC),
-        run=run_id,
-    )
-    slack.wait_message(containing=run_id, timeout=LONG)
+    run_id = memory_airflow.trigger("held_endings")
+    slack.wait(lambda: bot_in_process.sql("SELECT 1 FROM runs WHERE run_id = :run", run=run_id), "the sweep")
+    runs.mark(memory_airflow, "held_endings", run_id, "failed")
+    memory_airflow.state.runs["held_endings", run_id].updated_at = datetime(2024, 1, 1, tzinfo=UTC)
+    slack.wait_message(containing=run_id, timeout=300)
 
 
 @pytest.mark.slow
@@ -184,11 +185,8 @@ def test_a_slow_pause_is_still_being_tried_and_then_done(start_bot, airflow3, pr
     airflow3.remove_dags(dag)
 
 
-@pytest.mark.slow
-def test_draining_follows_the_dags_state_at_that_moment(start_bot, airflow, dags, proxy, ada):
-    if airflow.version < (3, 4):
-        pytest.skip("Needs Airflow 3.4 or later.")
-    dag = f"{PREFIX}_awaits_retry"
+def test_draining_follows_the_dags_state_at_that_moment(start_in_process, memory_airflow, slack, ada):
+    dag = "awaits_retry"
 
     def start(choice):
         form = ada.command(f"/trigger {dag}").modal("This DAG is paused")
@@ -196,26 +194,24 @@ def test_draining_follows_the_dags_state_at_that_moment(start_bot, airflow, dags
             assert form.submit().closed
 
     def state():
-        return airflow.api("GET", f"/dags/{dag}")["scheduling_state"]
+        return memory_airflow.api("GET", f"/dags/{dag}")["scheduling_state"]
 
-    airflow.set_paused(dag, True)
-    start_bot(proxy)
+    memory_airflow.set_paused(dag, True)
+    start_in_process()
     start("Run now")
-    wait_for(lambda: state() == "draining", what="the drain")
+    slack.wait(lambda: state() == "draining", what="the drain")
     assert "Paused" in ada.command(f"/dag-status {dag}").text
     start("Unpause it")
-    wait_for(lambda: state() == "active", what="the unpause")
+    slack.wait(lambda: state() == "active", what="the unpause")
 
-    airflow.set_paused(dag, True)
-    wait_for(lambda: "Paused" in ada.command(f"/dag-status {dag}").text, what="the pause to show")
+    memory_airflow.set_paused(dag, True)
+    slack.wait(lambda: "Paused" in ada.command(f"/dag-status {dag}").text, what="the pause to show")
 
     def unpause_meanwhile(_):
-        airflow.set_paused(dag, False)
+        memory_airflow.set_paused(dag, False)
         return Answer.html(503)
 
-    proxy.before(unpause_meanwhile, f"POST .*/{dag}/dagRuns$", times=1)
+    memory_airflow.proxy.before(unpause_meanwhile, f"POST .*/{dag}/dagRuns$", times=1)
     start("Run now")
-    wait_for(lambda: len(runs.run_ids(airflow, dag)) == 3, what="the run")
+    slack.wait(lambda: len(runs.run_ids(memory_airflow, dag)) == 3, what="the run")
     assert state() == "active"
-    for run_id in runs.run_ids(airflow, dag):
-        runs.mark(airflow, dag, run_id, "failed")

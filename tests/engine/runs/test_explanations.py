@@ -7,8 +7,10 @@ import pytest
 
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
+from tests.support.memory_airflow import held
 from tests.support.proxy import Answer
 
+DAGS = [held("held_why")]
 CAUSES = {
     "failing_python": ["Task transform failed on try 1", "ValueError: row 3 has no region"],
     "failing_bash": ["Task copy failed", "cp: disk quota exceeded"],
@@ -40,17 +42,12 @@ def test_passwords_reach_neither_slack_nor_the_log_nor_the_store(bot, airflow, s
         assert secret not in log.text + sent + bot.log + stored
 
 
-def test_a_marked_run_and_a_task_with_no_log_are_said_plainly(bot, airflow, jane):
+def test_a_marked_run_and_a_task_with_no_log_are_said_plainly(bot_in_process, memory_airflow, jane):
     marked, dead = trigger(jane, "held_why"), trigger(jane, "held_why")
     for card in (marked, dead):
         card.wait_text("Queued")
-    runs.mark(airflow, "held_why", run_id_on(marked), "failed")
-    where = "WHERE dag_id = 'held_why' AND run_id = :run_id"
-    airflow.sql(f"UPDATE task_instance SET state = 'failed', try_number = 1 {where}", run_id=run_id_on(dead))
-    airflow.sql(
-        f"UPDATE dag_run SET state = 'failed', end_date = now(), updated_at = now() {where}",
-        run_id=run_id_on(dead),
-    )
+    runs.mark(memory_airflow, "held_why", run_id_on(marked), "failed")
+    runs.end(memory_airflow, "held_why", run_id_on(dead), "failed")
     marked.wait_reply(["failed", "marked"])
     dead.wait_reply(["Task only failed", "no log"])
     assert len([reply for reply in marked.replies if not reply.files]) == 1

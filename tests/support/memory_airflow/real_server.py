@@ -18,11 +18,11 @@ class RealAirflow:
     def __getattr__(self, name):
         return getattr(self._server, name)
 
-    def declare(self, name, *dags, import_error=""):
+    def declare(self, name, *dags, import_error="", source=""):
         # Only 3.1 and later can import a file with a question.
         dags = [dag for dag in dags if self.version >= (3, 1) or not any(one.question for one in dag.tasks)]
         self.files.add(name)
-        self._server.add_dags(name, dag_file(dags, import_error), broken=bool(import_error))
+        self._server.add_dags(name, source or dag_file(dags, import_error), broken=bool(import_error))
 
     def open_gate(self, dag_id, run_id):
         (self.home / "gates").mkdir(exist_ok=True)

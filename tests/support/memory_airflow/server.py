@@ -102,8 +102,8 @@ class MemoryAirflow:
         with self._lock:
             scheduler.schedule(self.state)
 
-    def declare(self, name, *dags, import_error=""):
-        """Adds or replaces a DAG file."""
+    def declare(self, name, *dags, import_error="", source=""):
+        """Adds or replaces a DAG file. A `source` is the file's text, and must make the same DAGs."""
         file, state = f"{name}.py", self.state
         with self._lock:
             self._drop_file(file)
@@ -112,7 +112,7 @@ class MemoryAirflow:
                     f"Traceback (most recent call last):\nImportError: {import_error}\n"
                 )
                 return
-            state.sources[file] = dag_file(dags)
+            state.sources[file] = source or dag_file(dags)
             for dag in dags:
                 old, first_state = state.dags.get(dag.dag_id), "paused" if dag.paused else "active"
                 state.dags[dag.dag_id] = LoadedDag(dag, file, old.scheduling_state if old else first_state)

@@ -39,7 +39,7 @@ def list_instances(
     dag_id,
     run_id,
     *,
-    limit,
+    limit=50,
     offset=0,
     order_by=None,
     state=None,
