@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 from benchmarks.seed import TEAMS, copy_name
 from benchmarks.stage import Stage
-from bot.core.model.selectors import Selector
-from bot.core.model.subscriptions import AlertOptions, Event
-from bot.store import alerts
+from bot.features.alerts.store import subscriptions as alerts
+from bot.kernel.model.selectors import Selector
+from bot.kernel.settings.subscriptions import AlertOptions, Event
 from tests.support.days import preview
 
 SUBSCRIPTIONS_A_CHANNEL = 20

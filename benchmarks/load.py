@@ -10,7 +10,7 @@ from benchmarks import baselines, busy, status
 from benchmarks.figures import Figure, Target, in_ms
 from benchmarks.seed import copy_name
 from benchmarks.stage import SETTLING_SECONDS, Stage
-from bot.settings.load import DEFAULT_AIRFLOW
+from bot.kernel.settings.load import DEFAULT_AIRFLOW
 from tests.support.history import add_history
 
 STARTS, MEMORY_SECONDS = 3, 90

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from benchmarks.figures import Figure, Target, in_ms, p95
 from benchmarks.stage import POST, Stage
-from bot.engine.runs.poller import MOST_YOUNG
+from bot.runs.service.poller import MAX_YOUNG
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger, watch
 
@@ -23,7 +23,7 @@ def young(stage: Stage) -> Iterator[Figure]:
     stage.airflow.set_connection(
         "sandbox", "slack", password=slack.bot_token, extra=f'{{"base_url": "{slack.api_url}"}}'
     )
-    people, ended_at, by_bot = stage.new_people(MOST_YOUNG), {}, []
+    people, ended_at, by_bot = stage.new_people(MAX_YOUNG), {}, []
     for _ in range(WAVES):
         since = len(slack.calls)
         # The endings are over a second apart, so that the notifier stays within its channel's budget.

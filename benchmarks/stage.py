@@ -15,7 +15,7 @@ from benchmarks.network import Network
 from benchmarks.seed import Size
 from bot.demo.sandbox.journal import Ack, Call
 from bot.demo.sandbox.workspace import Channel
-from bot.store.database import Database
+from bot.kernel.database.connection import Database
 from tests.support.airflow_client import Airflow
 from tests.support.bot import Bot
 from tests.support.slack import Person, Slack

@@ -11,8 +11,8 @@ import requests
 from benchmarks.figures import Figure
 from benchmarks.seed import copy_name
 from benchmarks.stage import Stage
-from bot.engine.background import YOUNG_RUN_SECONDS
-from bot.engine.runs.poller import MOST_YOUNG
+from bot.app.background import YOUNG_RUN_SECONDS
+from bot.runs.service.poller import MAX_YOUNG
 from tests.support.airflow_client import run_path
 
 SECONDS = 8
@@ -27,7 +27,7 @@ def wait(stage: Stage) -> Iterator[Figure]:
     (pid,) = {
         one.pid for one in psutil.net_connections() if one.status == "LISTEN" and one.laddr.port == port
     }
-    urls = [f"{airflow.url}/api/v2{run_path(copy_name(n), f'waiting__{n}')}" for n in range(MOST_YOUNG)]
+    urls = [f"{airflow.url}/api/v2{run_path(copy_name(n), f'waiting__{n}')}" for n in range(MAX_YOUNG)]
 
     def by_id(url: str, until: float) -> None:
         with requests.Session() as session:

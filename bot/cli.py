@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from bot.app.audit import Format, print_audit
-from bot.settings.load import SettingsError, load_settings
-from bot.store.database import StoreUnavailable
-from bot.store.migrate import NewerDatabase
+from bot.kernel.database.connection import StoreUnavailable
+from bot.kernel.database.migrate import NewerDatabase
+from bot.kernel.settings.load import SettingsError, load_settings
 
 cli = typer.Typer(
     help="A Slack bot that starts and follows Apache Airflow pipelines.",

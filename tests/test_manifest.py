@@ -6,10 +6,10 @@ import jsonschema
 import pytest
 import yaml
 
-from bot.settings.file import Commands
+from bot.kernel.settings.file import Commands
+from bot.slack.blocks import Message, section
 from bot.slack.gateway import Gateway
 from bot.slack.manifest import REQUIRED_EVENTS, REQUIRED_SCOPES, manifest
-from bot.slack.views.blocks import Message, section
 from tests.support.slack import MANIFEST, RELEASED_MANIFEST, Slack
 
 # Slack's schema (github.com/slackapi/manifest-schema) is read from beside the checkout, if it is there.

@@ -13,7 +13,7 @@ from bot.airflow.load import submit
 from bot.airflow.paging import read_first
 from bot.airflow.payloads import Payload, Row
 from bot.airflow.session import Query, Session
-from bot.core.model.assets import Asset, Condition, Producer
+from bot.kernel.model.dags import Asset, Condition, Producer
 
 MAX_ASSETS = 500
 MAX_ASKED_SINGLY = 10

@@ -12,13 +12,10 @@ from bot.airflow.errors import AirflowError, Conflict
 from bot.airflow.paging import read_all, read_first, rows_in, run_list
 from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow, TaskRow
 from bot.airflow.session import Session
-from bot.core.days.backfills import Backfill, BackfillOrder
-from bot.core.days.plan import Scope
-from bot.core.days.schedule import MOST_RUNS
-from bot.core.days.timetable import DatedRun, Slot, Timetable
-from bot.core.model.runs import CodeVersion, Task
-from bot.core.security.redaction import redact
-from bot.core.security.secrets import secret_values
+from bot.kernel.model.runs import CodeVersion, Task
+from bot.kernel.model.timetable import MAX_RUNS, Backfill, BackfillOrder, DatedRun, Scope, Slot, Timetable
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.secrets.values import secret_values
 
 # How far the `Date` header, from which the bot reads Airflow's clock, can be behind.
 _CLOCK_LAG = timedelta(seconds=1.5)
@@ -124,7 +121,7 @@ class Backfills:
             query,
             _DatedRow.to_dated,
             RUN_BATCH_SIZE,
-            3 * MOST_RUNS,
+            3 * MAX_RUNS,
         )
 
     def runs_before(self, dag_id: str, moment: datetime, limit: int) -> list[DatedRun]:

@@ -6,8 +6,8 @@ from bot.airflow.errors import Forbidden
 from bot.airflow.paging import rows_in
 from bot.airflow.payloads import DetailsPayload, SourcePayload
 from bot.airflow.session import Session
-from bot.core.model.dags import GraphTask
-from bot.core.model.runs import CodeVersion
+from bot.kernel.model.dags import GraphTask
+from bot.kernel.model.runs import CodeVersion
 
 # Airflow 2 answers 403. Airflow 3 answers 200, with a sentence that starts like this in place of the file.
 _REDACTED = "REDACTED - "

@@ -16,9 +16,8 @@ from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.airflow.paging import read_first, rows_in
 from bot.airflow.payloads import Payload, RunRow, TaskRow, XComRow
 from bot.airflow.session import Query, Session
-from bot.core.diagnosis.chains.facts import Awaited
-from bot.core.model.assets import Condition
-from bot.core.model.runs import Run, RunRef, Task
+from bot.kernel.model.dags import Condition
+from bot.kernel.model.runs import Awaited, Run, RunRef, Task
 
 # The most rows that are read from a list of every DAG's tasks.
 MAX_TASKS = 500

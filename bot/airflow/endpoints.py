@@ -4,7 +4,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from bot.airflow.errors import NotFound
-from bot.core.model.runs import RunRef, Task
+from bot.kernel.model.runs import RunRef, Task
 
 PAGE_SIZE = 100
 # No release caps a page of the batch call for runs, and most of a list's cost is the same whatever its size.

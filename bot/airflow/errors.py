@@ -1,6 +1,6 @@
 """How a call to Airflow fails. Each message is fit to show, and never holds a credential."""
 
-from bot.core.errors import Refusal
+from bot.kernel.errors import Refusal
 
 
 class AirflowError(Refusal):

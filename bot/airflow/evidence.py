@@ -11,11 +11,11 @@ from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.airflow.paging import read_all, read_first
 from bot.airflow.payloads import EventRow
 from bot.airflow.session import Session
-from bot.core.model.dags import GraphTask
-from bot.core.model.runs import Run, RunRef, State, Task
-from bot.core.runs import cut_short, verdicts
-from bot.core.runs.cut_short import Skips
-from bot.core.runs.verdicts import Evidence, Mark
+from bot.kernel.model import outcomes, run_graph
+from bot.kernel.model.dags import GraphTask
+from bot.kernel.model.outcomes import Evidence, Mark
+from bot.kernel.model.run_graph import Skips
+from bot.kernel.model.runs import Run, RunRef, State, Task
 
 MARK_EVENTS = ("patch_dag_run", "dagrun_failed", "dagrun_success", "api.update_dag_run_state")
 CLEAR_EVENTS = (
@@ -26,14 +26,14 @@ CLEAR_EVENTS = (
 
 def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence:
     graph: list[GraphTask] = []
-    if any(map(cut_short.may_be_cut_short, tasks)):
+    if any(map(run_graph.may_be_cut_short, tasks)):
         # The DAG's file may be gone.
         with suppress(NotFound):
             graph = read_graph(session, run.ref.dag_id)
     skips = _sort_skips(session, run, tasks, graph)
-    teardowns = frozenset(node.task_id for node in graph if node.trigger_rule == cut_short.TEARDOWN_RULE)
+    teardowns = frozenset(node.task_id for node in graph if node.trigger_rule == run_graph.TEARDOWN_RULE)
     evidence = Evidence(tasks, skips, teardowns)
-    if not verdicts.is_unusual(run, tasks, skips):
+    if not outcomes.is_unusual(run, tasks, skips):
         return evidence
     if run.state is State.FAILED and run.started_at:
         evidence = evidence._replace(timeout=_timeout(session, run.ref.dag_id))
@@ -43,10 +43,10 @@ def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence
 
 
 def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequence[GraphTask]) -> Skips:
-    skips = cut_short.sort_skips(run, tasks, graph)
+    skips = run_graph.sort_skips(run, tasks, graph)
     may_have_branched = skips.cut_short and any(task.state == "success" for task in tasks)
     if may_have_branched and (branches := _branching_tasks(session, run.ref)):
-        return cut_short.sort_skips(run, tasks, graph, branches)
+        return run_graph.sort_skips(run, tasks, graph, branches)
     return skips
 
 

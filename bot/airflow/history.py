@@ -11,8 +11,8 @@ from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.paging import read_all, read_first, read_first_runs, rows_in
 from bot.airflow.payloads import EventRow
 from bot.airflow.session import Session
-from bot.core.model.pauses import PauseChange
-from bot.core.model.runs import Run, State
+from bot.kernel.model.dags import PauseChange
+from bot.kernel.model.runs import Run, State
 
 _COMMANDS = {"cli_dag_pause": True, "cli_dag_unpause": False}
 _BY_FILTER = ("patch_dags", "api.patch_dags", "ui.patch_dags")

@@ -11,10 +11,10 @@ from bot.airflow.dependencies import Dependencies
 from bot.airflow.history import History
 from bot.airflow.load import Load
 from bot.airflow.xcoms.outputs import RunOutputs
-from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
-from bot.core.model.runs import CodeVersion, Question, Run, RunRef, Task
-from bot.core.model.tracking import Snapshot
-from bot.core.runs.verdicts import Evidence
+from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
+from bot.kernel.model.outcomes import Evidence
+from bot.kernel.model.runs import CodeVersion, Question, Run, RunRef, Task
+from bot.kernel.model.tracking import Snapshot
 
 
 class Airflow(Protocol):

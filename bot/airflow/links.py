@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
-from bot.core.model.runs import RunRef, Task
-from bot.settings.file import AirflowSettings
+from bot.kernel.model.runs import RunRef, Task
+from bot.kernel.settings.file import AirflowSettings
 
 
 def _part(text: str) -> str:

@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
-from bot.core.model.dags import Dag, DagDetails, GraphTask, Param
-from bot.core.model.runs import Dependency, Question, Run, RunRef, State, Task
-from bot.core.security.redaction import redact
+from bot.kernel.model.dags import Dag, DagDetails, GraphTask, Param
+from bot.kernel.model.runs import Dependency, Question, Run, RunRef, State, Task
+from bot.kernel.secrets.redaction import redact
 
 _ID = re.compile(r"[\w.-]{1,250}")
 

@@ -12,7 +12,7 @@ from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound, Rejected, ServerError
 from bot.airflow.payloads import DetailsPayload
 from bot.airflow.session import Session
-from bot.core.model.runs import RunRef
+from bot.kernel.model.runs import RunRef
 
 
 class Permission(NamedTuple):

@@ -7,7 +7,7 @@ from bot.airflow.errors import Forbidden
 from bot.airflow.paging import read_all
 from bot.airflow.payloads import QuestionRow
 from bot.airflow.session import Session
-from bot.core.model.runs import Question, RunRef
+from bot.kernel.model.runs import Question, RunRef
 
 
 def questions_of(session: Session, ref: RunRef) -> list[Question]:

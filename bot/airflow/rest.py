@@ -24,14 +24,14 @@ from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.session import Query, Session
 from bot.airflow.sign_in import SIGN_INS
 from bot.airflow.xcoms.outputs import RunOutputs
-from bot.core.model.dags import Dag, DagDetails, GraphTask, ImportFailure
-from bot.core.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
-from bot.core.model.tracking import Snapshot
-from bot.core.runs.verdicts import Evidence
-from bot.core.security.access import DEFAULT_CONTACT
-from bot.core.security.redaction import redact
-from bot.core.security.secrets import secret_values
-from bot.settings.file import AirflowSettings
+from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
+from bot.kernel.model.outcomes import Evidence
+from bot.kernel.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
+from bot.kernel.model.tracking import Snapshot
+from bot.kernel.policy import DEFAULT_CONTACT
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.secrets.values import secret_values
+from bot.kernel.settings.file import AirflowSettings
 
 # Airflow 3 writes an audit row for each batch query, so a few runs are asked for one by one.
 FEW_RUNS = 3

@@ -18,7 +18,7 @@ from bot.airflow.endpoints import AIRFLOW_2, AIRFLOW_3, Dialect
 from bot.airflow.errors import SignInFailed, Unavailable
 from bot.airflow.sign_in import Credentials, SignIn, sign_in_error
 from bot.airflow.transport import Bounds, Reply, Request, Transport, error_for, error_page, reason_in
-from bot.settings.file import AirflowSettings
+from bot.kernel.settings.file import AirflowSettings
 
 T = TypeVar("T")
 

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 from bot.airflow.errors import SignInFailed
 from bot.airflow.transport import CONNECT_SECONDS, DEFAULT_BOUNDS, Reply, Request, Transport, error_page
-from bot.core import clock
-from bot.settings.file import AirflowSettings
+from bot.kernel import clock
+from bot.kernel.settings.file import AirflowSettings
 
 # Airflow 2's login form takes only five posts in 40 s from one address, so a refusal may pass.
 NEXT_TRY_AT_FORM_SECONDS = 120

@@ -18,8 +18,8 @@ from urllib3.exceptions import TimeoutError as TimedOut
 from bot.airflow import endpoints
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, Rejected, ServerError, Unavailable
 from bot.airflow.load import Load
-from bot.core.security.redaction import redact
-from bot.settings.load import DEFAULT_AIRFLOW
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.settings.load import DEFAULT_AIRFLOW
 
 CONNECT_SECONDS = 3
 CONNECTIONS = 64

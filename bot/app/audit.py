@@ -9,11 +9,11 @@ from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
 
-from bot.core.text.spreadsheets import not_a_formula
-from bot.settings.load import SettingsError, load_environment
-from bot.store import audit
-from bot.store.database import Database
-from bot.store.migrate import needs_migration
+from bot.kernel.database import audit
+from bot.kernel.database.connection import Database
+from bot.kernel.database.migrate import needs_migration
+from bot.kernel.settings.load import SettingsError, load_environment
+from bot.kernel.spreadsheets import not_a_formula
 
 
 class Format(StrEnum):

@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from bot.core.security.redaction import redact
+from bot.kernel.secrets.redaction import redact
 
 # Not "dagbot": at each request, Bolt resets the level of the logger that is named after its app.
 _OWN_LOGGER = "bot"

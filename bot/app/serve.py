@@ -15,19 +15,18 @@ from slack_bolt.authorization import AuthorizeResult
 from waitress.server import create_server
 
 from bot.airflow.rest import connect
+from bot.app.background import STOP_SECONDS, Background
+from bot.app.features import FEATURES, register_all
 from bot.app.logs import configure_logs
 from bot.app.socket_mode import SocketMode
 from bot.app.web import SLACK_PATH, signed, web_app
-from bot.engine.background import STOP_SECONDS, Background
-from bot.engine.reports.status import Status
-from bot.engine.runtime.engine import Engine
-from bot.handlers.registry import register_all
-from bot.settings.load import Settings, SettingsError
+from bot.kernel.database import environments
+from bot.kernel.database.connection import Database, StoreUnavailable
+from bot.kernel.database.migrate import migrate
+from bot.kernel.engine import Engine
+from bot.kernel.settings.load import Settings, SettingsError
 from bot.slack.directory import NO_WORKSPACE
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError
-from bot.store import environments
-from bot.store.database import Database, StoreUnavailable
-from bot.store.migrate import migrate
 
 log = structlog.get_logger()
 # Enough for a crowd of people, each waiting on a slow Airflow.
@@ -42,7 +41,7 @@ def build_engine(settings: Settings) -> Engine:
     migrate(db)
     slack = Gateway(env.slack_bot_token.get_secret_value(), env.slack_api_url)
     airflows = [connect(name, airflow, env.dagbot_contact) for name, airflow in settings.airflows.items()]
-    return Engine(settings, db, slack, airflows)
+    return Engine(settings, db, slack, airflows, FEATURES)
 
 
 def build_app(engine: Engine) -> App:
@@ -72,7 +71,7 @@ def serve(settings: Settings) -> None:
     engine = build_engine(settings)
     _check_token(engine)
     background, app = Background(engine), build_app(engine)
-    register_all(app, engine, Status(engine, background.pollers))
+    register_all(app, engine)
     socket = None
     if env.slack_app_token:
         socket = SocketMode(app, engine.slack, env.slack_app_token.get_secret_value(), LISTENER_THREADS)

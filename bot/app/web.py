@@ -9,10 +9,12 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from slack_sdk.signature import SignatureVerifier
 
-from bot.core import clock
-from bot.engine.runtime.engine import Engine
-from bot.store import environments, jobs, messages
-from bot.store.database import StoreUnavailable
+from bot.kernel import clock
+from bot.kernel.database import environments
+from bot.kernel.database.connection import StoreUnavailable
+from bot.kernel.engine import Engine
+from bot.kernel.jobs import store as jobs
+from bot.kernel.outbox import store as outbox
 
 SLACK_PATH = "/slack/events"
 _DATABASE_UP = "Whether the database answers, and is neither full nor damaged."
@@ -80,7 +82,7 @@ class _StoredState(Collector):
     def collect(self) -> Iterator[Metric]:
         try:
             with self._engine.db.read() as db:
-                waiting, oldest = messages.backlog(db)
+                waiting, oldest = outbox.backlog(db)
                 job_counts = jobs.counts(db)
                 states = {name: environments.state(db, name) for name in self._engine.environments}
         except StoreUnavailable:

@@ -3,10 +3,10 @@
 from datetime import timedelta
 from urllib.parse import quote
 
-from bot.core import clock
-from bot.core.days.dates import midnight
 from bot.demo.airflow_server import AirflowServer
 from bot.demo.processes import wait_until_ready
+from bot.kernel import clock
+from bot.kernel.times.dates import midnight
 
 DAG_ID = "daily_orders"
 DAYS = 12

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bot.core.model.dags import Dag
-from bot.core.security.access import TRIGGER_OR_RETRY, Person, Policy, Right, Rule, quoted
-from bot.core.text import search
 from bot.doctor.findings import Finding, failure, ok
+from bot.kernel import text
+from bot.kernel.model.dags import Dag
+from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Policy, Right, Rule, quoted
 from bot.slack.directory import Directory
 from bot.slack.gateway import Gateway, SlackError
 
@@ -47,7 +47,7 @@ def explain_access(
 
 def check_dag_exists(dags: Sequence[Dag], dag_id: str) -> Iterator[Finding]:
     if not _named(dags, dag_id):
-        near = search.rank(dag_id, [search.simplify(dag.dag_id) for dag in dags], 1)
+        near = text.rank(dag_id, [text.simplify(dag.dag_id) for dag in dags], 1)
         fix = f"Did you mean {dags[near[0]].dag_id}?" if near else "Check the name, and the findings above."
         yield failure(f"No Airflow shows the bot a DAG named {dag_id}.", fix)
 

@@ -12,12 +12,12 @@ from bot.airflow.permissions import (
     missing_permissions,
 )
 from bot.airflow.rest import RestAirflow, open_session
-from bot.core import clock
-from bot.core.model.dags import Dag
-from bot.core.text import words
 from bot.doctor.findings import Finding, failure, note, ok, warning
-from bot.settings.file import AirflowSettings
-from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
+from bot.kernel import clock
+from bot.kernel import text as words
+from bot.kernel.model.dags import Dag
+from bot.kernel.settings.file import AirflowSettings
+from bot.kernel.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
 
 OLDEST_RELEASE = (2, 10)
 NOTABLE_SKEW_SECONDS = 30

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, column, exc, inspect, make_url, select, table, text
 
-from bot.core import clock
-from bot.core.text import words
 from bot.doctor.findings import Finding, failure, ok, warning
-from bot.store import jobs
-from bot.store.database import Database, Fault, StoreUnavailable
-from bot.store.migrate import NewerDatabase, needs_migration
-from bot.store.tables import Moment
+from bot.kernel import clock
+from bot.kernel import text as words
+from bot.kernel.database.connection import Database, Fault, StoreUnavailable
+from bot.kernel.database.migrate import NewerDatabase, needs_migration
+from bot.kernel.database.tables import Moment
+from bot.kernel.jobs import store as jobs
 
 _SETTING = "DAGBOT_DATABASE_URL"
 # SQLite lets its log grow to about this size.

@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 from bot.airflow.errors import AirflowError
 from bot.airflow.links import Links
-from bot.core.model.dags import Dag
-from bot.core.model.runs import RunRef
-from bot.core.runs.outputs import placeholders_in, template_links, variables_in
-from bot.core.text import words
 from bot.doctor.airflow import AirflowCheck
 from bot.doctor.findings import Finding, failure, ok, warning
-from bot.settings.load import Settings
+from bot.kernel import text as words
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.runs import RunRef
+from bot.kernel.settings.links import placeholders_in, template_links, variables_in
+from bot.kernel.settings.load import Settings
 
 EXAMPLE_RUN = "manual__example"
 

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
 
-from bot.core import clock
+from bot.app.samples import as_sample
 from bot.doctor.access import slack_id
+from bot.doctor.catalog import Samples
 from bot.doctor.findings import Finding, failure, note, ok, warning
-from bot.doctor.samples.catalog import Samples
 from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK
-from bot.settings.file import Commands
+from bot.kernel import clock
+from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway, SlackBusy, SlackError, SlackRefused
-from bot.slack.views.sample import as_sample
 
 Result = TypeVar("Result")
 
-MOST_WAITS = 5
+MAX_WAITS = 5
 # Slack answers an upload first and shares the file later. These are the seconds before each look for it.
 ARRIVAL_PAUSES = (0.5, 1, 2, 4, 8, 15)
 _CSV = b"region,sales\r\nAPAC,1250\r\n"
@@ -135,7 +135,7 @@ def _failure(what: str, error: SlackError) -> Finding:
 
 def _patiently(call: Callable[[], Result]) -> Result:
     """Slack takes one message a second in a conversation."""
-    for _ in range(MOST_WAITS):
+    for _ in range(MAX_WAITS):
         try:
             return call()
         except SlackBusy as busy:

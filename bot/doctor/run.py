@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from bot.core.text import words
 from bot.doctor.access import check_dag_exists, explain_access
 from bot.doctor.airflow import AirflowCheck
 from bot.doctor.database import check_database
@@ -12,7 +11,8 @@ from bot.doctor.findings import Finding, Level, failure, ok
 from bot.doctor.links import check_dag_names, check_links
 from bot.doctor.posting import post_samples
 from bot.doctor.slack import check_slack
-from bot.settings.load import Settings, SettingsError, load_settings
+from bot.kernel import text
+from bot.kernel.settings.load import Settings, SettingsError, load_settings
 from bot.slack.gateway import Gateway
 
 Section = tuple[str, Iterable[Finding | str]]
@@ -40,7 +40,7 @@ def _sections(
     yield "Database", check_database(settings.env.dagbot_database_url.get_secret_value())
     dags = [dag for airflow in airflows for dag in airflow.dags or ()]
     all_answered = all(airflow.dags is not None for airflow in airflows)
-    rules = words.count(len(settings.policy.rules), "access rule")
+    rules = text.count(len(settings.policy.rules), "access rule")
     names = check_dag_names(settings, dags) if all_answered else ()
     yield "Settings", [ok(f"The settings are valid, with {rules}."), *names]
     if person or channel:
@@ -63,7 +63,5 @@ def _report(sections: Iterable[Section]) -> int:
             print(f"  {finding.level:8} {finding.text}", flush=True)
             if finding.fix:
                 print(f"  {'':8} Fix: {finding.fix}")
-    print(
-        f"\n{words.count(levels[Level.FAILED], 'failure')}, {words.count(levels[Level.WARNING], 'warning')}."
-    )
+    print(f"\n{text.count(levels[Level.FAILED], 'failure')}, {text.count(levels[Level.WARNING], 'warning')}.")
     return 1 if levels[Level.FAILED] else 0

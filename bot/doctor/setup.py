@@ -4,9 +4,9 @@ import json
 from urllib.parse import quote, urlsplit
 
 from bot.app.web import SLACK_PATH
-from bot.settings.load import SettingsError, load_commands, load_environment, load_public_urls
-from bot.settings.values import unquoted
-from bot.slack.manifest import MOST_DOMAINS, manifest, preview_domains, with_previews
+from bot.kernel.settings.load import SettingsError, load_commands, load_environment, load_public_urls
+from bot.kernel.settings.values import unquoted
+from bot.slack.manifest import MAX_DOMAINS, manifest, preview_domains, with_previews
 
 NEW_APP = "https://api.slack.com/apps?new_app=1&manifest_json="
 
@@ -60,9 +60,9 @@ def _about_previews(domains: list[str]) -> str:
             "For previews of pasted links, first set AIRFLOW_PUBLIC_URL or AIRFLOW_URL to an address with a\n"
             "domain name, and run this again."
         )
-    others = ", ".join(domains[MOST_DOMAINS:])
-    limit = others and f" Slack takes {MOST_DOMAINS} domains, so those to {others} get none."
-    return f"Pasted links to {', '.join(domains[:MOST_DOMAINS])} get a preview.{limit}"
+    others = ", ".join(domains[MAX_DOMAINS:])
+    limit = others and f" Slack takes {MAX_DOMAINS} domains, so those to {others} get none."
+    return f"Pasted links to {', '.join(domains[:MAX_DOMAINS])} get a preview.{limit}"
 
 
 def _request_url(typed: str) -> str:

@@ -1,17 +1,28 @@
-"""Slack's tokens and scopes, and the IDs that the rules name."""
+"""Slack's tokens and scopes, the IDs that the rules name, and whether Socket Mode connects."""
 
+import json
+import logging
+import re
+import threading
 from collections.abc import Callable, Iterator
+from http.client import HTTPConnection, HTTPException
+from logging.handlers import BufferingHandler
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
 
-from bot.core.security.access import MEMBERS
-from bot.core.text import words
+from slack_sdk.socket_mode.builtin.connection import Connection, ConnectionState
+
+from bot.doctor.database import is_in_use
 from bot.doctor.findings import Finding, failure, note, ok, warning
-from bot.doctor.socket_mode import check_socket
-from bot.settings.load import Settings
+from bot.kernel import text
+from bot.kernel.policy import MEMBERS
+from bot.kernel.settings.load import Environment, Settings
 from bot.slack.directory import NO_WORKSPACE, Directory
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused
 from bot.slack.manifest import (
     GROUPS_SCOPE,
-    MOST_DOMAINS,
+    MAX_DOMAINS,
     OPTIONS,
     PREVIEWS,
     REQUIRED_SCOPES,
@@ -19,10 +30,103 @@ from bot.slack.manifest import (
     preview_domains,
 )
 
+PATIENCE_SECONDS = 5
+_NETWORK_FIX = (
+    "Let this machine open WebSockets (wss, port 443) to *.slack.com, set HTTPS_PROXY to a proxy that "
+    "allows them, or use HTTP mode."
+)
+
 ADD_SCOPES = "Add what is missing under OAuth & Permissions, as Bot Token Scopes, then reinstall the app."
 CHECK_NETWORK = "Check that this machine can reach SLACK_API_URL, then try again."
 # Each replica reads each workspace's user groups once a minute, and Slack allows 20 such calls.
 MAX_WORKSPACES = 10
+
+
+class SocketFailed(Exception):
+    pass
+
+
+def check_socket(env: Environment, slack: Gateway, url: str) -> Iterator[Finding]:
+    if is_in_use(env.dagbot_database_url.get_secret_value()):
+        health = _health_of_local_bot(env)
+        if health == "ok":
+            yield ok("The running bot says that its socket is open, so no second one was opened.")
+            return
+        if not health.startswith("Not connected"):
+            yield note(
+                "A bot is running on this database, so no socket was opened: it could take a command from "
+                "that bot. That bot's /healthz says whether its own is open."
+            )
+            return
+        yield warning("The running bot says that it is not connected to Slack.", "Its log names the cause.")
+    try:
+        hello, *others = _greeting(slack, url)
+    except SocketFailed as error:
+        yield failure(f"Slack gave an address for the socket, but {error}.", _NETWORK_FIX)
+        return
+    yield ok("A socket to Slack was opened, and closed again at Slack's greeting.")
+    if (number := hello.get("num_connections", 1) - 1) > 0:
+        yield warning(
+            f"Slack counts {text.count(number, 'other open socket')} of this app, and shares commands among "
+            "all. Anyone whose command came to ours in that moment saw it fail, and must send it again.",
+            "Run this with the running bot's database, and it opens none. A bot with another database "
+            "needs a Slack app of its own.",
+        )
+    elif any("envelope_id" in frame for frame in others):
+        yield note("A command, click or event came meanwhile. As no bot is connected, it got no answer.")
+
+
+def _health_of_local_bot(env: Environment) -> str:
+    host = "127.0.0.1" if env.dagbot_host in (None, "0.0.0.0", "::", "*") else env.dagbot_host
+    connection = HTTPConnection(host, env.dagbot_port, timeout=PATIENCE_SECONDS)
+    try:
+        connection.request("GET", "/healthz")
+        return connection.getresponse().read(200).decode(errors="replace").strip()
+    except (OSError, HTTPException):
+        return ""
+    finally:
+        connection.close()
+
+
+def _greeting(slack: Gateway, url: str) -> list[dict[str, Any]]:
+    """Slack's first frame, and any that came with it. None is acknowledged, so none passes for handled."""
+    frames: list[dict[str, Any]] = []
+    state = ConnectionState()  # type: ignore[no-untyped-call]
+
+    def stop() -> None:
+        state.terminated = True
+
+    def receive(text: str) -> None:
+        frames.append(json.loads(text))
+        stop()
+
+    # The SDK tells why a handshake failed only to its logger.
+    logger, complaints = logging.Logger("socket", logging.WARNING), BufferingHandler(100)
+    logger.addHandler(complaints)
+    proxy = None if proxy_bypass(urlsplit(url).netloc) else slack.client.proxy
+    connection = Connection(url, logger, proxy, on_message_listener=receive, ssl_context=slack.client.ssl)
+    connection.connect()
+    if not connection.is_active():
+        raise SocketFailed(_cause(" ".join(record.getMessage() for record in complaints.buffer)))
+    timer = threading.Timer(PATIENCE_SECONDS, stop)
+    timer.start()
+    try:
+        connection.run_until_completion(state)
+    finally:
+        timer.cancel()
+        connection.close()
+    if not frames:
+        raise SocketFailed("no greeting came through it")
+    if frames[0].get("type") != "hello":
+        raise SocketFailed(f"closed it at once ({frames[0].get('reason')})")
+    return frames
+
+
+def _cause(complaint: str) -> str:
+    if status := re.search(r"status: (\d+)", complaint):
+        return f"the handshake was answered with HTTP {status[1]}"
+    error = re.search(r"error: (.*)\)", complaint)
+    return f"it did not open ({error[1] if error else 'the connection was closed'})"
 
 
 def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
@@ -62,7 +166,7 @@ def _check_workspaces(slack: Gateway) -> Iterator[Finding]:
     if not count:
         yield failure(NO_WORKSPACE, "Ask an organisation admin to add the app to a workspace.")
         return
-    yield ok(f"The install is organisation-wide: “members” are those of {words.count(count, 'workspace')}.")
+    yield ok(f"The install is organisation-wide: “members” are those of {text.count(count, 'workspace')}.")
     if count > MAX_WORKSPACES:
         yield warning(
             "Slack's rate limit may keep the bot from reading the user groups of so many workspaces.",
@@ -80,7 +184,7 @@ def _check_option(option: Option, granted: frozenset[str]) -> Iterator[Finding]:
 
 
 def _check_previews(settings: Settings, granted: frozenset[str]) -> Iterator[Finding]:
-    domains = preview_domains(one.public_url or one.url for one in settings.airflows.values())[:MOST_DOMAINS]
+    domains = preview_domains(one.public_url or one.url for one in settings.airflows.values())[:MAX_DOMAINS]
     fix = "Paste what `dagbot setup --manifest` prints into the App Manifest page, then reinstall the app."
     if not domains:
         yield note("Slack previews no link to an IP address or a bare host, so links to Airflow get none.")

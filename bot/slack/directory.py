@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cachetools import TTLCache, cached
 
-from bot.core.security.access import Person
-from bot.slack.budgets import RESERVED_USERS, USER
+from bot.kernel.policy import Person
 from bot.slack.gateway import Gateway, SlackRefused, SlackUnavailable
+from bot.slack.rate_limits import RESERVED_USERS, USER
 
 PEOPLE_SECONDS = 240
 CHANNEL_SECONDS = 60

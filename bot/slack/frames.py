@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from bot.slack.views.blocks import Block
-from bot.slack.views.text import clip
+from bot.slack.blocks import Block
+from bot.slack.text import clip
 
 LARGEST_FRAME = 20_480
 # For the envelope's ID and the keys around the payload.

@@ -15,8 +15,8 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 
-from bot.slack.budgets import EDIT, POST, Budgets
-from bot.slack.views.blocks import Block, Message, present
+from bot.slack.blocks import Block, Message, present
+from bot.slack.rate_limits import EDIT, POST, Budgets
 
 CALLS = Counter("dagbot_slack_calls", "Calls to Slack's Web API.", ["method", "result"])
 # Slack drops metadata whose type holds a dot.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from bot.settings.file import Commands
+from bot.kernel.settings.file import Commands
 
 
 class Option(NamedTuple):
@@ -41,7 +41,7 @@ OPTIONS = (
 )
 # Asked for only where Airflow has a domain that Slack takes.
 PREVIEWS = Option("links to Airflow get no preview", ("links:read", "links:write"), ("link_shared",))
-MOST_DOMAINS = 5
+MAX_DOMAINS = 5
 
 
 def preview_domains(urls: Iterable[str]) -> list[str]:
@@ -56,7 +56,7 @@ def preview_domains(urls: Iterable[str]) -> list[str]:
 def with_previews(app: dict[str, Any], domains: Sequence[str]) -> dict[str, Any]:
     """Adds to the manifest what previews of links to these domains need."""
     if domains:
-        app["features"]["unfurl_domains"] = list(domains[:MOST_DOMAINS])
+        app["features"]["unfurl_domains"] = list(domains[:MAX_DOMAINS])
         app["oauth_config"]["scopes"]["bot"] += PREVIEWS.scopes
         app["settings"]["event_subscriptions"]["bot_events"] += PREVIEWS.events
     return app

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.airflow.errors import Conflict, NotFound, Unavailable
-from bot.core.model.runs import Run
+from bot.kernel.model.runs import Run
 from tests.support.adapter import marked_as, new_ref, start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path
 from tests.support.proxy import DROP

@@ -5,11 +5,11 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from bot.core.days.backfills import BackfillOrder, stranded
-from bot.core.days.dates import Span
-from bot.core.days.plan import Choice, Scope
-from bot.core.days.schedule import is_in_force, work_out
-from bot.core.model.runs import CodeVersion, RunRef
+from bot.features.days.rules.plan import stranded
+from bot.features.days.rules.schedule import is_in_force, work_out
+from bot.kernel.model.runs import CodeVersion, RunRef
+from bot.kernel.model.timetable import BackfillOrder, Choice, Scope
+from bot.kernel.times.dates import Span
 from tests.support.adapter import adapter_for
 from tests.support.airflow_client import wait_for
 from tests.support.days import SCHEDULES, twin_dags

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.core.model.assets import Producer
-from bot.core.model.runs import Dependency, RunRef
-from bot.settings.load import DEFAULT_AIRFLOW
+from bot.kernel.model.dags import Producer
+from bot.kernel.model.runs import Dependency, RunRef
+from bot.kernel.settings.load import DEFAULT_AIRFLOW
 from tests.support import chain_dags
 from tests.support.adapter import adapter_for, tasks_of
 

@@ -5,9 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.airflow.errors import Conflict
-from bot.core.model.results import CancelStage, Result
-from bot.core.model.runs import CodeVersion
-from bot.core.runs.verdicts import judge
+from bot.kernel.model.outcomes import classify
+from bot.kernel.model.runs import CancelStage, CodeVersion, Result
 from tests.support import ending_dags, runs
 from tests.support.adapter import adapter_for, start, states_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path
@@ -39,7 +38,7 @@ class Walk:
     def result(self, api=None, cancel=CancelStage.NOT_ASKED):
         api = api or self.api
         run = wait_ended(api, self.ref)
-        return judge(run, api.evidence(run, api.tasks([self.ref])[self.ref]), cancel).result
+        return classify(run, api.evidence(run, api.tasks([self.ref])[self.ref]), cancel).result
 
     def results(self):
         return {self.result(), self.result(self.op)}
@@ -185,7 +184,7 @@ def test_a_backfills_run_that_airflow_would_never_start_is_not_retried(airflow, 
         body = {"dag_id": dag_id, "dag_run_conf": {}, "reprocess_behavior": "failed", **dates}
         airflow.api("PUT", f"/backfills/{airflow.api('POST', '/backfills', body)['id']}/cancel")
         latest = api.latest_runs(dag_id, 2)
-        assert [judge(run, None).result for run in latest] == [Result.CANCELLED] * 2
+        assert [classify(run, None).result for run in latest] == [Result.CANCELLED] * 2
         ref, reason = latest[0].ref, "Its backfill was cancelled"
     with pytest.raises(Conflict, match=reason):
         api.retry(api.run(ref))

@@ -9,8 +9,8 @@ import pytest
 
 from bot.airflow import rest, session, transport
 from bot.airflow.errors import SignInFailed, Unavailable
-from bot.core.diagnosis.log_window import LOG_CUT
-from bot.core.model.runs import Task
+from bot.features.causes.rules.log_window import LOG_CUT
+from bot.kernel.model.runs import Task
 from tests.support.adapter import adapter, adapter_for, new_ref
 from tests.support.proxy import API, Answer
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.airflow.errors import Forbidden, SignInFailed
 from bot.doctor.airflow import AirflowCheck
-from bot.settings.file import AirflowSettings
+from bot.kernel.settings.file import AirflowSettings
 from tests.support.adapter import adapter_for
 from tests.support.proxy import Answer
 

@@ -3,8 +3,8 @@
 import pytest
 
 from bot.airflow.links import Links, Target, airflows_at, read_link
-from bot.core.model.runs import RunRef, Task
-from bot.settings.file import AirflowSettings
+from bot.kernel.model.runs import RunRef, Task
+from bot.kernel.settings.file import AirflowSettings
 
 
 @pytest.mark.parametrize("major", [2, 3])

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.core.model.runs import RunRef
+from bot.kernel.model.runs import RunRef
 from tests.support.adapter import marked_as, new_ref, start, wait_ended
 from tests.support.airflow_client import run_path
 

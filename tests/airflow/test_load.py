@@ -11,7 +11,7 @@ import pytest
 from bot.airflow import load
 from bot.airflow.errors import Unavailable
 from bot.airflow.load import MAX_IN_FLIGHT, Load, Priority, RequestQueue, at_least, priority
-from bot.engine.runs.progress import interval_by_cost
+from bot.runs.service.progress import interval_by_cost
 from tests.support.adapter import adapter_for
 from tests.support.memory_airflow import Dag, MemoryAirflow, Task
 from tests.support.proxy import API, Answer

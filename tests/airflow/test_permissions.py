@@ -8,7 +8,7 @@ import pytest
 from bot.airflow.errors import Forbidden, SignInFailed
 from bot.airflow.permissions import ALL_IMPORT_ERRORS, ALL_IMPORT_ERRORS_SINCE, missing_permissions
 from bot.airflow.rest import open_session
-from bot.settings.file import AirflowSettings
+from bot.kernel.settings.file import AirflowSettings
 from tests.support.adapter import adapter_for, marked_as, start, tasks_of, wait_ended
 from tests.support.airflow_client import ROOT
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.airflow.errors import Conflict
-from bot.core.runs.task_plans import NotApplicable, Verb
+from bot.kernel.model.task_plans import NotApplicable, Verb
 from tests.support.adapter import start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.snapshots import differences, snapshot
 

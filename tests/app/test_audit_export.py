@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from bot.app.audit import Format, print_audit
-from bot.core.security.access import Person
-from bot.store import audit
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.kernel.database import audit
+from bot.kernel.database.connection import Database
+from bot.kernel.database.migrate import migrate
+from bot.kernel.policy import Person
 
 READERS = {
     Format.JSON: lambda out: [row["detail"] for row in json.loads(out)],

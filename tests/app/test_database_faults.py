@@ -12,9 +12,9 @@ import requests
 from sqlalchemy import text
 
 from bot.doctor import database as doctor
-from bot.store import database
-from bot.store.database import Database, Fault, StoreUnavailable
-from bot.store.migrate import migrate
+from bot.kernel.database import connection as database
+from bot.kernel.database.connection import Database, Fault, StoreUnavailable
+from bot.kernel.database.migrate import migrate
 from tests.support.bot import Bot
 from tests.support.waiting import wait_for
 

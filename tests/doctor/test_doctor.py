@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.kernel.database.connection import Database
+from bot.kernel.database.migrate import migrate
 from tests.support.proxy import Answer
 from tests.support.slack import RELEASED_MANIFEST, Slack
 

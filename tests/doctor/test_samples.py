@@ -7,15 +7,15 @@ import sys
 
 import pytest
 
-from bot.core.model.messages import Kind
+from bot.app.samples import ACTION, as_sample
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import controls
+from bot.doctor.catalog import Samples
 from bot.doctor.findings import Level
 from bot.doctor.posting import post_samples
-from bot.doctor.samples.catalog import Samples
-from bot.settings.file import Commands
+from bot.kernel.outbox.model import Kind
+from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway
-from bot.slack.views.sample import ACTION, as_sample
 from tests.support.airflow_client import ROOT
 
 SAMPLES = Samples("U0JANEDOE", Commands())
@@ -23,26 +23,24 @@ SAMPLES = Samples("U0JANEDOE", Commands())
 
 def makers():
     """The public functions of the views that return a message or call `modal`."""
-    for path in (ROOT / "bot" / "slack" / "views").rglob("*.py"):
+    for path in (*(ROOT / "bot").rglob("views.py"), *(ROOT / "bot").rglob("views/*.py")):
         for node in ast.parse(path.read_bytes()).body:
             if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
                 called = {ast.unparse(call.func) for call in ast.walk(node) if isinstance(call, ast.Call)}
                 if ast.unparse(node.returns) == "Message" or "modal" in called:
-                    yield path.name, node.name
+                    yield str(path), node.name
 
 
 def test_every_message_and_modal_has_a_sample():
     called = set()
-    sys.setprofile(
-        lambda frame, *_: called.add((frame.f_code.co_filename.split("/")[-1], frame.f_code.co_name))
-    )
+    sys.setprofile(lambda frame, *_: called.add((frame.f_code.co_filename, frame.f_code.co_name)))
     try:
         names = [as_sample(message, name) and name for name, message in SAMPLES.messages().items()]
         SAMPLES.views()
     finally:
         sys.setprofile(None)
-    assert ("card.py", "notice") in set(makers())
-    assert set(makers()) - called == set(), "Add a sample to bot/doctor/samples/catalog.py."
+    assert (str(ROOT / "bot/runs/views/card.py"), "notice") in set(makers())
+    assert set(makers()) - called == set(), "Add a sample to bot/doctor/catalog.py."
     assert (
         set(Kind) - {Kind.PICTURE, Kind.MENTIONS, Kind.SPARES} - {name.split()[0] for name in names} == set()
     )

@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import cli
-from bot.settings.file import Commands
-from bot.settings.load import SettingsError
+from bot.kernel.settings.file import Commands
+from bot.kernel.settings.load import SettingsError
 from bot.slack.manifest import manifest
 
 REQUEST_URL = "https://dagbot.example.com/slack/events"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.demo.sandbox.sockets import LARGEST_FRAME
 from bot.slack import frames
-from bot.slack.views.blocks import option
+from bot.slack.blocks import option
 
 LETTERS = st.sampled_from('a"é字😀')
 

@@ -5,9 +5,9 @@ import pytest
 from bot.demo.sandbox.workspace import ENTERPRISE_ID, TEAM_ID
 from bot.doctor.findings import Level
 from bot.doctor.slack import check_slack
+from bot.slack.blocks import modal, section
 from bot.slack.directory import Directory
 from bot.slack.gateway import Gateway, SlackUnavailable
-from bot.slack.views.blocks import modal, section
 from tests.support.in_process import engine_for, listening
 
 SALES, LEGAL = "T0SALES", "T0LEGAL"

@@ -3,9 +3,9 @@
 import uuid
 
 from bot.airflow.rest import connect
-from bot.core.model.runs import RunRef
-from bot.settings.file import AirflowSettings
-from bot.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
+from bot.kernel.model.runs import RunRef
+from bot.kernel.settings.file import AirflowSettings
+from bot.kernel.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
 from tests.support.airflow_client import wait_for
 
 

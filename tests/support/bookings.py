@@ -3,7 +3,7 @@
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from bot.core import clock
+from bot.kernel import clock
 from tests.support.slack import MAIN_CHANNEL
 
 

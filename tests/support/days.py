@@ -2,8 +2,8 @@
 
 from datetime import date, timedelta
 
-from bot.core import clock
-from bot.core.days.dates import day_words
+from bot.kernel import clock
+from bot.kernel.times.dates import day_words
 from tests.support.memory_airflow import Dag
 from tests.support.slack import MAIN_CHANNEL
 

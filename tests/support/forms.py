@@ -8,20 +8,19 @@ from pathlib import Path
 import jsonschema
 from pydantic_core import to_jsonable_python
 
-from bot.core import clock
-from bot.core.forms.declaring.declaration import declare
-from bot.core.forms.declaring.fields import declared_field, started
-from bot.core.forms.draft import Draft
-from bot.core.forms.form import read_values, start_each
-from bot.core.forms.values.entries import value_of
-from bot.core.model.dags import Dag, Param
-from bot.core.security.secrets import holds_secret, is_secret_param
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import client_errors, untouched_values
-from bot.engine.forms import editing
-from bot.slack.views.form.inputs import block_id, entries_in
-from bot.slack.views.form.pages import turned_to
-from bot.slack.views.form.trigger import form_modal
+from bot.forms.rules.declaration import declare
+from bot.forms.rules.draft import Draft
+from bot.forms.rules.entries import value_of
+from bot.forms.rules.fields import declared_field, started
+from bot.forms.rules.form import read_values, start_each
+from bot.forms.service import editing
+from bot.forms.views.inputs import block_id, entries_in, turned_to
+from bot.forms.views.trigger import form_modal
+from bot.kernel import clock
+from bot.kernel.model.dags import Dag, Param
+from bot.kernel.secrets.values import holds_secret, is_secret_param
 
 ZONE = "Europe/Madrid"
 ROOT = Path(__file__).parents[2]

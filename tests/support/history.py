@@ -2,7 +2,10 @@
 
 import sqlalchemy as sa
 
-from bot.store import tables
+from bot.features.alerts.store import incidents
+from bot.features.questions import store as question_store
+from bot.features.upstream import store as upstream_store
+from bot.kernel.database import tables
 
 # Far above the IDs that the bot hands out, so that each row can name its relatives by its own number.
 FIRST_ID = 1_000_000
@@ -26,13 +29,13 @@ _FINISHED = {
     tables.endings: (1, {"number": "1", "state": "'success'", "result": "'succeeded'"}),
     tables.requests: (11, {"action": "'trigger'", "outcome": "'done'"}),
     tables.messages: (11, {"kind": "'card'", "ts": "n || '.000000'"}),
-    tables.lineages: (47, {"run_id": "'stored__' || n"}),
+    upstream_store.LINEAGES: (47, {"run_id": "'stored__' || n"}),
     tables.task_failures: (
         47,
         {"ending_number": "1", "standing": "'fixed'", "task": """'{"task_id": "load", "state": "failed"}'"""},
     ),
-    tables.questions: (47, {"is_open": "0"}),
-    tables.incidents: (
+    question_store.QUESTIONS: (47, {"is_open": "0"}),
+    incidents.INCIDENTS: (
         47,
         {
             "event": "'failure'",

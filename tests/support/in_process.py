@@ -7,8 +7,8 @@ import pytest
 
 from bot.app.serve import build_app, build_engine
 from bot.app.socket_mode import SocketMode
-from bot.handlers.listeners import Listeners
-from bot.settings.load import load_settings
+from bot.kernel.listeners import Listeners
+from bot.kernel.settings.load import load_settings
 from tests.support.bot import Bot
 
 

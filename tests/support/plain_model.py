@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from bot.core.model.runs import Run, RunRef, State, Task
-from bot.core.runs.verdicts import Evidence, Mark
-from bot.settings.load import DEFAULT_AIRFLOW
+from bot.kernel.model.outcomes import Evidence, Mark
+from bot.kernel.model.runs import Run, RunRef, State, Task
+from bot.kernel.settings.load import DEFAULT_AIRFLOW
 
 START = datetime(2026, 3, 10, tzinfo=UTC)
 DAGS = "abcde"

@@ -1,6 +1,6 @@
 """Puts a database, Slack and Airflow back as a release left them, a moment ago.
 
-The recordings are in tests/store/released, and `record.py` there says what they hold.
+The recordings are in tests/kernel/database/released, and `record.py` there says what they hold.
 """
 
 import json
@@ -17,7 +17,7 @@ from bot.demo.sandbox.workspace import BOT_USER_ID, Message
 from tests.support import runs, slack_screen
 from tests.support.airflow_client import ROOT, run_path, wait_for
 
-FOLDER = ROOT / "tests" / "store" / "released"
+FOLDER = ROOT / "tests" / "kernel" / "database" / "released"
 # The format of the database that each wrote.
 RELEASES = {"0.1.0": "1", "0.2.0": "2"}
 # Made-up values that 0.1.0 did not know for secrets, and so stored and showed.

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import count, product
 from string import ascii_letters, digits
 
-from bot.core.model.deliverables import MAX_BYTES, Obstacle
+from bot.kernel.model.xcoms import MAX_BYTES, Obstacle
 
 EMOJI = "😀"
 DAY = date(2026, 12, 29).isoformat()

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.core import clock
+from bot.kernel import clock
 from tests.support.airflow_client import run_path
 from tests.support.memory_airflow import MemoryAirflow
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from bot.core import clock
+from bot.kernel import clock
 
 # Every string is this one and every number is 1, so whatever names a row names the same one.
 TEXT = "sample"

@@ -4,17 +4,20 @@ import json
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from bot.core.model.dags import DagRef
-from bot.core.model.messages import Kind
-from bot.core.model.results import CancelStage
-from bot.core.model.runs import State
-from bot.core.security.access import Person
-from bot.engine.alerts import mutes, subscriptions
-from bot.engine.alerts.run_alerts import RunAlerts
-from bot.engine.delivery.render import render
-from bot.engine.runs import reconcile, task_failures
-from bot.settings.load import DEFAULT_AIRFLOW
-from bot.store import alerts, incidents, messages, runs
+from bot.features.alerts.service import mutes, subscriptions
+from bot.features.alerts.service.failures import RunAlerts
+from bot.features.alerts.store import incidents
+from bot.features.alerts.store import subscriptions as alerts
+from bot.features.causes.service import task_failures
+from bot.kernel.database import runs
+from bot.kernel.model.dags import DagRef
+from bot.kernel.model.runs import CancelStage, State
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.render import render
+from bot.kernel.policy import Person
+from bot.kernel.settings.load import DEFAULT_AIRFLOW
+from bot.runs.service import reconcile
 from tests.support.harness.bot import BotInProcess
 from tests.support.harness.clock import Clock
 from tests.support.memory_airflow import Dag, MemoryAirflow, Task
@@ -28,7 +31,7 @@ SUBSCRIBER, SAM, ADA = "U0JANEDOE", "U00SAMLEE", "U00ADAOPS"
 def watched_channel(folder):
     with ExitStack() as stack:
         # Drawing pictures would take most of the time.
-        for module in ("bot.engine.alerts.incidents", "bot.engine.runs.endings"):
+        for module in ("bot.features.alerts.service.incidents", "bot.runs.service.reconcile"):
             stack.enter_context(patch(f"{module}.add_picture"))
         clock = stack.enter_context(Clock(START).injected())
         slack = stack.enter_context(Slack())
@@ -85,7 +88,7 @@ class WatchedChannel:
         """As for a run that is started from this channel."""
         with self.engine.db.write() as db:
             run = runs.add_requested(db, ref, State.QUEUED, Person(SUBSCRIBER), None, {}, ())
-            messages.add(db, ref.run_id, Kind.CARD, ref.airflow, self.id, user_id=SUBSCRIBER, run_pk=run.id)
+            outbox.add(db, ref.run_id, Kind.CARD, ref.airflow, self.id, user_id=SUBSCRIBER, run_pk=run.id)
 
     def note_cancel(self, ref):
         with self.engine.db.write() as db:
@@ -132,7 +135,7 @@ class WatchedChannel:
 
     def messages(self):
         with self.engine.db.read() as db:
-            return messages.rows.where(db, messages.c.channel == self.id, messages.c.kind != Kind.MENTIONS)
+            return outbox.rows.where(db, outbox.c.channel == self.id, outbox.c.kind != Kind.MENTIONS)
 
     def roots(self):
         return [one for one in self.messages() if one.kind in (Kind.ALERT, Kind.STORM) and not one.is_gone]

@@ -12,10 +12,9 @@ from bot.airflow.errors import Conflict, Forbidden, NotFound
 from bot.airflow.paging import rows_in
 from bot.airflow.payloads import RunRow, TaskRow
 from bot.airflow.session import Session
-from bot.core.days.backfills import owner_of
-from bot.core.model.runs import ACTIVE, CodeVersion, Run, RunRef, State, Task
-from bot.core.runs.cut_short import FAILED
-from bot.core.runs.run_graph import key, keys
+from bot.kernel.model.run_graph import FAILED, key, keys
+from bot.kernel.model.runs import ACTIVE, CodeVersion, Run, RunRef, State, Task
+from bot.kernel.model.timetable import owner_of
 
 
 def mark_run(session: Session, ref: RunRef, state: State) -> State:

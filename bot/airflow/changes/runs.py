@@ -15,13 +15,11 @@ from bot.airflow.paging import read_all
 from bot.airflow.payloads import RunRow, TaskRow
 from bot.airflow.questions import questions_of
 from bot.airflow.session import Session
-from bot.core.model.runs import ACTIVE, CodeVersion, Run, RunRef, State, Task
-from bot.core.model.tracking import FINISHED, Snapshot
-from bot.core.runs import cut_short, verdicts
-from bot.core.runs.cut_short import FAILED
-from bot.core.runs.question_gates import Gates
-from bot.core.runs.readings import ending_mark
-from bot.core.runs.run_graph import RunGraph, is_other_pass, key, keys
+from bot.kernel.model import outcomes, run_graph
+from bot.kernel.model.run_graph import FAILED, RunGraph, is_other_pass, key, keys
+from bot.kernel.model.runs import ACTIVE, CodeVersion, Run, RunRef, State, Task
+from bot.kernel.model.task_plans import Gates
+from bot.kernel.model.tracking import FINISHED, Snapshot, ending_mark
 
 RUN_CHANGED = "The run has changed since, so I left it as it is."
 
@@ -39,7 +37,7 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
     """Clears what failed or was cut short, and no finished work beside it. Safe to repeat at any point."""
     ref = run.ref
     check_backfill(session, run)
-    changed = cut_short.changed_since(seen, tasks) if seen else []
+    changed = run_graph.changed_since(seen, tasks) if seen else []
     chosen = _tasks_to_clear(session, run, tasks, set(changed))
     graph = read_graph(session, ref.dag_id)
     held = Gates(tasks, graph, questions_of(session, ref)).held_back(chosen, with_skipped=False)
@@ -64,19 +62,19 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
 
 def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task], changed: set[Task]) -> list[Task]:
     evidence = read_evidence(session, run, tasks)
-    mark = verdicts.current_mark(run, evidence)
-    stop = cut_short.stop_of(run, tasks, evidence.skips, evidence.timeout, mark.at if mark else None)
+    mark = outcomes.current_mark(run, evidence)
+    stop = run_graph.stop_of(run, tasks, evidence.skips, evidence.timeout, mark.at if mark else None)
     has_skips = any(task.state == "skipped" for task in tasks)
     skipped = _skipped_since(session, run.ref, stop.at) if stop and has_skips else []
     unfinished = [
-        task for task in cut_short.to_clear(tasks, evidence.skips, stop, skipped) if task not in changed
+        task for task in run_graph.to_clear(tasks, evidence.skips, stop, skipped) if task not in changed
     ]
     if not unfinished:
         return []
     dependent_ids = tasks_cleared_with(
         session, run.ref, {task.task_id for task in unfinished}, downstream=True
     )
-    chosen = cut_short.with_dependents(tasks, unfinished, dependent_ids, evidence.skips)
+    chosen = run_graph.with_dependents(tasks, unfinished, dependent_ids, evidence.skips)
     return [task for task in chosen if task not in changed]
 
 

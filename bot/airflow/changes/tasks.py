@@ -10,10 +10,9 @@ from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.load import submit
 from bot.airflow.questions import questions_of
 from bot.airflow.session import Session
-from bot.core.model.runs import ACTIVE, Question, Run, RunRef, State, Task
-from bot.core.runs.cut_short import TEARDOWN_RULE
-from bot.core.runs.run_graph import key, keys
-from bot.core.runs.task_plans import NotApplicable, TaskPlan, Verb, check, plan
+from bot.kernel.model.run_graph import TEARDOWN_RULE, key, keys
+from bot.kernel.model.runs import ACTIVE, Question, Run, RunRef, State, Task
+from bot.kernel.model.task_plans import NotApplicable, TaskPlan, Verb, check, plan
 
 MAX_NOTE_LENGTH = 1000
 

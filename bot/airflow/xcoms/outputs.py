@@ -13,19 +13,19 @@ from bot.airflow.session import Session
 from bot.airflow.transport import Bounds
 from bot.airflow.xcoms.parsing import WINDOW, parse
 from bot.airflow.xcoms.values import Binary, decode, is_reference
-from bot.core.model.deliverables import (
+from bot.kernel.model.runs import RunRef, Task
+from bot.kernel.model.xcoms import (
     MAX_BYTES,
+    MAX_COPIES,
     MAX_DEPTH,
-    MOST_COPIES,
     OFFERED_KEY,
     NotShown,
     Obstacle,
     Source,
     Values,
+    json_size,
 )
-from bot.core.model.packed import PackedList
-from bot.core.model.runs import RunRef, Task
-from bot.core.runs.cells import json_size
+from bot.kernel.packed import PackedList
 
 # Airflow tells no size beforehand, and an answer is larger than the value in it: several times with
 # Airflow 3's wrappers, and far more with the indents that Airflow 2 gives a deeply nested value.
@@ -50,7 +50,7 @@ class RunOutputs:
     def read(self, ref: RunRef, source: Source, secrets: Collection[str]) -> Values | Obstacle:
         try:
             copies = self._entries(endpoints.task(ref, source.task_id), source.key, pages=1)
-            if len(copies) > MOST_COPIES:
+            if len(copies) > MAX_COPIES:
                 return Obstacle.TOO_MANY_COPIES
             copies.sort(key=lambda copy: (copy.map_index, copy.region or ("", 0)))
             if not copies:
@@ -71,7 +71,7 @@ class RunOutputs:
     def _entries(self, task_path: str, key: str, pages: int) -> list[Task]:
         found: list[Task] = []
         for _ in range(pages):
-            query = {"xcom_key": key, "limit": 2 * MOST_COPIES, "offset": len(found)}
+            query = {"xcom_key": key, "limit": 2 * MAX_COPIES, "offset": len(found)}
             fields = self._session.call("GET", f"{task_path}/xcomEntries", query=query)
             page = rows_in(self._session, XComRow, fields)
             found += [row.to_task() for row in page]

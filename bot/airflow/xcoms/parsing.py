@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bot.core.model.deliverables import MAX_BYTES, NotShown, Obstacle
-from bot.core.model.packed import PackedList, PackedMapping
+from bot.kernel.model.xcoms import MAX_BYTES, NotShown, Obstacle
+from bot.kernel.packed import PackedList, PackedMapping
 
 WINDOW = 2**14
 _DECODER = json.JSONDecoder()

@@ -16,10 +16,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.airflow.xcoms.parsing import WINDOW, parse
-from bot.core.model.deliverables import MAX_DEPTH, NotShown, Obstacle
-from bot.core.model.packed import LISTS, MAPPINGS, AnyList, AnyMapping, Packed, list_like, mapping_like
-from bot.core.runs.cells import cell_pieces, cell_text, joined, slices
-from bot.core.security.redaction import detector
+from bot.kernel.model.xcoms import MAX_DEPTH, NotShown, Obstacle, cell_pieces, cell_text, joined, slices
+from bot.kernel.packed import LISTS, MAPPINGS, AnyList, AnyMapping, Packed, list_like, mapping_like
+from bot.kernel.secrets.redaction import detector
 
 _PRINTED = re.compile(
     r"(?<![\w.])((?:datetime|pendulum|decimal|numpy|uuid|pandas|deltalake|pyiceberg)\.[\w.]{1,60})"

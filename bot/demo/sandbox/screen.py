@@ -11,7 +11,7 @@ from bot.demo.sandbox.state import State
 from bot.demo.sandbox.views import View
 from bot.demo.sandbox.workspace import BOT_USER_ID, TEAM_ID, Channel, File, Message, User
 
-MOST_MESSAGES = 500
+MAX_MESSAGES = 500
 FILE_START_BYTES, FILE_START_LINES = 600, 5
 _MARKED_UP = ("mrkdwn", "rich_text_section", "rich_text_preformatted")
 
@@ -59,7 +59,7 @@ class Screen:
             "private": channel.private,
             "shared": channel.shared,
             "has_app": channel.has_bot,
-            "messages": [self._message(each) for each in channel.visible(self._user.id)[-MOST_MESSAGES:]],
+            "messages": [self._message(each) for each in channel.visible(self._user.id)[-MAX_MESSAGES:]],
         }
 
     def _message(self, message: Message) -> Json:

@@ -16,7 +16,7 @@ from bot.demo.sandbox.journal import Refusal
 from bot.demo.sandbox.state import State
 from bot.demo.sandbox.workspace import APP_ID
 
-MOST_CONNECTIONS = 10
+MAX_CONNECTIONS = 10
 REFRESH_GRACE_SECONDS = 10
 LARGEST_FRAME = 20_480
 
@@ -79,7 +79,7 @@ class Sockets:
         self._tickets.remove(request.query["ticket"])
         socket = web.WebSocketResponse(autoping=False, compress=False)
         await socket.prepare(request)
-        if len(self._connections) >= MOST_CONNECTIONS:
+        if len(self._connections) >= MAX_CONNECTIONS:
             await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
             return socket
         connection = _Connection(socket, request)

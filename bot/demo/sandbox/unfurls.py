@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from bot.demo.sandbox import Json
 
-MOST_DOMAINS = 5
+MAX_DOMAINS = 5
 COMPOSING, POSTED = "composer", "conversations_history"
 _DOMAIN = re.compile(r"([a-z0-9-]+\.)+[a-z][a-z0-9-]+", re.IGNORECASE | re.ASCII)
 _LINK = re.compile(r"https?://[^\s<>|`]*[^\s<>|`.,;:!?)]", re.IGNORECASE)
@@ -16,8 +16,8 @@ _LINK = re.compile(r"https?://[^\s<>|`]*[^\s<>|`.,;:!?)]", re.IGNORECASE)
 def claimed_domains(manifest: Json) -> list[str]:
     """Raises ValueError for a manifest that Slack would not install."""
     domains: list[str] = manifest["features"].get("unfurl_domains", [])
-    if len(domains) > MOST_DOMAINS or not all(map(_DOMAIN.fullmatch, domains)):
-        raise ValueError(f"unfurl_domains takes {MOST_DOMAINS} names with a top-level domain, not {domains}")
+    if len(domains) > MAX_DOMAINS or not all(map(_DOMAIN.fullmatch, domains)):
+        raise ValueError(f"unfurl_domains takes {MAX_DOMAINS} names with a top-level domain, not {domains}")
     return [domain.lower() for domain in domains]
 
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from bot.airflow.errors import Conflict
-from bot.core.model.deliverables import OFFERED_KEY, Obstacle
-from bot.core.runs.task_plans import Verb
+from bot.kernel.model.task_plans import Verb
+from bot.kernel.model.xcoms import OFFERED_KEY, Obstacle
 from tests.support.adapter import marked_as, start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path, wait_for
 from tests.support.memory_airflow import Dag, Task, ask, fail, skip, succeed, wait

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.airflow.errors import NotFound
-from bot.core.model.runs import CodeVersion
+from bot.kernel.model.runs import CodeVersion
 from tests.support import runs
 from tests.support.adapter import new_ref, start, wait_ended
 from tests.support.airflow_client import wait_for

@@ -11,13 +11,12 @@ from unittest.mock import patch
 from structlog.testing import capture_logs
 
 from bot.airflow.load import Pacer
+from bot.app.features import register_all
 from bot.app.serve import build_app
 from bot.app.socket_mode import SocketMode
 from bot.demo.sandbox.journal import Call
-from bot.engine.reports.status import Status
-from bot.handlers.registry import register_all
-from bot.store.database import Database
-from bot.store.migrate import migrate
+from bot.kernel.database.connection import Database
+from bot.kernel.database.migrate import migrate
 from tests.support.bot import Bot
 from tests.support.harness.jobs import Jobs
 from tests.support.in_process import engine_for
@@ -58,7 +57,7 @@ class BotInProcess(Bot):
     def start(self, listens=True):
         """Only one bot runs in a process at a time."""
         stack = self._stack
-        for module in ("bot.app.serve", "bot.engine.runtime.environment"):
+        for module in ("bot.app.serve", "bot.kernel.environment"):
             stack.enter_context(patch(f"{module}.ThreadPoolExecutor", self._watched_pool))
         # All jobs share one thread and time stands still, so a poll must not wait for its pace.
         stack.enter_context(patch.object(Pacer, "allows", lambda *_: True))
@@ -78,7 +77,7 @@ class BotInProcess(Bot):
 
     def _listen(self, stack):
         app = build_app(self.engine)
-        register_all(app, self.engine, Status(self.engine, self.jobs.pollers))
+        register_all(app, self.engine)
         socket = SocketMode(app, self.engine.slack, self.slack.app_token, 8)
         socket.start()
         stack.callback(socket.stop)
@@ -86,7 +85,7 @@ class BotInProcess(Bot):
         self.slack.wait_connected()
         # A listener that waits for its request's outcome carries the request out itself.
         pause = SimpleNamespace(sleep=lambda _seconds: self.jobs.empty_queues())
-        stack.enter_context(patch("bot.engine.requests.execute.time", pause))
+        stack.enter_context(patch("bot.kernel.actions.execute.time", pause))
         stack.enter_context(patch("bot.demo.sandbox.api.Call", self._stamped_call))
         # Slack shows an uploaded file a moment later, which here is when time next moves.
         loop = SimpleNamespace(call_later=lambda _seconds, share: self._files_to_share.append(share))

@@ -9,17 +9,17 @@ from unittest.mock import patch
 
 from cachetools import TTLCache
 
-from bot.slack.budgets import Budgets
 from bot.slack.directory import Directory
+from bot.slack.rate_limits import Budgets
 
 # Timeouts for other threads and for the database are not listed, so they keep real time.
 MODULES_THAT_READ_TIME = [
     "bot.airflow.session",
     "bot.airflow.transport",
     "bot.demo.sandbox.workspace",
-    "bot.engine.dags.catalog",
-    "bot.engine.runtime.dag_cache",
-    "bot.engine.runtime.worker",
+    "bot.runs.service.catalog",
+    "bot.kernel.dag_cache",
+    "bot.kernel.jobs.worker",
 ]
 CLASSES_WITH_A_TIMER = [Budgets, Directory, TTLCache]
 # A Wednesday. With a fixed start, no test depends on the time of day at which it runs.
@@ -51,7 +51,7 @@ class Clock:
             sleep=lambda _seconds: None,
         )
         with ExitStack() as stack:
-            stack.enter_context(patch("bot.core.clock.now", self.now))
+            stack.enter_context(patch("bot.kernel.clock.now", self.now))
             for module in MODULES_THAT_READ_TIME:
                 stack.enter_context(patch(f"{module}.time", stand_in))
             for init in (one.__init__ for one in CLASSES_WITH_A_TIMER):

@@ -4,8 +4,8 @@ import threading
 from contextvars import Context
 from types import SimpleNamespace
 
-from bot.core import clock
-from bot.engine.background import Background
+from bot.app.background import Background
+from bot.kernel import clock
 
 MAX_ROUNDS = 1000
 
@@ -13,7 +13,6 @@ MAX_ROUNDS = 1000
 class Jobs:
     def __init__(self, engine):
         self._background = Background(engine)
-        self.pollers = self._background.pollers
         # Jobs pause by waiting for this event.
         engine.stopping = SimpleNamespace(is_set=lambda: False, wait=lambda _seconds: False)
         self._interval_jobs, self._due_at = self._background._scheduler.get_jobs(), {}

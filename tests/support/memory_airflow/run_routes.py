@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 
-from bot.core import clock
+from bot.kernel import clock
 from tests.support.memory_airflow import changes, payloads
 from tests.support.memory_airflow.dag_routes import find_dag
 from tests.support.memory_airflow.routing import HttpError, is_between, moment, only, page, route

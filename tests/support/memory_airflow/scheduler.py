@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from croniter import croniter
 
-from bot.core import clock
+from bot.kernel import clock
 from tests.support.memory_airflow.state import FAILED, FINISHED, NotModelled
 
 

@@ -16,7 +16,7 @@ from airflow_client.client import ApiClient
 from urllib3 import HTTPResponse
 from urllib3.exceptions import ProtocolError
 
-from bot.core import clock
+from bot.kernel import clock
 from tests.support.airflow_client import run_path
 from tests.support.memory_airflow import scheduler, task_routes  # noqa: F401  Importing adds the routes.
 from tests.support.memory_airflow.declarations import dag_file

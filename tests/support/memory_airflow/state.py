@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 
-from bot.core import clock
+from bot.kernel import clock
 from tests.support.memory_airflow.declarations import Dag, Task
 
 ACCOUNT = "admin"

@@ -1,0 +1,62 @@
+"""The one list of what the bot is made of."""
+
+from slack_bolt import App
+
+from bot.app import channel_moves, samples
+from bot.features.alerts import feature as alerts
+from bot.features.bookings import feature as bookings
+from bot.features.causes import feature as causes
+from bot.features.days import feature as days
+from bot.features.digests import feature as digests
+from bot.features.maintenance import feature as maintenance
+from bot.features.oncall import feature as oncall
+from bot.features.previews import feature as previews
+from bot.features.questions import feature as questions
+from bot.features.results import feature as results
+from bot.features.tasks import feature as tasks
+from bot.features.upstream import feature as upstream
+from bot.forms import feature as forms
+from bot.kernel.actions import execute
+from bot.kernel.actions import store as requests
+from bot.kernel.database import retention, tables
+from bot.kernel.engine import Engine
+from bot.kernel.feature import Feature
+from bot.kernel.jobs import housekeeping
+from bot.kernel.listeners import Listeners
+from bot.kernel.outbox import render
+from bot.runs import feature as runs
+from bot.status import feature as status
+
+_KERNEL = Feature(
+    jobs=[execute.REQUEST, execute.BACKGROUND_REQUEST, housekeeping.PRUNE, housekeeping.REPORT_FAILING],
+    messages=[render.NOTE],
+    handlers=[channel_moves.register, samples.register],
+    on_change={tables.requests: requests.request_changed},
+    retention=retention.RETENTION,
+)
+FEATURES = (
+    _KERNEL,
+    runs.FEATURE,
+    forms.FEATURE,
+    causes.FEATURE,
+    results.FEATURE,
+    upstream.FEATURE,
+    days.FEATURE,
+    alerts.FEATURE,
+    questions.FEATURE,
+    tasks.FEATURE,
+    oncall.FEATURE,
+    maintenance.FEATURE,
+    bookings.FEATURE,
+    digests.FEATURE,
+    previews.FEATURE,
+    status.FEATURE,
+)
+
+
+def register_all(app: App, engine: Engine) -> Listeners:
+    listen = Listeners(app, engine)
+    for feature in engine.features:
+        for register in feature.handlers:
+            register(listen)
+    return listen

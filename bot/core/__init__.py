@@ -1,1 +1,0 @@
-"""The product's rules, with no I/O."""

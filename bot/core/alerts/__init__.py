@@ -1,1 +1,0 @@
-"""When an alert opens, changes and is over."""

@@ -1,1 +1,0 @@
-"""Runs that are booked for later, once or again and again."""

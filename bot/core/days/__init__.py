@@ -1,1 +1,0 @@
-"""Days of data: which day a run is for, which runs a day is due, and running a day or a range of them."""

@@ -1,1 +1,0 @@
-"""Why a run failed or waits."""

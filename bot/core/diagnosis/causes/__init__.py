@@ -1,1 +1,0 @@
-"""Finds the passage of a log that an engineer would quote as the cause."""

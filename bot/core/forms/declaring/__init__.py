@@ -1,1 +1,0 @@
-"""From what a DAG declares to its fields."""

@@ -1,1 +1,0 @@
-"""From what was entered to a checked value."""

@@ -1,1 +1,0 @@
-"""DAGs, runs, requests, messages and subscriptions, as plain data."""

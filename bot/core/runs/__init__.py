@@ -1,1 +1,0 @@
-"""What Airflow's readings say about runs: endings, history and outputs."""

@@ -1,1 +1,0 @@
-"""Who may do what, and what must never be shown."""

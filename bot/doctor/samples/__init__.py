@@ -1,1 +1,0 @@
-"""One sample of every message and view, drawn by the real views."""

@@ -1,1 +1,0 @@
-"""Subscriptions, and the incidents that they report."""

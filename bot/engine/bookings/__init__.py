@@ -1,1 +1,0 @@
-"""Starts, reviews and steers bookings."""

@@ -1,1 +1,0 @@
-"""Keeps the list of DAGs current, and finds DAGs in it."""

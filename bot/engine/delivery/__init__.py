@@ -1,1 +1,0 @@
-"""Renders stored messages, and sends them to Slack."""

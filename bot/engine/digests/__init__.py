@@ -1,1 +1,0 @@
-"""Reads what a digest says, and queues each one once."""

@@ -1,1 +1,0 @@
-"""Answers to a person's question: status and the Home tab."""

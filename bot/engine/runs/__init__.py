@@ -1,1 +1,0 @@
-"""Follows runs in Airflow, and finds out how they ended."""

@@ -1,0 +1,1 @@
+"""/dag-watch: subscriptions, and the alerts that they bring."""

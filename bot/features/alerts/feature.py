@@ -1,0 +1,47 @@
+"""/dag-watch: subscriptions, and the alerts that they bring."""
+
+from bot.airflow.load import Priority
+from bot.features.alerts import handlers
+from bot.features.alerts.service import conditions, failures, messages, mutes, rechecks, retry_all
+from bot.features.alerts.service.incidents import place_waiting
+from bot.features.alerts.store import incidents, subscriptions
+from bot.kernel.database import tables
+from bot.kernel.engine import Engine
+from bot.kernel.feature import Feature
+from bot.kernel.jobs.runner import Poll
+from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.render import MessageKind
+
+
+def _declared(engine: Engine, _env: object) -> rechecks.Declared:
+    return rechecks.Declared(engine)
+
+
+FEATURE = Feature(
+    actions=[retry_all.RetryAll],
+    polls=[
+        Poll(
+            lambda engine, env: engine.instance(failures.RunAlerts, env).review_changed(), 0.3, Priority.HIGH
+        ),
+        Poll(place_waiting, 0.3, Priority.NORMAL),
+        Poll(lambda engine, env: engine.instance(conditions.Conditions, env).check(), 5),
+        Poll(lambda engine, env: engine.instance(rechecks.FailedRuns, env).reread_some(), 20),
+        Poll(lambda engine, _env: mutes.end_mutes(engine), 2),
+        Poll(lambda engine, _env: rechecks.check_rights(engine), 5),
+        Poll(lambda engine, env: engine.instance(_declared, env).apply(), 5),
+    ],
+    messages=[
+        MessageKind(Kind.ALERT, messages.render_alert, messages.subjects_of_alert),
+        MessageKind(Kind.REPEAT, messages.render_repeat),
+        MessageKind(Kind.STORM, messages.render_storm),
+        MessageKind(Kind.TAKE_OVER, messages.render_take_over),
+    ],
+    handlers=[handlers.register],
+    on_change={
+        tables.runs: incidents.run_changed,
+        incidents.INCIDENTS: incidents.incident_changed,
+        subscriptions.MUTES: incidents.mute_changed,
+        subscriptions.SUBSCRIPTIONS: subscriptions.subscription_changed,
+    },
+    retention=(*incidents.RETENTION, *subscriptions.RETENTION),
+)

@@ -1,0 +1,181 @@
+"""/dag-watch, its modals, and the controls on alerts."""
+
+from bot.features.alerts.rules.command import read_command
+from bot.features.alerts.service import lists, mutes, subscriptions
+from bot.features.alerts.service.retry_all import retry_all
+from bot.features.alerts.views import watch, watch_form
+from bot.features.digests import service as digest_service
+from bot.kernel import access
+from bot.kernel.calls import Call
+from bot.kernel.listeners import Listeners
+from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.text import straighten
+from bot.runs.views import buttons
+from bot.slack.blocks import Block
+from bot.status.service.offers import usable_message, usable_modal
+from bot.status.views import help as help_views
+
+
+def register(listen: Listeners) -> None:
+    listen.command("watch", dag_watch)
+    listen.action(watch.EDIT, edit_subscription)
+    listen.action(watch.MENU, manage_subscription)
+    listen.action(watch.PAGE, page_subscriptions)
+    listen.options(watch_form.GROUPS, find_groups)
+    listen.view(watch_form.FORM, save_subscription)
+    listen.action(watch.REMOVE_ALL, remove_all)
+    listen.action(watch.TAKE_OVER, take_over)
+    listen.action(watch.UNMUTE, unmute)
+    listen.action(buttons.RETRY_ALL, retry_failed_runs)
+    listen.action(buttons.MUTE, mute)
+    listen.action(buttons.SHOW_STORM, show_storm, any_member=True)
+
+
+def dag_watch(call: Call) -> None:
+    engine, actor = call.engine, call.actor
+    verb, target, at, days = read_command(call.text)
+    if call.asks_for_help:
+        call.reply(help_views.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
+    elif verb == "list":
+        call.ack()
+        call.show(_list(call, 0))
+    elif verb == "all":
+        listing = lists.every_subscription_report(engine, actor, 0)
+        call.ack()
+        call.show(listing)
+    elif verb == "digest":
+        subscribed = digest_service.set_digest(
+            engine, actor, subscriptions.selector_from(engine, actor, target), at, days
+        )
+        _confirm(call, subscribed)
+    elif verb == "stop digest":
+        digest_service.stop_digest(engine, actor, subscriptions.typed_selector(engine, target))
+        call.tell(watch.DIGEST_STOPPED)
+    elif verb == "remove":
+        typed = subscriptions.typed_selector(engine, target) if target else None
+        call.reply(lists.unsubscribe(engine, actor, typed))
+    else:
+        channel, options = subscriptions.place_for(engine, actor), AlertOptions(zone=actor.person.zone)
+        selector = subscriptions.selector_from(engine, actor, target)
+        subscribed = subscriptions.subscribe(engine, actor, channel, selector, options)
+        _confirm(call, subscribed)
+
+
+def _confirm(call: Call, subscribed: subscriptions.Subscribed) -> None:
+    engine, actor = call.engine, call.actor
+    message = usable_message(engine, actor, lists.subscribed_report(engine, actor, subscribed))
+    if left_out := subscriptions.left_out(engine, actor, subscribed.subscription):
+        message = message.with_footer(watch.left_out(left_out))
+    call.reply(message)
+
+
+def _list(call: Call, page: int | None = None) -> Block:
+    """By default, the same list and page that the click came from."""
+    page = call.metadata.get("page", 0) if page is None else page
+    if call.metadata.get("everywhere"):
+        return lists.every_subscription_report(call.engine, call.actor, page)
+    return usable_modal(call.engine, call.actor, lists.subscriptions_report(call.engine, call.actor, page))
+
+
+def remove_all(call: Call) -> None:
+    """One that was added after the question stays."""
+    shown = [
+        one
+        for one in lists.listed(call.engine, call.actor)
+        if one.id <= int(call.value) and not one.is_declared
+    ]
+    subscriptions.remove(call.engine, call.actor, *(one.id for one in shown))
+    call.reply(
+        watch.removed(shown, [], call.engine.env_label) if shown else watch.remove_all([], str), replace=True
+    )
+
+
+def take_over(call: Call) -> None:
+    subscriptions.take_over(call.engine, call.actor, int(call.value))
+    if call.in_modal:
+        call.show(_list(call), replace=True)
+
+
+def unmute(call: Call) -> None:
+    mutes.unmute(call.engine, call.actor, int(call.value))
+    if call.view.get("callback_id") == watch.LIST:
+        call.show(_list(call), replace=True)
+    else:
+        call.tell(watch.UNMUTED)
+
+
+def retry_failed_runs(call: Call) -> None:
+    pk, count = buttons.numbers(call.value)
+    if retry_all(call.engine, call.actor, pk, count, call.message_ts) and call.in_modal:
+        call.tell(watch.SEE_THREAD)
+
+
+def page_subscriptions(call: Call) -> None:
+    call.show(_list(call, int(call.value)), replace=True)
+
+
+def manage_subscription(call: Call) -> None:
+    pk, seconds = buttons.numbers(call.value)
+    if seconds == watch.REMOVE:
+        subscriptions.remove(call.engine, call.actor, pk)
+    else:
+        mutes.mute_subscription(call.engine, call.actor, pk, seconds)
+    call.show(_list(call), replace=True)
+
+
+def edit_subscription(call: Call) -> None:
+    engine, text, options, pk = call.engine, "", AlertOptions(zone=call.actor.person.zone), None
+    if call.value == "new":
+        access.require(engine, call.actor, *subscriptions.need_to_add(call.actor), "subscribe")
+    else:
+        subscription = subscriptions.editable(engine, call.actor, int(call.value))
+        pk, options, env_label = (
+            subscription.id,
+            subscription.options,
+            engine.env_label(subscription.selector.airflow),
+        )
+        text = f"{env_label and f'env:{env_label} '}{subscription.selector}"
+    has_groups = any(one.startswith("S") for one in (*options.mentions, *options.escalate_to))
+    handles = engine.directory.group_handles() if has_groups else {}
+    metadata = call.metadata | {
+        "channel": call.channel,
+        "subscription": pk,
+        "zone": options.zone,
+        "list": call.view.get("id"),
+    }
+    call.show(watch_form.subscription_form(text, options, handles, metadata))
+
+
+def find_groups(call: Call) -> None:
+    typed = call.body["value"].strip().lstrip("@").lower()
+    groups = [
+        (group, handle)
+        for group, handle in call.engine.directory.group_handles().items()
+        if typed in handle.lower()
+    ]
+    call.ack(options=[watch_form.group_option(*group) for group in groups[:100]])
+
+
+def save_subscription(call: Call) -> None:
+    engine, actor = call.engine, call.actor
+    text, options = watch_form.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
+    if problem := options.problem:
+        call.ack(response_action="errors", errors=dict([problem]))
+        return
+    selector = subscriptions.selector_from(engine, actor, straighten(text))
+    if pk := call.metadata["subscription"]:
+        subscriptions.change(engine, actor, pk, selector, options)
+    else:
+        subscriptions.subscribe(engine, actor, subscriptions.place_for(engine, actor), selector, options)
+    call.ack()
+    if list_id := call.metadata["list"]:
+        engine.slack.update_view(list_id, _list(call))
+
+
+def mute(call: Call) -> None:
+    mutes.mute_incident(call.engine, call.actor, *buttons.numbers(call.value))
+
+
+def show_storm(call: Call) -> None:
+    listing = lists.storm_report(call.engine, call.actor, *buttons.numbers(call.value))
+    call.show(usable_modal(call.engine, call.actor, listing), replace=True)

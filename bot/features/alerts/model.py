@@ -1,0 +1,241 @@
+"""Subscriptions, mutes and incidents."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from bot.features.upstream.model import Step
+from bot.kernel.model.conversations import is_direct
+from bot.kernel.model.dags import DagRef, Frozen, Pause
+from bot.kernel.model.selectors import Selector
+from bot.kernel.secrets.personal_data import MaskedText
+from bot.kernel.settings.subscriptions import AlertOptions, Event
+
+# The maker of a subscription that the settings file declares.
+NOBODY = ""
+
+# The subjects of an outage.
+AIRFLOW, SCHEDULER = "Airflow", "The scheduler"
+
+
+class Scope(Frozen):
+    """The DAGs that one access rule covers."""
+
+    dags: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    airflows: tuple[str, ...] = ()
+
+
+class KnownRights(Frozen):
+    """A subscriber's rights when they were last checked, so that a loss can be noticed."""
+
+    scopes: tuple[Scope, ...] = ()
+    # Slack takes a deactivated account out of its groups, so they are remembered.
+    groups: tuple[str, ...] = ()
+    is_member: bool = False
+    is_active: bool = True
+    # A rule has taken away some or all of the subscription's DAGs.
+    is_cut: bool = False
+    # False: it covers only the DAGs that its person may trigger or retry. True for one that reaches nobody
+    # else, and for one that was stored before this field existed, which must keep working.
+    is_view_enough: bool = True
+
+
+class Subscription(Frozen):
+    id: int
+    channel: str
+    maker_id: str
+    # Whose rights decide which DAGs it covers: whoever last changed it or took it over.
+    user_id: str
+    selector: Selector
+    options: AlertOptions
+    # When it was made or last changed: nothing earlier is told.
+    since: datetime
+    rights: KnownRights | None = None
+    digest_due_at: datetime | None = None
+    digest_sent_at: datetime | None = None
+
+    @property
+    def is_declared(self) -> bool:
+        return self.maker_id == NOBODY
+
+    def belongs_to(self, user_id: str) -> bool:
+        return user_id in (self.maker_id, self.user_id)
+
+    def is_in_dm_of_other(self, user_id: str) -> bool:
+        return is_direct(self.channel) and not self.belongs_to(user_id)
+
+    @property
+    def is_view_enough(self) -> bool:
+        return self.rights is None or self.rights.is_view_enough
+
+    @property
+    def target(self) -> DagRef:
+        """Its DAG, or its pattern in the place of one."""
+        return DagRef(self.selector.airflow, str(self.selector))
+
+    @property
+    def needs_owner(self) -> bool:
+        return self.rights is not None and (self.rights.is_cut or not self.rights.is_active)
+
+
+class Mute(Frozen):
+    """Of one DAG in a channel, or of one subscription."""
+
+    id: int
+    channel: str
+    airflow: str
+    dag_id: str = ""
+    subscription_pk: int | None = None
+    user_id: str
+    until: datetime
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+
+class Phase(StrEnum):
+    OPEN = "open"
+    # Of failures only: some runs are still failed, but a newer one has succeeded.
+    RUNNING_AGAIN = "running again"
+    # The DAG has failed anew since it was running again, and that is another incident.
+    SUPERSEDED = "superseded"
+    # The rest are final.
+    RECOVERED = "recovered"
+    # No run is still failed, but nothing shows that the DAG works.
+    CLOSED = "closed"
+    DAG_GONE = "dag gone"
+    UNFOLLOWED = "unfollowed"
+    # Too many newer incidents of its DAG are open.
+    EXPIRED = "expired"
+    # A person closed it, whatever Airflow says.
+    RESOLVED = "resolved"
+    # Of a warning: its deadline has passed.
+    TOO_LATE = "too late"
+
+
+class Status(StrEnum):
+    """Where a run stands, as far as an incident cares."""
+
+    FAILED = "failed"
+    # It is still running.
+    TASK_FAILED = "task failed"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    MARKED_SUCCESS = "marked success"
+    PARTLY_SUCCEEDED = "partly succeeded"
+    # Airflow says success, but its tasks could not be read.
+    UNVERIFIED = "unverified"
+    NOTHING_RAN = "nothing ran"
+    CANCELLED = "cancelled"
+    DELETED = "deleted"
+
+
+FAILING = (Status.FAILED, Status.TASK_FAILED)
+UNRESOLVED = (*FAILING, Status.RUNNING)
+
+
+class Origin(StrEnum):
+    SCHEDULE = "schedule"
+    MANUAL = "manual"
+    # One of many runs for past dates, which may end in any order.
+    BACKFILL = "backfill"
+
+
+class IncidentRun(Frozen):
+    run_pk: int
+    run_id: str
+    origin: Origin
+    # Its place among the DAG's runs: a later date is a newer run.
+    date: datetime
+    status: Status
+    # When it got that status.
+    at: datetime
+    # How often it has ended, which tells a second failure from the first.
+    endings: int = 0
+    ending_pk: int | None = None
+
+
+class Finding(Frozen):
+    """What a check saw when the incident opened. Each event fills in its own fields."""
+
+    seconds: float | None = None
+    usual_seconds: float | None = None
+    due_at: datetime | None = None
+    deadline: datetime | None = None
+    # Where no scheduled run is owed, any success after this will do.
+    since: datetime | None = None
+    # When the usual durations put its end.
+    expected_at: datetime | None = None
+    # How a late DAG stood, unless it waited for another.
+    step: Step | None = None
+    zone: str = "UTC"
+    is_paused: bool = False
+    pause: Pause | None = None
+    dags: int = 0
+    # Plain text, such as a new DAG's description, and a redacted error.
+    text: str = ""
+    error: MaskedText = ""
+
+
+class Ownership(Frozen):
+    owner_id: str = ""
+    owner_name: str = ""
+    # When the owner was last pinged about a further failure.
+    pinged_at: datetime | None = None
+    # Those who were pinged because nobody had taken it.
+    escalated_to: tuple[str, ...] = ()
+    resolved_by: str = ""
+    note: str = ""
+
+
+class Incident(Frozen):
+    # 0 until it is stored.
+    id: int = 0
+    channel: str
+    airflow: str
+    event: Event
+    # What tells it from the other incidents of its event: a DAG, a run, a file.
+    subject: str
+    dag_id: str = ""
+    phase: Phase = Phase.OPEN
+    finding: Finding = Finding()
+    runs: tuple[IncidentRun, ...] = ()
+    # How many failures it has had, and when the last was.
+    count: int = 0
+    failed_at: datetime | None = None
+    # How many runs of the DAG's other incidents were still failed when it ended.
+    others_failed: int = 0
+    # Who gets it if the channel cannot.
+    subscriber_id: str = ""
+    # Everyone whom it has pinged.
+    mentions: tuple[str, ...] = ()
+    # Whether it has news that a mute holds back.
+    is_held: bool = False
+    ownership: Ownership = Ownership()
+    # It was resolved while its trouble goes on, which opens no other incident.
+    still_stands: bool = False
+    # The address of its DAG's runbook: empty where there is none, and None until that is known.
+    runbook: str | None = None
+    # The run and the ending that its alert shows.
+    run_pk: int | None = None
+    ending_pk: int | None = None
+    # Its alert or a storm's summary; None while it is muted, or while cards tell of all its runs.
+    message_pk: int | None = None
+    # A summary that still lists it, though it has a newer message.
+    storm_pk: int | None = None
+    # When the trouble began, and when the bot learned of it.
+    began_at: datetime
+    opened_at: datetime
+    closed_at: datetime | None = None
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+    def having(self, *statuses: Status) -> list[IncidentRun]:
+        return [run for run in self.runs if run.status in statuses]
+
+    def ended(self, phase: Phase, now: datetime) -> Self:
+        return self.model_copy(update={"phase": phase, "closed_at": now, "is_held": False})

@@ -1,0 +1,273 @@
+"""The life of a DAG's failure incidents in one channel. An incident is a set of failed runs.
+
+`review` looks at where the runs stand now, not at the order in which the bot heard of them. So a day's
+backlog comes to the same as a reading of each change.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from bot.features.alerts.model import FAILING, UNRESOLVED, Incident, IncidentRun, Origin, Phase, Status
+from bot.features.alerts.rules import lifecycle
+from bot.features.alerts.rules.audience import Audience
+from bot.features.alerts.rules.lifecycle import Decision, News
+from bot.kernel.model.dags import DagRef
+from bot.kernel.model.runs import Result, State
+from bot.kernel.model.tracking import Ending, TrackedRun
+from bot.kernel.settings.subscriptions import Event
+
+# A flaky DAG whose runs nobody retries would otherwise gather open incidents without end.
+MAX_OPEN = 50
+_FIXED = (Status.SUCCEEDED, Status.MARKED_SUCCESS)
+
+_STATUSES = {
+    Result.SUCCEEDED: Status.SUCCEEDED,
+    Result.SUCCEEDED_WITH_FAILURES: Status.PARTLY_SUCCEEDED,
+    Result.NOTHING_RAN: Status.NOTHING_RAN,
+    Result.MARKED_SUCCESS: Status.MARKED_SUCCESS,
+    Result.UNKNOWN: Status.UNVERIFIED,
+    Result.CANCELLED: Status.CANCELLED,
+    Result.NOT_STARTED: Status.CANCELLED,
+    Result.DELETED: Status.DELETED,
+}
+# Whoever wants to hear of a failed task hears of a failed run too, which may be the first sign of it.
+_EVENTS = {
+    Status.FAILED: (Event.FAILURE, Event.TASK_FAILURE),
+    Status.TASK_FAILED: (Event.TASK_FAILURE,),
+    Status.PARTLY_SUCCEEDED: (Event.TASK_FAILURE,),
+}
+
+
+class Failure(NamedTuple):
+    """A failure that no review has seen yet."""
+
+    run: IncidentRun
+    events: tuple[Event, ...]
+    # The channels in which the run's card tells of it.
+    cards_in: Collection[str] = ()
+
+
+class DagRuns(NamedTuple):
+    dag: DagRef
+    # By row ID: the incidents' unresolved runs, those of `failures`, and the DAG's latest successes.
+    current: Mapping[int, IncidentRun]
+    failures: Sequence[Failure] = ()
+
+
+def review(
+    channel: str, incidents: Sequence[Incident], runs: DagRuns, audience: Audience, now: datetime
+) -> list[Decision]:
+    """`incidents` are the open ones and the newest, oldest first. Only what changes gets a decision."""
+    heard = [
+        one
+        for one in runs.failures
+        if audience.wanting(*one.events, at=one.run.at).listeners and _stands(one.run, runs.current)
+    ]
+    current = runs.current if audience.wanting(Event.TASK_FAILURE).listeners else _without_tasks(runs.current)
+    unresolved = {run.run_pk for one in incidents if not one.closed_at for run in one.having(*UNRESOLVED)}
+    new = [one for one in heard if one.run.run_pk not in unresolved]
+    incidents = list(incidents)
+    if new and not (incidents and _takes_more(incidents[-1], new)):
+        began_at = min(one.run.at for one in new)
+        incidents.append(lifecycle.new(channel, Event.FAILURE, runs.dag, runs.dag.dag_id, began_at, now))
+
+    decisions: list[Decision] = []
+    works = False
+    # Newest first: only that one can say whether the DAG works.
+    for age, before in enumerate(reversed(incidents)):
+        is_newest = age == 0
+        if before.closed_at:
+            works = works or (is_newest and before.phase is Phase.RECOVERED)
+            continue
+        if age >= MAX_OPEN:
+            decisions.append(Decision(before.ended(Phase.EXPIRED, now)))
+            continue
+        again = [one for one in heard if _fails_again(before, one.run)]
+        failures = again + (new if is_newest else [])
+        incident = _with_runs(before, failures, current)
+        if is_newest:
+            was_running = before.phase is Phase.RUNNING_AGAIN and not new
+            works = was_running or _runs_again(incident, current.values())
+            phase = Phase.RUNNING_AGAIN if works else Phase.OPEN
+        else:
+            phase = Phase.SUPERSEDED
+        decision = _decide(
+            before, incident.model_copy(update={"phase": phase}), failures, works, audience, now
+        )
+        if decision.incident != before:
+            decisions.append(decision)
+    return _with_others_failed(decisions[::-1], incidents)
+
+
+def _stands(failure: IncidentRun, current: Mapping[int, IncidentRun]) -> bool:
+    """A failure that was put right before the bot could tell of it is no news."""
+    return current[failure.run_pk].status in (failure.status, *UNRESOLVED)
+
+
+def _without_tasks(current: Mapping[int, IncidentRun]) -> dict[int, IncidentRun]:
+    return {
+        pk: run.model_copy(update={"status": Status.RUNNING}) if run.status is Status.TASK_FAILED else run
+        for pk, run in current.items()
+    }
+
+
+def _takes_more(newest: Incident, new: Sequence[Failure]) -> bool:
+    """After a success the next failure is a new incident, unless it is part of the same backlog."""
+    if newest.closed_at:
+        return False
+    # The schedule's runs go on beside a backfill, and their successes do not split its failures.
+    if all(run.origin is Origin.BACKFILL for run in (*newest.runs, *(one.run for one in new))):
+        return True
+    return newest.phase is Phase.OPEN or all(one.run.at < newest.opened_at for one in new)
+
+
+def _fails_again(incident: Incident, failure: IncidentRun) -> bool:
+    return failure.status in FAILING and any(
+        run.run_pk == failure.run_pk and (run.status, run.endings) != (failure.status, failure.endings)
+        for run in incident.having(*UNRESOLVED)
+    )
+
+
+def _with_runs(
+    incident: Incident, failures: Sequence[Failure], current: Mapping[int, IncidentRun]
+) -> Incident:
+    """Adds the failures, and brings each unresolved run up to date."""
+    runs = {run.run_pk: run for run in incident.runs}
+    count = incident.count
+    for failure in failures:
+        known = runs.get(failure.run.run_pk)
+        # A run that fails because its task did has failed once.
+        count += not (known and known.status is Status.TASK_FAILED)
+        runs[failure.run.run_pk] = failure.run
+    for pk, run in runs.items():
+        if run.status in UNRESOLVED and (latest := current.get(pk)):
+            # While it is retried, and afterwards, the alert still shows how it failed.
+            has_failed = latest.status in (*FAILING, Status.PARTLY_SUCCEEDED)
+            runs[pk] = latest if has_failed else latest.model_copy(update={"ending_pk": run.ending_pk})
+    shown = max(
+        runs.values(), key=lambda run: (run.status in FAILING, run.status in UNRESOLVED, run.at, run.run_pk)
+    )
+    times = [one.run.at for one in failures]
+    return incident.model_copy(
+        update={
+            "runs": tuple(sorted(runs.values(), key=lambda run: (run.date, run.run_pk))),
+            "count": count,
+            "began_at": min([incident.began_at, *times]),
+            "failed_at": max([incident.failed_at or incident.began_at, *times]),
+            "run_pk": shown.run_pk,
+            "ending_pk": shown.ending_pk,
+        }
+    )
+
+
+def _runs_again(incident: Incident, current: Iterable[IncidentRun]) -> bool:
+    """Whether a run has succeeded that is newer than each failure, both by its date and by when it ended.
+
+    A manual run does not show that the schedule works, and a backfill's runs show nothing about each other.
+    """
+    is_scheduled = any(run.origin is Origin.SCHEDULE for run in incident.runs)
+    proofs = (Origin.SCHEDULE,) if is_scheduled else (Origin.SCHEDULE, Origin.MANUAL)
+    return any(
+        run.status is Status.SUCCEEDED
+        and run.origin in proofs
+        and run.at > (incident.failed_at or incident.began_at)
+        and run.date >= incident.runs[-1].date
+        for run in current
+    )
+
+
+def _decide(
+    before: Incident,
+    incident: Incident,
+    failures: Sequence[Failure],
+    works: bool,
+    audience: Audience,
+    now: datetime,
+) -> Decision:
+    outcome = None
+    if not incident.having(*UNRESOLVED):
+        is_fixed = incident.phase is not Phase.SUPERSEDED and incident.runs[-1].status in _FIXED
+        outcome = Phase.RECOVERED if works or is_fixed else Phase.CLOSED
+    if failures:
+        return _tell_failures(incident.ended(outcome, now) if outcome else incident, failures, audience)
+    if decision := lifecycle.follow(incident, audience, now, outcome):
+        return decision
+    is_news = incident.phase is Phase.RUNNING_AGAIN and before.phase is Phase.OPEN
+    return Decision(incident, News.RUNNING_AGAIN if is_news else News.NONE)
+
+
+def _tell_failures(incident: Incident, failures: Sequence[Failure], audience: Audience) -> Decision:
+    audience = audience.wanting(*{event for one in failures for event in one.events})
+    if all(incident.channel in one.cards_in for one in failures):
+        decision = lifecycle.tell(incident, News.FAILED_ON_CARD, audience)
+        return decision._replace(on_card=failures[-1].run)
+    return lifecycle.tell(incident, News.FAILED_AGAIN if incident.message_pk else News.OPENED, audience)
+
+
+def _with_others_failed(decisions: list[Decision], incidents: Sequence[Incident]) -> list[Decision]:
+    """An incident that ends also says how many runs of the DAG's other incidents stay failed."""
+    after = {one.id: one for one in incidents} | {one.incident.id: one.incident for one in decisions}
+    failed = sum(len(one.having(Status.FAILED)) for one in after.values() if not one.closed_at)
+    return [
+        one._replace(incident=one.incident.model_copy(update={"others_failed": failed}))
+        if one.incident.closed_at
+        else one
+        for one in decisions
+    ]
+
+
+def _origin(run: TrackedRun) -> Origin:
+    if run.run_type == "backfill":
+        return Origin.BACKFILL
+    return Origin.SCHEDULE if run.is_scheduled else Origin.MANUAL
+
+
+def _as(run: TrackedRun, status: Status, ending: Ending | None) -> IncidentRun:
+    origin = _origin(run)
+    date = run.due_at if origin is Origin.SCHEDULE else run.logical_date or run.due_at
+    return IncidentRun(
+        run_pk=run.id,
+        run_id=run.run_id,
+        origin=origin,
+        date=date or run.created_at,
+        status=status,
+        at=ending.at if ending else run.changed_at,
+        endings=ending.number if ending else run.endings,
+        ending_pk=ending.id if ending else None,
+    )
+
+
+def at_ending(run: TrackedRun, ending: Ending) -> IncidentRun:
+    result = ending.result
+    return _as(run, Status.FAILED if result.is_failure else _STATUSES[result], ending)
+
+
+def _now(run: TrackedRun, last_ending: Ending | None) -> IncidentRun:
+    if run.state is State.DELETED:
+        return _as(run, Status.DELETED, None)
+    if last_ending and run.state is last_ending.state:
+        return at_ending(run, last_ending)
+    if failed := run.failing.failed.first:
+        at = max(task.ended_at or run.changed_at for task in failed)
+        return _as(run, Status.TASK_FAILED, None).model_copy(update={"at": at})
+    return _as(run, Status.RUNNING, None)
+
+
+def gather(
+    dag: DagRef,
+    stored: Mapping[int, TrackedRun],
+    last_endings: Mapping[int, Ending],
+    untold: Sequence[Ending],
+    cards_in: Mapping[int, Collection[str]],
+) -> DagRuns:
+    """The mappings are by a run's row ID. `untold` are the endings that no review has seen."""
+    current = {pk: _now(run, last_endings.get(pk)) for pk, run in stored.items()}
+    news = [at_ending(stored[ending.run_pk], ending) for ending in untold]
+    news += [run for run in current.values() if run.status is Status.TASK_FAILED]
+    failures = [
+        Failure(run, _EVENTS[run.status], cards_in.get(run.run_pk, ()))
+        for run in news
+        if run.status in _EVENTS
+    ]
+    return DagRuns(dag, current, failures)

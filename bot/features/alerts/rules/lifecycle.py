@@ -1,0 +1,199 @@
+"""How an incident opens, pings each person once, waits out a mute and ends, and where its news goes."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bot.features.alerts.model import Incident, IncidentRun, Mute, Phase
+from bot.features.alerts.rules.audience import Audience
+from bot.kernel.model.dags import DagRef
+from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.settings.subscriptions import MOMENTARY, Event
+
+STORM_SIZE = 5
+WINDOW = timedelta(minutes=1)
+# A storm that goes on gets a new summary, as an edit notifies nobody.
+LONGEST_STORM = timedelta(minutes=5)
+
+
+class News(Enum):
+    # Its message is brought up to date, which notifies nobody.
+    NONE = auto()
+    OPENED = auto()
+    FAILED_AGAIN = auto()
+    # The run's card has a notice in this channel, so only the mentions are left to add.
+    FAILED_ON_CARD = auto()
+    RUNNING_AGAIN = auto()
+    ENDED = auto()
+
+
+class Decision(NamedTuple):
+    # As it is afterwards.
+    incident: Incident
+    news: News = News.NONE
+    ping: tuple[str, ...] = ()
+    # For FAILED_ON_CARD, the run whose card takes the mentions.
+    on_card: IncidentRun | None = None
+
+
+def tell(incident: Incident, news: News, audience: Audience) -> Decision:
+    """Every ping is decided here: those whom the incident has not pinged yet, unless it is muted."""
+    if audience.is_muted:
+        return Decision(
+            incident.model_copy(update={"is_held": incident.is_held or news is not News.FAILED_ON_CARD})
+        )
+    ping = tuple(slack_id for slack_id in audience.mentions if slack_id not in incident.mentions)
+    told = {
+        "mentions": incident.mentions + ping,
+        "subscriber_id": audience.subscriber_id,
+        "is_held": incident.is_held and news is News.FAILED_ON_CARD,
+    }
+    return Decision(incident.model_copy(update=told), news, ping)
+
+
+def new(channel: str, event: Event, dag: DagRef, subject: str, began_at: datetime, now: datetime) -> Incident:
+    """`dag` has no ID for an event that is about no single DAG."""
+    return Incident(
+        channel=channel,
+        airflow=dag.airflow,
+        event=event,
+        subject=subject,
+        dag_id=dag.dag_id,
+        began_at=began_at,
+        opened_at=now,
+    )
+
+
+def success(channel: str, dag: DagRef, run: IncidentRun, now: datetime) -> Incident:
+    incident = new(channel, Event.SUCCESS, dag, dag.dag_id, run.at, now)
+    return incident.model_copy(update={"runs": (run,), "run_pk": run.run_pk, "ending_pk": run.ending_pk})
+
+
+def begin(incident: Incident, audience: Audience) -> Decision | None:
+    """For every event but failures. None where a mute makes it moot."""
+    if incident.event not in MOMENTARY:
+        return tell(incident, News.OPENED, audience)
+    if audience.is_muted:
+        return None
+    return tell(incident.ended(Phase.CLOSED, incident.opened_at), News.OPENED, audience)
+
+
+def end(incident: Incident, phase: Phase, now: datetime) -> Decision:
+    return Decision(incident.ended(phase, now), News.ENDED)
+
+
+def followers(incident: Incident, audience: Audience) -> Audience:
+    """A failed task and a failed run are one incident, so a subscription to either follows it."""
+    also = [Event.TASK_FAILURE] if incident.event is Event.FAILURE else []
+    return audience.wanting(incident.event, *also)
+
+
+def follow(
+    incident: Incident, audience: Audience, now: datetime, outcome: Phase | None = None
+) -> Decision | None:
+    """The next step of an open incident that has no new failure. `outcome` is how its trouble ended."""
+    if incident.closed_at:
+        return None
+    audience = followers(incident, audience)
+    if not audience.listeners:
+        return end(incident, Phase.UNFOLLOWED, now)
+    if outcome:
+        return end(incident, outcome, now)
+    if incident.is_held and not audience.is_muted:
+        return tell(incident, News.FAILED_AGAIN if incident.message_pk else News.OPENED, audience)
+    return None
+
+
+def is_freed(incident: Incident, ended: Mute, audience: Audience) -> bool:
+    """Whether this mute covered the incident, and no other does."""
+    audience = followers(incident, audience)
+    by_subscription = any(one.subscription.id == ended.subscription_pk for one in audience.listeners)
+    return not audience.is_muted and (by_subscription or (bool(ended.dag_id) and ended.dag == incident.dag))
+
+
+class Step(Enum):
+    # Only messages that are there already change.
+    EDIT = auto()
+    POST_ALERT = auto()
+    START_STORM = auto()
+    JOIN_STORM = auto()
+    POST_REPEAT = auto()
+    UPDATE_REPEAT = auto()
+    PING_ON_CARD = auto()
+    PING_IN_THREAD = auto()
+    POST_PHASE = auto()
+    POST_STORM_OVER = auto()
+
+
+class Surroundings(NamedTuple):
+    """The channel around an incident."""
+
+    # Its alert or summary, unless someone has deleted that.
+    own: Outgoing | None = None
+    # The alerts and summaries of its event that took an incident within `WINDOW`, oldest first.
+    recent: Sequence[Outgoing] = ()
+    # The replies to `own` within `WINDOW`, oldest first.
+    replies: Sequence[Outgoing] = ()
+    # How many other incidents of `own` are open.
+    others_open: int = 0
+
+
+class Placement(NamedTuple):
+    step: Step
+    # The message that the step joins, changes or replies to.
+    message: Outgoing | None = None
+    # For START_STORM, the alerts that the summary lists too.
+    singles: Sequence[Outgoing] = ()
+
+
+def place(decision: Decision, around: Surroundings, now: datetime) -> Placement:
+    own = around.own
+    match decision.news:
+        case News.OPENED | News.FAILED_AGAIN if own is None or _is_past_storm(own, now):
+            return _place_new(around.recent, now)
+        case News.FAILED_AGAIN if own:
+            return _place_repeat(decision, own, around.replies)
+        case News.FAILED_ON_CARD if decision.ping:
+            return Placement(Step.PING_ON_CARD)
+        # A message that is still to be posted will itself say how things stand.
+        case News.RUNNING_AGAIN | News.ENDED if own and not own.is_unsent:
+            return _place_phase(decision, own, around, now)
+    return Placement(Step.EDIT)
+
+
+def _is_past_storm(message: Outgoing, now: datetime) -> bool:
+    """What its DAGs do from then on is news of its own."""
+    return message.kind is Kind.STORM and now - message.created_at >= LONGEST_STORM
+
+
+def _place_new(recent: Sequence[Outgoing], now: datetime) -> Placement:
+    if storms := [one for one in recent if one.kind is Kind.STORM and not _is_past_storm(one, now)]:
+        return Placement(Step.JOIN_STORM, storms[-1])
+    singles = [one for one in recent if one.kind is Kind.ALERT]
+    return (
+        Placement(Step.START_STORM, None, singles)
+        if len(singles) + 1 >= STORM_SIZE
+        else Placement(Step.POST_ALERT)
+    )
+
+
+def _place_repeat(decision: Decision, own: Outgoing, replies: Sequence[Outgoing]) -> Placement:
+    if own.kind is Kind.STORM or own.is_unsent:
+        return Placement(Step.PING_IN_THREAD, own) if decision.ping else Placement(Step.EDIT)
+    if replies and replies[-1].kind is Kind.REPEAT and not decision.ping:
+        return Placement(Step.UPDATE_REPEAT, replies[-1])
+    return Placement(Step.POST_REPEAT, own)
+
+
+def _place_phase(decision: Decision, own: Outgoing, around: Surroundings, now: datetime) -> Placement:
+    if decision.incident.phase is Phase.UNFOLLOWED:
+        # The channel has just been told that the subscription went.
+        return Placement(Step.EDIT)
+    if own.kind is Kind.ALERT:
+        return Placement(Step.POST_PHASE, own)
+    if decision.news is News.ENDED and not around.others_open:
+        return Placement(Step.POST_STORM_OVER, own)
+    # When they all recover together, a few are named and the summary counts the rest.
+    is_named = (_is_past_storm(own, now) or bool(decision.ping)) and len(around.replies) < STORM_SIZE
+    return Placement(Step.POST_PHASE, own) if is_named else Placement(Step.EDIT)

@@ -1,0 +1,117 @@
+"""Who is on an incident, what they are pinged about, and who is pinged when nobody is."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from bot.features.alerts.model import FAILING, Incident, Phase
+from bot.features.alerts.rules import lifecycle
+from bot.features.alerts.rules.audience import Audience
+from bot.features.alerts.rules.conditions import AlertCondition
+from bot.features.alerts.rules.lifecycle import Decision, News
+from bot.kernel.errors import Refusal
+from bot.kernel.policy import Person
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.settings.subscriptions import Event
+
+LONGEST_NOTE = 500
+# A DAG that fails every minute pings its owner no more often than this.
+QUIET_AFTER_FAILURE = timedelta(minutes=10)
+_FAILURES = (News.FAILED_AGAIN, News.FAILED_ON_CARD)
+_FURTHER = (*_FAILURES, News.RUNNING_AGAIN, News.ENDED)
+
+
+class Change(NamedTuple):
+    incident: Incident
+    ping: tuple[str, ...]
+
+
+def _with(incident: Incident, **values: Any) -> Incident:
+    return incident.model_copy(update={"ownership": incident.ownership.model_copy(update=values)})
+
+
+def _others(by: Person, *concerned: str) -> tuple[str, ...]:
+    return tuple(one for one in concerned if one and one != by.id)
+
+
+def mentioned(incident: Incident) -> set[str]:
+    """The people and groups that it has called on. They may take or resolve it, whatever their rights."""
+    return {*incident.mentions, *incident.ownership.escalated_to, incident.ownership.owner_id} - {""}
+
+
+def require_open(incident: Incident) -> None:
+    if incident.closed_at:
+        was = "has been resolved" if incident.phase is Phase.RESOLVED else "is over"
+        raise Refusal(f"That alert {was} already, so I changed nothing.")
+
+
+def hand(incident: Incident, by: Person, to: Person) -> Change | None:
+    """Taking it is handing it to oneself. None if they have it already."""
+    require_open(incident)
+    if (former := incident.ownership.owner_id) == to.id:
+        return None
+    handed = _with(incident, owner_id=to.id, owner_name=to.name, pinged_at=None)
+    if to.id != by.id and to.id not in incident.mentions:
+        handed = handed.model_copy(update={"mentions": (*incident.mentions, to.id)})
+    return Change(handed, _others(by, to.id, former))
+
+
+def resolve(incident: Incident, by: Person, note: str, now: datetime) -> Change:
+    """It changes nothing in Airflow. A trouble that goes on must not open another incident at once."""
+    require_open(incident)
+    resolved = _with(incident, resolved_by=by.name, note=redact(note.replace("\r\n", "\n").strip()))
+    resolved = resolved.model_copy(update={"still_stands": incident.event is not Event.FAILURE})
+    return Change(resolved.ended(Phase.RESOLVED, now), _others(by, incident.ownership.owner_id))
+
+
+def stands(resolved: Incident, trouble: AlertCondition) -> bool:
+    """Whether it is the trouble that was resolved. A deadline that was missed after that is not."""
+    assert resolved.closed_at is not None
+    deadline = trouble.finding.deadline
+    is_known = deadline is None or deadline == resolved.finding.deadline or deadline <= resolved.closed_at
+    return trouble.subject == resolved.subject and (is_known or not trouble.subscriptions)
+
+
+def inherit(incident: Incident, warnings: Sequence[Incident]) -> Incident:
+    """Whoever took the warning of a deadline also has the alert when it is missed."""
+    for warning in warnings:
+        is_same = (warning.channel, warning.dag) == (incident.channel, incident.dag)
+        if is_same and warning.finding.deadline == incident.finding.deadline:
+            return _with(
+                incident, owner_id=warning.ownership.owner_id, owner_name=warning.ownership.owner_name
+            )
+    return incident
+
+
+def with_owner(decision: Decision, told_by_card: Collection[str], now: datetime) -> Decision:
+    """Adds the owner to those whom the news pings, unless the run's own notice tells them of it."""
+    incident, owner = decision.incident, decision.incident.ownership
+    if not owner.owner_id or decision.news not in _FURTHER or owner.owner_id in decision.ping:
+        return decision
+    if owner.owner_id in told_by_card and decision.news is not News.RUNNING_AGAIN:
+        return decision
+    if decision.news in _FAILURES:
+        if owner.pinged_at and now - owner.pinged_at < QUIET_AFTER_FAILURE:
+            return decision
+        incident = _with(incident, pinged_at=now)
+    return decision._replace(incident=incident, ping=(*decision.ping, owner.owner_id))
+
+
+def escalate(incident: Incident, audience: Audience, shown_at: datetime, now: datetime) -> Change | None:
+    """Each person once, when nobody has taken it in time. A mute, or a retry under way, puts that off."""
+    is_at_rest = incident.phase is not Phase.OPEN or (incident.runs and not incident.having(*FAILING))
+    if is_at_rest or incident.ownership.owner_id or incident.is_held:
+        return None
+    due = dict.fromkeys(
+        slack_id
+        for subscription, _, is_muted in lifecycle.followers(incident, audience).listeners
+        if not is_muted
+        if now - max(shown_at, subscription.since) >= timedelta(minutes=subscription.options.escalate_minutes)
+        for slack_id in subscription.options.escalate_to
+        if slack_id not in incident.ownership.escalated_to
+    )
+    return (
+        Change(_with(incident, escalated_to=(*incident.ownership.escalated_to, *due)), tuple(due))
+        if due
+        else None
+    )

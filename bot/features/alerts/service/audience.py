@@ -1,0 +1,81 @@
+"""Gathers what decides who hears of an event."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from sqlalchemy import Connection
+
+from bot.features.alerts.model import Incident, Subscription
+from bot.features.alerts.rules import audience
+from bot.features.alerts.rules.audience import Audience
+from bot.features.alerts.store import subscriptions as alerts
+from bot.kernel import clock
+from bot.kernel.database import environments
+from bot.kernel.engine import Engine
+from bot.kernel.model.dags import Dag
+from bot.kernel.policy import Person
+from bot.kernel.settings.subscriptions import Event
+
+People = Mapping[str, Person]
+
+
+def people_of(engine: Engine, subscriptions: Iterable[Subscription]) -> People:
+    """Asks Slack, so it comes before a transaction. Raises `SlackUnavailable` rather than guess at rights."""
+    return {one.user_id: _subscriber(engine, one) for one in subscriptions if not one.is_declared}
+
+
+def _subscriber(engine: Engine, subscription: Subscription) -> Person:
+    """Hundreds of accounts take Slack minutes to tell, so past its budget the last check of each counts.
+
+    Groups come in one call. Whoever has joined or left one is asked for, as a closed account leaves them all.
+    """
+    directory, user_id, known = engine.directory, subscription.user_id, subscription.rights
+    if known and not known.is_cut and not directory.is_at_hand(user_id):
+        checked = Person(user_id, is_member=known.is_member, is_active=known.is_active)
+        checked = directory.with_groups(checked, certain=True)
+        if checked.groups == set(known.groups) or not known.is_active:
+            return checked
+    return directory.person(user_id, certain=True)
+
+
+def viewable_by(engine: Engine, subscription: Subscription) -> Callable[[Dag], bool]:
+    """Which of the DAGs that it matches it covers. Asks Slack."""
+    person = people_of(engine, [subscription]).get(subscription.user_id)
+    return audience.viewable(engine.settings.policy, subscription, person)
+
+
+def audiences(
+    engine: Engine, db: Connection, subscriptions: Sequence[Subscription], dags: Sequence[Dag], people: People
+) -> dict[str, Audience]:
+    return audience.audiences(
+        subscriptions,
+        dags,
+        lambda one: audience.viewable(engine.settings.policy, one, people.get(one.user_id)),
+        alerts.mutes_in(db, *{one.channel for one in subscriptions}),
+        engine.settings.file.owners,
+        clock.now(),
+    )
+
+
+def read_audiences(
+    engine: Engine, subscriptions: Iterable[Subscription], dags: Sequence[Dag]
+) -> dict[str, Audience]:
+    """For use outside a transaction."""
+    matching = [one for one in subscriptions if any(map(one.selector.matches, dags))]
+    if not matching:
+        return {}
+    people = people_of(engine, matching)
+    with engine.db.read() as db:
+        return audiences(engine, db, matching, dags, people)
+
+
+def dags_of(engine: Engine, db: Connection, incident: Incident) -> list[Dag]:
+    """Whoever may view one of these may know of it. Empty while that cannot be told."""
+    if (env := engine.environments.get(incident.airflow)) is None:
+        return []
+    if incident.dag_id:
+        dag = env.catalog.known(incident.dag_id) or environments.load_dag(db, *incident.dag)
+        return [dag or Dag(*incident.dag)]
+    if not env.catalog.is_loaded.is_set():
+        return []
+    is_file = incident.event is Event.IMPORT_ERROR
+    return env.catalog.in_file(db, incident.subject) if is_file else env.catalog.snapshot()

@@ -1,0 +1,282 @@
+"""Stores what was decided about an incident, and adds the messages that it calls for."""
+
+from sqlalchemy import Connection
+
+from bot.features.alerts.model import NOBODY, Incident, IncidentRun, Phase
+from bot.features.alerts.rules import lifecycle, ownership, roots
+from bot.features.alerts.rules.audience import Audience
+from bot.features.alerts.rules.lifecycle import Decision, Placement, Step, Surroundings
+from bot.features.alerts.rules.roots import LONGEST_WAIT, MAX_IN_THREAD, is_about
+from bot.features.alerts.service.audience import People, audiences, dags_of
+from bot.features.alerts.store import incidents, subscriptions
+from bot.features.alerts.views import alerts
+from bot.features.days import store as day_store
+from bot.features.upstream import store as upstream_store
+from bot.features.upstream.model import Chain, Subject
+from bot.features.upstream.service.display import may_name
+from bot.kernel import clock
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.settings.subscriptions import Event
+from bot.runs.service.reconcile import add_picture
+from bot.runs.store import endings
+from bot.slack.gateway import SlackUnavailable
+from bot.slack.text import mentions
+
+# An alert waits this long for its cause, and for the others of a storm.
+HOLD_SECONDS = 0.7
+
+
+def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
+    if decision is None:
+        return
+    if decision.incident.ownership.owner_id:
+        decision = ownership.with_owner(decision, _told_by_card(db, decision.incident), clock.now())
+    incident, ping = incidents.save(db, decision.incident), decision.ping
+    if incident.ending_pk and incident.message_pk:
+        endings.diagnose_soon(db, incident.ending_pk)
+        if incident.run_pk and roots.has_lineage(incident):
+            upstream_store.want(db, subject_of(db, incident), incident.run_pk)
+    run, ending = runs.rows.get(db, incident.run_pk), endings.rows.get(db, incident.ending_pk)
+    is_new = decision.news is lifecycle.News.OPENED and not incident.message_pk
+    if is_new and roots.may_come_from_upstream(incident, run, ending):
+        _await_root(db, incident, ping)
+    elif decision.news is not lifecycle.News.NONE:
+        _carry_out(engine, db, decision, incident)
+
+
+def _told_by_card(db: Connection, incident: Incident) -> set[str]:
+    """Those whom the notice of its run pings, such as whoever pressed Retry."""
+    cards = outbox.cards(db, incident.run_pk) if incident.run_pk else []
+    return {one for card in cards for one in (card.user_id, *card.data.followers) if one}
+
+
+def say_of(db: Connection, incident: Incident, markup: str, ping: tuple[str, ...]) -> None:
+    """In its thread, or in that of the card which stands for its alert, or else in its channel."""
+    cards = outbox.cards(db, incident.run_pk) if incident.run_pk else []
+    here = (card for card in cards if card.channel == incident.channel and not card.is_gone)
+    key, markup = f"said:{incident.id}:{clock.now().timestamp()}", _pinging(ping, markup)
+    if thread := message_of(db, incident) or next(here, None):
+        outbox.add_note(db, thread, key, markup)
+    else:
+        place, data = (incident.airflow, incident.channel), MessageData(markup=markup)
+        outbox.add(
+            db, key, Kind.NOTE, *place, user_id=incident.subscriber_id, run_pk=incident.run_pk, data=data
+        )
+
+
+def _pinging(ping: tuple[str, ...], markup: str) -> str:
+    return f"{mentions(ping)} {markup}".strip()
+
+
+def announce(engine: Engine, db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
+    """For a new incident that has waited for its root, and has no thread to join."""
+    _carry_out(engine, db, Decision(incident, lifecycle.News.OPENED, ping), incident)
+
+
+def subject_of(db: Connection, incident: Incident) -> Subject:
+    run = runs.rows.get(db, incident.run_pk)
+    return Subject(*incident.dag, run.run_id if run else "")
+
+
+def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
+    """`roots.place_waiting` goes on from here."""
+    alert = _add_root(db, f"{incident.id}:awaiting", Kind.ALERT, incident, ping)
+    outbox.hold_for_root(db, alert)
+    incidents.set_message(db, incident, alert, None)
+    upstream_store.want(db, subject_of(db, incident), incident.run_pk, is_urgent=True)
+    if incident.ending_pk:
+        endings.diagnose_soon(db, incident.ending_pk)
+
+
+def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Incident) -> None:
+    ping = decision.ping
+    around, label = _surroundings(db, incident), engine.env_label(incident.airflow)
+    key = f"{incident.id}:{clock.now().timestamp()}"
+    match lifecycle.place(decision, around, clock.now()):
+        case Placement(Step.POST_ALERT):
+            incidents.set_message(db, incident, _post_alert(db, key, incident, ping), around.own)
+        case Placement(Step.START_STORM, None, singles):
+            storm = _add_root(db, key, Kind.STORM, incident, ping)
+            for single in singles:
+                if outbox.absorb(db, storm.id, single):
+                    incidents.move_to_message(db, single.id, storm.id)
+            incidents.set_message(db, incident, storm, around.own)
+        case Placement(Step.JOIN_STORM, Outgoing() as storm):
+            incidents.set_message(db, incident, storm, around.own)
+            _ping_in(db, key, storm, incident, ping, label)
+        case Placement(Step.PING_IN_THREAD, Outgoing() as own):
+            _ping_in(db, key, own, incident, ping, label)
+        case Placement(Step.PING_ON_CARD) if decision.on_card:
+            told = _told_on_card(db, incident, decision.on_card)
+            # A range mentions the channel's people once, however many of its days fail.
+            _ping_in(
+                db, f"{told.key}:{ping}" if told.kind is Kind.RANGE else key, told, incident, ping, label
+            )
+        case Placement(Step.POST_REPEAT, Outgoing() as own):
+            data = MessageData(count=incident.count, ping=ping)
+            outbox.reply(
+                db,
+                f"repeat:{key}",
+                Kind.REPEAT,
+                own,
+                run_pk=incident.run_pk,
+                subject_pk=incident.ending_pk,
+                data=data,
+                delay=HOLD_SECONDS,
+            )
+        case Placement(Step.UPDATE_REPEAT, Outgoing() as repeat):
+            outbox.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
+        case Placement(Step.POST_PHASE, Outgoing() as own):
+            outbox.add_note(db, own, f"phase:{key}", _pinging(ping, alerts.phase_note(incident, label)))
+        case Placement(Step.POST_STORM_OVER, Outgoing() as own):
+            outbox.add_note(db, own, f"phase:{key}", _pinging(ping, alerts.over(incidents.told_by(db, own))))
+        case Placement(Step.EDIT) if ping and not around.own and incident.phase is not Phase.UNFOLLOWED:
+            # Its owner took it from a list, as a card stood for its alert.
+            say_of(db, incident, alerts.phase_note(incident, label), ping)
+
+
+def follow_up(engine: Engine, db: Connection, channel: str, people: People) -> None:
+    """After a change to the channel's subscriptions, their rights or its mutes."""
+    here = subscriptions.subscriptions_in(db, channel)
+    for incident in incidents.open_in(db, channel):
+        if dags := dags_of(engine, db, incident):
+            audience = audiences(engine, db, here, dags, people).get(channel, Audience())
+            apply(engine, db, lifecycle.follow(incident, audience, clock.now()))
+
+
+def message_of(db: Connection, incident: Incident) -> Outgoing | None:
+    """None too when someone has deleted it."""
+    message = outbox.rows.get(db, incident.message_pk)
+    return None if message is None or message.is_gone else message
+
+
+def _surroundings(db: Connection, incident: Incident) -> Surroundings:
+    own, since = message_of(db, incident), clock.now() - lifecycle.WINDOW
+    return Surroundings(
+        own,
+        incidents.recent_messages(db, incident.channel, incident.event, since),
+        outbox.replies_since(db, own.id, since) if own else (),
+        incidents.count_open(db, own, but=[incident.id]) if own else 0,
+    )
+
+
+def _add_root(db: Connection, key: str, kind: Kind, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
+    is_own = kind is Kind.ALERT
+    return outbox.add(
+        db,
+        f"{kind}:{key}",
+        kind,
+        incident.airflow,
+        incident.channel,
+        user_id=incident.subscriber_id,
+        run_pk=incident.run_pk if is_own else None,
+        subject_pk=incident.id if is_own else None,
+        data=MessageData(ping=ping),
+        delay=HOLD_SECONDS,
+    )
+
+
+def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
+    alert = _add_root(db, key, Kind.ALERT, incident, ping)
+    if roots.has_lineage(incident):
+        upstream_store.want(db, subject_of(db, incident), incident.run_pk)
+    if ending := endings.rows.get(db, incident.ending_pk):
+        endings.diagnose_soon(db, ending.id)
+        if incident.event is Event.FAILURE:
+            add_picture(db, alert, ending)
+    return alert
+
+
+def _told_on_card(db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
+    card = next(one for one in cards_of(db, runs.rows.one(db, run.run_pk)) if one.channel == incident.channel)
+    return outbox.notice_of(db, card, run.ending_pk) or card
+
+
+def cards_of(db: Connection, run: TrackedRun) -> list[Outgoing]:
+    """Its own, and that of a range which it is part of."""
+    range_ = day_store.holding(db, run)
+    of_range = outbox.range_card(db, range_.id) if range_ else None
+    return (outbox.cards(db, run.id) if run.followed else []) + ([of_range] if of_range else [])
+
+
+def _ping_in(
+    db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
+) -> None:
+    """An edit notifies nobody, so a message that has been posted gets a reply instead."""
+    if ping and not (message.kind not in (Kind.CARD, Kind.RANGE) and outbox.add_ping(db, message.id, ping)):
+        outbox.add_note(db, message, f"ping:{key}", alerts.also_concerns(ping, incident, label))
+
+
+def place_waiting(engine: Engine, env: Environment) -> None:
+    with engine.db.read() as db:
+        waiting = outbox.awaiting_root(db, env.name)
+    for alert in waiting:
+        is_overdue = clock.now() - alert.created_at >= LONGEST_WAIT
+        with engine.db.read() as db:
+            row = upstream_store.find(db, subject_of(db, incidents.rows.one(db, alert.subject_pk)))
+        is_read = bool(row and row.read_at and row.read_at >= alert.created_at)
+        if not (is_read or is_overdue):
+            continue
+        chain = row.lineage.chain if row and is_read else None
+        seen = None
+        if chain and chain.leads_upstream:
+            try:
+                seen = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, env.name))
+            except SlackUnavailable:
+                if not is_overdue:
+                    raise
+        with engine.adding_work() as db:
+            _place(engine, db, alert.id, seen, is_overdue)
+
+
+def _place(engine: Engine, db: Connection, alert_pk: int, chain: Chain | None, is_overdue: bool) -> None:
+    alert = outbox.rows.get(db, alert_pk)
+    if alert is None or not alert.awaits_root:
+        return
+    incident, thread = incidents.rows.one(db, alert.subject_pk), None
+    if chain and chain.root_key and chain.root is not chain.steps[0]:
+        thread = _thread_of_root(db, incident, chain)
+        if (thread and thread.awaits_root) or (not thread and endings.awaits_alerts(db, chain.root.run_pk)):
+            # The root's own alert is about to be placed.
+            if not is_overdue:
+                return
+            thread = None
+        thread = thread or _thread_with_same_root(db, incident, chain)
+    if thread and outbox.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
+        outbox.move_into_thread(db, alert, thread)
+        return
+    outbox.withdraw(db, alert)
+    announce(engine, db, incident, () if thread else alert.data.ping)
+
+
+def _thread_of_root(db: Connection, incident: Incident, chain: Chain) -> Outgoing | None:
+    root = chain.root
+    for other in incidents.open_in(db, incident.channel):
+        if other.id != incident.id and other.airflow == incident.airflow and is_about(other, root):
+            cards = outbox.cards(db, root.run_pk) if root.run_pk else []
+            here = (card for card in cards if card.channel == incident.channel and not card.is_gone)
+            if thread := message_of(db, other) or next(here, None):
+                return thread
+    return None
+
+
+def _thread_with_same_root(db: Connection, incident: Incident, chain: Chain) -> Outgoing | None:
+    """Where the channel hears nothing of the root itself, the first alert that it caused stands for it."""
+    sharing: set[Subject] = {
+        row.subject for row in upstream_store.with_root(db, incident.airflow, chain.root_key)
+    }
+    for other in incidents.open_in(db, incident.channel):
+        message = message_of(db, other) if other.id != incident.id and other.dag_id else None
+        if (
+            message
+            and message.kind is Kind.ALERT
+            and not message.awaits_root
+            and subject_of(db, other) in sharing
+        ):
+            return message
+    return None

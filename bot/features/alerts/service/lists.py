@@ -1,0 +1,177 @@
+"""The subscriptions, mutes, storms and open incidents that one person is shown."""
+
+from bot.features.alerts.model import Incident, Mute, Subscription
+from bot.features.alerts.rules import audience
+from bot.features.alerts.rules.audience import active_mute, active_mutes
+from bot.features.alerts.service import subscriptions
+from bot.features.alerts.service.audience import dags_of
+from bot.features.alerts.service.messages import subjects_of_incident
+from bot.features.alerts.store import incidents
+from bot.features.alerts.store import subscriptions as alerts
+from bot.features.alerts.views import alerts as storm_views
+from bot.features.alerts.views import watch
+from bot.features.oncall import service as oncall_service
+from bot.features.oncall import views as oncall_views
+from bot.kernel import access, clock, lookup
+from bot.kernel.access import Actor, Reader, hides_details
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.errors import Refusal
+from bot.kernel.model.conversations import is_direct
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.selectors import Selector
+from bot.kernel.outbox import store as outbox
+from bot.kernel.policy import Right
+from bot.runs.service.display import shown
+from bot.slack.blocks import Block, Message
+
+
+def listed(engine: Engine, actor: Actor) -> list[Subscription]:
+    """Those of the person's conversation, without any that names a DAG which they may not view."""
+    channel, viewable = subscriptions.conversation_of(engine, actor), access.permitted(engine, actor)
+    with engine.db.read() as db:
+        here = alerts.subscriptions_in(db, channel)
+    return [
+        one
+        for one in here
+        if one.belongs_to(actor.person.id)
+        or one.selector.kind != "dag"
+        or viewable(lookup.known_or_bare(engine, one.target))
+    ]
+
+
+def _mutes(engine: Engine, actor: Actor) -> list[Mute]:
+    channel, viewable = subscriptions.conversation_of(engine, actor), access.permitted(engine, actor)
+    with engine.db.read() as db:
+        here = active_mutes(alerts.mutes_in(db, channel), clock.now())
+    return [one for one in here if one.subscription_pk or viewable(lookup.known_or_bare(engine, one.dag))]
+
+
+def mutes_over(engine: Engine, actor: Actor, dag: Dag | None = None) -> list[Mute]:
+    """The mutes of the person's conversation: all, or those that silence this DAG."""
+    if not (mutes := _mutes(engine, actor)):
+        return []
+    covering = {one.id for one in listed(engine, actor) if dag is None or one.selector.matches(dag)}
+    return [
+        one
+        for one in mutes
+        if (one.subscription_pk in covering if one.subscription_pk else dag is None or one.dag == dag.ref)
+    ]
+
+
+def subscriptions_report(engine: Engine, actor: Actor, page: int) -> Block:
+    mutes, channel = _mutes(engine, actor), subscriptions.conversation_of(engine, actor)
+    rows = [(one, active_mute(mutes, clock.now(), subscription_pk=one.id)) for one in listed(engine, actor)]
+    of_dags = [mute for mute in mutes if not mute.subscription_pk]
+    return watch.subscription_list(rows, of_dags, engine.env_label, page, channel)
+
+
+def every_subscription_report(engine: Engine, actor: Actor, page: int) -> Block:
+    policy, now = engine.settings.policy, clock.now()
+    if not policy.is_admin(actor.person, actor.channel):
+        reason = (
+            "Only admins see every subscription: those with the “operate” and “approve” rights for all DAGs. "
+            f"{engine.settings.file.commands.watch} by itself lists the ones here."
+        )
+        raise access.refusal(engine, actor, "list all subscriptions", reason)
+    with engine.db.read() as db:
+        every = sorted(alerts.subscriptions.where(db), key=lambda one: one.channel)
+        mutes = active_mutes(alerts.mutes.where(db), now)
+    rows = [(one, active_mute(mutes, now, subscription_pk=one.id)) for one in every]
+    of_dags, channel = (
+        [one for one in mutes if not one.subscription_pk],
+        subscriptions.conversation_of(engine, actor),
+    )
+    return watch.subscription_list(rows, of_dags, engine.env_label, page, channel, admin_id=actor.person.id)
+
+
+def subscribed_report(engine: Engine, actor: Actor, subscribed: subscriptions.Subscribed) -> Message:
+    subscription, selector = subscribed.subscription, subscribed.subscription.selector
+    matching = list(filter(selector.matches, lookup.visible(engine, actor, selector.airflow)))
+    is_known = all(
+        env.catalog.is_loaded.is_set() for env in lookup.chosen_environments(engine, selector.airflow)
+    )
+    refs = {dag.ref for dag in matching}
+    mutes = [
+        one
+        for one in _mutes(engine, actor)
+        if (one.subscription_pk == subscription.id if one.subscription_pk else one.dag in refs)
+    ]
+    number, is_elsewhere = len(matching) if is_known else None, subscription.channel != actor.channel
+    return watch.subscribed(subscription, engine.env_label, number, mutes, subscribed.is_new, is_elsewhere)
+
+
+def unsubscribe(engine: Engine, actor: Actor, typed: Selector | None) -> Message:
+    """With nothing typed it removes the only subscription, and asks before it removes several."""
+    here = listed(engine, actor)
+    gone = audience.named(here, typed) if typed else here
+    # Where there are only fixed ones, the refusal says so.
+    gone = [one for one in gone if not one.is_declared] or gone[:1]
+    if typed is None and len(gone) != 1:
+        return watch.remove_all(gone, engine.env_label)
+    subscriptions.remove(engine, actor, *(one.id for one in gone))
+    name = typed.text.lower() if typed and typed.kind == "dag" else ""
+    dags = [dag for dag in lookup.visible(engine, actor) if dag.dag_id.lower() == name]
+    covering = [one for one in here if one not in gone and any(map(one.selector.matches, dags))]
+    return watch.removed(gone, covering, engine.env_label)
+
+
+def storm_report(engine: Engine, actor: Actor, pk: int, page: int) -> Block:
+    viewable, size = access.permitted(engine, actor), storm_views.PAGE_SIZE
+    with engine.db.read() as db:
+        if (storm := outbox.rows.get(db, pk)) is None:
+            raise Refusal("That summary is too old for the bot to remember.")
+        every = incidents.told_by(db, storm)
+        seen = {one.id for one in every if any(map(viewable, dags_of(engine, db, one)))}
+    told = [one for one in every if one.id in seen or oncall_service.is_theirs(engine, actor, one)]
+    if not told:
+        access.require(engine, actor, Right.VIEW, None, "show storm")
+    with engine.db.read() as db:
+        rows: list[Block] = []
+        for incident in told[page * size : (page + 1) * size]:
+            label = engine.env_label(incident.airflow)
+            if incident.id not in seen:
+                rows.append(storm_views.row_without_details(incident, label))
+                continue
+            run = runs.rows.get(db, incident.run_pk)
+            display = shown(engine, db, run, Reader(actor)) if run else None
+            if any(
+                hides_details(engine, Reader(actor), *one)
+                for one in subjects_of_incident(engine, db, incident)
+            ):
+                finding = incident.finding.model_copy(update={"error": "", "pause": None})
+                incident = incident.model_copy(update={"finding": finding})
+            rows.append(storm_views.row(incident, label, display))
+    return storm_views.listing(pk, rows, page, len(told), actor.channel)
+
+
+def open_incidents(
+    engine: Engine, actor: Actor, airflow: str = "", selector: Selector | None = None
+) -> list[Incident]:
+    """Their own first, then those that nobody has, each the newest first. None of others' DMs."""
+    viewable, me = access.permitted(engine, actor), actor.person.id
+    dag_id = selector.text if selector and selector.kind == "dag" else ""
+    with engine.db.read() as db:
+        found = [
+            one
+            for one in reversed(incidents.all_open(db, dag_id))
+            if airflow in ("", one.airflow)
+            if not is_direct(one.channel) or me in (one.subscriber_id, one.ownership.owner_id)
+            if any(
+                viewable(dag) and (not selector or selector.matches(dag)) for dag in dags_of(engine, db, one)
+            )
+        ]
+    return sorted(found, key=lambda one: (one.ownership.owner_id != me, bool(one.ownership.owner_id)))
+
+
+def open_preview(engine: Engine, actor: Actor, airflow: str, dag_id: str = "") -> list[Block]:
+    """For the overview, or for one DAG's status."""
+    found = open_incidents(engine, actor, airflow, Selector("dag", dag_id, airflow) if dag_id else None)
+    query = f"incidents {airflow}/{dag_id}" if airflow else "incidents"
+    return oncall_views.preview("Open alerts", found, engine.env_label, query)
+
+
+def owned_preview(engine: Engine, actor: Actor) -> list[Block]:
+    """For the Home tab."""
+    theirs = [one for one in open_incidents(engine, actor) if one.ownership.owner_id == actor.person.id]
+    return oncall_views.preview("Alerts that you are on", theirs, engine.env_label, "incidents")

@@ -1,0 +1,255 @@
+"""Incidents, and the messages that tell of them."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    bindparam,
+    exists,
+    func,
+    or_,
+    select,
+    tuple_,
+)
+
+from bot.features.alerts.model import Incident
+from bot.features.alerts.store import subscriptions
+from bot.kernel.database import staleness, tables
+from bot.kernel.database.prune import Retention
+from bot.kernel.database.records import Condition, Records
+from bot.kernel.database.staleness import Redraw, messages
+from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.model.dags import DagRef
+from bot.kernel.model.runs import State
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.settings.subscriptions import Event
+
+INCIDENTS = new_table(
+    "incidents",
+    required("channel", Words),
+    required("event", Words),
+    required("subject", Words),
+    required("dag_id", Words, ""),
+    required("phase", Words),
+    required("finding", JSON),
+    required("runs", JSON),
+    Column("failed_at", Moment),
+    required("others_failed", Integer),
+    required("is_held", Boolean),
+    required("ownership", JSON, {}),
+    required("still_stands", Boolean, False, index=True),
+    Column("runbook", Words),
+    # One of its DAG's runs has changed since it was last reviewed.
+    required("needs_review", Boolean, False, index=True),
+    required("subscriber_id", Words),
+    required("mentions", JSON, []),
+    required("count", Integer, 1),
+    Column("run_pk", Integer, index=True),
+    Column("ending_pk", Integer),
+    Column("storm_pk", Integer, index=True),
+    required("began_at", Moment),
+    Column("message_pk", Integer, index=True),
+    required("opened_at", Moment, index=True),
+    Column("closed_at", Moment, index=True),
+    Index("ix_incidents_subject", "subject", "closed_at"),
+)
+
+
+# These run several times for each run that ends, and building a statement costs more than running it.
+_runs, _incidents = tables.runs.c, INCIDENTS.c
+_REVIEW_INCIDENTS = (
+    INCIDENTS.update()
+    .where(
+        tuple_(_incidents.subject, _incidents.airflow).in_(
+            select(_runs.dag_id, _runs.airflow).where(_runs.id == bindparam("pk"))
+        ),
+        _incidents.event == Event.FAILURE,
+        _incidents.closed_at.is_(None),
+    )
+    .values(needs_review=True)
+)
+
+rows = Records(INCIDENTS, Incident)
+c = INCIDENTS.c
+_IS_OPEN = c.closed_at.is_(None)
+_HAS_ALERT = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == Kind.ALERT)
+
+
+def incident_changed(db: Connection, pk: int, redraw: Redraw) -> None:
+    incidents = INCIDENTS.c
+    message_pk, storm_pk = db.execute(
+        select(incidents.message_pk, incidents.storm_pk).where(incidents.id == pk)
+    ).one()
+    if message_pk is None:
+        return
+    staleness.mark(
+        db, (messages.subject_pk == pk) & (messages.kind == Kind.ALERT) & messages.ts.is_not(None), redraw
+    )
+    staleness.mark(db, messages.id.in_((message_pk, storm_pk)), Redraw.SOON)
+    # An alert counts those that have joined its thread.
+    if thread_pk := db.scalar(select(messages.parent_pk).where(messages.id == message_pk)):
+        staleness.mark(db, messages.id == thread_pk, Redraw.ROUTINE_SOON)
+    # A storm also lists the alerts that were posted just before it was known to be one.
+    channel = select(incidents.channel).where(incidents.id == pk).scalar_subquery()
+    later = select(messages.id, messages.data).where(
+        messages.id > message_pk, messages.kind == Kind.STORM, messages.channel == channel
+    )
+    listing = [id_ for id_, data in db.execute(later) if message_pk in data.get("earlier", ())]
+    staleness.mark(db, messages.id.in_(listing), Redraw.ROUTINE)
+
+
+def mute_changed(db: Connection, pk: int, redraw: Redraw) -> None:
+    incidents = INCIDENTS.c
+    channel = select(subscriptions.MUTES.c.channel).where(subscriptions.MUTES.c.id == pk).scalar_subquery()
+    alerts = select(incidents.message_pk).where(incidents.closed_at.is_(None), incidents.channel == channel)
+    staleness.mark(db, messages.id.in_(alerts), redraw)
+
+
+def save(db: Connection, incident: Incident) -> Incident:
+    values = incident.model_dump(exclude={"id"})
+    if not incident.id:
+        return rows.add(db, **values)
+    # So that the alert is redrawn whenever the run that it shows changes.
+    its_alert = (outbox.c.subject_pk == incident.id) & (outbox.c.kind == Kind.ALERT)
+    db.execute(tables.messages.update().where(its_alert).values(run_pk=incident.run_pk))
+    rows.update(db, incident.id, Redraw.NOW, **values)
+    return incident
+
+
+def set_message(db: Connection, incident: Incident, message: Outgoing, old: Outgoing | None) -> None:
+    """A summary that it leaves goes on listing it."""
+    storm_pk = incident.storm_pk or (old.id if old and old.kind is Kind.STORM else None)
+    rows.update(db, incident.id, message_pk=message.id, storm_pk=storm_pk)
+
+
+def move_to_message(db: Connection, old_pk: int, new_pk: int) -> None:
+    db.execute(INCIDENTS.update().where(c.message_pk == old_pk).values(message_pk=new_pk))
+
+
+def open_about(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
+    about = [] if subject is None else [c.subject == subject]
+    return rows.where(db, _IS_OPEN, c.airflow == airflow, c.event == event, *about)
+
+
+def unresolved(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
+    """The open ones, and those that were resolved while their trouble goes on."""
+    resolved = rows.where(db, c.still_stands, c.airflow == airflow, c.event == event)
+    found = [one for one in resolved if one.closed_at and subject in (None, one.subject)]
+    return sorted([*open_about(db, airflow, event, subject), *found], key=lambda one: one.id)
+
+
+def set_condition_cleared(db: Connection, pks: Collection[int]) -> None:
+    db.execute(INCIDENTS.update().where(c.id.in_(pks)).values(still_stands=False))
+
+
+def all_open(db: Connection, dag_id: str = "") -> list[Incident]:
+    """With a DAG's ID, those of that DAG and those that are about no single DAG."""
+    return rows.where(db, _IS_OPEN, *([c.dag_id.in_((dag_id, ""))] if dag_id else []))
+
+
+def without_runbook(db: Connection, airflow: str, limit: int) -> list[Incident]:
+    """Not those of a storm that nobody has taken, as each costs a request."""
+    is_shown = _HAS_ALERT | (c.ownership["owner_id"].as_string() != "")
+    return rows.where(
+        db, _IS_OPEN, c.runbook.is_(None), c.airflow == airflow, c.dag_id != "", is_shown, limit=limit
+    )
+
+
+def set_runbook(db: Connection, pk: int, url: str) -> None:
+    if url:
+        rows.update(db, pk, Redraw.ROUTINE, runbook=url)
+    else:
+        db.execute(INCIDENTS.update().where(c.id == pk).values(runbook=url))
+
+
+def open_in_thread(db: Connection, first: Outgoing) -> list[Incident]:
+    """Those of the thread's first message, and of the alerts that have joined it."""
+    joined = select(outbox.c.id).where(outbox.c.parent_pk == first.id)
+    return rows.where(db, _IS_OPEN, (c.message_pk == first.id) | c.message_pk.in_(joined))
+
+
+def open_in(db: Connection, channel: str) -> list[Incident]:
+    return rows.where(db, _IS_OPEN, c.channel == channel)
+
+
+def _failures_of(dag: DagRef) -> Condition:
+    return (c.subject == dag.dag_id) & (c.airflow == dag.airflow) & (c.event == Event.FAILURE)
+
+
+def take_for_review(db: Connection, dag: DagRef) -> list[Incident]:
+    """The DAG's open failure incidents and each channel's newest, oldest first."""
+    db.execute(INCIDENTS.update().where(_failures_of(dag), c.needs_review).values(needs_review=False))
+    newest = select(func.max(c.id)).where(_failures_of(dag)).group_by(c.channel)
+    return rows.where(db, _failures_of(dag), _IS_OPEN | c.id.in_(newest))
+
+
+def dags_to_review(db: Connection, airflow: str) -> list[str]:
+    return list(db.scalars(select(c.dag_id).where(c.needs_review, c.airflow == airflow).distinct()))
+
+
+def _told_by(message: Outgoing) -> Condition:
+    pks = [message.id, *message.data.earlier]
+    return c.message_pk.in_(pks) | c.storm_pk.in_(pks)
+
+
+def told_by(db: Connection, message: Outgoing) -> list[Incident]:
+    """A storm also lists the alerts that were sent before it was known to be one."""
+    return rows.where(db, _told_by(message))
+
+
+def count_open(db: Connection, message: Outgoing, but: Collection[int]) -> int:
+    return rows.count(db, _told_by(message), _IS_OPEN, c.id.not_in(but))
+
+
+def count_open_in_thread(db: Connection, message: Outgoing) -> int:
+    """The incidents whose alerts have joined this one, as they have its root."""
+    joined = select(outbox.c.id).where(outbox.c.parent_pk == message.id, outbox.c.kind == Kind.ALERT)
+    return rows.count(db, c.message_pk.in_(joined), _IS_OPEN)
+
+
+def any_alert_shows(db: Connection, dag: DagRef, run_pk: int | None) -> bool:
+    """Whether an open incident has an alert of its own about this run, or with none about the DAG."""
+    about = (c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.run_pk == run_pk)
+    return rows.first(db, _IS_OPEN, *about, _HAS_ALERT) is not None
+
+
+def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
+    """The alerts and storms that tell of incidents opened in this channel lately."""
+    here = select(c.message_pk).where(c.channel == channel, c.event == event)
+    opened, still_open = (set(db.scalars(here.where(one))) for one in (c.opened_at >= since, _IS_OPEN))
+    found = outbox.rows.where(db, outbox.c.id.in_(opened | still_open))
+    posts = (one for one in found if not (one.parent_pk or one.awaits_root or one.is_gone))
+    return [one for one in posts if one.id in opened or one.created_at >= since]
+
+
+def run_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
+    """An alert also counts the runs of its incident, which a review brings up to date."""
+    db.execute(_REVIEW_INCIDENTS, {"pk": pk})
+
+
+_IS_IN_OPEN_INCIDENT = exists().where(
+    INCIDENTS.c.closed_at.is_(None),
+    INCIDENTS.c.subject == tables.runs.c.dag_id,
+    INCIDENTS.c.airflow == tables.runs.c.airflow,
+)
+RETENTION = (
+    Retention(
+        INCIDENTS,
+        lambda _now, old: INCIDENTS.c.closed_at < old,
+        keeps={
+            tables.messages: exists().where(INCIDENTS.c.message_pk == messages.id),
+            tables.runs: or_(
+                exists().where(INCIDENTS.c.run_pk == tables.runs.c.id),
+                _IS_IN_OPEN_INCIDENT & (tables.runs.c.state == State.FAILED),
+                exists().where(tables.endings.c.run_pk == tables.runs.c.id, tables.endings.c.needs_alerts),
+            ),
+        },
+    ),
+)

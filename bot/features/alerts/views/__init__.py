@@ -1,0 +1,1 @@
+"""Block Kit and wording."""

@@ -1,0 +1,285 @@
+"""An incident's alert, what is said in its thread, and the summary of many at once."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from bot.features.alerts.model import FAILING, Incident, Mute, Phase, Status
+from bot.features.alerts.views import words
+from bot.features.alerts.views.watch import mute_menu
+from bot.features.alerts.views.words import EVENTS, heading, is_over, subject
+from bot.features.oncall import views as oncall_views
+from bot.features.upstream import views as upstream_views
+from bot.kernel import text
+from bot.kernel.settings.subscriptions import Event
+from bot.runs.views import buttons, parts
+from bot.runs.views.failures import failed_words
+from bot.runs.views.parts import RunDisplay
+from bot.slack.blocks import Block, Message, actions, button, confirmation, context, modal, section
+from bot.slack.text import clip, code, dag_name, fenced, mention, mentions, named, when
+
+PAGE_SIZE = 25
+_MAX_NAMED = 10
+
+
+def alert(
+    incident: Incident,
+    env_label: str,
+    shown: RunDisplay | None,
+    mute: Mute | None,
+    without_details: bool,
+    ping: Sequence[str],
+    lineage: upstream_views.LineageDisplay | None = None,
+    open_in_thread: int = 0,
+) -> Message:
+    day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
+    title = f"{words.title(incident, env_label)}{day} {mentions(ping)}".strip()
+    # A run that succeeded because its failed task was skipped must not read as simply fixed.
+    marks = parts.mark_lines(shown, shown.run.endings) if shown and is_over(incident) else []
+    blocks = [section("\n".join([title, *words.summary(incident, without_details), *marks]))]
+    blocks += oncall_views.note_blocks(incident, without_details)
+    blocks += _error_blocks(incident, shown, without_details)
+    current = None if is_over(incident) else lineage
+    blocks += [*upstream_views.trouble_blocks(current), *upstream_views.thread_blocks(open_in_thread)]
+    facts = [_run_facts(shown)] if shown else []
+    if is_over(incident) and incident.closed_at:
+        facts.append(f"From {when(incident.began_at)} to {when(incident.closed_at)}")
+    elif incident.count > 1:
+        facts.append(f"Failed {incident.count:,} times since {when(incident.began_at)}")
+    if mute and not is_over(incident):
+        facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
+    facts += [] if incident.closed_at else oncall_views.facts(incident, without_details)
+    blocks += [context("\n".join(facts))] if facts else []
+    blocks += [*upstream_views.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
+    of_root = upstream_views.root_buttons(lineage) or _retry_own(incident)
+    offers = [] if is_over(incident) else [*of_root, *_offers(incident, shown)]
+    if not any(offer["action_id"] == buttons.NOTIFY for offer in offers):
+        offers += upstream_views.notify_buttons(current)
+    if incident.dag_id and not is_over(incident):
+        offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
+    text = title if _is_past(incident) else _on_phone(title, incident, shown, without_details)
+    blocks += parts.retry_code_blocks(shown) if shown and not is_over(incident) else []
+    blocks += [] if incident.closed_at else [oncall_views.button_row(incident, offers)]
+    blocks += parts.button_blocks(offers)
+    return Message(upstream_views.with_chain(text, current), blocks)
+
+
+def _is_past(incident: Incident) -> bool:
+    """Whether its error no longer holds."""
+    return is_over(incident) or bool(incident.runs and not incident.having(*FAILING))
+
+
+def _on_phone(title: str, incident: Incident, shown: RunDisplay | None, without_details: bool) -> str:
+    error = "" if without_details else incident.finding.error
+    lines = [parts.with_cause(title, shown), words.found(incident, without_details)]
+    return "\n".join(filter(None, [*lines, error and code(error, parts.NOTIFIED_CAUSE_LIMIT)]))
+
+
+def _error_blocks(incident: Incident, shown: RunDisplay | None, without_details: bool) -> list[Block]:
+    error = "" if without_details else incident.finding.error
+    blocks = parts.failure_blocks(shown) if shown else [section(fenced(clip(error, 550)))] if error else []
+    is_past = _is_past(incident)
+    if blocks and (is_past or len(incident.runs) > 1):
+        return [context("The error was:" if is_past else "The latest failure:"), *blocks]
+    return blocks
+
+
+def _run_facts(shown: RunDisplay) -> str:
+    run = shown.run
+    facts = [parts.status(run)[1].lower(), parts.who(run), *parts.timing(run, shown.now)]
+    return f"{code(run.run_id)}{parts.for_day(shown.day)}\n{' · '.join(facts)}"
+
+
+def retry_all(incident: Incident) -> Block | None:
+    """The count of failures tells a button that was drawn before a further one."""
+    if is_over(incident) or (failed := len(incident.having(Status.FAILED))) < 2:
+        return None
+    ask = confirmation(
+        f"Retry {failed:,} runs?",
+        f"Their failed tasks run again, and so does the work that these cut short: {incident.dag_id}.",
+        "Retry all",
+        "Not now",
+    )
+    return button("Retry all", buttons.RETRY_ALL, f"{incident.id}:{incident.count}", "primary", ask)
+
+
+def _offers(incident: Incident, shown: RunDisplay | None) -> list[Block]:
+    if shown and (for_all := retry_all(incident)):
+        return [for_all, *(one for one in parts.run_buttons(shown) if one["action_id"] != buttons.RETRY)]
+    if shown:
+        return parts.run_buttons(shown)
+    dag = buttons.dag_value(incident.dag)
+    if incident.event is Event.NEW_DAG:
+        return [button("Trigger", buttons.OPEN_FORM, dag)]
+    return [button("Show status", buttons.STATUS, buttons.status_value(dag))] if incident.dag_id else []
+
+
+def _retry_own(incident: Incident) -> list[Block]:
+    """For a DAG that is late because its own run failed."""
+    if not ((step := incident.finding.step) and step.can_retry):
+        return []
+    return [button("Retry failed tasks", buttons.RETRY_ROOT, f"{step.run_pk}:{step.endings}", "primary")]
+
+
+def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
+    dag = dag_name(shown.run.dag_id, shown.env_label)
+    news = f"{dag} failed again, {count:,} times so far" if count > 1 else f"This run of {dag} has now failed"
+    if shown.ending is None:
+        news = f"A task of {dag} has failed"
+    title = f"{mentions(ping)} ❌ {news}.".strip()
+    footer = "  ·  ".join([code(shown.run.run_id) + parts.for_day(shown.day), *parts.links(shown)[:1]])
+    return Message(
+        parts.with_cause(title, shown), [section(title), *parts.failure_blocks(shown), context(footer)]
+    )
+
+
+def phase_note(incident: Incident, env_label: str) -> str:
+    """For an incident that is running again, or is over."""
+    name = subject(incident, env_label)
+    match incident.phase:
+        case Phase.RUNNING_AGAIN:
+            left = text.count(len(incident.having(Status.FAILED)), "run")
+            news = f"🟡 {name} is running again: a newer run succeeded. That left {left} failed."
+            return news if incident.having(Status.FAILED) else f"🟡 A newer run of {name} succeeded."
+        case Phase.DAG_GONE:
+            return f"🗑️ {name} is gone from Airflow."
+        case Phase.TOO_LATE:
+            return f"⏰ {name} has missed that deadline."
+        case Phase.CLOSED:
+            news = f"🏁 No run of {name} in this alert is still failed."
+        case _:
+            news = f"{heading(incident).emoji} {name} {EVENTS[incident.event].is_over}."
+    return " ".join(filter(None, [news, words.what_became(incident), words.others_failed(incident)]))
+
+
+def also_concerns(ping: Sequence[str], incident: Incident, env_label: str) -> str:
+    return f"{mentions(ping)} {words.title(incident, env_label)}"
+
+
+def mute_over(incidents: Sequence[Incident], env_label: str) -> str:
+    if len(incidents) > 1:
+        return f"🔔 The mute has ended, and {len(incidents):,} of these are still not over."
+    return f"🔔 The mute has ended. {words.title(incidents[0], env_label)}"
+
+
+def retried_all(person: str, asked: int, refused_ids: Sequence[str]) -> str:
+    if not refused_ids:
+        return f"🔁 {named(person)} retried all {asked:,} failed runs."
+    left = text.some([code(run_id, 120) for run_id in refused_ids])
+    return (
+        f"🔁 {named(person)} retried {asked - len(refused_ids):,} of {asked:,} failed runs, but not {left}."
+    )
+
+
+def retry_all_stopped(reason: str, moved: int, asked: int) -> str:
+    """Plain text."""
+    return (
+        f"{reason} Of the {asked:,} runs, {moved:,} had been retried or changed by then." if moved else reason
+    )
+
+
+def summary(
+    message_pk: int, incidents: Sequence[Incident], label: Callable[[str], str], ping: Sequence[str]
+) -> Message:
+    if not incidents:
+        moved = "Each DAG of this summary has failed again since, and has a newer alert."
+        return Message(moved, [section(moved)])
+    left = [one for one in incidents if not is_over(one)]
+    if left:
+        title = f"{EVENTS[left[0].event].opened.emoji} *{_happened(incidents)}*"
+    else:
+        title = f"{_emoji_when_over(incidents)} *Over* · earlier, {_happened(incidents)}"
+    title = f"{title} {mentions(ping)}".strip()
+    names = list(dict.fromkeys(subject(one, label(one.airflow)) for one in left or incidents))
+    lead = "Not over yet: " if 0 < len(left) < len(incidents) else ""
+    facts = [f"Since {when(min(one.began_at for one in incidents))}", *_tally(incidents)]
+    if failed := sum(len(one.having(Status.FAILED)) for one in left):
+        facts.append(f"{text.count(failed, 'run')} still failed")
+    show = button(f"Show all {len(incidents):,}", buttons.SHOW_STORM, f"{message_pk}:0")
+    listing = section(f"{title}\n{lead}{text.some(names, _MAX_NAMED)}")
+    still_open = [one for one in incidents if not one.closed_at]
+    if owners := Counter(one.ownership.owner_name for one in still_open if one.ownership.owner_id):
+        facts.append(
+            "🙋 " + text.some([f"{named(name)} is on {number:,}" for name, number in owners.items()])
+        )
+    take = (
+        [button("I'm on it", buttons.TAKE_STORM, str(message_pk))] if len(still_open) > owners.total() else []
+    )
+    return Message(title, [listing, context(" · ".join(facts)), actions([show, *take])])
+
+
+def _happened(incidents: Sequence[Incident]) -> str:
+    if (
+        incidents[0].event is Event.SUCCESS
+        and len({heading(one) for one in incidents} | {EVENTS[Event.SUCCESS].opened}) > 1
+    ):
+        return f"{len(incidents):,} runs ended that Airflow counts as successes"
+    if incidents[0].event is not Event.FAILURE:
+        return f"{len(incidents):,} {EVENTS[incidents[0].event].many}"
+    dags = len({one.dag for one in incidents})
+    runs = len({run.run_pk for one in incidents for run in one.runs})
+    only_tasks = any(one.having(Status.TASK_FAILED, Status.PARTLY_SUCCEEDED) for one in incidents)
+    counted = text.count(dags, "DAG") if runs <= dags else f"{runs:,} runs of {text.count(dags, 'DAG')}"
+    return f"{counted} {'had failures' if only_tasks else 'failed'}"
+
+
+def _emoji_when_over(incidents: Sequence[Incident]) -> str:
+    emojis = {heading(one).emoji for one in incidents}
+    return emojis.pop() if len(emojis) == 1 else "🏁"
+
+
+def _tally(incidents: Sequence[Incident]) -> list[str]:
+    phases = Counter(
+        heading(one).text if is_over(one) else "running again"
+        for one in incidents
+        if is_over(one) or one.phase is Phase.RUNNING_AGAIN
+    )
+    return [f"{number:,} {text[0].lower()}{text[1:]}" for text, number in phases.items()]
+
+
+def over(incidents: Sequence[Incident]) -> str:
+    if all(one.event is Event.FAILURE and one.phase is Phase.RECOVERED for one in incidents):
+        return f"✅ All {len(incidents):,} have recovered."
+    return f"{_emoji_when_over(incidents)} All {len(incidents):,} are over: {', '.join(_tally(incidents))}."
+
+
+def listing(
+    message_pk: int,
+    rows: Sequence[Block],
+    page: int,
+    total: int,
+    channel: str | None,
+) -> Block:
+    blocks = list(rows)
+    first = page * PAGE_SIZE
+    blocks.append(
+        context(f"{first + 1:,} to {first + len(rows):,} of {total:,}" if rows else "None that you may view.")
+    )
+    if page:
+        blocks.append(actions([button("Previous", buttons.SHOW_STORM, f"{message_pk}:{page - 1}")]))
+    if first + len(rows) < total:
+        blocks.append(actions([button("Next", buttons.SHOW_STORM, f"{message_pk}:{page + 1}")]))
+    return modal("Alerts in this summary", blocks, metadata={"channel": channel})
+
+
+def row_without_details(incident: Incident, env_label: str) -> Block:
+    """For someone whom the alert mentions, and who may not view its DAG."""
+    title = words.title(incident, env_label)
+    if incident.closed_at:
+        return section(title)
+    lines = filter(None, [title, words.on_it(incident)])
+    return section("\n".join(lines), button("Resolve", buttons.RESOLVE_ALERT, str(incident.id)))
+
+
+def row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
+    lines = [words.title(incident, env_label), *words.summary(incident)]
+    if not is_over(incident):
+        lines += filter(None, [words.on_it(incident)])
+        ending = shown.ending if shown else None
+        lines += [failed_words(ending.failed)] if ending and ending.failed and ending.failed.first else []
+        error = ending.cause if ending else incident.finding.error
+        if error and not (shown and shown.without_details):
+            lines.append(fenced(error if ending else clip(error, 300)))
+    if shown is None:
+        return section("\n".join(lines))
+    details = button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))
+    return section("\n".join([*lines, *parts.links(shown)[:1]]), retry_all(incident) or details)

@@ -1,0 +1,256 @@
+"""How an incident is named and summed up, wherever it is shown. Each result is mrkdwn."""
+
+from collections import Counter
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from bot.features.alerts.model import AIRFLOW, UNRESOLVED, Incident, IncidentRun, Phase, Status
+from bot.features.upstream import views as upstream_views
+from bot.features.upstream.model import Chain
+from bot.kernel import text
+from bot.kernel.model.runs import Result
+from bot.kernel.settings.subscriptions import MOMENTARY, Event
+from bot.runs.views import parts
+from bot.runs.views.parts import result_status
+from bot.slack.text import code, dag_name, escape, named, when
+
+MAX_NAMED_RUNS = 5
+
+
+class Heading(NamedTuple):
+    emoji: str
+    text: str
+
+
+class EventWords(NamedTuple):
+    opened: Heading
+    # After a number, in a storm's summary.
+    many: str
+    over: Heading = Heading("", "")
+    # After its subject, in the thread.
+    is_over: str = ""
+
+
+EVENTS = {
+    Event.FAILURE: EventWords(Heading("❌", "Failed"), "", Heading("✅", "Recovered"), "has recovered"),
+    Event.SUCCESS: EventWords(Heading("✅", "Succeeded"), "runs succeeded"),
+    # A slow run may have ended in failure, so it gets no tick.
+    Event.SLOW: EventWords(
+        Heading("🐢", "Running long"),
+        "runs passed their time limit",
+        Heading("🏁", "Ran long"),
+        "is no longer running",
+    ),
+    Event.MISSED: EventWords(
+        Heading("⏰", "Did not start"),
+        "scheduled runs did not start in time",
+        Heading("✅", "No longer overdue"),
+        "is no longer overdue",
+    ),
+    Event.DEADLINE: EventWords(
+        Heading("⏰", "Not done in time"),
+        "DAGs were not done in time",
+        Heading("✅", "Succeeded late"),
+        "has now succeeded",
+    ),
+    Event.STALE: EventWords(
+        Heading("⏰", "No recent success"),
+        "DAGs went too long without a success",
+        Heading("✅", "Succeeded again"),
+        "has now succeeded",
+    ),
+    Event.AT_RISK: EventWords(
+        Heading("⚠️", "Deadline at risk"),
+        "deadlines came to be at risk",
+        Heading("✅", "No longer at risk"),
+        "is no longer at risk",
+    ),
+    Event.IMPORT_ERROR: EventWords(
+        Heading("🧩", "Does not import"),
+        "DAG files stopped importing",
+        Heading("✅", "Import error gone"),
+        "no longer fails to import",
+    ),
+    Event.NEW_DAG: EventWords(Heading("🆕", "New DAG"), "new DAGs have loaded"),
+    Event.OUTAGE: EventWords(
+        Heading("🚨", "Down"), "services went down", Heading("✅", "Back up"), "is back"
+    ),
+}
+_FINAL = {
+    Phase.CLOSED: Heading("🏁", "Closed"),
+    Phase.DAG_GONE: Heading("🗑️", "Gone from Airflow"),
+    Phase.UNFOLLOWED: Heading("🔕", "No longer followed"),
+    Phase.EXPIRED: Heading("🔕", "No longer followed"),
+    Phase.RESOLVED: Heading("☑️", "Resolved"),
+    Phase.TOO_LATE: Heading("⏰", "Deadline passed"),
+}
+_SUCCESSES = {
+    Status.MARKED_SUCCESS: Heading(*result_status(Result.MARKED_SUCCESS)),
+    Status.PARTLY_SUCCEEDED: Heading(*result_status(Result.SUCCEEDED_WITH_FAILURES)),
+    Status.UNVERIFIED: Heading(*result_status(Result.UNKNOWN)),
+    Status.NOTHING_RAN: Heading(*result_status(Result.NOTHING_RAN)),
+}
+_BECAME = {
+    Status.SUCCEEDED: "succeeded",
+    Status.MARKED_SUCCESS: "marked as a success",
+    Status.PARTLY_SUCCEEDED: "succeeded with failed tasks",
+    Status.UNVERIFIED: "ended as a success that I could not confirm",
+    Status.NOTHING_RAN: "ended without doing any work",
+    Status.CANCELLED: "cancelled",
+    Status.DELETED: "deleted",
+}
+_STANDING = {
+    Status.FAILED: "Still failed",
+    Status.TASK_FAILED: "Running with a failed task",
+    Status.RUNNING: "Being retried",
+}
+
+
+def subject(incident: Incident, env_label: str) -> str:
+    if incident.event is Event.OUTAGE:
+        return escape(incident.subject) + (f" in *{escape(env_label)}*" if env_label else "")
+    return dag_name(
+        incident.subject[-200:] if incident.event is Event.IMPORT_ERROR else incident.dag_id, env_label
+    )
+
+
+def is_over(incident: Incident) -> bool:
+    return incident.closed_at is not None and incident.event not in MOMENTARY
+
+
+def heading(incident: Incident) -> Heading:
+    if is_over(incident):
+        if incident.phase is Phase.CLOSED and all(
+            run.status is Status.PARTLY_SUCCEEDED for run in incident.runs
+        ):
+            return _SUCCESSES[Status.PARTLY_SUCCEEDED]
+        return _FINAL.get(incident.phase) or EVENTS[incident.event].over
+    if incident.event is Event.SUCCESS and incident.runs:
+        return _SUCCESSES.get(incident.runs[0].status, EVENTS[Event.SUCCESS].opened)
+    if incident.event is not Event.FAILURE:
+        return EVENTS[incident.event].opened
+    if not (failed := len(incident.having(Status.FAILED))):
+        return (
+            Heading("⚠️", "A task failed")
+            if incident.having(Status.TASK_FAILED)
+            else Heading("🔄", "Being retried")
+        )
+    still = f"{failed:,} still failed"
+    if incident.phase is Phase.RUNNING_AGAIN:
+        return Heading("🟡", f"Running again · {still}")
+    return Heading("❌", "Failed" if len(incident.runs) == 1 else f"Failed · {still}")
+
+
+def title(incident: Incident, env_label: str) -> str:
+    emoji, text = heading(incident)
+    return f"{emoji} *{text}* · {subject(incident, env_label)}"
+
+
+def on_it(incident: Incident) -> str:
+    owner = incident.ownership
+    return f"🙋 {named(owner.owner_name)} is on it" if owner.owner_id and not incident.closed_at else ""
+
+
+def summary(incident: Incident, without_details: bool = False) -> list[str]:
+    """The lines under the title."""
+    if incident.phase is Phase.RESOLVED:
+        was, failed = EVENTS[incident.event].opened.text, len(incident.having(Status.FAILED))
+        left = f", with {text.count(failed, 'run')} still failed" if failed else ""
+        return [f"{named(incident.ownership.resolved_by)} resolved this “{was}” alert{left}."]
+    if incident.phase is Phase.UNFOLLOWED:
+        was = EVENTS[incident.event].opened.text
+        return [
+            f"This was a “{was}” alert. No subscription here covers it now, so I will not say when it ends."
+        ]
+    if incident.phase is Phase.EXPIRED:
+        return ["This DAG has many newer alerts, so I stopped following this one before it was over."]
+    if incident.phase is Phase.DAG_GONE:
+        return ["Airflow no longer lists this DAG: its file was removed, or does not import."]
+    if incident.event is Event.FAILURE:
+        return _run_lines(incident)
+    # What was found would contradict the heading once it is over.
+    return [] if is_over(incident) else list(filter(None, [found(incident, without_details)]))
+
+
+def _run_lines(incident: Incident) -> list[str]:
+    lines = []
+    if len(incident.runs) > 1 or incident.phase is not Phase.OPEN:
+        lines = [
+            f"{label}: {_named(runs)}"
+            for status, label in _STANDING.items()
+            if (runs := incident.having(status))
+        ]
+    lines += filter(None, [what_became(incident)])
+    if incident.phase is Phase.SUPERSEDED:
+        lines.append("Another run of this DAG has failed since.")
+    if incident.others_failed:
+        lines.append(others_failed(incident))
+    return lines
+
+
+def _named(runs: list[IncidentRun]) -> str:
+    return text.some([code(run.run_id, 120) for run in reversed(runs)], MAX_NAMED_RUNS)
+
+
+def what_became(incident: Incident) -> str:
+    """Of the runs that are no longer failed."""
+    became = Counter(run.status for run in incident.runs if run.status not in UNRESOLVED)
+    if not became:
+        return ""
+    if len(incident.runs) == 1:
+        (status,) = became
+        was = "was " if status in (Status.MARKED_SUCCESS, Status.CANCELLED, Status.DELETED) else ""
+        return f"The run {was}{_BECAME[status]}."
+    tally = ", ".join(f"{number:,} {_BECAME[status]}" for status, number in became.items())
+    return f"Of {len(incident.runs):,} runs with failures: {tally}."
+
+
+def others_failed(incident: Incident) -> str:
+    number = incident.others_failed
+    return f"Its other alerts still had {text.count(number, 'failed run')} then." if number else ""
+
+
+def found(incident: Incident, without_details: bool) -> str:
+    finding = incident.finding
+    how_paused = parts.paused(finding.pause, without_details) if finding.pause else "paused"
+    paused = f"The DAG is {how_paused}." if finding.is_paused else ""
+    sentence = ""
+    match incident.event:
+        case Event.SLOW if finding.seconds is not None:
+            usual = finding.usual_seconds
+            sentence = f"It had run for {text.duration(finding.seconds)} when this was found"
+            sentence += "." if usual is None else f", and usually takes {text.duration(usual)}."
+        case Event.MISSED if finding.due_at:
+            sentence = f"A scheduled run was due {when(finding.due_at)}."
+        case Event.DEADLINE if finding.deadline:
+            by = finding.deadline.astimezone(ZoneInfo(finding.zone))
+            by_time = f"{by:%H:%M} ({escape(finding.zone)})"
+            sentence = f"Its scheduled run had not succeeded by {by_time}."
+            if finding.since:
+                sentence = f"It had no success between {when(finding.since)} and its deadline, {by_time}."
+        case Event.STALE if finding.seconds:
+            sentence = f"It has had no success for over {text.count(int(finding.seconds // 3600), 'hour')}. "
+            sentence += (
+                f"The last was {when(finding.since)}." if finding.since else "Airflow shows none at all."
+            )
+        case Event.AT_RISK if finding.deadline:
+            sentence = f"Its deadline is {when(finding.deadline)}."
+            if finding.expected_at:
+                sentence += f" By the usual durations, it ends no sooner than {when(finding.expected_at)}."
+        case Event.IMPORT_ERROR if finding.dags:
+            sentence = f"{text.count(finding.dags, 'DAG')} cannot run until it is fixed."
+        case Event.OUTAGE if incident.subject == AIRFLOW:
+            sentence = "It does not answer, so alerts and notices will come once it is back."
+        case Event.OUTAGE:
+            sentence = "No run or task can start until it is back."
+    return "\n".join(
+        filter(None, [" ".join(filter(None, [sentence, escape(finding.text), paused])), _stood(incident)])
+    )
+
+
+def _stood(incident: Incident) -> str:
+    """The task and the reason, which are read once."""
+    if (step := incident.finding.step) is None:
+        return ""
+    at = incident.opened_at
+    return f"As of {when(at)}: {upstream_views.sentence(Chain(steps=(step,)), at.date())}"

@@ -1,0 +1,1 @@
+"""Runs that are booked for later, once or repeating."""

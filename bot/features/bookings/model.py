@@ -1,0 +1,262 @@
+"""When a booking starts, by the clocks of its person's zone."""
+
+from calendar import day_name
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from enum import StrEnum
+from itertools import islice, takewhile
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from bot.features.days.rules.calendar import DayStatus
+from bot.features.days.rules.ranges import UNDER_WAY
+from bot.kernel.actions.model import Outcome
+from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import DagRef, Frozen
+from bot.kernel.model.runs import Result
+from bot.kernel.model.timetable import Scope
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.times import of_day
+from bot.kernel.times.dates import DAY, Span, day_words
+from bot.kernel.times.typed_dates import read_span
+
+SHOWN_STARTS = 3
+_SHORTEST_MONTH = 28
+
+MAX_A_PERSON = 50
+MAX_FAILURES = 5
+GRACE = timedelta(hours=1)
+# Between its starts, a booking's person and its latest runs are looked at this often.
+REVIEW = timedelta(hours=1)
+# While a run is under way whose failure would stop it.
+CLOSE_REVIEW = timedelta(seconds=10)
+# Every day of the week, and every length of a month, comes up in so many starts.
+_TELLING_STARTS = 14
+_FIVE_WEEKS = 35 * DAY
+
+
+class Repeat(StrEnum):
+    ONCE = "once"
+    DAILY = "daily"
+    WEEKDAYS = "weekdays"
+    WEEKLY = "weekly"
+    MONTHLY = "monthly"
+
+
+class Schedule(Frozen):
+    repeat: Repeat
+    zone: str
+    at: time
+    # The day of a single start, or the last day on which a repeating one may start.
+    last_day: date | None = None
+    # Of a weekly one. Monday is 0.
+    weekdays: tuple[int, ...] = ()
+    day_of_month: int | None = None
+
+    @property
+    def repeats(self) -> bool:
+        return self.repeat is not Repeat.ONCE
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(ZoneInfo(self.zone)).date()
+
+    def next_after(self, moment: datetime) -> datetime | None:
+        if not self.repeats:
+            return only if (only := self.only_start) > moment else None
+        weekdays = range(5) if self.repeat is Repeat.WEEKDAYS else self.weekdays
+        found = of_day.next_time(moment, self.zone, self.at, weekdays, self.day_of_month)
+        return None if self.last_day and self.day_of(found) > self.last_day else found
+
+    @property
+    def only_start(self) -> datetime:
+        assert self.last_day is not None
+        return of_day.instant(datetime.combine(self.last_day, self.at), self.zone)
+
+    def starts_from(self, first: datetime | None) -> Iterator[datetime]:
+        while first:
+            yield first
+            first = self.next_after(first)
+
+    def upcoming(self, now: datetime, most: int = SHOWN_STARTS) -> list[datetime]:
+        return list(islice(self.starts_from(self.next_after(now)), most))
+
+    def moment_words(self, moment: datetime, now: datetime) -> str:
+        """`Tue 5 Jan at 02:00`."""
+        local = moment.astimezone(ZoneInfo(self.zone))
+        return f"{day_words(local.date(), self.day_of(now))} at {local:%H:%M}"
+
+    @property
+    def words(self) -> str:
+        """`Every Monday at 02:00 (Europe/Madrid), with no end date`."""
+        last = self.last_day and day_words(self.last_day, date.min)
+        if not self.repeats:
+            return f"Once, on {last} at {self.at:%H:%M} ({self.zone})"
+        end = f"up to and including {last}" if last else "with no end date"
+        return f"{self._days} at {self.at:%H:%M} ({self.zone}), {end}"
+
+    @property
+    def _days(self) -> str:
+        if self.day_of_month:
+            short = ", or the last of a shorter one," * (self.day_of_month > _SHORTEST_MONTH)
+            return f"On day {self.day_of_month} of every month{short}"
+        if self.weekdays:
+            *others, final = (day_name[day] for day in self.weekdays)
+            return f"Every {', '.join(others)}{' and ' * bool(others)}{final}"
+        return "Every day" if self.repeat is Repeat.DAILY else "Monday to Friday"
+
+
+class BookingSpec(Frozen):
+    """What a person booked, and an approver agrees to. It never holds a secret."""
+
+    schedule: Schedule
+    # Of the DAG's own fields, and the fields that were emptied so as to send nothing.
+    values: dict[str, Any] = {}
+    left_out: tuple[str, ...] = ()
+    extra_conf: dict[str, Any] = {}
+    note: str = ""
+    logical_date: datetime | None = None
+    # Dates for a single start. For repeats, words such as "yesterday", read anew on the day of each start.
+    days: str = ""
+    scope: Scope = Scope.MISSING_AND_FAILED
+
+    @property
+    def conf(self) -> dict[str, Any]:
+        return self.values | self.extra_conf
+
+    def span_at(self, moment: datetime) -> Span | None:
+        return read_span(self.days, self.schedule.day_of(moment)) if self.days else None
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    # It has no start left.
+    ENDED = "ended"
+    STOPPED = "stopped"
+    CANCELLED = "cancelled"
+
+
+class StartOutcome(StrEnum):
+    OPEN = "open"
+    FAILED = "failed"
+    # Anything else that is over: a success, a cancel, nothing to run, or an end that is not known.
+    NOT_FAILED = "not_failed"
+
+
+class Attempt(Frozen):
+    """One start. With no request, it did not get as far as one."""
+
+    request_pk: int | None = None
+    verdict: StartOutcome = StartOutcome.OPEN
+
+
+class Booking(Frozen):
+    id: int
+    airflow: str
+    dag_id: str
+    user_id: str
+    user_name: str
+    channel: str
+    terms: BookingSpec
+    # The request that gave it its present terms.
+    request_pk: int
+    approver_id: str | None = None
+    approver_name: str = ""
+    status: Status = Status.ACTIVE
+    # None unless it is active.
+    next_at: datetime | None = None
+    skipped_at: datetime | None = None
+    # The start that did not happen, for as long as Run now is offered for it.
+    missed_at: datetime | None = None
+    # Why it stopped, as plain text: the bot's own sentence, and what a shared channel is not shown.
+    reason: str = ""
+    detail: str = ""
+    cancelled_by_name: str = ""
+    # The latest few, oldest first.
+    latest: tuple[Attempt, ...] = ()
+    # Counts every change, so that nothing is done on the strength of an older reading.
+    revision: int = 0
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+    @property
+    def schedule(self) -> Schedule:
+        return self.terms.schedule
+
+    @property
+    def upcoming(self) -> list[datetime]:
+        return list(islice(self.schedule.starts_from(self.next_at), SHOWN_STARTS))
+
+    @property
+    def is_changeable(self) -> bool:
+        return self.status in (Status.ACTIVE, Status.STOPPED)
+
+    @property
+    def can_skip(self) -> bool:
+        return self.status is Status.ACTIVE and self.schedule.repeats
+
+
+class Occurrence(NamedTuple):
+    """The start of a booking that a request is made for."""
+
+    booking: Booking
+    moment: datetime
+    # By Run now. That is outside the schedule, and so outside what was approved.
+    is_by_hand: bool = False
+
+    @property
+    def approver_id(self) -> str | None:
+        return None if self.is_by_hand else self.booking.approver_id
+
+
+class Due(NamedTuple):
+    # The latest start whose time has come, and how many came before it without being made.
+    moment: datetime
+    earlier: int
+    is_missed: bool
+
+
+def due(booking: Booking, now: datetime) -> Due | None:
+    come = list(takewhile(lambda moment: moment <= now, booking.schedule.starts_from(booking.next_at)))
+    return Due(come[-1], len(come) - 1, now - come[-1] >= GRACE) if come else None
+
+
+def has_failed_too_often(latest: Sequence[Attempt]) -> bool:
+    return [one.verdict for one in latest[-MAX_FAILURES:]] == [StartOutcome.FAILED] * MAX_FAILURES
+
+
+def next_look(booking: Booking, now: datetime) -> datetime | None:
+    if booking.next_at is None:
+        return None
+    if has_failed_too_often(booking.latest):
+        return now
+    verdicts = [one.verdict for one in booking.latest[-MAX_FAILURES:]]
+    is_close = verdicts.count(StartOutcome.FAILED) == MAX_FAILURES - 1 and StartOutcome.OPEN in verdicts
+    return min(booking.next_at, now + (CLOSE_REVIEW if is_close else REVIEW))
+
+
+def verdict_of(outcome: Outcome, run: TrackedRun | None, days: Sequence[DayStatus]) -> StartOutcome:
+    """From a start's request, and the run or the range of days that it made."""
+    if outcome in (Outcome.AWAITING_APPROVAL, Outcome.PENDING):
+        return StartOutcome.OPEN
+    if outcome in (Outcome.FAILED, Outcome.EXPIRED, Outcome.REJECTED):
+        return StartOutcome.FAILED
+    if (run and run.result is None) or any(standing in UNDER_WAY for standing in days):
+        return StartOutcome.OPEN
+    result = run.result if run else None
+    has_failed = DayStatus.FAILED in days or (result and (result.is_failure or result is Result.NOT_STARTED))
+    return StartOutcome.FAILED if has_failed else StartOutcome.NOT_FAILED
+
+
+def moves_with_starts(text: str, schedule: Schedule, now: datetime) -> bool:
+    """Whether these days can be read on the day of every start, and are other days as time goes on."""
+    days = [schedule.day_of(moment) for moment in schedule.upcoming(now, _TELLING_STARTS)]
+    try:
+        for day in days:
+            read_span(text, day)
+        # A date without a year moves too, but not twice in ten weeks.
+        later = [day + step * _FIVE_WEEKS for day in days[:1] for step in range(3)]
+        return len({read_span(text, day).first for day in later}) == len(later)
+    except Refusal:
+        return False

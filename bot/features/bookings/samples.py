@@ -1,0 +1,51 @@
+"""The samples of bookings."""
+
+from datetime import datetime, time
+
+from bot.features.bookings import rules, views
+from bot.features.bookings.model import Booking, BookingSpec, Repeat, Schedule
+from bot.forms.rules.draft import Draft
+from bot.forms.views.inputs import turned_to
+from bot.forms.views.trigger import form_modal
+from bot.kernel.model.dags import Dag
+from bot.kernel.outbox.model import MessageData
+from bot.slack.blocks import Block, Message
+from bot.status.views import status
+
+TERMS = BookingSpec(
+    schedule=Schedule(repeat=Repeat.WEEKLY, zone="UTC", at=time(2), weekdays=(0,)),
+    values={"region": "APAC"},
+    days="last week",
+)
+
+
+def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
+    booking = Booking(
+        id=0,
+        airflow=dag.airflow,
+        dag_id=dag.dag_id,
+        user_id=user_id,
+        user_name="sample",
+        channel="",
+        terms=TERMS,
+        request_pk=0,
+        next_at=TERMS.schedule.next_after(now),
+    )
+    row = views.BookingRow(booking, "")
+    missed = MessageData(markup=views.not_started(booking, "", now), detail=views.TOO_LATE, moment=now)
+    return {
+        "booking": views.card(booking, "", False, now),
+        "booking_notice": views.notice(booking.model_copy(update={"missed_at": now}), missed, False),
+        "list of bookings": status.booking_list(status.Page([row], 1), "later"),
+        "question before a booking is cancelled": views.cancel_question(row, views.Place.LIST),
+    }
+
+
+def booking_views(dag: Dag, now: datetime) -> dict[str, Block]:
+    fields = rules.fitted(rules.showing(TERMS.schedule, now.date(), "UTC"), {}, "UTC", now)
+    draft = turned_to(Draft(form_id="sample", dag=dag, fields=fields, signature=""))
+    lines = views.confirmation_text(TERMS, now, is_paused=False, may_operate=True)
+    return {
+        "form of a booking": form_modal(draft, None),
+        "confirmation of a booking": form_modal(draft.but(cautions={line: line for line in lines}), None),
+    }

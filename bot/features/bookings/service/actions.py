@@ -1,0 +1,107 @@
+"""Skip next, Cancel, Edit and Run now. The first two start nothing, so they need no approval."""
+
+from datetime import datetime
+
+from bot.features.bookings import rules, store, views
+from bot.features.bookings.model import Booking, Occurrence
+from bot.features.bookings.service import starting
+from bot.forms.rules.draft import Draft
+from bot.forms.service.opening import OPENING_SECONDS, Start, open_form
+from bot.kernel import access, clock
+from bot.kernel.access import Actor
+from bot.kernel.actions import store as requests
+from bot.kernel.actions.model import Outcome
+from bot.kernel.engine import Engine
+from bot.kernel.errors import Refusal
+from bot.kernel.policy import Right
+
+
+def _load(engine: Engine, pk: int) -> Booking:
+    with engine.db.read() as db:
+        if (booking := store.rows.get(db, pk)) is None:
+            raise Refusal(views.over(None))
+    return booking
+
+
+def steerable(engine: Engine, actor: Actor, pk: int, action: str) -> Booking:
+    """People may always hold back their own, whatever has become of their rights."""
+    booking = _load(engine, pk)
+    if booking.user_id != actor.person.id:
+        access.require(engine, actor, Right.OPERATE, engine.dag(booking.dag), action)
+    if not booking.is_changeable:
+        raise Refusal(views.over(booking))
+    return booking
+
+
+def skip(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> Booking:
+    """`moment` is the next start as the person saw it."""
+    booking = steerable(engine, actor, pk, "skip booking")
+    if not booking.can_skip or booking.next_at != moment:
+        raise Refusal("That start is no longer this booking's next, so I skipped nothing.")
+    label = engine.env_label(booking.airflow)
+    with engine.adding_work() as db:
+        booking = store.skip(db, booking)
+        actor.record(db, "skip booking", "done", booking.dag, detail=f"{booking.user_name}: {moment}")
+        if booking.user_id != actor.person.id:
+            starting.tell(db, booking, views.skipped(booking, label, actor.person.name or actor.person.id))
+    return booking
+
+
+def cancel(engine: Engine, actor: Actor, pk: int) -> Booking:
+    before, name = steerable(engine, actor, pk, "cancel booking"), actor.person.name or actor.person.id
+    label, about = engine.env_label(before.airflow), f"{before.user_name}: {before.schedule.words}"
+    with engine.adding_work() as db:
+        booking = store.cancel(db, before, name)
+        actor.record(db, "cancel booking", "done", booking.dag, detail=about)
+        if booking.user_id != actor.person.id and before.reason != views.PERSON_LEFT:
+            starting.tell(db, booking, views.cancelled(booking, label, name))
+    return booking
+
+
+def _own(engine: Engine, actor: Actor, pk: int, action: str) -> tuple[Booking, Actor]:
+    """With the actor in the booking's channel, where its rights count and its runs are told."""
+    booking = _load(engine, pk)
+    actor = actor._replace(channel=booking.channel or None)
+    access.require(engine, actor, Right.TRIGGER, engine.dag(booking.dag), action)
+    if booking.user_id != actor.person.id:
+        reason = "Only the person who booked it can do that, as its runs start in their name."
+        raise access.refusal(engine, actor, action, reason, booking.dag)
+    return booking, actor
+
+
+def edit(engine: Engine, actor: Actor, pk: int) -> tuple[Draft, str | None]:
+    """The booking's form, and the channel that it belongs to."""
+    booking, actor = _own(engine, actor, pk, "change booking")
+    if not booking.is_changeable:
+        raise Refusal(views.over(booking))
+    terms, zone, dag = booking.terms, actor.person.zone, engine.dag(booking.dag)
+    start = Start(
+        booked=terms,
+        conf=terms.extra_conf,
+        logical_date=terms.logical_date,
+        note=terms.note,
+        days=terms.days,
+        when=rules.showing(terms.schedule, clock.today(zone), zone, terms.scope),
+        replaces=booking.id,
+        notices=views.editing(booking, zone, clock.now(), engine.settings.policy.needs_second_person(dag)),
+    )
+    return open_form(engine, actor, dag, start, OPENING_SECONDS), actor.channel
+
+
+def run_now(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> str:
+    """Makes the start that was missed, for the days that it would have had. Returns plain text."""
+    booking, actor = _own(engine, actor, pk, "run booking")
+    if moment is None or booking.missed_at != moment:
+        raise Refusal("That start was made already, or the booking has moved on since.")
+    turn = Occurrence(booking, moment, is_by_hand=True)
+    try:
+        if not starting.start(engine, actor._replace(turn=turn), starting.read_dag(engine, turn)):
+            return "There is nothing to run for those days."
+    except starting.InvalidBooking as misfit:
+        raise Refusal(f"{views.MISFIT} {misfit}") from None
+    with engine.db.read() as db:
+        latest = store.rows.one(db, pk).latest
+        request = requests.rows.get(db, latest[-1].request_pk) if latest else None
+    if request and request.outcome is Outcome.AWAITING_APPROVAL:
+        return "A start outside its booked time needs a second person's approval. I have asked for it."
+    return "Starting it now. Its card goes where you booked it."

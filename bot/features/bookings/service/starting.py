@@ -1,0 +1,249 @@
+"""The job of a booking: starts it, stops it, or tells its person of a missed start."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import structlog
+from sqlalchemy import Connection
+
+from bot.airflow.errors import Unavailable
+from bot.airflow.load import Priority
+from bot.features.bookings import rules, store, views
+from bot.features.bookings.model import (
+    Attempt,
+    Booking,
+    Occurrence,
+    StartOutcome,
+    Status,
+    due,
+    has_failed_too_often,
+    next_look,
+    verdict_of,
+)
+from bot.features.days import store as day_store
+from bot.features.days.rules.plan import Preview
+from bot.features.days.service import previews
+from bot.features.days.views.terms import what_happens
+from bot.forms.rules.options import RunOptions
+from bot.forms.service import submitting, trigger
+from bot.forms.service.opening import OPENING_SECONDS, Declared, new_draft, read_declared
+from bot.kernel import clock
+from bot.kernel.access import Actor
+from bot.kernel.actions import store as requests
+from bot.kernel.actions.model import Outcome
+from bot.kernel.database import audit, runs
+from bot.kernel.database.connection import StoreUnavailable
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Deadline
+from bot.kernel.errors import Refusal
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
+from bot.kernel.model.dags import Dag
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.policy import Person, Right
+
+# A start that is later than this says so under its card.
+LATE_SECONDS = 120
+
+
+def tell(
+    db: Connection, booking: Booking, markup: str, detail: str = "", moment: datetime | None = None
+) -> None:
+    """By DM, of the change that has just given this revision. With `moment`, Run now is offered for it."""
+    _post(db, booking, booking.user_id, MessageData(markup=markup, detail=detail, moment=moment))
+
+
+def _post(db: Connection, booking: Booking, channel: str, data: MessageData) -> None:
+    key = f"booking-notice:{booking.id}:{booking.revision}"
+
+    outbox.add(db, key, Kind.BOOKING_NOTICE, booking.airflow, channel, subject_pk=booking.id, data=data)
+
+
+def write_down(db: Connection, booking: Booking, result: str, detail: str) -> None:
+    person = Person(booking.user_id, booking.user_name)
+    audit.record(db, person, booking.channel, "booking", result, booking.dag, "", detail)
+
+
+def stop(engine: Engine, db: Connection, booking: Booking, reason: str, detail: str = "") -> None:
+    """If its person has left, the channel that got its runs is told instead."""
+    booking, label = store.stop(db, booking, reason, detail), engine.env_label(booking.airflow)
+    write_down(db, booking, "stopped", f"{reason} {detail}".strip())
+    if reason != views.PERSON_LEFT:
+        data = MessageData(
+            markup=views.stopped(booking, label, True), detail=detail, request_pk=booking.request_pk
+        )
+        _post(db, booking, booking.user_id, data)
+    elif booking.channel:
+        _post(db, booking, booking.channel, MessageData(markup=views.stopped(booking, label, False)))
+
+
+class InvalidBooking(Refusal):
+    """The booked values no longer fit the DAG's form."""
+
+
+def read_dag(engine: Engine, turn: Occurrence) -> Declared:
+    return read_declared(engine, turn.booking.dag, Deadline(OPENING_SECONDS))
+
+
+def start(engine: Engine, actor: Actor, declared: Declared) -> bool:
+    """False when its days need no run. The booking moves on in the transaction that records the request."""
+    assert actor.turn is not None
+    booking, moment, dag = actor.turn.booking, actor.turn.moment, declared.details.dag
+    terms, key = booking.terms, f"booking-{booking.id}-{booking.revision}"
+    draft = new_draft(engine, declared, lambda field: rules.with_booked(field, terms))
+    conf, errors = rules.read_booked(draft.fields, terms)
+    if errors:
+        raise InvalidBooking(views.misfits(errors))
+    # Whoever paused the DAG since had a reason, so a booking never unpauses it.
+    options = RunOptions(terms.logical_date, terms.note, terms.extra_conf, "wait", terms.days)
+    if (span := terms.span_at(moment)) is None:
+        trigger.submit(engine, actor, dag, submitting.trigger_of(actor, key, draft, conf, options))
+        return True
+    wish = submitting.range_request_of(draft, declared, conf, options, span).model_copy(
+        update={"scope": terms.scope}
+    )
+    preview = previews.with_snapshot(engine, actor, dag, wish, key)
+    if preview.plan is None:
+        raise Refusal(views.ZONE_UNKNOWN if preview.zones else views.TIMETABLE_UNKNOWN)
+    if preview.plan.work:
+        previews.confirm(engine, actor, preview)
+    else:
+        _pass_over(engine, actor.turn, preview)
+    return bool(preview.plan.work)
+
+
+def _pass_over(engine: Engine, turn: Occurrence, preview: Preview) -> None:
+    assert preview.survey is not None and preview.plan is not None
+    lines = what_happens(preview.survey, preview.plan, clock.now().date())
+    detail = " ".join(line.text for line in lines) or "The DAG's schedule has no run for those days."
+    with engine.adding_work() as db:
+        booking = store.record_occurrence(db, turn, Attempt(verdict=StartOutcome.NOT_FAILED))
+        write_down(db, booking, "nothing to run", detail)
+        markup = views.nothing_to_run(booking, engine.env_label(booking.airflow), turn.moment)
+        tell(db, booking, markup, detail)
+
+
+def advance(engine: Engine, job: Job) -> datetime | None:
+    """While Airflow or Slack is away it raises, and so is tried again until the start counts as missed."""
+    with engine.db.read() as db:
+        booking = store.rows.one(db, job.pk)
+    structlog.contextvars.bind_contextvars(dag_id=booking.dag_id, booking=booking.id)
+    # Someone has skipped, changed or cancelled it meanwhile. If it is still due, it is taken again.
+    with suppress(store.Changed):
+        if booking.status is Status.ACTIVE:
+            _look_at(engine, _with_verdicts(engine, booking))
+    with engine.db.read() as db:
+        return next_look(store.rows.one(db, booking.id), clock.now())
+
+
+def _look_at(engine: Engine, booking: Booking) -> None:
+    person = engine.directory.person(booking.user_id, certain=True)
+    dag = engine.environment(booking.airflow).catalog.get(booking.dag_id)
+    if _stops(engine, booking, person, dag) or (come := due(booking, clock.now())) is None:
+        return
+    if come.is_missed:
+        _not_started(engine, Occurrence(booking, come.moment), views.TOO_LATE, earlier=come.earlier)
+        return
+    if come.earlier:
+        with engine.adding_work() as db:
+            markup = views.dropped(booking, engine.env_label(booking.airflow), come.earlier)
+            booking = store.catch_up(db, booking, come.moment)
+            write_down(db, booking, "missed", views.TOO_LATE)
+            tell(db, booking, markup)
+    turn = Occurrence(booking, come.moment)
+    try:
+        _start(engine, turn, person)
+    except (Unavailable, StoreUnavailable, store.Changed):
+        raise
+    except InvalidBooking as misfit:
+        with engine.adding_work() as db:
+            stop(engine, db, booking, views.MISFIT, str(misfit))
+    except Refusal as refusal:
+        _not_started(engine, turn, str(refusal), Attempt(verdict=StartOutcome.FAILED))
+
+
+def _start(engine: Engine, turn: Occurrence, person: Person) -> None:
+    booking, declared = turn.booking, read_dag(engine, turn)
+    # Rights may go by tags, which only now are known for certain.
+    if _stops(engine, booking, person, declared.details.dag):
+        return
+    if reason := _would_pile_up(engine, booking, declared.details.dag):
+        _not_started(engine, turn, reason)
+    elif start(engine, Actor(person, booking.channel or None, turn), declared):
+        _say_if_late(engine, turn)
+
+
+def _stops(engine: Engine, booking: Booking, person: Person, dag: Dag) -> bool:
+    if not person.is_active:
+        reason = views.PERSON_LEFT
+    elif not engine.settings.policy.decide(person, Right.TRIGGER, dag, booking.channel or None).allowed:
+        reason = views.RIGHT_LOST
+    elif has_failed_too_often(booking.latest):
+        reason = views.KEEPS_FAILING
+    else:
+        return False
+    with engine.adding_work() as db:
+        stop(engine, db, booking, reason)
+    return True
+
+
+def _with_verdicts(engine: Engine, booking: Booking) -> Booking:
+    """A failure is read again too, as a retry may have mended it."""
+    with engine.db.read() as db:
+        latest = tuple(_judged(db, attempt) for attempt in booking.latest)
+    if latest == booking.latest:
+        return booking
+    with engine.db.write() as db:
+        return store.set_latest(db, booking, latest)
+
+
+def _judged(db: Connection, attempt: Attempt) -> Attempt:
+    if (request := requests.rows.get(db, attempt.request_pk)) is None:
+        return attempt
+    range_ = day_store.of_request(db, request.id)
+    days = [run.standing for run in day_store.runs_of(db, range_.id)] if range_ else []
+    verdict = verdict_of(request.outcome, runs.rows.get(db, request.run_pk), days)
+    return Attempt(request_pk=request.id, verdict=verdict)
+
+
+def _would_pile_up(engine: Engine, booking: Booking, dag: Dag) -> str:
+    if not booking.latest or booking.latest[-1].verdict is not StartOutcome.OPEN:
+        return ""
+    with engine.db.read() as db:
+        request = requests.rows.get(db, booking.latest[-1].request_pk)
+    if request and request.outcome is Outcome.AWAITING_APPROVAL:
+        return views.STILL_UNAPPROVED
+    return views.STILL_PAUSED if dag.holds_runs else ""
+
+
+def _not_started(
+    engine: Engine, turn: Occurrence, why: str, attempt: Attempt | None = None, earlier: int = 0
+) -> None:
+    with engine.adding_work() as db:
+        booking = store.record_occurrence(db, turn, attempt, is_missed=True)
+        write_down(db, booking, "failed" if attempt else "missed", why)
+        markup = views.not_started(booking, engine.env_label(booking.airflow), turn.moment, earlier)
+        tell(db, booking, markup, why, turn.moment)
+
+
+def _say_if_late(engine: Engine, turn: Occurrence) -> None:
+    if (seconds := clock.since(turn.moment)) < LATE_SECONDS:
+        return
+    with engine.adding_work() as db:
+        latest = store.rows.one(db, turn.booking.id).latest
+        request = requests.rows.get(db, latest[-1].request_pk) if latest else None
+        if request and (card := outbox.rows.get(db, request.thread_pk)):
+            outbox.add_note(db, card, f"late:{request.id}", views.late(turn.moment, seconds))
+
+
+def abandon(engine: Engine, db: Connection, job: Job) -> None:
+    if (booking := store.rows.one(db, job.pk)).status is not Status.ACTIVE:
+        return
+    if booking.airflow in engine.environments:
+        stop(engine, db, booking, views.BOT_FAULT, f"Tell {engine.settings.env.dagbot_contact}.")
+    else:
+        store.stop(db, booking, views.AIRFLOW_LEFT)
+
+
+BOOKING = JobKind(store.JOB, advance, Priority.HIGH, concurrency=4, abandon=abandon)

@@ -1,0 +1,321 @@
+"""What is said of a booking. The notices are mrkdwn, and all else is plain text."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from bot.features.bookings.model import MAX_A_PERSON, MAX_FAILURES, Booking, BookingSpec, Status
+from bot.forms.model import quoted
+from bot.kernel.actions.views import trigger_terms
+from bot.kernel.model.timetable import Scope
+from bot.kernel.outbox.model import MessageData
+from bot.kernel.text import count, duration, some
+from bot.kernel.times.dates import span_words
+from bot.runs.views import buttons
+from bot.runs.views.parts import exact_values, value_lines
+from bot.slack.blocks import Block, Message, actions, button, confirmation, context, section
+from bot.slack.menus import menu_of
+from bot.slack.text import clip, dag_name, escape, named, when
+
+TOO_MANY = f"You have {MAX_A_PERSON} bookings, which is the limit. Cancel one first."
+MUST_BE_LATER = "This form changes a booking, so it needs a time. To run the DAG now, open its form anew."
+PERSON_LEFT = "The person who booked it is no longer active in Slack."
+RIGHT_LOST = "The person who booked it no longer has the right to start this DAG here."
+MISFIT = "Its values no longer fit the DAG's form."
+KEEPS_FAILING = f"It has failed {MAX_FAILURES} times in a row."
+AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
+BOT_FAULT = "The bot kept failing to start it."
+TOO_LATE = "I could not start it within an hour of its time."
+ZONE_UNKNOWN = (
+    "Airflow does not say which time zone this DAG is in, and for these days that matters. "
+    "Start them from the DAG's form, which asks for the zone."
+)
+TIMETABLE_UNKNOWN = (
+    "Airflow does not say which kind of schedule this DAG has, and for these days that matters. "
+    "Start them from the DAG's form, which asks for the kind."
+)
+STILL_PAUSED = "The DAG is paused, and what this booking started last is still waiting."
+STILL_UNAPPROVED = "This booking's last start is still waiting for approval."
+
+_RERUN_VALUES = "A day that runs again keeps its own values, unless Airflow runs it in a backfill with yours."
+_SCOPES = {
+    Scope.MISSING_AND_FAILED: "Of those days, the missing and the failed ones run.",
+    Scope.MISSING: "Of those days, only the missing ones run.",
+    Scope.ALL: "All of those days run, also those that have succeeded.",
+}
+
+_ROW_VALUES = 3
+_CANCEL_QUESTION, _CANCEL_EFFECT = "Cancel this booking?", "It will start no more runs."
+
+
+def over(booking: Booking | None) -> str:
+    if booking and booking.status is Status.CANCELLED:
+        return "That booking was cancelled."
+    return "That booking has no start left." if booking else "That booking is long over."
+
+
+def misfits(errors: Mapping[str, str]) -> str:
+    return some([f"{quoted(label)}: {error}" for label, error in errors.items()]).replace("., “", ". “")
+
+
+def for_days(terms: BookingSpec, moment: datetime, today: date) -> str:
+    """To follow a start."""
+    span = terms.span_at(moment)
+    return f", for {span_words(span, today)}" if span else ""
+
+
+def days_lines(terms: BookingSpec) -> list[str]:
+    if not terms.days:
+        return []
+    counted = ", counted from the day of each start" if terms.schedule.repeats else ""
+    return [f"For {terms.days}{counted}. {_SCOPES[terms.scope]}"]
+
+
+def _values_of_reruns(terms: BookingSpec) -> list[str]:
+    may_rerun = terms.days and terms.conf and terms.scope is not Scope.MISSING
+    return [_RERUN_VALUES] if may_rerun else []
+
+
+def confirmation_text(terms: BookingSpec, now: datetime, is_paused: bool, may_operate: bool) -> list[str]:
+    schedule, today = terms.schedule, terms.schedule.day_of(now)
+    starts = [
+        f"• {schedule.moment_words(one, now)}{for_days(terms, one, today)}" for one in schedule.upcoming(now)
+    ]
+    heading = (
+        "It starts:" if not schedule.repeats else "Its next starts:" if starts[1:] else "Its only start:"
+    )
+    remarks = {
+        "Each new run gets the values as they are in the form now. A date among them does not move on.": (
+            schedule.repeats and terms.conf
+        ),
+        "⚠️ You may run again only the days that you started yourself.": (
+            terms.days and terms.scope is not Scope.MISSING and not may_operate
+        ),
+        "⚠️ The DAG is paused, and a booking never unpauses it. If it is still paused then, the run waits.": (
+            is_paused
+        ),
+    }
+    return [
+        f"🗓️ {schedule.words}.",
+        "\n".join([heading, *starts]),
+        *days_lines(terms),
+        *_values_of_reruns(terms),
+        *(remark for remark, applies in remarks.items() if applies),
+    ]
+
+
+def for_approver(terms: BookingSpec, first: datetime, is_change: bool) -> list[str]:
+    return [
+        *(exact_values(terms.conf) or ["No arguments."]),
+        f"When: {terms.schedule.words}",
+        *([f"First start: {terms.schedule.moment_words(first, first)}"] if terms.schedule.repeats else []),
+        *days_lines(terms),
+        *_values_of_reruns(terms),
+        *trigger_terms(terms.logical_date, "wait", terms.note),
+        *(["One approval covers all of its starts."] if terms.schedule.repeats else []),
+        *(["These terms replace those of an earlier booking."] if is_change else []),
+    ]
+
+
+def editing(booking: Booking, zone: str, now: datetime, needs_approval: bool) -> list[str]:
+    """For the top of the form."""
+    schedule, is_active = booking.schedule, booking.status is Status.ACTIVE
+    notices = [f"As it stands: {schedule.words}."]
+    if not is_active:
+        notices.append(f"⚠️ It has stopped, and saving sets it going again. {booking.reason} {booking.detail}")
+    if needs_approval:
+        notices.append(f"The change needs approval.{' Until then the booking runs as it is.' * is_active}")
+    if zone != schedule.zone:
+        notices.append(f"⚠️ Your time zone is now {zone}, and the times below are read in that.")
+    if booking.skipped_at and booking.skipped_at > now:
+        notices.append("⚠️ Saving undoes Skip next.")
+    return notices
+
+
+def _dag(booking: Booking, env_label: str) -> str:
+    return dag_name(booking.dag_id, env_label)
+
+
+def start(booking: Booking, moment: datetime) -> str:
+    """With the days that it is for, in mrkdwn."""
+    return when(moment) + escape(for_days(booking.terms, moment, booking.schedule.day_of(moment)))
+
+
+def not_started(booking: Booking, env_label: str, moment: datetime, earlier: int = 0) -> str:
+    more = f" Nor did the {count(earlier, 'start')} before it, which I will not make up." if earlier else ""
+    return f"⚠️ {_dag(booking, env_label)} did not start as you booked it: {start(booking, moment)}.{more}"
+
+
+def dropped(booking: Booking, env_label: str, number: int) -> str:
+    assert booking.next_at is not None
+    return (
+        f"⚠️ Your booking of {_dag(booking, env_label)} missed {count(number, 'start')}, "
+        f"beginning with that of {when(booking.next_at)}. I will not make up for that."
+    )
+
+
+def nothing_to_run(booking: Booking, env_label: str, moment: datetime) -> str:
+    return f"ℹ️ Your booking of {_dag(booking, env_label)} had nothing to run: {start(booking, moment)}."
+
+
+def late(moment: datetime, seconds: float) -> str:
+    return f"🕒 This was booked for {when(moment)}, and I got to it {duration(seconds // 60 * 60)} late."
+
+
+def stopped(booking: Booking, env_label: str, is_to_its_person: bool) -> str:
+    whose = "Your booking" if is_to_its_person else f"The booking by {named(booking.user_name)}"
+    reason = booking.reason
+    if is_to_its_person and reason == RIGHT_LOST:
+        reason = "You no longer have the right to start this DAG where you booked it."
+    return f"🛑 {whose} of {_dag(booking, env_label)} has stopped. {escape(reason)}"
+
+
+def skipped(booking: Booking, env_label: str, by: str = "") -> str:
+    """With `by`, for the booking's person; without, for whoever did it."""
+    assert booking.skipped_at is not None
+    dag, moment = _dag(booking, env_label), when(booking.skipped_at)
+    start = f"the start of {dag} that {'you' if by else 'was'} booked for {moment}"
+    then = f"The next is {when(booking.next_at)}." if booking.next_at else "It was the last."
+    return f"⏭️ {f'{named(by)} skipped' if by else 'Skipped'} {start}. {then}"
+
+
+def cancelled(booking: Booking, env_label: str, by: str = "") -> str:
+    who = f"{named(by)} cancelled your" if by else "Cancelled the"
+    return f"🚫 {who} booking of {_dag(booking, env_label)}: {escape(booking.schedule.words)}."
+
+
+class Place(StrEnum):
+    """Where a booking's button is, and so what to draw again after a press."""
+
+    MESSAGE = "message"
+    HOME = "home"
+    LIST = "list"
+    DAG = "dag"
+
+
+class BookingRow(NamedTuple):
+    booking: Booking
+    env_label: str
+    is_own: bool = True
+    # Skip it and cancel it.
+    may_steer: bool = True
+    hides_values: bool = False
+
+
+def card(
+    booking: Booking, env_label: str, without_details: bool, now: datetime, is_current: bool = True
+) -> Message:
+    """An edit gets a card of its own, and the earlier one is then no longer current."""
+    dag, terms = dag_name(booking.dag_id, env_label), booking.terms
+    if not is_current:
+        text = f"✏️ This booking of {dag} was changed, and has a newer card."
+        return Message(text, [section(text)])
+    title = f"{_heading(booking)} · {dag}"
+    lines = [title, f"{escape(booking.schedule.words)}.", *map(escape, days_lines(terms))]
+    lines += _fate(booking, without_details, now)
+    facts = [f"booked by {named(booking.user_name)}"]
+    facts += [f"approved by {named(booking.approver_name)}"] if booking.approver_id else []
+    blocks = [section("\n".join(lines)), context(" · ".join(facts))]
+    if not without_details:
+        others = map(escape, trigger_terms(terms.logical_date, "wait", terms.note))
+        given = "\n".join(filter(None, [value_lines(terms.conf), *others]))
+        blocks += [context(given)] if given else []
+    return Message(title, blocks + _buttons(booking))
+
+
+def _heading(booking: Booking) -> str:
+    return {
+        Status.ACTIVE: "🗓️ *Booked*",
+        Status.ENDED: "🗓️ *Booking over*",
+        Status.STOPPED: "🛑 *Booking stopped*",
+        Status.CANCELLED: "🚫 *Booking cancelled*",
+    }[booking.status]
+
+
+def _fate(booking: Booking, without_details: bool, now: datetime) -> list[str]:
+    if booking.status is Status.STOPPED:
+        return [escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())]
+    if booking.status is Status.CANCELLED:
+        return [
+            f"Cancelled by {named(booking.cancelled_by_name)}. Runs that it has started are not affected."
+        ]
+    lines = [f"⚠️ Its start of {when(booking.missed_at)} did not happen."] if booking.missed_at else []
+    if booking.skipped_at and booking.skipped_at > now:
+        lines.append(f"⏭️ Its start of {when(booking.skipped_at)} is skipped.")
+    starts = [f"• {start(booking, one)}" for one in booking.upcoming]
+    return lines + (
+        [f"Next start{'s' * (len(starts) > 1)}:", *starts] if starts else ["It has no start left."]
+    )
+
+
+def _offers(row: BookingRow, place: Place, cancel: Block) -> list[Block]:
+    booking, value = row.booking, _value(row.booking, place)
+    offers = [
+        *([button("Skip next", buttons.SKIP_BOOKING, value)] if booking.can_skip else []),
+        *([button("Edit", buttons.EDIT_BOOKING, value)] if row.is_own else []),
+        cancel | {"value": value},
+    ]
+    return offers if booking.is_changeable and row.may_steer else []
+
+
+def _value(booking: Booking, place: Place) -> str:
+    return booking_value(booking.id, booking.next_at, place)
+
+
+def booking_value(pk: int, moment: datetime | None, place: Place = Place.MESSAGE) -> str:
+    """`moment` is the start that the person saw, which tells a stale button from a current one."""
+    return f"{pk}:{int(moment.timestamp()) if moment else 0}:{place}"
+
+
+def read_booking_value(value: str) -> tuple[int, datetime | None, Place]:
+    pk, epoch, place = value.split(":")
+    return int(pk), datetime.fromtimestamp(int(epoch), UTC) if int(epoch) else None, Place(place)
+
+
+def _buttons(booking: Booking) -> list[Block]:
+    asks = confirmation(_CANCEL_QUESTION, _CANCEL_EFFECT, "Cancel it", "Keep it")
+    cancel = button("Cancel", buttons.CANCEL_BOOKING, style="danger", confirm=asks)
+    offers = _offers(BookingRow(booking, ""), Place.MESSAGE, cancel)
+    return [actions(offers)] if offers else []
+
+
+def rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
+    """With no place, for a whole channel to see: they have no values and no menus."""
+    blocks = []
+    for row in listed:
+        offers = _offers(row, place, button("Cancel…", buttons.ASK_CANCEL_BOOKING)) if place else []
+        blocks.append(section(_row_text(row, place), menu_of(offers) if offers else None))
+    return blocks
+
+
+def _row_text(row: BookingRow, place: Place | None) -> str:
+    booking = row.booking
+    dag = f"{dag_name(booking.dag_id, row.env_label)} · " if place not in (None, Place.DAG) else ""
+    if booking.next_at:
+        title = f"🗓️ {dag}Next start {start(booking, booking.next_at)}"
+    else:
+        title = f"🛑 {dag}*Stopped.* {escape(booking.reason)}"
+    who = "" if row.is_own and place else f" · by {named(booking.user_name)}"
+    values = value_lines(booking.terms.conf).splitlines() if place and not row.hides_values else []
+    given = " · ".join(values[:_ROW_VALUES] + ["…"] * (len(values) > _ROW_VALUES))
+    return "\n".join(filter(None, [title, escape(booking.schedule.words) + who, given]))
+
+
+def cancel_question(row: BookingRow, place: Place) -> Message:
+    """For a list, whose menus cannot ask for a confirmation."""
+    cancel = button("Cancel it", buttons.CANCEL_BOOKING, _value(row.booking, place), "danger")
+    text = f"*{_CANCEL_QUESTION}* {_CANCEL_EFFECT}"
+    return Message(text, [section(text), section(_row_text(row, Place.LIST)), actions([cancel])])
+
+
+def notice(booking: Booking, data: MessageData, without_details: bool) -> Message:
+    """Its buttons last for as long as there is something for them to do."""
+    text = f"{data.markup} {'' if without_details else escape(clip(data.detail, 1500))}".strip()
+    blocks = [section(text)]
+    if data.moment and data.moment == booking.missed_at:
+        value = booking_value(booking.id, data.moment)
+        blocks.append(actions([button("Run now", buttons.RUN_BOOKING, value, "primary")]))
+    elif data.request_pk == booking.request_pk and booking.status is Status.STOPPED:
+        blocks += _buttons(booking)
+    return Message(text, blocks)

@@ -1,0 +1,18 @@
+"""Why a task failed: its cause from the log, a picture of the graph, and a notice while the run goes on."""
+
+from bot.features.causes import store
+from bot.features.causes.service import retry_tasks, task_failures
+from bot.kernel.database import tables
+from bot.kernel.feature import Feature
+from bot.kernel.jobs.runner import Poll
+from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.render import MessageKind
+
+FEATURE = Feature(
+    actions=[retry_tasks.RetryTasks],
+    jobs=[task_failures.TASK_LOG],
+    polls=[Poll(task_failures.poll_unfollowed, 10)],
+    messages=[MessageKind(Kind.TASK_FAILURE, task_failures.render_task_failure)],
+    on_change={tables.task_failures: store.task_failure_changed},
+    retention=store.RETENTION,
+)

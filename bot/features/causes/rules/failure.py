@@ -1,0 +1,194 @@
+"""Why a task failed, from its log."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from bot.features.causes.rules import ranking, vocabulary
+from bot.features.causes.rules.log_window import LINES_AFTER, LOG_CUT, TRACEBACK, Raised, Window
+from bot.features.causes.rules.passages import without_colour
+from bot.features.causes.rules.ranking import LONGEST_CAUSE, Cause
+from bot.kernel import text as words
+from bot.kernel.model.runs import Task
+from bot.kernel.secrets.personal_data import mask_personal_data
+from bot.kernel.secrets.redaction import redact
+
+LONGEST_LINE = 400
+LONGEST_EXCERPT = 9000
+NO_LOG = "The task left no log, so it may never have started."
+# It does not name that DAG, as not everyone who reads the cause may view it.
+TRIGGERED_RUN_FAILED = "The DAG run that it triggered failed."
+
+_KILL_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(137|-9)\b|died with <Signals.SIGKILL")
+_CRASH_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(139|-11)\b|died with <Signals.SIGSEGV")
+_KILLED = re.compile(r"Task exited with return code -\d|Process terminated by signal")
+_STOPPED = re.compile(
+    r"Received SIGTERM|externally set to|should(?:n't| not) be running|AirflowTaskTerminated"
+)
+_STOPPED_CAUSE = "The task was stopped from outside: marked in Airflow, or its worker shut down."
+# Not an ExternalTaskSensor's, which names a DAG that the reader may have no right to view.
+_QUOTED_POKE = re.compile(r"Poking (?!callable|for (?:tasks|task_group|DAG) )")
+# Its errors name that DAG too.
+_EXTERNAL = re.compile(
+    r"\w+: (?:Some of the external tasks|The external (?:DAG|task|task_group|task group)) .*"
+    r"(?P<fate>failed|does not exist|was deleted|could not be loaded)\.$"
+)
+_SENSOR_WAIT = re.compile(r"run duration of (\d{1,9})(?:\.\d+)? seconds")
+_TRIGGERED_DAG = re.compile(r"(?:AirflowException: )?[\w.-]+ failed with failed state")
+_AIRFLOW_FRAME = re.compile(r'\s*File ".*-packages/airflow/')
+
+
+class LogExcerpt(NamedTuple):
+    cause: str
+    excerpt: str
+    # The task never ran, or its log has not been uploaded yet.
+    is_empty: bool
+    is_partial: bool
+
+
+def read_log(
+    lines: Iterable[str], task: Task, secrets: Iterable[str], for_show_log: bool = False
+) -> LogExcerpt:
+    """The cause has no personal data unless it is `for_show_log`. Only Show log may show the excerpt."""
+    secrets = list(secrets)
+    whole, clean = _Cleaner(secrets, masks=False), _Cleaner(secrets, masks=not for_show_log)
+    window = Window(lines, clean.longest_input)
+    if not (window.before or window.error or window.has_started or window.is_partial):
+        return LogExcerpt(NO_LOG, "", True, False)
+    raised = [one.message[0] for one in window.error.raised if one.message] if window.error else []
+    summary = vocabulary.without_module(clean.redact(raised[-1])) if raised else ""
+    if _TRIGGERED_DAG.match(summary or (window.before[-1].text if window.before else "")):
+        cause = Cause(TRIGGERED_RUN_FAILED)
+    else:
+        cause = _reported_cause(window, summary, task, clean) if summary else _unreported_cause(window, clean)
+    # Masked again as a whole, because the name of a value may be on another line.
+    text = _clip(clean.mask(cause.text), LONGEST_CAUSE) or "The task failed, and its log does not say why."
+    return LogExcerpt(text, _excerpt(window, cause, whole), False, window.is_partial)
+
+
+class _Cleaner:
+    def __init__(self, secrets: Sequence[str], masks: bool) -> None:
+        self._secrets, self._masks = secrets, masks
+        # A line that was cut on the way in may end in half a secret, at its most escaped.
+        self._unsafe_end = 500 + 12 * max(map(len, self._secrets), default=0)
+        self.longest_input = 8000 + 2 * self._unsafe_end
+
+    def mask(self, text: str) -> str:
+        return mask_personal_data(text) if self._masks else text
+
+    def redact(self, text: str) -> str:
+        # The line has lost its prefix since it was cut.
+        was_cut = len(text) > self.longest_input - 400
+        text = self.mask(redact(without_colour(redact(text, self._secrets)), self._secrets))
+        return text[: -self._unsafe_end] + "…" if was_cut else text
+
+    def __call__(self, text: str) -> str:
+        return _clip(self.redact(text), LONGEST_LINE)
+
+
+def _clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _reported_cause(window: Window, summary: str, task: Task, clean: _Cleaner) -> Cause:
+    if summary.startswith("AirflowTaskTimeout"):
+        return Cause(f"The task ran past its time limit and was stopped{_after(task)}.")
+    if summary.startswith("AirflowSensorTimeout"):
+        # A sensor that reschedules itself starts anew for each poke, so only its message has the whole wait.
+        waited = _SENSOR_WAIT.search(summary)
+        after = f" after {words.duration(int(waited[1]))}" if waited else ""
+        pokes = [clean(line.text) for line in window.before if _QUOTED_POKE.match(line.text)]
+        return Cause(
+            "\n".join([f"The sensor timed out: what it waited for had not come{after}.", *pokes[-1:]])
+        )
+    if external := _EXTERNAL.match(summary):
+        return Cause(f"The DAG or task that the sensor waited for {external['fate']}.")
+    if _STOPPED.search(summary):
+        return Cause(_STOPPED_CAUSE)
+    if window.is_oom_killed:
+        return Cause("A container of the pod was killed for lack of memory (OOMKilled).")
+    report = next(iter(window.report.all()), None)
+    cause = ranking.choose(window.output, report, clean.redact)
+    if not (vocabulary.is_exit_code(summary) or summary.startswith("CalledProcessError")):
+        return cause
+    if kill := _KILL_CODE.search(summary):
+        killed = f"It was killed (exit code {kill[1] or -9}), most likely for lack of memory."
+        return (
+            cause._replace(text=f"{killed}\n{cause.text}")
+            if "memory" in cause.text.lower()
+            else Cause(killed)
+        )
+    if crash := _CRASH_CODE.search(summary):
+        crashed = f"It crashed with a segmentation fault (exit code {crash[1] or -11})."
+        return (
+            cause._replace(text=f"{crashed}\n{cause.text}")
+            if vocabulary.strength(cause.text)
+            else Cause(crashed)
+        )
+    return cause
+
+
+def _unreported_cause(window: Window, clean: _Cleaner) -> Cause:
+    if window.is_partial:
+        return Cause("The log could not be read as far as the error. Open it in Airflow.")
+    lines = list(window.before)
+    texts = [line.text for line in lines]
+    if any(map(_STOPPED.search, texts)):
+        return Cause(_STOPPED_CAUSE)
+    if killed := next(filter(_KILLED.match, texts), None):
+        is_memory = "-9" in killed or "memory" in killed
+        return Cause(
+            "The task was killed, most likely for lack of memory." if is_memory else "The task crashed."
+        )
+    errors = [index for index, line in enumerate(lines) if line.level in ("ERROR", "CRITICAL")]
+    # Airflow 3 logs all of stderr as errors, and an error that the task outlived is not the cause.
+    if errors and sum(bool(line.level) for line in lines[errors[-1] :]) <= 2:
+        return ranking.choose(window.output, None, clean.redact)
+    return Cause("The log ends with no error: the task was marked failed, or its worker was lost.")
+
+
+def _after(task: Task) -> str:
+    return "" if task.seconds is None else f" after {words.duration(task.seconds)}"
+
+
+def _excerpt(window: Window, cause: Cause, clean: _Cleaner) -> str:
+    """The lines that the cause was quoted from have first claim on the room, then the end of the log."""
+    raised = window.error.raised if window.error else ()
+    lines = [clean(line.text) for line in window.before]
+    lines += [line for one in raised for line in _traceback(one, clean)]
+    lines += [clean(line.text) for line in window.after[:LINES_AFTER]] + [LOG_CUT] * window.is_partial
+    errors = [error for passage in cause.passages for error in passage.errors]
+    sources = dict.fromkeys(clean.redact(raw) for error in errors for raw in (*error.lines, *error.tail))
+    ending = _last(lines, LONGEST_EXCERPT)
+    if all(source.strip() in ending for source in sources):
+        return ending
+    passage = _clip("\n".join(sources), LONGEST_EXCERPT // 2)
+    heading = "\n\n[The end of the log:]\n"
+    return passage + heading + _last(lines, LONGEST_EXCERPT - len(passage) - len(heading))
+
+
+def _last(lines: Sequence[str], room: int) -> str:
+    kept = []
+    for line in reversed(lines):
+        room -= len(line) + 1
+        if room < 0:
+            break
+        kept.append(line)
+    return "\n".join(reversed(kept))
+
+
+def _traceback(raised: Raised, clean: _Cleaner) -> Iterator[str]:
+    """Without the frames in Airflow's own code."""
+    yield TRACEBACK
+    is_shown = False
+    for text in raised.frames:
+        # A frame's source lines go with the line that names its file.
+        if text.lstrip().startswith('File "'):
+            is_shown = not _AIRFLOW_FRAME.match(text)
+        if is_shown:
+            yield clean(text)
+    # Ten long lines fill half of the excerpt.
+    shown = raised.message[:10]
+    yield from map(clean, shown)
+    if left_out := len(raised.message) - len(shown) + raised.lines_left_out:
+        yield f"… and {words.count(left_out, 'more line')}"

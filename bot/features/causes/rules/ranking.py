@@ -1,0 +1,210 @@
+"""dbt's list of failed models and tests, whether a command, a pod or Cosmos ran it."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.features.causes.rules import quoting, vocabulary
+from bot.features.causes.rules.passages import LAST_PASSAGES, RAISED, Error, Passage, Passages, parse
+from bot.features.causes.rules.quoting import Redact
+
+MAX_SHOWN = 3
+
+_NODE = re.compile(
+    r"(?:[A-Z]\w+ Error|Failure) in (?:model|test|unit_test|seed|snapshot|source|operation|function) (\S+)"
+)
+_SUMMARY = re.compile(r"Completed with (\d+) error")
+_SQL = re.compile(r"LINE \d+:|\|[ |-]+$")
+
+LONGEST_CAUSE = 600
+
+# Passages this few lines apart are about one failure.
+NEAR = 4
+# So many lines after an exception may still be its message.
+MESSAGE_LINES = 15
+# From this score on, a passage is an error that names its reason.
+CONVINCING = 4
+LAST_LINES = 3
+
+_GENERIC = re.compile(r"(?:Airflow\w*|Runtime|Value|Assertion)?(?:Exception|Error)\b")
+
+
+def read(passages: Sequence[Passage], room: int, redact: Redact) -> tuple[str, list[Passage]] | None:
+    """Each failure of dbt's last invocation with its error, and all the passages about them."""
+    nodes: dict[str, list[Passage]] = {}
+    total, name = 0, ""
+    for passage in passages:
+        text = parse(passage.errors[0].lines[0]).text
+        if summary := _SUMMARY.search(text):
+            nodes, total = {}, int(summary[1])
+        if node := _NODE.search(text):
+            nodes.setdefault(name := node[1], []).append(passage)
+        elif name in nodes and passage.start == nodes[name][-1].end + 1 and "PASS=" not in text:
+            nodes[name].append(passage)
+    if not nodes:
+        return None
+    shown = list(nodes.values())[:MAX_SHOWN]
+    # dbt's own count can include what it skipped, so it serves only if some failures were not kept.
+    more = (max(total, len(nodes)) if len(passages) >= LAST_PASSAGES else len(nodes)) - len(shown)
+    ending = [f"… and {more} more"] if more else []
+    share = (room - sum(map(len, ending))) // len(shown) - 1
+    quoted = [quoting.fit(_lines(node, redact)[: 2 if len(shown) > 1 else 5], share) for node in shown]
+    return "\n".join(quoted + ending), [passage for node in nodes.values() for passage in node]
+
+
+def _lines(node: Sequence[Passage], redact: Redact) -> list[str]:
+    first, *rest = (text for one in node for error in one.errors for text in quoting.texts(error, redact))
+    heading = _NODE.search(first)
+    # A failed test's error begins with a second heading, and then with a kind of error alone.
+    rest = [text for text in rest if not (_SQL.match(text) or _NODE.match(text) or text.endswith(" Error"))]
+    # What ends in a colon is completed by the next line.
+    return [heading[0] if heading else first, *filter(None, "\n".join(rest).replace(":\n", ": ").split("\n"))]
+
+
+# Formats whose structure is worth showing. Each gives None for output that is not its own.
+READERS = (read,)
+
+
+class Cause(NamedTuple):
+    text: str
+    # What it was quoted from.
+    passages: Sequence[Passage] = ()
+
+
+def choose(output: Passages, report: Passage | None, redact: Redact) -> Cause:
+    """The exception, unless it only says that something failed; then what the output says of it."""
+    if report is None:
+        return _from_output(output, LONGEST_CAUSE, redact)
+    raised = Cause(quoting.quote(report, LONGEST_CAUSE, redact), [report])
+    outermost, detail = _texts(report.errors[0])[0], _detail(report)
+    is_exit_code = vocabulary.is_exit_code(outermost)
+    is_wrapper = detail < (1 if is_exit_code else 0)
+    if (is_wrapper or "dbt" in outermost.lower()) and (
+        formatted := _read_format(output, LONGEST_CAUSE, redact)
+    ):
+        return formatted
+    if is_wrapper:
+        # An exit code adds nothing. A Python task may run several commands, so the one that failed is named.
+        is_bare = is_exit_code and not outermost.startswith("CalledProcessError")
+        ending = (
+            "" if is_bare and len(report.errors[0].lines) == 1 else "\n" + quoting.quote(report, 200, redact)
+        )
+        found = _from_output(output, LONGEST_CAUSE - len(ending), redact)
+        return Cause(found.text + ending, [*found.passages, report]) if found.text else raised
+    is_summary = detail < 2 and (_GENERIC.match(outermost) or vocabulary.says_failed(outermost))
+    if is_summary or vocabulary.is_http_status(outermost):
+        return _with_last_error(raised, output, redact)
+    return raised
+
+
+def _with_last_error(raised: Cause, output: Passages, redact: Redact) -> Cause:
+    """Code often logs the details, such as the body of an HTTP answer, and then raises a summary."""
+    last = [(score, one) for score, one in _scored(output) if output.position - one.end < NEAR]
+    score, best = max(last, key=lambda pair: pair[0], default=(0, None))
+    if best is None or score < CONVINCING - 1:
+        return raised
+    logged = quoting.quote(best, LONGEST_CAUSE * 3 // 5, redact)
+    if logged.rpartition(": ")[2] in raised.text:
+        return raised
+    summary = quoting.quote(raised.passages[0], LONGEST_CAUSE - len(logged) - 1, redact)
+    return Cause(f"{summary}\n{logged}", [best, *raised.passages])
+
+
+def _read_format(output: Passages, room: int, redact: Redact) -> Cause | None:
+    for read in READERS:
+        if found := read(output.all(), room, redact):
+            text, covered = found
+            # A script may go on after a tool failed, and then fail for another reason.
+            score, last = _scored(output)[0]
+            if score <= CONVINCING or last in covered:
+                return Cause(text, covered)
+    return None
+
+
+def _from_output(output: Passages, room: int, redact: Redact) -> Cause:
+    """The best passage with those beside it. A script's own last words need not sound like an error."""
+    scored = sorted(_scored(output), key=lambda pair: (pair[0], pair[1].start), reverse=True)
+    last_lines = _last_lines(output)
+    if not scored:
+        return _together(last_lines, room, redact)
+    top, best = scored[0]
+    near = [
+        one
+        for score, one in scored[1:]
+        if _gap(one, best) <= (MESSAGE_LINES if one.strength == RAISED else NEAR)
+        and score >= min(top - 3, CONVINCING - 1)
+        and _detail(one) > -2
+        and one.strength >= min(best.strength - 1, 2)
+    ]
+    if top >= CONVINCING:
+        is_progress = len({_shape(raw) for _, raw in list(output.last_lines)[-2:]}) < 2
+        is_doubtful = output.position - best.end > NEAR and not is_progress
+        last_lines = [one for one in last_lines[:1] if is_doubtful and output.position - one.end <= 1]
+    elif top > 0:
+        last_lines = [one for one in last_lines if one.start > best.end]
+    elif last_lines:
+        return _together(last_lines + [best] * (output.position - best.end <= NEAR), room, redact)
+    return _together([best, *near[:2], *last_lines], room, redact)
+
+
+def _gap(one: Passage, other: Passage) -> int:
+    return max(one.start - other.end, other.start - one.end)
+
+
+def _together(chosen: Sequence[Passage], room: int, redact: Redact) -> Cause:
+    """The first passage has first claim on the room. They are shown in the log's order."""
+    quoted: list[tuple[Passage, str]] = []
+    for passage in chosen:
+        if room < 100:
+            break
+        reason = quoting.quote(passage, LONGEST_CAUSE, redact).rpartition(": ")[2]
+        if not any(reason in other for _, other in quoted):
+            text = quoting.quote(passage, room, redact)
+            quoted.append((passage, text))
+            room -= len(text) + 1
+    quoted.sort(key=lambda pair: pair[0].start)
+    lines = dict.fromkeys(line for _, text in quoted for line in text.split("\n"))
+    return Cause("\n".join(lines), [passage for passage, _ in quoted])
+
+
+def _last_lines(output: Passages) -> list[Passage]:
+    """The last plain lines that are no sign-offs, the latest first. Lines of progress count once."""
+    found: dict[str, Passage] = {}
+    for position, raw in reversed(output.last_lines):
+        line = parse(raw)
+        if not vocabulary.is_aside(line.text) and vocabulary.detail(line.text) > -3 and not line.level:
+            found.setdefault(_shape(line.text), Passage([Error([raw])], 0, position, position))
+    return list(found.values())[:LAST_LINES]
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "", text)
+
+
+def _scored(output: Passages) -> list[tuple[float, Passage]]:
+    """A plain error that gives its reason wins, unless the task outlived it."""
+    scored: list[tuple[float, Passage]] = []
+    # The last errors that say something of their own.
+    later: list[Passage] = []
+    for passage in reversed(output.all()):
+        detail = _detail(passage)
+        is_outlived = passage.is_outlived or vocabulary.is_outlived(parse(passage.errors[0].lines[0]).text)
+        is_superseded = any(
+            one.strength >= min(passage.strength, 4) and _gap(one, passage) > NEAR for one in later
+        )
+        distance = min(math.log10(1 + output.position - passage.end), 2)
+        score = passage.strength + (min(detail, 2) if detail >= 0 else detail - 1) - distance
+        scored.append((score - 4 * is_outlived - 2 * is_superseded, passage))
+        if detail >= 0 and passage.strength > 2 and not is_outlived:
+            later.append(passage)
+    return scored
+
+
+def _detail(passage: Passage) -> int:
+    return max(quoting.detail_of(_texts(error)) for error in passage.errors)
+
+
+def _texts(error: Error) -> list[str]:
+    """Not redacted, so only to be judged."""
+    return quoting.texts(error, str)

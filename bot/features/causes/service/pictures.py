@@ -1,0 +1,93 @@
+"""Draws a run's graph into a thread. A picture is an extra: nothing else waits for it."""
+
+import structlog
+
+from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.load import Priority, priority
+from bot.features.causes.views import picture
+from bot.kernel import clock
+from bot.kernel.access import hides_details, reader_in
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.model.runs import State
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.outbox import routes
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox import views as outbox_views
+from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.runs.views.parts import status
+from bot.slack.gateway import SlackRefused
+from bot.slack.text import dag_name
+
+log = structlog.get_logger()
+# Later than this, nobody is waiting for it any more.
+WORTH_SECONDS = 600
+
+
+def send(engine: Engine, message: Outgoing) -> None:
+    with engine.db.read() as db:
+        run = runs.rows.one(db, message.run_pk)
+    is_asked = message.data.asked
+    env, problem, is_sent = engine.environment(run.airflow), "", False
+    try:
+        route = routes.route(engine, message)
+        reader = reader_in(engine, route.channel, message.user_id, route.is_shared)
+        is_hidden = hides_details(engine, reader, run.dag, run.owner_id)
+        if is_hidden and is_asked:
+            if reader.actor:
+                _refuse(engine, message, run)
+            else:
+                routes.divert(engine, message, route.channel)
+            return
+        is_wanted = clock.since(message.created_at) < WORTH_SECONDS and (
+            is_asked or run.state is State.FAILED
+        )
+        if is_wanted and not is_hidden:
+            with priority(Priority.PERSON if is_asked else Priority.LOW):
+                graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
+            title = f"{run.dag_id}: {status(run).word.lower()}"
+            name = f"graph-{message.id}-{int(message.created_at.timestamp())}.png"
+            routes.upload_once(engine, message, route, name, title, picture.draw(title, graph, tasks))
+            is_sent = True
+    except (NotFound, Forbidden) as error:
+        problem = str(error)
+    except SlackRefused as error:
+        if is_asked and error.code in routes.NOT_A_MEMBER and routes.divert(engine, message, message.channel):
+            return
+        problem = f"Slack refused the upload ({error.code})."
+    if problem:
+        log.warning("no picture", cause=problem, run_id=run.run_id)
+    where = ""
+    if (
+        is_sent
+        and message.diverted_from
+        and (asked_in := engine.directory.channel(message.diverted_from)).can_post
+    ):
+        where = outbox_views.picture_in_dm(asked_in.is_shared, engine.settings.is_sensitive(run.dag_id))
+    with engine.adding_work() as db:
+        if where:
+            outbox.add_note(db, outbox.rows.one(db, message.parent_pk), f"picture-in-dm:{message.id}", where)
+        if problem and is_asked:
+            markup = outbox_views.no_picture(
+                message.user_id or "", dag_name(run.dag_id, engine.env_label(run.airflow))
+            )
+            outbox.add(
+                db,
+                f"no-picture:{message.id}",
+                Kind.NOTE,
+                run.airflow,
+                message.channel,
+                user_id=message.user_id,
+                parent_pk=message.parent_pk,
+                data=MessageData(markup=markup, detail=problem),
+            )
+        # Slack names no message for an upload, so there is nothing to edit later.
+        outbox.give_up(db, message)
+
+
+def _refuse(engine: Engine, message: Outgoing, run: TrackedRun) -> None:
+    person, key = message.user_id or "", f"no-picture:{message.id}"
+    markup = outbox_views.picture_needs_logs(person, dag_name(run.dag_id, engine.env_label(run.airflow)))
+    with engine.adding_work() as db:
+        outbox.add(db, key, Kind.NOTE, run.airflow, person, user_id=person, data=MessageData(markup=markup))
+        outbox.give_up(db, message)

@@ -1,0 +1,169 @@
+"""Records the tasks that fail, reads their logs for the cause, and tells a running run's people."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.airflow.load import Priority
+from bot.features.alerts.store import subscriptions
+from bot.features.causes import store
+from bot.features.causes.rules.failure import LogExcerpt, read_log
+from bot.features.causes.rules.task_failures import tell_at
+from bot.features.causes.views.notice import task_notice
+from bot.kernel import clock
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.jobs.runner import JobKind, NotYet
+from bot.kernel.jobs.store import Job
+from bot.kernel.model.runs import Run, State, Task
+from bot.kernel.model.tracking import Ending, TrackedRun, TryState
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.render import Rendering
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.settings.subscriptions import Event
+from bot.runs.service import display
+from bot.runs.service.display import card_people, run_shown_in
+from bot.slack.blocks import Message
+
+FAILING_STATES = ("failed", "up_for_retry")
+
+# A remote log is uploaded only after its task has ended.
+LOG_RETRY_SECONDS = (5, 20, 60)
+MAX_ATTEMPTS = 10
+
+
+def observe(engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> None:
+    """Takes a reading of a run's tasks, unless the run has changed since. A cancel fails tasks by itself."""
+    with engine.db.read() as db:
+        known = store.of_run(db, run.id)
+    if run.cancel or not (known or any(task.state in FAILING_STATES for task in tasks)):
+        return
+    tasks, airflow_now = _with_safe_labels(env, run, tasks), env.api.now()
+    with engine.adding_work() as db:
+        stored = runs.rows.one(db, run.id)
+        if stored.changed_at == run.changed_at and not stored.cancel:
+            store.record_reading(db, stored, tasks)
+            if stored.state is State.RUNNING and stored.followed:
+                _tell_when_due(db, stored, tasks, airflow_now)
+
+
+def observe_ended(
+    engine: Engine, env: Environment, run: TrackedRun, ending: Ending, tasks: Sequence[Task] | None
+) -> None:
+    """`tasks` are all of the run's, if they have just been read."""
+    with engine.db.read() as db:
+        known = store.of_run(db, run.id)
+    if ending.state is not State.CANCELLED and (known or ending.failed_tasks):
+        # Only the tasks that succeeded tell whether a retry fixed an earlier failure.
+        observe(engine, env, run, tasks or env.api.tasks([run.ref], () if known else ["failed"])[run.ref])
+
+
+def _with_safe_labels(env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> Sequence[Task]:
+    """A map label is rendered from a template, which can quote a secret argument."""
+    labelled = [task for task in tasks if task.map_label and task.state in FAILING_STATES]
+    if all(task.label in run.causes.map_labels for task in labelled):
+        safe = run.causes.map_labels
+    else:
+        secrets = display.secrets_of(env, run, env.api.run(run.ref))
+        safe = {task.label: redact(task.map_label, secrets) for task in labelled}
+    return [
+        task.model_copy(update={"map_label": safe.get(task.label, "")}) if task.map_label else task
+        for task in tasks
+    ]
+
+
+def _tell_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airflow_now: datetime) -> None:
+    failures = store.of_run(db, run.id)
+    if (due := tell_at(failures, tasks)) is None:
+        return
+    if due > airflow_now:
+        runs.refresh_by(db, run.id, clock.now() + (due - airflow_now))
+        return
+    failed = [one for one in failures if one.standing is TryState.FAILED]
+    store.set_told(db, failed)
+    for card in outbox.cards(db, run.id):
+        key = f"task-failure:{card.id}:{failed[0].id}"
+        outbox.reply(db, key, Kind.TASK_FAILURE, card, subject_pk=failed[0].id)
+
+
+def poll_unfollowed(engine: Engine, env: Environment) -> None:
+    """Runs without a card that a channel watches for failed tasks, or that a status showed as failing."""
+    with engine.db.read() as db:
+        selectors = [
+            one.selector for one in subscriptions.subscriptions_wanting(db, env.name, Event.TASK_FAILURE)
+        ]
+        failing = store.failing_run_pks(db, env.name)
+        active = runs.active(db, env.name) if selectors or failing else []
+    pks = [
+        run.id
+        for run in active
+        if run.state == State.RUNNING
+        and not run.followed
+        and (run.id in failing or any(one.matches(env.catalog.get(run.dag_id)) for one in selectors))
+    ]
+    with engine.db.read() as db:
+        watched = runs.by_ids(db, pks)
+    tasks = env.api.tasks([run.ref for run in watched], FAILING_STATES)
+    for run in watched:
+        if tasks[run.ref] or run.id in failing:
+            observe(engine, env, run, tasks[run.ref])
+
+
+def task_log(
+    env: Environment, run: TrackedRun, live: Run, task: Task, for_show_log: bool = False
+) -> LogExcerpt:
+    secrets = display.secrets_of(env, run, live)
+    try:
+        return read_log(env.api.log_lines(run.ref, task), task, secrets, for_show_log)
+    except (NotFound, Rejected):
+        return read_log([], task, secrets)
+
+
+def find_cause(engine: Engine, env: Environment, run: TrackedRun, live: Run, task: Task) -> tuple[str, bool]:
+    """The cause, from the store if it is there, and whether a log is missing that may yet come."""
+    with engine.db.read() as db:
+        failure = store.find(db, run.id, task)
+    if failure and failure.has_log:
+        return failure.cause, False
+    reading = task_log(env, run, live, task)
+    if failure:
+        with engine.adding_work() as db:
+            store.set_cause(db, failure.id, reading.cause, not reading.is_empty)
+    return reading.cause, reading.is_empty and task.try_number > 0
+
+
+def read_due(engine: Engine, job: Job) -> NotYet | None:
+    env = engine.environment(job.airflow)
+    with engine.db.read() as db:
+        failure = store.rows.one(db, job.pk)
+        run = runs.rows.get(db, failure.run_pk)
+    awaits_log = False
+    with suppress(NotFound, Forbidden):
+        if run and not failure.has_log and job.attempts <= MAX_ATTEMPTS:
+            _, awaits_log = find_cause(engine, env, run, env.api.run(run.ref), failure.task)
+    again = LOG_RETRY_SECONDS[job.attempts - 1 :] if awaits_log else ()
+    return NotYet(again[0]) if again else None
+
+
+def read_first(engine: Engine, env: Environment, run_pk: int) -> None:
+    """For a person who waits: the first failing task's log of a running run, unless one was read."""
+    with engine.db.read() as db:
+        run = runs.rows.one(db, run_pk)
+    if (failing := run.failing.failed.first + run.failing.retrying.first) and not run.causes.groups:
+        find_cause(engine, env, run, env.api.run(run.ref), failing[0])
+
+
+TASK_LOG = JobKind(store.LOG_JOB, read_due, Priority.NORMAL, concurrency=2)
+
+
+def render_task_failure(rendering: Rendering) -> Message:
+    message = rendering.message
+    with rendering.engine.db.read() as db:
+        run, parent = run_shown_in(rendering, db), outbox.rows.one(db, message.parent_pk)
+        failure = store.rows.one(db, message.subject_pk)
+    return task_notice(run, failure, card_people(message, parent))

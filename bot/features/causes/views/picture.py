@@ -1,0 +1,94 @@
+"""A run's graph as a PNG, laid out tall to suit a phone."""
+
+import html
+import re
+import threading
+from collections.abc import Sequence
+
+from bot.features.causes.rules.graph import Node, fold
+from bot.kernel.model.dags import GraphTask
+from bot.kernel.model.runs import Task
+
+FONT = "DejaVu Sans"
+LINE_LENGTH = 18
+MAX_LINES = 4
+
+# The word, the fill, and the colour of the border and the word.
+_WAITING = ("#f1f3f5", "#596069")
+_BUSY = ("#dbeafe", "#1d4ed8")
+_WARNING = ("#ffedd5", "#9a3412")
+_STYLES = {
+    "success": ("succeeded", "#dcfce7", "#166534"),
+    "failed": ("FAILED", "#fecaca", "#b91c1c"),
+    "upstream_failed": ("blocked", *_WARNING),
+    "up_for_retry": ("will retry", *_WARNING),
+    "running": ("running", *_BUSY),
+    "deferred": ("waiting", *_BUSY),
+    "up_for_reschedule": ("waiting", *_BUSY),
+    "awaiting_input": ("needs an answer", *_BUSY),
+    "none": ("not started", *_WAITING),
+}
+
+# Graphviz keeps its state in globals.
+_drawing = threading.Lock()
+
+
+def draw(title: str, graph: Sequence[GraphTask], tasks: Sequence[Task]) -> bytes:
+    # Loaded for the first picture, as it takes time and memory that most processes never need.
+    import pygraphviz
+
+    source = dot_source(title, graph, tasks)
+    with _drawing:
+        picture = pygraphviz.AGraph(string=source)
+        try:
+            return bytes(picture.draw(format="png", prog="dot"))
+        finally:
+            picture.close()
+
+
+def dot_source(title: str, graph: Sequence[GraphTask], tasks: Sequence[Task]) -> str:
+    folded = fold(graph, tasks)
+    return "\n".join(
+        [
+            "digraph {",
+            f'graph [label=<<b>{_lines(title, 2 * LINE_LENGTH)}</b><br/> >, labelloc=t, fontname="{FONT}",',
+            f"rankdir={'LR' if folded.is_wide else 'TB'},",
+            'fontsize=15, size="12,28", dpi=130, pad=0.3, nodesep=0.2, ranksep=0.35];',
+            f'node [shape=box, style="rounded,filled", fontname="{FONT}", fontsize=14, margin="0.15,0.08"];',
+            'edge [color="#868e96", arrowsize=0.7];',
+            *(f"{index} [{_attributes(node)}];" for index, node in enumerate(folded.nodes)),
+            *(f"{above} -> {below};" for above, below in folded.edges),
+            "}",
+        ]
+    )
+
+
+def _style(state: str) -> tuple[str, str, str]:
+    return _STYLES.get(state, (state.replace("_", " "), *_WAITING))
+
+
+def _attributes(node: Node) -> str:
+    has_many = sum(number for _, number in node.states) > 1
+    rows = [_lines(node.label, LINE_LENGTH)]
+    for state, number in node.states:
+        word, _, colour = _style(state)
+        text = _lines(f"{number:,} {word}" if has_many else word, 2 * LINE_LENGTH)
+        rows.append(f'<font color="{colour}" point-size="12"><b>{text}</b></font>')
+    state = node.states[0][0]
+    _, fill, colour = _style(state)
+    cells = "".join(f"<tr><td>{row}</td></tr>" for row in rows)
+    return (
+        f'label=<<table border="0" cellspacing="0" cellpadding="1">{cells}</table>>, fillcolor="{fill}", '
+        f'color="{colour}", penwidth={3 if state == "failed" else 1}, peripheries={2 if has_many else 1}'
+    )
+
+
+def _lines(text: str, length: int) -> str:
+    """Wrapped after a space, dot, dash or underscore where there is one, and escaped."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    lines = re.findall(rf".{{1,{length}}}$|.{{{length // 3},{length - 1}}}[ ._-]|.{{{length}}}", text)
+    if len(lines) > MAX_LINES:
+        # Names that are alike tend to differ at the end.
+        lines = [*lines[: MAX_LINES - 2], "…", text[-length:]]
+    # Graphviz reads a backslash as the start of a placeholder, even in HTML.
+    return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines) or " "

@@ -1,0 +1,29 @@
+"""A DAG's days: its calendar, and running a day or a range of them."""
+
+from bot.airflow.load import Priority
+from bot.features.days import handlers, store
+from bot.features.days.service import advance, backfills, range_actions, reading, rerun, run_days
+from bot.kernel.database import tables
+from bot.kernel.feature import Feature
+from bot.kernel.jobs.runner import Poll
+from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.render import MessageKind
+
+FEATURE = Feature(
+    actions=[
+        rerun.Rerun,
+        run_days.FillDays,
+        run_days.RerunDays,
+        run_days.StartBackfill,
+        range_actions.PauseRange,
+        range_actions.ResumeRange,
+        range_actions.CancelRange,
+        range_actions.RetryRange,
+    ],
+    jobs=[advance.RANGE],
+    polls=[Poll(lambda engine, env: engine.instance(backfills.Adopter, env).adopt(), 2, Priority.NORMAL)],
+    messages=[MessageKind(Kind.RANGE, reading.render_range, reading.subjects_of_range)],
+    handlers=[handlers.register],
+    on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
+    retention=store.RETENTION,
+)

@@ -1,0 +1,76 @@
+"""The samples of days and ranges."""
+
+from datetime import datetime
+
+from bot.features.days.rules.calendar import Calendar, DayStatus, Entry
+from bot.features.days.rules.plan import Preview, RangeRequest, RangeSnapshot
+from bot.features.days.rules.ranges import Phase, Range, RangeRun, Step
+from bot.features.days.views import calendar, preview, range_card
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.runs import State
+from bot.kernel.model.timetable import Choice, DatedRun, Slot
+from bot.kernel.times.dates import DAY, Span, midnight
+from bot.slack.blocks import Block, Message
+
+STANDINGS = (DayStatus.SUCCEEDED, DayStatus.FAILED, DayStatus.RUNNING, DayStatus.MISSING, DayStatus.MISSING)
+
+
+class DaySamples:
+    def __init__(self, dag: Dag, user_id: str, now: datetime, cause: str) -> None:
+        self.dag, self.user_id, self.now, self.cause = dag, user_id, now, cause
+        self.span = Span(now.date() - len(STANDINGS) * DAY, now.date() - DAY)
+        self.days = dict(zip(self.span.days(), STANDINGS, strict=True))
+        self.slots = {
+            day: Slot(logical_date=midnight(day), start=midnight(day), end=midnight(day + DAY))
+            for day in self.days
+        }
+
+    def card(self) -> Message:
+        range_ = Range(
+            id=0,
+            airflow=self.dag.airflow,
+            dag_id=self.dag.dag_id,
+            span=self.span,
+            choice=Choice(),
+            user_id=self.user_id,
+            usual_seconds=90,
+            created_at=self.now,
+        )
+        runs = [
+            RangeRun(
+                id=0,
+                range_pk=0,
+                logical_date=midnight(day),
+                slot=self.slots[day],
+                step=Step.CREATE,
+                phase=Phase.STARTED,
+                standing=DayStatus.WAITING if standing is DayStatus.MISSING else standing,
+                failed_task="load" if standing is DayStatus.FAILED else "",
+                cause=self.cause if standing is DayStatus.FAILED else "",
+            )
+            for day, standing in self.days.items()
+        ]
+        return range_card.range_card(range_card.RangeDisplay(range_, runs, "", None, self.now))
+
+    def status(self) -> Message:
+        missing = [day for day, standing in self.days.items() if standing is DayStatus.MISSING]
+        shown = Calendar(self.span, self.days, missing, len(missing), are_empty=True)
+        run = DatedRun(run_id="sample", slot=self.slots[self.span.first], state=State.SUCCESS)
+        return calendar.days_view(
+            calendar.DaysReport(
+                self.dag.ref, "", self.span, self.now.date(), [run], shown, None, may_run=True
+            )
+        )
+
+    def preview(self) -> Block:
+        entries = tuple(Entry(slot=slot, standing=DayStatus.MISSING) for slot in self.slots.values())
+        shown = Preview(
+            form_id="sample",
+            dag=self.dag,
+            wish=RangeRequest(span=self.span, zone="UTC", interval=""),
+            survey=RangeSnapshot(span=self.span, entries=entries, allows_manual_runs=False, no_backfill=""),
+            zones=("UTC",),
+            intervals=("", "1 d"),
+            choice=Choice(as_backfill=True),
+        )
+        return preview.preview_modal(shown, None, self.now.date())

@@ -1,0 +1,1 @@
+"""A subscription's summary of its DAGs, at a set time."""

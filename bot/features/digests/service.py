@@ -1,0 +1,271 @@
+"""Subscribes to a digest, reads what it needs from Airflow, and queues it when it is due."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable
+from bot.features.alerts.model import Subscription
+from bot.features.alerts.rules import audience, conditions, deadlines
+from bot.features.alerts.rules.audience import active_mute
+from bot.features.alerts.service import subscriptions as subscriptions_service
+from bot.features.alerts.service.audience import viewable_by
+from bot.features.alerts.service.subscriptions import Subscribed
+from bot.features.alerts.store import incidents, subscriptions
+from bot.features.digests import rules, store
+from bot.features.digests.model import Concern, Digest, Entry, Topic
+from bot.features.digests.rules import DagFacts
+from bot.features.digests.views import digest
+from bot.features.upstream.model import Subject
+from bot.features.upstream.rules import chains
+from bot.features.upstream.service.display import may_name
+from bot.features.upstream.service.tracing import LiveFacts, read_chain
+from bot.kernel import clock
+from bot.kernel.access import Actor, hides_details
+from bot.kernel.actions import store as requests
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.errors import Refusal
+from bot.kernel.jobs.worker import report
+from bot.kernel.lookup import known_or_bare
+from bot.kernel.model import outcomes
+from bot.kernel.model.conversations import is_direct
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.runs import Question, Result, Run, RunRef, State
+from bot.kernel.model.selectors import Selector
+from bot.kernel.outbox import views as outbox_views
+from bot.kernel.outbox.render import Rendering
+from bot.kernel.settings.subscriptions import AlertOptions
+from bot.runs.service.pauses import pause_of
+from bot.runs.service.reconcile import read_evidence
+from bot.slack.blocks import Message
+
+# Each costs two requests, and one that may wait for others a few more.
+MAX_DAGS = 300
+_REFUSED = (Forbidden, NotFound, Rejected)
+
+# For this long a digest waits for an Airflow that does not answer. Then it says what it could not read.
+PATIENCE = timedelta(minutes=10)
+TRY_AGAIN_SECONDS = 30
+
+
+def _alike(engine: Engine, channel: str, selector: Selector) -> list[Subscription]:
+    with engine.db.read() as db:
+        return audience.named(subscriptions.subscriptions_in(db, channel), selector)
+
+
+def set_digest(
+    engine: Engine, actor: Actor, selector: Selector, at: time, days: tuple[int, ...]
+) -> Subscribed:
+    """On the person's own subscription to these DAGs, or else as a new one that is a digest only."""
+    channel, zone = subscriptions_service.place_for(engine, actor), actor.person.zone
+    wanted = {"digest": at, "digest_days": days, "zone": zone}
+    # A deadline in another zone would move.
+    own = [
+        one
+        for one in _alike(engine, channel, selector)
+        if one.selector == selector
+        and one.belongs_to(actor.person.id)
+        and (one.options.zone == zone or one.options.deadline is None)
+    ]
+    if (old := max(own, key=lambda one: one.options.digest is not None, default=None)) is None:
+        options = AlertOptions(events=()).model_copy(update=wanted)
+        return subscriptions_service.subscribe(engine, actor, channel, selector, options)
+    subscriptions_service.change(engine, actor, old.id, selector, old.options.model_copy(update=wanted))
+    with engine.db.read() as db:
+        new = subscriptions_service.existing(db, old.id)
+    return Subscribed(new, new.options != old.options)
+
+
+def stop_digest(engine: Engine, actor: Actor, selector: Selector) -> None:
+    """Alerts go on."""
+    here = _alike(engine, subscriptions_service.conversation_of(engine, actor), selector)
+    if not (sending := [one for one in here if one.options.digest]):
+        raise Refusal("No digest here is for exactly that, so I stopped none.")
+    for one in sending:
+        if one.options.events:
+            subscriptions_service.change(
+                engine, actor, one.id, one.selector, one.options.model_copy(update={"digest": None})
+            )
+        else:
+            subscriptions_service.remove(engine, actor, one.id)
+
+
+class Reader:
+    def __init__(self, engine: Engine, env: Environment, subscription: Subscription, since: datetime) -> None:
+        self._engine, self._env, self._subscription, self._since = engine, env, subscription, since
+        self._chains = LiveFacts(env)
+
+    def within_limit(self, dags: Sequence[Dag]) -> Sequence[Dag]:
+        """Those that are the likeliest to be in trouble."""
+        if len(dags) <= MAX_DAGS:
+            return dags
+        api = self._env.api
+        failed = {run.ref.dag_id for run in api.ended_since(self._since, failed_only=True)}
+        with self._engine.db.read() as db:
+            failed |= {one.dag_id for one in incidents.all_open(db)}
+            active = {run.dag_id for run in runs.active(db, self._env.name)}
+        ranked = sorted(
+            dags, key=lambda dag: (dag.dag_id not in failed, dag.dag_id not in active, dag.is_paused)
+        )
+        return ranked[:MAX_DAGS]
+
+    def facts(self, dags: Sequence[Dag]) -> Iterator[DagFacts]:
+        """Without the DAGs that the bot's Airflow account may not read."""
+        env, channel = self._env, self._subscription.channel
+        questions: dict[str, Question] = {}
+        with suppress(*_REFUSED):
+            questions = {question.run.dag_id: question for question in env.api.open_questions()}
+        with self._engine.db.read() as db:
+            once_failed = store.failed_before_success(db, env.name, self._since)
+            approvals = {request.dag: request.created_at for request in requests.awaiting_approval(db)}
+            standing = [
+                one for one in incidents.all_open(db) if one.channel == channel or not is_direct(one.channel)
+            ]
+        for dag in dags:
+            try:
+                facts = self._runs_of(dag, once_failed)
+            except _REFUSED:
+                continue
+            yield facts._replace(
+                incidents=[one for one in standing if one.dag == dag.ref],
+                question=questions.get(dag.dag_id),
+                approval_asked_at=approvals.get(dag.ref),
+            )
+
+    def _runs_of(self, dag: Dag, once_failed: set[RunRef]) -> DagFacts:
+        env = self._env
+        latest = self._with_cancels(env.api.latest_runs(dag.dag_id, rules.DEPTH))
+        due_at = rules.unstarted_since(dag, latest)
+        if dag.is_paused or conditions.is_late(self._subscription.options, due_at, env.api.now()):
+            # A long list of DAGs may be hours old.
+            dag = env.catalog.fetch(dag.dag_id)
+        successes = rules.ended(latest, State.SUCCESS)
+        mended = [run for run in successes if run.ref in once_failed][:1]
+        shown = {run.ref: run for run in (*successes[:1], *mended)}
+        evidence = read_evidence(env, list(shown.values()))
+        tasks = {ref: one.tasks for ref, one in evidence.items()}
+        if successes and rules.retried(tasks.get(successes[0].ref, ())):
+            tasks |= env.api.tasks([run.ref for run in successes[1 : rules.RUNS_FOR_RETRIES]])
+        return DagFacts(
+            dag,
+            latest,
+            {ref.run_id: outcomes.classify(shown[ref], one).result for ref, one in evidence.items()},
+            {ref.run_id: of_run for ref, of_run in tasks.items()},
+            frozenset(run.ref.run_id for run in mended),
+            is_held_up=self._is_held_up(dag, latest),
+        )
+
+    def _is_held_up(self, dag: Dag, latest: Sequence[Run]) -> bool:
+        may_wait = dag.is_started_by_assets or any(run.state is State.RUNNING for run in latest)
+        if dag.is_paused or not may_wait:
+            return False
+        chain = chains.trace(self._chains, Subject(*dag.ref))
+        return bool(chain and chain.root is not chain.steps[0] and deadlines.is_blocked(chain))
+
+    def _with_cancels(self, latest: Sequence[Run]) -> list[Run]:
+        """Airflow calls a cancelled run failed."""
+        with self._engine.db.read() as db:
+            stored = runs.summaries(db, self._env.name, [run.ref for run in latest])
+        cancelled = {ref for ref, summary in stored.items() if summary.state == State.CANCELLED}
+        return [
+            run.model_copy(update={"state": State.CANCELLED})
+            if run.state is State.FAILED and run.ref in cancelled
+            else run
+            for run in latest
+        ]
+
+    def explained(self, entry: Entry) -> Entry:
+        """With its cause or its pause, which are read only for the entries that are shown."""
+        engine, subscription, found = self._engine, self._subscription, dict[str, object]()
+        if known_or_bare(engine, entry.dag).is_paused:
+            found["pause"] = pause_of(engine, entry.dag)
+        if entry.topic is Topic.LATE or entry.concern in (Concern.FAILED, Concern.RUNNING_AGAIN):
+            chain = read_chain(engine, self._chains, Subject(*entry.dag, entry.run_id), explains_own=True)
+            found["chain"] = chain and chain.seen_by(
+                may_name(engine, subscription.user_id, subscription.channel, entry.dag.airflow)
+            )
+            with engine.db.read() as db:
+                run = runs.find(db, RunRef(*entry.dag, entry.run_id))
+            found["is_marked"] = run is not None and run.result is Result.MARKED_FAILED
+        return entry.model_copy(update=found)
+
+
+class Digests:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        # By subscription: when it first failed, and when it is tried again.
+        self._failing: dict[int, tuple[datetime, datetime]] = {}
+
+    def send_due(self) -> None:
+        with self._engine.db.read() as db:
+            due = store.due(db, clock.now())
+        for subscription in due:
+            began_at, try_at = self._failing.get(subscription.id, (clock.now(), clock.now()))
+            if clock.now() < try_at:
+                continue
+            try:
+                self._send(subscription, may_wait=clock.now() - began_at < PATIENCE)
+                self._failing.pop(subscription.id, None)
+            except Exception as error:
+                report(error, job="digest")
+                self._failing[subscription.id] = began_at, clock.after(TRY_AGAIN_SECONDS)
+
+    def _send(self, subscription: Subscription, may_wait: bool) -> None:
+        engine = self._engine
+        with engine.db.read() as db:
+            mutes = subscriptions.mutes_in(db, subscription.channel)
+        is_muted = active_mute(mutes, clock.now(), subscription_pk=subscription.id)
+        is_skipped = is_muted or rules.is_superseded(subscription.options, clock.now())
+        digest = None if is_skipped else compose(engine, subscription, may_wait)
+        with engine.adding_work() as db:
+            # From now, and not from when it was due, so that an outage leaves no backlog.
+            store.queue(db, subscription, digest, rules.next_time(subscription.options, clock.now()))
+
+
+def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Digest:
+    """With `may_wait` it raises where Airflow does not answer."""
+    now, selector, viewable = clock.now(), subscription.selector, viewable_by(engine, subscription)
+    since = rules.covers_since(subscription.digest_sent_at, now)
+    tolerated = () if may_wait else (AirflowError,)
+    chosen = [env for env in engine.environments.values() if selector.airflow in ("", env.name)]
+    if (lacks_list := not all(env.catalog.is_loaded.is_set() for env in chosen)) and may_wait:
+        raise Unavailable("The list of DAGs has not been read yet.")
+    readers = {env.name: Reader(engine, env, subscription, since) for env in chosen}
+    found: list[Entry | None] = []
+    covered = past_limit = 0
+    for env in chosen:
+        dags = [dag for dag in env.catalog.snapshot() if selector.matches(dag) and viewable(dag)]
+        covered += len(dags)
+        with suppress(*tolerated):
+            some = readers[env.name].within_limit(dags)
+            past_limit += len(dags) - len(some)
+            for facts in readers[env.name].facts(some) if some else ():
+                found.append(rules.entry_of(facts, subscription.options, since, env.api.now()))
+    shown, left_out = rules.most_urgent(filter(None, found), now)
+    with suppress(*tolerated):
+        for place, entry in enumerate(shown):
+            shown[place] = readers[entry.dag.airflow].explained(entry)
+    return Digest(
+        about=str(selector) if covered or selector.kind != "dag" else "",
+        zone=subscription.options.zone,
+        since=since,
+        at=now,
+        dags=covered,
+        entries=tuple(shown),
+        left_out=left_out,
+        unanswered=covered - past_limit - len(found),
+        past_limit=past_limit,
+        lacks_list=lacks_list,
+    )
+
+
+def render_digest(rendering: Rendering) -> Message:
+    assert rendering.message.data.digest is not None
+    engine, told = rendering.engine, rendering.message.data.digest
+    hidden = {
+        dag for entry in told.entries for dag in entry.dags if hides_details(engine, rendering.reader, dag)
+    }
+    content = digest(told, engine.env_label, hidden)
+    return outbox_views.for_sensitive_dag(content) if hidden and not rendering.reader.is_shared else content

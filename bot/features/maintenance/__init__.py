@@ -1,0 +1,1 @@
+"""Pausing DAGs from Slack, with a reason and a time to resume."""

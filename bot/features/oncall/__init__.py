@@ -1,0 +1,1 @@
+"""Who is on an alert: taking it, handing it over, escalation and runbooks."""

@@ -1,0 +1,128 @@
+"""Who is on an alert: its buttons, their forms, what its thread says, and the list of open alerts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from bot.features.alerts.model import Incident
+from bot.features.alerts.rules.ownership import LONGEST_NOTE
+from bot.features.alerts.views import words
+from bot.kernel.model.conversations import is_direct
+from bot.kernel.policy import Person
+from bot.runs.views import buttons
+from bot.slack import menus
+from bot.slack.blocks import Block, actions, button, context, input_block, modal, section
+from bot.slack.text import escape, link, mentions, named, when
+
+HAND_FORM = "hand_form"
+RESOLVE_FORM = "resolve_form"
+MAX_IN_PREVIEW = 3
+TAKEN = "You are on it, and I will ping you with its news."
+
+
+def _offers(incident: Incident) -> list[Block]:
+    """The likeliest next step first."""
+    value = str(incident.id)
+    take, hand, resolve = (
+        button("I'm on it", buttons.TAKE_ALERT, value),
+        button("Hand to…", buttons.HAND_ALERT, value),
+        button("Resolve", buttons.RESOLVE_ALERT, value),
+    )
+    return [resolve, hand, take] if incident.ownership.owner_id else [take, hand, resolve]
+
+
+def button_row(incident: Incident, others: Sequence[Block]) -> Block:
+    """A row of its own beside an alert's other controls. Where those leave no room, two go into a menu."""
+    first, *rest = offers = _offers(incident)
+    room = menus.MAX_IN_SIGHT - sum(one["type"] == "button" for one in others)
+    return actions(offers if len(offers) <= room else [first, menus.menu_of(rest)])
+
+
+def _form(
+    title: str, callback_id: str, incident: Incident, label: str, channel: str | None, *blocks: Block
+) -> Block:
+    metadata = {"channel": channel, "incident": incident.id}
+    about = section(words.title(incident, label))
+    return modal(f"{title} this alert", [about, *blocks], callback_id, title, metadata, close="Cancel")
+
+
+def hand_form(incident: Incident, env_label: str, channel: str | None) -> Block:
+    element = {"type": "multi_users_select", "action_id": "person", "max_selected_items": 1}
+    field = input_block(
+        "person", "Hand to", element, "The alert's thread mentions them now, and with its further news."
+    )
+    return _form("Hand over", HAND_FORM, incident, env_label, channel, field)
+
+
+def resolve_form(incident: Incident, env_label: str, channel: str | None) -> Block:
+    element = {"type": "plain_text_input", "action_id": "note", "multiline": True, "max_length": LONGEST_NOTE}
+    field = input_block("note", "Note", element, "What was wrong, and what you did.", optional=True)
+    effect = context("This closes the alert and changes nothing in Airflow. New trouble gets a new alert.")
+    return _form("Resolve", RESOLVE_FORM, incident, env_label, channel, field, effect)
+
+
+def read_person(values: Mapping[str, Any]) -> str:
+    return str(values["person"]["person"]["selected_users"][0])
+
+
+def read_note(values: Mapping[str, Any]) -> str:
+    return values["note"]["note"].get("value") or ""
+
+
+def handed(incident: Incident, env_label: str, by: Person) -> str:
+    about, owner = words.subject(incident, env_label), incident.ownership
+    if owner.owner_id == by.id:
+        return f"🙋 {named(by.name)} is on the alert about {about}."
+    return f"🙋 {named(by.name)} handed the alert about {about} to {named(owner.owner_name)}."
+
+
+def took_many(person: Person, number: int) -> str:
+    return f"🙋 {named(person.name)} is on {number:,} of these."
+
+
+def resolved(incident: Incident, env_label: str) -> str:
+    about = words.subject(incident, env_label)
+    return f"☑️ {named(incident.ownership.resolved_by)} resolved the alert about {about}."
+
+
+def note_blocks(incident: Incident, without_details: bool) -> list[Block]:
+    """The note may quote an error, so a shared channel does not see it."""
+    note = "" if without_details else incident.ownership.note
+    return [section("\n".join(f"> {escape(line)}" for line in note.splitlines()))] if note else []
+
+
+def escalated(incidents: Sequence[Incident], env_label: str, ping: Sequence[str]) -> str:
+    first, more = incidents[0], len(incidents) - 1
+    about = words.title(first, env_label) + (f", and {more:,} more" if more else "")
+    return f"{mentions(ping)} ⏫ Nobody has taken this since {when(first.opened_at)}: {about}"
+
+
+def facts(incident: Incident, without_details: bool) -> list[str]:
+    """For an open incident's footer."""
+    runbook = f"📖 {link(incident.runbook, 'Runbook')}" if incident.runbook and not without_details else ""
+    return [line] if (line := "  ·  ".join(filter(None, [words.on_it(incident), runbook]))) else []
+
+
+def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Block]:
+    """For one person's eyes."""
+    blocks = []
+    for one in incidents:
+        place = "in a DM" if is_direct(one.channel) else f"in <#{one.channel}>"
+        about = [
+            f"Since {when(one.began_at)}",
+            place,
+            *([] if one.ownership.owner_id else ["nobody has taken it"]),
+        ]
+        lines = [words.title(one, label(one.airflow)), " · ".join([*about, *facts(one, False)])]
+        blocks.append(section("\n".join(lines), menus.menu_of(_offers(one))))
+    return blocks
+
+
+def preview(
+    title: str, incidents: Sequence[Incident], label: Callable[[str], str], query: str
+) -> list[Block]:
+    """The first few, or nothing. `query` asks /dag-status for the rest."""
+    if not incidents:
+        return []
+    more = button("Show all", buttons.STATUS, buttons.status_value(query))
+    heading = section(f"*{title}* ({len(incidents):,})", more if incidents[MAX_IN_PREVIEW:] else None)
+    return [heading, *rows(incidents[:MAX_IN_PREVIEW], label)]

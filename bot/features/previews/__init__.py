@@ -1,0 +1,1 @@
+"""Previews of pasted links to Airflow."""

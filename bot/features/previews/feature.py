@@ -1,0 +1,8 @@
+"""Previews of pasted links to Airflow."""
+
+from bot.features.previews import handlers
+from bot.kernel.feature import Feature
+
+FEATURE = Feature(
+    handlers=[handlers.register],
+)

@@ -1,0 +1,1 @@
+"""The questions of human-in-the-loop tasks, asked and answered in Slack."""

@@ -1,0 +1,297 @@
+"""Puts the questions of human-in-the-loop tasks to the people concerned, and sends their answers."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Connection
+
+from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound
+from bot.airflow.load import Priority, at_least
+from bot.features.alerts.service.audience import read_audiences
+from bot.features.alerts.store import subscriptions as alerts
+from bot.features.questions import store, views
+from bot.features.questions.rules import masked_question, real_answer
+from bot.kernel import access
+from bot.kernel.access import Actor
+from bot.kernel.actions import store as requests
+from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
+from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.actions.record import record
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.errors import Refusal
+from bot.kernel.model.conversations import is_direct
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.runs import Question
+from bot.kernel.model.tracking import TrackedQuestion
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
+from bot.kernel.policy import TRIGGER_OR_RETRY, Right
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.secrets.values import declared_secrets, default_secrets, secret_values
+from bot.runs.service import display, reconcile
+from bot.runs.service.display import tracked_run
+from bot.slack.blocks import Message
+
+
+def _key(question: Question) -> str:
+    task = question.task
+    return "|".join(map(str, [*question.run, task.label, task.region, question.asked_at]))
+
+
+def poll(engine: Engine, env: Environment) -> None:
+    with engine.db.read() as db:
+        tracked = {one.key: one for one in store.still_open(db, env.name)}
+        posted = store.posted_keys(db, env.name)
+        may_be_asked = runs.any_running(db, env.name, followed_only=not alerts.is_watched(db, env.name))
+    if not (tracked or may_be_asked):
+        return
+    waiting = {_key(question): question for question in env.api.open_questions()}
+    for key in waiting.keys() - posted:
+        _ask(engine, env, waiting[key])
+    for key in tracked.keys() - waiting.keys():
+        _close(engine, env, tracked[key])
+
+
+@at_least(Priority.NORMAL)
+def _ask(engine: Engine, env: Environment, question: Question) -> None:
+    dag = env.catalog.get(question.run.dag_id)
+    with engine.db.read() as db:
+        subscriptions = alerts.subscriptions_covering(db, dag)
+    # A digest lists the questions that are open, and whoever asks only for that is sent no others.
+    alerting = [one for one in subscriptions if one.options.events]
+    hearing = {
+        channel: one for channel, one in read_audiences(engine, alerting, [dag]).items() if not one.is_muted
+    }
+    with engine.db.read() as db:
+        run, known = runs.find(db, question.run), store.with_key(db, _key(question))
+        cards = outbox.cards(db, run.id) if run else []
+    if not (hearing or cards) or (known and known.question.chosen):
+        return
+    if run is None and not reconcile.reread(engine, env, question.run):
+        return
+    try:
+        question = _masked(engine, env, question)
+    except NotFound:
+        return
+    assigned = assignees(engine, question)
+    readers = {channel: one.subscriber_id for channel, one in hearing.items()}
+    readers |= {card.channel: card.user_id or "" for card in cards}
+    # Whoever is mentioned in a DM is sent a copy, which the right to view must not bring about.
+    private = {
+        channel: user_id
+        for channel, user_id in readers.items()
+        if is_direct(channel) and user_id and not _may_mention(engine, user_id, dag)
+    }
+
+    def deciders(channel: str) -> list[str]:
+        everyone = assigned or engine.settings.policy.holders(Right.APPROVE, dag, channel)
+        return [one for one in everyone if channel not in private or one == private[channel]]
+
+    with engine.adding_work() as db:
+        run = runs.find(db, question.run)
+        assert run is not None
+        known = store.with_key(db, _key(question))
+        if known and not known.is_open and not known.question.chosen:
+            # It was closed wrongly, when one reading of Airflow's list missed it.
+            store.reopen(db, known.id)
+        added = known or store.add(db, run.id, _key(question), question)
+
+        def ask(
+            channel: str, user_id: str | None, concerned: Sequence[str | None], card: Outgoing | None = None
+        ) -> None:
+            ping = [*filter(None, concerned), *deciders(channel)]
+            outbox.add(
+                db,
+                f"question:{added.id}:{card.id if card else channel}",
+                Kind.QUESTION,
+                env.name,
+                channel,
+                user_id=user_id,
+                parent_pk=card.id if card else None,
+                run_pk=added.run_pk,
+                subject_pk=added.id,
+                data=MessageData(ping=tuple(ping)),
+            )
+
+        for card in cards:
+            audience = hearing.pop(card.channel, None)
+            concerned = [
+                card.user_id,
+                *card.data.followers,
+                *(audience.mentions if audience else ()),
+            ]
+            ask(card.channel, card.user_id, concerned, card)
+        for channel, audience in hearing.items():
+            ask(channel, audience.subscriber_id, audience.mentions)
+
+
+def _may_mention(engine: Engine, user_id: str, dag: Dag) -> bool:
+    """A DM stands in for whichever channel the person asked in, so a right tied to channels counts."""
+    policy, person = engine.settings.policy, engine.directory.person(user_id, certain=True)
+    places = {None, *(channel for rule in policy.rules for channel in rule.channels)}
+    return any(policy.decide(person, TRIGGER_OR_RETRY, dag, place).allowed for place in places)
+
+
+def read_questions(engine: Engine, env: Environment, run_pk: int) -> None:
+    """For someone who is looking at a run that no message follows. Nothing is posted."""
+    with engine.db.read() as db:
+        run = runs.rows.one(db, run_pk)
+    # Airflow 3.1 calls such a task deferred.
+    if not run.progress.number("awaiting_input", "deferred"):
+        return
+    with suppress(Forbidden):
+        for question in (one for one in env.api.open_questions() if one.run == run.ref):
+            masked = _masked(engine, env, question)
+            with engine.db.write() as db:
+                if not store.with_key(db, _key(question)):
+                    store.add(db, run.id, _key(question), masked)
+
+
+@at_least(Priority.NORMAL)
+def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:
+    try:
+        latest = _masked(engine, env, env.api.question(tracked.question.run, tracked.question.task))
+    except NotFound:
+        latest = tracked.question
+    with engine.adding_work() as db:
+        if store.rows.one(db, tracked.id).is_open:
+            is_same = latest.asked_at == tracked.question.asked_at
+            store.close(db, tracked.id, latest if is_same else tracked.question)
+
+
+def _masked(engine: Engine, env: Environment, question: Question) -> Question:
+    with engine.db.read() as db:
+        run = runs.find(db, question.run)
+    if run is None:
+        raise NotFound("The bot no longer remembers this run.")
+    return masked_question(question, display.secrets_of(env, run, env.api.run(run.ref)))
+
+
+def is_open_to(engine: Engine, question: Question, person_id: str) -> bool:
+    """Whether it is assigned to them, or to nobody."""
+    named = assignees(engine, question)
+    return not question.assigned_users or any(person_id in engine.directory.people_in(one) for one in named)
+
+
+def assignees(engine: Engine, question: Question) -> list[str]:
+    names = {name.lower() for name in question.assigned_users}
+    mapped = engine.settings.file.airflow_users.items()
+    return [slack_id for name, slack_ids in mapped if name.strip().lower() in names for slack_id in slack_ids]
+
+
+class Answer(Action):
+    name = "answer"
+    right = Right.APPROVE
+    # The task has asked for one person's word, and this is it.
+    needs_approval = False
+
+    question_pk: int
+    chosen: tuple[str, ...]
+    params: dict[str, Any]
+    secret_names: frozenset[str]
+
+    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
+        key, actor = f"answer:{self.question_pk}", origin.actor
+        if other := requests.active_with_key(db, key):
+            if other.user_id == actor.person.id:
+                return None
+            raise Refusal("Someone else answered a moment before you.")
+        return Placement(key, origin.run, outbox.posted_as(db, actor.channel, origin.message_ts))
+
+    def perform(self, context: RequestContext) -> None:
+        engine, api = context.engine, context.env.api
+        with engine.db.read() as db:
+            asked = store.rows.one(db, self.question_pk).question
+        # After a clear the same task asks again, and this answer was not for that question.
+        if (live := api.question(asked.run, asked.task)).asked_at != asked.asked_at:
+            raise Conflict("The task has asked anew since.")
+        chosen, params = real_answer(live, asked, self.chosen, self.params)
+        try:
+            api.answer(asked.run, asked.task, chosen, params)
+        except Forbidden:
+            with engine.adding_work() as db:
+                store.set_only_in_airflow(db, self.question_pk)
+            raise Forbidden(
+                "Airflow does not take this answer from the bot's account. Answer it in Airflow."
+            ) from None
+        except Conflict:
+            if not (
+                context.request.has_written and api.question(asked.run, asked.task).chosen == tuple(chosen)
+            ):
+                raise Conflict("It had been answered already.") from None
+        except AirflowError as error:
+            # It may quote what was put back into the answer.
+            secrets = [
+                *default_secrets(live.params),
+                *display.secrets_of(context.env, context.run, context.reread()),
+            ]
+            raise type(error)(redact(str(error), secrets)) from None
+        with engine.adding_work() as db:
+            answered = asked.model_copy(update={"chosen": self.chosen})
+            store.close(db, self.question_pk, answered, context.request.user_id)
+
+    def took_effect(self, context: RequestContext) -> bool:
+        with context.engine.db.read() as db:
+            asked = store.rows.one(db, self.question_pk).question
+        return context.has_written and context.env.api.question(asked.run, asked.task).chosen == self.chosen
+
+    def secrets(self, context: RequestContext) -> Iterable[str]:
+        return secret_values(self.params, self.secret_names)
+
+    def audit_detail(self) -> str:
+        return ", ".join(self.chosen)
+
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
+        # The question's own message shows an answer that was taken.
+        if outcome is not Outcome.DONE:
+            super().closed(db, context, outcome, reason)
+
+
+def answerable(engine: Engine, actor: Actor, pk: int) -> TrackedQuestion:
+    with engine.db.read() as db:
+        if (tracked := store.rows.get(db, pk)) is None:
+            raise Refusal("That question is long over.")
+    run = tracked_run(engine, tracked.run_pk)
+    access.require(engine, actor, Answer.right, engine.dag(run.dag), Answer.name, run)
+    if not is_open_to(engine, tracked.question, actor.person.id):
+        reason = (
+            "This question is assigned to certain Airflow users, and the bot's settings do not map you "
+            "to one of them. They can answer it in Airflow."
+        )
+        raise access.refusal(engine, actor, Answer.name, reason, run.dag, run.run_id)
+    if not tracked.is_open:
+        raise Refusal("That question has been answered or closed meanwhile.")
+    return tracked
+
+
+def answer(
+    engine: Engine,
+    actor: Actor,
+    pk: int,
+    chosen: Sequence[str],
+    params: dict[str, Any],
+    message_ts: str | None,
+) -> Request | None:
+    tracked = answerable(engine, actor, pk)
+    run, names = tracked_run(engine, tracked.run_pk), frozenset(declared_secrets(tracked.question.params))
+    action = Answer(question_pk=pk, chosen=tuple(chosen), params=params, secret_names=names)
+    return record(engine, action, Origin(actor, engine.dag(run.dag), run, message_ts))
+
+
+def render_question(rendering: Rendering) -> Message:
+    engine = rendering.engine
+    with engine.db.read() as db:
+        tracked = store.rows.one(db, rendering.message.subject_pk)
+    ui = engine.environment(tracked.airflow).ui
+    url = ui.task(tracked.question.run, tracked.question.task) if ui else None
+    return views.question(
+        tracked, engine.env_label(tracked.airflow), url, rendering.message.data.ping, rendering.is_hidden
+    )
+
+
+def subjects_of_question(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
+    return subjects_of_run(db, store.rows.one(db, message.subject_pk).run_pk)

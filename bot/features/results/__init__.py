@@ -1,0 +1,1 @@
+"""What a run hands back, posted in its card's thread."""

@@ -1,0 +1,177 @@
+"""Finds out which tasks of a run that succeeded have a result. The value is read when it is sent."""
+
+from contextlib import suppress
+
+import structlog
+
+from bot.airflow.errors import Forbidden, NotFound, ServerError, Unavailable
+from bot.airflow.load import Priority, priority
+from bot.features.results import views
+from bot.features.results.rules import deliverable_of
+from bot.features.results.views import too_many_sources
+from bot.kernel.access import Reader, hides_details, reader_in
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.lookup import known_or_bare
+from bot.kernel.model.conversations import is_direct
+from bot.kernel.model.runs import Result, State
+from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.kernel.model.xcoms import RETURNED_KEY, Obstacle, RunOutput, Source
+from bot.kernel.outbox import routes
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox import views as outbox_views
+from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.routes import Route
+from bot.kernel.outbox.send import Sender
+from bot.kernel.policy import Right
+from bot.runs.service.display import secrets_of, shown
+from bot.runs.store import endings
+from bot.slack.blocks import Message
+from bot.slack.gateway import SlackRefused
+
+MAX_SOURCES = 5
+
+log = structlog.get_logger()
+# About ten minutes of an outage. An HTTP 500 is more likely about the value itself.
+MAX_ATTEMPTS, MAX_SERVER_ERRORS = 35, 4
+
+
+def note_sources(engine: Engine, env: Environment, ending_pk: int) -> None:
+    """Owes each card one message for each. Safe to repeat."""
+    with engine.db.read() as db:
+        ending = endings.rows.one(db, ending_pk)
+        run = runs.rows.one(db, ending.run_pk)
+        cards = [card for card in outbox.cards(db, run.id) if outbox.notice_of(db, card, ending.id)]
+    if not cards or ending.state is not State.SUCCESS or ending.result is Result.NOTHING_RAN:
+        return
+    sources: list[Source] = []
+    with suppress(Forbidden, NotFound):
+        sources = env.api.run_outputs.offered(run.ref)
+    named = engine.settings.result_task(run.dag_id)
+    if named and all(source.task_id != named for source in sources):
+        sources.insert(0, Source(named, RETURNED_KEY))
+    if not sources:
+        return
+    with engine.adding_work() as db:
+        for card in cards:
+            for source in sources[:MAX_SOURCES]:
+                key, data = f"deliverable:{card.id}:{ending.id}:{source.task_id}", MessageData(source=source)
+                outbox.reply(db, key, Kind.DELIVERABLE, card, subject_pk=ending.id, data=data)
+            if others := [source.task_id for source in sources[MAX_SOURCES:]]:
+                note = too_many_sources(MAX_SOURCES, others)
+                outbox.add_note(db, card, f"more-deliverables:{card.id}:{ending.id}", note)
+
+
+def send(engine: Engine, sender: Sender, message: Outgoing) -> None:
+    try:
+        route = routes.route(engine, message)
+    except SlackRefused as error:
+        sender.refused(message, message.channel, error)
+        return
+    with engine.db.read() as db:
+        run = runs.rows.one(db, message.run_pk)
+    reader = reader_in(engine, route.channel, message.user_id, route.is_shared)
+    is_hidden = hides_details(engine, reader, run.dag, run.owner_id)
+    if is_hidden and not (message.ts or is_direct(route.channel)):
+        routes.divert(engine, message, route.channel)
+        return
+    message = message.model_copy(update={"channel": route.channel})
+    if message.ts or is_hidden or not (content := _content(engine, message, route, reader)):
+        with engine.db.write() as db:
+            outbox.give_up(db, message)
+        return
+    if (away := message.diverted_from) and not is_direct(away):
+        channel = engine.directory.channel(away)
+        if channel.can_post and channel.is_shared:
+            content = views.kept_from_shared_channel(content, away)
+        elif engine.settings.is_sensitive(run.dag_id):
+            content = outbox_views.result_of_sensitive_dag(content, away)
+        else:
+            content = outbox_views.diverted(content, away)
+    sender.post(message, route, content)
+
+
+def _content(engine: Engine, message: Outgoing, route: Route, reader: Reader) -> Message | None:
+    source = message.data.source
+    assert source is not None
+    with engine.db.read() as db:
+        run, ending = runs.rows.one(db, message.run_pk), endings.rows.one(db, message.subject_pk)
+        display, card = shown(engine, db, run, reader, ending), outbox.rows.one(db, message.parent_pk)
+    people = [message.user_id, *(() if is_direct(route.channel) else card.data.followers)]
+    if run.endings != ending.number or not any(_may_view(engine, one, run, route.channel) for one in people):
+        return None
+    try:
+        found = _read(engine, run, source)
+    except Unavailable as error:
+        if message.attempts < (MAX_SERVER_ERRORS if isinstance(error, ServerError) else MAX_ATTEMPTS):
+            raise
+        log.warning("a result could not be read", cause=str(error), run_id=run.run_id)
+        found = Obstacle.UNREADABLE
+    if found is None:
+        return None
+    ui = engine.environment(run.airflow).ui
+    origin = views.Origin(display, source, ui and ui.run(run.ref))
+    if isinstance(found, Obstacle):
+        return views.obstacle_message(origin, found, engine.settings.env.dagbot_contact)
+    file = views.file_of(found)
+    return views.deliverable_message(
+        origin, found, _attach(engine, message, route, run, file) if file else ""
+    )
+
+
+def _may_view(engine: Engine, user_id: str | None, run: TrackedRun, channel: str) -> bool:
+    """A DM serves for whichever channel the person asked in."""
+    if not user_id:
+        return False
+    policy, dag = engine.settings.policy, known_or_bare(engine, run.dag)
+    person = engine.directory.person(user_id, certain=True)
+    places = {channel, *(one for rule in policy.rules if is_direct(channel) for one in rule.channels)}
+    return any(policy.decide(person, Right.VIEW, dag, place).allowed for place in places)
+
+
+@priority(Priority.NORMAL)
+def _read(engine: Engine, run: TrackedRun, source: Source) -> RunOutput | Obstacle | None:
+    """None once the run was cleared or deleted, as its XComs then tell of something else."""
+    env = engine.environment(run.airflow)
+    try:
+        secrets = secrets_of(env, run, env.api.run(run.ref))
+        read = env.api.run_outputs.read(run.ref, source, secrets)
+        live = env.api.run(run.ref)
+    except NotFound:
+        return None
+    except Forbidden:
+        return Obstacle.UNREADABLE
+    if live.state is not State.SUCCESS or ending_mark(live) != run.ending_mark:
+        return None
+    try:
+        return read if isinstance(read, Obstacle) else deliverable_of(read, secrets)
+    except RecursionError:
+        return Obstacle.UNREADABLE
+
+
+def _attach(engine: Engine, message: Outgoing, route: Route, run: TrackedRun, file: views.File) -> str:
+    """Goes before the message, so that the message can say what became of it."""
+    name = f"{run.dag_id[:100]}-result-{message.id}.{file.extension}"
+
+    def upload(to: Route) -> str:
+        routes.upload_once(engine, message, to, name, name, file.content)
+        with engine.db.write() as db:
+            outbox.set_file_channel(db, message, to.channel)
+        return to.channel
+
+    went_to, owner = message.data.file_channel, message.user_id or ""
+    try:
+        if went_to != route.channel and not is_direct(went_to):
+            try:
+                went_to = upload(route)
+            except SlackRefused as error:
+                if error.code not in routes.NOT_A_MEMBER or not _may_view(engine, owner, run, route.channel):
+                    raise
+                went_to = upload(Route(engine.directory.dm(owner), None, is_shared=False))
+    except SlackRefused as error:
+        log.warning("no file of a result", cause=str(error), run_id=run.run_id)
+        return views.no_file(error.code)
+    if went_to == route.channel:
+        return views.file_is_here()
+    return views.file_went_by_dm(engine.directory.person(owner).name)

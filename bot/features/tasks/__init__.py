@@ -1,0 +1,1 @@
+"""Tasks…: rerun, retry, mark or skip one task of a run."""

@@ -1,0 +1,169 @@
+"""Acting on one task: the form, its preview, and the record in the thread."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from bot.forms.model import key_of
+from bot.kernel.actions.model import Request
+from bot.kernel.actions.views import code_remark, task_names
+from bot.kernel.model.run_graph import key
+from bot.kernel.model.runs import Task
+from bot.kernel.model.task_plans import TaskPlan, Verb
+from bot.kernel.model.tracking import AT_WORK, TrackedRun
+from bot.slack.blocks import Block, context, input_block, modal, option, plain, plain_section, section
+from bot.slack.text import code, dag_name, escape
+
+FORM, PREVIEW, TASK = "task_form", "task_preview", "task_pick"
+LONGEST_REASON = 400
+# For each list of a preview. Copies of a mapped task count as one.
+MAX_NAMED = 60
+_PIECE = 2900
+
+
+class VerbWords(NamedTuple):
+    choice: str
+    button: str
+    # These take the task's label.
+    term: str
+    did: str
+    # For the task's note in Airflow.
+    noted: str
+
+
+VERBS = {
+    Verb.RERUN: VerbWords("Rerun it", "Rerun", "Rerun {}.", "reran {}", "Rerun"),
+    Verb.RERUN_DOWNSTREAM: VerbWords(
+        "Rerun it and what follows",
+        "Rerun",
+        "Rerun {} and what follows.",
+        "reran {} and what follows",
+        "Rerun",
+    ),
+    Verb.RETRY_NOW: VerbWords("Retry now", "Retry now", "Retry {} now.", "retried {}", "Retried"),
+    Verb.MARK_SUCCESS: VerbWords(
+        "Mark as success",
+        "Mark as success",
+        "Mark {} as a success.",
+        "marked {} as a success",
+        "Marked as a success",
+    ),
+    Verb.SKIP: VerbWords("Skip", "Skip", "Skip {}.", "skipped {}", "Skipped"),
+}
+_STATES = {
+    "none": "not started",
+    "success": "succeeded",
+    "upstream_failed": "blocked by a failure before it",
+    "up_for_retry": "failed, and will be retried",
+    "up_for_reschedule": "waiting",
+    "deferred": "waiting",
+    "awaiting_input": "waiting for an answer",
+}
+
+
+class Choice(NamedTuple):
+    task_key: str
+    verb: Verb
+    reason: str
+
+
+def option_key(task: Task) -> str:
+    """A task's ID may be longer than Slack allows for an option's value."""
+    return key_of(f"{task.task_id}[{task.map_index}]{task.loop_pass or ''}")
+
+
+def task_option(task: Task) -> Block:
+    # Names that are alike tend to differ at the end.
+    label = task.label if len(task.label) <= 75 else f"…{task.label[-70:]}"
+    return option(label, option_key(task), _STATES.get(task.state, task.state))
+
+
+def _run_line(run: TrackedRun, env_label: str) -> Block:
+    return context(f"{dag_name(run.dag_id, env_label)} · {code(run.run_id)}")
+
+
+def task_form(
+    run: TrackedRun, env_label: str, metadata: Mapping[str, Any], offered: Collection[Verb] = tuple(Verb)
+) -> Block:
+    picker = {
+        "type": "external_select",
+        "action_id": TASK,
+        "min_query_length": 0,
+        "placeholder": plain("Search"),
+    }
+    verbs = [option(VERBS[verb].choice, verb) for verb in offered]
+    reason = {"type": "plain_text_input", "action_id": "reason", "max_length": LONGEST_REASON}
+    blocks = [
+        _run_line(run, env_label),
+        input_block(TASK, "Task", picker, "Failed ones come first."),
+        input_block("verb", "Action", {"type": "radio_buttons", "action_id": "verb", "options": verbs}),
+        input_block(
+            "reason",
+            "Reason",
+            reason,
+            "Needed to mark or skip. It goes into the thread and to Airflow.",
+            True,
+        ),
+    ]
+    return modal("Act on a task", blocks, FORM, "Preview", metadata, close="Cancel")
+
+
+def read_task_form(values: Mapping[str, Any]) -> Choice:
+    return Choice(
+        values[TASK][TASK]["selected_option"]["value"],
+        Verb(values["verb"]["verb"]["selected_option"]["value"]),
+        " ".join((values["reason"]["reason"].get("value") or "").split()),
+    )
+
+
+def terms(plan: TaskPlan, reason: str) -> list[str]:
+    """Plain text, for the preview and for an approver."""
+    lists = {
+        "Will run again": plan.will_run,
+        "Will be skipped": plan.will_skip,
+        "Will stay blocked": plan.stay_blocked,
+        "Will stay skipped": plan.stay_skipped,
+        "Will not run, as a question before it was not approved": plan.held_back,
+    }
+    lines = [VERBS[plan.verb].term.format(plan.task.label)]
+    if plan.verb.mark and plan.task.state in AT_WORK:
+        lines.append("It is under way. Airflow stops it, which can take a minute.")
+    if plan.verb.mark:
+        # Blocked tasks have never run, so "again" would be wrong.
+        lists = {"Will run": lists.pop("Will run again"), **lists}
+    lines += [f"{title}: {task_names(tasks, MAX_NAMED)}." for title, tasks in lists.items() if tasks]
+    if len(lines) == 1:
+        lines.append("No other task is rerun or skipped.")
+    if any(task.state == "skipped" and key(task) != key(plan.task) for task in plan.will_run):
+        lines.append("A branch may skip some of these once more.")
+    return list(filter(None, [*lines, code_remark(plan.code), reason and f"Reason: {reason}"]))
+
+
+def preview_modal(
+    run: TrackedRun, env_label: str, plan: TaskPlan, reason: str, notice: str, metadata: Mapping[str, Any]
+) -> Block:
+    title, *lines = terms(plan, reason)
+    blocks = [
+        _run_line(run, env_label),
+        *([plain_section(notice)] if notice else []),
+        section(f"*{escape(title)}*"),
+        *(plain_section(line[at : at + _PIECE]) for line in lines for at in range(0, len(line), _PIECE)),
+    ]
+    submit = VERBS[plan.verb].button
+    return modal("Preview", blocks, PREVIEW, submit, metadata, close="Back")
+
+
+def sent_modal(needs_approval: bool) -> Block:
+    text = (
+        "This needs a second person's approval, so I have asked for it." if needs_approval else "I am on it."
+    )
+    blocks = [
+        plain_section(
+            f"{text} The run's thread will say what came of it, and I will ping you when the run ends."
+        )
+    ]
+    return modal("Act on a task", blocks, close="Done") | {"clear_on_close": True}
+
+
+def done(request: Request, plan: TaskPlan) -> str:
+    did = VERBS[plan.verb].did.format(code(plan.task.label, 120))
+    return f"🛠️ {code(request.user_name)} {did}."

@@ -1,0 +1,18 @@
+"""What a DAG or run waits for upstream, and what it holds up."""
+
+from bot.airflow.load import Priority
+from bot.features.upstream import handlers, store
+from bot.features.upstream.service import refresh
+from bot.kernel.feature import Feature
+from bot.kernel.jobs.runner import Poll
+
+FEATURE = Feature(
+    polls=[
+        Poll(lambda engine, env: refresh.refresh_due(engine, env, "alert"), 0.3, Priority.HIGH),
+        Poll(lambda engine, env: refresh.refresh_due(engine, env, "event"), 0.5, Priority.NORMAL),
+        Poll(lambda engine, env: refresh.refresh_due(engine, env, "recheck"), 1),
+    ],
+    handlers=[handlers.register],
+    on_change={store.LINEAGES: store.lineage_changed},
+    retention=store.RETENTION,
+)

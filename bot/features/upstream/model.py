@@ -1,0 +1,214 @@
+"""A chain leads from a DAG or run, through those that it waits for, to the root of its trouble."""
+
+from collections.abc import Callable
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from bot.kernel.model.dags import Condition, DagRef, Frozen
+from bot.kernel.model.runs import RunRef, Task
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.secrets.personal_data import MaskedText
+
+
+class Subject(NamedTuple):
+    """A run, or with no run ID a DAG, which stands for its present or its next run."""
+
+    airflow: str
+    dag_id: str
+    run_id: str = ""
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+
+class Via(StrEnum):
+    SENSOR = "sensor"
+    ASSET = "asset"
+    TRIGGER = "trigger"
+
+
+class StepStatus(StrEnum):
+    """How a step stands, the gravest first."""
+
+    FAILED = "failed"
+    # The run itself goes on, or succeeded.
+    TASK_FAILED = "task failed"
+    CANCELLED = "cancelled"
+    NO_DAG = "no dag"
+    NO_TASK = "no task"
+    PAUSED = "paused"
+    # The awaited task was skipped.
+    SKIPPED = "skipped"
+    # The chain has been here before.
+    CYCLE = "cycle"
+    # It has no run for the awaited date, and its schedule will make none.
+    PASSED_OVER = "passed over"
+    NO_RUN = "no run"
+    WAITING = "waiting"
+    QUEUED = "queued"
+    RUNNING = "running"
+    # The bot's Airflow account may not read it.
+    UNREADABLE = "unreadable"
+    # Nothing tells which of its runs is awaited.
+    UNKNOWN = "unknown"
+    # The reader may not view it.
+    HIDDEN = "hidden"
+    SUCCEEDED = "succeeded"
+
+
+class Edge(Frozen):
+    """How a step is awaited by the one before it."""
+
+    via: Via
+    asset: str = ""
+    # Airflow does not show which run the sensor awaits, so the step is the DAG's latest run.
+    is_latest: bool = False
+    # Another asset, or another DAG that makes this one, would do as well.
+    has_alternative: bool = False
+
+    @property
+    def is_certain(self) -> bool:
+        return not (self.is_latest or self.has_alternative)
+
+
+class Step(Frozen):
+    dag_id: str
+    # Empty where there is no run.
+    run_id: str = ""
+    standing: StepStatus
+    edge: Edge | None = None
+    # The logical date that is awaited, or that a scheduled run is for.
+    date: datetime | None = None
+    # The task that failed, waits, works or is awaited.
+    task: Task | None = None
+    # When it ended, or when the DAG's next run is due.
+    at: datetime | None = None
+    # The bot's own sentence, the moment that ends it, and the redacted words of the task's log.
+    reason: str = ""
+    reason_until: datetime | None = None
+    cause: MaskedText = ""
+    # Of a DAG that waits for assets.
+    has: tuple[str, ...] = ()
+    lacks: Condition | None = None
+    # The stored run and its count of endings, for buttons.
+    run_pk: int | None = None
+    endings: int = 0
+    can_retry: bool = False
+
+
+class Chain(Frozen):
+    # The subject first.
+    steps: tuple[Step, ...]
+    # The last step waits for a further DAG, which was not followed.
+    is_cut: bool = False
+
+    @property
+    def root(self) -> Step:
+        """The furthest step that is in trouble. A sensor may have failed on a run that succeeded later."""
+        troubled = [step for step in self.steps if step.standing is not StepStatus.SUCCEEDED]
+        return troubled[-1] if troubled else self.steps[0]
+
+    @property
+    def leads_upstream(self) -> bool:
+        return len(self.steps) > 1 or self.steps[0].lacks is not None
+
+    @property
+    def root_key(self) -> str:
+        """The same for all chains with one root. Empty where the root is not surely known."""
+        root = self.root
+        way = self.steps[1 : self.steps.index(root) + 1]
+        is_known = root.standing not in (StepStatus.HIDDEN, StepStatus.UNKNOWN, StepStatus.UNREADABLE)
+        is_certain = all(step.edge and step.edge.is_certain for step in way)
+        return f"{root.dag_id}/{root.run_id}" if is_known and is_certain else ""
+
+    def seen_by(self, may_view: Callable[[str], bool]) -> Self:
+        """It ends at the first DAG that the reader may not view, and holds nothing of that one."""
+        for position, step in enumerate(self.steps):
+            if not may_view(step.dag_id):
+                edge = step.edge and Edge(via=step.edge.via, asset=step.edge.asset)
+                hidden = Step(dag_id="", standing=StepStatus.HIDDEN, edge=edge)
+                return type(self)(steps=(*self.steps[:position], hidden))
+        return self
+
+    def without_causes(self, is_hidden: Callable[[str], bool]) -> Self:
+        """It quotes no error if it passes through a DAG whose details are hidden from the reader."""
+        if not any(is_hidden(step.dag_id) for step in self.steps):
+            return self
+        steps = tuple(step.model_copy(update={"cause": ""}) for step in self.steps)
+        return self.model_copy(update={"steps": steps})
+
+
+class Lineage(Frozen):
+    """All that ties a subject to other DAGs."""
+
+    chain: Chain | None = None
+    # The DAGs that wait for this failed run, the nearest first, and whether there may be more.
+    held_up: tuple[str, ...] = ()
+    holds_up_more: bool = False
+    # The run that triggered this one, and those that it triggered.
+    parent: RunRef | None = None
+    children: tuple[RunRef, ...] = ()
+
+    def seen_by(self, may_view: Callable[[str], bool]) -> Self:
+        held_up = tuple(filter(may_view, self.held_up))
+        return type(self)(
+            chain=self.chain and self.chain.seen_by(may_view),
+            held_up=held_up,
+            holds_up_more=self.holds_up_more,
+            parent=self.parent if self.parent and may_view(self.parent.dag_id) else None,
+            children=tuple(child for child in self.children if may_view(child.dag_id)),
+        )
+
+    @property
+    def is_worth_showing(self) -> bool:
+        return bool(
+            (self.chain and self.chain.leads_upstream) or self.held_up or self.parent or self.children
+        )
+
+
+class TrackedLineage(Frozen):
+    id: int
+    airflow: str
+    dag_id: str
+    run_id: str
+    run_pk: int | None = None
+    lineage: Lineage = Lineage()
+    # The run's `stage` when the lineage was read, and the states of its sensors and triggers when last seen.
+    stage: str = ""
+    task_states: str = ""
+    # It has once been read in full, and not only its chain.
+    is_complete: bool = False
+    read_at: datetime | None = None
+    changed_at: datetime
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.airflow, self.dag_id, self.run_id)
+
+    def current_for(self, run: TrackedRun | None) -> Lineage:
+        """Once the run has ended or started again, only its parent and children still hold."""
+        if run is None or stage(run) == self.stage:
+            return self.lineage
+        return Lineage(parent=self.lineage.parent, children=self.lineage.children)
+
+
+def may_have_parent(run: TrackedRun) -> bool:
+    return run.run_type == "operator_triggered" or (run.run_type == "manual" and run.owner_id is None)
+
+
+def stage(run: TrackedRun) -> str:
+    return f"{run.state}:{run.endings}"
+
+
+class NextRunFollower(Frozen):
+    """Someone who pressed Notify me for a DAG that had no run to follow yet."""
+
+    id: int
+    airflow: str
+    dag_id: str
+    user_id: str
+    channel: str | None = None
+    # By Airflow's clock.
+    since: datetime

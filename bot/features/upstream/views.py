@@ -1,0 +1,242 @@
+"""What a DAG or run waits for upstream, what it holds up, and its parent and children."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, time
+from typing import NamedTuple
+
+from bot.features.upstream.model import Chain, Lineage, Step, StepStatus, Via
+from bot.kernel import text
+from bot.kernel.model.dags import Asset, Condition, DagRef
+from bot.kernel.model.runs import RunRef
+from bot.kernel.times.dates import data_date_words
+from bot.runs.views import buttons
+from bot.runs.views.failures import cause_block
+from bot.slack.blocks import Block, Message, actions, button, context, section
+from bot.slack.text import code, escape, link, when
+
+MAX_NAMED = 5
+NAME_LIMIT = 100
+NOTIFIED_LIMIT = 200
+_UNNAMED = "a DAG that cannot be named here"
+_WHICH_RUN = "Airflow does not show which run of it"
+
+
+class LineageDisplay(NamedTuple):
+    """A lineage that holds only what its reader may view."""
+
+    lineage: Lineage
+    airflow: str
+    today: date
+    # A run's address in Airflow; None until Airflow has answered once.
+    url_of: Callable[[RunRef], str] | None = None
+    may_retry_root: bool = True
+
+    @property
+    def chain(self) -> Chain | None:
+        """None where nothing upstream is to blame."""
+        chain = self.lineage.chain
+        return chain if chain and chain.leads_upstream else None
+
+
+def sentence(chain: Chain, today: date) -> str:
+    """The whole chain, without the words of the root's log."""
+    first = chain.steps[0]
+    text = ("For its next run, " if first.lacks else "") + _name(first.dag_id)
+    for step, following in zip(chain.steps, chain.steps[1:], strict=False):
+        text += f" {_leads_to(step, following, today)}"
+    last = chain.steps[-1]
+    if last.standing not in (StepStatus.HIDDEN, StepStatus.UNKNOWN):
+        text += f" {_stands(last, chain.is_cut)}"
+    until = f" {when(last.reason_until)}." if last.reason_until else ""
+    is_due = last.standing is StepStatus.NO_RUN and last.at
+    remarks = [
+        escape(last.reason) + until,
+        f"Its next run is due {when(last.at)}." if is_due and last.at else "",
+        "The chain goes on, but I follow five steps at most." if chain.is_cut else "",
+    ]
+    return " ".join(filter(None, [f"{text}.", *remarks]))
+
+
+def _name(text: str) -> str:
+    return code(text, NAME_LIMIT)
+
+
+def _leads_to(step: Step, following: Step, today: date) -> str:
+    """From the step's verb up to, but without, the following step's."""
+    assert following.edge is not None
+    edge, is_hidden = following.edge, following.standing is StepStatus.HIDDEN
+    name = _UNNAMED if is_hidden else _name(following.dag_id)
+    day = f" (for {_day(following, today)})" if following.date else ""
+    if step.lacks:
+        if is_hidden:
+            return f"{_assets(step)}. {_name(edge.asset)} comes from {name}"
+        if len(step.lacks.assets()) == 1:
+            return f"{_assets(step)}, which {name} makes. {name}{day}"
+        return f"{_assets(step)}. {name}{day}, which makes {_name(edge.asset)},"
+    verb = "waits for" if step.standing is StepStatus.WAITING else "failed waiting for"
+    if is_hidden:
+        return f"{verb} {name}"
+    if following.standing is StepStatus.UNKNOWN:
+        return f"{verb} {name}. {_WHICH_RUN}"
+    if edge.is_latest:
+        return f"{verb} {name}. {_WHICH_RUN}; the latest{day}"
+    return f"{verb} {'its run of ' if edge.via is Via.TRIGGER else ''}{name}{day}, which"
+
+
+def _day(step: Step, today: date) -> str:
+    """A sensor wants one exact time, so any but midnight is said."""
+    assert step.date is not None
+    return data_date_words(step.date, today, with_time=step.date.astimezone(UTC).time() != time())
+
+
+def _stands(step: Step, is_cut: bool) -> str:
+    task = _name(step.task.label) if step.task else ""
+    at = f" {when(step.at)}" if step.at else ""
+    if step.lacks:
+        return _assets(step) + ("" if is_cut else ", which no DAG declares that it makes")
+    return {
+        StepStatus.FAILED: f"failed{at}{task and ' in ' + task}",
+        StepStatus.TASK_FAILED: f"had its task {task} fail{at}" if task else "had a task fail",
+        StepStatus.CANCELLED: f"was cancelled{at}",
+        StepStatus.NO_DAG: "does not exist in Airflow",
+        StepStatus.NO_TASK: f"has no task {task}",
+        StepStatus.PAUSED: "is paused",
+        StepStatus.SKIPPED: f"skipped its task {task}{at}",
+        StepStatus.CYCLE: "is earlier in this chain, so the waiting goes in a circle",
+        StepStatus.PASSED_OVER: "has no run for that date, and whose schedule is past it",
+        StepStatus.NO_RUN: "has no run for that date yet" if step.date else "is not running",
+        StepStatus.WAITING: "waits too",
+        StepStatus.QUEUED: "is queued",
+        StepStatus.RUNNING: f"is running{task and ', now at ' + task}",
+        StepStatus.UNREADABLE: "is closed to the bot's Airflow account",
+        StepStatus.SUCCEEDED: f"finished {task}{at}" if task else f"succeeded{at}",
+    }[step.standing]
+
+
+def _assets(step: Step) -> str:
+    assert step.lacks is not None
+    has = f"has {_listed([_name(name) for name in step.has], 'and')}, but " if step.has else ""
+    return f"{has}lacks {_condition(step.lacks)}"
+
+
+def _condition(condition: Condition | Asset, is_nested: bool = False) -> str:
+    if isinstance(condition, Asset):
+        return _name(condition.name)
+    if len(condition.members) == 1:
+        return _condition(condition.members[0], is_nested)
+    members = [_condition(member, is_nested=True) for member in condition.members]
+    text = _listed(members, "and") if condition.needs_all else f"either {_listed(members, 'or')}"
+    return f"({text})" if is_nested else text
+
+
+def _listed(names: Sequence[str], conjunction: str) -> str:
+    if len(names) > MAX_NAMED:
+        names = [*names[: MAX_NAMED - 1], f"{len(names) - MAX_NAMED + 1:,} more"]
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if len(names) > 1 else names[0]
+
+
+def with_chain(text: str, shown: LineageDisplay | None) -> str:
+    """For a message's top-level text, which is all that a phone shows."""
+    if not (shown and (chain := shown.chain)):
+        return text
+    cause = chain.steps[-1].cause
+    return "\n".join(
+        filter(None, [text, sentence(chain, shown.today), cause and code(cause, NOTIFIED_LIMIT)])
+    )
+
+
+def trouble_blocks(shown: LineageDisplay | None) -> list[Block]:
+    return [*_chain_blocks(shown), *_held_up_blocks(shown)]
+
+
+def _chain_blocks(shown: LineageDisplay | None) -> list[Block]:
+    if not (shown and (chain := shown.chain)):
+        return []
+    cause = chain.steps[-1].cause
+    return [section(f"🔗 {sentence(chain, shown.today)}"), *([cause_block(cause)] if cause else [])]
+
+
+def _held_up_blocks(shown: LineageDisplay | None) -> list[Block]:
+    if not (shown and (held_up := shown.lineage.held_up)):
+        return []
+    more = ", and maybe others" if shown.lineage.holds_up_more else ""
+    return [section(f"⏳ This holds up {_listed([_name(dag_id) for dag_id in held_up], 'and')}{more}.")]
+
+
+def thread_blocks(open_alerts: int) -> list[Block]:
+    """For an alert that others have joined, as its own end need not be theirs."""
+    is_not = "is not" if open_alerts == 1 else "are not"
+    count = text.count(open_alerts, "related alert")
+    return [section(f"🧵 {count} in this thread {is_not} over.")] if open_alerts else []
+
+
+def family_blocks(shown: LineageDisplay | None) -> list[Block]:
+    if shown is None:
+        return []
+    url_of, parent = shown.url_of, shown.lineage.parent
+
+    def named(ref: RunRef) -> str:
+        return link(url_of(ref), ref.dag_id) if url_of else _name(ref.dag_id)
+
+    lines = [f"Triggered by a run of {named(parent)}"] if parent else []
+    if children := shown.lineage.children:
+        lines.append(f"Triggered {text.some([named(child) for child in children], MAX_NAMED)}")
+    return [context(*lines)] if lines else []
+
+
+def root_buttons(shown: LineageDisplay | None) -> list[Block]:
+    """For the chain's root, where that is another DAG or run."""
+    if not (shown and (chain := shown.chain)):
+        return []
+    root = chain.root
+    if root is chain.steps[0] or root.standing in (
+        StepStatus.HIDDEN,
+        StepStatus.NO_DAG,
+        StepStatus.UNREADABLE,
+    ):
+        return []
+    if root.run_pk is None:
+        query = buttons.status_value(buttons.dag_value(DagRef(shown.airflow, root.dag_id)))
+        return [button(f"Open {root.dag_id}", buttons.OPEN_ROOT_DAG, query)]
+    value = f"{root.run_pk}:{root.endings}"
+    retry = button(f"Retry {root.dag_id}", buttons.RETRY_ROOT, value, "primary")
+    return [
+        *([retry] if root.can_retry and shown.may_retry_root else []),
+        button(f"Open {root.dag_id}", buttons.OPEN_ROOT_RUN, value),
+    ]
+
+
+def notify_buttons(shown: LineageDisplay | None) -> list[Block]:
+    """For a message that has no Notify me of its own."""
+    if not (shown and (chain := shown.chain)):
+        return []
+    own, root = chain.steps[0], chain.root
+    if own.run_pk is None:
+        return [
+            button("Notify me", buttons.NOTIFY_NEXT, buttons.dag_value(DagRef(shown.airflow, own.dag_id)))
+        ]
+    if own.standing is StepStatus.WAITING:
+        return [button("Notify me", buttons.NOTIFY, f"{own.run_pk}:{own.endings}")]
+    if root.run_pk and root.standing in (StepStatus.QUEUED, StepStatus.RUNNING, StepStatus.WAITING):
+        return [button(f"Notify me of {root.dag_id}", buttons.NOTIFY, f"{root.run_pk}:{root.endings}")]
+    return []
+
+
+def follow_up(shown: LineageDisplay) -> Message:
+    """What comes after an answer of /dag-status."""
+    blocks = [*trouble_blocks(shown), *family_blocks(shown)]
+    offers = [*root_buttons(shown), *notify_buttons(shown)]
+    text = with_chain("", shown) or "Related DAGs"
+    return Message(text, [*blocks, *([actions(offers)] if offers else [])])
+
+
+def retrying(dag_id: str, needs_approval: bool) -> str:
+    """Plain text."""
+    if needs_approval:
+        return f"The retry of {dag_id} needs a second person's approval. I will ping you when its run ends."
+    return f"Retrying the failed tasks of {dag_id}. I will ping you when its run ends."
+
+
+def will_notify(dag_id: str) -> str:
+    """Plain text."""
+    return f"I will ping you when the next run of {dag_id} ends."

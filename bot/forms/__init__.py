@@ -1,0 +1,1 @@
+"""/trigger: a DAG's arguments as a form."""

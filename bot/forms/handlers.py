@@ -1,0 +1,259 @@
+"""/trigger, the buttons that open a form, and everything that is done in one."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from bot.features.bookings import rules as booking_rules
+from bot.features.bookings.service import book
+from bot.features.days.handlers import preview_of
+from bot.forms.model import MAX_OPTIONS, Field
+from bot.forms.rules.command import Command, read_command
+from bot.forms.rules.draft import Draft, recent_rows
+from bot.forms.rules.form import Entries
+from bot.forms.service import editing, opening, submitting
+from bot.forms.service.opening import OPENING_SECONDS, Start
+from bot.forms.service.trigger import is_submitted
+from bot.forms.views import inputs, trigger
+from bot.kernel import access, clock, lookup
+from bot.kernel.calls import Call
+from bot.kernel.environment import TIMEOUT_SECONDS
+from bot.kernel.errors import Refusal
+from bot.kernel.listeners import Listeners
+from bot.kernel.model.dags import Dag
+from bot.kernel.policy import Right
+from bot.kernel.text import rank, simplify
+from bot.runs.modals import show_when_ready
+from bot.runs.service.display import tracked_run
+from bot.runs.views import buttons
+from bot.slack.blocks import Block
+from bot.status.service.home import publish_home
+from bot.status.views.help import TRIGGER, usage
+
+
+def register(listen: Listeners) -> None:
+    listen.command("trigger", trigger_command)
+    listen.action(buttons.OPEN_FORM, open_form)
+    listen.action(re.compile(f"^{trigger.REOPEN}:"), reopen_form)
+    listen.action(buttons.RUN_AGAIN, run_again)
+    listen.options(trigger.PICK, search_dags)
+    listen.action(trigger.PICK, pick_dag)
+    listen.view(trigger.PICKER, submit_picker)
+    listen.options(inputs.FIELD, search_choices)
+    listen.action(inputs.FIELD, change_field)
+    listen.options(inputs.SUGGESTION, search_choices)
+    listen.action(inputs.SUGGESTION, use_suggestion)
+    listen.options(trigger.RECENT, search_recent_runs)
+    listen.action(trigger.RECENT, use_recent_run)
+    listen.action(trigger.MORE, more_options)
+    listen.action(trigger.BACK, previous_page)
+    listen.view(trigger.FORM, submit_form)
+    listen.view_closed(trigger.FORM, close_form)
+
+
+def trigger_command(call: Call) -> None:
+    engine = call.engine
+    command = read_command(call.text, engine.environments)
+    if call.asks_for_help:
+        call.reply(usage(call.body["command"], TRIGGER, list(engine.environments)))
+        return
+    access.require(engine, call.actor, Right.TRIGGER, None, "trigger")
+    call.ack()
+    if command.dag_name:
+        show_when_ready(call, lambda: _named_form(call, command))
+    else:
+        problem = (
+            "Name the DAG before its values, or choose it here." if command.values or command.problem else ""
+        )
+        call.show(trigger.picker_modal(call.channel, engine.env_label, problem, airflow=command.airflow))
+
+
+def _named_form(call: Call, command: Command) -> Block:
+    engine = call.engine
+    try:
+        dag = lookup.resolve(
+            engine, call.actor, command.dag_name, command.airflow, "trigger", OPENING_SECONDS
+        )
+    except lookup.NoSingleDag as error:
+        nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
+        problem = (
+            f"{error} The values in your command were not kept."
+            if command.values or command.days or command.when
+            else str(error)
+        )
+        return trigger.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
+    notices = [f"⚠️ {command.problem}"] if command.problem else []
+    later = (
+        booking_rules.from_command(command.when, call.actor.person.zone, clock.now()) if command.when else ()
+    )
+    return _form(
+        call, dag, lambda: Start(typed=command.values, days=command.days, notices=notices, when=later)
+    )
+
+
+def _form(
+    call: Call, dag: Dag, start: Callable[[], Start] = Start, seconds: float = OPENING_SECONDS
+) -> Block:
+    engine = call.engine
+    access.require(engine, call.actor, Right.TRIGGER, dag, "trigger")
+    try:
+        return trigger.form_modal(opening.open_form(engine, call.actor, dag, start(), seconds), call.channel)
+    except Refusal as error:
+        return trigger.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
+
+
+def _dag(call: Call, value: str) -> Dag:
+    return call.engine.dag(buttons.read_dag_value(value), OPENING_SECONDS)
+
+
+def _picked_dag(call: Call, value: str) -> Dag:
+    if not value.startswith("#"):
+        return _dag(call, value)
+    for dag in lookup.visible(call.engine, call.actor):
+        if trigger.option_value(dag.ref) == value:
+            return dag
+    raise Refusal("That DAG is no longer there. Choose another.")
+
+
+def open_form(call: Call) -> None:
+    show_when_ready(call, lambda: _form(call, _dag(call, call.value)))
+
+
+def reopen_form(call: Call) -> None:
+    show_when_ready(call, lambda: _form(call, _dag(call, call.value)), replace=True)
+
+
+def run_again(call: Call) -> None:
+    run = tracked_run(call.engine, buttons.numbers(call.value)[0])
+
+    def build() -> Block:
+        dag = call.engine.dag(run.dag, OPENING_SECONDS)
+        return _form(call, dag, lambda: opening.again(call.engine, call.actor, run, dag))
+
+    show_when_ready(call, build)
+
+
+def search_dags(call: Call) -> None:
+    airflow = call.metadata.get("airflow", "")
+    dags = lookup.search(call.engine, call.actor, call.body["value"], MAX_OPTIONS, airflow, Right.TRIGGER)
+    call.ack(options=trigger.dag_options(dags, call.engine.env_label))
+
+
+def pick_dag(call: Call) -> None:
+    if call.value:
+        show_when_ready(call, lambda: _form(call, _picked_dag(call, call.value)), replace=True)
+
+
+def submit_picker(call: Call) -> None:
+    """Next was pressed before the chosen DAG's form had taken the picker's place."""
+    dag = _picked_dag(call, trigger.picked_in(_state(call)))
+    call.ack(response_action="update", view=_form(call, dag, seconds=TIMEOUT_SECONDS))
+
+
+def _state(call: Call) -> inputs.State:
+    state: inputs.State = call.view["state"]["values"]
+    return state
+
+
+def _draft(call: Call) -> Draft:
+    return editing.load(call.engine, call.actor, call.metadata.get("draft", ""))
+
+
+def _entries(call: Call, draft: Draft) -> Entries:
+    return inputs.entries_in(_state(call), draft.form_id, draft.on_page)
+
+
+def _field(draft: Draft, block_id: str) -> Field:
+    for field in draft.on_page:
+        if block_id in (inputs.block_id(draft.form_id, field), inputs.suggestion_id(draft.form_id, field)):
+            return field
+    raise editing.FormGone
+
+
+def _redraw(call: Call, draft: Draft) -> None:
+    """Not over a newer view: the person may have chosen another DAG meanwhile."""
+    view = trigger.form_modal(opening.keep(call.engine, call.actor, draft), call.channel)
+    call.engine.slack.update_view(call.view["id"], view, call.view["hash"])
+
+
+def search_choices(call: Call) -> None:
+    field = _field(_draft(call), call.body["block_id"])
+    call.ack(options=inputs.options(editing.matching_choices(field, call.body["value"])))
+
+
+def change_field(call: Call) -> None:
+    draft = _draft(call)
+    _redraw(call, editing.following(draft, _entries(call, draft), call.actor.person.zone))
+
+
+def use_suggestion(call: Call) -> None:
+    draft = _draft(call)
+    field = _field(draft, call.action["block_id"])
+    if call.value:
+        _redraw(
+            call,
+            editing.with_suggestion(draft, field, call.value, _entries(call, draft), call.actor.person.zone),
+        )
+
+
+def search_recent_runs(call: Call) -> None:
+    draft = _draft(call)
+    rows = recent_rows(opening.recent_runs(call.engine, draft, call.actor), draft)
+    found = trigger.run_options(rows, call.actor.person.zone)
+    texts = [
+        simplify(f"{one['text']['text']} {row.values} {row.run.ref.run_id}")
+        for one, row in zip(found, rows, strict=True)
+    ]
+    call.ack(options=[found[index] for index in rank(call.body["value"], texts, MAX_OPTIONS)])
+
+
+def use_recent_run(call: Call) -> None:
+    draft = _draft(call)
+    if call.value:
+        start = partial(
+            opening.from_recent, call.engine, call.actor, draft, _entries(call, draft), call.value
+        )
+        show_when_ready(call, lambda: _form(call, draft.dag, start), replace=True)
+
+
+def more_options(call: Call) -> None:
+    draft = _draft(call)
+    _redraw(call, editing.with_more_options(draft, _entries(call, draft), call.actor.person.zone))
+
+
+def previous_page(call: Call) -> None:
+    draft = _draft(call)
+    _redraw(call, editing.back(draft, _entries(call, draft), call.actor.person.zone))
+
+
+def submit_form(call: Call) -> None:
+    engine, view_id = call.engine, call.view["id"]
+    if is_submitted(engine, view_id):
+        return
+    draft = _draft(call)
+    if trigger.picked_in(_state(call)) not in ("", trigger.option_value(draft.dag.ref)):
+        submit_picker(call)
+        return
+    errors, next_draft, wish = submitting.submit_page(
+        engine, call.actor, view_id, draft, _entries(call, draft)
+    )
+    if is_submitted(engine, view_id):
+        call.ack()
+        editing.forget(engine, call.actor, draft.key)
+        if draft.is_booking:
+            # The form may have been opened from Home, which lists bookings.
+            book.wait_until_stored(engine, view_id)
+            publish_home(engine, call.actor._replace(channel=None))
+    elif wish:
+        call.answer_slowly("push", lambda: preview_of(call, draft.dag, wish, draft.form_id))
+    elif next_draft:
+        call.ack(response_action="update", view=trigger.form_modal(next_draft, call.channel))
+    else:
+        call.ack(
+            response_action="errors", errors=inputs.errors_by_block(draft.form_id, draft.on_page, errors)
+        )
+
+
+def close_form(call: Call) -> None:
+    call.ack()
+    editing.forget(call.engine, call.actor, call.metadata["draft"])

@@ -1,0 +1,180 @@
+"""What a form is: its fields, whatever declared them, and the draft of one that is open."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from bot.kernel.model.dags import Frozen
+from bot.kernel.secrets.values import holds_secret, mask_inside
+
+# What an input holds: text, a choice's key, a date, a time or epoch seconds; or the keys of several choices.
+Entry = str | list[str]
+
+LONGEST_ENTRY = 3000
+MAX_OPTIONS = 100
+_LONGEST_KEY = 64
+ASK_OWNER = "Ask the DAG's owner to fix that."
+
+
+class Unreadable(Exception):
+    """An entry gives no valid value. The message says what to enter instead."""
+
+
+class Control(StrEnum):
+    HIDDEN = "hidden"
+    TEXT = "text"
+    PARAGRAPH = "paragraph"
+    # One line that may be in JSON's quotes, which make spaces at its edges visible.
+    QUOTED = "quoted"
+    LINES = "lines"
+    JSON = "json"
+    NUMBER = "number"
+    CHECKBOX = "checkbox"
+    SELECT = "select"
+    MULTI_SELECT = "multi_select"
+    RADIO = "radio"
+    DATE = "date"
+    TIME = "time"
+    DATE_TIME = "date-time"
+
+
+CHOOSERS = (Control.CHECKBOX, Control.SELECT, Control.MULTI_SELECT, Control.RADIO)
+PICKERS = (Control.DATE, Control.TIME, Control.DATE_TIME)
+
+
+class Blank(StrEnum):
+    """What a cleared field sends."""
+
+    REFUSED = "refused"
+    NULL = "null"
+    EMPTY = "empty"
+    NOTHING = "nothing"
+
+
+class Untouched(StrEnum):
+    """What a field sends while it holds what it was shown with."""
+
+    # Exactly its starting value, of which the input may show only a part.
+    START = "start"
+    # No key at all, so that Airflow uses the DAG's own default.
+    NOTHING = "nothing"
+    # It has no valid start: it is read as if it had been typed.
+    AS_TYPED = "as_typed"
+    # The same, and blank is no answer, as that would replace a wanted value unnoticed.
+    INSIST = "insist"
+
+
+class Choice(NamedTuple):
+    # Made from the value, so that it means the same when the list changes.
+    key: str
+    value: Any
+    label: str
+    description: str = ""
+
+
+class Source(NamedTuple):
+    """The Airflow Variable that lists a field's choices."""
+
+    variable: str
+    depends_on: str | None = None
+
+
+class Field(Frozen):
+    name: str
+    label: str
+    help: str = ""
+    section: str = ""
+    # What a value must satisfy, and the same with its references and alternatives merged for a look at it.
+    json_schema: dict[str, Any] = {}
+    outline: dict[str, Any] = {}
+    # JSON's names, without "null". Empty when nothing says.
+    types: tuple[str, ...] = ()
+    item_types: tuple[str, ...] = ()
+    is_secret: bool = False
+    # A secret default that Airflow would not fill in, as it does a param's: that of a `trigger_arguments`.
+    unseen_default: Any = None
+    blank: Blank = Blank.REFUSED
+    # The control that suits the declaration; `control` differs when that one cannot hold the start.
+    usual_control: Control = Control.TEXT
+    # For a text control, these are suggestions.
+    choices: tuple[Choice, ...] = ()
+    source: Source | None = None
+    # A dependent field's choices, by the other field's value.
+    lists: dict[str, list[Any]] = {}
+    # The key of the other field's value that `choices` belongs to.
+    fitted_to: str = ""
+    # Of a time picker: the time zone that it shows. Without one, Slack's pickers use the device's.
+    zone: str = ""
+
+    control: Control = Control.TEXT
+    # It may hold secrets. Only `shown` goes to Slack.
+    start: Any = None
+    shown: Entry = ""
+    untouched: Untouched = Untouched.AS_TYPED
+    remark: str = ""
+    # The run that the form started from had a secret here, and nothing was entered in its place.
+    is_lost: bool = False
+    # Slack keeps what an input holds until its ID changes, so each new start counts up.
+    revision: int = 0
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    @property
+    def format(self) -> str:
+        return str(self.outline.get("format", ""))
+
+    @property
+    def parent(self) -> str | None:
+        return self.source.depends_on if self.source else None
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return self.shown if isinstance(self.shown, list) else [self.shown]
+
+    @property
+    def has_suggestions(self) -> bool:
+        return bool(self.choices) and self.usual_control not in CHOOSERS
+
+    @property
+    def is_required(self) -> bool:
+        if self.control is Control.CHECKBOX:
+            return False
+        if not self.shown and self.untouched in (Untouched.START, Untouched.NOTHING):
+            return False
+        return self.blank is Blank.REFUSED or self.untouched is Untouched.INSIST
+
+
+def canonical(value: Any) -> str:
+    """Equal only for equal values of equal types: Python's `==` takes 1 for True."""
+    return json.dumps(value, sort_keys=True)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:20]
+
+
+def key_of(value: Any) -> str:
+    """What Slack knows a choice by."""
+    text = canonical(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return text if len(text) <= _LONGEST_KEY and not holds_secret(value) else f"#{digest(value)}"
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def quoted(value: Any, most: int = 60) -> str:
+    text = " ".join(as_text(mask_inside(value)).split())
+    return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
+
+
+def type_of(value: Any) -> str:
+    names = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+    return names.get(type(value), "null")
+
+
+def types_of(values: Iterable[Any]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(type_of(value) for value in values if value is not None))

@@ -1,0 +1,273 @@
+"""Asks Airflow what a DAG declares right now."""
+
+import secrets
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from cachetools import LRUCache, cached
+
+from bot.airflow.errors import AirflowError, Forbidden, NotFound
+from bot.features.bookings import rules as booking_rules
+from bot.features.bookings.model import BookingSpec
+from bot.features.bookings.rules import lost_values, with_booked
+from bot.forms import store
+from bot.forms.model import ASK_OWNER, Control, Field, Source, key_of
+from bot.forms.rules import options
+from bot.forms.rules.declaration import Argument, Declaration, as_written, declare, read_arguments
+from bot.forms.rules.draft import Draft, had_own_date
+from bot.forms.rules.fields import started
+from bot.forms.rules.form import Entries, remembering, start_each
+from bot.forms.rules.prefill import (
+    INSTANTIATOR,
+    earlier_values,
+    match_names,
+    with_earlier,
+    with_person,
+    with_typed,
+)
+from bot.forms.views.inputs import turned_to
+from bot.kernel import access, clock
+from bot.kernel.access import Actor, Reader, hides_details
+from bot.kernel.actions import store as requests
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import TIMEOUT_SECONDS, Deadline, Environment
+from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import Dag, DagDetails, DagRef
+from bot.kernel.model.runs import Run, State
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.policy import Right
+from bot.kernel.secrets.values import holds_mask
+from bot.runs.views import buttons
+
+_NO_SOURCE = (
+    "Airflow does not let the bot read this DAG's file, so fields that it declares as trigger_arguments "
+    "would be missing here. The bot's account must be allowed to read DAG code, and every DAG in that file."
+)
+
+# A placeholder is on the screen meanwhile.
+OPENING_SECONDS = 25
+RECENT_RUNS = 20
+VALUES_HIDDEN = (
+    "⚠️ These are the defaults. This DAG is marked as sensitive, "
+    "so you need the “logs” right to see the values of someone else's run."
+)
+
+
+class Declared(NamedTuple):
+    details: DagDetails
+    declaration: Declaration
+    notices: tuple[str, ...]
+
+
+def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
+    env = engine.environment(ref.airflow)
+    # The file is asked for beside the details, though only those say for sure which file it is.
+    likely_key = env.api.likely_source_key(ref.dag_id)
+    reading = env.ask(_source, env, likely_key) if likely_key else None
+    details = env.ask(env.api.details, ref.dag_id).wait(deadline.left)
+    env.catalog.remember(details.dag)
+    if reading is None or details.source_key != likely_key:
+        reading = env.ask(_source, env, details.source_key)
+    source = reading.wait(deadline.left)
+    sources = {
+        name: Source(choice.variable, choice.depends_on)
+        for name, choice in engine.settings.choice_sources(ref.dag_id).items()
+    }
+    declaration = declare(
+        as_written(details.params, source or ""), _arguments(source or "", ref.dag_id), sources
+    )
+    texts = {name: env.ask(env.api.variable, name) for name in declaration.variables}
+    declaration = declaration.with_variables({name: text.wait(deadline.left) for name, text in texts.items()})
+    return Declared(details, declaration, (_NO_SOURCE,) if source is None else ())
+
+
+def _source(env: Environment, key: str) -> str | None:
+    try:
+        return env.api.source(key)
+    except (Forbidden, NotFound):
+        return None
+
+
+@cached(LRUCache(200), key=lambda source, dag_id: (hash(source), dag_id), lock=threading.Lock())
+def _arguments(source: str, dag_id: str) -> list[Argument] | None:
+    return read_arguments(source, dag_id)
+
+
+class Start(NamedTuple):
+    """What a form starts with in place of the defaults."""
+
+    typed: Sequence[tuple[str, Any]] = ()
+    # An earlier run's, which `open_form` masks.
+    conf: Mapping[str, Any] = {}
+    secret_names: Collection[str] = ()
+    logical_date: datetime | None = None
+    note: str = ""
+    days: str = ""
+    notices: Sequence[str] = ()
+    retry: str = ""
+    # The run's options as they stand in the form that this one replaces.
+    options: Sequence[Field] = ()
+    # The fields of When, unless that is Now.
+    when: Sequence[Field] = ()
+    # The booking that the form changes, and the terms that it starts from.
+    replaces: int | None = None
+    booked: BookingSpec | None = None
+
+
+def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: float) -> Draft:
+    env, deadline = engine.environment(dag.airflow), Deadline(seconds)
+    declared = read_declared(engine, dag.ref, deadline)
+    dag = declared.details.dag
+    access.require(engine, actor, Right.TRIGGER, dag, "trigger")
+    typed, notices = match_names(declared.declaration.fields, start.typed)
+    start = start._replace(conf=earlier_values(start.conf, start.secret_names, declared.declaration))
+
+    def begin(field: Field) -> Field:
+        if field.name == INSTANTIATOR and field.control is not Control.HIDDEN:
+            field = with_person(field, actor.person)
+        field = with_booked(field, start.booked) if start.booked else with_earlier(field, start.conf)
+        return with_typed(field, typed[field.name], actor.person.zone) if field.name in typed else field
+
+    draft = new_draft(engine, declared, begin)
+    fields = draft.fields + _options_from(start, draft)
+    if (dag.schedule or start.days) and not any(field.name == options.DAYS for field in fields):
+        days = options.days_option()
+        fields = (
+            options.with_days(days, start.days, clock.today(actor.person.zone)) if start.days else days,
+            *fields,
+        )
+    if dag.is_paused and not start.replaces and access.may(engine, actor, Right.OPERATE, dag):
+        others = env.ask(env.api.active_runs, dag.dag_id).wait(deadline.left)
+        fields = (
+            options.paused_option(declared.details, env.api.version() >= (3, 4), len(others)),
+            *fields,
+        )
+    fields = booking_rules.fitted((*fields, *start.when), {}, actor.person.zone, clock.now())
+    notices += lost_values(start.booked, draft.fields) if start.booked else []
+    all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
+    draft = draft.but(fields=fields, notices=all_notices, retry=start.retry, replaces=start.replaces)
+    return keep(engine, actor, turned_to(draft))
+
+
+def new_draft(engine: Engine, declared: Declared, begin: Callable[[Field], Field]) -> Draft:
+    """`begin` gets each field with its default, and may give it another start."""
+    dag, declaration = declared.details.dag, declared.declaration
+    if dag.has_import_errors:
+        raise Refusal(f"Airflow cannot import this DAG's file, so it would refuse the run. {ASK_OWNER}")
+    return Draft(
+        start_date=declared.details.start_date,
+        end_date=declared.details.end_date,
+        form_id=secrets.token_hex(8),
+        dag=dag,
+        env_label=engine.env_label(dag.airflow),
+        needs_approval=engine.settings.policy.needs_second_person(dag),
+        fields=start_each(declaration.fields, lambda f: begin(started(f, declaration.defaults[f.name]))),
+        signature=declaration.signature,
+        wants_run_id=declaration.wants_run_id,
+    )
+
+
+def _options_from(start: Start, draft: Draft) -> tuple[Field, ...]:
+    """The options stay out of sight unless the earlier run used them."""
+    known = {options.RUN_ID_KEY, *(field.name for field in draft.fields)}
+    given = {
+        options.EXTRA_CONF: {key: value for key, value in start.conf.items() if key not in known} or None,
+        options.LOGICAL_DATE: start.logical_date and start.logical_date.isoformat(),
+        options.NOTE: start.note or None,
+    }
+    if not (start.options or any(given.values())):
+        return ()
+    return tuple(
+        with_earlier(field, given) if given.get(field.name) else field
+        for field in start.options or options.more_options(not (draft.dag.schedule or start.days))
+    )
+
+
+def keep(engine: Engine, actor: Actor, draft: Draft) -> Draft:
+    with engine.db.write() as db:
+        store.save(db, draft, actor.person.id)
+    return draft
+
+
+def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
+    """The start of the form behind Run again."""
+    if hides_details(engine, Reader(actor), run.dag, run.owner_id):
+        return Start(notices=[VALUES_HIDDEN])
+    env = engine.environment(run.airflow)
+    conf = run.conf
+    if conf is None:
+        conf = env.ask(env.api.run, run.ref).wait(OPENING_SECONDS).conf
+    elif holds_mask(conf):
+        # Only the real values tell which secrets were merely the DAG's defaults.
+        with suppress(AirflowError):
+            conf = env.ask(env.api.run, run.ref).wait(TIMEOUT_SECONDS).conf
+    start = Start(conf=_as_their_own(conf, actor, run.owner_id), secret_names=run.secret_names)
+    if run.state is State.NOT_STARTED:
+        notice = f"⚠️ This run did not start. {run.problem}"
+        with engine.db.read() as db:
+            note = requests.unsent_note(db, run.id, actor.person.id)
+        logical_date = run.logical_date if run.dated else None
+        return start._replace(notices=[notice], logical_date=logical_date, note=note)
+    if run.run_type == "manual" and not run.dated:
+        return start._replace(notices=["These are that run's values."])
+    notice = _for_another_date(run.logical_date)
+    may_retry = engine.settings.policy.decide(
+        actor.person, Right.RETRY, dag, actor.channel, run.owner_id == actor.person.id
+    ).allowed
+    if may_retry and run.state in (State.FAILED, State.CANCELLED):
+        return start._replace(
+            notices=[f"{notice} To finish that date, retry it instead."], retry=buttons.run_value(run)
+        )
+    return start._replace(notices=[notice])
+
+
+def _for_another_date(logical_date: datetime | None) -> str:
+    date = f"{logical_date:%Y-%m-%d %H:%M %Z}" if logical_date else "another date"
+    return f"⚠️ That run was for {date}. This one is a new run for now, so it may work on other data."
+
+
+def recent_runs(engine: Engine, draft: Draft, actor: Actor, seconds: float = TIMEOUT_SECONDS) -> list[Run]:
+    """Only those whose values the person may see."""
+    env, dag, reader = engine.environment(draft.dag.airflow), draft.dag.ref, Reader(actor)
+    latest = env.ask(env.api.latest_runs, dag.dag_id, RECENT_RUNS).wait(seconds)
+    if not hides_details(engine, reader, dag):
+        return latest
+    with engine.db.read() as db:
+        owners = {run.ref: tracked.owner_id for run in latest if (tracked := runs.find(db, run.ref))}
+    return [run for run in latest if not hides_details(engine, reader, dag, owners.get(run.ref))]
+
+
+def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, key: str) -> Start:
+    """That run's values take the place of the DAG's fields. The options that were entered stay."""
+    run = next(
+        (r for r in recent_runs(engine, draft, actor, OPENING_SECONDS) if key_of(r.ref.run_id) == key), None
+    )
+    if run is None:
+        raise Refusal("That run is no longer among this DAG's latest. Choose another.")
+    with engine.db.read() as db:
+        tracked = runs.find(db, run.ref)
+    entered = remembering(draft.fields, entries, actor.person.zone)
+    kept = [f for f in entered if f.name in options.OPTIONS and f.section == options.MORE_OPTIONS]
+    days = next((str(f.shown or "") for f in entered if f.name == options.DAYS and f not in kept), "")
+    notices = [f"These are the values of {run.ref.run_id}"]
+    has_date = days or any(f.name in (options.LOGICAL_DATE, options.DAYS) and f.shown for f in kept)
+    if not has_date and (had_own_date(run) or (tracked and tracked.dated)):
+        notices.append(_for_another_date(run.logical_date))
+    return Start(
+        conf=_as_their_own(run.conf, actor, tracked.owner_id if tracked else None),
+        secret_names=tracked.secret_names if tracked else (),
+        notices=notices,
+        options=kept,
+        days=days,
+        when=[field for field in entered if field.name in options.WHEN_OPTIONS],
+        replaces=draft.replaces,
+    )
+
+
+def _as_their_own(conf: Mapping[str, Any], actor: Actor, owner_id: str | None) -> dict[str, Any]:
+    """Someone else's run is not repeated under their name."""
+    return {key: value for key, value in conf.items() if key != INSTANTIATOR or owner_id == actor.person.id}

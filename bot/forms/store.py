@@ -1,0 +1,60 @@
+"""Open forms, so that any replica can take the next click.
+
+A draft may hold secrets, so it is encrypted. Its key is in the form's view and is never stored: neither the
+database nor Slack can read a draft alone.
+"""
+
+from datetime import timedelta
+from typing import TypeVar
+
+from sqlalchemy import (
+    JSON,
+    Connection,
+    select,
+)
+
+from bot.forms.rules.draft import Sealed
+from bot.kernel import clock
+from bot.kernel.database.prune import Retention
+from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.secrets import values
+
+Model = TypeVar("Model", bound=Sealed)
+
+# What an open form holds beyond its page. Never a secret.
+DRAFTS = new_table(
+    "drafts",
+    required("key", Words, unique=True),
+    required("user_id", Words),
+    required("data", JSON),
+    required("changed_at", Moment),
+)
+
+
+def save(db: Connection, draft: Sealed, user_id: str) -> None:
+    name, seal = _parts(draft.key)
+    row = {"airflow": draft.dag.airflow, "key": name, "user_id": user_id, "changed_at": clock.now()}
+    db.execute(DRAFTS.insert(), {**row, "data": values.seal(seal, draft.model_dump(exclude_defaults=True))})
+
+
+def load(db: Connection, key: str, user_id: str, model: type[Model]) -> Model | None:
+    name, seal = _parts(key)
+    data = db.scalar(select(DRAFTS.c.data).where(DRAFTS.c.key == name, DRAFTS.c.user_id == user_id))
+    # A form that release 0.1.0 opened was stored as it is.
+    fields = values.unseal(seal, data) if isinstance(data, str) else data
+    return None if fields is None else model.model_validate(fields)
+
+
+def forget(db: Connection, key: str, user_id: str) -> None:
+    """Every draft of the form that this one belongs to."""
+    form_id = key.partition(":")[0]
+    db.execute(DRAFTS.delete().where(DRAFTS.c.user_id == user_id, DRAFTS.c.key.startswith(f"{form_id}:")))
+
+
+def _parts(key: str) -> tuple[str, str]:
+    parts = key.split(":")
+    return ":".join(parts[:2]), "".join(parts[2:])
+
+
+KEEP_DRAFTS = timedelta(days=7)
+RETENTION = (Retention(DRAFTS, lambda now, _old: DRAFTS.c.changed_at < now - KEEP_DRAFTS),)

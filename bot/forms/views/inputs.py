@@ -1,0 +1,275 @@
+"""One field as an input block: its label, its hint, and what the input holds."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from rapidfuzz.distance import Prefix
+
+from bot.forms.model import (
+    CHOOSERS,
+    LONGEST_ENTRY,
+    MAX_OPTIONS,
+    Choice,
+    Control,
+    Entry,
+    Field,
+    Untouched,
+    digest,
+)
+from bot.forms.rules.checking import KINDS
+from bot.forms.rules.draft import Draft, Page
+from bot.forms.rules.options import OPTIONS, is_leading
+from bot.kernel.text import some
+from bot.slack.blocks import Block, actions, header, input_block, option, plain, present
+from bot.slack.text import clip
+
+_SECRET = "🔒 The bot does not keep or show this, but Airflow shows a run's conf to its own users."
+# Slack's date-and-time picker follows the device, and cannot be given a zone.
+IN_DEVICE_ZONE = "In this device's time zone."
+_CONTROLS = {
+    Control.DATE_TIME: IN_DEVICE_ZONE,
+    Control.LINES: "One item a line.",
+    Control.JSON: "Write it as JSON.",
+    Control.QUOTED: "The quotes only show where the text starts and ends; they are not sent.",
+}
+_FORMATS = {
+    "duration": "Such as 1h 30m, or PT1H30M.",
+    "date": "Such as 2027-01-31.",
+    "time": "Such as 18:30.",
+    "date-time": "Such as 2027-01-31 18:00, in your Slack profile's time zone.",
+}
+
+LONGEST = 75
+
+FIELD = "form_field"
+SUGGESTION = "form_suggestion"
+# Of a hint's 2,000 characters; the rest is for the bot's own words.
+_LONGEST_HELP = 1400
+
+State = Mapping[str, Mapping[str, Mapping[str, Any]]]
+
+# Of Slack's 100 blocks and 250 kB. The rest is for the heading, the options, and what a page may yet gain.
+MAX_BLOCKS = 80
+MAX_BYTES = 150_000
+
+
+def remark_of(field: Field) -> str:
+    """Marked when it is about a start that could not be used."""
+    is_refused = field.is_secret and not field.shown
+    is_trouble = is_refused or field.is_lost or field.untouched in (Untouched.AS_TYPED, Untouched.INSIST)
+    return f"⚠️ {field.remark}" if field.remark and is_trouble else field.remark
+
+
+def hint_of(field: Field) -> str:
+    words = [_CONTROLS.get(field.control)]
+    if field.control is Control.TEXT:
+        words.append(_FORMATS.get(field.format))
+    if field.control not in CHOOSERS:
+        words += [_kinds(field), _range(field)]
+    if field.usual_control in CHOOSERS and field.control not in CHOOSERS:
+        words.append(f"Type from these: {some([choice.label[:40] for choice in field.choices], 10)}.")
+    if field.parent and not field.choices:
+        words.append(f"Nothing to choose yet: the list follows “{field.parent}”.")
+    if field.is_secret:
+        words += ["Blank keeps the DAG's default." * (field.untouched is Untouched.NOTHING), _SECRET]
+    return " ".join(filter(None, words))
+
+
+def _kinds(field: Field) -> str:
+    if len(field.types) < 2 or field.control is Control.NUMBER:
+        return ""
+    return f"Takes {' or '.join(KINDS[name] for name in field.types)}."
+
+
+def _range(field: Field) -> str:
+    low, high = (field.outline.get(bound) for bound in ("minimum", "maximum"))
+    match isinstance(low, int | float), isinstance(high, int | float):
+        case True, True:
+            return f"From {low} to {high}."
+        case True, False:
+            return f"At least {low}."
+        case False, True:
+            return f"At most {high}."
+    return ""
+
+
+def distinct(labels: Sequence[str]) -> list[str]:
+    """A long label loses its middle; where that makes two alike, each shows where they part."""
+    short = {label: _ends(label, LONGEST) for label in labels}
+    partings: dict[str, int] = {}
+    for pair in pairwise(sorted(short, key=lambda label: (short[label], label))):
+        if short[pair[0]] == short[pair[1]]:
+            partings |= {label: max(partings.get(label, 0), Prefix.similarity(*pair)) for label in pair}
+    for label, parting in partings.items():
+        short[label] = f"{clip(label, 16)}{clip(label[max(0, parting - 12) :], 38)}{_tail(label, 20)}"
+    return _numbered([short[label] for label in labels])
+
+
+def _numbered(labels: list[str]) -> list[str]:
+    uses = Counter(labels)
+    return [
+        label if uses[label] == 1 else f"{_ends(label, LONGEST - 8)} ({place})"
+        for place, label in enumerate(labels, 1)
+    ]
+
+
+def _ends(label: str, limit: int) -> str:
+    return label if clip(label, limit) == label else clip(label, 30) + _tail(label, limit - 30)
+
+
+def _tail(label: str, limit: int) -> str:
+    return clip(label[::-1], limit).removesuffix("…")[::-1]
+
+
+def block_id(form_id: str, field: Field) -> str:
+    return f"{digest([form_id, field.name])}:{field.revision}"
+
+
+def suggestion_id(form_id: str, field: Field) -> str:
+    return f"{block_id(form_id, field)}:suggestions"
+
+
+def is_searched(field: Field) -> bool:
+    """Its choices load as the person types. A list that follows another thus never outgrows its page."""
+    return not 0 < len(field.choices) <= MAX_OPTIONS or field.parent is not None
+
+
+def options(choices: Sequence[Choice]) -> list[Block]:
+    labels = distinct([choice.label for choice in choices])
+    return [option(label, c.key, c.description) for label, c in zip(labels, choices, strict=True)]
+
+
+def search_menu(action_id: str, placeholder: str) -> Block:
+    return {
+        "type": "external_select",
+        "action_id": action_id,
+        "placeholder": plain(placeholder),
+        "min_query_length": 0,
+    }
+
+
+def field_blocks(
+    form_id: str, field: Field, previous: Field | None, is_followed: bool = False, is_live: bool = True
+) -> list[Block]:
+    """With its section's heading where that begins. Without `is_live`, nothing in it needs a listener."""
+    blocks = []
+    if field.section != (previous.section if previous else ""):
+        blocks.append(header(field.section) if field.section else {"type": "divider"})
+    element = _element(field) | {"action_id": FIELD}
+    if is_followed and element["type"].endswith("_input"):
+        element["dispatch_action_config"] = {"trigger_actions_on": ["on_enter_pressed"]}
+    hint = "\n".join(filter(None, [remark_of(field), clip(field.help, _LONGEST_HELP), hint_of(field)]))
+    blocks.append(
+        input_block(block_id(form_id, field), field.label, element, hint, not field.is_required, is_followed)
+    )
+    if is_live and field.has_suggestions:
+        menu = _menu(field, Control.SELECT) | {"action_id": SUGGESTION, "placeholder": plain("Suggestions")}
+        blocks.append(actions([menu], suggestion_id(form_id, field)))
+    return blocks
+
+
+def _element(field: Field) -> Block:
+    shown = field.shown
+    match field.control:
+        case Control.CHECKBOX:
+            yes = options(field.choices[:1])
+            return present(type="checkboxes", options=yes, initial_options=yes if shown else None)
+        case Control.SELECT | Control.MULTI_SELECT | Control.RADIO:
+            return _chooser(field)
+        case Control.DATE:
+            return present(type="datepicker", initial_date=shown)
+        case Control.TIME:
+            return present(type="timepicker", initial_time=shown, timezone=field.zone)
+        case Control.DATE_TIME:
+            return present(type="datetimepicker", initial_date_time=shown and int(str(shown)))
+        case Control.NUMBER:
+            return present(
+                type="number_input", is_decimal_allowed="number" in field.types, initial_value=shown
+            )
+    is_multiline = field.control in (Control.PARAGRAPH, Control.LINES, Control.JSON)
+    return present(
+        type="plain_text_input", multiline=is_multiline, initial_value=shown, max_length=LONGEST_ENTRY
+    )
+
+
+def _menu(field: Field, kind: Control) -> Block:
+    several = "multi_" if kind is Control.MULTI_SELECT else ""
+    if is_searched(field):
+        return {"type": f"{several}external_select", "min_query_length": 0}
+    return {"type": f"{several}static_select", "options": options(field.choices)}
+
+
+def _chooser(field: Field) -> Block:
+    if field.control is Control.RADIO:
+        element: Block = {"type": "radio_buttons", "options": options(field.choices)}
+    else:
+        words = "Type to search" if len(field.choices) > MAX_OPTIONS else "Choose"
+        element = _menu(field, field.control) | {"placeholder": plain(words)}
+    keys = field.shown_keys
+    wanted = set(keys)
+    offered = element.get("options") or options([choice for choice in field.choices if choice.key in wanted])
+    by_key = {one["value"]: one for one in offered}
+    chosen = [by_key[key] for key in keys if key in by_key]
+    if field.control is Control.MULTI_SELECT:
+        return element | present(initial_options=chosen)
+    return element | present(initial_option=next(iter(chosen), None))
+
+
+def entries_in(state: State, form_id: str, fields: Iterable[Field]) -> dict[str, Entry]:
+    held = {field.name: state.get(block_id(form_id, field), {}).get(FIELD) for field in fields}
+    return {name: _entry(value) for name, value in held.items() if value is not None}
+
+
+def _entry(held: Mapping[str, Any]) -> Entry:
+    if "selected_options" in held:
+        return [one["value"] for one in held["selected_options"] or ()]
+    if held.get("selected_option"):
+        return str(held["selected_option"]["value"])
+    keys = ("value", "selected_date", "selected_time", "selected_date_time")
+    return next((str(held[key]) for key in keys if held.get(key) is not None), "")
+
+
+def errors_by_block(form_id: str, fields: Iterable[Field], errors: Mapping[str, str]) -> dict[str, str]:
+    return {
+        block_id(form_id, field): clip(errors[field.name], 500) for field in fields if field.name in errors
+    }
+
+
+def page_starts(fields: Sequence[Field], first_of_last: int = 0) -> list[int]:
+    """The fields from `first_of_last` on share a page if they can, and else begin a new one."""
+    sizes = [(index, len(drawn), len(json.dumps(drawn))) for index, drawn in _drawn(fields)]
+    starts, blocks, weight = [0], 0, 0
+    for place, (index, own_blocks, own_weight) in enumerate(sizes):
+        together = sizes[place:] if index == first_of_last else [sizes[place]]
+        if blocks and (
+            blocks + sum(size[1] for size in together) > MAX_BLOCKS
+            or weight + sum(size[2] for size in together) > MAX_BYTES
+        ):
+            starts.append(index)
+            blocks, weight = 0, 0
+        blocks, weight = blocks + own_blocks, weight + own_weight
+    return starts
+
+
+def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
+    previous = None
+    for index, field in enumerate(fields):
+        if field.control is not Control.HIDDEN:
+            yield index, field_blocks("", field, previous)
+            previous = field
+
+
+def turned_to(draft: Draft, name: str | None = None) -> Draft:
+    """The draft at the page that has this field; at the first without one."""
+    fields = draft.fields
+    last_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and not is_leading(field))
+    starts = page_starts(fields)
+    if len(starts) > 1:
+        starts = page_starts(fields, next(last_options, 0))
+    index = next((index for index, field in enumerate(fields) if field.name == name), 0)
+    number = sum(start <= index for start in starts)
+    page = Page(starts[number - 1], [*starts, len(fields)][number], number, len(starts))
+    return draft.but(page=page)

@@ -1,1 +1,0 @@
-"""Bolt listeners: read the payload, call the engine, acknowledge."""

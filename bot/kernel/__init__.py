@@ -1,0 +1,1 @@
+"""What every feature builds on: settings, the database, jobs, the outbox, actions and access."""

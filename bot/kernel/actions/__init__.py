@@ -1,0 +1,1 @@
+"""Requests to change something in Airflow: recording, approval, carrying out and audit."""

@@ -1,0 +1,213 @@
+"""An action is declared once, as a subclass of `Action` in `actions/`. Its fields are its stored payload."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, ClassVar, NamedTuple, Self
+
+from sqlalchemy import Connection
+
+from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.features.maintenance import store as maintenance_store
+from bot.features.maintenance.rules import unpaused_by
+from bot.kernel import clock
+from bot.kernel.access import Actor
+from bot.kernel.actions import store as requests
+from bot.kernel.actions import views
+from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.model.dags import Dag, Frozen
+from bot.kernel.model.runs import Run
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.policy import Person, Right
+from bot.kernel.secrets.values import mask, mask_inside, seal, secret_values, unseal
+from bot.runs.rules.changes import CLOCK_NOISE
+from bot.runs.service import reconcile
+
+_SEALED = "sealed"
+
+
+class Origin(NamedTuple):
+    """Who asks, about what, and from where."""
+
+    actor: Actor
+    dag: Dag
+    # As the person saw it: `endings` tells whether it has moved on since.
+    run: TrackedRun | None = None
+    # The `ts` of the message that was clicked, if others can see that.
+    message_ts: str | None = None
+
+
+class Placement(NamedTuple):
+    key: str
+    run: TrackedRun | None = None
+    # The message under which approval is asked and the result is told. With none, in the person's DM.
+    thread: Outgoing | None = None
+
+
+class RequestContext(NamedTuple):
+    """A request that is being carried out or closed."""
+
+    engine: Engine
+    request: Request
+    stored_run: TrackedRun | None
+    # An earlier attempt at the request has failed or was cut short.
+    is_repeat: bool = False
+
+    @classmethod
+    def of(cls, engine: Engine, db: Connection, request: Request, is_repeat: bool = False) -> Self:
+        return cls(engine, request, runs.rows.get(db, request.run_pk), is_repeat)
+
+    @property
+    def env(self) -> Environment:
+        return self.engine.environment(self.request.airflow)
+
+    @property
+    def env_label(self) -> str:
+        return self.engine.env_label(self.request.airflow)
+
+    @property
+    def run(self) -> TrackedRun:
+        assert self.stored_run is not None
+        return self.stored_run
+
+    @property
+    def run_id(self) -> str:
+        return self.stored_run.run_id if self.stored_run else ""
+
+    @property
+    def has_written(self) -> bool:
+        """Whether a write of this request may have reached Airflow. If not, a change there is not its own."""
+        with self.engine.db.read() as db:
+            return requests.rows.one(db, self.request.id).has_written
+
+    def current_run(self) -> TrackedRun:
+        with self.engine.db.read() as db:
+            return runs.rows.one(db, self.run.id)
+
+    def reread(self) -> Run:
+        if (live := reconcile.reread(self.engine, self.env, self.run.ref)) is None:
+            raise NotFound("This run was deleted in Airflow.")
+        return live
+
+    def unpause(self, seen_at: datetime | None = None) -> str:
+        """Lifts the pause that the person saw at `seen_at`, by default when they asked, but not a later one.
+
+        Also ends every maintenance's hold on the DAG. Returns why the DAG stays paused, or "".
+        """
+        request = self.request
+        if self.env.catalog.fetch(request.dag_id).is_paused:
+            if self._was_paused_since(seen_at or request.created_at):
+                with self.engine.adding_work() as db:
+                    self.tell(
+                        db, "failed", views.not_done(request, self.env_label, "unpause"), views.PAUSED_ANEW
+                    )
+                return views.PAUSED_ANEW
+            self.env.catalog.remember(self.env.api.set_paused(request.dag_id, False))
+        with self.engine.adding_work() as db:
+            maintenance_store.let_go(db, request.dag, unpaused_by(request.user_name))
+        return ""
+
+    def _was_paused_since(self, moment: datetime) -> bool:
+        with self.engine.db.read() as db:
+            holds = maintenance_store.holds_on(db, self.request.dag)
+            if any(maintenance_store.rows.one(db, hold.maintenance_pk).created_at > moment for hold in holds):
+                return True
+        skew = self.env.api.now() - clock.now()
+        since = moment + skew if abs(skew) > CLOCK_NOISE else moment
+        with suppress(Forbidden, NotFound, Rejected):
+            return any(
+                one.is_paused for one in self.env.api.history.pause_changes(since, self.request.dag_id)
+            )
+        return False
+
+    def tell(self, db: Connection, what: str, markup: str, detail: str = "") -> None:
+        """Once for each `what`, in the request's thread, or else in the person's DM."""
+        request, data = self.request, MessageData(markup=markup, detail=detail, request_pk=self.request.id)
+        key, person = f"{what}:{request.id}", request.user_id
+        if thread := outbox.rows.get(db, request.thread_pk):
+            outbox.reply(db, key, Kind.NOTE, thread, user_id=person, data=data)
+        else:
+            outbox.add(db, key, Kind.NOTE, request.airflow, person, user_id=person, data=data)
+
+
+class Action(Frozen, ABC):
+    """Only `name`, `place` and `perform` must be given. Its words are a row in `slack/views/actions.py`."""
+
+    name: ClassVar[str]
+    right: ClassVar[Right] = Right.OPERATE
+    # On a DAG with `second_person`. Only an action that starts and changes no work may opt out.
+    needs_approval: ClassVar[bool] = True
+
+    @abstractmethod
+    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
+        """In the transaction that records the request. None for a double click; may raise a `Refusal`."""
+
+    @abstractmethod
+    def perform(self, context: RequestContext) -> str | None:
+        """Reads Airflow, changes only what is still as the preview showed, and returns what it changed.
+
+        That text goes to the audit trail. It must be safe to repeat after a crash or a lost answer.
+        `Unavailable` has it tried again.
+        """
+
+    def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
+        """Whether all that it changes is this person's, for which `trigger` does as well as `operate`."""
+        return run is not None and run.owner_id == person_id
+
+    def terms(self) -> Sequence[str]:
+        """The preview that an approver agrees to, beside the run's arguments."""
+        return ()
+
+    def secrets(self, context: RequestContext) -> Iterable[str]:
+        """The values that Airflow's refusal may quote, and that must not outlive the request."""
+        return ()
+
+    def took_effect(self, context: RequestContext) -> bool:
+        """Asked before the person is told of a failure, as a write may have worked despite its error."""
+        return False
+
+    def audit_detail(self) -> str:
+        return ""
+
+    def approved(self, db: Connection, context: RequestContext, approver: Person) -> Self:
+        """Returns the payload to carry out."""
+        return self
+
+    def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
+        if context.is_repeat:
+            context.tell(db, "delayed", views.delayed(context.request, context.env_label))
+
+    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
+        if context.request.is_withdrawn:
+            return
+        if outcome is Outcome.UNKNOWN:
+            context.tell(db, "unknown", views.unknown(context.request, context.env_label))
+        elif outcome is not Outcome.DONE:
+            context.tell(db, "failed", views.not_done(context.request, context.env_label), reason)
+        elif context.request.thread_pk:
+            context.tell(db, "done", views.done(context.request, context.env_label))
+
+
+def to_store(engine: Engine, action: Action) -> dict[str, Any]:
+    fields = action.model_dump()
+    names = fields.get("secret_names", ())
+    confs = {key: value for key, value in fields.items() if isinstance(value, dict)}
+    secrets = [secret for conf in confs.values() for secret in secret_values(conf, names)]
+    # A note may repeat a secret argument. IDs and times stay, whatever they resemble.
+    masked = fields | {key: mask(conf, names) for key, conf in confs.items()}
+    masked |= {"note": mask_inside(fields["note"], secrets)} if "note" in fields else {}
+    return fields if masked == fields else masked | {_SEALED: seal(engine.sealing_key, fields)}
+
+
+def opened(engine: Engine, request: Request) -> dict[str, Any] | None:
+    """The action's fields with their secrets. None when the token has changed since they were stored."""
+    if _SEALED not in request.payload:
+        return request.payload
+    fields: dict[str, Any] | None = unseal(engine.sealing_key, str(request.payload[_SEALED]))
+    return fields

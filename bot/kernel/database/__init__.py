@@ -1,0 +1,1 @@
+"""Connections, the shared tables, migrations and pruning."""

@@ -1,0 +1,13 @@
+"""Format 3. Each step is a module in `migrations/format_3`."""
+
+from bot.kernel.database.migrations.format_3 import channel_moves, jobs, ranges, writes
+
+revision = "3"
+down_revision = "2"
+
+
+def upgrade() -> None:
+    writes.upgrade()
+    channel_moves.upgrade()
+    ranges.upgrade()
+    jobs.upgrade()

@@ -1,0 +1,69 @@
+"""Reads and writes a table's rows as the core's models. Only the store's named functions write."""
+
+from collections.abc import Collection
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, Table, func, select
+
+from bot.kernel.database import staleness
+from bot.kernel.database.staleness import Redraw
+
+Model = TypeVar("Model", bound=BaseModel)
+Condition = ColumnElement[bool]
+
+
+class MissingRow(LookupError):
+    """It was pruned, so asking again cannot help."""
+
+
+class Records(Generic[Model]):
+    def __init__(self, table: Table, model: type[Model]) -> None:
+        self.table = table
+        self.model = model
+
+    def where(
+        self,
+        db: Connection,
+        *conditions: Condition,
+        order: Any = None,
+        limit: int | None = None,
+        skip: int = 0,
+    ) -> list[Model]:
+        query = select(self.table).where(*conditions).limit(limit).offset(skip or None)
+        query = (
+            query.order_by(self.table.c.id)
+            if order is None
+            else query.order_by(order, self.table.c.id.desc())
+        )
+        return [self.model.model_validate(row._asdict()) for row in db.execute(query)]
+
+    def first(self, db: Connection, *conditions: Condition, order: Any = None) -> Model | None:
+        return next(iter(self.where(db, *conditions, order=order, limit=1)), None)
+
+    def get(self, db: Connection, pk: int | None) -> Model | None:
+        return None if pk is None else self.first(db, self.table.c.id == pk)
+
+    def one(self, db: Connection, pk: int | None) -> Model:
+        """For a row that must be there."""
+        if (record := self.get(db, pk)) is None:
+            raise MissingRow(f"{self.table.name} has no row {pk}")
+        return record
+
+    def count(self, db: Connection, *conditions: Condition) -> int:
+        return db.execute(select(func.count()).select_from(self.table).where(*conditions)).scalar_one()
+
+    def add(self, db: Connection, redraw: Redraw | None = None, /, **values: Any) -> Model:
+        """`redraw` is for a new row that changes what existing messages show."""
+        row = db.execute(self.table.insert().returning(self.table), values).one()
+        if redraw:
+            staleness.row_changed(db, self.table, row.id, redraw)
+        return self.model.model_validate(row._asdict())
+
+    def update(self, db: Connection, pk: int, redraw: Redraw = Redraw.SOON, /, **values: Any) -> None:
+        """Also marks the messages that show this row as stale."""
+        db.execute(self.table.update().where(self.table.c.id == pk).values(values))
+        staleness.row_changed(db, self.table, pk, redraw)
+
+    def delete(self, db: Connection, pks: Collection[int]) -> None:
+        db.execute(self.table.delete().where(self.table.c.id.in_(pks)))

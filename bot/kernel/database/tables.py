@@ -1,0 +1,258 @@
+"""The schema. A change here needs a migration in `migrations/versions`; a test compares the two."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    Float,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    column,
+    func,
+    true,
+)
+
+metadata = MetaData()
+
+
+class Moment(TypeDecorator[datetime]):
+    """An instant. SQLite keeps no zone, so both databases hold UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Words(TypeDecorator[str]):
+    """Any text: PostgreSQL refuses a NUL, and both refuse half a surrogate pair."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def required(name: str, kind: Any, default: Any = None, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default, **options)
+
+
+def new_table(name: str, *items: Any) -> Table:
+    # An ID is never used twice, as buttons on old messages still carry theirs.
+    identity = Column("id", Integer, primary_key=True)
+    return Table(name, metadata, identity, required("airflow", Words), *items, sqlite_autoincrement=True)
+
+
+def partial_index(name: str, only: ColumnElement[bool], *columns: str) -> Index:
+    """For a few rows among many. SQLite would use a whole index to look for the many, too."""
+    return Index(name, *columns, sqlite_where=only, postgresql_where=only)
+
+
+def _queue() -> list[Column[Any]]:
+    """The columns of a table that workers claim rows from. With no `due_at` there is nothing to do."""
+    return [
+        Column("due_at", Moment, index=True),
+        Column("leased_by", Words),
+        Column("lease_until", Moment),
+        required("attempts", Integer, 0),
+    ]
+
+
+environments = Table(
+    "environments",
+    metadata,
+    Column("airflow", Words, primary_key=True),
+    Column("leased_by", Words),
+    Column("lease_until", Moment),
+    Column("major", Integer),
+    Column("cursor", Moment),
+    Column("ended_read_at", Moment),
+    Column("active_read_at", Moment),
+    Column("dags_read_at", Moment),
+    required("dags_read_seconds", Float, 0),
+    Column("down_since", Moment),
+)
+
+jobs = new_table(
+    "jobs",
+    required("kind", Words),
+    required("key", Words),
+    # The earliest time for which the job was added again since its last run began.
+    Column("rerun_at", Moment),
+    Column("failing_since", Moment),
+    required("last_error", Words, ""),
+    *_queue(),
+    UniqueConstraint("kind", "airflow", "key"),
+    Index("ix_jobs_queue", "kind", "airflow", "due_at"),
+)
+
+dags = new_table(
+    "dags",
+    required("dag_id", Words),
+    required("dag", JSON),
+    # A DAG whose file broke leaves Airflow's list, but its alerts still need its tags and file.
+    Column("gone_at", Moment),
+    Column("unannounced_since", Moment, index=True),
+    UniqueConstraint("airflow", "dag_id"),
+)
+
+runs = new_table(
+    "runs",
+    required("dag_id", Words),
+    required("run_id", Words),
+    required("state", Words),
+    required("run_type", Words, "manual"),
+    Column("logical_date", Moment),
+    Column("due_at", Moment),
+    Column("started_at", Moment),
+    Column("ended_at", Moment),
+    required("triggered_by", Words, ""),
+    Column("owner_id", Words, index=True),
+    Column("approver_id", Words),
+    required("cancel", Words, ""),
+    Column("cancelled_by", Words),
+    required("cancelled_by_name", Words, ""),
+    required("followed", Boolean, False),
+    Column("conf", JSON),
+    required("secret_names", JSON, []),
+    required("dated", Boolean, False),
+    required("progress", JSON, {}),
+    required("failing", JSON, {}),
+    required("causes", JSON, {}),
+    required("links", JSON, []),
+    required("published", JSON, []),
+    required("problem", Words, ""),
+    required("task_marks", JSON, []),
+    required("endings", Integer, 0),
+    required("ending_mark", Words, ""),
+    Column("result", Words),
+    required("is_judged", Boolean, False),
+    required("is_resumed", Boolean, False),
+    Column("refresh_at", Moment),
+    required("changed_at", Moment),
+    required("created_at", Moment),
+    UniqueConstraint("airflow", "dag_id", "run_id"),
+    Index("ix_runs_state", "state", "airflow", "ended_at"),
+    Index("ix_runs_run_id", "run_id", "airflow", "dag_id"),
+    Index("ix_runs_dag_state", "dag_id", "airflow", "state", "changed_at"),
+    Index("ix_runs_dag_end", "state", "dag_id", "airflow", "ended_at"),
+    Index("ix_runs_dag_date", "dag_id", "airflow", "logical_date"),
+    Index("ix_runs_type", "run_type", "dag_id", "airflow", "due_at"),
+    partial_index("ix_runs_followed", column("followed") == true(), "airflow", "changed_at"),
+)
+# Where a run stands in its DAG's history.
+run_start = func.coalesce(runs.c.started_at, runs.c.due_at, runs.c.created_at)
+Index("ix_runs_dag_start", runs.c.dag_id, runs.c.airflow, run_start)
+
+endings = new_table(
+    "endings",
+    required("run_pk", Integer),
+    required("number", Integer),
+    required("state", Words),
+    required("result", Words),
+    required("at", Moment),
+    Column("seconds", Float),
+    required("cancelled_by_name", Words, ""),
+    Column("failed", JSON),
+    Column("snapshot", JSON),
+    required("explanation", Words, ""),
+    required("cause", Words, ""),
+    required("causes", JSON, {}),
+    required("needs_alerts", Boolean, False, index=True),
+    required("is_diagnosed", Boolean, False),
+    UniqueConstraint("run_pk", "number"),
+)
+
+task_failures = new_table(
+    "task_failures",
+    required("run_pk", Integer),
+    required("key", Words),
+    required("ending_number", Integer),
+    required("task", JSON),
+    required("standing", Words),
+    required("map_label", Words, ""),
+    required("cause", Words, ""),
+    required("has_log", Boolean, False),
+    required("is_told", Boolean, False),
+    required("needs_alerts", Boolean, False, index=True),
+    UniqueConstraint("run_pk", "key"),
+)
+
+requests = new_table(
+    "requests",
+    required("key", Words, index=True),
+    required("action", Words),
+    required("outcome", Words, index=True),
+    required("dag_id", Words),
+    Column("run_pk", Integer, index=True),
+    required("user_id", Words),
+    required("user_name", Words),
+    required("channel", Words),
+    Column("thread_pk", Integer),
+    required("payload", JSON),
+    required("terms", JSON, []),
+    Column("decided_by", Words),
+    required("has_written", Boolean, False),
+    required("expires_at", Moment),
+    required("created_at", Moment, index=True),
+)
+
+messages = new_table(
+    "messages",
+    required("key", Words, unique=True),
+    required("kind", Words),
+    required("channel", Words),
+    Column("user_id", Words),
+    Column("parent_pk", Integer, index=True),
+    Column("run_pk", Integer, index=True),
+    Column("subject_pk", Integer, index=True),
+    required("data", JSON, {}),
+    Column("diverted_from", Words),
+    Column("sending_since", Moment),
+    Column("ts", Words, index=True),
+    required("digest", Words, ""),
+    required("is_gone", Boolean, False),
+    required("is_urgent", Boolean, True),
+    required("revision", Integer, 0),
+    required("awaits_root", Boolean, False),
+    partial_index("ix_messages_awaits_root", column("awaits_root") == true(), "airflow"),
+    partial_index("ix_messages_storms", column("kind") == "storm", "channel"),
+    required("created_at", Moment),
+    *_queue(),
+)
+
+# Slack gives a private channel a new ID when it is shared with another organisation.
+# The settings may still name the old one.
+channel_moves = Table(
+    "channel_moves", metadata, Column("old_id", Words, primary_key=True), required("new_id", Words)
+)
+
+audit = new_table(
+    "audit",
+    required("at", Moment, index=True),
+    required("user_id", Words),
+    required("user_name", Words),
+    required("channel", Words),
+    required("action", Words),
+    required("dag_id", Words),
+    required("run_id", Words),
+    required("result", Words),
+    required("detail", Words),
+    Index("ix_audit_dag", "dag_id", "action"),
+)

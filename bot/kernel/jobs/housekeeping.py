@@ -1,0 +1,73 @@
+"""The bot's own recurring jobs: pruning old rows, and telling admins about jobs that keep failing."""
+
+from datetime import timedelta
+
+from sqlalchemy import Connection
+
+from bot.kernel import clock
+from bot.kernel.database import environments
+from bot.kernel.database.prune import prune
+from bot.kernel.engine import Engine
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, NotYet
+from bot.kernel.jobs.store import Job
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox import views as outbox_views
+from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.policy import MEMBERS, Right
+
+PRUNE_DELAY_SECONDS = 1
+PRUNE_PAUSE_SECONDS = 0.25
+CHECK_SECONDS = 60
+REPORT_SECONDS = 3600
+
+
+def prune_old_rows(engine: Engine, _job: Job) -> None:
+    # The first round waits, to leave the database to the work that a start finds owed.
+    if engine.stopping.wait(PRUNE_DELAY_SECONDS):
+        return
+    rules = [rule for feature in engine.features for rule in feature.retention]
+    for _ in prune(engine.db, rules, clock.now(), timedelta(days=engine.settings.file.limits.keep_days)):
+        if engine.stopping.wait(PRUNE_PAUSE_SECONDS):
+            return
+
+
+def report_failing_jobs(engine: Engine, job: Job) -> NotYet | None:
+    """Leaves out the jobs of an Airflow that is down, as cards and alerts already say so."""
+    with engine.db.read() as db:
+        reachable = {name for name in engine.environments if not environments.state(db, name).down_since}
+        failing = [one for one in jobs.failing(db) if not one.airflow or one.airflow in reachable]
+    if not failing:
+        return None
+    if job.attempts == 1:
+        # An outage may have only just ended, so the jobs get time to succeed first.
+        return NotYet(CHECK_SECONDS)
+    markup = outbox_views.failing_jobs(
+        [(one.label, engine.env_label(one.airflow), one.last_error) for one in failing]
+    )
+    admins = _admins(engine)
+    with engine.adding_work() as db:
+        for admin in admins:
+            _tell_once_an_hour(db, admin, markup)
+    return None
+
+
+def _admins(engine: Engine) -> list[str]:
+    """Those whom a rule names, alone or by a user group. A rule for all members names nobody."""
+    policy, directory = engine.settings.policy, engine.directory
+    rules = [rule for rule in policy.rules if rule.covers_all and Right.APPROVE in rule.allow]
+    names = {name for rule in rules for name in rule.who} - {MEMBERS}
+    people = {user_id for name in names for user_id in directory.people_in(name)}
+    return [one for one in sorted(people) if policy.is_admin(directory.person(one, certain=True), None)]
+
+
+def _tell_once_an_hour(db: Connection, admin: str, markup: str) -> None:
+    hour = int(clock.now().timestamp() // REPORT_SECONDS)
+    previous = outbox.with_key(db, f"failing-jobs:{admin}:{hour - 1}")
+    if not previous or clock.since(previous.created_at) >= REPORT_SECONDS:
+        key = f"failing-jobs:{admin}:{hour}"
+        outbox.add(db, key, Kind.NOTE, "", admin, user_id=admin, data=MessageData(markup=markup))
+
+
+PRUNE = JobKind("prune", prune_old_rows, every=3600, is_global=True)
+REPORT_FAILING = JobKind("report_failing_jobs", report_failing_jobs, every=CHECK_SECONDS, is_global=True)

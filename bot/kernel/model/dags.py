@@ -1,0 +1,153 @@
+"""DAGs, their assets and their pauses, as the bot sees them on any Airflow release."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class DagRef(NamedTuple):
+    airflow: str
+    dag_id: str
+
+
+class Dag(NamedTuple):
+    """One row of the DAG list. A tuple, because thousands are held in memory."""
+
+    airflow: str
+    dag_id: str
+    description: str = ""
+    is_paused: bool = False
+    tags: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    # In words where Airflow has them; empty for a DAG that only runs when triggered.
+    schedule: str = ""
+    # When the scheduler is due to create the next run, and the logical date which that run gets.
+    next_run_at: datetime | None = None
+    next_logical_date: datetime | None = None
+    max_active_runs: int | None = None
+    has_import_errors: bool = False
+    file: str = ""
+    # A cron expression, a time delta as Python prints it, or another timetable's own words.
+    timetable: str = ""
+    # Airflow 3.4: it counts as paused, as it makes no new runs, but those that exist still run.
+    is_draining: bool = False
+
+    @property
+    def holds_runs(self) -> bool:
+        return self.is_paused and not self.is_draining
+
+    @property
+    def is_started_by_assets(self) -> bool:
+        return any(word in self.schedule.lower() for word in ("asset", "dataset"))
+
+    @property
+    def ref(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+
+class Param(Frozen):
+    """A declared argument. Airflow reports "no default" and a default of None alike."""
+
+    name: str
+    default: Any = None
+    description: str = ""
+    json_schema: dict[str, Any] = {}
+
+
+class DagDetails(Frozen):
+    dag: Dag
+    params: tuple[Param, ...] = ()
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    catchup: bool = False
+    doc_md: str = ""
+    run_timeout: timedelta | None = None
+    # None from a release that does not say.
+    running_runs: int | None = None
+    # What `Airflow.source` needs to find the file.
+    source_key: str = ""
+
+
+class GraphTask(Frozen):
+    task_id: str
+    downstream: tuple[str, ...] = ()
+    trigger_rule: str = "all_success"
+    is_mapped: bool = False
+    # Its operator puts a question to a person.
+    asks_question: bool = False
+
+
+class ImportFailure(Frozen):
+    file: str
+    traceback: str
+
+
+class Producer(Frozen):
+    dag_id: str
+    task_id: str
+
+
+class Asset(Frozen):
+    """As one DAG that waits for it sees it. An alias is one too, with no known producer."""
+
+    name: str
+    # Whether it was updated since that DAG's last run.
+    has_arrived: bool = False
+    producers: tuple[Producer, ...] = ()
+
+
+class Condition(Frozen):
+    # Else any one member is enough.
+    needs_all: bool
+    members: tuple["Condition | Asset", ...]
+
+    def assets(self) -> list[Asset]:
+        found = (member.assets() if isinstance(member, Condition) else [member] for member in self.members)
+        return list(dict.fromkeys(asset for assets in found for asset in assets))
+
+    def unmet(self) -> "Condition | None":
+        """What is left of it, without what has arrived. None when it is met."""
+        left = [
+            member.unmet() if isinstance(member, Condition) else None if member.has_arrived else member
+            for member in self.members
+        ]
+        lacking = tuple(filter(None, left))
+        if not lacking or (not self.needs_all and len(lacking) < len(left)):
+            return None
+        return Condition(needs_all=self.needs_all, members=lacking)
+
+    def requires(self, asset: Asset) -> bool:
+        """Whether no other asset could stand in for this one."""
+        needed = (
+            member.requires(asset) if isinstance(member, Condition) else member == asset
+            for member in self.members
+        )
+        return any(needed) if self.needs_all else all(needed)
+
+
+class Pause(Frozen):
+    """Statuses, digests and alerts word it with `views.pauses.paused`."""
+
+    # A name in Slack or in Airflow. Empty where nothing shows who it was.
+    by: str = ""
+    is_in_airflow: bool = False
+    at: datetime | None = None
+    # Only a pause from Slack has these. `until` is when the bot is to resume it.
+    reason: str = ""
+    until: datetime | None = None
+
+
+class PauseChange(Frozen):
+    """A pause or an unpause in Airflow's event log."""
+
+    is_paused: bool
+    by: str
+    at: datetime
+    dag_id: str = ""
+    # Of a change of many DAGs: a regular expression for their IDs.
+    pattern: str = ""

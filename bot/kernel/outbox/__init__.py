@@ -1,0 +1,1 @@
+"""Every message is a stored row, which is posted once and edited when it changes."""

@@ -1,0 +1,84 @@
+"""Renders a message from stored state, at the moment when it is sent."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from bot.kernel.access import Reader, hides_details, reader_in
+from bot.kernel.actions import store as requests
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.model.dags import DagRef
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox import views
+from bot.kernel.outbox.model import Kind, Outgoing
+from bot.slack.blocks import Message
+
+
+class Subject(NamedTuple):
+    dag: DagRef
+    owner_id: str | None = None
+
+
+def subjects_of_run(db: Connection, pk: int | None) -> list[Subject]:
+    run = runs.rows.get(db, pk)
+    return [Subject(run.dag, run.owner_id)] if run else []
+
+
+class Rendering(NamedTuple):
+    engine: Engine
+    message: Outgoing
+    reader: Reader
+    # The details of what the message is about are left out.
+    is_hidden: bool
+    # The message itself, or its copy for someone else, who may not view the same DAGs.
+    addressed: Outgoing
+
+
+def _subjects_of_own_run(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
+    return subjects_of_run(db, message.run_pk)
+
+
+class MessageKind(NamedTuple):
+    name: str
+    render: Callable[[Rendering], Message]
+    # The DAGs whose details the message would show, and whose those details are.
+    subjects: Callable[[Engine, Connection, Outgoing], list[Subject]] = _subjects_of_own_run
+
+
+def subjects_of(engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
+    kind = engine.message_kinds.get(message.kind)
+    return (kind.subjects if kind else _subjects_of_own_run)(engine, db, message)
+
+
+def render(engine: Engine, message: Outgoing, is_shared: bool, copy: Outgoing | None = None) -> Message:
+    addressed = copy or message
+    with engine.db.read() as db:
+        subjects = subjects_of(engine, db, message) if engine.settings.has_sensitive_dags else []
+    # A booking's notice names no person, and goes by DM only to the booking's own.
+    user_id = subjects[0].owner_id if subjects and message.kind is Kind.BOOKING_NOTICE else addressed.user_id
+    reader = reader_in(engine, addressed.channel, user_id, is_shared)
+    is_hidden = is_shared or any(hides_details(engine, reader, *subject) for subject in subjects)
+    content = engine.message_kinds[message.kind].render(
+        Rendering(engine, message, reader, is_hidden, addressed)
+    )
+    return views.for_sensitive_dag(content) if is_hidden and not is_shared else content
+
+
+def _note(rendering: Rendering) -> Message:
+    data = rendering.message.data
+    return views.note(data.markup, "" if rendering.is_hidden else data.detail)
+
+
+def _subjects_of_note(engine: Engine, db: Connection, note: Outgoing) -> list[Subject]:
+    if not note.data.detail:
+        return []
+    if request := requests.rows.get(db, note.data.request_pk):
+        return [Subject(request.dag, request.user_id)]
+    if not note.run_pk and note.parent_pk:
+        return subjects_of(engine, db, outbox.rows.one(db, note.parent_pk))
+    return subjects_of_run(db, note.run_pk)
+
+
+NOTE = MessageKind(Kind.NOTE, _note, _subjects_of_note)

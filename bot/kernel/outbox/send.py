@@ -1,0 +1,181 @@
+"""Posts each message once, and edits it when it differs from its stored state."""
+
+import hashlib
+import json
+from collections.abc import Collection
+
+import structlog
+from sqlalchemy import Connection
+
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.model.conversations import is_direct, is_person
+from bot.kernel.outbox import copies, duplicates, routes, views
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.render import render
+from bot.kernel.outbox.routes import Route
+from bot.slack.blocks import Message, section
+from bot.slack.gateway import SlackBusy, SlackRefused
+from bot.slack.rate_limits import CHANNEL, EDIT, POST, RESERVED_CHANNELS, RESERVED_EDITS
+
+log = structlog.get_logger()
+_BAD_CONTENT = {
+    "invalid_attachments",
+    "invalid_blocks",
+    "invalid_blocks_format",
+    "invalid_arguments",
+    "msg_too_long",
+    "msg_blocks_too_long",
+}
+_BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
+# One event can owe these to hundreds of channels.
+_TO_MANY = (Kind.ALERT, Kind.REPEAT, Kind.STORM, Kind.NOTE)
+_CHORES = {Kind.MENTIONS: copies.send_copies, Kind.SPARES: duplicates.remove}
+
+
+class Sender:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._slack = engine, engine.slack
+
+    def pick(self, db: Connection, in_hand: Collection[int]) -> list[int]:
+        """What Slack's budgets allow now: one post at a time in a channel, which keeps them in order."""
+        budgets = self._slack.budgets
+        picked: list[int] = []
+        busy = outbox.channels_being_posted_to(db, in_hand)
+        for due in outbox.due(db, extras=False):
+            # Another replica may have an Airflow that this one's settings do not have yet.
+            if due.airflow and due.airflow not in self._engine.environments:
+                continue
+            if not self._can_route(due, unpaid=len(picked) + len(in_hand)):
+                busy |= set() if due.is_edit else {due.channel}
+            elif due.is_edit:
+                # What is picked or in hand has not been paid for yet, and must not eat into the reserve.
+                reserve = 0 if due.is_urgent else RESERVED_EDITS + len(picked) + len(in_hand)
+                picked += [] if budgets.wait(EDIT, reserve=reserve) else [due.id]
+            elif due.channel not in busy:
+                busy.add(due.channel)
+                picked += [] if budgets.wait(POST, due.channel) else [due.id]
+        return picked
+
+    def _can_route(self, due: outbox.Due, unpaid: int) -> bool:
+        """Whether a channel is shared is asked before each message, within a budget of its own."""
+        if is_direct(due.channel) or is_person(due.channel) or due.channel in self._engine.directory.channel:
+            return True
+        return self._slack.budgets.has_room(
+            CHANNEL, RESERVED_CHANNELS + unpaid if due.kind in _TO_MANY else 0
+        )
+
+    def deliver(self, pk: int) -> None:
+        with self._engine.db.read() as db:
+            message = outbox.rows.one(db, pk)
+            run = runs.rows.get(db, message.run_pk)
+        structlog.contextvars.bind_contextvars(kind=message.kind, run_id=run and run.run_id)
+        if chore := _CHORES.get(message.kind):
+            chore(self._engine, message)
+            return
+        try:
+            route = routes.route(self._engine, message)
+        except SlackRefused as error:
+            self.refused(message, message.channel, error)
+            return
+        message = message.model_copy(update={"channel": route.channel})
+        content = self._content(message, route)
+        if message.ts:
+            self._edit(message, content)
+        else:
+            self.post(message, route, content)
+
+    def _content(self, message: Outgoing, route: Route) -> Message:
+        if message.kind is Kind.COPY:
+            return copies.render_copy(self._engine, message)
+        content = render(self._engine, message, route.is_shared)
+        if message.diverted_from:
+            return views.diverted(content, message.diverted_from)
+        is_whole = message.kind in (Kind.NOTE, Kind.TAKE_OVER) and not message.data.detail
+        return views.for_shared_channel(content) if route.is_shared and not is_whole else content
+
+    def post(self, message: Outgoing, route: Route, content: Message) -> None:
+        if message.sending_since and (
+            ts := self._slack.find(route.channel, route.thread_ts, message.key, message.sending_since)
+        ):
+            self._posted(message, ts, content, was_found=True)
+            return
+        with self._engine.db.write() as db:
+            if not outbox.begin_sending(db, message):
+                return
+        try:
+            self._posted(message, self._send(message, route, content), content)
+        except SlackBusy:
+            with self._engine.db.write() as db:
+                outbox.put_back(db, message)
+        except SlackRefused as error:
+            if route.thread_ts and error.code in _BAD_THREAD:
+                with self._engine.db.write() as db:
+                    outbox.set_deleted(db, message.thread_pk)
+                    outbox.put_back(db, message)
+            else:
+                self.refused(message, route.channel, error)
+
+    def _send(self, message: Outgoing, route: Route, content: Message) -> str:
+        """Where Slack refuses its blocks, a plainer form of the message is tried."""
+
+        def post(form: Message) -> str:
+            return self._slack.post(route.channel, form, message.key, route.thread_ts, message.data.broadcast)
+
+        try:
+            try:
+                return post(content)
+            except SlackRefused as error:
+                if error.code not in _BAD_CONTENT or (as_text := content.with_table_as_text()) == content:
+                    raise
+                log.warning("Slack refused a table, so its rows are sent as text", cause=str(error))
+                return post(as_text)
+        except SlackRefused as error:
+            if error.code not in _BAD_CONTENT:
+                raise
+            log.error("Slack refused a message's blocks, so only its first line is sent", cause=str(error))
+        return post(Message(content.text, [section(content.text)]))
+
+    def _posted(self, message: Outgoing, ts: str, content: Message, was_found: bool = False) -> None:
+        """One that was found in the history may show an older state than `content`."""
+        with self._engine.adding_work() as db:
+            if outbox.set_posted(db, message, ts, "" if was_found else _digest(content)) != ts:
+                duplicates.remove_later(db, message, ts)
+                return
+            if message.sending_since and not was_found:
+                duplicates.look_later(db, message)
+            copies.note_mentions(db, message, content)
+        log.info("message posted", channel=message.channel)
+
+    def _edit(self, message: Outgoing, content: Message) -> None:
+        assert message.ts is not None
+        try:
+            if _digest(content) != message.digest:
+                self._slack.edit(message.channel, message.ts, content)
+        except SlackBusy:
+            with self._engine.db.write() as db:
+                outbox.put_back(db, message)
+        except SlackRefused as error:
+            log.warning("Slack refused an edit", cause=str(error))
+            with self._engine.db.write() as db:
+                if error.code == "message_not_found":
+                    outbox.give_up(db, message)
+                else:
+                    outbox.set_edited(db, message, message.digest)
+        else:
+            with self._engine.db.write() as db:
+                outbox.set_edited(db, message, _digest(content))
+
+    def refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
+        went_on = routes.divert(self._engine, message, channel)
+        log.warning(
+            "Slack refused a message",
+            cause=str(error),
+            channel=channel,
+            then="sent by DM" if went_on else "given up",
+        )
+
+
+def _digest(content: Message) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

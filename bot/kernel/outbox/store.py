@@ -1,0 +1,346 @@
+"""The outbox: every message is a row with a unique key."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, exists, func, or_, select
+
+from bot.features.alerts.store import subscriptions
+from bot.kernel import clock
+from bot.kernel.database import staleness, tables
+from bot.kernel.database.records import Condition, Records
+from bot.kernel.database.staleness import Redraw
+from bot.kernel.jobs import leases
+from bot.kernel.model.runs import State
+from bot.kernel.outbox.model import NO_DATA, Kind, MessageData, Outgoing
+
+rows = Records(tables.messages, Outgoing)
+c = tables.messages.c
+MENTIONS_SECONDS = 5
+_EXTRAS = (Kind.PICTURE, Kind.DELIVERABLE)
+
+
+class Due(NamedTuple):
+    id: int
+    airflow: str
+    channel: str
+    is_edit: bool
+    is_urgent: bool
+    kind: str
+
+
+def add(
+    db: Connection,
+    key: str,
+    kind: Kind,
+    airflow: str,
+    channel: str,
+    *,
+    user_id: str | None = None,
+    parent_pk: int | None = None,
+    run_pk: int | None = None,
+    subject_pk: int | None = None,
+    data: MessageData = NO_DATA,
+    diverted_from: str | None = None,
+    delay: float = 0,
+    is_urgent: bool = True,
+) -> Outgoing:
+    """The row with this key, added unless it is there."""
+    return with_key(db, key) or rows.add(
+        db,
+        key=key,
+        kind=kind,
+        airflow=airflow,
+        channel=channel,
+        user_id=user_id,
+        parent_pk=parent_pk,
+        run_pk=run_pk,
+        subject_pk=subject_pk,
+        data=data,
+        diverted_from=diverted_from,
+        is_urgent=is_urgent,
+        due_at=clock.after(delay),
+        created_at=clock.now(),
+    )
+
+
+def reply(
+    db: Connection,
+    key: str,
+    kind: Kind,
+    parent: Outgoing,
+    *,
+    user_id: str | None = None,
+    run_pk: int | None = None,
+    subject_pk: int | None = None,
+    data: MessageData = NO_DATA,
+    delay: float = 0,
+    is_urgent: bool = True,
+) -> Outgoing:
+    """By default it has its parent's person and run."""
+    if parent.ts is None and kind is Kind.NOTICE:
+        # A new card is held back for its run's first state, and a notice must not wait for that.
+        staleness.mark(db, c.id == parent.id, Redraw.NOW)
+    return add(
+        db,
+        key,
+        kind,
+        parent.airflow,
+        parent.channel,
+        user_id=user_id or parent.user_id,
+        parent_pk=parent.thread_pk,
+        run_pk=run_pk or parent.run_pk,
+        subject_pk=subject_pk,
+        data=data,
+        delay=delay,
+        is_urgent=is_urgent,
+    )
+
+
+def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast: bool = False) -> None:
+    alert_pk = parent.id if parent.kind is Kind.ALERT else None
+    reply(db, key, Kind.NOTE, parent, data=MessageData(markup=markup, broadcast=broadcast, alert_pk=alert_pk))
+
+
+def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData) -> None:
+    """One for each person, however many conversations are told of the same thing."""
+    theirs = (c.user_id == user_id) & (c.channel.startswith("D") | (c.channel == user_id))
+    if original.subject_pk and rows.first(
+        db, c.kind == original.kind, c.subject_pk == original.subject_pk, theirs
+    ):
+        return
+    add(
+        db,
+        f"copy:{original.kind}:{original.subject_pk or original.key}:{user_id}",
+        Kind.COPY,
+        original.airflow,
+        user_id,
+        user_id=user_id,
+        run_pk=original.run_pk,
+        subject_pk=original.id,
+        data=data,
+    )
+
+
+def add_chore(db: Connection, kind: Kind, about: Outgoing, data: MessageData, delay: float = 0) -> None:
+    key = ":".join([kind, str(about.id), *(data.spare or ())])
+    add(db, key, kind, about.airflow, "", subject_pk=about.id, data=data, delay=delay)
+
+
+def end_chore(db: Connection, chore: Outgoing) -> None:
+    rows.delete(db, [chore.id])
+
+
+def add_follower(db: Connection, card: Outgoing, user_id: str) -> None:
+    rows.update(db, card.id, data=card.data.model_copy(update={"followers": (*card.data.followers, user_id)}))
+
+
+def with_key(db: Connection, key: str) -> Outgoing | None:
+    return rows.first(db, c.key == key)
+
+
+def posted_as(db: Connection, channel: str | None, ts: str | None) -> Outgoing | None:
+    return rows.first(db, c.ts == ts, c.channel == channel) if ts else None
+
+
+def cards(db: Connection, run_pk: int) -> list[Outgoing]:
+    return rows.where(db, c.run_pk == run_pk, c.kind == Kind.CARD)
+
+
+def range_card(db: Connection, range_pk: int) -> Outgoing | None:
+    return rows.first(db, c.subject_pk == range_pk, c.kind == Kind.RANGE)
+
+
+def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: datetime) -> bool:
+    asked = (c.run_pk == run_pk, c.kind == Kind.PICTURE, c.user_id == user_id, c.created_at >= since)
+    return any(picture.data.asked for picture in rows.where(db, *asked))
+
+
+def replies_since(db: Connection, parent_pk: int, since: datetime) -> list[Outgoing]:
+    return rows.where(db, c.parent_pk == parent_pk, c.created_at >= since, c.kind.not_in(_EXTRAS), ~c.is_gone)
+
+
+def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing | None:
+    return rows.first(db, c.parent_pk == card.id, c.kind == Kind.NOTICE, c.subject_pk == ending_pk)
+
+
+def add_ping(db: Connection, pk: int, ping: tuple[str, ...]) -> bool:
+    """False if Slack may have the message already."""
+    if message := rows.first(db, c.id == pk, is_untouched()):
+        both = tuple(dict.fromkeys(message.data.ping + ping))
+        rows.update(db, pk, data=message.data.model_copy(update={"ping": both}))
+    return message is not None
+
+
+def update_repeat(
+    db: Connection, repeat: Outgoing, run_pk: int | None, ending_pk: int | None, count: int
+) -> None:
+    data = repeat.data.model_copy(update={"count": count})
+    rows.update(db, repeat.id, run_pk=run_pk, subject_pk=ending_pk, data=data)
+    staleness.mark(db, c.id == repeat.id, Redraw.SOON)
+
+
+def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
+    """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
+    if db.execute(tables.messages.delete().where(c.id == alert.id, is_untouched())).rowcount:
+        db.execute(tables.messages.delete().where(c.parent_pk == alert.id, c.kind == Kind.PICTURE))
+        db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=storm_pk))
+        return add_ping(db, storm_pk, alert.data.ping)
+    data = rows.one(db, storm_pk).data
+    rows.update(db, storm_pk, data=data.model_copy(update={"earlier": (*data.earlier, alert.id)}))
+    return False
+
+
+def hold_for_root(db: Connection, alert: Outgoing) -> None:
+    rows.update(db, alert.id, awaits_root=True)
+
+
+def awaiting_root(db: Connection, airflow: str) -> list[Outgoing]:
+    return rows.where(db, c.awaits_root, c.airflow == airflow)
+
+
+def move_into_thread(db: Connection, alert: Outgoing, thread: Outgoing) -> None:
+    """For an alert that awaits its root. There it pings nobody."""
+    data = alert.data.model_copy(update={"ping": ()})
+    rows.update(db, alert.id, parent_pk=thread.thread_pk, data=data, awaits_root=False)
+    db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=thread.thread_pk))
+    staleness.mark(db, c.id == thread.thread_pk, Redraw.ROUTINE_SOON)
+
+
+def withdraw(db: Connection, alert: Outgoing) -> None:
+    """For an alert that awaits its root, and so was never sent."""
+    db.execute(tables.messages.delete().where((c.id == alert.id) | (c.parent_pk == alert.id)))
+
+
+def count_alerts_in(db: Connection, thread_pk: int) -> int:
+    return rows.count(db, c.parent_pk == thread_pk, c.kind == Kind.ALERT)
+
+
+def _awaits_mentions() -> Condition:
+    """A failure's notice waits a moment for its incident, which decides whom subscriptions ping."""
+    endings = tables.endings.c
+    untold = exists().where(endings.id == c.subject_pk, endings.needs_alerts, endings.state == State.FAILED)
+    is_watched = exists().where(subscriptions.SUBSCRIPTIONS.c.channel == c.channel)
+    return (c.kind == Kind.NOTICE) & (c.created_at > clock.after(-MENTIONS_SECONDS)) & untold & is_watched
+
+
+def is_untouched() -> Condition:
+    return c.ts.is_(None) & c.sending_since.is_(None) & c.leased_by.is_(None) & ~c.is_gone
+
+
+def channels_being_posted_to(db: Connection, in_hand: Collection[int]) -> set[str]:
+    return set(db.scalars(select(c.channel).where(c.id.in_(in_hand), c.ts.is_(None)))) if in_hand else set()
+
+
+def _awaits_notice() -> Condition:
+    notice = tables.messages.alias("notice").c
+    unsent = (notice.kind == Kind.NOTICE, notice.ts.is_(None), ~notice.is_gone)
+    is_ours = (notice.parent_pk == c.parent_pk, notice.subject_pk == c.subject_pk)
+    return (c.kind == Kind.DELIVERABLE) & exists().where(*is_ours, *unsent)
+
+
+def due(db: Connection, extras: bool) -> list[Due]:
+    """Urgent ones first, then the longest waiting. A reply waits for its parent."""
+    parent = tables.messages.alias("parent")
+    query = (
+        select(c.id, c.airflow, c.channel, c.ts.is_not(None), c.is_urgent, c.kind)
+        .outerjoin(parent, parent.c.id == c.parent_pk)
+        .where(leases.is_due(tables.messages), c.kind.in_(_EXTRAS) if extras else c.kind.not_in(_EXTRAS))
+        .where(~(_awaits_notice() if extras else _awaits_mentions()), ~c.awaits_root)
+        .where(or_(parent.c.id.is_(None), parent.c.ts.is_not(None), parent.c.is_gone))
+        .order_by(c.is_urgent.desc(), c.due_at, c.id)
+    )
+    return [Due(*row) for row in db.execute(query)]
+
+
+def begin_sending(db: Connection, message: Outgoing) -> bool:
+    """False if another replica has taken it over meanwhile."""
+    if is_ours := leases.is_ours(db, tables.messages, message.id):
+        rows.update(
+            db, message.id, channel=message.channel, sending_since=message.sending_since or clock.now()
+        )
+    return is_ours
+
+
+def set_file_channel(db: Connection, message: Outgoing, channel: str) -> None:
+    rows.update(db, message.id, data=message.data.model_copy(update={"file_channel": channel}))
+
+
+def move_unsent_data(db: Connection, old_id: str, new_id: str) -> None:
+    """For a channel that has a new ID. Once a message is posted, the channels in its data are not read."""
+    for message in rows.where(db, c.due_at.is_not(None), c.ts.is_(None)):
+        data = message.data
+        if data.file_channel == old_id:
+            rows.update(db, message.id, data=data.model_copy(update={"file_channel": new_id}))
+        elif data.spare and data.spare[0] == old_id:
+            rows.update(db, message.id, data=data.model_copy(update={"spare": (new_id, data.spare[1])}))
+
+
+def put_back(db: Connection, message: Outgoing) -> None:
+    """Slack surely did not take it, so it keeps its place in the queue."""
+    if leases.is_ours(db, tables.messages, message.id):
+        rows.update(db, message.id, sending_since=message.sending_since)
+    leases.put_back(db, tables.messages, message.id)
+
+
+def set_deleted(db: Connection, pk: int) -> None:
+    """Someone removed it in Slack."""
+    rows.update(db, pk, is_gone=True, due_at=None)
+
+
+def divert(db: Connection, message: Outgoing, refused_channel: str) -> None:
+    """Sends it to its person's DM instead."""
+    rows.update(db, message.id, channel=message.user_id, diverted_from=refused_channel, sending_since=None)
+    leases.release(db, tables.messages, message.id, clock.now())
+
+
+def set_posted(db: Connection, message: Outgoing, ts: str, digest: str) -> str:
+    """Returns the `ts` that counts, which is another replica's if that one recorded its post first.
+
+    With no digest it was found in Slack's history, and may show an older state.
+    """
+    earlier = rows.one(db, message.id).ts
+    if earlier or not digest:
+        staleness.mark(db, c.id == message.id, Redraw.NOW)
+    _settle(db, message, **({} if earlier else {"ts": ts, "channel": message.channel, "digest": digest}))
+    return earlier or ts
+
+
+def set_edited(db: Connection, message: Outgoing, digest: str) -> None:
+    if not leases.is_ours(db, tables.messages, message.id):
+        # This edit came late, and may have undone a newer one by another replica.
+        staleness.mark(db, c.id == message.id, Redraw.NOW)
+    _settle(db, message, digest=digest)
+
+
+def give_up(db: Connection, message: Outgoing) -> None:
+    """It is never sent or edited again."""
+    _settle(db, message, is_gone=True)
+
+
+def abandon(db: Connection, pk: int) -> None:
+    """Lets the replies to one that was never posted go on. A posted one stays as it is."""
+    db.execute(tables.messages.update().where(c.id == pk, c.ts.is_(None)).values(is_gone=True))
+
+
+def abandon_orphans(db: Connection, airflows: Collection[str], before: datetime) -> None:
+    """Gives up the messages of any other Airflow that were due before this time."""
+    orphaned = (c.airflow.not_in(["", *airflows]), c.due_at < before)
+    db.execute(tables.messages.update().where(*orphaned).values(due_at=None, is_gone=True))
+
+
+def _settle(db: Connection, message: Outgoing, **values: Any) -> None:
+    """The row stays due if it was marked stale during the delivery."""
+    current = db.execute(select(c.revision, c.due_at).where(c.id == message.id)).one()
+    is_current = current.revision == message.revision or values.get("is_gone")
+    done: dict[str, Any] = {"is_urgent": False} if is_current else {}
+    rows.update(db, message.id, attempts=0, **done, **values)
+    leases.release(db, tables.messages, message.id, None if is_current else current.due_at)
+
+
+def backlog(db: Connection) -> tuple[int, datetime | None]:
+    """How many messages wait for their first delivery, and since when."""
+    waiting = select(func.count(), func.min(c.created_at)).where(c.due_at.is_not(None), c.ts.is_(None))
+    number, oldest = db.execute(waiting).one()
+    return number, oldest

@@ -1,0 +1,116 @@
+"""One-line records in a thread: who did what, and what came of it. Each is mrkdwn."""
+
+from collections.abc import Sequence
+
+from bot.kernel.model.conversations import is_direct
+from bot.slack.blocks import Message, section
+from bot.slack.text import code, escape, mention, named
+
+MAX_JOBS_LISTED = 8
+
+
+def note(markup: str, detail: str = "") -> Message:
+    text = f"{markup} {escape(detail)}".strip()
+    return Message(text, [section(text)])
+
+
+def diverted(message: Message, channel: str) -> Message:
+    if is_direct(channel):
+        return message
+    return message.with_footer(f"Sent here because I cannot post in <#{channel}>.")
+
+
+def _elsewhere(channel: str) -> str:
+    return "someone else's DM with me" if is_direct(channel) else f"<#{channel}>"
+
+
+def copied(message: Message, channel: str) -> Message:
+    return message.with_footer(
+        f"Sent here because it names you in {_elsewhere(channel)}, where you would not see it."
+    )
+
+
+def mentioned_elsewhere(channel: str) -> Message:
+    return note(
+        f"A message in {_elsewhere(channel)} names you. "
+        "It is not shown here, as it tells of DAGs that you may not view."
+    )
+
+
+def too_many_absent(most: int) -> str:
+    return (
+        f"More than {most} of the people named here are not in this conversation. "
+        f"I tell {most} of them by DM, which is my limit. The rest are not told."
+    )
+
+
+def for_shared_channel(message: Message) -> Message:
+    return message.with_footer(
+        "Arguments, errors, results, questions and output links are left out here, "
+        "as this channel is shared with another organisation."
+    )
+
+
+SENSITIVE = (
+    "Arguments, errors, results, questions and output links of a sensitive DAG are left out. "
+    "People with the “logs” right can see them in private."
+)
+
+
+def for_sensitive_dag(message: Message) -> Message:
+    return message.with_footer(SENSITIVE)
+
+
+def result_of_sensitive_dag(message: Message, channel: str) -> Message:
+    return message.with_footer(f"Sent here and not to <#{channel}>, because the DAG is marked as sensitive.")
+
+
+def for_unseen_channel(message: Message) -> Message:
+    return message.with_footer(
+        "Arguments, errors and output links are left out here. I am not a member, "
+        "so I cannot tell whether this conversation is shared with another organisation."
+    )
+
+
+def following(name: str) -> str:
+    return f"🔔 {named(name)} will be told when this run ends."
+
+
+def graph_asked(name: str) -> str:
+    return f"🖼️ {named(name)} asked for the graph."
+
+
+def picture_needs_logs(user_id: str, dag: str) -> str:
+    return f"{mention(user_id)} {dag} is marked as sensitive, so you need the “logs” right to see its graph."
+
+
+def no_picture(user_id: str, dag: str) -> str:
+    return f"{mention(user_id)} I could not put a picture of {dag} here."
+
+
+def picture_in_dm(is_shared: bool, is_sensitive: bool) -> str:
+    if is_shared:
+        reason = "this channel is shared with another organisation"
+    else:
+        reason = "the DAG is marked as sensitive" if is_sensitive else "I am not a member here"
+    return f"🖼️ The graph went by DM to the person who asked for it, as {reason}."
+
+
+def abandoned(user_id: str, dag_id: str, contact: str) -> str:
+    return (
+        f"⚠️ {mention(user_id)} I gave up on your request about {code(dag_id)}, as I keep failing at it. "
+        f"I do not know whether Airflow carried it out: look there before you try again, "
+        f"and tell {escape(contact)}."
+    )
+
+
+def failing_jobs(jobs: Sequence[tuple[str, str, str]]) -> str:
+    """Each job is given as its name, its Airflow's label and its last error."""
+    lines = [
+        f"• {code(name)}{f' on {escape(airflow)}' if airflow else ''}: {escape(error)}"
+        for name, airflow, error in jobs[:MAX_JOBS_LISTED]
+    ]
+    if len(jobs) > MAX_JOBS_LISTED:
+        lines.append(f"…and {len(jobs) - MAX_JOBS_LISTED:,} more.")
+    heading = "⚠️ Some of my background work keeps failing. I am still trying, and my log has the details."
+    return "\n".join([heading, *lines])

@@ -1,0 +1,1 @@
+"""The one definition of a secret, and of personal data."""

@@ -1,0 +1,100 @@
+"""Notify me and Show graph: what a person asks of the bot alone, with no change in Airflow."""
+
+from sqlalchemy import Connection
+
+from bot.kernel import access, clock
+from bot.kernel.access import Actor
+from bot.kernel.database import runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import DagRef
+from bot.kernel.model.runs import ACTIVE
+from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox import views as outbox_views
+from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.policy import Right
+from bot.runs.service.clicks import DOUBLE_CLICK_SECONDS, Click
+from bot.runs.service.reconcile import add_notice
+from bot.runs.store import endings, followers
+from bot.runs.views.parts import status
+
+MAX_FOLLOWERS = 50
+
+
+def notify(engine: Engine, click: Click) -> Outgoing:
+    """Returns the card under which the person will be pinged."""
+    run, person = click.run(engine, Right.VIEW, "notify me"), click.actor.person
+    follower = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag))
+    with engine.adding_work() as db:
+        run = runs.rows.one(db, run.id)
+        if run.state not in ACTIVE:
+            raise Refusal(f"This run is over already: {status(run).word.lower()}.")
+        card = follow(db, follower, run)
+        if card.user_id != person.id:
+            outbox.add_note(db, card, f"following:{card.id}:{person.id}", outbox_views.following(person.name))
+        click.actor.record(db, "notify me", "done", run.dag, run.run_id)
+        return card
+
+
+def follow(db: Connection, actor: Actor, run: TrackedRun, here: bool = False) -> Outgoing:
+    """Joins the card that the person has or is looking at, or gives them one: in their DM, or `here`."""
+    person_id, cards = actor.person.id, outbox.cards(db, run.id)
+    for card in cards:
+        if person_id in (card.user_id, *card.data.followers):
+            return card
+    for card in cards:
+        if card.channel == actor.channel and len(card.data.followers) < MAX_FOLLOWERS:
+            outbox.add_follower(db, card, person_id)
+            return card
+    runs.set_followed(db, run.id)
+    key = f"card:{run.id}:{person_id}:{run.created_at.timestamp()}"
+    channel = actor.channel if here and actor.channel else person_id
+    return outbox.add(db, key, Kind.CARD, run.airflow, channel, user_id=person_id, run_pk=run.id)
+
+
+def ask_for_graph(engine: Engine, click: Click) -> bool:
+    """Returns whether it goes to the person's DM, for want of a thread that they can see and post in."""
+    run, person = click.run(engine, Right.VIEW, "show graph"), click.actor.person.id
+    key, asked = f"picture:{person}:{clock.now().timestamp()}", MessageData(asked=True)
+    channel = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag)).channel
+    with engine.adding_work() as db:
+        thread = outbox.posted_as(db, channel, click.message_ts)
+        if outbox.picture_asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
+            return thread is None
+        if thread:
+            outbox.add_note(db, thread, f"asked-{key}", outbox_views.graph_asked(click.actor.person.name))
+            outbox.reply(db, key, Kind.PICTURE, thread, user_id=person, run_pk=run.id, data=asked)
+        else:
+            outbox.add(db, key, Kind.PICTURE, run.airflow, person, user_id=person, run_pk=run.id, data=asked)
+    return thread is None
+
+
+def follow_next_run(engine: Engine, actor: Actor, ref: DagRef) -> None:
+    env = engine.environment(ref.airflow)
+    access.require(engine, actor, Right.VIEW, engine.dag(ref), "notify me")
+    since = env.ask(env.api.now).wait()
+    with engine.db.write() as db:
+        followers.add(db, ref, actor.person.id, actor.channel, since)
+        actor.record(db, "notify me", "done", ref)
+
+
+def attach_followers(engine: Engine, env: Environment) -> None:
+    with engine.db.read() as db:
+        found = [(one, followers.next_run(db, one)) for one in followers.followers(db, env.name)]
+    for follower, seen in found:
+        if seen is None:
+            continue
+        actor = Actor(engine.directory.person(follower.user_id, certain=True), follower.channel)
+        dag = env.catalog.get(follower.dag_id)
+        may_view = access.may(engine, actor, Right.VIEW, dag)
+        with engine.adding_work() as db:
+            if not (followers.take(db, follower) and may_view):
+                continue
+            run = runs.rows.one(db, seen.id)
+            card = follow(db, access.in_dm_if_viewer(engine, actor, dag), run)
+            # A short run is first seen when it is over.
+            if run.ended_at and (ending := endings.numbered(db, run.id, run.endings)):
+                add_notice(db, card, ending)
+                endings.diagnose_soon(db, ending.id)

@@ -1,0 +1,174 @@
+"""Learns that runs have ended, were cleared or were deleted."""
+
+from collections import deque
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from bot.airflow.endpoints import RUN_BATCH_SIZE
+from bot.airflow.errors import AirflowError
+from bot.airflow.load import ENDINGS_POLL_SECONDS, Priority, at_least
+from bot.features.alerts.store import subscriptions
+from bot.features.days import store as day_store
+from bot.kernel import clock
+from bot.kernel.database import environments, runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
+from bot.kernel.jobs.worker import Timer
+from bot.kernel.model.runs import RunRef, State
+from bot.kernel.model.tracking import TrackedRun
+from bot.runs.rules.changes import FEED_OVERLAP, may_end_soon
+from bot.runs.service import reconcile
+from bot.runs.store import followers
+
+SWEEP_SECONDS = 10
+FAILURES_SECONDS = 60
+IDLE_SECONDS = 300
+# A triggered run is young, and polled closely, for this long after it started.
+YOUNG_SECONDS = 900
+MAX_YOUNG = 5
+MAX_MISSING = 20
+# Cards say that they may be out of date once Airflow has been down for this long.
+STALE_SECONDS = 15
+RECENT_FAILURES = timedelta(hours=24)
+
+
+def about_to_end(engine: Engine, env: Environment) -> list[TrackedRun]:
+    with engine.db.read() as db:
+        young = runs.young(db, env.name, clock.after(-YOUNG_SECONDS), 4 * MAX_YOUNG)
+    return [run for run in young if may_end_soon(run, clock.now())]
+
+
+class Poller:
+    def __init__(self, engine: Engine, env: Environment) -> None:
+        self._engine, self._env = engine, env
+        self._feed_timer, self._sweep_timer, self._failures_timer = Timer(), Timer(), Timer()
+        # How long the last readings took. Enough of them that the quickest is not one from a busy moment.
+        self._feed_seconds, self._by_id_seconds = deque[float](maxlen=40), deque[float](maxlen=40)
+        self._cards_are_stale = False
+        self._missing_since: dict[RunRef, datetime] = {}
+
+    def poll_feed(self) -> None:
+        """The feed is one query for every run that has ended since the last."""
+        if not self._feed_timer.has_passed(ENDINGS_POLL_SECONDS):
+            return
+        with self._engine.db.read() as db:
+            interval = self._interval(db, ENDINGS_POLL_SECONDS)
+        if self._feed_timer.fires(interval):
+            self._read_feed()
+
+    def poll_young_runs(self) -> None:
+        awaited = about_to_end(self._engine, self._env)
+        # One feed answers for all of them, and on a small Airflow it costs about as much as two by ID.
+        if len(awaited) * min(self._by_id_seconds, default=0) > min(self._feed_seconds.copy(), default=0) > 0:
+            self._feed_timer.restart()
+            self._read_feed()
+            return
+        for run in awaited[:MAX_YOUNG]:
+            before = self._env.api.load.spent()
+            reconcile.reread(self._engine, self._env, run.ref)
+            self._by_id_seconds.append(self._env.api.load.spent() - before)
+
+    def sweep(self) -> None:
+        """Lists the unfinished runs, which shows those that were started, cleared or deleted."""
+        with self._engine.db.read() as db:
+            interval = self._interval(db, SWEEP_SECONDS)
+            is_first = environments.state(db, self._env.name).active_read_at is None
+        if self._sweep_timer.fires(interval):
+            # Status lists and alerts about time wait for the first list, so it is not paced as a poll.
+            with at_least(Priority.NORMAL if is_first else Priority.POLL):
+                self._read_active()
+        if self._failures_timer.fires(max(interval, FAILURES_SECONDS)):
+            # Not paced, as polls seem to cost more than they do until the network has been measured.
+            with at_least(Priority.LOW):
+                self._env.api.measure_network()
+            self.check_failures()
+
+    def is_worth_waiting_for(self) -> bool:
+        """Several pages of unfinished runs are too slow for an answer, so they are left to the sweep."""
+        with self._engine.db.read() as db:
+            has_many = runs.count_active(db, self._env.name) > RUN_BATCH_SIZE
+            return not (has_many and environments.state(db, self._env.name).has_current_endings)
+
+    def poll_now(self) -> None:
+        self._read_feed()
+        self._read_active()
+
+    def _interval(self, db: Connection, busy: float) -> float:
+        """It lengthens after the last followed run has ended, as a clear becomes less likely."""
+        if (
+            followers.has_followers(db, self._env.name)
+            or subscriptions.is_watched(db, self._env.name)
+            or day_store.has_runs_under_way(db, self._env.name)
+        ):
+            return busy
+        activity = runs.last_followed_activity(db, self._env.name)
+        return IDLE_SECONDS if activity is None else min(IDLE_SECONDS, max(busy, clock.since(activity) / 6))
+
+    def _read_feed(self) -> None:
+        engine, env, api = self._engine, self._env, self._env.api
+        with engine.db.read() as db:
+            state = environments.state(db, env.name)
+        asked_at, before = clock.now(), api.load.spent()
+        try:
+            env.learn_version()
+            now = api.now()
+            # The first reading also learns what /dag-status needs of the past.
+            with at_least(Priority.NORMAL):
+                ended = [] if state.cursor else api.ended_since(now - RECENT_FAILURES, failed_only=True)
+            ended += api.ended_since(min(state.cursor or now, now) - FEED_OVERLAP)
+        except AirflowError:
+            self._feed_timer = Timer()
+            self._record_outage(state.down_since or asked_at)
+            raise
+        self._feed_seconds.append(api.load.spent() - before)
+        if state.cursor is None:
+            with engine.db.write() as db:
+                environments.set_cursor(db, env.name, now)
+        reconcile.observe(engine, env, ended, asked_at)
+        if state.down_since or not state.ended_read_at or clock.since(state.ended_read_at) > 1:
+            with engine.db.write() as db:
+                environments.set_feed_read(db, env.name, now, asked_at)
+        self._cards_are_stale = False
+
+    def _record_outage(self, since: datetime) -> None:
+        is_stale = clock.since(since) >= STALE_SECONDS
+        with self._engine.db.write() as db:
+            environments.set_down(db, self._env.name, since, is_stale and not self._cards_are_stale)
+        self._cards_are_stale = is_stale
+
+    def _read_active(self) -> None:
+        engine, env, asked_at = self._engine, self._env, clock.now()
+        active = env.api.active_runs()
+        reconcile.observe(engine, env, active, asked_at)
+        with engine.db.write() as db:
+            environments.set_active_runs_read(db, env.name, asked_at)
+        with engine.db.read() as db:
+            feed_read_at, stored = environments.state(db, env.name).ended_read_at, runs.active(db, env.name)
+        listed = {run.ref for run in active}
+        missing = [run for run in stored if run.ref not in listed and run.changed_at < asked_at]
+        since = self._missing_since = {
+            run.ref: self._missing_since.get(run.ref, clock.now()) for run in missing
+        }
+        # Most have simply ended. One that a later reading of the feed did not bring was deleted, or its
+        # ending was committed too late for the feed. Only asking for it tells which.
+        lost = [run for run in missing if feed_read_at and since[run.ref] < feed_read_at]
+        lost.sort(key=lambda run: not run.followed)
+        with engine.db.read() as db:
+            unconfirmed = runs.in_state(db, env.name, State.UNCONFIRMED)
+        for ref in [*(run.ref for run in unconfirmed), *(run.ref for run in lost)][:MAX_MISSING]:
+            reconcile.reread(engine, env, ref)
+
+    def check_failures(self) -> None:
+        """Finds the recent failures that were deleted, which no feed reports."""
+        engine, env = self._engine, self._env
+        with engine.db.read() as db:
+            stored = runs.recent_failures(db, env.name, clock.now() - RECENT_FAILURES)
+        if not stored:
+            return
+        listed = {run.ref for run in env.api.ended_since(env.api.now() - RECENT_FAILURES, failed_only=True)}
+        missing = [run for run in stored if run.ref not in listed]
+        # A failure that Airflow shows as a success is always missing, so those must not crowd out the rest.
+        missing.sort(key=lambda run: not run.ending_mark.startswith(State.FAILED))
+        for run in missing[:MAX_MISSING]:
+            reconcile.reread(engine, env, run.ref)

@@ -1,0 +1,222 @@
+"""Records an ending, and in the same transaction the messages that are owed for it."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+import structlog
+from sqlalchemy import Connection
+
+from bot.airflow.errors import AirflowError, Forbidden, NotFound
+from bot.airflow.load import Priority, at_least
+from bot.features.alerts.store import subscriptions
+from bot.features.upstream import store as upstream_store
+from bot.kernel import clock
+from bot.kernel.actions import views as action_views
+from bot.kernel.database import environments, runs
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Deadline, Environment
+from bot.kernel.model.outcomes import Evidence
+from bot.kernel.model.runs import ACTIVE, ENDED, Result, Run, RunRef, State, Task
+from bot.kernel.model.tracking import Ending, Findings, NewEnding, TrackedRun
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Kind, Outgoing
+from bot.runs.rules.changes import (
+    Clocks,
+    Deletion,
+    classified_late,
+    deletion_of,
+    ending_of,
+    is_news,
+    last_reading,
+    must_wait,
+)
+from bot.runs.store import endings
+
+log = structlog.get_logger()
+
+# So that it comes after the notice.
+PICTURE_DELAY_SECONDS = 1
+
+# How long an answer to a person waits. A run that is not judged by then shows as "Ended".
+WAIT_SECONDS = 1.0
+
+_CHUNK = 20
+# So that a person's submission never waits long for the database, however slow the machine.
+_TRANSACTION_SECONDS = 0.1
+
+
+def record_ending(db: Connection, run: TrackedRun, new: NewEnding) -> None:
+    ending = endings.add(db, run, new)
+    for card in outbox.cards(db, run.id):
+        add_notice(db, card, ending)
+    if run.followed:
+        upstream_store.note_tasks(db, runs.rows.one(db, run.id), new.findings.tasks or ())
+        log.info("run ended", airflow=run.airflow, dag_id=run.dag_id, run_id=run.run_id, result=ending.result)
+
+
+def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
+    outbox.reply(db, f"notice:{card.id}:{ending.number}", Kind.NOTICE, card, subject_pk=ending.id)
+    if ending.state is State.FAILED:
+        add_picture(db, card, ending)
+
+
+def record_not_started(db: Connection, run: TrackedRun, reason: str) -> None:
+    runs.set_problem(db, run.id, reason)
+    record_ending(db, run, NewEnding(Findings(Result.NOT_STARTED), clock.now()))
+
+
+def add_picture(db: Connection, parent: Outgoing, ending: Ending) -> None:
+    key, delay = f"picture:{parent.id}:{ending.id}", PICTURE_DELAY_SECONDS
+    outbox.reply(db, key, Kind.PICTURE, parent, run_pk=ending.run_pk, delay=delay, is_urgent=False)
+
+
+def read_evidence(
+    env: Environment, ended: Sequence[Run], tasks: Mapping[RunRef, Sequence[Task]] | None = None
+) -> dict[RunRef, Evidence]:
+    """Without the runs that were deleted meanwhile. `tasks` are theirs, if they have just been read."""
+    tasks, evidence = tasks or env.api.tasks([run.ref for run in ended]), {}
+    for run in ended:
+        with suppress(NotFound):
+            if not tasks[run.ref]:
+                # Raises for a deleted run, which has no tasks either.
+                env.api.run(run.ref)
+            evidence[run.ref] = env.api.evidence(run, tasks[run.ref])
+    return evidence
+
+
+def classify_runs(
+    engine: Engine,
+    env: Environment,
+    stored: Iterable[TrackedRun],
+    tasks: Mapping[RunRef, Sequence[Task]] | None = None,
+) -> dict[RunRef, Evidence]:
+    """Completes the last endings of those runs whose tasks have not been read, and returns what it read."""
+    unjudged = [run for run in stored if run.state in ENDED and not run.is_judged]
+    evidence = read_evidence(env, [last_reading(run) for run in unjudged], tasks)
+    for run in unjudged:
+        if run.ref in evidence:
+            with engine.adding_work() as db:
+                endings.set_findings(db, run, classified_late(run, evidence[run.ref]))
+    return evidence
+
+
+def classify_again(engine: Engine, env: Environment, ref: RunRef) -> None:
+    """For a run whose tasks the bot has changed just after it ended, perhaps while they were being read."""
+    with engine.db.read() as db:
+        stored = runs.find(db, ref)
+    if stored:
+        classify_runs(engine, env, [stored.model_copy(update={"is_judged": False})])
+
+
+def find_hidden_failures(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> None:
+    """Judges only the successes that have a failed task, which one short list tells for a hundred runs."""
+    unjudged = unclassified_successes(stored)
+    with suppress(Forbidden):
+        failed = env.api.tasks([run.ref for run in unjudged], ["failed"])
+        classify_runs(engine, env, [run for run in unjudged if failed[run.ref]])
+
+
+def ready_to_show(engine: Engine, stored: Sequence[TrackedRun]) -> list[TrackedRun]:
+    """For a person who is waiting. "Failed" is true as it stands, so only successes are read."""
+    if not (unjudged := unclassified_successes(stored)):
+        return list(stored)
+    deadline = Deadline(WAIT_SECONDS)
+    readings = [
+        env.ask(_classify_by_id, engine, env, of_env)
+        for env in engine.environments.values()
+        if (of_env := tuple(run.id for run in unjudged if run.airflow == env.name))
+    ]
+    for reading in readings:
+        with suppress(AirflowError):
+            reading.wait(deadline.left)
+    with engine.db.read() as db:
+        return runs.by_ids(db, [run.id for run in stored])
+
+
+def _classify_by_id(engine: Engine, env: Environment, pks: Sequence[int]) -> None:
+    with engine.db.read() as db:
+        stored = runs.by_ids(db, pks)
+    classify_runs(engine, env, stored)
+
+
+def unclassified_successes(stored: Iterable[TrackedRun]) -> list[TrackedRun]:
+    return [run for run in stored if run.state is State.SUCCESS and not run.is_judged]
+
+
+def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: datetime) -> None:
+    """`asked_at` is when the question was sent."""
+    with engine.db.read() as db:
+        known = runs.summaries(db, env.name, [run.ref for run in seen])
+    changed = [run for run in seen if is_news(run, known.get(run.ref), asked_at)]
+    if not changed:
+        return
+    changed.sort(key=lambda run: run.ended_at.timestamp() if run.ended_at else 0)
+    # An alert may show a run that has ended before.
+    shown = {ref for ref, summary in known.items() if summary.followed or summary.endings}
+    now, airflow_now = clock.now(), env.api.now()
+    for start in range(0, len(changed), _CHUNK):
+        chunk = changed[start : start + _CHUNK]
+        try:
+            with at_least(Priority.HIGH):
+                evidence = read_evidence(
+                    env, [run for run in chunk if run.state not in ACTIVE and run.ref in shown]
+                )
+        except AirflowError:
+            # The notices still go out, say what is not known, and are completed later.
+            evidence, shown = {}, set()
+        while chunk:
+            with engine.adding_work() as db:
+                clocks = Clocks(now, airflow_now, environments.state(db, env.name).cursor)
+                commit_at = time.monotonic() + _TRANSACTION_SECONDS
+                while chunk and time.monotonic() < commit_at:
+                    run = chunk.pop(0)
+                    _apply(db, run, asked_at, clocks, evidence.get(run.ref))
+
+
+def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None) -> None:
+    stored = runs.find(db, run.ref)
+    if not is_news(run, stored, asked_at):
+        return
+    tracked = stored or runs.add_seen(db, run)
+    upstream_store.wake(db, tracked)
+    if run.state not in ACTIVE:
+        if must_wait(stored, evidence):
+            return
+        ending = ending_of(run, stored, clocks, evidence)
+        needs_alerts = ending.needs_alerts and subscriptions.is_watched(db, run.ref.airflow)
+        runs.set_ended(db, tracked.id, run)
+        record_ending(db, tracked, ending._replace(needs_alerts=needs_alerts))
+    elif stored:
+        runs.set_active(db, stored, run)
+
+
+def reread(engine: Engine, env: Environment, ref: RunRef, is_repeat: bool = False) -> Run | None:
+    """Asks for one run by its ID. None means that Airflow has no such run."""
+    asked_at = clock.now()
+    try:
+        run = env.api.run(ref)
+    except NotFound:
+        mark_deleted(engine, [ref], asked_at)
+        return None
+    observe(engine, env, [run], asked_at)
+    with engine.db.read() as db:
+        stored = runs.find(db, ref)
+    # Another reading was stored meanwhile, and says otherwise. Only a third can tell which is the later.
+    if not is_repeat and stored and stored.changed_at > asked_at and is_news(run, stored, clock.now()):
+        return reread(engine, env, ref, is_repeat=True)
+    return run
+
+
+def mark_deleted(engine: Engine, refs: Sequence[RunRef], asked_at: datetime) -> None:
+    for start in range(0, len(refs), _CHUNK):
+        with engine.adding_work() as db:
+            for stored in filter(None, (runs.find(db, ref) for ref in refs[start : start + _CHUNK])):
+                match deletion_of(stored, asked_at):
+                    case Deletion.TELL:
+                        record_ending(db, stored, NewEnding(Findings(Result.DELETED), clock.now()))
+                    case Deletion.NOT_STARTED:
+                        record_not_started(db, stored, action_views.NEVER_ARRIVED)
+                    case Deletion.RECORD:
+                        runs.set_deleted(db, stored.id)

@@ -1,0 +1,160 @@
+"""Each time that a run ended, and what was learnt about it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, exists, select
+
+from bot.kernel import clock
+from bot.kernel.database import runs, staleness, tables
+from bot.kernel.database.records import Records
+from bot.kernel.database.staleness import Redraw, messages
+from bot.kernel.jobs import store as jobs
+from bot.kernel.model.dags import DagRef
+from bot.kernel.model.runs import ENDED, CancelStage, Result, State
+from bot.kernel.model.tracking import Causes, Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
+from bot.kernel.outbox.model import Kind
+
+rows = Records(tables.endings, Ending)
+c = tables.endings.c
+# The cause of a failure is more urgent than the links of any other ending.
+DIAGNOSIS_JOBS = FAILURE_JOB, ENDING_JOB = "diagnose_failure", "diagnose_ending"
+
+
+def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
+    """Also ends the run."""
+    number, findings = run.endings + 1, ending.findings
+    ran = ending.result.state in ENDED
+    canceller = run.cancelled_by_name if ending.result is Result.CANCELLED else ""
+    # The card waits a moment for its links, to spend one edit and not two.
+    runs.set_result(db, run.id, findings, Redraw.SOON if ran else Redraw.NOW)
+    runs.rows.update(
+        db,
+        run.id,
+        endings=number,
+        cancel=CancelStage.NOT_ASKED,
+        changed_at=clock.now(),
+        failing=Failing(),
+        causes=Causes(),
+    )
+    # If the same tasks were seen to fail while the run went on, the notice has their causes from the start.
+    is_known = (
+        ending.result.state is not State.CANCELLED
+        and Failing.of(findings.tasks or ()).model_dump() == run.failing.model_dump()
+    )
+    causes = run.causes if is_known and run.failing.failed.total else Causes()
+    # A task that failed on the way may have been fixed by a retry, which only its tasks can tell.
+    had_failure = db.scalar(select(exists().where(tables.task_failures.c.run_pk == run.id)))
+    added = rows.add(
+        db,
+        Redraw.SOON,
+        airflow=run.airflow,
+        run_pk=run.id,
+        number=number,
+        at=ending.at,
+        seconds=ending.seconds,
+        cancelled_by_name=canceller,
+        needs_alerts=ending.needs_alerts,
+        causes=causes,
+        cause=causes.of(run.failing.failed.first[0]) if causes.groups else "",
+        **_found(findings),
+    )
+    if (run.followed or had_failure) and ran:
+        jobs.add(db, _job_kind(added), added.airflow, added.id)
+    return added
+
+
+def _found(findings: Findings) -> dict[str, Any]:
+    return {
+        "state": findings.result.state,
+        "result": findings.result,
+        "explanation": findings.explanation,
+        "failed": None if findings.tasks is None else FailedTasks.of(findings.tasks),
+        "snapshot": findings.snapshot,
+    }
+
+
+def set_findings(db: Connection, run: TrackedRun, findings: Findings) -> None:
+    """For the run's last ending. Does nothing if the run has changed since it was read."""
+    current = runs.rows.get(db, run.id)
+    if current is None or (current.changed_at, current.state) != (run.changed_at, run.state):
+        return
+    runs.set_result(db, run.id, findings, Redraw.SOON)
+    if ending := numbered(db, run.id, run.endings):
+        rows.update(db, ending.id, Redraw.SOON, **_found(findings))
+
+
+def redraw(db: Connection, pk: int) -> None:
+    staleness.row_changed(db, tables.endings, pk, Redraw.ROUTINE)
+
+
+def set_cause(db: Connection, pk: int, cause: str) -> None:
+    rows.update(db, pk, Redraw.NOW, cause=cause)
+
+
+def numbered(db: Connection, run_pk: int, number: int) -> Ending | None:
+    return rows.first(db, c.run_pk == run_pk, c.number == number)
+
+
+def _job_kind(ending: Ending) -> str:
+    return FAILURE_JOB if ending.state is State.FAILED else ENDING_JOB
+
+
+def diagnose_soon(db: Connection, pk: int) -> None:
+    """Has its cause read, unless that was asked for already."""
+    ending = rows.get(db, pk)
+    # The ending's state may have changed since its job was queued, so the job may be of either kind.
+    if ending and not (ending.is_diagnosed or jobs.pending(db, DIAGNOSIS_JOBS, ending.airflow, [pk])):
+        jobs.add(db, _job_kind(ending), ending.airflow, pk)
+
+
+def set_diagnosed(db: Connection, pk: int) -> None:
+    db.execute(tables.endings.update().where(c.id == pk).values(is_diagnosed=True))
+
+
+def latest_of(db: Connection, of: Collection[TrackedRun]) -> dict[int, Ending]:
+    """By the run's row ID."""
+    numbers = {run.id: run.endings for run in of}
+    found = rows.where(db, c.run_pk.in_(numbers))
+    return {ending.run_pk: ending for ending in found if ending.number == numbers[ending.run_pk]}
+
+
+def awaiting_alerts(db: Connection, airflow: str, limit: int) -> list[Ending]:
+    return rows.where(db, c.needs_alerts, c.airflow == airflow, limit=limit)
+
+
+def runs_awaiting_alerts(db: Connection, airflow: str) -> set[int]:
+    return set(db.scalars(select(c.run_pk).where(c.needs_alerts, c.airflow == airflow)))
+
+
+def awaits_alerts(db: Connection, run_pk: int | None) -> bool:
+    return rows.count(db, c.needs_alerts, c.run_pk == run_pk) > 0
+
+
+def take_for_alerts(db: Connection, dag: DagRef, pks: Collection[int]) -> list[Ending]:
+    """Each of these endings that is of this DAG is returned once."""
+    of_dag = exists().where(runs.c.id == c.run_pk, runs.c.dag_id == dag.dag_id)
+    found = rows.where(db, c.needs_alerts, c.id.in_(pks), c.airflow == dag.airflow, of_dag)
+    db.execute(tables.endings.update().where(c.id.in_([one.id for one in found])).values(needs_alerts=False))
+    return sorted(found, key=lambda ending: (ending.at, ending.id))
+
+
+# This runs several times for each run that ends, and building a statement costs more than running it.
+_IS_SHOWN = select(exists().where(messages.run_pk == bindparam("pk")))
+
+
+def run_changed(db: Connection, pk: int, redraw: Redraw) -> None:
+    if db.scalar(_IS_SHOWN, {"pk": pk}):
+        staleness.mark(db, (messages.run_pk == pk) & messages.kind.in_((Kind.CARD, Kind.ALERT)), redraw)
+        staleness.mark(
+            db, (messages.run_pk == pk) & (messages.kind == Kind.TASK_FAILURE), Redraw.ROUTINE_SOON
+        )
+
+
+def ending_changed(db: Connection, pk: int, redraw: Redraw) -> None:
+    run_pk = db.execute(select(tables.endings.c.run_pk).where(tables.endings.c.id == pk)).scalar_one()
+    staleness.row_changed(db, tables.runs, run_pk, redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & messages.kind.in_((Kind.NOTICE, Kind.REPEAT)), redraw)
+    # Only the notice of a run's latest ending has buttons.
+    is_posted_notice = (messages.kind == Kind.NOTICE) & messages.ts.is_not(None)
+    staleness.mark(db, (messages.run_pk == run_pk) & is_posted_notice, Redraw.ROUTINE_SOON)

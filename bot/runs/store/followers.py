@@ -1,0 +1,57 @@
+"""Who is to be pinged when a DAG's next run ends, while that run does not exist yet."""
+
+from datetime import datetime
+
+from sqlalchemy import (
+    Column,
+    Connection,
+)
+
+from bot.features.upstream.model import NextRunFollower
+from bot.kernel.database import runs, tables
+from bot.kernel.database.prune import Retention
+from bot.kernel.database.records import Records
+from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.model.dags import DagRef
+from bot.kernel.model.runs import ACTIVE, ENDED
+from bot.kernel.model.tracking import TrackedRun
+
+FOLLOWERS = new_table(
+    "next_run_followers",
+    required("dag_id", Words),
+    required("user_id", Words),
+    Column("channel", Words),
+    required("since", Moment),
+)
+
+rows = Records(FOLLOWERS, NextRunFollower)
+c = FOLLOWERS.c
+
+
+def add(db: Connection, dag: DagRef, user_id: str, channel: str | None, since: datetime) -> None:
+    if not rows.count(db, c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.user_id == user_id):
+        rows.add(db, **dag._asdict(), user_id=user_id, channel=channel, since=since)
+
+
+def followers(db: Connection, airflow: str) -> list[NextRunFollower]:
+    return rows.where(db, c.airflow == airflow)
+
+
+def has_followers(db: Connection, airflow: str) -> bool:
+    return rows.first(db, c.airflow == airflow) is not None
+
+
+def next_run(db: Connection, follower: NextRunFollower) -> TrackedRun | None:
+    run = tables.runs.c
+    of_dag = (run.airflow == follower.airflow, run.dag_id == follower.dag_id)
+    ended = runs.rows.where(db, *of_dag, run.state.in_(ENDED), run.ended_at >= follower.since)
+    active = runs.rows.where(db, *of_dag, run.state.in_(ACTIVE))
+    return min([*ended, *active], key=lambda one: one.id, default=None)
+
+
+def take(db: Connection, follower: NextRunFollower) -> bool:
+    """False if another replica has."""
+    return db.execute(FOLLOWERS.delete().where(c.id == follower.id)).rowcount == 1
+
+
+RETENTION = (Retention(FOLLOWERS, lambda _now, old: FOLLOWERS.c.since < old),)

@@ -1,0 +1,159 @@
+"""A run's live card, the notice of its ending, and its request for approval."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.features.upstream import views as upstream_views
+from bot.kernel import text as words
+from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.actions.views import asked_for
+from bot.kernel.model.runs import ACTIVE, CancelStage, Result, State
+from bot.kernel.model.tracking import Ending, TrackedRun
+from bot.runs.views import buttons, parts
+from bot.runs.views.parts import RunDisplay
+from bot.slack import text
+from bot.slack.blocks import Block, Message, actions, button, context, section, unfolded_section
+from bot.slack.text import clip, code, escape, fenced, mention, mentions, named, when
+
+APPROVAL_VALUES_LIMIT = 2900
+_DECISIONS = {
+    Outcome.PENDING: "✅ Approved by {}.",
+    Outcome.DONE: "✅ Approved by {}.",
+    Outcome.FAILED: "Approved by {}, but it could not be carried out.",
+    Outcome.UNKNOWN: "Approved by {}. It is not known whether Airflow took it.",
+    Outcome.REJECTED: "🚫 Rejected by {}.",
+    Outcome.EXPIRED: "🚫 It expired.",
+}
+
+
+def card(shown: RunDisplay, with_failure: bool = False) -> Message:
+    """`with_failure` is for where no notice stands beside it."""
+    run = shown.run
+    title = parts.state_words(run, shown.env_label) + parts.for_day(shown.day)
+    facts = [parts.who(run), *parts.timing(run, shown.now)]
+    facts += [f"approved by {mention(run.approver_id)}"] if run.approver_id else []
+    if run.cancelled_by and (run.cancel or run.state is State.CANCELLED):
+        facts.append(f"cancelled by {named(run.cancelled_by_name)}")
+    lines = [title, *parts.progress_lines(run.progress, run.state), *parts.mark_lines(shown)]
+    if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED):
+        lines += [] if shown.without_details else [escape(run.problem)]
+    if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
+        lines.append("It ends once its teardown tasks have run.")
+    if run.state is State.UNCONFIRMED:
+        lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
+    if shown.stale_since and run.state in ACTIVE:
+        lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
+    of_root = upstream_views.root_buttons(shown.lineage) if run.state in ACTIVE else []
+    blocks = [
+        section("\n".join(lines)),
+        *(parts.failure_blocks(shown) if with_failure or run.state in ACTIVE else []),
+        # That of a run which has ended is on its notice.
+        *(upstream_views.trouble_blocks(shown.lineage) if run.state in ACTIVE else []),
+        context(f"{code(run.run_id)}\n{' · '.join(facts)}"),
+        *upstream_views.family_blocks(shown.lineage),
+        *parts.argument_blocks(shown),
+        *parts.link_blocks(shown),
+        *parts.retry_code_blocks(shown),
+        *parts.button_blocks([*of_root, *parts.run_buttons(shown)]),
+    ]
+    return Message(title, blocks)
+
+
+def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
+    """It stands on its own, as it may have to go somewhere other than the card's thread."""
+    run, ending = shown.run, shown.ending
+    assert ending is not None
+    emoji = parts.result_status(ending.result).emoji
+    title = f"{mentions(ping)} {emoji} {_what_happened(shown, ending)}".strip()
+    offers = []
+    if ending.number == run.endings and ending.state is not State.CANCELLED:
+        wanted = (
+            buttons.RETRY,
+            buttons.SHOW_LOG,
+            buttons.TASKS,
+            *([buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []),
+        )
+        offers = [element for element in parts.run_buttons(shown) if element["action_id"] in wanted]
+    lineage = shown.lineage if ending.number == run.endings and run.state not in ACTIVE else None
+    offers = [*upstream_views.root_buttons(lineage), *offers, *upstream_views.notify_buttons(lineage)]
+    footer = [code(run.run_id), *(parts.links(shown)[:2] if ending.state is State.SUCCESS else [])]
+    blocks = [
+        section("\n".join([title, *parts.mark_lines(shown)])),
+        *parts.failure_blocks(shown),
+        *upstream_views.trouble_blocks(lineage),
+        context("  ·  ".join(footer)),
+        *parts.retry_code_blocks(shown),
+        *parts.button_blocks(offers),
+    ]
+    return Message(parts.with_cause(title, shown), blocks)
+
+
+def _what_happened(shown: RunDisplay, ending: Ending) -> str:
+    dag = text.dag_name(shown.run.dag_id, shown.env_label) + parts.for_day(shown.day)
+    took = "" if ending.seconds is None else words.duration(ending.seconds)
+    within, after = took and f" in {took}", took and f" after {took}"
+    canceller = ending.cancelled_by_name and f" by {named(ending.cancelled_by_name)}"
+    problem = "" if shown.without_details else f" {escape(shown.run.problem)}"
+    return {
+        Result.SUCCEEDED: f"{dag} succeeded{within}.",
+        Result.SUCCEEDED_WITH_FAILURES: f"{dag} succeeded{within}, but not every task did.",
+        Result.NOTHING_RAN: f"Nothing ran in {dag}.",
+        Result.FAILED: f"{dag} failed{after}.",
+        Result.TIMED_OUT: f"{dag} timed out{after}.",
+        Result.MARKED_FAILED: f"{dag} was marked as failed in Airflow.",
+        Result.MARKED_SUCCESS: f"{dag} was marked as a success in Airflow.",
+        Result.CANCELLED: f"{dag} was cancelled{canceller}.",
+        Result.DELETED: f"This run of {dag} was deleted in Airflow before it ended.",
+        Result.NOT_STARTED: f"{dag} did not start.{problem}",
+        Result.UNKNOWN: f"{dag} ended{after}. Airflow shows a success, which I could not confirm.",
+    }[ending.result]
+
+
+def approval(
+    request: Request,
+    run: TrackedRun | None,
+    env_label: str,
+    approvers: Sequence[str],
+    without_details: bool,
+    day: str = "",
+) -> Message:
+    what = asked_for(request, env_label) + parts.for_day(day)
+    who, is_open = named(request.user_name), request.outcome is Outcome.AWAITING_APPROVAL
+    title = f"✋ *Approval needed* · {who} wants to {what}." if is_open else f"✋ {who} asked to {what}."
+    blocks = [section(title), *([context(code(run.run_id))] if run else [])]
+    values = approval_values(run, request.terms)
+    markup = fenced(values)
+    # A code block cannot hold a backtick, and the modal can.
+    is_whole = not without_details and "`" not in values and clip(markup, APPROVAL_VALUES_LIMIT) == markup
+    if is_whole:
+        blocks.append(unfolded_section(markup))
+    elif is_open:
+        blocks.append(section("Press *All arguments* to read its values first."))
+    if not is_open:
+        decision = _DECISIONS[request.outcome].format(mention(request.decided_by or ""))
+        return Message(
+            title, [*blocks, section(f"🚫 {who} withdrew it." if request.is_withdrawn else decision)]
+        )
+    offers = [
+        button("Approve", buttons.APPROVE, str(request.id), "primary"),
+        button("Reject", buttons.REJECT, str(request.id), "danger"),
+        *([] if is_whole else [button("All arguments", buttons.SHOW_TERMS, str(request.id))]),
+    ]
+    return Message(title, [*blocks, _deadline(approvers, request.expires_at), actions(offers)])
+
+
+def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
+    return section(
+        f"{mentions(approvers)} A second person can approve this until {when(expires_at)}.".strip()
+    )
+
+
+def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
+    """Exactly what Airflow will get."""
+    lines = parts.exact_values(parts.arguments(run) if run else {})
+    return "\n".join(
+        [
+            *(lines or (["No arguments."] if run or not terms else [])),
+            *(" ".join(term.split()) for term in terms),
+        ]
+    )

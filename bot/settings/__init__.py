@@ -1,1 +1,0 @@
-"""Validated settings, from the environment and the optional `dagbot.toml`."""

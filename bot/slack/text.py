@@ -1,0 +1,78 @@
+"""Making mrkdwn. Foreign text passes through `escape` or `code`, so that it stays text."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from urllib.parse import quote
+
+_MENTION = r"<(?:@|!subteam\^)(\w+)>"
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` UTF-16 units, the stricter of the two ways in which Slack may count."""
+    units = text[: limit + 1].encode("utf-16-le", "replace")
+    if len(units) <= 2 * limit:
+        return units.decode("utf-16-le")
+    return units[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
+
+
+def clip_markup(markup: str, limit: int) -> str:
+    """Like `clip`, but never ends inside an entity, a link or a mention."""
+    clipped = clip(markup, limit)
+    return clipped if clipped == markup else re.sub(r"(<[^>]*|&\w*)…$", "…", clipped)
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def code(text: str, limit: int = 260) -> str:
+    # mrkdwn has no escape for a backtick, and a code span ends with its line.
+    return f"`{escape(clip(' '.join(text.replace('`', 'ˋ').split()), limit)) or ' '}`"
+
+
+def fenced(text: str) -> str:
+    """A code block for messages: Slack refuses an edit that takes a message's rich text away."""
+    return f"```{escape(text.replace('`', 'ˋ'))}```"
+
+
+def safe_url(url: str) -> str:
+    return quote(url, safe="%/:?#[]@!$&'()*+,;=")
+
+
+def link(url: str, label: str) -> str:
+    return f"<{escape(safe_url(url))}|{escape(clip(' '.join(label.split()), 80))}>"
+
+
+def mention(slack_id: str) -> str:
+    """A person or a user group."""
+    return f"<!subteam^{slack_id}>" if slack_id.startswith("S") else f"<@{slack_id}>"
+
+
+def named(name: str) -> str:
+    """A person, without notifying them as a mention would."""
+    return code(name, 80) if name else "someone"
+
+
+def mentions(slack_ids: Iterable[str]) -> str:
+    return " ".join(map(mention, dict.fromkeys(slack_ids)))
+
+
+def when(moment: datetime) -> str:
+    """Shown in each reader's own zone."""
+    fallback = f"{moment:%Y-%m-%d %H:%M %Z}"
+    return f"<!date^{int(moment.timestamp())}^{{date_short_pretty}} at {{time}}|{fallback}>"
+
+
+def mentioned(markup: str) -> list[str]:
+    """The IDs of people and groups, each once."""
+    return list(dict.fromkeys(re.findall(_MENTION, markup)))
+
+
+def leading_mentions(markup: str) -> list[str]:
+    opening = re.match(rf"(?:{_MENTION} ?)+", markup)
+    return mentioned(opening[0]) if opening else []
+
+
+def dag_name(dag_id: str, env_label: str) -> str:
+    return code(dag_id) + (f" in *{escape(env_label)}*" if env_label else "")

@@ -1,1 +1,0 @@
-"""Alerts, digests, and the subscriptions that ask for them."""

@@ -1,1 +1,0 @@
-"""Bookings, as people read them."""

@@ -1,1 +1,0 @@
-"""Days and ranges: the calendar, the preview, and the card of a range."""

@@ -1,1 +1,0 @@
-"""Forms as Block Kit, and what their inputs hold."""

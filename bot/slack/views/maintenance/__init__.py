@@ -1,1 +1,0 @@
-"""The forms and messages of pauses from Slack."""

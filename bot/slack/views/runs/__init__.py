@@ -1,1 +1,0 @@
-"""Messages and modals about one run."""

@@ -1,0 +1,1 @@
+"""/dag-status, the Home tab and DMs."""

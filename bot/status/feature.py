@@ -1,0 +1,8 @@
+"""/dag-status, the Home tab and DMs."""
+
+from bot.kernel.feature import Feature
+from bot.status import handlers
+
+FEATURE = Feature(
+    handlers=[handlers.register, handlers.register_mentions],
+)

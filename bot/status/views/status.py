@@ -1,0 +1,372 @@
+"""The answers of /dag-status, and the Home tab, which is made of the same rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Generic, NamedTuple, TypeVar
+
+from bot.features.alerts.model import Incident, Mute
+from bot.features.alerts.views.watch import muted_lines
+from bot.features.bookings.views import BookingRow, Place
+from bot.features.bookings.views import rows as booking_rows
+from bot.features.days.rules.calendar import Calendar
+from bot.features.days.views.calendar import calendar_blocks
+from bot.features.days.views.range_card import RangeDisplay, range_row
+from bot.features.maintenance.views import PauseReport, pause_blocks
+from bot.features.oncall import views as oncall_views
+from bot.features.previews.views import as_of
+from bot.features.questions.views import offer
+from bot.kernel import clock, text
+from bot.kernel.model.dags import Dag, Pause
+from bot.kernel.model.runs import ACTIVE
+from bot.kernel.model.tracking import TrackedQuestion, TrackedRun
+from bot.kernel.settings.file import Commands
+from bot.runs.rules.history import GRACE, success_rate, usual_seconds
+from bot.runs.views import buttons, failures, parts
+from bot.runs.views.card import card
+from bot.runs.views.parts import RunDisplay, paused
+from bot.slack.blocks import Block, Message, actions, button, confirmation, context, divider, header, section
+from bot.slack.text import clip, code, dag_name, escape, link, named, when
+from bot.status.rules import LATER
+from bot.status.views.schedules import schedule_words
+
+Item = TypeVar("Item", covariant=True)
+# A range that is under way is one row, in place of its runs.
+Listed = RunDisplay | RangeDisplay
+PAGE_SIZE = 10
+PREVIEW_SIZE = 5
+MAX_QUESTIONS = 8
+
+
+class Page(NamedTuple, Generic[Item]):
+    items: Sequence[Item]
+    total: int
+    number: int = 0
+
+
+class DagRow(NamedTuple):
+    dag: Dag
+    env_label: str
+    last_run: TrackedRun | None = None
+    overdue_since: datetime | None = None
+    # Only of a pause from Slack.
+    pause: Pause | None = None
+
+
+class DagReport(NamedTuple):
+    dag: Dag
+    env_label: str
+    url: str | None
+    # Newest first.
+    runs: Sequence[RunDisplay]
+    may_trigger: bool
+    may_operate: bool
+    caveat: str = ""
+    # Those of the reader's conversation that silence its alerts.
+    mutes: Sequence[Mute] = ()
+    calendar: Calendar | None = None
+    ranges: Sequence[RangeDisplay] = ()
+    bookings: Sequence[BookingRow] = ()
+    pause: PauseReport = PauseReport()
+    # Its open incidents, and who is on them.
+    alerts: Sequence[Block] = ()
+
+
+RUN_LISTS = {
+    "running": ("Running or queued", "Nothing is running."),
+    "failed": ("Failed in the last 24 hours", "Nothing has failed."),
+    "mine": ("Your runs", "You have not started a run from Slack yet."),
+}
+_DAG_LISTS = {
+    "paused": ("Paused", "No DAG is paused."),
+    "late": (f"Over {text.duration(GRACE.total_seconds())} late to start", "No scheduled run is late."),
+}
+
+
+_BOOKED = "Booked for later"
+NO_CALENDAR = "Its calendar could not be read from Airflow just now."
+FILE_GONE = "⚠️ Airflow no longer has this DAG's file."
+
+
+def out_of_date(env_label: str, read_at: datetime | None, is_down: bool) -> str:
+    airflow = f"Airflow *{escape(env_label)}*" if env_label else "Airflow"
+    trouble = "⚠️ {} is not answering" if is_down else "{} is still being read"
+    return trouble.format(airflow) + (
+        f"; this is as of {when(read_at)}." if read_at else ", so this may be incomplete."
+    )
+
+
+def _run_row(
+    shown: RunDisplay, with_dag: bool = True, interactive: bool = True, with_who: bool = True
+) -> Block:
+    run = shown.run
+    emoji, word = parts.status(run)
+    title = parts.state_words(run, shown.env_label) if with_dag else f"{emoji} *{word}*"
+    title += parts.for_day(shown.day)
+    who = [parts.who(run)] if with_who else []
+    facts = " · ".join([*who, *parts.timing(run, shown.now), *parts.links(shown)[:2]])
+    lines = [f"{title}\n{facts}" if with_dag else f"{title} · {facts}"]
+    if run.state in ACTIVE and run.progress.waiting:
+        lines += parts.activity_lines(run.progress)
+    details = button("Details", buttons.SHOW_RUN, buttons.run_value(run)) if interactive else None
+    return section("\n".join(lines), details)
+
+
+def _run_rows(
+    runs: Sequence[Listed], with_dag: bool = True, interactive: bool = True, with_who: bool = True
+) -> list[Block]:
+    """A running run with a failing task has a second row for that."""
+    rows = []
+    for shown in runs:
+        if isinstance(shown, RangeDisplay):
+            rows.append(range_row(shown, interactive))
+            continue
+        rows.append(_run_row(shown, with_dag, interactive, with_who))
+        if shown.run.failing.total:
+            summary = failures.failing_summary(shown.run.failing, shown.run.causes, shown.without_details)
+            rows.append(section(summary, parts.log_button(shown.run) if interactive else None))
+    return rows
+
+
+def _dag_row(row: DagRow, offer: Block) -> Block:
+    facts = [f"⏸️ {paused(row.pause or Pause())}"] if row.dag.is_paused else []
+    facts.append(escape(clip(schedule_words(row.dag, clock.now()), 150)) or "runs when triggered")
+    facts += [f"a run was due {when(row.overdue_since)}"] if row.overdue_since else []
+    if row.last_run:
+        emoji, word = parts.status(row.last_run)
+        facts.append(f"last run {emoji}{text.NO_BREAK}{word.lower()}")
+    return section(f"{dag_name(row.dag.dag_id, row.env_label)}\n{' · '.join(facts)}", offer)
+
+
+def _status_button(label: str, row: DagRow) -> Block:
+    return button(label, buttons.STATUS, buttons.status_value(f"{row.dag.airflow}/{row.dag.dag_id}"))
+
+
+def _paging(page: Page[Item], query: str) -> list[Block]:
+    if page.total <= PAGE_SIZE:
+        return []
+    first = page.number * PAGE_SIZE
+    offers = (
+        [button("Previous", buttons.STATUS_BACK, buttons.status_value(query, page.number - 1))]
+        if first
+        else []
+    )
+    if first + PAGE_SIZE < page.total:
+        offers.append(button("Next", buttons.STATUS_NEXT, buttons.status_value(query, page.number + 1)))
+    return [context(f"{first + 1:,} to {first + len(page.items):,} of {page.total:,}"), actions(offers)]
+
+
+def _preview(name: str, page: Page[Listed], suffix: str = "") -> list[Block]:
+    title, empty = RUN_LISTS[name]
+    if not page.total:
+        return [section(f"*{title}*\n{empty}")]
+    more = button(f"Show all {page.total:,}", buttons.STATUS, buttons.status_value(name + suffix))
+    return [
+        section(f"*{title}* ({page.total:,})", more if page.total > len(page.items) else None),
+        *_run_rows(page.items, with_who=name != "mine"),
+    ]
+
+
+def overview(
+    lists: Mapping[str, Page[Listed]], airflow: str, caveats: Sequence[str], alerts: Sequence[Block] = ()
+) -> Message:
+    blocks = [
+        block
+        for name, page in lists.items()
+        for block in (divider(), *_preview(name, page, airflow and f" env:{airflow}"))
+    ]
+    return Message(
+        "Pipeline status",
+        [*alerts, *(blocks if alerts else blocks[1:])] + [context(caveat) for caveat in caveats[:5]],
+    )
+
+
+def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str], among: str = "") -> Message:
+    title, empty = RUN_LISTS.get(name, ("Runs with this ID", ""))
+    blocks = [
+        section(_heading(title, empty, page.total, among)),
+        *_run_rows(page.items, with_who=name != "mine"),
+    ]
+    return Message(title, [*blocks, *_paging(page, query), *map(context, caveats[:5])])
+
+
+def incident_list(page: Page[Incident], query: str, label: Callable[[str], str], among: str = "") -> Message:
+    title = section(_heading("Open alerts", "No alert is open.", page.total, among))
+    return Message("Open alerts", [title, *oncall_views.rows(page.items, label), *_paging(page, query)])
+
+
+def _heading(title: str, empty: str, total: int, among: str) -> str:
+    heading = f"*{title}*" + (f" · {code(among)}" if among else "")
+    return f"{heading} ({total:,})" if total else f"{heading}\n{'None.' if among else empty}"
+
+
+def dag_list(
+    selector: str,
+    page: Page[DagRow],
+    query: str,
+    caveats: Sequence[str],
+    name: str = "",
+    offers: Sequence[Block] = (),
+) -> Message:
+    if name:
+        title = _heading(*_DAG_LISTS[name], page.total, selector)
+    elif page.total:
+        title = f"*{text.count(page.total, 'DAG')}* for {code(selector)}"
+    else:
+        title = f"No DAG matches {code(selector)}."
+    rows = [_dag_row(row, _status_button("Details", row)) for row in page.items]
+    return Message(title, [section(title), *rows, *_paging(page, query), *offers, *map(context, caveats[:5])])
+
+
+def booking_list(page: Page[BookingRow], query: str, among: str = "") -> Message:
+    empty = "You have booked nothing. To book a run, choose a time under When in its DAG's form."
+    heading = section(_heading(_BOOKED, empty, page.total, among))
+    return Message(_BOOKED, [heading, *booking_rows(page.items, Place.LIST), *_paging(page, query)])
+
+
+def _booked(rows: Sequence[BookingRow], total: int, place: Place | None) -> list[Block]:
+    """The first few. Home has a button for the rest, as it has no command line."""
+    if not total:
+        return []
+    shown = rows[:PREVIEW_SIZE]
+    more = button(f"Show all {total:,}", buttons.STATUS, buttons.status_value(LATER))
+    is_cut = total > len(shown)
+    title = f"*{_BOOKED}* ({f'the first {len(shown)} of ' * is_cut}{total:,})"
+    return [
+        section(title, more if is_cut and place is Place.HOME else None),
+        *booking_rows(shown, place),
+    ]
+
+
+def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
+    text = escape(problem) + (" Did you mean one of these?" if rows else "")
+    return Message(text, [section(text), *(_dag_row(row, _status_button("Details", row)) for row in rows)])
+
+
+def dag_view(report: DagReport, shared_by: str = "") -> Message:
+    """With `shared_by`, the copy that a whole channel sees: it has no buttons."""
+    dag, runs = report.dag, [shown.run for shown in report.runs]
+    title = f"*{dag_name(dag.dag_id, '')}*" + (
+        f" in *{escape(report.env_label)}*" if report.env_label else ""
+    )
+    lines = [title + (" · ⏸️ *Paused*" if dag.is_paused else " · Active"), escape(clip(dag.description, 300))]
+    lines.append(_schedule(dag, runs, clock.now()))
+    lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
+    lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
+    blocks = [section("\n".join(filter(None, lines)))]
+    blocks += pause_blocks(report.pause, report.may_operate and not shared_by)
+    blocks += [] if shared_by else report.alerts
+    if calendar := report.calendar:
+        blocks += calendar_blocks(calendar, dag.ref, calendar.span.last, report.may_trigger and not shared_by)
+    blocks.append(section(_history(runs)))
+    in_ranges = {run.run_id for one in report.ranges for run in one.runs}
+    rows: list[Listed] = [*report.ranges, *(one for one in report.runs if one.run.run_id not in in_ranges)]
+    blocks += _run_rows(rows[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
+    blocks += _booked(report.bookings, len(report.bookings), None if shared_by else Place.DAG)
+    footer = [
+        report.caveat,
+        report.url and link(report.url, "Open in Airflow"),
+        shared_by and f"Shared by {named(shared_by)}",
+    ]
+    blocks += [context("  ·  ".join(filter(None, footer)))] if any(footer) else []
+    return Message(title, blocks if shared_by else [*blocks, actions(_dag_buttons(report))])
+
+
+def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
+    if not dag.schedule:
+        return "Runs only when triggered."
+    line, due = f"Schedule: {escape(clip(schedule_words(dag, now), 250))}", dag.next_run_at
+    # At max_active_runs, Airflow 2 goes on naming the run that it has already made.
+    if not due or dag.is_paused or any(run.is_scheduled and run.due_at and run.due_at >= due for run in runs):
+        return line
+    if due > now:
+        return f"{line} · next run {when(due)}"
+    return f"{line}\n{'⚠️ ' * (now - due >= GRACE)}Its next run was due {when(due)} and has not started."
+
+
+def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[TrackedQuestion] = ()) -> Message:
+    message = card(shown, with_failure=True)
+    content, offers = _without_buttons(message)
+    share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
+    caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
+    asked = [
+        offer(question, shown.env_label, shown.without_details) for question in questions[:MAX_QUESTIONS]
+    ]
+    blocks = [*content, actions([*offers, share]), *asked]
+    return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
+
+
+def shared_run_view(shown: RunDisplay, is_incomplete: bool, shared_by: str) -> Message:
+    """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
+    message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
+    footer = f"Shared by {named(shared_by)}  ·  {as_of(shown.now, is_incomplete)}"
+    return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
+
+
+def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
+    rows = [block for block in message.blocks if block["type"] == "actions"]
+    others = [block for block in message.blocks if block not in rows]
+    return others, [element for row in rows for element in row["elements"]]
+
+
+def _history(runs: Sequence[TrackedRun]) -> str:
+    if not runs:
+        return "It has not run yet."
+    strip = "".join(parts.status(run).emoji for run in reversed(runs))
+    facts = [f"Last {len(runs)} runs, oldest first" if len(runs) > 1 else "One run"]
+    if rate := success_rate(runs):
+        facts.append(f"{rate.succeeded} of {rate.ended} succeeded ({rate.succeeded / rate.ended:.0%})")
+    if (usual := usual_seconds(runs)) is not None:
+        facts.append(f"usually takes {text.duration(usual)}")
+    return f"{strip}\n{' · '.join(facts)}"
+
+
+def _dag_buttons(report: DagReport) -> list[Block]:
+    dag, value = report.dag, buttons.dag_value(report.dag.ref)
+    offers = [button("Trigger", buttons.OPEN_FORM, value, "primary")] if report.may_trigger else []
+    if report.may_operate and dag.is_paused and not report.pause.is_its_own:
+        effect = "Its waiting runs start" + (
+            ", and its schedule resumes, which may start missed runs." if dag.schedule else "."
+        )
+        offers.append(
+            button(
+                "Unpause",
+                buttons.UNPAUSE,
+                buttons.timed_dag_value(dag.ref, clock.now()),
+                confirm=confirmation("Unpause this DAG?", effect, "Unpause", "Not now"),
+            )
+        )
+    elif report.may_operate and not dag.is_paused:
+        offers.append(button("Pause", buttons.PAUSE, value))
+    return [*offers, button("Share to channel", buttons.SHARE, value)]
+
+
+def home(
+    mine: Page[Listed],
+    usual: Sequence[DagRow],
+    approvals: Sequence[Message],
+    commands: Commands,
+    questions: Sequence[Block] = (),
+    booked: Page[BookingRow] | None = None,
+    alerts: Sequence[Block] = (),
+) -> list[Block]:
+    blocks = [header("Your pipelines"), *questions, *([divider()] if questions else [])]
+    blocks += [*alerts, divider()] if alerts else []
+    for request in approvals:
+        blocks += [*request.blocks, divider()]
+    if usual:
+        blocks.append(section("*Your usual DAGs*"))
+        blocks += [
+            _dag_row(row, button("Trigger", buttons.OPEN_FORM, buttons.dag_value(row.dag.ref)))
+            for row in usual
+        ]
+        blocks.append(divider())
+    if booked and booked.total:
+        blocks += [*_booked(booked.items, booked.total, Place.HOME), divider()]
+    if mine.total:
+        blocks += [*_preview("mine", mine), divider()]
+    help_lines = (
+        f"{code(commands.trigger)} starts a pipeline from a form, and pings you when it ends.\n"
+        f"{code(commands.status)} tells you whether it is done, and why not.\n"
+        f"{code(commands.watch)} sends a channel alerts when pipelines fail."
+    )
+    return [*blocks, context(help_lines) if mine.total else section(help_lines)]

@@ -1,1 +1,0 @@
-"""Alembic migrations, applied at start by `bot.store.migrate`."""

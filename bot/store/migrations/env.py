@@ -1,6 +1,0 @@
-"""Runs the migrations inside the transaction that `bot.store.migrate` has opened."""
-
-from alembic import context
-
-context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
-context.run_migrations()

@@ -1,0 +1,108 @@
+"""An incident as a set of runs."""
+
+import uuid
+from datetime import timedelta
+
+from bot.kernel import clock
+from tests.support import runs
+from tests.support.bot import alerts, watch
+from tests.support.memory_airflow import Dag, Task, fail, succeed, wait
+from tests.support.proxy import Answer
+
+SECOND_PERSON = """
+    [[rules]]
+    who = ["U0JANEDOE", "U00ADAOPS"]
+    allow = ["operate", "approve"]
+
+    [[rules]]
+    who = "U00SAMLEE"
+    allow = "trigger"
+
+    [[rules]]
+    dags = "daily_*"
+    second_person = true
+"""
+
+
+def add_daily(airflow, *tasks):
+    """Returns a function that starts the scheduled run of a day. Its first try fails unless it `works`."""
+    name, first_day = f"daily_{uuid.uuid4().hex[:8]}", clock.now() - timedelta(days=30)
+    airflow.declare(name, Dag(name, Task("load", fail("no input yet", unless="works"), succeed()), *tasks))
+
+    def start(day, works=False):
+        run_id = airflow.trigger(name, {"works": works}, f"day_{day}")
+        runs.make_scheduled(airflow, name, run_id, due=first_day + timedelta(days=day))
+        return run_id
+
+    start.name = name
+    return start
+
+
+def watch_and_mention(person, dag_id, *events):
+    form = person.click(watch(person, dag_id), "Edit").modal().choose("People to mention", "sam.lee")
+    assert form.choose("Tell us about", "Failures", *events).submit().closed
+
+
+def pings(slack):
+    return [ping for message in slack.messages(replies=True) for ping in message.pings]
+
+
+def test_failed_days_stay_counted_until_all_are_retried(start_on_each, each_airflow, slack, jane, sam, ada):
+    daily = add_daily(each_airflow)
+    bot = start_on_each()
+    watch_and_mention(jane, daily.name)
+    daily(1), daily(2)
+    first = slack.wait_message(containing=["Failed · 2 still failed", "day_1", "day_2", "no input yet"])
+    daily(3, works=True)
+    first.wait_text("Running again · 2 still failed")
+    assert pings(slack) == [sam.id]
+
+    daily(4)
+    second = slack.wait_message(containing=["Failed", "day_4"])
+    assert "Running again" not in first.wait_text("has failed since").text
+    assert "“retry” right" in sam.click(first, "Retry all").text
+    ada.click(first, "Retry all")
+    first.wait_reply("retried all 2 failed runs")
+    first.wait_text(["Closed", "2 succeeded", "still had 1 failed run"])
+    runs.delete(each_airflow, daily.name, "day_4")
+    second.wait_text(["Closed", "The run was deleted"])
+    bot.wait_idle()
+    assert alerts(slack) == [first, second]
+    assert pings(slack) == [sam.id, sam.id]
+    assert not any("ecovered" in message.text for message in slack.messages(replies=True))
+
+
+def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
+    start_in_process, memory_airflow, slack, jane, ada
+):
+    daily = add_daily(memory_airflow)
+    start_in_process(SECOND_PERSON)
+    watch(jane, daily.name)
+    daily(1), daily(2), daily(3)
+    alert = slack.wait_message(containing="3 still failed")
+    jane.click(alert, "Retry all")
+    asking = alert.wait_reply(["Approval needed", "retry the failed runs", "day_1", "day_2", "day_3"])
+    assert "waiting for approval" in ada.click(alert, "Retry all").text
+    assert runs.fetch(memory_airflow, daily.name, "day_1")["state"] == "failed"
+    memory_airflow.proxy.before(lambda _: Answer.json(400, {"detail": "Not this one"}), match="day_2")
+    ada.click(asking, "Approve")
+    alert.wait_reply(["retried 2 of 3 failed runs, but not day_2", "Not this one"])
+    alert.wait_text(["Running again · 1 still failed", "Still failed: day_2", "2 succeeded"])
+    memory_airflow.proxy.heal()
+    runs.clear(memory_airflow, daily.name, "day_2")
+    alert.wait_text(["Recovered", "3 succeeded"])
+
+
+def test_a_failed_task_alerts_while_its_run_goes_on_and_the_runs_failure_pings_nobody(
+    bot_in_process, memory_airflow, slack, jane, sam
+):
+    daily = add_daily(memory_airflow, Task("wait", wait()))
+    watch_and_mention(jane, daily.name, "A task fails")
+    daily(1)
+    alert = slack.wait_message(containing=["A task failed", "load", "no input yet", "running"])
+    assert "Show log" in alert.buttons
+    memory_airflow.open_gate(daily.name, "day_1")
+    alert.wait_reply("has now failed")
+    alert.wait_text(["Failed ·", "Retry failed tasks"])
+    bot_in_process.wait_idle()
+    assert (alerts(slack), pings(slack)) == ([alert], [sam.id])

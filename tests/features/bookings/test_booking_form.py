@@ -1,0 +1,164 @@
+import random
+from datetime import UTC, date, datetime, time
+
+import pytest
+
+from bot.features.bookings import rules as booking_rules
+from bot.features.bookings.model import Schedule
+from bot.features.bookings.rules import read_time
+from bot.forms.rules import options
+from bot.forms.rules.command import read_command
+from bot.forms.rules.form import read_values, start_each
+from bot.forms.views.inputs import turned_to
+from bot.kernel.errors import Refusal
+from tests.support.forms import ZONE, draft_of, param, submit_untouched
+
+# Monday, 17:00 in Madrid.
+NOW = datetime(2027, 1, 4, 16, tzinfo=UTC)
+DAILY = Schedule(repeat="daily", zone=ZONE, at=time(2))
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "days", "values"),
+    [
+        ("dag at 02:00", "at 02:00", "", {}),
+        ("dag AT  2 pm for yesterday a=1 b=two words", "AT  2 pm", "yesterday", {"a": "1", "b": "two words"}),
+        ("dag a=1 for last week at 02:00", "at 02:00", "last week", {"a": "1"}),
+        ("dag a=1 at 02:00 b=2 for yesterday", "at 02:00", "yesterday", {"a": "1", "b": "2"}),
+        ("dag for today at 23:00", "at 23:00", "today", {}),
+        ("dag for yesterday every monday at 9am", "every monday at 9am", "yesterday", {}),
+        ("dag a=1 tomorrow at noon", "tomorrow at noon", "", {"a": "1"}),
+        ("dag at teatime a=1", "at teatime", "", {"a": "1"}),
+        ("dag a=look at this", "", "", {"a": "look at this"}),
+        ("dag a=look at 5 rows at 25:00", "at 25:00", "", {"a": "look at 5 rows"}),
+        ('dag a="meet at 10:00"', "", "", {"a": "meet at 10:00"}),
+        ("at", "", "", {}),
+    ],
+)
+def test_a_time_stands_anywhere_in_the_command(text, phrase, days, values):
+    command = read_command(text, [])
+    assert (command.when, command.days, command.problem) == (phrase, days, "")
+    assert {name: typed.text for name, typed in command.values} == values
+
+
+def test_a_time_goes_with_json():
+    for text in ('dag at 02:00 {"a": "at 03:00"}', 'dag {"a": "at 03:00"} at 02:00'):
+        command = read_command(text, [])
+        assert (command.when, command.values) == ("at 02:00", [("a", "at 03:00")])
+
+
+@pytest.mark.parametrize(
+    ("phrase", "words"),
+    [
+        ("at 02:00", "Once, on Tue 5 Jan 2027 at 02:00"),
+        ("at 17:00", "Once, on Tue 5 Jan 2027 at 17:00"),
+        ("at 5.30 P.M.", "Once, on Mon 4 Jan 2027 at 17:30"),
+        ("at 12am", "Once, on Tue 5 Jan 2027 at 00:00"),
+        ("at 18 tomorrow", "Once, on Tue 5 Jan 2027 at 18:00"),
+        ("tonight at midnight", "Once, on Tue 5 Jan 2027 at 00:00"),
+        ("every  Mon at 8:30", "Every Monday at 08:30"),
+        ("weekdays at 7am", "Monday to Friday at 07:00"),
+    ],
+)
+def test_it_is_the_next_such_time(phrase, words):
+    assert read_time(phrase, ZONE, NOW).words.startswith(words)
+
+
+@pytest.mark.parametrize("phrase", ["at 2", "at 24:00", "at 13pm", "at 02:60", "at 02:00 UTC", "at teatime"])
+def test_an_unclear_time_is_asked_for_and_never_means_now(phrase):
+    with pytest.raises(Refusal):
+        read_time(phrase, ZONE, NOW)
+    values, errors = read_values(
+        booking_rules.fitted(booking_rules.from_command(phrase, ZONE, NOW), {}, ZONE, NOW), {}, ZONE
+    )
+    assert (values[options.WHEN], list(errors)) == ("once", [options.AT])
+
+
+def test_any_schedule_comes_back_from_a_form_of_several_pages():
+    chance, long = random.Random(18), draft_of([param(f"p{number}", "x") for number in range(80)])
+    for repeat in ("once", "daily", "weekdays", "weekly", "monthly") * 2:
+        schedule = Schedule(
+            repeat=repeat,
+            zone=ZONE,
+            at=time(chance.randrange(24), chance.randrange(60)),
+            last_day=date(2027, 3, chance.randint(1, 31))
+            if repeat == "once" or chance.random() < 0.5
+            else None,
+            weekdays=sorted(chance.sample(range(7), 3)) if repeat == "weekly" else (),
+            day_of_month=chance.randint(1, 31) if repeat == "monthly" else None,
+        )
+        given = (
+            *long.fields,
+            *options.more_options(True),
+            *booking_rules.showing(schedule, NOW.date(), ZONE),
+        )
+        values, errors = submit_untouched(
+            turned_to(long.but(fields=booking_rules.fitted(given, {}, ZONE, NOW)))
+        )
+        assert (booking_rules.read_schedule(given, values, ZONE), errors) == (schedule, {})
+
+
+def once(day, hour=2):
+    return Schedule(repeat="once", zone=ZONE, at=time(hour), last_day=day)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "values", "wrong"),
+    [
+        (once(date(2027, 1, 4)), {}, [options.AT]),
+        (once(date(1, 1, 1)), {}, [options.ON]),
+        (once(date(9999, 12, 31)), {}, [options.ON]),
+        (DAILY.model_copy(update={"last_day": date(2027, 1, 4)}), {}, [options.UNTIL]),
+        (DAILY, {options.DAYS: "2026-12-29"}, [options.DAYS]),
+        (DAILY, {options.DAYS: "last 2000 days"}, [options.DAYS]),
+        (DAILY, {options.LOGICAL_DATE: "2026-12-29T00:00:00+00:00"}, [options.LOGICAL_DATE]),
+        (DAILY, {options.DAYS: "yesterday"}, []),
+        (once(date(2027, 1, 5)), {options.DAYS: "2026-12-29"}, []),
+    ],
+)
+def test_what_cannot_be_booked(schedule, values, wrong):
+    assert list(booking_rules.faults(schedule, values, NOW)) == wrong
+
+
+def test_yesterday_is_fixed_for_one_start_and_moves_with_repeats():
+    days = {}
+    for schedule in (once(date(2027, 1, 5)), DAILY):
+        terms = booking_rules.terms_of(schedule, [], {options.DAYS: "yesterday"}, NOW)
+        days[schedule.repeat] = [str(terms.span_at(start)) for start in schedule.upcoming(NOW, 2)]
+    assert days == {"once": ["2027-01-03"], "daily": ["2027-01-04", "2027-01-05"]}
+
+
+REGION = param("region", "eu", enum=["eu", "us"])
+
+
+def at_the_start(terms, *params):
+    fields = start_each(draft_of(params).fields, lambda field: booking_rules.with_booked(field, terms))
+    return booking_rules.read_booked(fields, terms)
+
+
+def test_values_are_checked_against_the_form_as_it_is_by_then():
+    values = {"region": "us", options.EXTRA_CONF: {"debug": True}}
+    terms = booking_rules.terms_of(DAILY, draft_of([REGION]).fields, values, NOW)
+    assert at_the_start(terms, REGION, param("rows", 5)) == ({"region": "us", "rows": 5, "debug": True}, {})
+    changes = {
+        "region": [[param("region", "eu", enum=["eu"])], [], [param("region", "", format="password")]],
+        "rows": [[REGION, param("rows", type="integer")]],
+        "Extra conf": [[REGION, param("debug", False)]],
+    }
+    for label, forms in changes.items():
+        for params in forms:
+            assert list(at_the_start(terms, *params).errors) == [label]
+
+
+def test_no_secret_gets_into_the_terms_and_a_default_one_is_read_anew():
+    address = "postgres://app:hunter2hunter2@db/x"
+    params = [REGION, param("source", address), param("pin", "", format="password")]
+    fields = draft_of(params).fields
+    values = {"region": "eu", "source": address, "pin": "4711", options.NOTE: address}
+    assert booking_rules.with_secrets(fields, values) == ["source", "pin", options.NOTE]
+    assert booking_rules.with_secrets(fields, {options.EXTRA_CONF: {"api_token": "x"}}) == [
+        options.EXTRA_CONF
+    ]
+    terms = booking_rules.terms_of(DAILY, fields, {"region": "eu", "source": address, "pin": ""}, NOW)
+    assert terms.conf == {"region": "eu"}
+    assert at_the_start(terms, *params).values["source"] == address

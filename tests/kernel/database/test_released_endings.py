@@ -1,0 +1,31 @@
+"""The endings of a database that release 0.1.0 wrote get results, and none of them is told again."""
+
+from contextlib import closing
+
+from bot.kernel.actions import store as requests
+from bot.kernel.database import runs
+from bot.kernel.database.connection import Database
+from bot.kernel.database.migrate import migrate
+from bot.kernel.model.runs import ENDED, Result
+from bot.kernel.model.tracking import ending_mark
+from bot.runs.rules.changes import last_reading
+from bot.runs.store import endings
+from tests.support.released import Recording
+
+
+def test_results_and_marks_are_carried_over(address):
+    Recording(address).restore_database()
+    with closing(Database(address)) as db:
+        migrate(db)
+        with db.read() as connection:
+            ended = {run.id: run for run in runs.rows.where(connection) if run.state in ENDED}
+            told = endings.rows.where(connection)
+            retries = [one for one in requests.awaiting_approval(connection) if one.action == "retry"]
+    assert {Result.SUCCEEDED, Result.FAILED, Result.CANCELLED} <= {run.result for run in ended.values()}
+    for run in ended.values():
+        assert (run.result.state, run.ending_mark) == (run.state, ending_mark(last_reading(run)))
+    assert all(ending.result.state is ending.state for ending in told)
+    assert {bool(ending.cancelled_by_name) for ending in told if ending.result is Result.CANCELLED} == {True}
+    assert (
+        [one.payload["mark"] for one in retries] == [ended[one.run_pk].ending_mark for one in retries] != []
+    )
