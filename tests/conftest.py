@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.isolation import cloud_environment
 
 pytest_plugins = [
+    "tests.support.shortcuts",
     "tests.support.postgres",
     "tests.support.airflow",
     "tests.support.aws",

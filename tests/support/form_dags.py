@@ -13,7 +13,7 @@ class Param(dict):
 
 def form(dag_id, params, **options):
     """As in a DAG file, a param is a `Param` or only its default."""
-    params = {name: one if isinstance(one, Param) else Param(one) for name, one in params.items()}
+    params = {name: dict(one if isinstance(one, Param) else Param(one)) for name, one in params.items()}
     return Dag(dag_id, params=params, start="2020-01-01", **options)
 
 

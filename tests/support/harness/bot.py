@@ -1,10 +1,8 @@
 """Starts the bot in this process, and moves it on."""
 
-import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -15,23 +13,11 @@ from bot.app.features import register_all
 from bot.app.serve import build_app
 from bot.app.socket_mode import SocketMode
 from bot.demo.sandbox.journal import Call
-from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
 from tests.support.bot import Bot
 from tests.support.harness.jobs import Jobs
 from tests.support.in_process import engine_for
 
 STEP_SECONDS = 1
-
-
-@cache
-def _new_database():
-    """Migrating takes longer than most tests, so it is done once."""
-    with tempfile.TemporaryDirectory() as folder:
-        db = Database(f"sqlite:///{folder}/new.db")
-        migrate(db)
-        db.close()
-        return Path(folder, "new.db").read_bytes()
 
 
 class BotInProcess(Bot):
@@ -48,8 +34,6 @@ class BotInProcess(Bot):
     @contextmanager
     def running(self, listens=True):
         """Any error in its log fails the test."""
-        if not (path := self.folder / "dagbot.db").exists():
-            path.write_bytes(_new_database())
         with capture_logs() as self.events, self._stack:
             yield self.start(listens)
         assert not self.errors
