@@ -28,6 +28,7 @@ from bot.forms.rules.draft import Draft
 from bot.forms.rules.fields import started
 from bot.forms.rules.form import start_each
 from bot.forms.rules.options import more_options
+from bot.forms.service.trigger import Trigger
 from bot.forms.views import inputs, trigger
 from bot.kernel import clock
 from bot.kernel.actions.model import Outcome, Request
@@ -121,7 +122,7 @@ class Samples:
         )
 
     def messages(self) -> dict[str, Message]:
-        """By name. That of a stored message starts with its `Kind`."""
+        """By name. That of a stored message starts with its kind."""
         commands, row = self.commands, status.DagRow(DAG, "", self.failed.run)
         asked = TrackedQuestion(id=0, airflow="", run_pk=0, key="", question=self.question, is_open=True)
         note = outbox_views.note(outbox_views.following(self.user_id))
@@ -267,7 +268,7 @@ class Samples:
             expires_at=self.now + timedelta(days=1),
             created_at=self.now,
         )
-        return card.approval(request, self.running.run, "", [], without_details=False)
+        return card.approval(request, Trigger.words, self.running.run, "", [], without_details=False)
 
     def _draft(self) -> Draft:
         declared = declare(PARAMS, None, {})

@@ -7,9 +7,10 @@ from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox import routes
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import APPROVAL_MESSAGE
 from bot.kernel.outbox.render import MessageKind
 from bot.runs import handlers
+from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
 from bot.runs.service import cancel, catalog, diagnose, following, messages, poller, progress, retry, unpause
 from bot.runs.store import endings, followers
 
@@ -33,9 +34,9 @@ FEATURE = Feature(
         Poll(routes.prefetch, 1, Priority.LOW),
     ],
     messages=[
-        MessageKind(Kind.CARD, messages.render_card),
-        MessageKind(Kind.NOTICE, messages.render_notice),
-        MessageKind(Kind.APPROVAL, messages.render_approval, messages.subjects_of_approval),
+        MessageKind(CARD_MESSAGE, messages.render_card),
+        MessageKind(NOTICE_MESSAGE, messages.render_notice),
+        MessageKind(APPROVAL_MESSAGE, messages.render_approval, messages.subjects_of_approval),
     ],
     handlers=[handlers.register],
     on_change={tables.runs: endings.run_changed, tables.endings: endings.ending_changed},

@@ -6,6 +6,7 @@ from bot.features.upstream.handlers import reply_with_chain
 from bot.kernel import access, lookup
 from bot.kernel.actions import execute
 from bot.kernel.actions import views as action_views
+from bot.kernel.actions.action import words_of
 from bot.kernel.actions.model import Outcome
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
@@ -53,7 +54,10 @@ def unpause(call: Call) -> None:
     label = engine.env_label(request.airflow)
     outcome = execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS)
     if was_slow := outcome is Outcome.PENDING:
-        call.reply(outbox_views.note(action_views.still_trying(request, label)), replace=True)
+        call.reply(
+            outbox_views.note(action_views.still_trying(request, words_of(engine, request), label)),
+            replace=True,
+        )
         outcome = execute.wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
     if outcome is Outcome.DONE:
         call.reply(dag_view(dag_report(engine, call.actor, engine.dag(ref), is_redraw=True)), replace=True)

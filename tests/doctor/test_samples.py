@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
+from bot.app.features import FEATURES
 from bot.app.samples import ACTION, as_sample
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import controls
 from bot.doctor.catalog import Samples
 from bot.doctor.findings import Level
 from bot.doctor.posting import post_samples
-from bot.kernel.outbox.model import Kind
 from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway
 from tests.support.airflow_client import ROOT
@@ -41,9 +41,8 @@ def test_every_message_and_modal_has_a_sample():
         sys.setprofile(None)
     assert (str(ROOT / "bot/runs/views/card.py"), "notice") in set(makers())
     assert set(makers()) - called == set(), "Add a sample to bot/doctor/catalog.py."
-    assert (
-        set(Kind) - {Kind.PICTURE, Kind.MENTIONS, Kind.SPARES} - {name.split()[0] for name in names} == set()
-    )
+    kinds = {kind.name for feature in FEATURES for kind in feature.messages} | {"copy", "deliverable"}
+    assert kinds - {name.split()[0] for name in names} == set()
 
 
 def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():

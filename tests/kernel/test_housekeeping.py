@@ -10,6 +10,7 @@ from bot.doctor.database import check_database
 from bot.doctor.findings import Level
 from bot.features.days import store as day_store
 from bot.features.maintenance import store as maintenance_store
+from bot.features.maintenance.model import MAINTENANCE_MESSAGE
 from bot.features.maintenance.service.asking import _card_key
 from bot.kernel import clock
 from bot.kernel.actions import store as requests
@@ -19,7 +20,6 @@ from bot.kernel.jobs.runner import JobKind
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.timetable import Choice
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.policy import Person
 from bot.kernel.times.dates import Span
 
@@ -91,7 +91,7 @@ def test_the_work_of_an_airflow_that_left_the_settings_ends(bot_in_process, ada)
     bot, dag, person = bot_in_process, DagRef("left", "sales"), Person(ada.id)
     with bot.engine.db.write() as db:
         paused = maintenance_store.add(db, "key", "left", "sales", ["sales"], person, None, "", None)
-        outbox.add(db, _card_key(paused), Kind.MAINTENANCE, "left", ada.id, subject_pk=paused.id)
+        outbox.add(db, _card_key(paused), MAINTENANCE_MESSAGE, "left", ada.id, subject_pk=paused.id)
         day_store.add(db, dag, Span(clock.now().date(), clock.now().date()), Choice(), sealed="a secret")
         unplaced = {"run_pk": None, "thread_pk": None, "terms": (), "approve_by": None}
         requests.add(db, "key", "pause", {}, person, None, dag, **unplaced)

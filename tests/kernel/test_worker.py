@@ -12,7 +12,7 @@ from bot.kernel.database.migrate import migrate
 from bot.kernel.database.records import MissingRow
 from bot.kernel.jobs.worker import MAX_ATTEMPTS, MAX_FAULTS, OutboxWorker, paced
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.slack.gateway import SlackUnavailable
 
 
@@ -35,7 +35,7 @@ def test_a_row_that_keeps_failing_leaves_the_queue(
     database, tried = Database(f"sqlite:///{tmp_path}/dagbot.db"), []
     migrate(database)
     with database.write() as db:
-        pk = outbox.add(db, "key", Kind.NOTE, "default", "C1").id
+        pk = outbox.add(db, "key", NOTE_MESSAGE, "default", "C1").id
         outbox.rows.update(db, pk, attempts=earlier_attempts)
 
     def work(pk):

@@ -4,6 +4,7 @@ import json
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
+from bot.features.alerts.model import ALERT_MESSAGE, STORM_MESSAGE
 from bot.features.alerts.service import mutes, subscriptions
 from bot.features.alerts.service.failures import RunAlerts
 from bot.features.alerts.store import incidents
@@ -13,10 +14,11 @@ from bot.kernel.database import runs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import CancelStage, State
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import MENTIONS_MESSAGE
 from bot.kernel.outbox.render import render
 from bot.kernel.policy import Person
 from bot.kernel.settings.load import DEFAULT_AIRFLOW
+from bot.runs.model import CARD_MESSAGE
 from bot.runs.service import reconcile
 from tests.support.harness.bot import BotInProcess
 from tests.support.harness.clock import Clock
@@ -88,7 +90,7 @@ class WatchedChannel:
         """As for a run that is started from this channel."""
         with self.engine.db.write() as db:
             run = runs.add_requested(db, ref, State.QUEUED, Person(SUBSCRIBER), None, {}, ())
-            outbox.add(db, ref.run_id, Kind.CARD, ref.airflow, self.id, user_id=SUBSCRIBER, run_pk=run.id)
+            outbox.add(db, ref.run_id, CARD_MESSAGE, ref.airflow, self.id, user_id=SUBSCRIBER, run_pk=run.id)
 
     def note_cancel(self, ref):
         with self.engine.db.write() as db:
@@ -135,10 +137,12 @@ class WatchedChannel:
 
     def messages(self):
         with self.engine.db.read() as db:
-            return outbox.rows.where(db, outbox.c.channel == self.id, outbox.c.kind != Kind.MENTIONS)
+            return outbox.rows.where(db, outbox.c.channel == self.id, outbox.c.kind != MENTIONS_MESSAGE)
 
     def roots(self):
-        return [one for one in self.messages() if one.kind in (Kind.ALERT, Kind.STORM) and not one.is_gone]
+        return [
+            one for one in self.messages() if one.kind in (ALERT_MESSAGE, STORM_MESSAGE) and not one.is_gone
+        ]
 
     def incidents(self):
         with self.engine.db.read() as db:
@@ -153,5 +157,5 @@ class WatchedChannel:
 
     def alert_of(self, incident):
         """A row of a storm's list has the same heading and lines."""
-        about = {"kind": Kind.ALERT, "subject_pk": incident.id, "run_pk": incident.run_pk}
+        about = {"kind": ALERT_MESSAGE, "subject_pk": incident.id, "run_pk": incident.run_pk}
         return self.render(self.messages()[0].model_copy(update=about))

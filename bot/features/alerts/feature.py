@@ -2,6 +2,7 @@
 
 from bot.airflow.load import Priority
 from bot.features.alerts import handlers
+from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSAGE, TAKE_OVER_MESSAGE
 from bot.features.alerts.service import conditions, failures, messages, mutes, rechecks, retry_all
 from bot.features.alerts.service.incidents import place_waiting
 from bot.features.alerts.store import incidents, subscriptions
@@ -9,7 +10,6 @@ from bot.kernel.database import tables
 from bot.kernel.engine import Engine
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import MessageKind
 
 
@@ -31,10 +31,10 @@ FEATURE = Feature(
         Poll(lambda engine, env: engine.instance(_declared, env).apply(), 5),
     ],
     messages=[
-        MessageKind(Kind.ALERT, messages.render_alert, messages.subjects_of_alert),
-        MessageKind(Kind.REPEAT, messages.render_repeat),
-        MessageKind(Kind.STORM, messages.render_storm),
-        MessageKind(Kind.TAKE_OVER, messages.render_take_over),
+        MessageKind(ALERT_MESSAGE, messages.render_alert, messages.subjects_of_alert),
+        MessageKind(REPEAT_MESSAGE, messages.render_repeat),
+        MessageKind(STORM_MESSAGE, messages.render_storm),
+        MessageKind(TAKE_OVER_MESSAGE, messages.render_take_over),
     ],
     handlers=[handlers.register],
     on_change={

@@ -11,6 +11,15 @@ from bot.kernel.model.selectors import Selector
 from bot.kernel.secrets.personal_data import MaskedText
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
+# Its subject is an incident.
+ALERT_MESSAGE = "alert"
+# Says that a DAG has failed again. Its subject is an ending.
+REPEAT_MESSAGE = "repeat"
+# One summary of many incidents.
+STORM_MESSAGE = "storm"
+# Its subject is a subscription that needs a new owner.
+TAKE_OVER_MESSAGE = "take_over"
+
 # The maker of a subscription that the settings file declares.
 NOBODY = ""
 

@@ -1,17 +1,17 @@
 """Runs that are booked for later, once or repeating."""
 
 from bot.features.bookings import handlers, store
+from bot.features.bookings.model import BOOKING_MESSAGE, BOOKING_NOTICE_MESSAGE
 from bot.features.bookings.service import book, display, starting
 from bot.kernel.feature import Feature
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
     actions=[book.Book, book.Rebook],
     jobs=[starting.BOOKING],
     messages=[
-        MessageKind(Kind.BOOKING, display.render_booking, display.subjects_of_booking),
-        MessageKind(Kind.BOOKING_NOTICE, display.render_booking, display.subjects_of_booking),
+        MessageKind(BOOKING_MESSAGE, display.render_booking, display.subjects_of_booking),
+        MessageKind(BOOKING_NOTICE_MESSAGE, display.render_booking, display.subjects_of_booking),
     ],
     handlers=[handlers.register],
     on_change={store.BOOKINGS: store.booking_changed},

@@ -20,6 +20,10 @@ from bot.kernel.times import of_day
 from bot.kernel.times.dates import DAY, Span, day_words
 from bot.kernel.times.typed_dates import read_span
 
+# The subject of both is a booking.
+BOOKING_MESSAGE = "booking"
+BOOKING_NOTICE_MESSAGE = "booking_notice"
+
 SHOWN_STARTS = 3
 _SHORTEST_MONTH = 28
 

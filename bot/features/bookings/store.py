@@ -13,6 +13,8 @@ from sqlalchemy import (
 )
 
 from bot.features.bookings.model import (
+    BOOKING_MESSAGE,
+    BOOKING_NOTICE_MESSAGE,
     MAX_FAILURES,
     Attempt,
     Booking,
@@ -31,7 +33,6 @@ from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.errors import Refusal
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
-from bot.kernel.outbox.model import Kind
 
 BOOKINGS = new_table(
     "bookings",
@@ -61,9 +62,11 @@ JOB = "booking"
 
 
 def booking_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.BOOKING), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == BOOKING_MESSAGE), redraw)
     # Only their buttons change.
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.BOOKING_NOTICE), Redraw.ROUTINE)
+    staleness.mark(
+        db, (messages.subject_pk == pk) & (messages.kind == BOOKING_NOTICE_MESSAGE), Redraw.ROUTINE
+    )
 
 
 class Changed(Refusal):
@@ -177,7 +180,7 @@ RETENTION = (
         lambda _now, old: BOOKINGS.c.finished_at < old,
         keeps={
             tables.messages: exists().where(
-                BOOKINGS.c.id == messages.subject_pk, messages.kind == Kind.BOOKING
+                BOOKINGS.c.id == messages.subject_pk, messages.kind == BOOKING_MESSAGE
             )
         },
     ),

@@ -2,17 +2,17 @@
 
 from bot.features.causes import store
 from bot.features.causes.service import retry_tasks, task_failures
+from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
     actions=[retry_tasks.RetryTasks],
     jobs=[task_failures.TASK_LOG],
     polls=[Poll(task_failures.poll_unfollowed, 10)],
-    messages=[MessageKind(Kind.TASK_FAILURE, task_failures.render_task_failure)],
+    messages=[MessageKind(TASK_FAILURE_MESSAGE, task_failures.render_task_failure)],
     on_change={tables.task_failures: store.task_failure_changed},
     retention=store.RETENTION,
 )

@@ -14,8 +14,10 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, ENDED, State, Task
 from bot.kernel.model.tracking import CURRENT, Causes, Failing, History, TaskFailure, TrackedRun, TryState
-from bot.kernel.outbox.model import Kind
 from bot.runs.store import endings
+
+# Its subject is a task's failed try.
+TASK_FAILURE_MESSAGE = "task_failure"
 
 rows = Records(tables.task_failures, TaskFailure)
 c = tables.task_failures.c
@@ -27,7 +29,7 @@ ENDING_HEAD_START_SECONDS = 2
 
 
 def task_failure_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.TASK_FAILURE), Redraw.ROUTINE)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == TASK_FAILURE_MESSAGE), Redraw.ROUTINE)
 
 
 def of_run(db: Connection, run_pk: int) -> list[TaskFailure]:

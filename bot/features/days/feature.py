@@ -3,10 +3,10 @@
 from bot.airflow.load import Priority
 from bot.features.days import handlers, store
 from bot.features.days.service import advance, backfills, range_actions, reading, rerun, run_days
+from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
@@ -22,7 +22,7 @@ FEATURE = Feature(
     ],
     jobs=[advance.RANGE],
     polls=[Poll(lambda engine, env: engine.instance(backfills.Adopter, env).adopt(), 2, Priority.NORMAL)],
-    messages=[MessageKind(Kind.RANGE, reading.render_range, reading.subjects_of_range)],
+    messages=[MessageKind(RANGE_MESSAGE, reading.render_range, reading.subjects_of_range)],
     handlers=[handlers.register],
     on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
     retention=store.RETENTION,

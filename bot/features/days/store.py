@@ -39,11 +39,13 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, ENDED, Result, RunRef, State
 from bot.kernel.model.timetable import Choice, attempt_token
 from bot.kernel.model.tracking import Ending, TrackedRun
-from bot.kernel.outbox.model import Kind
 from bot.kernel.policy import Person
 from bot.kernel.times.dates import Span
 from bot.runs.rules.changes import last_reading
 from bot.runs.store import endings
+
+# Its subject is a range of days.
+RANGE_MESSAGE = "range"
 
 RANGES = new_table(
     "ranges",
@@ -107,7 +109,7 @@ _UNEXPLAINED = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
 
 
 def range_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.RANGE), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == RANGE_MESSAGE), redraw)
 
 
 def add(db: Connection, dag: DagRef, span: Span, choice: Choice, **facts: Any) -> Range:
@@ -365,7 +367,7 @@ def has_runs_under_way(db: Connection, airflow: str) -> bool:
 def outage_changed(db: Connection, _pk: int, redraw: Redraw) -> None:
     """The cards of unfinished ranges say when Airflow does not answer."""
     under_way = select(RANGES.c.id).where(RANGES.c.finished_at.is_(None))
-    staleness.mark(db, messages.subject_pk.in_(under_way) & (messages.kind == Kind.RANGE), redraw)
+    staleness.mark(db, messages.subject_pk.in_(under_way) & (messages.kind == RANGE_MESSAGE), redraw)
 
 
 RETENTION = (
@@ -373,7 +375,9 @@ RETENTION = (
         RANGES,
         lambda _now, old: RANGES.c.finished_at < old,
         keeps={
-            tables.messages: exists().where(RANGES.c.id == messages.subject_pk, messages.kind == Kind.RANGE)
+            tables.messages: exists().where(
+                RANGES.c.id == messages.subject_pk, messages.kind == RANGE_MESSAGE
+            )
         },
     ),
     Retention(RANGE_RUNS, lambda _now, _old: ~exists().where(RANGES.c.id == RANGE_RUNS.c.range_pk)),

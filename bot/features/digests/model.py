@@ -6,6 +6,9 @@ from enum import StrEnum
 from bot.features.upstream.model import Chain
 from bot.kernel.model.dags import DagRef, Frozen, Pause
 
+# Its subject is a subscription.
+DIGEST_MESSAGE = "digest"
+
 
 class Topic(StrEnum):
     """The most urgent first."""

@@ -6,11 +6,11 @@ from sqlalchemy import Connection, select
 
 from bot.features.alerts.model import Subscription
 from bot.features.alerts.store import subscriptions
-from bot.features.digests.model import Digest
+from bot.features.digests.model import DIGEST_MESSAGE, Digest
 from bot.kernel.database import tables
 from bot.kernel.model.runs import RunRef, State
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import MessageData
 
 c = subscriptions.SUBSCRIPTIONS.c
 
@@ -30,12 +30,12 @@ def queue(
         return
     subscriptions.subscriptions.update(db, subscription.id, digest_sent_at=digest.at)
     # One that Slack could not be given in time is out of date now.
-    earlier = (outbox.c.kind == Kind.DIGEST, outbox.c.subject_pk == subscription.id)
+    earlier = (outbox.c.kind == DIGEST_MESSAGE, outbox.c.subject_pk == subscription.id)
     db.execute(tables.messages.delete().where(*earlier, outbox.is_untouched()))
     outbox.add(
         db,
         f"digest:{subscription.id}:{subscription.digest_due_at}",
-        Kind.DIGEST,
+        DIGEST_MESSAGE,
         "",
         subscription.channel,
         user_id=subscription.user_id,

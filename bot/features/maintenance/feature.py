@@ -1,14 +1,14 @@
 """Pausing DAGs from Slack, with a reason and a time to resume."""
 
 from bot.features.maintenance import handlers, store
+from bot.features.maintenance.model import MAINTENANCE_MESSAGE
 from bot.features.maintenance.service import advance, asking
 from bot.kernel.feature import Feature
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
     jobs=[advance.MAINTENANCE],
-    messages=[MessageKind(Kind.MAINTENANCE, asking.render_maintenance, asking.subjects_of_maintenance)],
+    messages=[MessageKind(MAINTENANCE_MESSAGE, asking.render_maintenance, asking.subjects_of_maintenance)],
     handlers=[handlers.register],
     on_change={store.MAINTENANCES: store.maintenance_changed},
     retention=store.RETENTION,

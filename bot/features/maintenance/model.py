@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from bot.kernel.model.dags import DagRef, Frozen
 
+# Its subject is a maintenance.
+MAINTENANCE_MESSAGE = "maintenance"
+
 # From a reading of Airflow's clock to its log's entry for the request that follows.
 LOG_LAG = timedelta(seconds=10)
 

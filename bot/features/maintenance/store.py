@@ -15,7 +15,7 @@ from sqlalchemy import (
     select,
 )
 
-from bot.features.maintenance.model import HOLDING, OPEN, Hold, HoldState, Maintenance
+from bot.features.maintenance.model import HOLDING, MAINTENANCE_MESSAGE, OPEN, Hold, HoldState, Maintenance
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.prune import Retention
@@ -24,7 +24,6 @@ from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
-from bot.kernel.outbox.model import Kind
 from bot.kernel.policy import Person
 
 MAINTENANCES = new_table(
@@ -66,7 +65,7 @@ JOB = "maintenance"
 
 
 def maintenance_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.MAINTENANCE), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == MAINTENANCE_MESSAGE), redraw)
 
 
 def add(
@@ -181,7 +180,7 @@ RETENTION = (
         lambda _now, old: MAINTENANCES.c.finished_at < old,
         keeps={
             tables.messages: exists().where(
-                MAINTENANCES.c.id == messages.subject_pk, messages.kind == Kind.MAINTENANCE
+                MAINTENANCES.c.id == messages.subject_pk, messages.kind == MAINTENANCE_MESSAGE
             )
         },
     ),

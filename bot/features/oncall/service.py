@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.features.alerts.model import Incident
+from bot.features.alerts.model import ALERT_MESSAGE, Incident
 from bot.features.alerts.rules import ownership
 from bot.features.alerts.rules.audience import Audience
 from bot.features.alerts.service.audience import People, audiences, dags_of, people_of
@@ -21,7 +21,7 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import GROUPS_UNREAD, TRIGGER_OR_RETRY, Right
 from bot.kernel.settings.links import runbook_in
 from bot.slack.gateway import SlackUnavailable
@@ -159,7 +159,7 @@ def _due(engine: Engine, db: Connection, channel: str, people: People) -> dict[i
 def _is_root_taken(db: Connection, alert: Outgoing) -> bool:
     """Whoever is on the root of a thread is on what that holds up."""
     root = outbox.rows.get(db, alert.parent_pk)
-    told = incidents.told_by(db, root) if root and root.kind is Kind.ALERT else []
+    told = incidents.told_by(db, root) if root and root.kind == ALERT_MESSAGE else []
     return any(one.ownership.owner_id and not one.closed_at for one in told)
 
 

@@ -1,15 +1,15 @@
 """The questions of human-in-the-loop tasks, asked and answered in Slack."""
 
 from bot.features.questions import handlers, service, store
+from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
     actions=[service.Answer],
     polls=[Poll(service.poll, 3)],
-    messages=[MessageKind(Kind.QUESTION, service.render_question, service.subjects_of_question)],
+    messages=[MessageKind(QUESTION_MESSAGE, service.render_question, service.subjects_of_question)],
     handlers=[handlers.register],
     on_change={store.QUESTIONS: store.question_changed},
     retention=store.RETENTION,

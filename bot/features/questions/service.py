@@ -12,12 +12,14 @@ from bot.features.alerts.service.audience import read_audiences
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.questions import store, views
 from bot.features.questions.rules import masked_question, real_answer
+from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
@@ -27,7 +29,7 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question
 from bot.kernel.model.tracking import TrackedQuestion
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.kernel.secrets.redaction import redact
@@ -107,7 +109,7 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
             outbox.add(
                 db,
                 f"question:{added.id}:{card.id if card else channel}",
-                Kind.QUESTION,
+                QUESTION_MESSAGE,
                 env.name,
                 channel,
                 user_id=user_id,
@@ -185,6 +187,7 @@ def assignees(engine: Engine, question: Question) -> list[str]:
 
 class Answer(Action):
     name = "answer"
+    words = Words("💬", "answered the question of", "answer the question of")
     right = Right.APPROVE
     # The task has asked for one person's word, and this is it.
     needs_approval = False

@@ -17,7 +17,9 @@ from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Words, new_table, required
 from bot.kernel.model.runs import Question
 from bot.kernel.model.tracking import TrackedQuestion
-from bot.kernel.outbox.model import Kind
+
+# Its subject is a question.
+QUESTION_MESSAGE = "question"
 
 QUESTIONS = new_table(
     "questions",
@@ -34,7 +36,7 @@ c = QUESTIONS.c
 
 
 def question_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.QUESTION), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == QUESTION_MESSAGE), redraw)
 
 
 def add(db: Connection, run_pk: int, key: str, question: Question) -> TrackedQuestion:
@@ -64,7 +66,7 @@ def still_open(db: Connection, airflow: str) -> list[TrackedQuestion]:
 def posted_keys(db: Connection, airflow: str) -> set[str]:
     """Of the open questions that have a message."""
     message = tables.messages.c
-    has_one = exists().where(message.kind == Kind.QUESTION, message.subject_pk == c.id)
+    has_one = exists().where(message.kind == QUESTION_MESSAGE, message.subject_pk == c.id)
     return set(db.scalars(select(c.key).where(c.is_open, c.airflow == airflow, has_one)))
 
 

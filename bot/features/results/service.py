@@ -21,7 +21,7 @@ from bot.kernel.model.xcoms import RETURNED_KEY, Obstacle, RunOutput, Source
 from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.routes import Route
 from bot.kernel.outbox.send import Sender
 from bot.kernel.policy import Right
@@ -29,6 +29,9 @@ from bot.runs.service.display import secrets_of, shown
 from bot.runs.store import endings
 from bot.slack.blocks import Message
 from bot.slack.gateway import SlackRefused
+
+# Its subject is an ending.
+RESULT_MESSAGE = "deliverable"
 
 MAX_SOURCES = 5
 
@@ -57,7 +60,7 @@ def note_sources(engine: Engine, env: Environment, ending_pk: int) -> None:
         for card in cards:
             for source in sources[:MAX_SOURCES]:
                 key, data = f"deliverable:{card.id}:{ending.id}:{source.task_id}", MessageData(source=source)
-                outbox.reply(db, key, Kind.DELIVERABLE, card, subject_pk=ending.id, data=data)
+                outbox.reply(db, key, RESULT_MESSAGE, card, subject_pk=ending.id, data=data)
             if others := [source.task_id for source in sources[MAX_SOURCES:]]:
                 note = too_many_sources(MAX_SOURCES, others)
                 outbox.add_note(db, card, f"more-deliverables:{card.id}:{ending.id}", note)

@@ -18,6 +18,7 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
@@ -44,6 +45,7 @@ class ChangeTask(Action):
     """Marks or skips the task."""
 
     name = "change task"
+    words = Words("🛠️", "changed a task of", "change a task of")
 
     plan: TaskPlan
     reason: str
@@ -134,6 +136,7 @@ class RerunTask(ChangeTask):
     """Clears the task, and perhaps what follows it."""
 
     name = "rerun task"
+    words = Words("🔁", "reran a task of", "rerun a task of")
     right = Right.RETRY
 
 

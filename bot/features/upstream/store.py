@@ -31,7 +31,7 @@ from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.runs import State, Task
 from bot.kernel.model.tracking import TrackedRun
-from bot.kernel.outbox.model import Kind
+from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
 
 # What a run, or with no run ID a DAG, waits for and holds up.
 LINEAGES = new_table(
@@ -73,7 +73,7 @@ def lineage_changed(db: Connection, pk: int, redraw: Redraw) -> None:
         staleness.mark(
             db,
             (messages.run_pk == row.run_pk)
-            & messages.kind.in_((Kind.CARD, Kind.NOTICE, Kind.ALERT))
+            & messages.kind.in_((CARD_MESSAGE, NOTICE_MESSAGE, "alert"))
             & is_posted,
             redraw,
         )
@@ -81,9 +81,7 @@ def lineage_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     of_dag = (incidents.airflow == row.airflow, incidents.dag_id == row.dag_id, incidents.closed_at.is_(None))
     staleness.mark(
         db,
-        messages.id.in_(select(incidents.message_pk).where(*of_dag))
-        & (messages.kind == Kind.ALERT)
-        & is_posted,
+        messages.id.in_(select(incidents.message_pk).where(*of_dag)) & (messages.kind == "alert") & is_posted,
         redraw,
     )
 

@@ -15,17 +15,19 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.record import Denied, awaits_approval, record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import UNSTARTED, RunRef, State
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import mask, secret_values
+from bot.runs.model import CARD_MESSAGE
 from bot.runs.service import display, reconcile
 from bot.runs.service.reconcile import record_not_started
+from bot.runs.service.unpause import Unpause
 
 # Long enough for Airflow to take the run, so that the card's first post has its state and links.
 CARD_DELAY_SECONDS = 1
@@ -34,6 +36,7 @@ LONGEST_NOTE = 1000
 
 class Trigger(Action):
     name = "trigger"
+    words = Words("▶️", "started", "start")
     right = Right.TRIGGER
 
     conf: dict[str, Any]
@@ -68,7 +71,7 @@ class Trigger(Action):
         card = outbox.add(
             db,
             f"card:{self.view_id}",
-            Kind.CARD,
+            CARD_MESSAGE,
             dag.airflow,
             origin.actor.channel or person.id,
             user_id=person.id,
@@ -104,7 +107,7 @@ class Trigger(Action):
                     context.tell(
                         db,
                         "failed",
-                        action_views.not_done(context.request, context.env_label, "unpause"),
+                        action_views.not_done(context.request, Unpause.words, context.env_label),
                         str(error),
                     )
         if self.may_have_twin:
@@ -144,7 +147,9 @@ class Trigger(Action):
         if outcome is Outcome.UNKNOWN:
             # The poller asks for it until Airflow can say.
             runs.set_unconfirmed(db, context.run.id)
-            context.tell(db, "unknown", action_views.unconfirmed(context.request, context.env_label))
+            context.tell(
+                db, "unknown", action_views.unconfirmed(context.request, self.words, context.env_label)
+            )
         else:
             record_not_started(db, context.run, reason)
 

@@ -1,4 +1,4 @@
-"""An action is declared once, as a subclass of `Action` in `actions/`. Its fields are its stored payload."""
+"""An action is declared once, as a subclass of `Action`. Its fields are its stored payload."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ from bot.kernel.model.dags import Dag, Frozen
 from bot.kernel.model.runs import Run
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.values import mask, mask_inside, seal, secret_values, unseal
 from bot.runs.rules.changes import CLOCK_NOISE
@@ -105,7 +105,10 @@ class RequestContext(NamedTuple):
             if self._was_paused_since(seen_at or request.created_at):
                 with self.engine.adding_work() as db:
                     self.tell(
-                        db, "failed", views.not_done(request, self.env_label, "unpause"), views.PAUSED_ANEW
+                        db,
+                        "failed",
+                        views.not_done(request, self.engine.actions["unpause"].words, self.env_label),
+                        views.PAUSED_ANEW,
                     )
                 return views.PAUSED_ANEW
             self.env.catalog.remember(self.env.api.set_paused(request.dag_id, False))
@@ -131,15 +134,20 @@ class RequestContext(NamedTuple):
         request, data = self.request, MessageData(markup=markup, detail=detail, request_pk=self.request.id)
         key, person = f"{what}:{request.id}", request.user_id
         if thread := outbox.rows.get(db, request.thread_pk):
-            outbox.reply(db, key, Kind.NOTE, thread, user_id=person, data=data)
+            outbox.reply(db, key, NOTE_MESSAGE, thread, user_id=person, data=data)
         else:
-            outbox.add(db, key, Kind.NOTE, request.airflow, person, user_id=person, data=data)
+            outbox.add(db, key, NOTE_MESSAGE, request.airflow, person, user_id=person, data=data)
+
+    def tell_done(self, db: Connection, detail: str = "") -> None:
+        words = words_of(self.engine, self.request)
+        self.tell(db, "done", views.done(self.request, words, self.env_label), detail)
 
 
 class Action(Frozen, ABC):
-    """Only `name`, `place` and `perform` must be given. Its words are a row in `slack/views/actions.py`."""
+    """A subclass must give `name`, `words`, `place` and `perform`."""
 
     name: ClassVar[str]
+    words: ClassVar[views.Words]
     right: ClassVar[Right] = Right.OPERATE
     # On a DAG with `second_person`. Only an action that starts and changes no work may opt out.
     needs_approval: ClassVar[bool] = True
@@ -181,17 +189,22 @@ class Action(Frozen, ABC):
 
     def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
         if context.is_repeat:
-            context.tell(db, "delayed", views.delayed(context.request, context.env_label))
+            context.tell(db, "delayed", views.delayed(context.request, self.words, context.env_label))
 
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if context.request.is_withdrawn:
             return
         if outcome is Outcome.UNKNOWN:
-            context.tell(db, "unknown", views.unknown(context.request, context.env_label))
+            context.tell(db, "unknown", views.unknown(context.request, self.words, context.env_label))
         elif outcome is not Outcome.DONE:
-            context.tell(db, "failed", views.not_done(context.request, context.env_label), reason)
+            context.tell(db, "failed", views.not_done(context.request, self.words, context.env_label), reason)
         elif context.request.thread_pk:
-            context.tell(db, "done", views.done(context.request, context.env_label))
+            context.tell_done(db)
+
+
+def words_of(engine: Engine, request: Request) -> views.Words:
+    action = engine.actions.get(request.action)
+    return action.words if action else views.UNKNOWN_ACTION
 
 
 def to_store(engine: Engine, action: Action) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from bot.kernel.actions.views import signed
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import APPROVAL_MESSAGE
 from bot.kernel.policy import Person
 
 
@@ -84,7 +84,7 @@ def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placeme
         outbox.add(
             db,
             f"approval:{request.id}",
-            Kind.APPROVAL,
+            APPROVAL_MESSAGE,
             dag.airflow,
             thread.channel if thread else actor.channel or person.id,
             user_id=person.id,

@@ -13,7 +13,7 @@ from bot.kernel.database.records import Records
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import APPROVAL_MESSAGE
 from bot.kernel.policy import Person
 
 rows = Records(tables.requests, Request)
@@ -122,4 +122,4 @@ def count_triggers(db: Connection, user_id: str, since: datetime) -> int:
 
 
 def request_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.APPROVAL), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == APPROVAL_MESSAGE), redraw)

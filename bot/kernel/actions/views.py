@@ -1,4 +1,4 @@
-"""The words of each action, and the sentences about a request that are built from them."""
+"""The sentences about a request, which are built from the words of its action."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -22,29 +22,8 @@ class Words(NamedTuple):
     do: str
 
 
-WORDS = {
-    "trigger": Words("▶️", "started", "start"),
-    "retry": Words("🔁", "retried the failed tasks of", "retry the failed tasks of"),
-    "retry tasks": Words("🔁", "retried the failed tasks of", "retry the failed tasks of"),
-    "retry all": Words("🔁", "retried the failed runs of", "retry the failed runs of"),
-    "cancel": Words("🛑", "cancelled", "cancel"),
-    "pause": Words("⏸️", "paused", "pause"),
-    "unpause": Words("▶️", "unpaused", "unpause"),
-    "change task": Words("🛠️", "changed a task of", "change a task of"),
-    "rerun task": Words("🔁", "reran a task of", "rerun a task of"),
-    "rerun": Words("🔁", "reran every task of", "rerun every task of"),
-    "fill days": Words("📅", "filled missing days of", "fill missing days of"),
-    "rerun days": Words("📅", "reran days of", "rerun days of"),
-    "backfill": Words("📅", "started an Airflow backfill of", "start an Airflow backfill of"),
-    "pause range": Words("⏸️", "paused this range of", "pause this range of"),
-    "resume range": Words("▶️", "resumed this range of", "resume this range of"),
-    "cancel range": Words("🛑", "cancelled this range of", "cancel this range of"),
-    "retry range": Words("🔁", "asked to retry the failed days of", "retry the failed days of"),
-    "book": Words("🗓️", "booked", "book"),
-    "change booking": Words("🗓️", "changed a booking of", "change a booking of"),
-    "answer": Words("💬", "answered the question of", "answer the question of"),
-}
-
+# For a stored request whose action this version of the bot does not have.
+UNKNOWN_ACTION = Words("▶️", "changed", "change")
 # These are plain text, and the functions that take a request give mrkdwn.
 STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
 TWIN_UNCHECKED = "Airflow did not list this DAG's other runs, so I cannot tell if one has the same values."
@@ -102,43 +81,43 @@ def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def done(request: Request, env_label: str) -> str:
-    emoji, did, _ = WORDS[request.action]
-    return f"{emoji} {named(request.user_name)} {did} {dag_name(request.dag_id, env_label)}."
+def done(request: Request, words: Words, env_label: str) -> str:
+    return f"{words.emoji} {named(request.user_name)} {words.did} {dag_name(request.dag_id, env_label)}."
 
 
-def asked_for(request: Request, env_label: str, action: str = "") -> str:
-    return f"{WORDS[action or request.action].do} {dag_name(request.dag_id, env_label)}"
+def asked_for(request: Request, words: Words, env_label: str) -> str:
+    return f"{words.do} {dag_name(request.dag_id, env_label)}"
 
 
-def not_done(request: Request, env_label: str, action: str = "") -> str:
-    return f"⚠️ {mention(request.user_id)} I could not {asked_for(request, env_label, action)}."
+def not_done(request: Request, words: Words, env_label: str) -> str:
+    return f"⚠️ {mention(request.user_id)} I could not {asked_for(request, words, env_label)}."
 
 
-def delayed(request: Request, env_label: str) -> str:
+def delayed(request: Request, words: Words, env_label: str) -> str:
     return (
-        f"🕒 {named(request.user_name)} asked to {asked_for(request, env_label)}, "
+        f"🕒 {named(request.user_name)} asked to {asked_for(request, words, env_label)}, "
         f"but Airflow is not answering. I will keep trying until {when(request.expires_at)}."
     )
 
 
-def still_trying(request: Request, env_label: str) -> str:
+def still_trying(request: Request, words: Words, env_label: str) -> str:
     return (
-        f"🕒 Still trying to {asked_for(request, env_label)}: Airflow has not answered yet. "
+        f"🕒 Still trying to {asked_for(request, words, env_label)}: Airflow has not answered yet. "
         "The result will show here or in your DM with me."
     )
 
 
-def unknown(request: Request, env_label: str) -> str:
+def unknown(request: Request, words: Words, env_label: str) -> str:
     return (
         f"❔ {mention(request.user_id)} I cannot tell whether Airflow took your request to "
-        f"{asked_for(request, env_label)}. "
+        f"{asked_for(request, words, env_label)}. "
         f"It has been silent for {duration(EXPIRY_SECONDS)}, so I stopped trying."
     )
 
 
-def unconfirmed(request: Request, env_label: str) -> str:
-    return f"{unknown(request, env_label)} Do not start it again yet: I will tell you once Airflow can say."
+def unconfirmed(request: Request, words: Words, env_label: str) -> str:
+    advice = "Do not start it again yet: I will tell you once Airflow can say."
+    return f"{unknown(request, words, env_label)} {advice}"
 
 
 def rejected(request: Request, by: Person) -> str:

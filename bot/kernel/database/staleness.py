@@ -10,7 +10,7 @@ from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.model.runs import ACTIVE
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import COPY_MESSAGE
 
 Condition = ColumnElement[bool]
 messages = tables.messages.c
@@ -53,7 +53,7 @@ def outage_changed(db: Connection, airflow: str) -> None:
     """The cards of unfinished runs say when Airflow does not answer."""
     runs = tables.runs.c
     active = select(runs.id).where(runs.followed, runs.airflow == airflow, runs.state.in_(ACTIVE))
-    mark(db, messages.run_pk.in_(active) & (messages.kind == Kind.CARD), Redraw.ROUTINE)
+    mark(db, messages.run_pk.in_(active) & (messages.kind == "card"), Redraw.ROUTINE)
     row_changed(db, tables.environments, 0, Redraw.ROUTINE)
 
 
@@ -68,7 +68,7 @@ def mark(db: Connection, which: Condition, redraw: Redraw) -> None:
         "revision": messages.revision + 1,
         "is_urgent": redraw.is_urgent or messages.is_urgent,
     }
-    copies = (messages.kind == Kind.COPY) & messages.subject_pk.in_(
+    copies = (messages.kind == COPY_MESSAGE) & messages.subject_pk.in_(
         select(messages.id).where(which).correlate(None)
     )
     for marked in (which, copies):

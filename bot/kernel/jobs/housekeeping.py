@@ -13,7 +13,7 @@ from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.policy import MEMBERS, Right
 
 PRUNE_DELAY_SECONDS = 1
@@ -66,7 +66,7 @@ def _tell_once_an_hour(db: Connection, admin: str, markup: str) -> None:
     previous = outbox.with_key(db, f"failing-jobs:{admin}:{hour - 1}")
     if not previous or clock.since(previous.created_at) >= REPORT_SECONDS:
         key = f"failing-jobs:{admin}:{hour}"
-        outbox.add(db, key, Kind.NOTE, "", admin, user_id=admin, data=MessageData(markup=markup))
+        outbox.add(db, key, NOTE_MESSAGE, "", admin, user_id=admin, data=MessageData(markup=markup))
 
 
 PRUNE = JobKind("prune", prune_old_rows, every=3600, is_global=True)

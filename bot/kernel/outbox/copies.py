@@ -15,7 +15,14 @@ from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import (
+    APPROVAL_MESSAGE,
+    COPY_MESSAGE,
+    MENTIONS_MESSAGE,
+    NOTE_MESSAGE,
+    MessageData,
+    Outgoing,
+)
 from bot.kernel.outbox.render import render
 from bot.kernel.policy import Right
 from bot.slack.blocks import Message
@@ -29,18 +36,18 @@ Subjects = Sequence[Sequence[Dag]]
 
 def note_mentions(db: Connection, message: Outgoing, content: Message) -> None:
     """Leaves a chore for later, so that no post waits for Slack's list of a channel's members."""
-    if message.kind in (Kind.COPY, Kind.RANGE):
+    if message.kind in (COPY_MESSAGE, "range"):
         return
     # Further into a note, a mention only says who did something.
-    names = leading_mentions(content.text) if message.kind is Kind.NOTE else mentioned(content.markup())
+    names = leading_mentions(content.text) if message.kind == NOTE_MESSAGE else mentioned(content.markup())
     data = MessageData(ping=tuple(name for name in names if name != _present(message)))
-    if message.kind is Kind.CARD:
+    if message.kind == "card":
         # So do those on a card, except while it asks for approval.
         if not (waiting := requests.awaiting_approval(db, message.run_pk)):
             return
         data = data.model_copy(update={"request_pk": waiting[0].id})
     if data.ping:
-        outbox.add_chore(db, Kind.MENTIONS, message, data)
+        outbox.add_chore(db, MENTIONS_MESSAGE, message, data)
 
 
 def send_copies(engine: Engine, chore: Outgoing) -> None:
@@ -69,13 +76,13 @@ def _original(db: Connection, row: Outgoing) -> Outgoing:
     """An approver follows the request, and not the run that the card goes on to show."""
     original = outbox.rows.one(db, row.subject_pk)
     if row.data.request_pk:
-        return original.model_copy(update={"kind": Kind.APPROVAL, "subject_pk": row.data.request_pk})
+        return original.model_copy(update={"kind": APPROVAL_MESSAGE, "subject_pk": row.data.request_pk})
     return original
 
 
 def _present(message: Outgoing) -> str | None:
     """Who needs no copy: the person whose DM it is, or whose request."""
-    is_theirs = is_direct(message.channel) or message.kind in (Kind.CARD, Kind.APPROVAL)
+    is_theirs = is_direct(message.channel) or message.kind in ("card", APPROVAL_MESSAGE)
     return message.user_id if is_theirs else None
 
 
@@ -100,13 +107,13 @@ def _may_view(engine: Engine, user_id: str, subjects: Subjects) -> list[bool]:
 
 def _subjects(engine: Engine, message: Outgoing) -> Subjects:
     with engine.db.read() as db:
-        is_note = message.kind is Kind.NOTE and message.parent_pk
+        is_note = message.kind == NOTE_MESSAGE and message.parent_pk
         about = outbox.rows.get(db, message.data.alert_pk) or (
             outbox.rows.one(db, message.parent_pk) if is_note else message
         )
         if told := incidents.told_by(db, about):
             return [dags_of(engine, db, incident) for incident in told]
-        request = requests.rows.get(db, about.subject_pk) if about.kind is Kind.APPROVAL else None
-        range_ = day_store.rows.get(db, about.subject_pk) if about.kind is Kind.RANGE else None
+        request = requests.rows.get(db, about.subject_pk) if about.kind == APPROVAL_MESSAGE else None
+        range_ = day_store.rows.get(db, about.subject_pk) if about.kind == "range" else None
         source = request or range_ or runs.rows.get(db, message.run_pk)
     return [[engine.known_dag(source.dag) or Dag(*source.dag)]] if source else []

@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from bot.kernel.engine import Engine
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import SPARES_MESSAGE, MessageData, Outgoing
 from bot.slack.gateway import SlackRefused
 
 log = structlog.get_logger()
@@ -14,11 +14,11 @@ LATE_SECONDS = 10
 
 
 def look_later(db: Connection, message: Outgoing) -> None:
-    outbox.add_chore(db, Kind.SPARES, message, MessageData(), LATE_SECONDS)
+    outbox.add_chore(db, SPARES_MESSAGE, message, MessageData(), LATE_SECONDS)
 
 
 def remove_later(db: Connection, message: Outgoing, ts: str) -> None:
-    outbox.add_chore(db, Kind.SPARES, message, MessageData(spare=(message.channel, ts)))
+    outbox.add_chore(db, SPARES_MESSAGE, message, MessageData(spare=(message.channel, ts)))
 
 
 def remove(engine: Engine, chore: Outgoing) -> None:

@@ -10,7 +10,6 @@ from bot.features.results import service as result_service
 from bot.kernel.engine import Engine
 from bot.kernel.jobs import store as jobs
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.send import Sender
 from bot.runs.store import endings
 from bot.slack.rate_limits import POST
@@ -33,7 +32,7 @@ class Extras:
         for due in waiting:
             if due.airflow not in (names if due.is_urgent else spare):
                 continue
-            if due.kind == Kind.DELIVERABLE:
+            if due.kind == "deliverable":
                 # One at a time keeps their order, and the reserve is for another run's notice.
                 if due.channel in busy or budgets.wait(POST, due.channel, reserve=1):
                     continue
@@ -44,7 +43,7 @@ class Extras:
     def deliver(self, pk: int) -> None:
         with self._engine.db.read() as db:
             message = outbox.rows.one(db, pk)
-        if message.kind is Kind.DELIVERABLE:
+        if message.kind == "deliverable":
             self._results.submit(self._send_result, pk).result()
         else:
             pictures.send(self._engine, message)

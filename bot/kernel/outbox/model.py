@@ -1,37 +1,19 @@
 """A Slack message that the bot owes or has sent."""
 
 from datetime import datetime
-from enum import StrEnum
 
 from bot.features.digests.model import Digest
 from bot.kernel.model.dags import Frozen
 from bot.kernel.model.xcoms import Source
 
-
-class Kind(StrEnum):
-    """What a message shows, and so what its `subject_pk` is."""
-
-    CARD = "card"
-    NOTICE = "notice"  # an ending
-    TASK_FAILURE = "task_failure"  # a task's failed try
-    PICTURE = "picture"
-    DELIVERABLE = "deliverable"  # an ending
-    APPROVAL = "approval"  # a request
-    QUESTION = "question"  # a question
-    ALERT = "alert"  # an incident
-    REPEAT = "repeat"  # an ending
-    STORM = "storm"
-    TAKE_OVER = "take_over"  # a subscription
-    DIGEST = "digest"  # a subscription
-    NOTE = "note"
-    RANGE = "range"  # a range of days
-    MAINTENANCE = "maintenance"  # a pause from Slack
-    BOOKING = "booking"  # a booking
-    BOOKING_NOTICE = "booking_notice"  # a booking
-    COPY = "copy"  # a message, for someone whom it mentions and who cannot see it
-    # Chores, which are never posted. Their subject is a message that was.
-    MENTIONS = "mentions"
-    SPARES = "spares"
+# A line of text that never changes.
+NOTE_MESSAGE = "note"
+# Asks for a second person. Its subject is a request.
+APPROVAL_MESSAGE = "approval"
+# Shows another message, its subject, to someone who is mentioned there and cannot see it.
+COPY_MESSAGE = "copy"
+MENTIONS_MESSAGE = "mentions"
+SPARES_MESSAGE = "spares"
 
 
 class MessageData(Frozen):
@@ -74,7 +56,7 @@ NO_DATA = MessageData()
 class Outgoing(Frozen):
     id: int
     key: str
-    kind: Kind
+    kind: str
     airflow: str
     # A channel, or a person until their DM's ID is known. A reply follows its parent instead.
     channel: str

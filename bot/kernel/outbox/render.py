@@ -12,7 +12,7 @@ from bot.kernel.engine import Engine
 from bot.kernel.model.dags import DagRef
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, Outgoing
 from bot.slack.blocks import Message
 
 
@@ -57,7 +57,7 @@ def render(engine: Engine, message: Outgoing, is_shared: bool, copy: Outgoing | 
     with engine.db.read() as db:
         subjects = subjects_of(engine, db, message) if engine.settings.has_sensitive_dags else []
     # A booking's notice names no person, and goes by DM only to the booking's own.
-    user_id = subjects[0].owner_id if subjects and message.kind is Kind.BOOKING_NOTICE else addressed.user_id
+    user_id = subjects[0].owner_id if subjects and message.kind == "booking_notice" else addressed.user_id
     reader = reader_in(engine, addressed.channel, user_id, is_shared)
     is_hidden = is_shared or any(hides_details(engine, reader, *subject) for subject in subjects)
     content = engine.message_kinds[message.kind].render(
@@ -81,4 +81,4 @@ def _subjects_of_note(engine: Engine, db: Connection, note: Outgoing) -> list[Su
     return subjects_of_run(db, note.run_pk)
 
 
-NOTE = MessageKind(Kind.NOTE, _note, _subjects_of_note)
+NOTE = MessageKind(NOTE_MESSAGE, _note, _subjects_of_note)

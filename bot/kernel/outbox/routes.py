@@ -13,7 +13,7 @@ from bot.kernel.jobs import leases
 from bot.kernel.jobs.fencing import WRITE_MARGIN_SECONDS, LeaseLost
 from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.runs.service.poller import MAX_YOUNG, about_to_end
 from bot.slack.rate_limits import CHANNEL, RESERVED_CHANNELS
 
@@ -78,10 +78,10 @@ def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
 
 def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
     with engine.db.read() as db:
-        if message.kind in (Kind.NOTICE, Kind.TASK_FAILURE):
+        if message.kind in ("notice", "task_failure"):
             return set(outbox.rows.one(db, message.parent_pk).data.followers)
         told = incidents.told_by(db, message)
-        if message.kind is not Kind.ALERT or not told:
+        if message.kind != "alert" or not told:
             return {incident.subscriber_id for incident in told}
         here, dags = subscriptions.subscriptions_in(db, channel), dags_of(engine, db, told[0])
     hearing = [lifecycle.followers(told[0], one) for one in read_audiences(engine, here, dags).values()]

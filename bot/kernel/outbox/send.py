@@ -12,7 +12,7 @@ from bot.kernel.engine import Engine
 from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.outbox import copies, duplicates, routes, views
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import COPY_MESSAGE, MENTIONS_MESSAGE, NOTE_MESSAGE, SPARES_MESSAGE, Outgoing
 from bot.kernel.outbox.render import render
 from bot.kernel.outbox.routes import Route
 from bot.slack.blocks import Message, section
@@ -30,8 +30,8 @@ _BAD_CONTENT = {
 }
 _BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
 # One event can owe these to hundreds of channels.
-_TO_MANY = (Kind.ALERT, Kind.REPEAT, Kind.STORM, Kind.NOTE)
-_CHORES = {Kind.MENTIONS: copies.send_copies, Kind.SPARES: duplicates.remove}
+_TO_MANY = ("alert", "repeat", "storm", NOTE_MESSAGE)
+_CHORES = {MENTIONS_MESSAGE: copies.send_copies, SPARES_MESSAGE: duplicates.remove}
 
 
 class Sender:
@@ -87,12 +87,12 @@ class Sender:
             self.post(message, route, content)
 
     def _content(self, message: Outgoing, route: Route) -> Message:
-        if message.kind is Kind.COPY:
+        if message.kind == COPY_MESSAGE:
             return copies.render_copy(self._engine, message)
         content = render(self._engine, message, route.is_shared)
         if message.diverted_from:
             return views.diverted(content, message.diverted_from)
-        is_whole = message.kind in (Kind.NOTE, Kind.TAKE_OVER) and not message.data.detail
+        is_whole = message.kind in (NOTE_MESSAGE, "take_over") and not message.data.detail
         return views.for_shared_channel(content) if route.is_shared and not is_whole else content
 
     def post(self, message: Outgoing, route: Route, content: Message) -> None:

@@ -13,12 +13,12 @@ from bot.kernel.database.records import Condition, Records
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.jobs import leases
 from bot.kernel.model.runs import State
-from bot.kernel.outbox.model import NO_DATA, Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import COPY_MESSAGE, NO_DATA, NOTE_MESSAGE, MessageData, Outgoing
 
 rows = Records(tables.messages, Outgoing)
 c = tables.messages.c
 MENTIONS_SECONDS = 5
-_EXTRAS = (Kind.PICTURE, Kind.DELIVERABLE)
+_EXTRAS = ("picture", "deliverable")
 
 
 class Due(NamedTuple):
@@ -33,7 +33,7 @@ class Due(NamedTuple):
 def add(
     db: Connection,
     key: str,
-    kind: Kind,
+    kind: str,
     airflow: str,
     channel: str,
     *,
@@ -68,7 +68,7 @@ def add(
 def reply(
     db: Connection,
     key: str,
-    kind: Kind,
+    kind: str,
     parent: Outgoing,
     *,
     user_id: str | None = None,
@@ -79,7 +79,7 @@ def reply(
     is_urgent: bool = True,
 ) -> Outgoing:
     """By default it has its parent's person and run."""
-    if parent.ts is None and kind is Kind.NOTICE:
+    if parent.ts is None and kind == "notice":
         # A new card is held back for its run's first state, and a notice must not wait for that.
         staleness.mark(db, c.id == parent.id, Redraw.NOW)
     return add(
@@ -99,8 +99,10 @@ def reply(
 
 
 def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast: bool = False) -> None:
-    alert_pk = parent.id if parent.kind is Kind.ALERT else None
-    reply(db, key, Kind.NOTE, parent, data=MessageData(markup=markup, broadcast=broadcast, alert_pk=alert_pk))
+    alert_pk = parent.id if parent.kind == "alert" else None
+    reply(
+        db, key, NOTE_MESSAGE, parent, data=MessageData(markup=markup, broadcast=broadcast, alert_pk=alert_pk)
+    )
 
 
 def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData) -> None:
@@ -113,7 +115,7 @@ def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData
     add(
         db,
         f"copy:{original.kind}:{original.subject_pk or original.key}:{user_id}",
-        Kind.COPY,
+        COPY_MESSAGE,
         original.airflow,
         user_id,
         user_id=user_id,
@@ -123,7 +125,7 @@ def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData
     )
 
 
-def add_chore(db: Connection, kind: Kind, about: Outgoing, data: MessageData, delay: float = 0) -> None:
+def add_chore(db: Connection, kind: str, about: Outgoing, data: MessageData, delay: float = 0) -> None:
     key = ":".join([kind, str(about.id), *(data.spare or ())])
     add(db, key, kind, about.airflow, "", subject_pk=about.id, data=data, delay=delay)
 
@@ -145,15 +147,15 @@ def posted_as(db: Connection, channel: str | None, ts: str | None) -> Outgoing |
 
 
 def cards(db: Connection, run_pk: int) -> list[Outgoing]:
-    return rows.where(db, c.run_pk == run_pk, c.kind == Kind.CARD)
+    return rows.where(db, c.run_pk == run_pk, c.kind == "card")
 
 
 def range_card(db: Connection, range_pk: int) -> Outgoing | None:
-    return rows.first(db, c.subject_pk == range_pk, c.kind == Kind.RANGE)
+    return rows.first(db, c.subject_pk == range_pk, c.kind == "range")
 
 
 def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: datetime) -> bool:
-    asked = (c.run_pk == run_pk, c.kind == Kind.PICTURE, c.user_id == user_id, c.created_at >= since)
+    asked = (c.run_pk == run_pk, c.kind == "picture", c.user_id == user_id, c.created_at >= since)
     return any(picture.data.asked for picture in rows.where(db, *asked))
 
 
@@ -162,7 +164,7 @@ def replies_since(db: Connection, parent_pk: int, since: datetime) -> list[Outgo
 
 
 def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing | None:
-    return rows.first(db, c.parent_pk == card.id, c.kind == Kind.NOTICE, c.subject_pk == ending_pk)
+    return rows.first(db, c.parent_pk == card.id, c.kind == "notice", c.subject_pk == ending_pk)
 
 
 def add_ping(db: Connection, pk: int, ping: tuple[str, ...]) -> bool:
@@ -184,7 +186,7 @@ def update_repeat(
 def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
     """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
     if db.execute(tables.messages.delete().where(c.id == alert.id, is_untouched())).rowcount:
-        db.execute(tables.messages.delete().where(c.parent_pk == alert.id, c.kind == Kind.PICTURE))
+        db.execute(tables.messages.delete().where(c.parent_pk == alert.id, c.kind == "picture"))
         db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=storm_pk))
         return add_ping(db, storm_pk, alert.data.ping)
     data = rows.one(db, storm_pk).data
@@ -214,7 +216,7 @@ def withdraw(db: Connection, alert: Outgoing) -> None:
 
 
 def count_alerts_in(db: Connection, thread_pk: int) -> int:
-    return rows.count(db, c.parent_pk == thread_pk, c.kind == Kind.ALERT)
+    return rows.count(db, c.parent_pk == thread_pk, c.kind == "alert")
 
 
 def _awaits_mentions() -> Condition:
@@ -222,7 +224,7 @@ def _awaits_mentions() -> Condition:
     endings = tables.endings.c
     untold = exists().where(endings.id == c.subject_pk, endings.needs_alerts, endings.state == State.FAILED)
     is_watched = exists().where(subscriptions.SUBSCRIPTIONS.c.channel == c.channel)
-    return (c.kind == Kind.NOTICE) & (c.created_at > clock.after(-MENTIONS_SECONDS)) & untold & is_watched
+    return (c.kind == "notice") & (c.created_at > clock.after(-MENTIONS_SECONDS)) & untold & is_watched
 
 
 def is_untouched() -> Condition:
@@ -235,9 +237,9 @@ def channels_being_posted_to(db: Connection, in_hand: Collection[int]) -> set[st
 
 def _awaits_notice() -> Condition:
     notice = tables.messages.alias("notice").c
-    unsent = (notice.kind == Kind.NOTICE, notice.ts.is_(None), ~notice.is_gone)
+    unsent = (notice.kind == "notice", notice.ts.is_(None), ~notice.is_gone)
     is_ours = (notice.parent_pk == c.parent_pk, notice.subject_pk == c.subject_pk)
-    return (c.kind == Kind.DELIVERABLE) & exists().where(*is_ours, *unsent)
+    return (c.kind == "deliverable") & exists().where(*is_ours, *unsent)
 
 
 def due(db: Connection, extras: bool) -> list[Due]:

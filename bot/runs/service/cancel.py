@@ -9,14 +9,15 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.runs import ACTIVE, CancelStage, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.policy import Person
+from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.clicks import Click, place_on_run
 from bot.runs.service.display import tracked_run
 from bot.runs.service.reconcile import classify_again
@@ -24,6 +25,7 @@ from bot.runs.service.reconcile import classify_again
 
 class Cancel(Action):
     name = "cancel"
+    words = Words("🛑", "cancelled", "cancel")
     # Stopping must not wait for a second person.
     needs_approval = False
 
@@ -64,7 +66,7 @@ class Cancel(Action):
         remark = action_views.failed_by_cancel(cancelled.still_failed) if cancelled.still_failed else ""
         if remark:
             with context.engine.adding_work() as db:
-                context.tell(db, "done", action_views.done(context.request, context.env_label), remark)
+                context.tell_done(db, remark)
         return action_views.sentences("Marked the run as failed.", restored, remark)
 
     def _has_restarted(self, run: TrackedRun) -> bool:
@@ -93,7 +95,7 @@ class Cancel(Action):
             runs.set_cancel(db, context.run.id, CancelStage.NOT_ASKED)
             super().closed(db, context, outcome, reason)
         # Under a card, the notice of the ending is the one reply.
-        elif (thread := outbox.rows.get(db, context.request.thread_pk)) and thread.kind is not Kind.CARD:
+        elif (thread := outbox.rows.get(db, context.request.thread_pk)) and thread.kind != CARD_MESSAGE:
             super().closed(db, context, outcome, reason)
 
 

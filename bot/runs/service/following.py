@@ -13,8 +13,9 @@ from bot.kernel.model.runs import ACTIVE
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.policy import Right
+from bot.runs.model import CARD_MESSAGE, PICTURE_MESSAGE
 from bot.runs.service.clicks import DOUBLE_CLICK_SECONDS, Click
 from bot.runs.service.reconcile import add_notice
 from bot.runs.store import endings, followers
@@ -51,7 +52,7 @@ def follow(db: Connection, actor: Actor, run: TrackedRun, here: bool = False) ->
     runs.set_followed(db, run.id)
     key = f"card:{run.id}:{person_id}:{run.created_at.timestamp()}"
     channel = actor.channel if here and actor.channel else person_id
-    return outbox.add(db, key, Kind.CARD, run.airflow, channel, user_id=person_id, run_pk=run.id)
+    return outbox.add(db, key, CARD_MESSAGE, run.airflow, channel, user_id=person_id, run_pk=run.id)
 
 
 def ask_for_graph(engine: Engine, click: Click) -> bool:
@@ -65,9 +66,11 @@ def ask_for_graph(engine: Engine, click: Click) -> bool:
             return thread is None
         if thread:
             outbox.add_note(db, thread, f"asked-{key}", outbox_views.graph_asked(click.actor.person.name))
-            outbox.reply(db, key, Kind.PICTURE, thread, user_id=person, run_pk=run.id, data=asked)
+            outbox.reply(db, key, PICTURE_MESSAGE, thread, user_id=person, run_pk=run.id, data=asked)
         else:
-            outbox.add(db, key, Kind.PICTURE, run.airflow, person, user_id=person, run_pk=run.id, data=asked)
+            outbox.add(
+                db, key, PICTURE_MESSAGE, run.airflow, person, user_id=person, run_pk=run.id, data=asked
+            )
     return thread is None
 
 

@@ -7,6 +7,7 @@ from bot.features.alerts.service.audience import read_audiences
 from bot.features.alerts.store import subscriptions
 from bot.features.upstream.service.display import shown_in
 from bot.kernel.actions import store as requests
+from bot.kernel.actions.action import words_of
 from bot.kernel.actions.approvals import approvers
 from bot.kernel.actions.model import Request
 from bot.kernel.database import runs
@@ -35,7 +36,13 @@ def _approval(rendering: Rendering, request: Request) -> Message:
         run = runs.rows.get(db, request.run_pk)
     ping = approvers(engine, request, channel)
     return card.approval(
-        request, run, engine.env_label(request.airflow), ping, rendering.is_hidden, day_of(engine, run)
+        request,
+        words_of(engine, request),
+        run,
+        engine.env_label(request.airflow),
+        ping,
+        rendering.is_hidden,
+        day_of(engine, run),
     )
 
 

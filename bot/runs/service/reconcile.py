@@ -21,7 +21,8 @@ from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import ACTIVE, ENDED, Result, Run, RunRef, State, Task
 from bot.kernel.model.tracking import Ending, Findings, NewEnding, TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import Outgoing
+from bot.runs.model import NOTICE_MESSAGE, PICTURE_MESSAGE
 from bot.runs.rules.changes import (
     Clocks,
     Deletion,
@@ -57,7 +58,7 @@ def record_ending(db: Connection, run: TrackedRun, new: NewEnding) -> None:
 
 
 def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
-    outbox.reply(db, f"notice:{card.id}:{ending.number}", Kind.NOTICE, card, subject_pk=ending.id)
+    outbox.reply(db, f"notice:{card.id}:{ending.number}", NOTICE_MESSAGE, card, subject_pk=ending.id)
     if ending.state is State.FAILED:
         add_picture(db, card, ending)
 
@@ -69,7 +70,7 @@ def record_not_started(db: Connection, run: TrackedRun, reason: str) -> None:
 
 def add_picture(db: Connection, parent: Outgoing, ending: Ending) -> None:
     key, delay = f"picture:{parent.id}:{ending.id}", PICTURE_DELAY_SECONDS
-    outbox.reply(db, key, Kind.PICTURE, parent, run_pk=ending.run_pk, delay=delay, is_urgent=False)
+    outbox.reply(db, key, PICTURE_MESSAGE, parent, run_pk=ending.run_pk, delay=delay, is_urgent=False)
 
 
 def read_evidence(

@@ -8,6 +8,7 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
@@ -31,6 +32,7 @@ def retry_run(engine: Engine, env: Environment, live: Run) -> Retried:
 
 class Retry(Action):
     name = "retry"
+    words = Words("🔁", "retried the failed tasks of", "retry the failed tasks of")
     right = Right.RETRY
 
     # Of the ending that the person saw.
@@ -47,9 +49,7 @@ class Retry(Action):
     def perform(self, context: RequestContext) -> str:
         retried = self.requeue(context)
         with context.engine.adding_work() as db:
-            context.tell(
-                db, "done", action_views.done(context.request, context.env_label), remark_on(retried)
-            )
+            context.tell_done(db, remark_on(retried))
         return audit_of(retried)
 
     def requeue(self, context: RequestContext) -> Retried | None:

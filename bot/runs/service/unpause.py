@@ -8,10 +8,10 @@ from bot.airflow.errors import Conflict
 from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
-from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef
@@ -22,6 +22,7 @@ WATCH_SECONDS = 8
 
 class Pause(Action):
     name = "pause"
+    words = Words("⏸️", "paused", "pause")
     # It only holds or frees runs that the schedule or an approved request has made.
     needs_approval = False
 
@@ -46,13 +47,14 @@ class Pause(Action):
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         # A second to spare, so that the person is told twice rather than never.
         if outcome is Outcome.DONE and clock.since(context.request.created_at) > WATCH_SECONDS - 1:
-            context.tell(db, "done", action_views.done(context.request, context.env_label))
+            context.tell_done(db)
         else:
             super().closed(db, context, outcome, reason)
 
 
 class Unpause(Pause):
     name = "unpause"
+    words = Words("▶️", "unpaused", "unpause")
 
     # When the message that showed the DAG as paused was drawn.
     seen_at: datetime | None = None

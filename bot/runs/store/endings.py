@@ -13,7 +13,7 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ENDED, CancelStage, Result, State
 from bot.kernel.model.tracking import Causes, Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
-from bot.kernel.outbox.model import Kind
+from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
 
 rows = Records(tables.endings, Ending)
 c = tables.endings.c
@@ -145,16 +145,14 @@ _IS_SHOWN = select(exists().where(messages.run_pk == bindparam("pk")))
 
 def run_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     if db.scalar(_IS_SHOWN, {"pk": pk}):
-        staleness.mark(db, (messages.run_pk == pk) & messages.kind.in_((Kind.CARD, Kind.ALERT)), redraw)
-        staleness.mark(
-            db, (messages.run_pk == pk) & (messages.kind == Kind.TASK_FAILURE), Redraw.ROUTINE_SOON
-        )
+        staleness.mark(db, (messages.run_pk == pk) & messages.kind.in_((CARD_MESSAGE, "alert")), redraw)
+        staleness.mark(db, (messages.run_pk == pk) & (messages.kind == "task_failure"), Redraw.ROUTINE_SOON)
 
 
 def ending_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     run_pk = db.execute(select(tables.endings.c.run_pk).where(tables.endings.c.id == pk)).scalar_one()
     staleness.row_changed(db, tables.runs, run_pk, redraw)
-    staleness.mark(db, (messages.subject_pk == pk) & messages.kind.in_((Kind.NOTICE, Kind.REPEAT)), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & messages.kind.in_((NOTICE_MESSAGE, "repeat")), redraw)
     # Only the notice of a run's latest ending has buttons.
-    is_posted_notice = (messages.kind == Kind.NOTICE) & messages.ts.is_not(None)
+    is_posted_notice = (messages.kind == NOTICE_MESSAGE) & messages.ts.is_not(None)
     staleness.mark(db, (messages.run_pk == run_pk) & is_posted_notice, Redraw.ROUTINE_SOON)

@@ -6,7 +6,7 @@ from datetime import datetime
 from bot.features.upstream import views as upstream_views
 from bot.kernel import text as words
 from bot.kernel.actions.model import Outcome, Request
-from bot.kernel.actions.views import asked_for
+from bot.kernel.actions.views import Words, asked_for
 from bot.kernel.model.runs import ACTIVE, CancelStage, Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.runs.views import buttons, parts
@@ -111,13 +111,14 @@ def _what_happened(shown: RunDisplay, ending: Ending) -> str:
 
 def approval(
     request: Request,
+    words: Words,
     run: TrackedRun | None,
     env_label: str,
     approvers: Sequence[str],
     without_details: bool,
     day: str = "",
 ) -> Message:
-    what = asked_for(request, env_label) + parts.for_day(day)
+    what = asked_for(request, words, env_label) + parts.for_day(day)
     who, is_open = named(request.user_name), request.outcome is Outcome.AWAITING_APPROVAL
     title = f"✋ *Approval needed* · {who} wants to {what}." if is_open else f"✋ {who} asked to {what}."
     blocks = [section(title), *([context(code(run.run_id))] if run else [])]

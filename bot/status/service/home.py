@@ -8,6 +8,7 @@ from bot.features.questions.views import offer
 from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
+from bot.kernel.actions.action import words_of
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.policy import Right
@@ -40,7 +41,9 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             and may_approve(dag)
         ]
         approvals = [
-            approval(one, run, engine.env_label(one.airflow), [], False, day_of(engine, run))
+            approval(
+                one, words_of(engine, one), run, engine.env_label(one.airflow), [], False, day_of(engine, run)
+            )
             for one in waiting[:MAX_APPROVALS]
             for run in [runs.rows.get(db, one.run_pk)]
         ]

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE
 from bot.features.alerts.rules.failures import MAX_OPEN
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.selectors import Selector
-from bot.kernel.outbox.model import Kind
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.runs.service import reconcile
 from tests.support.plain_model import START, Truth
@@ -80,7 +80,7 @@ def test_failures_within_a_minute_share_one_reply(bot):
         read(bot, day, "failed")
         said(bot)
     told = bot.messages()
-    assert [one.kind for one in told] == [Kind.ALERT, Kind.REPEAT]
+    assert [one.kind for one in told] == [ALERT_MESSAGE, REPEAT_MESSAGE]
     assert "20 times so far" in bot.render(told[1]).text
 
 

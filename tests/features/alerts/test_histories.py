@@ -19,8 +19,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from bot.features.alerts.model import STORM_MESSAGE
 from bot.kernel.model.selectors import Selector
-from bot.kernel.outbox.model import Kind
 from bot.kernel.settings.subscriptions import AlertOptions
 from tests.support.plain_model import DAGS, FAILED, FATES, START, Channel, Truth
 from tests.support.watched_channel import ADA, SAM, SUBSCRIBER, watched_channel
@@ -264,7 +264,7 @@ class Histories(RuleBasedStateMachine):
     @invariant()
     def storms_count_what_they_list_and_keep_the_channel_quiet(self):
         roots = self.bot.roots()
-        for storm in (one for one in roots if one.kind is Kind.STORM):
+        for storm in (one for one in roots if one.kind == STORM_MESSAGE):
             text, told = text_of(self.bot.render(storm)), self.bot.told_by(storm)
             failed = sum(len(claims_of(self.bot.alert_of(one))[1]) for one in told)
             assert re.findall(r"(\d+) runs? still failed", text) == ([str(failed)] if failed else [])

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import pytest
 
+from bot.features.results.service import RESULT_MESSAGE
 from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.jobs import leases
 from bot.kernel.jobs.fencing import LeaseLost
 from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.routes import Route
 from bot.kernel.outbox.send import Sender
 from bot.slack.blocks import Message, section, table
@@ -34,7 +34,7 @@ def route(slack):
 @pytest.fixture
 def claimed(engine, route):
     with engine.db.write() as db:
-        message = outbox.add(db, "result", Kind.DELIVERABLE, "default", route.channel)
+        message = outbox.add(db, "result", RESULT_MESSAGE, "default", route.channel)
         assert leases.claim(db, tables.messages, message.id)
         # No heartbeat renews it here.
         db.execute(tables.messages.update().values(lease_until=clock.after(3600)))

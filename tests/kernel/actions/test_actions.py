@@ -13,7 +13,7 @@ from bot.kernel.actions.action import Action, Origin, Placement
 from bot.kernel.actions.execute import abandon
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.record import record
-from bot.kernel.actions.views import WORDS, Words
+from bot.kernel.actions.views import Words
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrate import migrate
 from bot.kernel.engine import Engine
@@ -40,6 +40,7 @@ performed = []
 
 class Polish(Action):
     name = "polish"
+    words = Words("✨", "polished", "polish")
     table: str
 
     def place(self, engine, db, origin):
@@ -60,7 +61,6 @@ def engine(tmp_path, slack, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in bot.settings.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setitem(WORDS, "polish", Words("✨", "polished", "polish"))
     performed.clear()
     settings, db = load_settings(), Database(bot.settings["DAGBOT_DATABASE_URL"])
     migrate(db)
@@ -94,7 +94,7 @@ def outcome(engine, request):
 
 def test_every_action_has_its_words_and_few_go_without_approval():
     actions = {action.name: action for feature in FEATURES for action in feature.actions}
-    assert set(actions) == set(WORDS)
+    assert all(action.words.did and action.words.do for action in actions.values())
     unapproved = {name for name, action in actions.items() if not action.needs_approval}
     assert unapproved == {
         "cancel",

@@ -15,10 +15,11 @@ from bot.kernel.model.selectors import Selector
 from bot.kernel.model.timetable import Choice
 from bot.kernel.model.tracking import Findings, NewEnding
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.kernel.policy import Person
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.kernel.times.dates import Span
+from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.reconcile import record_ending
 from bot.runs.store import endings
 from tests.support.stores import RETENTION
@@ -27,7 +28,7 @@ from tests.support.stores import RETENTION
 def add_card(connection, name, state=State.RUNNING):
     times = {"changed_at": clock.now(), "created_at": clock.now()}
     run = runs.rows.add(connection, airflow="a", dag_id="d", run_id=name, state=state, followed=True, **times)
-    return run, outbox.add(connection, name, Kind.CARD, "a", "C1", run_pk=run.id)
+    return run, outbox.add(connection, name, CARD_MESSAGE, "a", "C1", run_pk=run.id)
 
 
 def send(connection, pk):
@@ -68,8 +69,8 @@ def test_another_replica_may_lead_well_within_15_seconds(db, monkeypatch):
 def test_a_reply_waits_for_its_parent_and_a_change_during_a_delivery_is_not_lost(db):
     with db.write() as connection:
         _, card = add_card(connection, "run")
-        reply = outbox.reply(connection, "reply", Kind.NOTE, card)
-        assert outbox.reply(connection, "reply", Kind.NOTE, card) == reply
+        reply = outbox.reply(connection, "reply", NOTE_MESSAGE, card)
+        assert outbox.reply(connection, "reply", NOTE_MESSAGE, card) == reply
         assert due(connection) == [card.id]
         assert leases.claim(connection, tables.messages, card.id)
         runs.set_problem(connection, card.run_pk, "Airflow is away.")

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.features.alerts.model import Incident
+from bot.features.alerts.model import ALERT_MESSAGE, Incident
 from bot.features.alerts.rules.ownership import Change
 from bot.features.alerts.service.incidents import say_of
 from bot.features.alerts.store import incidents
@@ -16,7 +16,7 @@ from bot.kernel.database.migrate import migrate
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import copies
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
+from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.kernel.policy import Person, Policy, Right, Rule
 from bot.kernel.settings.subscriptions import Event
 from tests.support.stores import listen_to_changes
@@ -50,7 +50,7 @@ def engine(tmp_path):
 
 
 def alert(db, dag_id, parent_pk=None):
-    message = outbox.add(db, dag_id, Kind.ALERT, AIRFLOW, CHANNEL, parent_pk=parent_pk)
+    message = outbox.add(db, dag_id, ALERT_MESSAGE, AIRFLOW, CHANNEL, parent_pk=parent_pk)
     times = {"began_at": clock.now(), "opened_at": clock.now()}
     place = {"channel": CHANNEL, "airflow": AIRFLOW, "message_pk": message.id}
     return incidents.save(db, Incident(event=Event.FAILURE, subject=dag_id, dag_id=dag_id, **place, **times))
@@ -72,7 +72,7 @@ def test_a_note_is_copied_to_those_who_may_view_the_dag_that_it_names(engine, te
         root = alert(db, "ingest")
         joined = alert(db, "mart", root.message_pk)
         tell(engine, db, root, {"ingest": root, "mart": joined}[dag_id])
-        (note,) = outbox.rows.where(db, outbox.c.kind == Kind.NOTE)
+        (note,) = outbox.rows.where(db, outbox.c.kind == NOTE_MESSAGE)
     assert note.parent_pk == root.message_pk
     assert f"`{dag_id}`" in note.data.markup
     assert list(copies._absent_viewers(engine, note, list(VIEWERS.values()))) == [VIEWERS[dag_id]]

@@ -8,7 +8,7 @@ from bot.kernel.database import staleness, tables
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.jobs import leases
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.outbox.send import Sender
 from bot.kernel.outbox.views import note
 from bot.kernel.settings.load import load_settings
@@ -31,7 +31,7 @@ def test_routine_edits_stop_short_of_the_reserve_and_urgent_ones_use_it(slack, t
             for index in range(number):
                 posted = slack.state.messages.post(channel, note("old").payload())
                 data = MessageData(markup=text)
-                row = outbox.add(db, f"{text}:{index}", Kind.NOTE, "default", channel.id, data=data)
+                row = outbox.add(db, f"{text}:{index}", NOTE_MESSAGE, "default", channel.id, data=data)
                 outbox.rows.update(db, row.id, ts=posted.ts, due_at=None, is_urgent=False)
                 staleness.mark(db, outbox.c.id == row.id, redraw)
 

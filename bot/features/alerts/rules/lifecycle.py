@@ -5,10 +5,18 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bot.features.alerts.model import Incident, IncidentRun, Mute, Phase
+from bot.features.alerts.model import (
+    ALERT_MESSAGE,
+    REPEAT_MESSAGE,
+    STORM_MESSAGE,
+    Incident,
+    IncidentRun,
+    Mute,
+    Phase,
+)
 from bot.features.alerts.rules.audience import Audience
 from bot.kernel.model.dags import DagRef
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.settings.subscriptions import MOMENTARY, Event
 
 STORM_SIZE = 5
@@ -164,13 +172,13 @@ def place(decision: Decision, around: Surroundings, now: datetime) -> Placement:
 
 def _is_past_storm(message: Outgoing, now: datetime) -> bool:
     """What its DAGs do from then on is news of its own."""
-    return message.kind is Kind.STORM and now - message.created_at >= LONGEST_STORM
+    return message.kind == STORM_MESSAGE and now - message.created_at >= LONGEST_STORM
 
 
 def _place_new(recent: Sequence[Outgoing], now: datetime) -> Placement:
-    if storms := [one for one in recent if one.kind is Kind.STORM and not _is_past_storm(one, now)]:
+    if storms := [one for one in recent if one.kind == STORM_MESSAGE and not _is_past_storm(one, now)]:
         return Placement(Step.JOIN_STORM, storms[-1])
-    singles = [one for one in recent if one.kind is Kind.ALERT]
+    singles = [one for one in recent if one.kind == ALERT_MESSAGE]
     return (
         Placement(Step.START_STORM, None, singles)
         if len(singles) + 1 >= STORM_SIZE
@@ -179,9 +187,9 @@ def _place_new(recent: Sequence[Outgoing], now: datetime) -> Placement:
 
 
 def _place_repeat(decision: Decision, own: Outgoing, replies: Sequence[Outgoing]) -> Placement:
-    if own.kind is Kind.STORM or own.is_unsent:
+    if own.kind == STORM_MESSAGE or own.is_unsent:
         return Placement(Step.PING_IN_THREAD, own) if decision.ping else Placement(Step.EDIT)
-    if replies and replies[-1].kind is Kind.REPEAT and not decision.ping:
+    if replies and replies[-1].kind == REPEAT_MESSAGE and not decision.ping:
         return Placement(Step.UPDATE_REPEAT, replies[-1])
     return Placement(Step.POST_REPEAT, own)
 
@@ -190,7 +198,7 @@ def _place_phase(decision: Decision, own: Outgoing, around: Surroundings, now: d
     if decision.incident.phase is Phase.UNFOLLOWED:
         # The channel has just been told that the subscription went.
         return Placement(Step.EDIT)
-    if own.kind is Kind.ALERT:
+    if own.kind == ALERT_MESSAGE:
         return Placement(Step.POST_PHASE, own)
     if decision.news is News.ENDED and not around.others_open:
         return Placement(Step.POST_STORM_OVER, own)

@@ -2,7 +2,15 @@
 
 from sqlalchemy import Connection
 
-from bot.features.alerts.model import NOBODY, Incident, IncidentRun, Phase
+from bot.features.alerts.model import (
+    ALERT_MESSAGE,
+    NOBODY,
+    REPEAT_MESSAGE,
+    STORM_MESSAGE,
+    Incident,
+    IncidentRun,
+    Phase,
+)
 from bot.features.alerts.rules import lifecycle, ownership, roots
 from bot.features.alerts.rules.audience import Audience
 from bot.features.alerts.rules.lifecycle import Decision, Placement, Step, Surroundings
@@ -20,8 +28,9 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.settings.subscriptions import Event
+from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.reconcile import add_picture
 from bot.runs.store import endings
 from bot.slack.gateway import SlackUnavailable
@@ -65,7 +74,7 @@ def say_of(db: Connection, incident: Incident, markup: str, ping: tuple[str, ...
     else:
         place, data = (incident.airflow, incident.channel), MessageData(markup=markup)
         outbox.add(
-            db, key, Kind.NOTE, *place, user_id=incident.subscriber_id, run_pk=incident.run_pk, data=data
+            db, key, NOTE_MESSAGE, *place, user_id=incident.subscriber_id, run_pk=incident.run_pk, data=data
         )
 
 
@@ -85,7 +94,7 @@ def subject_of(db: Connection, incident: Incident) -> Subject:
 
 def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
     """`roots.place_waiting` goes on from here."""
-    alert = _add_root(db, f"{incident.id}:awaiting", Kind.ALERT, incident, ping)
+    alert = _add_root(db, f"{incident.id}:awaiting", ALERT_MESSAGE, incident, ping)
     outbox.hold_for_root(db, alert)
     incidents.set_message(db, incident, alert, None)
     upstream_store.want(db, subject_of(db, incident), incident.run_pk, is_urgent=True)
@@ -101,7 +110,7 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
         case Placement(Step.POST_ALERT):
             incidents.set_message(db, incident, _post_alert(db, key, incident, ping), around.own)
         case Placement(Step.START_STORM, None, singles):
-            storm = _add_root(db, key, Kind.STORM, incident, ping)
+            storm = _add_root(db, key, STORM_MESSAGE, incident, ping)
             for single in singles:
                 if outbox.absorb(db, storm.id, single):
                     incidents.move_to_message(db, single.id, storm.id)
@@ -114,15 +123,13 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
         case Placement(Step.PING_ON_CARD) if decision.on_card:
             told = _told_on_card(db, incident, decision.on_card)
             # A range mentions the channel's people once, however many of its days fail.
-            _ping_in(
-                db, f"{told.key}:{ping}" if told.kind is Kind.RANGE else key, told, incident, ping, label
-            )
+            _ping_in(db, f"{told.key}:{ping}" if told.kind == "range" else key, told, incident, ping, label)
         case Placement(Step.POST_REPEAT, Outgoing() as own):
             data = MessageData(count=incident.count, ping=ping)
             outbox.reply(
                 db,
                 f"repeat:{key}",
-                Kind.REPEAT,
+                REPEAT_MESSAGE,
                 own,
                 run_pk=incident.run_pk,
                 subject_pk=incident.ending_pk,
@@ -165,8 +172,8 @@ def _surroundings(db: Connection, incident: Incident) -> Surroundings:
     )
 
 
-def _add_root(db: Connection, key: str, kind: Kind, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
-    is_own = kind is Kind.ALERT
+def _add_root(db: Connection, key: str, kind: str, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
+    is_own = kind == ALERT_MESSAGE
     return outbox.add(
         db,
         f"{kind}:{key}",
@@ -182,7 +189,7 @@ def _add_root(db: Connection, key: str, kind: Kind, incident: Incident, ping: tu
 
 
 def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
-    alert = _add_root(db, key, Kind.ALERT, incident, ping)
+    alert = _add_root(db, key, ALERT_MESSAGE, incident, ping)
     if roots.has_lineage(incident):
         upstream_store.want(db, subject_of(db, incident), incident.run_pk)
     if ending := endings.rows.get(db, incident.ending_pk):
@@ -208,7 +215,7 @@ def _ping_in(
     db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
 ) -> None:
     """An edit notifies nobody, so a message that has been posted gets a reply instead."""
-    if ping and not (message.kind not in (Kind.CARD, Kind.RANGE) and outbox.add_ping(db, message.id, ping)):
+    if ping and not (message.kind not in (CARD_MESSAGE, "range") and outbox.add_ping(db, message.id, ping)):
         outbox.add_note(db, message, f"ping:{key}", alerts.also_concerns(ping, incident, label))
 
 
@@ -274,7 +281,7 @@ def _thread_with_same_root(db: Connection, incident: Incident, chain: Chain) -> 
         message = message_of(db, other) if other.id != incident.id and other.dag_id else None
         if (
             message
-            and message.kind is Kind.ALERT
+            and message.kind == ALERT_MESSAGE
             and not message.awaits_root
             and subject_of(db, other) in sharing
         ):

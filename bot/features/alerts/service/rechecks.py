@@ -4,7 +4,7 @@ import random
 
 from sqlalchemy import Connection
 
-from bot.features.alerts.model import NOBODY, Status, Subscription
+from bot.features.alerts.model import NOBODY, TAKE_OVER_MESSAGE, Status, Subscription
 from bot.features.alerts.rules import audience
 from bot.features.alerts.rules.audience import Change
 from bot.features.alerts.service.subscriptions import changing, matched, say
@@ -16,7 +16,6 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.runs import RunRef
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.settings.subscriptions import Event, SubscriptionSettings
 from bot.runs.service import reconcile
 
@@ -50,7 +49,7 @@ def check_rights(engine: Engine) -> None:
                 )
             elif change is not Change.NONE:
                 key = f"take-over:{one.id}:{clock.now().timestamp()}"
-                outbox.add(db, key, Kind.TAKE_OVER, "", one.channel, subject_pk=one.id)
+                outbox.add(db, key, TAKE_OVER_MESSAGE, "", one.channel, subject_pk=one.id)
 
 
 class FailedRuns:

@@ -14,6 +14,7 @@ from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
@@ -37,6 +38,7 @@ class FailedRun(Frozen):
 
 class RetryAll(Action):
     name = "retry all"
+    words = Words("🔁", "retried the failed runs of", "retry the failed runs of")
     right = Right.RETRY
 
     incident_pk: int

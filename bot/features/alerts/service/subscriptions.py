@@ -20,7 +20,7 @@ from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.selectors import Selector, read_selector, read_words
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right, Rights
 from bot.kernel.settings.subscriptions import AlertOptions
 
@@ -271,4 +271,4 @@ def say(db: Connection, channel: str, user_id: str, markup: str, thread: Outgoin
     if thread:
         outbox.add_note(db, thread, key, markup)
     else:
-        outbox.add(db, key, Kind.NOTE, "", channel, user_id=user_id, data=MessageData(markup=markup))
+        outbox.add(db, key, NOTE_MESSAGE, "", channel, user_id=user_id, data=MessageData(markup=markup))

@@ -18,7 +18,7 @@ from sqlalchemy import (
     tuple_,
 )
 
-from bot.features.alerts.model import Incident
+from bot.features.alerts.model import ALERT_MESSAGE, STORM_MESSAGE, Incident
 from bot.features.alerts.store import subscriptions
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.prune import Retention
@@ -28,7 +28,7 @@ from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.settings.subscriptions import Event
 
 INCIDENTS = new_table(
@@ -79,7 +79,7 @@ _REVIEW_INCIDENTS = (
 rows = Records(INCIDENTS, Incident)
 c = INCIDENTS.c
 _IS_OPEN = c.closed_at.is_(None)
-_HAS_ALERT = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == Kind.ALERT)
+_HAS_ALERT = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == ALERT_MESSAGE)
 
 
 def incident_changed(db: Connection, pk: int, redraw: Redraw) -> None:
@@ -90,7 +90,7 @@ def incident_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     if message_pk is None:
         return
     staleness.mark(
-        db, (messages.subject_pk == pk) & (messages.kind == Kind.ALERT) & messages.ts.is_not(None), redraw
+        db, (messages.subject_pk == pk) & (messages.kind == ALERT_MESSAGE) & messages.ts.is_not(None), redraw
     )
     staleness.mark(db, messages.id.in_((message_pk, storm_pk)), Redraw.SOON)
     # An alert counts those that have joined its thread.
@@ -99,7 +99,7 @@ def incident_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     # A storm also lists the alerts that were posted just before it was known to be one.
     channel = select(incidents.channel).where(incidents.id == pk).scalar_subquery()
     later = select(messages.id, messages.data).where(
-        messages.id > message_pk, messages.kind == Kind.STORM, messages.channel == channel
+        messages.id > message_pk, messages.kind == STORM_MESSAGE, messages.channel == channel
     )
     listing = [id_ for id_, data in db.execute(later) if message_pk in data.get("earlier", ())]
     staleness.mark(db, messages.id.in_(listing), Redraw.ROUTINE)
@@ -117,7 +117,7 @@ def save(db: Connection, incident: Incident) -> Incident:
     if not incident.id:
         return rows.add(db, **values)
     # So that the alert is redrawn whenever the run that it shows changes.
-    its_alert = (outbox.c.subject_pk == incident.id) & (outbox.c.kind == Kind.ALERT)
+    its_alert = (outbox.c.subject_pk == incident.id) & (outbox.c.kind == ALERT_MESSAGE)
     db.execute(tables.messages.update().where(its_alert).values(run_pk=incident.run_pk))
     rows.update(db, incident.id, Redraw.NOW, **values)
     return incident
@@ -125,7 +125,7 @@ def save(db: Connection, incident: Incident) -> Incident:
 
 def set_message(db: Connection, incident: Incident, message: Outgoing, old: Outgoing | None) -> None:
     """A summary that it leaves goes on listing it."""
-    storm_pk = incident.storm_pk or (old.id if old and old.kind is Kind.STORM else None)
+    storm_pk = incident.storm_pk or (old.id if old and old.kind == STORM_MESSAGE else None)
     rows.update(db, incident.id, message_pk=message.id, storm_pk=storm_pk)
 
 
@@ -210,7 +210,7 @@ def count_open(db: Connection, message: Outgoing, but: Collection[int]) -> int:
 
 def count_open_in_thread(db: Connection, message: Outgoing) -> int:
     """The incidents whose alerts have joined this one, as they have its root."""
-    joined = select(outbox.c.id).where(outbox.c.parent_pk == message.id, outbox.c.kind == Kind.ALERT)
+    joined = select(outbox.c.id).where(outbox.c.parent_pk == message.id, outbox.c.kind == ALERT_MESSAGE)
     return rows.count(db, c.message_pk.in_(joined), _IS_OPEN)
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import (
     Integer,
 )
 
-from bot.features.alerts.model import KnownRights, Mute, Subscription
+from bot.features.alerts.model import TAKE_OVER_MESSAGE, KnownRights, Mute, Subscription
 from bot.features.digests import rules as digest_rules
 from bot.kernel import clock
 from bot.kernel.database import staleness
@@ -20,7 +20,6 @@ from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.selectors import Selector
-from bot.kernel.outbox.model import Kind
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 SUBSCRIPTIONS = new_table(
@@ -50,7 +49,7 @@ mutes = Records(MUTES, Mute)
 
 
 def subscription_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == Kind.TAKE_OVER), redraw)
+    staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == TAKE_OVER_MESSAGE), redraw)
 
 
 def _is_to(airflow: str) -> Condition:

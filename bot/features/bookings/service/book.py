@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import Conflict
 from bot.features.bookings import rules, store, views
-from bot.features.bookings.model import MAX_A_PERSON, Booking, BookingSpec, Status
+from bot.features.bookings.model import BOOKING_MESSAGE, MAX_A_PERSON, Booking, BookingSpec, Status
 from bot.forms.model import canonical
 from bot.forms.rules import options
 from bot.forms.rules.draft import Draft
@@ -19,16 +19,18 @@ from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.execute import wait_for_outcome
 from bot.kernel.actions.record import Denied, record
+from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS
 from bot.kernel.model.dags import DagDetails
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person, Right
 
 
 class Book(Action):
     name = "book"
+    words = Words("🗓️", "booked", "book")
     right = Right.TRIGGER
 
     view_id: str
@@ -70,7 +72,7 @@ class Book(Action):
             outbox.add(
                 db,
                 _card_key(context),
-                Kind.BOOKING,
+                BOOKING_MESSAGE,
                 request.airflow,
                 request.channel or request.user_id,
                 user_id=request.user_id,
@@ -104,6 +106,7 @@ class Rebook(Book):
     """Until it is approved, the booking keeps its terms."""
 
     name = "change booking"
+    words = Words("🗓️", "changed a booking of", "change a booking of")
 
 
 def _card_key(context: RequestContext) -> str:

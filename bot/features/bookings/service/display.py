@@ -3,14 +3,14 @@
 from sqlalchemy import Connection
 
 from bot.features.bookings import store, views
-from bot.features.bookings.model import Booking
+from bot.features.bookings.model import BOOKING_NOTICE_MESSAGE, Booking
 from bot.features.bookings.views import BookingRow
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.selectors import Selector
-from bot.kernel.outbox.model import Kind, Outgoing
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering, Subject
 from bot.kernel.policy import Right
 from bot.slack.blocks import Message
@@ -58,7 +58,7 @@ def render_booking(rendering: Rendering) -> Message:
     engine, message = rendering.engine, rendering.message
     with engine.db.read() as db:
         booking = store.rows.one(db, message.subject_pk)
-    if message.kind is Kind.BOOKING_NOTICE:
+    if message.kind == BOOKING_NOTICE_MESSAGE:
         return views.notice(booking, message.data, rendering.is_hidden)
     label, is_current = engine.env_label(booking.airflow), message.data.request_pk == booking.request_pk
     return views.card(booking, label, rendering.is_hidden, clock.now(), is_current)

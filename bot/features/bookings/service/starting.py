@@ -10,6 +10,7 @@ from bot.airflow.errors import Unavailable
 from bot.airflow.load import Priority
 from bot.features.bookings import rules, store, views
 from bot.features.bookings.model import (
+    BOOKING_NOTICE_MESSAGE,
     Attempt,
     Booking,
     Occurrence,
@@ -40,7 +41,7 @@ from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person, Right
 
 # A start that is later than this says so under its card.
@@ -57,7 +58,7 @@ def tell(
 def _post(db: Connection, booking: Booking, channel: str, data: MessageData) -> None:
     key = f"booking-notice:{booking.id}:{booking.revision}"
 
-    outbox.add(db, key, Kind.BOOKING_NOTICE, booking.airflow, channel, subject_pk=booking.id, data=data)
+    outbox.add(db, key, BOOKING_NOTICE_MESSAGE, booking.airflow, channel, subject_pk=booking.id, data=data)
 
 
 def write_down(db: Connection, booking: Booking, result: str, detail: str) -> None:

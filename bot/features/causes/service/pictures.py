@@ -14,7 +14,7 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.runs.views.parts import status
 from bot.slack.gateway import SlackRefused
 from bot.slack.text import dag_name
@@ -74,7 +74,7 @@ def send(engine: Engine, message: Outgoing) -> None:
             outbox.add(
                 db,
                 f"no-picture:{message.id}",
-                Kind.NOTE,
+                NOTE_MESSAGE,
                 run.airflow,
                 message.channel,
                 user_id=message.user_id,
@@ -89,5 +89,7 @@ def _refuse(engine: Engine, message: Outgoing, run: TrackedRun) -> None:
     person, key = message.user_id or "", f"no-picture:{message.id}"
     markup = outbox_views.picture_needs_logs(person, dag_name(run.dag_id, engine.env_label(run.airflow)))
     with engine.adding_work() as db:
-        outbox.add(db, key, Kind.NOTE, run.airflow, person, user_id=person, data=MessageData(markup=markup))
+        outbox.add(
+            db, key, NOTE_MESSAGE, run.airflow, person, user_id=person, data=MessageData(markup=markup)
+        )
         outbox.give_up(db, message)

@@ -11,6 +11,7 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.runs import Run, State, Task
@@ -27,6 +28,7 @@ _CHANGED = "The task has been cleared or marked since, so I left it as it is."
 
 class RetryTasks(Action):
     name = "retry tasks"
+    words = Words("🔁", "retried the failed tasks of", "retry the failed tasks of")
     right = Right.RETRY
 
     # The failure whose message was clicked. While it stands, no retry has reached Airflow.
@@ -62,7 +64,7 @@ class RetryTasks(Action):
         left_alone = action_views.left_alone([task for task in failed if task not in listed])
         with context.engine.adding_work() as db:
             remark = action_views.sentences(left_alone, action_views.code_remark(plan.code))
-            context.tell(db, "done", action_views.done(context.request, context.env_label), remark)
+            context.tell_done(db, remark)
         progress.refresh(context.engine, context.env, [context.run.id])
         return action_views.sentences(action_views.cleared(plan.cleared), left_alone)
 

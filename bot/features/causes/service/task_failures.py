@@ -12,6 +12,7 @@ from bot.features.alerts.store import subscriptions
 from bot.features.causes import store
 from bot.features.causes.rules.failure import LogExcerpt, read_log
 from bot.features.causes.rules.task_failures import tell_at
+from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.features.causes.views.notice import task_notice
 from bot.kernel import clock
 from bot.kernel.database import runs
@@ -22,7 +23,6 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import Run, State, Task
 from bot.kernel.model.tracking import Ending, TrackedRun, TryState
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.subscriptions import Event
@@ -88,7 +88,7 @@ def _tell_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airfl
     store.set_told(db, failed)
     for card in outbox.cards(db, run.id):
         key = f"task-failure:{card.id}:{failed[0].id}"
-        outbox.reply(db, key, Kind.TASK_FAILURE, card, subject_pk=failed[0].id)
+        outbox.reply(db, key, TASK_FAILURE_MESSAGE, card, subject_pk=failed[0].id)
 
 
 def poll_unfollowed(engine: Engine, env: Environment) -> None:

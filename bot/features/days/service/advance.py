@@ -33,7 +33,7 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import ENDED
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.secrets.redaction import redact
 from bot.runs.service import reconcile
 from bot.runs.store import endings
@@ -192,7 +192,7 @@ def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | Non
         reasons = {run.cause or run.reason for run in shown.runs if run.phase is Phase.DROPPED} - {""}
         refusal = reasons.pop() if len(reasons) == 1 else ""
         data = MessageData(markup=range_card.ending(shown, ping), detail=refusal)
-    outbox.reply(db, key, Kind.NOTE, card, data=data)
+    outbox.reply(db, key, NOTE_MESSAGE, card, data=data)
 
 
 def abandon(_engine: Engine, db: Connection, job: Job) -> None:

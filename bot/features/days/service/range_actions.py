@@ -15,6 +15,7 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.tracking import TrackedRun
@@ -64,6 +65,7 @@ def steer(
 
 class PauseRange(RangeAction):
     name = "pause range"
+    words = Words("⏸️", "paused this range of", "pause this range of")
     # It only holds or frees days that were approved.
     needs_approval = False
 
@@ -111,10 +113,12 @@ class PauseRange(RangeAction):
 
 class ResumeRange(PauseRange):
     name = "resume range"
+    words = Words("▶️", "resumed this range of", "resume this range of")
 
 
 class CancelRange(RangeAction):
     name = "cancel range"
+    words = Words("🛑", "cancelled this range of", "cancel this range of")
     # Stopping must not wait for a second person.
     needs_approval = False
 
@@ -134,6 +138,7 @@ class CancelRange(RangeAction):
 
 class RetryRange(RangeAction):
     name = "retry range"
+    words = Words("🔁", "asked to retry the failed days of", "retry the failed days of")
     right = Right.RETRY
 
     # The failed days on the message that was clicked.
@@ -174,10 +179,8 @@ class RetryRange(RangeAction):
                 raise Conflict(NOTHING_FAILED)
             store.retry(db, range_, failed, context.request.user_id)
             left_alone = retry_left_alone(len(self.run_pks) - len(failed))
-            context.tell(
+            context.tell_done(
                 db,
-                "done",
-                action_views.done(context.request, context.env_label),
                 f"{left_alone} {remark}".strip(),
             )
         return f"range {range_.id}: {len(failed)} to retry ({spans_text(run.day for run in failed)})"

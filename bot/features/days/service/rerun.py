@@ -14,6 +14,7 @@ from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.record import record
+from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
@@ -30,6 +31,7 @@ CHANGED = "This run has changed since the preview, so I left it as it is."
 
 class Rerun(Action):
     name = "rerun"
+    words = Words("🔁", "reran every task of", "rerun every task of")
     right = Right.RETRY
 
     # Of the ending that the person saw.

@@ -13,6 +13,7 @@ from bot.features.days.rules.calendar import Entry
 from bot.features.days.rules.plan import Effect, Preview, changed_dates, effect_on
 from bot.features.days.rules.ranges import NewRun, Step
 from bot.features.days.service import starting
+from bot.features.days.store import RANGE_MESSAGE
 from bot.features.days.views.terms import backfill_started, terms, value_terms
 from bot.forms.service.trigger import LONGEST_NOTE
 from bot.kernel import access, clock
@@ -22,13 +23,14 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.record import record, signature
+from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import CodeVersion, RunRef
 from bot.kernel.model.timetable import BackfillOrder, Choice, DatedRun, attempt_token, day_run_id, is_marked
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.values import mask, mask_inside, secret_values
 from bot.kernel.times.dates import INSTANT, Span, data_date, days_words, spans_text
@@ -76,6 +78,7 @@ class StartBackfill(DaysAction):
     """The request to Airflow is sent once at most, as a failed one can delete the runs that it took over."""
 
     name = "backfill"
+    words = Words("📅", "started an Airflow backfill of", "start an Airflow backfill of")
     right = Right.OPERATE
 
     @property
@@ -171,7 +174,7 @@ class StartBackfill(DaysAction):
         request, today = context.request, clock.now().date()
         data = MessageData(markup=backfill_started(request, context.env_label, self.span, today))
         key, channel = f"done:{request.id}", request.channel or request.user_id
-        outbox.add(db, key, Kind.NOTE, request.airflow, channel, user_id=request.user_id, data=data)
+        outbox.add(db, key, NOTE_MESSAGE, request.airflow, channel, user_id=request.user_id, data=data)
 
 
 def _named(logical_dates: Iterable[datetime]) -> str:
@@ -199,6 +202,7 @@ class FillDays(DaysAction):
     """Of days that have no run."""
 
     name = "fill days"
+    words = Words("📅", "filled missing days of", "fill missing days of")
     right = Right.TRIGGER
 
     wants_run_id: bool
@@ -241,7 +245,13 @@ class FillDays(DaysAction):
             store.add_runs(db, range_, [self._new_run(entry) for entry in self.work])
             key, channel = f"range:{self.preview_id}", request.channel or request.user_id
             outbox.add(
-                db, key, Kind.RANGE, request.airflow, channel, user_id=request.user_id, subject_pk=range_.id
+                db,
+                key,
+                RANGE_MESSAGE,
+                request.airflow,
+                channel,
+                user_id=request.user_id,
+                subject_pk=range_.id,
             )
 
     def _new_run(self, entry: Entry) -> NewRun:
@@ -268,6 +278,7 @@ class RerunDays(FillDays):
     """Some of its days have a finished run."""
 
     name = "rerun days"
+    words = Words("📅", "reran days of", "rerun days of")
     right = Right.RETRY
 
 

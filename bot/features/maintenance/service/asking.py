@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError
 from bot.features.maintenance import rules, store, views
-from bot.features.maintenance.model import OPEN, Hold, Maintenance
+from bot.features.maintenance.model import MAINTENANCE_MESSAGE, OPEN, Hold, Maintenance
 from bot.features.maintenance.rules import Preview
 from bot.features.maintenance.views import PauseReport, pause_offers
 from bot.kernel import access, lookup
@@ -19,7 +19,7 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.selectors import Selector
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Kind, MessageData, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject
 from bot.kernel.policy import Right
 from bot.kernel.secrets.redaction import redact
@@ -71,7 +71,7 @@ def begin(
         outbox.add(
             db,
             _card_key(added),
-            Kind.MAINTENANCE,
+            MAINTENANCE_MESSAGE,
             airflow,
             actor.channel or person.id,
             user_id=person.id,
@@ -93,7 +93,7 @@ def tell(db: Connection, one: Maintenance, what: str, markup: str, broadcast: bo
     card = outbox.with_key(db, _card_key(one))
     assert card is not None
     data = MessageData(markup=markup, broadcast=broadcast)
-    outbox.reply(db, f"{_card_key(one)}:{what}", Kind.NOTE, card, data=data)
+    outbox.reply(db, f"{_card_key(one)}:{what}", NOTE_MESSAGE, card, data=data)
 
 
 def steerable(engine: Engine, actor: Actor, pk: int, action: str) -> tuple[Maintenance, list[Hold]]:

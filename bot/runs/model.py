@@ -1,0 +1,8 @@
+"""The kinds of message about a run."""
+
+# A run's card.
+CARD_MESSAGE = "card"
+# Says in the card's thread how the run ended. Its subject is an ending.
+NOTICE_MESSAGE = "notice"
+# A picture of the run's graph.
+PICTURE_MESSAGE = "picture"
