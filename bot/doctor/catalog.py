@@ -11,7 +11,7 @@ from bot.features.alerts.views import alerts, watch, watch_form
 from bot.features.bookings.samples import booking_messages, booking_views
 from bot.features.causes.rules.failure import LogExcerpt
 from bot.features.causes.rules.task_failures import summarise
-from bot.features.causes.views import picture
+from bot.features.causes.views import notice, picture
 from bot.features.causes.views.notice import task_notice
 from bot.features.days.samples import DaySamples
 from bot.features.maintenance.samples import MaintenanceSamples
@@ -163,7 +163,7 @@ class Samples:
             "list of DAGs": status.dag_list("sample_*", status.Page([row], 1), "sample_*", []),
             "suggested DAGs": status.suggestions("There is no DAG named “sample”.", [row]),
             "status of a DAG": status.dag_view(report),
-            "status of a run": status.run_view(self.failed, is_incomplete=False),
+            "status of a run": card.run_view(self.failed, is_incomplete=False),
             **preview_samples(DAG, self.failed, TASKS[1], CAUSE),
             "help": help_views.usage(commands.status, help_views.STATUS, []),
             "introduction": help_views.introduction(commands.trigger, commands.status, commands.watch),
@@ -201,7 +201,7 @@ class Samples:
             "subscription form": watch_form.subscription_form("sample_*", self.subscription.options, {}, {}),
             **oncall_samples.views(self.incident),
             "list of a storm": alerts.listing(0, [alerts.row(self.incident, "", self.failed)], 0, 1, None),
-            "log": details.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
+            "log": notice.log_modal(TASKS, 1, log, URL, "0:1", None, {}),
             "arguments": details.values_modal(DAG.dag_id, card.approval_values(self.running.run, [])),
             "preview of days": self.days.preview(),
             "pause form": self.pauses.pause_form(),

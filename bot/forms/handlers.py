@@ -7,6 +7,7 @@ from functools import partial
 from bot.features.bookings import rules as booking_rules
 from bot.features.bookings.service import book
 from bot.features.days.handlers import preview_of
+from bot.forms.modals import show_when_ready
 from bot.forms.model import MAX_OPTIONS, Field
 from bot.forms.rules.command import Command, read_command
 from bot.forms.rules.draft import Draft, recent_rows
@@ -23,7 +24,6 @@ from bot.kernel.listeners import Listeners
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
 from bot.kernel.text import rank, simplify
-from bot.runs.modals import show_when_ready
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block

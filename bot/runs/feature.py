@@ -10,6 +10,7 @@ from bot.kernel.outbox import routes
 from bot.kernel.outbox.model import APPROVAL_MESSAGE
 from bot.kernel.outbox.render import MessageKind
 from bot.runs import handlers
+from bot.runs.hooks import NeedsPolling
 from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
 from bot.runs.service import cancel, catalog, diagnose, following, messages, poller, progress, retry, unpause
 from bot.runs.store import endings, followers
@@ -40,5 +41,6 @@ FEATURE = Feature(
     ],
     handlers=[handlers.register],
     on_change={tables.runs: endings.run_changed, tables.endings: endings.ending_changed},
+    extensions=[NeedsPolling(followers.has_followers)],
     retention=followers.RETENTION,
 )

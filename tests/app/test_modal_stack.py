@@ -2,10 +2,10 @@
 
 import pytest
 
+from bot.forms.modals import show_when_ready
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.errors import Refusal
-from bot.runs.modals import show_when_ready
 from bot.slack.blocks import Message, actions, button, input_block, modal, option, section
 from bot.status.views.status import PAGE_SIZE
 from tests.support.bot import run_id_on, trigger

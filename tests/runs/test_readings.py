@@ -44,7 +44,7 @@ def test_an_ending_is_timed_by_the_bots_clock_and_never_in_the_future(behind, ex
     ("ended", "cursor", "expected"), [(20, NOW, True), (40, NOW, False), (1, None, False)]
 )
 def test_a_run_first_seen_long_after_its_end_is_history(ended, cursor, expected):
-    assert ending_of(reading(State.FAILED, ended), None, Clocks(NOW, NOW, cursor)).needs_alerts is expected
+    assert ending_of(reading(State.FAILED, ended), None, Clocks(NOW, NOW, cursor)).is_recent is expected
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,13 @@ from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSA
 from bot.features.alerts.service import conditions, failures, messages, mutes, rechecks, retry_all
 from bot.features.alerts.service.incidents import place_waiting
 from bot.features.alerts.store import incidents, subscriptions
+from bot.features.causes.service.task_failures import TaskWatchers
 from bot.kernel.database import tables
 from bot.kernel.engine import Engine
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind
+from bot.runs.hooks import CardSection, NeedsPolling, OnEnding
 
 
 def _declared(engine: Engine, _env: object) -> rechecks.Declared:
@@ -44,4 +46,10 @@ FEATURE = Feature(
         subscriptions.SUBSCRIPTIONS: subscriptions.subscription_changed,
     },
     retention=(*incidents.RETENTION, *subscriptions.RETENTION),
+    extensions=[
+        NeedsPolling(subscriptions.is_watched, needs_dags=True),
+        OnEnding(subscriptions.queue_alerts),
+        CardSection(messages.mentions_on_success),
+        TaskWatchers(subscriptions.watching_tasks),
+    ],
 )

@@ -6,13 +6,13 @@ from bot.features.bookings import views
 from bot.features.bookings.model import Booking
 from bot.features.bookings.service import actions
 from bot.features.bookings.views import BookingRow, Place, cancel_question, read_booking_value
+from bot.forms.modals import show_when_ready
 from bot.forms.views.trigger import form_modal
 from bot.kernel import access
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
-from bot.runs.modals import show_when_ready
 from bot.runs.views import buttons
 from bot.slack.blocks import Message
 from bot.status.rules import LATER

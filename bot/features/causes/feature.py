@@ -1,18 +1,24 @@
 """Why a task failed: its cause from the log, a picture of the graph, and a notice while the run goes on."""
 
-from bot.features.causes import store
+from bot.features.causes import handlers, store
 from bot.features.causes.service import retry_tasks, task_failures
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind
+from bot.runs.hooks import FailureReader, RunStatusSection
 
 FEATURE = Feature(
     actions=[retry_tasks.RetryTasks],
     jobs=[task_failures.TASK_LOG],
     polls=[Poll(task_failures.poll_unfollowed, 10)],
     messages=[MessageKind(TASK_FAILURE_MESSAGE, task_failures.render_task_failure)],
+    handlers=[handlers.register],
     on_change={tables.task_failures: store.task_failure_changed},
     retention=store.RETENTION,
+    extensions=[
+        FailureReader(task_failures.observe, task_failures.observe_ended, task_failures.find_cause),
+        RunStatusSection(task_failures.read_first),
+    ],
 )

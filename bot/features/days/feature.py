@@ -8,6 +8,7 @@ from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind
+from bot.runs.hooks import NeedsPolling
 
 FEATURE = Feature(
     actions=[
@@ -26,4 +27,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
     retention=store.RETENTION,
+    extensions=[NeedsPolling(store.has_runs_under_way)],
 )

@@ -13,6 +13,7 @@ from bot.features.days.service.range_actions import (
 )
 from bot.features.days.service.reading import range_report, viewable_range
 from bot.features.days.views import preview as views
+from bot.forms.modals import show_when_ready
 from bot.forms.service import editing
 from bot.forms.service.trigger import is_submitted
 from bot.kernel import clock
@@ -23,7 +24,6 @@ from bot.kernel.listeners import Listeners
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.timetable import Choice, Scope
 from bot.kernel.times.dates import Span, data_date
-from bot.runs.modals import show_when_ready
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block

@@ -5,12 +5,12 @@ from datetime import datetime
 from bot.features.maintenance import views
 from bot.features.maintenance.rules import Preview, read_until
 from bot.features.maintenance.service import asking
+from bot.forms.modals import show_when_ready
 from bot.kernel import clock
 from bot.kernel.calls import Call
 from bot.kernel.errors import Refusal
 from bot.kernel.listeners import Listeners
 from bot.kernel.model.selectors import Selector
-from bot.runs.modals import show_when_ready
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
 

@@ -4,13 +4,13 @@ from bot.features.previews import views
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Task
 from bot.kernel.outbox import views as outbox_views
+from bot.runs.views import card
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Message
-from bot.status.views import status
 
 
 def preview_samples(dag: Dag, failed: RunDisplay, task: Task, cause: str) -> dict[str, Message]:
-    shared = status.shared_run_view(failed._replace(without_details=True), False, "sample")
+    shared = card.shared_run_view(failed._replace(without_details=True), False, "sample")
     return {
         "preview of a link to a DAG": views.dag_preview(dag, "", failed, failed.now, without_details=False),
         "preview of a link to a run": views.run_preview(failed),

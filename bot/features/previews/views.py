@@ -8,9 +8,9 @@ from bot.kernel import text
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, Task
 from bot.runs.views import buttons, parts
-from bot.runs.views.parts import NOTIFIED_CAUSE_LIMIT, RunDisplay, Status, for_day
+from bot.runs.views.parts import NOTIFIED_CAUSE_LIMIT, RunDisplay, Status, as_of, for_day
 from bot.slack.blocks import Block, Message, button, context, section
-from bot.slack.text import code, dag_name, escape, when
+from bot.slack.text import code, dag_name, escape
 
 _TASK_STATES = {
     "success": Status("✅", "Succeeded"),
@@ -103,9 +103,3 @@ def _preview(
     if without_details:
         return Message(text, [section(text), context(as_of(now, is_incomplete))])
     return Message(text, [section(text, details), context(" · ".join([*facts, as_of(now, is_incomplete)]))])
-
-
-def as_of(now: datetime, is_incomplete: bool) -> str:
-    """For a status that stays in a channel and is not updated."""
-    doubt = "⚠️ Airflow did not answer in full, so this may be out of date."
-    return doubt if is_incomplete else f"as of {when(now)}"

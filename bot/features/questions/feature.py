@@ -5,6 +5,7 @@ from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind
+from bot.runs.hooks import RunStatusSection
 
 FEATURE = Feature(
     actions=[service.Answer],
@@ -13,4 +14,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.QUESTIONS: store.question_changed},
     retention=store.RETENTION,
+    extensions=[RunStatusSection(service.read_questions, service.blocks_in_run_status)],
 )

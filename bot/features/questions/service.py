@@ -26,8 +26,8 @@ from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import Question
-from bot.kernel.model.tracking import TrackedQuestion
+from bot.kernel.model.runs import Question, State
+from bot.kernel.model.tracking import TrackedQuestion, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
@@ -36,7 +36,10 @@ from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import declared_secrets, default_secrets, secret_values
 from bot.runs.service import display, reconcile
 from bot.runs.service.display import tracked_run
-from bot.slack.blocks import Message
+from bot.runs.views.parts import RunDisplay
+from bot.slack.blocks import Block, Message
+
+MAX_IN_STATUS = 8
 
 
 def _key(question: Question) -> str:
@@ -138,12 +141,12 @@ def _may_mention(engine: Engine, user_id: str, dag: Dag) -> bool:
     return any(policy.decide(person, TRIGGER_OR_RETRY, dag, place).allowed for place in places)
 
 
-def read_questions(engine: Engine, env: Environment, run_pk: int) -> None:
+def read_questions(engine: Engine, env: Environment, run: TrackedRun) -> None:
     """For someone who is looking at a run that no message follows. Nothing is posted."""
     with engine.db.read() as db:
-        run = runs.rows.one(db, run_pk)
+        run = runs.rows.one(db, run.id)
     # Airflow 3.1 calls such a task deferred.
-    if not run.progress.number("awaiting_input", "deferred"):
+    if run.state is not State.RUNNING or not run.progress.number("awaiting_input", "deferred"):
         return
     with suppress(Forbidden):
         for question in (one for one in env.api.open_questions() if one.run == run.ref):
@@ -298,3 +301,8 @@ def render_question(rendering: Rendering) -> Message:
 
 def subjects_of_question(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
     return subjects_of_run(db, store.rows.one(db, message.subject_pk).run_pk)
+
+
+def blocks_in_run_status(db: Connection, shown: RunDisplay) -> list[Block]:
+    asked = [one for one in store.still_open(db, shown.run.airflow) if one.run_pk == shown.run.id]
+    return [views.offer(one, shown.env_label, shown.without_details) for one in asked[:MAX_IN_STATUS]]

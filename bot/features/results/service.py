@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import structlog
+from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.load import Priority, priority
@@ -12,11 +13,13 @@ from bot.features.results.views import too_many_sources
 from bot.kernel.access import Reader, hides_details, reader_in
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Environment
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.runs import Result, State
-from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.kernel.model.tracking import Ending, TrackedRun, ending_mark
 from bot.kernel.model.xcoms import RETURNED_KEY, Obstacle, RunOutput, Source
 from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
@@ -40,13 +43,23 @@ log = structlog.get_logger()
 MAX_ATTEMPTS, MAX_SERVER_ERRORS = 35, 4
 
 
-def note_sources(engine: Engine, env: Environment, ending_pk: int) -> None:
-    """Owes each card one message for each. Safe to repeat."""
+def queue_search(db: Connection, ending: Ending) -> None:
+    if (
+        ending.state is State.SUCCESS
+        and ending.result is not Result.NOTHING_RAN
+        and outbox.cards(db, ending.run_pk)
+    ):
+        jobs.add(db, FIND_RESULTS.name, ending.airflow, ending.id)
+
+
+def find_results(engine: Engine, job: Job) -> None:
+    """Queues one message under each card for each task that has a result."""
+    env = engine.environment(job.airflow)
     with engine.db.read() as db:
-        ending = endings.rows.one(db, ending_pk)
+        ending = endings.rows.one(db, job.pk)
         run = runs.rows.one(db, ending.run_pk)
         cards = [card for card in outbox.cards(db, run.id) if outbox.notice_of(db, card, ending.id)]
-    if not cards or ending.state is not State.SUCCESS or ending.result is Result.NOTHING_RAN:
+    if not cards:
         return
     sources: list[Source] = []
     with suppress(Forbidden, NotFound):
@@ -64,6 +77,9 @@ def note_sources(engine: Engine, env: Environment, ending_pk: int) -> None:
             if others := [source.task_id for source in sources[MAX_SOURCES:]]:
                 note = too_many_sources(MAX_SOURCES, others)
                 outbox.add_note(db, card, f"more-deliverables:{card.id}:{ending.id}", note)
+
+
+FIND_RESULTS = JobKind("find_results", find_results, Priority.NORMAL, concurrency=3)
 
 
 def send(engine: Engine, sender: Sender, message: Outgoing) -> None:

@@ -2,9 +2,10 @@
 
 from bot.airflow.load import Priority
 from bot.features.upstream import handlers, store
-from bot.features.upstream.service import refresh
+from bot.features.upstream.service import display, refresh
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
+from bot.runs.hooks import CardSection, OnStateChange, OnTasksRead
 
 FEATURE = Feature(
     polls=[
@@ -15,4 +16,9 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.LINEAGES: store.lineage_changed},
     retention=store.RETENTION,
+    extensions=[
+        CardSection(display.card_additions),
+        OnStateChange(store.wake),
+        OnTasksRead(store.note_tasks),
+    ],
 )

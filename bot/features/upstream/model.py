@@ -200,15 +200,3 @@ def may_have_parent(run: TrackedRun) -> bool:
 
 def stage(run: TrackedRun) -> str:
     return f"{run.state}:{run.endings}"
-
-
-class NextRunFollower(Frozen):
-    """Someone who pressed Notify me for a DAG that had no run to follow yet."""
-
-    id: int
-    airflow: str
-    dag_id: str
-    user_id: str
-    channel: str | None = None
-    # By Airflow's clock.
-    since: datetime

@@ -151,7 +151,7 @@ class Trigger(Action):
                 db, "unknown", action_views.unconfirmed(context.request, self.words, context.env_label)
             )
         else:
-            record_not_started(db, context.run, reason)
+            record_not_started(context.engine, db, context.run, reason)
 
 
 def submit(engine: Engine, actor: Actor, dag: Dag, trigger: Trigger) -> None:

@@ -281,7 +281,8 @@ class NewEnding(NamedTuple):
     findings: Findings
     at: datetime
     seconds: float | None = None
-    needs_alerts: bool = False
+    # False for a run that had long been over when the bot first saw it.
+    is_recent: bool = False
 
     @property
     def result(self) -> Result:

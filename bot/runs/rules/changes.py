@@ -14,6 +14,7 @@ FEED_OVERLAP = timedelta(seconds=30)
 CLOCK_NOISE = timedelta(seconds=4)
 # A short run may start and end within this time of being queued.
 JUST_QUEUED_SECONDS = 5
+NO_LOG = "The task left no log, so it may never have started."
 
 
 class Clocks(NamedTuple):
@@ -74,7 +75,7 @@ def ending_of(
         findings=_findings(run, classify(run, evidence, _cancel_of(stored), is_remarked), evidence),
         at=clocks.in_bot_time(run.ended_at) if run.ended_at and not is_remarked else clocks.now,
         seconds=run.seconds,
-        needs_alerts=bool(stored or is_recent),
+        is_recent=bool(stored or is_recent),
     )
 
 

@@ -4,12 +4,12 @@ import time
 from datetime import datetime
 
 from bot.airflow.load import Priority, at_least
-from bot.features.alerts.store import subscriptions
 from bot.kernel import clock
 from bot.kernel.database import environments
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.jobs.worker import Timer
+from bot.runs.hooks import NeedsPolling
 
 BUSY_INTERVAL = 10
 IDLE_INTERVAL = 900
@@ -22,6 +22,7 @@ _CHUNK = 500
 class CatalogSync:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._db, self._env = engine.db, env
+        self._needs = [need for need in engine.extensions(NeedsPolling) if need.needs_dags]
         self._read_at: datetime | None = None
         self._count, self._timer = 0, Timer()
 
@@ -33,7 +34,7 @@ class CatalogSync:
             if state.dags_read_at != self._read_at:
                 env.catalog.replace(environments.load_dags(db, env.name))
                 self._read_at, self._count = state.dags_read_at, len(env.catalog.snapshot())
-            is_wanted = env.catalog.is_in_use or subscriptions.is_watched(db, env.name)
+            is_wanted = env.catalog.is_in_use or any(need.check(db, env.name) for need in self._needs)
         interval = max(BUSY_INTERVAL if is_wanted else IDLE_INTERVAL, state.dags_read_seconds / LIST_SHARE)
         if state.dags_read_at is None:
             # Searches and alerts cannot work without the first list, so it is not paced as a poll.

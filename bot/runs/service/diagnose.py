@@ -7,9 +7,6 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import Priority, submit
-from bot.features.causes.rules.failure import NO_LOG
-from bot.features.causes.service import task_failures
-from bot.features.results import service as result_service
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -18,10 +15,14 @@ from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import Ending, ending_mark
+from bot.runs.hooks import FailureReader, OnDiagnosed
+from bot.runs.rules.changes import NO_LOG
 from bot.runs.service import display, reconcile
 from bot.runs.store import endings
 
 MAX_ATTEMPTS = 50
+# A remote log is uploaded only after its task has ended.
+LOG_RETRY_SECONDS = (5, 20, 60)
 
 
 def diagnose(engine: Engine, job: Job) -> NotYet | None:
@@ -31,16 +32,17 @@ def diagnose(engine: Engine, job: Job) -> NotYet | None:
     awaits_log = False
     with suppress(NotFound, Forbidden):
         awaits_log = job.attempts <= MAX_ATTEMPTS and examine(engine, env, ending)
-    if job.attempts <= MAX_ATTEMPTS:
-        result_service.note_sources(engine, env, pk)
-    again = task_failures.LOG_RETRY_SECONDS[job.attempts - 1 :] if awaits_log else ()
+    again = LOG_RETRY_SECONDS[job.attempts - 1 :] if awaits_log else ()
     # Retry warns while stopped tasks may still run, so the messages are drawn again after that.
     stopping_until = ending.tasks_may_run_until
     redraw_at = stopping_until if stopping_until and clock.now() < stopping_until else None
-    with engine.db.write() as db:
+    with engine.adding_work() as db:
         if stopping_until and not redraw_at:
             endings.redraw(db, pk)
         endings.set_diagnosed(db, pk)
+        if not ending.is_diagnosed:
+            for hook in engine.extensions(OnDiagnosed):
+                hook.call(db, endings.rows.one(db, pk))
     if again:
         return NotYet(again[0])
     return NotYet(-clock.since(redraw_at)) if redraw_at else None
@@ -63,13 +65,16 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
         with engine.adding_work() as db:
             runs.set_published(db, run.id, published)
             ending = endings.rows.one(db, ending.id)
-        task_failures.observe_ended(engine, env, run, ending, evidence.tasks if evidence else None)
+        for reader in engine.extensions(FailureReader):
+            reader.after_ending(engine, env, run, ending, evidence.tasks if evidence else None)
     failed = ending.failed
     if ending.state is State.CANCELLED or not (failed and failed.first):
         return False
-    cause, awaits_log = task_failures.find_cause(engine, env, run, live, failed.first[0])
-    with engine.adding_work() as db:
-        endings.set_cause(db, ending.id, cause)
+    awaits_log = False
+    for reader in engine.extensions(FailureReader):
+        cause, awaits_log = reader.find_cause(engine, env, run, live, failed.first[0])
+        with engine.adding_work() as db:
+            endings.set_cause(db, ending.id, cause)
     return awaits_log
 
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from bot.kernel import access, clock
+from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -13,10 +13,10 @@ from bot.kernel.model.runs import ACTIVE
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
-from bot.kernel.outbox.model import MessageData, Outgoing
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import Right
-from bot.runs.model import CARD_MESSAGE, PICTURE_MESSAGE
-from bot.runs.service.clicks import DOUBLE_CLICK_SECONDS, Click
+from bot.runs.model import CARD_MESSAGE
+from bot.runs.service.clicks import Click
 from bot.runs.service.reconcile import add_notice
 from bot.runs.store import endings, followers
 from bot.runs.views.parts import status
@@ -53,25 +53,6 @@ def follow(db: Connection, actor: Actor, run: TrackedRun, here: bool = False) ->
     key = f"card:{run.id}:{person_id}:{run.created_at.timestamp()}"
     channel = actor.channel if here and actor.channel else person_id
     return outbox.add(db, key, CARD_MESSAGE, run.airflow, channel, user_id=person_id, run_pk=run.id)
-
-
-def ask_for_graph(engine: Engine, click: Click) -> bool:
-    """Returns whether it goes to the person's DM, for want of a thread that they can see and post in."""
-    run, person = click.run(engine, Right.VIEW, "show graph"), click.actor.person.id
-    key, asked = f"picture:{person}:{clock.now().timestamp()}", MessageData(asked=True)
-    channel = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag)).channel
-    with engine.adding_work() as db:
-        thread = outbox.posted_as(db, channel, click.message_ts)
-        if outbox.picture_asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
-            return thread is None
-        if thread:
-            outbox.add_note(db, thread, f"asked-{key}", outbox_views.graph_asked(click.actor.person.name))
-            outbox.reply(db, key, PICTURE_MESSAGE, thread, user_id=person, run_pk=run.id, data=asked)
-        else:
-            outbox.add(
-                db, key, PICTURE_MESSAGE, run.airflow, person, user_id=person, run_pk=run.id, data=asked
-            )
-    return thread is None
 
 
 def follow_next_run(engine: Engine, actor: Actor, ref: DagRef) -> None:

@@ -1,11 +1,9 @@
 """Renders a run's card, its notice and a request for approval from what is stored."""
 
+from itertools import chain
+
 from sqlalchemy import Connection
 
-from bot.features.alerts.rules.audience import wanting
-from bot.features.alerts.service.audience import read_audiences
-from bot.features.alerts.store import subscriptions
-from bot.features.upstream.service.display import shown_in
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import words_of
 from bot.kernel.actions.approvals import approvers
@@ -13,20 +11,20 @@ from bot.kernel.actions.model import Request
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.model.runs import State
-from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
-from bot.kernel.settings.subscriptions import Event
+from bot.runs.hooks import CardSection
 from bot.runs.service.display import card_people, day_of, run_shown_in
 from bot.runs.views import card
-from bot.runs.views.parts import RunDisplay
+from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay
 from bot.slack.blocks import Message
 
 
-def _with_lineage(rendering: Rendering, display: RunDisplay) -> RunDisplay:
-    return display._replace(
-        lineage=shown_in(rendering.engine, rendering.addressed, display.run, rendering.reader)
+def _additions(rendering: Rendering, display: RunDisplay) -> Additions:
+    parts = [section.build(rendering, display) for section in rendering.engine.extensions(CardSection)]
+    return Additions._make(
+        list(chain.from_iterable(field)) for field in zip(NO_ADDITIONS, *parts, strict=True)
     )
 
 
@@ -52,7 +50,7 @@ def render_card(rendering: Rendering) -> Message:
         waiting = (
             requests.awaiting_approval(db, run.run.id) if run.run.state is State.AWAITING_APPROVAL else []
         )
-    return _approval(rendering, waiting[0]) if waiting else card.card(_with_lineage(rendering, run))
+    return _approval(rendering, waiting[0]) if waiting else card.card(run, added=_additions(rendering, run))
 
 
 def render_approval(rendering: Rendering) -> Message:
@@ -65,20 +63,7 @@ def render_notice(rendering: Rendering) -> Message:
     message = rendering.message
     with rendering.engine.db.read() as db:
         run, parent = run_shown_in(rendering, db, message.subject_pk), outbox.rows.one(db, message.parent_pk)
-    ping = card_people(message, parent)
-    ping += message.data.ping
-    if run.ending and run.ending.state is State.SUCCESS:
-        ping += _wanting_successes(rendering, run.run)
-    return card.notice(_with_lineage(rendering, run), ping)
-
-
-def _wanting_successes(rendering: Rendering, run: TrackedRun) -> list[str]:
-    engine = rendering.engine
-    with engine.db.read() as db:
-        here = wanting(subscriptions.subscriptions_in(db, rendering.message.channel), Event.SUCCESS)
-    dags = [engine.environment(run.airflow).catalog.get(run.dag_id)] if here else []
-    hearing = read_audiences(engine, here, dags).values()
-    return [slack_id for audience in hearing for slack_id in audience.wanting(Event.SUCCESS).mentions]
+    return card.notice(run, [*card_people(message, parent), *message.data.ping], _additions(rendering, run))
 
 
 def subjects_of_approval(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:

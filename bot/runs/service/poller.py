@@ -8,8 +8,6 @@ from sqlalchemy import Connection
 from bot.airflow.endpoints import RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError
 from bot.airflow.load import ENDINGS_POLL_SECONDS, Priority, at_least
-from bot.features.alerts.store import subscriptions
-from bot.features.days import store as day_store
 from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
@@ -17,9 +15,9 @@ from bot.kernel.environment import Environment
 from bot.kernel.jobs.worker import Timer
 from bot.kernel.model.runs import RunRef, State
 from bot.kernel.model.tracking import TrackedRun
+from bot.runs.hooks import NeedsPolling
 from bot.runs.rules.changes import FEED_OVERLAP, may_end_soon
 from bot.runs.service import reconcile
-from bot.runs.store import followers
 
 SWEEP_SECONDS = 10
 FAILURES_SECONDS = 60
@@ -96,11 +94,7 @@ class Poller:
 
     def _interval(self, db: Connection, busy: float) -> float:
         """It lengthens after the last followed run has ended, as a clear becomes less likely."""
-        if (
-            followers.has_followers(db, self._env.name)
-            or subscriptions.is_watched(db, self._env.name)
-            or day_store.has_runs_under_way(db, self._env.name)
-        ):
+        if any(need.check(db, self._env.name) for need in self._engine.extensions(NeedsPolling)):
             return busy
         activity = runs.last_followed_activity(db, self._env.name)
         return IDLE_SECONDS if activity is None else min(IDLE_SECONDS, max(busy, clock.since(activity) / 6))

@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.features.causes.service import task_failures
-from bot.features.upstream import store as upstream_store
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -15,6 +13,7 @@ from bot.kernel.jobs.worker import report
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, RunRef, State, Task
 from bot.kernel.model.tracking import Progress, TrackedRun
+from bot.runs.hooks import FailureReader, OnTasksRead
 from bot.runs.rules.changes import CLOCK_NOISE
 from bot.runs.rules.waiting import Reason, Surroundings, is_busy, why_waiting
 from bot.runs.service import display, reconcile
@@ -66,6 +65,11 @@ def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
             report(error, run_id=run.run_id)
 
 
+def is_kept_current(run: TrackedRun) -> bool:
+    """Whether the stored progress is recent enough to show without asking Airflow."""
+    return run.followed and bool(run.progress.total or run.progress.waiting)
+
+
 def _interval(run: TrackedRun) -> float:
     return min(MAX_INTERVAL, max(MIN_INTERVAL, clock.since(run.changed_at) / 10))
 
@@ -102,9 +106,11 @@ def _update(
         return
     with engine.adding_work() as db:
         runs.set_progress(db, run, progress, published)
-        upstream_store.note_tasks(db, run, tasks)
+        for hook in engine.extensions(OnTasksRead):
+            hook.call(db, run, tasks)
     if tasks:
-        task_failures.observe(engine, env, run, tasks)
+        for reader in engine.extensions(FailureReader):
+            reader.while_running(engine, env, run, tasks)
 
 
 class _WaitingReasons:

@@ -10,8 +10,6 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound
 from bot.airflow.load import Priority, at_least
-from bot.features.alerts.store import subscriptions
-from bot.features.upstream import store as upstream_store
 from bot.kernel import clock
 from bot.kernel.actions import views as action_views
 from bot.kernel.database import environments, runs
@@ -22,6 +20,7 @@ from bot.kernel.model.runs import ACTIVE, ENDED, Result, Run, RunRef, State, Tas
 from bot.kernel.model.tracking import Ending, Findings, NewEnding, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
+from bot.runs.hooks import OnEnding, OnStateChange, OnTasksRead
 from bot.runs.model import NOTICE_MESSAGE, PICTURE_MESSAGE
 from bot.runs.rules.changes import (
     Clocks,
@@ -48,13 +47,17 @@ _CHUNK = 20
 _TRANSACTION_SECONDS = 0.1
 
 
-def record_ending(db: Connection, run: TrackedRun, new: NewEnding) -> None:
+def record_ending(engine: Engine, db: Connection, run: TrackedRun, new: NewEnding) -> None:
     ending = endings.add(db, run, new)
     for card in outbox.cards(db, run.id):
         add_notice(db, card, ending)
     if run.followed:
-        upstream_store.note_tasks(db, runs.rows.one(db, run.id), new.findings.tasks or ())
+        for on_tasks in engine.extensions(OnTasksRead):
+            on_tasks.call(db, runs.rows.one(db, run.id), new.findings.tasks or ())
         log.info("run ended", airflow=run.airflow, dag_id=run.dag_id, run_id=run.run_id, result=ending.result)
+    if new.is_recent:
+        for on_ending in engine.extensions(OnEnding):
+            on_ending.call(db, run, ending)
 
 
 def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
@@ -63,9 +66,9 @@ def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
         add_picture(db, card, ending)
 
 
-def record_not_started(db: Connection, run: TrackedRun, reason: str) -> None:
+def record_not_started(engine: Engine, db: Connection, run: TrackedRun, reason: str) -> None:
     runs.set_problem(db, run.id, reason)
-    record_ending(db, run, NewEnding(Findings(Result.NOT_STARTED), clock.now()))
+    record_ending(engine, db, run, NewEnding(Findings(Result.NOT_STARTED), clock.now()))
 
 
 def add_picture(db: Connection, parent: Outgoing, ending: Ending) -> None:
@@ -173,22 +176,24 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
                 commit_at = time.monotonic() + _TRANSACTION_SECONDS
                 while chunk and time.monotonic() < commit_at:
                     run = chunk.pop(0)
-                    _apply(db, run, asked_at, clocks, evidence.get(run.ref))
+                    _apply(engine, db, run, asked_at, clocks, evidence.get(run.ref))
 
 
-def _apply(db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None) -> None:
+def _apply(
+    engine: Engine, db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None
+) -> None:
     stored = runs.find(db, run.ref)
     if not is_news(run, stored, asked_at):
         return
     tracked = stored or runs.add_seen(db, run)
-    upstream_store.wake(db, tracked)
+    for hook in engine.extensions(OnStateChange):
+        hook.call(db, tracked)
     if run.state not in ACTIVE:
         if must_wait(stored, evidence):
             return
         ending = ending_of(run, stored, clocks, evidence)
-        needs_alerts = ending.needs_alerts and subscriptions.is_watched(db, run.ref.airflow)
         runs.set_ended(db, tracked.id, run)
-        record_ending(db, tracked, ending._replace(needs_alerts=needs_alerts))
+        record_ending(engine, db, tracked, ending)
     elif stored:
         runs.set_active(db, stored, run)
 
@@ -216,8 +221,8 @@ def mark_deleted(engine: Engine, refs: Sequence[RunRef], asked_at: datetime) -> 
             for stored in filter(None, (runs.find(db, ref) for ref in refs[start : start + _CHUNK])):
                 match deletion_of(stored, asked_at):
                     case Deletion.TELL:
-                        record_ending(db, stored, NewEnding(Findings(Result.DELETED), clock.now()))
+                        record_ending(engine, db, stored, NewEnding(Findings(Result.DELETED), clock.now()))
                     case Deletion.NOT_STARTED:
-                        record_not_started(db, stored, action_views.NEVER_ARRIVED)
+                        record_not_started(engine, db, stored, action_views.NEVER_ARRIVED)
                     case Deletion.RECORD:
                         runs.set_deleted(db, stored.id)

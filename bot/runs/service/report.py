@@ -7,10 +7,6 @@ from typing import TypeVar
 
 from bot.airflow.errors import AirflowError
 from bot.airflow.load import submit
-from bot.features.causes.rules.task_failures import with_logs
-from bot.features.causes.service import task_failures
-from bot.features.questions import store as question_store
-from bot.features.questions.service import read_questions
 from bot.kernel import access
 from bot.kernel.access import Actor, Reader, require_details
 from bot.kernel.actions import store as requests
@@ -20,17 +16,18 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef
-from bot.kernel.model.runs import ACTIVE, ENDED, RunRef, State
+from bot.kernel.model.runs import ACTIVE, ENDED, RunRef
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
+from bot.runs.hooks import RunStatusSection
 from bot.runs.service import diagnose, display, progress, reconcile
 from bot.runs.service.display import shown
 from bot.runs.store import endings
-from bot.runs.views import buttons, card, details
+from bot.runs.views import card, details
+from bot.runs.views.card import run_view, shared_run_view
 from bot.slack.blocks import Block, Message
 from bot.slack.text import dag_name
-from bot.status.views.status import run_view, shared_run_view
 
 Result = TypeVar("Result")
 
@@ -38,9 +35,9 @@ Result = TypeVar("Result")
 def run_report(engine: Engine, ref: RunRef, actor: Actor) -> Message:
     run, is_incomplete = read_run(engine, ref)
     with engine.db.read() as db:
-        asked = [one for one in question_store.still_open(db, run.airflow) if one.run_pk == run.id]
         display = shown(engine, db, run, Reader(actor))
-    message = run_view(display, is_incomplete, asked)
+        sections = [one.blocks(db, display) for one in engine.extensions(RunStatusSection) if one.blocks]
+    message = run_view(display, is_incomplete, [block for blocks in sections for block in blocks])
     return outbox_views.for_sensitive_dag(message) if display.without_details else message
 
 
@@ -68,7 +65,7 @@ def read_run(engine: Engine, ref: RunRef, seconds: float = TIMEOUT_SECONDS) -> t
     )
 
 
-def _with_details(env: Environment, ref: RunRef, read: Callable[[RunRef], Result]) -> Result:
+def with_details(env: Environment, ref: RunRef, read: Callable[[RunRef], Result]) -> Result:
     """Has the DAG's details cached meanwhile: nothing of a run is shown before they say what is secret."""
     details = submit(env.catalog.details, ref.dag_id)
     result = read(ref)
@@ -77,23 +74,23 @@ def _with_details(env: Environment, ref: RunRef, read: Callable[[RunRef], Result
 
 
 def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
-    live = _with_details(env, ref, partial(reconcile.reread, engine, env))
+    live = with_details(env, ref, partial(reconcile.reread, engine, env))
     with engine.db.read() as db:
         if (run := runs.find(db, ref)) is None:
             return
         ending = endings.numbered(db, run.id, run.endings)
-    if run.state in ACTIVE and not (run.followed and (run.progress.total or run.progress.waiting)):
+    if run.state in ACTIVE and not progress.is_kept_current(run):
         display.describe(engine, env, run, live)
         progress.refresh(engine, env, [run.id])
-        task_failures.read_first(engine, env, run.id)
     elif (
         run.state in ENDED
         and ending
         and (run.conf is None or not run.is_judged or (ending.failed_tasks and not ending.cause))
     ):
         diagnose.examine(engine, env, ending, live)
-    if run.state is State.RUNNING:
-        read_questions(engine, env, run.id)
+    if run.state in ACTIVE:
+        for section in engine.extensions(RunStatusSection):
+            section.read(engine, env, run)
 
 
 def _require_values(engine: Engine, actor: Actor, dag: DagRef, owner_id: str | None, is_asked: bool) -> None:
@@ -125,23 +122,3 @@ def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
     _require_values(engine, actor, request.dag, owner_id, request.outcome is Outcome.AWAITING_APPROVAL)
     name = dag_name(request.dag_id, engine.env_label(request.airflow))
     return details.values_modal(name, card.approval_values(run, request.terms))
-
-
-def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int, index: int) -> Block:
-    """Of one of the tasks that failed in that ending, or that are failing now if it is yet to come."""
-    env = engine.environment(run.airflow)
-    with engine.db.write() as db:
-        actor.record(db, "show log", "done", run.dag, run.run_id)
-        ending = endings.numbered(db, run.id, ending_number)
-    causes = ending.causes if ending else run.causes
-    failed = with_logs(
-        causes, ending.failed_tasks if ending else run.failing.failed.first + run.failing.retrying.first
-    )
-    if index >= len(failed):
-        raise Refusal("No task of this run is known to have failed, so there is no log to show.")
-    live = _with_details(env, run.ref, env.api.run)
-    reading = task_failures.task_log(env, run, live, failed[index], for_show_log=True)
-    url = env.ui and env.ui.task(run.ref, failed[index])
-    return details.log_modal(
-        failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel, causes.map_labels
-    )

@@ -54,7 +54,6 @@ def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
         at=ending.at,
         seconds=ending.seconds,
         cancelled_by_name=canceller,
-        needs_alerts=ending.needs_alerts,
         causes=causes,
         cause=causes.of(run.failing.failed.first[0]) if causes.groups else "",
         **_found(findings),

@@ -7,12 +7,11 @@ from sqlalchemy import (
     Connection,
 )
 
-from bot.features.upstream.model import NextRunFollower
 from bot.kernel.database import runs, tables
 from bot.kernel.database.prune import Retention
 from bot.kernel.database.records import Records
 from bot.kernel.database.tables import Moment, Words, new_table, required
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import DagRef, Frozen
 from bot.kernel.model.runs import ACTIVE, ENDED
 from bot.kernel.model.tracking import TrackedRun
 
@@ -23,9 +22,25 @@ FOLLOWERS = new_table(
     Column("channel", Words),
     required("since", Moment),
 )
+c = FOLLOWERS.c
+
+
+RETENTION = (Retention(FOLLOWERS, lambda _now, old: FOLLOWERS.c.since < old),)
+
+
+class NextRunFollower(Frozen):
+    """Someone who pressed Notify me for a DAG that had no run to follow yet."""
+
+    id: int
+    airflow: str
+    dag_id: str
+    user_id: str
+    channel: str | None = None
+    # By Airflow's clock.
+    since: datetime
+
 
 rows = Records(FOLLOWERS, NextRunFollower)
-c = FOLLOWERS.c
 
 
 def add(db: Connection, dag: DagRef, user_id: str, channel: str | None, since: datetime) -> None:
@@ -52,6 +67,3 @@ def next_run(db: Connection, follower: NextRunFollower) -> TrackedRun | None:
 def take(db: Connection, follower: NextRunFollower) -> bool:
     """False if another replica has."""
     return db.execute(FOLLOWERS.delete().where(c.id == follower.id)).rowcount == 1
-
-
-RETENTION = (Retention(FOLLOWERS, lambda _now, old: FOLLOWERS.c.since < old),)

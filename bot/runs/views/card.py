@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from bot.features.upstream import views as upstream_views
 from bot.kernel import text as words
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.views import Words, asked_for
 from bot.kernel.model.runs import ACTIVE, CancelStage, Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.runs.views import buttons, parts
-from bot.runs.views.parts import RunDisplay
-from bot.slack import text
+from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay, as_of
+from bot.slack import text as text_slack
 from bot.slack.blocks import Block, Message, actions, button, context, section, unfolded_section
 from bot.slack.text import clip, code, escape, fenced, mention, mentions, named, when
 
@@ -26,7 +25,7 @@ _DECISIONS = {
 }
 
 
-def card(shown: RunDisplay, with_failure: bool = False) -> Message:
+def card(shown: RunDisplay, with_failure: bool = False, added: Additions = NO_ADDITIONS) -> Message:
     """`with_failure` is for where no notice stands beside it."""
     run = shown.run
     title = parts.state_words(run, shown.env_label) + parts.for_day(shown.day)
@@ -43,28 +42,26 @@ def card(shown: RunDisplay, with_failure: bool = False) -> Message:
         lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
     if shown.stale_since and run.state in ACTIVE:
         lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
-    of_root = upstream_views.root_buttons(shown.lineage) if run.state in ACTIVE else []
     blocks = [
         section("\n".join(lines)),
         *(parts.failure_blocks(shown) if with_failure or run.state in ACTIVE else []),
-        # That of a run which has ended is on its notice.
-        *(upstream_views.trouble_blocks(shown.lineage) if run.state in ACTIVE else []),
+        *added.problems,
         context(f"{code(run.run_id)}\n{' · '.join(facts)}"),
-        *upstream_views.family_blocks(shown.lineage),
+        *added.context,
         *parts.argument_blocks(shown),
         *parts.link_blocks(shown),
         *parts.retry_code_blocks(shown),
-        *parts.button_blocks([*of_root, *parts.run_buttons(shown)]),
+        *parts.button_blocks([*added.first_buttons, *parts.run_buttons(shown), *added.last_buttons]),
     ]
     return Message(title, blocks)
 
 
-def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
+def notice(shown: RunDisplay, ping: Sequence[str], added: Additions = NO_ADDITIONS) -> Message:
     """It stands on its own, as it may have to go somewhere other than the card's thread."""
     run, ending = shown.run, shown.ending
     assert ending is not None
     emoji = parts.result_status(ending.result).emoji
-    title = f"{mentions(ping)} {emoji} {_what_happened(shown, ending)}".strip()
+    title = f"{mentions([*ping, *added.mentions])} {emoji} {_what_happened(shown, ending)}".strip()
     offers = []
     if ending.number == run.endings and ending.state is not State.CANCELLED:
         wanted = (
@@ -74,22 +71,21 @@ def notice(shown: RunDisplay, ping: Sequence[str]) -> Message:
             *([buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []),
         )
         offers = [element for element in parts.run_buttons(shown) if element["action_id"] in wanted]
-    lineage = shown.lineage if ending.number == run.endings and run.state not in ACTIVE else None
-    offers = [*upstream_views.root_buttons(lineage), *offers, *upstream_views.notify_buttons(lineage)]
     footer = [code(run.run_id), *(parts.links(shown)[:2] if ending.state is State.SUCCESS else [])]
     blocks = [
         section("\n".join([title, *parts.mark_lines(shown)])),
         *parts.failure_blocks(shown),
-        *upstream_views.trouble_blocks(lineage),
+        *added.problems,
         context("  ·  ".join(footer)),
+        *added.context,
         *parts.retry_code_blocks(shown),
-        *parts.button_blocks(offers),
+        *parts.button_blocks([*added.first_buttons, *offers, *added.last_buttons]),
     ]
     return Message(parts.with_cause(title, shown), blocks)
 
 
 def _what_happened(shown: RunDisplay, ending: Ending) -> str:
-    dag = text.dag_name(shown.run.dag_id, shown.env_label) + parts.for_day(shown.day)
+    dag = text_slack.dag_name(shown.run.dag_id, shown.env_label) + parts.for_day(shown.day)
     took = "" if ending.seconds is None else words.duration(ending.seconds)
     within, after = took and f" in {took}", took and f" after {took}"
     canceller = ending.cancelled_by_name and f" by {named(ending.cancelled_by_name)}"
@@ -158,3 +154,25 @@ def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
             *(" ".join(term.split()) for term in terms),
         ]
     )
+
+
+def run_view(shown: RunDisplay, is_incomplete: bool, sections: Sequence[Block] = ()) -> Message:
+    message = card(shown, with_failure=True)
+    content, offers = _without_buttons(message)
+    share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
+    caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
+    blocks = [*content, actions([*offers, share]), *sections]
+    return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
+
+
+def shared_run_view(shown: RunDisplay, is_incomplete: bool, shared_by: str) -> Message:
+    """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
+    message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
+    footer = f"Shared by {named(shared_by)}  ·  {as_of(shown.now, is_incomplete)}"
+    return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
+
+
+def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
+    rows = [block for block in message.blocks if block["type"] == "actions"]
+    others = [block for block in message.blocks if block not in rows]
+    return others, [element for row in rows for element in row["elements"]]

@@ -1,11 +1,10 @@
 """The pieces from which every message about a run is built."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from bot.features.upstream.views import LineageDisplay
 from bot.kernel import text
 from bot.kernel.model.dags import Pause
 from bot.kernel.model.runs import ACTIVE, ENDED, UNSTARTED, CodeVersion, Link, Result, State
@@ -84,7 +83,23 @@ class RunDisplay(NamedTuple):
     stale_since: datetime | None = None
     # Its data date in words; empty for a run that is simply for now.
     day: str = ""
-    lineage: LineageDisplay | None = None
+
+
+class Additions(NamedTuple):
+    """What a feature adds to a run's card or notice."""
+
+    # Shown under the failed tasks.
+    problems: Sequence[Block] = ()
+    # Shown under the run's ID.
+    context: Sequence[Block] = ()
+    # These go before and after the run's own buttons.
+    first_buttons: Sequence[Block] = ()
+    last_buttons: Sequence[Block] = ()
+    # Slack IDs that a notice also mentions.
+    mentions: Sequence[str] = ()
+
+
+NO_ADDITIONS = Additions()
 
 
 def for_day(day: str) -> str:
@@ -330,3 +345,9 @@ def paused(pause: Pause, without_details: bool = False) -> str:
     until = f" until {when(pause.until)}" if pause.until else ""
     why = f" (why: {code(pause.reason)})" if pause.reason and not without_details else ""
     return f"paused{by}{where}{since}{until}{why}"
+
+
+def as_of(now: datetime, is_incomplete: bool) -> str:
+    """For a status that stays in a channel and is not updated."""
+    doubt = "⚠️ Airflow did not answer in full, so this may be out of date."
+    return doubt if is_incomplete else f"as of {when(now)}"

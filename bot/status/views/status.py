@@ -13,16 +13,13 @@ from bot.features.days.views.calendar import calendar_blocks
 from bot.features.days.views.range_card import RangeDisplay, range_row
 from bot.features.maintenance.views import PauseReport, pause_blocks
 from bot.features.oncall import views as oncall_views
-from bot.features.previews.views import as_of
-from bot.features.questions.views import offer
 from bot.kernel import clock, text
 from bot.kernel.model.dags import Dag, Pause
 from bot.kernel.model.runs import ACTIVE
-from bot.kernel.model.tracking import TrackedQuestion, TrackedRun
+from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.file import Commands
 from bot.runs.rules.history import GRACE, success_rate, usual_seconds
 from bot.runs.views import buttons, failures, parts
-from bot.runs.views.card import card
 from bot.runs.views.parts import RunDisplay, paused
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, divider, header, section
 from bot.slack.text import clip, code, dag_name, escape, link, named, when
@@ -281,31 +278,6 @@ def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
     if due > now:
         return f"{line} · next run {when(due)}"
     return f"{line}\n{'⚠️ ' * (now - due >= GRACE)}Its next run was due {when(due)} and has not started."
-
-
-def run_view(shown: RunDisplay, is_incomplete: bool, questions: Sequence[TrackedQuestion] = ()) -> Message:
-    message = card(shown, with_failure=True)
-    content, offers = _without_buttons(message)
-    share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
-    caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
-    asked = [
-        offer(question, shown.env_label, shown.without_details) for question in questions[:MAX_QUESTIONS]
-    ]
-    blocks = [*content, actions([*offers, share]), *asked]
-    return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
-
-
-def shared_run_view(shown: RunDisplay, is_incomplete: bool, shared_by: str) -> Message:
-    """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
-    message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
-    footer = f"Shared by {named(shared_by)}  ·  {as_of(shown.now, is_incomplete)}"
-    return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
-
-
-def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
-    rows = [block for block in message.blocks if block["type"] == "actions"]
-    others = [block for block in message.blocks if block not in rows]
-    return others, [element for row in rows for element in row["elements"]]
 
 
 def _history(runs: Sequence[TrackedRun]) -> str:

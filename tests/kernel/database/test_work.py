@@ -20,7 +20,7 @@ from bot.kernel.policy import Person
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.kernel.times.dates import Span
 from bot.runs.model import CARD_MESSAGE
-from bot.runs.service.reconcile import record_ending
+from bot.runs.service.reconcile import add_notice
 from bot.runs.store import endings
 from tests.support.stores import RETENTION
 
@@ -80,11 +80,15 @@ def test_a_reply_waits_for_its_parent_and_a_change_during_a_delivery_is_not_lost
 
 def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
     with db.write() as connection:
-        (running, _), (told, _), (owed, _) = pairs = [
+        (running, _), _, (owed, _) = pairs = [
             add_card(connection, name) for name in ("running", "told", "owed")
         ]
-        for run in (told, owed):
-            record_ending(connection, run, NewEnding(Findings(Result.DELETED), clock.now()))
+        for run, card in pairs[1:]:
+            add_notice(
+                connection,
+                card,
+                endings.add(connection, run, NewEnding(Findings(Result.DELETED), clock.now())),
+            )
         for _, card in pairs:
             send(connection, card.id)
         send(connection, outbox.with_key(connection, f"notice:{pairs[1][1].id}:1").id)

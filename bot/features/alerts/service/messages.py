@@ -3,8 +3,9 @@
 from sqlalchemy import Connection
 
 from bot.features.alerts.model import Incident
-from bot.features.alerts.rules.audience import active_mute
+from bot.features.alerts.rules.audience import active_mute, wanting
 from bot.features.alerts.rules.roots import TRACED
+from bot.features.alerts.service.audience import read_audiences
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.views import alerts as alert_views
 from bot.features.alerts.views import watch
@@ -12,11 +13,14 @@ from bot.features.upstream.service.display import shown_in
 from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
+from bot.kernel.model.runs import State
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.settings.subscriptions import Event
+from bot.runs.model import NOTICE_MESSAGE
 from bot.runs.service.display import run_shown_in, shown
 from bot.runs.store import endings
+from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Message
 
 
@@ -76,3 +80,17 @@ def render_take_over(rendering: Rendering) -> Message:
 
 def subjects_of_alert(engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
     return subjects_of_incident(engine, db, incidents.rows.one(db, message.subject_pk))
+
+
+def mentions_on_success(rendering: Rendering, display: RunDisplay) -> Additions:
+    """A channel that watches for successes gets no second message, so the run's notice pings its people."""
+    engine, message, run = rendering.engine, rendering.message, display.run
+    if message.kind != NOTICE_MESSAGE or not (display.ending and display.ending.state is State.SUCCESS):
+        return Additions()
+    with engine.db.read() as db:
+        here = wanting(subscriptions.subscriptions_in(db, message.channel), Event.SUCCESS)
+    dags = [engine.environment(run.airflow).catalog.get(run.dag_id)] if here else []
+    audiences = read_audiences(engine, here, dags).values()
+    return Additions(
+        mentions=[one for audience in audiences for one in audience.wanting(Event.SUCCESS).mentions]
+    )

@@ -13,13 +13,14 @@ from sqlalchemy import (
 from bot.features.alerts.model import TAKE_OVER_MESSAGE, KnownRights, Mute, Subscription
 from bot.features.digests import rules as digest_rules
 from bot.kernel import clock
-from bot.kernel.database import staleness
+from bot.kernel.database import staleness, tables
 from bot.kernel.database.prune import Retention
 from bot.kernel.database.records import Condition, Records
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.selectors import Selector
+from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 SUBSCRIPTIONS = new_table(
@@ -84,6 +85,15 @@ def escalating_subscriptions(db: Connection) -> list[Subscription]:
 
 def is_watched(db: Connection, airflow: str) -> bool:
     return subscriptions.count(db, _is_to(airflow)) > 0
+
+
+def queue_alerts(db: Connection, run: TrackedRun, ending: Ending) -> None:
+    if is_watched(db, run.airflow):
+        db.execute(tables.endings.update().where(tables.endings.c.id == ending.id).values(needs_alerts=True))
+
+
+def watching_tasks(db: Connection, airflow: str) -> list[Selector]:
+    return [one.selector for one in subscriptions_wanting(db, airflow, Event.TASK_FAILURE)]
 
 
 def subscriptions_in(db: Connection, channel: str) -> list[Subscription]:

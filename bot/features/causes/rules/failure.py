@@ -12,10 +12,10 @@ from bot.kernel import text as words
 from bot.kernel.model.runs import Task
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
+from bot.runs.rules.changes import NO_LOG
 
 LONGEST_LINE = 400
 LONGEST_EXCERPT = 9000
-NO_LOG = "The task left no log, so it may never have started."
 # It does not name that DAG, as not everyone who reads the cause may view it.
 TRIGGERED_RUN_FAILED = "The DAG run that it triggered failed."
 

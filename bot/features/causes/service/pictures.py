@@ -5,7 +5,7 @@ import structlog
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import Priority, priority
 from bot.features.causes.views import picture
-from bot.kernel import clock
+from bot.kernel import access, clock
 from bot.kernel.access import hides_details, reader_in
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -15,6 +15,9 @@ from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
+from bot.kernel.policy import Right
+from bot.runs.model import PICTURE_MESSAGE
+from bot.runs.service.clicks import DOUBLE_CLICK_SECONDS, Click
 from bot.runs.views.parts import status
 from bot.slack.gateway import SlackRefused
 from bot.slack.text import dag_name
@@ -93,3 +96,22 @@ def _refuse(engine: Engine, message: Outgoing, run: TrackedRun) -> None:
             db, key, NOTE_MESSAGE, run.airflow, person, user_id=person, data=MessageData(markup=markup)
         )
         outbox.give_up(db, message)
+
+
+def ask_for_graph(engine: Engine, click: Click) -> bool:
+    """Returns whether it goes to the person's DM, for want of a thread that they can see and post in."""
+    run, person = click.run(engine, Right.VIEW, "show graph"), click.actor.person.id
+    key, asked = f"picture:{person}:{clock.now().timestamp()}", MessageData(asked=True)
+    channel = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag)).channel
+    with engine.adding_work() as db:
+        thread = outbox.posted_as(db, channel, click.message_ts)
+        if outbox.picture_asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
+            return thread is None
+        if thread:
+            outbox.add_note(db, thread, f"asked-{key}", outbox_views.graph_asked(click.actor.person.name))
+            outbox.reply(db, key, PICTURE_MESSAGE, thread, user_id=person, run_pk=run.id, data=asked)
+        else:
+            outbox.add(
+                db, key, PICTURE_MESSAGE, run.airflow, person, user_id=person, run_pk=run.id, data=asked
+            )
+    return thread is None

@@ -1,40 +1,51 @@
 """Records the tasks that fail, reads their logs for the cause, and tells a running run's people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.airflow.load import Priority
-from bot.features.alerts.store import subscriptions
 from bot.features.causes import store
 from bot.features.causes.rules.failure import LogExcerpt, read_log
-from bot.features.causes.rules.task_failures import tell_at
+from bot.features.causes.rules.task_failures import tell_at, with_logs
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
+from bot.features.causes.views import notice
 from bot.features.causes.views.notice import task_notice
 from bot.kernel import clock
+from bot.kernel.access import Actor
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.errors import Refusal
 from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import Run, State, Task
+from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Ending, TrackedRun, TryState
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.secrets.redaction import redact
-from bot.kernel.settings.subscriptions import Event
-from bot.runs.service import display
+from bot.runs.service import display, progress
+from bot.runs.service.diagnose import LOG_RETRY_SECONDS
 from bot.runs.service.display import card_people, run_shown_in
-from bot.slack.blocks import Message
+from bot.runs.service.report import with_details
+from bot.runs.store import endings
+from bot.runs.views import buttons
+from bot.slack.blocks import Block, Message
 
 FAILING_STATES = ("failed", "up_for_retry")
 
-# A remote log is uploaded only after its task has ended.
-LOG_RETRY_SECONDS = (5, 20, 60)
 MAX_ATTEMPTS = 10
+
+
+class TaskWatchers(NamedTuple):
+    """An extension: the DAGs of an Airflow whose running runs are checked for failed tasks, card or not."""
+
+    selectors: Callable[[Connection, str], list[Selector]]
 
 
 def observe(engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> None:
@@ -95,7 +106,7 @@ def poll_unfollowed(engine: Engine, env: Environment) -> None:
     """Runs without a card that a channel watches for failed tasks, or that a status showed as failing."""
     with engine.db.read() as db:
         selectors = [
-            one.selector for one in subscriptions.subscriptions_wanting(db, env.name, Event.TASK_FAILURE)
+            one for watchers in engine.extensions(TaskWatchers) for one in watchers.selectors(db, env.name)
         ]
         failing = store.failing_run_pks(db, env.name)
         active = runs.active(db, env.name) if selectors or failing else []
@@ -150,10 +161,12 @@ def read_due(engine: Engine, job: Job) -> NotYet | None:
     return NotYet(again[0]) if again else None
 
 
-def read_first(engine: Engine, env: Environment, run_pk: int) -> None:
+def read_first(engine: Engine, env: Environment, run: TrackedRun) -> None:
     """For a person who waits: the first failing task's log of a running run, unless one was read."""
+    if progress.is_kept_current(run):
+        return
     with engine.db.read() as db:
-        run = runs.rows.one(db, run_pk)
+        run = runs.rows.one(db, run.id)
     if (failing := run.failing.failed.first + run.failing.retrying.first) and not run.causes.groups:
         find_cause(engine, env, run, env.api.run(run.ref), failing[0])
 
@@ -167,3 +180,23 @@ def render_task_failure(rendering: Rendering) -> Message:
         run, parent = run_shown_in(rendering, db), outbox.rows.one(db, message.parent_pk)
         failure = store.rows.one(db, message.subject_pk)
     return task_notice(run, failure, card_people(message, parent))
+
+
+def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int, index: int) -> Block:
+    """Of one of the tasks that failed in that ending, or that are failing now if it is yet to come."""
+    env = engine.environment(run.airflow)
+    with engine.db.write() as db:
+        actor.record(db, "show log", "done", run.dag, run.run_id)
+        ending = endings.numbered(db, run.id, ending_number)
+    causes = ending.causes if ending else run.causes
+    failed = with_logs(
+        causes, ending.failed_tasks if ending else run.failing.failed.first + run.failing.retrying.first
+    )
+    if index >= len(failed):
+        raise Refusal("No task of this run is known to have failed, so there is no log to show.")
+    live = with_details(env, run.ref, env.api.run)
+    reading = task_log(env, run, live, failed[index], for_show_log=True)
+    url = env.ui and env.ui.task(run.ref, failed[index])
+    return notice.log_modal(
+        failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel, causes.map_labels
+    )

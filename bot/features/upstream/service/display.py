@@ -17,10 +17,13 @@ from bot.kernel.jobs.worker import report
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import DagRef
-from bot.kernel.model.runs import State
+from bot.kernel.model.runs import ACTIVE, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox.model import Outgoing
+from bot.kernel.outbox.render import Rendering
 from bot.kernel.policy import Right
+from bot.runs.model import NOTICE_MESSAGE
+from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Message
 from bot.slack.gateway import SlackError
 
@@ -113,3 +116,15 @@ def _may_have_lineage(engine: Engine, subject: Subject) -> bool:
     with engine.db.read() as db:
         latest = runs.latest(db, subject.dag, RUNS_LOOKED_AT)
     return any(run.state in (State.RUNNING, State.FAILED) for run in latest)
+
+
+def card_additions(rendering: Rendering, display: RunDisplay) -> Additions:
+    """The chain is on the card while the run goes on, and on its latest notice once it has ended."""
+    run = display.run
+    shown = shown_in(rendering.engine, rendering.addressed, run, rendering.reader)
+    chain = Additions(problems=views.trouble_blocks(shown), first_buttons=views.root_buttons(shown))
+    if rendering.message.kind != NOTICE_MESSAGE:
+        return (chain if run.state in ACTIVE else Additions())._replace(context=views.family_blocks(shown))
+    if display.ending and display.ending.number == run.endings and run.state not in ACTIVE:
+        return chain._replace(last_buttons=views.notify_buttons(shown))
+    return Additions()
