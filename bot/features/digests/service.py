@@ -36,8 +36,8 @@ from bot.kernel.model.runs import Question, Result, Run, RunRef, State
 from bot.kernel.model.selectors import Selector
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
+from bot.kernel.pauses import pause_of
 from bot.kernel.settings.subscriptions import AlertOptions
-from bot.runs.service.pauses import pause_of
 from bot.runs.service.reconcile import read_evidence
 from bot.slack.blocks import Message
 

@@ -5,6 +5,7 @@ from bot.features.maintenance.model import MAINTENANCE_MESSAGE
 from bot.features.maintenance.service import advance, asking
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import MessageKind
+from bot.kernel.pauses import PauseHolder
 
 FEATURE = Feature(
     jobs=[advance.MAINTENANCE],
@@ -12,4 +13,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.MAINTENANCES: store.maintenance_changed},
     retention=store.RETENTION,
+    extensions=[PauseHolder(store.pauses_of, store.held_since, store.release_for)],
 )

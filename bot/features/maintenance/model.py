@@ -1,15 +1,12 @@
 """A pause that was asked for in Slack, and its hold on each of its DAGs."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 
-from bot.kernel.model.dags import DagRef, Frozen
+from bot.kernel.model.dags import LOG_LAG, DagRef, Frozen, Pause
 
 # Its subject is a maintenance.
 MAINTENANCE_MESSAGE = "maintenance"
-
-# From a reading of Airflow's clock to its log's entry for the request that follows.
-LOG_LAG = timedelta(seconds=10)
 
 
 class Maintenance(Frozen):
@@ -40,6 +37,10 @@ class Maintenance(Frozen):
     @property
     def is_standing(self) -> bool:
         return not (self.resuming_since or self.finished_at)
+
+    @property
+    def pause(self) -> Pause:
+        return Pause(by=self.user_name, at=self.created_at, reason=self.reason, until=self.until)
 
 
 class HoldState(StrEnum):

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from bot.features.maintenance.model import LOG_LAG, CatchUp, Hold, HoldState
+from bot.features.maintenance.model import CatchUp, Hold, HoldState
 from bot.forms.model import key_of
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Dag, DagDetails, PauseChange
+from bot.kernel.model.dags import LOG_LAG, Dag, DagDetails, PauseChange
 from bot.kernel.model.runs import Run
 from bot.kernel.model.timetable import read_rule
 from bot.kernel.times import cron

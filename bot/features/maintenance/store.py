@@ -15,6 +15,7 @@ from sqlalchemy import (
     select,
 )
 
+from bot.features.maintenance import rules
 from bot.features.maintenance.model import HOLDING, MAINTENANCE_MESSAGE, OPEN, Hold, HoldState, Maintenance
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
@@ -23,7 +24,7 @@ from bot.kernel.database.records import Records
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import DagRef, Pause, PauseChange
 from bot.kernel.policy import Person
 
 MAINTENANCES = new_table(
@@ -120,6 +121,11 @@ def holding(db: Connection, dag: DagRef) -> list[Maintenance]:
     return [rows.one(db, hold.maintenance_pk) for hold in holds_on(db, dag) if hold.state in HOLDING]
 
 
+def pauses_of(db: Connection, dag: DagRef, last: PauseChange | None) -> list[Pause]:
+    in_force = [hold for hold in holds_on(db, dag) if not (last and rules.in_log(hold, [last]))]
+    return [rows.one(db, hold.maintenance_pk).pause for hold in in_force]
+
+
 def held_since(db: Connection, airflow: str, since: datetime) -> set[str]:
     """The DAGs that are held, or that the bot has resumed since then."""
     lately = or_(h.ended_at.is_(None), (h.ended_at > since) & (h.state == HoldState.RESUMED))
@@ -141,6 +147,10 @@ def let_go(db: Connection, dag: DagRef, detail: str, but: Hold | None = None) ->
         if not (but and but.id == hold.id):
             move(db, hold, HoldState.CHANGED, detail=detail)
             jobs.add(db, JOB, dag.airflow, hold.maintenance_pk)
+
+
+def release_for(db: Connection, dag: DagRef, user_name: str) -> None:
+    let_go(db, dag, rules.unpaused_by(user_name))
 
 
 def set_until(db: Connection, pk: int, until: datetime | None, user_id: str) -> None:

@@ -12,7 +12,6 @@ from bot.forms.views.inputs import IN_DEVICE_ZONE
 from bot.kernel import text
 from bot.kernel.model.dags import Pause
 from bot.kernel.model.selectors import Selector
-from bot.runs.rules.pauses import from_slack
 from bot.runs.views import buttons
 from bot.runs.views.parts import paused
 from bot.slack.blocks import Block, Message, actions, button, context, input_block, modal, option, section
@@ -312,7 +311,7 @@ def pause_blocks(report: PauseReport, may_operate: bool) -> list[Block]:
         among = f", with the others of {code(one.selector)}" if one.selector else ""
         label = "Resume all…" if one.selector else "Resume…"
         offer = resume_button(one, label) if may_operate and one.is_standing else None
-        blocks.append(section(f"It is {paused(from_slack([one]), without_details)}{among}.", offer))
+        blocks.append(section(f"It is {paused(one.pause, without_details)}{among}.", offer))
     return blocks
 
 

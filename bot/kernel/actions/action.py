@@ -9,9 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from sqlalchemy import Connection
 
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.features.maintenance import store as maintenance_store
-from bot.features.maintenance.rules import unpaused_by
-from bot.kernel import clock
+from bot.kernel import clock, pauses
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions import views
@@ -98,7 +96,7 @@ class RequestContext(NamedTuple):
     def unpause(self, seen_at: datetime | None = None) -> str:
         """Lifts the pause that the person saw at `seen_at`, by default when they asked, but not a later one.
 
-        Also ends every maintenance's hold on the DAG. Returns why the DAG stays paused, or "".
+        Also ends every hold on the DAG. Returns why the DAG stays paused, or "".
         """
         request = self.request
         if self.env.catalog.fetch(request.dag_id).is_paused:
@@ -113,13 +111,13 @@ class RequestContext(NamedTuple):
                 return views.PAUSED_ANEW
             self.env.catalog.remember(self.env.api.set_paused(request.dag_id, False))
         with self.engine.adding_work() as db:
-            maintenance_store.let_go(db, request.dag, unpaused_by(request.user_name))
+            pauses.release(self.engine, db, request.dag, request.user_name)
         return ""
 
     def _was_paused_since(self, moment: datetime) -> bool:
         with self.engine.db.read() as db:
-            holds = maintenance_store.holds_on(db, self.request.dag)
-            if any(maintenance_store.rows.one(db, hold.maintenance_pk).created_at > moment for hold in holds):
+            holds = pauses.holds_on(self.engine, db, self.request.dag)
+            if any(hold.at and hold.at > moment for hold in holds):
                 return True
         skew = self.env.api.now() - clock.now()
         since = moment + skew if abs(skew) > CLOCK_NOISE else moment

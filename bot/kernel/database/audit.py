@@ -6,11 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, func, or_, select
 
-from bot.features.maintenance.model import LOG_LAG
 from bot.kernel import clock
 from bot.kernel.database.connection import Database
 from bot.kernel.database.tables import audit
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import LOG_LAG, DagRef
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import redact
 

@@ -131,7 +131,7 @@ class Condition(Frozen):
 
 
 class Pause(Frozen):
-    """Statuses, digests and alerts word it with `views.pauses.paused`."""
+    """Statuses, digests and alerts word it with `runs.views.parts.paused`."""
 
     # A name in Slack or in Airflow. Empty where nothing shows who it was.
     by: str = ""
@@ -140,6 +140,10 @@ class Pause(Frozen):
     # Only a pause from Slack has these. `until` is when the bot is to resume it.
     reason: str = ""
     until: datetime | None = None
+
+
+# Airflow's log dates a pause at most this long before or after the bot's own record of that pause.
+LOG_LAG = timedelta(seconds=10)
 
 
 class PauseChange(Frozen):

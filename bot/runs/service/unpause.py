@@ -1,4 +1,4 @@
-"""Unpauses a DAG. A new pause is a maintenance: `Pause` is for a request that release 0.1 left pending."""
+"""Unpauses a DAG. `Pause` is only for a request that release 0.1 left pending."""
 
 from datetime import datetime
 

@@ -9,8 +9,7 @@ from bot.features.alerts.service.lists import open_incidents
 from bot.features.days import store as day_store
 from bot.features.days.rules.ranges import Range
 from bot.features.days.service.reading import shown_range
-from bot.features.maintenance import store as maintenance_store
-from bot.kernel import access, clock, lookup
+from bot.kernel import access, clock, lookup, pauses
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -19,7 +18,6 @@ from bot.kernel.model.runs import State
 from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Progress
 from bot.runs.rules.history import overdue_since
-from bot.runs.rules.pauses import from_slack
 from bot.runs.service import reconcile
 from bot.runs.service.display import shown
 from bot.runs.service.poller import RECENT_FAILURES
@@ -36,12 +34,12 @@ def _slice(total: int, number: int, size: int) -> tuple[slice, int]:
 def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
     with engine.db.read() as db:
         latest = [run for dag in dags for run in runs.latest(db, dag.ref, 1)]
-        holding = {dag.ref: maintenance_store.holding(db, dag.ref) for dag in dags if dag.is_paused}
-    pauses = {ref: from_slack(found) for ref, found in holding.items() if found}
+        held = {
+            dag.ref: pauses.longest(pauses.holds_on(engine, db, dag.ref)) for dag in dags if dag.is_paused
+        }
     last = {run.dag: run for run in reconcile.ready_to_show(engine, latest)}
     return [
-        DagRow(dag, engine.env_label(dag.airflow), last.get(dag.ref), pause=pauses.get(dag.ref))
-        for dag in dags
+        DagRow(dag, engine.env_label(dag.airflow), last.get(dag.ref), pause=held.get(dag.ref)) for dag in dags
     ]
 
 

@@ -8,10 +8,10 @@ from bot.airflow.history import PauseRow
 from bot.features.maintenance import rules as maintenance_rules
 from bot.features.maintenance import views as maintenance_views
 from bot.features.maintenance.model import CatchUp, Hold, HoldState, Maintenance
+from bot.kernel import pauses
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, PauseChange
 from bot.kernel.model.runs import Run, RunRef, State
-from bot.runs.rules import pauses
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)
@@ -154,8 +154,8 @@ def test_too_many_dags_are_refused():
 
 def test_of_overlapping_pauses_the_last_to_end_is_told():
     short, long = (PAUSE.model_copy(update={"until": NOW + hours * HOUR}) for hours in (1, 2))
-    assert pauses.from_slack([long, short]).until == long.until
-    assert pauses.from_slack([short, PAUSE]).until is None
+    assert pauses.longest([long.pause, short.pause]).until == long.until
+    assert pauses.longest([short.pause, PAUSE.pause]).until is None
 
 
 @pytest.mark.parametrize("length", [8, 250])

@@ -19,8 +19,7 @@ from bot.features.alerts.service.deadlines import Deadlines
 from bot.features.alerts.service.incidents import apply
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
-from bot.features.maintenance import store as maintenance_store
-from bot.kernel import clock
+from bot.kernel import clock, pauses
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
@@ -99,7 +98,7 @@ class Checks:
             oldest = runs.queued_dues(db, self._env.name)
             standing = incidents.open_about(db, self._env.name, Event.MISSED)
             # Once it is resumed, a DAG needs a moment to start the run that it owes.
-            held = maintenance_store.held_since(db, self._env.name, clock.now() - GRACE)
+            held = pauses.held_since(self._engine, db, self._env.name, clock.now() - GRACE)
         owed = {incident.dag_id: incident.finding.due_at for incident in standing} | self._owed
         found = list(
             conditions.missed(self.dags(subscriptions, now), subscriptions, started, oldest, owed, now)
