@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from bot.features.bookings.model import Occurrence
+from bot.kernel.actions.model import Request
 from bot.kernel.database import audit
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
@@ -18,12 +18,26 @@ from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Right, Rights
 from bot.slack.gateway import SlackError
 
 
+class Delegation(NamedTuple):
+    """An earlier order of a person's, under which the bot now makes a request in their name."""
+
+    # Opens the run's note in Airflow, in place of words such as "Triggered from Slack".
+    signed_as: str
+    audit_note: str
+    # Called in the transaction that records the request. It gets None if no new request was needed.
+    on_record: Callable[[Connection, Request | None], None]
+    # Who approved the order. The request then needs no approval of its own.
+    approver: Person | None = None
+    # Nobody is waiting for the result.
+    is_background: bool = False
+
+
 class Actor(NamedTuple):
     person: Person
     # None on the Home tab, and in a modal opened from there.
     channel: str | None
-    # The start of a booking of theirs, when it is that which acts.
-    turn: Occurrence | None = None
+    # Set when the bot acts on the person's behalf.
+    delegation: Delegation | None = None
 
     def record(
         self,
@@ -133,7 +147,7 @@ def reader_in(engine: Engine, channel: str, user_id: str | None, is_shared: bool
 
 
 def hides_details(engine: Engine, reader: Reader, dag: DagRef, owner_id: str | None = None) -> bool:
-    """`owner_id` is the person who started the run, range or booking that is shown."""
+    """`owner_id` is the person who started the run or other work that is shown."""
     if reader.is_shared:
         return True
     if not engine.settings.is_sensitive(dag.dag_id):

@@ -16,6 +16,7 @@ from bot.kernel.model.dags import DagRef, Frozen
 from bot.kernel.model.runs import Result
 from bot.kernel.model.timetable import Scope
 from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.policy import Person
 from bot.kernel.times import of_day
 from bot.kernel.times.dates import DAY, Span, day_words
 from bot.kernel.times.typed_dates import read_span
@@ -210,8 +211,11 @@ class Occurrence(NamedTuple):
     is_by_hand: bool = False
 
     @property
-    def approver_id(self) -> str | None:
-        return None if self.is_by_hand else self.booking.approver_id
+    def approver(self) -> Person | None:
+        booking = self.booking
+        if self.is_by_hand or not booking.approver_id:
+            return None
+        return Person(booking.approver_id, booking.approver_name)
 
 
 class Due(NamedTuple):

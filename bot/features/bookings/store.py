@@ -125,13 +125,13 @@ def _moved_past(booking: Booking, moment: datetime) -> dict[str, Any]:
 
 
 def record_occurrence(
-    db: Connection, turn: Occurrence, attempt: Attempt | None, is_missed: bool = False
+    db: Connection, occurrence: Occurrence, attempt: Attempt | None, is_missed: bool = False
 ) -> Booking:
     """In the transaction that records the start's request, which is what makes it happen once."""
-    booking = turn.booking
+    booking = occurrence.booking
     latest = (*booking.latest, attempt)[-MAX_FAILURES:] if attempt else booking.latest
-    moved = {} if turn.is_by_hand else _moved_past(booking, turn.moment)
-    return _change(db, booking, latest=latest, missed_at=turn.moment if is_missed else None, **moved)
+    moved = {} if occurrence.is_by_hand else _moved_past(booking, occurrence.moment)
+    return _change(db, booking, latest=latest, missed_at=occurrence.moment if is_missed else None, **moved)
 
 
 def catch_up(db: Connection, booking: Booking, moment: datetime) -> Booking:

@@ -58,8 +58,8 @@ class Trigger(Action):
         if requests.latest_with_key(db, key):
             return None
         limit = engine.settings.file.limits.triggers_per_minute
-        # Bookings have a limit of their own, and many may be for the same minute.
-        if not origin.actor.turn and requests.count_triggers(db, person.id, clock.after(-60)) >= limit:
+        # The limit is on what a person submits. The bot may start many runs for them in the same minute.
+        if not origin.actor.delegation and requests.count_triggers(db, person.id, clock.after(-60)) >= limit:
             raise Denied(
                 f"You have started {limit} runs in a minute, which is the limit. "
                 "Wait a little and submit again."

@@ -2,8 +2,6 @@
 
 from sqlalchemy import Connection
 
-from bot.features.bookings import store as booking_store
-from bot.features.bookings.model import Attempt, StartOutcome
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import action as payloads
@@ -15,7 +13,6 @@ from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import APPROVAL_MESSAGE
-from bot.kernel.policy import Person
 
 
 class Denied(Refusal):
@@ -30,20 +27,16 @@ def record(engine: Engine, action: Action, origin: Origin) -> Request | None:
         with engine.adding_work() as db:
             placement = action.place(engine, db, origin)
             request = _add(engine, db, action, origin, placement) if placement else None
-            if turn := origin.actor.turn:
-                attempt = (
-                    Attempt(request_pk=request.id) if request else Attempt(verdict=StartOutcome.NOT_FAILED)
-                )
-                booking_store.record_occurrence(db, turn, attempt)
+            if delegation := origin.actor.delegation:
+                delegation.on_record(db, request)
             return request
     except Denied as error:
         raise access.refusal(engine, origin.actor, action.name, str(error), origin.dag.ref) from None
 
 
 def awaits_approval(engine: Engine, action: Action, origin: Origin) -> bool:
-    """The approval of a booking covers each start that is on its schedule."""
-    turn = origin.actor.turn
-    is_approved = bool(turn and turn.approver_id)
+    delegation = origin.actor.delegation
+    is_approved = bool(delegation and delegation.approver)
     return (
         action.needs_approval and not is_approved and engine.settings.policy.needs_second_person(origin.dag)
     )
@@ -51,19 +44,18 @@ def awaits_approval(engine: Engine, action: Action, origin: Origin) -> bool:
 
 def signature(what: str, actor: Actor) -> str:
     """For the note of a new run in Airflow."""
-    if not (turn := actor.turn):
+    if not (delegation := actor.delegation):
         return signed(what, actor.person)
-    approvers = [Person(turn.approver_id, turn.booking.approver_name)] if turn.approver_id else []
-    return " ".join(
-        [signed("Booked from Slack", actor.person), *(signed("Approved", one) for one in approvers)]
-    )
+    asked = signed(delegation.signed_as, actor.person)
+    return f"{asked} {signed('Approved', delegation.approver)}" if delegation.approver else asked
 
 
 def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placement: Placement) -> Request:
     actor, dag, (key, run, thread) = origin.actor, origin.dag, placement
     waits = awaits_approval(engine, action, origin)
     run_pk, person = run.id if run else None, actor.person
-    result, detail = "awaiting approval" if waits else "requested", "by a booking" if actor.turn else ""
+    result = "awaiting approval" if waits else "requested"
+    detail = actor.delegation.audit_note if actor.delegation else ""
     actor.record(db, action.name, result, dag.ref, run.run_id if run else "", detail)
     request = requests.add(
         db,
@@ -77,7 +69,7 @@ def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placeme
         thread_pk=thread.id if thread else None,
         terms=action.terms(),
         approve_by=clock.after(engine.settings.file.limits.approval_minutes * 60) if waits else None,
-        is_background=bool(actor.turn and not actor.turn.is_by_hand),
+        is_background=bool(actor.delegation and actor.delegation.is_background),
     )
     # The card of a run that is yet to start asks for the approval itself.
     if waits and (origin.run or not run):

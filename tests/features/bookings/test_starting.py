@@ -9,7 +9,6 @@ from bot.features.bookings.model import Booking, BookingSpec, Occurrence, Repeat
 from bot.features.bookings.service import starting
 from bot.features.days.rules.plan import Preview
 from bot.kernel import clock
-from bot.kernel.access import Actor
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Person
@@ -38,4 +37,4 @@ def test_the_refusal_names_what_is_not_known(monkeypatch, question, said):
         lambda _engine, _actor, dag, wish, key: Preview(form_id=key, dag=dag, wish=wish, **question),
     )
     with pytest.raises(Refusal, match=said):
-        starting.start(None, Actor(Person("U1"), "C1", Occurrence(booking, clock.now())), declared)
+        starting.start(None, Person("U1"), Occurrence(booking, clock.now()), declared)

@@ -93,9 +93,9 @@ def run_now(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> s
     booking, actor = _own(engine, actor, pk, "run booking")
     if moment is None or booking.missed_at != moment:
         raise Refusal("That start was made already, or the booking has moved on since.")
-    turn = Occurrence(booking, moment, is_by_hand=True)
+    occurrence = Occurrence(booking, moment, is_by_hand=True)
     try:
-        if not starting.start(engine, actor._replace(turn=turn), starting.read_dag(engine, turn)):
+        if not starting.start(engine, actor.person, occurrence, starting.read_dag(engine, occurrence)):
             return "There is nothing to run for those days."
     except starting.InvalidBooking as misfit:
         raise Refusal(f"{views.MISFIT} {misfit}") from None

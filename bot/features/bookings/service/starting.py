@@ -29,9 +29,9 @@ from bot.forms.rules.options import RunOptions
 from bot.forms.service import submitting, trigger
 from bot.forms.service.opening import OPENING_SECONDS, Declared, new_draft, read_declared
 from bot.kernel import clock
-from bot.kernel.access import Actor
+from bot.kernel.access import Actor, Delegation
 from bot.kernel.actions import store as requests
-from bot.kernel.actions.model import Outcome
+from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.database import audit, runs
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
@@ -83,14 +83,33 @@ class InvalidBooking(Refusal):
     """The booked values no longer fit the DAG's form."""
 
 
-def read_dag(engine: Engine, turn: Occurrence) -> Declared:
-    return read_declared(engine, turn.booking.dag, Deadline(OPENING_SECONDS))
+def read_dag(engine: Engine, occurrence: Occurrence) -> Declared:
+    return read_declared(engine, occurrence.booking.dag, Deadline(OPENING_SECONDS))
 
 
-def start(engine: Engine, actor: Actor, declared: Declared) -> bool:
+def _acting_for(person: Person, occurrence: Occurrence) -> Actor:
+    def move_on(db: Connection, request: Request | None) -> None:
+        attempt = Attempt(request_pk=request.id) if request else Attempt(verdict=StartOutcome.NOT_FAILED)
+        store.record_occurrence(db, occurrence, attempt)
+
+    delegation = Delegation(
+        "Booked from Slack",
+        "by a booking",
+        move_on,
+        occurrence.approver,
+        is_background=not occurrence.is_by_hand,
+    )
+    return Actor(person, occurrence.booking.channel or None, delegation)
+
+
+def start(engine: Engine, person: Person, occurrence: Occurrence, declared: Declared) -> bool:
     """False when its days need no run. The booking moves on in the transaction that records the request."""
-    assert actor.turn is not None
-    booking, moment, dag = actor.turn.booking, actor.turn.moment, declared.details.dag
+    actor, booking, moment, dag = (
+        _acting_for(person, occurrence),
+        occurrence.booking,
+        occurrence.moment,
+        declared.details.dag,
+    )
     terms, key = booking.terms, f"booking-{booking.id}-{booking.revision}"
     draft = new_draft(engine, declared, lambda field: rules.with_booked(field, terms))
     conf, errors = rules.read_booked(draft.fields, terms)
@@ -110,18 +129,18 @@ def start(engine: Engine, actor: Actor, declared: Declared) -> bool:
     if preview.plan.work:
         previews.confirm(engine, actor, preview)
     else:
-        _pass_over(engine, actor.turn, preview)
+        _pass_over(engine, occurrence, preview)
     return bool(preview.plan.work)
 
 
-def _pass_over(engine: Engine, turn: Occurrence, preview: Preview) -> None:
+def _pass_over(engine: Engine, occurrence: Occurrence, preview: Preview) -> None:
     assert preview.survey is not None and preview.plan is not None
     lines = what_happens(preview.survey, preview.plan, clock.now().date())
     detail = " ".join(line.text for line in lines) or "The DAG's schedule has no run for those days."
     with engine.adding_work() as db:
-        booking = store.record_occurrence(db, turn, Attempt(verdict=StartOutcome.NOT_FAILED))
+        booking = store.record_occurrence(db, occurrence, Attempt(verdict=StartOutcome.NOT_FAILED))
         write_down(db, booking, "nothing to run", detail)
-        markup = views.nothing_to_run(booking, engine.env_label(booking.airflow), turn.moment)
+        markup = views.nothing_to_run(booking, engine.env_label(booking.airflow), occurrence.moment)
         tell(db, booking, markup, detail)
 
 
@@ -152,27 +171,27 @@ def _look_at(engine: Engine, booking: Booking) -> None:
             booking = store.catch_up(db, booking, come.moment)
             write_down(db, booking, "missed", views.TOO_LATE)
             tell(db, booking, markup)
-    turn = Occurrence(booking, come.moment)
+    occurrence = Occurrence(booking, come.moment)
     try:
-        _start(engine, turn, person)
+        _start(engine, occurrence, person)
     except (Unavailable, StoreUnavailable, store.Changed):
         raise
     except InvalidBooking as misfit:
         with engine.adding_work() as db:
             stop(engine, db, booking, views.MISFIT, str(misfit))
     except Refusal as refusal:
-        _not_started(engine, turn, str(refusal), Attempt(verdict=StartOutcome.FAILED))
+        _not_started(engine, occurrence, str(refusal), Attempt(verdict=StartOutcome.FAILED))
 
 
-def _start(engine: Engine, turn: Occurrence, person: Person) -> None:
-    booking, declared = turn.booking, read_dag(engine, turn)
+def _start(engine: Engine, occurrence: Occurrence, person: Person) -> None:
+    booking, declared = occurrence.booking, read_dag(engine, occurrence)
     # Rights may go by tags, which only now are known for certain.
     if _stops(engine, booking, person, declared.details.dag):
         return
     if reason := _would_pile_up(engine, booking, declared.details.dag):
-        _not_started(engine, turn, reason)
-    elif start(engine, Actor(person, booking.channel or None, turn), declared):
-        _say_if_late(engine, turn)
+        _not_started(engine, occurrence, reason)
+    elif start(engine, person, occurrence, declared):
+        _say_if_late(engine, occurrence)
 
 
 def _stops(engine: Engine, booking: Booking, person: Person, dag: Dag) -> bool:
@@ -219,23 +238,23 @@ def _would_pile_up(engine: Engine, booking: Booking, dag: Dag) -> str:
 
 
 def _not_started(
-    engine: Engine, turn: Occurrence, why: str, attempt: Attempt | None = None, earlier: int = 0
+    engine: Engine, occurrence: Occurrence, why: str, attempt: Attempt | None = None, earlier: int = 0
 ) -> None:
     with engine.adding_work() as db:
-        booking = store.record_occurrence(db, turn, attempt, is_missed=True)
+        booking = store.record_occurrence(db, occurrence, attempt, is_missed=True)
         write_down(db, booking, "failed" if attempt else "missed", why)
-        markup = views.not_started(booking, engine.env_label(booking.airflow), turn.moment, earlier)
-        tell(db, booking, markup, why, turn.moment)
+        markup = views.not_started(booking, engine.env_label(booking.airflow), occurrence.moment, earlier)
+        tell(db, booking, markup, why, occurrence.moment)
 
 
-def _say_if_late(engine: Engine, turn: Occurrence) -> None:
-    if (seconds := clock.since(turn.moment)) < LATE_SECONDS:
+def _say_if_late(engine: Engine, occurrence: Occurrence) -> None:
+    if (seconds := clock.since(occurrence.moment)) < LATE_SECONDS:
         return
     with engine.adding_work() as db:
-        latest = store.rows.one(db, turn.booking.id).latest
+        latest = store.rows.one(db, occurrence.booking.id).latest
         request = requests.rows.get(db, latest[-1].request_pk) if latest else None
         if request and (card := outbox.rows.get(db, request.thread_pk)):
-            outbox.add_note(db, card, f"late:{request.id}", views.late(turn.moment, seconds))
+            outbox.add_note(db, card, f"late:{request.id}", views.late(occurrence.moment, seconds))
 
 
 def abandon(engine: Engine, db: Connection, job: Job) -> None:
