@@ -20,6 +20,7 @@ from bot.kernel import access, clock, lookup
 from bot.kernel.calls import Call
 from bot.kernel.environment import TIMEOUT_SECONDS
 from bot.kernel.errors import Refusal
+from bot.kernel.help import usage
 from bot.kernel.listeners import Listeners
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
@@ -28,7 +29,7 @@ from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
 from bot.status.service.home import publish_home
-from bot.status.views.help import TRIGGER, usage
+from bot.status.views.help import TRIGGER
 
 
 def register(listen: Listeners) -> None:

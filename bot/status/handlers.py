@@ -3,7 +3,7 @@
 import json
 
 from bot.features.upstream.handlers import reply_with_chain
-from bot.kernel import access, lookup
+from bot.kernel import access, help, lookup
 from bot.kernel.actions import execute
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import words_of
@@ -28,9 +28,7 @@ PAUSE_WAIT_SECONDS = 1.5
 def register(listen: Listeners) -> None:
     def dag_status(call: Call) -> None:
         if call.asks_for_help:
-            call.reply(
-                help_views.usage(call.body["command"], help_views.STATUS, list(call.engine.environments))
-            )
+            call.reply(help.usage(call.body["command"], help_views.STATUS, list(call.engine.environments)))
         else:
             reply_with_chain(call, *Status(call.engine).answer(call.actor, call.text))
 

@@ -5,7 +5,7 @@ from bot.features.alerts.service import lists, mutes, subscriptions
 from bot.features.alerts.service.retry_all import retry_all
 from bot.features.alerts.views import watch, watch_form
 from bot.features.digests import service as digest_service
-from bot.kernel import access
+from bot.kernel import access, help
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
 from bot.kernel.settings.subscriptions import AlertOptions
@@ -35,7 +35,7 @@ def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
     verb, target, at, days = read_command(call.text)
     if call.asks_for_help:
-        call.reply(help_views.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
+        call.reply(help.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
     elif verb == "list":
         call.ack()
         call.show(_list(call, 0))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from bot.features.alerts.model import Incident
-from bot.features.alerts.rules.conditions import next_due
 from bot.features.alerts.service.lists import open_incidents
 from bot.features.days import store as day_store
 from bot.features.days.rules.ranges import Range
@@ -17,7 +16,7 @@ from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Progress
-from bot.runs.rules.history import overdue_since
+from bot.runs.rules.history import next_due, overdue_since
 from bot.runs.service import reconcile
 from bot.runs.service.display import shown
 from bot.runs.service.poller import RECENT_FAILURES

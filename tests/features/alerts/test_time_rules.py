@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.features.alerts.rules.conditions import deadlines_around, is_late, next_due, slow_after
+from bot.features.alerts.rules.conditions import deadlines_around, is_late, slow_after
 from bot.kernel.settings.subscriptions import AlertOptions
+from bot.runs.rules.history import next_due
 
 MADRID = "Europe/Madrid"
 

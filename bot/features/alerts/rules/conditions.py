@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -11,12 +9,11 @@ from bot.features.alerts.model import Finding, Incident, Phase, Subscription
 from bot.features.alerts.rules import lifecycle
 from bot.kernel.model.dags import Dag, DagRef, ImportFailure
 from bot.kernel.model.runs import Run, State
-from bot.kernel.model.timetable import read_rule
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.subscriptions import AlertOptions, Event
-from bot.kernel.times import cron, of_day
+from bot.kernel.times import of_day
 
 # A short job is not slow just because it took twice its usual few seconds.
 LEAST_OVERRUN = timedelta(minutes=5)
@@ -41,31 +38,6 @@ def slow_after(options: AlertOptions, usual_seconds: float | None) -> timedelta 
 
 def is_late(options: AlertOptions, due_at: datetime | None, now: datetime) -> bool:
     return due_at is not None and now - due_at >= timedelta(minutes=options.late_minutes)
-
-
-@lru_cache(maxsize=4096)
-def next_due(timetable: str, were_due: tuple[datetime, ...]) -> datetime | None:
-    """When the run after these, newest first, is due. None for a timetable whose dates only Airflow knows.
-
-    Airflow does not tell a schedule's zone. Of the zones that fit these runs, the one that makes the next run
-    latest counts, so that no run is called late before it is.
-    """
-    rule, last = read_rule(timetable), were_due[0]
-    if not isinstance(rule, str):
-        return last + rule if rule else None
-    zones = [zone for zone in map(cron.load_zone, cron.every_zone()) if cron.fires_at(rule, last, zone)]
-    for due in were_due[1:]:
-        # A run that fits none followed an earlier schedule.
-        zones = [zone for zone in zones if cron.fires_at(rule, due, zone)] or zones
-    groups = cron.alike((zone.key for zone in zones), last, last + timedelta(days=35))
-    return max((_next_tick(rule, last, cron.load_zone(group[0])) for group in groups), default=None)
-
-
-def _next_tick(expression: str, last: datetime, zone: ZoneInfo) -> datetime:
-    wall_times = cron.wall_times(expression, last.astimezone(zone) - timedelta(hours=1))
-    ticks = (tick for wall_time in wall_times for tick in cron.moments_at(expression, wall_time, zone))
-    # When the clocks go back, the wall's order is not that of the moments.
-    return min(islice((tick for tick in ticks if tick > last), 1 + cron.times_a_day(expression) // 12))
 
 
 def deadlines_around(options: AlertOptions, now: datetime) -> list[datetime]:

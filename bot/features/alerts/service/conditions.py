@@ -26,6 +26,7 @@ from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.settings.subscriptions import Event
+from bot.runs.rules import history
 from bot.runs.rules.history import DEPTH, GRACE
 from bot.runs.service import reconcile
 
@@ -74,7 +75,7 @@ class Checks:
             latest = runs.latest(db, dag.ref, DEPTH)
         dues = {run.due_at for run in latest if run.run_type == "scheduled" and run.state is not State.QUEUED}
         were_due = tuple(sorted(filter(None, {*dues, dag.next_run_at}), reverse=True))
-        due = conditions.next_due(dag.timetable, were_due)
+        due = history.next_due(dag.timetable, were_due)
         with suppress(NotFound, Forbidden):
             end = self._env.catalog.details(dag.dag_id).end_date if due and due <= now else None
             return None if end and end < were_due[0] else due
