@@ -4,7 +4,6 @@ from bot.features.alerts.rules.command import read_command
 from bot.features.alerts.service import lists, mutes, subscriptions
 from bot.features.alerts.service.retry_all import retry_all
 from bot.features.alerts.views import watch, watch_form
-from bot.features.digests import service as digest_service
 from bot.kernel import access, help
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
@@ -44,12 +43,12 @@ def dag_watch(call: Call) -> None:
         call.ack()
         call.show(listing)
     elif verb == "digest":
-        subscribed = digest_service.set_digest(
+        subscribed = subscriptions.set_digest(
             engine, actor, subscriptions.selector_from(engine, actor, target), at, days
         )
         _confirm(call, subscribed)
     elif verb == "stop digest":
-        digest_service.stop_digest(engine, actor, subscriptions.typed_selector(engine, target))
+        subscriptions.stop_digest(engine, actor, subscriptions.typed_selector(engine, target))
         call.tell(watch.DIGEST_STOPPED)
     elif verb == "remove":
         typed = subscriptions.typed_selector(engine, target) if target else None

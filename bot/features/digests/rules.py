@@ -13,7 +13,6 @@ from bot.features.digests.model import Concern, Entry, Topic
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, State, Task
 from bot.kernel.settings.subscriptions import AlertOptions, Event
-from bot.kernel.times import of_day
 
 FIRST_SPAN, LONGEST_SPAN = timedelta(days=1), timedelta(days=7)
 LEAST_GAP = timedelta(hours=1)
@@ -34,16 +33,9 @@ _OF_ALERTS = {
 Found = Iterator[tuple[Concern, dict[str, Any]]]
 
 
-def next_time(options: AlertOptions, after: datetime) -> datetime | None:
-    """None without a digest."""
-    if options.digest is None:
-        return None
-    return of_day.next_time(after, options.zone, options.digest, options.digest_days)
-
-
 def is_superseded(options: AlertOptions, now: datetime) -> bool:
     """Of one that an outage has held up: the next is so near that this would only say the same."""
-    coming = next_time(options, now)
+    coming = options.next_digest(now)
     return coming is None or coming - now < LEAST_GAP
 
 

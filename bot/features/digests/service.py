@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable
 from bot.features.alerts.model import Subscription
-from bot.features.alerts.rules import audience, conditions, deadlines
+from bot.features.alerts.rules import conditions, deadlines
 from bot.features.alerts.rules.audience import active_mute
-from bot.features.alerts.service import subscriptions as subscriptions_service
 from bot.features.alerts.service.audience import viewable_by
-from bot.features.alerts.service.subscriptions import Subscribed
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.digests import rules, store
 from bot.features.digests.model import Concern, Digest, Entry, Topic
@@ -21,23 +19,20 @@ from bot.features.upstream.rules import chains
 from bot.features.upstream.service.display import may_name
 from bot.features.upstream.service.tracing import LiveFacts, read_chain
 from bot.kernel import clock
-from bot.kernel.access import Actor, hides_details
+from bot.kernel.access import hides_details
 from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.errors import Refusal
 from bot.kernel.jobs.worker import report
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model import outcomes
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State
-from bot.kernel.model.selectors import Selector
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.pauses import pause_of
-from bot.kernel.settings.subscriptions import AlertOptions
 from bot.runs.service.reconcile import read_evidence
 from bot.slack.blocks import Message
 
@@ -48,48 +43,6 @@ _REFUSED = (Forbidden, NotFound, Rejected)
 # For this long a digest waits for an Airflow that does not answer. Then it says what it could not read.
 PATIENCE = timedelta(minutes=10)
 TRY_AGAIN_SECONDS = 30
-
-
-def _alike(engine: Engine, channel: str, selector: Selector) -> list[Subscription]:
-    with engine.db.read() as db:
-        return audience.named(subscriptions.subscriptions_in(db, channel), selector)
-
-
-def set_digest(
-    engine: Engine, actor: Actor, selector: Selector, at: time, days: tuple[int, ...]
-) -> Subscribed:
-    """On the person's own subscription to these DAGs, or else as a new one that is a digest only."""
-    channel, zone = subscriptions_service.place_for(engine, actor), actor.person.zone
-    wanted = {"digest": at, "digest_days": days, "zone": zone}
-    # A deadline in another zone would move.
-    own = [
-        one
-        for one in _alike(engine, channel, selector)
-        if one.selector == selector
-        and one.belongs_to(actor.person.id)
-        and (one.options.zone == zone or one.options.deadline is None)
-    ]
-    if (old := max(own, key=lambda one: one.options.digest is not None, default=None)) is None:
-        options = AlertOptions(events=()).model_copy(update=wanted)
-        return subscriptions_service.subscribe(engine, actor, channel, selector, options)
-    subscriptions_service.change(engine, actor, old.id, selector, old.options.model_copy(update=wanted))
-    with engine.db.read() as db:
-        new = subscriptions_service.existing(db, old.id)
-    return Subscribed(new, new.options != old.options)
-
-
-def stop_digest(engine: Engine, actor: Actor, selector: Selector) -> None:
-    """Alerts go on."""
-    here = _alike(engine, subscriptions_service.conversation_of(engine, actor), selector)
-    if not (sending := [one for one in here if one.options.digest]):
-        raise Refusal("No digest here is for exactly that, so I stopped none.")
-    for one in sending:
-        if one.options.events:
-            subscriptions_service.change(
-                engine, actor, one.id, one.selector, one.options.model_copy(update={"digest": None})
-            )
-        else:
-            subscriptions_service.remove(engine, actor, one.id)
 
 
 class Reader:
@@ -221,7 +174,7 @@ class Digests:
         digest = None if is_skipped else compose(engine, subscription, may_wait)
         with engine.adding_work() as db:
             # From now, and not from when it was due, so that an outage leaves no backlog.
-            store.queue(db, subscription, digest, rules.next_time(subscription.options, clock.now()))
+            store.queue(db, subscription, digest, subscription.options.next_digest(clock.now()))
 
 
 def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Digest:

@@ -9,7 +9,7 @@ from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.features.alerts.model import ALERT_MESSAGE, Incident
 from bot.features.alerts.rules import ownership
 from bot.features.alerts.rules.audience import Audience
-from bot.features.alerts.service.audience import People, audiences, dags_of, people_of
+from bot.features.alerts.service.audience import People, audiences, dags_of, is_theirs, people_of
 from bot.features.alerts.service.incidents import say_of
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.oncall import views
@@ -18,13 +18,11 @@ from bot.kernel.access import Actor, Need
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
-from bot.kernel.policy import GROUPS_UNREAD, TRIGGER_OR_RETRY, Right
+from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.kernel.settings.links import runbook_in
-from bot.slack.gateway import SlackUnavailable
 
 TAKE, HAND_OVER, RESOLVE = "take alert", "hand over alert", "resolve alert"
 
@@ -42,17 +40,6 @@ def need_for(engine: Engine, actor: Actor, incident: Incident, action: str) -> N
     if action == HAND_OVER or access.may(engine, actor, *need) or not is_theirs(engine, actor, incident):
         return need
     return None
-
-
-def is_theirs(engine: Engine, actor: Actor, incident: Incident) -> bool:
-    """The alert is in this person's DM, or has mentioned them."""
-    me, mentioned = actor.person.id, ownership.mentioned(incident)
-    if me in mentioned or (is_direct(incident.channel) and incident.subscriber_id == me):
-        return True
-    try:
-        return any(me in engine.directory.people_in(slack_id) for slack_id in mentioned)
-    except SlackUnavailable:
-        raise Refusal(GROUPS_UNREAD) from None
 
 
 def open_incident(engine: Engine, actor: Actor, pk: int, action: str) -> Incident:

@@ -6,35 +6,18 @@ from typing import Any
 from bot.features.alerts.model import Incident
 from bot.features.alerts.rules.ownership import LONGEST_NOTE
 from bot.features.alerts.views import words
+from bot.features.alerts.views.alerts import ownership_buttons, ownership_facts
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Person
 from bot.runs.views import buttons
 from bot.slack import menus
-from bot.slack.blocks import Block, actions, button, context, input_block, modal, section
-from bot.slack.text import escape, link, mentions, named, when
+from bot.slack.blocks import Block, button, context, input_block, modal, section
+from bot.slack.text import mentions, named, when
 
 HAND_FORM = "hand_form"
 RESOLVE_FORM = "resolve_form"
 MAX_IN_PREVIEW = 3
 TAKEN = "You are on it, and I will ping you with its news."
-
-
-def _offers(incident: Incident) -> list[Block]:
-    """The likeliest next step first."""
-    value = str(incident.id)
-    take, hand, resolve = (
-        button("I'm on it", buttons.TAKE_ALERT, value),
-        button("Hand to…", buttons.HAND_ALERT, value),
-        button("Resolve", buttons.RESOLVE_ALERT, value),
-    )
-    return [resolve, hand, take] if incident.ownership.owner_id else [take, hand, resolve]
-
-
-def button_row(incident: Incident, others: Sequence[Block]) -> Block:
-    """A row of its own beside an alert's other controls. Where those leave no room, two go into a menu."""
-    first, *rest = offers = _offers(incident)
-    room = menus.MAX_IN_SIGHT - sum(one["type"] == "button" for one in others)
-    return actions(offers if len(offers) <= room else [first, menus.menu_of(rest)])
 
 
 def _form(
@@ -84,22 +67,10 @@ def resolved(incident: Incident, env_label: str) -> str:
     return f"☑️ {named(incident.ownership.resolved_by)} resolved the alert about {about}."
 
 
-def note_blocks(incident: Incident, without_details: bool) -> list[Block]:
-    """The note may quote an error, so a shared channel does not see it."""
-    note = "" if without_details else incident.ownership.note
-    return [section("\n".join(f"> {escape(line)}" for line in note.splitlines()))] if note else []
-
-
 def escalated(incidents: Sequence[Incident], env_label: str, ping: Sequence[str]) -> str:
     first, more = incidents[0], len(incidents) - 1
     about = words.title(first, env_label) + (f", and {more:,} more" if more else "")
     return f"{mentions(ping)} ⏫ Nobody has taken this since {when(first.opened_at)}: {about}"
-
-
-def facts(incident: Incident, without_details: bool) -> list[str]:
-    """For an open incident's footer."""
-    runbook = f"📖 {link(incident.runbook, 'Runbook')}" if incident.runbook and not without_details else ""
-    return [line] if (line := "  ·  ".join(filter(None, [words.on_it(incident), runbook]))) else []
 
 
 def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Block]:
@@ -112,8 +83,8 @@ def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Blo
             place,
             *([] if one.ownership.owner_id else ["nobody has taken it"]),
         ]
-        lines = [words.title(one, label(one.airflow)), " · ".join([*about, *facts(one, False)])]
-        blocks.append(section("\n".join(lines), menus.menu_of(_offers(one))))
+        lines = [words.title(one, label(one.airflow)), " · ".join([*about, *ownership_facts(one, False)])]
+        blocks.append(section("\n".join(lines), menus.menu_of(ownership_buttons(one))))
     return blocks
 
 

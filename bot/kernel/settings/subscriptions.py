@@ -1,7 +1,7 @@
 """A `[[subscriptions]]` table of `dagbot.toml`."""
 
 import re
-from datetime import time
+from datetime import datetime, time
 from difflib import get_close_matches
 from enum import StrEnum
 from typing import Annotated, Any, Self
@@ -14,7 +14,7 @@ from bot.kernel.model.dags import Frozen
 from bot.kernel.model.selectors import Selector, read_selector
 from bot.kernel.settings.values import AirflowName, Channel, Mentions, Table, as_list
 from bot.kernel.text import straighten
-from bot.kernel.times.of_day import EVERY_DAY, read_time, read_weekdays
+from bot.kernel.times.of_day import EVERY_DAY, next_time, read_time, read_weekdays
 
 MAX_MINUTES, MAX_HOURS = 7 * 24 * 60, 366 * 24
 Minutes = Annotated[int, Field(ge=1, le=MAX_MINUTES)]
@@ -58,6 +58,9 @@ class AlertOptions(Frozen):
 
     def wants(self, event: Event) -> bool:
         return (Event.DEADLINE if event is Event.AT_RISK else event) in self.events
+
+    def next_digest(self, after: datetime) -> datetime | None:
+        return None if self.digest is None else next_time(after, self.zone, self.digest, self.digest_days)
 
     @property
     def problem(self) -> tuple[str, str] | None:

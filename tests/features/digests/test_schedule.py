@@ -20,12 +20,12 @@ DAYS = st.sets(st.integers(0, 6), min_size=1).map(lambda days: tuple(sorted(days
 @pytest.mark.parametrize("at", [time(2, 30), time(8, 30)])
 def test_it_comes_once_a_day_when_the_clocks_change(start, at):
     options, now = AlertOptions(digest=at, zone="Europe/Madrid"), datetime.fromisoformat(f"{start}T00:00Z")
-    due, sent = digest_rules.next_time(options, now), []
+    due, sent = options.next_digest(now), []
     for _ in range(4 * 24 * 6):
         if (now := now + timedelta(minutes=10)) >= due:
             assert not digest_rules.is_superseded(options, now)
             sent.append(now.astimezone(ZoneInfo(options.zone)))
-            due = digest_rules.next_time(options, now)
+            due = options.next_digest(now)
     assert [one.day for one in sent] == [(sent[0] + timedelta(days)).day for days in range(4)]
     assert [one.time() for one in sent if one.time() != at] in ([], [time(3, 30)])
 
@@ -35,9 +35,7 @@ def test_a_digest_that_an_outage_held_up_gives_way_to_one_that_is_near():
     friday = datetime(2027, 1, 8, 8, tzinfo=UTC)
     assert digest_rules.is_superseded(options, friday)
     assert not digest_rules.is_superseded(options, friday + timedelta(days=1))
-    assert digest_rules.next_time(options, friday + timedelta(days=1)) == datetime(
-        2027, 1, 11, 8, 30, tzinfo=UTC
-    )
+    assert options.next_digest(friday + timedelta(days=1)) == datetime(2027, 1, 11, 8, 30, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(

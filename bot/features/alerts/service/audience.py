@@ -5,15 +5,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from sqlalchemy import Connection
 
 from bot.features.alerts.model import Incident, Subscription
-from bot.features.alerts.rules import audience
+from bot.features.alerts.rules import audience, ownership
 from bot.features.alerts.rules.audience import Audience
 from bot.features.alerts.store import subscriptions as alerts
 from bot.kernel import clock
+from bot.kernel.access import Actor
 from bot.kernel.database import environments
 from bot.kernel.engine import Engine
+from bot.kernel.errors import Refusal
+from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
-from bot.kernel.policy import Person
+from bot.kernel.policy import GROUPS_UNREAD, Person
 from bot.kernel.settings.subscriptions import Event
+from bot.slack.gateway import SlackUnavailable
 
 People = Mapping[str, Person]
 
@@ -79,3 +83,14 @@ def dags_of(engine: Engine, db: Connection, incident: Incident) -> list[Dag]:
         return []
     is_file = incident.event is Event.IMPORT_ERROR
     return env.catalog.in_file(db, incident.subject) if is_file else env.catalog.snapshot()
+
+
+def is_theirs(engine: Engine, actor: Actor, incident: Incident) -> bool:
+    """The alert is in this person's DM, or has mentioned them."""
+    me, mentioned = actor.person.id, ownership.mentioned(incident)
+    if me in mentioned or (is_direct(incident.channel) and incident.subscriber_id == me):
+        return True
+    try:
+        return any(me in engine.directory.people_in(slack_id) for slack_id in mentioned)
+    except SlackUnavailable:
+        raise Refusal(GROUPS_UNREAD) from None

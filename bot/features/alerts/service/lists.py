@@ -3,6 +3,7 @@
 from bot.features.alerts.model import Incident, Mute, Subscription
 from bot.features.alerts.rules import audience
 from bot.features.alerts.rules.audience import active_mute, active_mutes
+from bot.features.alerts.service import audience as audience_service
 from bot.features.alerts.service import subscriptions
 from bot.features.alerts.service.audience import dags_of
 from bot.features.alerts.service.messages import subjects_of_incident
@@ -10,7 +11,6 @@ from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.alerts.views import alerts as storm_views
 from bot.features.alerts.views import watch
-from bot.features.oncall import service as oncall_service
 from bot.features.oncall import views as oncall_views
 from bot.kernel import access, clock, lookup
 from bot.kernel.access import Actor, Reader, hides_details
@@ -123,7 +123,7 @@ def storm_report(engine: Engine, actor: Actor, pk: int, page: int) -> Block:
             raise Refusal("That summary is too old for the bot to remember.")
         every = incidents.told_by(db, storm)
         seen = {one.id for one in every if any(map(viewable, dags_of(engine, db, one)))}
-    told = [one for one in every if one.id in seen or oncall_service.is_theirs(engine, actor, one)]
+    told = [one for one in every if one.id in seen or audience_service.is_theirs(engine, actor, one)]
     if not told:
         access.require(engine, actor, Right.VIEW, None, "show storm")
     with engine.db.read() as db:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import time
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -272,3 +273,43 @@ def say(db: Connection, channel: str, user_id: str, markup: str, thread: Outgoin
         outbox.add_note(db, thread, key, markup)
     else:
         outbox.add(db, key, NOTE_MESSAGE, "", channel, user_id=user_id, data=MessageData(markup=markup))
+
+
+def _alike(engine: Engine, channel: str, selector: Selector) -> list[Subscription]:
+    with engine.db.read() as db:
+        return audience.named(subscriptions.subscriptions_in(db, channel), selector)
+
+
+def set_digest(
+    engine: Engine, actor: Actor, selector: Selector, at: time, days: tuple[int, ...]
+) -> Subscribed:
+    """On the person's own subscription to these DAGs, or else as a new one that is a digest only."""
+    channel, zone = place_for(engine, actor), actor.person.zone
+    wanted = {"digest": at, "digest_days": days, "zone": zone}
+    # A deadline in another zone would move.
+    own = [
+        one
+        for one in _alike(engine, channel, selector)
+        if one.selector == selector
+        and one.belongs_to(actor.person.id)
+        and (one.options.zone == zone or one.options.deadline is None)
+    ]
+    if (old := max(own, key=lambda one: one.options.digest is not None, default=None)) is None:
+        options = AlertOptions(events=()).model_copy(update=wanted)
+        return subscribe(engine, actor, channel, selector, options)
+    change(engine, actor, old.id, selector, old.options.model_copy(update=wanted))
+    with engine.db.read() as db:
+        new = existing(db, old.id)
+    return Subscribed(new, new.options != old.options)
+
+
+def stop_digest(engine: Engine, actor: Actor, selector: Selector) -> None:
+    """Alerts go on."""
+    here = _alike(engine, conversation_of(engine, actor), selector)
+    if not (sending := [one for one in here if one.options.digest]):
+        raise Refusal("No digest here is for exactly that, so I stopped none.")
+    for one in sending:
+        if one.options.events:
+            change(engine, actor, one.id, one.selector, one.options.model_copy(update={"digest": None}))
+        else:
+            remove(engine, actor, one.id)

@@ -115,7 +115,7 @@ def mute_changed(db: Connection, pk: int, redraw: Redraw) -> None:
 def save(db: Connection, incident: Incident) -> Incident:
     values = incident.model_dump(exclude={"id"})
     if not incident.id:
-        return rows.add(db, **values)
+        return rows.add(db, Redraw.NOW, **values)
     # So that the alert is redrawn whenever the run that it shows changes.
     its_alert = (outbox.c.subject_pk == incident.id) & (outbox.c.kind == ALERT_MESSAGE)
     db.execute(tables.messages.update().where(its_alert).values(run_pk=incident.run_pk))

@@ -11,7 +11,6 @@ from sqlalchemy import (
 )
 
 from bot.features.alerts.model import TAKE_OVER_MESSAGE, KnownRights, Mute, Subscription
-from bot.features.digests import rules as digest_rules
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.prune import Retention
@@ -105,6 +104,7 @@ def subscribe(
 ) -> Subscription:
     return subscriptions.add(
         db,
+        Redraw.ROUTINE,
         airflow=selector.airflow,
         channel=channel,
         maker_id=user_id,
@@ -112,7 +112,7 @@ def subscribe(
         selector=selector,
         options=options,
         since=clock.now(),
-        digest_due_at=digest_rules.next_time(options, clock.now()),
+        digest_due_at=options.next_digest(clock.now()),
     )
 
 
@@ -121,7 +121,7 @@ def change_subscription(
 ) -> None:
     old, now = subscriptions.one(db, pk).options, clock.now()
     # An edit of something else loses no digest that is due.
-    if (digest_at := digest_rules.next_time(options, now)) != digest_rules.next_time(old, now):
+    if (digest_at := options.next_digest(now)) != old.next_digest(now):
         subscriptions.update(db, pk, digest_due_at=digest_at)
     subscriptions.update(db, pk, airflow=selector.airflow, selector=selector, options=options, since=since)
 

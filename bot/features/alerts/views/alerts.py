@@ -7,15 +7,15 @@ from bot.features.alerts.model import FAILING, Incident, Mute, Phase, Status
 from bot.features.alerts.views import words
 from bot.features.alerts.views.watch import mute_menu
 from bot.features.alerts.views.words import EVENTS, heading, is_over, subject
-from bot.features.oncall import views as oncall_views
 from bot.features.upstream import views as upstream_views
 from bot.kernel import text
 from bot.kernel.settings.subscriptions import Event
 from bot.runs.views import buttons, parts
 from bot.runs.views.failures import failed_words
 from bot.runs.views.parts import RunDisplay
+from bot.slack import menus
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, modal, section
-from bot.slack.text import clip, code, dag_name, fenced, mention, mentions, named, when
+from bot.slack.text import clip, code, dag_name, escape, fenced, link, mention, mentions, named, when
 
 PAGE_SIZE = 25
 _MAX_NAMED = 10
@@ -36,7 +36,7 @@ def alert(
     # A run that succeeded because its failed task was skipped must not read as simply fixed.
     marks = parts.mark_lines(shown, shown.run.endings) if shown and is_over(incident) else []
     blocks = [section("\n".join([title, *words.summary(incident, without_details), *marks]))]
-    blocks += oncall_views.note_blocks(incident, without_details)
+    blocks += note_blocks(incident, without_details)
     blocks += _error_blocks(incident, shown, without_details)
     current = None if is_over(incident) else lineage
     blocks += [*upstream_views.trouble_blocks(current), *upstream_views.thread_blocks(open_in_thread)]
@@ -47,7 +47,7 @@ def alert(
         facts.append(f"Failed {incident.count:,} times since {when(incident.began_at)}")
     if mute and not is_over(incident):
         facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
-    facts += [] if incident.closed_at else oncall_views.facts(incident, without_details)
+    facts += [] if incident.closed_at else ownership_facts(incident, without_details)
     blocks += [context("\n".join(facts))] if facts else []
     blocks += [*upstream_views.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
     of_root = upstream_views.root_buttons(lineage) or _retry_own(incident)
@@ -58,7 +58,7 @@ def alert(
         offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
     text = title if _is_past(incident) else _on_phone(title, incident, shown, without_details)
     blocks += parts.retry_code_blocks(shown) if shown and not is_over(incident) else []
-    blocks += [] if incident.closed_at else [oncall_views.button_row(incident, offers)]
+    blocks += [] if incident.closed_at else [button_row(incident, offers)]
     blocks += parts.button_blocks(offers)
     return Message(upstream_views.with_chain(text, current), blocks)
 
@@ -283,3 +283,33 @@ def row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
         return section("\n".join(lines))
     details = button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))
     return section("\n".join([*lines, *parts.links(shown)[:1]]), retry_all(incident) or details)
+
+
+def ownership_buttons(incident: Incident) -> list[Block]:
+    """The likeliest next step first."""
+    value = str(incident.id)
+    take, hand, resolve = (
+        button("I'm on it", buttons.TAKE_ALERT, value),
+        button("Hand to…", buttons.HAND_ALERT, value),
+        button("Resolve", buttons.RESOLVE_ALERT, value),
+    )
+    return [resolve, hand, take] if incident.ownership.owner_id else [take, hand, resolve]
+
+
+def button_row(incident: Incident, others: Sequence[Block]) -> Block:
+    """A row of its own beside an alert's other controls. Where those leave no room, two go into a menu."""
+    first, *rest = offers = ownership_buttons(incident)
+    room = menus.MAX_IN_SIGHT - sum(one["type"] == "button" for one in others)
+    return actions(offers if len(offers) <= room else [first, menus.menu_of(rest)])
+
+
+def note_blocks(incident: Incident, without_details: bool) -> list[Block]:
+    """The note may quote an error, so a shared channel does not see it."""
+    note = "" if without_details else incident.ownership.note
+    return [section("\n".join(f"> {escape(line)}" for line in note.splitlines()))] if note else []
+
+
+def ownership_facts(incident: Incident, without_details: bool) -> list[str]:
+    """For an open incident's footer."""
+    runbook = f"📖 {link(incident.runbook, 'Runbook')}" if incident.runbook and not without_details else ""
+    return [line] if (line := "  ·  ".join(filter(None, [words.on_it(incident), runbook]))) else []
