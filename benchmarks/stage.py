@@ -29,7 +29,7 @@ PATIENCE_SECONDS = 180
 SETTLING_SECONDS = 8
 # As though each had been triggered from Slack an hour ago. Posting their cards would take minutes.
 _FOLLOW_WAITING = """
-    UPDATE runs SET followed = true, owner_id = 'U0EARLIER', conf = '{}', refresh_at = changed_at,
+    UPDATE runs SET followed = true, owner_id = 'U0EARLIER', conf = '{}',
         changed_at = datetime(changed_at, '-1 hour') || '.000000'
     WHERE run_id LIKE 'waiting%'
 """

@@ -33,3 +33,8 @@ class ServerError(Unavailable):
 
 class SignInFailed(Unavailable):
     """The credentials were refused or could not be had. A setting is likely wrong."""
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether a request about any other DAG or run would probably fail too."""
+    return isinstance(error, Unavailable) and not isinstance(error, ServerError)

@@ -72,7 +72,7 @@ def test_the_card_of_a_run_with_3000_tasks_rests_until_its_reading_is_paid_for(
         f"UPDATE dag_run SET state = 'running', start_date = now(), updated_at = now() WHERE {of_run}"
     )
     card.wait_text("3,000", timeout=150)
-    ((due,),) = bot.sql("SELECT refresh_at FROM runs WHERE followed")
+    ((due,),) = bot.sql("SELECT due_at FROM jobs WHERE kind = 'poll_progress'")
     assert datetime.fromisoformat(due).replace(tzinfo=UTC) - started > timedelta(seconds=60)
     assert len(proxy.requests("/taskInstances")) < 40
     runs.forget(airflow, "held_large_run")

@@ -54,7 +54,8 @@ def test_the_channel_of_a_run_that_may_end_is_looked_up_before_its_notice(start_
     bot.wait_idle()
     # A new process has forgotten the channel, as this one would within a minute.
     bot.stop()
-    bot.sql("UPDATE runs SET refresh_at = '2100-01-01 00:00:00.000000', progress = '{}'")
+    bot.sql("UPDATE runs SET progress = '{}'")
+    bot.sql("UPDATE jobs SET due_at = '2100-01-01 00:00:00.000000' WHERE kind LIKE '%_progress'")
     bot.sql("UPDATE messages SET due_at = NULL")
     before = len(slack.calls_to("conversations.info"))
     bot.start()

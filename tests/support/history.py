@@ -23,7 +23,7 @@ _FINISHED = {
             "owner_id": "CASE WHEN n % 11 = 0 THEN person END",
             "endings": "1",
             "is_judged": "1",
-            **dict.fromkeys(("logical_date", "due_at", "started_at", "ended_at", "refresh_at"), "moment"),
+            **dict.fromkeys(("logical_date", "due_at", "started_at", "ended_at"), "moment"),
         },
     ),
     tables.endings: (1, {"number": "1", "state": "'success'", "result": "'succeeded'"}),

@@ -5,14 +5,12 @@ from bot.features.causes.service import retry_tasks, task_failures
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
-from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind
 from bot.runs.hooks import FailureReader, RunStatusSection
 
 FEATURE = Feature(
     actions=[retry_tasks.RetryTasks],
-    jobs=[task_failures.TASK_LOG],
-    polls=[Poll(task_failures.poll_unfollowed, 10)],
+    jobs=[task_failures.TASK_LOG, task_failures.POLL_UNFOLLOWED, task_failures.READ_TASKS],
     messages=[MessageKind(TASK_FAILURE_MESSAGE, task_failures.render_task_failure)],
     handlers=[handlers.register],
     on_change={tables.task_failures: store.task_failure_changed},

@@ -61,7 +61,6 @@ def add_seen(db: Connection, run: Run) -> TrackedRun:
 
 def set_active(db: Connection, stored: TrackedRun, run: Run) -> None:
     values = _read_from(run) | {"progress": Progress(usual_seconds=stored.progress.usual_seconds)}
-    values["refresh_at"] = values["changed_at"]
     if stored.state in ACTIVE:
         # It has only left the queue, and its first progress follows at once.
         rows.update(db, stored.id, Redraw.ROUTINE_SOON, **values)
@@ -118,7 +117,7 @@ def set_published(db: Connection, pk: int, published: Sequence[Link]) -> None:
 
 
 def set_followed(db: Connection, pk: int) -> None:
-    rows.update(db, pk, Redraw.ROUTINE_SOON, followed=True, refresh_at=rows.one(db, pk).changed_at)
+    rows.update(db, pk, Redraw.ROUTINE_SOON, followed=True)
 
 
 def add_task_mark(db: Connection, pk: int, mark: TaskMark) -> None:
@@ -147,14 +146,6 @@ def set_progress(db: Connection, run: TrackedRun, progress: Progress, published:
     """Does nothing if the run's state has changed since it was read."""
     if rows.one(db, run.id).changed_at == run.changed_at:
         rows.update(db, run.id, Redraw.ROUTINE, progress=progress, published=published)
-
-
-def refresh_by(db: Connection, pk: int, moment: datetime) -> None:
-    db.execute(tables.runs.update().where(c.id == pk, c.refresh_at > moment).values(refresh_at=moment))
-
-
-def refresh_again_at(db: Connection, pk: int, moment: datetime) -> None:
-    db.execute(tables.runs.update().where(c.id == pk).values(refresh_at=moment))
 
 
 def _of(dag: DagRef) -> Condition:
@@ -261,13 +252,6 @@ def young(db: Connection, airflow: str, since: datetime, limit: int) -> list[Tra
     """Followed runs whose people are probably still looking at the card, the youngest first."""
     lately = (c.followed, c.changed_at >= since, c.airflow == airflow, c.state.in_(ACTIVE))
     return rows.where(db, *lately, order=c.changed_at.desc(), limit=limit)
-
-
-def due_for_refresh(db: Connection, airflow: str, first: bool, limit: int) -> list[TrackedRun]:
-    """`refresh_at` equals `changed_at` until the first read of a run's progress in its present state."""
-    due = (c.followed, c.airflow == airflow, c.state.in_(ACTIVE), c.refresh_at <= clock.now())
-    is_first = c.refresh_at <= c.changed_at
-    return rows.where(db, *due, is_first if first else ~is_first, order=c.refresh_at, limit=limit)
 
 
 def last_followed_activity(db: Connection, airflow: str) -> datetime | None:

@@ -144,7 +144,6 @@ runs = new_table(
     Column("result", Words),
     required("is_judged", Boolean, False),
     required("is_resumed", Boolean, False),
-    Column("refresh_at", Moment),
     required("changed_at", Moment),
     required("created_at", Moment),
     UniqueConstraint("airflow", "dag_id", "run_id"),

@@ -1,7 +1,8 @@
 """Runs jobs. A feature declares a `JobKind`, and queues its jobs with `store.jobs.add`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import structlog
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Unavailable
+from bot.airflow.errors import AirflowError, Unavailable, is_outage
 from bot.airflow.load import Priority, priority
 from bot.kernel import clock
 from bot.kernel.database import tables
@@ -18,9 +19,9 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
-from bot.kernel.jobs.fencing import fenced
+from bot.kernel.jobs.fencing import LeaseLost, fenced
 from bot.kernel.jobs.store import Job
-from bot.kernel.jobs.worker import GIVE_UP_SECONDS, Worker, requested_delay
+from bot.kernel.jobs.worker import GIVE_UP_SECONDS, Worker, report, requested_delay
 from bot.kernel.outbox import store as outbox
 from bot.kernel.secrets.redaction import redact
 from bot.slack.gateway import SlackError, SlackRefused
@@ -69,6 +70,21 @@ class Poll(NamedTuple):
     priority: Priority = Priority.POLL
     # By default only the replica that leads an Airflow polls it.
     on_every_replica: bool = False
+
+
+@contextmanager
+def retry_as_job(engine: Engine, kind: str, airflow: str, key: str | int) -> Iterator[None]:
+    """For one item of many in a poll. If its work fails, a job takes the item over and the poll goes on."""
+    try:
+        yield
+    except (LeaseLost, StoreUnavailable):
+        raise
+    except Exception as error:
+        if is_outage(error):
+            raise
+        report(error, item=f"{kind} {key}")
+        with engine.adding_work() as db:
+            jobs.add_if_absent(db, kind, airflow, key)
 
 
 class JobRunner(Worker):

@@ -89,6 +89,11 @@ def pending(db: Connection, kinds: Collection[str], airflow: str, keys: Iterable
     return rows.where(db, c.kind.in_(kinds), c.airflow == airflow, c.key.in_([str(key) for key in keys]))
 
 
+def keys(db: Connection, kind: str, airflow: str) -> set[str]:
+    """Of all the waiting and running jobs of this kind."""
+    return set(db.scalars(select(c.key).where(_of(kind, airflow))))
+
+
 def is_ready(kind: str, airflow: str, is_exclusive: bool = False) -> Condition:
     """A job of an exclusive kind waits while any replica runs another job of that kind and Airflow."""
     ready = _of(kind, airflow) & leases.is_due(tables.jobs)

@@ -8,14 +8,11 @@ from bot.features.alerts.service.audience import dags_of, read_audiences
 from bot.features.alerts.store import incidents, subscriptions
 from bot.kernel.database import tables
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Environment
 from bot.kernel.jobs import leases
 from bot.kernel.jobs.fencing import WRITE_MARGIN_SECONDS, LeaseLost
 from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
-from bot.runs.service.poller import MAX_YOUNG, about_to_end
-from bot.slack.rate_limits import CHANNEL, RESERVED_CHANNELS
 
 # The bot may post in any public channel, but may upload only where it is a member.
 NOT_A_MEMBER = {"not_in_channel", "channel_not_found"}
@@ -37,17 +34,6 @@ def route(engine: Engine, message: Outgoing) -> Route:
     if is_person(channel):
         channel = engine.directory.dm(channel)
     return Route(channel, thread_ts, not is_direct(channel) and engine.directory.channel(channel).is_shared)
-
-
-def prefetch(engine: Engine, env: Environment) -> None:
-    """Looks up the channels of runs that are about to end, which saves each notice a round trip."""
-    if not (awaited := about_to_end(engine, env)[:MAX_YOUNG]):
-        return
-    with engine.db.read() as db:
-        channels = {card.channel for run in awaited for card in outbox.cards(db, run.id) if card.ts}
-    for channel in channels:
-        if not is_direct(channel) and engine.slack.budgets.has_room(CHANNEL, RESERVED_CHANNELS):
-            engine.directory.channel(channel)
 
 
 def divert(engine: Engine, message: Outgoing, channel: str) -> bool:

@@ -67,3 +67,7 @@ class CatalogSync:
         self._env.catalog.replace(dags, asked_at)
         self._read_at, self._count = read_at, len(dags)
         self._timer.restart()
+
+
+def poll_dags(engine: Engine, env: Environment) -> None:
+    engine.instance(CatalogSync, env).sync()

@@ -6,8 +6,9 @@ from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE
 from bot.kernel.model.tracking import TrackedRun
@@ -18,7 +19,7 @@ from bot.kernel.policy import Right
 from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.clicks import Click
 from bot.runs.service.reconcile import add_notice
-from bot.runs.store import endings, followers
+from bot.runs.store import endings, followers, progress
 from bot.runs.views.parts import status
 
 MAX_FOLLOWERS = 50
@@ -50,6 +51,7 @@ def follow(db: Connection, actor: Actor, run: TrackedRun, here: bool = False) ->
             outbox.add_follower(db, card, person_id)
             return card
     runs.set_followed(db, run.id)
+    progress.read_now(db, run)
     key = f"card:{run.id}:{person_id}:{run.created_at.timestamp()}"
     channel = actor.channel if here and actor.channel else person_id
     return outbox.add(db, key, CARD_MESSAGE, run.airflow, channel, user_id=person_id, run_pk=run.id)
@@ -59,26 +61,30 @@ def follow_next_run(engine: Engine, actor: Actor, ref: DagRef) -> None:
     env = engine.environment(ref.airflow)
     access.require(engine, actor, Right.VIEW, engine.dag(ref), "notify me")
     since = env.ask(env.api.now).wait()
-    with engine.db.write() as db:
+    with engine.adding_work() as db:
         followers.add(db, ref, actor.person.id, actor.channel, since)
         actor.record(db, "notify me", "done", ref)
 
 
-def attach_followers(engine: Engine, env: Environment) -> None:
+def attach_follower(engine: Engine, job: Job) -> None:
+    """Gives the follower a card, if the run that they wait for has appeared."""
     with engine.db.read() as db:
-        found = [(one, followers.next_run(db, one)) for one in followers.followers(db, env.name)]
-    for follower, seen in found:
-        if seen is None:
-            continue
-        actor = Actor(engine.directory.person(follower.user_id, certain=True), follower.channel)
-        dag = env.catalog.get(follower.dag_id)
-        may_view = access.may(engine, actor, Right.VIEW, dag)
-        with engine.adding_work() as db:
-            if not (followers.take(db, follower) and may_view):
-                continue
-            run = runs.rows.one(db, seen.id)
-            card = follow(db, access.in_dm_if_viewer(engine, actor, dag), run)
-            # A short run is first seen when it is over.
-            if run.ended_at and (ending := endings.numbered(db, run.id, run.endings)):
-                add_notice(db, card, ending)
-                endings.diagnose_soon(db, ending.id)
+        follower = followers.rows.get(db, job.pk)
+        if not (follower and (seen := followers.next_run(db, follower))):
+            return
+    actor = Actor(engine.directory.person(follower.user_id, certain=True), follower.channel)
+    dag = engine.environment(job.airflow).catalog.get(follower.dag_id)
+    may_view = access.may(engine, actor, Right.VIEW, dag)
+    with engine.adding_work() as db:
+        followers.rows.delete(db, [follower.id])
+        if not may_view:
+            return
+        run = runs.rows.one(db, seen.id)
+        card = follow(db, access.in_dm_if_viewer(engine, actor, dag), run)
+        # A short run is first seen when it is over.
+        if run.ended_at and (ending := endings.numbered(db, run.id, run.endings)):
+            add_notice(db, card, ending)
+            endings.diagnose_soon(db, ending.id)
+
+
+ATTACH_FOLLOWER = JobKind(followers.ATTACH_JOB, attach_follower)

@@ -1,6 +1,8 @@
 """Learns that runs have ended, were cleared or were deleted."""
 
 from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -12,16 +14,25 @@ from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.jobs.worker import Timer
+from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.runs import RunRef, State
-from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.model.tracking import RunSummary, TrackedRun
+from bot.kernel.outbox import store as outbox
 from bot.runs.hooks import NeedsPolling
 from bot.runs.rules.changes import FEED_OVERLAP, may_end_soon
 from bot.runs.service import reconcile
+from bot.runs.store import progress
+from bot.slack.gateway import SlackError
+from bot.slack.rate_limits import CHANNEL, RESERVED_CHANNELS
 
 SWEEP_SECONDS = 10
 FAILURES_SECONDS = 60
 IDLE_SECONDS = 300
+CHANNELS_SECONDS = 1
 # A triggered run is young, and polled closely, for this long after it started.
 YOUNG_SECONDS = 900
 MAX_YOUNG = 5
@@ -37,16 +48,37 @@ def about_to_end(engine: Engine, env: Environment) -> list[TrackedRun]:
     return [run for run in young if may_end_soon(run, clock.now())]
 
 
+def _queue_channel_lookups(engine: Engine, env: Environment, awaited: Sequence[TrackedRun]) -> None:
+    """A notice has to know whether its channel is shared. Looking that up early saves it a round trip."""
+    with engine.db.read() as db:
+        channels = {card.channel for run in awaited for card in outbox.cards(db, run.id) if card.ts}
+    unknown = [one for one in channels if not is_direct(one) and one not in engine.directory.channel]
+    if unknown and engine.slack.budgets.has_room(CHANNEL, RESERVED_CHANNELS):
+        with engine.adding_work() as db:
+            for channel in unknown:
+                jobs.add_if_absent(db, LOOK_UP_CHANNEL.name, env.name, channel)
+
+
+def _look_up_channel(engine: Engine, job: Job) -> None:
+    # Nothing is lost by a failure: the notice looks the channel up by itself.
+    with suppress(SlackError):
+        engine.directory.channel(job.key)
+
+
+LOOK_UP_CHANNEL = JobKind("look_up_channel", _look_up_channel, Priority.LOW)
+
+
 class Poller:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env = engine, env
         self._feed_timer, self._sweep_timer, self._failures_timer = Timer(), Timer(), Timer()
+        self._channels_timer = Timer()
         # How long the last readings took. Enough of them that the quickest is not one from a busy moment.
         self._feed_seconds, self._by_id_seconds = deque[float](maxlen=40), deque[float](maxlen=40)
         self._cards_are_stale = False
         self._missing_since: dict[RunRef, datetime] = {}
 
-    def poll_feed(self) -> None:
+    def poll_finished_runs(self) -> None:
         """The feed is one query for every run that has ended since the last."""
         if not self._feed_timer.has_passed(ENDINGS_POLL_SECONDS):
             return
@@ -57,17 +89,19 @@ class Poller:
 
     def poll_young_runs(self) -> None:
         awaited = about_to_end(self._engine, self._env)
+        if awaited and self._channels_timer.fires(CHANNELS_SECONDS):
+            _queue_channel_lookups(self._engine, self._env, awaited[:MAX_YOUNG])
         # One feed answers for all of them, and on a small Airflow it costs about as much as two by ID.
         if len(awaited) * min(self._by_id_seconds, default=0) > min(self._feed_seconds.copy(), default=0) > 0:
             self._feed_timer.restart()
             self._read_feed()
             return
-        for run in awaited[:MAX_YOUNG]:
+        for run in reconcile.without_reread_job(self._engine, self._env, awaited)[:MAX_YOUNG]:
             before = self._env.api.load.spent()
-            reconcile.reread(self._engine, self._env, run.ref)
+            reconcile.reread_in_poll(self._engine, self._env, run)
             self._by_id_seconds.append(self._env.api.load.spent() - before)
 
-    def sweep(self) -> None:
+    def poll_unfinished_runs(self) -> None:
         """Lists the unfinished runs, which shows those that were started, cleared or deleted."""
         with self._engine.db.read() as db:
             interval = self._interval(db, SWEEP_SECONDS)
@@ -137,6 +171,7 @@ class Poller:
         reconcile.observe(engine, env, active, asked_at)
         with engine.db.write() as db:
             environments.set_active_runs_read(db, env.name, asked_at)
+            progress.restore_missing(db, env.name)
         with engine.db.read() as db:
             feed_read_at, stored = environments.state(db, env.name).ended_read_at, runs.active(db, env.name)
         listed = {run.ref for run in active}
@@ -150,8 +185,7 @@ class Poller:
         lost.sort(key=lambda run: not run.followed)
         with engine.db.read() as db:
             unconfirmed = runs.in_state(db, env.name, State.UNCONFIRMED)
-        for ref in [*(run.ref for run in unconfirmed), *(run.ref for run in lost)][:MAX_MISSING]:
-            reconcile.reread(engine, env, ref)
+        self._reread([*unconfirmed, *lost])
 
     def check_failures(self) -> None:
         """Finds the recent failures that were deleted, which no feed reports."""
@@ -164,5 +198,20 @@ class Poller:
         missing = [run for run in stored if run.ref not in listed]
         # A failure that Airflow shows as a success is always missing, so those must not crowd out the rest.
         missing.sort(key=lambda run: not run.ending_mark.startswith(State.FAILED))
-        for run in missing[:MAX_MISSING]:
-            reconcile.reread(engine, env, run.ref)
+        self._reread(missing)
+
+    def _reread(self, missing: Sequence[TrackedRun | RunSummary]) -> None:
+        for run in reconcile.without_reread_job(self._engine, self._env, missing)[:MAX_MISSING]:
+            reconcile.reread_in_poll(self._engine, self._env, run)
+
+
+def poll_finished_runs(engine: Engine, env: Environment) -> None:
+    engine.instance(Poller, env).poll_finished_runs()
+
+
+def poll_young_runs(engine: Engine, env: Environment) -> None:
+    engine.instance(Poller, env).poll_young_runs()
+
+
+def poll_unfinished_runs(engine: Engine, env: Environment) -> None:
+    engine.instance(Poller, env).poll_unfinished_runs()

@@ -1,14 +1,17 @@
 """Keeps the cards of unfinished runs current: their tasks, and why nothing moves."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from functools import cache, cached_property
 
-from bot.airflow.errors import Forbidden, NotFound, Rejected
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, is_outage
+from bot.airflow.load import Priority
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.jobs.runner import JobKind, retry_as_job
+from bot.kernel.jobs.store import Job
 from bot.kernel.jobs.worker import report
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, RunRef, State, Task
@@ -18,6 +21,7 @@ from bot.runs.rules.changes import CLOCK_NOISE
 from bot.runs.rules.waiting import Reason, Surroundings, is_busy, why_waiting
 from bot.runs.service import display, reconcile
 from bot.runs.service.poller import MAX_YOUNG
+from bot.runs.store import progress as progress_jobs
 
 BATCH = 25
 # A card's progress is read again after a tenth of the time that its run has been in its state, within these.
@@ -33,34 +37,67 @@ MAX_DAGS_ASKED = 3
 SETTLING_SECONDS = 3
 
 
-def refresh_due(engine: Engine, env: Environment, first: bool) -> None:
-    """With `first`, the cards that show no progress yet. Those are owed, and the rest is polling."""
+def read_progress(engine: Engine, job: Job) -> None:
+    """Reads other runs that are due as well, because one request lists the tasks of them all."""
+    env = engine.environment(job.airflow)
     with engine.db.read() as db:
-        due = runs.due_for_refresh(db, env.name, first, BATCH)
-    if not due:
-        return
-    # Before the reading, so that a run whose reading always fails holds up no other.
+        batch = runs.by_ids(db, [job.pk, *progress_jobs.also_due(db, job, BATCH - 1)])
+    try:
+        _read_batch(engine, env, job, batch)
+    except AirflowError as error:
+        if not is_outage(error):
+            raise
+        # No run is to blame, so the batch stays together and keeps its usual pace.
+        report(error)
+        _reschedule(engine, job, batch, {})
+
+
+def _read_batch(engine: Engine, env: Environment, job: Job, batch: Sequence[TrackedRun]) -> None:
+    young = [
+        run
+        for run in batch
+        if run.state is State.QUEUED and clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS
+    ]
+    for run in reconcile.without_reread_job(engine, env, young)[:MAX_YOUNG]:
+        reconcile.reread_in_poll(engine, env, run)
+    with engine.db.read() as db:
+        batch = runs.by_ids(db, [run.id for run in batch])
+    before = env.api.load.spent()
+    tasks = read_tasks_together(env, batch)
+    seconds, total = env.api.load.spent() - before, sum(map(len, tasks.values()))
+    _reschedule(engine, job, batch, {ref: interval_by_cost(len(tasks[ref]), total, seconds) for ref in tasks})
+    reasons = _WaitingReasons(engine, env)
+    # The job's own run goes last, as its error ends the job.
+    for run in sorted(batch, key=lambda run: run.id == job.pk):
+        with nullcontext() if run.id == job.pk else retry_as_job(engine, READ.name, env.name, run.id):
+            _refresh_run(engine, env, run, tasks.get(run.ref), reasons)
+
+
+READ = JobKind(progress_jobs.READ_JOB, read_progress, Priority.NORMAL, is_exclusive=True)
+POLL = JobKind(progress_jobs.POLL_JOB, read_progress, Priority.POLL, is_exclusive=True)
+
+
+def _reschedule(
+    engine: Engine, job: Job, batch: Sequence[TrackedRun], at_least: Mapping[RunRef, float]
+) -> None:
     with engine.db.write() as db:
-        for run in due:
-            runs.refresh_again_at(db, run.id, clock.after(_interval(run)))
-    queued = [run for run in due if run.state is State.QUEUED]
-    for run in [run for run in queued if clock.since(run.changed_at) < YOUNG_QUEUED_SECONDS][:MAX_YOUNG]:
-        reconcile.reread(engine, env, run.ref)
-    refresh(engine, env, [run.id for run in due])
+        changed_at = {run.id: run.changed_at for run in runs.by_ids(db, [run.id for run in batch])}
+        for run in batch:
+            # A run whose state has changed meanwhile was given a new job, which must stay.
+            if changed_at.get(run.id) == run.changed_at:
+                progress_jobs.reschedule(db, job.kind, run, max(_interval(run), at_least.get(run.ref, 0)))
 
 
 def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:
+    """Reads these runs' progress at once, whether or not they have a card."""
     with engine.db.read() as db:
-        active = [run for run in runs.by_ids(db, run_pks) if run.state in ACTIVE]
-    tasks = _read_tasks(engine, env, [run for run in active if run.state is State.RUNNING])
-    reasons = _WaitingReasons(engine, env)
-    for run in active:
+        batch = runs.by_ids(db, run_pks)
+    tasks, reasons = read_tasks_together(env, batch), _WaitingReasons(engine, env)
+    for run in batch:
+        # If the batch was refused, the caller has to learn that the progress is missing.
+        of_run = _tasks_of(env, run, tasks.get(run.ref))
         try:
-            if tasks.get(run.ref) == []:
-                reconcile.reread(engine, env, run.ref)
-            _update(engine, env, display.describe(engine, env, run), tasks.get(run.ref, []), reasons)
-        except NotFound:
-            reconcile.reread(engine, env, run.ref)
+            _refresh_run(engine, env, run, of_run, reasons)
         except (Forbidden, Rejected) as error:
             report(error, run_id=run.run_id)
 
@@ -78,15 +115,37 @@ def interval_by_cost(tasks: int, tasks_in_batch: int, batch_seconds: float) -> f
     return batch_seconds * tasks / tasks_in_batch / LARGE_RUN_SHARE if tasks > MANY_TASKS else 0
 
 
-def _read_tasks(engine: Engine, env: Environment, running: Sequence[TrackedRun]) -> dict[RunRef, list[Task]]:
-    before = env.api.load.spent()
-    tasks = env.api.tasks([run.ref for run in running])
-    seconds, total = env.api.load.spent() - before, sum(map(len, tasks.values()))
-    for run in running:
-        if (interval := interval_by_cost(len(tasks[run.ref]), total, seconds)) > _interval(run):
-            with engine.db.write() as db:
-                runs.refresh_again_at(db, run.id, clock.after(interval))
-    return tasks
+def read_tasks_together(
+    env: Environment, batch: Sequence[TrackedRun], states: Collection[str] = ()
+) -> dict[RunRef, list[Task]]:
+    """The tasks of the running runs. Empty if Airflow refuses, as only one of the runs may be to blame."""
+    try:
+        return env.api.tasks([run.ref for run in batch if run.state is State.RUNNING], states)
+    except AirflowError as error:
+        if is_outage(error):
+            raise
+        return {}
+
+
+def _tasks_of(env: Environment, run: TrackedRun, known: list[Task] | None) -> list[Task]:
+    if known is None and run.state is State.RUNNING:
+        return env.api.tasks([run.ref])[run.ref]
+    return known or []
+
+
+def _refresh_run(
+    engine: Engine, env: Environment, run: TrackedRun, tasks: list[Task] | None, reasons: "_WaitingReasons"
+) -> None:
+    if run.state not in ACTIVE:
+        return
+    tasks = _tasks_of(env, run, tasks)
+    try:
+        if run.state is State.RUNNING and not tasks:
+            # A deleted run has no tasks.
+            reconcile.reread(engine, env, run.ref)
+        _update(engine, env, display.describe(engine, env, run), tasks, reasons)
+    except NotFound:
+        reconcile.reread(engine, env, run.ref)
 
 
 def _update(

@@ -4,20 +4,24 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import TypeVar
 
 import structlog
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Forbidden, NotFound
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, is_outage
 from bot.airflow.load import Priority, at_least
 from bot.kernel import clock
 from bot.kernel.actions import views as action_views
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, retry_as_job
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import ACTIVE, ENDED, Result, Run, RunRef, State, Task
-from bot.kernel.model.tracking import Ending, Findings, NewEnding, TrackedRun
+from bot.kernel.model.tracking import Ending, Findings, NewEnding, RunSummary, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.runs.hooks import OnEnding, OnStateChange, OnTasksRead
@@ -32,9 +36,10 @@ from bot.runs.rules.changes import (
     last_reading,
     must_wait,
 )
-from bot.runs.store import endings
+from bot.runs.store import endings, progress
 
 log = structlog.get_logger()
+Stored = TypeVar("Stored", bound=TrackedRun | RunSummary)
 
 # So that it comes after the notice.
 PICTURE_DELAY_SECONDS = 1
@@ -164,7 +169,7 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
         chunk = changed[start : start + _CHUNK]
         try:
             with at_least(Priority.HIGH):
-                evidence = read_evidence(
+                evidence = _available_evidence(
                     env, [run for run in chunk if run.state not in ACTIVE and run.ref in shown]
                 )
         except AirflowError:
@@ -177,6 +182,17 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
                 while chunk and time.monotonic() < commit_at:
                     run = chunk.pop(0)
                     _apply(engine, db, run, asked_at, clocks, evidence.get(run.ref))
+
+
+def _available_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, Evidence]:
+    """Leaves out a run whose tasks Airflow refuses to list. That run's diagnosis asks for them again."""
+    try:
+        return read_evidence(env, ended)
+    except AirflowError as error:
+        if is_outage(error):
+            raise
+    alone = [_available_evidence(env, [run]) for run in ended] if len(ended) > 1 else []
+    return {ref: evidence for found in alone for ref, evidence in found.items()}
 
 
 def _apply(
@@ -196,6 +212,8 @@ def _apply(
         record_ending(engine, db, tracked, ending)
     elif stored:
         runs.set_active(db, stored, run)
+        if stored.followed:
+            progress.read_now(db, stored)
 
 
 def reread(engine: Engine, env: Environment, ref: RunRef, is_repeat: bool = False) -> Run | None:
@@ -213,6 +231,30 @@ def reread(engine: Engine, env: Environment, ref: RunRef, is_repeat: bool = Fals
     if not is_repeat and stored and stored.changed_at > asked_at and is_news(run, stored, clock.now()):
         return reread(engine, env, ref, is_repeat=True)
     return run
+
+
+def reread_in_poll(engine: Engine, env: Environment, run: TrackedRun | RunSummary) -> None:
+    with retry_as_job(engine, REREAD.name, env.name, run.id):
+        reread(engine, env, run.ref)
+
+
+def without_reread_job(engine: Engine, env: Environment, stored: Sequence[Stored]) -> list[Stored]:
+    """A poll leaves alone the runs that it has failed to read, so that their jobs can back off."""
+    if not stored:
+        return []
+    with engine.db.read() as db:
+        failing = jobs.keys(db, REREAD.name, env.name)
+    return [run for run in stored if str(run.id) not in failing]
+
+
+def _reread_job(engine: Engine, job: Job) -> None:
+    with engine.db.read() as db:
+        run = runs.rows.get(db, job.pk)
+    if run:
+        reread(engine, engine.environment(job.airflow), run.ref)
+
+
+REREAD = JobKind("reread_run", _reread_job, Priority.NORMAL)
 
 
 def mark_deleted(engine: Engine, refs: Sequence[RunRef], asked_at: datetime) -> None:

@@ -2,15 +2,13 @@
 
 from datetime import datetime
 
-from sqlalchemy import (
-    Column,
-    Connection,
-)
+from sqlalchemy import Column, Connection, bindparam, select
 
 from bot.kernel.database import runs, tables
 from bot.kernel.database.prune import Retention
 from bot.kernel.database.records import Records
 from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef, Frozen
 from bot.kernel.model.runs import ACTIVE, ENDED
 from bot.kernel.model.tracking import TrackedRun
@@ -23,6 +21,9 @@ FOLLOWERS = new_table(
     required("since", Moment),
 )
 c = FOLLOWERS.c
+ATTACH_JOB = "follow_next_run"
+# This query runs for each run that starts or ends, and building it costs more than running it.
+_OF_DAG = select(c.id).where(c.airflow == bindparam("airflow"), c.dag_id == bindparam("dag_id"))
 
 
 RETENTION = (Retention(FOLLOWERS, lambda _now, old: FOLLOWERS.c.since < old),)
@@ -45,11 +46,13 @@ rows = Records(FOLLOWERS, NextRunFollower)
 
 def add(db: Connection, dag: DagRef, user_id: str, channel: str | None, since: datetime) -> None:
     if not rows.count(db, c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.user_id == user_id):
-        rows.add(db, **dag._asdict(), user_id=user_id, channel=channel, since=since)
+        added = rows.add(db, **dag._asdict(), user_id=user_id, channel=channel, since=since)
+        jobs.add(db, ATTACH_JOB, dag.airflow, added.id)
 
 
-def followers(db: Connection, airflow: str) -> list[NextRunFollower]:
-    return rows.where(db, c.airflow == airflow)
+def wake(db: Connection, run: TrackedRun) -> None:
+    for pk in db.scalars(_OF_DAG, {"airflow": run.airflow, "dag_id": run.dag_id}).all():
+        jobs.add(db, ATTACH_JOB, run.airflow, pk)
 
 
 def has_followers(db: Connection, airflow: str) -> bool:
@@ -62,8 +65,3 @@ def next_run(db: Connection, follower: NextRunFollower) -> TrackedRun | None:
     ended = runs.rows.where(db, *of_dag, run.state.in_(ENDED), run.ended_at >= follower.since)
     active = runs.rows.where(db, *of_dag, run.state.in_(ACTIVE))
     return min([*ended, *active], key=lambda one: one.id, default=None)
-
-
-def take(db: Connection, follower: NextRunFollower) -> bool:
-    """False if another replica has."""
-    return db.execute(FOLLOWERS.delete().where(c.id == follower.id)).rowcount == 1

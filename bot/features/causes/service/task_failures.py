@@ -21,8 +21,10 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
-from bot.kernel.jobs.runner import JobKind, NotYet
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, NotYet, retry_as_job
 from bot.kernel.jobs.store import Job
+from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.runs import Run, State, Task
 from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Ending, TrackedRun, TryState
@@ -34,6 +36,7 @@ from bot.runs.service.diagnose import LOG_RETRY_SECONDS
 from bot.runs.service.display import card_people, run_shown_in
 from bot.runs.service.report import with_details
 from bot.runs.store import endings
+from bot.runs.store.progress import poll_by
 from bot.runs.views import buttons
 from bot.slack.blocks import Block, Message
 
@@ -93,7 +96,7 @@ def _tell_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airfl
     if (due := tell_at(failures, tasks)) is None:
         return
     if due > airflow_now:
-        runs.refresh_by(db, run.id, clock.now() + (due - airflow_now))
+        poll_by(db, run, clock.now() + (due - airflow_now))
         return
     failed = [one for one in failures if one.standing is TryState.FAILED]
     store.set_told(db, failed)
@@ -102,27 +105,49 @@ def _tell_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airfl
         outbox.reply(db, key, TASK_FAILURE_MESSAGE, card, subject_pk=failed[0].id)
 
 
-def poll_unfollowed(engine: Engine, env: Environment) -> None:
-    """Runs without a card that a channel watches for failed tasks, or that a status showed as failing."""
+def poll_unfollowed(engine: Engine, job: Job) -> None:
+    """Reads the runs without a card that a channel watches for failed tasks, or that a status showed failing.
+
+    One list has the failing tasks of them all. A run that cannot be read that way gets a job of its own.
+    """
+    env = engine.environment(job.airflow)
     with engine.db.read() as db:
-        selectors = [
-            one for watchers in engine.extensions(TaskWatchers) for one in watchers.selectors(db, env.name)
-        ]
+        selectors = [one for hook in engine.extensions(TaskWatchers) for one in hook.selectors(db, env.name)]
         failing = store.failing_run_pks(db, env.name)
         active = runs.active(db, env.name) if selectors or failing else []
+        with_own_job = jobs.keys(db, READ_TASKS.name, env.name)
     pks = [
         run.id
         for run in active
         if run.state == State.RUNNING
-        and not run.followed
-        and (run.id in failing or any(one.matches(env.catalog.get(run.dag_id)) for one in selectors))
+        and not (run.followed or str(run.id) in with_own_job)
+        and (run.id in failing or any(one.matches(known_or_bare(engine, run.ref.dag)) for one in selectors))
     ]
     with engine.db.read() as db:
         watched = runs.by_ids(db, pks)
-    tasks = env.api.tasks([run.ref for run in watched], FAILING_STATES)
+    tasks = progress.read_tasks_together(env, watched, FAILING_STATES)
     for run in watched:
-        if tasks[run.ref] or run.id in failing:
-            observe(engine, env, run, tasks[run.ref])
+        with retry_as_job(engine, READ_TASKS.name, env.name, run.id):
+            if run.ref not in tasks:
+                _read_failing_tasks(engine, env, run)
+            elif tasks[run.ref] or run.id in failing:
+                observe(engine, env, run, tasks[run.ref])
+
+
+def _read_failing_tasks(engine: Engine, env: Environment, run: TrackedRun) -> None:
+    if run.state is State.RUNNING:
+        observe(engine, env, run, env.api.tasks([run.ref], FAILING_STATES)[run.ref])
+
+
+def _read_tasks_job(engine: Engine, job: Job) -> None:
+    with engine.db.read() as db:
+        run = runs.rows.get(db, job.pk)
+    if run:
+        _read_failing_tasks(engine, engine.environment(job.airflow), run)
+
+
+POLL_UNFOLLOWED = JobKind("poll_failing_tasks", poll_unfollowed, Priority.POLL, every=10)
+READ_TASKS = JobKind("read_failing_tasks", _read_tasks_job)
 
 
 def task_log(
