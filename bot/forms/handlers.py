@@ -4,19 +4,17 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from bot.features.bookings import rules as booking_rules
-from bot.features.bookings.service import book
-from bot.features.days.handlers import preview_of
 from bot.forms.modals import show_when_ready
 from bot.forms.model import MAX_OPTIONS, Field
 from bot.forms.rules.command import Command, read_command
 from bot.forms.rules.draft import Draft, recent_rows
 from bot.forms.rules.form import Entries
+from bot.forms.sections import FormSection
 from bot.forms.service import editing, opening, submitting
 from bot.forms.service.opening import OPENING_SECONDS, Start
 from bot.forms.service.trigger import is_submitted
 from bot.forms.views import inputs, trigger
-from bot.kernel import access, clock, lookup
+from bot.kernel import access, lookup
 from bot.kernel.calls import Call
 from bot.kernel.environment import TIMEOUT_SECONDS
 from bot.kernel.errors import Refusal
@@ -28,7 +26,6 @@ from bot.kernel.text import rank, simplify
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
-from bot.status.service.home import publish_home
 from bot.status.views.help import TRIGGER
 
 
@@ -54,9 +51,11 @@ def register(listen: Listeners) -> None:
 
 def trigger_command(call: Call) -> None:
     engine = call.engine
-    command = read_command(call.text, engine.environments)
+    sections = engine.extensions(FormSection)
+    command = read_command(call.text, engine.environments, sections)
     if call.asks_for_help:
-        call.reply(usage(call.body["command"], TRIGGER, list(engine.environments)))
+        examples = TRIGGER | {words: does for one in sections for words, does in one.examples.items()}
+        call.reply(usage(call.body["command"], examples, list(engine.environments)))
         return
     access.require(engine, call.actor, Right.TRIGGER, None, "trigger")
     call.ack()
@@ -79,17 +78,13 @@ def _named_form(call: Call, command: Command) -> Block:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
         problem = (
             f"{error} The values in your command were not kept."
-            if command.values or command.days or command.when
+            if command.values or command.section_words
             else str(error)
         )
         return trigger.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
     notices = [f"⚠️ {command.problem}"] if command.problem else []
-    later = (
-        booking_rules.from_command(command.when, call.actor.person.zone, clock.now()) if command.when else ()
-    )
-    return _form(
-        call, dag, lambda: Start(typed=command.values, days=command.days, notices=notices, when=later)
-    )
+    start = Start(typed=command.values, notices=notices, section_words=command.section_words)
+    return _form(call, dag, lambda: start)
 
 
 def _form(
@@ -98,9 +93,13 @@ def _form(
     engine = call.engine
     access.require(engine, call.actor, Right.TRIGGER, dag, "trigger")
     try:
-        return trigger.form_modal(opening.open_form(engine, call.actor, dag, start(), seconds), call.channel)
+        return _modal(call, opening.open_form(engine, call.actor, dag, start(), seconds))
     except Refusal as error:
         return trigger.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
+
+
+def _modal(call: Call, draft: Draft) -> Block:
+    return trigger.form_modal(draft, call.channel, call.engine.extensions(FormSection))
 
 
 def _dag(call: Call, value: str) -> Dag:
@@ -173,7 +172,7 @@ def _field(draft: Draft, block_id: str) -> Field:
 
 def _redraw(call: Call, draft: Draft) -> None:
     """Not over a newer view: the person may have chosen another DAG meanwhile."""
-    view = trigger.form_modal(opening.keep(call.engine, call.actor, draft), call.channel)
+    view = _modal(call, opening.keep(call.engine, call.actor, draft))
     call.engine.slack.update_view(call.view["id"], view, call.view["hash"])
 
 
@@ -184,7 +183,7 @@ def search_choices(call: Call) -> None:
 
 def change_field(call: Call) -> None:
     draft = _draft(call)
-    _redraw(call, editing.following(draft, _entries(call, draft), call.actor.person.zone))
+    _redraw(call, editing.following(call.engine, draft, _entries(call, draft), call.actor.person.zone))
 
 
 def use_suggestion(call: Call) -> None:
@@ -193,7 +192,9 @@ def use_suggestion(call: Call) -> None:
     if call.value:
         _redraw(
             call,
-            editing.with_suggestion(draft, field, call.value, _entries(call, draft), call.actor.person.zone),
+            editing.with_suggestion(
+                call.engine, draft, field, call.value, _entries(call, draft), call.actor.person.zone
+            ),
         )
 
 
@@ -219,7 +220,9 @@ def use_recent_run(call: Call) -> None:
 
 def more_options(call: Call) -> None:
     draft = _draft(call)
-    _redraw(call, editing.with_more_options(draft, _entries(call, draft), call.actor.person.zone))
+    _redraw(
+        call, editing.with_more_options(call.engine, draft, _entries(call, draft), call.actor.person.zone)
+    )
 
 
 def previous_page(call: Call) -> None:
@@ -235,24 +238,19 @@ def submit_form(call: Call) -> None:
     if trigger.picked_in(_state(call)) not in ("", trigger.option_value(draft.dag.ref)):
         submit_picker(call)
         return
-    errors, next_draft, wish = submitting.submit_page(
-        engine, call.actor, view_id, draft, _entries(call, draft)
-    )
+    response = submitting.submit_page(engine, call.actor, view_id, draft, _entries(call, draft))
     if is_submitted(engine, view_id):
         call.ack()
         editing.forget(engine, call.actor, draft.key)
-        if draft.is_booking:
-            # The form may have been opened from Home, which lists bookings.
-            book.wait_until_stored(engine, view_id)
-            publish_home(engine, call.actor._replace(channel=None))
-    elif wish:
-        call.answer_slowly("push", lambda: preview_of(call, draft.dag, wish, draft.form_id))
-    elif next_draft:
-        call.ack(response_action="update", view=trigger.form_modal(next_draft, call.channel))
+        if response.after_closing:
+            response.after_closing(call)
+    elif response.push:
+        call.answer_slowly("push", partial(response.push, call))
+    elif response.draft:
+        call.ack(response_action="update", view=_modal(call, response.draft))
     else:
-        call.ack(
-            response_action="errors", errors=inputs.errors_by_block(draft.form_id, draft.on_page, errors)
-        )
+        errors = inputs.errors_by_block(draft.form_id, draft.on_page, response.errors)
+        call.ack(response_action="errors", errors=errors)
 
 
 def close_form(call: Call) -> None:

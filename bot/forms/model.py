@@ -15,6 +15,8 @@ Entry = str | list[str]
 LONGEST_ENTRY = 3000
 MAX_OPTIONS = 100
 _LONGEST_KEY = 64
+# Options are about the run, and are no part of its conf. No DAG would start the name of a param like this.
+_OPTION_PREFIX = "(run) "
 ASK_OWNER = "Ask the DAG's owner to fix that."
 
 
@@ -123,6 +125,10 @@ class Field(Frozen):
         return self.model_copy(update=changes)
 
     @property
+    def is_option(self) -> bool:
+        return is_option(self.name)
+
+    @property
     def format(self) -> str:
         return str(self.outline.get("format", ""))
 
@@ -145,6 +151,14 @@ class Field(Frozen):
         if not self.shown and self.untouched in (Untouched.START, Untouched.NOTHING):
             return False
         return self.blank is Blank.REFUSED or self.untouched is Untouched.INSIST
+
+
+def option_name(word: str) -> str:
+    return _OPTION_PREFIX + word
+
+
+def is_option(name: str) -> bool:
+    return name.startswith(_OPTION_PREFIX)
 
 
 def canonical(value: Any) -> str:

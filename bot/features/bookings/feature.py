@@ -1,13 +1,13 @@
 """Runs that are booked for later, once or repeating."""
 
-from bot.features.bookings import handlers, store
+from bot.features.bookings import form, handlers, store
 from bot.features.bookings.model import BOOKING_MESSAGE, BOOKING_NOTICE_MESSAGE
-from bot.features.bookings.service import book, display, starting
+from bot.features.bookings.service import display, starting
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
-    actions=[book.Book, book.Rebook],
+    actions=[form.Book, form.Rebook],
     jobs=[starting.BOOKING],
     messages=[
         MessageKind(BOOKING_MESSAGE, display.render_booking, display.subjects_of_booking),
@@ -16,4 +16,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.BOOKINGS: store.booking_changed},
     retention=store.RETENTION,
+    extensions=[form.SECTION],
 )

@@ -7,6 +7,7 @@ from bot.features.bookings.model import Booking
 from bot.features.bookings.service import actions
 from bot.features.bookings.views import BookingRow, Place, cancel_question, read_booking_value
 from bot.forms.modals import show_when_ready
+from bot.forms.sections import FormSection
 from bot.forms.views.trigger import form_modal
 from bot.kernel import access
 from bot.kernel.calls import Call
@@ -66,7 +67,8 @@ def ask_cancel_booking(call: Call) -> None:
 
 def edit_booking(call: Call) -> None:
     pk, _, _ = read_booking_value(call.value)
-    show_when_ready(call, lambda: form_modal(*actions.edit(call.engine, call.actor, pk)))
+    sections = call.engine.extensions(FormSection)
+    show_when_ready(call, lambda: form_modal(*actions.edit(call.engine, call.actor, pk), sections))
 
 
 def run_booking(call: Call) -> None:

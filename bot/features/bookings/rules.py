@@ -8,35 +8,23 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.features.bookings.model import BookingSpec, Repeat, Schedule, moves_with_starts
-from bot.forms.model import Control, Field, canonical, quoted
+from bot.features.days.form import DAYS, days_error, days_in
+from bot.forms.model import Control, Field, canonical, is_option, option_name, quoted
 from bot.forms.rules import options
 from bot.forms.rules.form import Entries, Fields, Values, read_values
-from bot.forms.rules.options import (
-    AT,
-    DAY_OF_MONTH,
-    DAYS,
-    EXTRA_CONF,
-    LOGICAL_DATE,
-    MORE_OPTIONS,
-    NOTE,
-    ON,
-    OPTIONS,
-    SCOPE,
-    UNTIL,
-    WEEKDAYS,
-    WHEN,
-    WHEN_OPTIONS,
-    option_field,
-    read_options,
-)
+from bot.forms.rules.options import EXTRA_CONF, LOGICAL_DATE, NOTE, option_field, read_options
 from bot.forms.rules.starts import emptied, with_start
 from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import Dag
 from bot.kernel.model.timetable import MAX_RUNS, Scope
 from bot.kernel.secrets.values import holds_secret, mask
 from bot.kernel.text import some
 from bot.kernel.times import of_day
 from bot.kernel.times.dates import DAY
 from bot.kernel.times.typed_dates import VALUES_FOLLOW, follows_values, outside_quotes, read_span
+
+WHEN_OPTIONS = tuple(map(option_name, ("when", "on", "at", "weekdays", "day", "until", "scope")))
+WHEN, ON, AT, WEEKDAYS, DAY_OF_MONTH, UNTIL, SCOPE = WHEN_OPTIONS
 
 # It never repeats what was typed, which may hold a secret.
 HOW = "The time in your command was not clear. Pick it here, or write it as 02:00 or 2pm, in your own zone."
@@ -174,10 +162,9 @@ def fitted(fields: Sequence[Field], entries: Entries, zone: str, now: datetime) 
     has_days = chosen != NOW and any(field.name == DAYS for field in fields)
     names = (WHEN, *_BRINGS[chosen], *([SCOPE] if has_days else []))
     today = now.astimezone(ZoneInfo(zone)).date()
-    others = [field for field in fields if field.name not in there]
-    more = [field for field in others if field.name in OPTIONS and field.section == MORE_OPTIONS]
+    above, more = options.split_more_options([field for field in fields if field.name not in there])
     ours = (there.get(name) or _new(name, zone, today) for name in names)
-    return (*others[: len(others) - len(more)], *ours, *more)
+    return (*above, *ours, *more)
 
 
 def _holding(values: Mapping[str, Any], zone: str, today: date) -> Fields:
@@ -199,8 +186,10 @@ def showing(schedule: Schedule, today: date, zone: str, scope: Scope | None = No
     return _holding(values, zone, today)
 
 
-def from_command(phrase: str, zone: str, now: datetime) -> Fields:
+def from_command(_dag: Dag, phrase: str, zone: str, now: datetime) -> Fields:
     """A time that cannot be read is asked for: it never turns into Now."""
+    if not phrase:
+        return ()
     today = now.astimezone(ZoneInfo(zone)).date()
     try:
         return showing(read_time(phrase, zone, now), today, zone)
@@ -248,25 +237,25 @@ def schedule_faults(schedule: Schedule, now: datetime) -> dict[str, str]:
 
 def faults(schedule: Schedule, values: Mapping[str, Any], now: datetime) -> dict[str, str]:
     """By field name, what a booking cannot have of its times and dates."""
-    chosen, found = read_options(values), schedule_faults(schedule, now)
+    chosen, days, found = read_options(values), days_in(values), schedule_faults(schedule, now)
     if schedule.repeats and chosen.logical_date:
         found[LOGICAL_DATE] = _SAME_MOMENT
-    if not chosen.days:
+    if not days:
         return found
     starts, today = schedule.upcoming(now, 1) if schedule.repeats else [], schedule.day_of(now)
-    if starts and not moves_with_starts(chosen.days, schedule, now):
+    if starts and not moves_with_starts(days, schedule, now):
         return found | {DAYS: _SAME_DAYS}
     day = schedule.day_of(starts[0]) if starts else today
-    if problem := options.days_fault(chosen.days, chosen.logical_date, day):
+    if problem := days_error(days, chosen.logical_date, day):
         return found | {DAYS: problem}
-    if read_span(chosen.days, day).length > MAX_RUNS:
+    if read_span(days, day).length > MAX_RUNS:
         return found | {DAYS: f"A range holds at most {MAX_RUNS:,} runs. Write a shorter one."}
     return found
 
 
 def with_secrets(fields: Sequence[Field], values: Mapping[str, Any]) -> list[str]:
     """The names of the fields whose values hold a secret."""
-    own = {name: value for name, value in values.items() if name not in OPTIONS}
+    own = {name: value for name, value in values.items() if not is_option(name)}
     masked = mask(own, [field.name for field in fields if field.is_secret])
     names = [name for name, value in own.items() if masked.get(name) != value]
     return names + [name for name in (NOTE, EXTRA_CONF) if holds_secret(values.get(name))]
@@ -280,10 +269,10 @@ def terms_of(
     own = [
         field.name
         for field in fields
-        if not (field.name in OPTIONS or field.name in secret or field.is_secret)
+        if not (field.is_option or field.name in secret or field.is_secret)
         and field.control is not Control.HIDDEN
     ]
-    days = " ".join(chosen.days.split())
+    days = " ".join(days_in(values).split())
     return BookingSpec(
         schedule=schedule,
         values={name: values[name] for name in own if name in values},

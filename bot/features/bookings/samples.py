@@ -2,7 +2,7 @@
 
 from datetime import datetime, time
 
-from bot.features.bookings import rules, views
+from bot.features.bookings import form, rules, views
 from bot.features.bookings.model import Booking, BookingSpec, Repeat, Schedule
 from bot.forms.rules.draft import Draft
 from bot.forms.views.inputs import turned_to
@@ -46,6 +46,8 @@ def booking_views(dag: Dag, now: datetime) -> dict[str, Block]:
     draft = turned_to(Draft(form_id="sample", dag=dag, fields=fields, signature=""))
     lines = views.confirmation_text(TERMS, now, is_paused=False, may_operate=True)
     return {
-        "form of a booking": form_modal(draft, None),
-        "confirmation of a booking": form_modal(draft.but(cautions={line: line for line in lines}), None),
+        "form of a booking": form_modal(draft, None, [form.SECTION]),
+        "confirmation of a booking": form_modal(
+            draft.but(cautions={line: line for line in lines}), None, [form.SECTION]
+        ),
     }

@@ -1,7 +1,7 @@
 """A DAG's days: its calendar, and running a day or a range of them."""
 
 from bot.airflow.load import Priority
-from bot.features.days import handlers, store
+from bot.features.days import form, handlers, store
 from bot.features.days.service import advance, backfills, range_actions, reading, rerun, run_days
 from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
@@ -27,5 +27,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
     retention=store.RETENTION,
-    extensions=[NeedsPolling(store.has_runs_under_way)],
+    extensions=[form.SECTION, NeedsPolling(store.has_runs_under_way)],
 )

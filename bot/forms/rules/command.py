@@ -1,15 +1,14 @@
 """Reads `/trigger DAG name=value …` and `/trigger DAG {JSON}`."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bot.features.bookings.rules import take_time
 from bot.forms.model import Unreadable
 from bot.forms.rules.literals import read_json
+from bot.forms.sections import FormSection, take_words
 from bot.kernel.errors import Refusal
 from bot.kernel.model.selectors import read_words
-from bot.kernel.times.typed_dates import take_days
 
 LONGEST_COMMAND = 12_000
 MAX_PAIRS = 100
@@ -37,20 +36,17 @@ class Command(NamedTuple):
     # A name may come twice. Each value is `Typed`, or came with its type in JSON.
     values: list[tuple[str, Any]]
     problem: str = ""
-    # What followed `for`.
-    days: str = ""
-    # Such as `at 02:00`.
-    when: str = ""
+    # Words such as `for yesterday`, by the name of the form section that reads them.
+    section_words: Mapping[str, str] = {}
 
 
-def read_command(text: str, airflows: Collection[str]) -> Command:
+def read_command(text: str, airflows: Collection[str], sections: Sequence[FormSection] = ()) -> Command:
     if len(text) > LONGEST_COMMAND:
         raise Refusal(f"That is longer than {LONGEST_COMMAND:,} characters. Type the values into the form.")
     if re.fullmatch(r"`+[^`]*`+", text):
         text = text.strip("`")
-    text, when = take_time(text)
-    text, days = take_days(text)
-    return _read(text, airflows)._replace(days=days, when=when)
+    text, section_words = take_words(sections, text)
+    return _read(text, airflows)._replace(section_words=section_words)
 
 
 def _read(text: str, airflows: Collection[str]) -> Command:

@@ -19,7 +19,7 @@ from bot.forms.rules.source import (
     read_module,
 )
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Param
+from bot.kernel.model.dags import DagDetails, Param
 
 LONGEST_SOURCE = 2_000_000
 
@@ -205,3 +205,11 @@ def _in_order(fields: dict[str, Field]) -> tuple[Field, ...]:
 
 def _bad_parent(field: Field, why: str) -> Refusal:
     return Refusal(f"The choices for {field.label} depend on “{field.parent}”, which {why}. {ASK_OWNER}")
+
+
+class Declared(NamedTuple):
+    """What Airflow says about a DAG at this moment."""
+
+    details: DagDetails
+    declaration: Declaration
+    notices: tuple[str, ...]

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from bot.forms.model import Control, Field, as_text, canonical
-from bot.forms.rules.options import AT, DAYS, LOGICAL_DATE, OPTIONS, RUN_ID_KEY
+from bot.forms.rules.options import LOGICAL_DATE, RUN_ID_KEY
 from bot.kernel.model.dags import Dag, DagDetails, Frozen
 from bot.kernel.model.runs import Run
 from bot.kernel.secrets.values import mask
@@ -61,7 +61,7 @@ class Draft(Sealed):
     retry: str = ""
     # By key. With any, they are on the screen in place of the fields, and submitting overrules them.
     cautions: dict[str, str] = {}
-    # The booking that it changes.
+    # The ID of the row that the form changes, when a section opened the form to edit something of its own.
     replaces: int | None = None
 
     @property
@@ -76,15 +76,7 @@ class Draft(Sealed):
 
     @property
     def declared(self) -> list[Field]:
-        return [field for field in self.fields if field.name not in OPTIONS]
-
-    @property
-    def has_days_option(self) -> bool:
-        return any(field.name == DAYS for field in self.fields)
-
-    @property
-    def is_booking(self) -> bool:
-        return any(field.name == AT for field in self.fields)
+        return [field for field in self.fields if not field.is_option]
 
     @property
     def has_more_options(self) -> bool:

@@ -1,26 +1,19 @@
 """What a person may say about a run beside the DAG's own fields."""
 
-from collections.abc import Collection, Iterable, Mapping
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.forms.model import Control, Field, Untouched, canonical, quoted
+from bot.forms.model import Control, Field, Untouched, canonical, is_option, option_name, quoted
 from bot.forms.rules.fields import declared_field, started
-from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagDetails, Param
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.secrets.values import holds_mask, mask
 from bot.kernel.times.dates import data_date, day_words
-from bot.kernel.times.typed_dates import LONGEST, read_span
 
-# No DAG would name a param so.
-_RUN_OPTIONS = tuple(f"(run) {name}" for name in ("date", "note", "conf", "paused", "days"))
-LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED, DAYS = _RUN_OPTIONS
-WHEN_OPTIONS = tuple(f"(run) {name}" for name in ("when", "on", "at", "weekdays", "day", "until", "scope"))
-WHEN, ON, AT, WEEKDAYS, DAY_OF_MONTH, UNTIL, SCOPE = WHEN_OPTIONS
-OPTIONS = _RUN_OPTIONS + WHEN_OPTIONS
+LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED = map(option_name, ("date", "note", "conf", "paused"))
 MORE_OPTIONS = "More options"
 RUN_ID_KEY = "custom_run_id"
 # Airflow's column holds 1,000 characters, and the note also says who asked and who approved.
@@ -39,42 +32,16 @@ class RunOptions(NamedTuple):
     note: str
     extra_conf: dict[str, Any]
     if_paused: IfPaused
-    # As it was typed.
-    days: str
 
 
 def option_field(name: str, default: Any, **schema: Any) -> Field:
     return started(declared_field(Param(name=name, default=default, json_schema=schema)), default)
 
 
-def is_leading(field: Field) -> bool:
-    """An option that stands above the DAG's own fields."""
-    return field.name in _RUN_OPTIONS and field.section != MORE_OPTIONS
-
-
-def days_option(section: str = "") -> Field:
-    description = (
-        "Blank is one ordinary run. Or write yesterday, last week, 2026-12-29 or 2026-12-01..2026-12-07: "
-        "you see a preview before anything starts."
-    )
-    words = {"title": "Day or range of days", "description": description, "section": section}
-    return option_field(DAYS, None, type=["string", "null"], **words)
-
-
-def with_days(field: Field, text: str, today: date) -> Field:
-    """For what followed `for` in a command."""
-    field = started(field, " ".join(text.split())[: LONGEST + 1])
-    return field.but(remark=days_fault(text, None, today))
-
-
-def days_fault(text: str, logical_date: datetime | None, today: date) -> str:
-    if logical_date:
-        return "Give a day here or a logical date under More options, but not both."
-    try:
-        read_span(text, today)
-    except Refusal as refusal:
-        return str(refusal)
-    return ""
+def split_more_options(fields: Sequence[Field]) -> tuple[tuple[Field, ...], tuple[Field, ...]]:
+    """The fields above More options, and the fields under it."""
+    more = tuple(field for field in fields if field.is_option and field.section == MORE_OPTIONS)
+    return tuple(fields[: len(fields) - len(more)]), more
 
 
 def with_ds(field: Field, logical_date: datetime | None) -> Field:
@@ -83,13 +50,12 @@ def with_ds(field: Field, logical_date: datetime | None) -> Field:
     return field.but(help=_LOGICAL_DATE_HELP + sees)
 
 
-def more_options(with_days_option: bool = False) -> tuple[Field, ...]:
+def more_options() -> tuple[Field, ...]:
     def optional(name: str, kind: str, title: str, description: str, **rules: Any) -> Field:
         words = {"title": title, "description": description, "section": MORE_OPTIONS}
         return option_field(name, None, type=[kind, "null"], **words, **rules)
 
     return (
-        *([days_option(MORE_OPTIONS)] if with_days_option else []),
         optional(
             LOGICAL_DATE,
             "string",
@@ -133,8 +99,12 @@ def read_options(values: Mapping[str, Any]) -> RunOptions:
         values.get(NOTE) or "",
         values.get(EXTRA_CONF) or {},
         values.get(IF_PAUSED) or "wait",
-        (values.get(DAYS) or "").strip(),
     )
+
+
+def conf_of(values: Mapping[str, Any]) -> dict[str, Any]:
+    declared = {name: value for name, value in values.items() if not is_option(name)}
+    return declared | read_options(values).extra_conf
 
 
 def extra_conf_fault(extra_conf: Mapping[str, Any], declared: Collection[str]) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from bot.features.bookings import rules as booking_rules
 from bot.forms import store
 from bot.forms.model import MAX_OPTIONS, Choice, Field
 from bot.forms.rules.choices import public_text
@@ -11,6 +10,7 @@ from bot.forms.rules.draft import Draft
 from bot.forms.rules.form import Entries, read_values, refitted, remembering, with_remarks
 from bot.forms.rules.options import LOGICAL_DATE, more_options, read_options, with_ds
 from bot.forms.rules.starts import with_start
+from bot.forms.sections import FormSection, fit_fields
 from bot.forms.views.inputs import turned_to
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
@@ -43,34 +43,36 @@ def forget(engine: Engine, actor: Actor, key: str) -> None:
         store.forget(db, key, actor.person.id)
 
 
-def following(draft: Draft, entries: Entries, zone: str) -> Draft:
+def following(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
     fields = refitted(draft.fields, entries, zone)
 
     def saying_ds(field: Field) -> Field:
         return with_ds(field, read_options(read_values([field], entries, zone).values).logical_date)
 
     fields = tuple(saying_ds(f) if f.name == LOGICAL_DATE else f for f in fields)
-    return with_when(draft.but(fields=fields), entries, zone)
+    return with_section_fields(engine, draft.but(fields=fields), entries, zone)
 
 
-def with_when(draft: Draft, entries: Entries, zone: str) -> Draft:
-    """With the fields that the choice of When brings. They are on the last page."""
+def with_section_fields(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
+    """Sections add and remove fields only on the last page, so that no other page shifts."""
     if not draft.page.is_last:
         return draft
-    fields = booking_rules.fitted(draft.fields, entries, zone, clock.now())
+    fields = fit_fields(engine.extensions(FormSection), draft.fields, entries, zone, clock.now())
     return draft.but(fields=fields, page=draft.page._replace(stop=len(fields)))
 
 
-def with_more_options(draft: Draft, entries: Entries, zone: str) -> Draft:
-    fields = draft.fields + (() if draft.has_more_options else more_options(not draft.has_days_option))
-    return with_when(draft.but(fields=fields), entries, zone)
+def with_more_options(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
+    fields = draft.fields + (() if draft.has_more_options else more_options())
+    return with_section_fields(engine, draft.but(fields=fields), entries, zone)
 
 
-def with_suggestion(draft: Draft, field: Field, key: str, entries: Entries, zone: str) -> Draft:
+def with_suggestion(
+    engine: Engine, draft: Draft, field: Field, key: str, entries: Entries, zone: str
+) -> Draft:
     value = next(choice.value for choice in field.choices if choice.key == key)
     fields = (with_start(f, value, "That suggestion") if f is field else f for f in draft.fields)
     others = {name: entry for name, entry in entries.items() if name != field.name}
-    return following(draft.but(fields=tuple(fields)), others, zone)
+    return following(engine, draft.but(fields=tuple(fields)), others, zone)
 
 
 def turn(draft: Draft, entries: Entries, zone: str, name: str, errors: Mapping[str, str] = {}) -> Draft:

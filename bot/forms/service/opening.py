@@ -10,13 +10,10 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache, cached
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound
-from bot.features.bookings import rules as booking_rules
-from bot.features.bookings.model import BookingSpec
-from bot.features.bookings.rules import lost_values, with_booked
 from bot.forms import store
 from bot.forms.model import ASK_OWNER, Control, Field, Source, key_of
 from bot.forms.rules import options
-from bot.forms.rules.declaration import Argument, Declaration, as_written, declare, read_arguments
+from bot.forms.rules.declaration import Argument, Declared, as_written, declare, read_arguments
 from bot.forms.rules.draft import Draft, had_own_date
 from bot.forms.rules.fields import started
 from bot.forms.rules.form import Entries, remembering, start_each
@@ -28,6 +25,7 @@ from bot.forms.rules.prefill import (
     with_person,
     with_typed,
 )
+from bot.forms.sections import FormSection, fit_fields
 from bot.forms.views.inputs import turned_to
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
@@ -36,7 +34,7 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Deadline, Environment
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Dag, DagDetails, DagRef
+from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
@@ -55,12 +53,6 @@ VALUES_HIDDEN = (
     "⚠️ These are the defaults. This DAG is marked as sensitive, "
     "so you need the “logs” right to see the values of someone else's run."
 )
-
-
-class Declared(NamedTuple):
-    details: DagDetails
-    declaration: Declaration
-    notices: tuple[str, ...]
 
 
 def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
@@ -97,6 +89,14 @@ def _arguments(source: str, dag_id: str) -> list[Argument] | None:
     return read_arguments(source, dag_id)
 
 
+class SavedValues(NamedTuple):
+    """Values that a section has stored, for the form that edits them."""
+
+    fill: Callable[[Field], Field]
+    # Notices about the values for which the DAG no longer has a field.
+    notices: Callable[[Sequence[Field]], list[str]]
+
+
 class Start(NamedTuple):
     """What a form starts with in place of the defaults."""
 
@@ -106,16 +106,14 @@ class Start(NamedTuple):
     secret_names: Collection[str] = ()
     logical_date: datetime | None = None
     note: str = ""
-    days: str = ""
     notices: Sequence[str] = ()
     retry: str = ""
-    # The run's options as they stand in the form that this one replaces.
+    # Words from the command, by the name of the form section that reads them.
+    section_words: Mapping[str, str] = {}
+    # Options that are filled in already, such as those of the form that this one replaces.
     options: Sequence[Field] = ()
-    # The fields of When, unless that is Now.
-    when: Sequence[Field] = ()
-    # The booking that the form changes, and the terms that it starts from.
+    saved: SavedValues | None = None
     replaces: int | None = None
-    booked: BookingSpec | None = None
 
 
 def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: float) -> Draft:
@@ -129,25 +127,28 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     def begin(field: Field) -> Field:
         if field.name == INSTANTIATOR and field.control is not Control.HIDDEN:
             field = with_person(field, actor.person)
-        field = with_booked(field, start.booked) if start.booked else with_earlier(field, start.conf)
+        field = start.saved.fill(field) if start.saved else with_earlier(field, start.conf)
         return with_typed(field, typed[field.name], actor.person.zone) if field.name in typed else field
 
     draft = new_draft(engine, declared, begin)
-    fields = draft.fields + _options_from(start, draft)
-    if (dag.schedule or start.days) and not any(field.name == options.DAYS for field in fields):
-        days = options.days_option()
-        fields = (
-            options.with_days(days, start.days, clock.today(actor.person.zone)) if start.days else days,
-            *fields,
-        )
+    sections, zone, now = engine.extensions(FormSection), actor.person.zone, clock.now()
+    given = {field.name for field in start.options}
+    first = (
+        field
+        for section in sections
+        for field in section.first_fields(dag, start.section_words.get(section.name, ""), zone, now)
+        if field.name not in given
+    )
+    above, more = options.split_more_options(start.options)
+    fields = (*first, *above, *draft.fields, *_more_options(start, more, draft))
     if dag.is_paused and not start.replaces and access.may(engine, actor, Right.OPERATE, dag):
         others = env.ask(env.api.active_runs, dag.dag_id).wait(deadline.left)
         fields = (
             options.paused_option(declared.details, env.api.version() >= (3, 4), len(others)),
             *fields,
         )
-    fields = booking_rules.fitted((*fields, *start.when), {}, actor.person.zone, clock.now())
-    notices += lost_values(start.booked, draft.fields) if start.booked else []
+    fields = fit_fields(sections, fields, {}, zone, now)
+    notices += start.saved.notices(draft.fields) if start.saved else []
     all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
     draft = draft.but(fields=fields, notices=all_notices, retry=start.retry, replaces=start.replaces)
     return keep(engine, actor, turned_to(draft))
@@ -171,7 +172,7 @@ def new_draft(engine: Engine, declared: Declared, begin: Callable[[Field], Field
     )
 
 
-def _options_from(start: Start, draft: Draft) -> tuple[Field, ...]:
+def _more_options(start: Start, entered: Sequence[Field], draft: Draft) -> tuple[Field, ...]:
     """The options stay out of sight unless the earlier run used them."""
     known = {options.RUN_ID_KEY, *(field.name for field in draft.fields)}
     given = {
@@ -179,11 +180,11 @@ def _options_from(start: Start, draft: Draft) -> tuple[Field, ...]:
         options.LOGICAL_DATE: start.logical_date and start.logical_date.isoformat(),
         options.NOTE: start.note or None,
     }
-    if not (start.options or any(given.values())):
+    if not (entered or any(given.values())):
         return ()
     return tuple(
         with_earlier(field, given) if given.get(field.name) else field
-        for field in start.options or options.more_options(not (draft.dag.schedule or start.days))
+        for field in entered or options.more_options()
     )
 
 
@@ -251,10 +252,10 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
     with engine.db.read() as db:
         tracked = runs.find(db, run.ref)
     entered = remembering(draft.fields, entries, actor.person.zone)
-    kept = [f for f in entered if f.name in options.OPTIONS and f.section == options.MORE_OPTIONS]
-    days = next((str(f.shown or "") for f in entered if f.name == options.DAYS and f not in kept), "")
+    kept = [field for field in entered if field.is_option and field.name != options.IF_PAUSED]
     notices = [f"These are the values of {run.ref.run_id}"]
-    has_date = days or any(f.name in (options.LOGICAL_DATE, options.DAYS) and f.shown for f in kept)
+    dates = {name for section in engine.extensions(FormSection) for name in section.date_fields}
+    has_date = any(field.shown for field in kept if field.name in (options.LOGICAL_DATE, *dates))
     if not has_date and (had_own_date(run) or (tracked and tracked.dated)):
         notices.append(_for_another_date(run.logical_date))
     return Start(
@@ -262,8 +263,6 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
         secret_names=tracked.secret_names if tracked else (),
         notices=notices,
         options=kept,
-        days=days,
-        when=[field for field in entered if field.name in options.WHEN_OPTIONS],
         replaces=draft.replaces,
     )
 

@@ -1,37 +1,23 @@
-"""A DAG's unfinished runs, among which a submission may have a twin."""
+"""Checks a submitted page. After the last page, starts the run or hands the values to a section."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from bot.airflow.errors import AirflowError, Unavailable
-from bot.features.bookings import rules as booking_rules
-from bot.features.bookings.service import book
-from bot.features.bookings.views import MUST_BE_LATER
-from bot.features.days.rules.plan import RangeRequest
 from bot.forms.model import Control, Field
 from bot.forms.rules import options as cautions
+from bot.forms.rules.declaration import Declared
 from bot.forms.rules.draft import Draft
-from bot.forms.rules.form import Entries, Values, carried, read_values, refitted, remembering, with_remarks
-from bot.forms.rules.options import (
-    DAYS,
-    EXTRA_CONF,
-    OPTIONS,
-    RUN_ID_KEY,
-    WHEN,
-    RunOptions,
-    days_fault,
-    extra_conf_fault,
-    is_leading,
-    read_options,
-)
+from bot.forms.rules.form import Entries, carried, read_values, refitted, remembering, with_remarks
+from bot.forms.rules.options import EXTRA_CONF, RUN_ID_KEY, RunOptions, extra_conf_fault, split_more_options
+from bot.forms.sections import FormSection, Response, Submission, fit_fields, taking_over
 from bot.forms.service import editing
-from bot.forms.service.opening import Declared, keep, new_draft, read_declared
+from bot.forms.service.opening import keep, new_draft, read_declared
 from bot.forms.service.trigger import Trigger, submit
 from bot.forms.views.inputs import turned_to
 from bot.kernel import clock
 from bot.kernel.access import Actor
-from bot.kernel.actions.action import Origin
 from bot.kernel.actions.record import signature
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -40,8 +26,6 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import UNSTARTED, Run
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.text import some
-from bot.kernel.times.dates import Span
-from bot.kernel.times.typed_dates import read_span
 from bot.runs.rules.names import new_run_id
 
 # From here on Airflow would answer in several pages, which takes longer than a submission may.
@@ -69,84 +53,61 @@ class ActiveRuns:
         return list(self._stored), False
 
 
-class Outcome(NamedTuple):
-    """With none of these, the run or the booking is on its way."""
-
-    # By field name, all on the present page.
-    errors: dict[str, str] = {}
-    # To show in the form's place.
-    draft: Draft | None = None
-    # The days to preview on top of the form.
-    wish: RangeRequest | None = None
+def submit_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
+    response = (_submit if draft.page.is_last else _next_page)(engine, actor, view_id, draft, entries)
+    return Response(draft=keep(engine, actor, response.draft)) if response.draft else response
 
 
-def submit_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
-    if draft.page.is_last:
-        outcome = _submit(engine, actor, view_id, draft, entries)
-    else:
-        outcome = _next_page(draft, entries, actor.person.zone)
-    return Outcome(draft=keep(engine, actor, outcome.draft)) if outcome.draft else outcome
+def _next_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
+    zone, first_of_next = actor.person.zone, draft.fields[draft.page.stop]
+    _, errors = _read(engine, actor, view_id, draft, None, entries)
+    objection = _objection_here(draft, entries, errors, zone)
+    return objection or Response(draft=editing.turn(draft, entries, zone, first_of_next.name))
 
 
-def _next_page(draft: Draft, entries: Entries, zone: str) -> Outcome:
-    objection = _objection_here(draft, entries, _read(draft, entries, zone, clock.now()).errors, zone)
-    return objection or Outcome(draft=editing.turn(draft, entries, zone, draft.fields[draft.page.stop].name))
-
-
-def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Outcome:
-    deadline = Deadline(CHECKING_SECONDS)
-    active_runs = ActiveRuns(engine, draft.dag) if _may_start_now(draft, entries) else None
-    declared, zone, now = None, actor.person.zone, clock.now()
-    # When was changed too late for its fields to be seen.
-    if _names(fitted := editing.with_when(draft, entries, zone)) != _names(draft):
-        return Outcome(draft=fitted)
+def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
+    deadline, declared, zone = Deadline(CHECKING_SECONDS), None, actor.person.zone
+    sections = engine.extensions(FormSection)
+    # A choice may have been made too late for the person to see the fields that it brings.
+    fitted = editing.with_section_fields(engine, draft, entries, zone)
+    if _names_to_see(sections, fitted) != _names_to_see(sections, draft):
+        return Response(draft=fitted)
+    options = read_values([field for field in draft.fields if field.is_option], entries, zone).values
+    handler = taking_over(sections, draft, options) or ActiveRuns(engine, draft.dag)
     # While Airflow is away the form is taken as it was shown; the request waits, and Airflow checks it.
     with suppress(Unavailable):
         declared = read_declared(engine, draft.dag.ref, deadline)
     if declared and declared.declaration.signature != draft.signature:
-        return Outcome(draft=_rebuilt(engine, draft, declared, entries, zone))
+        return Response(draft=_rebuilt(engine, draft, declared, entries, zone))
     current = _up_to_date(draft, declared) if declared else draft
-    values, errors = _read(current, entries, zone, now)
-    if current.is_booking and booking_rules.with_secrets(current.fields, values):
-        declared = declared or read_declared(engine, draft.dag.ref, Deadline(CHECKING_SECONDS))
-        errors |= book.secret_faults(current, declared, values)
+    form, errors = _read(engine, actor, view_id, current, declared, entries)
     if errors:
         objection = _objection_here(current, entries, errors, zone)
-        return objection or Outcome(draft=editing.turn(current, entries, zone, next(iter(errors)), errors))
-    options = read_options(values)
-    conf = {name: value for name, value in values.items() if name not in OPTIONS} | options.extra_conf
-    filled = current.but(fields=remembering(current.fields, entries, zone))
-    details = declared.details if declared else draft.details
-    if schedule := booking_rules.read_schedule(draft.fields, values, zone):
-        terms = booking_rules.terms_of(schedule, current.fields, values, now)
-        said = book.to_confirm(engine, actor, details, terms, now)
-        if said.keys() - draft.cautions.keys():
-            return Outcome(draft=filled.but(cautions=said))
-        book.book(engine, Origin(actor, details.dag), view_id, terms, draft.replaces, now)
-        return Outcome()
-    if options.days:
-        return Outcome(
-            wish=range_request_of(
-                current, declared, conf, options, read_span(options.days, clock.today(zone))
-            )
-        )
-    active, is_listed = (active_runs or ActiveRuns(engine, draft.dag)).read(deadline)
-    said = _cautions(filled, declared, conf, options, active)
-    said |= cautions.about_ds(options.logical_date, zone, clock.now())
-    if said.keys() - draft.cautions.keys():
-        return Outcome(draft=filled.but(cautions=said))
+        return objection or Response(draft=editing.turn(current, entries, zone, next(iter(errors)), errors))
+    if isinstance(handler, FormSection):
+        return handler.submit(form)
+    return _start_now(form, *handler.read(deadline))
+
+
+def _names_to_see(sections: Sequence[FormSection], draft: Draft) -> list[str]:
+    """Leaves out the fields that no choice brings. A form that an older release opened may lack those."""
+    watched = {name for section in sections for name in section.watched}
+    return [field.name for field in split_more_options(draft.fields)[0] if field.name not in watched]
+
+
+def _start_now(form: Submission, active: list[Run | TrackedRun], is_listed: bool) -> Response:
+    draft = form.draft
+    if confirmation := ask_to_confirm(draft, _cautions(form, active)):
+        return confirmation
     may_have_twin = not is_listed and cautions.TWIN not in draft.cautions
-    submit(engine, actor, details.dag, trigger_of(actor, view_id, draft, conf, options, may_have_twin))
-    return Outcome()
+    trigger = trigger_of(form.actor, form.view_id, draft, form.conf, form.options, may_have_twin)
+    submit(form.engine, form.actor, form.details.dag, trigger)
+    return Response()
 
 
-def _may_start_now(draft: Draft, entries: Entries) -> bool:
-    has_days = any(entries.get(DAYS, field.shown) for field in draft.fields if field.name == DAYS)
-    return not (has_days or draft.is_booking)
-
-
-def _names(draft: Draft) -> list[str]:
-    return [field.name for field in draft.fields if field.name != WHEN]
+def ask_to_confirm(draft: Draft, texts: dict[str, str]) -> Response | None:
+    """None if the person has just seen a text for each of these keys."""
+    return Response(draft=draft.but(cautions=texts)) if texts.keys() - draft.cautions.keys() else None
 
 
 def trigger_of(
@@ -171,23 +132,6 @@ def trigger_of(
     )
 
 
-def range_request_of(
-    draft: Draft, declared: Declared | None, conf: dict[str, Any], options: RunOptions, span: Span
-) -> RangeRequest:
-    dag, defaults = (declared.details.dag, declared.declaration.defaults) if declared else (draft.dag, {})
-    # The scheduler gives its runs no conf, and none leaves alone that of a run which a backfill clears.
-    is_untouched = all(name in defaults and defaults[name] == value for name, value in conf.items())
-    is_sent = not is_untouched or (draft.wants_run_id and not dag.schedule)
-    return RangeRequest(
-        span=span,
-        conf=conf if is_sent else {},
-        secret_names=frozenset(draft.secret_names),
-        wants_run_id=draft.wants_run_id and is_sent,
-        note=options.note,
-        if_paused=options.if_paused if dag.is_paused else "wait",
-    )
-
-
 def _up_to_date(draft: Draft, declared: Declared) -> Draft:
     """With the choices that the Variables list now, and the constants that the DAG has now."""
     now = {field.name: field for field in declared.declaration.fields}
@@ -202,29 +146,28 @@ def _up_to_date(draft: Draft, declared: Declared) -> Draft:
     return draft.but(fields=tuple(map(fresh, draft.fields)))
 
 
-def _read(draft: Draft, entries: Entries, zone: str, now: datetime) -> Values:
+def _read(
+    engine: Engine, actor: Actor, view_id: str, draft: Draft, declared: Declared | None, entries: Entries
+) -> tuple[Submission, dict[str, str]]:
+    """The submission, and its errors by field name."""
+    zone = actor.person.zone
     values, errors = read_values(draft.fields, entries, zone)
     if problem := extra_conf_fault(values.get(EXTRA_CONF) or {}, [field.name for field in draft.declared]):
         errors[EXTRA_CONF] = problem
-    options = read_options(values)
-    if schedule := booking_rules.read_schedule(draft.fields, values, zone):
-        errors |= booking_rules.faults(schedule, values, now)
-    elif not draft.is_booking:
-        if draft.replaces:
-            errors[WHEN] = MUST_BE_LATER
-        if options.days and (problem := days_fault(options.days, options.logical_date, clock.today(zone))):
-            errors[DAYS] = problem
-    return Values(values, errors)
+    filled = draft.but(fields=remembering(draft.fields, entries, zone))
+    form = Submission(engine, actor, view_id, filled, declared, values, clock.now())
+    section = taking_over(engine.extensions(FormSection), draft, values)
+    return form, errors | (section.check(form) if section else {})
 
 
-def _objection_here(draft: Draft, entries: Entries, errors: dict[str, str], zone: str) -> Outcome | None:
+def _objection_here(draft: Draft, entries: Entries, errors: dict[str, str], zone: str) -> Response | None:
     """None when no error is on the present page."""
     here = {field.name: errors[field.name] for field in draft.on_page if field.name in errors}
     # A list may not have followed yet: a text input reports a change only on Enter.
     fields = refitted(draft.fields, entries, zone)
     if any(new is not old and old.name in here for old, new in zip(draft.fields, fields, strict=True)):
-        return Outcome(draft=draft.but(fields=with_remarks(fields, here)))
-    return Outcome(errors=here) if here else None
+        return Response(draft=draft.but(fields=with_remarks(fields, here)))
+    return Response(errors=here) if here else None
 
 
 def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries, zone: str) -> Draft:
@@ -235,8 +178,8 @@ def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries,
         return carried(before, entries.get(field.name, before.shown), field, zone) if before else field
 
     new = new_draft(engine, declared, begin)
-    options = remembering([field for field in draft.fields if field.name in OPTIONS], entries, zone)
-    first = tuple(field for field in options if is_leading(field))
+    options = remembering([field for field in draft.fields if field.is_option], entries, zone)
+    above, more = split_more_options(options)
     now = {field.name: field for field in new.fields}
     changes = {
         "New": [field.label for name, field in now.items() if name not in old],
@@ -252,20 +195,15 @@ def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries,
             *(f"{kind}: {some(labels, 5)}." for kind, labels in changes.items() if labels),
         ]
     )
-    fields = first + new.fields + options[len(first) :]
+    fields = fit_fields(engine.extensions(FormSection), above + new.fields + more, {}, zone, clock.now())
     return turned_to(new.but(fields=fields, notices=(notice,), replaces=draft.replaces))
 
 
-def _cautions(
-    draft: Draft,
-    declared: Declared | None,
-    conf: dict[str, Any],
-    options: RunOptions,
-    active: list[Run | TrackedRun],
-) -> dict[str, str]:
-    defaults = declared.declaration.defaults if declared else {}
-    said = cautions.about_twins(conf, options.logical_date, active, defaults, draft.secret_names)
-    said |= cautions.about_lost_secrets(draft.fields, conf)
-    details = declared.details if declared else draft.details
-    said |= cautions.about_date(options.logical_date, details, clock.now())
-    return said | (cautions.PAUSED if details.dag.holds_runs and not draft.dag.holds_runs else {})
+def _cautions(form: Submission, active: list[Run | TrackedRun]) -> dict[str, str]:
+    draft, date = form.draft, form.options.logical_date
+    defaults = form.declared.declaration.defaults if form.declared else {}
+    found = cautions.about_twins(form.conf, date, active, defaults, draft.secret_names)
+    found |= cautions.about_lost_secrets(draft.fields, form.conf)
+    found |= cautions.about_date(date, form.details, form.now)
+    found |= cautions.PAUSED if form.details.dag.holds_runs and not draft.dag.holds_runs else {}
+    return found | cautions.about_ds(date, form.actor.person.zone, form.now)

@@ -21,7 +21,6 @@ from bot.forms.model import (
 )
 from bot.forms.rules.checking import KINDS
 from bot.forms.rules.draft import Draft, Page
-from bot.forms.rules.options import OPTIONS, is_leading
 from bot.kernel.text import some
 from bot.slack.blocks import Block, actions, header, input_block, option, plain, present
 from bot.slack.text import clip
@@ -265,10 +264,10 @@ def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
 def turned_to(draft: Draft, name: str | None = None) -> Draft:
     """The draft at the page that has this field; at the first without one."""
     fields = draft.fields
-    last_options = (i for i, field in enumerate(fields) if field.name in OPTIONS and not is_leading(field))
     starts = page_starts(fields)
     if len(starts) > 1:
-        starts = page_starts(fields, next(last_options, 0))
+        last_declared = max((index for index, field in enumerate(fields) if not field.is_option), default=0)
+        starts = page_starts(fields, last_declared + 1)
     index = next((index for index, field in enumerate(fields) if field.name == name), 0)
     number = sum(start <= index for start in starts)
     page = Page(starts[number - 1], [*starts, len(fields)][number], number, len(starts))

@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 from bot.forms.model import Control, digest, key_of
 from bot.forms.rules.draft import Draft, Recent
-from bot.forms.rules.options import IF_PAUSED, LOGICAL_DATE, PAUSED, WHEN
+from bot.forms.rules.options import IF_PAUSED, LOGICAL_DATE, PAUSED
+from bot.forms.sections import FormSection, Wording
 from bot.forms.views.inputs import LONGEST, State, distinct, field_blocks, search_menu
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import Run
@@ -103,24 +104,28 @@ def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, 
     return modal(TITLE, blocks, metadata={"channel": channel})
 
 
-def form_modal(draft: Draft, channel: str | None) -> Block:
-    blocks = _warning(draft) if draft.cautions else _page(draft)
+def form_modal(draft: Draft, channel: str | None, sections: Sequence[FormSection] = ()) -> Block:
+    wording = Wording(_submit_label(draft))
+    for one in sections:
+        wording = one.reword(draft, wording) if one.reword else wording
+    blocks = _confirmation(draft, wording) if draft.cautions else _page(draft, wording, sections)
+    label = wording.submit_label if draft.page.is_last else "Next"
     metadata = {"channel": channel, "draft": draft.key}
-    return modal(TITLE, blocks, FORM, _submit_label(draft), metadata, "Cancel") | {"notify_on_close": True}
+    return modal(TITLE, blocks, FORM, label, metadata, "Cancel") | {"notify_on_close": True}
 
 
-def _page(draft: Draft) -> list[Block]:
-    followed = {LOGICAL_DATE, WHEN, *(field.parent for field in draft.fields)}
-    blocks = _heading(draft)
+def _page(draft: Draft, wording: Wording, sections: Sequence[FormSection]) -> list[Block]:
+    watched = (name for one in sections for name in one.watched)
+    followed = {LOGICAL_DATE, *watched, *(field.parent for field in draft.fields)}
+    blocks = _heading(draft, wording)
     for previous, field in zip([None, *draft.on_page], draft.on_page, strict=False):
         blocks += field_blocks(draft.form_id, field, previous, field.name in followed)
-    return blocks + _foot(draft)
+    return blocks + _foot(draft, wording, sections)
 
 
-def _warning(draft: Draft) -> list[Block]:
-    """A step of its own: among the fields it could be out of sight, while the same button went ahead."""
-    booking = "Nothing has changed yet" if draft.replaces else "Nothing is booked yet"
-    title, sign = (booking, "") if draft.is_booking else ("Nothing has started yet", "⚠️ ")
+def _confirmation(draft: Draft, wording: Wording) -> list[Block]:
+    """A step of its own, because a warning among the fields could be out of sight when the person submits."""
+    title, sign = wording.confirmation_title, wording.confirmation_sign
     return [
         section(f"*{title}* · {dag_name(draft.dag.dag_id, draft.env_label)}"),
         plain_section("\n\n".join(f"{sign}{text}" for text in draft.cautions.values())),
@@ -129,24 +134,19 @@ def _warning(draft: Draft) -> list[Block]:
 
 
 def _submit_label(draft: Draft) -> str:
-    if not draft.page.is_last or (draft.is_booking and not draft.cautions):
-        return "Next"
-    if draft.is_booking:
-        return "Request approval" if draft.needs_approval else "Save" if draft.replaces else "Book"
     if draft.needs_approval:
         return "Request anyway" if draft.cautions else "Request approval"
     return "Trigger anyway" if draft.cautions else "Trigger"
 
 
-def _heading(draft: Draft) -> list[Block]:
+def _heading(draft: Draft, wording: Wording) -> list[Block]:
     dag, page = draft.dag, draft.page
     notices = list(draft.notices)
     if page.number > 1:
         blocks = [context(f"{dag_name(dag.dag_id, draft.env_label)}  ·  Page {page.number} of {page.of}")]
     else:
         picker = picker_block(draft.form_id, dag_options([dag], lambda _: draft.env_label)[0])
-        changing = section(f"✏️ You are changing this booking of {dag_name(dag.dag_id, draft.env_label)}.")
-        blocks = [changing if draft.replaces else picker]
+        blocks = [section(wording.heading) if wording.heading else picker]
         if dag.description.strip():
             blocks.append({"type": "context", "elements": [plain(dag.description.strip(), 1000)]})
         if _has_fields(draft):
@@ -154,10 +154,10 @@ def _heading(draft: Draft) -> list[Block]:
                 actions([search_menu(RECENT, "Start from a recent run")], f"recent:{draft.form_id}")
             )
         if page.of > 1:
-            blocks.append(context(f"Page 1 of {page.of}  ·  When it starts is on the last page."))
+            blocks.append(context("  ·  ".join(filter(None, [f"Page 1 of {page.of}", wording.about_pages]))))
         if (
             dag.holds_runs
-            and not draft.is_booking
+            and wording.warns_of_pause
             and not any(field.name == IF_PAUSED for field in draft.fields)
         ):
             notices.append(f"⏸️ {PAUSED['paused']}")
@@ -168,12 +168,12 @@ def _heading(draft: Draft) -> list[Block]:
     return blocks
 
 
-def _foot(draft: Draft) -> list[Block]:
+def _foot(draft: Draft, wording: Wording, sections: Sequence[FormSection]) -> list[Block]:
     page = draft.page
-    approved = "this booking" if draft.is_booking else "this run before it starts"
+    takes_date = any(field.name in one.date_fields for one in sections for field in draft.fields)
     notes = {
-        "This DAG has nothing to fill in.": not (_has_fields(draft) or draft.has_days_option),
-        f"A second person has to approve {approved}.": draft.needs_approval and page.is_last,
+        "This DAG has nothing to fill in.": not (_has_fields(draft) or takes_date),
+        f"A second person has to approve {wording.to_approve}.": draft.needs_approval and page.is_last,
     }
     offers = [button("Back", BACK)] if page.number > 1 else []
     if page.is_last and not draft.has_more_options:

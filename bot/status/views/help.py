@@ -7,8 +7,6 @@ TRIGGER = {
     "": "search the DAGs",
     "sales_daily": "open its form",
     "sales_daily region=APAC": "the form, filled in",
-    "sales_daily for yesterday": "or `for last week`, or `for 2026-12-01..2026-12-07`: preview those days",
-    "sales_daily at 02:00": "or `weekdays at 07:00`: book it for later",
 }
 STATUS = {
     "": "what runs, what failed, and your runs",

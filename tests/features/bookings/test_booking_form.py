@@ -3,9 +3,11 @@ from datetime import UTC, date, datetime, time
 
 import pytest
 
+from bot.features.bookings import form
 from bot.features.bookings import rules as booking_rules
 from bot.features.bookings.model import Schedule
 from bot.features.bookings.rules import read_time
+from bot.features.days import form as days_form
 from bot.forms.rules import options
 from bot.forms.rules.command import read_command
 from bot.forms.rules.form import read_values, start_each
@@ -15,6 +17,7 @@ from tests.support.forms import ZONE, draft_of, param, submit_untouched
 
 # Monday, 17:00 in Madrid.
 NOW = datetime(2027, 1, 4, 16, tzinfo=UTC)
+SECTIONS = [days_form.SECTION, form.SECTION]
 DAILY = Schedule(repeat="daily", zone=ZONE, at=time(2))
 
 
@@ -36,15 +39,16 @@ DAILY = Schedule(repeat="daily", zone=ZONE, at=time(2))
     ],
 )
 def test_a_time_stands_anywhere_in_the_command(text, phrase, days, values):
-    command = read_command(text, [])
-    assert (command.when, command.days, command.problem) == (phrase, days, "")
+    command = read_command(text, [], SECTIONS)
+    words = command.section_words
+    assert (words.get("when", ""), words.get("days", ""), command.problem) == (phrase, days, "")
     assert {name: typed.text for name, typed in command.values} == values
 
 
 def test_a_time_goes_with_json():
     for text in ('dag at 02:00 {"a": "at 03:00"}', 'dag {"a": "at 03:00"} at 02:00'):
-        command = read_command(text, [])
-        assert (command.when, command.values) == ("at 02:00", [("a", "at 03:00")])
+        command = read_command(text, [], SECTIONS)
+        assert (command.section_words, command.values) == ({"when": "at 02:00"}, [("a", "at 03:00")])
 
 
 @pytest.mark.parametrize(
@@ -69,9 +73,9 @@ def test_an_unclear_time_is_asked_for_and_never_means_now(phrase):
     with pytest.raises(Refusal):
         read_time(phrase, ZONE, NOW)
     values, errors = read_values(
-        booking_rules.fitted(booking_rules.from_command(phrase, ZONE, NOW), {}, ZONE, NOW), {}, ZONE
+        booking_rules.fitted(booking_rules.from_command(None, phrase, ZONE, NOW), {}, ZONE, NOW), {}, ZONE
     )
-    assert (values[options.WHEN], list(errors)) == ("once", [options.AT])
+    assert (values[booking_rules.WHEN], list(errors)) == ("once", [booking_rules.AT])
 
 
 def test_any_schedule_comes_back_from_a_form_of_several_pages():
@@ -89,7 +93,7 @@ def test_any_schedule_comes_back_from_a_form_of_several_pages():
         )
         given = (
             *long.fields,
-            *options.more_options(True),
+            *days_form.fit(options.more_options(), {}, ZONE, NOW),
             *booking_rules.showing(schedule, NOW.date(), ZONE),
         )
         values, errors = submit_untouched(
@@ -105,15 +109,15 @@ def once(day, hour=2):
 @pytest.mark.parametrize(
     ("schedule", "values", "wrong"),
     [
-        (once(date(2027, 1, 4)), {}, [options.AT]),
-        (once(date(1, 1, 1)), {}, [options.ON]),
-        (once(date(9999, 12, 31)), {}, [options.ON]),
-        (DAILY.model_copy(update={"last_day": date(2027, 1, 4)}), {}, [options.UNTIL]),
-        (DAILY, {options.DAYS: "2026-12-29"}, [options.DAYS]),
-        (DAILY, {options.DAYS: "last 2000 days"}, [options.DAYS]),
+        (once(date(2027, 1, 4)), {}, [booking_rules.AT]),
+        (once(date(1, 1, 1)), {}, [booking_rules.ON]),
+        (once(date(9999, 12, 31)), {}, [booking_rules.ON]),
+        (DAILY.model_copy(update={"last_day": date(2027, 1, 4)}), {}, [booking_rules.UNTIL]),
+        (DAILY, {days_form.DAYS: "2026-12-29"}, [days_form.DAYS]),
+        (DAILY, {days_form.DAYS: "last 2000 days"}, [days_form.DAYS]),
         (DAILY, {options.LOGICAL_DATE: "2026-12-29T00:00:00+00:00"}, [options.LOGICAL_DATE]),
-        (DAILY, {options.DAYS: "yesterday"}, []),
-        (once(date(2027, 1, 5)), {options.DAYS: "2026-12-29"}, []),
+        (DAILY, {days_form.DAYS: "yesterday"}, []),
+        (once(date(2027, 1, 5)), {days_form.DAYS: "2026-12-29"}, []),
     ],
 )
 def test_what_cannot_be_booked(schedule, values, wrong):
@@ -123,7 +127,7 @@ def test_what_cannot_be_booked(schedule, values, wrong):
 def test_yesterday_is_fixed_for_one_start_and_moves_with_repeats():
     days = {}
     for schedule in (once(date(2027, 1, 5)), DAILY):
-        terms = booking_rules.terms_of(schedule, [], {options.DAYS: "yesterday"}, NOW)
+        terms = booking_rules.terms_of(schedule, [], {days_form.DAYS: "yesterday"}, NOW)
         days[schedule.repeat] = [str(terms.span_at(start)) for start in schedule.upcoming(NOW, 2)]
     assert days == {"once": ["2027-01-03"], "daily": ["2027-01-04", "2027-01-05"]}
 

@@ -48,7 +48,7 @@ def opened(tmp_path, slack, traveller):
 def test_a_booking_starts_at_the_time_that_its_picker_showed(opened):
     draft = draft_of([]).but(
         fields=booking_rules.fitted(
-            booking_rules.from_command("daily at 07:00", PROFILE, NOW), {}, PROFILE, NOW
+            booking_rules.from_command(None, "daily at 07:00", PROFILE, NOW), {}, PROFILE, NOW
         )
     )
     form = opened(form_modal(turned_to(draft), None)).pick("Starts at", "09:00")

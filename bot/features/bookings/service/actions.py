@@ -1,12 +1,14 @@
 """Skip next, Cancel, Edit and Run now. The first two start nothing, so they need no approval."""
 
 from datetime import datetime
+from functools import partial
 
 from bot.features.bookings import rules, store, views
 from bot.features.bookings.model import Booking, Occurrence
 from bot.features.bookings.service import starting
+from bot.features.days import form as days_form
 from bot.forms.rules.draft import Draft
-from bot.forms.service.opening import OPENING_SECONDS, Start, open_form
+from bot.forms.service.opening import OPENING_SECONDS, SavedValues, Start, open_form
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
@@ -76,12 +78,12 @@ def edit(engine: Engine, actor: Actor, pk: int) -> tuple[Draft, str | None]:
         raise Refusal(views.over(booking))
     terms, zone, dag = booking.terms, actor.person.zone, engine.dag(booking.dag)
     start = Start(
-        booked=terms,
+        saved=SavedValues(partial(rules.with_booked, terms=terms), partial(rules.lost_values, terms)),
         conf=terms.extra_conf,
         logical_date=terms.logical_date,
         note=terms.note,
-        days=terms.days,
-        when=rules.showing(terms.schedule, clock.today(zone), zone, terms.scope),
+        section_words={days_form.SECTION.name: terms.days},
+        options=rules.showing(terms.schedule, clock.today(zone), zone, terms.scope),
         replaces=booking.id,
         notices=views.editing(booking, zone, clock.now(), engine.settings.policy.needs_second_person(dag)),
     )

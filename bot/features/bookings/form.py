@@ -1,7 +1,8 @@
-"""Book: the last step of a form whose When is not Now, and the action that stores the booking."""
+"""The When section of the /trigger form, and the action that stores the booking which it makes."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any, Self
 
 from sqlalchemy import Connection
@@ -12,20 +13,24 @@ from bot.features.bookings.model import BOOKING_MESSAGE, MAX_A_PERSON, Booking, 
 from bot.forms.model import canonical
 from bot.forms.rules import options
 from bot.forms.rules.draft import Draft
-from bot.forms.service.opening import Declared
+from bot.forms.sections import FormSection, Response, Submission, Wording
+from bot.forms.service.opening import read_declared
+from bot.forms.service.submitting import CHECKING_SECONDS, ask_to_confirm
 from bot.kernel import access, clock
-from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.execute import wait_for_outcome
+from bot.kernel.actions.model import Request
 from bot.kernel.actions.record import Denied, record
 from bot.kernel.actions.views import Words
+from bot.kernel.calls import Call
 from bot.kernel.engine import Engine
-from bot.kernel.environment import TIMEOUT_SECONDS
-from bot.kernel.model.dags import DagDetails
+from bot.kernel.environment import TIMEOUT_SECONDS, Deadline
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person, Right
+from bot.slack.text import dag_name
+from bot.status.service.home import publish_home
 
 
 class Book(Action):
@@ -113,39 +118,94 @@ def _card_key(context: RequestContext) -> str:
     return f"booking:{context.request.id}"
 
 
-def secret_faults(draft: Draft, declared: Declared, values: Mapping[str, Any]) -> dict[str, str]:
-    """A secret that is only the DAG's default need not be kept: each start reads it anew."""
+def _has_time(draft: Draft) -> bool:
+    return any(field.name == rules.AT for field in draft.fields)
+
+
+def _takes_over(draft: Draft, _values: Mapping[str, Any]) -> bool:
+    return _has_time(draft) or draft.replaces is not None
+
+
+def _check(form: Submission) -> dict[str, str]:
+    if not _has_time(form.draft):
+        return {rules.WHEN: views.MUST_BE_LATER}
+    schedule = rules.read_schedule(form.draft.fields, form.values, form.actor.person.zone)
+    errors = rules.faults(schedule, form.values, form.now) if schedule else {}
+    return errors | (_secret_errors(form) if form.draft.page.is_last else {})
+
+
+def _secret_errors(form: Submission) -> dict[str, str]:
+    """A secret that is only the DAG's default need not be stored, because each start reads it anew."""
+    if not (names := rules.with_secrets(form.draft.fields, form.values)):
+        return {}
+    declared = form.declared or read_declared(form.engine, form.draft.dag.ref, Deadline(CHECKING_SECONDS))
     defaults = declared.declaration.defaults
     return {
         name: rules.NO_SECRET
-        for name in rules.with_secrets(draft.fields, values)
-        if name not in defaults or canonical(defaults[name]) != canonical(values[name])
+        for name in names
+        if name not in defaults or canonical(defaults[name]) != canonical(form.values[name])
     }
 
 
-def to_confirm(
-    engine: Engine, actor: Actor, details: DagDetails, terms: BookingSpec, now: datetime
-) -> dict[str, str]:
-    """Keyed by their own words, so that they are shown again if any has changed."""
+def _submit(form: Submission) -> Response:
+    draft = form.draft
+    schedule = rules.read_schedule(draft.fields, form.values, form.actor.person.zone)
+    assert schedule is not None
+    terms = rules.terms_of(schedule, draft.fields, form.values, form.now)
+    if confirmation := ask_to_confirm(draft, _to_confirm(form, terms)):
+        return confirmation
+    action = (Rebook if draft.replaces else Book)(
+        view_id=form.view_id,
+        booked=terms,
+        first_start=schedule.upcoming(form.now)[0],
+        replaces=draft.replaces,
+    )
+    request = record(form.engine, action, Origin(form.actor, form.details.dag))
+    return Response(after_closing=partial(_show_on_home, request) if request else None)
+
+
+def _to_confirm(form: Submission, terms: BookingSpec) -> dict[str, str]:
+    """Each line is its own key, so that the person is asked again if any line has changed."""
+    details, now = form.details, form.now
     warnings = options.about_ds(terms.logical_date, terms.schedule.zone, now)
     warnings |= options.about_date(terms.logical_date, details, terms.schedule.upcoming(now)[0])
-    may_operate = access.may(engine, actor, Right.OPERATE, details.dag)
+    may_operate = access.may(form.engine, form.actor, Right.OPERATE, details.dag)
     lines = views.confirmation_text(terms, now, details.dag.is_paused, may_operate)
     return {line: line for line in (*lines, *(f"⚠️ {text}" for text in warnings.values()))}
 
 
-def book(
-    engine: Engine, origin: Origin, view_id: str, terms: BookingSpec, replaces: int | None, now: datetime
-) -> None:
-    first = terms.schedule.upcoming(now)[0]
-    action = (Rebook if replaces else Book)(
-        view_id=view_id, booked=terms, first_start=first, replaces=replaces
+def _show_on_home(request: Request, call: Call) -> None:
+    """The form may have been opened from Home, which lists bookings."""
+    wait_for_outcome(call.engine, request, TIMEOUT_SECONDS)
+    publish_home(call.engine, call.actor._replace(channel=None))
+
+
+def _reword(draft: Draft, wording: Wording) -> Wording:
+    changing = f"✏️ You are changing this booking of {dag_name(draft.dag.dag_id, draft.env_label)}."
+    wording = wording._replace(
+        heading=changing if draft.replaces else "", about_pages="When it starts is on the last page."
     )
-    record(engine, action, origin)
+    if not _has_time(draft):
+        return wording
+    last_step = "Request approval" if draft.needs_approval else "Save" if draft.replaces else "Book"
+    return wording._replace(
+        submit_label=last_step if draft.cautions else "Next",
+        confirmation_title="Nothing has changed yet" if draft.replaces else "Nothing is booked yet",
+        confirmation_sign="",
+        to_approve="this booking",
+        warns_of_pause=False,
+    )
 
 
-def wait_until_stored(engine: Engine, view_id: str) -> None:
-    with engine.db.read() as db:
-        request = requests.latest_with_key(db, f"view:{view_id}")
-    if request:
-        wait_for_outcome(engine, request, TIMEOUT_SECONDS)
+SECTION = FormSection(
+    name="when",
+    examples={"sales_daily at 02:00": "or `weekdays at 07:00`: book it for later"},
+    take_words=rules.take_time,
+    first_fields=rules.from_command,
+    fit=rules.fitted,
+    takes_over=_takes_over,
+    check=_check,
+    submit=_submit,
+    watched=[rules.WHEN],
+    reword=_reword,
+)
