@@ -19,7 +19,6 @@ from bot.kernel.engine import Engine
 from bot.kernel.jobs import leases
 from bot.kernel.jobs.runner import JobRunner
 from bot.kernel.jobs.worker import OutboxWorker, Worker, report
-from bot.kernel.outbox.extras import Extras
 from bot.kernel.outbox.send import Sender
 from bot.slack.directory import GROUP_REFRESH_SECONDS
 
@@ -42,7 +41,6 @@ class Background:
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
         sender = Sender(engine)
-        extras = Extras(engine, sender)
         self._runner, self._has_queued_recurring = (
             JobRunner(engine, [kind for feature in engine.features for kind in feature.jobs]),
             False,
@@ -50,7 +48,7 @@ class Background:
         self._workers: list[Worker] = [
             self._runner,
             OutboxWorker(engine, 8, sender.pick, sender.deliver),
-            OutboxWorker(engine, 3, extras.pick, extras.deliver),
+            OutboxWorker(engine, 3, sender.pick_slow, sender.deliver),
         ]
         self._queues = leases.Queues({worker.table: leases.is_due(worker.table) for worker in self._workers})
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)

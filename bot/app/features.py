@@ -23,13 +23,21 @@ from bot.kernel.engine import Engine
 from bot.kernel.feature import Feature
 from bot.kernel.jobs import housekeeping
 from bot.kernel.listeners import Listeners
-from bot.kernel.outbox import render
+from bot.kernel.outbox import copies, duplicates, render
 from bot.runs import feature as runs
 from bot.status import feature as status
 
 _KERNEL = Feature(
-    jobs=[execute.REQUEST, execute.BACKGROUND_REQUEST, housekeeping.PRUNE, housekeeping.REPORT_FAILING],
-    messages=[render.NOTE],
+    jobs=[
+        execute.REQUEST,
+        execute.BACKGROUND_REQUEST,
+        housekeeping.PRUNE,
+        housekeeping.REPORT_FAILING,
+        copies.SEND_COPIES,
+        duplicates.FIND,
+        duplicates.REMOVE,
+    ],
+    messages=[render.NOTE, copies.COPY],
     handlers=[channel_moves.register, samples.register],
     on_change={tables.requests: requests.request_changed},
     retention=retention.RETENTION,

@@ -125,7 +125,7 @@ class Samples:
         """By name. That of a stored message starts with its kind."""
         commands, row = self.commands, status.DagRow(DAG, "", self.failed.run)
         asked = TrackedQuestion(id=0, airflow="", run_pk=0, key="", question=self.question, is_open=True)
-        note = outbox_views.note(outbox_views.following(self.user_id))
+        note = outbox_views.note(card.following(self.user_id))
         report = status.DagReport(DAG, "", URL, self.runs.items, may_trigger=True, may_operate=True)
         return {
             "card": card.card(self.running),

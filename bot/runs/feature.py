@@ -4,11 +4,11 @@ from bot.airflow.load import Priority
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.model import APPROVAL_MESSAGE
+from bot.kernel.outbox.model import APPROVAL_MESSAGE, CARD_MESSAGE
 from bot.kernel.outbox.render import MessageKind
 from bot.runs import handlers
 from bot.runs.hooks import NeedsPolling, OnStateChange
-from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
+from bot.runs.model import NOTICE_MESSAGE
 from bot.runs.service import (
     cancel,
     catalog,
@@ -42,7 +42,7 @@ FEATURE = Feature(
     ],
     messages=[
         MessageKind(CARD_MESSAGE, messages.render_card),
-        MessageKind(NOTICE_MESSAGE, messages.render_notice),
+        MessageKind(NOTICE_MESSAGE, messages.render_notice, is_for_followers=True),
         MessageKind(APPROVAL_MESSAGE, messages.render_approval, messages.subjects_of_approval),
     ],
     handlers=[handlers.register],

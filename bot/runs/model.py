@@ -1,7 +1,5 @@
-"""The kinds of message about a run."""
+"""The kinds of message that follow a run's card."""
 
-# A run's card.
-CARD_MESSAGE = "card"
 # Says in the card's thread how the run ended. Its subject is an ending.
 NOTICE_MESSAGE = "notice"
 # A picture of the run's graph.

@@ -12,8 +12,6 @@ from bot.features.alerts.store import subscriptions
 from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.database.channels import record_move
-from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import SPARES_MESSAGE, MessageData
 from bot.kernel.policy import Right
 from bot.slack.blocks import Message, modal, section
 from tests.support.bot import watch
@@ -81,8 +79,6 @@ def test_every_row_but_the_audit_trail_follows_its_channel(tmp_path, slack):
             for table in stored:
                 add_row(db, table, old_id)
                 add_row(db, table, other_id)
-            for key, data in {"file": {"file_channel": old_id}, "spare": {"spare": (old_id, "1.2")}}.items():
-                outbox.add(db, key, SPARES_MESSAGE, "default", "", data=MessageData(**data))
         slack.deliver_twice()
         _, new_id = share(slack, engine)
         with engine.db.read() as db:

@@ -41,7 +41,7 @@ def test_every_message_and_modal_has_a_sample():
         sys.setprofile(None)
     assert (str(ROOT / "bot/runs/views/card.py"), "notice") in set(makers())
     assert set(makers()) - called == set(), "Add a sample to bot/doctor/catalog.py."
-    kinds = {kind.name for feature in FEATURES for kind in feature.messages} | {"copy", "deliverable"}
+    kinds = {kind.name for feature in FEATURES for kind in feature.messages if not kind.is_upload}
     assert kinds - {name.split()[0] for name in names} == set()
 
 

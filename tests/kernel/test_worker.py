@@ -43,7 +43,7 @@ def test_a_row_that_keeps_failing_leaves_the_queue(
         raise error
 
     def pick(db, _in_hand):
-        return [one.id for one in outbox.due(db, extras=False)]
+        return [one.id for one in outbox.due(db)]
 
     engine = SimpleNamespace(db=database, work_added=threading.Event())
     monkeypatch.setattr(outbox, "abandon", abandon)

@@ -14,11 +14,10 @@ from bot.kernel.database import runs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import CancelStage, State
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import MENTIONS_MESSAGE
+from bot.kernel.outbox.model import CARD_MESSAGE
 from bot.kernel.outbox.render import render
 from bot.kernel.policy import Person
 from bot.kernel.settings.load import DEFAULT_AIRFLOW
-from bot.runs.model import CARD_MESSAGE
 from bot.runs.service import reconcile
 from tests.support.harness.bot import BotInProcess
 from tests.support.harness.clock import Clock
@@ -137,7 +136,7 @@ class WatchedChannel:
 
     def messages(self):
         with self.engine.db.read() as db:
-            return outbox.rows.where(db, outbox.c.channel == self.id, outbox.c.kind != MENTIONS_MESSAGE)
+            return outbox.rows.where(db, outbox.c.channel == self.id)
 
     def roots(self):
         return [

@@ -6,12 +6,13 @@ from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSA
 from bot.features.alerts.service import conditions, failures, messages, mutes, rechecks, retry_all
 from bot.features.alerts.service.incidents import place_waiting
 from bot.features.alerts.store import incidents, subscriptions
+from bot.features.alerts.store.messages import awaits_mentions
 from bot.features.causes.service.task_failures import TaskWatchers
 from bot.kernel.database import tables
 from bot.kernel.engine import Engine
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.render import MessageKind
+from bot.kernel.outbox.render import Hold, MessageKind, Topics
 from bot.runs.hooks import CardSection, NeedsPolling, OnEnding
 
 
@@ -33,10 +34,10 @@ FEATURE = Feature(
         Poll(lambda engine, env: engine.instance(_declared, env).apply(), 5),
     ],
     messages=[
-        MessageKind(ALERT_MESSAGE, messages.render_alert, messages.subjects_of_alert),
-        MessageKind(REPEAT_MESSAGE, messages.render_repeat),
-        MessageKind(STORM_MESSAGE, messages.render_storm),
-        MessageKind(TAKE_OVER_MESSAGE, messages.render_take_over),
+        MessageKind(ALERT_MESSAGE, messages.render_alert, messages.subjects_of_alert, may_go_to_many=True),
+        MessageKind(REPEAT_MESSAGE, messages.render_repeat, may_go_to_many=True),
+        MessageKind(STORM_MESSAGE, messages.render_storm, may_go_to_many=True),
+        MessageKind(TAKE_OVER_MESSAGE, messages.render_take_over, has_details=False),
     ],
     handlers=[handlers.register],
     on_change={
@@ -47,6 +48,8 @@ FEATURE = Feature(
     },
     retention=(*incidents.RETENTION, *subscriptions.RETENTION),
     extensions=[
+        Hold(awaits_mentions),
+        Topics(messages.dags_reported, messages.subscribers_waiting),
         NeedsPolling(subscriptions.is_watched, needs_dags=True),
         OnEnding(subscriptions.queue_alerts),
         CardSection(messages.mentions_on_success),

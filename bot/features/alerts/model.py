@@ -8,6 +8,7 @@ from bot.features.upstream.model import Step
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import DagRef, Frozen, Pause
 from bot.kernel.model.selectors import Selector
+from bot.kernel.outbox.model import MessageData
 from bot.kernel.secrets.personal_data import MaskedText
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
@@ -248,3 +249,8 @@ class Incident(Frozen):
 
     def ended(self, phase: Phase, now: datetime) -> Self:
         return self.model_copy(update={"phase": phase, "closed_at": now, "is_held": False})
+
+
+class RepeatData(MessageData):
+    # How many times the DAG has failed.
+    count: int = 0

@@ -11,7 +11,9 @@ FEATURE = Feature(
     jobs=[starting.BOOKING],
     messages=[
         MessageKind(BOOKING_MESSAGE, display.render_booking, display.subjects_of_booking),
-        MessageKind(BOOKING_NOTICE_MESSAGE, display.render_booking, display.subjects_of_booking),
+        MessageKind(
+            BOOKING_NOTICE_MESSAGE, display.render_booking, display.subjects_of_booking, is_for_owner=True
+        ),
     ],
     handlers=[handlers.register],
     on_change={store.BOOKINGS: store.booking_changed},

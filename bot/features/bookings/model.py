@@ -16,6 +16,7 @@ from bot.kernel.model.dags import DagRef, Frozen
 from bot.kernel.model.runs import Result
 from bot.kernel.model.timetable import Scope
 from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person
 from bot.kernel.times import of_day
 from bot.kernel.times.dates import DAY, Span, day_words
@@ -268,3 +269,8 @@ def moves_with_starts(text: str, schedule: Schedule, now: datetime) -> bool:
         return len({read_span(text, day).first for day in later}) == len(later)
     except Refusal:
         return False
+
+
+class NoticeData(MessageData):
+    # The missed start that the notice offers Run now for.
+    moment: datetime | None = None

@@ -3,12 +3,11 @@
 from datetime import datetime, time
 
 from bot.features.bookings import form, rules, views
-from bot.features.bookings.model import Booking, BookingSpec, Repeat, Schedule
+from bot.features.bookings.model import Booking, BookingSpec, NoticeData, Repeat, Schedule
 from bot.forms.rules.draft import Draft
 from bot.forms.views.inputs import turned_to
 from bot.forms.views.trigger import form_modal
 from bot.kernel.model.dags import Dag
-from bot.kernel.outbox.model import MessageData
 from bot.slack.blocks import Block, Message
 from bot.status.views import status
 
@@ -32,7 +31,7 @@ def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message
         next_at=TERMS.schedule.next_after(now),
     )
     row = views.BookingRow(booking, "")
-    missed = MessageData(markup=views.not_started(booking, "", now), detail=views.TOO_LATE, moment=now)
+    missed = NoticeData(markup=views.not_started(booking, "", now), detail=views.TOO_LATE, moment=now)
     return {
         "booking": views.card(booking, "", False, now),
         "booking_notice": views.notice(booking.model_copy(update={"missed_at": now}), missed, False),

@@ -5,11 +5,10 @@ from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from bot.features.bookings.model import MAX_A_PERSON, MAX_FAILURES, Booking, BookingSpec, Status
+from bot.features.bookings.model import MAX_A_PERSON, MAX_FAILURES, Booking, BookingSpec, NoticeData, Status
 from bot.forms.model import quoted
 from bot.kernel.actions.views import trigger_terms
 from bot.kernel.model.timetable import Scope
-from bot.kernel.outbox.model import MessageData
 from bot.kernel.text import count, duration, some
 from bot.kernel.times.dates import span_words
 from bot.runs.views import buttons
@@ -309,7 +308,7 @@ def cancel_question(row: BookingRow, place: Place) -> Message:
     return Message(text, [section(text), section(_row_text(row, Place.LIST)), actions([cancel])])
 
 
-def notice(booking: Booking, data: MessageData, without_details: bool) -> Message:
+def notice(booking: Booking, data: NoticeData, without_details: bool) -> Message:
     """Its buttons last for as long as there is something for them to do."""
     text = f"{data.markup} {'' if without_details else escape(clip(data.detail, 1500))}".strip()
     blocks = [section(text)]

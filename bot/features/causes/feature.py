@@ -1,21 +1,26 @@
 """Why a task failed: its cause from the log, a picture of the graph, and a notice while the run goes on."""
 
 from bot.features.causes import handlers, store
-from bot.features.causes.service import retry_tasks, task_failures
+from bot.features.causes.service import pictures, retry_tasks, task_failures
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
-from bot.kernel.outbox.render import MessageKind
+from bot.kernel.outbox.render import Hold, MessageKind
 from bot.runs.hooks import FailureReader, RunStatusSection
+from bot.runs.model import PICTURE_MESSAGE
 
 FEATURE = Feature(
     actions=[retry_tasks.RetryTasks],
     jobs=[task_failures.TASK_LOG, task_failures.POLL_UNFOLLOWED, task_failures.READ_TASKS],
-    messages=[MessageKind(TASK_FAILURE_MESSAGE, task_failures.render_task_failure)],
+    messages=[
+        MessageKind(PICTURE_MESSAGE, send=pictures.send, is_upload=True),
+        MessageKind(TASK_FAILURE_MESSAGE, task_failures.render_task_failure, is_for_followers=True),
+    ],
     handlers=[handlers.register],
     on_change={tables.task_failures: store.task_failure_changed},
     retention=store.RETENTION,
     extensions=[
+        Hold(pictures.awaits_causes),
         FailureReader(task_failures.observe, task_failures.observe_ended, task_failures.find_cause),
         RunStatusSection(task_failures.read_first),
     ],

@@ -7,7 +7,7 @@ from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
-from bot.kernel.outbox.render import MessageKind
+from bot.kernel.outbox.render import MessageKind, Topics
 from bot.runs.hooks import NeedsPolling
 
 FEATURE = Feature(
@@ -23,9 +23,9 @@ FEATURE = Feature(
     ],
     jobs=[advance.RANGE],
     polls=[Poll(lambda engine, env: engine.instance(backfills.Adopter, env).adopt(), 2, Priority.NORMAL)],
-    messages=[MessageKind(RANGE_MESSAGE, reading.render_range, reading.subjects_of_range)],
+    messages=[MessageKind(RANGE_MESSAGE, reading.render_range, reading.subjects_of_range, notifies=False)],
     handlers=[handlers.register],
     on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
     retention=store.RETENTION,
-    extensions=[form.SECTION, NeedsPolling(store.has_runs_under_way)],
+    extensions=[Topics(reading.dags_reported), form.SECTION, NeedsPolling(store.has_runs_under_way)],
 )

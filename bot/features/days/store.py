@@ -39,6 +39,8 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, ENDED, Result, RunRef, State
 from bot.kernel.model.timetable import Choice, attempt_token
 from bot.kernel.model.tracking import Ending, TrackedRun
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import Person
 from bot.kernel.times.dates import Span
 from bot.runs.rules.changes import last_reading
@@ -382,3 +384,7 @@ RETENTION = (
     ),
     Retention(RANGE_RUNS, lambda _now, _old: ~exists().where(RANGES.c.id == RANGE_RUNS.c.range_pk)),
 )
+
+
+def card_of(db: Connection, range_pk: int) -> Outgoing | None:
+    return outbox.rows.first(db, outbox.c.subject_pk == range_pk, outbox.c.kind == RANGE_MESSAGE)

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from bot.features.upstream.model import Chain
 from bot.kernel.model.dags import DagRef, Frozen, Pause
+from bot.kernel.outbox.model import MessageData
 
 # Its subject is a subscription.
 DIGEST_MESSAGE = "digest"
@@ -103,3 +104,8 @@ class Digest(Frozen):
     past_limit: int = 0
     # An Airflow has never sent its list of DAGs.
     lacks_list: bool = False
+
+
+class DigestData(MessageData):
+    # All that the message says, as a digest is never brought up to date.
+    digest: Digest

@@ -11,7 +11,7 @@ from bot.features.alerts.rules.audience import active_mute
 from bot.features.alerts.service.audience import viewable_by
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.digests import rules, store
-from bot.features.digests.model import Concern, Digest, Entry, Topic
+from bot.features.digests.model import Concern, Digest, DigestData, Entry, Topic
 from bot.features.digests.rules import DagFacts
 from bot.features.digests.views import digest
 from bot.features.upstream.model import Subject
@@ -215,8 +215,7 @@ def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Diges
 
 
 def render_digest(rendering: Rendering) -> Message:
-    assert rendering.message.data.digest is not None
-    engine, told = rendering.engine, rendering.message.data.digest
+    engine, told = rendering.engine, DigestData.of(rendering.message).digest
     hidden = {
         dag for entry in told.entries for dag in entry.dags if hides_details(engine, rendering.reader, dag)
     }

@@ -6,11 +6,10 @@ from sqlalchemy import Connection, select
 
 from bot.features.alerts.model import Subscription
 from bot.features.alerts.store import subscriptions
-from bot.features.digests.model import DIGEST_MESSAGE, Digest
+from bot.features.digests.model import DIGEST_MESSAGE, Digest, DigestData
 from bot.kernel.database import tables
 from bot.kernel.model.runs import RunRef, State
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import MessageData
 
 c = subscriptions.SUBSCRIPTIONS.c
 
@@ -40,7 +39,7 @@ def queue(
         subscription.channel,
         user_id=subscription.user_id,
         subject_pk=subscription.id,
-        data=MessageData(digest=digest),
+        data=DigestData(digest=digest),
     )
 
 

@@ -1,6 +1,7 @@
 """The samples of link previews. They are posted as messages, which take the same blocks."""
 
 from bot.features.previews import views
+from bot.features.results.views import result_of_sensitive_dag
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Task
 from bot.kernel.outbox import views as outbox_views
@@ -17,7 +18,5 @@ def preview_samples(dag: Dag, failed: RunDisplay, task: Task, cause: str) -> dic
         "preview of a link to a task": views.task_preview(failed, [task], cause),
         "status of a run that was shared": outbox_views.for_unseen_channel(shared),
         "status of a sensitive DAG": outbox_views.for_sensitive_dag(shared),
-        "result of a sensitive DAG": outbox_views.result_of_sensitive_dag(
-            outbox_views.note("1,250 rows"), "C00000000"
-        ),
+        "result of a sensitive DAG": result_of_sensitive_dag(outbox_views.note("1,250 rows"), "C00000000"),
     }

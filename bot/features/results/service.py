@@ -1,9 +1,10 @@
 """Finds out which tasks of a run that succeeded have a result. The value is read when it is sent."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import structlog
-from sqlalchemy import Connection
+from sqlalchemy import Connection, exists
 
 from bot.airflow.errors import Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.load import Priority, priority
@@ -11,7 +12,8 @@ from bot.features.results import views
 from bot.features.results.rules import deliverable_of
 from bot.features.results.views import too_many_sources
 from bot.kernel.access import Reader, hides_details, reader_in
-from bot.kernel.database import runs
+from bot.kernel.database import channels, runs, tables
+from bot.kernel.database.records import Condition
 from bot.kernel.engine import Engine
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
@@ -28,6 +30,7 @@ from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.routes import Route
 from bot.kernel.outbox.send import Sender
 from bot.kernel.policy import Right
+from bot.runs.model import NOTICE_MESSAGE
 from bot.runs.service.display import secrets_of, shown
 from bot.runs.store import endings
 from bot.slack.blocks import Message
@@ -41,6 +44,15 @@ MAX_SOURCES = 5
 log = structlog.get_logger()
 # About ten minutes of an outage. An HTTP 500 is more likely about the value itself.
 MAX_ATTEMPTS, MAX_SERVER_ERRORS = 35, 4
+# One result at a time bounds their memory. It is always the same thread, as glibc keeps what a thread
+# has freed for that thread.
+_THREAD = ThreadPoolExecutor(1, "results")
+
+
+class ResultData(MessageData):
+    source: Source
+    # The conversation that has been sent the result's file.
+    file_channel: str = ""
 
 
 def queue_search(db: Connection, ending: Ending) -> None:
@@ -58,7 +70,7 @@ def find_results(engine: Engine, job: Job) -> None:
     with engine.db.read() as db:
         ending = endings.rows.one(db, job.pk)
         run = runs.rows.one(db, ending.run_pk)
-        cards = [card for card in outbox.cards(db, run.id) if outbox.notice_of(db, card, ending.id)]
+        cards = [card for card in outbox.cards(db, run.id) if endings.notice_of(db, card, ending.id)]
     if not cards:
         return
     sources: list[Source] = []
@@ -72,7 +84,7 @@ def find_results(engine: Engine, job: Job) -> None:
     with engine.adding_work() as db:
         for card in cards:
             for source in sources[:MAX_SOURCES]:
-                key, data = f"deliverable:{card.id}:{ending.id}:{source.task_id}", MessageData(source=source)
+                key, data = f"deliverable:{card.id}:{ending.id}:{source.task_id}", ResultData(source=source)
                 outbox.reply(db, key, RESULT_MESSAGE, card, subject_pk=ending.id, data=data)
             if others := [source.task_id for source in sources[MAX_SOURCES:]]:
                 note = too_many_sources(MAX_SOURCES, others)
@@ -82,7 +94,23 @@ def find_results(engine: Engine, job: Job) -> None:
 FIND_RESULTS = JobKind("find_results", find_results, Priority.NORMAL, concurrency=3)
 
 
-def send(engine: Engine, sender: Sender, message: Outgoing) -> None:
+def awaits_notice() -> Condition:
+    """A result follows the notice of its run's success."""
+    c, notice = outbox.c, tables.messages.alias("notice").c
+    unsent = (notice.kind == NOTICE_MESSAGE, notice.ts.is_(None), ~notice.is_gone)
+    is_ours = (notice.parent_pk == c.parent_pk, notice.subject_pk == c.subject_pk)
+    return (c.kind == RESULT_MESSAGE) & exists().where(*is_ours, *unsent)
+
+
+def send(engine: Engine, message: Outgoing) -> None:
+    _THREAD.submit(_send, engine, message.id).result()
+
+
+def _send(engine: Engine, pk: int) -> None:
+    # The message is read again, as it may have waited for another result.
+    with engine.db.read() as db:
+        message = outbox.rows.one(db, pk)
+    sender = Sender(engine)
     try:
         route = routes.route(engine, message)
     except SlackRefused as error:
@@ -105,15 +133,14 @@ def send(engine: Engine, sender: Sender, message: Outgoing) -> None:
         if channel.can_post and channel.is_shared:
             content = views.kept_from_shared_channel(content, away)
         elif engine.settings.is_sensitive(run.dag_id):
-            content = outbox_views.result_of_sensitive_dag(content, away)
+            content = views.result_of_sensitive_dag(content, away)
         else:
             content = outbox_views.diverted(content, away)
     sender.post(message, route, content)
 
 
 def _content(engine: Engine, message: Outgoing, route: Route, reader: Reader) -> Message | None:
-    source = message.data.source
-    assert source is not None
+    source = ResultData.of(message).source
     with engine.db.read() as db:
         run, ending = runs.rows.one(db, message.run_pk), endings.rows.one(db, message.subject_pk)
         display, card = shown(engine, db, run, reader, ending), outbox.rows.one(db, message.parent_pk)
@@ -176,10 +203,12 @@ def _attach(engine: Engine, message: Outgoing, route: Route, run: TrackedRun, fi
     def upload(to: Route) -> str:
         routes.upload_once(engine, message, to, name, name, file.content)
         with engine.db.write() as db:
-            outbox.set_file_channel(db, message, to.channel)
+            outbox.update_data(db, message.id, file_channel=to.channel)
         return to.channel
 
-    went_to, owner = message.data.file_channel, message.user_id or ""
+    owner = message.user_id or ""
+    with engine.db.read() as db:
+        went_to = channels.current_id(db, ResultData.of(message).file_channel)
     try:
         if went_to != route.channel and not is_direct(went_to):
             try:

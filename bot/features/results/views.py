@@ -167,3 +167,7 @@ def _what_is_shown(deliverable: RunOutput) -> str:
     cuts = [f"{FIRST_ROWS} of {deliverable.row_count:,} rows"] if deliverable.row_count > FIRST_ROWS else []
     cuts += [f"{FIRST_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > FIRST_COLUMNS else []
     return f"The table shows the first {' and '.join(cuts)}." if cuts else "The table cuts long cells short."
+
+
+def result_of_sensitive_dag(message: Message, channel: str) -> Message:
+    return message.with_footer(f"Sent here and not to <#{channel}>, because the DAG is marked as sensitive.")

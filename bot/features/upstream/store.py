@@ -31,7 +31,8 @@ from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.runs import State, Task
 from bot.kernel.model.tracking import TrackedRun
-from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
+from bot.kernel.outbox.model import CARD_MESSAGE
+from bot.runs.model import NOTICE_MESSAGE
 
 # What a run, or with no run ID a DAG, waits for and holds up.
 LINEAGES = new_table(

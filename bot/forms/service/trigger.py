@@ -21,10 +21,10 @@ from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import UNSTARTED, RunRef, State
 from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import CARD_MESSAGE
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import mask, secret_values
-from bot.runs.model import CARD_MESSAGE
 from bot.runs.service import display, reconcile
 from bot.runs.service.reconcile import record_not_started
 from bot.runs.service.unpause import Unpause

@@ -21,7 +21,6 @@ from bot.kernel.environment import Deadline
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import UNSTARTED
-from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import redact
 
@@ -47,7 +46,7 @@ def abandon(engine: Engine, db: Connection, job: Job) -> None:
         # The poller finds out whether it exists, and the card then says so.
         runs.set_unconfirmed(db, context.run.id)
     contact = engine.settings.env.dagbot_contact
-    context.tell(db, "abandoned", outbox_views.abandoned(request.user_id, request.dag_id, contact))
+    context.tell(db, "abandoned", views.abandoned(request.user_id, request.dag_id, contact))
 
 
 def carry_out(engine: Engine, job: Job) -> None:

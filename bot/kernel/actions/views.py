@@ -11,7 +11,7 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Person
 from bot.kernel.text import duration, some
 from bot.runs.views.parts import status
-from bot.slack.text import dag_name, escape, mention, named, when
+from bot.slack.text import code, dag_name, escape, mention, named, when
 
 
 class Words(NamedTuple):
@@ -149,3 +149,11 @@ def trigger_terms(logical_date: datetime | None, if_paused: IfPaused, note: str)
 
 def late_twin(request: Request, caution: str) -> str:
     return f"⚠️ {mention(request.user_id)} Airflow was too slow for me to warn you first. {escape(caution)}"
+
+
+def abandoned(user_id: str, dag_id: str, contact: str) -> str:
+    return (
+        f"⚠️ {mention(user_id)} I gave up on your request about {code(dag_id)}, as I keep failing at it. "
+        f"I do not know whether Airflow carried it out: look there before you try again, "
+        f"and tell {escape(contact)}."
+    )

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from sqlalchemy import Column, Connection, select
 
 from bot.kernel.database import tables
-from bot.kernel.outbox import store as outbox
 
 _moves = tables.channel_moves
 
@@ -32,6 +31,11 @@ def moves(db: Connection) -> dict[str, str]:
     return {old_id: latest(old_id) for old_id in found}
 
 
+def current_id(db: Connection, channel: str) -> str:
+    """For an ID that is stored outside the columns that `move_rows` updates."""
+    return moves(db).get(channel, channel)
+
+
 def record_move(db: Connection, old_id: str, new_id: str) -> None:
     """Slack may report one move twice."""
     db.execute(_moves.delete().where(_moves.c.old_id == old_id))
@@ -43,4 +47,3 @@ def move_rows(db: Connection, moved: Mapping[str, str]) -> None:
     for old_id, new_id in moved.items():
         for column in channel_columns():
             db.execute(column.table.update().where(column == old_id).values({column: new_id}))
-        outbox.move_unsent_data(db, old_id, new_id)

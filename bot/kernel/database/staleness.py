@@ -10,7 +10,7 @@ from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.model.runs import ACTIVE
-from bot.kernel.outbox.model import COPY_MESSAGE
+from bot.kernel.outbox.model import CARD_MESSAGE, COPY_MESSAGE
 
 Condition = ColumnElement[bool]
 messages = tables.messages.c
@@ -53,7 +53,7 @@ def outage_changed(db: Connection, airflow: str) -> None:
     """The cards of unfinished runs say when Airflow does not answer."""
     runs = tables.runs.c
     active = select(runs.id).where(runs.followed, runs.airflow == airflow, runs.state.in_(ACTIVE))
-    mark(db, messages.run_pk.in_(active) & (messages.kind == "card"), Redraw.ROUTINE)
+    mark(db, messages.run_pk.in_(active) & (messages.kind == CARD_MESSAGE), Redraw.ROUTINE)
     row_changed(db, tables.environments, 0, Redraw.ROUTINE)
 
 

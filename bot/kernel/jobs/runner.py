@@ -164,10 +164,10 @@ class JobRunner(Worker):
         jobs.finish(db, pk, None)
 
     def _abandon_orphans(self, engine: Engine, _job: Job) -> None:
-        """Gives up the jobs and messages of an Airflow that has left the settings, and jobs of no kind."""
+        """Gives up the jobs and messages whose Airflow has left the settings, or whose feature is gone."""
         before = clock.after(-ORPHAN_SECONDS)
         with engine.db.write() as db:
-            outbox.abandon_orphans(db, engine.environments, before)
+            outbox.abandon_orphans(db, engine.message_kinds, engine.environments, before)
             orphans = jobs.orphans(db, self._kinds, engine.environments, before)
         for pk in orphans:
             with engine.db.write() as db:

@@ -5,25 +5,25 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from bot.features.alerts.service.audience import dags_of
-from bot.features.alerts.store import incidents
-from bot.features.days import store as day_store
 from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views
 from bot.kernel.outbox.model import (
     APPROVAL_MESSAGE,
+    CARD_MESSAGE,
     COPY_MESSAGE,
-    MENTIONS_MESSAGE,
     NOTE_MESSAGE,
     MessageData,
     Outgoing,
 )
-from bot.kernel.outbox.render import render
+from bot.kernel.outbox.render import MessageKind, Topics, render
 from bot.kernel.policy import Right
 from bot.slack.blocks import Message
 from bot.slack.text import leading_mentions, mentioned
@@ -34,55 +34,56 @@ MAX_COPIES = 20
 Subjects = Sequence[Sequence[Dag]]
 
 
-def note_mentions(db: Connection, message: Outgoing, content: Message) -> None:
-    """Leaves a chore for later, so that no post waits for Slack's list of a channel's members."""
-    if message.kind in (COPY_MESSAGE, "range"):
+def note_mentions(engine: Engine, db: Connection, message: Outgoing, content: Message) -> None:
+    """Queues a job for the copies, so that no post waits for Slack's list of a channel's members."""
+    if not engine.message_kinds[message.kind].notifies:
         return
     # Further into a note, a mention only says who did something.
     names = leading_mentions(content.text) if message.kind == NOTE_MESSAGE else mentioned(content.markup())
-    data = MessageData(ping=tuple(name for name in names if name != _present(message)))
-    if message.kind == "card":
-        # So do those on a card, except while it asks for approval.
+    if not (others := tuple(name for name in names if name != _present(message))):
+        return
+    if message.kind == CARD_MESSAGE:
+        # The same is true of a card, except while it asks for approval.
         if not (waiting := requests.awaiting_approval(db, message.run_pk)):
             return
-        data = data.model_copy(update={"request_pk": waiting[0].id})
-    if data.ping:
-        outbox.add_chore(db, MENTIONS_MESSAGE, message, data)
+        outbox.update_data(db, message.id, request_pk=waiting[0].id)
+    outbox.update_data(db, message.id, mentioned=others)
+    jobs.add(db, SEND_COPIES.name, message.airflow, message.id)
 
 
-def send_copies(engine: Engine, chore: Outgoing) -> None:
+def send_copies(engine: Engine, job: Job) -> None:
     with engine.db.read() as db:
-        original = _original(db, chore)
-    people = list(islice(_absent_viewers(engine, original, chore.data.ping), MAX_COPIES + 1))
+        message = outbox.rows.one(db, job.pk)
+    request_pk = message.data.request_pk if message.kind == CARD_MESSAGE else None
+    original = _as_posted(message, request_pk)
+    people = list(islice(_absent_viewers(engine, original, message.data.mentioned), MAX_COPIES + 1))
     with engine.adding_work() as db:
         for person in people[:MAX_COPIES]:
-            outbox.add_copy(db, original, person, MessageData(request_pk=chore.data.request_pk))
+            outbox.add_copy(db, original, person, MessageData(request_pk=request_pk))
         if people[MAX_COPIES:]:
             outbox.add_note(db, original, f"too-many:{original.id}", views.too_many_absent(MAX_COPIES))
-        outbox.end_chore(db, chore)
 
 
 def render_copy(engine: Engine, copy: Outgoing) -> Message:
     """Rights are checked at each edit, as a summary may come to list other DAGs."""
     with engine.db.read() as db:
-        original = _original(db, copy)
+        original = _as_posted(outbox.rows.one(db, copy.subject_pk), copy.data.request_pk)
     may_view = _may_view(engine, copy.user_id or "", _subjects(engine, original))
     if not (may_view and all(may_view)):
         return views.mentioned_elsewhere(original.channel)
     return views.copied(render(engine, original, is_shared=False, copy=copy), original.channel)
 
 
-def _original(db: Connection, row: Outgoing) -> Outgoing:
-    """An approver follows the request, and not the run that the card goes on to show."""
-    original = outbox.rows.one(db, row.subject_pk)
-    if row.data.request_pk:
-        return original.model_copy(update={"kind": APPROVAL_MESSAGE, "subject_pk": row.data.request_pk})
-    return original
+def _as_posted(message: Outgoing, request_pk: int | None) -> Outgoing:
+    """An approver's copy of a card follows the request, and not the run that the card goes on to show."""
+    if request_pk:
+        return message.model_copy(update={"kind": APPROVAL_MESSAGE, "subject_pk": request_pk})
+    return message
 
 
 def _present(message: Outgoing) -> str | None:
     """Who needs no copy: the person whose DM it is, or whose request."""
-    is_theirs = is_direct(message.channel) or message.kind in ("card", APPROVAL_MESSAGE)
+    is_theirs = is_direct(message.channel) or message.kind in (CARD_MESSAGE, APPROVAL_MESSAGE)
     return message.user_id if is_theirs else None
 
 
@@ -108,12 +109,17 @@ def _may_view(engine: Engine, user_id: str, subjects: Subjects) -> list[bool]:
 def _subjects(engine: Engine, message: Outgoing) -> Subjects:
     with engine.db.read() as db:
         is_note = message.kind == NOTE_MESSAGE and message.parent_pk
-        about = outbox.rows.get(db, message.data.alert_pk) or (
+        about = outbox.rows.get(db, message.data.about_pk) or (
             outbox.rows.one(db, message.parent_pk) if is_note else message
         )
-        if told := incidents.told_by(db, about):
-            return [dags_of(engine, db, incident) for incident in told]
+        for topics in engine.extensions(Topics):
+            if reported := topics.dags(engine, db, about):
+                return reported
         request = requests.rows.get(db, about.subject_pk) if about.kind == APPROVAL_MESSAGE else None
-        range_ = day_store.rows.get(db, about.subject_pk) if about.kind == "range" else None
-        source = request or range_ or runs.rows.get(db, message.run_pk)
+        source = request or runs.rows.get(db, message.run_pk)
     return [[engine.known_dag(source.dag) or Dag(*source.dag)]] if source else []
+
+
+SEND_COPIES = JobKind("send_copies", send_copies)
+# The sender renders a copy with `render_copy`.
+COPY = MessageKind(COPY_MESSAGE, notifies=False)

@@ -1,53 +1,50 @@
 """A Slack message that the bot owes or has sent."""
 
 from datetime import datetime
+from typing import Self
 
-from bot.features.digests.model import Digest
+from pydantic import AliasChoices, ConfigDict, Field
+
 from bot.kernel.model.dags import Frozen
-from bot.kernel.model.xcoms import Source
 
+# A message's kind says what it shows, and so which table its `subject_pk` is of. Features add more kinds.
+# Shows a run. While a new run waits for approval, its card asks for that.
+CARD_MESSAGE = "card"
+# Asks a second person for approval. Its subject is a request.
+APPROVAL_MESSAGE = "approval"
 # A line of text that never changes.
 NOTE_MESSAGE = "note"
-# Asks for a second person. Its subject is a request.
-APPROVAL_MESSAGE = "approval"
 # Shows another message, its subject, to someone who is mentioned there and cannot see it.
 COPY_MESSAGE = "copy"
-MENTIONS_MESSAGE = "mentions"
-SPARES_MESSAGE = "spares"
 
 
 class MessageData(Frozen):
-    """What a message holds beside the rows that it shows."""
+    """What a message holds besides the rows that it shows. A kind that needs more has a subclass."""
 
-    # Of a card: who else is pinged when its run ends.
+    model_config = ConfigDict(extra="allow")
+
+    # Of a card: who else is mentioned when its run ends.
     followers: tuple[str, ...] = ()
-    # Whom it mentions. A notice also mentions its card's people.
+    # Whom the message is to mention.
     ping: tuple[str, ...] = ()
-    # Of a storm: the alerts that were posted before it was known to be one.
+    # Whom it mentioned when it was posted. Those who are not in its conversation get a copy.
+    mentioned: tuple[str, ...] = ()
+    # Earlier messages whose news this one repeats.
     earlier: tuple[int, ...] = ()
-    # Of a repeat: how many times the DAG has failed.
-    count: int = 0
     # Of a note: its mrkdwn, and plain text that a shared channel is not shown.
     markup: str = ""
     detail: str = ""
-    # Of a note: the alert that it tells of, which need not be the first of its thread.
-    alert_pk: int | None = None
+    # Of a note: the message that it is about, which need not be the first of its thread.
+    about_pk: int | None = Field(default=None, validation_alias=AliasChoices("about_pk", "alert_pk"))
     # Of a reply: it is shown in the channel too.
     broadcast: bool = False
-    # Of a picture: someone asked for it.
-    asked: bool = False
-    # Of a deliverable: where its value is, and the conversation that has been sent its file.
-    source: Source | None = None
-    file_channel: str = ""
-    # Of a card's copy: the request that the card asked approval for. Of a booking's message: the request
-    # that gave the terms which it is about. Of a note: the request that it reports on.
+    # The request that the message reports on, or asked approval for.
     request_pk: int | None = None
-    # Of a digest: all that it says, as it is never brought up to date.
-    digest: Digest | None = None
-    # Of a booking's notice: the start that it offers Run now for.
-    moment: datetime | None = None
-    # Of a chore: the channel and `ts` of a post that was one too many.
-    spare: tuple[str, str] | None = None
+
+    @classmethod
+    def of(cls, message: "Outgoing") -> Self:
+        """Reads a stored message's data as this subclass."""
+        return cls.model_validate(message.data.model_dump())
 
 
 NO_DATA = MessageData()
@@ -75,7 +72,7 @@ class Outgoing(Frozen):
     # Deleted in Slack, or with nowhere to go.
     is_gone: bool = False
     is_urgent: bool = True
-    # Of an alert: it is not sent until its chain tells which thread it belongs in.
+    # It is not sent until the feature that added it has chosen its thread.
     awaits_root: bool = False
     revision: int = 0
     attempts: int = 0

@@ -1,6 +1,7 @@
 """Renders a message from stored state, at the moment when it is sent."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -8,8 +9,9 @@ from sqlalchemy import Connection
 from bot.kernel.access import Reader, hides_details, reader_in
 from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
+from bot.kernel.database.records import Condition, MissingRow
 from bot.kernel.engine import Engine
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views
 from bot.kernel.outbox.model import NOTE_MESSAGE, Outgoing
@@ -40,11 +42,42 @@ def _subjects_of_own_run(_engine: Engine, db: Connection, message: Outgoing) -> 
     return subjects_of_run(db, message.run_pk)
 
 
-class MessageKind(NamedTuple):
+@dataclass(frozen=True)
+class MessageKind:
     name: str
-    render: Callable[[Rendering], Message]
+    # Builds the message whenever it is posted or edited. A kind has either this or `send`.
+    render: Callable[[Rendering], Message] | None = None
     # The DAGs whose details the message would show, and whose those details are.
     subjects: Callable[[Engine, Connection, Outgoing], list[Subject]] = _subjects_of_own_run
+    # Delivers a message that needs slow reads from Airflow. Such kinds have threads of their own.
+    send: Callable[[Engine, Outgoing], None] | None = None
+    # `send` only uploads a file, so Slack's limit on posts does not apply.
+    is_upload: bool = False
+    # False if a shared channel may see all of it but `data.detail`, so that it needs no footer there.
+    has_details: bool = True
+    # False if its mentions only say who did something. The people mentioned then get no copy.
+    notifies: bool = True
+    # One event can owe it to hundreds of channels, so it leaves some channel look-ups to other messages.
+    may_go_to_many: bool = False
+    # If its channel refuses it, the followers of its card get it by DM too.
+    is_for_followers: bool = False
+    # It has no `user_id`. In a DM, its reader is the owner of its subject.
+    is_for_owner: bool = False
+
+
+class Hold(NamedTuple):
+    """An extension that keeps messages in the outbox for as long as they meet a condition."""
+
+    condition: Callable[[], Condition]
+
+
+class Topics(NamedTuple):
+    """An extension that says what a message reports, where that is more than the message's own run."""
+
+    # For each thing reported, its DAGs. Whoever may view one of them may get a copy of the message.
+    dags: Callable[[Engine, Connection, Outgoing], list[list[Dag]]]
+    # Who else gets the message by DM if the given channel refuses it.
+    people: Callable[[Engine, Outgoing, str], set[str]] | None = None
 
 
 def subjects_of(engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
@@ -53,16 +86,15 @@ def subjects_of(engine: Engine, db: Connection, message: Outgoing) -> list[Subje
 
 
 def render(engine: Engine, message: Outgoing, is_shared: bool, copy: Outgoing | None = None) -> Message:
-    addressed = copy or message
+    addressed, kind = copy or message, engine.message_kinds.get(message.kind)
+    if not (kind and kind.render):
+        raise MissingRow(f"No feature renders a message of the kind {message.kind}.")
     with engine.db.read() as db:
         subjects = subjects_of(engine, db, message) if engine.settings.has_sensitive_dags else []
-    # A booking's notice names no person, and goes by DM only to the booking's own.
-    user_id = subjects[0].owner_id if subjects and message.kind == "booking_notice" else addressed.user_id
+    user_id = subjects[0].owner_id if subjects and kind.is_for_owner else addressed.user_id
     reader = reader_in(engine, addressed.channel, user_id, is_shared)
     is_hidden = is_shared or any(hides_details(engine, reader, *subject) for subject in subjects)
-    content = engine.message_kinds[message.kind].render(
-        Rendering(engine, message, reader, is_hidden, addressed)
-    )
+    content = kind.render(Rendering(engine, message, reader, is_hidden, addressed))
     return views.for_sensitive_dag(content) if is_hidden and not is_shared else content
 
 
@@ -81,4 +113,4 @@ def _subjects_of_note(engine: Engine, db: Connection, note: Outgoing) -> list[Su
     return subjects_of_run(db, note.run_pk)
 
 
-NOTE = MessageKind(NOTE_MESSAGE, _note, _subjects_of_note)
+NOTE = MessageKind(NOTE_MESSAGE, _note, _subjects_of_note, has_details=False, may_go_to_many=True)

@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from bot.features.alerts.model import NOBODY
-from bot.features.alerts.rules import lifecycle
-from bot.features.alerts.service.audience import dags_of, read_audiences
-from bot.features.alerts.store import incidents, subscriptions
 from bot.kernel.database import tables
 from bot.kernel.engine import Engine
 from bot.kernel.jobs import leases
@@ -13,6 +9,7 @@ from bot.kernel.jobs.fencing import WRITE_MARGIN_SECONDS, LeaseLost
 from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
+from bot.kernel.outbox.render import Topics
 
 # The bot may post in any public channel, but may upload only where it is a member.
 NOT_A_MEMBER = {"not_in_channel", "channel_not_found"}
@@ -39,7 +36,7 @@ def route(engine: Engine, message: Outgoing) -> Route:
 def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
     """Send it to its people instead. False when there is nobody, or that is what was refused."""
     can_divert = bool(message.user_id) and not message.diverted_from and channel != message.user_id
-    others = _others_waiting(engine, message, channel) - {message.user_id, NOBODY} if can_divert else set()
+    others = _others_waiting(engine, message, channel) - {message.user_id} if can_divert else set()
     with engine.adding_work() as db:
         if not can_divert:
             outbox.give_up(db, message)
@@ -63,17 +60,11 @@ def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
 
 
 def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
-    with engine.db.read() as db:
-        if message.kind in ("notice", "task_failure"):
+    if engine.message_kinds[message.kind].is_for_followers:
+        with engine.db.read() as db:
             return set(outbox.rows.one(db, message.parent_pk).data.followers)
-        told = incidents.told_by(db, message)
-        if message.kind != "alert" or not told:
-            return {incident.subscriber_id for incident in told}
-        here, dags = subscriptions.subscriptions_in(db, channel), dags_of(engine, db, told[0])
-    hearing = [lifecycle.followers(told[0], one) for one in read_audiences(engine, here, dags).values()]
-    return {
-        one.subscription.user_id for audience in hearing for one in audience.listeners if not one.is_muted
-    }
+    finders = [topics.people for topics in engine.extensions(Topics) if topics.people]
+    return {person for find in finders for person in find(engine, message, channel)}
 
 
 def upload_once(engine: Engine, message: Outgoing, to: Route, name: str, title: str, content: bytes) -> None:

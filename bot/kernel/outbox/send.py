@@ -12,8 +12,8 @@ from bot.kernel.engine import Engine
 from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.outbox import copies, duplicates, routes, views
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import COPY_MESSAGE, MENTIONS_MESSAGE, NOTE_MESSAGE, SPARES_MESSAGE, Outgoing
-from bot.kernel.outbox.render import render
+from bot.kernel.outbox.model import COPY_MESSAGE, Outgoing
+from bot.kernel.outbox.render import Hold, render
 from bot.kernel.outbox.routes import Route
 from bot.slack.blocks import Message, section
 from bot.slack.gateway import SlackBusy, SlackRefused
@@ -29,24 +29,19 @@ _BAD_CONTENT = {
     "msg_blocks_too_long",
 }
 _BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
-# One event can owe these to hundreds of channels.
-_TO_MANY = ("alert", "repeat", "storm", NOTE_MESSAGE)
-_CHORES = {MENTIONS_MESSAGE: copies.send_copies, SPARES_MESSAGE: duplicates.remove}
 
 
 class Sender:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._slack = engine, engine.slack
+        self._kinds = engine.message_kinds
 
     def pick(self, db: Connection, in_hand: Collection[int]) -> list[int]:
         """What Slack's budgets allow now: one post at a time in a channel, which keeps them in order."""
         budgets = self._slack.budgets
         picked: list[int] = []
         busy = outbox.channels_being_posted_to(db, in_hand)
-        for due in outbox.due(db, extras=False):
-            # Another replica may have an Airflow that this one's settings do not have yet.
-            if due.airflow and due.airflow not in self._engine.environments:
-                continue
+        for due in self._due(db, has_own_sender=False):
             if not self._can_route(due, unpaid=len(picked) + len(in_hand)):
                 busy |= set() if due.is_edit else {due.channel}
             elif due.is_edit:
@@ -58,12 +53,32 @@ class Sender:
                 picked += [] if budgets.wait(POST, due.channel) else [due.id]
         return picked
 
+    def pick_slow(self, db: Connection, in_hand: Collection[int]) -> list[int]:
+        """Picks among the kinds that have a `send` of their own."""
+        if not (waiting := self._due(db, has_own_sender=True)):
+            return []
+        busy, picked = outbox.channels_being_posted_to(db, in_hand), []
+        for due in waiting:
+            if not self._kinds[due.kind].is_upload:
+                # One at a time keeps their order, and the reserve is for another run's notice.
+                if due.channel in busy or self._slack.budgets.wait(POST, due.channel, reserve=1):
+                    continue
+                busy.add(due.channel)
+            picked.append(due.id)
+        return picked
+
+    def _due(self, db: Connection, has_own_sender: bool) -> list[outbox.Due]:
+        """Leaves out unknown kinds and Airflows, as a replica with newer code or settings may have them."""
+        kinds = [kind.name for kind in self._kinds.values() if bool(kind.send) == has_own_sender]
+        is_known = outbox.c.kind.in_(kinds) & outbox.c.airflow.in_(["", *self._engine.environments])
+        return outbox.due(db, is_known, *(~hold.condition() for hold in self._engine.extensions(Hold)))
+
     def _can_route(self, due: outbox.Due, unpaid: int) -> bool:
         """Whether a channel is shared is asked before each message, within a budget of its own."""
         if is_direct(due.channel) or is_person(due.channel) or due.channel in self._engine.directory.channel:
             return True
         return self._slack.budgets.has_room(
-            CHANNEL, RESERVED_CHANNELS + unpaid if due.kind in _TO_MANY else 0
+            CHANNEL, RESERVED_CHANNELS + unpaid if self._kinds[due.kind].may_go_to_many else 0
         )
 
     def deliver(self, pk: int) -> None:
@@ -71,8 +86,8 @@ class Sender:
             message = outbox.rows.one(db, pk)
             run = runs.rows.get(db, message.run_pk)
         structlog.contextvars.bind_contextvars(kind=message.kind, run_id=run and run.run_id)
-        if chore := _CHORES.get(message.kind):
-            chore(self._engine, message)
+        if send := self._kinds[message.kind].send:
+            send(self._engine, message)
             return
         try:
             route = routes.route(self._engine, message)
@@ -92,8 +107,8 @@ class Sender:
         content = render(self._engine, message, route.is_shared)
         if message.diverted_from:
             return views.diverted(content, message.diverted_from)
-        is_whole = message.kind in (NOTE_MESSAGE, "take_over") and not message.data.detail
-        return views.for_shared_channel(content) if route.is_shared and not is_whole else content
+        has_details = self._kinds[message.kind].has_details or message.data.detail
+        return views.for_shared_channel(content) if route.is_shared and has_details else content
 
     def post(self, message: Outgoing, route: Route, content: Message) -> None:
         if message.sending_since and (
@@ -141,11 +156,11 @@ class Sender:
         """One that was found in the history may show an older state than `content`."""
         with self._engine.adding_work() as db:
             if outbox.set_posted(db, message, ts, "" if was_found else _digest(content)) != ts:
-                duplicates.remove_later(db, message, ts)
+                duplicates.remove_later(db, message.channel, ts)
                 return
             if message.sending_since and not was_found:
                 duplicates.look_later(db, message)
-            copies.note_mentions(db, message, content)
+            copies.note_mentions(self._engine, db, message, content)
         log.info("message posted", channel=message.channel)
 
     def _edit(self, message: Outgoing, content: Message) -> None:

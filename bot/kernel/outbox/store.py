@@ -4,21 +4,17 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, exists, func, or_, select
+from sqlalchemy import Connection, func, or_, select
 
-from bot.features.alerts.store import subscriptions
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Condition, Records
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.jobs import leases
-from bot.kernel.model.runs import State
-from bot.kernel.outbox.model import COPY_MESSAGE, NO_DATA, NOTE_MESSAGE, MessageData, Outgoing
+from bot.kernel.outbox.model import CARD_MESSAGE, COPY_MESSAGE, NO_DATA, NOTE_MESSAGE, MessageData, Outgoing
 
 rows = Records(tables.messages, Outgoing)
 c = tables.messages.c
-MENTIONS_SECONDS = 5
-_EXTRAS = ("picture", "deliverable")
 
 
 class Due(NamedTuple):
@@ -79,9 +75,6 @@ def reply(
     is_urgent: bool = True,
 ) -> Outgoing:
     """By default it has its parent's person and run."""
-    if parent.ts is None and kind == "notice":
-        # A new card is held back for its run's first state, and a notice must not wait for that.
-        staleness.mark(db, c.id == parent.id, Redraw.NOW)
     return add(
         db,
         key,
@@ -99,9 +92,12 @@ def reply(
 
 
 def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast: bool = False) -> None:
-    alert_pk = parent.id if parent.kind == "alert" else None
     reply(
-        db, key, NOTE_MESSAGE, parent, data=MessageData(markup=markup, broadcast=broadcast, alert_pk=alert_pk)
+        db,
+        key,
+        NOTE_MESSAGE,
+        parent,
+        data=MessageData(markup=markup, broadcast=broadcast, about_pk=parent.id),
     )
 
 
@@ -125,17 +121,12 @@ def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData
     )
 
 
-def add_chore(db: Connection, kind: str, about: Outgoing, data: MessageData, delay: float = 0) -> None:
-    key = ":".join([kind, str(about.id), *(data.spare or ())])
-    add(db, key, kind, about.airflow, "", subject_pk=about.id, data=data, delay=delay)
-
-
-def end_chore(db: Connection, chore: Outgoing) -> None:
-    rows.delete(db, [chore.id])
+def update_data(db: Connection, pk: int, **values: object) -> None:
+    rows.update(db, pk, data=rows.one(db, pk).data.model_copy(update=values))
 
 
 def add_follower(db: Connection, card: Outgoing, user_id: str) -> None:
-    rows.update(db, card.id, data=card.data.model_copy(update={"followers": (*card.data.followers, user_id)}))
+    update_data(db, card.id, followers=(*card.data.followers, user_id))
 
 
 def with_key(db: Connection, key: str) -> Outgoing | None:
@@ -147,84 +138,7 @@ def posted_as(db: Connection, channel: str | None, ts: str | None) -> Outgoing |
 
 
 def cards(db: Connection, run_pk: int) -> list[Outgoing]:
-    return rows.where(db, c.run_pk == run_pk, c.kind == "card")
-
-
-def range_card(db: Connection, range_pk: int) -> Outgoing | None:
-    return rows.first(db, c.subject_pk == range_pk, c.kind == "range")
-
-
-def picture_asked_since(db: Connection, run_pk: int, user_id: str, since: datetime) -> bool:
-    asked = (c.run_pk == run_pk, c.kind == "picture", c.user_id == user_id, c.created_at >= since)
-    return any(picture.data.asked for picture in rows.where(db, *asked))
-
-
-def replies_since(db: Connection, parent_pk: int, since: datetime) -> list[Outgoing]:
-    return rows.where(db, c.parent_pk == parent_pk, c.created_at >= since, c.kind.not_in(_EXTRAS), ~c.is_gone)
-
-
-def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing | None:
-    return rows.first(db, c.parent_pk == card.id, c.kind == "notice", c.subject_pk == ending_pk)
-
-
-def add_ping(db: Connection, pk: int, ping: tuple[str, ...]) -> bool:
-    """False if Slack may have the message already."""
-    if message := rows.first(db, c.id == pk, is_untouched()):
-        both = tuple(dict.fromkeys(message.data.ping + ping))
-        rows.update(db, pk, data=message.data.model_copy(update={"ping": both}))
-    return message is not None
-
-
-def update_repeat(
-    db: Connection, repeat: Outgoing, run_pk: int | None, ending_pk: int | None, count: int
-) -> None:
-    data = repeat.data.model_copy(update={"count": count})
-    rows.update(db, repeat.id, run_pk=run_pk, subject_pk=ending_pk, data=data)
-    staleness.mark(db, c.id == repeat.id, Redraw.SOON)
-
-
-def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
-    """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
-    if db.execute(tables.messages.delete().where(c.id == alert.id, is_untouched())).rowcount:
-        db.execute(tables.messages.delete().where(c.parent_pk == alert.id, c.kind == "picture"))
-        db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=storm_pk))
-        return add_ping(db, storm_pk, alert.data.ping)
-    data = rows.one(db, storm_pk).data
-    rows.update(db, storm_pk, data=data.model_copy(update={"earlier": (*data.earlier, alert.id)}))
-    return False
-
-
-def hold_for_root(db: Connection, alert: Outgoing) -> None:
-    rows.update(db, alert.id, awaits_root=True)
-
-
-def awaiting_root(db: Connection, airflow: str) -> list[Outgoing]:
-    return rows.where(db, c.awaits_root, c.airflow == airflow)
-
-
-def move_into_thread(db: Connection, alert: Outgoing, thread: Outgoing) -> None:
-    """For an alert that awaits its root. There it pings nobody."""
-    data = alert.data.model_copy(update={"ping": ()})
-    rows.update(db, alert.id, parent_pk=thread.thread_pk, data=data, awaits_root=False)
-    db.execute(tables.messages.update().where(c.parent_pk == alert.id).values(parent_pk=thread.thread_pk))
-    staleness.mark(db, c.id == thread.thread_pk, Redraw.ROUTINE_SOON)
-
-
-def withdraw(db: Connection, alert: Outgoing) -> None:
-    """For an alert that awaits its root, and so was never sent."""
-    db.execute(tables.messages.delete().where((c.id == alert.id) | (c.parent_pk == alert.id)))
-
-
-def count_alerts_in(db: Connection, thread_pk: int) -> int:
-    return rows.count(db, c.parent_pk == thread_pk, c.kind == "alert")
-
-
-def _awaits_mentions() -> Condition:
-    """A failure's notice waits a moment for its incident, which decides whom subscriptions ping."""
-    endings = tables.endings.c
-    untold = exists().where(endings.id == c.subject_pk, endings.needs_alerts, endings.state == State.FAILED)
-    is_watched = exists().where(subscriptions.SUBSCRIPTIONS.c.channel == c.channel)
-    return (c.kind == "notice") & (c.created_at > clock.after(-MENTIONS_SECONDS)) & untold & is_watched
+    return rows.where(db, c.run_pk == run_pk, c.kind == CARD_MESSAGE)
 
 
 def is_untouched() -> Condition:
@@ -235,21 +149,13 @@ def channels_being_posted_to(db: Connection, in_hand: Collection[int]) -> set[st
     return set(db.scalars(select(c.channel).where(c.id.in_(in_hand), c.ts.is_(None)))) if in_hand else set()
 
 
-def _awaits_notice() -> Condition:
-    notice = tables.messages.alias("notice").c
-    unsent = (notice.kind == "notice", notice.ts.is_(None), ~notice.is_gone)
-    is_ours = (notice.parent_pk == c.parent_pk, notice.subject_pk == c.subject_pk)
-    return (c.kind == "deliverable") & exists().where(*is_ours, *unsent)
-
-
-def due(db: Connection, extras: bool) -> list[Due]:
+def due(db: Connection, *only: Condition) -> list[Due]:
     """Urgent ones first, then the longest waiting. A reply waits for its parent."""
     parent = tables.messages.alias("parent")
     query = (
         select(c.id, c.airflow, c.channel, c.ts.is_not(None), c.is_urgent, c.kind)
         .outerjoin(parent, parent.c.id == c.parent_pk)
-        .where(leases.is_due(tables.messages), c.kind.in_(_EXTRAS) if extras else c.kind.not_in(_EXTRAS))
-        .where(~(_awaits_notice() if extras else _awaits_mentions()), ~c.awaits_root)
+        .where(leases.is_due(tables.messages), ~c.awaits_root, *only)
         .where(or_(parent.c.id.is_(None), parent.c.ts.is_not(None), parent.c.is_gone))
         .order_by(c.is_urgent.desc(), c.due_at, c.id)
     )
@@ -263,20 +169,6 @@ def begin_sending(db: Connection, message: Outgoing) -> bool:
             db, message.id, channel=message.channel, sending_since=message.sending_since or clock.now()
         )
     return is_ours
-
-
-def set_file_channel(db: Connection, message: Outgoing, channel: str) -> None:
-    rows.update(db, message.id, data=message.data.model_copy(update={"file_channel": channel}))
-
-
-def move_unsent_data(db: Connection, old_id: str, new_id: str) -> None:
-    """For a channel that has a new ID. Once a message is posted, the channels in its data are not read."""
-    for message in rows.where(db, c.due_at.is_not(None), c.ts.is_(None)):
-        data = message.data
-        if data.file_channel == old_id:
-            rows.update(db, message.id, data=data.model_copy(update={"file_channel": new_id}))
-        elif data.spare and data.spare[0] == old_id:
-            rows.update(db, message.id, data=data.model_copy(update={"spare": (new_id, data.spare[1])}))
 
 
 def put_back(db: Connection, message: Outgoing) -> None:
@@ -326,9 +218,11 @@ def abandon(db: Connection, pk: int) -> None:
     db.execute(tables.messages.update().where(c.id == pk, c.ts.is_(None)).values(is_gone=True))
 
 
-def abandon_orphans(db: Connection, airflows: Collection[str], before: datetime) -> None:
-    """Gives up the messages of any other Airflow that were due before this time."""
-    orphaned = (c.airflow.not_in(["", *airflows]), c.due_at < before)
+def abandon_orphans(
+    db: Connection, kinds: Collection[str], airflows: Collection[str], before: datetime
+) -> None:
+    """Gives up the messages of any other kind or Airflow that were due before this time."""
+    orphaned = (or_(c.kind.not_in(kinds), c.airflow.not_in(["", *airflows])), c.due_at < before)
     db.execute(tables.messages.update().where(*orphaned).values(due_at=None, is_gone=True))
 
 

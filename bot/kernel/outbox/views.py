@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.kernel.model.conversations import is_direct
 from bot.slack.blocks import Message, section
-from bot.slack.text import code, escape, mention, named
+from bot.slack.text import code, escape
 
 MAX_JOBS_LISTED = 8
 
@@ -61,46 +61,10 @@ def for_sensitive_dag(message: Message) -> Message:
     return message.with_footer(SENSITIVE)
 
 
-def result_of_sensitive_dag(message: Message, channel: str) -> Message:
-    return message.with_footer(f"Sent here and not to <#{channel}>, because the DAG is marked as sensitive.")
-
-
 def for_unseen_channel(message: Message) -> Message:
     return message.with_footer(
         "Arguments, errors and output links are left out here. I am not a member, "
         "so I cannot tell whether this conversation is shared with another organisation."
-    )
-
-
-def following(name: str) -> str:
-    return f"🔔 {named(name)} will be told when this run ends."
-
-
-def graph_asked(name: str) -> str:
-    return f"🖼️ {named(name)} asked for the graph."
-
-
-def picture_needs_logs(user_id: str, dag: str) -> str:
-    return f"{mention(user_id)} {dag} is marked as sensitive, so you need the “logs” right to see its graph."
-
-
-def no_picture(user_id: str, dag: str) -> str:
-    return f"{mention(user_id)} I could not put a picture of {dag} here."
-
-
-def picture_in_dm(is_shared: bool, is_sensitive: bool) -> str:
-    if is_shared:
-        reason = "this channel is shared with another organisation"
-    else:
-        reason = "the DAG is marked as sensitive" if is_sensitive else "I am not a member here"
-    return f"🖼️ The graph went by DM to the person who asked for it, as {reason}."
-
-
-def abandoned(user_id: str, dag_id: str, contact: str) -> str:
-    return (
-        f"⚠️ {mention(user_id)} I gave up on your request about {code(dag_id)}, as I keep failing at it. "
-        f"I do not know whether Airflow carried it out: look there before you try again, "
-        f"and tell {escape(contact)}."
     )
 
 

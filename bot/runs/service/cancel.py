@@ -16,8 +16,8 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.runs import ACTIVE, CancelStage, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import CARD_MESSAGE
 from bot.kernel.policy import Person
-from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.clicks import Click, place_on_run
 from bot.runs.service.display import tracked_run
 from bot.runs.service.reconcile import classify_again

@@ -13,13 +13,12 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox import views as outbox_views
-from bot.kernel.outbox.model import Outgoing
+from bot.kernel.outbox.model import CARD_MESSAGE, Outgoing
 from bot.kernel.policy import Right
-from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.clicks import Click
 from bot.runs.service.reconcile import add_notice
 from bot.runs.store import endings, followers, progress
+from bot.runs.views.card import following
 from bot.runs.views.parts import status
 
 MAX_FOLLOWERS = 50
@@ -35,7 +34,7 @@ def notify(engine: Engine, click: Click) -> Outgoing:
             raise Refusal(f"This run is over already: {status(run).word.lower()}.")
         card = follow(db, follower, run)
         if card.user_id != person.id:
-            outbox.add_note(db, card, f"following:{card.id}:{person.id}", outbox_views.following(person.name))
+            outbox.add_note(db, card, f"following:{card.id}:{person.id}", following(person.name))
         click.actor.record(db, "notify me", "done", run.dag, run.run_id)
         return card
 

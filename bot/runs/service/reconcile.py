@@ -13,7 +13,8 @@ from bot.airflow.errors import AirflowError, Forbidden, NotFound, is_outage
 from bot.airflow.load import Priority, at_least
 from bot.kernel import clock
 from bot.kernel.actions import views as action_views
-from bot.kernel.database import environments, runs
+from bot.kernel.database import environments, runs, staleness
+from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
 from bot.kernel.jobs import store as jobs
@@ -66,6 +67,9 @@ def record_ending(engine: Engine, db: Connection, run: TrackedRun, new: NewEndin
 
 
 def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
+    if card.ts is None:
+        # A new card is held back for its run's first state, and the notice must not wait for that.
+        staleness.mark(db, outbox.c.id == card.id, Redraw.NOW)
     outbox.reply(db, f"notice:{card.id}:{ending.number}", NOTICE_MESSAGE, card, subject_pk=ending.id)
     if ending.state is State.FAILED:
         add_picture(db, card, ending)

@@ -13,7 +13,9 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ENDED, CancelStage, Result, State
 from bot.kernel.model.tracking import Causes, Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
-from bot.runs.model import CARD_MESSAGE, NOTICE_MESSAGE
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import CARD_MESSAGE, Outgoing
+from bot.runs.model import NOTICE_MESSAGE
 
 rows = Records(tables.endings, Ending)
 c = tables.endings.c
@@ -155,3 +157,9 @@ def ending_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     # Only the notice of a run's latest ending has buttons.
     is_posted_notice = (messages.kind == NOTICE_MESSAGE) & messages.ts.is_not(None)
     staleness.mark(db, (messages.run_pk == run_pk) & is_posted_notice, Redraw.ROUTINE_SOON)
+
+
+def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing | None:
+    return outbox.rows.first(
+        db, outbox.c.parent_pk == card.id, outbox.c.kind == NOTICE_MESSAGE, outbox.c.subject_pk == ending_pk
+    )

@@ -176,3 +176,7 @@ def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
     rows = [block for block in message.blocks if block["type"] == "actions"]
     others = [block for block in message.blocks if block not in rows]
     return others, [element for row in rows for element in row["elements"]]
+
+
+def following(name: str) -> str:
+    return f"🔔 {named(name)} will be told when this run ends."

@@ -4,7 +4,7 @@ from datetime import time, timedelta
 
 from bot.features.alerts.store import subscriptions
 from bot.features.digests import store as digest_store
-from bot.features.digests.model import Digest
+from bot.features.digests.model import Digest, DigestData
 from bot.kernel import clock
 from bot.kernel.model.selectors import Selector
 from bot.kernel.outbox import store as outbox
@@ -18,7 +18,7 @@ def composed(dags):
 
 
 def queued(db):
-    return [one.data.digest.dags for one in outbox.rows.where(db)]
+    return [DigestData.of(one).digest.dags for one in outbox.rows.where(db)]
 
 
 def test_of_two_replicas_the_first_counts_and_an_unsent_digest_gives_way_to_the_next(db):

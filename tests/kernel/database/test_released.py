@@ -21,7 +21,6 @@ from bot.kernel.database.connection import Database
 from bot.kernel.database.migrate import migrate
 from bot.kernel.database.records import Records
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import MENTIONS_MESSAGE, SPARES_MESSAGE
 from bot.kernel.outbox.render import render
 from bot.kernel.settings.load import load_settings
 from bot.runs.model import PICTURE_MESSAGE
@@ -141,7 +140,7 @@ def test_every_message_renders_and_every_open_request_loads(
     engine, drawn = build_engine(load_settings()), defaultdict(list)
     with closing(engine.db), engine.db.read() as db:
         for message in outbox.rows.where(db):
-            is_rendered = message.kind not in (PICTURE_MESSAGE, MENTIONS_MESSAGE, SPARES_MESSAGE)
+            is_rendered = message.kind != PICTURE_MESSAGE
             for is_shared in (False, True) if is_rendered else ():
                 content = render(engine, message, is_shared)
                 assert problems("message", content.payload()) == [], message.key

@@ -15,11 +15,10 @@ from bot.kernel.model.selectors import Selector
 from bot.kernel.model.timetable import Choice
 from bot.kernel.model.tracking import Findings, NewEnding
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import NOTE_MESSAGE
+from bot.kernel.outbox.model import CARD_MESSAGE, NOTE_MESSAGE
 from bot.kernel.policy import Person
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.kernel.times.dates import Span
-from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.reconcile import add_notice
 from bot.runs.store import endings
 from tests.support.stores import RETENTION
@@ -37,7 +36,7 @@ def send(connection, pk):
 
 
 def due(connection):
-    return [one.id for one in outbox.due(connection, extras=False)]
+    return [one.id for one in outbox.due(connection)]
 
 
 def test_of_many_workers_one_gets_a_row_until_its_lease_runs_out(db, monkeypatch):
@@ -105,10 +104,10 @@ def test_pruning_spares_unfinished_work_and_the_audit_trail(db):
 def test_only_the_overdue_messages_of_an_unknown_airflow_are_given_up(db):
     with db.write() as connection:
         _, card = add_card(connection, "run")
-        outbox.abandon_orphans(connection, ["b"], clock.after(-60))
-        outbox.abandon_orphans(connection, ["a"], clock.after(60))
+        outbox.abandon_orphans(connection, [CARD_MESSAGE], ["b"], clock.after(-60))
+        outbox.abandon_orphans(connection, [CARD_MESSAGE], ["a"], clock.after(60))
         assert due(connection) == [card.id]
-        outbox.abandon_orphans(connection, ["b"], clock.after(60))
+        outbox.abandon_orphans(connection, [CARD_MESSAGE], ["b"], clock.after(60))
         assert due(connection) == []
 
 

@@ -7,6 +7,7 @@ import pytest
 from bot.features.alerts.model import ALERT_MESSAGE, Incident
 from bot.features.alerts.rules.ownership import Change
 from bot.features.alerts.service.incidents import say_of
+from bot.features.alerts.service.messages import dags_reported
 from bot.features.alerts.store import incidents
 from bot.features.oncall import service as oncall_service
 from bot.kernel import clock
@@ -17,6 +18,7 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import copies
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE
+from bot.kernel.outbox.render import Topics
 from bot.kernel.policy import Person, Policy, Right, Rule
 from bot.kernel.settings.subscriptions import Event
 from tests.support.stores import listen_to_changes
@@ -39,6 +41,7 @@ def engine(tmp_path):
         db=database,
         settings=SimpleNamespace(policy=Policy(rules)),
         environments={AIRFLOW: SimpleNamespace(catalog=catalog)},
+        extensions=lambda _: [Topics(dags_reported)],
         env_label=lambda _: "",
         directory=SimpleNamespace(
             channel_members=lambda _: (),

@@ -10,6 +10,7 @@ from bot.features.alerts.model import (
     Incident,
     IncidentRun,
     Phase,
+    RepeatData,
 )
 from bot.features.alerts.rules import lifecycle, ownership, roots
 from bot.features.alerts.rules.audience import Audience
@@ -17,6 +18,7 @@ from bot.features.alerts.rules.lifecycle import Decision, Placement, Step, Surro
 from bot.features.alerts.rules.roots import LONGEST_WAIT, MAX_IN_THREAD, is_about
 from bot.features.alerts.service.audience import People, audiences, dags_of
 from bot.features.alerts.store import incidents, subscriptions
+from bot.features.alerts.store import messages as alert_messages
 from bot.features.alerts.views import alerts
 from bot.features.days import store as day_store
 from bot.features.upstream import store as upstream_store
@@ -28,9 +30,8 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
+from bot.kernel.outbox.model import CARD_MESSAGE, NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.settings.subscriptions import Event
-from bot.runs.model import CARD_MESSAGE
 from bot.runs.service.reconcile import add_picture
 from bot.runs.store import endings
 from bot.slack.gateway import SlackUnavailable
@@ -95,7 +96,7 @@ def subject_of(db: Connection, incident: Incident) -> Subject:
 def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
     """`roots.place_waiting` goes on from here."""
     alert = _add_root(db, f"{incident.id}:awaiting", ALERT_MESSAGE, incident, ping)
-    outbox.hold_for_root(db, alert)
+    alert_messages.hold_for_root(db, alert)
     incidents.set_message(db, incident, alert, None)
     upstream_store.want(db, subject_of(db, incident), incident.run_pk, is_urgent=True)
     if incident.ending_pk:
@@ -112,7 +113,7 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
         case Placement(Step.START_STORM, None, singles):
             storm = _add_root(db, key, STORM_MESSAGE, incident, ping)
             for single in singles:
-                if outbox.absorb(db, storm.id, single):
+                if alert_messages.absorb(db, storm.id, single):
                     incidents.move_to_message(db, single.id, storm.id)
             incidents.set_message(db, incident, storm, around.own)
         case Placement(Step.JOIN_STORM, Outgoing() as storm):
@@ -123,9 +124,16 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
         case Placement(Step.PING_ON_CARD) if decision.on_card:
             told = _told_on_card(db, incident, decision.on_card)
             # A range mentions the channel's people once, however many of its days fail.
-            _ping_in(db, f"{told.key}:{ping}" if told.kind == "range" else key, told, incident, ping, label)
+            _ping_in(
+                db,
+                f"{told.key}:{ping}" if told.kind == day_store.RANGE_MESSAGE else key,
+                told,
+                incident,
+                ping,
+                label,
+            )
         case Placement(Step.POST_REPEAT, Outgoing() as own):
-            data = MessageData(count=incident.count, ping=ping)
+            data = RepeatData(count=incident.count, ping=ping)
             outbox.reply(
                 db,
                 f"repeat:{key}",
@@ -137,7 +145,7 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
                 delay=HOLD_SECONDS,
             )
         case Placement(Step.UPDATE_REPEAT, Outgoing() as repeat):
-            outbox.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
+            alert_messages.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
         case Placement(Step.POST_PHASE, Outgoing() as own):
             outbox.add_note(db, own, f"phase:{key}", _pinging(ping, alerts.phase_note(incident, label)))
         case Placement(Step.POST_STORM_OVER, Outgoing() as own):
@@ -167,7 +175,7 @@ def _surroundings(db: Connection, incident: Incident) -> Surroundings:
     return Surroundings(
         own,
         incidents.recent_messages(db, incident.channel, incident.event, since),
-        outbox.replies_since(db, own.id, since) if own else (),
+        alert_messages.replies_since(db, own.id, since) if own else (),
         incidents.count_open(db, own, but=[incident.id]) if own else 0,
     )
 
@@ -201,13 +209,13 @@ def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, .
 
 def _told_on_card(db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
     card = next(one for one in cards_of(db, runs.rows.one(db, run.run_pk)) if one.channel == incident.channel)
-    return outbox.notice_of(db, card, run.ending_pk) or card
+    return endings.notice_of(db, card, run.ending_pk) or card
 
 
 def cards_of(db: Connection, run: TrackedRun) -> list[Outgoing]:
     """Its own, and that of a range which it is part of."""
     range_ = day_store.holding(db, run)
-    of_range = outbox.range_card(db, range_.id) if range_ else None
+    of_range = day_store.card_of(db, range_.id) if range_ else None
     return (outbox.cards(db, run.id) if run.followed else []) + ([of_range] if of_range else [])
 
 
@@ -215,13 +223,16 @@ def _ping_in(
     db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
 ) -> None:
     """An edit notifies nobody, so a message that has been posted gets a reply instead."""
-    if ping and not (message.kind not in (CARD_MESSAGE, "range") and outbox.add_ping(db, message.id, ping)):
+    if ping and not (
+        message.kind not in (CARD_MESSAGE, day_store.RANGE_MESSAGE)
+        and alert_messages.add_ping(db, message.id, ping)
+    ):
         outbox.add_note(db, message, f"ping:{key}", alerts.also_concerns(ping, incident, label))
 
 
 def place_waiting(engine: Engine, env: Environment) -> None:
     with engine.db.read() as db:
-        waiting = outbox.awaiting_root(db, env.name)
+        waiting = alert_messages.awaiting_root(db, env.name)
     for alert in waiting:
         is_overdue = clock.now() - alert.created_at >= LONGEST_WAIT
         with engine.db.read() as db:
@@ -254,10 +265,10 @@ def _place(engine: Engine, db: Connection, alert_pk: int, chain: Chain | None, i
                 return
             thread = None
         thread = thread or _thread_with_same_root(db, incident, chain)
-    if thread and outbox.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
-        outbox.move_into_thread(db, alert, thread)
+    if thread and alert_messages.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
+        alert_messages.move_into_thread(db, alert, thread)
         return
-    outbox.withdraw(db, alert)
+    alert_messages.withdraw(db, alert)
     announce(engine, db, incident, () if thread else alert.data.ping)
 
 

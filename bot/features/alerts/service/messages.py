@@ -2,10 +2,11 @@
 
 from sqlalchemy import Connection
 
-from bot.features.alerts.model import Incident
+from bot.features.alerts.model import ALERT_MESSAGE, NOBODY, Incident, RepeatData
+from bot.features.alerts.rules import lifecycle
 from bot.features.alerts.rules.audience import active_mute, wanting
 from bot.features.alerts.rules.roots import TRACED
-from bot.features.alerts.service.audience import read_audiences
+from bot.features.alerts.service.audience import dags_of, read_audiences
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.views import alerts as alert_views
 from bot.features.alerts.views import watch
@@ -13,6 +14,7 @@ from bot.features.upstream.service.display import shown_in
 from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
+from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
@@ -57,7 +59,7 @@ def render_repeat(rendering: Rendering) -> Message:
     message = rendering.message
     with rendering.engine.db.read() as db:
         return alert_views.repeat(
-            run_shown_in(rendering, db, message.subject_pk), message.data.count, message.data.ping
+            run_shown_in(rendering, db, message.subject_pk), RepeatData.of(message).count, message.data.ping
         )
 
 
@@ -94,3 +96,19 @@ def mentions_on_success(rendering: Rendering, display: RunDisplay) -> Additions:
     return Additions(
         mentions=[one for audience in audiences for one in audience.wanting(Event.SUCCESS).mentions]
     )
+
+
+def dags_reported(engine: Engine, db: Connection, message: Outgoing) -> list[list[Dag]]:
+    return [list(dags_of(engine, db, incident)) for incident in incidents.told_by(db, message)]
+
+
+def subscribers_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
+    """The subscribers whom a message was meant to reach in this channel."""
+    with engine.db.read() as db:
+        told = incidents.told_by(db, message)
+        if message.kind != ALERT_MESSAGE or not told:
+            return {incident.subscriber_id for incident in told} - {NOBODY}
+        here, dags = subscriptions.subscriptions_in(db, channel), dags_of(engine, db, told[0])
+    audiences = [lifecycle.followers(told[0], one) for one in read_audiences(engine, here, dags).values()]
+    listeners = (one for audience in audiences for one in audience.listeners if not one.is_muted)
+    return {one.subscription.user_id for one in listeners} - {NOBODY}

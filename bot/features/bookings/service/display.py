@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from bot.features.bookings import store, views
-from bot.features.bookings.model import BOOKING_NOTICE_MESSAGE, Booking
+from bot.features.bookings.model import BOOKING_NOTICE_MESSAGE, Booking, NoticeData
 from bot.features.bookings.views import BookingRow
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
@@ -59,7 +59,7 @@ def render_booking(rendering: Rendering) -> Message:
     with engine.db.read() as db:
         booking = store.rows.one(db, message.subject_pk)
     if message.kind == BOOKING_NOTICE_MESSAGE:
-        return views.notice(booking, message.data, rendering.is_hidden)
+        return views.notice(booking, NoticeData.of(message), rendering.is_hidden)
     label, is_current = engine.env_label(booking.airflow), message.data.request_pk == booking.request_pk
     return views.card(booking, label, rendering.is_hidden, clock.now(), is_current)
 

@@ -13,6 +13,7 @@ from bot.features.bookings.model import (
     BOOKING_NOTICE_MESSAGE,
     Attempt,
     Booking,
+    NoticeData,
     Occurrence,
     StartOutcome,
     Status,
@@ -54,7 +55,7 @@ def tell(
     db: Connection, booking: Booking, markup: str, detail: str = "", moment: datetime | None = None
 ) -> None:
     """By DM, of the change that has just given this revision. With `moment`, Run now is offered for it."""
-    _post(db, booking, booking.user_id, MessageData(markup=markup, detail=detail, moment=moment))
+    _post(db, booking, booking.user_id, NoticeData(markup=markup, detail=detail, moment=moment))
 
 
 def _post(db: Connection, booking: Booking, channel: str, data: MessageData) -> None:

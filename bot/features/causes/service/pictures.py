@@ -1,23 +1,29 @@
 """Draws a run's graph into a thread. A picture is an extra: nothing else waits for it."""
 
+from datetime import datetime
+
 import structlog
+from sqlalchemy import Connection, exists
 
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import Priority, priority
 from bot.features.causes.views import picture
 from bot.kernel import access, clock
 from bot.kernel.access import hides_details, reader_in
-from bot.kernel.database import runs
+from bot.kernel.database import runs, tables
+from bot.kernel.database.records import Condition
 from bot.kernel.engine import Engine
+from bot.kernel.jobs import leases
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.policy import Right
 from bot.runs.model import PICTURE_MESSAGE
 from bot.runs.service.clicks import DOUBLE_CLICK_SECONDS, Click
+from bot.runs.store.endings import FAILURE_JOB
 from bot.runs.views.parts import status
 from bot.slack.gateway import SlackRefused
 from bot.slack.text import dag_name
@@ -27,10 +33,21 @@ log = structlog.get_logger()
 WORTH_SECONDS = 600
 
 
+class PictureData(MessageData):
+    # Someone asked for the picture.
+    asked: bool = False
+
+
+def awaits_causes() -> Condition:
+    """A picture that nobody asked for waits while the causes of failures are still to be read."""
+    is_owed = (jobs.c.kind == FAILURE_JOB) & (jobs.c.airflow == outbox.c.airflow) & leases.is_due(tables.jobs)
+    return (outbox.c.kind == PICTURE_MESSAGE) & ~outbox.c.is_urgent & exists().where(is_owed)
+
+
 def send(engine: Engine, message: Outgoing) -> None:
     with engine.db.read() as db:
         run = runs.rows.one(db, message.run_pk)
-    is_asked = message.data.asked
+    is_asked = PictureData.of(message).asked
     env, problem, is_sent = engine.environment(run.airflow), "", False
     try:
         route = routes.route(engine, message)
@@ -66,12 +83,12 @@ def send(engine: Engine, message: Outgoing) -> None:
         and message.diverted_from
         and (asked_in := engine.directory.channel(message.diverted_from)).can_post
     ):
-        where = outbox_views.picture_in_dm(asked_in.is_shared, engine.settings.is_sensitive(run.dag_id))
+        where = picture.picture_in_dm(asked_in.is_shared, engine.settings.is_sensitive(run.dag_id))
     with engine.adding_work() as db:
         if where:
             outbox.add_note(db, outbox.rows.one(db, message.parent_pk), f"picture-in-dm:{message.id}", where)
         if problem and is_asked:
-            markup = outbox_views.no_picture(
+            markup = picture.no_picture(
                 message.user_id or "", dag_name(run.dag_id, engine.env_label(run.airflow))
             )
             outbox.add(
@@ -90,7 +107,7 @@ def send(engine: Engine, message: Outgoing) -> None:
 
 def _refuse(engine: Engine, message: Outgoing, run: TrackedRun) -> None:
     person, key = message.user_id or "", f"no-picture:{message.id}"
-    markup = outbox_views.picture_needs_logs(person, dag_name(run.dag_id, engine.env_label(run.airflow)))
+    markup = picture.picture_needs_logs(person, dag_name(run.dag_id, engine.env_label(run.airflow)))
     with engine.adding_work() as db:
         outbox.add(
             db, key, NOTE_MESSAGE, run.airflow, person, user_id=person, data=MessageData(markup=markup)
@@ -101,17 +118,23 @@ def _refuse(engine: Engine, message: Outgoing, run: TrackedRun) -> None:
 def ask_for_graph(engine: Engine, click: Click) -> bool:
     """Returns whether it goes to the person's DM, for want of a thread that they can see and post in."""
     run, person = click.run(engine, Right.VIEW, "show graph"), click.actor.person.id
-    key, asked = f"picture:{person}:{clock.now().timestamp()}", MessageData(asked=True)
+    key, asked = f"picture:{person}:{clock.now().timestamp()}", PictureData(asked=True)
     channel = access.in_dm_if_viewer(engine, click.actor, engine.dag(run.dag)).channel
     with engine.adding_work() as db:
         thread = outbox.posted_as(db, channel, click.message_ts)
-        if outbox.picture_asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
+        if _asked_since(db, run.id, person, clock.after(-DOUBLE_CLICK_SECONDS)):
             return thread is None
         if thread:
-            outbox.add_note(db, thread, f"asked-{key}", outbox_views.graph_asked(click.actor.person.name))
+            outbox.add_note(db, thread, f"asked-{key}", picture.graph_asked(click.actor.person.name))
             outbox.reply(db, key, PICTURE_MESSAGE, thread, user_id=person, run_pk=run.id, data=asked)
         else:
             outbox.add(
                 db, key, PICTURE_MESSAGE, run.airflow, person, user_id=person, run_pk=run.id, data=asked
             )
     return thread is None
+
+
+def _asked_since(db: Connection, run_pk: int, user_id: str, since: datetime) -> bool:
+    c = outbox.c
+    theirs = (c.run_pk == run_pk, c.kind == PICTURE_MESSAGE, c.user_id == user_id, c.created_at >= since)
+    return any(PictureData.of(one).asked for one in outbox.rows.where(db, *theirs))

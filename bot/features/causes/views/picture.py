@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from bot.features.causes.rules.graph import Node, fold
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.runs import Task
+from bot.slack.text import mention, named
 
 FONT = "DejaVu Sans"
 LINE_LENGTH = 18
@@ -92,3 +93,23 @@ def _lines(text: str, length: int) -> str:
         lines = [*lines[: MAX_LINES - 2], "…", text[-length:]]
     # Graphviz reads a backslash as the start of a placeholder, even in HTML.
     return "<br/>".join(html.escape(line).replace("\\", "\\\\") for line in lines) or " "
+
+
+def graph_asked(name: str) -> str:
+    return f"🖼️ {named(name)} asked for the graph."
+
+
+def picture_needs_logs(user_id: str, dag: str) -> str:
+    return f"{mention(user_id)} {dag} is marked as sensitive, so you need the “logs” right to see its graph."
+
+
+def no_picture(user_id: str, dag: str) -> str:
+    return f"{mention(user_id)} I could not put a picture of {dag} here."
+
+
+def picture_in_dm(is_shared: bool, is_sensitive: bool) -> str:
+    if is_shared:
+        reason = "this channel is shared with another organisation"
+    else:
+        reason = "the DAG is marked as sensitive" if is_sensitive else "I am not a member here"
+    return f"🖼️ The graph went by DM to the person who asked for it, as {reason}."

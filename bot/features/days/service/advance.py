@@ -177,7 +177,7 @@ def _settle(engine: Engine, db: Connection, pk: int) -> datetime | None:
 def _ping(engine: Engine, db: Connection, pk: int, first_failure: RangeRun | None) -> None:
     range_ = store.rows.one(db, pk)
     key = f"range:{pk}:{range_.created_at.timestamp()}:{range_.round}:{'failure' if first_failure else 'end'}"
-    if outbox.with_key(db, key) or not (card := outbox.range_card(db, pk)):
+    if outbox.with_key(db, key) or not (card := store.card_of(db, pk)):
         return
     shown, ping = (
         shown_range(engine, db, range_),
@@ -204,7 +204,7 @@ def abandon(_engine: Engine, db: Connection, job: Job) -> None:
     store.finish(db, pk, "The bot gave up on this range, so the rest is not known. Look at it in Airflow.")
     range_ = store.rows.one(db, pk)
     store.record_end(db, range_, "given up", audit_summary(range_, store.runs_of(db, pk)))
-    if card := outbox.range_card(db, pk):
+    if card := store.card_of(db, pk):
         outbox.add_note(db, card, f"{card.key}:abandoned", range_card.abandoned(card.user_id))
 
 

@@ -19,7 +19,6 @@ from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.tracking import TrackedRun
-from bot.kernel.outbox import store as outbox
 from bot.kernel.policy import Person, Right
 from bot.kernel.times.dates import spans_text
 
@@ -47,7 +46,7 @@ class RangeAction(Action):
         if last and last.outcome is Outcome.PENDING:
             return None
         self.check(db, store.rows.one(db, self.range_pk))
-        return Placement(key, thread=outbox.range_card(db, self.range_pk))
+        return Placement(key, thread=store.card_of(db, self.range_pk))
 
     def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
         return person_id == self.owner_id

@@ -21,6 +21,7 @@ from bot.kernel.database import environments
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import RunRef
 from bot.kernel.model.timetable import (
@@ -182,3 +183,8 @@ def render_range(rendering: Rendering) -> Message:
 def subjects_of_range(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
     range_ = store.rows.one(db, message.subject_pk)
     return [Subject(range_.dag, range_.user_id)]
+
+
+def dags_reported(engine: Engine, db: Connection, message: Outgoing) -> list[list[Dag]]:
+    range_ = store.rows.get(db, message.subject_pk) if message.kind == store.RANGE_MESSAGE else None
+    return [[known_or_bare(engine, range_.dag)]] if range_ else []

@@ -82,7 +82,7 @@ def _leave_alone(engine: Engine, run: RangeRun, reason: str) -> None:
 def _remark(engine: Engine, range_: Range, run: RangeRun, topic: str, text: str) -> None:
     """In the card's thread."""
     with engine.adding_work() as db:
-        if card := outbox.range_card(db, range_.id):
+        if card := store.card_of(db, range_.id):
             key = f"{card.key}:{topic}:{run.id}:{range_.round}"
             outbox.add_note(db, card, key, about_day(run, clock.now().date(), text))
 

@@ -1,6 +1,6 @@
 """Format 3. Each step is a module in `migrations/format_3`."""
 
-from bot.kernel.database.migrations.format_3 import channel_moves, jobs, ranges, runs, writes
+from bot.kernel.database.migrations.format_3 import channel_moves, jobs, outbox, ranges, runs, writes
 
 revision = "3"
 down_revision = "2"
@@ -11,4 +11,5 @@ def upgrade() -> None:
     channel_moves.upgrade()
     ranges.upgrade()
     jobs.upgrade()
+    outbox.upgrade()
     runs.upgrade()
