@@ -32,7 +32,7 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
-from bot.kernel.pauses import pause_of
+from bot.runs.pauses import pause_of
 from bot.runs.service.reconcile import read_evidence
 from bot.slack.blocks import Message
 

@@ -35,6 +35,7 @@ from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import declared_secrets, default_secrets, secret_values
 from bot.runs.service import display, reconcile
+from bot.runs.service.clicks import live_run
 from bot.runs.service.display import tracked_run
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Block, Message
@@ -233,7 +234,7 @@ class Answer(Action):
             # It may quote what was put back into the answer.
             secrets = [
                 *default_secrets(live.params),
-                *display.secrets_of(context.env, context.run, context.reread()),
+                *display.secrets_of(context.env, context.run, live_run(context)),
             ]
             raise type(error)(redact(str(error), secrets)) from None
         with engine.adding_work() as db:

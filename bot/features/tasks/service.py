@@ -33,7 +33,7 @@ from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import secret_values
 from bot.kernel.text import rank, simplify
 from bot.runs.service import display
-from bot.runs.service.clicks import Click, place_on_run
+from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.following import follow
 
 # A search asks at each key, and a run with thousands of tasks takes many requests to list.
@@ -71,7 +71,7 @@ class ChangeTask(Action):
         )
 
     def perform(self, context: RequestContext) -> str:
-        changes, live, verb = context.env.api.task_changes, context.reread(), self.plan.verb
+        changes, live, verb = context.env.api.task_changes, live_run(context), self.plan.verb
         tasks = context.env.api.tasks([live.ref])[live.ref]
         task, current = _find(tasks, option_key(self.plan.task)), self.plan
         if not (context.request.has_written and task_plans.has_effect(self.plan, task)):
@@ -93,7 +93,7 @@ class ChangeTask(Action):
         # The change is made, and the thread has its reason, whether or not Airflow takes the note.
         with suppress(Forbidden, NotFound, Conflict):
             changes.set_note(live.ref, task, f"{self.signature}\n{self.reason}".strip())
-        context.reread()
+        live_run(context)
         return " ".join(views.terms(current, self.reason))
 
     def _plan_now(self, context: RequestContext, live: Run, task: Task, tasks: Sequence[Task]) -> TaskPlan:

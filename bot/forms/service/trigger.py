@@ -27,7 +27,7 @@ from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import mask, secret_values
 from bot.runs.service import display, reconcile
 from bot.runs.service.reconcile import record_not_started
-from bot.runs.service.unpause import Unpause
+from bot.runs.service.unpause import Unpause, lift_pause
 
 # Long enough for Airflow to take the run, so that the card's first post has its state and links.
 CARD_DELAY_SECONDS = 1
@@ -101,7 +101,7 @@ class Trigger(Action):
         reconcile.observe(engine, env, [live], max(asked_at, run.changed_at))
         if self.if_paused == "unpause":
             try:
-                context.unpause()
+                lift_pause(context)
             except (Forbidden, NotFound) as error:
                 with engine.db.write() as db:
                     context.tell(

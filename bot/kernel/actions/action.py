@@ -2,14 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from datetime import datetime
 from typing import Any, ClassVar, NamedTuple, Self
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.kernel import clock, pauses
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions import views
@@ -18,14 +14,11 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag, Frozen
-from bot.kernel.model.runs import Run
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.values import mask, mask_inside, seal, secret_values, unseal
-from bot.runs.rules.changes import CLOCK_NOISE
-from bot.runs.service import reconcile
 
 _SEALED = "sealed"
 
@@ -87,45 +80,6 @@ class RequestContext(NamedTuple):
     def current_run(self) -> TrackedRun:
         with self.engine.db.read() as db:
             return runs.rows.one(db, self.run.id)
-
-    def reread(self) -> Run:
-        if (live := reconcile.reread(self.engine, self.env, self.run.ref)) is None:
-            raise NotFound("This run was deleted in Airflow.")
-        return live
-
-    def unpause(self, seen_at: datetime | None = None) -> str:
-        """Lifts the pause that the person saw at `seen_at`, by default when they asked, but not a later one.
-
-        Also ends every hold on the DAG. Returns why the DAG stays paused, or "".
-        """
-        request = self.request
-        if self.env.catalog.fetch(request.dag_id).is_paused:
-            if self._was_paused_since(seen_at or request.created_at):
-                with self.engine.adding_work() as db:
-                    self.tell(
-                        db,
-                        "failed",
-                        views.not_done(request, self.engine.actions["unpause"].words, self.env_label),
-                        views.PAUSED_ANEW,
-                    )
-                return views.PAUSED_ANEW
-            self.env.catalog.remember(self.env.api.set_paused(request.dag_id, False))
-        with self.engine.adding_work() as db:
-            pauses.release(self.engine, db, request.dag, request.user_name)
-        return ""
-
-    def _was_paused_since(self, moment: datetime) -> bool:
-        with self.engine.db.read() as db:
-            holds = pauses.holds_on(self.engine, db, self.request.dag)
-            if any(hold.at and hold.at > moment for hold in holds):
-                return True
-        skew = self.env.api.now() - clock.now()
-        since = moment + skew if abs(skew) > CLOCK_NOISE else moment
-        with suppress(Forbidden, NotFound, Rejected):
-            return any(
-                one.is_paused for one in self.env.api.history.pause_changes(since, self.request.dag_id)
-            )
-        return False
 
     def tell(self, db: Connection, what: str, markup: str, detail: str = "") -> None:
         """Once for each `what`, in the request's thread, or else in the person's DM."""

@@ -18,7 +18,7 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import CARD_MESSAGE
 from bot.kernel.policy import Person
-from bot.runs.service.clicks import Click, place_on_run
+from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.display import tracked_run
 from bot.runs.service.reconcile import classify_again
 
@@ -58,7 +58,7 @@ class Cancel(Action):
                 raise
             return None
         self._set(context, CancelStage.TAKEN)
-        context.reread()
+        live_run(context)
         restored = ""
         if cancelled.restored:
             classify_again(context.engine, context.env, context.run.ref)
@@ -80,7 +80,7 @@ class Cancel(Action):
         if context.run.cancel is CancelStage.SENDING:
             # The bot was stopped while it waited for Airflow's answer.
             self._set(context, CancelStage.SENT)
-        context.reread()
+        live_run(context)
         run = context.current_run()
         return run.state is State.CANCELLED or run.cancel is CancelStage.TAKEN
 

@@ -4,19 +4,22 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from bot.airflow.errors import NotFound
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions import views as action_views
-from bot.kernel.actions.action import Origin, Placement
+from bot.kernel.actions.action import Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
+from bot.kernel.model.runs import Run
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import Right
+from bot.runs.service import reconcile
 from bot.runs.service.display import tracked_run
 
 DOUBLE_CLICK_SECONDS = 10
@@ -73,3 +76,10 @@ def _thread(db: Connection, origin: Origin, run: TrackedRun) -> Outgoing | None:
     return next(
         (one for one in cards if one.channel == actor.channel or one.user_id == actor.person.id), None
     )
+
+
+def live_run(context: RequestContext) -> Run:
+    """Reads the request's run from Airflow again."""
+    if (live := reconcile.reread(context.engine, context.env, context.run.ref)) is None:
+        raise NotFound("This run was deleted in Airflow.")
+    return live

@@ -17,7 +17,7 @@ from bot.kernel.model.runs import Run
 from bot.kernel.model.tracking import ending_mark
 from bot.kernel.policy import Right
 from bot.runs.service import display
-from bot.runs.service.clicks import Click, place_on_run
+from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.following import follow
 from bot.runs.store import endings
 
@@ -54,7 +54,7 @@ class Retry(Action):
 
     def requeue(self, context: RequestContext) -> Retried | None:
         """None if an earlier try has done it, and its answer was lost."""
-        live = context.reread()
+        live = live_run(context)
         if ending_mark(live) != self.mark:
             if context.request.has_written:
                 return None
@@ -65,7 +65,7 @@ class Retry(Action):
         return retried
 
     def took_effect(self, context: RequestContext) -> bool:
-        return context.has_written and ending_mark(context.reread()) != self.mark
+        return context.has_written and ending_mark(live_run(context)) != self.mark
 
 
 def remark_on(retried: Retried | None) -> str:

@@ -1,13 +1,15 @@
 """Unpauses a DAG. `Pause` is only for a request that release 0.1 left pending."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict
+from bot.airflow.errors import Conflict, Forbidden, NotFound, Rejected
 from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
+from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
@@ -15,6 +17,8 @@ from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef
+from bot.runs import pauses
+from bot.runs.rules.changes import CLOCK_NOISE
 
 # For this long the click waits to show the result in place. A later one is told in the person's DM.
 WATCH_SECONDS = 8
@@ -60,8 +64,38 @@ class Unpause(Pause):
     seen_at: datetime | None = None
 
     def perform(self, context: RequestContext) -> None:
-        if reason := context.unpause(self.seen_at):
+        if reason := lift_pause(context, self.seen_at):
             raise Conflict(reason)
+
+
+def lift_pause(context: RequestContext, seen_at: datetime | None = None) -> str:
+    """Lifts the pause that the person saw at `seen_at`, by default when they asked, but not a later one.
+
+    Also ends every hold on the DAG. Returns why the DAG stays paused, or "".
+    """
+    engine, env, request = context.engine, context.env, context.request
+    if env.catalog.fetch(request.dag_id).is_paused:
+        if _was_paused_since(context, seen_at or request.created_at):
+            with engine.adding_work() as db:
+                not_done = action_views.not_done(request, Unpause.words, context.env_label)
+                context.tell(db, "failed", not_done, action_views.PAUSED_ANEW)
+            return action_views.PAUSED_ANEW
+        env.catalog.remember(env.api.set_paused(request.dag_id, False))
+    with engine.adding_work() as db:
+        pauses.release(engine, db, request.dag, request.user_name)
+    return ""
+
+
+def _was_paused_since(context: RequestContext, moment: datetime) -> bool:
+    api, dag = context.env.api, context.request.dag
+    with context.engine.db.read() as db:
+        if any(hold.at and hold.at > moment for hold in pauses.holds_on(context.engine, db, dag)):
+            return True
+    skew = api.now() - clock.now()
+    since = moment + skew if abs(skew) > CLOCK_NOISE else moment
+    with suppress(Forbidden, NotFound, Rejected):
+        return any(change.is_paused for change in api.history.pause_changes(since, dag.dag_id))
+    return False
 
 
 def _key(dag: DagRef) -> str:

@@ -8,7 +8,7 @@ from bot.features.alerts.service.lists import open_incidents
 from bot.features.days import store as day_store
 from bot.features.days.rules.ranges import Range
 from bot.features.days.service.reading import shown_range
-from bot.kernel import access, clock, lookup, pauses
+from bot.kernel import access, clock, lookup
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -16,6 +16,7 @@ from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Progress
+from bot.runs import pauses
 from bot.runs.rules.history import next_due, overdue_since
 from bot.runs.service import reconcile
 from bot.runs.service.display import shown

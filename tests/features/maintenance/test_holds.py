@@ -8,10 +8,10 @@ from bot.airflow.history import PauseRow
 from bot.features.maintenance import rules as maintenance_rules
 from bot.features.maintenance import views as maintenance_views
 from bot.features.maintenance.model import CatchUp, Hold, HoldState, Maintenance
-from bot.kernel import pauses
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, PauseChange
 from bot.kernel.model.runs import Run, RunRef, State
+from bot.runs import pauses
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)

@@ -19,13 +19,14 @@ from bot.features.alerts.service.deadlines import Deadlines
 from bot.features.alerts.service.incidents import apply
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
-from bot.kernel import clock, pauses
+from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.settings.subscriptions import Event
+from bot.runs import pauses
 from bot.runs.rules import history
 from bot.runs.rules.history import DEPTH, GRACE
 from bot.runs.service import reconcile

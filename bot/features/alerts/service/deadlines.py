@@ -18,8 +18,8 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag
-from bot.kernel.pauses import pause_of
 from bot.kernel.settings.subscriptions import Event
+from bot.runs.pauses import pause_of
 from bot.runs.service import reconcile
 
 MAX_HISTORIES_READ, SUCCESSES_READ = 20, 3

@@ -19,7 +19,7 @@ from bot.kernel.model.task_plans import NotApplicable, TaskPlan, Verb
 from bot.kernel.model.tracking import FailedTasks
 from bot.kernel.policy import Right
 from bot.runs.service import display, progress
-from bot.runs.service.clicks import Click, place_on_run
+from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.following import follow
 from bot.runs.views import buttons
 
@@ -54,7 +54,7 @@ class RetryTasks(Action):
     def perform(self, context: RequestContext) -> str | None:
         if self.took_effect(context):
             return None
-        if (live := context.reread()).state is not State.RUNNING:
+        if (live := live_run(context)).state is not State.RUNNING:
             raise Conflict("The run has ended since. Retry it from its card.")
         tasks = context.env.api.tasks([live.ref])[live.ref]
         failed = [task for task in tasks if task.state == "failed"]

@@ -23,8 +23,9 @@ from bot.kernel.model.timetable import Difference, attempt_token, difference
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
 from bot.runs.service import display, reconcile
-from bot.runs.service.clicks import place_on_run
+from bot.runs.service.clicks import live_run, place_on_run
 from bot.runs.service.following import follow
+from bot.runs.service.unpause import lift_pause
 
 CHANGED = "This run has changed since the preview, so I left it as it is."
 
@@ -59,7 +60,7 @@ class Rerun(Action):
         return self.previewed
 
     def perform(self, context: RequestContext) -> str:
-        live = context.reread()
+        live = live_run(context)
         found = difference(live, self.state, self.mark)
         if not found and has_marked_task(context.env, live, self.previewed_at):
             raise Conflict(f"{DIFFERENCES[Difference.TASK_MARKED]} I left the run as it is.")
@@ -74,11 +75,11 @@ class Rerun(Action):
         elif not (found is Difference.RAN_AGAIN and context.has_written):
             raise Conflict(CHANGED)
         if self.unpauses:
-            context.unpause()
+            lift_pause(context)
         return "Cleared every task."
 
     def _has_run_again(self, context: RequestContext) -> bool:
-        return difference(context.reread(), self.state, self.mark) is Difference.RAN_AGAIN
+        return difference(live_run(context), self.state, self.mark) is Difference.RAN_AGAIN
 
     def took_effect(self, context: RequestContext) -> bool:
         return context.has_written and self._has_run_again(context)

@@ -36,6 +36,7 @@ from bot.kernel.secrets.values import mask, mask_inside, secret_values
 from bot.kernel.times.dates import INSTANT, Span, data_date, days_words, spans_text
 from bot.runs.rules.names import new_run_id
 from bot.runs.service import reconcile
+from bot.runs.service.unpause import lift_pause
 
 
 class DaysAction(Action):
@@ -102,7 +103,7 @@ class StartBackfill(DaysAction):
                 error = str(raised)
         changed = self._find_out(context, error)
         if self.unpauses:
-            context.unpause()
+            lift_pause(context)
         return changed
 
     def _runs(self, context: RequestContext) -> list[DatedRun]:
@@ -224,7 +225,7 @@ class FillDays(DaysAction):
         if self.unpauses:
             with context.engine.db.read() as db:
                 self.check_free(db, request.dag)
-            context.unpause()
+            lift_pause(context)
         with context.engine.adding_work() as db:
             self.check_free(db, request.dag)
             range_ = store.add(

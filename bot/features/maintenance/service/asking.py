@@ -21,9 +21,9 @@ from bot.kernel.model.selectors import Selector
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject
-from bot.kernel.pauses import pause_of
 from bot.kernel.policy import Right
 from bot.kernel.secrets.redaction import redact
+from bot.runs.pauses import pause_of
 from bot.slack.blocks import Block, Message
 
 # Most pauses are made by then, so that the first that is posted is their result.
