@@ -1,14 +1,12 @@
 """A DAG's days: its calendar, and running a day or a range of them."""
 
-from bot.airflow.load import Priority
 from bot.features.days import form, handlers, store
 from bot.features.days.service import advance, backfills, range_actions, reading, rerun, run_days
 from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
-from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind, Topics
-from bot.runs.hooks import NeedsPolling
+from bot.runs.hooks import NeedsPolling, OnStateChange
 
 FEATURE = Feature(
     actions=[
@@ -21,11 +19,15 @@ FEATURE = Feature(
         range_actions.CancelRange,
         range_actions.RetryRange,
     ],
-    jobs=[advance.RANGE],
-    polls=[Poll(lambda engine, env: engine.instance(backfills.Adopter, env).adopt(), 2, Priority.NORMAL)],
+    jobs=[advance.RANGE, backfills.ADOPT],
     messages=[MessageKind(RANGE_MESSAGE, reading.render_range, reading.subjects_of_range, notifies=False)],
     handlers=[handlers.register],
     on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
     retention=store.RETENTION,
-    extensions=[Topics(reading.dags_reported), form.SECTION, NeedsPolling(store.has_runs_under_way)],
+    extensions=[
+        Topics(reading.dags_reported),
+        form.SECTION,
+        NeedsPolling(store.has_runs_under_way),
+        OnStateChange(backfills.queue_adoption),
+    ],
 )

@@ -213,10 +213,11 @@ def unfinished_run_pks(db: Connection) -> set[int]:
     return set(db.scalars(select(runs.c.id).where(runs.c.state.in_(ACTIVE), _is_in_a_range())))
 
 
-def loose_backfill_runs(db: Connection, airflow: str) -> list[TrackedRun]:
+def loose_backfill_runs(db: Connection, dag: DagRef) -> list[TrackedRun]:
     """Unfinished runs of a backfill's type that belong to no range and have no card."""
     loose = (runs.c.run_type == "backfill", ~runs.c.followed, ~_is_in_a_range())
-    return runs.rows.where(db, runs.c.state.in_(ACTIVE), runs.c.airflow == airflow, *loose)
+    of_dag = (runs.c.airflow == dag.airflow, runs.c.dag_id == dag.dag_id)
+    return runs.rows.where(db, runs.c.state.in_(ACTIVE), *of_dag, *loose)
 
 
 def readings(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, Ending | None]]:

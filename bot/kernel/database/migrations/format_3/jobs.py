@@ -34,6 +34,13 @@ def upgrade() -> None:
         op.drop_index(f"ix_{table}_due_at", table)
         for name in _QUEUE_COLUMNS:
             op.drop_column(table, name)
+    carry_over(
+        "runs",
+        "run_type = 'backfill' AND state IN ('queued', 'running')",
+        kind="'adopt_backfill'",
+        key="dag_id",
+        due_at="(SELECT MIN(created_at) FROM runs)",
+    )
 
 
 def carry_over(table: str, where: str, *, kind: str, due_at: str, key: str = "id", **others: str) -> None:
