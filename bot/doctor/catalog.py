@@ -23,9 +23,8 @@ from bot.features.results.samples import deliverable_samples
 from bot.features.tasks import views as task_views
 from bot.features.upstream import views as upstream_views
 from bot.features.upstream.model import Chain, Edge, Lineage, Step, StepStatus, Via
-from bot.forms.rules.declaration import declare
-from bot.forms.rules.draft import Draft
-from bot.forms.rules.fields import started
+from bot.forms.model import Draft
+from bot.forms.rules.declaration import declare, started
 from bot.forms.rules.form import start_each
 from bot.forms.rules.options import more_options
 from bot.forms.service.trigger import Trigger
@@ -273,6 +272,4 @@ class Samples:
     def _draft(self) -> Draft:
         declared = declare(PARAMS, None, {})
         fields = start_each(declared.fields, lambda field: started(field, declared.defaults[field.name]))
-        return inputs.turned_to(
-            Draft(form_id="sample", dag=DAG, fields=fields + more_options(), signature="")
-        )
+        return inputs.at_page(Draft(form_id="sample", dag=DAG, fields=fields + more_options(), signature=""))

@@ -1,21 +1,22 @@
 """/trigger, the buttons that open a form, and everything that is done in one."""
 
 import re
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from bot.forms.modals import show_when_ready
-from bot.forms.model import MAX_OPTIONS, Field
-from bot.forms.rules.command import Command, read_command
-from bot.forms.rules.draft import Draft, recent_rows
+from bot.forms.model import MAX_OPTIONS, Draft, Field
 from bot.forms.rules.form import Entries
+from bot.forms.rules.prefill import Command, read_command, recent_rows
 from bot.forms.sections import FormSection
-from bot.forms.service import editing, opening, submitting
-from bot.forms.service.opening import OPENING_SECONDS, Start
+from bot.forms.service import drafts
+from bot.forms.service import trigger as submitting
+from bot.forms.service.drafts import OPENING_SECONDS, Start
 from bot.forms.service.trigger import is_submitted
 from bot.forms.views import inputs, trigger
 from bot.kernel import access, lookup
-from bot.kernel.calls import Call
+from bot.kernel.calls import Call, explain
 from bot.kernel.environment import TIMEOUT_SECONDS
 from bot.kernel.errors import Refusal
 from bot.kernel.help import usage
@@ -26,7 +27,11 @@ from bot.kernel.text import rank, simplify
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
+from bot.slack.gateway import SlackError
 from bot.status.views.help import TRIGGER
+
+# A view that takes longer is preceded by a placeholder, as the right to open a modal soon expires.
+PLACEHOLDER_SECONDS = 0.18
 
 
 def register(listen: Listeners) -> None:
@@ -93,7 +98,7 @@ def _form(
     engine = call.engine
     access.require(engine, call.actor, Right.TRIGGER, dag, "trigger")
     try:
-        return _modal(call, opening.open_form(engine, call.actor, dag, start(), seconds))
+        return _modal(call, drafts.open_form(engine, call.actor, dag, start(), seconds))
     except Refusal as error:
         return trigger.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
 
@@ -128,7 +133,7 @@ def run_again(call: Call) -> None:
 
     def build() -> Block:
         dag = call.engine.dag(run.dag, OPENING_SECONDS)
-        return _form(call, dag, lambda: opening.again(call.engine, call.actor, run, dag))
+        return _form(call, dag, lambda: drafts.again(call.engine, call.actor, run, dag))
 
     show_when_ready(call, build)
 
@@ -156,7 +161,7 @@ def _state(call: Call) -> inputs.State:
 
 
 def _draft(call: Call) -> Draft:
-    return editing.load(call.engine, call.actor, call.metadata.get("draft", ""))
+    return drafts.load(call.engine, call.actor, call.metadata.get("draft", ""))
 
 
 def _entries(call: Call, draft: Draft) -> Entries:
@@ -167,23 +172,23 @@ def _field(draft: Draft, block_id: str) -> Field:
     for field in draft.on_page:
         if block_id in (inputs.block_id(draft.form_id, field), inputs.suggestion_id(draft.form_id, field)):
             return field
-    raise editing.FormGone
+    raise drafts.FormGone
 
 
 def _redraw(call: Call, draft: Draft) -> None:
     """Not over a newer view: the person may have chosen another DAG meanwhile."""
-    view = _modal(call, opening.keep(call.engine, call.actor, draft))
+    view = _modal(call, drafts.save(call.engine, call.actor, draft))
     call.engine.slack.update_view(call.view["id"], view, call.view["hash"])
 
 
 def search_choices(call: Call) -> None:
     field = _field(_draft(call), call.body["block_id"])
-    call.ack(options=inputs.options(editing.matching_choices(field, call.body["value"])))
+    call.ack(options=inputs.options(drafts.matching_choices(field, call.body["value"])))
 
 
 def change_field(call: Call) -> None:
     draft = _draft(call)
-    _redraw(call, editing.following(call.engine, draft, _entries(call, draft), call.actor.person.zone))
+    _redraw(call, drafts.with_entries(call.engine, draft, _entries(call, draft), call.actor.person.zone))
 
 
 def use_suggestion(call: Call) -> None:
@@ -192,7 +197,7 @@ def use_suggestion(call: Call) -> None:
     if call.value:
         _redraw(
             call,
-            editing.with_suggestion(
+            drafts.with_suggestion(
                 call.engine, draft, field, call.value, _entries(call, draft), call.actor.person.zone
             ),
         )
@@ -200,7 +205,7 @@ def use_suggestion(call: Call) -> None:
 
 def search_recent_runs(call: Call) -> None:
     draft = _draft(call)
-    rows = recent_rows(opening.recent_runs(call.engine, draft, call.actor), draft)
+    rows = recent_rows(drafts.recent_runs(call.engine, draft, call.actor), draft)
     found = trigger.run_options(rows, call.actor.person.zone)
     texts = [
         simplify(f"{one['text']['text']} {row.values} {row.run.ref.run_id}")
@@ -212,22 +217,18 @@ def search_recent_runs(call: Call) -> None:
 def use_recent_run(call: Call) -> None:
     draft = _draft(call)
     if call.value:
-        start = partial(
-            opening.from_recent, call.engine, call.actor, draft, _entries(call, draft), call.value
-        )
+        start = partial(drafts.from_recent, call.engine, call.actor, draft, _entries(call, draft), call.value)
         show_when_ready(call, lambda: _form(call, draft.dag, start), replace=True)
 
 
 def more_options(call: Call) -> None:
     draft = _draft(call)
-    _redraw(
-        call, editing.with_more_options(call.engine, draft, _entries(call, draft), call.actor.person.zone)
-    )
+    _redraw(call, drafts.with_more_options(call.engine, draft, _entries(call, draft), call.actor.person.zone))
 
 
 def previous_page(call: Call) -> None:
     draft = _draft(call)
-    _redraw(call, editing.back(draft, _entries(call, draft), call.actor.person.zone))
+    _redraw(call, drafts.back(draft, _entries(call, draft), call.actor.person.zone))
 
 
 def submit_form(call: Call) -> None:
@@ -241,7 +242,7 @@ def submit_form(call: Call) -> None:
     response = submitting.submit_page(engine, call.actor, view_id, draft, _entries(call, draft))
     if is_submitted(engine, view_id):
         call.ack()
-        editing.forget(engine, call.actor, draft.key)
+        drafts.forget(engine, call.actor, draft.key)
         if response.after_closing:
             response.after_closing(call)
     elif response.push:
@@ -255,4 +256,33 @@ def submit_form(call: Call) -> None:
 
 def close_form(call: Call) -> None:
     call.ack()
-    editing.forget(call.engine, call.actor, call.metadata["draft"])
+    drafts.forget(call.engine, call.actor, call.metadata["draft"])
+
+
+def show_when_ready(
+    call: Call, build: Callable[[], Block], replace: bool = False, loading: Block | None = None
+) -> None:
+    """One call to Slack when the view is ready in time; else a placeholder first."""
+    placeholder: list[Block | None] = []
+
+    def hold_place() -> None:
+        with suppress(SlackError):
+            view = loading or trigger.loading_modal(call.channel)
+            placeholder.append(call.show(view, replace, becomes_form=loading is None))
+
+    timer = threading.Timer(PLACEHOLDER_SECONDS, hold_place)
+    timer.start()
+    try:
+        try:
+            view = build()
+        finally:
+            timer.cancel()
+            timer.join()
+    except Exception as error:
+        if not placeholder and not replace:
+            raise
+        view = trigger.problem_modal(call.channel, explain(call.engine, error))
+    if not placeholder:
+        call.show(view, replace)
+    elif shown := placeholder[0]:
+        call.engine.slack.update_view(shown["id"], view, shown["hash"])

@@ -1,12 +1,14 @@
-"""What a form is: its fields, whatever declared them, and the draft of one that is open."""
+"""A form's fields, whatever declared them, and the draft of a form that is open."""
 
 import hashlib
 import json
+import secrets
 from collections.abc import Iterable
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
-from bot.kernel.model.dags import Frozen
+from bot.kernel.model.dags import Dag, DagDetails, Frozen
 from bot.kernel.secrets.values import holds_secret, mask_inside
 
 # What an input holds: text, a choice's key, a date, a time or epoch seconds; or the keys of several choices.
@@ -18,6 +20,8 @@ _LONGEST_KEY = 64
 # Options are about the run, and are no part of its conf. No DAG would start the name of a param like this.
 _OPTION_PREFIX = "(run) "
 ASK_OWNER = "Ask the DAG's owner to fix that."
+
+SOURCE_KEY = "x-dagbot"
 
 
 class Unreadable(Exception):
@@ -192,3 +196,81 @@ def type_of(value: Any) -> str:
 
 def types_of(values: Iterable[Any]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(type_of(value) for value in values if value is not None))
+
+
+LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED = map(option_name, ("date", "note", "conf", "paused"))
+
+
+class Page(NamedTuple):
+    # Where it starts and stops among the fields.
+    start: int = 0
+    stop: int = 0
+    number: int = 1
+    of: int = 1
+
+    @property
+    def is_last(self) -> bool:
+        return self.number == self.of
+
+
+class Sealed(Frozen):
+    """What an open modal holds, as `store/drafts.py` keeps it. It may hold secrets."""
+
+    # The same for every draft of one form, and part of each input's ID.
+    form_id: str
+    version: str = ""
+    # The key that its stored drafts are encrypted with. Only the view in Slack keeps it.
+    seal: str = ""
+    dag: Dag
+
+    def but(self, **changes: Any) -> Self:
+        seal = self.seal or secrets.token_hex(32)
+        return self.model_copy(update={"version": secrets.token_hex(4), "seal": seal, **changes})
+
+    @property
+    def key(self) -> str:
+        """All that is needed to find and read it."""
+        return f"{self.form_id}:{self.version}:{self.seal}"
+
+
+class Draft(Sealed):
+    # The Airflow's name to show, where there are several.
+    env_label: str = ""
+    needs_approval: bool = False
+    fields: tuple[Field, ...]
+    signature: str
+    wants_run_id: bool = False
+    # The DAG's own, so that a warning about them does not depend on Airflow answering in time.
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    page: Page = Page()
+    # Plain text, shown above the fields.
+    notices: tuple[str, ...] = ()
+    # The value of a Retry button, when retrying an earlier run may serve better than a new one.
+    retry: str = ""
+    # By key. With any, they are on the screen in place of the fields, and submitting overrules them.
+    cautions: dict[str, str] = {}
+    # The ID of the row that the form changes, when a section opened the form to edit something of its own.
+    replaces: int | None = None
+
+    @property
+    def details(self) -> DagDetails:
+        """As they were when the form opened."""
+        return DagDetails(dag=self.dag, start_date=self.start_date, end_date=self.end_date)
+
+    @property
+    def on_page(self) -> list[Field]:
+        fields = () if self.cautions else self.fields[self.page.start : self.page.stop]
+        return [f for f in fields if f.control is not Control.HIDDEN]
+
+    @property
+    def declared(self) -> list[Field]:
+        return [field for field in self.fields if not field.is_option]
+
+    @property
+    def has_more_options(self) -> bool:
+        return any(field.name == LOGICAL_DATE for field in self.fields)
+
+    @property
+    def secret_names(self) -> set[str]:
+        return {field.name for field in self.fields if field.is_secret}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from bot.forms.model import Draft
 from bot.forms.rules.declaration import Declared
-from bot.forms.rules.draft import Draft
 from bot.forms.rules.form import Entries, Fields
 from bot.forms.rules.options import RunOptions, conf_of, read_options
 from bot.kernel.access import Actor

@@ -13,7 +13,7 @@ from sqlalchemy import (
     select,
 )
 
-from bot.forms.rules.draft import Sealed
+from bot.forms.model import Sealed
 from bot.kernel import clock
 from bot.kernel.database.prune import Retention
 from bot.kernel.database.tables import Moment, Words, new_table, required

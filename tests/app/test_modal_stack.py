@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.forms.modals import show_when_ready
+from bot.forms.handlers import show_when_ready
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.errors import Refusal

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.forms.rules.declaration import read_arguments
+from bot.forms.rules.source import read_arguments
 from bot.kernel.errors import Refusal
 from tests.support.forms import draft_of, param, submit_untouched
 

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.forms.rules.command import LONGEST_COMMAND, Typed, read_command
 from bot.forms.rules.form import read_values, start_each
-from bot.forms.rules.prefill import match_names, with_typed
+from bot.forms.rules.prefill import LONGEST_COMMAND, Typed, match_names, read_command, with_typed
 from bot.kernel.errors import Refusal
 from bot.kernel.text import clean_command
 from tests.support.forms import ZONE, draft_of, param, same

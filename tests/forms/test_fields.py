@@ -3,9 +3,10 @@
 import pytest
 
 from bot.forms.model import Control, Unreadable
-from bot.forms.rules.declaration import Argument, as_written, declare
+from bot.forms.rules.declaration import as_written, declare
 from bot.forms.rules.entries import NOTHING
 from bot.forms.rules.form import read_values
+from bot.forms.rules.source import Argument
 from bot.forms.views.inputs import distinct, remark_of
 from bot.forms.views.trigger import form_modal
 from bot.kernel.errors import Refusal

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from bot.forms.model import Control, Unreadable
 from bot.forms.rules.entries import NOTHING
-from bot.forms.rules.form import remembering
-from bot.forms.rules.starts import with_start
+from bot.forms.rules.form import remembering, with_start
 from tests.support.forms import (
     ZONE,
     check_laws,

@@ -10,13 +10,12 @@ from pydantic_core import to_jsonable_python
 
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import client_errors, untouched_values
-from bot.forms.rules.declaration import declare
-from bot.forms.rules.draft import Draft
+from bot.forms.model import Draft
+from bot.forms.rules.declaration import declare, declared_field, started
 from bot.forms.rules.entries import value_of
-from bot.forms.rules.fields import declared_field, started
 from bot.forms.rules.form import read_values, start_each
-from bot.forms.service import editing
-from bot.forms.views.inputs import block_id, entries_in, turned_to
+from bot.forms.service import drafts
+from bot.forms.views.inputs import at_page, block_id, entries_in
 from bot.forms.views.trigger import form_modal
 from bot.kernel import clock
 from bot.kernel.model.dags import Dag, Param
@@ -56,7 +55,7 @@ def is_valid(value, schema):
 def draft_of(params, arguments=None, variables=None):
     declaration = declare(params, arguments, {}).with_variables(variables or {})
     fields = start_each(declaration.fields, lambda one: started(one, declaration.defaults[one.name]))
-    return turned_to(Draft(form_id="f", dag=Dag("main", "dag"), fields=fields, signature=""))
+    return at_page(Draft(form_id="f", dag=Dag("main", "dag"), fields=fields, signature=""))
 
 
 def stored(draft):
@@ -78,7 +77,7 @@ def submit_untouched(draft):
             values, errors = read_values(draft.fields, entries, ZONE)
             assert stopped <= set(errors), "Slack would stop a value that the bot accepts."
             return values, errors
-        draft = editing.turn(draft, entries, ZONE, draft.fields[draft.page.stop].name)
+        draft = drafts.go_to_field(draft, entries, ZONE, draft.fields[draft.page.stop].name)
 
 
 def check_laws(params):

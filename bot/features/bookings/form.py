@@ -10,12 +10,11 @@ from sqlalchemy import Connection
 from bot.airflow.errors import Conflict
 from bot.features.bookings import rules, store, views
 from bot.features.bookings.model import BOOKING_MESSAGE, MAX_A_PERSON, Booking, BookingSpec, Status
-from bot.forms.model import canonical
+from bot.forms.model import Draft, canonical
 from bot.forms.rules import options
-from bot.forms.rules.draft import Draft
 from bot.forms.sections import FormSection, Response, Submission, Wording
-from bot.forms.service.opening import read_declared
-from bot.forms.service.submitting import CHECKING_SECONDS, ask_to_confirm
+from bot.forms.service.drafts import read_declared
+from bot.forms.service.trigger import CHECKING_SECONDS, ask_to_confirm
 from bot.kernel import access, clock
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext

@@ -6,7 +6,7 @@ from bot.features.bookings import views
 from bot.features.bookings.model import Booking
 from bot.features.bookings.service import actions
 from bot.features.bookings.views import BookingRow, Place, cancel_question, read_booking_value
-from bot.forms.modals import show_when_ready
+from bot.forms.handlers import show_when_ready
 from bot.forms.sections import FormSection
 from bot.forms.views.trigger import form_modal
 from bot.kernel import access

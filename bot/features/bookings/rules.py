@@ -9,11 +9,20 @@ from zoneinfo import ZoneInfo
 
 from bot.features.bookings.model import BookingSpec, Repeat, Schedule, moves_with_starts
 from bot.features.days.form import DAYS, days_error, days_in
-from bot.forms.model import Control, Field, canonical, is_option, option_name, quoted
+from bot.forms.model import (
+    EXTRA_CONF,
+    LOGICAL_DATE,
+    NOTE,
+    Control,
+    Field,
+    canonical,
+    is_option,
+    option_name,
+    quoted,
+)
 from bot.forms.rules import options
-from bot.forms.rules.form import Entries, Fields, Values, read_values
-from bot.forms.rules.options import EXTRA_CONF, LOGICAL_DATE, NOTE, option_field, read_options
-from bot.forms.rules.starts import emptied, with_start
+from bot.forms.rules.form import Entries, Fields, Values, emptied, read_values, with_start
+from bot.forms.rules.options import option_field, read_options
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.timetable import MAX_RUNS, Scope
@@ -317,6 +326,6 @@ def read_booked(fields: Sequence[Field], terms: BookingSpec) -> Values:
         elif name not in errors and (name not in values or canonical(values[name]) != canonical(booked)):
             errors[name] = f"It no longer takes {quoted(booked)}."
     labelled = {by_name[name].label if name in by_name else name: error for name, error in errors.items()}
-    if problem := options.extra_conf_fault(terms.extra_conf, by_name):
+    if problem := options.extra_conf_error(terms.extra_conf, by_name):
         labelled["Extra conf"] = problem
     return Values(values | terms.extra_conf, labelled)

@@ -4,8 +4,8 @@ from datetime import datetime, time
 
 from bot.features.bookings import form, rules, views
 from bot.features.bookings.model import Booking, BookingSpec, NoticeData, Repeat, Schedule
-from bot.forms.rules.draft import Draft
-from bot.forms.views.inputs import turned_to
+from bot.forms.model import Draft
+from bot.forms.views.inputs import at_page
 from bot.forms.views.trigger import form_modal
 from bot.kernel.model.dags import Dag
 from bot.slack.blocks import Block, Message
@@ -42,7 +42,7 @@ def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message
 
 def booking_views(dag: Dag, now: datetime) -> dict[str, Block]:
     fields = rules.fitted(rules.showing(TERMS.schedule, now.date(), "UTC"), {}, "UTC", now)
-    draft = turned_to(Draft(form_id="sample", dag=dag, fields=fields, signature=""))
+    draft = at_page(Draft(form_id="sample", dag=dag, fields=fields, signature=""))
     lines = views.confirmation_text(TERMS, now, is_paused=False, may_operate=True)
     return {
         "form of a booking": form_modal(draft, None, [form.SECTION]),

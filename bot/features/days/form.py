@@ -7,12 +7,10 @@ from zoneinfo import ZoneInfo
 
 from bot.features.days.handlers import preview_of
 from bot.features.days.rules.plan import RangeRequest
-from bot.forms.model import Field, option_name
-from bot.forms.rules.declaration import Declared
-from bot.forms.rules.draft import Draft
-from bot.forms.rules.fields import started
+from bot.forms.model import LOGICAL_DATE, Draft, Field, option_name
+from bot.forms.rules.declaration import Declared, started
 from bot.forms.rules.form import Entries, Fields
-from bot.forms.rules.options import LOGICAL_DATE, MORE_OPTIONS, RunOptions, option_field
+from bot.forms.rules.options import MORE_OPTIONS, RunOptions, option_field
 from bot.forms.sections import FormSection, Response, Submission
 from bot.kernel import clock
 from bot.kernel.errors import Refusal

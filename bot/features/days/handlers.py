@@ -13,8 +13,8 @@ from bot.features.days.service.range_actions import (
 )
 from bot.features.days.service.reading import range_report, viewable_range
 from bot.features.days.views import preview as views
-from bot.forms.modals import show_when_ready
-from bot.forms.service import editing
+from bot.forms.handlers import show_when_ready
+from bot.forms.service import drafts
 from bot.forms.service.trigger import is_submitted
 from bot.kernel import clock
 from bot.kernel.actions.model import Outcome, Request
@@ -121,7 +121,7 @@ def confirm_days(call: Call) -> None:
             return
         previews.confirm(engine, call.actor, preview.model_copy(update={"choice": choice}))
     call.ack(response_action="clear")
-    editing.forget(engine, call.actor, key)
+    drafts.forget(engine, call.actor, key)
 
 
 def show_range(call: Call) -> None:

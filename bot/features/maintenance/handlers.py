@@ -5,7 +5,7 @@ from datetime import datetime
 from bot.features.maintenance import views
 from bot.features.maintenance.rules import Preview, read_until
 from bot.features.maintenance.service import asking
-from bot.forms.modals import show_when_ready
+from bot.forms.handlers import show_when_ready
 from bot.kernel import clock
 from bot.kernel.calls import Call
 from bot.kernel.errors import Refusal

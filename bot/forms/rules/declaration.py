@@ -1,131 +1,238 @@
-"""The older convention: a literal `dag.trigger_arguments`, which only the DAG's source shows."""
+"""Turns a DAG's params and `trigger_arguments` into fields, with a control that suits each schema."""
 
-import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bot.forms.model import ASK_OWNER, Blank, Field, Source, canonical, digest
-from bot.forms.rules.choices import with_variable
-from bot.forms.rules.fields import SOURCE_KEY, declared_field
-from bot.forms.rules.source import (
-    ATTRIBUTE,
-    UNDECLARED,
-    Made,
-    Partly,
-    TooComplex,
-    is_literal,
-    last_name,
-    read_module,
+from bot.forms.model import (
+    ASK_OWNER,
+    SOURCE_KEY,
+    Blank,
+    Control,
+    Field,
+    Source,
+    Untouched,
+    as_text,
+    canonical,
+    digest,
+    types_of,
 )
+from bot.forms.rules.entries import choices_of, with_variable
+from bot.forms.rules.form import DEFAULT, emptied, with_start
+from bot.forms.rules.source import Argument
+from bot.forms.rules.values import schema_error
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagDetails, Param
+from bot.kernel.secrets.redaction import redact
+from bot.kernel.secrets.values import default_secrets, is_secret_param, mask_inside
 
-LONGEST_SOURCE = 2_000_000
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_DEEPEST = 4
+_MAX_BRANCHES = 1000
+# These change how a field looks, not what it accepts.
+_PROSE = ("title", "description", "description_md", "description_html", "section", "default", "examples")
+_SECRET_RULES = ("type", "format", "minLength", "maxLength", "pattern")
+_FORMAT_CONTROLS = {
+    "date": Control.DATE,
+    "time": Control.TIME,
+    "date-time": Control.DATE_TIME,
+    "multiline": Control.PARAGRAPH,
+}
 
 MAX_FIELDS = 2000
 
 
-class Argument(NamedTuple):
-    param: Param
-    is_required: bool
+def outline_of(schema: dict[str, Any]) -> dict[str, Any]:
+    flat = _flatten(schema, schema, _DEEPEST)
+    if "items" in flat:
+        flat["items"] = _flatten(flat["items"], schema, _DEEPEST)
+    return flat
 
 
-def read_arguments(source: str, dag_id: str) -> list[Argument] | None:
-    """None for a DAG that declares none. Raises `Refusal` rather than guess."""
-    if ATTRIBUTE not in source:
+def declared_types(outline: dict[str, Any]) -> tuple[str, ...]:
+    named = outline.get("type")
+    types = tuple(name for name in _TYPES if name in (named if isinstance(named, list) else [named]))
+    return types or types_of(listed(outline, "enum"))
+
+
+def listed(outline: dict[str, Any], keyword: str) -> list[Any]:
+    values = outline.get(keyword)
+    return values if isinstance(values, list) else []
+
+
+def _flatten(schema: Any, root: dict[str, Any], depth: int) -> dict[str, Any]:
+    if not isinstance(schema, dict) or not depth:
+        return {}
+    flat = _flatten(_referred(schema.get("$ref"), root), root, depth - 1)
+    for part in listed(schema, "allOf"):
+        flat |= _flatten(part, root, depth - 1)
+    branches = (listed(schema, "anyOf") or listed(schema, "oneOf"))[:_MAX_BRANCHES]
+    flat |= _either([_flatten(branch, root, depth - 1) for branch in branches])
+    return flat | {key: value for key, value in schema.items() if key not in ("allOf", "anyOf", "oneOf")}
+
+
+def _referred(pointer: Any, root: dict[str, Any]) -> Any:
+    if not isinstance(pointer, str) or not pointer.startswith("#/"):
         return None
-    try:
-        if len(source) > LONGEST_SOURCE:
-            raise TooComplex
-        declaration = _declaration(ast.parse(source.lstrip("\ufeff")), dag_id)
-        if declaration is UNDECLARED or declaration is None:
-            return None
-        is_plain = isinstance(declaration, dict) and is_literal(declaration)
-    except (SyntaxError, ValueError, RecursionError, MemoryError, TooComplex):
-        raise Refusal(
-            f"This DAG's file has {ATTRIBUTE}, but the bot cannot read it as Python. {ASK_OWNER}"
-        ) from None
-    if not is_plain:
-        raise Refusal(
-            f"This DAG's {ATTRIBUTE} is not a plain literal, so the bot cannot tell its fields without "
-            f"running it. {ASK_OWNER}"
-        )
-    return [_argument(name, declared) for name, declared in declaration.items()]
+    found: Any = root
+    for step in pointer.split("/")[1:]:
+        found = found.get(step) if isinstance(found, dict) else None
+    return found
 
 
-def _declaration(module: ast.Module, dag_id: str) -> Any:
-    if not (places := set(_places(module))):
-        return UNDECLARED
-    reading = read_module(module)
-    found = [made.declaration for made in _candidates(reading.made, dag_id)] or [UNDECLARED]
-    is_clear = all(one is found[0] or (is_literal([one, found[0]]) and one == found[0]) for one in found)
-    if not is_clear or (found[0] is UNDECLARED and places - reading.followed):
-        raise Refusal(
-            f"This DAG's file sets {ATTRIBUTE}, but the bot cannot tell for which DAG. Ask its owner to "
-            f"write the DAG's ID and “dag.{ATTRIBUTE} = {{…}}” as literals."
-        )
-    return found[0]
+def _either(branches: list[dict[str, Any]]) -> dict[str, Any]:
+    real = [branch for branch in branches if branch.get("type") != "null"]
+    if not real:
+        return {}
+    if all("const" in branch or "enum" in branch for branch in real):
+        values = [value for b in real for value in ([b["const"]] if "const" in b else listed(b, "enum"))]
+        return {
+            "enum": values + [None] * (len(real) < len(branches)),
+            "values_display": {as_text(b["const"]): b["title"] for b in real if {"const", "title"} <= set(b)},
+        }
+    if len(real) == 1:
+        return real[0]
+    types = [declared_types(branch) or types_of([branch.get("const")]) for branch in real]
+    return {"type": [name for names in types for name in names]} if all(types) else {}
 
 
-def _places(node: ast.AST) -> Iterator[ast.AST]:
-    """Wherever the attribute is set, other than by a class that is no DAG."""
-    for child in ast.iter_child_nodes(node):
-        match child:
-            case ast.ClassDef(name, bases) if "dag" not in " ".join([name, *map(ast.unparse, bases)]).lower():
-                continue
-            case ast.Attribute(_, name, ast.Store()) if name == ATTRIBUTE:
-                yield child
-            case ast.Assign([ast.Name(name)]) if name == ATTRIBUTE and isinstance(node, ast.ClassDef):
-                yield child
-            case ast.Call(ast.Name("setattr"), [_, ast.Constant(name), _]) if name == ATTRIBUTE:
-                yield child
-            case ast.Call(function, _, keywords) if any(keyword.arg == ATTRIBUTE for keyword in keywords):
-                if "dag" in last_name(function).lower():
-                    yield child
-        yield from _places(child)
-
-
-def _candidates(made: list[Made], dag_id: str) -> list[Made]:
-    """Everything in the file that may be this DAG, of the surest kind that there is."""
-    makers = {one.maker for one in made if one.declaration is not UNDECLARED}
-    dags = [one for one in made if one.is_dag or one.maker in makers]
-    return (
-        [one for one in dags if one.is_dag and one.dag_id == dag_id]
-        or [one for one in dags if one.dag_id == dag_id]
-        or [one for one in made if one.dag_id == dag_id and "dag" in one.maker.lower()]
-        or [one for one in dags if not one.is_dag or _may_be(one.dag_id, dag_id)]
+def declared_field(param: Param, source: Source | None = None) -> Field:
+    """The field before it has a start or its Variable is read. `source` overrides the param's own."""
+    outline = outline_of(param.json_schema)
+    items = outline.get("items", {})
+    default_items = param.default if isinstance(param.default, list) else []
+    field = Field(
+        name=param.name,
+        label=_words(outline.get("title")) or param.name.strip() or "(no name)",
+        help=_help(param, outline),
+        section=_words(outline.get("section")),
+        json_schema=_without(param.json_schema, *_PROSE, "values_display", SOURCE_KEY),
+        outline=_without(outline, *_PROSE, "enum", "const"),
+        types=declared_types(outline) or types_of([param.default]),
+        item_types=declared_types(items) or types_of(default_items) or types_of(listed(outline, "examples")),
+        source=source or _source(param),
+    )
+    if "const" in outline or outline.get("type") in ("null", ["null"]):
+        return _constant(field.but(is_secret=is_secret_param(param)), outline.get("const"))
+    if is_secret_param(param):
+        return _secret(field).but(blank=_blank(field, param.default))
+    control, values = _control(field, outline)
+    return field.but(
+        usual_control=control,
+        choices=choices_of(values, field.outline),
+        blank=_blank(field, param.default),
     )
 
 
-def _may_be(written: Any, dag_id: str) -> bool:
-    if isinstance(written, Partly):
-        return bool(re.fullmatch(written.pattern, dag_id))
-    return not isinstance(written, str)
+def started(field: Field, default: Any) -> Field:
+    """The field as an untouched form shows it."""
+    if field.usual_control is Control.HIDDEN:
+        return field
+    if not field.is_secret:
+        return with_start(field, default, DEFAULT)
+    if default in (None, ""):
+        is_valid = not schema_error(default, field.json_schema)
+        return emptied(field, "", Untouched.START if is_valid else Untouched.AS_TYPED).but(start=default)
+    if schema_error(default, field.json_schema):
+        return emptied(field, "", Untouched.INSIST)
+    return emptied(field, "", Untouched.NOTHING).but(blank=Blank.NOTHING)
 
 
-def _argument(name: Any, declared: Any) -> Argument:
-    if not isinstance(name, str) or not isinstance(declared, dict):
-        raise Refusal(
-            f"In this DAG's {ATTRIBUTE}, {name} should be a name with a dict of settings. {ASK_OWNER}"
-        )
-    kind = str(declared.get("arg_type") or "text").strip().lower()
-    if kind not in ("text", "enum"):
-        raise Refusal(f"The arg_type of {name} is “{kind}”, but only text and enum are known. {ASK_OWNER}")
-    schema: dict[str, Any] = {"type": "string", "title": declared.get("display_name")}
-    if kind == "enum":
-        if not declared.get("plural"):
-            raise Refusal(
-                f"The enum {name} has no “plural”, which names the Variable of its choices. {ASK_OWNER}"
-            )
-        schema[SOURCE_KEY] = {"variable": f"valid_{declared['plural']}"}
-    default = declared.get("default_value")
-    if default is not None:
-        default = canonical(default) if isinstance(default, list | dict) else str(default)
-    param = Param(
-        name=name, default=default, description=str(declared.get("help_text") or ""), json_schema=schema
+def _without(schema: Mapping[str, Any], *keywords: str) -> dict[str, Any]:
+    return {keyword: rule for keyword, rule in schema.items() if keyword not in keywords}
+
+
+def _words(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _help(param: Param, outline: Mapping[str, Any]) -> str:
+    markdown = _plain(_words(outline.get("description_md")))
+    text = markdown or _words(param.description) or _words(outline.get("description"))
+    return text and redact(text, default_secrets([param]))
+
+
+def _plain(markdown: str) -> str:
+    """Slack shows help as plain text."""
+    text = re.sub(r"!?\[([^\[\]]{0,300})\]\(([^()\s]{1,2000})\)", r"\1 (\2)", markdown[:10_000])
+    text = re.sub(r"\*\*([^*\n]+)\*\*", r"\1", text)
+    return re.sub(r"(?m)^#{1,6} +|`+", "", text)
+
+
+def _source(param: Param) -> Source | None:
+    if (declared := param.json_schema.get(SOURCE_KEY)) is None:
+        return None
+    if (
+        isinstance(declared, dict)
+        and {"variable"} <= set(declared) <= set(Source._fields)
+        and all(map(_words, declared.values()))
+    ):
+        return Source(**{key: name.strip() for key, name in declared.items()})
+    raise Refusal(
+        f"The “{SOURCE_KEY}” of {param.name} should have “variable” and, if wanted, “depends_on”, and "
+        f"nothing else. {ASK_OWNER}"
     )
-    return Argument(param, str(declared.get("required")).lower() in ("true", "yes", "1"))
+
+
+def _secret(field: Field) -> Field:
+    """It keeps none of the values that its schema spells out, as an error would quote them."""
+    schema = field.json_schema
+    outline = {keyword: rule for keyword, rule in field.outline.items() if keyword in _SECRET_RULES}
+    if re.search(r'"(enum|const|default|examples)":', canonical(schema)):
+        is_nullable = not schema_error(None, schema)
+        schema = outline | ({"type": [*field.types, "null"]} if is_nullable and field.types else {})
+    control = Control.PARAGRAPH if field.format == "multiline" else Control.TEXT
+    return field.but(is_secret=True, json_schema=schema, outline=outline, source=None, usual_control=control)
+
+
+def _constant(field: Field, value: Any) -> Field:
+    is_public = value in (None, "") if field.is_secret else mask_inside(value) == value
+    return field.but(
+        usual_control=Control.HIDDEN,
+        control=Control.HIDDEN,
+        json_schema={},
+        outline={},
+        source=None,
+        start=value if is_public else None,
+        untouched=Untouched.START if is_public else Untouched.NOTHING,
+    )
+
+
+def _control(field: Field, outline: dict[str, Any]) -> tuple[Control, list[Any]]:
+    """With its choices or suggestions."""
+    examples = listed(outline, "examples")
+    if field.source:
+        return (Control.MULTI_SELECT if field.types == ("array",) else Control.SELECT), []
+    if "enum" in outline:
+        return Control.SELECT, listed(outline, "enum")
+    match field.types:
+        case ("boolean",) if "type" in outline and not schema_error(None, field.json_schema):
+            return Control.SELECT, [True, False, None]
+        case ("boolean",):
+            return Control.CHECKBOX, [True, False]
+        case ("array",):
+            if "array" not in declared_types(outline.get("items", {})):
+                # JSON Schema's own examples of an array are whole arrays.
+                examples = [item for one in examples for item in (one if isinstance(one, list) else [one])]
+            if values := listed(outline.get("items", {}), "enum") or examples:
+                return Control.MULTI_SELECT, values
+            is_nested = {"object", "array"} & set(field.item_types) or "prefixItems" in outline
+            return (Control.JSON if is_nested else Control.LINES), []
+        case ("object",):
+            return Control.JSON, []
+        case ("integer",) | ("number",) | ("integer", "number"):
+            return Control.NUMBER, examples
+        case () | ("string",):
+            return _FORMAT_CONTROLS.get(field.format, Control.TEXT), examples
+    return (Control.PARAGRAPH if {"object", "array"} & set(field.types) else Control.TEXT), examples
+
+
+def _blank(field: Field, default: Any) -> Blank:
+    if not schema_error(None, field.json_schema):
+        return Blank.NULL
+    if field.types == ("array",) and not schema_error(default, field.json_schema):
+        return Blank.REFUSED if schema_error([], field.json_schema) else Blank.EMPTY
+    return Blank.EMPTY if default == "" and not schema_error("", field.json_schema) else Blank.REFUSED
 
 
 class Declaration(NamedTuple):

@@ -5,15 +5,25 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.forms.model import Control, Field, Untouched, canonical, is_option, option_name, quoted
-from bot.forms.rules.fields import declared_field, started
+from bot.forms.model import (
+    EXTRA_CONF,
+    IF_PAUSED,
+    LOGICAL_DATE,
+    NOTE,
+    Control,
+    Field,
+    Untouched,
+    canonical,
+    is_option,
+    quoted,
+)
+from bot.forms.rules.declaration import declared_field, started
 from bot.kernel.model.dags import DagDetails, Param
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.secrets.values import holds_mask, mask
 from bot.kernel.times.dates import data_date, day_words
 
-LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED = map(option_name, ("date", "note", "conf", "paused"))
 MORE_OPTIONS = "More options"
 RUN_ID_KEY = "custom_run_id"
 # Airflow's column holds 1,000 characters, and the note also says who asked and who approved.
@@ -107,7 +117,7 @@ def conf_of(values: Mapping[str, Any]) -> dict[str, Any]:
     return declared | read_options(values).extra_conf
 
 
-def extra_conf_fault(extra_conf: Mapping[str, Any], declared: Collection[str]) -> str:
+def extra_conf_error(extra_conf: Mapping[str, Any], declared: Collection[str]) -> str:
     for key in extra_conf:
         if key == RUN_ID_KEY:
             return f"The bot sets {RUN_ID_KEY} itself. Remove it here."

@@ -1,25 +1,131 @@
-"""Starts other than the defaults: the person's own name, an earlier run's values, and typed ones."""
+"""Values other than the defaults: from the command, from an earlier run, or the person's own name."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any, NamedTuple
 
-from bot.forms.model import CHOOSERS, Control, Field, Unreadable, Untouched, quoted
-from bot.forms.rules.choices import choice_finder
-from bot.forms.rules.command import Typed
+from bot.forms.model import CHOOSERS, Control, Draft, Field, Unreadable, Untouched, as_text, canonical, quoted
 from bot.forms.rules.declaration import Declaration
-from bot.forms.rules.entries import NOTHING, blank_value, misfit, read_items, read_text, without_secrets
-from bot.forms.rules.literals import read_number
-from bot.forms.rules.starts import emptied, with_misfit, with_start
+from bot.forms.rules.entries import (
+    NOTHING,
+    blank_value,
+    choice_finder,
+    read_items,
+    read_text,
+    validation_error,
+    without_secrets,
+)
+from bot.forms.rules.form import emptied, with_invalid_text, with_start
+from bot.forms.rules.options import RUN_ID_KEY
+from bot.forms.rules.values import read_json, read_number
+from bot.forms.sections import FormSection, take_words
+from bot.kernel.errors import Refusal
+from bot.kernel.model.runs import Run
+from bot.kernel.model.selectors import read_words
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.secrets.values import holds_secret, mask
 from bot.kernel.text import rank, simplify, some
 from bot.runs.rules.names import instantiator
 
+LONGEST_COMMAND = 12_000
+MAX_PAIRS = 100
+
+_KEY = r"""[-–—]{0,2}+`?+(?:"(?P<spaced>[^"=]{1,250}+)"|(?P<name>[\w.-]{1,250}+))[ \t]*+="""
+_PAIR_START = re.compile(_KEY)
+_NEXT_PAIR = re.compile(rf"[,;]?\s(?={_KEY})")
+_VALUES_START = re.compile(rf"(?<!\S)(?!env:)(?:{_KEY}|`*+(?:json\s*)?\{{)|\{{", re.IGNORECASE)
+_QUOTED = re.compile(r"""(?:"((?:[^"\\]|\\.)*+)"|'(.*?)'|`(.*?)`)(?=[,;`]?(?:\s|\Z))""", re.DOTALL)
+_BRACKET_OR_STRING = re.compile(r'[\[\]{}]|"(?:[^"\\]|\\.)*+"')
+# It never repeats what was typed, which may hold a secret.
+_HOW = 'Write values as name=value or name="two words".'
+
 INSTANTIATOR = "instantiator"
 _TYPED = "What you typed"
+
+
+class Typed(NamedTuple):
+    """Text whose meaning depends on the field that it is for."""
+
+    text: str
+    is_quoted: bool = False
+
+
+class Command(NamedTuple):
+    dag_name: str
+    airflow: str
+    # A name may come twice. Each value is `Typed`, or came with its type in JSON.
+    values: list[tuple[str, Any]]
+    problem: str = ""
+    # Words such as `for yesterday`, by the name of the form section that reads them.
+    section_words: Mapping[str, str] = {}
+
+
+def read_command(text: str, airflows: Collection[str], sections: Sequence[FormSection] = ()) -> Command:
+    if len(text) > LONGEST_COMMAND:
+        raise Refusal(f"That is longer than {LONGEST_COMMAND:,} characters. Type the values into the form.")
+    if re.fullmatch(r"`+[^`]*`+", text):
+        text = text.strip("`")
+    text, section_words = take_words(sections, text)
+    return _read_dag_and_values(text, airflows)._replace(section_words=section_words)
+
+
+def _read_dag_and_values(text: str, airflows: Collection[str]) -> Command:
+    split = match.start() if (match := _VALUES_START.search(text)) else len(text)
+    words, airflow = read_words(text[:split], airflows)
+    name, rest = next(iter(words), ""), text[split:].strip()
+    try:
+        values = _pairs(rest) if _PAIR_START.match(rest) else _json_values(rest)
+    except Unreadable as error:
+        return Command(name, airflow, [], f"The values in your command were left out. {error}")
+    return Command(
+        name, airflow, values, f"Words after the DAG's name were left out. {_HOW}" if words[1:] else ""
+    )
+
+
+def _json_values(text: str) -> list[tuple[str, Any]]:
+    return list(read_json(text.strip("`").removeprefix("json")).items()) if text else []
+
+
+def _pairs(text: str) -> list[tuple[str, Any]]:
+    pairs: list[tuple[str, Any]] = []
+    while text:
+        if len(pairs) == MAX_PAIRS:
+            raise Unreadable(f"There are more than {MAX_PAIRS}; give them as a JSON object.")
+        if not (key := _PAIR_START.match(text)):
+            raise Unreadable(_HOW)
+        value, text = _value(text[key.end() :])
+        pairs.append((key["spaced"] or key["name"], value))
+        text = text.lstrip(",;`").strip()
+    return pairs
+
+
+def _value(text: str) -> tuple[Typed, str]:
+    """The value that the text starts with, and the rest. Without quotes, it reaches to the next name."""
+    bare = text.lstrip()
+    if match := _QUOTED.match(bare):
+        inside = match[match.lastindex or 0]
+        return Typed(re.sub(r'\\(["\\])', r"\1", inside) if bare[0] == '"' else inside, True), bare[
+            match.end() :
+        ]
+    if bare.startswith('"'):
+        raise Unreadable(f"A quote is not closed. {_HOW}")
+    following = _NEXT_PAIR.search(text, len(text) - len(bare) + _json_length(bare) if bare[:1] in "[{" else 0)
+    end = following.start() if following else len(text)
+    value = text[:end].strip()
+    # A lone backtick closes the code span that the pairs were written in.
+    return Typed(value.rstrip("`") if value.count("`") % 2 else value), text[end:]
+
+
+def _json_length(text: str) -> int:
+    depth = 0
+    for token in _BRACKET_OR_STRING.finditer(text):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if not depth:
+            return token.end()
+    return 0
 
 
 class Matched(NamedTuple):
@@ -32,7 +138,7 @@ def with_person(field: Field, person: Person) -> Field:
     for name in (instantiator(person), person.name, person.real_name, person.id):
         with suppress(Unreadable):
             value = choice_finder(field)(name).value if field.usual_control in CHOOSERS else name
-            if name and not misfit(field, value):
+            if name and not validation_error(field, value):
                 return with_start(field, value, "Your name")
     return emptied(field)
 
@@ -104,20 +210,20 @@ def with_typed(field: Field, given: Any, zone: str) -> Field:
             field, "Your command has two values for this. Enter the one you meant.", Untouched.INSIST
         )
     if not isinstance(given, Typed):
-        if not isinstance(given, str) or not misfit(field, given):
+        if not isinstance(given, str) or not validation_error(field, given):
             return with_start(field, given, _TYPED)
         given = Typed(given)
     try:
-        value = _read(field, given, zone)
+        value = _read_typed(field, given, zone)
     except Unreadable as error:
         text = without_secrets(field, given.text)
-        return with_misfit(field, text, f"{_TYPED}, {quoted(text)}, does not fit. {error}")
+        return with_invalid_text(field, text, f"{_TYPED}, {quoted(text)}, does not fit. {error}")
     return emptied(field) if value is NOTHING else with_start(field, value, _TYPED)
 
 
-def _read(field: Field, typed: Typed, zone: str) -> Any:
+def _read_typed(field: Field, typed: Typed, zone: str) -> Any:
     text = typed.text
-    if typed.is_quoted and "string" in field.types and not misfit(field, text):
+    if typed.is_quoted and "string" in field.types and not validation_error(field, text):
         return text
     if not text:
         return blank_value(field)
@@ -132,3 +238,42 @@ def _read(field: Field, typed: Typed, zone: str) -> Any:
         with suppress(Unreadable):
             return [choice_finder(field)(text).value]
     return read_items(field, [text] if text.startswith("{") else re.split("[,\n]", text), zone)
+
+
+class Recent(NamedTuple):
+    run: Run
+    # Masked. Those in which the runs differ; all of them where the runs are alike.
+    telling: str
+    # Masked. Every value, to be searched.
+    values: str
+
+
+def recent_rows(runs: Sequence[Run], draft: Draft) -> list[Recent]:
+    fixed = {RUN_ID_KEY, *(field.name for field in draft.fields if field.control is Control.HIDDEN)}
+    confs = [
+        {name: value for name, value in mask(run.conf, draft.secret_names).items() if name not in fixed}
+        for run in runs
+    ]
+    # A scheduled run has no conf, which would make every value look like a difference.
+    given = [conf for conf in confs if conf]
+    names = {name for conf in given for name in conf}
+    varying = {name for name in names if len({canonical(conf.get(name)) for conf in given}) > 1}
+    return [
+        Recent(
+            run, _words({name: conf[name] for name in conf if name in varying}) or _words(conf), _words(conf)
+        )
+        for run, conf in zip(runs, confs, strict=True)
+    ]
+
+
+def had_own_date(run: Run) -> bool:
+    """Whether it was for another time than the one at which it was started."""
+    moment = run.started_at or run.due_at
+    if run.logical_date is None:
+        return False
+    return run.run_type != "manual" or bool(moment and abs(moment - run.logical_date) > timedelta(hours=1))
+
+
+def _words(conf: dict[str, Any]) -> str:
+    filled = ((name, as_text(value)) for name, value in conf.items() if value is not None)
+    return ", ".join(f"{name}={' '.join(text[:1000].split())}" for name, text in filled)

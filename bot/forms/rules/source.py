@@ -1,4 +1,4 @@
-"""Follows a DAG file's statements, without running them, to see which DAG is given which attribute."""
+"""Finds a DAG's `trigger_arguments` by following its file's statements, without running them."""
 
 import ast
 import re
@@ -7,6 +7,10 @@ from collections.abc import Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from bot.forms.model import ASK_OWNER, SOURCE_KEY, canonical
+from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import Param
 
 ATTRIBUTE = "trigger_arguments"
 _MAX_STEPS = 200_000
@@ -18,19 +22,21 @@ UNKNOWN: Any = object()
 UNDECLARED: Any = object()
 Scope = MutableMapping[str, Any]
 
+LONGEST_SOURCE = 2_000_000
+
 
 class TooComplex(Exception):
     pass
 
 
-class Partly(NamedTuple):
+class PartialText(NamedTuple):
     """Text of which only parts are known, as a regular expression."""
 
     pattern: str
 
 
 @dataclass(eq=False)
-class Made:
+class CallResult:
     """What a call returned: a DAG, or something that a function from another file made and may be one."""
 
     maker: str
@@ -51,7 +57,7 @@ class _Function:
 
 @dataclass
 class ParsedSource:
-    made: list[Made] = field(default_factory=list)
+    made: list[CallResult] = field(default_factory=list)
     # The places that set the attribute and were understood, or shown never to run.
     followed: set[ast.AST] = field(default_factory=set)
 
@@ -84,10 +90,11 @@ def _joined(parts: list[Any]) -> Any:
     if all(isinstance(part, str) for part in parts):
         return "".join(parts)[:10_000]
     patterns = (
-        re.escape(p) if isinstance(p, str) else p.pattern if isinstance(p, Partly) else ".*" for p in parts
+        re.escape(p) if isinstance(p, str) else p.pattern if isinstance(p, PartialText) else ".*"
+        for p in parts
     )
     pattern = "".join(patterns)
-    return Partly(pattern) if pattern.count(".*") <= 3 else UNKNOWN
+    return PartialText(pattern) if pattern.count(".*") <= 3 else UNKNOWN
 
 
 class _Reader:
@@ -96,7 +103,7 @@ class _Reader:
         self._aliases = {a.asname: a.name for a in ast.walk(module) if isinstance(a, ast.alias) and a.asname}
         # The branches and loops, around the present statement, that may or may not run.
         self._conditions: tuple[ast.AST, ...] = ()
-        self._open_dags: list[Made] = []
+        self._open_dags: list[CallResult] = []
         self._returned: list[list[Any]] = [[]]
         self._steps = 0
 
@@ -128,7 +135,7 @@ class _Reader:
                 before = list(self._open_dags)
                 for item in items:
                     entered = self._value(item.context_expr, scope)
-                    if isinstance(entered, Made) and entered.is_dag:
+                    if isinstance(entered, CallResult) and entered.is_dag:
                         self._open_dags.append(entered)
                     if item.optional_vars:
                         self._assign(item.optional_vars, entered, scope)
@@ -199,7 +206,7 @@ class _Reader:
     def _declare(self, place: ast.AST, owner: Any, value: Any) -> None:
         if isinstance(owner, _Function):
             owner.declaration = value
-        elif isinstance(owner, Made):
+        elif isinstance(owner, CallResult):
             is_sure = set(self._conditions) <= set(owner.conditions)
             owner.declaration = value if is_sure else UNKNOWN
         else:
@@ -237,7 +244,11 @@ class _Reader:
                 )
             case ast.Attribute(owner, name):
                 made = self._value(owner, scope)
-                known = {ATTRIBUTE: made.declaration, "dag_id": made.dag_id} if isinstance(made, Made) else {}
+                known = (
+                    {ATTRIBUTE: made.declaration, "dag_id": made.dag_id}
+                    if isinstance(made, CallResult)
+                    else {}
+                )
                 return UNKNOWN if known.get(name, UNDECLARED) is UNDECLARED else known[name]
             case ast.Subscript(container, index):
                 found, key = self._value(container, scope), self._value(index, scope)
@@ -294,8 +305,8 @@ class _Reader:
             self._declare(call, made, keywords[ATTRIBUTE])
         return made
 
-    def _make(self, maker: str, is_dag: bool, dag_id: Any) -> Made:
-        self.reading.made.append(made := Made(maker, is_dag, dag_id, self._conditions))
+    def _make(self, maker: str, is_dag: bool, dag_id: Any) -> CallResult:
+        self.reading.made.append(made := CallResult(maker, is_dag, dag_id, self._conditions))
         return made
 
     def _enter(self, function: _Function, arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -327,3 +338,105 @@ class _Reader:
             if self._returned[-1]:
                 self._maybe([body[index + 1 :]], scope)
                 return
+
+
+class Argument(NamedTuple):
+    param: Param
+    is_required: bool
+
+
+def read_arguments(source: str, dag_id: str) -> list[Argument] | None:
+    """None for a DAG that declares none. Raises `Refusal` rather than guess."""
+    if ATTRIBUTE not in source:
+        return None
+    try:
+        if len(source) > LONGEST_SOURCE:
+            raise TooComplex
+        declaration = _declaration(ast.parse(source.lstrip("\ufeff")), dag_id)
+        if declaration is UNDECLARED or declaration is None:
+            return None
+        is_plain = isinstance(declaration, dict) and is_literal(declaration)
+    except (SyntaxError, ValueError, RecursionError, MemoryError, TooComplex):
+        raise Refusal(
+            f"This DAG's file has {ATTRIBUTE}, but the bot cannot read it as Python. {ASK_OWNER}"
+        ) from None
+    if not is_plain:
+        raise Refusal(
+            f"This DAG's {ATTRIBUTE} is not a plain literal, so the bot cannot tell its fields without "
+            f"running it. {ASK_OWNER}"
+        )
+    return [_argument(name, declared) for name, declared in declaration.items()]
+
+
+def _declaration(module: ast.Module, dag_id: str) -> Any:
+    if not (places := set(_places(module))):
+        return UNDECLARED
+    reading = read_module(module)
+    found = [made.declaration for made in _candidates(reading.made, dag_id)] or [UNDECLARED]
+    is_clear = all(one is found[0] or (is_literal([one, found[0]]) and one == found[0]) for one in found)
+    if not is_clear or (found[0] is UNDECLARED and places - reading.followed):
+        raise Refusal(
+            f"This DAG's file sets {ATTRIBUTE}, but the bot cannot tell for which DAG. Ask its owner to "
+            f"write the DAG's ID and “dag.{ATTRIBUTE} = {{…}}” as literals."
+        )
+    return found[0]
+
+
+def _places(node: ast.AST) -> Iterator[ast.AST]:
+    """Wherever the attribute is set, other than by a class that is no DAG."""
+    for child in ast.iter_child_nodes(node):
+        match child:
+            case ast.ClassDef(name, bases) if "dag" not in " ".join([name, *map(ast.unparse, bases)]).lower():
+                continue
+            case ast.Attribute(_, name, ast.Store()) if name == ATTRIBUTE:
+                yield child
+            case ast.Assign([ast.Name(name)]) if name == ATTRIBUTE and isinstance(node, ast.ClassDef):
+                yield child
+            case ast.Call(ast.Name("setattr"), [_, ast.Constant(name), _]) if name == ATTRIBUTE:
+                yield child
+            case ast.Call(function, _, keywords) if any(keyword.arg == ATTRIBUTE for keyword in keywords):
+                if "dag" in last_name(function).lower():
+                    yield child
+        yield from _places(child)
+
+
+def _candidates(made: list[CallResult], dag_id: str) -> list[CallResult]:
+    """Everything in the file that may be this DAG, of the surest kind that there is."""
+    makers = {one.maker for one in made if one.declaration is not UNDECLARED}
+    dags = [one for one in made if one.is_dag or one.maker in makers]
+    return (
+        [one for one in dags if one.is_dag and one.dag_id == dag_id]
+        or [one for one in dags if one.dag_id == dag_id]
+        or [one for one in made if one.dag_id == dag_id and "dag" in one.maker.lower()]
+        or [one for one in dags if not one.is_dag or _may_be(one.dag_id, dag_id)]
+    )
+
+
+def _may_be(written: Any, dag_id: str) -> bool:
+    if isinstance(written, PartialText):
+        return bool(re.fullmatch(written.pattern, dag_id))
+    return not isinstance(written, str)
+
+
+def _argument(name: Any, declared: Any) -> Argument:
+    if not isinstance(name, str) or not isinstance(declared, dict):
+        raise Refusal(
+            f"In this DAG's {ATTRIBUTE}, {name} should be a name with a dict of settings. {ASK_OWNER}"
+        )
+    kind = str(declared.get("arg_type") or "text").strip().lower()
+    if kind not in ("text", "enum"):
+        raise Refusal(f"The arg_type of {name} is “{kind}”, but only text and enum are known. {ASK_OWNER}")
+    schema: dict[str, Any] = {"type": "string", "title": declared.get("display_name")}
+    if kind == "enum":
+        if not declared.get("plural"):
+            raise Refusal(
+                f"The enum {name} has no “plural”, which names the Variable of its choices. {ASK_OWNER}"
+            )
+        schema[SOURCE_KEY] = {"variable": f"valid_{declared['plural']}"}
+    default = declared.get("default_value")
+    if default is not None:
+        default = canonical(default) if isinstance(default, list | dict) else str(default)
+    param = Param(
+        name=name, default=default, description=str(declared.get("help_text") or ""), json_schema=schema
+    )
+    return Argument(param, str(declared.get("required")).lower() in ("true", "yes", "1"))

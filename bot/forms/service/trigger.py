@@ -1,30 +1,51 @@
-"""Starts a run. Its card stands for the request: it asks for the approval, and tells the result."""
+"""Checks a submitted form, and starts its run unless a section takes over."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, Self
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Forbidden, NotFound
-from bot.forms.rules.options import TWIN, IfPaused, about_twins
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, Unavailable
+from bot.forms.model import EXTRA_CONF, Control, Draft, Field
+from bot.forms.rules import options as cautions
+from bot.forms.rules.declaration import Declared
+from bot.forms.rules.form import Entries, carried, read_values, refitted, remembering, with_remarks
+from bot.forms.rules.options import (
+    RUN_ID_KEY,
+    TWIN,
+    IfPaused,
+    RunOptions,
+    about_twins,
+    extra_conf_error,
+    split_more_options,
+)
+from bot.forms.sections import FormSection, Response, Submission, fit_fields, taking_over
+from bot.forms.service import drafts
+from bot.forms.service.drafts import new_draft, read_declared, save
+from bot.forms.views.inputs import at_page
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
-from bot.kernel.actions.record import Denied, awaits_approval, record
+from bot.kernel.actions.record import Denied, awaits_approval, record, signature
 from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
+from bot.kernel.environment import Deadline
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import UNSTARTED, RunRef, State
+from bot.kernel.model.runs import UNSTARTED, Run, RunRef, State
+from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import CARD_MESSAGE
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import mask, secret_values
+from bot.kernel.text import some
+from bot.runs.rules.names import new_run_id
 from bot.runs.service import display, reconcile
 from bot.runs.service.reconcile import record_not_started
 from bot.runs.service.unpause import Unpause, lift_pause
@@ -32,6 +53,12 @@ from bot.runs.service.unpause import Unpause, lift_pause
 # Long enough for Airflow to take the run, so that the card's first post has its state and links.
 CARD_DELAY_SECONDS = 1
 LONGEST_NOTE = 1000
+
+# From here on Airflow would answer in several pages, which takes longer than a submission may.
+MANY_RUNS = 100
+
+# Of Slack's three seconds; the store may need the rest.
+CHECKING_SECONDS = 1.0
 
 
 class Trigger(Action):
@@ -164,3 +191,179 @@ def submit(engine: Engine, actor: Actor, dag: Dag, trigger: Trigger) -> None:
 def is_submitted(engine: Engine, view_id: str) -> bool:
     with engine.db.read() as db:
         return requests.latest_with_key(db, f"view:{view_id}") is not None
+
+
+class ActiveRuns:
+    """Asks at once, so that the answer comes while the form is being checked."""
+
+    def __init__(self, engine: Engine, dag: Dag) -> None:
+        env = engine.environment(dag.airflow)
+        with engine.db.read() as db:
+            self._stored = runs.unfinished(db, dag.ref)
+        self._listing = env.ask(env.api.active_runs, dag.dag_id) if len(self._stored) < MANY_RUNS else None
+
+    def read(self, deadline: Deadline) -> tuple[list[Run | TrackedRun], bool]:
+        """With whether Airflow listed them in time. The store also has requests that Airflow has not seen."""
+        with suppress(AirflowError):
+            if self._listing:
+                unstarted = (run for run in self._stored if run.state in UNSTARTED)
+                return [*self._listing.wait(deadline.left), *unstarted], True
+        return list(self._stored), False
+
+
+def submit_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
+    response = (_submit if draft.page.is_last else _next_page)(engine, actor, view_id, draft, entries)
+    return Response(draft=save(engine, actor, response.draft)) if response.draft else response
+
+
+def _next_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
+    zone, first_of_next = actor.person.zone, draft.fields[draft.page.stop]
+    _, errors = _read(engine, actor, view_id, draft, None, entries)
+    objection = _errors_on_page(draft, entries, errors, zone)
+    return objection or Response(draft=drafts.go_to_field(draft, entries, zone, first_of_next.name))
+
+
+def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
+    deadline, declared, zone = Deadline(CHECKING_SECONDS), None, actor.person.zone
+    sections = engine.extensions(FormSection)
+    # A choice may have been made too late for the person to see the fields that it brings.
+    fitted = drafts.with_section_fields(engine, draft, entries, zone)
+    if _names_to_see(sections, fitted) != _names_to_see(sections, draft):
+        return Response(draft=fitted)
+    options = read_values([field for field in draft.fields if field.is_option], entries, zone).values
+    handler = taking_over(sections, draft, options) or ActiveRuns(engine, draft.dag)
+    # While Airflow is away the form is taken as it was shown; the request waits, and Airflow checks it.
+    with suppress(Unavailable):
+        declared = read_declared(engine, draft.dag.ref, deadline)
+    if declared and declared.declaration.signature != draft.signature:
+        return Response(draft=_rebuilt(engine, draft, declared, entries, zone))
+    current = _up_to_date(draft, declared) if declared else draft
+    form, errors = _read(engine, actor, view_id, current, declared, entries)
+    if errors:
+        objection = _errors_on_page(current, entries, errors, zone)
+        return objection or Response(
+            draft=drafts.go_to_field(current, entries, zone, next(iter(errors)), errors)
+        )
+    if isinstance(handler, FormSection):
+        return handler.submit(form)
+    return _start_now(form, *handler.read(deadline))
+
+
+def _names_to_see(sections: Sequence[FormSection], draft: Draft) -> list[str]:
+    """Leaves out the fields that no choice brings. A form that an older release opened may lack those."""
+    watched = {name for section in sections for name in section.watched}
+    return [field.name for field in split_more_options(draft.fields)[0] if field.name not in watched]
+
+
+def _start_now(form: Submission, active: list[Run | TrackedRun], is_listed: bool) -> Response:
+    draft = form.draft
+    if confirmation := ask_to_confirm(draft, _cautions(form, active)):
+        return confirmation
+    may_have_twin = not is_listed and cautions.TWIN not in draft.cautions
+    trigger = trigger_of(form.actor, form.view_id, draft, form.conf, form.options, may_have_twin)
+    submit(form.engine, form.actor, form.details.dag, trigger)
+    return Response()
+
+
+def ask_to_confirm(draft: Draft, texts: dict[str, str]) -> Response | None:
+    """None if the person has just seen a text for each of these keys."""
+    return Response(draft=draft.but(cautions=texts)) if texts.keys() - draft.cautions.keys() else None
+
+
+def trigger_of(
+    actor: Actor,
+    view_id: str,
+    draft: Draft,
+    conf: dict[str, Any],
+    options: RunOptions,
+    may_have_twin: bool = False,
+) -> Trigger:
+    run_id = new_run_id(actor.person, clock.now())
+    return Trigger(
+        conf=conf | ({RUN_ID_KEY: run_id} if draft.wants_run_id else {}),
+        signature=signature("Triggered from Slack", actor),
+        note=options.note,
+        if_paused=options.if_paused,
+        view_id=view_id,
+        run_id=run_id,
+        logical_date=options.logical_date,
+        secret_names=frozenset(draft.secret_names),
+        may_have_twin=may_have_twin,
+    )
+
+
+def _up_to_date(draft: Draft, declared: Declared) -> Draft:
+    """With the choices that the Variables list now, and the constants that the DAG has now."""
+    now = {field.name: field for field in declared.declaration.fields}
+
+    def fresh(field: Field) -> Field:
+        if field.control is Control.HIDDEN:
+            return now[field.name]
+        if field.source and not field.parent:
+            return field.but(choices=now[field.name].choices)
+        return field.but(lists=now[field.name].lists) if field.source else field
+
+    return draft.but(fields=tuple(map(fresh, draft.fields)))
+
+
+def _read(
+    engine: Engine, actor: Actor, view_id: str, draft: Draft, declared: Declared | None, entries: Entries
+) -> tuple[Submission, dict[str, str]]:
+    """The submission, and its errors by field name."""
+    zone = actor.person.zone
+    values, errors = read_values(draft.fields, entries, zone)
+    if problem := extra_conf_error(values.get(EXTRA_CONF) or {}, [field.name for field in draft.declared]):
+        errors[EXTRA_CONF] = problem
+    filled = draft.but(fields=remembering(draft.fields, entries, zone))
+    form = Submission(engine, actor, view_id, filled, declared, values, clock.now())
+    section = taking_over(engine.extensions(FormSection), draft, values)
+    return form, errors | (section.check(form) if section else {})
+
+
+def _errors_on_page(draft: Draft, entries: Entries, errors: dict[str, str], zone: str) -> Response | None:
+    """None when no error is on the present page."""
+    here = {field.name: errors[field.name] for field in draft.on_page if field.name in errors}
+    # A list may not have followed yet: a text input reports a change only on Enter.
+    fields = refitted(draft.fields, entries, zone)
+    if any(new is not old and old.name in here for old, new in zip(draft.fields, fields, strict=True)):
+        return Response(draft=draft.but(fields=with_remarks(fields, here)))
+    return Response(errors=here) if here else None
+
+
+def _rebuilt(engine: Engine, draft: Draft, declared: Declared, entries: Entries, zone: str) -> Draft:
+    old = {field.name: field for field in draft.declared}
+
+    def begin(field: Field) -> Field:
+        before = old.get(field.name)
+        return carried(before, entries.get(field.name, before.shown), field, zone) if before else field
+
+    new = new_draft(engine, declared, begin)
+    options = remembering([field for field in draft.fields if field.is_option], entries, zone)
+    above, more = split_more_options(options)
+    now = {field.name: field for field in new.fields}
+    changes = {
+        "New": [field.label for name, field in now.items() if name not in old],
+        "Gone": [field.label for name, field in old.items() if name not in now],
+        "Changed": [
+            f.label for name, f in now.items() if name in old and f.json_schema != old[name].json_schema
+        ],
+    }
+    notice = " ".join(
+        [
+            "⚠️ The fields changed while this form was open, so nothing was started. Your values are "
+            "kept: check them and submit again.",
+            *(f"{kind}: {some(labels, 5)}." for kind, labels in changes.items() if labels),
+        ]
+    )
+    fields = fit_fields(engine.extensions(FormSection), above + new.fields + more, {}, zone, clock.now())
+    return at_page(new.but(fields=fields, notices=(notice,), replaces=draft.replaces))
+
+
+def _cautions(form: Submission, active: list[Run | TrackedRun]) -> dict[str, str]:
+    draft, date = form.draft, form.options.logical_date
+    defaults = form.declared.declaration.defaults if form.declared else {}
+    found = cautions.about_twins(form.conf, date, active, defaults, draft.secret_names)
+    found |= cautions.about_lost_secrets(draft.fields, form.conf)
+    found |= cautions.about_date(date, form.details, form.now)
+    found |= cautions.PAUSED if form.details.dag.holds_runs and not draft.dag.holds_runs else {}
+    return found | cautions.about_ds(date, form.actor.person.zone, form.now)

@@ -14,13 +14,14 @@ from bot.forms.model import (
     MAX_OPTIONS,
     Choice,
     Control,
+    Draft,
     Entry,
     Field,
+    Page,
     Untouched,
     digest,
 )
-from bot.forms.rules.checking import KINDS
-from bot.forms.rules.draft import Draft, Page
+from bot.forms.rules.values import KINDS
 from bot.kernel.text import some
 from bot.slack.blocks import Block, actions, header, input_block, option, plain, present
 from bot.slack.text import clip
@@ -261,7 +262,7 @@ def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
             previous = field
 
 
-def turned_to(draft: Draft, name: str | None = None) -> Draft:
+def at_page(draft: Draft, name: str | None = None) -> Draft:
     """The draft at the page that has this field; at the first without one."""
     fields = draft.fields
     starts = page_starts(fields)

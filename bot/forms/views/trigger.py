@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from zoneinfo import ZoneInfo
 
-from bot.forms.model import Control, digest, key_of
-from bot.forms.rules.draft import Draft, Recent
-from bot.forms.rules.options import IF_PAUSED, LOGICAL_DATE, PAUSED
+from bot.forms.model import IF_PAUSED, LOGICAL_DATE, Control, Draft, digest, key_of
+from bot.forms.rules.options import PAUSED
+from bot.forms.rules.prefill import Recent
 from bot.forms.sections import FormSection, Wording
 from bot.forms.views.inputs import LONGEST, State, distinct, field_blocks, search_menu
 from bot.kernel.model.dags import Dag, DagRef

@@ -8,10 +8,11 @@ from bot.features.bookings import rules as booking_rules
 from bot.features.bookings.model import Schedule
 from bot.features.bookings.rules import read_time
 from bot.features.days import form as days_form
+from bot.forms import model as form_model
 from bot.forms.rules import options
-from bot.forms.rules.command import read_command
 from bot.forms.rules.form import read_values, start_each
-from bot.forms.views.inputs import turned_to
+from bot.forms.rules.prefill import read_command
+from bot.forms.views.inputs import at_page
 from bot.kernel.errors import Refusal
 from tests.support.forms import ZONE, draft_of, param, submit_untouched
 
@@ -97,7 +98,7 @@ def test_any_schedule_comes_back_from_a_form_of_several_pages():
             *booking_rules.showing(schedule, NOW.date(), ZONE),
         )
         values, errors = submit_untouched(
-            turned_to(long.but(fields=booking_rules.fitted(given, {}, ZONE, NOW)))
+            at_page(long.but(fields=booking_rules.fitted(given, {}, ZONE, NOW)))
         )
         assert (booking_rules.read_schedule(given, values, ZONE), errors) == (schedule, {})
 
@@ -115,7 +116,7 @@ def once(day, hour=2):
         (DAILY.model_copy(update={"last_day": date(2027, 1, 4)}), {}, [booking_rules.UNTIL]),
         (DAILY, {days_form.DAYS: "2026-12-29"}, [days_form.DAYS]),
         (DAILY, {days_form.DAYS: "last 2000 days"}, [days_form.DAYS]),
-        (DAILY, {options.LOGICAL_DATE: "2026-12-29T00:00:00+00:00"}, [options.LOGICAL_DATE]),
+        (DAILY, {form_model.LOGICAL_DATE: "2026-12-29T00:00:00+00:00"}, [form_model.LOGICAL_DATE]),
         (DAILY, {days_form.DAYS: "yesterday"}, []),
         (once(date(2027, 1, 5)), {days_form.DAYS: "2026-12-29"}, []),
     ],
@@ -141,7 +142,7 @@ def at_the_start(terms, *params):
 
 
 def test_values_are_checked_against_the_form_as_it_is_by_then():
-    values = {"region": "us", options.EXTRA_CONF: {"debug": True}}
+    values = {"region": "us", form_model.EXTRA_CONF: {"debug": True}}
     terms = booking_rules.terms_of(DAILY, draft_of([REGION]).fields, values, NOW)
     assert at_the_start(terms, REGION, param("rows", 5)) == ({"region": "us", "rows": 5, "debug": True}, {})
     changes = {
@@ -158,10 +159,10 @@ def test_no_secret_gets_into_the_terms_and_a_default_one_is_read_anew():
     address = "postgres://app:hunter2hunter2@db/x"
     params = [REGION, param("source", address), param("pin", "", format="password")]
     fields = draft_of(params).fields
-    values = {"region": "eu", "source": address, "pin": "4711", options.NOTE: address}
-    assert booking_rules.with_secrets(fields, values) == ["source", "pin", options.NOTE]
-    assert booking_rules.with_secrets(fields, {options.EXTRA_CONF: {"api_token": "x"}}) == [
-        options.EXTRA_CONF
+    values = {"region": "eu", "source": address, "pin": "4711", form_model.NOTE: address}
+    assert booking_rules.with_secrets(fields, values) == ["source", "pin", form_model.NOTE]
+    assert booking_rules.with_secrets(fields, {form_model.EXTRA_CONF: {"api_token": "x"}}) == [
+        form_model.EXTRA_CONF
     ]
     terms = booking_rules.terms_of(DAILY, fields, {"region": "eu", "source": address, "pin": ""}, NOW)
     assert terms.conf == {"region": "eu"}

@@ -10,7 +10,7 @@ from bot.features.bookings import rules as booking_rules
 from bot.features.maintenance import views as maintenance_views
 from bot.features.maintenance.rules import Preview
 from bot.forms.rules.form import read_values
-from bot.forms.views.inputs import entries_in, turned_to
+from bot.forms.views.inputs import at_page, entries_in
 from bot.forms.views.trigger import form_modal
 from bot.kernel import clock
 from bot.kernel.model.dags import Param
@@ -51,7 +51,7 @@ def test_a_booking_starts_at_the_time_that_its_picker_showed(opened):
             booking_rules.from_command(None, "daily at 07:00", PROFILE, NOW), {}, PROFILE, NOW
         )
     )
-    form = opened(form_modal(turned_to(draft), None)).pick("Starts at", "09:00")
+    form = opened(form_modal(at_page(draft), None)).pick("Starts at", "09:00")
     entries = entries_in(form.view["state"]["values"], draft.form_id, draft.fields)
     schedule = booking_rules.read_schedule(
         draft.fields, read_values(draft.fields, entries, PROFILE).values, PROFILE

@@ -12,7 +12,7 @@ from alembic.runtime.migration import MigrationContext
 from bot.app.serve import build_engine
 from bot.demo.sandbox.blockkit import problems
 from bot.forms import store as form_store
-from bot.forms.rules.draft import Draft
+from bot.forms.model import Draft
 from bot.kernel.actions import execute
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.model import Outcome

@@ -7,8 +7,8 @@ from bot.features.bookings import rules, store, views
 from bot.features.bookings.model import Booking, Occurrence
 from bot.features.bookings.service import starting
 from bot.features.days import form as days_form
-from bot.forms.rules.draft import Draft
-from bot.forms.service.opening import OPENING_SECONDS, SavedValues, Start, open_form
+from bot.forms.model import Draft
+from bot.forms.service.drafts import OPENING_SECONDS, SavedValues, Start, open_form
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests

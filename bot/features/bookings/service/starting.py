@@ -29,8 +29,8 @@ from bot.features.days.service import previews
 from bot.features.days.views.terms import what_happens
 from bot.forms.rules.declaration import Declared
 from bot.forms.rules.options import RunOptions
-from bot.forms.service import submitting, trigger
-from bot.forms.service.opening import OPENING_SECONDS, new_draft, read_declared
+from bot.forms.service import trigger
+from bot.forms.service.drafts import OPENING_SECONDS, new_draft, read_declared
 from bot.kernel import clock
 from bot.kernel.access import Actor, Delegation
 from bot.kernel.actions import store as requests
@@ -121,7 +121,7 @@ def start(engine: Engine, person: Person, occurrence: Occurrence, declared: Decl
     # Whoever paused the DAG since had a reason, so a booking never unpauses it.
     options = RunOptions(terms.logical_date, terms.note, terms.extra_conf, "wait")
     if (span := terms.span_at(moment)) is None:
-        trigger.submit(engine, actor, dag, submitting.trigger_of(actor, key, draft, conf, options))
+        trigger.submit(engine, actor, dag, trigger.trigger_of(actor, key, draft, conf, options))
         return True
     wish = range_request_of(draft, declared, conf, options, span).model_copy(update={"scope": terms.scope})
     preview = previews.with_snapshot(engine, actor, dag, wish, key)

@@ -6,7 +6,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from bot.features.days.rules.calendar import DayStatus, Entry
-from bot.forms.rules.draft import Sealed
+from bot.forms.model import Sealed
 from bot.forms.rules.options import IfPaused
 from bot.kernel.model.dags import Frozen
 from bot.kernel.model.runs import ACTIVE, CodeVersion

@@ -26,7 +26,7 @@ from bot.forms import store as form_store
 from bot.forms.model import MAX_OPTIONS
 from bot.forms.rules.options import RUN_ID_KEY
 from bot.forms.service import trigger
-from bot.forms.service.editing import FormGone
+from bot.forms.service.drafts import FormGone
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions.record import signature

@@ -1,4 +1,4 @@
-"""Asks Airflow what a DAG declares right now."""
+"""Opens a form with what its DAG declares now, and changes its draft until it is submitted."""
 
 import secrets
 import threading
@@ -10,27 +10,48 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache, cached
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound
-from bot.forms import store
-from bot.forms.model import ASK_OWNER, Control, Field, Source, key_of
+from bot.forms import model, store
+from bot.forms.model import (
+    ASK_OWNER,
+    LOGICAL_DATE,
+    MAX_OPTIONS,
+    Choice,
+    Control,
+    Draft,
+    Field,
+    Source,
+    key_of,
+)
 from bot.forms.rules import options
-from bot.forms.rules.declaration import Argument, Declared, as_written, declare, read_arguments
-from bot.forms.rules.draft import Draft, had_own_date
-from bot.forms.rules.fields import started
-from bot.forms.rules.form import Entries, remembering, start_each
+from bot.forms.rules.declaration import Declared, as_written, declare, started
+from bot.forms.rules.entries import public_text
+from bot.forms.rules.form import (
+    Entries,
+    read_values,
+    refitted,
+    remembering,
+    start_each,
+    with_remarks,
+    with_start,
+)
+from bot.forms.rules.options import more_options, read_options, with_ds
 from bot.forms.rules.prefill import (
     INSTANTIATOR,
     earlier_values,
+    had_own_date,
     match_names,
     with_earlier,
     with_person,
     with_typed,
 )
+from bot.forms.rules.source import Argument, read_arguments
 from bot.forms.sections import FormSection, fit_fields
-from bot.forms.views.inputs import turned_to
+from bot.forms.views.inputs import at_page
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
+from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Deadline, Environment
 from bot.kernel.errors import Refusal
@@ -39,6 +60,7 @@ from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
 from bot.kernel.secrets.values import holds_mask
+from bot.kernel.text import rank, simplify
 from bot.runs.views import buttons
 
 _NO_SOURCE = (
@@ -151,7 +173,7 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     notices += start.saved.notices(draft.fields) if start.saved else []
     all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
     draft = draft.but(fields=fields, notices=all_notices, retry=start.retry, replaces=start.replaces)
-    return keep(engine, actor, turned_to(draft))
+    return save(engine, actor, at_page(draft))
 
 
 def new_draft(engine: Engine, declared: Declared, begin: Callable[[Field], Field]) -> Draft:
@@ -176,9 +198,9 @@ def _more_options(start: Start, entered: Sequence[Field], draft: Draft) -> tuple
     """The options stay out of sight unless the earlier run used them."""
     known = {options.RUN_ID_KEY, *(field.name for field in draft.fields)}
     given = {
-        options.EXTRA_CONF: {key: value for key, value in start.conf.items() if key not in known} or None,
-        options.LOGICAL_DATE: start.logical_date and start.logical_date.isoformat(),
-        options.NOTE: start.note or None,
+        model.EXTRA_CONF: {key: value for key, value in start.conf.items() if key not in known} or None,
+        model.LOGICAL_DATE: start.logical_date and start.logical_date.isoformat(),
+        model.NOTE: start.note or None,
     }
     if not (entered or any(given.values())):
         return ()
@@ -188,7 +210,7 @@ def _more_options(start: Start, entered: Sequence[Field], draft: Draft) -> tuple
     )
 
 
-def keep(engine: Engine, actor: Actor, draft: Draft) -> Draft:
+def save(engine: Engine, actor: Actor, draft: Draft) -> Draft:
     with engine.db.write() as db:
         store.save(db, draft, actor.person.id)
     return draft
@@ -252,10 +274,10 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
     with engine.db.read() as db:
         tracked = runs.find(db, run.ref)
     entered = remembering(draft.fields, entries, actor.person.zone)
-    kept = [field for field in entered if field.is_option and field.name != options.IF_PAUSED]
+    kept = [field for field in entered if field.is_option and field.name != model.IF_PAUSED]
     notices = [f"These are the values of {run.ref.run_id}"]
     dates = {name for section in engine.extensions(FormSection) for name in section.date_fields}
-    has_date = any(field.shown for field in kept if field.name in (options.LOGICAL_DATE, *dates))
+    has_date = any(field.shown for field in kept if field.name in (model.LOGICAL_DATE, *dates))
     if not has_date and (had_own_date(run) or (tracked and tracked.dated)):
         notices.append(_for_another_date(run.logical_date))
     return Start(
@@ -270,3 +292,82 @@ def from_recent(engine: Engine, actor: Actor, draft: Draft, entries: Entries, ke
 def _as_their_own(conf: Mapping[str, Any], actor: Actor, owner_id: str | None) -> dict[str, Any]:
     """Someone else's run is not repeated under their name."""
     return {key: value for key, value in conf.items() if key != INSTANTIATOR or owner_id == actor.person.id}
+
+
+class FormGone(Refusal):
+    def __init__(self) -> None:
+        super().__init__("This form has been open for too long. Close it and open a new one.")
+
+
+def load(engine: Engine, actor: Actor, key: str) -> Draft:
+    """Checks access anew, as every use of a form must."""
+    with engine.db.read() as db:
+        draft = store.load(db, key, actor.person.id, Draft)
+    if draft is None:
+        raise FormGone
+    dag = engine.environment(draft.dag.airflow).catalog.known(draft.dag.dag_id) or draft.dag
+    access.require(engine, actor, Right.TRIGGER, dag, "trigger")
+    return draft
+
+
+def forget(engine: Engine, actor: Actor, key: str) -> None:
+    # Old drafts are pruned anyway.
+    with suppress(StoreUnavailable), engine.db.write() as db:
+        store.forget(db, key, actor.person.id)
+
+
+def with_entries(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
+    fields = refitted(draft.fields, entries, zone)
+
+    def saying_ds(field: Field) -> Field:
+        return with_ds(field, read_options(read_values([field], entries, zone).values).logical_date)
+
+    fields = tuple(saying_ds(f) if f.name == LOGICAL_DATE else f for f in fields)
+    return with_section_fields(engine, draft.but(fields=fields), entries, zone)
+
+
+def with_section_fields(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
+    """Sections add and remove fields only on the last page, so that no other page shifts."""
+    if not draft.page.is_last:
+        return draft
+    fields = fit_fields(engine.extensions(FormSection), draft.fields, entries, zone, clock.now())
+    return draft.but(fields=fields, page=draft.page._replace(stop=len(fields)))
+
+
+def with_more_options(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
+    fields = draft.fields + (() if draft.has_more_options else more_options())
+    return with_section_fields(engine, draft.but(fields=fields), entries, zone)
+
+
+def with_suggestion(
+    engine: Engine, draft: Draft, field: Field, key: str, entries: Entries, zone: str
+) -> Draft:
+    value = next(choice.value for choice in field.choices if choice.key == key)
+    fields = (with_start(f, value, "That suggestion") if f is field else f for f in draft.fields)
+    others = {name: entry for name, entry in entries.items() if name != field.name}
+    return with_entries(engine, draft.but(fields=tuple(fields)), others, zone)
+
+
+def go_to_field(
+    draft: Draft, entries: Entries, zone: str, name: str, errors: Mapping[str, str] = {}
+) -> Draft:
+    """Go to the page of this field, keeping what was entered on the present one."""
+    fields = refitted(remembering(draft.fields, entries, zone), {}, zone)
+    return at_page(draft.but(fields=with_remarks(fields, errors), cautions={}), name)
+
+
+def back(draft: Draft, entries: Entries, zone: str) -> Draft:
+    if draft.cautions:
+        return draft.but(cautions={})
+    return go_to_field(draft, entries, zone, draft.fields[max(0, draft.page.start - 1)].name)
+
+
+def matching_choices(field: Field, query: str) -> list[Choice]:
+    """What was typed exactly comes first, as a search ignores the punctuation in which two may differ."""
+    choices, query = field.choices, query.strip()
+    # A search of the values themselves would give a secret away, letter by letter.
+    values = [c.label if c.label == c.value else public_text(c.value) for c in choices]
+    exact = [c for c, value in zip(choices, values, strict=True) if query and query in (c.label, value)]
+    names = [simplify(v if c.label == v else f"{c.label} {v}") for c, v in zip(choices, values, strict=True)]
+    found = [choices[index] for index in rank(query, names, MAX_OPTIONS)]
+    return list({choice.key: choice for choice in exact + found}.values())[:MAX_OPTIONS]
