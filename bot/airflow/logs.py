@@ -7,7 +7,7 @@ from pydantic_core import from_json
 
 from bot.airflow.errors import Unavailable
 from bot.airflow.transport import Bounds
-from bot.features.causes.rules.log_window import LOG_CUT
+from bot.kernel.model.runs import LOG_CUT
 
 # Airflow reads and sorts a whole log before it sends the first byte, and the error is near the end.
 LOG_BOUNDS = Bounds(silence_seconds=60, total_seconds=120, size=512 * 2**20)

@@ -1,5 +1,6 @@
 """The bot's own clock."""
 
+import time
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -18,3 +19,22 @@ def after(seconds: float) -> datetime:
 
 def since(moment: datetime) -> float:
     return (now() - moment).total_seconds()
+
+
+class Timer:
+    """When something was last done."""
+
+    def __init__(self) -> None:
+        self._last = float("-inf")
+
+    def has_passed(self, interval: float) -> bool:
+        return time.monotonic() - self._last >= interval
+
+    def fires(self, interval: float) -> bool:
+        """True, and then restarted, once the interval has passed."""
+        if is_due := self.has_passed(interval):
+            self.restart()
+        return is_due
+
+    def restart(self) -> None:
+        self._last = time.monotonic()

@@ -12,9 +12,9 @@ from bot.airflow.errors import NotFound
 from bot.airflow.interface import Airflow
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
+from bot.kernel.model import runs
 from bot.kernel.model.dags import Dag, DagDetails
 from bot.kernel.text import simplify
-from bot.runs.rules import history
 
 IN_USE_SECONDS = 300
 USUAL_SECONDS = 600
@@ -95,8 +95,8 @@ class DagCache:
         return details
 
     def _read_usual(self, dag_id: str) -> float | None:
-        latest = self._api.latest_runs(dag_id, history.DEPTH)
-        return history.usual_seconds_in_airflow(latest, self._api.was_resumed)
+        latest = self._api.latest_runs(dag_id, runs.HISTORY_DEPTH)
+        return runs.usual_seconds_in_airflow(latest, self._api.was_resumed)
 
     def replace(self, dags: list[Dag], asked_at: float = math.inf) -> None:
         """A long list takes minutes to read, so what was learned of a DAG since `asked_at` stays."""

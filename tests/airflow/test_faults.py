@@ -9,8 +9,7 @@ import pytest
 
 from bot.airflow import rest, session, transport
 from bot.airflow.errors import SignInFailed, Unavailable
-from bot.features.causes.rules.log_window import LOG_CUT
-from bot.kernel.model.runs import Task
+from bot.kernel.model.runs import LOG_CUT, Task
 from tests.support.adapter import adapter, adapter_for, new_ref
 from tests.support.proxy import API, Answer
 

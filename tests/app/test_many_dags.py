@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.runs.rules.history import DEPTH
+from bot.kernel.model.runs import HISTORY_DEPTH
 from tests.support.bot import run_id_on, trigger
 from tests.support.memory_airflow import Dag, Task, fail, wait
 from tests.support.proxy import Answer
@@ -37,7 +37,7 @@ def bot_in_process(start_in_process, memory_airflow):
 
 def lists_of(proxy, dag_id):
     """Those of its status. The chain that follows a status asks for fewer runs, at a moment of its own."""
-    return proxy.requests(rf"GET /api/v2/dags/{dag_id}/dagRuns\?.*limit={DEPTH}$")
+    return proxy.requests(rf"GET /api/v2/dags/{dag_id}/dagRuns\?.*limit={HISTORY_DEPTH}$")
 
 
 def test_the_notice_of_a_success_names_its_failed_task(bot_in_process, jane):

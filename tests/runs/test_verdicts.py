@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.kernel.model import run_graph
+from bot.kernel.model import run_graph, runs
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.outcomes import Evidence, Mark, classify
 from bot.kernel.model.runs import CancelStage, Result, Run, RunRef, State, Task
@@ -188,8 +188,8 @@ def test_what_a_branch_skipped_just_before_a_stop_stays_skipped_but_its_choice_r
 
 def test_a_retried_runs_short_time_is_left_out_of_the_usual_one():
     whole, short = run("success", 600), run("success", 20)
-    assert history.usual_seconds_in_airflow([whole, short, short], lambda one: one is short) == 600
-    assert history.usual_seconds_in_airflow([short], lambda one: True) is None
+    assert runs.usual_seconds_in_airflow([whole, short, short], lambda one: one is short) == 600
+    assert runs.usual_seconds_in_airflow([short], lambda one: True) is None
     stored = [
         stored_as(whole, result=Result.SUCCEEDED, endings=1),
         stored_as(short, result=Result.SUCCEEDED, endings=2),

@@ -11,7 +11,6 @@ from bot.airflow.load import Priority, at_least
 from bot.features.alerts.service.audience import read_audiences
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.questions import store, views
-from bot.features.questions.rules import masked_question, real_answer
 from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel import access
 from bot.kernel.access import Actor
@@ -32,6 +31,7 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
+from bot.kernel.secrets.questions import masked_question, real_answer
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import declared_secrets, default_secrets, secret_values
 from bot.runs.service import display, reconcile

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from bot.forms.model import key_of
 from bot.kernel.actions.model import Request
-from bot.kernel.actions.views import code_remark, task_names
 from bot.kernel.model.run_graph import key
 from bot.kernel.model.runs import Task
 from bot.kernel.model.task_plans import TaskPlan, Verb
 from bot.kernel.model.tracking import AT_WORK, TrackedRun
+from bot.runs.views.actions import code_remark, task_names
 from bot.slack.blocks import Block, context, input_block, modal, option, plain, plain_section, section
 from bot.slack.text import code, dag_name, escape
 

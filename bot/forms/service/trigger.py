@@ -24,6 +24,7 @@ from bot.forms.rules.options import (
 from bot.forms.sections import FormSection, Response, Submission, fit_fields, taking_over
 from bot.forms.service import drafts
 from bot.forms.service.drafts import new_draft, read_declared, save
+from bot.forms.views import trigger
 from bot.forms.views.inputs import at_page
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
@@ -109,7 +110,7 @@ class Trigger(Action):
 
     def terms(self) -> Sequence[str]:
         note = redact(self.note, secret_values(self.conf, self.secret_names))
-        return action_views.trigger_terms(self.logical_date, self.if_paused, note)
+        return trigger.trigger_terms(self.logical_date, self.if_paused, note)
 
     def perform(self, context: RequestContext) -> None:
         engine, env, run, asked_at = context.engine, context.env, context.run, clock.now()
@@ -146,9 +147,9 @@ class Trigger(Action):
             others = [other for other in env.api.active_runs(run.dag_id) if other.ref != run.ref]
             defaults = {param.name: param.default for param in env.catalog.details(run.dag_id).params}
             twin = about_twins(self.conf, logical_date, others, defaults, self.secret_names).get(TWIN)
-            markup = twin and action_views.late_twin(context.request, twin)
+            markup = twin and trigger.late_twin(context.request, twin)
         except AirflowError:
-            markup = action_views.TWIN_UNCHECKED
+            markup = trigger.TWIN_UNCHECKED
         if markup:
             with context.engine.adding_work() as db:
                 context.tell(db, "twin", markup)
@@ -166,7 +167,7 @@ class Trigger(Action):
         )
 
     def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
-        runs.set_problem(db, context.run.id, f"{reason} {action_views.STILL_TRYING}")
+        runs.set_problem(db, context.run.id, f"{reason} {trigger.STILL_TRYING}")
 
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if context.run.state not in UNSTARTED or outcome is Outcome.DONE:
@@ -174,9 +175,7 @@ class Trigger(Action):
         if outcome is Outcome.UNKNOWN:
             # The poller asks for it until Airflow can say.
             runs.set_unconfirmed(db, context.run.id)
-            context.tell(
-                db, "unknown", action_views.unconfirmed(context.request, self.words, context.env_label)
-            )
+            context.tell(db, "unknown", trigger.unconfirmed(context.request, self.words, context.env_label))
         else:
             record_not_started(context.engine, db, context.run, reason)
 

@@ -1,15 +1,19 @@
 """The DAG picker, and the form that starts a run."""
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from bot.forms.model import IF_PAUSED, LOGICAL_DATE, Control, Draft, digest, key_of
-from bot.forms.rules.options import PAUSED
+from bot.forms.rules.options import PAUSED, IfPaused
 from bot.forms.rules.prefill import Recent
 from bot.forms.sections import FormSection, Wording
 from bot.forms.views.inputs import LONGEST, State, distinct, field_blocks, search_menu
+from bot.kernel.actions.model import EXPIRY_SECONDS, Request
+from bot.kernel.actions.views import Words, unknown
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import Run
+from bot.kernel.text import duration
 from bot.runs.rules.names import instantiator_in
 from bot.runs.views import buttons
 from bot.runs.views.parts import run_type_words, state_status
@@ -26,7 +30,7 @@ from bot.slack.blocks import (
     present,
     section,
 )
-from bot.slack.text import clip, dag_name
+from bot.slack.text import clip, dag_name, escape, mention
 
 TITLE = "Trigger a DAG"
 PICKER = "form_picker"
@@ -41,6 +45,13 @@ FORM = "form"
 BACK = "form_back"
 MORE = "form_more"
 RECENT = "form_recent"
+# These are plain text, and the functions that take a request give mrkdwn.
+STILL_TRYING = f"I will keep trying for {duration(EXPIRY_SECONDS)}."
+TWIN_UNCHECKED = "Airflow did not list this DAG's other runs, so I cannot tell if one has the same values."
+_PAUSED_TERMS = {
+    "unpause": "The DAG is unpaused too, which resumes its schedule.",
+    "drain": "It runs although the DAG is paused, and so do the DAG's other waiting runs.",
+}
 
 
 def option_value(dag: DagRef) -> str:
@@ -199,3 +210,21 @@ def _run_label(run: Run, zone: str) -> str:
     who = instantiator_in(run.ref.run_id) or run_type_words(run.run_type)
     when = f"{moment.astimezone(ZoneInfo(zone)):%-d %b %H:%M:%S}" if moment else ""
     return " · ".join(filter(None, [when, state_status(run.state).word, who]))
+
+
+def unconfirmed(request: Request, words: Words, env_label: str) -> str:
+    advice = "Do not start it again yet: I will tell you once Airflow can say."
+    return f"{unknown(request, words, env_label)} {advice}"
+
+
+def trigger_terms(logical_date: datetime | None, if_paused: IfPaused, note: str) -> list[str]:
+    terms = [
+        logical_date and f"Logical date: {logical_date.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
+        _PAUSED_TERMS.get(if_paused),
+        note and f"Note: {note}",
+    ]
+    return [term for term in terms if term]
+
+
+def late_twin(request: Request, caution: str) -> str:
+    return f"⚠️ {mention(request.user_id)} Airflow was too slow for me to warn you first. {escape(caution)}"

@@ -12,6 +12,7 @@ import structlog
 from sqlalchemy import Connection, Table
 
 from bot.airflow.errors import AirflowError
+from bot.kernel.clock import Timer
 from bot.kernel.database import tables
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.database.records import MissingRow
@@ -33,25 +34,6 @@ MAX_FAULTS = 10
 # Of one core.
 PACED_SHARE = 0.02
 LONGEST_PACED_SECONDS = 60
-
-
-class Timer:
-    """When something was last done."""
-
-    def __init__(self) -> None:
-        self._last = float("-inf")
-
-    def has_passed(self, interval: float) -> bool:
-        return time.monotonic() - self._last >= interval
-
-    def fires(self, interval: float) -> bool:
-        """True, and then restarted, once the interval has passed."""
-        if is_due := self.has_passed(interval):
-            self.restart()
-        return is_due
-
-    def restart(self) -> None:
-        self._last = time.monotonic()
 
 
 def paced(job: Callable[[], None], cpu_clock: Callable[[], float] = time.thread_time) -> Callable[[], None]:

@@ -1,12 +1,22 @@
 """Runs, their tasks and their questions, as the bot sees them on any Airflow release."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from enum import StrEnum
+from statistics import median
 from typing import Any, NamedTuple
 
 from pydantic import Field
 
 from bot.kernel.model.dags import DagRef, Frozen, Param
+
+# The last line of a log that could not be fetched to its end.
+LOG_CUT = "[The rest of the log was not read.]"
+
+# How many runs count as a DAG's recent history.
+HISTORY_DEPTH = 15
+# A run that took this share of the longest one's time is taken for a whole run.
+WHOLE_SHARE = 0.8
 
 
 class State(StrEnum):
@@ -198,3 +208,15 @@ class Awaited(NamedTuple):
 
     dates: tuple[datetime, ...] = ()
     run_ids: tuple[str, ...] = ()
+
+
+def usual_seconds_in_airflow(runs: Iterable[Run], was_resumed: Callable[[Run], bool]) -> float | None:
+    """For runs whose tasks were not read. `was_resumed` costs a request, so only short runs get it."""
+    timed = [(run.seconds, run) for run in runs if run.state is State.SUCCESS and run.seconds is not None]
+    long_enough = WHOLE_SHARE * max((seconds for seconds, _ in timed), default=0)
+    took = [
+        seconds
+        for seconds, run in timed
+        if (len(timed) > 1 and seconds >= long_enough) or not was_resumed(run)
+    ]
+    return median(took) if took else None

@@ -1,6 +1,6 @@
 """What a DAG's past runs say about it, and whether it owes a scheduled run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import islice
@@ -9,15 +9,10 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import Result, Run, State
+from bot.kernel.model.runs import Result
 from bot.kernel.model.timetable import read_rule
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.times import cron
-
-# How many runs count as its recent history.
-DEPTH = 15
-# A run that took this share of the longest one's time is taken for a whole run.
-WHOLE_SHARE = 0.8
 
 # The scheduler needs a moment even when all is well.
 GRACE = timedelta(minutes=5)
@@ -34,18 +29,6 @@ def usual_seconds(runs: Iterable[TrackedRun]) -> float | None:
         run for run in runs if run.result is Result.SUCCEEDED and run.endings <= 1 and not run.is_resumed
     )
     took = [run.seconds for run in whole if run.seconds is not None]
-    return median(took) if took else None
-
-
-def usual_seconds_in_airflow(runs: Iterable[Run], was_resumed: Callable[[Run], bool]) -> float | None:
-    """For runs whose tasks were not read. `was_resumed` costs a request, so only short runs get it."""
-    timed = [(run.seconds, run) for run in runs if run.state is State.SUCCESS and run.seconds is not None]
-    long_enough = WHOLE_SHARE * max((seconds for seconds, _ in timed), default=0)
-    took = [
-        seconds
-        for seconds, run in timed
-        if (len(timed) > 1 and seconds >= long_enough) or not was_resumed(run)
-    ]
     return median(took) if took else None
 
 

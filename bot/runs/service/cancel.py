@@ -5,7 +5,6 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Conflict, Unavailable
-from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.record import record
@@ -21,6 +20,7 @@ from bot.kernel.policy import Person
 from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.display import tracked_run
 from bot.runs.service.reconcile import classify_again
+from bot.runs.views import actions
 
 
 class Cancel(Action):
@@ -36,7 +36,7 @@ class Cancel(Action):
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         placement = place_on_run(db, origin, self.name)
         if placement and placement.run and placement.run.state not in ACTIVE:
-            raise Refusal(action_views.stale_button(self.name, placement.run))
+            raise Refusal(actions.stale_button(self.name, placement.run))
         return placement
 
     def perform(self, context: RequestContext) -> str | None:
@@ -62,12 +62,12 @@ class Cancel(Action):
         restored = ""
         if cancelled.restored:
             classify_again(context.engine, context.env, context.run.ref)
-            restored = f"Set back to success: {action_views.task_names(cancelled.restored)}."
-        remark = action_views.failed_by_cancel(cancelled.still_failed) if cancelled.still_failed else ""
+            restored = f"Set back to success: {actions.task_names(cancelled.restored)}."
+        remark = actions.failed_by_cancel(cancelled.still_failed) if cancelled.still_failed else ""
         if remark:
             with context.engine.adding_work() as db:
                 context.tell_done(db, remark)
-        return action_views.sentences("Marked the run as failed.", restored, remark)
+        return actions.sentences("Marked the run as failed.", restored, remark)
 
     def _has_restarted(self, run: TrackedRun) -> bool:
         is_other_try = self.endings not in (None, run.endings) or self.started_at not in (

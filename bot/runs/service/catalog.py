@@ -5,10 +5,10 @@ from datetime import datetime
 
 from bot.airflow.load import Priority, at_least
 from bot.kernel import clock
+from bot.kernel.clock import Timer
 from bot.kernel.database import environments
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.jobs.worker import Timer
 from bot.runs.hooks import NeedsPolling
 
 BUSY_INTERVAL = 10

@@ -8,7 +8,6 @@ from bot.airflow.errors import NotFound
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
-from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.database import runs
@@ -21,6 +20,7 @@ from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import Right
 from bot.runs.service import reconcile
 from bot.runs.service.display import tracked_run
+from bot.runs.views import actions
 
 DOUBLE_CLICK_SECONDS = 10
 
@@ -51,7 +51,7 @@ def place_on_run(db: Connection, origin: Origin, action: str, variant: str = "")
     if is_double_click(db, origin, key):
         return None
     if run.endings != origin.run.endings:
-        raise Refusal(action_views.stale_button(action, run))
+        raise Refusal(actions.stale_button(action, run))
     return Placement(key, run, _thread(db, origin, run))
 
 

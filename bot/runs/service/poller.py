@@ -11,13 +11,13 @@ from bot.airflow.endpoints import RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError
 from bot.airflow.load import ENDINGS_POLL_SECONDS, Priority, at_least
 from bot.kernel import clock
+from bot.kernel.clock import Timer
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
-from bot.kernel.jobs.worker import Timer
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.runs import RunRef, State
 from bot.kernel.model.tracking import RunSummary, TrackedRun

@@ -12,7 +12,6 @@ from sqlalchemy import Connection
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, is_outage
 from bot.airflow.load import Priority, at_least
 from bot.kernel import clock
-from bot.kernel.actions import views as action_views
 from bot.kernel.database import environments, runs, staleness
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
@@ -38,6 +37,7 @@ from bot.runs.rules.changes import (
     must_wait,
 )
 from bot.runs.store import endings, progress
+from bot.runs.views import actions
 
 log = structlog.get_logger()
 Stored = TypeVar("Stored", bound=TrackedRun | RunSummary)
@@ -269,6 +269,6 @@ def mark_deleted(engine: Engine, refs: Sequence[RunRef], asked_at: datetime) -> 
                     case Deletion.TELL:
                         record_ending(engine, db, stored, NewEnding(Findings(Result.DELETED), clock.now()))
                     case Deletion.NOT_STARTED:
-                        record_not_started(engine, db, stored, action_views.NEVER_ARRIVED)
+                        record_not_started(engine, db, stored, actions.NEVER_ARRIVED)
                     case Deletion.RECORD:
                         runs.set_deleted(db, stored.id)

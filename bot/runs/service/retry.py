@@ -4,7 +4,6 @@ from sqlalchemy import Connection
 
 from bot.airflow.changes.runs import RUN_CHANGED, Retried
 from bot.airflow.errors import Conflict
-from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Request
 from bot.kernel.actions.record import record
@@ -20,6 +19,7 @@ from bot.runs.service import display
 from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.following import follow
 from bot.runs.store import endings
+from bot.runs.views import actions
 
 
 def retry_run(engine: Engine, env: Environment, live: Run) -> Retried:
@@ -42,7 +42,7 @@ class Retry(Action):
         if not ((placement := place_on_run(db, origin, self.name)) and (run := placement.run)):
             return None
         if not run.can_retry:
-            raise Refusal(action_views.stale_button(self.name, run))
+            raise Refusal(actions.stale_button(self.name, run))
         card = follow(db, origin.actor, run)
         return placement._replace(thread=placement.thread or card)
 
@@ -71,16 +71,14 @@ class Retry(Action):
 def remark_on(retried: Retried | None) -> str:
     if retried is None:
         return ""
-    left = action_views.left_alone(retried.changed), action_views.held_back(retried.held_back)
-    return action_views.sentences(*left, action_views.code_remark(retried.code))
+    left = actions.left_alone(retried.changed), actions.held_back(retried.held_back)
+    return actions.sentences(*left, actions.code_remark(retried.code))
 
 
 def audit_of(retried: Retried | None) -> str:
     if retried is None:
         return "Airflow's answer was lost, and the run has been queued since."
-    return action_views.sentences(
-        action_views.cleared(retried.cleared), action_views.left_alone(retried.changed)
-    )
+    return actions.sentences(actions.cleared(retried.cleared), actions.left_alone(retried.changed))
 
 
 def retry(engine: Engine, click: Click) -> Request | None:

@@ -19,6 +19,7 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef
 from bot.runs import pauses
 from bot.runs.rules.changes import CLOCK_NOISE
+from bot.runs.views import actions
 
 # For this long the click waits to show the result in place. A later one is told in the person's DM.
 WATCH_SECONDS = 8
@@ -78,8 +79,8 @@ def lift_pause(context: RequestContext, seen_at: datetime | None = None) -> str:
         if _was_paused_since(context, seen_at or request.created_at):
             with engine.adding_work() as db:
                 not_done = action_views.not_done(request, Unpause.words, context.env_label)
-                context.tell(db, "failed", not_done, action_views.PAUSED_ANEW)
-            return action_views.PAUSED_ANEW
+                context.tell(db, "failed", not_done, actions.PAUSED_ANEW)
+            return actions.PAUSED_ANEW
         env.catalog.remember(env.api.set_paused(request.dag_id, False))
     with engine.adding_work() as db:
         pauses.release(engine, db, request.dag, request.user_name)

@@ -17,12 +17,11 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import UNSTARTED, RunRef
+from bot.kernel.model.runs import HISTORY_DEPTH, UNSTARTED, RunRef
 from bot.kernel.model.timetable import has_dates
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
-from bot.runs.rules.history import DEPTH
 from bot.runs.service import progress, reconcile
 from bot.runs.service.display import shown
 from bot.status.views import status
@@ -70,9 +69,9 @@ def dag_report(
             shown_range(engine, db, one, hides_details(engine, reader, one.dag, one.user_id))
             for one in day_store.under_way_for(db, dag.ref)
         ]
-        latest = runs.latest(db, dag.ref, 2 * DEPTH)
+        latest = runs.latest(db, dag.ref, 2 * HISTORY_DEPTH)
         latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
-    latest = latest[:DEPTH]
+    latest = latest[:HISTORY_DEPTH]
     latest = (
         reconcile.ready_to_show(engine, latest) if listed is None else _explained(engine, env, dag, latest)
     )
@@ -110,7 +109,7 @@ def report_to_share(engine: Engine, actor: Actor, dag: Dag, is_shared: bool) -> 
 
 
 def _read_latest(engine: Engine, env: Environment, dag: Dag) -> set[RunRef]:
-    asked_at, latest = clock.now(), env.api.latest_runs(dag.dag_id, DEPTH)
+    asked_at, latest = clock.now(), env.api.latest_runs(dag.dag_id, HISTORY_DEPTH)
     reconcile.observe(engine, env, latest, asked_at)
     env.history_read_at[dag.dag_id] = asked_at
     return {run.ref for run in latest}

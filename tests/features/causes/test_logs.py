@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from bot.airflow.logs import lines_of
 from bot.features.causes.rules import log_window
 from bot.features.causes.rules.failure import LONGEST_EXCERPT, read_log
-from bot.features.causes.rules.log_window import LOG_CUT, TRACEBACK
+from bot.features.causes.rules.log_window import TRACEBACK
 from bot.features.causes.rules.ranking import LONGEST_CAUSE
-from bot.kernel.model.runs import Task
+from bot.kernel.model.runs import LOG_CUT, Task
 
 
 def record(text, source="logging_mixin.py:190", level="INFO"):

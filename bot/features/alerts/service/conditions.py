@@ -24,11 +24,11 @@ from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import State
+from bot.kernel.model.runs import HISTORY_DEPTH, State
 from bot.kernel.settings.subscriptions import Event
 from bot.runs import pauses
 from bot.runs.rules import history
-from bot.runs.rules.history import DEPTH, GRACE
+from bot.runs.rules.history import GRACE
 from bot.runs.service import reconcile
 
 MAX_SCHEDULES_READ = 20
@@ -73,7 +73,7 @@ class Checks:
 
     def _next_due(self, dag: Dag, now: datetime) -> datetime | None:
         with self._engine.db.read() as db:
-            latest = runs.latest(db, dag.ref, DEPTH)
+            latest = runs.latest(db, dag.ref, HISTORY_DEPTH)
         dues = {run.due_at for run in latest if run.run_type == "scheduled" and run.state is not State.QUEUED}
         were_due = tuple(sorted(filter(None, {*dues, dag.next_run_at}), reverse=True))
         due = history.next_due(dag.timetable, were_due)
@@ -119,7 +119,7 @@ class Checks:
         if trouble.finding.due_at is None:
             return True
         with suppress(NotFound):
-            asked_at, latest = clock.now(), self._env.api.latest_runs(trouble.dag_id, DEPTH)
+            asked_at, latest = clock.now(), self._env.api.latest_runs(trouble.dag_id, HISTORY_DEPTH)
             reconcile.observe(self._engine, self._env, latest, asked_at)
             return not conditions.is_disproved(trouble.finding.due_at, latest)
         return False

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.features.causes.rules import ranking, vocabulary
-from bot.features.causes.rules.log_window import LINES_AFTER, LOG_CUT, TRACEBACK, Raised, Window
+from bot.features.causes.rules.log_window import LINES_AFTER, TRACEBACK, Raised, Window
 from bot.features.causes.rules.passages import without_colour
 from bot.features.causes.rules.ranking import LONGEST_CAUSE, Cause
 from bot.kernel import text as words
-from bot.kernel.model.runs import Task
+from bot.kernel.model.runs import LOG_CUT, Task
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
 from bot.runs.rules.changes import NO_LOG

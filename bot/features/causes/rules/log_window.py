@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.features.causes.rules.passages import Passages
+from bot.kernel.model.runs import LOG_CUT
 
-# The last line of a log that could not be fetched to its end.
-LOG_CUT = "[The rest of the log was not read.]"
 TRACEBACK = "Traceback (most recent call last):"
 
 MAX_CHARACTERS = 400_000_000

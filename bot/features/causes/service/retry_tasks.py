@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 from bot.airflow.errors import Conflict
 from bot.features.causes import store
 from bot.features.causes.rules.task_failures import try_of
-from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Request
 from bot.kernel.actions.record import record
@@ -21,7 +20,7 @@ from bot.kernel.policy import Right
 from bot.runs.service import display, progress
 from bot.runs.service.clicks import Click, live_run, place_on_run
 from bot.runs.service.following import follow
-from bot.runs.views import buttons
+from bot.runs.views import actions, buttons
 
 _CHANGED = "The task has been cleared or marked since, so I left it as it is."
 
@@ -44,12 +43,12 @@ class RetryTasks(Action):
             return None
         failure = store.rows.get(db, self.failure_pk)
         if not (failure and failure.run_pk == run.id and run.can_retry_tasks(failure)):
-            raise Refusal(action_views.stale_button("retry", run))
+            raise Refusal(actions.stale_button("retry", run))
         card = follow(db, origin.actor, run)
         return placement._replace(thread=placement.thread or card)
 
     def terms(self) -> Sequence[str]:
-        return [f"Failed tasks: {action_views.task_names(self.listed.first)}."] if self.listed else []
+        return [f"Failed tasks: {actions.task_names(self.listed.first)}."] if self.listed else []
 
     def perform(self, context: RequestContext) -> str | None:
         if self.took_effect(context):
@@ -61,12 +60,12 @@ class RetryTasks(Action):
         listed = still_listed(self.listed or FailedTasks.of([self._failure(context)]), failed)
         plan = self._plan(context, live, tasks, listed)
         context.env.api.task_changes.carry_out(live, plan, tasks)
-        left_alone = action_views.left_alone([task for task in failed if task not in listed])
+        left_alone = actions.left_alone([task for task in failed if task not in listed])
         with context.engine.adding_work() as db:
-            remark = action_views.sentences(left_alone, action_views.code_remark(plan.code))
+            remark = actions.sentences(left_alone, actions.code_remark(plan.code))
             context.tell_done(db, remark)
         progress.refresh(context.engine, context.env, [context.run.id])
-        return action_views.sentences(action_views.cleared(plan.cleared), left_alone)
+        return actions.sentences(actions.cleared(plan.cleared), left_alone)
 
     def _plan(
         self, context: RequestContext, live: Run, tasks: Sequence[Task], listed: Sequence[Task]

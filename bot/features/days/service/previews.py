@@ -34,12 +34,11 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import CodeVersion, Run, RunRef
+from bot.kernel.model.runs import HISTORY_DEPTH, CodeVersion, Run, RunRef, usual_seconds_in_airflow
 from bot.kernel.model.timetable import Backfill, BackfillOrder, Choice, DatedRun, Scope, day_run_id
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
 from bot.kernel.text import rank, simplify
-from bot.runs.rules.history import DEPTH, usual_seconds_in_airflow
 from bot.runs.rules.names import new_run_id
 
 # A placeholder is on the screen meanwhile.
@@ -114,7 +113,7 @@ def _with_snapshot(engine: Engine, env: Environment, actor: Actor, preview: Prev
     about = _AboutDag(
         submit(api.backfills.latest, dag_id),
         submit(api.backfills.depends_on_past, dag_id),
-        submit(api.latest_runs, dag_id, DEPTH),
+        submit(api.latest_runs, dag_id, HISTORY_DEPTH),
         submit(api.code_version, dag_id),
     )
     days = read_days(engine, env, dag_id, wish.span)

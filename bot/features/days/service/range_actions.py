@@ -11,7 +11,6 @@ from bot.features.days.service.reading import current_runs, shown_range
 from bot.features.days.views.terms import retry_left_alone, retry_terms
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
-from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.record import record
@@ -21,6 +20,7 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Person, Right
 from bot.kernel.times.dates import spans_text
+from bot.runs.views import actions
 
 OVER = "That range is over already."
 
@@ -165,7 +165,7 @@ class RetryRange(RangeAction):
         ]
 
     def perform(self, context: RequestContext) -> str:
-        remark = action_views.code_remark(context.env.api.code_version(context.request.dag_id))
+        remark = actions.code_remark(context.env.api.code_version(context.request.dag_id))
         with context.engine.adding_work() as db:
             range_ = store.rows.one(db, self.range_pk)
             if (
@@ -195,7 +195,7 @@ def retry_range(engine: Engine, actor: Actor, range_: Range, seen: ShownFailures
     previewed = retry_terms([run.logical_date for run in failed], shown.noun, shown.today)
     if engine.settings.policy.needs_second_person(dag):
         code = env.ask(lambda: env.api.code_version(dag.dag_id)).wait()
-        previewed = f"{previewed} {action_views.code_remark(code)}".strip()
+        previewed = f"{previewed} {actions.code_remark(code)}".strip()
     action = RetryRange(
         range_pk=range_.id,
         owner_id=range_.user_id,

@@ -24,6 +24,7 @@ from bot.kernel.secrets.values import mask, mask_inside, seal, secret_values, un
 from bot.runs.service import reconcile
 from bot.runs.service.reconcile import classify_again
 from bot.runs.service.retry import retry_run
+from bot.runs.views import actions
 
 Item = TypeVar("Item")
 # Rows to a transaction, so that a person's submission never waits long for the database.
@@ -132,7 +133,7 @@ def _clear(engine: Engine, env: Environment, range_: Range, run: RangeRun) -> No
             if run.step is Step.CLEAR:
                 env.api.rerun(live.ref, range_.code)
             elif changed := retry_run(engine, env, live).changed:
-                _remark(engine, range_, run, "changed", action_views.left_alone(changed))
+                _remark(engine, range_, run, "changed", actions.left_alone(changed))
         except AirflowError as raised:
             error = raised
         # A conflict means that nothing was changed. After any other error, Airflow may have taken the write.
@@ -196,7 +197,5 @@ def _cancel(engine: Engine, env: Environment, range_: Range, run: RangeRun, live
         if cancelled.restored:
             classify_again(engine, env, live.ref)
         if cancelled.still_failed:
-            _remark(
-                engine, range_, run, "still failed", action_views.failed_by_cancel(cancelled.still_failed)
-            )
+            _remark(engine, range_, run, "still failed", actions.failed_by_cancel(cancelled.still_failed))
     reconcile.reread(engine, env, live.ref)

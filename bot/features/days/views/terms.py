@@ -9,9 +9,9 @@ from bot.features.days.rules.plan import Plan, RangeRequest, RangeSnapshot
 from bot.features.days.views.calendar import STANDINGS, roughly, unit, which
 from bot.kernel import text
 from bot.kernel.actions.model import Request
-from bot.kernel.actions.views import code_remark
 from bot.kernel.model.timetable import Difference
 from bot.kernel.times.dates import Span, data_date, data_date_words, days_words, span_words
+from bot.runs.views.actions import code_remark
 from bot.runs.views.parts import exact_values
 from bot.slack.text import code, dag_name, named
 

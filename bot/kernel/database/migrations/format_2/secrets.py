@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from bot.features.questions.rules import masked_fields
+from bot.kernel.secrets.questions import masked_fields
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import holds_mask, holds_secret, mask, mask_inside, secret_values
 from bot.kernel.settings.links import is_public
