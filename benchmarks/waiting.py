@@ -11,8 +11,7 @@ import requests
 from benchmarks.figures import Figure
 from benchmarks.seed import copy_name
 from benchmarks.stage import Stage
-from bot.app.background import YOUNG_RUN_SECONDS
-from bot.runs.service.poller import MAX_YOUNG
+from bot.runs.service.poller import MAX_YOUNG, YOUNG_RUN_SECONDS
 from tests.support.airflow_client import run_path
 
 SECONDS = 8

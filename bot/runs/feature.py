@@ -36,7 +36,7 @@ FEATURE = Feature(
     ],
     polls=[
         Poll(catalog.poll_dags, 1, on_every_replica=True),
-        Poll(poller.poll_young_runs, 0.25, Priority.POLL_YOUNG),
+        Poll(poller.poll_young_runs, poller.YOUNG_RUN_SECONDS, Priority.POLL_YOUNG),
         Poll(poller.poll_finished_runs, 0.25, Priority.POLL_ENDINGS),
         Poll(poller.poll_unfinished_runs, 1),
     ],

@@ -29,6 +29,7 @@ from bot.runs.store import progress
 from bot.slack.gateway import SlackError
 from bot.slack.rate_limits import CHANNEL, RESERVED_CHANNELS
 
+YOUNG_RUN_SECONDS = 0.25
 SWEEP_SECONDS = 10
 FAILURES_SECONDS = 60
 IDLE_SECONDS = 300
