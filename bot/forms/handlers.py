@@ -176,7 +176,7 @@ def _field(draft: Draft, block_id: str) -> Field:
 
 
 def _redraw(call: Call, draft: Draft) -> None:
-    """Not over a newer view: the person may have chosen another DAG meanwhile."""
+    """The hash keeps Slack from replacing a newer view, such as the form of another DAG."""
     view = _modal(call, drafts.save(call.engine, call.actor, draft))
     call.engine.slack.update_view(call.view["id"], view, call.view["hash"])
 
@@ -262,7 +262,7 @@ def close_form(call: Call) -> None:
 def show_when_ready(
     call: Call, build: Callable[[], Block], replace: bool = False, loading: Block | None = None
 ) -> None:
-    """One call to Slack when the view is ready in time; else a placeholder first."""
+    """Opens the modal that `build` makes. If building is slow, a placeholder is shown first."""
     placeholder: list[Block | None] = []
 
     def hold_place() -> None:

@@ -21,6 +21,7 @@ _LONGEST_KEY = 64
 _OPTION_PREFIX = "(run) "
 ASK_OWNER = "Ask the DAG's owner to fix that."
 
+# The keyword by which a param's schema names the Variable that lists its choices.
 SOURCE_KEY = "x-dagbot"
 
 
@@ -60,20 +61,20 @@ class Blank(StrEnum):
 
 
 class Untouched(StrEnum):
-    """What a field sends while it holds what it was shown with."""
+    """What a field sends if the person does not change it."""
 
-    # Exactly its starting value, of which the input may show only a part.
+    # The field's exact starting value, even if the input shows only a part of it.
     START = "start"
     # No key at all, so that Airflow uses the DAG's own default.
     NOTHING = "nothing"
-    # It has no valid start: it is read as if it had been typed.
+    # The field has no valid starting value, so the text that it shows is read as if it had been typed.
     AS_TYPED = "as_typed"
-    # The same, and blank is no answer, as that would replace a wanted value unnoticed.
+    # Like AS_TYPED, but a blank is refused, because it would silently drop a value that the person wanted.
     INSIST = "insist"
 
 
 class Choice(NamedTuple):
-    # Made from the value, so that it means the same when the list changes.
+    # The key is made from the value, so it keeps its meaning when the list changes.
     key: str
     value: Any
     label: str
@@ -92,37 +93,38 @@ class Field(Frozen):
     label: str
     help: str = ""
     section: str = ""
-    # What a value must satisfy, and the same with its references and alternatives merged for a look at it.
+    # Values are checked against `json_schema`. The control is chosen from `outline`, which is that schema
+    # with its references and alternatives merged.
     json_schema: dict[str, Any] = {}
     outline: dict[str, Any] = {}
-    # JSON's names, without "null". Empty when nothing says.
+    # JSON type names, without "null". Empty when the type is unknown.
     types: tuple[str, ...] = ()
     item_types: tuple[str, ...] = ()
     is_secret: bool = False
-    # A secret default that Airflow would not fill in, as it does a param's: that of a `trigger_arguments`.
+    # A secret default from `trigger_arguments`. The bot sends it, as Airflow fills in only those of params.
     unseen_default: Any = None
     blank: Blank = Blank.REFUSED
-    # The control that suits the declaration; `control` differs when that one cannot hold the start.
+    # The control that suits the declaration. `control` differs if this one cannot hold the starting value.
     usual_control: Control = Control.TEXT
     # For a text control, these are suggestions.
     choices: tuple[Choice, ...] = ()
     source: Source | None = None
     # A dependent field's choices, by the other field's value.
     lists: dict[str, list[Any]] = {}
-    # The key of the other field's value that `choices` belongs to.
+    # The key of the parent field's value for which `choices` were listed.
     fitted_to: str = ""
-    # Of a time picker: the time zone that it shows. Without one, Slack's pickers use the device's.
+    # The time zone of a time picker. Without a zone, Slack's pickers use that of the device.
     zone: str = ""
 
     control: Control = Control.TEXT
-    # It may hold secrets. Only `shown` goes to Slack.
+    # The starting value, which may hold secrets. Only `shown` goes to Slack.
     start: Any = None
     shown: Entry = ""
     untouched: Untouched = Untouched.AS_TYPED
     remark: str = ""
     # The run that the form started from had a secret here, and nothing was entered in its place.
     is_lost: bool = False
-    # Slack keeps what an input holds until its ID changes, so each new start counts up.
+    # Part of the input's ID. Slack keeps an input's content until the ID changes, so a new start adds one.
     revision: int = 0
 
     def but(self, **changes: Any) -> Self:
@@ -175,7 +177,7 @@ def digest(value: Any) -> str:
 
 
 def key_of(value: Any) -> str:
-    """What Slack knows a choice by."""
+    """The value of a choice's option in Slack."""
     text = canonical(int(value) if isinstance(value, float) and value.is_integer() else value)
     return text if len(text) <= _LONGEST_KEY and not holds_secret(value) else f"#{digest(value)}"
 
@@ -184,9 +186,9 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def quoted(value: Any, most: int = 60) -> str:
+def quoted(value: Any, limit: int = 60) -> str:
     text = " ".join(as_text(mask_inside(value)).split())
-    return f"“{text if len(text) <= most else text[: most - 1] + '…'}”"
+    return f"“{text if len(text) <= limit else text[: limit - 1] + '…'}”"
 
 
 def type_of(value: Any) -> str:
@@ -202,7 +204,7 @@ LOGICAL_DATE, NOTE, EXTRA_CONF, IF_PAUSED = map(option_name, ("date", "note", "c
 
 
 class Page(NamedTuple):
-    # Where it starts and stops among the fields.
+    # Indexes into the draft's fields.
     start: int = 0
     stop: int = 0
     number: int = 1
@@ -214,7 +216,7 @@ class Page(NamedTuple):
 
 
 class Sealed(Frozen):
-    """What an open modal holds, as `store/drafts.py` keeps it. It may hold secrets."""
+    """The state of an open modal. It may hold secrets, so it is stored encrypted."""
 
     # The same for every draft of one form, and part of each input's ID.
     form_id: str
@@ -229,7 +231,7 @@ class Sealed(Frozen):
 
     @property
     def key(self) -> str:
-        """All that is needed to find and read it."""
+        """Finds the stored draft and decrypts it."""
         return f"{self.form_id}:{self.version}:{self.seal}"
 
 
@@ -240,7 +242,7 @@ class Draft(Sealed):
     fields: tuple[Field, ...]
     signature: str
     wants_run_id: bool = False
-    # The DAG's own, so that a warning about them does not depend on Airflow answering in time.
+    # The DAG's start and end are kept, so that a warning about them does not depend on a quick Airflow.
     start_date: datetime | None = None
     end_date: datetime | None = None
     page: Page = Page()
@@ -248,14 +250,14 @@ class Draft(Sealed):
     notices: tuple[str, ...] = ()
     # The value of a Retry button, when retrying an earlier run may serve better than a new one.
     retry: str = ""
-    # By key. With any, they are on the screen in place of the fields, and submitting overrules them.
+    # Texts to confirm, by key. They are shown in place of the fields, and submitting again accepts them.
     cautions: dict[str, str] = {}
     # The ID of the row that the form changes, when a section opened the form to edit something of its own.
     replaces: int | None = None
 
     @property
     def details(self) -> DagDetails:
-        """As they were when the form opened."""
+        """The DAG's details as they were when the form opened."""
         return DagDetails(dag=self.dag, start_date=self.start_date, end_date=self.end_date)
 
     @property

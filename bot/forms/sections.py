@@ -77,7 +77,7 @@ class FormSection:
     """A section may build on those of earlier features, so its fields are fitted after theirs.
 
     For the same reason, it is asked before them for its words in a command and for a submission.
-    Its fields have names from `option_name`. Each `str` parameter that is not explained is a time zone.
+    Its fields have names from `option_name`.
     """
 
     name: str
@@ -85,9 +85,9 @@ class FormSection:
     examples: Mapping[str, str]
     # Splits a command into the rest and the words that are meant for this section.
     take_words: Callable[[str], tuple[str, str]]
-    # The fields that a new form starts with, given those words, which may be empty.
+    # The fields of a new form, given the DAG, those words (or ""), the person's time zone and the time.
     first_fields: Callable[[Dag, str, str, datetime], Fields]
-    # All of the form's fields, with those of this section added or removed to suit the entries.
+    # Adds and removes this section's fields to suit the entries. It also gets the time zone and the time.
     fit: Callable[[Fields, Entries, str, datetime], Fields]
     # Whether this section handles a submission with these values, in place of starting one run now.
     takes_over: Callable[[Draft, Mapping[str, Any]], bool]

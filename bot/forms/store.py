@@ -7,11 +7,7 @@ database nor Slack can read a draft alone.
 from datetime import timedelta
 from typing import TypeVar
 
-from sqlalchemy import (
-    JSON,
-    Connection,
-    select,
-)
+from sqlalchemy import JSON, Connection, select
 
 from bot.forms.model import Sealed
 from bot.kernel import clock
@@ -21,7 +17,6 @@ from bot.kernel.secrets import values
 
 Model = TypeVar("Model", bound=Sealed)
 
-# What an open form holds beyond its page. Never a secret.
 DRAFTS = new_table(
     "drafts",
     required("key", Words, unique=True),
@@ -40,13 +35,13 @@ def save(db: Connection, draft: Sealed, user_id: str) -> None:
 def load(db: Connection, key: str, user_id: str, model: type[Model]) -> Model | None:
     name, seal = _parts(key)
     data = db.scalar(select(DRAFTS.c.data).where(DRAFTS.c.key == name, DRAFTS.c.user_id == user_id))
-    # A form that release 0.1.0 opened was stored as it is.
+    # Release 0.1.0 stored its drafts without encryption.
     fields = values.unseal(seal, data) if isinstance(data, str) else data
     return None if fields is None else model.model_validate(fields)
 
 
 def forget(db: Connection, key: str, user_id: str) -> None:
-    """Every draft of the form that this one belongs to."""
+    """Deletes every draft of the form that this key belongs to."""
     form_id = key.partition(":")[0]
     db.execute(DRAFTS.delete().where(DRAFTS.c.user_id == user_id, DRAFTS.c.key.startswith(f"{form_id}:")))
 

@@ -43,6 +43,7 @@ MAX_FIELDS = 2000
 
 
 def outline_of(schema: dict[str, Any]) -> dict[str, Any]:
+    """Flattens a schema, to choose a control by. Values are checked against the schema itself."""
     flat = _flatten(schema, schema, _DEEPEST)
     if "items" in flat:
         flat["items"] = _flatten(flat["items"], schema, _DEEPEST)
@@ -97,7 +98,7 @@ def _either(branches: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def declared_field(param: Param, source: Source | None = None) -> Field:
-    """The field before it has a start or its Variable is read. `source` overrides the param's own."""
+    """The field without a starting value or a Variable's choices. `source` overrides the param's source."""
     outline = outline_of(param.json_schema)
     items = outline.get("items", {})
     default_items = param.default if isinstance(param.default, list) else []
@@ -175,7 +176,7 @@ def _source(param: Param) -> Source | None:
 
 
 def _secret(field: Field) -> Field:
-    """It keeps none of the values that its schema spells out, as an error would quote them."""
+    """Drops the values that a secret's schema spells out, because an error message would quote them."""
     schema = field.json_schema
     outline = {keyword: rule for keyword, rule in field.outline.items() if keyword in _SECRET_RULES}
     if re.search(r'"(enum|const|default|examples)":', canonical(schema)):
@@ -199,7 +200,7 @@ def _constant(field: Field, value: Any) -> Field:
 
 
 def _control(field: Field, outline: dict[str, Any]) -> tuple[Control, list[Any]]:
-    """With its choices or suggestions."""
+    """The control for the field, and its choices or suggestions."""
     examples = listed(outline, "examples")
     if field.source:
         return (Control.MULTI_SELECT if field.types == ("array",) else Control.SELECT), []
@@ -236,7 +237,7 @@ def _blank(field: Field, default: Any) -> Blank:
 
 
 class Declaration(NamedTuple):
-    # None of them has a start yet.
+    # These fields have no starting values yet.
     fields: tuple[Field, ...]
     defaults: dict[str, Any]
     # A DAG with `trigger_arguments` expects its run ID in the conf.
@@ -248,7 +249,7 @@ class Declaration(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """Changes with what the fields accept; not with their defaults, words or Variables' content."""
+        """Changes when the fields accept other values. Defaults, labels and Variables do not affect it."""
         return digest(
             {f.name: [f.json_schema, f.types, f.source, f.is_secret, f.usual_control] for f in self.fields}
         )
@@ -261,7 +262,7 @@ class Declaration(NamedTuple):
 def declare(
     params: Sequence[Param], arguments: Sequence[Argument] | None, sources: Mapping[str, Source]
 ) -> Declaration:
-    """`sources` are the operator's, by field name. A param wins over an argument of the same name."""
+    """`sources` are from the settings, by field name. A param wins over an argument of the same name."""
     if len(params) + len(arguments or ()) > MAX_FIELDS:
         raise Refusal(f"This DAG has more than {MAX_FIELDS:,} fields, which is more than a form can hold.")
     fields, defaults = {}, {}
@@ -292,7 +293,7 @@ def as_written(params: Sequence[Param], source: str) -> list[Param]:
 
 
 def _in_order(fields: dict[str, Field]) -> tuple[Field, ...]:
-    """Each section together, and every field after the one that its choices depend on."""
+    """Groups the fields by section, and puts each dependent field after its parent."""
     sections = list(dict.fromkeys(["", *(field.section for field in fields.values())]))
     placed: dict[str, Field] = {}
     for field in sorted(fields.values(), key=lambda field: sections.index(field.section)):

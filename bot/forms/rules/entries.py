@@ -47,7 +47,7 @@ NOTHING: Any = object()
 def choices_of(values: Iterable[Any], outline: Mapping[str, Any]) -> tuple[Choice, ...]:
     display = outline.get("values_display") or outline.get("items", {}).get("values_display")
     display = display if isinstance(display, dict) else {}
-    # JSON has turned each key into a string, an object's with its keys in any order.
+    # JSON has turned each key into a string. In a key that was an object, the members may be in any order.
     for spelled in [spelled for spelled in display if spelled.startswith(("{", "["))]:
         with suppress(Unreadable):
             display = display | {canonical(read_json(spelled)): display[spelled]}
@@ -74,12 +74,12 @@ def _label(value: Any, display: Mapping[str, Any]) -> str:
 
 
 def public_text(value: Any) -> str:
-    """Only the credential goes, so that two addresses can still be told apart."""
+    """Hides only the credential in a value, so that two addresses can still be told apart."""
     return redact(value) if isinstance(value, str) else as_text(mask_inside(value))
 
 
 def choice_finder(field: Field) -> Callable[[str], Choice]:
-    """Finds by value or by label; then the same without regard to case, if that leaves only one."""
+    """The finder matches a value or a label: first exactly, and then ignoring case if only one matches."""
 
     @cache
     def index(same: Callable[[str], str], by_label: bool) -> dict[str, list[Choice]]:
@@ -247,7 +247,7 @@ def _chosen(field: Field, key: str) -> Any:
     for choice in field.choices:
         if choice.key == key:
             return choice.value
-    # It is offered beside a Variable's choices, which are read anew on submit.
+    # "(none)" may have been offered beside a Variable's choices, but is not among them when they are reread.
     if key == key_of(None) and field.blank is Blank.NULL:
         return None
     raise Unreadable(not_a_choice(field))
@@ -283,7 +283,7 @@ def read_items(field: Field, texts: list[str], zone: str) -> list[Any]:
 
 
 def without_secrets(field: Field, text: str) -> str:
-    """Text that gives no valid value, as it may be shown again. Its masks are refused if it is submitted."""
+    """Masks invalid text so that it can be shown again. Text that still has a mask cannot be submitted."""
     if field.is_secret:
         return MASK
     if not mentions_secret(text):

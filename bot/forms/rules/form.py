@@ -40,7 +40,7 @@ from bot.forms.rules.entries import (
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.secrets.values import holds_mask, mask_inside
 
-# Slack's date-and-time picker takes ten-digit epochs, and its number input is a browser's.
+# Slack's date-and-time picker takes only ten-digit epochs, and its number input only short plain numbers.
 _EPOCHS = range(10**9, 10**10)
 _PLAIN_NUMBER = re.compile(r"-?(?=[0-9.]{1,15}$)[0-9]+(\.[0-9]+)?")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
@@ -63,7 +63,7 @@ def emptied(field: Field, remark: str = "", untouched: Untouched = Untouched.AS_
 
 
 def with_unseen_default(field: Field, masked: Any) -> Field:
-    """For a default of which only the masked form is at hand. Left untouched, the field sends nothing."""
+    """For a default that the bot knows only in masked form. If left untouched, the field sends nothing."""
     if field.is_secret or field.usual_control is Control.HIDDEN:
         return emptied(field, "", Untouched.NOTHING)
     return _hiding(field, masked, DEFAULT).but(start=None, untouched=Untouched.NOTHING)
@@ -106,7 +106,7 @@ def _hiding(field: Field, masked: Any, origin: str) -> Field:
 
 
 def with_invalid_text(field: Field, text: str, remark: str) -> Field:
-    """Ask for a valid value in place of this text, which stays there to be corrected where it can."""
+    """Asks for a valid value. If the control can hold the text, the text stays there to be corrected."""
     field = emptied(field, remark, Untouched.INSIST)
     if field.control in CHOOSERS:
         if field.blank is Blank.NULL and field.control is Control.SELECT:
@@ -121,14 +121,14 @@ def with_invalid_text(field: Field, text: str, remark: str) -> Field:
     if not _fits(text) or _INVISIBLE.search(text) or not text.strip():
         return field
     with suppress(Unreadable):
-        # Were it read as a valid value, that would be a guess. Slack may trim it.
+        # Slack may trim the text. If it would then pass as a valid value, the bot would be guessing.
         if not validation_error(field, read_entry(editable, text.strip(), "UTC")):
             return field
     return editable.but(shown=text, untouched=Untouched.AS_TYPED)
 
 
 def _offering(field: Field, value: Any) -> Field:
-    """Examples only suggest, so a list may start with other items."""
+    """A schema's examples are only suggestions, so the other items of a starting list become choices too."""
     is_open = not field.source and "enum" not in field.outline.get("items", {})
     if (
         field.usual_control is Control.MULTI_SELECT
@@ -179,7 +179,7 @@ def _choosing(field: Field, value: Any) -> Field:
 
 
 def _picked(control: Control, value: Any) -> str:
-    """What a picker shows for this value; nothing if it cannot."""
+    """What a picker shows for this value, or "" if the picker cannot show it."""
     if not isinstance(value, str):
         return ""
     if control is Control.DATE:
@@ -241,7 +241,7 @@ class Values(NamedTuple):
 
 
 def start_each(fields: Iterable[Field], start: Callable[[Field], Field]) -> Fields:
-    """Give each field a start, once it has the choices that fit the start of the field that it follows."""
+    """Starts each field. A dependent field first gets the choices that fit its parent's start."""
     done: dict[str, Field] = {}
     for field in fields:
         done[field.name] = start(_fitted(field, done[field.parent].start) if field.parent else field)
@@ -260,7 +260,7 @@ def read_values(fields: Sequence[Field], entries: Entries, zone: str) -> Values:
             field = _fitted(field, values.get(field.parent))
         try:
             value = value_of(field, entries.get(field.name, field.shown), zone)
-            # Its start was among the choices when the form opened, but they may have changed since.
+            # The starting value was a choice when the form opened, but the Variable may have changed since.
             if field.source and value not in (NOTHING, None, "", []) and validation_error(field, value):
                 raise Unreadable(not_a_choice(field))
         except Unreadable as error:
@@ -274,7 +274,7 @@ def read_values(fields: Sequence[Field], entries: Entries, zone: str) -> Values:
 
 
 def refitted(fields: Sequence[Field], entries: Entries, zone: str) -> Fields:
-    """Each list follows what its other field holds now. What was chosen stays only where it still fits."""
+    """Lists each dependent field's choices for its parent's entry. A choice stays if it is still listed."""
     done: dict[str, Field] = {}
     current = dict(entries)
     for field in fields:
@@ -304,7 +304,7 @@ def _keeping_what_fits(field: Field, value: Any) -> Field:
 
 
 def with_remarks(fields: Iterable[Field], errors: Mapping[str, str]) -> Fields:
-    """Errors for a view that is being replaced, where Slack cannot attach them."""
+    """Shows errors as hints, because Slack cannot attach errors to a view that is being replaced."""
     return tuple(f.but(remark=errors[f.name]) if f.name in errors else f for f in fields)
 
 
@@ -319,7 +319,7 @@ def remembering(fields: Iterable[Field], entries: Entries, zone: str) -> Fields:
 
 
 def carried(old: Field, entry: Entry, new: Field, zone: str) -> Field:
-    """`new`, starting with what was entered in `old`."""
+    """Returns the field `new`, starting with what the person entered in the field `old`."""
     if Control.HIDDEN in (old.control, new.control):
         return new
     new = new.but(is_lost=old.is_lost and is_untouched(old, entry))

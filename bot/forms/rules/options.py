@@ -1,4 +1,4 @@
-"""What a person may say about a run beside the DAG's own fields."""
+"""A run's options, such as its logical date and note, and the warnings that a person must confirm."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -143,7 +143,7 @@ def about_date(date: datetime | None, details: DagDetails, now: datetime) -> dic
 
 
 def about_lost_secrets(fields: Iterable[Field], conf: Mapping[str, Any]) -> dict[str, str]:
-    """The run that the form started from had these, and the bot did not keep them."""
+    """Warns of the secrets of the earlier run, which the bot did not keep for the form."""
 
     def instead(field: Field) -> str:
         has_default = field.untouched is Untouched.NOTHING or conf.get(field.name) not in (None, "", [])
@@ -177,17 +177,17 @@ def about_twins(
     defaults: Mapping[str, Any],
     secret_names: Collection[str],
 ) -> dict[str, str]:
-    def essence(given: Mapping[str, Any], is_masked: bool) -> str:
+    def comparable(given: Mapping[str, Any], is_masked: bool) -> str:
         values = {name: value for name, value in {**defaults, **given}.items() if name != RUN_ID_KEY}
         return canonical(mask(values, secret_names) if is_masked else values)
 
-    ours = {is_masked: essence(conf, is_masked) for is_masked in (True, False)}
+    ours = {is_masked: comparable(conf, is_masked) for is_masked in (True, False)}
     for run in active:
-        # Of a run in the store, the secrets are not known.
+        # A stored run's secrets are masked.
         is_masked = isinstance(run, TrackedRun)
         if run.conf is None or date not in (None, run.logical_date):
             continue
-        if essence(run.conf, is_masked) == ours[is_masked]:
+        if comparable(run.conf, is_masked) == ours[is_masked]:
             values = "the same values" + (", apart from any secret," if holds_mask(run.conf) else "")
             doing = "running" if run.state is State.RUNNING else "waiting"
             return {TWIN: f"A run with {values} is already {doing}: {run.ref.run_id}"}

@@ -39,7 +39,7 @@ _NEXT_PAIR = re.compile(rf"[,;]?\s(?={_KEY})")
 _VALUES_START = re.compile(rf"(?<!\S)(?!env:)(?:{_KEY}|`*+(?:json\s*)?\{{)|\{{", re.IGNORECASE)
 _QUOTED = re.compile(r"""(?:"((?:[^"\\]|\\.)*+)"|'(.*?)'|`(.*?)`)(?=[,;`]?(?:\s|\Z))""", re.DOTALL)
 _BRACKET_OR_STRING = re.compile(r'[\[\]{}]|"(?:[^"\\]|\\.)*+"')
-# It never repeats what was typed, which may hold a secret.
+# This advice never repeats what was typed, which may hold a secret.
 _HOW = 'Write values as name=value or name="two words".'
 
 INSTANTIATOR = "instantiator"
@@ -103,7 +103,7 @@ def _pairs(text: str) -> list[tuple[str, Any]]:
 
 
 def _value(text: str) -> tuple[Typed, str]:
-    """The value that the text starts with, and the rest. Without quotes, it reaches to the next name."""
+    """Splits off the first value. A value without quotes reaches to the next name."""
     bare = text.lstrip()
     if match := _QUOTED.match(bare):
         inside = match[match.lastindex or 0]
@@ -134,7 +134,7 @@ class Matched(NamedTuple):
 
 
 def with_person(field: Field, person: Person) -> Field:
-    """Never someone else's name: without their own, the field starts empty."""
+    """If none of the person's names is valid, the field starts empty, and never with someone else's name."""
     for name in (instantiator(person), person.name, person.real_name, person.id):
         with suppress(Unreadable):
             value = choice_finder(field)(name).value if field.usual_control in CHOOSERS else name
@@ -156,7 +156,7 @@ def earlier_values(
 
 
 def with_earlier(field: Field, conf: Mapping[str, Any]) -> Field:
-    """`conf` is from `earlier_values`. What that run left at its default keeps today's."""
+    """`conf` is from `earlier_values`. A field that the earlier run did not set keeps today's default."""
     value = conf.get(field.name, NOTHING)
     if value is NOTHING or field.control is Control.HIDDEN or (field.is_secret and value in (None, "")):
         return field
@@ -168,7 +168,7 @@ def with_earlier(field: Field, conf: Mapping[str, Any]) -> Field:
 
 
 def match_names(fields: Sequence[Field], given: Sequence[tuple[str, Any]]) -> Matched:
-    """By name; else by name or label without regard to case and punctuation, if that leaves one field."""
+    """Matches exact names first, and then a name or label ignoring case and punctuation, if it is unique."""
     by_name = {field.name: field for field in fields}
     loosely: dict[str, set[str]] = {}
     for field in fields:
@@ -232,7 +232,7 @@ def _read_typed(field: Field, typed: Typed, zone: str) -> Any:
     if field.types != ("array",) or field.usual_control is Control.SELECT or text.startswith("["):
         return read_text(field, text, zone)
     if {"integer", "number"} & set(field.item_types) and re.fullmatch(r"[+-]?\d{1,3}(,\d{3})+", text):
-        # One number or several? Reading it as one gives the right advice.
+        # "1,500" could be one number or two. Reading it as one raises an error with the right advice.
         read_number(text, whole=False)
     if field.usual_control is Control.MULTI_SELECT:
         with suppress(Unreadable):
@@ -242,9 +242,9 @@ def _read_typed(field: Field, typed: Typed, zone: str) -> Any:
 
 class Recent(NamedTuple):
     run: Run
-    # Masked. Those in which the runs differ; all of them where the runs are alike.
-    telling: str
-    # Masked. Every value, to be searched.
+    # The masked values in which the runs differ, or all of them if the runs are alike.
+    summary: str
+    # All masked values, for the search.
     values: str
 
 
@@ -267,7 +267,7 @@ def recent_rows(runs: Sequence[Run], draft: Draft) -> list[Recent]:
 
 
 def had_own_date(run: Run) -> bool:
-    """Whether it was for another time than the one at which it was started."""
+    """Whether the run was for a time other than the time at which it started."""
     moment = run.started_at or run.due_at
     if run.logical_date is None:
         return False

@@ -37,7 +37,7 @@ class PartialText(NamedTuple):
 
 @dataclass(eq=False)
 class CallResult:
-    """What a call returned: a DAG, or something that a function from another file made and may be one."""
+    """A DAG, or the result of a function from another file, which may be a DAG."""
 
     maker: str
     is_dag: bool
@@ -65,7 +65,7 @@ class ParsedSource:
 def read_module(module: ast.Module) -> ParsedSource:
     reader = _Reader(module)
     reader.run(module.body, ChainMap())
-    return reader.reading
+    return reader.parsed
 
 
 def last_name(node: ast.AST) -> str:
@@ -78,8 +78,8 @@ def is_literal(value: Any) -> bool:
     return value is None or isinstance(value, str | int | float)
 
 
-def _spoil(value: Any) -> None:
-    """In place, so that every name for it sees that it is no longer a literal."""
+def _mark_unknown(value: Any) -> None:
+    """Changes the container in place, so that it is no longer a literal under any of its names."""
     if isinstance(value, dict):
         value[UNKNOWN] = UNKNOWN
     elif isinstance(value, list):
@@ -99,7 +99,7 @@ def _joined(parts: list[Any]) -> Any:
 
 class _Reader:
     def __init__(self, module: ast.Module) -> None:
-        self.reading = ParsedSource()
+        self.parsed = ParsedSource()
         self._aliases = {a.asname: a.name for a in ast.walk(module) if isinstance(a, ast.alias) and a.asname}
         # The branches and loops, around the present statement, that may or may not run.
         self._conditions: tuple[ast.AST, ...] = ()
@@ -120,7 +120,7 @@ class _Reader:
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self._assign(target, self._value(value, scope), scope)
             case ast.AugAssign(target):
-                _spoil(self._value(target, scope))
+                _mark_unknown(self._value(target, scope))
                 self._assign(target, UNKNOWN, scope)
             case ast.Delete(targets):
                 for target in targets:
@@ -143,7 +143,7 @@ class _Reader:
                 self._open_dags = before
             case ast.If(test, body, otherwise) if is_literal(outcome := self._value(test, scope)):
                 self.run(body if outcome else otherwise, scope)
-                self.reading.followed.update(ast.walk(node))
+                self.parsed.followed.update(ast.walk(node))
             case ast.If(_, body, otherwise) | ast.While(_, body, otherwise):
                 self._maybe([body, otherwise], scope)
             case ast.For():
@@ -198,8 +198,8 @@ class _Reader:
                 self._change(container, scope)
 
     def _change(self, node: ast.expr, scope: Scope) -> None:
-        """A container is changed in place, and with it whatever holds it."""
-        _spoil(self._value(node, scope))
+        """The file changes a container in place, which also changes every container that holds it."""
+        _mark_unknown(self._value(node, scope))
         if isinstance(node, ast.Subscript):
             self._change(node.value, scope)
 
@@ -211,7 +211,7 @@ class _Reader:
             owner.declaration = value if is_sure else UNKNOWN
         else:
             return
-        self.reading.followed.add(place)
+        self.parsed.followed.add(place)
 
     def _value(self, node: ast.expr | None, scope: Scope) -> Any:
         self._steps += 1
@@ -293,7 +293,7 @@ class _Reader:
             if isinstance(owner, dict) and name == "values":
                 return list(owner.values())
         elif isinstance(function := self._value(call.func, scope), _Function):
-            self.reading.followed.add(call)
+            self.parsed.followed.add(call)
             return self._enter(function, arguments, keywords)
         if name == "setattr" and len(arguments) == 3 and arguments[1] == ATTRIBUTE:
             self._declare(call, arguments[0], arguments[2])
@@ -306,7 +306,7 @@ class _Reader:
         return made
 
     def _make(self, maker: str, is_dag: bool, dag_id: Any) -> CallResult:
-        self.reading.made.append(made := CallResult(maker, is_dag, dag_id, self._conditions))
+        self.parsed.made.append(made := CallResult(maker, is_dag, dag_id, self._conditions))
         return made
 
     def _enter(self, function: _Function, arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -346,7 +346,7 @@ class Argument(NamedTuple):
 
 
 def read_arguments(source: str, dag_id: str) -> list[Argument] | None:
-    """None for a DAG that declares none. Raises `Refusal` rather than guess."""
+    """Returns None if the DAG has no `trigger_arguments`. Raises `Refusal` rather than guess."""
     if ATTRIBUTE not in source:
         return None
     try:
@@ -371,10 +371,10 @@ def read_arguments(source: str, dag_id: str) -> list[Argument] | None:
 def _declaration(module: ast.Module, dag_id: str) -> Any:
     if not (places := set(_places(module))):
         return UNDECLARED
-    reading = read_module(module)
-    found = [made.declaration for made in _candidates(reading.made, dag_id)] or [UNDECLARED]
+    parsed = read_module(module)
+    found = [made.declaration for made in _candidates(parsed.made, dag_id)] or [UNDECLARED]
     is_clear = all(one is found[0] or (is_literal([one, found[0]]) and one == found[0]) for one in found)
-    if not is_clear or (found[0] is UNDECLARED and places - reading.followed):
+    if not is_clear or (found[0] is UNDECLARED and places - parsed.followed):
         raise Refusal(
             f"This DAG's file sets {ATTRIBUTE}, but the bot cannot tell for which DAG. Ask its owner to "
             f"write the DAG's ID and “dag.{ATTRIBUTE} = {{…}}” as literals."
@@ -383,7 +383,7 @@ def _declaration(module: ast.Module, dag_id: str) -> Any:
 
 
 def _places(node: ast.AST) -> Iterator[ast.AST]:
-    """Wherever the attribute is set, other than by a class that is no DAG."""
+    """The nodes that set the attribute, except in classes that are not DAGs."""
     for child in ast.iter_child_nodes(node):
         match child:
             case ast.ClassDef(name, bases) if "dag" not in " ".join([name, *map(ast.unparse, bases)]).lower():
@@ -401,7 +401,7 @@ def _places(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _candidates(made: list[CallResult], dag_id: str) -> list[CallResult]:
-    """Everything in the file that may be this DAG, of the surest kind that there is."""
+    """The call results that may be this DAG. Weaker matches count only if there is no stronger match."""
     makers = {one.maker for one in made if one.declaration is not UNDECLARED}
     dags = [one for one in made if one.is_dag or one.maker in makers]
     return (

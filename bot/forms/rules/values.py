@@ -60,7 +60,7 @@ SIZES = {
     "maxProperties": ("at most", "key"),
 }
 
-# What a schema that is itself malformed makes the validator raise.
+# The validator raises these for a malformed schema.
 _BROKEN_SCHEMA = (UnknownType, TypeError, AttributeError, ArithmeticError, RecursionError, regex.error)
 
 DEEPEST_JSON = 32
@@ -84,7 +84,7 @@ _AMOUNT = re.compile(
 
 
 def schema_error(value: Any, schema: dict[str, Any]) -> str:
-    """Empty for a valid value. The words never repeat the value, which may be a secret."""
+    """Returns "" for a valid value. The message never repeats the value, which may be a secret."""
     try:
         json.dumps(value, allow_nan=False)
     except ValueError:
@@ -95,11 +95,11 @@ def schema_error(value: Any, schema: dict[str, Any]) -> str:
     if isinstance(schema.get("$schema"), str):
         draft = validators.validator_for(schema, draft)
     rules = {keyword: rule for keyword, rule in schema.items() if keyword != "$schema"}
-    # An empty registry: no `$ref` is ever fetched.
+    # The registry is empty, so that no `$ref` is ever fetched.
     validator = _bounded(draft)(rules, format_checker=FormatChecker(), registry=Registry())
     errors = []
     try:
-        # Only Airflow can judge the rest of a schema that breaks the validator; it does so at the trigger.
+        # If the schema breaks the validator, the rest of the check is left to Airflow.
         with suppress(*_BROKEN_SCHEMA):
             for error in validator.iter_errors(value):
                 errors.append(error)
@@ -196,6 +196,7 @@ def ask_for_types(types: Any) -> str:
 
 
 def read_number(text: str, whole: bool) -> int | float:
+    """Like the other readers here, it refuses text that could mean two things."""
     text = straighten(text).replace("−", "-").strip()
     if _GROUPED.fullmatch(text):
         raise Unreadable(
@@ -274,7 +275,7 @@ def in_quotes(text: str) -> str | None:
 
 
 def read_one_of(text: str, types: tuple[str, ...]) -> Any:
-    """A value of one of these types. Where text is among them, only an unmistakable spelling is another."""
+    """Reads a value of one of these types. If string is among them, any doubtful spelling is a string."""
     if types in ((), ("string",)):
         return text
     if types == ("boolean",):

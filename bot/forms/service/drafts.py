@@ -68,7 +68,7 @@ _NO_SOURCE = (
     "would be missing here. The bot's account must be allowed to read DAG code, and every DAG in that file."
 )
 
-# A placeholder is on the screen meanwhile.
+# The person sees a placeholder while the form opens.
 OPENING_SECONDS = 25
 RECENT_RUNS = 20
 VALUES_HIDDEN = (
@@ -79,14 +79,14 @@ VALUES_HIDDEN = (
 
 def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
     env = engine.environment(ref.airflow)
-    # The file is asked for beside the details, though only those say for sure which file it is.
+    # To save time, the likely file is requested together with the details, which name the right file.
     likely_key = env.api.likely_source_key(ref.dag_id)
-    reading = env.ask(_source, env, likely_key) if likely_key else None
+    source_read = env.ask(_source, env, likely_key) if likely_key else None
     details = env.ask(env.api.details, ref.dag_id).wait(deadline.left)
     env.catalog.remember(details.dag)
-    if reading is None or details.source_key != likely_key:
-        reading = env.ask(_source, env, details.source_key)
-    source = reading.wait(deadline.left)
+    if source_read is None or details.source_key != likely_key:
+        source_read = env.ask(_source, env, details.source_key)
+    source = source_read.wait(deadline.left)
     sources = {
         name: Source(choice.variable, choice.depends_on)
         for name, choice in engine.settings.choice_sources(ref.dag_id).items()
@@ -123,7 +123,7 @@ class Start(NamedTuple):
     """What a form starts with in place of the defaults."""
 
     typed: Sequence[tuple[str, Any]] = ()
-    # An earlier run's, which `open_form` masks.
+    # An earlier run's conf, which `open_form` masks.
     conf: Mapping[str, Any] = {}
     secret_names: Collection[str] = ()
     logical_date: datetime | None = None
@@ -254,7 +254,7 @@ def _for_another_date(logical_date: datetime | None) -> str:
 
 
 def recent_runs(engine: Engine, draft: Draft, actor: Actor, seconds: float = TIMEOUT_SECONDS) -> list[Run]:
-    """Only those whose values the person may see."""
+    """The latest runs whose values the person may see."""
     env, dag, reader = engine.environment(draft.dag.airflow), draft.dag.ref, Reader(actor)
     latest = env.ask(env.api.latest_runs, dag.dag_id, RECENT_RUNS).wait(seconds)
     if not hides_details(engine, reader, dag):
@@ -300,7 +300,7 @@ class FormGone(Refusal):
 
 
 def load(engine: Engine, actor: Actor, key: str) -> Draft:
-    """Checks access anew, as every use of a form must."""
+    """Also checks the person's access, which may have changed since the form opened."""
     with engine.db.read() as db:
         draft = store.load(db, key, actor.person.id, Draft)
     if draft is None:
@@ -317,6 +317,7 @@ def forget(engine: Engine, actor: Actor, key: str) -> None:
 
 
 def with_entries(engine: Engine, draft: Draft, entries: Entries, zone: str) -> Draft:
+    """Updates the lists, hints and fields that depend on what the person has entered."""
     fields = refitted(draft.fields, entries, zone)
 
     def saying_ds(field: Field) -> Field:
@@ -351,7 +352,7 @@ def with_suggestion(
 def go_to_field(
     draft: Draft, entries: Entries, zone: str, name: str, errors: Mapping[str, str] = {}
 ) -> Draft:
-    """Go to the page of this field, keeping what was entered on the present one."""
+    """Goes to the page of this field, keeping what was entered on the present one."""
     fields = refitted(remembering(draft.fields, entries, zone), {}, zone)
     return at_page(draft.but(fields=with_remarks(fields, errors), cautions={}), name)
 
@@ -363,7 +364,7 @@ def back(draft: Draft, entries: Entries, zone: str) -> Draft:
 
 
 def matching_choices(field: Field, query: str) -> list[Choice]:
-    """What was typed exactly comes first, as a search ignores the punctuation in which two may differ."""
+    """An exact match comes first, because the search ignores punctuation, in which two choices may differ."""
     choices, query = field.choices, query.strip()
     # A search of the values themselves would give a secret away, letter by letter.
     values = [c.label if c.label == c.value else public_text(c.value) for c in choices]

@@ -55,24 +55,26 @@ from bot.runs.service.unpause import Unpause, lift_pause
 CARD_DELAY_SECONDS = 1
 LONGEST_NOTE = 1000
 
-# From here on Airflow would answer in several pages, which takes longer than a submission may.
+# Airflow lists this many runs in several pages, which takes too long for a submission.
 MANY_RUNS = 100
 
-# Of Slack's three seconds; the store may need the rest.
+# Slack allows three seconds for a submission, and the store may need the rest.
 CHECKING_SECONDS = 1.0
 
 
 class Trigger(Action):
+    """Starts a run. The run's card asks for any approval, and shows the result."""
+
     name = "trigger"
     words = Words("▶️", "started", "start")
     right = Right.TRIGGER
 
     conf: dict[str, Any]
-    # Who asked and who approved, and then their own words: together, the run's note in Airflow.
+    # The run's note in Airflow is the signature (who asked and who approved), followed by `note`.
     signature: str
     note: str = ""
     if_paused: IfPaused = "wait"
-    # These make the run's row and card, which hold them from then on.
+    # These fields are used to make the run's row and card. After that, the row holds the values.
     view_id: str = ""
     run_id: str = ""
     logical_date: datetime | None = None
@@ -173,7 +175,7 @@ class Trigger(Action):
         if context.run.state not in UNSTARTED or outcome is Outcome.DONE:
             return
         if outcome is Outcome.UNKNOWN:
-            # The poller asks for it until Airflow can say.
+            # The poller keeps asking Airflow whether the run exists.
             runs.set_unconfirmed(db, context.run.id)
             context.tell(db, "unknown", trigger.unconfirmed(context.request, self.words, context.env_label))
         else:
@@ -193,7 +195,7 @@ def is_submitted(engine: Engine, view_id: str) -> bool:
 
 
 class ActiveRuns:
-    """Asks at once, so that the answer comes while the form is being checked."""
+    """A DAG's unfinished runs. Airflow is asked at once, so that it answers while the form is checked."""
 
     def __init__(self, engine: Engine, dag: Dag) -> None:
         env = engine.environment(dag.airflow)
@@ -202,7 +204,7 @@ class ActiveRuns:
         self._listing = env.ask(env.api.active_runs, dag.dag_id) if len(self._stored) < MANY_RUNS else None
 
     def read(self, deadline: Deadline) -> tuple[list[Run | TrackedRun], bool]:
-        """With whether Airflow listed them in time. The store also has requests that Airflow has not seen."""
+        """The runs, and whether Airflow listed them in time. Runs that Airflow has not seen yet count too."""
         with suppress(AirflowError):
             if self._listing:
                 unstarted = (run for run in self._stored if run.state in UNSTARTED)
@@ -218,8 +220,8 @@ def submit_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entrie
 def _next_page(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
     zone, first_of_next = actor.person.zone, draft.fields[draft.page.stop]
     _, errors = _read(engine, actor, view_id, draft, None, entries)
-    objection = _errors_on_page(draft, entries, errors, zone)
-    return objection or Response(draft=drafts.go_to_field(draft, entries, zone, first_of_next.name))
+    response = _errors_on_page(draft, entries, errors, zone)
+    return response or Response(draft=drafts.go_to_field(draft, entries, zone, first_of_next.name))
 
 
 def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: Entries) -> Response:
@@ -239,8 +241,8 @@ def _submit(engine: Engine, actor: Actor, view_id: str, draft: Draft, entries: E
     current = _up_to_date(draft, declared) if declared else draft
     form, errors = _read(engine, actor, view_id, current, declared, entries)
     if errors:
-        objection = _errors_on_page(current, entries, errors, zone)
-        return objection or Response(
+        response = _errors_on_page(current, entries, errors, zone)
+        return response or Response(
             draft=drafts.go_to_field(current, entries, zone, next(iter(errors)), errors)
         )
     if isinstance(handler, FormSection):
@@ -292,7 +294,7 @@ def trigger_of(
 
 
 def _up_to_date(draft: Draft, declared: Declared) -> Draft:
-    """With the choices that the Variables list now, and the constants that the DAG has now."""
+    """The draft with the choices that the Variables list now, and the constants that the DAG has now."""
     now = {field.name: field for field in declared.declaration.fields}
 
     def fresh(field: Field) -> Field:
@@ -322,7 +324,7 @@ def _read(
 def _errors_on_page(draft: Draft, entries: Entries, errors: dict[str, str], zone: str) -> Response | None:
     """None when no error is on the present page."""
     here = {field.name: errors[field.name] for field in draft.on_page if field.name in errors}
-    # A list may not have followed yet: a text input reports a change only on Enter.
+    # A dependent list may be out of date, because a text input reports a change only on Enter.
     fields = refitted(draft.fields, entries, zone)
     if any(new is not old and old.name in here for old, new in zip(draft.fields, fields, strict=True)):
         return Response(draft=draft.but(fields=with_remarks(fields, here)))

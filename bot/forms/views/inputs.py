@@ -46,21 +46,21 @@ LONGEST = 75
 
 FIELD = "form_field"
 SUGGESTION = "form_suggestion"
-# Of a hint's 2,000 characters; the rest is for the bot's own words.
+# A hint holds 2,000 characters, and the bot's own words need the rest.
 _LONGEST_HELP = 1400
 
 State = Mapping[str, Mapping[str, Mapping[str, Any]]]
 
-# Of Slack's 100 blocks and 250 kB. The rest is for the heading, the options, and what a page may yet gain.
+# A modal holds 100 blocks and 250 kB. The rest is for the heading, the options and fields added later.
 MAX_BLOCKS = 80
 MAX_BYTES = 150_000
 
 
 def remark_of(field: Field) -> str:
-    """Marked when it is about a start that could not be used."""
+    """The remark gets a warning sign if it is about a starting value that could not be used."""
     is_refused = field.is_secret and not field.shown
-    is_trouble = is_refused or field.is_lost or field.untouched in (Untouched.AS_TYPED, Untouched.INSIST)
-    return f"⚠️ {field.remark}" if field.remark and is_trouble else field.remark
+    is_warning = is_refused or field.is_lost or field.untouched in (Untouched.AS_TYPED, Untouched.INSIST)
+    return f"⚠️ {field.remark}" if field.remark and is_warning else field.remark
 
 
 def hint_of(field: Field) -> str:
@@ -97,14 +97,14 @@ def _range(field: Field) -> str:
 
 
 def distinct(labels: Sequence[str]) -> list[str]:
-    """A long label loses its middle; where that makes two alike, each shows where they part."""
+    """Cuts the middle out of long labels. If two then look alike, each shows the part where they differ."""
     short = {label: _ends(label, LONGEST) for label in labels}
-    partings: dict[str, int] = {}
+    differences: dict[str, int] = {}
     for pair in pairwise(sorted(short, key=lambda label: (short[label], label))):
         if short[pair[0]] == short[pair[1]]:
-            partings |= {label: max(partings.get(label, 0), Prefix.similarity(*pair)) for label in pair}
-    for label, parting in partings.items():
-        short[label] = f"{clip(label, 16)}{clip(label[max(0, parting - 12) :], 38)}{_tail(label, 20)}"
+            differences |= {label: max(differences.get(label, 0), Prefix.similarity(*pair)) for label in pair}
+    for label, difference in differences.items():
+        short[label] = f"{clip(label, 16)}{clip(label[max(0, difference - 12) :], 38)}{_tail(label, 20)}"
     return _numbered([short[label] for label in labels])
 
 
@@ -133,7 +133,7 @@ def suggestion_id(form_id: str, field: Field) -> str:
 
 
 def is_searched(field: Field) -> bool:
-    """Its choices load as the person types. A list that follows another thus never outgrows its page."""
+    """Whether the choices load as the person types. A dependent list does, so it cannot outgrow its page."""
     return not 0 < len(field.choices) <= MAX_OPTIONS or field.parent is not None
 
 
@@ -154,7 +154,7 @@ def search_menu(action_id: str, placeholder: str) -> Block:
 def field_blocks(
     form_id: str, field: Field, previous: Field | None, is_followed: bool = False, is_live: bool = True
 ) -> list[Block]:
-    """With its section's heading where that begins. Without `is_live`, nothing in it needs a listener."""
+    """The first field of a section gets its heading. Without `is_live`, the blocks need no listener."""
     blocks = []
     if field.section != (previous.section if previous else ""):
         blocks.append(header(field.section) if field.section else {"type": "divider"})
@@ -239,7 +239,7 @@ def errors_by_block(form_id: str, fields: Iterable[Field], errors: Mapping[str, 
 
 
 def page_starts(fields: Sequence[Field], first_of_last: int = 0) -> list[int]:
-    """The fields from `first_of_last` on share a page if they can, and else begin a new one."""
+    """The fields from `first_of_last` on start a new page if they do not all fit on the current page."""
     sizes = [(index, len(drawn), len(json.dumps(drawn))) for index, drawn in _drawn(fields)]
     starts, blocks, weight = [0], 0, 0
     for place, (index, own_blocks, own_weight) in enumerate(sizes):
@@ -263,7 +263,7 @@ def _drawn(fields: Sequence[Field]) -> Iterator[tuple[int, list[Block]]]:
 
 
 def at_page(draft: Draft, name: str | None = None) -> Draft:
-    """The draft at the page that has this field; at the first without one."""
+    """The draft at the page that has this field, or by default at the first page."""
     fields = draft.fields
     starts = page_starts(fields)
     if len(starts) > 1:

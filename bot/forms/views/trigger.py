@@ -85,7 +85,7 @@ def picked_in(state: State) -> str:
 def picker_modal(
     channel: str | None, env_of: EnvOf, problem: str = "", nearest: Sequence[Dag] = (), airflow: str = ""
 ) -> Block:
-    """With `airflow`, the search is in that one only."""
+    """If `airflow` is given, only its DAGs are searched."""
     blocks = [plain_section(problem)] if problem else []
     if nearest:
         offers = [
@@ -108,7 +108,7 @@ def loading_modal(channel: str | None) -> Block:
 
 
 def problem_modal(channel: str | None, problem: str, dag: DagRef | None = None, env_label: str = "") -> Block:
-    """It has no input, and so nothing to submit."""
+    """This modal has no input, and so no submit button."""
     blocks = [section(f"⚠️ The form of {dag_name(dag.dag_id, env_label)} cannot be opened.")] if dag else []
     again = [button("Try again", f"{REOPEN}:again", buttons.dag_value(dag))] if dag else []
     blocks += [plain_section(problem), actions([*again, search_menu(PICK, "Choose a DAG")])]
@@ -200,7 +200,7 @@ def _has_fields(draft: Draft) -> bool:
 
 def run_options(rows: Sequence[Recent], zone: str) -> list[Block]:
     return [
-        option(_run_label(row.run, zone), key_of(row.run.ref.run_id), row.telling or "The DAG's defaults")
+        option(_run_label(row.run, zone), key_of(row.run.ref.run_id), row.summary or "The DAG's defaults")
         for row in rows
     ]
 
