@@ -7,8 +7,10 @@ from sqlalchemy import Connection
 
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Run, Task
 from bot.kernel.model.tracking import Ending, TrackedRun
+from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering
 from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Block
@@ -64,6 +66,15 @@ class CardSection(NamedTuple):
     """Adds to a run's card or notice. `Rendering.message.kind` says which of the two is being drawn."""
 
     build: Callable[[Rendering, RunDisplay], Additions]
+
+
+class RunGroup(NamedTuple):
+    """Runs that a feature reports together on one card, such as a range of days."""
+
+    message_kind: str
+    # Of some runs of one DAG, the row IDs of those that were in a group when they last changed.
+    members: Callable[[Connection, DagRef, Sequence[TrackedRun]], set[int]]
+    card_of: Callable[[Connection, TrackedRun], Outgoing | None]
 
 
 class RunStatusSection(NamedTuple):

@@ -6,7 +6,7 @@ from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import MessageKind, Topics
-from bot.runs.hooks import NeedsPolling, OnStateChange
+from bot.runs.hooks import NeedsPolling, OnStateChange, RunGroup
 
 FEATURE = Feature(
     actions=[
@@ -27,6 +27,7 @@ FEATURE = Feature(
     extensions=[
         Topics(reading.dags_reported),
         form.SECTION,
+        RunGroup(RANGE_MESSAGE, store.held_among, store.card_of_run),
         NeedsPolling(store.has_runs_under_way),
         OnStateChange(backfills.queue_adoption),
     ],

@@ -389,3 +389,8 @@ RETENTION = (
 
 def card_of(db: Connection, range_pk: int) -> Outgoing | None:
     return outbox.rows.first(db, outbox.c.subject_pk == range_pk, outbox.c.kind == RANGE_MESSAGE)
+
+
+def card_of_run(db: Connection, run: TrackedRun) -> Outgoing | None:
+    range_ = holding(db, run)
+    return card_of(db, range_.id) if range_ else None
