@@ -18,6 +18,7 @@ MODULES_THAT_READ_TIME = [
     "bot.airflow.transport",
     "bot.demo.sandbox.workspace",
     "bot.runs.service.catalog",
+    "bot.kernel.clock",
     "bot.kernel.dag_cache",
     "bot.kernel.jobs.worker",
 ]
