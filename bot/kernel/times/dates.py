@@ -11,25 +11,34 @@ from typing import NamedTuple
 from bot.kernel.text import some
 
 DAY = timedelta(days=1)
+MINUTE = timedelta(minutes=1)
 INSTANT = timedelta(microseconds=1)
+_LAST_MINUTE = time(23, 59)
 # Further from today than this, "29 Dec" could be read as another year's.
 _YEAR_GOES_UNSAID = timedelta(days=180)
 
 
 class Span(NamedTuple):
-    """Data dates from the first to the last, both included."""
+    """Data dates from the first to the last, both included. Times narrow it to some of their runs."""
 
     first: date
     last: date
+    # In UTC, on the first and on the last day. The whole of the last minute is included.
+    first_time: time | None = None
+    last_time: time | None = None
+
+    @property
+    def has_hours(self) -> bool:
+        return self.first_time is not None or self.last_time is not None
 
     @property
     def start(self) -> datetime:
-        return midnight(self.first)
+        return datetime.combine(self.first, self.first_time or time(), UTC)
 
     @property
     def stop(self) -> datetime:
         """The first moment after it."""
-        return midnight(self.last + DAY)
+        return datetime.combine(self.last, self.last_time or _LAST_MINUTE, UTC) + MINUTE
 
     @property
     def length(self) -> int:
@@ -43,6 +52,8 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         """As it is typed."""
+        if self.has_hours:
+            return f"{self.start:%Y-%m-%dT%H:%M}..{self.stop - MINUTE:%Y-%m-%dT%H:%M}"
         return str(self.first) if self.length == 1 else f"{self.first}..{self.last}"
 
 
@@ -67,13 +78,15 @@ def data_date_words(logical_date: datetime, today: date, with_time: bool = False
 
 
 def span_words(span: Span, today: date) -> str:
-    first, last = day_words(span.first, today), day_words(span.last, today)
-    if span.length == 1:
-        return first
-    if any(abs(day - today) > _YEAR_GOES_UNSAID for day in span):
-        # With a year on one end only, the other would seem to share it.
-        first, last = day_words(span.first, date.min), day_words(span.last, date.min)
-    return f"{first} to {last}"
+    """`Tue 1 Dec to Thu 3 Dec`, or with hours `Tue 1 Dec, 06:00 to 12:00 UTC`."""
+    # With a year on one end only, the other would seem to share it.
+    is_far = any(abs(day - today) > _YEAR_GOES_UNSAID for day in (span.first, span.last))
+    first, last = (day_words(day, date.min if is_far else today) for day in (span.first, span.last))
+    if span.has_hours:
+        first += f", {span.start:%H:%M}"
+        last = f"{last}, " * (span.length > 1) + f"{span.stop - MINUTE:%H:%M}"
+        return f"{first} UTC" if span.stop - span.start == MINUTE else f"{first} to {last} UTC"
+    return first if span.length == 1 else f"{first} to {last}"
 
 
 def spans_of(days: Iterable[date]) -> list[Span]:

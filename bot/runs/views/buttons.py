@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
 from bot.features.days.rules.ranges import Range
 from bot.kernel.model.dags import DagRef
@@ -122,12 +122,16 @@ def read_selector_value(value: str) -> Selector:
 
 
 def days_value(dag: DagRef, span: Span) -> str:
-    return f"{span.first} {span.last} {dag_value(dag)}"
+    ends = ((span.first, span.first_time), (span.last, span.last_time))
+    first, last = (f"{day}T{at:%H:%M}" if at else str(day) for day, at in ends)
+    return f"{first} {last} {dag_value(dag)}"
 
 
 def read_days_value(value: str) -> tuple[DagRef, Span]:
     first, last, dag = value.split(" ", 2)
-    return read_dag_value(dag), Span(date.fromisoformat(first), date.fromisoformat(last))
+    days = date.fromisoformat(first[:10]), date.fromisoformat(last[:10])
+    first_time, last_time = (time.fromisoformat(end[11:]) if "T" in end else None for end in (first, last))
+    return read_dag_value(dag), Span(*days, first_time, last_time)
 
 
 def range_value(range_: Range) -> str:
