@@ -23,12 +23,12 @@ from bot.features.results.samples import deliverable_samples
 from bot.features.tasks import views as task_views
 from bot.features.upstream import views as upstream_views
 from bot.features.upstream.model import Chain, Edge, Lineage, Step, StepStatus, Via
+from bot.forms import views as form_views
 from bot.forms.model import Draft
 from bot.forms.rules.declaration import declare, started
 from bot.forms.rules.form import start_each
 from bot.forms.rules.options import more_options
 from bot.forms.service.trigger import Trigger
-from bot.forms.views import inputs, trigger
 from bot.kernel import clock, help
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.model.dags import Dag, GraphTask, Param
@@ -189,10 +189,10 @@ class Samples:
         log = LogExcerpt(CAUSE, f"checking the rows\n{CAUSE}", is_empty=False, is_partial=False)
         home = status.home(self.runs, [status.DagRow(DAG, "")], [self._approval()], self.commands)
         return {
-            "DAG picker": trigger.picker_modal(None, _no_label, "There is no such DAG.", [DAG]),
-            "form that is loading": trigger.loading_modal(None),
-            "form that cannot open": trigger.problem_modal(None, "Airflow is not answering.", DAG.ref),
-            "trigger form": trigger.form_modal(self._draft(), None),
+            "DAG picker": form_views.picker_modal(None, _no_label, "There is no such DAG.", [DAG]),
+            "form that is loading": form_views.loading_modal(None),
+            "form that cannot open": form_views.problem_modal(None, "Airflow is not answering.", DAG.ref),
+            "trigger form": form_views.form_modal(self._draft(), None),
             "answer form": question_modal(self.question, [], "sample", {}),
             "subscription list": watch.subscription_list(
                 [(self.subscription, None)], [self.mute], _no_label, 0, self.user_id
@@ -272,4 +272,6 @@ class Samples:
     def _draft(self) -> Draft:
         declared = declare(PARAMS, None, {})
         fields = start_each(declared.fields, lambda field: started(field, declared.defaults[field.name]))
-        return inputs.at_page(Draft(form_id="sample", dag=DAG, fields=fields + more_options(), signature=""))
+        return form_views.at_page(
+            Draft(form_id="sample", dag=DAG, fields=fields + more_options(), signature="")
+        )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from bot.forms import views
 from bot.forms.model import MAX_OPTIONS, Draft, Field
 from bot.forms.rules.form import Entries
 from bot.forms.rules.prefill import Command, read_command, recent_rows
@@ -14,7 +15,6 @@ from bot.forms.service import drafts
 from bot.forms.service import trigger as submitting
 from bot.forms.service.drafts import OPENING_SECONDS, Start
 from bot.forms.service.trigger import is_submitted
-from bot.forms.views import inputs, trigger
 from bot.kernel import access, lookup
 from bot.kernel.calls import Call, explain
 from bot.kernel.environment import TIMEOUT_SECONDS
@@ -37,21 +37,21 @@ PLACEHOLDER_SECONDS = 0.18
 def register(listen: Listeners) -> None:
     listen.command("trigger", trigger_command)
     listen.action(buttons.OPEN_FORM, open_form)
-    listen.action(re.compile(f"^{trigger.REOPEN}:"), reopen_form)
+    listen.action(re.compile(f"^{views.REOPEN}:"), reopen_form)
     listen.action(buttons.RUN_AGAIN, run_again)
-    listen.options(trigger.PICK, search_dags)
-    listen.action(trigger.PICK, pick_dag)
-    listen.view(trigger.PICKER, submit_picker)
-    listen.options(inputs.FIELD, search_choices)
-    listen.action(inputs.FIELD, change_field)
-    listen.options(inputs.SUGGESTION, search_choices)
-    listen.action(inputs.SUGGESTION, use_suggestion)
-    listen.options(trigger.RECENT, search_recent_runs)
-    listen.action(trigger.RECENT, use_recent_run)
-    listen.action(trigger.MORE, more_options)
-    listen.action(trigger.BACK, previous_page)
-    listen.view(trigger.FORM, submit_form)
-    listen.view_closed(trigger.FORM, close_form)
+    listen.options(views.PICK, search_dags)
+    listen.action(views.PICK, pick_dag)
+    listen.view(views.PICKER, submit_picker)
+    listen.options(views.FIELD, search_choices)
+    listen.action(views.FIELD, change_field)
+    listen.options(views.SUGGESTION, search_choices)
+    listen.action(views.SUGGESTION, use_suggestion)
+    listen.options(views.RECENT, search_recent_runs)
+    listen.action(views.RECENT, use_recent_run)
+    listen.action(views.MORE, more_options)
+    listen.action(views.BACK, previous_page)
+    listen.view(views.FORM, submit_form)
+    listen.view_closed(views.FORM, close_form)
 
 
 def trigger_command(call: Call) -> None:
@@ -70,7 +70,7 @@ def trigger_command(call: Call) -> None:
         problem = (
             "Name the DAG before its values, or choose it here." if command.values or command.problem else ""
         )
-        call.show(trigger.picker_modal(call.channel, engine.env_label, problem, airflow=command.airflow))
+        call.show(views.picker_modal(call.channel, engine.env_label, problem, airflow=command.airflow))
 
 
 def _named_form(call: Call, command: Command) -> Block:
@@ -86,7 +86,7 @@ def _named_form(call: Call, command: Command) -> Block:
             if command.values or command.section_words
             else str(error)
         )
-        return trigger.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
+        return views.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
     notices = [f"⚠️ {command.problem}"] if command.problem else []
     start = Start(typed=command.values, notices=notices, section_words=command.section_words)
     return _form(call, dag, lambda: start)
@@ -100,11 +100,11 @@ def _form(
     try:
         return _modal(call, drafts.open_form(engine, call.actor, dag, start(), seconds))
     except Refusal as error:
-        return trigger.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
+        return views.problem_modal(call.channel, str(error), dag.ref, engine.env_label(dag.airflow))
 
 
 def _modal(call: Call, draft: Draft) -> Block:
-    return trigger.form_modal(draft, call.channel, call.engine.extensions(FormSection))
+    return views.form_modal(draft, call.channel, call.engine.extensions(FormSection))
 
 
 def _dag(call: Call, value: str) -> Dag:
@@ -115,7 +115,7 @@ def _picked_dag(call: Call, value: str) -> Dag:
     if not value.startswith("#"):
         return _dag(call, value)
     for dag in lookup.visible(call.engine, call.actor):
-        if trigger.option_value(dag.ref) == value:
+        if views.option_value(dag.ref) == value:
             return dag
     raise Refusal("That DAG is no longer there. Choose another.")
 
@@ -141,7 +141,7 @@ def run_again(call: Call) -> None:
 def search_dags(call: Call) -> None:
     airflow = call.metadata.get("airflow", "")
     dags = lookup.search(call.engine, call.actor, call.body["value"], MAX_OPTIONS, airflow, Right.TRIGGER)
-    call.ack(options=trigger.dag_options(dags, call.engine.env_label))
+    call.ack(options=views.dag_options(dags, call.engine.env_label))
 
 
 def pick_dag(call: Call) -> None:
@@ -151,12 +151,12 @@ def pick_dag(call: Call) -> None:
 
 def submit_picker(call: Call) -> None:
     """Next was pressed before the chosen DAG's form had taken the picker's place."""
-    dag = _picked_dag(call, trigger.picked_in(_state(call)))
+    dag = _picked_dag(call, views.picked_in(_state(call)))
     call.ack(response_action="update", view=_form(call, dag, seconds=TIMEOUT_SECONDS))
 
 
-def _state(call: Call) -> inputs.State:
-    state: inputs.State = call.view["state"]["values"]
+def _state(call: Call) -> views.State:
+    state: views.State = call.view["state"]["values"]
     return state
 
 
@@ -165,12 +165,12 @@ def _draft(call: Call) -> Draft:
 
 
 def _entries(call: Call, draft: Draft) -> Entries:
-    return inputs.entries_in(_state(call), draft.form_id, draft.on_page)
+    return views.entries_in(_state(call), draft.form_id, draft.on_page)
 
 
 def _field(draft: Draft, block_id: str) -> Field:
     for field in draft.on_page:
-        if block_id in (inputs.block_id(draft.form_id, field), inputs.suggestion_id(draft.form_id, field)):
+        if block_id in (views.block_id(draft.form_id, field), views.suggestion_id(draft.form_id, field)):
             return field
     raise drafts.FormGone
 
@@ -183,7 +183,7 @@ def _redraw(call: Call, draft: Draft) -> None:
 
 def search_choices(call: Call) -> None:
     field = _field(_draft(call), call.body["block_id"])
-    call.ack(options=inputs.options(drafts.matching_choices(field, call.body["value"])))
+    call.ack(options=views.options(drafts.matching_choices(field, call.body["value"])))
 
 
 def change_field(call: Call) -> None:
@@ -206,7 +206,7 @@ def use_suggestion(call: Call) -> None:
 def search_recent_runs(call: Call) -> None:
     draft = _draft(call)
     rows = recent_rows(drafts.recent_runs(call.engine, draft, call.actor), draft)
-    found = trigger.run_options(rows, call.actor.person.zone)
+    found = views.run_options(rows, call.actor.person.zone)
     texts = [
         simplify(f"{one['text']['text']} {row.values} {row.run.ref.run_id}")
         for one, row in zip(found, rows, strict=True)
@@ -236,7 +236,7 @@ def submit_form(call: Call) -> None:
     if is_submitted(engine, view_id):
         return
     draft = _draft(call)
-    if trigger.picked_in(_state(call)) not in ("", trigger.option_value(draft.dag.ref)):
+    if views.picked_in(_state(call)) not in ("", views.option_value(draft.dag.ref)):
         submit_picker(call)
         return
     response = submitting.submit_page(engine, call.actor, view_id, draft, _entries(call, draft))
@@ -250,7 +250,7 @@ def submit_form(call: Call) -> None:
     elif response.draft:
         call.ack(response_action="update", view=_modal(call, response.draft))
     else:
-        errors = inputs.errors_by_block(draft.form_id, draft.on_page, response.errors)
+        errors = views.errors_by_block(draft.form_id, draft.on_page, response.errors)
         call.ack(response_action="errors", errors=errors)
 
 
@@ -267,7 +267,7 @@ def show_when_ready(
 
     def hold_place() -> None:
         with suppress(SlackError):
-            view = loading or trigger.loading_modal(call.channel)
+            view = loading or views.loading_modal(call.channel)
             placeholder.append(call.show(view, replace, becomes_form=loading is None))
 
     timer = threading.Timer(PLACEHOLDER_SECONDS, hold_place)
@@ -281,7 +281,7 @@ def show_when_ready(
     except Exception as error:
         if not placeholder and not replace:
             raise
-        view = trigger.problem_modal(call.channel, explain(call.engine, error))
+        view = views.problem_modal(call.channel, explain(call.engine, error))
     if not placeholder:
         call.show(view, replace)
     elif shown := placeholder[0]:

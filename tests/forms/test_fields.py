@@ -7,8 +7,7 @@ from bot.forms.rules.declaration import as_written, declare
 from bot.forms.rules.entries import NOTHING
 from bot.forms.rules.form import read_values
 from bot.forms.rules.source import Argument
-from bot.forms.views.inputs import distinct, remark_of
-from bot.forms.views.trigger import form_modal
+from bot.forms.views import distinct, form_modal, remark_of
 from bot.kernel.errors import Refusal
 from bot.kernel.secrets.values import is_secret_param
 from tests.support.forms import ZONE, draft_of, field, param, same, sent, submit_untouched

@@ -15,8 +15,7 @@ from bot.forms.rules.declaration import declare, declared_field, started
 from bot.forms.rules.entries import value_of
 from bot.forms.rules.form import read_values, start_each
 from bot.forms.service import drafts
-from bot.forms.views.inputs import at_page, block_id, entries_in
-from bot.forms.views.trigger import form_modal
+from bot.forms.views import at_page, block_id, entries_in, form_modal
 from bot.kernel import clock
 from bot.kernel.model.dags import Dag, Param
 from bot.kernel.secrets.values import holds_secret, is_secret_param

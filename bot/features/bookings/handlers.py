@@ -8,7 +8,7 @@ from bot.features.bookings.service import actions
 from bot.features.bookings.views import BookingRow, Place, cancel_question, read_booking_value
 from bot.forms.handlers import show_when_ready
 from bot.forms.sections import FormSection
-from bot.forms.views.trigger import form_modal
+from bot.forms.views import form_modal
 from bot.kernel import access
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners

@@ -5,8 +5,7 @@ from datetime import datetime, time
 from bot.features.bookings import form, rules, views
 from bot.features.bookings.model import Booking, BookingSpec, NoticeData, Repeat, Schedule
 from bot.forms.model import Draft
-from bot.forms.views.inputs import at_page
-from bot.forms.views.trigger import form_modal
+from bot.forms.views import at_page, form_modal
 from bot.kernel.model.dags import Dag
 from bot.slack.blocks import Block, Message
 from bot.status.views import status

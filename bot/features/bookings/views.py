@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.features.bookings.model import MAX_A_PERSON, MAX_FAILURES, Booking, BookingSpec, NoticeData, Status
 from bot.forms.model import quoted
-from bot.forms.views.trigger import trigger_terms
+from bot.forms.views import trigger_terms
 from bot.kernel.model.timetable import Scope
 from bot.kernel.text import count, duration, some
 from bot.kernel.times.dates import span_words

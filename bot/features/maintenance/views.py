@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from bot.features.maintenance import rules
 from bot.features.maintenance.model import HOLDING, UNSETTLED, Hold, HoldState, Maintenance
 from bot.features.maintenance.rules import AT_A_TIME, BY_HAND, LONGEST_REASON, Preview
-from bot.forms.views.inputs import IN_DEVICE_ZONE
+from bot.forms.views import IN_DEVICE_ZONE
 from bot.kernel import text
 from bot.kernel.model.dags import Pause
 from bot.kernel.model.selectors import Selector

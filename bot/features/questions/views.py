@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from bot.forms.model import SOURCE_KEY, Control, Field, as_text, digest
 from bot.forms.rules.declaration import declared_field, started
 from bot.forms.rules.form import read_values, with_unseen_default
-from bot.forms.views.inputs import State, entries_in, errors_by_block, field_blocks, is_searched, page_starts
+from bot.forms.views import State, entries_in, errors_by_block, field_blocks, is_searched, page_starts
 from bot.kernel.model.dags import Param
 from bot.kernel.model.runs import Question
 from bot.kernel.model.tracking import TrackedQuestion

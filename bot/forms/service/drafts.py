@@ -46,7 +46,7 @@ from bot.forms.rules.prefill import (
 )
 from bot.forms.rules.source import Argument, read_arguments
 from bot.forms.sections import FormSection, fit_fields
-from bot.forms.views.inputs import at_page
+from bot.forms.views import at_page
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.actions import store as requests

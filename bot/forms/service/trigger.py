@@ -8,6 +8,7 @@ from typing import Any, Self
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Unavailable
+from bot.forms import views
 from bot.forms.model import EXTRA_CONF, Control, Draft, Field
 from bot.forms.rules import options as cautions
 from bot.forms.rules.declaration import Declared
@@ -24,8 +25,7 @@ from bot.forms.rules.options import (
 from bot.forms.sections import FormSection, Response, Submission, fit_fields, taking_over
 from bot.forms.service import drafts
 from bot.forms.service.drafts import new_draft, read_declared, save
-from bot.forms.views import trigger
-from bot.forms.views.inputs import at_page
+from bot.forms.views import at_page
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
@@ -112,7 +112,7 @@ class Trigger(Action):
 
     def terms(self) -> Sequence[str]:
         note = redact(self.note, secret_values(self.conf, self.secret_names))
-        return trigger.trigger_terms(self.logical_date, self.if_paused, note)
+        return views.trigger_terms(self.logical_date, self.if_paused, note)
 
     def perform(self, context: RequestContext) -> None:
         engine, env, run, asked_at = context.engine, context.env, context.run, clock.now()
@@ -149,9 +149,9 @@ class Trigger(Action):
             others = [other for other in env.api.active_runs(run.dag_id) if other.ref != run.ref]
             defaults = {param.name: param.default for param in env.catalog.details(run.dag_id).params}
             twin = about_twins(self.conf, logical_date, others, defaults, self.secret_names).get(TWIN)
-            markup = twin and trigger.late_twin(context.request, twin)
+            markup = twin and views.late_twin(context.request, twin)
         except AirflowError:
-            markup = trigger.TWIN_UNCHECKED
+            markup = views.TWIN_UNCHECKED
         if markup:
             with context.engine.adding_work() as db:
                 context.tell(db, "twin", markup)
@@ -169,7 +169,7 @@ class Trigger(Action):
         )
 
     def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
-        runs.set_problem(db, context.run.id, f"{reason} {trigger.STILL_TRYING}")
+        runs.set_problem(db, context.run.id, f"{reason} {views.STILL_TRYING}")
 
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if context.run.state not in UNSTARTED or outcome is Outcome.DONE:
@@ -177,7 +177,7 @@ class Trigger(Action):
         if outcome is Outcome.UNKNOWN:
             # The poller keeps asking Airflow whether the run exists.
             runs.set_unconfirmed(db, context.run.id)
-            context.tell(db, "unknown", trigger.unconfirmed(context.request, self.words, context.env_label))
+            context.tell(db, "unknown", views.unconfirmed(context.request, self.words, context.env_label))
         else:
             record_not_started(context.engine, db, context.run, reason)
 

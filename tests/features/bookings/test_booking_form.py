@@ -12,7 +12,7 @@ from bot.forms import model as form_model
 from bot.forms.rules import options
 from bot.forms.rules.form import read_values, start_each
 from bot.forms.rules.prefill import read_command
-from bot.forms.views.inputs import at_page
+from bot.forms.views import at_page
 from bot.kernel.errors import Refusal
 from tests.support.forms import ZONE, draft_of, param, submit_untouched
 

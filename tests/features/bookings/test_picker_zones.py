@@ -10,8 +10,7 @@ from bot.features.bookings import rules as booking_rules
 from bot.features.maintenance import views as maintenance_views
 from bot.features.maintenance.rules import Preview
 from bot.forms.rules.form import read_values
-from bot.forms.views.inputs import at_page, entries_in
-from bot.forms.views.trigger import form_modal
+from bot.forms.views import at_page, entries_in, form_modal
 from bot.kernel import clock
 from bot.kernel.model.dags import Param
 from bot.kernel.model.selectors import Selector

@@ -8,7 +8,7 @@ from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import untouched_values
 from bot.features.questions.views import question as question_message
 from bot.features.questions.views import question_modal, read_answer
-from bot.forms.views.inputs import FIELD
+from bot.forms.views import FIELD
 from bot.kernel.model.runs import Question, RunRef, Task
 from bot.kernel.model.tracking import TrackedQuestion
 from bot.kernel.secrets.questions import masked_question, real_answer
