@@ -49,8 +49,10 @@ from bot.kernel.outbox import views as outbox_views
 from bot.kernel.settings.file import Commands
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.runs.views import card, details
+from bot.runs.views.lists import Page
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Block, Message
+from bot.status.rules import RUN_LISTS
 from bot.status.views import help as help_views
 from bot.status.views import status
 
@@ -89,7 +91,7 @@ class Samples:
         self.running, self.failed = self._run(State.RUNNING), self._run(State.FAILED)
         self.days = DaySamples(DAG, user_id, self.now, CAUSE)
         self.pauses = MaintenanceSamples(DAG, user_id, self.now)
-        self.runs = status.Page([self.running, self.failed], 2)
+        self.runs = Page([self.running, self.failed], 2)
         self.subscription = Subscription(
             id=0,
             channel=user_id,
@@ -157,14 +159,14 @@ class Samples:
             "new subscription": watch.subscribed(
                 self.subscription, _no_label, 1, [self.mute], is_new=True, elsewhere=False
             ),
-            "status overview": status.overview({"mine": self.runs}, "", []),
+            "status overview": status.overview({"mine": self.runs}, "", [], [], []),
             "list of runs": status.run_list("mine", self.runs, "mine", []),
-            "list of DAGs": status.dag_list("sample_*", status.Page([row], 1), "sample_*", []),
+            "list of DAGs": status.dag_list("sample_*", Page([row], 1), "sample_*", []),
             "suggested DAGs": status.suggestions("There is no DAG named “sample”.", [row]),
             "status of a DAG": status.dag_view(report),
             "status of a run": card.run_view(self.failed, is_incomplete=False),
             **preview_samples(DAG, self.failed, TASKS[1], CAUSE),
-            "help": help.usage(commands.status, help_views.STATUS, []),
+            "help": help.usage(commands.status, help_views.examples(RUN_LISTS, {}), []),
             "introduction": help_views.introduction(commands.trigger, commands.status, commands.watch),
         }
 
@@ -187,7 +189,7 @@ class Samples:
     def views(self) -> dict[str, Block]:
         """Every modal, and the Home view."""
         log = LogExcerpt(CAUSE, f"checking the rows\n{CAUSE}", is_empty=False, is_partial=False)
-        home = status.home(self.runs, [status.DagRow(DAG, "")], [self._approval()], self.commands)
+        home = status.home(self.runs, [status.DagRow(DAG, "")], [self._approval()], self.commands, [], [])
         return {
             "DAG picker": form_views.picker_modal(None, _no_label, "There is no such DAG.", [DAG]),
             "form that is loading": form_views.loading_modal(None),

@@ -28,10 +28,15 @@ from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
 from bot.slack.gateway import SlackError
-from bot.status.views.help import TRIGGER
 
 # A view that takes longer is preceded by a placeholder, as the right to open a modal soon expires.
 PLACEHOLDER_SECONDS = 0.18
+
+HELP = {
+    "": "search the DAGs",
+    "sales_daily": "open its form",
+    "sales_daily region=APAC": "the form, filled in",
+}
 
 
 def register(listen: Listeners) -> None:
@@ -59,7 +64,7 @@ def trigger_command(call: Call) -> None:
     sections = engine.extensions(FormSection)
     command = read_command(call.text, engine.environments, sections)
     if call.asks_for_help:
-        examples = TRIGGER | {words: does for one in sections for words, does in one.examples.items()}
+        examples = HELP | {words: does for one in sections for words, does in one.examples.items()}
         call.reply(usage(call.body["command"], examples, list(engine.environments)))
         return
     access.require(engine, call.actor, Right.TRIGGER, None, "trigger")

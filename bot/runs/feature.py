@@ -6,9 +6,11 @@ from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.model import APPROVAL_MESSAGE, CARD_MESSAGE
 from bot.kernel.outbox.render import MessageKind
+from bot.kernel.policy import Right
 from bot.runs import handlers
 from bot.runs.hooks import NeedsPolling, OnStateChange
 from bot.runs.model import NOTICE_MESSAGE
+from bot.runs.sections import run_button_rule
 from bot.runs.service import (
     cancel,
     catalog,
@@ -22,6 +24,7 @@ from bot.runs.service import (
     unpause,
 )
 from bot.runs.store import endings, followers
+from bot.runs.views import buttons
 
 FEATURE = Feature(
     actions=[retry.Retry, cancel.Cancel, unpause.Pause, unpause.Unpause],
@@ -47,6 +50,11 @@ FEATURE = Feature(
     ],
     handlers=[handlers.register],
     on_change={tables.runs: endings.run_changed, tables.endings: endings.ending_changed},
-    extensions=[NeedsPolling(followers.has_followers), OnStateChange(followers.wake)],
+    extensions=[
+        run_button_rule(buttons.RETRY, Right.RETRY),
+        run_button_rule(buttons.CANCEL, Right.OPERATE),
+        NeedsPolling(followers.has_followers),
+        OnStateChange(followers.wake),
+    ],
     retention=followers.RETENTION,
 )

@@ -1,28 +1,24 @@
 """The buttons of a run, wherever it is shown."""
 
-from bot.features.upstream.handlers import reply_with_chain
-from bot.features.upstream.model import Subject
 from bot.kernel.actions import approvals
 from bot.kernel.actions.model import Outcome
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Right
+from bot.runs.sections import publish_home
 from bot.runs.service import cancel as cancelling
 from bot.runs.service import following
 from bot.runs.service import retry as retrying
 from bot.runs.service.clicks import Click
-from bot.runs.service.report import arguments_report, run_report, terms_report
+from bot.runs.service.report import arguments_report, terms_report
 from bot.runs.views import buttons
-from bot.status.service.home import publish_home
 
 
 def register(listen: Listeners) -> None:
     listen.action(buttons.RETRY, retry)
     listen.action(buttons.CANCEL, cancel)
     listen.action(buttons.NOTIFY, notify_me)
-    listen.action(buttons.SHOW_RUN, show_run)
-    listen.action(buttons.OPEN_ROOT_RUN, show_run)
     listen.action(buttons.SHOW_VALUES, show_values)
     listen.action(buttons.SHOW_TERMS, show_terms)
     listen.action(buttons.APPROVE, approve)
@@ -60,11 +56,6 @@ def notify_me(call: Call) -> None:
     if card.user_id == call.user_id or not call.message_ts:
         where = "here" if card.channel == call.channel else "under its card"
         call.tell(f"I will ping you {'in your DM' if is_direct(card.channel) else where} when this run ends.")
-
-
-def show_run(call: Call) -> None:
-    ref = click_of(call).run(call.engine, Right.VIEW, "show run").ref
-    reply_with_chain(call, run_report(call.engine, ref, call.actor), Subject(*ref))
 
 
 def show_values(call: Call) -> None:

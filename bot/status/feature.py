@@ -4,5 +4,6 @@ from bot.kernel.feature import Feature
 from bot.status import handlers
 
 FEATURE = Feature(
-    handlers=[handlers.register, handlers.register_mentions],
+    handlers=[handlers.register],
+    extensions=handlers.EXTENSIONS,
 )

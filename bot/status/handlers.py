@@ -2,20 +2,26 @@
 
 import json
 
-from bot.features.upstream.handlers import reply_with_chain
 from bot.kernel import access, help, lookup
+from bot.kernel.access import Actor
 from bot.kernel.actions import execute
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import words_of
 from bot.kernel.actions.model import Outcome
 from bot.kernel.calls import Call
+from bot.kernel.controls import ControlRule, usable_message
+from bot.kernel.engine import Engine
 from bot.kernel.listeners import Listeners
 from bot.kernel.outbox import views as outbox_views
-from bot.kernel.policy import TRIGGER_OR_RETRY
+from bot.kernel.policy import TRIGGER_OR_RETRY, Right
+from bot.runs.handlers import click_of
+from bot.runs.sections import DagQuestion, FollowUp, StatusPages, run_button_rule
 from bot.runs.service import unpause as pause
+from bot.runs.service.display import tracked_run
+from bot.runs.service.report import run_to_share
 from bot.runs.views import buttons
 from bot.status.rules import DAG_LISTS, RUN_LISTS, status_query
-from bot.status.service.answers import Status
+from bot.status.service.answers import Status, StatusAnswer, list_words
 from bot.status.service.dag_report import dag_report, report_to_share
 from bot.status.service.home import publish_home
 from bot.status.views import help as help_views
@@ -26,23 +32,47 @@ PAUSE_WAIT_SECONDS = 1.5
 
 
 def register(listen: Listeners) -> None:
-    def dag_status(call: Call) -> None:
-        if call.asks_for_help:
-            call.reply(help.usage(call.body["command"], help_views.STATUS, list(call.engine.environments)))
-        else:
-            reply_with_chain(call, *Status(call.engine).answer(call.actor, call.text))
-
-    def show_status(call: Call) -> None:
-        query, page = json.loads(call.value)
-        is_paging = call.action["action_id"] in (buttons.STATUS_BACK, buttons.STATUS_NEXT)
-        reply_with_chain(call, *Status(call.engine).answer(call.actor, query, page), replace=is_paging)
-
     listen.command("status", dag_status)
     for action_id in (buttons.STATUS, buttons.STATUS_BACK, buttons.STATUS_NEXT, buttons.OPEN_ROOT_DAG):
         listen.action(action_id, show_status)
+    listen.action(buttons.SHOW_RUN, show_run)
+    listen.action(buttons.OPEN_ROOT_RUN, show_run)
     listen.action(buttons.UNPAUSE, unpause)
     listen.action(buttons.SHARE, share)
+    listen.action(buttons.SHARE_RUN, share_run)
     listen.event("app_home_opened", open_home)
+    listen.event("app_mention", answer_message)
+    listen.event("message", answer_message)
+
+
+def _reply(call: Call, answer: StatusAnswer, replace: bool = False) -> None:
+    call.reply(usable_message(call.engine, call.actor, answer.message), replace)
+    if answer.dag:
+        for follow_up in call.engine.extensions(FollowUp):
+            follow_up.send(call, answer.dag, answer.run_id)
+
+
+def dag_status(call: Call) -> None:
+    engine = call.engine
+    if not call.asks_for_help:
+        _reply(call, Status(engine).answer(call.actor, call.text))
+        return
+    after_dag = {
+        typed: does for one in engine.extensions(DagQuestion) for typed, does in one.examples.items()
+    }
+    examples = help_views.examples(list(dict.fromkeys(list_words(engine).values())), after_dag)
+    call.reply(help.usage(call.body["command"], examples, list(engine.environments)))
+
+
+def show_status(call: Call) -> None:
+    text, page = json.loads(call.value)
+    is_paging = call.action["action_id"] in (buttons.STATUS_BACK, buttons.STATUS_NEXT)
+    _reply(call, Status(call.engine).answer(call.actor, text, page), replace=is_paging)
+
+
+def show_run(call: Call) -> None:
+    run = click_of(call).run(call.engine, Right.VIEW, "show run")
+    _reply(call, Status(call.engine).of_run(call.actor, run.ref))
 
 
 def unpause(call: Call) -> None:
@@ -73,20 +103,37 @@ def share(call: Call) -> None:
     )
 
 
+def share_run(call: Call) -> None:
+    run = tracked_run(call.engine, buttons.numbers(call.value)[0])
+    access.require(call.engine, call.actor, TRIGGER_OR_RETRY, call.engine.dag(run.dag), "share", run)
+    call.share(
+        f"{run.dag_id} {run.run_id}", lambda is_shared: run_to_share(call.engine, call.actor, run, is_shared)
+    )
+
+
 def open_home(call: Call) -> None:
     if call.body["event"].get("tab") == "home":
         publish_home(call.engine, call.actor)
 
 
-def register_mentions(listen: Listeners) -> None:
-    def answer_message(call: Call) -> None:
-        dag_ids = [dag.dag_id for dag in lookup.visible(call.engine, call.actor)]
-        query = status_query(call.text, dag_ids, RUN_LISTS + DAG_LISTS)
-        if query is None:
-            commands = call.engine.settings.file.commands
-            call.reply(introduction(commands.trigger, commands.status, commands.watch))
-        else:
-            reply_with_chain(call, *Status(call.engine).answer(call.actor, query))
+def answer_message(call: Call) -> None:
+    dag_ids = [dag.dag_id for dag in lookup.visible(call.engine, call.actor)]
+    query = status_query(call.text, dag_ids, RUN_LISTS + DAG_LISTS)
+    if query is None:
+        commands = call.engine.settings.file.commands
+        call.reply(introduction(commands.trigger, commands.status, commands.watch))
+    else:
+        _reply(call, Status(call.engine).answer(call.actor, query))
 
-    listen.event("app_mention", answer_message)
-    listen.event("message", answer_message)
+
+def _may_share(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:
+    return access.may(
+        engine, actor, TRIGGER_OR_RETRY, lookup.known_or_bare(engine, buttons.read_dag_value(value))
+    )
+
+
+EXTENSIONS = (
+    StatusPages(publish_home, lambda engine, actor, text: Status(engine).answer(actor, text).message),
+    ControlRule([buttons.SHARE], _may_share),
+    run_button_rule(buttons.SHARE_RUN, TRIGGER_OR_RETRY),
+)

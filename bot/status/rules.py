@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from bot.kernel.errors import Refusal
@@ -10,14 +10,11 @@ from bot.kernel.model.selectors import Selector, read_selector, read_words
 
 RUN_LISTS = ("running", "failed", "mine")
 DAG_LISTS = ("paused", "late")
-LATER = "later"
-_LISTS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
-    **dict.fromkeys((LATER, "booked", "bookings"), LATER),
+LIST_WORDS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
     "queued": "running",
     "failing": "failed",
     "failures": "failed",
     "overdue": "late",
-    "incidents": "incidents",
 }
 # A run's ID may look like a date: `2026-12-29T06:00`, `for_2026-12-29`.
 _OF_A_RUN_ID = re.compile(r":|[^\W_]_+[^\W_]")
@@ -39,24 +36,27 @@ class StatusQuery(NamedTuple):
     list_name: str = ""
     selector: Selector | None = None
     run_id: str = ""
-    # A day or a range, as it was typed.
-    days: str = ""
+    # What followed the DAG's name, such as a day, for a feature to answer.
+    question: str = ""
 
 
-def read_status_query(text: str, airflows: Collection[str], names_days: Callable[[str], bool]) -> StatusQuery:
+def read_status_query(
+    text: str, airflows: Collection[str], lists: Mapping[str, str], is_question: Callable[[str], bool]
+) -> StatusQuery:
+    """`lists` maps each word that asks for a list to the list's name."""
     words, airflow = read_words(text, airflows)
     # `prod/failed` is the way to a DAG that has a list's name.
     slashed = [word.rpartition("/")[2] for word in text.replace("`", "").split() if "/" in word]
-    listed = next((word for word in Counter(words) - Counter(slashed) if word.lower() in _LISTS), "")
-    name = _LISTS.get(listed.lower(), "")
+    listed = next((word for word in Counter(words) - Counter(slashed) if word.lower() in lists), "")
+    name = lists.get(listed.lower(), "")
     if listed:
         words.remove(listed)
     if not words:
         return StatusQuery(airflow, name)
     selector = read_selector(words[0], airflow)
     is_one_dag = selector.kind == "dag" and not name
-    if is_one_dag and not _OF_A_RUN_ID.search(rest := " ".join(words[1:])) and names_days(rest):
-        return StatusQuery(airflow, selector=selector, days=rest)
+    if is_one_dag and not _OF_A_RUN_ID.search(rest := " ".join(words[1:])) and is_question(rest):
+        return StatusQuery(airflow, selector=selector, question=rest)
     if len(words) > (2 if is_one_dag else 1):
         raise Refusal(_HOW)
     return StatusQuery(airflow, name, selector, words[1] if len(words) == 2 else "")

@@ -2,14 +2,18 @@ import textwrap
 
 import pytest
 
+from bot.features.alerts import handlers as alerts
+from bot.forms import handlers as forms
 from bot.kernel import help as help_kernel
+from bot.status.rules import DAG_LISTS, RUN_LISTS
 from bot.status.views import help
 
 # Of a small phone, with the keyboard closed.
 COLUMNS, ROWS = 40, 20
+STATUS = help.examples([*RUN_LISTS, *DAG_LISTS, "incidents", "later"], {"sales_daily yesterday": "that day"})
 
 
-@pytest.mark.parametrize("examples", [help.TRIGGER, help.STATUS, help.WATCH])
+@pytest.mark.parametrize("examples", [forms.HELP, STATUS, alerts.HELP])
 def test_help_leads_with_examples_and_fits_a_phone(examples):
     (block,) = help_kernel.usage("/dag-status", examples, ["prod", "staging"]).blocks
     lines = block["text"]["text"].splitlines()

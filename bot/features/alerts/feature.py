@@ -1,7 +1,7 @@
 """/dag-watch: subscriptions, and the alerts that they bring."""
 
 from bot.airflow.load import Priority
-from bot.features.alerts import handlers
+from bot.features.alerts import handlers, sections
 from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSAGE, TAKE_OVER_MESSAGE
 from bot.features.alerts.service import conditions, failures, messages, mutes, rechecks, retry_all
 from bot.features.alerts.service.incidents import place_waiting
@@ -48,6 +48,7 @@ FEATURE = Feature(
     },
     retention=(*incidents.RETENTION, *subscriptions.RETENTION),
     extensions=[
+        *sections.SECTIONS,
         Hold(awaits_mentions),
         Topics(messages.dags_reported, messages.subscribers_waiting),
         NeedsPolling(subscriptions.is_watched, needs_dags=True),

@@ -6,13 +6,21 @@ from bot.features.alerts.service.retry_all import retry_all
 from bot.features.alerts.views import watch, watch_form
 from bot.kernel import access, help
 from bot.kernel.calls import Call
+from bot.kernel.controls import usable_message, usable_modal
 from bot.kernel.listeners import Listeners
 from bot.kernel.settings.subscriptions import AlertOptions
 from bot.kernel.text import straighten
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
-from bot.status.service.offers import usable_message, usable_modal
-from bot.status.views import help as help_views
+
+HELP = {
+    "sales_*": "or a DAG, `tag:finance`, `owner:data`: get failures and recoveries here. "
+    "In a channel, this needs the `trigger` or `retry` right.",
+    "tag:finance digest 08:30": "one summary a day",
+    "": "edit or mute the alerts here, and choose more events",
+    "remove sales_*": "or `off`: stop them",
+    "all": "for admins: every subscription and mute",
+}
 
 
 def register(listen: Listeners) -> None:
@@ -34,7 +42,7 @@ def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
     verb, target, at, days = read_command(call.text)
     if call.asks_for_help:
-        call.reply(help.usage(call.body["command"], help_views.WATCH, list(engine.environments)))
+        call.reply(help.usage(call.body["command"], HELP, list(engine.environments)))
     elif verb == "list":
         call.ack()
         call.show(_list(call, 0))

@@ -1,6 +1,6 @@
 """Runs that are booked for later, once or repeating."""
 
-from bot.features.bookings import form, handlers, store
+from bot.features.bookings import form, handlers, sections, store
 from bot.features.bookings.model import BOOKING_MESSAGE, BOOKING_NOTICE_MESSAGE
 from bot.features.bookings.service import display, starting
 from bot.kernel.feature import Feature
@@ -18,5 +18,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.BOOKINGS: store.booking_changed},
     retention=store.RETENTION,
-    extensions=[form.SECTION],
+    extensions=[*sections.SECTIONS, form.SECTION],
 )

@@ -28,8 +28,8 @@ from bot.kernel.environment import TIMEOUT_SECONDS, Deadline
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person, Right
+from bot.runs.sections import publish_home
 from bot.slack.text import dag_name
-from bot.status.service.home import publish_home
 
 
 class Book(Action):

@@ -11,15 +11,13 @@ from bot.forms.sections import FormSection
 from bot.forms.views import form_modal
 from bot.kernel import access
 from bot.kernel.calls import Call
+from bot.kernel.controls import usable_blocks
 from bot.kernel.listeners import Listeners
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
+from bot.runs.sections import publish_home, status_answer
 from bot.runs.views import buttons
 from bot.slack.blocks import Message
-from bot.status.rules import LATER
-from bot.status.service.answers import Status
-from bot.status.service.home import publish_home
-from bot.status.service.offers import usable_blocks
 
 
 def register(listen: Listeners) -> None:
@@ -31,10 +29,8 @@ def register(listen: Listeners) -> None:
             is_of_dag = place is Place.DAG and access.may(
                 engine, call.actor, Right.VIEW, engine.dag(booking.dag)
             )
-            listing = (
-                Status(call.engine)
-                .answer(call.actor, buttons.dag_value(booking.dag) if is_of_dag else LATER)
-                .message
+            listing = status_answer(
+                engine, call.actor, buttons.dag_value(booking.dag) if is_of_dag else views.LATER
             )
             blocks = done.blocks + usable_blocks(engine, call.actor, listing.blocks)
             call.reply(Message(done.text, blocks), replace=True)

@@ -7,8 +7,8 @@ from bot.features.bookings.model import Booking, BookingSpec, NoticeData, Repeat
 from bot.forms.model import Draft
 from bot.forms.views import at_page, form_modal
 from bot.kernel.model.dags import Dag
+from bot.runs.views.lists import Page
 from bot.slack.blocks import Block, Message
-from bot.status.views import status
 
 TERMS = BookingSpec(
     schedule=Schedule(repeat=Repeat.WEEKLY, zone="UTC", at=time(2), weekdays=(0,)),
@@ -34,7 +34,7 @@ def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message
     return {
         "booking": views.card(booking, "", False, now),
         "booking_notice": views.notice(booking.model_copy(update={"missed_at": now}), missed, False),
-        "list of bookings": status.booking_list(status.Page([row], 1), "later"),
+        "list of bookings": views.booking_list(Page([row], 1), "later"),
         "question before a booking is cancelled": views.cancel_question(row, views.Place.LIST),
     }
 

@@ -12,6 +12,7 @@ from bot.kernel.model.timetable import Scope
 from bot.kernel.text import count, duration, some
 from bot.kernel.times.dates import span_words
 from bot.runs.views import buttons
+from bot.runs.views.lists import PREVIEW_SIZE, Page, list_message
 from bot.runs.views.parts import exact_values, value_lines
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, section
 from bot.slack.menus import menu_of
@@ -184,6 +185,11 @@ def cancelled(booking: Booking, env_label: str, by: str = "") -> str:
     return f"🚫 {who} booking of {_dag(booking, env_label)}: {escape(booking.schedule.words)}."
 
 
+# The name of the list in /dag-status.
+LATER = "later"
+_LIST_TITLE = "Booked for later"
+
+
 class Place(StrEnum):
     """Where a booking's button is, and so what to draw again after a press."""
 
@@ -286,6 +292,24 @@ def rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
         offers = _offers(row, place, button("Cancel…", buttons.ASK_CANCEL_BOOKING)) if place else []
         blocks.append(section(_row_text(row, place), menu_of(offers) if offers else None))
     return blocks
+
+
+def booking_list(page: Page[BookingRow], query: str, among: str = "") -> Message:
+    empty = "You have booked nothing. To book a run, choose a time under When in its DAG's form."
+    return list_message(_LIST_TITLE, empty, page, rows(page.items, Place.LIST), query, among)
+
+
+def first_rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
+    """For part of a page. Home gets a button for the rest, because it has no command line."""
+    if not listed:
+        return []
+    is_cut = len(listed) > PREVIEW_SIZE
+    more = button(f"Show all {len(listed):,}", buttons.STATUS, buttons.status_value(LATER))
+    title = f"*{_LIST_TITLE}* ({f'the first {PREVIEW_SIZE} of ' if is_cut else ''}{len(listed):,})"
+    return [
+        section(title, more if is_cut and place is Place.HOME else None),
+        *rows(listed[:PREVIEW_SIZE], place),
+    ]
 
 
 def _row_text(row: BookingRow, place: Place | None) -> str:

@@ -6,8 +6,11 @@ from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import Hold, MessageKind
+from bot.kernel.policy import Right
 from bot.runs.hooks import FailureReader, RunStatusSection
 from bot.runs.model import PICTURE_MESSAGE
+from bot.runs.sections import run_button_rule
+from bot.runs.views import buttons
 
 FEATURE = Feature(
     actions=[retry_tasks.RetryTasks],
@@ -20,6 +23,7 @@ FEATURE = Feature(
     on_change={tables.task_failures: store.task_failure_changed},
     retention=store.RETENTION,
     extensions=[
+        run_button_rule(buttons.SHOW_LOG, Right.LOGS),
         Hold(pictures.awaits_causes),
         FailureReader(task_failures.observe, task_failures.observe_ended, task_failures.find_cause),
         RunStatusSection(task_failures.read_first),

@@ -1,6 +1,6 @@
 """A DAG's days: its calendar, and running a day or a range of them."""
 
-from bot.features.days import form, handlers, store
+from bot.features.days import form, handlers, sections, store
 from bot.features.days.service import advance, backfills, range_actions, reading, rerun, run_days
 from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
@@ -25,6 +25,7 @@ FEATURE = Feature(
     on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
     retention=store.RETENTION,
     extensions=[
+        *sections.SECTIONS,
         Topics(reading.dags_reported),
         form.SECTION,
         RunGroup(RANGE_MESSAGE, store.held_among, store.card_of_run),

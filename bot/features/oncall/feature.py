@@ -1,7 +1,7 @@
 """Who is on an alert: taking it, handing it over, escalation and runbooks."""
 
 from bot.airflow.load import Priority
-from bot.features.oncall import handlers, service
+from bot.features.oncall import handlers, sections, service
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 
@@ -11,4 +11,5 @@ FEATURE = Feature(
         Poll(service.find_runbooks, 3, Priority.LOW),
     ],
     handlers=[handlers.register],
+    extensions=[*sections.SECTIONS],
 )

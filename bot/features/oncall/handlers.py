@@ -6,9 +6,9 @@ from bot.features.alerts.model import Incident
 from bot.features.oncall import service, views
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
+from bot.runs.sections import publish_home
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
-from bot.status.service.home import publish_home
 
 
 def register(listen: Listeners) -> None:

@@ -8,8 +8,8 @@ from bot.features.digests.model import Concern, Digest, Entry
 from bot.features.oncall import views as oncall_views
 from bot.features.upstream.model import Chain, Step, StepStatus
 from bot.kernel.model.dags import DagRef, Pause
+from bot.runs.views.lists import Page
 from bot.slack.blocks import Block, Message
-from bot.status.views import status
 
 
 def messages(incident: Incident, now: datetime, cause: str) -> dict[str, Message]:
@@ -20,10 +20,10 @@ def messages(incident: Incident, now: datetime, cause: str) -> dict[str, Message
         Entry(dag=DagRef("", "sample_stock"), concern=Concern.PAUSED, pause=Pause(by="sample", at=since)),
     )
     told = Digest(about="sample_*", zone="UTC", since=since, at=now, dags=5, entries=entries)
-    page = status.Page([incident.model_copy(update={"channel": "C00000000"})], 1)
+    page = Page([incident.model_copy(update={"channel": "C00000000"})], 1)
     return {
         "digest": digest_views.digest(told, _no_label, hidden=set()),
-        "list of open alerts": status.incident_list(page, "incidents", _no_label),
+        "list of open alerts": oncall_views.incident_list(page, "incidents", _no_label),
     }
 
 

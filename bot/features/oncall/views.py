@@ -10,8 +10,9 @@ from bot.features.alerts.views.alerts import ownership_buttons, ownership_facts
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Person
 from bot.runs.views import buttons
+from bot.runs.views.lists import Page, list_message
 from bot.slack import menus
-from bot.slack.blocks import Block, button, context, input_block, modal, section
+from bot.slack.blocks import Block, Message, button, context, input_block, modal, section
 from bot.slack.text import mentions, named, when
 
 HAND_FORM = "hand_form"
@@ -86,6 +87,10 @@ def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Blo
         lines = [words.title(one, label(one.airflow)), " · ".join([*about, *ownership_facts(one, False)])]
         blocks.append(section("\n".join(lines), menus.menu_of(ownership_buttons(one))))
     return blocks
+
+
+def incident_list(page: Page[Incident], query: str, label: Callable[[str], str], among: str = "") -> Message:
+    return list_message("Open alerts", "No alert is open.", page, rows(page.items, label), query, among)
 
 
 def preview(

@@ -1,6 +1,6 @@
 """The questions of human-in-the-loop tasks, asked and answered in Slack."""
 
-from bot.features.questions import handlers, service, store
+from bot.features.questions import handlers, sections, service, store
 from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
@@ -14,5 +14,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.QUESTIONS: store.question_changed},
     retention=store.RETENTION,
-    extensions=[RunStatusSection(service.read_questions, service.blocks_in_run_status)],
+    extensions=[*sections.SECTIONS, RunStatusSection(service.read_questions, service.blocks_in_run_status)],
 )

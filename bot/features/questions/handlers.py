@@ -7,8 +7,8 @@ from bot.features.questions.views import IN_FORM, question_modal, read_answer
 from bot.kernel.actions import execute
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
+from bot.runs.sections import publish_home
 from bot.runs.views import buttons
-from bot.status.service.home import publish_home
 
 FORM = "question_form"
 HOME_WAIT_SECONDS = 3

@@ -2,8 +2,12 @@
 
 from bot.features.tasks import handlers, service
 from bot.kernel.feature import Feature
+from bot.kernel.policy import Right
+from bot.runs.sections import run_button_rule
+from bot.runs.views import buttons
 
 FEATURE = Feature(
     actions=[service.ChangeTask, service.RerunTask],
     handlers=[handlers.register],
+    extensions=[run_button_rule(buttons.TASKS, Right.RETRY)],
 )

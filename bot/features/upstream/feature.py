@@ -1,7 +1,7 @@
 """What a DAG or run waits for upstream, and what it holds up."""
 
 from bot.airflow.load import Priority
-from bot.features.upstream import handlers, store
+from bot.features.upstream import handlers, sections, store
 from bot.features.upstream.service import display, refresh
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
@@ -17,6 +17,7 @@ FEATURE = Feature(
     on_change={store.LINEAGES: store.lineage_changed},
     retention=store.RETENTION,
     extensions=[
+        *sections.SECTIONS,
         CardSection(display.card_additions),
         OnStateChange(store.wake),
         OnTasksRead(store.note_tasks),

@@ -1,8 +1,6 @@
 """A chain after a status, and its buttons. These act on another DAG, so each answer names it."""
 
 from bot.features.upstream import views
-from bot.features.upstream.model import Subject
-from bot.features.upstream.service.display import follow_up
 from bot.kernel.actions.model import Outcome
 from bot.kernel.calls import Call
 from bot.kernel.listeners import Listeners
@@ -10,19 +8,11 @@ from bot.runs.service import following
 from bot.runs.service.clicks import Click
 from bot.runs.service.retry import retry
 from bot.runs.views import buttons
-from bot.slack.blocks import Message
-from bot.status.service.offers import usable_message
 
 
 def register(listen: Listeners) -> None:
     listen.action(buttons.RETRY_ROOT, retry_root)
     listen.action(buttons.NOTIFY_NEXT, notify_of_next_run)
-
-
-def reply_with_chain(call: Call, message: Message, subject: Subject | None, replace: bool = False) -> None:
-    call.reply(usable_message(call.engine, call.actor, message), replace)
-    if subject:
-        follow_up(call.engine, call.actor, subject, call.reply_further)
 
 
 def retry_root(call: Call) -> None:

@@ -5,23 +5,17 @@ from contextlib import suppress
 
 from bot.airflow.errors import AirflowError, NotFound, Unavailable
 from bot.airflow.load import Priority
-from bot.features.alerts.service.lists import mutes_over, open_preview
-from bot.features.bookings.service.display import bookings_of
-from bot.features.days import store as day_store
-from bot.features.days.service.reading import read_calendar, shown_range
-from bot.features.maintenance.service.asking import PauseReading
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
-from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import HISTORY_DEPTH, UNSTARTED, RunRef
-from bot.kernel.model.timetable import has_dates
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
+from bot.runs.sections import DagQuery, DagSection
 from bot.runs.service import progress, reconcile
 from bot.runs.service.display import shown
 from bot.status.views import status
@@ -43,10 +37,10 @@ def dag_report(
         state = environments.state(db, env.name)
     # Once a DAG's history is in the store, the poller keeps it current.
     is_stored = dag.dag_id in env.history_read_at and (is_redraw or state.is_current)
-    fetching, deadline, calendar = env.ask(env.catalog.fetch, dag.dag_id), Deadline(), None
-    pause = PauseReading(engine, dag, is_down=bool(state.down_since))
-    has_days = has_dates(dag.timetable) and not state.down_since
-    reading_days = env.ask(read_calendar, engine, env, dag.dag_id) if has_days else None
+    fetching, deadline = env.ask(env.catalog.fetch, dag.dag_id), Deadline()
+    query = DagQuery(engine, actor, dag, reader, is_airflow_down=bool(state.down_since))
+    sections = sorted(engine.extensions(DagSection), key=lambda section: section.order)
+    started = [(section.order, section.start(query)) for section in sections]
     try:
         if not is_stored:
             listed = env.ask(_read_latest, engine, env, dag).wait()
@@ -60,15 +54,8 @@ def dag_report(
     except Unavailable:
         if listed is None and not is_stored:
             caveat = status.out_of_date(engine.env_label(env.name), state.read_at, True)
-    try:
-        calendar = reading_days.wait(deadline.left) if reading_days else None
-    except Refusal:
-        caveat = caveat or status.NO_CALENDAR
+    added = [(order, finish(dag)) for order, finish in started]
     with engine.db.read() as db:
-        under_way = [
-            shown_range(engine, db, one, hides_details(engine, reader, one.dag, one.user_id))
-            for one in day_store.under_way_for(db, dag.ref)
-        ]
         latest = runs.latest(db, dag.ref, 2 * HISTORY_DEPTH)
         latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
     latest = latest[:HISTORY_DEPTH]
@@ -83,7 +70,6 @@ def dag_report(
     url = env.ui and env.ui.dag(dag.dag_id)
     if is_hidden and not reader.is_shared:
         caveat = f"{caveat} {outbox_views.SENSITIVE}".strip()
-    mutes = mutes_over(engine, actor, dag)
     return DagReport(
         dag,
         engine.env_label(dag.airflow),
@@ -92,12 +78,8 @@ def dag_report(
         may_trigger,
         may_operate,
         caveat,
-        mutes,
-        calendar,
-        under_way,
-        bookings_of(engine, actor, dag),
-        pause.report(dag, is_hidden),
-        open_preview(engine, actor, *dag.ref),
+        above=[part for order, part in added if order < 0],
+        below=[part for order, part in added if order >= 0],
     )
 
 

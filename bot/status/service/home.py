@@ -1,21 +1,17 @@
 """The Home tab: what waits for this person, their usual DAGs, and their runs."""
 
-from bot.features.alerts.service.lists import owned_preview
-from bot.features.bookings.service.display import booking_page
-from bot.features.questions import store as question_store
-from bot.features.questions.service import is_open_to
-from bot.features.questions.views import offer
 from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import words_of
+from bot.kernel.controls import usable_blocks
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.policy import Right
+from bot.runs.sections import Query, Screen
 from bot.runs.service.display import day_of
 from bot.runs.views.card import approval
-from bot.status.service.lists import dag_rows, run_page
-from bot.status.service.offers import usable_blocks
+from bot.status.service.lists import dag_rows, run_page, sections
 from bot.status.views import status
 
 MAX_USUAL = 5
@@ -27,7 +23,8 @@ def publish_home(engine: Engine, actor: Actor) -> None:
     may_trigger, may_approve = (
         access.permitted(engine, actor, right) for right in (Right.TRIGGER, Right.APPROVE)
     )
-    mine = run_page(engine, actor, "mine", "", 0, status.PAGE_SIZE)
+    query = Query(engine, actor)
+    mine = run_page(query, "mine")
     with engine.db.read() as db:
         used = [
             engine.known_dag(ref) for ref in runs.recent_dags(db, actor.person.id, 4 * MAX_USUAL, by_use=True)
@@ -47,17 +44,8 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             for one in waiting[:MAX_APPROVALS]
             for run in [runs.rows.get(db, one.run_pk)]
         ]
-        asked = [one for name in engine.environments for one in question_store.still_open(db, name)]
-    rows = dag_rows(engine, usual)
-    theirs = [
-        one
-        for one in asked
-        if (dag := engine.known_dag(one.question.run.dag))
-        and may_approve(dag)
-        and is_open_to(engine, one.question, actor.person.id)
-    ]
-    offers = [offer(one, engine.env_label(one.airflow)) for one in theirs[: status.MAX_QUESTIONS]]
-    booked = booking_page(engine, actor, "", 0, status.PREVIEW_SIZE)
-    commands, owned = engine.settings.file.commands, owned_preview(engine, actor)
-    blocks = status.home(mine, rows, approvals, commands, offers, booked, owned)
+    above, below = sections(query, Screen.HOME)
+    blocks = status.home(
+        mine, dag_rows(engine, usual), approvals, engine.settings.file.commands, above, below
+    )
     engine.slack.publish_home(actor.person.id, usable_blocks(engine, actor, blocks))

@@ -3,32 +3,22 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from bot.features.alerts.model import Incident
-from bot.features.alerts.service.lists import open_incidents
-from bot.features.days import store as day_store
-from bot.features.days.rules.ranges import Range
-from bot.features.days.service.reading import shown_range
 from bot.kernel import access, clock, lookup
-from bot.kernel.access import Actor, Reader, hides_details
+from bot.kernel.access import Reader
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
-from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Progress
 from bot.runs import pauses
 from bot.runs.rules.history import next_due, overdue_since
+from bot.runs.sections import Query, RunGroups, Screen, Section
 from bot.runs.service import reconcile
 from bot.runs.service.display import shown
 from bot.runs.service.poller import RECENT_FAILURES
-from bot.status.rules import StatusQuery
-from bot.status.views.status import PAGE_SIZE, DagRow, Listed, Page
-
-
-def _slice(total: int, number: int, size: int) -> tuple[slice, int]:
-    """The list may have shrunk since the button was drawn, so the page's number is corrected."""
-    number = max(0, min(number, (total - 1) // size))
-    return slice(number * size, (number + 1) * size), number
+from bot.runs.views.lists import PAGE_SIZE, Page, page_of
+from bot.slack.blocks import Block
+from bot.status.views.status import DagRow, Listed
 
 
 def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
@@ -43,21 +33,17 @@ def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
     ]
 
 
-def dag_page(engine: Engine, actor: Actor, query: StatusQuery, number: int) -> Page[DagRow]:
-    dags = lookup.visible(engine, actor, query.airflow)
+def dag_page(query: Query, name: str) -> Page[DagRow]:
+    """`name` is `paused`, `late`, or empty for all that match the selector."""
+    engine = query.engine
+    dags = lookup.visible(engine, query.actor, query.airflow)
     dags = list(filter(query.selector.matches, dags)) if query.selector else dags
-    overdue = _overdue(engine, dags) if query.list_name == "late" else {}
-    if query.list_name:
-        dags = [dag for dag in dags if (dag.is_paused if query.list_name == "paused" else dag.ref in overdue)]
-    part, number = _slice(len(dags), number, PAGE_SIZE)
-    rows = [row._replace(overdue_since=overdue.get(row.dag.ref)) for row in dag_rows(engine, dags[part])]
-    return Page(rows, len(dags), number)
-
-
-def incident_page(engine: Engine, actor: Actor, query: StatusQuery, number: int) -> Page[Incident]:
-    found = open_incidents(engine, actor, query.airflow, query.selector)
-    part, number = _slice(len(found), number, PAGE_SIZE)
-    return Page(found[part], len(found), number)
+    overdue = _overdue(engine, dags) if name == "late" else {}
+    if name:
+        dags = [dag for dag in dags if (dag.is_paused if name == "paused" else dag.ref in overdue)]
+    page = page_of(dags, query.page)
+    rows = [row._replace(overdue_since=overdue.get(row.dag.ref)) for row in dag_rows(engine, page.items)]
+    return Page(rows, page.total, page.number)
 
 
 def _overdue(engine: Engine, dags: Sequence[Dag]) -> dict[DagRef, datetime]:
@@ -76,65 +62,58 @@ def _overdue(engine: Engine, dags: Sequence[Dag]) -> dict[DagRef, datetime]:
     return found
 
 
-def run_page(
-    engine: Engine,
-    actor: Actor,
-    name: str,
-    airflow: str,
-    number: int,
-    size: int,
-    selector: Selector | None = None,
-) -> Page[Listed]:
-    airflows, is_shown = [airflow] if airflow else list(engine.environments), _sieve(engine, actor, selector)
+def run_page(query: Query, name: str, size: int = PAGE_SIZE) -> Page[Listed]:
+    engine, me, is_shown = query.engine, query.actor.person.id, _dag_filter(query)
     with engine.db.read() as db:
         if name == "running":
-            found = runs.under_way(db, airflows)
+            found = runs.under_way(db, query.airflows)
         elif name == "failed":
-            found = runs.failed_since(db, airflows, clock.now() - RECENT_FAILURES)
+            found = runs.failed_since(db, query.airflows, clock.now() - RECENT_FAILURES)
         else:
-            found = runs.owned_by(db, airflows, actor.person.id)
-        # A range that is under way stands for its unfinished runs.
-        wanted = [] if name == "failed" else day_store.under_way(db, airflows)
-        wanted = [one for one in wanted if name == "running" or one.user_id == actor.person.id]
-        hidden = day_store.unfinished_run_pks(db) if wanted else set()
-    seen: list[Range | int] = [one for one in wanted if is_shown(one.dag)]
-    seen += [pk for pk, *dag in found if pk not in hidden and is_shown(DagRef(*dag))]
-    return _page(engine, Reader(actor), seen, number, size)
+            found = runs.owned_by(db, query.airflows, me)
+    entries: list[Callable[[], Block] | int] = []
+    grouped: set[int] = set()
+    for groups in [] if name == "failed" else engine.extensions(RunGroups):
+        rows, run_pks = groups.find(query, me if name == "mine" else None)
+        entries += [draw for dag, draw in rows if is_shown(dag)]
+        grouped.update(run_pks)
+    entries += [pk for pk, *dag in found if pk not in grouped and is_shown(DagRef(*dag))]
+    return _drawn(query, page_of(entries, query.page, size))
 
 
-def named_runs(engine: Engine, actor: Actor, run_id: str, airflow: str, number: int) -> Page[Listed]:
-    is_shown = _sieve(engine, actor, None)
-    with engine.db.read() as db:
-        found = runs.with_run_id(db, [airflow] if airflow else list(engine.environments), run_id)
-    return _page(
-        engine, Reader(actor), [pk for pk, *dag in found if is_shown(DagRef(*dag))], number, PAGE_SIZE
-    )
+def named_runs(query: Query, run_id: str) -> Page[Listed]:
+    is_shown = _dag_filter(query)
+    with query.engine.db.read() as db:
+        found = runs.with_run_id(db, query.airflows, run_id)
+    return _drawn(query, page_of([pk for pk, *dag in found if is_shown(DagRef(*dag))], query.page))
 
 
-def _sieve(engine: Engine, actor: Actor, selector: Selector | None) -> Callable[[DagRef], bool]:
-    viewable = access.permitted(engine, actor)
+def _dag_filter(query: Query) -> Callable[[DagRef], bool]:
+    viewable = access.permitted(query.engine, query.actor)
 
     def is_shown(ref: DagRef) -> bool:
-        dag = lookup.known_or_bare(engine, ref)
-        return viewable(dag) and (selector is None or selector.matches(dag))
+        dag = lookup.known_or_bare(query.engine, ref)
+        return viewable(dag) and (query.selector is None or query.selector.matches(dag))
 
     return is_shown
 
 
-def _page(
-    engine: Engine, reader: Reader, seen: Sequence[Range | int], number: int, size: int
-) -> Page[Listed]:
-    """`seen` holds ranges, and the row IDs of runs."""
+def _drawn(query: Query, page: Page[Callable[[], Block] | int]) -> Page[Listed]:
+    """The page holds functions that draw a group's row, and then the row IDs of runs."""
+    engine, reader = query.engine, Reader(query.actor)
+    rows: list[Listed] = [draw() for draw in page.items if not isinstance(draw, int)]
     with engine.db.read() as db:
-        part, number = _slice(len(seen), number, size)
-        rows: list[Listed] = [
-            shown_range(engine, db, one, hides_details(engine, reader, one.dag, one.user_id))
-            for one in seen[part]
-            if isinstance(one, Range)
-        ]
-        stored = runs.by_ids(db, [pk for pk in seen[part] if isinstance(pk, int)])
+        stored = runs.by_ids(db, [pk for pk in page.items if isinstance(pk, int)])
     stored = reconcile.ready_to_show(engine, stored)
     with engine.db.read() as db:
         # Only the progress of a run with a card is kept current.
         listed = [run if run.followed else run.model_copy(update={"progress": Progress()}) for run in stored]
-        return Page(rows + [shown(engine, db, run, reader) for run in listed], len(seen), number)
+        return Page(rows + [shown(engine, db, run, reader) for run in listed], page.total, page.number)
+
+
+def sections(query: Query, screen: Screen) -> tuple[list[list[Block]], list[list[Block]]]:
+    """What the features add above and below a page's own content, without the empty sections."""
+    offered = [one for one in query.engine.extensions(Section) if one.screen is screen]
+    built = [(one.order, one.build(query)) for one in sorted(offered, key=lambda one: one.order)]
+    above = [blocks for order, blocks in built if blocks and order < 0]
+    return above, [blocks for order, blocks in built if blocks and order >= 0]

@@ -1,30 +1,23 @@
 """What the bot answers to `help`."""
 
+from collections.abc import Mapping, Sequence
+
 from bot.slack.blocks import Message, section
 from bot.slack.text import code
 
-TRIGGER = {
-    "": "search the DAGs",
-    "sales_daily": "open its form",
-    "sales_daily region=APAC": "the form, filled in",
-}
-STATUS = {
-    "": "what runs, what failed, and your runs",
-    "sales_daily": "is it done, and why not?",
-    "sales_daily yesterday": "that day",
-    "RUN_ID": "one run; a link from Airflow works too",
-    "tag:finance": "or `sales_*`, or `owner:data`: those DAGs",
-    "failed": "or `running`, `mine`, `late`, `paused`, `incidents`, `later`: that list",
-    "failed tag:finance": "a list, for some DAGs",
-}
-WATCH = {
-    "sales_*": "or a DAG, `tag:finance`, `owner:data`: get failures and recoveries here. "
-    "In a channel, this needs the `trigger` or `retry` right.",
-    "tag:finance digest 08:30": "one summary a day",
-    "": "edit or mute the alerts here, and choose more events",
-    "remove sales_*": "or `off`: stop them",
-    "all": "for admins: every subscription and mute",
-}
+
+def examples(list_names: Sequence[str], after_dag: Mapping[str, str]) -> dict[str, str]:
+    """What to type after /dag-status, and what it gives. Features offer `after_dag`."""
+    others = ", ".join(code(name) for name in list_names if name != "failed")
+    return {
+        "": "what runs, what failed, and your runs",
+        "sales_daily": "is it done, and why not?",
+        **after_dag,
+        "RUN_ID": "one run; a link from Airflow works too",
+        "tag:finance": "or `sales_*`, or `owner:data`: those DAGs",
+        "failed": f"or {others}: that list",
+        "failed tag:finance": "a list, for some DAGs",
+    }
 
 
 def introduction(trigger: str, status: str, watch: str) -> Message:

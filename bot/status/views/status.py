@@ -1,43 +1,25 @@
 """The answers of /dag-status, and the Home tab, which is made of the same rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
-from bot.features.alerts.model import Incident, Mute
-from bot.features.alerts.views.watch import muted_lines
-from bot.features.bookings.views import BookingRow, Place
-from bot.features.bookings.views import rows as booking_rows
-from bot.features.days.rules.calendar import Calendar
-from bot.features.days.views.calendar import calendar_blocks
-from bot.features.days.views.range_card import RangeDisplay, range_row
-from bot.features.maintenance.views import PauseReport, pause_blocks
-from bot.features.oncall import views as oncall_views
 from bot.kernel import clock, text
 from bot.kernel.model.dags import Dag, Pause
 from bot.kernel.model.runs import ACTIVE
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.file import Commands
 from bot.runs.rules.history import GRACE, success_rate, usual_seconds
+from bot.runs.sections import DagPart
 from bot.runs.views import buttons, failures, parts
+from bot.runs.views.lists import PREVIEW_SIZE, Page, heading, paging
 from bot.runs.views.parts import RunDisplay, paused
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, divider, header, section
 from bot.slack.text import clip, code, dag_name, escape, link, named, when
-from bot.status.rules import LATER
 from bot.status.views.schedules import schedule_words
 
-Item = TypeVar("Item", covariant=True)
-# A range that is under way is one row, in place of its runs.
-Listed = RunDisplay | RangeDisplay
-PAGE_SIZE = 10
-PREVIEW_SIZE = 5
-MAX_QUESTIONS = 8
-
-
-class Page(NamedTuple, Generic[Item]):
-    items: Sequence[Item]
-    total: int
-    number: int = 0
+# A block is a feature's row for several runs, such as a range.
+Listed = RunDisplay | Block
 
 
 class DagRow(NamedTuple):
@@ -58,14 +40,9 @@ class DagReport(NamedTuple):
     may_trigger: bool
     may_operate: bool
     caveat: str = ""
-    # Those of the reader's conversation that silence its alerts.
-    mutes: Sequence[Mute] = ()
-    calendar: Calendar | None = None
-    ranges: Sequence[RangeDisplay] = ()
-    bookings: Sequence[BookingRow] = ()
-    pause: PauseReport = PauseReport()
-    # Its open incidents, and who is on them.
-    alerts: Sequence[Block] = ()
+    # What the features add above and below its runs.
+    above: Sequence[DagPart] = ()
+    below: Sequence[DagPart] = ()
 
 
 RUN_LISTS = {
@@ -79,8 +56,6 @@ _DAG_LISTS = {
 }
 
 
-_BOOKED = "Booked for later"
-NO_CALENDAR = "Its calendar could not be read from Airflow just now."
 FILE_GONE = "⚠️ Airflow no longer has this DAG's file."
 
 
@@ -114,8 +89,8 @@ def _run_rows(
     """A running run with a failing task has a second row for that."""
     rows = []
     for shown in runs:
-        if isinstance(shown, RangeDisplay):
-            rows.append(range_row(shown, interactive))
+        if not isinstance(shown, RunDisplay):
+            rows.append(shown)
             continue
         rows.append(_run_row(shown, with_dag, interactive, with_who))
         if shown.run.failing.total:
@@ -138,20 +113,6 @@ def _status_button(label: str, row: DagRow) -> Block:
     return button(label, buttons.STATUS, buttons.status_value(f"{row.dag.airflow}/{row.dag.dag_id}"))
 
 
-def _paging(page: Page[Item], query: str) -> list[Block]:
-    if page.total <= PAGE_SIZE:
-        return []
-    first = page.number * PAGE_SIZE
-    offers = (
-        [button("Previous", buttons.STATUS_BACK, buttons.status_value(query, page.number - 1))]
-        if first
-        else []
-    )
-    if first + PAGE_SIZE < page.total:
-        offers.append(button("Next", buttons.STATUS_NEXT, buttons.status_value(query, page.number + 1)))
-    return [context(f"{first + 1:,} to {first + len(page.items):,} of {page.total:,}"), actions(offers)]
-
-
 def _preview(name: str, page: Page[Listed], suffix: str = "") -> list[Block]:
     title, empty = RUN_LISTS[name]
     if not page.total:
@@ -164,7 +125,11 @@ def _preview(name: str, page: Page[Listed], suffix: str = "") -> list[Block]:
 
 
 def overview(
-    lists: Mapping[str, Page[Listed]], airflow: str, caveats: Sequence[str], alerts: Sequence[Block] = ()
+    lists: Mapping[str, Page[Listed]],
+    airflow: str,
+    caveats: Sequence[str],
+    above: Sequence[Block],
+    below: Sequence[Block],
 ) -> Message:
     blocks = [
         block
@@ -173,27 +138,17 @@ def overview(
     ]
     return Message(
         "Pipeline status",
-        [*alerts, *(blocks if alerts else blocks[1:])] + [context(caveat) for caveat in caveats[:5]],
+        [*above, *(blocks if above else blocks[1:]), *map(context, caveats[:5]), *below[:5]],
     )
 
 
 def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str], among: str = "") -> Message:
     title, empty = RUN_LISTS.get(name, ("Runs with this ID", ""))
     blocks = [
-        section(_heading(title, empty, page.total, among)),
+        section(heading(title, empty, page.total, among)),
         *_run_rows(page.items, with_who=name != "mine"),
     ]
-    return Message(title, [*blocks, *_paging(page, query), *map(context, caveats[:5])])
-
-
-def incident_list(page: Page[Incident], query: str, label: Callable[[str], str], among: str = "") -> Message:
-    title = section(_heading("Open alerts", "No alert is open.", page.total, among))
-    return Message("Open alerts", [title, *oncall_views.rows(page.items, label), *_paging(page, query)])
-
-
-def _heading(title: str, empty: str, total: int, among: str) -> str:
-    heading = f"*{title}*" + (f" · {code(among)}" if among else "")
-    return f"{heading} ({total:,})" if total else f"{heading}\n{'None.' if among else empty}"
+    return Message(title, [*blocks, *paging(page, query), *map(context, caveats[:5])])
 
 
 def dag_list(
@@ -205,33 +160,13 @@ def dag_list(
     offers: Sequence[Block] = (),
 ) -> Message:
     if name:
-        title = _heading(*_DAG_LISTS[name], page.total, selector)
+        title = heading(*_DAG_LISTS[name], page.total, selector)
     elif page.total:
         title = f"*{text.count(page.total, 'DAG')}* for {code(selector)}"
     else:
         title = f"No DAG matches {code(selector)}."
     rows = [_dag_row(row, _status_button("Details", row)) for row in page.items]
-    return Message(title, [section(title), *rows, *_paging(page, query), *offers, *map(context, caveats[:5])])
-
-
-def booking_list(page: Page[BookingRow], query: str, among: str = "") -> Message:
-    empty = "You have booked nothing. To book a run, choose a time under When in its DAG's form."
-    heading = section(_heading(_BOOKED, empty, page.total, among))
-    return Message(_BOOKED, [heading, *booking_rows(page.items, Place.LIST), *_paging(page, query)])
-
-
-def _booked(rows: Sequence[BookingRow], total: int, place: Place | None) -> list[Block]:
-    """The first few. Home has a button for the rest, as it has no command line."""
-    if not total:
-        return []
-    shown = rows[:PREVIEW_SIZE]
-    more = button(f"Show all {total:,}", buttons.STATUS, buttons.status_value(LATER))
-    is_cut = total > len(shown)
-    title = f"*{_BOOKED}* ({f'the first {len(shown)} of ' * is_cut}{total:,})"
-    return [
-        section(title, more if is_cut and place is Place.HOME else None),
-        *booking_rows(shown, place),
-    ]
+    return Message(title, [section(title), *rows, *paging(page, query), *offers, *map(context, caveats[:5])])
 
 
 def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
@@ -248,19 +183,18 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     lines = [title + (" · ⏸️ *Paused*" if dag.is_paused else " · Active"), escape(clip(dag.description, 300))]
     lines.append(_schedule(dag, runs, clock.now()))
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
-    lines += [] if shared_by else muted_lines(report.mutes, lambda _: report.env_label)
+    added = [*report.above, *report.below]
+    lines += [line for part in added for line in part.lines]
     blocks = [section("\n".join(filter(None, lines)))]
-    blocks += pause_blocks(report.pause, report.may_operate and not shared_by)
-    blocks += [] if shared_by else report.alerts
-    if calendar := report.calendar:
-        blocks += calendar_blocks(calendar, dag.ref, calendar.span.last, report.may_trigger and not shared_by)
+    blocks += [block for part in report.above for block in part.blocks]
     blocks.append(section(_history(runs)))
-    in_ranges = {run.run_id for one in report.ranges for run in one.runs}
-    rows: list[Listed] = [*report.ranges, *(one for one in report.runs if one.run.run_id not in in_ranges)]
+    grouped = {run_id for part in added for run_id in part.run_ids}
+    rows: list[Listed] = [row for part in added for row in part.run_rows]
+    rows += [one for one in report.runs if one.run.run_id not in grouped]
     blocks += _run_rows(rows[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
-    blocks += _booked(report.bookings, len(report.bookings), None if shared_by else Place.DAG)
+    blocks += [block for part in report.below for block in part.blocks]
     footer = [
-        report.caveat,
+        report.caveat or next((part.caveat for part in added if part.caveat), ""),
         report.url and link(report.url, "Open in Airflow"),
         shared_by and f"Shared by {named(shared_by)}",
     ]
@@ -295,7 +229,8 @@ def _history(runs: Sequence[TrackedRun]) -> str:
 def _dag_buttons(report: DagReport) -> list[Block]:
     dag, value = report.dag, buttons.dag_value(report.dag.ref)
     offers = [button("Trigger", buttons.OPEN_FORM, value, "primary")] if report.may_trigger else []
-    if report.may_operate and dag.is_paused and not report.pause.is_its_own:
+    added = [*report.above, *report.below]
+    if report.may_operate and dag.is_paused and not any(part.replaces_unpause for part in added):
         effect = "Its waiting runs start" + (
             ", and its schedule resumes, which may start missed runs." if dag.schedule else "."
         )
@@ -307,8 +242,7 @@ def _dag_buttons(report: DagReport) -> list[Block]:
                 confirm=confirmation("Unpause this DAG?", effect, "Unpause", "Not now"),
             )
         )
-    elif report.may_operate and not dag.is_paused:
-        offers.append(button("Pause", buttons.PAUSE, value))
+    offers += [one for part in added for one in part.buttons]
     return [*offers, button("Share to channel", buttons.SHARE, value)]
 
 
@@ -317,14 +251,13 @@ def home(
     usual: Sequence[DagRow],
     approvals: Sequence[Message],
     commands: Commands,
-    questions: Sequence[Block] = (),
-    booked: Page[BookingRow] | None = None,
-    alerts: Sequence[Block] = (),
+    above: Sequence[Sequence[Block]],
+    below: Sequence[Sequence[Block]],
 ) -> list[Block]:
-    blocks = [header("Your pipelines"), *questions, *([divider()] if questions else [])]
-    blocks += [*alerts, divider()] if alerts else []
-    for request in approvals:
-        blocks += [*request.blocks, divider()]
+    """The features' sections go above and below the person's usual DAGs."""
+    blocks = [header("Your pipelines")]
+    for part in (*above, *(request.blocks for request in approvals)):
+        blocks += [*part, divider()]
     if usual:
         blocks.append(section("*Your usual DAGs*"))
         blocks += [
@@ -332,8 +265,8 @@ def home(
             for row in usual
         ]
         blocks.append(divider())
-    if booked and booked.total:
-        blocks += [*_booked(booked.items, booked.total, Place.HOME), divider()]
+    for part in below:
+        blocks += [*part, divider()]
     if mine.total:
         blocks += [*_preview("mine", mine), divider()]
     help_lines = (

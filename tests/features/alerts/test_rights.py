@@ -10,20 +10,21 @@ from bot.features.alerts.model import KnownRights, Ownership
 from bot.features.alerts.rules import audience, lifecycle
 from bot.features.alerts.service import mutes, subscriptions
 from bot.features.alerts.service.audience import read_audiences
-from bot.features.alerts.service.lists import open_preview, subscriptions_report
+from bot.features.alerts.service.lists import subscriptions_report
 from bot.features.alerts.service.rechecks import check_rights
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.oncall import service as oncall_service
+from bot.features.oncall.sections import open_alerts
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
+from bot.kernel.controls import usable_blocks
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.selectors import Selector
 from bot.kernel.policy import Policy
 from bot.kernel.settings.load import load_settings
 from bot.kernel.settings.subscriptions import AlertOptions, Event
-from bot.status.service.offers import usable_blocks
 from tests.support.bot import Bot
 
 CHANNEL = "C0PIPELINES"
@@ -177,8 +178,8 @@ def test_an_alert_needs_the_right_for_its_own_dag(engine, viewer, on_call, opera
             oncall_service.take(engine, actor, pk)
         with pytest.raises(Refusal, match=NEEDED):
             oncall_service.resolve(engine, actor, pk, "")
-        assert offered(engine, actor, open_preview(engine, actor, "")) == []
-    assert offered(engine, operator, open_preview(engine, operator, "")) == [
+        assert offered(engine, actor, open_alerts(engine, actor, "")) == []
+    assert offered(engine, operator, open_alerts(engine, operator, "")) == [
         "I'm on it",
         "Hand to…",
         "Resolve",
@@ -196,7 +197,7 @@ def test_an_alert_needs_the_right_for_its_own_dag(engine, viewer, on_call, opera
 )
 def test_whom_an_alert_mentions_may_take_and_resolve_it_but_not_hand_it_on(engine, viewer, sam, called_on):
     pk = alert(engine, **called_on)
-    assert offered(engine, viewer, open_preview(engine, viewer, "")) == ["I'm on it", "Resolve"]
+    assert offered(engine, viewer, open_alerts(engine, viewer, "")) == ["I'm on it", "Resolve"]
     with pytest.raises(Refusal, match=NEEDED):
         oncall_service.hand_to(engine, viewer, pk, sam.id)
     oncall_service.take(engine, viewer, pk)

@@ -11,7 +11,6 @@ from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.alerts.views import alerts as storm_views
 from bot.features.alerts.views import watch
-from bot.features.oncall import views as oncall_views
 from bot.kernel import access, clock, lookup
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
@@ -162,16 +161,3 @@ def open_incidents(
             )
         ]
     return sorted(found, key=lambda one: (one.ownership.owner_id != me, bool(one.ownership.owner_id)))
-
-
-def open_preview(engine: Engine, actor: Actor, airflow: str, dag_id: str = "") -> list[Block]:
-    """For the overview, or for one DAG's status."""
-    found = open_incidents(engine, actor, airflow, Selector("dag", dag_id, airflow) if dag_id else None)
-    query = f"incidents {airflow}/{dag_id}" if airflow else "incidents"
-    return oncall_views.preview("Open alerts", found, engine.env_label, query)
-
-
-def owned_preview(engine: Engine, actor: Actor) -> list[Block]:
-    """For the Home tab."""
-    theirs = [one for one in open_incidents(engine, actor) if one.ownership.owner_id == actor.person.id]
-    return oncall_views.preview("Alerts that you are on", theirs, engine.env_label, "incidents")

@@ -1,35 +1,27 @@
 """Records a pause, a new time for it, or its end. `advance.py` carries each out."""
 
-from collections import Counter
-from contextlib import suppress
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError
 from bot.features.maintenance import rules, store, views
 from bot.features.maintenance.model import MAINTENANCE_MESSAGE, OPEN, Hold, Maintenance
 from bot.features.maintenance.rules import Preview
-from bot.features.maintenance.views import PauseReport, pause_offers
 from bot.kernel import access, lookup
 from bot.kernel.access import Actor
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Deadline
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.dags import DagRef
 from bot.kernel.model.selectors import Selector
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject
 from bot.kernel.policy import Right
 from bot.kernel.secrets.redaction import redact
-from bot.runs.pauses import pause_of
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Message
 
 # Most pauses are made by then, so that the first that is posted is their result.
 CARD_DELAY_SECONDS = 2
-
-WAIT_SECONDS = 0.6
 
 
 def preview(engine: Engine, actor: Actor, selector: Selector) -> Preview:
@@ -132,33 +124,6 @@ def set_until(engine: Engine, actor: Actor, pk: int, key: str, until: datetime |
 def held_elsewhere(engine: Engine, one: Maintenance) -> set[str]:
     with engine.db.read() as db:
         return {hold.dag_id for hold in store.holds_in(db, one.airflow) if hold.maintenance_pk != one.id}
-
-
-class PauseReading:
-    """Asks who paused a DAG while the rest of its status is being read."""
-
-    def __init__(self, engine: Engine, dag: Dag, is_down: bool) -> None:
-        self._engine, self._deadline = engine, Deadline(WAIT_SECONDS)
-        is_needed = dag.is_paused and not is_down
-        self._answer = engine.environment(dag.airflow).ask(pause_of, engine, dag.ref) if is_needed else None
-
-    def report(self, dag: Dag, without_details: bool) -> PauseReport:
-        """`dag` is as Airflow has just shown it."""
-        if not dag.is_paused:
-            return PauseReport()
-        pause = None
-        with suppress(AirflowError):
-            pause = self._answer.wait(self._deadline.left) if self._answer else None
-        # Airflow's log may show a later pause than the stored one, and only that one has a reason.
-        if pause and not pause.reason:
-            return PauseReport(pause)
-        with self._engine.db.read() as db:
-            return PauseReport(pause, store.holding(db, dag.ref), without_details)
-
-
-def offers_to_pause(engine: Engine, actor: Actor, selector: Selector) -> list[Block]:
-    dags = filter(selector.matches, lookup.visible(engine, actor, selector.airflow, Right.OPERATE))
-    return pause_offers(selector, Counter(dag.airflow for dag in dags), len(engine.environments) > 1)
 
 
 def render_maintenance(rendering: Rendering) -> Message:

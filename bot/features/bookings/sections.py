@@ -1,0 +1,77 @@
+"""The bookings in /dag-status and on the Home tab."""
+
+from bot.features.bookings import store, views
+from bot.features.bookings.model import Booking
+from bot.features.bookings.views import LATER, BookingRow, Place
+from bot.kernel import access
+from bot.kernel.access import Reader, hides_details
+from bot.kernel.lookup import known_or_bare
+from bot.kernel.model.dags import Dag
+from bot.kernel.policy import Right
+from bot.runs.sections import (
+    DagPart,
+    DagQuery,
+    DagSection,
+    FinishSection,
+    NamedList,
+    Query,
+    Screen,
+    Section,
+)
+from bot.runs.views.lists import page_of
+from bot.slack.blocks import Block, Message
+
+
+def _listed(query: Query) -> list[BookingRow]:
+    """The person's own bookings, and then everyone's on the DAGs that the person may operate."""
+    engine, actor, me = query.engine, query.actor, query.actor.person.id
+    may_operate = access.permitted(engine, actor, Right.OPERATE)
+    only = None if access.may(engine, actor, Right.OPERATE, None) else me
+    with engine.db.read() as db:
+        unfinished = store.unfinished(db, query.airflows, only)
+
+    def is_listed(booking: Booking) -> bool:
+        dag = known_or_bare(engine, booking.dag)
+        is_selected = not query.selector or query.selector.matches(dag)
+        return is_selected and (booking.user_id == me or may_operate(dag))
+
+    found = sorted(filter(is_listed, unfinished), key=lambda booking: booking.user_id != me)
+    return [BookingRow(one, engine.env_label(one.airflow), one.user_id == me) for one in found]
+
+
+def _list(query: Query) -> Message:
+    return views.booking_list(page_of(_listed(query), query.page), query.text, str(query.selector or ""))
+
+
+def _on_home(query: Query) -> list[Block]:
+    return views.first_rows(_listed(query), Place.HOME)
+
+
+def _of_dag(query: DagQuery) -> FinishSection:
+    """Whoever may view a DAG sees everyone's bookings of it."""
+    engine, actor, me = query.engine, query.actor, query.actor.person.id
+
+    def finish(dag: Dag) -> DagPart:
+        may_operate = access.may(engine, actor, Right.OPERATE, dag)
+        with engine.db.read() as db:
+            active = store.active_for(db, dag.ref)
+        rows = [
+            BookingRow(
+                one,
+                "",
+                one.user_id == me,
+                may_operate or one.user_id == me,
+                hides_details(engine, Reader(actor), dag.ref, one.user_id),
+            )
+            for one in active
+        ]
+        return DagPart(views.first_rows(rows, Place.DAG if query.is_private else None))
+
+    return finish
+
+
+SECTIONS = (
+    NamedList([LATER, "booked", "bookings"], _list),
+    Section(Screen.HOME, 10, _on_home),
+    DagSection(10, _of_dag),
+)

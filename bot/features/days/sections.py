@@ -1,0 +1,98 @@
+"""A DAG's calendar, its days and its ranges in /dag-status, and who may rerun a day."""
+
+from collections.abc import Callable
+from functools import partial
+
+from bot.features.days import store
+from bot.features.days.rules.ranges import Range
+from bot.features.days.service.reading import days_report, read_calendar, shown_range
+from bot.features.days.views.calendar import calendar_blocks
+from bot.features.days.views.range_card import RangeDisplay, range_row
+from bot.kernel import access, clock
+from bot.kernel.access import Actor, Reader, hides_details
+from bot.kernel.controls import ControlRule
+from bot.kernel.engine import Engine
+from bot.kernel.environment import Deadline
+from bot.kernel.errors import Refusal
+from bot.kernel.lookup import known_or_bare
+from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.runs import RunRef
+from bot.kernel.model.timetable import has_dates
+from bot.kernel.policy import Right
+from bot.kernel.times.typed_dates import looks_like_a_date, read_span
+from bot.runs.sections import DagPart, DagQuery, DagQuestion, DagSection, FinishSection, Query, RunGroups
+from bot.runs.service.display import tracked_run
+from bot.runs.views import buttons
+from bot.slack.blocks import Block, Message
+
+NO_CALENDAR = "Its calendar could not be read from Airflow just now."
+
+
+def _calendar(query: DagQuery) -> FinishSection:
+    engine, env, deadline = query.engine, query.engine.environment(query.dag.airflow), Deadline()
+    should_ask = has_dates(query.dag.timetable) and not query.is_airflow_down
+    answer = env.ask(read_calendar, engine, env, query.dag.dag_id) if should_ask else None
+
+    def finish(dag: Dag) -> DagPart:
+        try:
+            calendar = answer.wait(deadline.left) if answer else None
+        except Refusal:
+            return DagPart(caveat=NO_CALENDAR)
+        if not calendar:
+            return DagPart()
+        may_trigger = query.offers(Right.TRIGGER, dag)
+        return DagPart(calendar_blocks(calendar, dag.ref, calendar.span.last, may_trigger))
+
+    return finish
+
+
+def _display(engine: Engine, reader: Reader, range_: Range) -> RangeDisplay:
+    is_hidden = hides_details(engine, reader, range_.dag, range_.user_id)
+    with engine.db.read() as db:
+        return shown_range(engine, db, range_, is_hidden)
+
+
+def _ranges_of_dag(query: DagQuery) -> FinishSection:
+    def finish(dag: Dag) -> DagPart:
+        with query.engine.db.read() as db:
+            ranges = store.under_way_for(db, dag.ref)
+        displays = [_display(query.engine, query.reader, one) for one in ranges]
+        return DagPart(
+            run_rows=[range_row(one, query.is_private) for one in displays],
+            run_ids={run.run_id for one in displays for run in one.runs},
+        )
+
+    return finish
+
+
+def _ranges_in_list(
+    query: Query, owner_id: str | None
+) -> tuple[list[tuple[DagRef, Callable[[], Block]]], set[int]]:
+    def draw(range_: Range) -> Block:
+        return range_row(_display(query.engine, Reader(query.actor), range_), True)
+
+    with query.engine.db.read() as db:
+        ranges = [one for one in store.under_way(db, query.airflows) if owner_id in (None, one.user_id)]
+        run_pks = store.unfinished_run_pks(db) if ranges else set()
+    return [(one.dag, partial(draw, one)) for one in ranges], run_pks
+
+
+def _days(engine: Engine, actor: Actor, dag: Dag, typed: str) -> Message | RunRef:
+    return days_report(engine, actor, dag, read_span(typed, clock.today(actor.person.zone)))
+
+
+def _may_rerun(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:
+    """A run that the person started as part of a range counts as their own."""
+    run = tracked_run(engine, buttons.numbers(value)[0])
+    with engine.db.read() as db:
+        is_own = run.owner_id == actor.person.id or run.run_id in store.made_by(db, run.dag, actor.person.id)
+    return access.may(engine, actor, Right.RETRY, known_or_bare(engine, run.dag), is_own)
+
+
+SECTIONS = (
+    DagSection(-10, _calendar),
+    DagSection(0, _ranges_of_dag),
+    RunGroups(_ranges_in_list),
+    DagQuestion(looks_like_a_date, _days, {"sales_daily yesterday": "that day"}),
+    ControlRule([buttons.RERUN_DAY], _may_rerun),
+)

@@ -1,0 +1,75 @@
+"""The open alerts in /dag-status and on the Home tab, and who may take, hand over or resolve one."""
+
+from bot.features.alerts.service.lists import open_incidents
+from bot.features.alerts.store import incidents
+from bot.features.oncall import service, views
+from bot.kernel import access
+from bot.kernel.access import Actor
+from bot.kernel.controls import ControlRule
+from bot.kernel.engine import Engine
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.selectors import Selector
+from bot.runs.sections import (
+    DagPart,
+    DagQuery,
+    DagSection,
+    FinishSection,
+    NamedList,
+    Query,
+    Screen,
+    Section,
+)
+from bot.runs.views import buttons
+from bot.runs.views.lists import page_of
+from bot.slack.blocks import Block, Message
+
+_LIST = "incidents"
+_ACTIONS = {
+    buttons.TAKE_ALERT: service.TAKE,
+    buttons.HAND_ALERT: service.HAND_OVER,
+    buttons.RESOLVE_ALERT: service.RESOLVE,
+}
+
+
+def _list(query: Query) -> Message:
+    page = page_of(open_incidents(query.engine, query.actor, query.airflow, query.selector), query.page)
+    return views.incident_list(page, query.text, query.engine.env_label, str(query.selector or ""))
+
+
+def open_alerts(engine: Engine, actor: Actor, airflow: str, dag_id: str = "") -> list[Block]:
+    found = open_incidents(engine, actor, airflow, Selector("dag", dag_id, airflow) if dag_id else None)
+    show_all = f"{_LIST} {airflow}/{dag_id}" if airflow else _LIST
+    return views.preview("Open alerts", found, engine.env_label, show_all)
+
+
+def _in_overview(query: Query) -> list[Block]:
+    return open_alerts(query.engine, query.actor, query.airflow)
+
+
+def _of_dag(query: DagQuery) -> FinishSection:
+    def finish(dag: Dag) -> DagPart:
+        return DagPart(open_alerts(query.engine, query.actor, *dag.ref) if query.is_private else [])
+
+    return finish
+
+
+def _on_home(query: Query) -> list[Block]:
+    engine, actor = query.engine, query.actor
+    owned = [one for one in open_incidents(engine, actor) if one.ownership.owner_id == actor.person.id]
+    return views.preview("Alerts that you are on", owned, engine.env_label, _LIST)
+
+
+def _may_use(engine: Engine, actor: Actor, action_id: str, value: str) -> bool:
+    with engine.db.read() as db:
+        incident = incidents.rows.get(db, int(value))
+    need = service.need_for(engine, actor, incident, _ACTIONS[action_id]) if incident else None
+    return need is None or access.may(engine, actor, *need)
+
+
+SECTIONS = (
+    NamedList([_LIST], _list),
+    Section(Screen.OVERVIEW, -10, _in_overview),
+    Section(Screen.HOME, -10, _on_home),
+    DagSection(-20, _of_dag),
+    ControlRule(_ACTIONS, _may_use),
+)

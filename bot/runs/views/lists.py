@@ -1,0 +1,48 @@
+"""The heading and the page buttons that every list of /dag-status has."""
+
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from bot.runs.views import buttons
+from bot.slack.blocks import Block, Message, actions, button, context, section
+from bot.slack.text import code
+
+Item = TypeVar("Item", covariant=True)
+PAGE_SIZE = 10
+# How many rows a list has when it is only part of a page.
+PREVIEW_SIZE = 5
+
+
+class Page(NamedTuple, Generic[Item]):
+    items: Sequence[Item]
+    total: int
+    number: int = 0
+
+
+def page_of(items: Sequence[Item], number: int, size: int = PAGE_SIZE) -> Page[Item]:
+    """The list may have shrunk since its button was drawn, so a page past the end gives the last page."""
+    number = max(0, min(number, (len(items) - 1) // size))
+    return Page(items[number * size : (number + 1) * size], len(items), number)
+
+
+def heading(title: str, empty: str, total: int, among: str) -> str:
+    """`among` is the selector that narrows the list, if there is one."""
+    text = f"*{title}*" + (f" · {code(among)}" if among else "")
+    return f"{text} ({total:,})" if total else f"{text}\n{'None.' if among else empty}"
+
+
+def paging(page: Page[Item], query: str) -> list[Block]:
+    if page.total <= PAGE_SIZE:
+        return []
+    first, controls = page.number * PAGE_SIZE, []
+    if first:
+        controls.append(button("Previous", buttons.STATUS_BACK, buttons.status_value(query, page.number - 1)))
+    if first + PAGE_SIZE < page.total:
+        controls.append(button("Next", buttons.STATUS_NEXT, buttons.status_value(query, page.number + 1)))
+    return [context(f"{first + 1:,} to {first + len(page.items):,} of {page.total:,}"), actions(controls)]
+
+
+def list_message(
+    title: str, empty: str, page: Page[Item], rows: Sequence[Block], query: str, among: str = ""
+) -> Message:
+    return Message(title, [section(heading(title, empty, page.total, among)), *rows, *paging(page, query)])
