@@ -31,7 +31,8 @@ class _TimetablePayload(DetailsPayload):
         start, end = self.next_dagrun_data_interval_start, self.next_dagrun_data_interval_end
         date = self.next_logical_date
         return Timetable(
-            summary=self.summary,
+            kind=self.schedule.kind,
+            expression=self.schedule.expression,
             upcoming=Slot(logical_date=date, start=start, end=end) if date else None,
             start_date=self.start_date,
             end_date=self.end_date,

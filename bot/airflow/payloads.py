@@ -10,6 +10,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field,
 
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, Param
 from bot.kernel.model.runs import Dependency, Question, Run, RunRef, State, Task
+from bot.kernel.model.timetable import Schedule, read_schedule
 from bot.kernel.secrets.redaction import redact
 
 _ID = re.compile(r"[\w.-]{1,250}")
@@ -80,6 +81,8 @@ class DagRow(Row):
     owners: list[str] = []
     timetable_description: str = ""
     timetable_summary: str = _either("timetable_summary", AliasPath("schedule_interval", "value"), default="")
+    # Since Airflow 3.3.
+    timetable_periodic: bool | None = None
     schedule_interval: dict[str, Any] = {}
     next_run_at: datetime | None = _either("next_dagrun_run_after", "next_dagrun_create_after")
     # Airflow 2 blanks that time while a DAG is at max_active_runs, which is when runs do not start.
@@ -99,26 +102,19 @@ class DagRow(Row):
         return self.is_active and not self.is_stale
 
     @property
-    def summary(self) -> str:
-        """A cron expression, a time delta as Python prints it, or another timetable's own words."""
+    def schedule(self) -> Schedule:
+        summary = self.timetable_summary
         match self.schedule_interval.get("__type"):
             case "TimeDelta":
-                return str(_read_duration(self.schedule_interval))
+                summary = str(_read_duration(self.schedule_interval))
             case "RelativeDelta":
-                return "By the calendar"
-        return self.timetable_summary
-
-    @property
-    def schedule(self) -> str:
-        if self.timetable_description.startswith("Never"):
-            return ""
-        summary = self.summary
-        # An interval has no description, and a summary such as "1 day, 2:00:00".
-        return self.timetable_description or (f"Every {summary}" if summary.count(":") == 2 else summary)
+                summary = "By the calendar"
+        return read_schedule(summary, self.timetable_description, self.timetable_periodic)
 
     def to_dag(self, airflow: str, version: tuple[int, ...]) -> Dag:
         # The file is named as this release's import errors name it.
         file = self.relative_fileloc if version >= (3, 1) else self.fileloc
+        schedule = self.schedule
         # Thousands of DAGs share a few tags, owners, schedules and files.
         return Dag(
             airflow=airflow,
@@ -128,13 +124,14 @@ class DagRow(Row):
             is_draining=self.scheduling_state == "draining",
             tags=tuple(sorted(sys.intern(tag.name) for tag in self.tags)),
             owners=tuple(sorted(sys.intern(owner.strip()) for owner in self.owners if owner.strip())),
-            schedule=sys.intern(self.schedule),
+            schedule=sys.intern(schedule.words),
             next_run_at=self.next_run_at or self.next_dagrun_data_interval_end,
             next_logical_date=self.next_logical_date,
             max_active_runs=self.max_active_runs,
             has_import_errors=self.has_import_errors,
             file=sys.intern(file),
-            timetable=sys.intern(self.summary),
+            timetable=sys.intern(schedule.expression),
+            kind=schedule.kind,
         )
 
 

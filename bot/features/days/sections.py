@@ -17,7 +17,6 @@ from bot.kernel.errors import Refusal
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import RunRef
-from bot.kernel.model.timetable import has_dates
 from bot.kernel.policy import Right
 from bot.kernel.times.typed_dates import looks_like_a_date, read_span
 from bot.runs.sections import DagPart, DagQuery, DagQuestion, DagSection, FinishSection, Query, RunGroups
@@ -30,7 +29,7 @@ NO_CALENDAR = "Its calendar could not be read from Airflow just now."
 
 def _calendar(query: DagQuery) -> FinishSection:
     engine, env, deadline = query.engine, query.engine.environment(query.dag.airflow), Deadline()
-    should_ask = has_dates(query.dag.timetable) and not query.is_airflow_down
+    should_ask = query.dag.kind.has_dates and not query.is_airflow_down
     answer = env.ask(read_calendar, engine, env, query.dag.dag_id) if should_ask else None
 
     def finish(dag: Dag) -> DagPart:

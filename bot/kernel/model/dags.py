@@ -1,6 +1,7 @@
 """DAGs, their assets and their pauses, as the bot sees them on any Airflow release."""
 
 from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
@@ -15,6 +16,37 @@ class DagRef(NamedTuple):
     dag_id: str
 
 
+class ScheduleKind(StrEnum):
+    """What makes the scheduler start a DAG's runs."""
+
+    MANUAL = "manual"
+    ONCE = "once"
+    CONTINUOUS = "continuous"
+    # A cron expression or a time delta.
+    TIME = "time"
+    # A list of events, several cron expressions or a team's own timetable. Only Airflow knows its dates.
+    CUSTOM = "custom"
+    ASSET = "asset"
+    # It runs at its time whatever the assets do, and also whenever they are updated.
+    ASSET_OR_TIME = "asset or time"
+    # It runs at its time only if the assets have been updated.
+    ASSET_AND_TIME = "asset and time"
+
+    @property
+    def uses_assets(self) -> bool:
+        return self in (ScheduleKind.ASSET, ScheduleKind.ASSET_OR_TIME, ScheduleKind.ASSET_AND_TIME)
+
+    @property
+    def is_due_by_time(self) -> bool:
+        """Whether the clock alone makes a run due, again and again."""
+        return self in (ScheduleKind.TIME, ScheduleKind.CUSTOM, ScheduleKind.ASSET_OR_TIME)
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether a timetable gives its runs their logical dates."""
+        return self.is_due_by_time or self is ScheduleKind.ASSET_AND_TIME
+
+
 class Dag(NamedTuple):
     """One row of the DAG list. A tuple, because thousands are held in memory."""
 
@@ -24,7 +56,8 @@ class Dag(NamedTuple):
     is_paused: bool = False
     tags: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()
-    # In words where Airflow has them; empty for a DAG that only runs when triggered.
+    # Only to be shown, as a DAG's author can put any words here. Empty for a manual DAG.
+    # With a `timetable`, they describe that alone and leave out any assets.
     schedule: str = ""
     # When the scheduler is due to create the next run, and the logical date which that run gets.
     next_run_at: datetime | None = None
@@ -32,10 +65,11 @@ class Dag(NamedTuple):
     max_active_runs: int | None = None
     has_import_errors: bool = False
     file: str = ""
-    # A cron expression, a time delta as Python prints it, or another timetable's own words.
+    # A cron expression, or a time delta as Python prints it. Empty if the schedule has neither.
     timetable: str = ""
     # Airflow 3.4: it counts as paused, as it makes no new runs, but those that exist still run.
     is_draining: bool = False
+    kind: ScheduleKind = ScheduleKind.MANUAL
 
     @property
     def holds_runs(self) -> bool:
@@ -43,7 +77,7 @@ class Dag(NamedTuple):
 
     @property
     def is_started_by_assets(self) -> bool:
-        return any(word in self.schedule.lower() for word in ("asset", "dataset"))
+        return self.kind.uses_assets
 
     @property
     def ref(self) -> DagRef:

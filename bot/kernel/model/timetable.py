@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from math import ceil
-from typing import Self
+from typing import NamedTuple, Self
 
-from bot.kernel.model.dags import Frozen
+from bot.kernel.model.dags import Frozen, ScheduleKind
 from bot.kernel.model.run_graph import has_started
 from bot.kernel.model.runs import ACTIVE, Result, Run, State, Task, Timed
 from bot.kernel.times import cron
@@ -17,7 +17,18 @@ from bot.kernel.times.dates import DAY
 # In the ID of a run that the bot made in the scheduler's place.
 DAY_RUN_MARK = "__for_"
 
-_WITHOUT_DATES = ("", "None", "@once", "@continuous", "Asset", "Dataset", "Partitioned Asset")
+_FIXED_SUMMARIES = {
+    "": ScheduleKind.MANUAL,
+    "None": ScheduleKind.MANUAL,
+    "PartitionedAtRuntime": ScheduleKind.MANUAL,
+    "@once": ScheduleKind.ONCE,
+    "@continuous": ScheduleKind.CONTINUOUS,
+    "Asset": ScheduleKind.ASSET,
+    "Partitioned Asset": ScheduleKind.ASSET,
+    "Dataset": ScheduleKind.ASSET,
+    "Unresolved DatasetAlias": ScheduleKind.ASSET,
+}
+_COMBINED_SUMMARY = re.compile(r"(Asset|Dataset) (or|and) (.*)", re.DOTALL)
 _DELTA = re.compile(r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d)")
 
 MAX_RUNS = 1000
@@ -71,8 +82,9 @@ class DatedRun(Timed):
 
 
 class Timetable(Frozen):
-    # A cron expression, a time delta as Python prints it, or a custom timetable's own words.
-    summary: str = ""
+    kind: ScheduleKind = ScheduleKind.MANUAL
+    # As `Dag.timetable`.
+    expression: str = ""
     # The run that the scheduler makes next.
     upcoming: Slot | None = None
     start_date: datetime | None = None
@@ -85,27 +97,57 @@ class Timetable(Frozen):
 
     @property
     def has_dates(self) -> bool:
-        return has_dates(self.summary)
+        return self.kind.has_dates
 
 
-def has_dates(summary: str) -> bool:
-    """Whether the scheduler makes runs by the calendar."""
-    return summary not in _WITHOUT_DATES
-
-
-def read_rule(summary: str) -> str | timedelta | None:
+def read_rule(expression: str) -> str | timedelta | None:
     """A cron expression or a time delta; None for a timetable whose dates only Airflow knows."""
-    summary = re.sub("^(Asset|Dataset) or ", "", summary)
-    if match := _DELTA.fullmatch(summary):
+    if match := _DELTA.fullmatch(expression):
         days, hours, minutes, seconds = (int(part or 0) for part in match.groups())
         return timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds) or None
-    return cron.read_cron(summary)
+    return cron.read_cron(expression)
+
+
+class Schedule(NamedTuple):
+    kind: ScheduleKind
+    # As `Dag.schedule` and `Dag.timetable`.
+    words: str = ""
+    expression: str = ""
 
 
 @lru_cache(maxsize=1024)
-def runs_a_day(summary: str) -> int:
+def read_schedule(summary: str, description: str, is_periodic: bool | None = None) -> Schedule:
+    """Airflow's API names no timetable class, but its own classes write their summaries in fixed forms.
+
+    Anything else is custom. `is_periodic` is None from a release that does not say.
+    """
+    custom = Schedule(ScheduleKind.CUSTOM, description or summary or "A custom timetable")
+    # An EventsTimetable uses its author's words for both. Airflow 3 sends the summary "None" as null.
+    if description and description == (summary or "None"):
+        return custom
+    if kind := _FIXED_SUMMARIES.get(summary):
+        words = "" if kind is ScheduleKind.MANUAL else custom.words
+        return custom if is_periodic else Schedule(kind, words)
+    if rule := read_rule(summary):
+        words = description or (f"Every {summary}" if isinstance(rule, timedelta) else summary)
+        return custom if is_periodic is False else Schedule(ScheduleKind.TIME, words, summary)
+    if combined := _COMBINED_SUMMARY.fullmatch(summary):
+        assets, joint, time_summary = combined.groups()
+        lead = f"Triggered by {assets.lower()}s {joint} "
+        is_airflows_own = f"{description} ".startswith(lead)
+        time = read_schedule(time_summary, description[len(lead) :] if is_airflows_own else "")
+        if is_airflows_own or time.expression:
+            kind = ScheduleKind.ASSET_OR_TIME if joint == "or" else ScheduleKind.ASSET_AND_TIME
+            if not time.kind.has_dates:
+                return Schedule(ScheduleKind.ASSET, custom.words)
+            return Schedule(kind, time.words if time.expression else lead + time.words, time.expression)
+    return custom
+
+
+@lru_cache(maxsize=1024)
+def runs_a_day(expression: str) -> int:
     """At most; 1 where that is not known."""
-    rule = read_rule(summary)
+    rule = read_rule(expression)
     if isinstance(rule, timedelta):
         return ceil(DAY / rule)
     return cron.times_a_day(rule) if rule else 1

@@ -1,35 +1,52 @@
 """A DAG's schedule in plain words."""
 
-import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from bot.kernel.model.dags import Dag
+from croniter import croniter
+
+from bot.kernel.model.dags import Dag, ScheduleKind
+from bot.kernel.model.timetable import read_rule
 from bot.kernel.text import duration
 
-_CLOCK_TIME = r"(\d\d):(\d\d)"
-_INTERVAL = re.compile(r"Every (?:(\d+) days?, )?(\d+):(\d\d):(\d\d)")
+_WITH_ASSETS = {
+    ScheduleKind.ASSET_OR_TIME: ", and also whenever its assets are updated",
+    ScheduleKind.ASSET_AND_TIME: ", but only once its assets are updated",
+}
+_WHOLE_UNITS = {86_400: "day", 3600: "hour", 60: "minute"}
 _DAY_MINUTES = 24 * 60
 # Zones reach from UTC-11 to UTC+14, so one clock time fits two of them outside these offsets.
 _SURE_OFFSETS = range(-10 * 60 + 1, 13 * 60)
 
 
 def schedule_words(dag: Dag, now: datetime) -> str:
+    rule = read_rule(dag.timetable)
+    if rule is None:
+        return dag.schedule
+    time = _delta_words(rule) if isinstance(rule, timedelta) else _cron_words(dag, rule, now)
+    return time + _WITH_ASSETS.get(dag.kind, "")
+
+
+def _delta_words(delta: timedelta) -> str:
+    seconds = int(delta.total_seconds())
+    # `duration` would round away the minutes of more than a day.
+    length = str(delta) if delta.days and seconds % 3600 else duration(seconds)
+    return f"Every {_WHOLE_UNITS.get(seconds, length)}"
+
+
+def _cron_words(dag: Dag, expression: str, now: datetime) -> str:
     """Airflow's API does not tell a DAG's time zone, so only the offset at its next run is ever named."""
-    text = dag.schedule
-    if interval := _INTERVAL.fullmatch(text):
-        days, hours, minutes, seconds = (int(part or 0) for part in interval.groups())
-        length = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
-        whole = {86_400: "Every day", 3600: "Every hour", 60: "Every minute"}
-        return whole.get(length, text if days and (minutes or seconds) else f"Every {duration(length)}")
-    times = re.findall(_CLOCK_TIME, text)
-    if not times:
-        return text
-    if re.fullmatch(rf"At {_CLOCK_TIME}((, | and ){_CLOCK_TIME})*", text):
-        text = f"Daily at {text.removeprefix('At ')}"
+    words = dag.schedule
+    minutes, hours, *days = croniter(expression).expanded
+    if hours == ["*"]:
+        return words
+    times = [] if minutes == ["*"] else [int(hour) * 60 + int(minute) for hour in hours for minute in minutes]
+    if 1 <= len(times) <= 4 and days == [["*"]] * 3:
+        *first, last = (f"{time // 60:02}:{time % 60:02}" for time in times)
+        words = "Daily at " + " and ".join(filter(None, [", ".join(first), last]))
     offset = ""
-    if len(times) == 1 and dag.schedule.startswith("At ") and dag.next_run_at and dag.next_run_at > now:
-        offset = "" if dag.is_paused else _offset(int(times[0][0]) * 60 + int(times[0][1]), dag.next_run_at)
-    return f"{text}, in the DAG's time zone" + (f" ({offset} at its next run)" if offset else "")
+    if len(times) == 1 and dag.next_run_at and dag.next_run_at > now and not dag.is_paused:
+        offset = _offset(times[0], dag.next_run_at)
+    return f"{words}, in the DAG's time zone" + (f" ({offset} at its next run)" if offset else "")
 
 
 def _offset(local_minutes: int, moment: datetime) -> str:

@@ -9,15 +9,15 @@ from bot.features.alerts.rules import deadlines
 from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.rules.deadlines import Past, Timing, Window
 from bot.features.upstream.model import Chain, Edge, Step, StepStatus, Via
-from bot.kernel.model.dags import Dag
+from bot.kernel.model.dags import Dag, ScheduleKind
 from bot.kernel.model.selectors import Selector
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 SEVEN, HOUR = datetime(2026, 3, 2, 7, tzinfo=UTC), timedelta(hours=1)
 WINDOW = Window(SEVEN - 24 * HOUR, SEVEN)
 BY_HAND = Dag("prod", "sales")
-ON_ASSETS = BY_HAND._replace(schedule="Triggered by assets")
-NIGHTLY = BY_HAND._replace(schedule="At 02:00", next_run_at=SEVEN + 19 * HOUR)
+ON_ASSETS = BY_HAND._replace(schedule="Triggered by assets", kind=ScheduleKind.ASSET)
+NIGHTLY = BY_HAND._replace(schedule="At 02:00", kind=ScheduleKind.TIME, next_run_at=SEVEN + 19 * HOUR)
 WATCH = Subscription(
     id=1,
     channel="C1",

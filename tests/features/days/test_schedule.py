@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from bot.features.days.rules.calendar import DayStatus, calendar_of, entries_of, recent_span
 from bot.features.days.rules.plan import RangeSnapshot, make_plan
 from bot.features.days.rules.schedule import TooManyRuns, work_out
+from bot.kernel.model.dags import ScheduleKind
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Scope, Slot, Timetable
 from bot.kernel.times.dates import DAY, Span
@@ -38,7 +39,9 @@ def scheduled(start, length=DAY, state=State.SUCCESS):
 
 
 def daily(**changes):
-    return Timetable(**{"summary": "@daily", "upcoming": slot(at("2027-01-04"))} | changes)
+    return Timetable(
+        **{"kind": ScheduleKind.TIME, "expression": "@daily", "upcoming": slot(at("2027-01-04"))} | changes
+    )
 
 
 def dates_of(reading):
@@ -77,7 +80,7 @@ def test_the_true_zone_is_always_among_the_readings(zone, hour, first, is_trigge
         return Slot(logical_date=tick(day), start=tick(day), end=end, fires_at_end=is_trigger)
 
     span = Span(first, first + 40 * DAY)
-    timetable = Timetable(summary=f"0 {hour} * * *", upcoming=true_slot(NOW.date()))
+    timetable = daily(expression=f"0 {hour} * * *", upcoming=true_slot(NOW.date()))
     reading, *others = (found for found in work_out(timetable, [], span).readings if zone in found.zones)
     assert [other.interval for other in others] in ([], [] if is_trigger else [ONE_DAY])
     near = Span(span.first - DAY, span.last + DAY)
@@ -91,7 +94,7 @@ def in_berlin(timetable, runs, first, last):
 
 def test_a_trigger_timetable_as_long_as_its_period_is_told_from_a_plain_schedule_or_left_open():
     at_six, change = (
-        Timetable(summary="0 6 * * *", upcoming=slot(at("2027-01-04T05:00"))),
+        daily(expression="0 6 * * *", upcoming=slot(at("2027-01-04T05:00"))),
         ((10, 24), (10, 25)),
     )
     plain, trigger = ["10-24 04:00", "10-25 05:00"], ["10-24 05:00", "10-25 05:00"]
@@ -104,7 +107,7 @@ def test_a_trigger_timetable_as_long_as_its_period_is_told_from_a_plain_schedule
 
 
 def test_a_trigger_timetable_may_count_back_in_months():
-    timetable = Timetable(summary="0 6 1 * *", upcoming=slot(at("2026-12-01T05:00"), 31 * DAY))
+    timetable = daily(expression="0 6 1 * *", upcoming=slot(at("2026-12-01T05:00"), 31 * DAY))
     found = in_berlin(timetable, [scheduled(at("2026-11-01T05:00"), 30 * DAY)], (9, 1), (10, 31))
     assert found == {"": ["09-01 04:00", "10-01 04:00"], "1 month": ["09-01 04:00", "10-01 05:00"]}
 
@@ -112,7 +115,7 @@ def test_a_trigger_timetable_may_count_back_in_months():
 def test_a_time_delta_counts_from_the_run_before_each_gap():
     six = timedelta(hours=6)
     runs = [scheduled(at("2026-11-30T19:00"), six), scheduled(at("2026-12-01T16:30"), six)]
-    timetable = Timetable(summary="6:00:00", upcoming=slot(at("2027-01-04T04:30"), six))
+    timetable = daily(expression="6:00:00", upcoming=slot(at("2027-01-04T04:30"), six))
     (reading,) = work_out(timetable, runs, Span(DECEMBER.first, DECEMBER.first)).readings
     assert dates_of(reading) == ["12-01 01:00", "12-01 07:00", "12-01 16:30", "12-01 22:30"]
 
@@ -120,7 +123,7 @@ def test_a_time_delta_counts_from_the_run_before_each_gap():
 def test_a_dag_without_a_schedule_has_midnight_and_a_custom_timetable_only_what_airflow_lists():
     (reading,) = work_out(Timetable(), [], DECEMBER).readings
     assert [found.logical_date for found in reading.slots] == [at(f"2026-12-0{day}") for day in range(1, 8)]
-    custom = daily(summary="2 events")
+    custom = daily(kind=ScheduleKind.CUSTOM, expression="")
     assert work_out(custom, [], DECEMBER).readings == []
     (reading,) = work_out(custom, [], DECEMBER, listed=[at("2026-12-03T09:00")]).readings
     assert reading.slots == [Slot(logical_date=at("2026-12-03T09:00"))]
@@ -128,7 +131,7 @@ def test_a_dag_without_a_schedule_has_midnight_and_a_custom_timetable_only_what_
 
 @pytest.mark.parametrize(
     "timetable",
-    [Timetable(), daily(), daily(summary="1 day, 0:00:00")],
+    [Timetable(), daily(), daily(expression="1 day, 0:00:00")],
     ids=["no schedule", "cron", "time delta"],
 )
 def test_the_limit_is_a_thousand_runs(timetable):
@@ -165,7 +168,7 @@ def test_a_day_is_missing_only_where_a_run_was_due():
 
 
 def test_weekends_and_days_under_an_earlier_schedule_are_not_missing():
-    weekdays = Timetable(summary="0 6 * * 1-5", upcoming=slot(at("2027-01-04T06:00"), timedelta()))
+    weekdays = daily(expression="0 6 * * 1-5", upcoming=slot(at("2027-01-04T06:00"), timedelta()))
     runs = [scheduled(at(f"2026-12-{day}T09:00"), timedelta()) for day in (21, 24, 28)]
     runs += [scheduled(at(f"{day}T06:00"), timedelta()) for day in ("2026-12-29", "2026-12-31", "2027-01-01")]
     shown = calendar(weekdays, runs)
@@ -253,7 +256,7 @@ def test_no_backfill_is_offered_for_what_a_range_can_do(has_values, scope):
 def test_a_listed_date_gets_a_data_interval_only_where_other_runs_show_it(lengths, listed, expected):
     runs = [scheduled(at("2026-11-01") + DAY * index, length) for index, length in enumerate(lengths)]
     dates = [at(f"2026-12-0{day}") for day in listed]
-    (reading,) = work_out(Timetable(summary="On workdays"), runs, DECEMBER, dates).readings
+    (reading,) = work_out(Timetable(kind=ScheduleKind.CUSTOM), runs, DECEMBER, dates).readings
     assert [one.interval for one in reading.slots] == [
         None if expected is None else (date, date + expected) for date in dates
     ]

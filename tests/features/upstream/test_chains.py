@@ -12,7 +12,7 @@ from bot.features.upstream.model import Lineage, Subject
 from bot.features.upstream.rules.chains import held_up_by, trace
 from bot.features.upstream.rules.steps import UnreadableError
 from bot.features.upstream.views import LineageDisplay, follow_up, root_buttons, sentence
-from bot.kernel.model.dags import Asset, Condition, Dag, GraphTask, Producer
+from bot.kernel.model.dags import Asset, Condition, Dag, GraphTask, Producer, ScheduleKind
 from bot.kernel.model.runs import Awaited, Dependency, Run, RunRef, State, Task
 
 DAY = datetime(2026, 12, 29, tzinfo=UTC)
@@ -28,7 +28,7 @@ class World:
 
     def add(self, dag_id, state, *tasks, day=DAY):
         """Each task is a `Task`, or one with what it awaits."""
-        self.dags.setdefault(dag_id, Dag("default", dag_id, schedule="Daily"))
+        self.dags.setdefault(dag_id, Dag("default", dag_id, schedule="Daily", kind=ScheduleKind.TIME))
         ref = RunRef("default", dag_id, f"{day:%m%d}")
         ended_at = END if state in ("failed", "success") else None
         self.runs.append(run := Run(ref=ref, state=State(state), logical_date=day, ended_at=ended_at))
@@ -38,7 +38,10 @@ class World:
         return run
 
     def on_assets(self, dag_id, condition):
-        self.dags[dag_id], self.conditions[dag_id] = Dag("default", dag_id, schedule="Assets"), condition
+        self.dags[dag_id], self.conditions[dag_id] = (
+            Dag("default", dag_id, schedule="Assets", kind=ScheduleKind.ASSET),
+            condition,
+        )
 
     def dag(self, dag_id):
         return self.dags.get(dag_id)

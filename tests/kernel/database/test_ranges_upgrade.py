@@ -9,7 +9,7 @@ from alembic import command
 from bot.features.days import store as day_store
 from bot.features.days.rules.calendar import DayStatus
 from bot.features.days.rules.ranges import Change, Phase, Step
-from bot.kernel.database import tables
+from bot.kernel.database import environments, tables
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrate import _config, migrate
 
@@ -107,3 +107,14 @@ def test_only_a_request_whose_preview_needed_a_backfill_gets_one(old):
     with old.database.read() as db:
         actions = db.scalars(sa.select(tables.requests.c.action).order_by(tables.requests.c.id))
         assert list(actions) == ["backfill", "rerun days"]
+
+
+def test_a_stored_dag_keeps_no_schedule_that_was_read_from_free_text(old):
+    schedules = {"by_hand": "", "on_assets": "Triggered by datasets", "events": "0 6 * * *"}
+    for dag_id, words in schedules.items():
+        stored = {"airflow": "main", "dag_id": dag_id, "schedule": words, "timetable": words}
+        old.add("dags", airflow="main", dag_id=dag_id, dag=stored)
+    migrate(old.database)
+    with old.database.read() as db:
+        found = {dag.dag_id: (dag.kind, dag.timetable) for dag in environments.load_dags(db, "main")}
+    assert found == {"by_hand": ("manual", ""), "on_assets": ("asset", ""), "events": ("custom", "")}

@@ -122,7 +122,7 @@ def by_day(standings: Iterable[tuple[date, DayStatus]]) -> dict[date, DayStatus]
 
 def recent_span(timetable: Timetable, now: datetime) -> Span | None:
     """The days that a DAG's calendar shows; None for a DAG that has none."""
-    days = min(MAX_DAYS, MAX_RUNS_READ // runs_a_day(timetable.summary))
+    days = min(MAX_DAYS, MAX_RUNS_READ // runs_a_day(timetable.expression))
     if not timetable.has_dates or timetable.is_partitioned or days < 2:
         return None
     return Span(data_date(now) - (days - 1) * DAY, data_date(now))

@@ -118,7 +118,7 @@ def work_out(
     timetable: Timetable, runs: Sequence[DatedRun], span: Span, listed: Collection[datetime] | None = None
 ) -> Schedule:
     """`runs` are those in the span and some on either side. `listed` are Airflow 3's own logical dates."""
-    rule = read_rule(timetable.summary)
+    rule = read_rule(timetable.expression)
     if not timetable.has_dates:
         if span.length > MAX_RUNS:
             raise TooManyRuns

@@ -60,7 +60,7 @@ class Days(NamedTuple):
 def read_days(engine: Engine, env: Environment, dag_id: str, span: Span) -> Days:
     """Asks for more only while the schedule can be read in several ways, or in none."""
     api, timetable = env.api.backfills, env.api.backfills.timetable(dag_id)
-    if span.length * runs_a_day(timetable.summary) > MAX_RUNS:
+    if span.length * runs_a_day(timetable.expression) > MAX_RUNS:
         # Refuses too long a span before any run is read.
         work_out(timetable, [], span)
     found = _runs_around(engine, env, dag_id, timetable, span)
@@ -72,7 +72,7 @@ def read_days(engine: Engine, env: Environment, dag_id: str, span: Span) -> Days
             order = BackfillOrder(from_date=span.start, to_date=span.stop)
             listed = api.would_run(dag_id, order)
             schedule = work_out(timetable, found, span, listed)
-    if len(schedule.readings) != 1 and read_rule(timetable.summary):
+    if len(schedule.readings) != 1 and read_rule(timetable.expression):
         now = env.api.now()
         more = api.runs_before(dag_id, now, PAGE_SIZE) + api.runs_before(
             dag_id, now - OTHER_SEASON, RUNS_BEFORE
@@ -93,9 +93,9 @@ def read_calendar(engine: Engine, env: Environment, dag_id: str) -> Calendar | N
 def _runs_around(
     engine: Engine, env: Environment, dag_id: str, timetable: Timetable, span: Span
 ) -> list[DatedRun]:
-    api, rule = env.api.backfills, read_rule(timetable.summary)
+    api, rule = env.api.backfills, read_rule(timetable.expression)
     stop = span.stop + (rule if isinstance(rule, timedelta) else timedelta())
-    limit = span.length * runs_a_day(timetable.summary) + RUNS_BEFORE
+    limit = span.length * runs_a_day(timetable.expression) + RUNS_BEFORE
     # One page is usually all of it.
     found = api.runs_before(dag_id, stop, limit) if limit <= PAGE_SIZE else None
     if found is None or (len(found) == limit and found[-1].logical_date >= span.start):

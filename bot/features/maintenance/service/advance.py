@@ -22,7 +22,6 @@ from bot.kernel.engine import Engine
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag, PauseChange
-from bot.kernel.model.timetable import has_dates
 from bot.kernel.policy import Person, Right
 
 REFUSALS = (Forbidden, NotFound, Rejected)
@@ -133,7 +132,7 @@ class Holder:
 
     def _catch_up(self, hold: Hold, dag: Dag) -> CatchUp | None:
         with suppress(*REFUSALS, ServerError):
-            return rules.of(self._env.api.details(dag.dag_id)) if has_dates(dag.timetable) else None
+            return rules.of(self._env.api.details(dag.dag_id)) if dag.kind.has_dates else None
         return hold.catch_up
 
     def resume(self, hold: Hold) -> None:

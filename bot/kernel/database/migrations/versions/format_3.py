@@ -1,6 +1,6 @@
 """Format 3. Each step is a module in `migrations/format_3`."""
 
-from bot.kernel.database.migrations.format_3 import channel_moves, jobs, outbox, ranges, runs, writes
+from bot.kernel.database.migrations.format_3 import channel_moves, dags, jobs, outbox, ranges, runs, writes
 
 revision = "3"
 down_revision = "2"
@@ -9,6 +9,7 @@ down_revision = "2"
 def upgrade() -> None:
     writes.upgrade()
     channel_moves.upgrade()
+    dags.upgrade()
     ranges.upgrade()
     jobs.upgrade()
     outbox.upgrade()
