@@ -124,8 +124,8 @@ class Airflow(Protocol):
     def cancel(self, ref: RunRef) -> Cancelled:
         """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended."""
 
-    def open_questions(self) -> list[Question]:
-        """The questions of tasks that are still waiting. Empty, with no request, before 3.1."""
+    def open_questions(self, ref: RunRef | None = None) -> list[Question]:
+        """Those still waiting, in one run or in all. Empty, with no request, before 3.1."""
 
     def question(self, ref: RunRef, task: Task) -> Question: ...
 

@@ -314,7 +314,7 @@ class RestAirflow(Airflow):
     def cancel(self, ref: RunRef) -> Cancelled:
         return cancel(self._session, ref, lambda: self.tasks([ref])[ref])
 
-    def open_questions(self) -> list[Question]:
+    def open_questions(self, ref: RunRef | None = None) -> list[Question]:
         version = self._session.version
         if version < (3, 1):
             return []
@@ -322,7 +322,7 @@ class RestAirflow(Airflow):
         # On releases whose waiting states are known, Airflow can leave out the questions of ended tasks.
         if version[:2] == (3, 1) or version >= (3, 4):
             query["state"] = WAITING_STATES if version >= (3, 4) else "deferred"
-        path = f"{endpoints.EVERY_RUN}/hitlDetails"
+        path = f"{endpoints.run(ref) if ref else endpoints.EVERY_RUN}/hitlDetails"
         questions = read_all(self._session, QuestionRow, path, query, lambda row: row.to_question(self.name))
         return [question for question in questions if question.task.state in WAITING_STATES]
 

@@ -23,6 +23,7 @@ def set_back(bot, table, column, where="true", **ago):
 
 def make_digest_due(bot, **ago):
     set_back(bot, "subscriptions", "digest_due_at", "digest_due_at IS NOT NULL", **ago)
+    set_back(bot, "jobs", "due_at", "kind = 'digest'", **ago)
 
 
 def digests(slack):

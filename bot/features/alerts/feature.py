@@ -8,6 +8,7 @@ from bot.features.alerts.service.incidents import place_waiting
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.store.messages import awaits_mentions
 from bot.features.causes.service.task_failures import TaskWatchers
+from bot.features.upstream.store import LINEAGES, LineageViewer
 from bot.kernel.database import tables
 from bot.kernel.engine import Engine
 from bot.kernel.feature import Feature
@@ -41,6 +42,7 @@ FEATURE = Feature(
     ],
     handlers=[handlers.register],
     on_change={
+        LINEAGES: incidents.lineage_changed,
         tables.runs: incidents.run_changed,
         incidents.INCIDENTS: incidents.incident_changed,
         subscriptions.MUTES: incidents.mute_changed,
@@ -54,6 +56,7 @@ FEATURE = Feature(
         NeedsPolling(subscriptions.is_watched, needs_dags=True),
         OnEnding(subscriptions.queue_alerts),
         CardSection(messages.mentions_on_success),
+        LineageViewer(incidents.any_alert_shows),
         TaskWatchers(subscriptions.watching_tasks),
     ],
 )

@@ -1,10 +1,13 @@
 """Subscribes to a digest, reads what it needs from Airflow, and queues it when it is due."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime, timedelta
+from contextlib import contextmanager, suppress
+from datetime import datetime
 
-from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable
+from sqlalchemy import Connection
+
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable, is_outage
+from bot.airflow.load import Priority
 from bot.features.alerts.model import Subscription
 from bot.features.alerts.rules import conditions, deadlines
 from bot.features.alerts.rules.audience import active_mute
@@ -24,7 +27,8 @@ from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.jobs.worker import report
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model import outcomes
 from bot.kernel.model.conversations import is_direct
@@ -40,9 +44,18 @@ from bot.slack.blocks import Message
 MAX_DAGS = 300
 _REFUSED = (Forbidden, NotFound, Rejected)
 
-# For this long a digest waits for an Airflow that does not answer. Then it says what it could not read.
-PATIENCE = timedelta(minutes=10)
-TRY_AGAIN_SECONDS = 30
+# A digest waits this long for an Airflow that is down. Then it says what it could not read.
+MAX_WAIT_SECONDS = 600
+
+
+@contextmanager
+def _skip_if_unreadable() -> Iterator[None]:
+    """Ignores an error that concerns one DAG, but raises if the whole Airflow is down."""
+    try:
+        yield
+    except AirflowError as error:
+        if is_outage(error):
+            raise
 
 
 class Reader:
@@ -65,7 +78,7 @@ class Reader:
         return ranked[:MAX_DAGS]
 
     def facts(self, dags: Sequence[Dag]) -> Iterator[DagFacts]:
-        """Without the DAGs that the bot's Airflow account may not read."""
+        """Leaves out the DAGs that cannot be read."""
         env, channel = self._env, self._subscription.channel
         questions: dict[str, Question] = {}
         with suppress(*_REFUSED):
@@ -77,15 +90,12 @@ class Reader:
                 one for one in incidents.all_open(db) if one.channel == channel or not is_direct(one.channel)
             ]
         for dag in dags:
-            try:
-                facts = self._runs_of(dag, once_failed)
-            except _REFUSED:
-                continue
-            yield facts._replace(
-                incidents=[one for one in standing if one.dag == dag.ref],
-                question=questions.get(dag.dag_id),
-                approval_asked_at=approvals.get(dag.ref),
-            )
+            with _skip_if_unreadable():
+                yield self._runs_of(dag, once_failed)._replace(
+                    incidents=[one for one in standing if one.dag == dag.ref],
+                    question=questions.get(dag.dag_id),
+                    approval_asked_at=approvals.get(dag.ref),
+                )
 
     def _runs_of(self, dag: Dag, once_failed: set[RunRef]) -> DagFacts:
         env = self._env
@@ -145,36 +155,31 @@ class Reader:
         return entry.model_copy(update=found)
 
 
-class Digests:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        # By subscription: when it first failed, and when it is tried again.
-        self._failing: dict[int, tuple[datetime, datetime]] = {}
+def send_digest(engine: Engine, job: Job) -> datetime | None:
+    with engine.db.read() as db:
+        subscription = subscriptions.subscriptions.get(db, job.pk)
+        if subscription is None or subscription.digest_due_at is None:
+            return None
+        mutes = subscriptions.mutes_in(db, subscription.channel)
+    if subscription.digest_due_at > clock.now():
+        return subscription.digest_due_at
+    is_muted = active_mute(mutes, clock.now(), subscription_pk=subscription.id)
+    is_skipped = is_muted or rules.is_superseded(subscription.options, clock.now())
+    may_wait = job.failing_since is None or clock.since(job.failing_since) < MAX_WAIT_SECONDS
+    digest = None if is_skipped else compose(engine, subscription, may_wait)
+    with engine.adding_work() as db:
+        store.queue(db, subscription, digest)
+        latest = subscriptions.subscriptions.get(db, job.pk)
+    return latest.digest_due_at if latest else None
 
-    def send_due(self) -> None:
-        with self._engine.db.read() as db:
-            due = store.due(db, clock.now())
-        for subscription in due:
-            began_at, try_at = self._failing.get(subscription.id, (clock.now(), clock.now()))
-            if clock.now() < try_at:
-                continue
-            try:
-                self._send(subscription, may_wait=clock.now() - began_at < PATIENCE)
-                self._failing.pop(subscription.id, None)
-            except Exception as error:
-                report(error, job="digest")
-                self._failing[subscription.id] = began_at, clock.after(TRY_AGAIN_SECONDS)
 
-    def _send(self, subscription: Subscription, may_wait: bool) -> None:
-        engine = self._engine
-        with engine.db.read() as db:
-            mutes = subscriptions.mutes_in(db, subscription.channel)
-        is_muted = active_mute(mutes, clock.now(), subscription_pk=subscription.id)
-        is_skipped = is_muted or rules.is_superseded(subscription.options, clock.now())
-        digest = None if is_skipped else compose(engine, subscription, may_wait)
-        with engine.adding_work() as db:
-            # From now, and not from when it was due, so that an outage leaves no backlog.
-            store.queue(db, subscription, digest, subscription.options.next_digest(clock.now()))
+def _skip_digest(_engine: Engine, db: Connection, job: Job) -> None:
+    """Giving up on one digest must not end the later ones."""
+    if subscription := subscriptions.subscriptions.get(db, job.pk):
+        store.queue(db, subscription, None)
+
+
+SEND_DIGEST = JobKind(store.JOB, send_digest, Priority.HIGH, concurrency=2, abandon=_skip_digest)
 
 
 def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Digest:
@@ -199,7 +204,8 @@ def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Diges
     shown, left_out = rules.most_urgent(filter(None, found), now)
     with suppress(*tolerated):
         for place, entry in enumerate(shown):
-            shown[place] = readers[entry.dag.airflow].explained(entry)
+            with _skip_if_unreadable():
+                shown[place] = readers[entry.dag.airflow].explained(entry)
     return Digest(
         about=str(selector) if covered or selector.kind != "dag" else "",
         zone=subscription.options.zone,

@@ -1,15 +1,16 @@
 """Who is on an alert: taking it, handing it over, escalation and runbooks."""
 
-from bot.airflow.load import Priority
-from bot.features.oncall import handlers, sections, service
+from bot.features.alerts.store import incidents, subscriptions
+from bot.features.oncall import handlers, jobs, sections
 from bot.kernel.feature import Feature
-from bot.kernel.jobs.runner import Poll
 
 FEATURE = Feature(
-    polls=[
-        Poll(lambda engine, _env: service.escalate_due(engine), 10),
-        Poll(service.find_runbooks, 3, Priority.LOW),
-    ],
+    jobs=[jobs.ESCALATE, jobs.FIND_RUNBOOK],
+    on_change={
+        incidents.INCIDENTS: jobs.incident_changed,
+        subscriptions.SUBSCRIPTIONS: jobs.subscription_changed,
+        subscriptions.MUTES: jobs.mute_changed,
+    },
     handlers=[handlers.register],
     extensions=[*sections.SECTIONS],
 )

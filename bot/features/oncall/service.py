@@ -1,32 +1,22 @@
-"""Takes, hands over and resolves an incident, escalates one that nobody has taken, and finds its runbook."""
-
-from collections import defaultdict
-from contextlib import suppress
+"""Takes, hands over and resolves an incident."""
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.features.alerts.model import ALERT_MESSAGE, Incident
+from bot.features.alerts.model import Incident
 from bot.features.alerts.rules import ownership
-from bot.features.alerts.rules.audience import Audience
-from bot.features.alerts.service.audience import People, audiences, dags_of, is_theirs, people_of
+from bot.features.alerts.service.audience import dags_of, is_theirs
 from bot.features.alerts.service.incidents import say_of
-from bot.features.alerts.store import incidents, subscriptions
+from bot.features.alerts.store import incidents
 from bot.features.oncall import views
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Need
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
-from bot.kernel.settings.links import runbook_in
 
 TAKE, HAND_OVER, RESOLVE = "take alert", "hand over alert", "resolve alert"
-
-BATCH = 10
 
 
 def _dags(engine: Engine, incident: Incident) -> list[Dag]:
@@ -112,63 +102,3 @@ def _record(
     incident = incidents.save(db, change.incident)
     actor.record(db, action, "done", incident.dag, detail=detail)
     say_of(db, incident, markup, change.ping)
-
-
-def escalate_due(engine: Engine) -> None:
-    with engine.db.read() as db:
-        escalating = subscriptions.escalating_subscriptions(db)
-    for channel in {one.channel for one in escalating}:
-        people = people_of(engine, (one for one in escalating if one.channel == channel))
-        # Decided twice, as most checks find nothing and so need not wait for the right to write.
-        with engine.db.read() as db:
-            is_due = bool(_due(engine, db, channel, people))
-        if is_due:
-            with engine.adding_work() as db:
-                for thread_pk, changes in _due(engine, db, channel, people).items():
-                    _tell(engine, db, outbox.rows.one(db, thread_pk), changes)
-
-
-def _due(engine: Engine, db: Connection, channel: str, people: People) -> dict[int, list[ownership.Change]]:
-    """By thread."""
-    here = [one for one in subscriptions.subscriptions_in(db, channel) if one.options.escalate_to]
-    due = defaultdict(list)
-    for incident in incidents.open_in(db, channel):
-        message = None if incident.ownership.owner_id else outbox.rows.get(db, incident.message_pk)
-        if message is None or message.ts is None or _is_root_taken(db, message):
-            continue
-        audience = audiences(engine, db, here, dags_of(engine, db, incident), people).get(channel, Audience())
-        shown_at = max(incident.opened_at, message.created_at)
-        if change := ownership.escalate(incident, audience, shown_at, clock.now()):
-            due[message.thread_pk].append(change)
-    return due
-
-
-def _is_root_taken(db: Connection, alert: Outgoing) -> bool:
-    """Whoever is on the root of a thread is on what that holds up."""
-    root = outbox.rows.get(db, alert.parent_pk)
-    told = incidents.told_by(db, root) if root and root.kind == ALERT_MESSAGE else []
-    return any(one.ownership.owner_id and not one.closed_at for one in told)
-
-
-def _tell(engine: Engine, db: Connection, thread: Outgoing, changes: list[ownership.Change]) -> None:
-    """A thread is one piece of news, however many alerts it holds."""
-    pinged = {
-        slack_id for one in incidents.open_in_thread(db, thread) for slack_id in one.ownership.escalated_to
-    }
-    untaken: list[Incident] = [incidents.save(db, change.incident) for change in changes]
-    if ping := [slack_id for change in changes for slack_id in change.ping if slack_id not in pinged]:
-        markup = views.escalated(untaken, engine.env_label(untaken[0].airflow), ping)
-        # Under the alert that it names, whose DAG decides who may be sent a copy.
-        named = outbox.rows.one(db, untaken[0].message_pk)
-        outbox.add_note(db, named, f"escalated:{thread.id}:{clock.now().timestamp()}", markup)
-
-
-def find_runbooks(engine: Engine, env: Environment) -> None:
-    with engine.db.read() as db:
-        unread = incidents.without_runbook(db, env.name, BATCH)
-    for incident in unread:
-        url = engine.settings.runbook_url(incident.dag_id)
-        with suppress(Forbidden, NotFound, Rejected):
-            url = url or runbook_in(env.catalog.details(incident.dag_id).doc_md)
-        with engine.adding_work() as db:
-            incidents.set_runbook(db, incident.id, url)

@@ -9,7 +9,8 @@ from bot.runs.hooks import RunStatusSection
 
 FEATURE = Feature(
     actions=[service.Answer],
-    polls=[Poll(service.poll, 3)],
+    jobs=[service.UPDATE_QUESTIONS],
+    polls=[Poll(service.poll_questions, 3)],
     messages=[MessageKind(QUESTION_MESSAGE, service.render_question, service.subjects_of_question)],
     handlers=[handlers.register],
     on_change={store.QUESTIONS: store.question_changed},

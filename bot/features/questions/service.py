@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound
-from bot.airflow.load import Priority, at_least
+from bot.features.alerts.rules.audience import Audience
 from bot.features.alerts.service.audience import read_audiences
-from bot.features.alerts.store import subscriptions as alerts
+from bot.features.alerts.store import subscriptions
 from bot.features.questions import store, views
 from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel import access
@@ -23,9 +23,12 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import Question, State
+from bot.kernel.model.runs import Question, RunRef, State
 from bot.kernel.model.tracking import TrackedQuestion, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
@@ -48,33 +51,61 @@ def _key(question: Question) -> str:
     return "|".join(map(str, [*question.run, task.label, task.region, question.asked_at]))
 
 
-def poll(engine: Engine, env: Environment) -> None:
+def poll_questions(engine: Engine, env: Environment) -> None:
+    """Reads Airflow's list of open questions, and queues a job for each run with one to post or to close."""
     with engine.db.read() as db:
         tracked = {one.key: one for one in store.still_open(db, env.name)}
         posted = store.posted_keys(db, env.name)
-        may_be_asked = runs.any_running(db, env.name, followed_only=not alerts.is_watched(db, env.name))
+        is_watched = subscriptions.is_watched(db, env.name)
+        may_be_asked = runs.any_running(db, env.name, followed_only=not is_watched)
     if not (tracked or may_be_asked):
         return
     waiting = {_key(question): question for question in env.api.open_questions()}
+    changed = {tracked[key].question.run for key in tracked.keys() - waiting.keys()}
+    for ref in {waiting[key].run for key in waiting.keys() - posted}:
+        dag = env.catalog.known(ref.dag_id)
+        if dag is None or any(_recipients(engine, dag, ref)):
+            changed.add(ref)
+    if changed:
+        with engine.adding_work() as db:
+            for ref in changed:
+                jobs.add_if_absent(db, UPDATE_QUESTIONS.name, env.name, f"{ref.dag_id}/{ref.run_id}")
+
+
+def update_questions(engine: Engine, job: Job) -> None:
+    """Posts the new questions of one run, and closes those that no longer wait."""
+    env, ref = engine.environment(job.airflow), RunRef(job.airflow, *job.key.split("/", 1))
+    with engine.db.read() as db:
+        tracked = [one for one in store.still_open(db, env.name) if one.question.run == ref]
+        posted = store.posted_keys(db, env.name)
+    waiting: dict[str, Question] = {}
+    with suppress(NotFound):
+        waiting = {_key(question): question for question in env.api.open_questions(ref)}
     for key in waiting.keys() - posted:
         _ask(engine, env, waiting[key])
-    for key in tracked.keys() - waiting.keys():
-        _close(engine, env, tracked[key])
+    for one in tracked:
+        if one.key not in waiting:
+            _close(engine, env, one)
 
 
-@at_least(Priority.NORMAL)
+UPDATE_QUESTIONS = JobKind("update_questions", update_questions, concurrency=2)
+
+
+def _recipients(engine: Engine, dag: Dag, ref: RunRef) -> tuple[dict[str, Audience], list[Outgoing]]:
+    """The channels that watch the DAG and have not muted it, and the run's cards."""
+    with engine.db.read() as db:
+        covering, run = subscriptions.subscriptions_covering(db, dag), runs.find(db, ref)
+        cards = outbox.cards(db, run.id) if run else []
+    # Someone who asked only for a digest finds the open questions in the digest.
+    audiences = read_audiences(engine, [one for one in covering if one.options.events], [dag])
+    return {channel: one for channel, one in audiences.items() if not one.is_muted}, cards
+
+
 def _ask(engine: Engine, env: Environment, question: Question) -> None:
     dag = env.catalog.get(question.run.dag_id)
-    with engine.db.read() as db:
-        subscriptions = alerts.subscriptions_covering(db, dag)
-    # A digest lists the questions that are open, and whoever asks only for that is sent no others.
-    alerting = [one for one in subscriptions if one.options.events]
-    hearing = {
-        channel: one for channel, one in read_audiences(engine, alerting, [dag]).items() if not one.is_muted
-    }
+    hearing, cards = _recipients(engine, dag, question.run)
     with engine.db.read() as db:
         run, known = runs.find(db, question.run), store.with_key(db, _key(question))
-        cards = outbox.cards(db, run.id) if run else []
     if not (hearing or cards) or (known and known.question.chosen):
         return
     if run is None and not reconcile.reread(engine, env, question.run):
@@ -149,15 +180,14 @@ def read_questions(engine: Engine, env: Environment, run: TrackedRun) -> None:
     # Airflow 3.1 calls such a task deferred.
     if run.state is not State.RUNNING or not run.progress.number("awaiting_input", "deferred"):
         return
-    with suppress(Forbidden):
-        for question in (one for one in env.api.open_questions() if one.run == run.ref):
+    with suppress(Forbidden, NotFound):
+        for question in env.api.open_questions(run.ref):
             masked = _masked(engine, env, question)
             with engine.db.write() as db:
                 if not store.with_key(db, _key(question)):
                     store.add(db, run.id, _key(question), masked)
 
 
-@at_least(Priority.NORMAL)
 def _close(engine: Engine, env: Environment, tracked: TrackedQuestion) -> None:
     try:
         latest = _masked(engine, env, env.api.question(tracked.question.run, tracked.question.task))

@@ -180,6 +180,8 @@ class TrackedLineage(Frozen):
     task_states: str = ""
     # It has once been read in full, and not only its chain.
     is_complete: bool = False
+    # When an event last called for a read. None while the lineage is not being kept current.
+    wanted_at: datetime | None = None
     read_at: datetime | None = None
     changed_at: datetime
 

@@ -1,13 +1,9 @@
-"""The stored lineages of the runs and DAGs that messages show.
+"""The stored lineages of the runs and DAGs that messages show."""
 
-A lineage with no `due_at` is at rest. When an event calls for a read, `due_at` is set to `changed_at`, which
-tells that read from a periodic recheck.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from hashlib import sha256
-from typing import Literal
+from typing import NamedTuple
 
 from sqlalchemy import (
     JSON,
@@ -21,7 +17,6 @@ from sqlalchemy import (
     select,
 )
 
-from bot.features.alerts.store.incidents import INCIDENTS
 from bot.features.upstream.model import Lineage, Subject, TrackedLineage, may_have_parent, stage
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
@@ -29,6 +24,8 @@ from bot.kernel.database.prune import Retention
 from bot.kernel.database.records import Records
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.jobs import store as jobs
+from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State, Task
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox.model import CARD_MESSAGE
@@ -48,43 +45,32 @@ LINEAGES = new_table(
     required("root_dag_id", Words, ""),
     Column("last_run_pk", Integer, index=True),
     required("is_complete", Boolean, False),
-    required("is_urgent", Boolean, False),
-    Column("due_at", Moment),
+    Column("wanted_at", Moment),
     Column("read_at", Moment),
     required("changed_at", Moment),
-    Index("ix_lineages_due", "airflow", "due_at"),
+    Index("ix_lineages_wanted", "airflow", "wanted_at"),
     UniqueConstraint("airflow", "dag_id", "run_id"),
 )
 
 rows = Records(LINEAGES, TrackedLineage)
 c = LINEAGES.c
-# Why a lineage is due: an alert is waiting for it, something has happened, or only time has passed.
-ReadReason = Literal["alert", "event", "recheck"]
+# The jobs that read a lineage: because an alert waits for it, after an event, and from time to time.
+ALERT_JOB, EVENT_JOB, RECHECK_JOB = "lineage_for_alert", "lineage", "recheck_lineage"
+# A message that is still unsent needs no redraw, and marking it would cut its delay short.
+IS_POSTED = messages.ts.is_not(None) | messages.sending_since.is_not(None) | messages.leased_by.is_not(None)
+
+
+class LineageViewer(NamedTuple):
+    """A feature whose messages show lineages. It redraws them from its `on_change` for `LINEAGES`."""
+
+    # Whether a message shows the lineage of this stored run, or with no run that of the DAG.
+    shows: Callable[[Connection, DagRef, int | None], bool]
 
 
 def lineage_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    lineages, incidents = LINEAGES.c, INCIDENTS.c
-    row = db.execute(
-        select(lineages.airflow, lineages.dag_id, lineages.run_pk).where(lineages.id == pk)
-    ).one()
-    is_posted = (
-        messages.ts.is_not(None) | messages.sending_since.is_not(None) | messages.leased_by.is_not(None)
-    )
-    if row.run_pk:
-        staleness.mark(
-            db,
-            (messages.run_pk == row.run_pk)
-            & messages.kind.in_((CARD_MESSAGE, NOTICE_MESSAGE, "alert"))
-            & is_posted,
-            redraw,
-        )
-        return
-    of_dag = (incidents.airflow == row.airflow, incidents.dag_id == row.dag_id, incidents.closed_at.is_(None))
-    staleness.mark(
-        db,
-        messages.id.in_(select(incidents.message_pk).where(*of_dag)) & (messages.kind == "alert") & is_posted,
-        redraw,
-    )
+    if run_pk := db.scalar(select(c.run_pk).where(c.id == pk)):
+        of_run = (messages.run_pk == run_pk) & messages.kind.in_((CARD_MESSAGE, NOTICE_MESSAGE))
+        staleness.mark(db, of_run & IS_POSTED, redraw)
 
 
 def find(db: Connection, subject: Subject) -> TrackedLineage | None:
@@ -99,14 +85,13 @@ def _set(db: Connection, pk: int, **values: object) -> None:
 
 
 def want(db: Connection, subject: Subject, run_pk: int | None, is_urgent: bool = False) -> TrackedLineage:
-    """Has it read soon. A DAG's chain that was at rest is dropped, as it may no longer hold."""
-    now = clock.now()
-    row = find(db, subject) or rows.add(db, **subject._asdict(), run_pk=run_pk, changed_at=now)
-    is_old = run_pk is None and not db.scalar(select(c.due_at).where(c.id == row.id))
-    stale = {"lineage": {}, "root_key": ""} if is_old else {}
-    _set(
-        db, row.id, due_at=c.changed_at, run_pk=run_pk, **stale, **({"is_urgent": True} if is_urgent else {})
-    )
+    """Queues a read of the lineage. `is_urgent` means that an alert waits for the chain."""
+    row = find(db, subject) or rows.add(db, **subject._asdict(), run_pk=run_pk, changed_at=clock.now())
+    if run_pk is None and row.wanted_at is None:
+        # Nothing has kept this DAG's chain current, so it may no longer be true.
+        _set(db, row.id, lineage={}, root_key="")
+    _set(db, row.id, wanted_at=clock.now(), run_pk=run_pk)
+    jobs.add(db, ALERT_JOB if is_urgent else EVENT_JOB, subject.airflow, row.id)
     return row
 
 
@@ -124,30 +109,18 @@ def note_tasks(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> None:
 def wake(db: Connection, run: TrackedRun) -> None:
     """The run has started or ended, which changes its own lineage and the chains that end at it."""
     of_dag = (c.root_dag_id == run.dag_id) | ((c.dag_id == run.dag_id) & (c.run_id == ""))
-    is_live = c.due_at.is_not(None) & (c.airflow == run.airflow) & of_dag
+    is_live = c.wanted_at.is_not(None) & (c.airflow == run.airflow) & of_dag
     concerned = (c.run_pk == run.id) | (c.last_run_pk == run.id) | is_live
-    db.execute(LINEAGES.update().where(concerned).values(due_at=c.changed_at))
+    for pk in db.scalars(select(c.id).where(concerned)).all():
+        _set(db, pk, wanted_at=clock.now())
+        jobs.add(db, EVENT_JOB, run.airflow, pk)
 
 
-def due(db: Connection, airflow: str, reason: ReadReason, limit: int) -> list[TrackedLineage]:
-    has_reason = {
-        "alert": c.is_urgent,
-        "event": ~c.is_urgent & (c.due_at <= c.changed_at),
-        "recheck": ~c.is_urgent & (c.due_at > c.changed_at),
-    }[reason]
-    is_due = (c.airflow == airflow, c.due_at <= clock.now(), has_reason)
-    return rows.where(db, *is_due, order=c.due_at, limit=limit)
-
-
-def postpone(db: Connection, pk: int, until: datetime, is_urgent: bool = False) -> None:
-    """`is_urgent` is as the caller last knew it. One that an alert has begun to wait for since stays due."""
-    unchanged = (c.id == pk, c.is_urgent == is_urgent)
-    db.execute(LINEAGES.update().where(*unchanged).values(due_at=until, is_urgent=False))
-
-
-def rest(db: Connection, pk: int) -> None:
-    """Unless it was woken while it was being read."""
-    db.execute(LINEAGES.update().where(c.id == pk, c.due_at > clock.now()).values(due_at=None))
+def stop_refreshing(db: Connection, row: TrackedLineage) -> None:
+    """Does nothing if an event has called for another read since `row` was loaded."""
+    unchanged = (c.id == row.id, c.wanted_at == row.wanted_at)
+    if db.execute(LINEAGES.update().where(*unchanged).values(wanted_at=None)).rowcount:
+        jobs.remove(db, RECHECK_JOB, row.airflow, row.id)
 
 
 def save(
@@ -164,6 +137,9 @@ def save(
         return
     _set(db, row.id, read_at=read_at, is_complete=is_complete or stored.is_complete)
     if (lineage, run_stage) == (stored.lineage, stored.stage):
+        if not is_complete:
+            # An alert waits for this read, whatever it has found.
+            staleness.row_changed(db, LINEAGES, row.id, Redraw.ROUTINE)
         return
     chain = lineage.chain
     rows.update(
@@ -181,7 +157,7 @@ def save(
 
 def with_root(db: Connection, airflow: str, root_key: str) -> list[TrackedLineage]:
     """Of those that are being kept current."""
-    pks = select(c.id).where(c.airflow == airflow, c.root_key == root_key, c.due_at.is_not(None))
+    pks = select(c.id).where(c.airflow == airflow, c.root_key == root_key, c.wanted_at.is_not(None))
     return rows.where(db, c.id.in_(pks))
 
 
@@ -189,7 +165,7 @@ RETENTION = (
     Retention(
         LINEAGES,
         lambda _now, _old: (
-            LINEAGES.c.due_at.is_(None) & ~exists().where(tables.runs.c.id == LINEAGES.c.run_pk)
+            LINEAGES.c.wanted_at.is_(None) & ~exists().where(tables.runs.c.id == LINEAGES.c.run_pk)
         ),
     ),
 )

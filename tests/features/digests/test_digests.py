@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.airflow import load
 from tests.support.bot import watch
 from tests.support.memory_airflow import Dag, Task, fail, held
 from tests.support.oncall import clock_time, digests, make_digest_due
@@ -22,6 +23,26 @@ def test_a_digest_comes_at_its_time_and_once_after_an_outage(bot_in_process, sla
     assert "all is well" in digests(slack)[0].text
     jane.command("/dag-watch sales_root digest off").wait_text("has stopped")
     jane.command("/dag-watch").modal("Nothing is watched")
+
+
+def test_a_digest_is_on_time_while_airflow_is_busy(bot_in_process, memory_airflow, slack, jane):
+    jane.command(f"/dag-watch sales_* digest {clock_time(jane, hours=6)}").wait_text("The next digest")
+    levels = []
+    memory_airflow.proxy.before(lambda _: levels.append(load._priority.get()), "/dags/sales_")
+    # Polls are what a busy Airflow slows down, so here none runs at all.
+    bot_in_process.skip_time(6 * 3600)
+    bot_in_process.jobs.empty_queues()
+    bot_in_process.skip_time(1)
+    bot_in_process.jobs.empty_queues()
+    assert len(digests(slack)) == 1
+    assert set(levels) == {load.Priority.HIGH}
+
+
+def test_a_dag_that_answers_500_does_not_hold_the_digest_up(bot_in_process, memory_airflow, slack, jane):
+    jane.command(f"/dag-watch sales_* digest {clock_time(jane, hours=6)}").wait_text("The next digest")
+    memory_airflow.proxy.refuse(500, "/dags/sales_second/dagRuns")
+    bot_in_process.skip_time(6 * 3600)
+    slack.wait_message(containing=["Digest", "1 DAG"], timeout=5)
 
 
 @pytest.mark.slow

@@ -51,3 +51,31 @@ def test_a_storm_is_taken_at_once_and_its_owner_hears_of_its_end(
     for dag_id, run_id in failed.items():
         runs.mark(memory_airflow, dag_id, run_id, "success")
     assert storm.wait_reply("All 6").pings == {sam.id}
+
+
+def test_a_dag_whose_details_answer_500_costs_no_other_alert_its_runbook(
+    start_in_process, memory_airflow, slack, jane
+):
+    memory_airflow.declare("others", held("ledger_broken"))
+    start_in_process(f'[dags."{HELD}"]\nrunbook_url = "https://wiki.example.com/held"')
+    watch(jane, "ledger*")
+    fault = memory_airflow.proxy.refuse(500, "/dags/ledger_broken/details")
+    runs.finish(memory_airflow, "ledger_broken", "failed")
+    broken = slack.wait_message(containing=["Failed", "ledger_broken"])
+    runs.finish(memory_airflow, HELD, "failed")
+    slack.wait_message(containing=["Failed", HELD, "Runbook"])
+    assert fault.hits
+    assert "Runbook" not in broken.text
+
+
+def test_an_escalation_that_a_mute_put_off_comes_when_the_mute_ends(
+    bot_in_process, memory_airflow, slack, jane, ada
+):
+    assert edit(jane, HELD, "Failures").choose("People to ping", "ada.ops").submit().closed
+    runs.finish(memory_airflow, HELD, "failed")
+    alert = slack.wait_message(containing=["Failed", HELD])
+    jane.click(alert, "Mute for an hour")
+    bot_in_process.pass_time(50 * 60, step=600)
+    assert not [one for one in alert.replies if "Nobody has taken" in one.text]
+    bot_in_process.skip_time(11 * 60)
+    assert alert.wait_reply("Nobody has taken this").pings == {ada.id}

@@ -65,11 +65,14 @@ def test_the_owner_is_pinged_with_news_but_not_twice_nor_every_minute():
 
 
 def test_an_alert_that_nobody_takes_is_escalated_once():
-    assert ownership.escalate(OPEN, HEARD, NOW, NOW + 14 * MINUTE) is None
-    escalated = ownership.escalate(OPEN, HEARD, NOW, NOW + 15 * MINUTE)
+    def escalate(incident, audience, now):
+        return ownership.escalate(incident, ownership.escalation_times(incident, audience, NOW), now)
+
+    assert escalate(OPEN, HEARD, NOW + 14 * MINUTE) is None
+    escalated = escalate(OPEN, HEARD, NOW + 15 * MINUTE)
     assert escalated.ping == ("U3", "S1")
     for incident, audience in ((escalated.incident, HEARD), (JANES, HEARD), (OPEN, MUTED)):
-        assert ownership.escalate(incident, audience, NOW, NOW + DAY) is None
+        assert escalate(incident, audience, NOW + DAY) is None
 
 
 def test_a_resolved_deadline_stays_resolved_until_the_next_is_missed():

@@ -8,6 +8,7 @@ from bot.kernel import clock
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrate import migrate
+from bot.kernel.jobs import store as jobs
 from tests.support.stores import listen_to_changes
 
 MART = Subject("default", "mart")
@@ -32,24 +33,19 @@ def test_a_slow_reading_does_not_replace_a_later_one(db):
     assert (stored.lineage.held_up, stored.is_complete) == (("new",), False)
 
 
-def test_an_alert_that_begins_to_wait_during_a_reading_gets_its_own(db):
-    row = upstream_store.want(db, MART, None, is_urgent=True)
-    upstream_store.postpone(db, row.id, clock.after(600), is_urgent=True)
-    assert not upstream_store.due(db, MART.airflow, "alert", 10)
+def test_a_read_that_is_asked_for_during_another_read_is_not_lost(db, injected_clock):
+    pk = upstream_store.want(db, MART, None).id
+    as_the_job_loaded_it = upstream_store.rows.one(db, pk)
+    injected_clock.advance(1)
     upstream_store.want(db, MART, None, is_urgent=True)
-    upstream_store.postpone(db, row.id, clock.after(600))
-    assert [one.id for one in upstream_store.due(db, MART.airflow, "alert", 10)] == [row.id]
+    upstream_store.stop_refreshing(db, as_the_job_loaded_it)
+    assert upstream_store.rows.one(db, pk).wanted_at > as_the_job_loaded_it.wanted_at
+    assert jobs.due(db, upstream_store.ALERT_JOB, MART.airflow, 10)
 
 
-def test_a_read_that_an_event_calls_for_is_told_from_a_periodic_recheck(db, injected_clock):
-    def reasons():
-        return [one for one in ("alert", "event", "recheck") if upstream_store.due(db, MART.airflow, one, 10)]
-
-    row = upstream_store.want(db, MART, None)
-    assert reasons() == ["event"]
-    upstream_store.postpone(db, row.id, clock.after(10))
-    assert reasons() == []
-    injected_clock.advance(10)
-    assert reasons() == ["recheck"]
-    upstream_store.want(db, MART, None)
-    assert reasons() == ["event"]
+def test_a_read_that_an_event_calls_for_does_not_wait_for_the_periodic_recheck(db):
+    pk = upstream_store.want(db, MART, None).id
+    jobs.add(db, upstream_store.RECHECK_JOB, MART.airflow, pk, clock.after(600))
+    assert jobs.due(db, upstream_store.EVENT_JOB, MART.airflow, 10)
+    upstream_store.stop_refreshing(db, upstream_store.rows.one(db, pk))
+    assert not jobs.is_pending(db, upstream_store.RECHECK_JOB, MART.airflow, pk)

@@ -134,7 +134,6 @@ def test_the_database_picks_subscriptions_by_what_they_ask_for(db):
         assert wanting("a", Event.TASK_FAILURE) == [of_tasks]
         assert wanting("a", Event.FAILURE) == [plain, escalating]
         assert wanting("b", Event.FAILURE) == []
-        assert [one.options for one in subscriptions.escalating_subscriptions(connection)] == [escalating]
 
 
 def test_a_ranges_cancel_stays_due_until_a_look_that_knows_of_it(db):

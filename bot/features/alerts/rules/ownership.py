@@ -1,6 +1,6 @@
 """Who is on an incident, what they are pinged about, and who is pinged when nobody is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -97,21 +97,26 @@ def with_owner(decision: Decision, told_by_card: Collection[str], now: datetime)
     return decision._replace(incident=incident, ping=(*decision.ping, owner.owner_id))
 
 
-def escalate(incident: Incident, audience: Audience, shown_at: datetime, now: datetime) -> Change | None:
-    """Each person once, when nobody has taken it in time. A mute, or a retry under way, puts that off."""
-    is_at_rest = incident.phase is not Phase.OPEN or (incident.runs and not incident.having(*FAILING))
-    if is_at_rest or incident.ownership.owner_id or incident.is_held:
+def may_escalate(incident: Incident) -> bool:
+    """Not once someone has taken it, and not during a mute or a retry."""
+    is_failing = incident.phase is Phase.OPEN and (not incident.runs or incident.having(*FAILING))
+    return bool(is_failing) and not (incident.ownership.owner_id or incident.is_held)
+
+
+def escalation_times(incident: Incident, audience: Audience, shown_at: datetime) -> dict[str, datetime]:
+    """When each person or group that has not been pinged yet is due a ping."""
+    times: dict[str, datetime] = {}
+    listeners = lifecycle.followers(incident, audience).listeners if may_escalate(incident) else ()
+    for subscription in (one.subscription for one in listeners if not one.is_muted):
+        at = max(shown_at, subscription.since) + timedelta(minutes=subscription.options.escalate_minutes)
+        for slack_id in subscription.options.escalate_to:
+            if slack_id not in incident.ownership.escalated_to:
+                times[slack_id] = min(at, times.get(slack_id, at))
+    return times
+
+
+def escalate(incident: Incident, times: Mapping[str, datetime], now: datetime) -> Change | None:
+    """Pings those whose time has come, and records them so that each is pinged once."""
+    if not (due := tuple(slack_id for slack_id, at in times.items() if at <= now)):
         return None
-    due = dict.fromkeys(
-        slack_id
-        for subscription, _, is_muted in lifecycle.followers(incident, audience).listeners
-        if not is_muted
-        if now - max(shown_at, subscription.since) >= timedelta(minutes=subscription.options.escalate_minutes)
-        for slack_id in subscription.options.escalate_to
-        if slack_id not in incident.ownership.escalated_to
-    )
-    return (
-        Change(_with(incident, escalated_to=(*incident.ownership.escalated_to, *due)), tuple(due))
-        if due
-        else None
-    )
+    return Change(_with(incident, escalated_to=(*incident.ownership.escalated_to, *due)), due)

@@ -20,6 +20,7 @@ from sqlalchemy import (
 
 from bot.features.alerts.model import ALERT_MESSAGE, STORM_MESSAGE, Incident
 from bot.features.alerts.store import subscriptions
+from bot.features.upstream import store as lineages
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.prune import Retention
 from bot.kernel.database.records import Condition, Records
@@ -105,6 +106,13 @@ def incident_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     staleness.mark(db, messages.id.in_(listing), Redraw.ROUTINE)
 
 
+def lineage_changed(db: Connection, pk: int, redraw: Redraw) -> None:
+    row = lineages.rows.one(db, pk)
+    of_dag = select(c.message_pk).where(_IS_OPEN, c.airflow == row.airflow, c.dag_id == row.dag_id)
+    shows_it = messages.run_pk == row.run_pk if row.run_pk else messages.id.in_(of_dag)
+    staleness.mark(db, shows_it & (messages.kind == ALERT_MESSAGE) & lineages.IS_POSTED, redraw)
+
+
 def mute_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     incidents = INCIDENTS.c
     channel = select(subscriptions.MUTES.c.channel).where(subscriptions.MUTES.c.id == pk).scalar_subquery()
@@ -152,14 +160,6 @@ def set_condition_cleared(db: Connection, pks: Collection[int]) -> None:
 def all_open(db: Connection, dag_id: str = "") -> list[Incident]:
     """With a DAG's ID, those of that DAG and those that are about no single DAG."""
     return rows.where(db, _IS_OPEN, *([c.dag_id.in_((dag_id, ""))] if dag_id else []))
-
-
-def without_runbook(db: Connection, airflow: str, limit: int) -> list[Incident]:
-    """Not those of a storm that nobody has taken, as each costs a request."""
-    is_shown = _HAS_ALERT | (c.ownership["owner_id"].as_string() != "")
-    return rows.where(
-        db, _IS_OPEN, c.runbook.is_(None), c.airflow == airflow, c.dag_id != "", is_shown, limit=limit
-    )
 
 
 def set_runbook(db: Connection, pk: int, url: str) -> None:

@@ -31,7 +31,7 @@ SUBSCRIPTIONS = new_table(
     required("selector", JSON),
     required("options", JSON),
     required("since", Moment),
-    Column("digest_due_at", Moment, index=True),
+    Column("digest_due_at", Moment),
     Column("digest_sent_at", Moment),
 )
 
@@ -76,10 +76,6 @@ def subscriptions_that_may_cover(
 def subscriptions_covering(db: Connection, dag: Dag) -> list[Subscription]:
     found = subscriptions_that_may_cover(db, dag.airflow, [dag.dag_id])
     return [one for one in found if one.selector.matches(dag)]
-
-
-def escalating_subscriptions(db: Connection) -> list[Subscription]:
-    return subscriptions.where(db, SUBSCRIPTIONS.c.options["escalate_to"].as_string() != "[]")
 
 
 def is_watched(db: Connection, airflow: str) -> bool:

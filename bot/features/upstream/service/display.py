@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from bot.airflow.errors import AirflowError
-from bot.features.alerts.model import NOBODY
 from bot.features.upstream import store, views
 from bot.features.upstream.model import Lineage, Subject
 from bot.features.upstream.service.tracing import LiveFacts, may_view, read_chain, read_lineage
@@ -56,10 +55,11 @@ def _viewer(engine: Engine, user_id: str, channel: str) -> Actor:
 def may_name(engine: Engine, user_id: str, channel: str, airflow: str) -> Callable[[str], bool]:
     """A message shows what its person may view there: a card's owner, or an alert's subscriber.
 
-    A declared subscription has none. It names the DAGs that are declared for the channel, and those that
+    A subscription from the settings file has no person, so its `user_id` is empty. It
+    names the DAGs that are declared for the channel, and those that
     are hidden from nobody.
     """
-    if user_id != NOBODY:
+    if user_id:
         return may_view(engine, _viewer(engine, user_id, channel), airflow)
     declared = [one.selector for one in engine.settings.file.subscriptions if one.channel == channel]
     is_public = engine.settings.policy.viewable_by_all(channel)
@@ -81,7 +81,7 @@ def shown_in(
     user_id, airflow = message.user_id, message.airflow
     if row is None or user_id is None or not (lineage := row.current_for(run)).is_worth_showing:
         return None
-    if user_id != NOBODY and is_direct(message.channel):
+    if user_id and is_direct(message.channel):
         return shown_to(engine, _viewer(engine, user_id, message.channel), airflow, lineage)
     # In a channel, whoever presses Retry is checked then.
     seen = lineage.seen_by(may_name(engine, user_id, message.channel, airflow))

@@ -2,67 +2,81 @@
 
 from datetime import datetime
 
-from bot.airflow.errors import Unavailable
-from bot.features.alerts.store import incidents
+from sqlalchemy import Connection
+
+from bot.airflow.load import Priority
 from bot.features.upstream import store
 from bot.features.upstream.model import Lineage, TrackedLineage
 from bot.features.upstream.rules.steps import waiters_among
 from bot.features.upstream.service.tracing import LiveFacts, read_chain, read_lineage
 from bot.kernel import clock
 from bot.kernel.database import runs
-from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.jobs.worker import report
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import State
 
-BATCH = 10
 # A lineage is read again after a fifth of the time for which it has stayed the same, within these limits.
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 10, 600
+MAX_SHARING_SECONDS = 5
 
 
-def refresh_due(engine: Engine, env: Environment, reason: store.ReadReason) -> None:
-    """While an alert is waiting, only the chain is read. The rest of the lineage follows soon after."""
-    urgent = reason == "alert"
+class _SharedFacts:
+    """Lets consecutive jobs share Airflow's answers, so that many chains with one root read the root once."""
+
+    def __init__(self, _engine: Engine, env: Environment) -> None:
+        self._facts = LiveFacts(env)
+
+    def fresh_for(self, row: TrackedLineage) -> LiveFacts:
+        oldest = max(filter(None, [row.wanted_at, row.read_at, clock.after(-MAX_SHARING_SECONDS)]))
+        if self._facts.asked_at < oldest:
+            self._facts = LiveFacts(self._facts.env)
+        return self._facts
+
+
+def refresh(engine: Engine, job: Job) -> None:
+    """While an alert waits, only the chain is read. Another job then reads the rest of the lineage."""
     with engine.db.read() as db:
-        due = store.due(db, env.name, reason, BATCH)
-    if not due:
+        row = store.rows.get(db, job.pk)
+        if row is None or row.wanted_at is None:
+            return
+        run, viewers = runs.rows.get(db, row.run_pk), engine.extensions(store.LineageViewer)
+        has_viewer = any(viewer.shows(db, row.subject.dag, row.run_pk) for viewer in viewers)
+    if not (has_viewer or (run and run.followed)):
+        with engine.db.write() as db:
+            store.stop_refreshing(db, row)
         return
-    # Before the reading, so that one which always fails holds up no other, and no later wake-up is lost.
-    with engine.db.write() as db:
-        for row in due:
-            store.postpone(db, row.id, _next_reading(row), urgent)
-    facts = LiveFacts(env)
-    for row in due:
-        try:
-            _refresh(engine, facts, row, urgent)
-        except (Unavailable, StoreUnavailable):
-            raise
-        except Exception as error:
-            report(error, dag_id=row.dag_id, run_id=row.run_id)
+    facts = engine.instance(_SharedFacts, engine.environment(job.airflow)).fresh_for(row)
+    chain = read_chain(engine, facts, row.subject)
+    if job.kind == store.ALERT_JOB:
+        lineage = Lineage(chain=chain, parent=row.lineage.parent, children=row.lineage.children)
+        with engine.adding_work() as db:
+            store.save(db, row, lineage, run, facts.asked_at, is_complete=False)
+            jobs.add(db, store.EVENT_JOB, job.airflow, row.id)
+        return
+    lineage = read_lineage(engine, facts, row.subject, chain, row.lineage if row.is_complete else None)
+    is_waiting = bool(run and run.state is State.RUNNING and waiters_among(facts.tasks(run.ref)))
+    with engine.adding_work() as db:
+        store.save(db, row, lineage, run, facts.asked_at, is_complete=True)
+        if has_viewer or is_waiting or lineage.held_up:
+            jobs.add(db, store.RECHECK_JOB, job.airflow, row.id, _recheck_time(store.rows.one(db, row.id)))
+        else:
+            store.stop_refreshing(db, row)
 
 
-def _next_reading(row: TrackedLineage) -> datetime:
+def _recheck_time(row: TrackedLineage) -> datetime:
     return clock.after(min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, clock.since(row.changed_at) / 5)))
 
 
-def _refresh(engine: Engine, facts: LiveFacts, row: TrackedLineage, only_chain: bool) -> None:
-    with engine.db.read() as db:
-        run = runs.rows.get(db, row.run_pk)
-        has_alert = incidents.any_alert_shows(db, row.subject.dag, row.run_pk)
-    if not (has_alert or (run and run.followed)):
-        with engine.db.write() as db:
-            store.rest(db, row.id)
-        return
-    chain = read_chain(engine, facts, row.subject)
-    if only_chain:
-        lineage = Lineage(chain=chain, parent=row.lineage.parent, children=row.lineage.children)
-    else:
-        lineage = read_lineage(engine, facts, row.subject, chain, row.lineage if row.is_complete else None)
-    is_waiting = bool(run and run.state is State.RUNNING and waiters_among(facts.tasks(run.ref)))
-    with engine.adding_work() as db:
-        store.save(db, row, lineage, run, facts.asked_at, is_complete=not only_chain)
-        if only_chain:
-            store.postpone(db, row.id, row.changed_at)
-        elif not (has_alert or is_waiting or lineage.held_up):
-            store.rest(db, row.id)
+def _abandon(_engine: Engine, db: Connection, job: Job) -> None:
+    if row := store.rows.get(db, job.pk):
+        store.stop_refreshing(db, row)
+
+
+JOBS = (
+    JobKind(store.ALERT_JOB, refresh, Priority.HIGH, concurrency=2, abandon=_abandon),
+    JobKind(store.EVENT_JOB, refresh, Priority.NORMAL, concurrency=2, abandon=_abandon),
+    JobKind(store.RECHECK_JOB, refresh, Priority.POLL, abandon=_abandon),
+)

@@ -1,6 +1,15 @@
 """Format 3. Each step is a module in `migrations/format_3`."""
 
-from bot.kernel.database.migrations.format_3 import channel_moves, dags, jobs, outbox, ranges, runs, writes
+from bot.kernel.database.migrations.format_3 import (
+    channel_moves,
+    dags,
+    follow_ups,
+    jobs,
+    outbox,
+    ranges,
+    runs,
+    writes,
+)
 
 revision = "3"
 down_revision = "2"
@@ -14,3 +23,4 @@ def upgrade() -> None:
     jobs.upgrade()
     outbox.upgrade()
     runs.upgrade()
+    follow_ups.upgrade()
