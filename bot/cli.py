@@ -10,7 +10,7 @@ import typer
 
 from bot.app.audit import Format, print_audit
 from bot.kernel.database.connection import StoreUnavailable
-from bot.kernel.database.migrate import NewerDatabase
+from bot.kernel.database.migrations import NewerDatabase
 from bot.kernel.settings.load import SettingsError, load_settings
 
 cli = typer.Typer(

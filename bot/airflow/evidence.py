@@ -1,4 +1,4 @@
-"""Reads the facts that explain how a run ended, with as few requests as its tasks' states allow."""
+"""Reads what explains how a run ended, and the questions that it asked, with as few requests as possible."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,13 +9,13 @@ from bot.airflow.dag_code import read_graph
 from bot.airflow.endpoints import AIRFLOW_2, PAGE_SIZE
 from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.airflow.paging import read_all, read_first
-from bot.airflow.payloads import EventRow
+from bot.airflow.payloads import EventRow, QuestionRow
 from bot.airflow.session import Session
 from bot.kernel.model import outcomes, run_graph
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.outcomes import Evidence, Mark
 from bot.kernel.model.run_graph import Skips
-from bot.kernel.model.runs import Run, RunRef, State, Task
+from bot.kernel.model.runs import Question, Run, RunRef, State, Task
 
 MARK_EVENTS = ("patch_dag_run", "dagrun_failed", "dagrun_success", "api.update_dag_run_state")
 CLEAR_EVENTS = (
@@ -78,3 +78,12 @@ def _last_mark(session: Session, run: Run) -> Mark | None:
     if last is None or last.marked_as not in (State.SUCCESS, State.FAILED):
         return None
     return Mark(State(last.marked_as), last.when)
+
+
+def questions_of(session: Session, ref: RunRef) -> list[Question]:
+    """Answered ones too. Empty before 3.1, and where the bot's account may not read them."""
+    if session.version >= (3, 1):
+        path, query = f"{endpoints.run(ref)}/hitlDetails", {"order_by": "ti_id"}
+        with suppress(Forbidden):
+            return read_all(session, QuestionRow, path, query, lambda row: row.to_question(ref.airflow))
+    return []

@@ -5,12 +5,11 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.runs import Cancelled, Retried
-from bot.airflow.changes.tasks import TaskChanges
+from bot.airflow.changes import Cancelled, Retried, TaskChanges
 from bot.airflow.dependencies import Dependencies
 from bot.airflow.history import History
 from bot.airflow.load import Load
-from bot.airflow.xcoms.outputs import RunOutputs
+from bot.airflow.xcoms import RunOutputs
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import CodeVersion, Question, Run, RunRef, Task

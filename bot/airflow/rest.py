@@ -7,9 +7,7 @@ from typing import Any
 
 from bot.airflow import endpoints, payloads
 from bot.airflow.backfills import Backfills
-from bot.airflow.changes.clearing import clear_run
-from bot.airflow.changes.runs import RUN_CHANGED, Cancelled, Retried, cancel, retry
-from bot.airflow.changes.tasks import TaskChanges
+from bot.airflow.changes import RUN_CHANGED, Cancelled, Retried, TaskChanges, cancel, clear_run, retry
 from bot.airflow.dag_code import code_version, read_graph, read_source
 from bot.airflow.dependencies import Dependencies
 from bot.airflow.endpoints import AIRFLOW_2, PAGE_SIZE, RUN_BATCH_SIZE, only_in_batches
@@ -23,7 +21,7 @@ from bot.airflow.paging import read_all, read_first, read_first_runs, read_singl
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.session import Query, Session
 from bot.airflow.sign_in import SIGN_INS
-from bot.airflow.xcoms.outputs import RunOutputs
+from bot.airflow.xcoms import RunOutputs
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.kernel.database import audit
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import needs_migration
+from bot.kernel.database.migrations import needs_migration
 from bot.kernel.settings.load import SettingsError, load_environment
 from bot.kernel.spreadsheets import not_a_formula
 

@@ -17,8 +17,7 @@ from bot.kernel.database import environments
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
 from bot.kernel.jobs import leases
-from bot.kernel.jobs.runner import JobRunner
-from bot.kernel.jobs.worker import OutboxWorker, Worker, report
+from bot.kernel.jobs.runner import JobRunner, OutboxWorker, Worker, report
 from bot.kernel.outbox.send import Sender
 from bot.slack.directory import GROUP_REFRESH_SECONDS
 

@@ -2,7 +2,7 @@
 
 from slack_bolt import App
 
-from bot.app import channel_moves, samples
+from bot.app import samples
 from bot.features.alerts import feature as alerts
 from bot.features.bookings import feature as bookings
 from bot.features.causes import feature as causes
@@ -16,31 +16,32 @@ from bot.features.results import feature as results
 from bot.features.tasks import feature as tasks
 from bot.features.upstream import feature as upstream
 from bot.forms import feature as forms
-from bot.kernel.actions import execute
 from bot.kernel.actions import store as requests
-from bot.kernel.database import retention, tables
+from bot.kernel.actions.service import BACKGROUND_REQUEST, REQUEST
+from bot.kernel.database import tables
 from bot.kernel.engine import Engine
 from bot.kernel.feature import Feature
 from bot.kernel.jobs import housekeeping
 from bot.kernel.listeners import Listeners
-from bot.kernel.outbox import copies, duplicates, render
+from bot.kernel.outbox import copies, render
+from bot.kernel.outbox.send import FIND_DUPLICATES, REMOVE_DUPLICATE
 from bot.runs import feature as runs
 from bot.status import feature as status
 
 _KERNEL = Feature(
     jobs=[
-        execute.REQUEST,
-        execute.BACKGROUND_REQUEST,
+        REQUEST,
+        BACKGROUND_REQUEST,
         housekeeping.PRUNE,
         housekeeping.REPORT_FAILING,
         copies.SEND_COPIES,
-        duplicates.FIND,
-        duplicates.REMOVE,
+        FIND_DUPLICATES,
+        REMOVE_DUPLICATE,
     ],
     messages=[render.NOTE, copies.COPY],
-    handlers=[channel_moves.register, samples.register],
+    handlers=[samples.register],
     on_change={tables.requests: requests.request_changed},
-    retention=retention.RETENTION,
+    retention=housekeeping.RETENTION,
 )
 FEATURES = (
     _KERNEL,

@@ -3,10 +3,8 @@
 import re
 from typing import Any
 
-from bot.kernel.calls import Call
-from bot.kernel.listeners import Listeners
-from bot.slack.blocks import Message, context
-from bot.slack.menus import fold
+from bot.kernel.listeners import Call, Listeners
+from bot.slack.blocks import Message, context, fold
 
 # The start of the action ID of every control on a sample.
 ACTION = "sample:"

@@ -22,7 +22,7 @@ from bot.app.socket_mode import SocketMode
 from bot.app.web import SLACK_PATH, signed, web_app
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database, StoreUnavailable
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.engine import Engine
 from bot.kernel.settings.load import Settings, SettingsError
 from bot.slack.directory import NO_WORKSPACE

@@ -29,8 +29,9 @@ from bot.forms.rules.declaration import declare, started
 from bot.forms.rules.form import start_each
 from bot.forms.rules.options import more_options
 from bot.forms.service.trigger import Trigger
-from bot.kernel import clock, help
+from bot.kernel import clock
 from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.listeners import usage
 from bot.kernel.model.dags import Dag, GraphTask, Param
 from bot.kernel.model.runs import Link, Question, Result, State, Task
 from bot.kernel.model.selectors import Selector
@@ -166,7 +167,7 @@ class Samples:
             "status of a DAG": status.dag_view(report),
             "status of a run": card.run_view(self.failed, is_incomplete=False),
             **preview_samples(DAG, self.failed, TASKS[1], CAUSE),
-            "help": help.usage(commands.status, help_views.examples(RUN_LISTS, {}), []),
+            "help": usage(commands.status, help_views.examples(RUN_LISTS, {}), []),
             "introduction": help_views.introduction(commands.trigger, commands.status, commands.watch),
         }
 

@@ -12,7 +12,7 @@ from bot.doctor.findings import Finding, failure, ok, warning
 from bot.kernel import clock
 from bot.kernel import text as words
 from bot.kernel.database.connection import Database, Fault, StoreUnavailable
-from bot.kernel.database.migrate import NewerDatabase, needs_migration
+from bot.kernel.database.migrations import NewerDatabase, needs_migration
 from bot.kernel.database.tables import Moment
 from bot.kernel.jobs import store as jobs
 

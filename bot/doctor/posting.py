@@ -7,10 +7,9 @@ from functools import partial
 from typing import TypeVar
 
 from bot.app.samples import as_sample
-from bot.doctor.access import slack_id
 from bot.doctor.catalog import Samples
 from bot.doctor.findings import Finding, failure, note, ok, warning
-from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK
+from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK, slack_id
 from bot.kernel import clock
 from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway, SlackBusy, SlackError, SlackRefused

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from bot.doctor.access import check_dag_exists, explain_access
-from bot.doctor.airflow import AirflowCheck
+from bot.doctor.airflow import AirflowCheck, check_dag_names, check_links
 from bot.doctor.database import check_database
 from bot.doctor.findings import Finding, Level, failure, ok
-from bot.doctor.links import check_dag_names, check_links
 from bot.doctor.posting import post_samples
-from bot.doctor.slack import check_slack
+from bot.doctor.slack import check_dag_exists, check_slack, explain_access
 from bot.kernel import text
 from bot.kernel.settings.load import Settings, SettingsError, load_settings
 from bot.slack.gateway import Gateway

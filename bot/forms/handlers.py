@@ -16,11 +16,9 @@ from bot.forms.service import trigger as submitting
 from bot.forms.service.drafts import OPENING_SECONDS, Start
 from bot.forms.service.trigger import is_submitted
 from bot.kernel import access, lookup
-from bot.kernel.calls import Call, explain
 from bot.kernel.environment import TIMEOUT_SECONDS
 from bot.kernel.errors import Refusal
-from bot.kernel.help import usage
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners, explain, usage
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
 from bot.kernel.text import rank, simplify

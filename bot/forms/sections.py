@@ -10,8 +10,8 @@ from bot.forms.rules.declaration import Declared
 from bot.forms.rules.form import Entries, Fields
 from bot.forms.rules.options import RunOptions, conf_of, read_options
 from bot.kernel.access import Actor
-from bot.kernel.calls import Call
 from bot.kernel.engine import Engine
+from bot.kernel.listeners import Call
 from bot.kernel.model.dags import Dag, DagDetails
 from bot.slack.blocks import Block
 

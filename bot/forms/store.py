@@ -11,7 +11,7 @@ from sqlalchemy import JSON, Connection, select
 
 from bot.forms.model import Sealed
 from bot.kernel import clock
-from bot.kernel.database.prune import Retention
+from bot.kernel.database.records import Retention
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.secrets import values
 

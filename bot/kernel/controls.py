@@ -11,8 +11,7 @@ from typing import NamedTuple
 from bot.kernel.access import Actor
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.slack.blocks import Block, Message
-from bot.slack.controls import keep
+from bot.slack.blocks import Block, Message, keep
 
 
 class ControlRule(NamedTuple):

@@ -1,20 +1,21 @@
 """What every use case works with: the settings, the store, Slack and each Airflow."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import structlog
 from sqlalchemy import Connection
 
 from bot.airflow.interface import Airflow
 from bot.kernel.database import channels, environments, staleness
-from bot.kernel.database.connection import Database
+from bot.kernel.database.connection import Database, StoreUnavailable
 from bot.kernel.environment import TIMEOUT_SECONDS, Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, DagRef
-from bot.kernel.settings.load import Settings
-from bot.kernel.settings.moved_channels import with_moved_channels
+from bot.kernel.settings.load import Settings, with_moved_channels
 from bot.slack.directory import Directory
 from bot.slack.gateway import Gateway
 
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     from bot.kernel.feature import Feature
 
 T = TypeVar("T")
+
+log = structlog.get_logger()
+# Slack reports a channel's new ID only once, so the bot tries again by itself if the database is away.
+MOVE_RETRY_PAUSES = (0, 1, 5, 30, 60, 300)
 
 
 class Engine:
@@ -60,6 +65,20 @@ class Engine:
         """This process's one `make(engine, env)`, for state that outlives a poll or a job."""
         key = (make, env.name)
         return cast(T, self._instances.get(key) or self._instances.setdefault(key, make(self, env)))
+
+    def record_channel_move(self, old_id: str, new_id: str) -> None:
+        for pause in MOVE_RETRY_PAUSES:
+            time.sleep(pause)
+            try:
+                with self.db.write() as db:
+                    channels.record_move(db, old_id, new_id)
+                self.follow_channel_moves()
+            except StoreUnavailable as error:
+                log.warning("database unavailable", cause=error.cause)
+            else:
+                log.info("a channel has a new ID", old_id=old_id, new_id=new_id)
+                return
+        log.error("a channel's new ID could not be stored", old_id=old_id, new_id=new_id)
 
     def follow_channel_moves(self) -> None:
         """Applies the ID changes that any replica has recorded, to the settings and to the stored rows."""

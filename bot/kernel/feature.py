@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Table
 
 from bot.kernel.actions.action import Action
-from bot.kernel.database.prune import Retention
+from bot.kernel.database.records import Retention
 from bot.kernel.database.staleness import OnChange
 from bot.kernel.jobs.runner import JobKind, Poll
 from bot.kernel.listeners import Listeners

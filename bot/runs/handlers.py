@@ -1,9 +1,8 @@
 """The buttons of a run, wherever it is shown."""
 
-from bot.kernel.actions import approvals
+from bot.kernel.actions import service as approvals
 from bot.kernel.actions.model import Outcome
-from bot.kernel.calls import Call
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Right
 from bot.runs.sections import publish_home

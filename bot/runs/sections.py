@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from bot.kernel import access
 from bot.kernel.access import Actor, Reader
-from bot.kernel.calls import Call
 from bot.kernel.controls import ControlRule
 from bot.kernel.engine import Engine
+from bot.kernel.listeners import Call
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import RunRef

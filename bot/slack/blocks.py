@@ -1,15 +1,21 @@
-"""Block Kit builders. Slack's size limits are applied here and nowhere else."""
+"""Block Kit builders. Slack's size limits are applied here, and surplus buttons are folded into a menu."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from bot.kernel.errors import Refusal
-from bot.slack.menus import fold
 from bot.slack.text import clip, clip_markup
 
 Block = dict[str, Any]
 MAX_METADATA_LENGTH = 3000
+# A menu's action ID. An option's value is a button's action ID, a space, and its value.
+MORE = "more"
+MAX_IN_SIGHT = 5
+_MAX_IN_MENU, _LONGEST_OPTION_VALUE = 5, 150
+# From a control's action ID and value to whether it stays.
+IsKept = Callable[[str, str], bool]
 
 
 class Message(NamedTuple):
@@ -175,3 +181,79 @@ def _private_metadata(values: Mapping[str, Any]) -> str:
     if clip(text, MAX_METADATA_LENGTH) != text:
         raise Refusal("That text is too long for a Slack form. Shorten it and try again.")
     return text
+
+
+def fold(blocks: list[Block]) -> list[Block]:
+    """First go the buttons that repeat down a list, then the last of the others."""
+    offers = [one for block in blocks for one in _elements(block) if one["type"] == "button"]
+    movable = [one for one in offers if _fits_a_menu(one)]
+    hidden: set[int] = set()
+    for label, times in Counter(one["text"]["text"] for one in movable).most_common():
+        if times > 1 and len(offers) - len(hidden) > MAX_IN_SIGHT:
+            hidden |= {id(one) for one in movable if one["text"]["text"] == label}
+    if (excess := len(offers) - len(hidden) - MAX_IN_SIGHT) > 0:
+        # One more, as the menu takes a button's room.
+        hidden |= set([id(one) for one in movable if id(one) not in hidden][-excess - 1 :])
+    return [_with_menu(block, hidden) for block in blocks]
+
+
+def menu_of(buttons: list[Block]) -> Block:
+    options = [{"text": one["text"], "value": _value(one)} for one in buttons]
+    return {"type": "overflow", "action_id": MORE, "options": options}
+
+
+def _elements(block: Block) -> list[Block]:
+    if block["type"] == "actions":
+        return list(block["elements"])
+    return [block["accessory"]] if "accessory" in block else []
+
+
+def _value(button: Block) -> str:
+    return f"{button['action_id']} {button.get('value', '')}"
+
+
+def _fits_a_menu(button: Block) -> bool:
+    """An option cannot ask for a confirmation of its own."""
+    return "confirm" not in button and len(_value(button)) <= _LONGEST_OPTION_VALUE
+
+
+def _with_menu(block: Block, hidden: set[int]) -> Block:
+    moved = [one for one in _elements(block) if id(one) in hidden][-_MAX_IN_MENU:]
+    if not moved:
+        return block
+    menu = menu_of(moved)
+    if "accessory" in block:
+        return block | {"accessory": menu}
+    return block | {"elements": [*(one for one in block["elements"] if one not in moved), menu]}
+
+
+def keep(blocks: list[Block], is_kept: IsKept) -> list[Block]:
+    """A menu or a row that is left empty goes too, as Slack refuses one."""
+    kept = []
+    for block in blocks:
+        if block["type"] == "actions":
+            if elements := [left for one in block["elements"] if (left := _control(one, is_kept))]:
+                kept.append(block | {"elements": elements})
+        elif "accessory" in block:
+            rest = {key: value for key, value in block.items() if key != "accessory"}
+            left = _control(block["accessory"], is_kept)
+            kept.append(rest | {"accessory": left} if left else rest)
+        else:
+            kept.append(block)
+    return kept
+
+
+def _control(element: Block, is_kept: IsKept) -> Block | None:
+    if element["type"] == "button":
+        return element if is_kept(element["action_id"], element.get("value", "")) else None
+    if "options" not in element:
+        return element
+    options = [one for one in element["options"] if is_kept(*_meaning(element["action_id"], one["value"]))]
+    return element | {"options": options} if options else None
+
+
+def _meaning(action_id: str, value: str) -> tuple[str, str]:
+    """An option of the "⋯" menu stands for a button."""
+    if action_id == MORE:
+        action_id, _, value = value.partition(" ")
+    return action_id, value

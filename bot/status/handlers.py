@@ -2,16 +2,15 @@
 
 import json
 
-from bot.kernel import access, help, lookup
+from bot.kernel import access, lookup
 from bot.kernel.access import Actor
-from bot.kernel.actions import execute
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import words_of
 from bot.kernel.actions.model import Outcome
-from bot.kernel.calls import Call
+from bot.kernel.actions.service import wait_for_outcome
 from bot.kernel.controls import ControlRule, usable_message
 from bot.kernel.engine import Engine
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners, usage
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.runs.handlers import click_of
@@ -61,7 +60,7 @@ def dag_status(call: Call) -> None:
         typed: does for one in engine.extensions(DagQuestion) for typed, does in one.examples.items()
     }
     examples = help_views.examples(list(dict.fromkeys(list_words(engine).values())), after_dag)
-    call.reply(help.usage(call.body["command"], examples, list(engine.environments)))
+    call.reply(usage(call.body["command"], examples, list(engine.environments)))
 
 
 def show_status(call: Call) -> None:
@@ -80,13 +79,13 @@ def unpause(call: Call) -> None:
     ref, seen_at = buttons.read_timed_dag_value(call.value)
     request = pause.unpause(engine, call.actor, ref, seen_at)
     label = engine.env_label(request.airflow)
-    outcome = execute.wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS)
+    outcome = wait_for_outcome(engine, request, PAUSE_WAIT_SECONDS)
     if was_slow := outcome is Outcome.PENDING:
         call.reply(
             outbox_views.note(action_views.still_trying(request, words_of(engine, request), label)),
             replace=True,
         )
-        outcome = execute.wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
+        outcome = wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
     if outcome is Outcome.DONE:
         call.reply(dag_view(dag_report(engine, call.actor, engine.dag(ref), is_redraw=True)), replace=True)
     elif outcome is not Outcome.PENDING:

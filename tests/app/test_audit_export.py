@@ -9,7 +9,7 @@ import pytest
 from bot.app.audit import Format, print_audit
 from bot.kernel.database import audit
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.policy import Person
 
 READERS = {

@@ -14,7 +14,7 @@ from sqlalchemy import text
 from bot.doctor import database as doctor
 from bot.kernel.database import connection as database
 from bot.kernel.database.connection import Database, Fault, StoreUnavailable
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from tests.support.bot import Bot
 from tests.support.waiting import wait_for
 

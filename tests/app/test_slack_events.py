@@ -4,7 +4,6 @@ import pytest
 import yaml
 from sqlalchemy import JSON, Boolean, Float, Integer, select
 
-from bot.app import channel_moves
 from bot.doctor.findings import Level
 from bot.doctor.slack import check_slack
 from bot.features.alerts.service.rechecks import Declared
@@ -74,7 +73,7 @@ def test_every_row_but_the_audit_trail_follows_its_channel(tmp_path, slack):
     old_id, other_id = slack.channel(PRIVATE).id, slack.channel().id
     stored = [table for table in tables.metadata.tables.values() if "channel" in table.c]
     assert len(stored) >= 9
-    with engine_for(tmp_path, slack) as engine, listening(engine, slack, channel_moves.register):
+    with engine_for(tmp_path, slack) as engine, listening(engine, slack):
         with engine.db.write() as db:
             for table in stored:
                 add_row(db, table, old_id)
@@ -101,7 +100,7 @@ def test_settings_that_name_the_old_id_hold_on_every_replica_and_after_a_restart
     settings = SETTINGS.format(slack.channel(PRIVATE).id)
     with engine_for(tmp_path, slack, settings) as first, engine_for(tmp_path, slack, settings) as second:
         Declared(first).apply()
-        with listening(first, slack, channel_moves.register):
+        with listening(first, slack):
             old_id, new_id = share(slack, first)
         check(first)
         second.follow_channel_moves()
@@ -126,7 +125,6 @@ def test_a_form_that_was_open_acts_in_the_channels_new_id(tmp_path, slack, jane)
         call.show(modal("Form", [section("Sure?")], "form", "Yes", {"channel": call.channel}))
 
     def register(listen):
-        channel_moves.register(listen)
         listen.command("status", open_form)
         listen.view("form", lambda call: acted_in.append(call.actor.channel))
 

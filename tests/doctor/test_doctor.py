@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from tests.support.proxy import Answer
 from tests.support.slack import RELEASED_MANIFEST, Slack
 

@@ -1,6 +1,6 @@
 import time
 
-from bot.kernel.dag_cache import DagCache
+from bot.kernel.environment import DagCache
 from bot.kernel.model.dags import Dag
 
 PAUSED, ACTIVE = Dag("default", "sales", is_paused=True), Dag("default", "sales", is_paused=False)

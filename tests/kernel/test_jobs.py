@@ -10,12 +10,18 @@ from bot.airflow.load import Priority
 from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.database.records import MissingRow
 from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
-from bot.kernel.jobs.runner import MIN_ATTEMPTS_TO_GIVE_UP, JobKind, JobRunner, NotYet
-from bot.kernel.jobs.worker import GIVE_UP_SECONDS, MAX_FAULTS
+from bot.kernel.jobs.runner import (
+    GIVE_UP_SECONDS,
+    MAX_FAULTS,
+    MIN_ATTEMPTS_TO_GIVE_UP,
+    JobKind,
+    JobRunner,
+    NotYet,
+)
 
 
 class Stage:

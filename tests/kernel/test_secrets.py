@@ -5,7 +5,7 @@ import pytest
 from bot.kernel.model.runs import Link
 from bot.kernel.secrets.redaction import MASK, redact
 from bot.kernel.secrets.values import mask, secret_values
-from bot.kernel.settings.links import published_links, template_links
+from bot.kernel.settings.values import published_links, template_links
 
 SECRET_NAMES = """
     password db_pass fernet_key DB_PASS dbPass dbpass PGPASSWORD mysql_pwd admin_pw smtp.password passphrase

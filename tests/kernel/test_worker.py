@@ -8,9 +8,9 @@ import pytest
 from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.database.records import MissingRow
-from bot.kernel.jobs.worker import MAX_ATTEMPTS, MAX_FAULTS, OutboxWorker, paced
+from bot.kernel.jobs.runner import MAX_ATTEMPTS, MAX_FAULTS, OutboxWorker, paced
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.slack.gateway import SlackUnavailable

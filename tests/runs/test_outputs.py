@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.kernel.settings.links import check_template, published_links, template_links
+from bot.kernel.settings.values import check_template, published_links, template_links
 
 RUN = {"dag_id": "sales", "run_id": "manual__a_10:15+01"}
 

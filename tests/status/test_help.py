@@ -4,7 +4,7 @@ import pytest
 
 from bot.features.alerts import handlers as alerts
 from bot.forms import handlers as forms
-from bot.kernel import help as help_kernel
+from bot.kernel.listeners import usage
 from bot.status.rules import DAG_LISTS, RUN_LISTS
 from bot.status.views import help
 
@@ -15,7 +15,7 @@ STATUS = help.examples([*RUN_LISTS, *DAG_LISTS, "incidents", "later"], {"sales_d
 
 @pytest.mark.parametrize("examples", [forms.HELP, STATUS, alerts.HELP])
 def test_help_leads_with_examples_and_fits_a_phone(examples):
-    (block,) = help_kernel.usage("/dag-status", examples, ["prod", "staging"]).blocks
+    (block,) = usage("/dag-status", examples, ["prod", "staging"]).blocks
     lines = block["text"]["text"].splitlines()
     assert lines[0].startswith("`/dag-status")
     assert sum(len(textwrap.wrap(line.replace("`", ""), COLUMNS)) for line in lines) <= ROWS

@@ -15,7 +15,7 @@ import requests
 import sqlalchemy as sa
 
 from bot.demo.processes import reserve_port
-from bot.slack.menus import MAX_IN_SIGHT
+from bot.slack.blocks import MAX_IN_SIGHT
 from tests.support.slack import MAIN_CHANNEL, Slack
 from tests.support.slack_screen import Message
 from tests.support.waiting import wait_for

@@ -11,7 +11,7 @@ import pytest
 from bot.app.serve import build_app, build_engine
 from bot.app.socket_mode import SocketMode
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.listeners import Listeners
 from bot.kernel.settings.load import load_settings
 from tests.support.bot import Bot
@@ -49,7 +49,7 @@ def engine_for(folder, slack, toml="", **settings):
 
 
 @contextmanager
-def listening(engine, slack, register):
+def listening(engine, slack, register=lambda _listen: None):
     """Connects to the sandbox with the listeners that `register(listen)` adds. No background work runs."""
     app = build_app(engine)
     register(Listeners(app, engine))

@@ -4,10 +4,9 @@ from bot.features.alerts.rules.command import read_command
 from bot.features.alerts.service import lists, mutes, subscriptions
 from bot.features.alerts.service.retry_all import retry_all
 from bot.features.alerts.views import watch, watch_form
-from bot.kernel import access, help
-from bot.kernel.calls import Call
+from bot.kernel import access
 from bot.kernel.controls import usable_message, usable_modal
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners, usage
 from bot.kernel.settings.subscriptions import AlertOptions
 from bot.kernel.text import straighten
 from bot.runs.views import buttons
@@ -42,7 +41,7 @@ def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
     verb, target, at, days = read_command(call.text)
     if call.asks_for_help:
-        call.reply(help.usage(call.body["command"], HELP, list(engine.environments)))
+        call.reply(usage(call.body["command"], HELP, list(engine.environments)))
     elif verb == "list":
         call.ack()
         call.show(_list(call, 0))

@@ -18,13 +18,12 @@ from bot.forms.service.trigger import CHECKING_SECONDS, ask_to_confirm
 from bot.kernel import access, clock
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
-from bot.kernel.actions.execute import wait_for_outcome
 from bot.kernel.actions.model import Request
-from bot.kernel.actions.record import Denied, record
+from bot.kernel.actions.service import Denied, record, wait_for_outcome
 from bot.kernel.actions.views import Words
-from bot.kernel.calls import Call
 from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Deadline
+from bot.kernel.listeners import Call
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person, Right

@@ -4,13 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    Connection,
-    Integer,
-    exists,
-)
+from sqlalchemy import JSON, Column, Connection, Integer, exists
 
 from bot.features.bookings.model import (
     BOOKING_MESSAGE,
@@ -26,8 +20,7 @@ from bot.features.bookings.model import (
 from bot.kernel import clock
 from bot.kernel.actions.model import Request
 from bot.kernel.database import staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.errors import Refusal

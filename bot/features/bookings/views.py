@@ -14,8 +14,7 @@ from bot.kernel.times.dates import span_words
 from bot.runs.views import buttons
 from bot.runs.views.lists import PREVIEW_SIZE, Page, list_message
 from bot.runs.views.parts import exact_values, value_lines
-from bot.slack.blocks import Block, Message, actions, button, confirmation, context, section
-from bot.slack.menus import menu_of
+from bot.slack.blocks import Block, Message, actions, button, confirmation, context, menu_of, section
 from bot.slack.text import clip, dag_name, escape, named, when
 
 TOO_MANY = f"You have {MAX_A_PERSON} bookings, which is the limit. Cancel one first."

@@ -4,8 +4,7 @@ from bot.features.causes.service import pictures
 from bot.features.causes.service.retry_tasks import retry_tasks
 from bot.features.causes.service.task_failures import log_report
 from bot.forms.handlers import show_when_ready
-from bot.kernel.calls import Call, explain
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners, explain
 from bot.kernel.policy import Right
 from bot.runs.handlers import click_of
 from bot.runs.views import buttons

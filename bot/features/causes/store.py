@@ -7,8 +7,7 @@ from sqlalchemy import Connection, exists, select
 from bot.features.causes.rules import task_failures as decisions
 from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef

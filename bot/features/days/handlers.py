@@ -18,9 +18,8 @@ from bot.forms.service import drafts
 from bot.forms.service.trigger import is_submitted
 from bot.kernel import clock
 from bot.kernel.actions.model import Outcome, Request
-from bot.kernel.calls import Call
 from bot.kernel.errors import Refusal
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.timetable import Choice, Scope
 from bot.kernel.times.dates import Span, data_date

@@ -4,17 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Connection,
-    Float,
-    Index,
-    Integer,
-    exists,
-    select,
-)
+from sqlalchemy import JSON, Boolean, Column, Connection, Float, Index, Integer, exists, select
 
 from bot.features.days.rules.calendar import DayStatus
 from bot.features.days.rules.ranges import (
@@ -30,8 +20,7 @@ from bot.features.days.rules.ranges import (
 )
 from bot.kernel import clock
 from bot.kernel.database import audit, runs, staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Condition, Records
+from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs

@@ -7,9 +7,8 @@ from bot.features.maintenance.rules import Preview, read_until
 from bot.features.maintenance.service import asking
 from bot.forms.handlers import show_when_ready
 from bot.kernel import clock
-from bot.kernel.calls import Call
 from bot.kernel.errors import Refusal
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners
 from bot.kernel.model.selectors import Selector
 from bot.runs.views import buttons
 from bot.slack.blocks import Block

@@ -4,23 +4,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Connection,
-    Integer,
-    exists,
-    or_,
-    select,
-)
+from sqlalchemy import JSON, Boolean, Column, Connection, Integer, exists, or_, select
 
 from bot.features.maintenance import rules
 from bot.features.maintenance.model import HOLDING, MAINTENANCE_MESSAGE, OPEN, Hold, HoldState, Maintenance
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from bot.features.alerts.model import Incident
 from bot.features.oncall import service, views
-from bot.kernel.calls import Call
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners
 from bot.runs.sections import publish_home
 from bot.runs.views import buttons
 from bot.slack.blocks import Block

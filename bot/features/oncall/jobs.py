@@ -22,7 +22,7 @@ from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
-from bot.kernel.settings.links import runbook_in
+from bot.kernel.settings.values import runbook_in
 
 # The incidents of a storm open moments apart. An escalation waits this long, so that one note counts them.
 GATHER = timedelta(seconds=5)

@@ -11,8 +11,7 @@ from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Person
 from bot.runs.views import buttons
 from bot.runs.views.lists import Page, list_message
-from bot.slack import menus
-from bot.slack.blocks import Block, Message, button, context, input_block, modal, section
+from bot.slack.blocks import Block, Message, button, context, input_block, menu_of, modal, section
 from bot.slack.text import mentions, named, when
 
 HAND_FORM = "hand_form"
@@ -85,7 +84,7 @@ def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Blo
             *([] if one.ownership.owner_id else ["nobody has taken it"]),
         ]
         lines = [words.title(one, label(one.airflow)), " · ".join([*about, *ownership_facts(one, False)])]
-        blocks.append(section("\n".join(lines), menus.menu_of(ownership_buttons(one))))
+        blocks.append(section("\n".join(lines), menu_of(ownership_buttons(one))))
     return blocks
 
 

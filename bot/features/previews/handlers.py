@@ -3,8 +3,7 @@
 import structlog
 
 from bot.features.previews.service import previews
-from bot.kernel.calls import LINK_SHARED, Call
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import LINK_SHARED, Call, Listeners
 from bot.slack.gateway import SlackError
 
 log = structlog.get_logger()

@@ -4,9 +4,8 @@ import re
 
 from bot.features.questions import service
 from bot.features.questions.views import IN_FORM, question_modal, read_answer
-from bot.kernel.actions import execute
-from bot.kernel.calls import Call
-from bot.kernel.listeners import Listeners
+from bot.kernel.actions.service import wait_for_outcome
+from bot.kernel.listeners import Call, Listeners
 from bot.runs.sections import publish_home
 from bot.runs.views import buttons
 
@@ -48,5 +47,5 @@ def submit_answer(call: Call) -> None:
     request = service.answer(engine, call.actor, pk, answer.chosen, answer.params, message_ts)
     call.ack()
     if request and call.metadata.get("is_from_home"):
-        execute.wait_for_outcome(engine, request, HOME_WAIT_SECONDS)
+        wait_for_outcome(engine, request, HOME_WAIT_SECONDS)
         publish_home(engine, call.actor)

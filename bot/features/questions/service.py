@@ -17,7 +17,7 @@ from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -34,9 +34,14 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
-from bot.kernel.secrets.questions import masked_question, real_answer
 from bot.kernel.secrets.redaction import redact
-from bot.kernel.secrets.values import declared_secrets, default_secrets, secret_values
+from bot.kernel.secrets.values import (
+    declared_secrets,
+    default_secrets,
+    masked_question,
+    real_answer,
+    secret_values,
+)
 from bot.runs.service import display, reconcile
 from bot.runs.service.clicks import live_run
 from bot.runs.service.display import tracked_run

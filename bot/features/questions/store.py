@@ -1,18 +1,9 @@
 """Human-in-the-loop questions that were put to Slack."""
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Connection,
-    Integer,
-    exists,
-    select,
-)
+from sqlalchemy import JSON, Boolean, Column, Connection, Integer, exists, select
 
 from bot.kernel.database import staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Words, new_table, required
 from bot.kernel.model.runs import Question

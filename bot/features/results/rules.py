@@ -31,8 +31,7 @@ from bot.kernel.packed import (
     list_like,
     mapping_like,
 )
-from bot.kernel.secrets.names import is_secret_name
-from bot.kernel.secrets.redaction import MASK, TooLong, detector, redactor
+from bot.kernel.secrets.redaction import MASK, TooLong, detector, is_secret_name, redactor
 from bot.kernel.secrets.values import first_secrets, mask_named
 from bot.kernel.spreadsheets import csv_pieces
 

@@ -23,12 +23,10 @@ from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun, ending_mark
 from bot.kernel.model.xcoms import RETURNED_KEY, Obstacle, RunOutput, Source
-from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.model import MessageData, Outgoing
-from bot.kernel.outbox.routes import Route
-from bot.kernel.outbox.send import Sender
+from bot.kernel.outbox.send import NOT_A_MEMBER, Route, Sender, divert, find_route, upload_once
 from bot.kernel.policy import Right
 from bot.runs.model import NOTICE_MESSAGE
 from bot.runs.service.display import secrets_of, shown
@@ -112,7 +110,7 @@ def _send(engine: Engine, pk: int) -> None:
         message = outbox.rows.one(db, pk)
     sender = Sender(engine)
     try:
-        route = routes.route(engine, message)
+        route = find_route(engine, message)
     except SlackRefused as error:
         sender.refused(message, message.channel, error)
         return
@@ -121,7 +119,7 @@ def _send(engine: Engine, pk: int) -> None:
     reader = reader_in(engine, route.channel, message.user_id, route.is_shared)
     is_hidden = hides_details(engine, reader, run.dag, run.owner_id)
     if is_hidden and not (message.ts or is_direct(route.channel)):
-        routes.divert(engine, message, route.channel)
+        divert(engine, message, route.channel)
         return
     message = message.model_copy(update={"channel": route.channel})
     if message.ts or is_hidden or not (content := _content(engine, message, route, reader)):
@@ -201,7 +199,7 @@ def _attach(engine: Engine, message: Outgoing, route: Route, run: TrackedRun, fi
     name = f"{run.dag_id[:100]}-result-{message.id}.{file.extension}"
 
     def upload(to: Route) -> str:
-        routes.upload_once(engine, message, to, name, name, file.content)
+        upload_once(engine, message, to, name, name, file.content)
         with engine.db.write() as db:
             outbox.update_data(db, message.id, file_channel=to.channel)
         return to.channel
@@ -214,7 +212,7 @@ def _attach(engine: Engine, message: Outgoing, route: Route, run: TrackedRun, fi
             try:
                 went_to = upload(route)
             except SlackRefused as error:
-                if error.code not in routes.NOT_A_MEMBER or not _may_view(engine, owner, run, route.channel):
+                if error.code not in NOT_A_MEMBER or not _may_view(engine, owner, run, route.channel):
                     raise
                 went_to = upload(Route(engine.directory.dm(owner), None, is_shared=False))
     except SlackRefused as error:

@@ -4,8 +4,7 @@ from bot.features.tasks import service, views
 from bot.features.tasks.views import Choice
 from bot.forms.model import MAX_OPTIONS, key_of
 from bot.kernel.actions.model import Outcome
-from bot.kernel.calls import Call
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners
 from bot.kernel.model.task_plans import Verb
 from bot.runs.service.clicks import Click
 from bot.runs.views import buttons

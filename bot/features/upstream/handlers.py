@@ -2,8 +2,7 @@
 
 from bot.features.upstream import views
 from bot.kernel.actions.model import Outcome
-from bot.kernel.calls import Call
-from bot.kernel.listeners import Listeners
+from bot.kernel.listeners import Call, Listeners
 from bot.runs.service import following
 from bot.runs.service.clicks import Click
 from bot.runs.service.retry import retry

@@ -2,7 +2,7 @@
 
 from bot.features.upstream.model import Subject
 from bot.features.upstream.service.display import follow_up
-from bot.kernel.calls import Call
+from bot.kernel.listeners import Call
 from bot.kernel.model.dags import DagRef
 from bot.runs.sections import FollowUp
 

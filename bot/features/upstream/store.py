@@ -5,23 +5,12 @@ from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Connection,
-    Index,
-    Integer,
-    UniqueConstraint,
-    exists,
-    select,
-)
+from sqlalchemy import JSON, Boolean, Column, Connection, Index, Integer, UniqueConstraint, exists, select
 
 from bot.features.upstream.model import Lineage, Subject, TrackedLineage, may_have_parent, stage
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs

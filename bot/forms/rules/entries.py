@@ -32,8 +32,7 @@ from bot.forms.rules.values import (
     schema_error,
 )
 from bot.kernel.errors import Refusal
-from bot.kernel.secrets.names import is_secret_name
-from bot.kernel.secrets.redaction import MASK, redact
+from bot.kernel.secrets.redaction import MASK, is_secret_name, redact
 from bot.kernel.secrets.values import holds_mask, mask_inside, mentions_secret
 from bot.kernel.text import some, straighten
 

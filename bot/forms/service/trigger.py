@@ -32,7 +32,7 @@ from bot.kernel.actions import store as requests
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
-from bot.kernel.actions.record import Denied, awaits_approval, record, signature
+from bot.kernel.actions.service import Denied, awaits_approval, record, signature
 from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine

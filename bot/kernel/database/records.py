@@ -1,16 +1,19 @@
-"""Reads and writes a table's rows as the core's models. Only the store's named functions write."""
+"""Reads and writes a table's rows as models, and deletes them when their retention has run out."""
 
-from collections.abc import Collection
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from bot.kernel.database import staleness
+from bot.kernel.database.connection import Database
 from bot.kernel.database.staleness import Redraw
 
 Model = TypeVar("Model", bound=BaseModel)
 Condition = ColumnElement[bool]
+BATCH = 500
 
 
 class MissingRow(LookupError):
@@ -67,3 +70,42 @@ class Records(Generic[Model]):
 
     def delete(self, db: Connection, pks: Collection[int]) -> None:
         db.execute(self.table.delete().where(self.table.c.id.in_(pks)))
+
+
+class Retention(NamedTuple):
+    """How long the rows of one table are kept."""
+
+    table: Table
+    # Which rows may go, given the present and the time that is `keep_days` before it.
+    # None for a table whose rows stay until the bot or a person removes them.
+    expired: Callable[[datetime, datetime], Condition] | None
+    # For other tables, the rows that must stay because this table names them.
+    keeps: Mapping[Table, Condition] = {}
+
+
+def prune(database: Database, rules: Sequence[Retention], now: datetime, keep: timedelta) -> Iterator[int]:
+    """Deletes batch after batch, and yields the size of each.
+
+    The search reads whole tables, so it holds no lock. A batch is short enough not to hold up a submission.
+    """
+    has_deleted = True
+    # A row may go only once those that name it have.
+    while has_deleted:
+        has_deleted = False
+        for table, conditions in _expired(rules, now, now - keep):
+            with database.read() as db:
+                pks = list(db.scalars(select(table.c.id).where(*conditions)))
+            for start in range(0, len(pks), BATCH):
+                with database.write() as db:
+                    batch = table.delete().where(table.c.id.in_(pks[start : start + BATCH]), *conditions)
+                    deleted = db.execute(batch).rowcount
+                has_deleted = has_deleted or deleted > 0
+                yield deleted
+
+
+def _expired(rules: Sequence[Retention], now: datetime, old: datetime) -> list[tuple[Table, list[Condition]]]:
+    return [
+        (table, [expired(now, old), *(~other.keeps[table] for other in rules if table in other.keeps)])
+        for table, expired, _ in rules
+        if expired
+    ]

@@ -1,24 +1,34 @@
-"""Posts each message once, and edits it when it differs from its stored state."""
+"""Posts each message once, and edits it when it differs from its stored state.
+
+A message that its channel refuses is sent by DM. If a message reaches Slack twice, one post is deleted.
+"""
 
 import hashlib
 import json
 from collections.abc import Collection
+from typing import NamedTuple
 
 import structlog
 from sqlalchemy import Connection
 
-from bot.kernel.database import runs
+from bot.kernel import clock
+from bot.kernel.database import channels, runs, tables
 from bot.kernel.engine import Engine
+from bot.kernel.jobs import leases
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import WRITE_MARGIN_SECONDS, JobKind, LeaseLost
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.conversations import is_direct, is_person
-from bot.kernel.outbox import copies, duplicates, routes, views
+from bot.kernel.outbox import copies, views
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import COPY_MESSAGE, Outgoing
-from bot.kernel.outbox.render import Hold, render
-from bot.kernel.outbox.routes import Route
+from bot.kernel.outbox.model import COPY_MESSAGE, MessageData, Outgoing
+from bot.kernel.outbox.render import Hold, Topics, render
 from bot.slack.blocks import Message, section
 from bot.slack.gateway import SlackBusy, SlackRefused
 from bot.slack.rate_limits import CHANNEL, EDIT, POST, RESERVED_CHANNELS, RESERVED_EDITS
 
+# The bot may post in any public channel, but may upload only where it is a member.
+NOT_A_MEMBER = {"not_in_channel", "channel_not_found"}
 log = structlog.get_logger()
 _BAD_CONTENT = {
     "invalid_attachments",
@@ -29,6 +39,73 @@ _BAD_CONTENT = {
     "msg_blocks_too_long",
 }
 _BAD_THREAD = {"thread_not_found", "invalid_thread_ts", "message_not_found", "cannot_reply_to_message"}
+# How long after a repeated post the earlier one is looked for again, in case Slack was still storing it.
+LATE_POST_SECONDS = 10
+
+
+class Route(NamedTuple):
+    channel: str
+    thread_ts: str | None
+    is_shared: bool
+
+
+def find_route(engine: Engine, message: Outgoing) -> Route:
+    channel, thread_ts = message.channel, None
+    if message.parent_pk and not message.diverted_from and not message.ts:
+        with engine.db.read() as db:
+            parent = outbox.rows.one(db, message.parent_pk)
+        # The reply to a card that someone deleted stands by itself.
+        channel, thread_ts = parent.channel, None if parent.is_gone else parent.ts
+    if is_person(channel):
+        channel = engine.directory.dm(channel)
+    return Route(channel, thread_ts, not is_direct(channel) and engine.directory.channel(channel).is_shared)
+
+
+def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
+    """Send it to its people instead. False when there is nobody, or that is what was refused."""
+    can_divert = bool(message.user_id) and not message.diverted_from and channel != message.user_id
+    others = _others_waiting(engine, message, channel) - {message.user_id} if can_divert else set()
+    with engine.adding_work() as db:
+        if not can_divert:
+            outbox.give_up(db, message)
+            return False
+        outbox.divert(db, message, channel)
+        for person in others:
+            outbox.add(
+                db,
+                f"{message.key}:{person}",
+                message.kind,
+                message.airflow,
+                person,
+                user_id=person,
+                parent_pk=message.parent_pk,
+                run_pk=message.run_pk,
+                subject_pk=message.subject_pk,
+                diverted_from=channel,
+                data=MessageData(earlier=(message.id, *message.data.earlier)),
+            )
+    return True
+
+
+def _others_waiting(engine: Engine, message: Outgoing, channel: str) -> set[str]:
+    if engine.message_kinds[message.kind].is_for_followers:
+        with engine.db.read() as db:
+            return set(outbox.rows.one(db, message.parent_pk).data.followers)
+    finders = [topics.people for topics in engine.extensions(Topics) if topics.people]
+    return {person for find in finders for person in find(engine, message, channel)}
+
+
+def upload_once(engine: Engine, message: Outgoing, to: Route, name: str, title: str, content: bytes) -> None:
+    """After a crash the file is looked for by its name, which must be this message's alone."""
+    if message.sending_since and engine.slack.find(to.channel, to.thread_ts, name, message.sending_since):
+        return
+    file = engine.slack.upload(name, title, content)
+    with engine.db.write() as db:
+        # This replica may have been frozen since it claimed the message, while another sent the file.
+        if not leases.is_held(db, tables.messages, message.id, WRITE_MARGIN_SECONDS):
+            raise LeaseLost
+        outbox.begin_sending(db, message)
+    engine.slack.share(file, to.channel, to.thread_ts)
 
 
 class Sender:
@@ -90,7 +167,7 @@ class Sender:
             send(self._engine, message)
             return
         try:
-            route = routes.route(self._engine, message)
+            route = find_route(self._engine, message)
         except SlackRefused as error:
             self.refused(message, message.channel, error)
             return
@@ -156,10 +233,10 @@ class Sender:
         """One that was found in the history may show an older state than `content`."""
         with self._engine.adding_work() as db:
             if outbox.set_posted(db, message, ts, "" if was_found else _digest(content)) != ts:
-                duplicates.remove_later(db, message.channel, ts)
+                remove_duplicate_later(db, message.channel, ts)
                 return
             if message.sending_since and not was_found:
-                duplicates.look_later(db, message)
+                find_duplicates_later(db, message)
             copies.note_mentions(self._engine, db, message, content)
         log.info("message posted", channel=message.channel)
 
@@ -183,7 +260,7 @@ class Sender:
                 outbox.set_edited(db, message, _digest(content))
 
     def refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
-        went_on = routes.divert(self._engine, message, channel)
+        went_on = divert(self._engine, message, channel)
         log.warning(
             "Slack refused a message",
             cause=str(error),
@@ -194,3 +271,42 @@ class Sender:
 
 def _digest(content: Message) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def find_duplicates_later(db: Connection, message: Outgoing) -> None:
+    jobs.add(db, FIND_DUPLICATES.name, "", message.id, clock.after(LATE_POST_SECONDS))
+
+
+def remove_duplicate_later(db: Connection, channel: str, ts: str) -> None:
+    jobs.add(db, REMOVE_DUPLICATE.name, "", f"{channel} {ts}")
+
+
+def _find_duplicates(engine: Engine, job: Job) -> None:
+    with engine.db.read() as db:
+        message = outbox.rows.one(db, job.pk)
+        parent = outbox.rows.get(db, message.parent_pk)
+    thread_ts = parent.ts if parent and parent.channel == message.channel and not parent.is_gone else None
+    since = message.sending_since or message.created_at
+    for ts in engine.slack.find_all(message.channel, thread_ts, message.key, since):
+        if ts != message.ts:
+            _delete(engine, message.channel, ts)
+
+
+def _remove_duplicate(engine: Engine, job: Job) -> None:
+    channel, ts = job.key.split()
+    with engine.db.read() as db:
+        channel = channels.current_id(db, channel)
+    _delete(engine, channel, ts)
+
+
+def _delete(engine: Engine, channel: str, ts: str) -> None:
+    try:
+        engine.slack.delete(channel, ts)
+        log.info("removed a message that was posted twice", channel=channel)
+    except SlackRefused as error:
+        if error.code != "message_not_found":
+            log.warning("a message that was posted twice stays", channel=channel, cause=str(error))
+
+
+FIND_DUPLICATES = JobKind("find_duplicates", _find_duplicates)
+REMOVE_DUPLICATE = JobKind("remove_duplicate", _remove_duplicate)

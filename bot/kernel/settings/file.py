@@ -21,10 +21,10 @@ from bot.kernel.settings.values import (
     BaseUrl,
     Channels,
     DagPattern,
-    Link,
     Mentions,
     Names,
     OutputTemplate,
+    SafeUrl,
     Table,
     TaskId,
     Who,
@@ -114,7 +114,7 @@ class DagSettings(Table):
     output_url: OutputTemplate | None = None
     # The task whose return value is the run's result.
     result: TaskId | None = None
-    runbook_url: Link | None = None
+    runbook_url: SafeUrl | None = None
     # Channels see none of its details, and people need the `logs` right to.
     sensitive: bool | None = None
     choices: dict[str, ChoiceSource] = {}

@@ -4,12 +4,13 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import structlog
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -34,6 +35,18 @@ DEFAULT_AIRFLOW = "default"
 AIRFLOW_VARIABLES = {
     key: f"AIRFLOW_{key.upper()}" for key in AirflowSettings.model_fields if key != "output_url"
 }
+_SECRET_KEYS = {"password": "password_env", "token": "token_env"}
+_PLAIN_WORDS = {
+    "missing": "is missing",
+    "too_short": "is empty. Leave it out to mean all",
+    "tuple_type": 'should be a list such as ["a", "b"]',
+    "string_type": "should be text in quotes",
+    "string_pattern_mismatch": "should be a name of up to 30 letters, digits, dashes and underscores",
+    "int_parsing": "should be a whole number",
+    "model_type": "should be a table",
+    "dict_type": "should be a table",
+}
+log = structlog.get_logger()
 
 
 class SettingsError(Exception):
@@ -223,9 +236,6 @@ def _load_file(given: Path | None, only: str | None = None) -> SettingsFile:
         raise SettingsError(f"{path}: {location} {problem}") from None
 
 
-_SECRET_KEYS = {"password": "password_env", "token": "token_env"}
-
-
 def _read_secrets(table: Any, place: str) -> None:
     for key, pointer in _SECRET_KEYS.items():
         if isinstance(table, dict) and pointer in table:
@@ -297,18 +307,6 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {match}?" for match in get_close_matches(name, list(known), n=1))
 
 
-_PLAIN_WORDS = {
-    "missing": "is missing",
-    "too_short": "is empty. Leave it out to mean all",
-    "tuple_type": 'should be a list such as ["a", "b"]',
-    "string_type": "should be text in quotes",
-    "string_pattern_mismatch": "should be a name of up to 30 letters, digits, dashes and underscores",
-    "int_parsing": "should be a whole number",
-    "model_type": "should be a table",
-    "dict_type": "should be a table",
-}
-
-
 def _first_problem(error: ValidationError, names: Mapping[str, str] | None = None) -> tuple[str, str]:
     """Where and what, without the value: it may be a secret."""
     # A mistyped key also shows as a missing one; the slip is the one to name.
@@ -328,3 +326,27 @@ def _first_problem(error: ValidationError, names: Mapping[str, str] | None = Non
     for key, name in (names or {}).items():
         message = message.replace(f"{{{key}}}", name)
     return location, f"{message}."
+
+
+def with_moved_channels(settings: Settings, moves: Mapping[str, str]) -> Settings:
+    """It is the same channel, so its rules and subscriptions hold, as when a public channel is shared."""
+    rules, subscriptions = settings.policy.rules, settings.file.subscriptions
+    named = {
+        *(channel for rule in rules for channel in rule.channels),
+        *(one.channel for one in subscriptions),
+    }
+    for old_id in sorted(named & moves.keys()):
+        log.warning("the settings name a channel's old ID: replace it", old_id=old_id, new_id=moves[old_id])
+    # A rule keeps the old ID too, for the rows that are yet to be moved.
+    rules = [
+        replace(rule, channels=(*rule.channels, *(moves[one] for one in rule.channels if one in moves)))
+        for rule in rules
+    ]
+    subscriptions = tuple(
+        one.model_copy(update={"channel": moves.get(one.channel, one.channel)}) for one in subscriptions
+    )
+    return replace(
+        settings,
+        policy=replace(settings.policy, rules=rules),
+        file=settings.file.model_copy(update={"subscriptions": subscriptions}),
+    )

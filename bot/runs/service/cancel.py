@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from bot.airflow.errors import AirflowError, Conflict, Unavailable
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine

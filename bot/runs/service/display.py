@@ -20,7 +20,7 @@ from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.secrets.values import declared_secrets, default_secrets, mask, secret_values
-from bot.kernel.settings.links import placeholders_in, published_links, template_links, variables_in
+from bot.kernel.settings.values import placeholders_in, published_links, template_links, variables_in
 from bot.runs.rules.names import instantiator_in, run_day
 from bot.runs.rules.waiting import PAUSED
 from bot.runs.service.poller import STALE_SECONDS

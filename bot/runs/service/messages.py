@@ -6,8 +6,8 @@ from sqlalchemy import Connection
 
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import words_of
-from bot.kernel.actions.approvals import approvers
 from bot.kernel.actions.model import Request
+from bot.kernel.actions.service import approvers
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.model.runs import State

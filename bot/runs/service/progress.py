@@ -10,9 +10,8 @@ from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.jobs.runner import JobKind, retry_as_job
+from bot.kernel.jobs.runner import JobKind, report, retry_as_job
 from bot.kernel.jobs.store import Job
-from bot.kernel.jobs.worker import report
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, RunRef, State, Task
 from bot.kernel.model.tracking import Progress, TrackedRun

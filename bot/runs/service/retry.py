@@ -2,11 +2,11 @@
 
 from sqlalchemy import Connection
 
-from bot.airflow.changes.runs import RUN_CHANGED, Retried
+from bot.airflow.changes import RUN_CHANGED, Retried
 from bot.airflow.errors import Conflict
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Request
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine

@@ -5,8 +5,7 @@ from datetime import datetime
 from sqlalchemy import Column, Connection, bindparam, select
 
 from bot.kernel.database import runs, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef, Frozen

@@ -14,8 +14,8 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.selectors import Selector
 from bot.kernel.policy import Person
-from bot.kernel.settings.links import runbook_in
 from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.values import runbook_in
 
 NOW, MINUTE, DAY = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(minutes=1), timedelta(days=1)
 JANE, SAM, ADA = Person("U1", "jane"), Person("U2", "sam"), Person("U3", "ada")

@@ -11,7 +11,7 @@ from bot.features.questions.views import question_modal, read_answer
 from bot.forms.views import FIELD
 from bot.kernel.model.runs import Question, RunRef, Task
 from bot.kernel.model.tracking import TrackedQuestion
-from bot.kernel.secrets.questions import masked_question, real_answer
+from bot.kernel.secrets.values import masked_question, real_answer
 from bot.slack.markdown import from_markdown
 from tests.support.forms import param
 

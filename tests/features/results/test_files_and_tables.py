@@ -8,11 +8,9 @@ from bot.features.results.service import RESULT_MESSAGE
 from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.jobs import leases
-from bot.kernel.jobs.fencing import LeaseLost
-from bot.kernel.outbox import routes
+from bot.kernel.jobs.runner import LeaseLost
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.routes import Route
-from bot.kernel.outbox.send import Sender
+from bot.kernel.outbox.send import Route, Sender, upload_once
 from bot.slack.blocks import Message, section, table
 from bot.slack.gateway import SlackUnavailable
 from tests.support.in_process import engine_for
@@ -45,7 +43,7 @@ def claimed(engine, route):
 def test_a_file_reaches_the_channel_and_only_a_picture_has_alt_text(
     engine, slack, claimed, route, name, alt_text
 ):
-    routes.upload_once(engine, claimed, route, name, "Title", b"content")
+    upload_once(engine, claimed, route, name, "Title", b"content")
     file = slack.wait_message().wait_file()
     assert (file.name, file.title, file.content, file.alt_text) == (name, "Title", b"content", alt_text)
 
@@ -59,7 +57,7 @@ def test_a_replica_that_lost_its_lease_shares_no_file(engine, slack, claimed, ro
 
     slack.faults.after(frozen_at, take_over)
     with pytest.raises(LeaseLost):
-        routes.upload_once(engine, claimed, route, "a.csv", "Title", b"content")
+        upload_once(engine, claimed, route, "a.csv", "Title", b"content")
     assert slack.calls_to("files.completeUploadExternal") == []
 
 
@@ -67,14 +65,14 @@ def test_no_file_is_shared_under_a_lease_that_has_run_out(engine, slack, claimed
     with engine.db.write() as db:
         db.execute(tables.messages.update().values(lease_until=clock.now() - timedelta(seconds=1)))
     with pytest.raises(LeaseLost):
-        routes.upload_once(engine, claimed, route, "a.csv", "Title", b"content")
+        upload_once(engine, claimed, route, "a.csv", "Title", b"content")
     assert slack.calls_to("files.completeUploadExternal") == []
 
 
 def test_a_failed_upload_is_one_to_try_again(engine, slack, claimed, route):
     slack.faults.server_error("upload")
     with pytest.raises(SlackUnavailable):
-        routes.upload_once(engine, claimed, route, "a.csv", "Title", b"content")
+        upload_once(engine, claimed, route, "a.csv", "Title", b"content")
     assert slack.calls_to("files.completeUploadExternal") == []
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.airflow.xcoms import parsing
-from bot.airflow.xcoms.values import decode
+from bot.airflow import xcoms
+from bot.airflow.xcoms import decode
 from bot.features.results import rules as result_rules
 from bot.features.results.rules import deliverable_of
 from bot.kernel import packed
@@ -58,7 +58,7 @@ RESULTS = VALUES | PAIRS | SPLIT | st.lists(st.dictionaries(WORDS, VALUES, max_s
 
 
 def parsed(text):
-    return parsing.parse(slices(text, parsing.WINDOW))
+    return xcoms.parse(slices(text, xcoms.WINDOW))
 
 
 def shown(value, *secrets):
@@ -76,7 +76,7 @@ def test_a_packed_value_reads_and_is_masked_as_a_plain_one(value, is_ascii, inde
     plain = json.loads(text)
     expected = deliverable_of(Values([decode(plain)]), ["run-secret"]), json_size(plain)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parsing, "WINDOW", window)
+        patch.setattr(xcoms, "WINDOW", window)
         patch.setattr(packed, "BATCH_BYTES", window)
         read = parsed(text)
         assert "".join(cell_pieces(read)) == "".join(cell_pieces(plain))
@@ -86,7 +86,7 @@ def test_a_packed_value_reads_and_is_masked_as_a_plain_one(value, is_ascii, inde
 @pytest.mark.parametrize("end", ["", ",]", "]]", " 1]", ',"a]', ',{"a"}]', ",{1:2}]", ',"\\x"]', "\xa0]"])
 def test_a_long_text_that_is_not_json_is_refused(end):
     with pytest.raises(ValueError):
-        parsed(f"[{'1,' * parsing.WINDOW * 2}1{end}")
+        parsed(f"[{'1,' * xcoms.WINDOW * 2}1{end}")
 
 
 def test_a_large_table_keeps_its_start_and_its_file_has_all():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.airflow.xcoms.values import Binary, decode, is_reference
+from bot.airflow.xcoms import Binary, decode, is_reference
 from bot.demo.sandbox.blockkit import objects, problems
 from bot.doctor.catalog import Samples
 from bot.features.results.rules import deliverable_of

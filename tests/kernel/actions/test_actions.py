@@ -7,15 +7,13 @@ import pytest
 from bot.airflow.rest import connect
 from bot.app.features import FEATURES
 from bot.kernel.access import Actor
-from bot.kernel.actions import approvals, execute
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement
-from bot.kernel.actions.execute import abandon
 from bot.kernel.actions.model import Outcome
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import abandon, approve, carry_out, record
 from bot.kernel.actions.views import Words
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.feature import Feature
@@ -118,18 +116,18 @@ def test_a_new_action_needs_the_right_and_a_second_person(engine, jane, ada):
     assert "wants to polish `invoices`" in asked
     assert "Table: orders" in asked
     with pytest.raises(Refusal, match="your own"):
-        approvals.approve(engine, actor(engine, jane), request.id)
-    approvals.approve(engine, actor(engine, ada), request.id)
-    execute.carry_out(engine, job_of(engine, request))
+        approve(engine, actor(engine, jane), request.id)
+    approve(engine, actor(engine, ada), request.id)
+    carry_out(engine, job_of(engine, request))
     assert (performed, outcome(engine, request)) == (["orders"], Outcome.DONE)
 
 
 def test_a_request_is_not_carried_out_again_after_a_crash_that_left_its_job(engine, jane, ada):
     request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
-    approvals.approve(engine, actor(engine, ada), request.id)
+    approve(engine, actor(engine, ada), request.id)
     job = job_of(engine, request)
     for _ in range(2):
-        execute.carry_out(engine, job)
+        carry_out(engine, job)
     with engine.db.write() as db:
         abandon(engine, db, job)
     assert (performed, outcome(engine, request)) == (["orders"], Outcome.DONE)
@@ -137,16 +135,16 @@ def test_a_request_is_not_carried_out_again_after_a_crash_that_left_its_job(engi
 
 def test_a_request_that_waited_is_dropped_when_its_person_has_lost_the_right(engine, jane, ada, monkeypatch):
     request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
-    approvals.approve(engine, actor(engine, ada), request.id)
-    monkeypatch.setattr(execute, "RECHECK_SECONDS", -1)
+    approve(engine, actor(engine, ada), request.id)
+    monkeypatch.setattr("bot.kernel.actions.service.RECHECK_SECONDS", -1)
     monkeypatch.setattr(engine.directory, "person", lambda user_id, **_: Person(user_id, is_active=False))
-    execute.carry_out(engine, job_of(engine, request))
+    carry_out(engine, job_of(engine, request))
     assert (performed, outcome(engine, request)) == ([], Outcome.FAILED)
 
 
 def test_a_request_that_is_given_up_tells_its_person_that_the_result_is_unknown(engine, jane, ada):
     request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
-    approvals.approve(engine, actor(engine, ada), request.id)
+    approve(engine, actor(engine, ada), request.id)
     with engine.db.write() as db:
         abandon(engine, db, job_of(engine, request))
         note = outbox.rows.where(db)[-1]

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from tests.support.stores import listen_to_changes
 
 

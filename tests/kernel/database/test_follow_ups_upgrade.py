@@ -10,7 +10,7 @@ from bot.features.oncall.jobs import ESCALATE, FIND_RUNBOOK
 from bot.features.upstream import store as lineages
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from tests.kernel.database.test_ranges_upgrade import DATE, OldDatabase
 
 LATER = DATE + timedelta(minutes=5)

@@ -7,7 +7,7 @@ from sqlalchemy import exc, text
 
 from bot.kernel.database import audit, tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import NewerDatabase, migrate
+from bot.kernel.database.migrations import NewerDatabase, migrate
 from bot.kernel.policy import Person
 
 

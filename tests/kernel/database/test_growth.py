@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from bot.kernel.database import environments, tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.database.records import MissingRow, Records
 from tests.support.history import add_history
 from tests.support.samples import TEXT, sample

@@ -12,7 +12,7 @@ from bot.features.maintenance import store as maintenance_store
 from bot.kernel.actions import store as requests
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.runs.store import endings
 from tests.kernel.database.test_ranges_upgrade import DATE, OldDatabase
 

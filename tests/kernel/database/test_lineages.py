@@ -7,7 +7,7 @@ from bot.features.upstream.model import Lineage, Subject
 from bot.kernel import clock
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.jobs import store as jobs
 from tests.support.stores import listen_to_changes
 

@@ -11,7 +11,7 @@ from bot.features.days.rules.calendar import DayStatus
 from bot.features.days.rules.ranges import Change, Phase, Step
 from bot.kernel.database import environments, tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import _config, migrate
+from bot.kernel.database.migrations import _config, migrate
 
 DATE = datetime.fromisoformat("2026-12-01T06:00")
 EMPTY = {str: "", int: 0, bool: False, dict: {}, datetime: DATE}

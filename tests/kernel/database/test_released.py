@@ -13,12 +13,12 @@ from bot.app.serve import build_engine
 from bot.demo.sandbox.blockkit import problems
 from bot.forms import store as form_store
 from bot.forms.model import Draft
-from bot.kernel.actions import execute
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.model import Outcome
+from bot.kernel.actions.service import load
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.database.records import Records
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.render import render
@@ -146,7 +146,7 @@ def test_every_message_renders_and_every_open_request_loads(
                 assert problems("message", content.payload()) == [], message.key
                 drawn[message.kind].append(content.text)
         is_open = tables.requests.c.outcome.in_((Outcome.PENDING, Outcome.AWAITING_APPROVAL))
-        loaded = [execute.load(engine, request) for request in requests.rows.where(db, is_open)]
+        loaded = [load(engine, request) for request in requests.rows.where(db, is_open)]
     assert {action.name for action in loaded} == OPEN_REQUESTS[release]
     assert set(drawn) >= set(KINDS[release].split())
     for kind, headings in HEADINGS[release].items():

@@ -5,7 +5,7 @@ from contextlib import closing
 from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.model.runs import ENDED, Result
 from bot.kernel.model.tracking import ending_mark
 from bot.runs.rules.changes import last_reading

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.secrets.redaction import MASK
 from tests.support.released import SECRETS, Recording
 

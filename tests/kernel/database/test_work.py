@@ -7,7 +7,7 @@ from bot.features.alerts.store import subscriptions
 from bot.features.days import store as day_store
 from bot.kernel import clock
 from bot.kernel.database import audit, environments, runs, tables
-from bot.kernel.database.prune import prune
+from bot.kernel.database.records import prune
 from bot.kernel.jobs import leases
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import Result, State

@@ -13,7 +13,7 @@ from bot.features.oncall import jobs as oncall_jobs
 from bot.kernel import clock
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
-from bot.kernel.database.migrate import migrate
+from bot.kernel.database.migrations import migrate
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import copies
 from bot.kernel.outbox import store as outbox

@@ -69,7 +69,7 @@ class BotInProcess(Bot):
         self.slack.wait_connected()
         # A listener that waits for its request's outcome carries the request out itself.
         pause = SimpleNamespace(sleep=lambda _seconds: self.jobs.empty_queues())
-        stack.enter_context(patch("bot.kernel.actions.execute.time", pause))
+        stack.enter_context(patch("bot.kernel.actions.service.time", pause))
         stack.enter_context(patch("bot.demo.sandbox.api.Call", self._stamped_call))
         # Slack shows an uploaded file a moment later, which here is when time next moves.
         loop = SimpleNamespace(call_later=lambda _seconds, share: self._files_to_share.append(share))

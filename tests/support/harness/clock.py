@@ -19,8 +19,8 @@ MODULES_THAT_READ_TIME = [
     "bot.demo.sandbox.workspace",
     "bot.runs.service.catalog",
     "bot.kernel.clock",
-    "bot.kernel.dag_cache",
-    "bot.kernel.jobs.worker",
+    "bot.kernel.environment",
+    "bot.kernel.jobs.runner",
 ]
 CLASSES_WITH_A_TIMER = [Budgets, Directory, TTLCache]
 # A Wednesday. With a fixed start, no test depends on the time of day at which it runs.

@@ -22,7 +22,7 @@ from bot.kernel.database import runs
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.jobs.worker import report
+from bot.kernel.jobs.runner import report
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending, TrackedRun

@@ -22,8 +22,7 @@ from bot.features.alerts.model import ALERT_MESSAGE, STORM_MESSAGE, Incident
 from bot.features.alerts.store import subscriptions
 from bot.features.upstream import store as lineages
 from bot.kernel.database import staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Condition, Records
+from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.dags import DagRef

@@ -3,18 +3,12 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    Connection,
-    Integer,
-)
+from sqlalchemy import JSON, Column, Connection, Integer
 
 from bot.features.alerts.model import TAKE_OVER_MESSAGE, KnownRights, Mute, Subscription
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
-from bot.kernel.database.prune import Retention
-from bot.kernel.database.records import Condition, Records
+from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.model.dags import Dag, DagRef

@@ -13,8 +13,18 @@ from bot.kernel.settings.subscriptions import Event
 from bot.runs.views import buttons, parts
 from bot.runs.views.failures import failed_words
 from bot.runs.views.parts import RunDisplay
-from bot.slack import menus
-from bot.slack.blocks import Block, Message, actions, button, confirmation, context, modal, section
+from bot.slack.blocks import (
+    MAX_IN_SIGHT,
+    Block,
+    Message,
+    actions,
+    button,
+    confirmation,
+    context,
+    menu_of,
+    modal,
+    section,
+)
 from bot.slack.text import clip, code, dag_name, escape, fenced, link, mention, mentions, named, when
 
 PAGE_SIZE = 25
@@ -299,8 +309,8 @@ def ownership_buttons(incident: Incident) -> list[Block]:
 def button_row(incident: Incident, others: Sequence[Block]) -> Block:
     """A row of its own beside an alert's other controls. Where those leave no room, two go into a menu."""
     first, *rest = offers = ownership_buttons(incident)
-    room = menus.MAX_IN_SIGHT - sum(one["type"] == "button" for one in others)
-    return actions(offers if len(offers) <= room else [first, menus.menu_of(rest)])
+    room = MAX_IN_SIGHT - sum(one["type"] == "button" for one in others)
+    return actions(offers if len(offers) <= room else [first, menu_of(rest)])
 
 
 def note_blocks(incident: Incident, without_details: bool) -> list[Block]:

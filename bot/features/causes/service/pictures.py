@@ -17,9 +17,9 @@ from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import TrackedRun
-from bot.kernel.outbox import routes
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
+from bot.kernel.outbox.send import NOT_A_MEMBER, divert, find_route, upload_once
 from bot.kernel.policy import Right
 from bot.runs.model import PICTURE_MESSAGE
 from bot.runs.service.clicks import DOUBLE_CLICK_SECONDS, Click
@@ -50,14 +50,14 @@ def send(engine: Engine, message: Outgoing) -> None:
     is_asked = PictureData.of(message).asked
     env, problem, is_sent = engine.environment(run.airflow), "", False
     try:
-        route = routes.route(engine, message)
+        route = find_route(engine, message)
         reader = reader_in(engine, route.channel, message.user_id, route.is_shared)
         is_hidden = hides_details(engine, reader, run.dag, run.owner_id)
         if is_hidden and is_asked:
             if reader.actor:
                 _refuse(engine, message, run)
             else:
-                routes.divert(engine, message, route.channel)
+                divert(engine, message, route.channel)
             return
         is_wanted = clock.since(message.created_at) < WORTH_SECONDS and (
             is_asked or run.state is State.FAILED
@@ -67,12 +67,12 @@ def send(engine: Engine, message: Outgoing) -> None:
                 graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
             title = f"{run.dag_id}: {status(run).word.lower()}"
             name = f"graph-{message.id}-{int(message.created_at.timestamp())}.png"
-            routes.upload_once(engine, message, route, name, title, picture.draw(title, graph, tasks))
+            upload_once(engine, message, route, name, title, picture.draw(title, graph, tasks))
             is_sent = True
     except (NotFound, Forbidden) as error:
         problem = str(error)
     except SlackRefused as error:
-        if is_asked and error.code in routes.NOT_A_MEMBER and routes.divert(engine, message, message.channel):
+        if is_asked and error.code in NOT_A_MEMBER and divert(engine, message, message.channel):
             return
         problem = f"Slack refused the upload ({error.code})."
     if problem:

@@ -9,7 +9,7 @@ from bot.features.causes import store
 from bot.features.causes.rules.task_failures import try_of
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Request
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal

@@ -29,7 +29,7 @@ from bot.forms.service import trigger
 from bot.forms.service.drafts import FormGone
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
-from bot.kernel.actions.record import signature
+from bot.kernel.actions.service import signature
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal

@@ -13,7 +13,7 @@ from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal

@@ -13,7 +13,7 @@ from bot.features.days.views.terms import DIFFERENCES, terms
 from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
-from bot.kernel.actions.record import record
+from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine

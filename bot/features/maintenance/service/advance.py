@@ -15,8 +15,8 @@ from bot.features.maintenance.model import HOLDING, OPEN, UNSETTLED, CatchUp, Ho
 from bot.features.maintenance.service.asking import tell
 from bot.kernel import clock
 from bot.kernel.actions import views as action_views
-from bot.kernel.actions.execute import RECHECK_SECONDS
 from bot.kernel.actions.model import EXPIRY_SECONDS
+from bot.kernel.actions.service import RECHECK_SECONDS
 from bot.kernel.database import audit
 from bot.kernel.engine import Engine
 from bot.kernel.jobs.runner import JobKind

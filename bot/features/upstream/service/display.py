@@ -12,7 +12,7 @@ from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
-from bot.kernel.jobs.worker import report
+from bot.kernel.jobs.runner import report
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import DagRef

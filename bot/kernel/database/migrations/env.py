@@ -1,4 +1,4 @@
-"""Runs the migrations inside the transaction that `bot.kernel.database.migrate` has opened."""
+"""Runs the migrations inside the transaction that `migrate` has opened."""
 
 from alembic import context
 

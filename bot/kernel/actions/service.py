@@ -1,4 +1,7 @@
-"""Carries out recorded requests, and closes them."""
+"""The life of a request: it is recorded, approved if it needs that, carried out, and closed.
+
+Every action comes through here, and is stored before Airflow hears of it.
+"""
 
 import time
 from functools import cache, partial
@@ -9,25 +12,157 @@ from sqlalchemy import Connection
 from bot.airflow.errors import AirflowError, Unavailable
 from bot.airflow.load import Priority
 from bot.airflow.session import before_each_write
-from bot.kernel import clock
+from bot.kernel import access, clock
+from bot.kernel.access import Actor
 from bot.kernel.actions import action as payloads
 from bot.kernel.actions import store as requests
 from bot.kernel.actions import views
-from bot.kernel.actions.action import Action, RequestContext
+from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.actions.views import signed
 from bot.kernel.database import audit, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
+from bot.kernel.errors import Refusal
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import UNSTARTED
-from bot.kernel.policy import Person
+from bot.kernel.outbox import store as outbox
+from bot.kernel.outbox.model import APPROVAL_MESSAGE
+from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.redaction import redact
 
 log = structlog.get_logger()
-
 # The right was checked when the request was made. After this long it is checked again.
 RECHECK_SECONDS = 60
+
+
+class Denied(Refusal):
+    """A refusal from `Action.place` that belongs in the audit trail."""
+
+
+def record(engine: Engine, action: Action, origin: Origin) -> Request | None:
+    """None for the second of a double click."""
+    is_own = action.is_own(origin.actor.person.id, origin.run)
+    access.require(engine, origin.actor, action.right, origin.dag, action.name, origin.run, is_own)
+    try:
+        with engine.adding_work() as db:
+            placement = action.place(engine, db, origin)
+            request = _add(engine, db, action, origin, placement) if placement else None
+            if delegation := origin.actor.delegation:
+                delegation.on_record(db, request)
+            return request
+    except Denied as error:
+        raise access.refusal(engine, origin.actor, action.name, str(error), origin.dag.ref) from None
+
+
+def awaits_approval(engine: Engine, action: Action, origin: Origin) -> bool:
+    delegation = origin.actor.delegation
+    is_approved = bool(delegation and delegation.approver)
+    return (
+        action.needs_approval and not is_approved and engine.settings.policy.needs_second_person(origin.dag)
+    )
+
+
+def signature(what: str, actor: Actor) -> str:
+    """For the note of a new run in Airflow."""
+    if not (delegation := actor.delegation):
+        return signed(what, actor.person)
+    asked = signed(delegation.signed_as, actor.person)
+    return f"{asked} {signed('Approved', delegation.approver)}" if delegation.approver else asked
+
+
+def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placement: Placement) -> Request:
+    actor, dag, (key, run, thread) = origin.actor, origin.dag, placement
+    waits = awaits_approval(engine, action, origin)
+    run_pk, person = run.id if run else None, actor.person
+    result = "awaiting approval" if waits else "requested"
+    detail = actor.delegation.audit_note if actor.delegation else ""
+    actor.record(db, action.name, result, dag.ref, run.run_id if run else "", detail)
+    request = requests.add(
+        db,
+        key,
+        action.name,
+        payloads.to_store(engine, action),
+        person,
+        actor.channel,
+        dag.ref,
+        run_pk=run_pk,
+        thread_pk=thread.id if thread else None,
+        terms=action.terms(),
+        approve_by=clock.after(engine.settings.file.limits.approval_minutes * 60) if waits else None,
+        is_background=bool(actor.delegation and actor.delegation.is_background),
+    )
+    # The card of a run that is yet to start asks for the approval itself.
+    if waits and (origin.run or not run):
+        outbox.add(
+            db,
+            f"approval:{request.id}",
+            APPROVAL_MESSAGE,
+            dag.airflow,
+            thread.channel if thread else actor.channel or person.id,
+            user_id=person.id,
+            parent_pk=thread.thread_pk if thread else None,
+            run_pk=run_pk,
+            subject_pk=request.id,
+        )
+    return request
+
+
+def approve(engine: Engine, actor: Actor, pk: int) -> None:
+    context = _load(engine, pk)
+    request = context.request
+    if actor.person.id == request.user_id:
+        reason = "You cannot approve your own request. It needs a second person."
+        raise access.refusal(engine, actor, "approve", reason, request.dag, context.run_id)
+    access.require(engine, actor, Right.APPROVE, engine.dag(request.dag), "approve", context.stored_run)
+    _check_open(request)
+    if payloads.opened(engine, request) is None:
+        with engine.adding_work() as db:
+            close(engine, db, request, Outcome.FAILED, views.SECRETS_LOST)
+        raise Refusal(views.SECRETS_LOST)
+    action = load(engine, request)
+    if not is_still_allowed(action, context):
+        raise access.refusal(engine, actor, "approve", views.RIGHT_LOST, request.dag, context.run_id)
+    with engine.adding_work() as db:
+        _check_open(requests.rows.one(db, pk))
+        approved = action.approved(db, context, actor.person)
+        requests.approve(db, pk, actor.person.id, payloads.to_store(engine, approved))
+        actor.record(db, "approve", "done", request.dag, context.run_id, request.action)
+
+
+def reject(engine: Engine, actor: Actor, pk: int) -> None:
+    """The person who asked may do it too, which withdraws the request."""
+    context = _load(engine, pk)
+    request = context.request.model_copy(update={"decided_by": actor.person.id})
+    right = Right.VIEW if actor.person.id == request.user_id else Right.APPROVE
+    access.require(engine, actor, right, engine.dag(request.dag), "reject", context.stored_run)
+    with engine.adding_work() as db:
+        _check_open(requests.rows.one(db, pk))
+        actor.record(db, "reject", "done", request.dag, context.run_id, request.action)
+        close(engine, db, request, Outcome.REJECTED, views.rejected(request, actor.person))
+
+
+def _load(engine: Engine, pk: int) -> RequestContext:
+    with engine.db.read() as db:
+        if (request := requests.rows.get(db, pk)) is None:
+            raise Refusal("That request is long over.")
+        return RequestContext.of(engine, db, request)
+
+
+def _check_open(request: Request) -> None:
+    if request.outcome is Outcome.REJECTED:
+        raise Refusal(f"That request was {'withdrawn' if request.is_withdrawn else 'rejected'} already.")
+    if request.decided_by:
+        raise Refusal("That request was approved already.")
+    if request.outcome is not Outcome.AWAITING_APPROVAL or request.expires_at <= clock.now():
+        raise Refusal("That request has expired.")
+
+
+def approvers(engine: Engine, request: Request, channel: str | None) -> list[str]:
+    dag = engine.environment(request.airflow).catalog.get(request.dag_id)
+    holders = engine.settings.policy.holders(Right.APPROVE, dag, channel)
+    return [one for one in holders if one != request.user_id]
 
 
 def abandon(engine: Engine, db: Connection, job: Job) -> None:

@@ -11,17 +11,23 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from bot.kernel.secrets.questions import masked_fields
 from bot.kernel.secrets.redaction import redact
-from bot.kernel.secrets.values import holds_mask, holds_secret, mask, mask_inside, secret_values
-from bot.kernel.settings.links import is_public
+from bot.kernel.secrets.values import (
+    holds_mask,
+    holds_secret,
+    mask,
+    mask_inside,
+    masked_fields,
+    secret_values,
+)
+from bot.kernel.settings.values import is_public
 
 Row = sa.Row[Any]
 _BATCH = 1000
 _WAITING = ("awaiting approval", "pending")
 
 
-def upgrade() -> None:
+def remove_secrets() -> None:
     # By the run's row ID. They are known only until its conf is masked.
     secrets: dict[int | None, list[str]] = defaultdict(list)
     run_pks: dict[tuple[str, str, str], int] = {}

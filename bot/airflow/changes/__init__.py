@@ -1,1 +1,0 @@
-"""The changes that the bot makes to runs and tasks."""

@@ -1,1 +1,0 @@
-"""One file for each format of the database. A released file never changes."""
