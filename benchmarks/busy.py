@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from benchmarks.seed import TEAMS, copy_name
 from benchmarks.stage import Stage
 from bot.features.alerts.store import subscriptions as alerts
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Selector
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from tests.support.days import preview
 

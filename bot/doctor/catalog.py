@@ -9,10 +9,11 @@ from datetime import timedelta
 from bot.features.alerts.model import Incident, IncidentRun, KnownRights, Mute, Origin, Status, Subscription
 from bot.features.alerts.views import alerts, watch, watch_form
 from bot.features.bookings.samples import booking_messages, booking_views
-from bot.features.causes.rules.failure import LogExcerpt
+from bot.features.causes import views as notice
+from bot.features.causes import views as picture
+from bot.features.causes.rules.logs import LogExcerpt
 from bot.features.causes.rules.task_failures import summarise
-from bot.features.causes.views import notice, picture
-from bot.features.causes.views.notice import task_notice
+from bot.features.causes.views import task_notice
 from bot.features.days.samples import DaySamples
 from bot.features.maintenance.samples import MaintenanceSamples
 from bot.features.oncall import samples as oncall_samples
@@ -32,9 +33,8 @@ from bot.forms.service.trigger import Trigger
 from bot.kernel import clock
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.listeners import usage
-from bot.kernel.model.dags import Dag, GraphTask, Param
+from bot.kernel.model.dags import Dag, GraphTask, Param, Selector
 from bot.kernel.model.runs import Link, Question, Result, State, Task
-from bot.kernel.model.selectors import Selector
 from bot.kernel.model.task_plans import TaskPlan, Verb
 from bot.kernel.model.tracking import (
     Ending,
@@ -49,7 +49,8 @@ from bot.kernel.model.tracking import (
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.settings.file import Commands
 from bot.kernel.settings.subscriptions import AlertOptions, Event
-from bot.runs.views import card, details
+from bot.runs.views import card
+from bot.runs.views import card as details
 from bot.runs.views.lists import Page
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Block, Message

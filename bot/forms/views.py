@@ -35,7 +35,7 @@ from bot.kernel.actions.views import Words, unknown
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import Run
 from bot.kernel.text import duration, some
-from bot.runs.rules.names import instantiator_in
+from bot.runs.rules import instantiator_in
 from bot.runs.views import buttons
 from bot.runs.views.parts import run_type_words, state_status
 from bot.slack.blocks import (

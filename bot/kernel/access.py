@@ -11,11 +11,11 @@ from bot.kernel.database import audit
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Right, Rights
 from bot.slack.gateway import SlackError
+from bot.slack.text import is_direct, is_person
 
 
 class Delegation(NamedTuple):

@@ -7,54 +7,42 @@ from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.model import APPROVAL_MESSAGE, CARD_MESSAGE
 from bot.kernel.outbox.render import MessageKind
 from bot.kernel.policy import Right
-from bot.runs import handlers
+from bot.runs import handlers, store
 from bot.runs.hooks import NeedsPolling, OnStateChange
-from bot.runs.model import NOTICE_MESSAGE
 from bot.runs.sections import run_button_rule
-from bot.runs.service import (
-    cancel,
-    catalog,
-    diagnose,
-    following,
-    messages,
-    poller,
-    progress,
-    reconcile,
-    retry,
-    unpause,
-)
-from bot.runs.store import endings, followers
+from bot.runs.service import actions, diagnose, display, pauses, poller, progress, reconcile
+from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views import buttons
 
 FEATURE = Feature(
-    actions=[retry.Retry, cancel.Cancel, unpause.Pause, unpause.Unpause],
+    actions=[actions.Retry, actions.Cancel, pauses.PauseDag, pauses.Unpause],
     jobs=[
         diagnose.FAILURE,
         diagnose.ENDING,
         progress.READ,
         progress.POLL,
         reconcile.REREAD,
-        following.ATTACH_FOLLOWER,
+        actions.ATTACH_FOLLOWER,
         poller.LOOK_UP_CHANNEL,
     ],
     polls=[
-        Poll(catalog.poll_dags, 1, on_every_replica=True),
+        Poll(poller.poll_dags, 1, on_every_replica=True),
         Poll(poller.poll_young_runs, poller.YOUNG_RUN_SECONDS, Priority.POLL_YOUNG),
         Poll(poller.poll_finished_runs, 0.25, Priority.POLL_ENDINGS),
         Poll(poller.poll_unfinished_runs, 1),
     ],
     messages=[
-        MessageKind(CARD_MESSAGE, messages.render_card),
-        MessageKind(NOTICE_MESSAGE, messages.render_notice, is_for_followers=True),
-        MessageKind(APPROVAL_MESSAGE, messages.render_approval, messages.subjects_of_approval),
+        MessageKind(CARD_MESSAGE, display.render_card),
+        MessageKind(NOTICE_MESSAGE, display.render_notice, is_for_followers=True),
+        MessageKind(APPROVAL_MESSAGE, display.render_approval, display.subjects_of_approval),
     ],
     handlers=[handlers.register],
-    on_change={tables.runs: endings.run_changed, tables.endings: endings.ending_changed},
+    on_change={tables.runs: store.run_changed, tables.endings: store.ending_changed},
     extensions=[
         run_button_rule(buttons.RETRY, Right.RETRY),
         run_button_rule(buttons.CANCEL, Right.OPERATE),
-        NeedsPolling(followers.has_followers),
-        OnStateChange(followers.wake),
+        NeedsPolling(store.has_followers),
+        OnStateChange(store.wake_followers),
     ],
-    retention=followers.RETENTION,
+    retention=store.RETENTION,
 )

@@ -3,15 +3,13 @@
 from bot.kernel.actions import service as approvals
 from bot.kernel.actions.model import Outcome
 from bot.kernel.listeners import Call, Listeners
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Right
 from bot.runs.sections import publish_home
-from bot.runs.service import cancel as cancelling
-from bot.runs.service import following
-from bot.runs.service import retry as retrying
-from bot.runs.service.clicks import Click
+from bot.runs.service import actions
+from bot.runs.service.actions import Click
 from bot.runs.service.report import arguments_report, terms_report
 from bot.runs.views import buttons
+from bot.slack.text import is_direct
 
 
 def register(listen: Listeners) -> None:
@@ -36,7 +34,7 @@ def _confirm(call: Call, text: str) -> None:
 
 
 def retry(call: Call) -> None:
-    if request := retrying.retry(call.engine, click_of(call)):
+    if request := actions.retry(call.engine, click_of(call)):
         waits = request.outcome is Outcome.AWAITING_APPROVAL
         _confirm(
             call,
@@ -46,12 +44,12 @@ def retry(call: Call) -> None:
 
 
 def cancel(call: Call) -> None:
-    cancelling.cancel(call.engine, click_of(call))
+    actions.cancel(call.engine, click_of(call))
     _confirm(call, "Cancelling the run.")
 
 
 def notify_me(call: Call) -> None:
-    card = following.notify(call.engine, click_of(call))
+    card = actions.notify(call.engine, click_of(call))
     if card.user_id == call.user_id or not call.message_ts:
         where = "here" if card.channel == call.channel else "under its card"
         call.tell(f"I will ping you {'in your DM' if is_direct(card.channel) else where} when this run ends.")

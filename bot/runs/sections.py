@@ -13,9 +13,8 @@ from bot.kernel.controls import ControlRule
 from bot.kernel.engine import Engine
 from bot.kernel.listeners import Call
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.model.runs import RunRef
-from bot.kernel.model.selectors import Selector
 from bot.kernel.policy import Right, Rights
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons

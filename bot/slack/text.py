@@ -76,3 +76,12 @@ def leading_mentions(markup: str) -> list[str]:
 
 def dag_name(dag_id: str, env_label: str) -> str:
     return code(dag_id) + (f" in *{escape(env_label)}*" if env_label else "")
+
+
+def is_person(slack_id: str) -> bool:
+    """A person's ID stands for their DM with the bot."""
+    return slack_id.startswith(("U", "W"))
+
+
+def is_direct(slack_id: str) -> bool:
+    return slack_id.startswith("D") or is_person(slack_id)

@@ -15,7 +15,7 @@ from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.runs.handlers import click_of
 from bot.runs.sections import DagQuestion, FollowUp, StatusPages, run_button_rule
-from bot.runs.service import unpause as pause
+from bot.runs.service import pauses as pause
 from bot.runs.service.display import tracked_run
 from bot.runs.service.report import run_to_share
 from bot.runs.views import buttons

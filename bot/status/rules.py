@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from bot.kernel.errors import Refusal
-from bot.kernel.model.selectors import Selector, read_selector, read_words
+from bot.kernel.model.dags import Selector, read_selector, read_words
 
 RUN_LISTS = ("running", "failed", "mine")
 DAG_LISTS = ("paused", "late")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from bot.airflow.links import Links, Target, read_link
 from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import Selector, read_selector, read_words
 from bot.kernel.model.runs import RunRef
-from bot.kernel.model.selectors import Selector, read_selector, read_words
 from bot.kernel.text import clean_command, rank, simplify
 
 AIRFLOWS = ["prod", "staging"]

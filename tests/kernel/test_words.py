@@ -9,8 +9,8 @@ from bot.features.alerts.views import alerts, watch
 from bot.features.alerts.views import words as incident_words
 from bot.kernel import clock
 from bot.kernel import text as words
+from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
-from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import Progress
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.runs.views.parts import progress_lines

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.kernel.model.dags import Dag
-from bot.runs.rules.history import overdue_since
+from bot.runs.rules import overdue_since
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 

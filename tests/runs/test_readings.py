@@ -4,7 +4,7 @@ import pytest
 
 from bot.kernel.model.runs import Run, RunRef, State
 from bot.kernel.model.tracking import Progress, TrackedRun, ending_mark
-from bot.runs.rules.changes import Clocks, Deletion, deletion_of, ending_of, is_news, may_end_soon
+from bot.runs.rules import Clocks, Deletion, deletion_of, ending_of, is_news, may_end_soon
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 REF = RunRef("default", "sales", "run")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.kernel.policy import Person
-from bot.runs.rules.names import instantiator, instantiator_in, new_run_id
+from bot.runs.rules import instantiator, instantiator_in, new_run_id
 
 MOMENT = datetime(2027, 1, 2, 18, 15, 30, 123456, UTC)
 

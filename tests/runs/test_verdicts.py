@@ -9,8 +9,8 @@ from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.outcomes import Evidence, Mark, classify
 from bot.kernel.model.runs import CancelStage, Result, Run, RunRef, State, Task
 from bot.kernel.model.tracking import TrackedRun, ending_mark
-from bot.runs.rules import history
-from bot.runs.rules.changes import Clocks, classified_late, ending_of, is_news, must_wait
+from bot.runs import rules as history
+from bot.runs.rules import Clocks, classified_late, ending_of, is_news, must_wait
 
 REF = RunRef("default", "dag", "run")
 

@@ -9,7 +9,7 @@ from bot.features.alerts.service import mutes, subscriptions
 from bot.features.alerts.service.failures import RunAlerts
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
-from bot.features.causes.service import task_failures
+from bot.features.causes import service as task_failures
 from bot.kernel.database import runs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import CancelStage, State

@@ -7,7 +7,7 @@ from bot.features.alerts.service import conditions, failures, messages, mutes, r
 from bot.features.alerts.service.incidents import place_waiting
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.store.messages import awaits_mentions
-from bot.features.causes.service.task_failures import TaskWatchers
+from bot.features.causes.service import TaskWatchers
 from bot.features.upstream.store import LINEAGES, LineageViewer
 from bot.kernel.database import tables
 from bot.kernel.engine import Engine

@@ -5,12 +5,11 @@ from enum import StrEnum
 from typing import Self
 
 from bot.features.upstream.model import Step
-from bot.kernel.model.conversations import is_direct
-from bot.kernel.model.dags import DagRef, Frozen, Pause
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import DagRef, Frozen, Pause, Selector
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.secrets.personal_data import MaskedText
 from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.slack.text import is_direct
 
 # Its subject is an incident.
 ALERT_MESSAGE = "alert"

@@ -1,14 +1,13 @@
 """Show log, Show graph, and Retry for a run that goes on."""
 
-from bot.features.causes.service import pictures
-from bot.features.causes.service.retry_tasks import retry_tasks
-from bot.features.causes.service.task_failures import log_report
+from bot.features.causes import service
+from bot.features.causes.service import log_report
 from bot.forms.handlers import show_when_ready
 from bot.kernel.listeners import Call, Listeners, explain
 from bot.kernel.policy import Right
 from bot.runs.handlers import click_of
 from bot.runs.views import buttons
-from bot.runs.views.details import text_modal
+from bot.runs.views.card import text_modal
 from bot.slack.blocks import Block, modal, plain_section
 
 
@@ -21,11 +20,11 @@ def register(listen: Listeners) -> None:
 
 def retry_while_running(call: Call) -> None:
     _, _, failure_pk, *shown = buttons.numbers(call.value)
-    retry_tasks(call.engine, click_of(call), failure_pk, shown[0] if shown else None)
+    service.retry_tasks(call.engine, click_of(call), failure_pk, shown[0] if shown else None)
 
 
 def show_graph(call: Call) -> None:
-    if pictures.ask_for_graph(call.engine, click_of(call)):
+    if service.ask_for_graph(call.engine, click_of(call)):
         call.tell("The picture is on its way to your DM with me.")
 
 

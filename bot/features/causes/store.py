@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, exists, select
 
-from bot.features.causes.rules import task_failures as decisions
+from bot.features.causes.rules import task_failures as rules
 from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
 from bot.kernel.database.records import Records, Retention
@@ -13,7 +13,7 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, ENDED, State, Task
 from bot.kernel.model.tracking import CURRENT, Causes, Failing, History, TaskFailure, TrackedRun, TryState
-from bot.runs.store import endings
+from bot.runs import store as run_store
 
 # Its subject is a task's failed try.
 TASK_FAILURE_MESSAGE = "task_failure"
@@ -36,15 +36,15 @@ def of_run(db: Connection, run_pk: int) -> list[TaskFailure]:
 
 
 def find(db: Connection, run_pk: int, task: Task) -> TaskFailure | None:
-    return rows.first(db, c.run_pk == run_pk, c.key == decisions.try_of(task))
+    return rows.first(db, c.run_pk == run_pk, c.key == rules.try_of(task))
 
 
 def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> None:
     """`tasks` has at least every task that has failed or awaits a retry, with its map label redacted."""
     number = run.endings + (run.state in ACTIVE)
-    now = {decisions.instance_of(task): task for task in tasks}
+    now = {rules.instance_of(task): task for task in tasks}
     for known in of_run(db, run.id):
-        standing = decisions.try_state_of(known.task, now.get(decisions.instance_of(known.task)))
+        standing = rules.try_state_of(known.task, now.get(rules.instance_of(known.task)))
         if known.standing is TryState.FIXED:
             continue
         if standing is not known.standing or (standing in CURRENT and known.ending_number != number):
@@ -52,13 +52,13 @@ def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> No
                 db, known.id, standing=standing, ending_number=number, needs_alerts=_is_news(run, standing)
             )
     wait = 0 if run.state in ACTIVE else ENDING_HEAD_START_SECONDS
-    for place, task in enumerate(decisions.to_record(tasks, of_run(db, run.id))):
-        standing = decisions.try_state_of(task, task)
+    for place, task in enumerate(rules.to_record(tasks, of_run(db, run.id))):
+        standing = rules.try_state_of(task, task)
         added = rows.add(
             db,
             airflow=run.airflow,
             run_pk=run.id,
-            key=decisions.try_of(task),
+            key=rules.try_of(task),
             ending_number=number,
             task=task,
             standing=standing,
@@ -83,17 +83,17 @@ def set_cause(db: Connection, pk: int, cause: str, has_log: bool) -> None:
 
 def _summarise(db: Connection, run: TrackedRun, ending_number: int) -> None:
     failures = rows.where(db, c.run_pk == run.id, c.ending_number == ending_number)
-    causes = decisions.summarise(failures)
+    causes = rules.summarise(failures)
     if causes.groups:
         causes = causes.model_copy(update={"history": _history(db, run, causes.groups[0].example)})
     if run.state in ACTIVE and ending_number > run.endings:
         if causes != run.causes:
             runs.rows.update(db, run.id, _redraw(run.causes), causes=causes)
     # After a clear its tasks move on, and an ending keeps what was known of them.
-    elif (ending := endings.numbered(db, run.id, ending_number)) and (
+    elif (ending := run_store.numbered(db, run.id, ending_number)) and (
         causes != ending.causes and causes.logs_read >= ending.causes.logs_read
     ):
-        endings.rows.update(db, ending.id, _redraw(ending.causes), causes=causes)
+        run_store.rows.update(db, ending.id, _redraw(ending.causes), causes=causes)
 
 
 def _redraw(before: Causes) -> Redraw:
@@ -105,9 +105,9 @@ def _history(db: Connection, run: TrackedRun, task: Task) -> History | None:
     before = (r.airflow == run.airflow, r.dag_id == run.dag_id, r.state.in_(ENDED), r.id != run.id)
     start = tables.run_start
     query = select(r.id).where(*before, r.started_at.is_not(None), start < (run.started_at or run.created_at))
-    pks = list(db.scalars(query.order_by(start.desc()).limit(decisions.RUNS_COMPARED)))
+    pks = list(db.scalars(query.order_by(start.desc()).limit(rules.RUNS_COMPARED)))
     failure = find(db, run.id, task)
-    return decisions.history(failure, rows.where(db, c.run_pk.in_(pks)), len(pks)) if failure else None
+    return rules.history(failure, rows.where(db, c.run_pk.in_(pks)), len(pks)) if failure else None
 
 
 def set_told(db: Connection, failures: Iterable[TaskFailure]) -> None:

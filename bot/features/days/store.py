@@ -32,8 +32,8 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import Person
 from bot.kernel.times.dates import Span
-from bot.runs.rules.changes import last_reading
-from bot.runs.store import endings
+from bot.runs import store as endings
+from bot.runs.rules import last_reading
 
 # Its subject is a range of days.
 RANGE_MESSAGE = "range"

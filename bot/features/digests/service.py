@@ -31,14 +31,14 @@ from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model import outcomes
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
-from bot.runs.pauses import pause_of
+from bot.runs.service.pauses import pause_of
 from bot.runs.service.reconcile import read_evidence
 from bot.slack.blocks import Message
+from bot.slack.text import is_direct
 
 # Each costs two requests, and one that may wait for others a few more.
 MAX_DAGS = 300

@@ -5,7 +5,7 @@ from bot.features.maintenance.model import MAINTENANCE_MESSAGE
 from bot.features.maintenance.service import advance, asking
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import MessageKind
-from bot.runs.pauses import PauseHolder
+from bot.runs.service.pauses import PauseHolder
 
 FEATURE = Feature(
     jobs=[advance.MAINTENANCE],

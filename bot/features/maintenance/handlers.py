@@ -9,7 +9,7 @@ from bot.forms.handlers import show_when_ready
 from bot.kernel import clock
 from bot.kernel.errors import Refusal
 from bot.kernel.listeners import Call, Listeners
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Selector
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
 

@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 from bot.features.maintenance import views
 from bot.features.maintenance.model import CatchUp, Hold, HoldState, Maintenance
 from bot.features.maintenance.rules import Preview
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, Selector
 from bot.slack.blocks import Block, Message
 
 

@@ -11,8 +11,8 @@ from bot.kernel.access import hides_details
 from bot.kernel.environment import Deadline
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
-from bot.runs.pauses import pause_of
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, Query, Screen, Section
+from bot.runs.service.pauses import pause_of
 from bot.runs.views import buttons
 from bot.slack.blocks import Block, button
 

@@ -10,8 +10,7 @@ from bot.features.maintenance.model import HOLDING, UNSETTLED, Hold, HoldState, 
 from bot.features.maintenance.rules import AT_A_TIME, BY_HAND, LONGEST_REASON, Preview
 from bot.forms.views import IN_DEVICE_ZONE
 from bot.kernel import text
-from bot.kernel.model.dags import Pause
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Pause, Selector
 from bot.runs.views import buttons
 from bot.runs.views.parts import paused
 from bot.slack.blocks import Block, Message, actions, button, context, input_block, modal, option, section

@@ -7,18 +7,8 @@ from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.controls import ControlRule
 from bot.kernel.engine import Engine
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.selectors import Selector
-from bot.runs.sections import (
-    DagPart,
-    DagQuery,
-    DagSection,
-    FinishSection,
-    NamedList,
-    Query,
-    Screen,
-    Section,
-)
+from bot.kernel.model.dags import Dag, Selector
+from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, NamedList, Query, Screen, Section
 from bot.runs.views import buttons
 from bot.runs.views.lists import page_of
 from bot.slack.blocks import Block, Message

@@ -7,12 +7,11 @@ from bot.features.alerts.model import Incident
 from bot.features.alerts.rules.ownership import LONGEST_NOTE
 from bot.features.alerts.views import words
 from bot.features.alerts.views.alerts import ownership_buttons, ownership_facts
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.policy import Person
 from bot.runs.views import buttons
 from bot.runs.views.lists import Page, list_message
 from bot.slack.blocks import Block, Message, button, context, input_block, menu_of, modal, section
-from bot.slack.text import mentions, named, when
+from bot.slack.text import is_direct, mentions, named, when
 
 HAND_FORM = "hand_form"
 RESOLVE_FORM = "resolve_form"

@@ -26,7 +26,6 @@ from bot.kernel.errors import Refusal
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, RunRef, State
 from bot.kernel.model.tracking import TrackedQuestion, TrackedRun
@@ -43,10 +42,11 @@ from bot.kernel.secrets.values import (
     secret_values,
 )
 from bot.runs.service import display, reconcile
-from bot.runs.service.clicks import live_run
+from bot.runs.service.actions import live_run
 from bot.runs.service.display import tracked_run
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Block, Message
+from bot.slack.text import is_direct
 
 MAX_IN_STATUS = 8
 

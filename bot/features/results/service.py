@@ -19,7 +19,6 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun, ending_mark
 from bot.kernel.model.xcoms import RETURNED_KEY, Obstacle, RunOutput, Source
@@ -28,11 +27,12 @@ from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.send import NOT_A_MEMBER, Route, Sender, divert, find_route, upload_once
 from bot.kernel.policy import Right
-from bot.runs.model import NOTICE_MESSAGE
+from bot.runs import store as run_store
 from bot.runs.service.display import secrets_of, shown
-from bot.runs.store import endings
+from bot.runs.store import NOTICE_MESSAGE
 from bot.slack.blocks import Message
 from bot.slack.gateway import SlackRefused
+from bot.slack.text import is_direct
 
 # Its subject is an ending.
 RESULT_MESSAGE = "deliverable"
@@ -66,9 +66,9 @@ def find_results(engine: Engine, job: Job) -> None:
     """Queues one message under each card for each task that has a result."""
     env = engine.environment(job.airflow)
     with engine.db.read() as db:
-        ending = endings.rows.one(db, job.pk)
+        ending = run_store.rows.one(db, job.pk)
         run = runs.rows.one(db, ending.run_pk)
-        cards = [card for card in outbox.cards(db, run.id) if endings.notice_of(db, card, ending.id)]
+        cards = [card for card in outbox.cards(db, run.id) if run_store.notice_of(db, card, ending.id)]
     if not cards:
         return
     sources: list[Source] = []
@@ -140,7 +140,7 @@ def _send(engine: Engine, pk: int) -> None:
 def _content(engine: Engine, message: Outgoing, route: Route, reader: Reader) -> Message | None:
     source = ResultData.of(message).source
     with engine.db.read() as db:
-        run, ending = runs.rows.one(db, message.run_pk), endings.rows.one(db, message.subject_pk)
+        run, ending = runs.rows.one(db, message.run_pk), run_store.rows.one(db, message.subject_pk)
         display, card = shown(engine, db, run, reader, ending), outbox.rows.one(db, message.parent_pk)
     people = [message.user_id, *(() if is_direct(route.channel) else card.data.followers)]
     if run.endings != ending.number or not any(_may_view(engine, one, run, route.channel) for one in people):

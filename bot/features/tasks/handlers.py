@@ -6,7 +6,7 @@ from bot.forms.model import MAX_OPTIONS, key_of
 from bot.kernel.actions.model import Outcome
 from bot.kernel.listeners import Call, Listeners
 from bot.kernel.model.task_plans import Verb
-from bot.runs.service.clicks import Click
+from bot.runs.service.actions import Click
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
 

@@ -33,8 +33,7 @@ from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import secret_values
 from bot.kernel.text import rank, simplify
 from bot.runs.service import display
-from bot.runs.service.clicks import Click, live_run, place_on_run
-from bot.runs.service.following import follow
+from bot.runs.service.actions import Click, follow, live_run, place_on_run
 
 # A search asks at each key, and a run with thousands of tasks takes many requests to list.
 _recent_tasks: TTLCache[RunRef, list[Task]] = TTLCache(50, 20)

@@ -3,9 +3,8 @@
 from bot.features.upstream import views
 from bot.kernel.actions.model import Outcome
 from bot.kernel.listeners import Call, Listeners
-from bot.runs.service import following
-from bot.runs.service.clicks import Click
-from bot.runs.service.retry import retry
+from bot.runs.service import actions as following
+from bot.runs.service.actions import Click, retry
 from bot.runs.views import buttons
 
 

@@ -18,7 +18,7 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State, Task
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox.model import CARD_MESSAGE
-from bot.runs.model import NOTICE_MESSAGE
+from bot.runs.store import NOTICE_MESSAGE
 
 # What a run, or with no run ID a DAG, waits for and holds up.
 LINEAGES = new_table(

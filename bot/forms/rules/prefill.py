@@ -22,13 +22,13 @@ from bot.forms.rules.options import RUN_ID_KEY
 from bot.forms.rules.values import read_json, read_number
 from bot.forms.sections import FormSection, take_words
 from bot.kernel.errors import Refusal
+from bot.kernel.model.dags import read_words
 from bot.kernel.model.runs import Run
-from bot.kernel.model.selectors import read_words
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.secrets.values import holds_secret, mask
 from bot.kernel.text import rank, simplify, some
-from bot.runs.rules.names import instantiator
+from bot.runs.rules import instantiator
 
 LONGEST_COMMAND = 12_000
 MAX_PAIRS = 100

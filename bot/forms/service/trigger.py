@@ -46,10 +46,10 @@ from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import mask, secret_values
 from bot.kernel.text import some
-from bot.runs.rules.names import new_run_id
+from bot.runs.rules import new_run_id
 from bot.runs.service import display, reconcile
+from bot.runs.service.pauses import Unpause, lift_pause
 from bot.runs.service.reconcile import record_not_started
-from bot.runs.service.unpause import Unpause, lift_pause
 
 # Long enough for Airflow to take the run, so that the card's first post has its state and links.
 CARD_DELAY_SECONDS = 1

@@ -11,7 +11,6 @@ from bot.kernel.engine import Engine
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views
@@ -26,7 +25,7 @@ from bot.kernel.outbox.model import (
 from bot.kernel.outbox.render import MessageKind, Topics, render
 from bot.kernel.policy import Right
 from bot.slack.blocks import Message
-from bot.slack.text import leading_mentions, mentioned
+from bot.slack.text import is_direct, leading_mentions, mentioned
 
 # For one message: a large group must not use up Slack's budget for posts.
 MAX_COPIES = 20

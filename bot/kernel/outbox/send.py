@@ -18,7 +18,6 @@ from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import WRITE_MARGIN_SECONDS, JobKind, LeaseLost
 from bot.kernel.jobs.store import Job
-from bot.kernel.model.conversations import is_direct, is_person
 from bot.kernel.outbox import copies, views
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import COPY_MESSAGE, MessageData, Outgoing
@@ -26,6 +25,7 @@ from bot.kernel.outbox.render import Hold, Topics, render
 from bot.slack.blocks import Message, section
 from bot.slack.gateway import SlackBusy, SlackRefused
 from bot.slack.rate_limits import CHANNEL, EDIT, POST, RESERVED_CHANNELS, RESERVED_EDITS
+from bot.slack.text import is_direct, is_person
 
 # The bot may post in any public channel, but may upload only where it is a member.
 NOT_A_MEMBER = {"not_in_channel", "channel_not_found"}

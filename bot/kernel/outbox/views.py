@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.kernel.model.conversations import is_direct
 from bot.slack.blocks import Message, section
-from bot.slack.text import code, escape
+from bot.slack.text import code, escape, is_direct
 
 MAX_JOBS_LISTED = 8
 

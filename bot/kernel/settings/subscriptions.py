@@ -10,8 +10,7 @@ from zoneinfo import available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Frozen
-from bot.kernel.model.selectors import Selector, read_selector
+from bot.kernel.model.dags import Frozen, Selector, read_selector
 from bot.kernel.settings.values import AirflowName, Channel, Mentions, Table, as_list
 from bot.kernel.text import straighten
 from bot.kernel.times.of_day import EVERY_DAY, next_time, read_time, read_weekdays

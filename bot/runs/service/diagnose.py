@@ -15,10 +15,10 @@ from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import Ending, ending_mark
+from bot.runs import store
 from bot.runs.hooks import FailureReader, OnDiagnosed
-from bot.runs.rules.changes import NO_LOG
+from bot.runs.rules import NO_LOG
 from bot.runs.service import display, reconcile
-from bot.runs.store import endings
 
 MAX_ATTEMPTS = 50
 # A remote log is uploaded only after its task has ended.
@@ -28,7 +28,7 @@ LOG_RETRY_SECONDS = (5, 20, 60)
 def diagnose(engine: Engine, job: Job) -> NotYet | None:
     env, pk = engine.environment(job.airflow), job.pk
     with engine.db.read() as db:
-        ending = endings.rows.one(db, pk)
+        ending = store.rows.one(db, pk)
     awaits_log = False
     with suppress(NotFound, Forbidden):
         awaits_log = job.attempts <= MAX_ATTEMPTS and examine(engine, env, ending)
@@ -38,11 +38,11 @@ def diagnose(engine: Engine, job: Job) -> NotYet | None:
     redraw_at = stopping_until if stopping_until and clock.now() < stopping_until else None
     with engine.adding_work() as db:
         if stopping_until and not redraw_at:
-            endings.redraw(db, pk)
-        endings.set_diagnosed(db, pk)
+            store.redraw(db, pk)
+        store.set_diagnosed(db, pk)
         if not ending.is_diagnosed:
             for hook in engine.extensions(OnDiagnosed):
-                hook.call(db, endings.rows.one(db, pk))
+                hook.call(db, store.rows.one(db, pk))
     if again:
         return NotYet(again[0])
     return NotYet(-clock.since(redraw_at)) if redraw_at else None
@@ -64,7 +64,7 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
         published = reading.result() if reading else []
         with engine.adding_work() as db:
             runs.set_published(db, run.id, published)
-            ending = endings.rows.one(db, ending.id)
+            ending = store.rows.one(db, ending.id)
         for reader in engine.extensions(FailureReader):
             reader.after_ending(engine, env, run, ending, evidence.tasks if evidence else None)
     failed = ending.failed
@@ -74,14 +74,14 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     for reader in engine.extensions(FailureReader):
         cause, awaits_log = reader.find_cause(engine, env, run, live, failed.first[0])
         with engine.adding_work() as db:
-            endings.set_cause(db, ending.id, cause)
+            store.set_cause(db, ending.id, cause)
     return awaits_log
 
 
 def abandon(_engine: Engine, db: Connection, job: Job) -> None:
     """A range that waits for the diagnosis goes on without it."""
-    endings.set_diagnosed(db, job.pk)
+    store.set_diagnosed(db, job.pk)
 
 
-FAILURE = JobKind(endings.FAILURE_JOB, diagnose, Priority.HIGH, concurrency=3, abandon=abandon)
-ENDING = JobKind(endings.ENDING_JOB, diagnose, Priority.NORMAL, concurrency=3, abandon=abandon)
+FAILURE = JobKind(store.FAILURE_JOB, diagnose, Priority.HIGH, concurrency=3, abandon=abandon)
+ENDING = JobKind(store.ENDING_JOB, diagnose, Priority.NORMAL, concurrency=3, abandon=abandon)

@@ -1,7 +1,8 @@
-"""Gathers what the views need to show a run: its arguments, output links and ending."""
+"""Gathers what the views need to show a run, and renders its card, notice and request for approval."""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,23 +10,30 @@ from sqlalchemy import Connection
 from bot.airflow.errors import Forbidden, NotFound
 from bot.kernel import clock
 from bot.kernel.access import CHANNEL, Reader, hides_details
+from bot.kernel.actions import store as requests
+from bot.kernel.actions.action import words_of
+from bot.kernel.actions.model import Request
+from bot.kernel.actions.service import approvers
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Param
-from bot.kernel.model.runs import ACTIVE, UNSTARTED, Link, Run
+from bot.kernel.model.runs import ACTIVE, UNSTARTED, Link, Run, State
 from bot.kernel.model.tracking import Ending, TrackedRun
+from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
-from bot.kernel.outbox.render import Rendering
+from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.secrets.values import declared_secrets, default_secrets, mask, secret_values
 from bot.kernel.settings.values import placeholders_in, published_links, template_links, variables_in
-from bot.runs.rules.names import instantiator_in, run_day
-from bot.runs.rules.waiting import PAUSED
+from bot.runs import store
+from bot.runs.hooks import CardSection
+from bot.runs.rules import PAUSED, instantiator_in, run_day
 from bot.runs.service.poller import STALE_SECONDS
-from bot.runs.store import endings
-from bot.runs.views.parts import RunDisplay
+from bot.runs.views import card
+from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay
+from bot.slack.blocks import Message
 
 
 def output_links(engine: Engine, run: TrackedRun, more: Mapping[str, Any]) -> list[Link]:
@@ -113,7 +121,7 @@ def shown(
     down_since = environments.state(db, run.airflow).down_since if run.state in ACTIVE else None
     return RunDisplay(
         run,
-        ending or (None if run.state in ACTIVE + UNSTARTED else endings.numbered(db, run.id, run.endings)),
+        ending or (None if run.state in ACTIVE + UNSTARTED else store.numbered(db, run.id, run.endings)),
         engine.env_label(run.airflow),
         env.run_link(run.ref),
         clock.now(),
@@ -130,4 +138,54 @@ def card_people(message: Outgoing, card: Outgoing) -> list[str]:
 
 def run_shown_in(rendering: Rendering, db: Connection, ending_pk: int | None = None) -> RunDisplay:
     run = runs.rows.one(db, rendering.message.run_pk)
-    return shown(rendering.engine, db, run, rendering.reader, endings.rows.get(db, ending_pk))
+    return shown(rendering.engine, db, run, rendering.reader, store.rows.get(db, ending_pk))
+
+
+def _additions(rendering: Rendering, display: RunDisplay) -> Additions:
+    parts = [section.build(rendering, display) for section in rendering.engine.extensions(CardSection)]
+    return Additions._make(
+        list(chain.from_iterable(field)) for field in zip(NO_ADDITIONS, *parts, strict=True)
+    )
+
+
+def _approval(rendering: Rendering, request: Request) -> Message:
+    engine, channel = rendering.engine, rendering.message.channel
+    with engine.db.read() as db:
+        run = runs.rows.get(db, request.run_pk)
+    ping = approvers(engine, request, channel)
+    return card.approval(
+        request,
+        words_of(engine, request),
+        run,
+        engine.env_label(request.airflow),
+        ping,
+        rendering.is_hidden,
+        day_of(engine, run),
+    )
+
+
+def render_card(rendering: Rendering) -> Message:
+    with rendering.engine.db.read() as db:
+        run = run_shown_in(rendering, db)
+        waiting = (
+            requests.awaiting_approval(db, run.run.id) if run.run.state is State.AWAITING_APPROVAL else []
+        )
+    return _approval(rendering, waiting[0]) if waiting else card.card(run, added=_additions(rendering, run))
+
+
+def render_approval(rendering: Rendering) -> Message:
+    with rendering.engine.db.read() as db:
+        request = requests.rows.one(db, rendering.message.subject_pk)
+    return _approval(rendering, request)
+
+
+def render_notice(rendering: Rendering) -> Message:
+    message = rendering.message
+    with rendering.engine.db.read() as db:
+        run, parent = run_shown_in(rendering, db, message.subject_pk), outbox.rows.one(db, message.parent_pk)
+    return card.notice(run, [*card_people(message, parent), *message.data.ping], _additions(rendering, run))
+
+
+def subjects_of_approval(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
+    request = requests.rows.one(db, message.subject_pk)
+    return subjects_of_run(db, request.run_pk) or [Subject(request.dag, request.user_id)]

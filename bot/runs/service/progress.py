@@ -15,12 +15,11 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, RunRef, State, Task
 from bot.kernel.model.tracking import Progress, TrackedRun
+from bot.runs import store
 from bot.runs.hooks import FailureReader, OnTasksRead
-from bot.runs.rules.changes import CLOCK_NOISE
-from bot.runs.rules.waiting import Reason, Surroundings, is_busy, why_waiting
+from bot.runs.rules import CLOCK_NOISE, Reason, Surroundings, is_busy, why_waiting
 from bot.runs.service import display, reconcile
 from bot.runs.service.poller import MAX_YOUNG
-from bot.runs.store import progress as progress_jobs
 
 BATCH = 25
 # A card's progress is read again after a tenth of the time that its run has been in its state, within these.
@@ -40,7 +39,7 @@ def read_progress(engine: Engine, job: Job) -> None:
     """Reads other runs that are due as well, because one request lists the tasks of them all."""
     env = engine.environment(job.airflow)
     with engine.db.read() as db:
-        batch = runs.by_ids(db, [job.pk, *progress_jobs.also_due(db, job, BATCH - 1)])
+        batch = runs.by_ids(db, [job.pk, *store.progress_also_due(db, job, BATCH - 1)])
     try:
         _read_batch(engine, env, job, batch)
     except AirflowError as error:
@@ -72,8 +71,8 @@ def _read_batch(engine: Engine, env: Environment, job: Job, batch: Sequence[Trac
             _refresh_run(engine, env, run, tasks.get(run.ref), reasons)
 
 
-READ = JobKind(progress_jobs.READ_JOB, read_progress, Priority.NORMAL, is_exclusive=True)
-POLL = JobKind(progress_jobs.POLL_JOB, read_progress, Priority.POLL, is_exclusive=True)
+READ = JobKind(store.READ_JOB, read_progress, Priority.NORMAL, is_exclusive=True)
+POLL = JobKind(store.POLL_JOB, read_progress, Priority.POLL, is_exclusive=True)
 
 
 def _reschedule(
@@ -84,7 +83,7 @@ def _reschedule(
         for run in batch:
             # A run whose state has changed meanwhile was given a new job, which must stay.
             if changed_at.get(run.id) == run.changed_at:
-                progress_jobs.reschedule(db, job.kind, run, max(_interval(run), at_least.get(run.ref, 0)))
+                store.reschedule_progress(db, job.kind, run, max(_interval(run), at_least.get(run.ref, 0)))
 
 
 def refresh(engine: Engine, env: Environment, run_pks: Sequence[int]) -> None:

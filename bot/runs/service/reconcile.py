@@ -24,9 +24,9 @@ from bot.kernel.model.runs import ACTIVE, ENDED, Result, Run, RunRef, State, Tas
 from bot.kernel.model.tracking import Ending, Findings, NewEnding, RunSummary, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
+from bot.runs import store
 from bot.runs.hooks import OnEnding, OnStateChange, OnTasksRead
-from bot.runs.model import NOTICE_MESSAGE, PICTURE_MESSAGE
-from bot.runs.rules.changes import (
+from bot.runs.rules import (
     Clocks,
     Deletion,
     classified_late,
@@ -36,7 +36,7 @@ from bot.runs.rules.changes import (
     last_reading,
     must_wait,
 )
-from bot.runs.store import endings, progress
+from bot.runs.store import NOTICE_MESSAGE, PICTURE_MESSAGE
 from bot.runs.views import actions
 
 log = structlog.get_logger()
@@ -54,7 +54,7 @@ _TRANSACTION_SECONDS = 0.1
 
 
 def record_ending(engine: Engine, db: Connection, run: TrackedRun, new: NewEnding) -> None:
-    ending = endings.add(db, run, new)
+    ending = store.add(db, run, new)
     for card in outbox.cards(db, run.id):
         add_notice(db, card, ending)
     if run.followed:
@@ -111,7 +111,7 @@ def classify_runs(
     for run in unjudged:
         if run.ref in evidence:
             with engine.adding_work() as db:
-                endings.set_findings(db, run, classified_late(run, evidence[run.ref]))
+                store.set_findings(db, run, classified_late(run, evidence[run.ref]))
     return evidence
 
 
@@ -217,7 +217,7 @@ def _apply(
     elif stored:
         runs.set_active(db, stored, run)
         if stored.followed:
-            progress.read_now(db, stored)
+            store.read_progress_now(db, stored)
 
 
 def reread(engine: Engine, env: Environment, ref: RunRef, is_repeat: bool = False) -> Run | None:

@@ -20,11 +20,11 @@ from bot.kernel.model.runs import ACTIVE, ENDED, RunRef
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
+from bot.runs import store
 from bot.runs.hooks import RunStatusSection
 from bot.runs.service import diagnose, display, progress, reconcile
 from bot.runs.service.display import shown
-from bot.runs.store import endings
-from bot.runs.views import card, details
+from bot.runs.views import card
 from bot.runs.views.card import run_view, shared_run_view
 from bot.slack.blocks import Block, Message
 from bot.slack.text import dag_name
@@ -78,7 +78,7 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
     with engine.db.read() as db:
         if (run := runs.find(db, ref)) is None:
             return
-        ending = endings.numbered(db, run.id, run.endings)
+        ending = store.numbered(db, run.id, run.endings)
     if run.state in ACTIVE and not progress.is_kept_current(run):
         display.describe(engine, env, run, live)
         progress.refresh(engine, env, [run.id])
@@ -107,7 +107,7 @@ def arguments_report(engine: Engine, run: TrackedRun, actor: Actor) -> Block:
     described = env.ask(lambda: display.describe(engine, env, run)).wait()
     terms = [term for request in waiting for term in request.terms]
     name = dag_name(run.dag_id, engine.env_label(run.airflow))
-    return details.values_modal(name, card.approval_values(described, terms))
+    return card.values_modal(name, card.approval_values(described, terms))
 
 
 def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
@@ -121,4 +121,4 @@ def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
     owner_id = run.owner_id if run else request.user_id
     _require_values(engine, actor, request.dag, owner_id, request.outcome is Outcome.AWAITING_APPROVAL)
     name = dag_name(request.dag_id, engine.env_label(request.airflow))
-    return details.values_modal(name, card.approval_values(run, request.terms))
+    return card.values_modal(name, card.approval_values(run, request.terms))

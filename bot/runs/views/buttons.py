@@ -4,9 +4,7 @@ import json
 import zlib
 from datetime import UTC, date, datetime, time
 
-from bot.features.days.rules.ranges import Range
-from bot.kernel.model.dags import DagRef
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import DagRef, Selector
 from bot.kernel.model.tracking import FailedTasks, TrackedRun
 from bot.kernel.times.dates import Span
 
@@ -42,7 +40,7 @@ PAUSE_THESE = "pause_these"
 FILL_GAPS = "fill_gaps"
 RUN_DAYS = "run_days"
 
-# Their value starts with a `range_value`. The range's card adds what it showed.
+# Their value starts with the range's row ID. The range's card adds what it showed.
 SHOW_RANGE = "show_range"
 PAUSE_RANGE = "pause_range"
 RESUME_RANGE = "resume_range"
@@ -132,10 +130,6 @@ def read_days_value(value: str) -> tuple[DagRef, Span]:
     days = date.fromisoformat(first[:10]), date.fromisoformat(last[:10])
     first_time, last_time = (time.fromisoformat(end[11:]) if "T" in end else None for end in (first, last))
     return read_dag_value(dag), Span(*days, first_time, last_time)
-
-
-def range_value(range_: Range) -> str:
-    return str(range_.id)
 
 
 def status_value(query: str, page: int = 0) -> str:

@@ -1,4 +1,4 @@
-"""A run's live card, the notice of its ending, and its request for approval."""
+"""A run's live card, the notice of its ending, its request for approval, and its modals."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -11,7 +11,18 @@ from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.runs.views import buttons, parts
 from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay, as_of
 from bot.slack import text as text_slack
-from bot.slack.blocks import Block, Message, actions, button, context, section, unfolded_section
+from bot.slack.blocks import (
+    Block,
+    Message,
+    actions,
+    button,
+    context,
+    modal,
+    plain_section,
+    preformatted,
+    section,
+    unfolded_section,
+)
 from bot.slack.text import clip, code, escape, fenced, mention, mentions, named, when
 
 APPROVAL_VALUES_LIMIT = 2900
@@ -180,3 +191,27 @@ def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
 
 def following(name: str) -> str:
     return f"🔔 {named(name)} will be told when this run ends."
+
+
+# Half of Slack's limit, as a character may count twice.
+_PIECE = 1500
+_MAX_PIECES = 70
+
+
+def long_text(text: str) -> list[Block]:
+    pieces = [""]
+    for line in text.splitlines(keepends=True):
+        for start in range(0, len(line), _PIECE):
+            if len(pieces[-1]) + len(line[start : start + _PIECE]) > _PIECE:
+                pieces.append("")
+            pieces[-1] += line[start : start + _PIECE]
+    rest = [context("The rest is too long for Slack.")] if len(pieces) > _MAX_PIECES else []
+    return [preformatted(piece.rstrip("\n")) for piece in pieces[:_MAX_PIECES]] + rest
+
+
+def text_modal(title: str, text: str) -> Block:
+    return modal(title, [plain_section(text)])
+
+
+def values_modal(dag_name: str, values: str) -> Block:
+    return modal("Arguments", [section(dag_name), *long_text(values)])

@@ -13,9 +13,8 @@ from bot.kernel.database import environments
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import MAX_LENGTH, DagRef, Selector
 from bot.kernel.model.runs import RunRef
-from bot.kernel.model.selectors import MAX_LENGTH, Selector
 from bot.runs.sections import DagQuestion, NamedList, Query, Screen
 from bot.runs.service.poller import Poller
 from bot.runs.service.report import run_report

@@ -10,10 +10,9 @@ from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Progress
-from bot.runs import pauses
-from bot.runs.rules.history import next_due, overdue_since
+from bot.runs.rules import next_due, overdue_since
 from bot.runs.sections import Query, RunGroups, Screen, Section
-from bot.runs.service import reconcile
+from bot.runs.service import pauses, reconcile
 from bot.runs.service.display import shown
 from bot.runs.service.poller import RECENT_FAILURES
 from bot.runs.views.lists import PAGE_SIZE, Page, page_of

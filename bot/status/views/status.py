@@ -9,7 +9,7 @@ from bot.kernel.model.dags import Dag, Pause
 from bot.kernel.model.runs import ACTIVE
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.file import Commands
-from bot.runs.rules.history import GRACE, success_rate, usual_seconds
+from bot.runs.rules import GRACE, success_rate, usual_seconds
 from bot.runs.sections import DagPart
 from bot.runs.views import buttons, failures, parts
 from bot.runs.views.lists import PREVIEW_SIZE, Page, heading, paging

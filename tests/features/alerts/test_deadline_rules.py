@@ -9,8 +9,7 @@ from bot.features.alerts.rules import deadlines
 from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.rules.deadlines import Past, Timing, Window
 from bot.features.upstream.model import Chain, Edge, Step, StepStatus, Via
-from bot.kernel.model.dags import Dag, ScheduleKind
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, ScheduleKind, Selector
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 SEVEN, HOUR = datetime(2026, 3, 2, 7, tzinfo=UTC), timedelta(hours=1)

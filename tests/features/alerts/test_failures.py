@@ -6,8 +6,8 @@ import pytest
 
 from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE
 from bot.features.alerts.rules.failures import MAX_OPEN
+from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import Run, State
-from bot.kernel.model.selectors import Selector
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.runs.service import reconcile
 from tests.support.plain_model import START, Truth

@@ -20,8 +20,7 @@ from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.controls import usable_blocks
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.policy import Policy
 from bot.kernel.settings.load import load_settings
 from bot.kernel.settings.subscriptions import AlertOptions, Event

@@ -8,8 +8,7 @@ from bot.features.alerts.model import Subscription
 from bot.features.alerts.rules import audience
 from bot.features.alerts.rules.audience import Change
 from bot.features.alerts.rules.command import read_command
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.policy import Person, Policy, Right, Rule
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bot.features.alerts.rules.conditions import deadlines_around, is_late, slow_after
 from bot.kernel.settings.subscriptions import AlertOptions
-from bot.runs.rules.history import next_due
+from bot.runs.rules import next_due
 
 MADRID = "Europe/Madrid"
 

@@ -9,9 +9,8 @@ from bot.features.alerts.rules import conditions, lifecycle
 from bot.features.alerts.rules.audience import Audience, Listener
 from bot.features.alerts.rules.lifecycle import News
 from bot.features.alerts.views import alerts
-from bot.kernel.model.dags import Dag
+from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.model.runs import State
-from bot.kernel.model.selectors import Selector
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 

@@ -12,8 +12,7 @@ from bot.features.maintenance.rules import Preview
 from bot.forms.rules.form import read_values
 from bot.forms.views import at_page, entries_in, form_modal
 from bot.kernel import clock
-from bot.kernel.model.dags import Param
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Param, Selector
 from bot.kernel.settings.subscriptions import AlertOptions
 from tests.support.bookings import confirm
 from tests.support.forms import draft_of

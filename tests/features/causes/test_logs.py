@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.airflow.logs import lines_of
-from bot.features.causes.rules import log_window
-from bot.features.causes.rules.failure import LONGEST_EXCERPT, read_log
-from bot.features.causes.rules.log_window import TRACEBACK
+from bot.features.causes.rules import logs as log_window
+from bot.features.causes.rules.logs import LONGEST_EXCERPT, TRACEBACK, read_log
 from bot.features.causes.rules.ranking import LONGEST_CAUSE
 from bot.kernel.model.runs import LOG_CUT, Task
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.features.causes.rules.graph import MAX_FAILURES_SHOWN, MAX_NODES, fold
-from bot.features.causes.views.picture import dot_source, draw
+from bot.features.causes.views import dot_source, draw
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.runs import Task
 

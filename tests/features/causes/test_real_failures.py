@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from bot.features.causes.rules.failure import read_log
+from bot.features.causes.rules.logs import read_log
 from tests.support.adapter import adapter_for, marked_as, start, wait_ended
 from tests.support.proxy import Answer
 

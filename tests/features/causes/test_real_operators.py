@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.features.causes.rules.failure import TRIGGERED_RUN_FAILED, read_log
+from bot.features.causes.rules.logs import TRIGGERED_RUN_FAILED, read_log
 from tests.support.adapter import adapter_for, start, wait_task
 
 pytestmark = pytest.mark.every_release

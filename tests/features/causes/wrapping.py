@@ -3,7 +3,7 @@
 import json
 
 from bot.airflow.logs import lines_of
-from bot.features.causes.rules.failure import read_log
+from bot.features.causes.rules.logs import read_log
 from bot.kernel.model.runs import Task
 
 BASH_FAILED = (

@@ -11,7 +11,7 @@ from bot.features.maintenance.model import CatchUp, Hold, HoldState, Maintenance
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, PauseChange
 from bot.kernel.model.runs import Run, RunRef, State
-from bot.runs import pauses
+from bot.runs.service import pauses
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)

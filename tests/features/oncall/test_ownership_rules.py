@@ -11,8 +11,7 @@ from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.rules.lifecycle import Decision, News
 from bot.features.alerts.views import alerts
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import DagRef
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import DagRef, Selector
 from bot.kernel.policy import Person
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.kernel.settings.values import runbook_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.features.causes.rules.failure import read_log
+from bot.features.causes.rules.logs import read_log
 from bot.kernel.model.runs import Task
 
 AT = "[2027-01-02T10:00:00.000+0000] {taskinstance.py:3313}"

@@ -7,7 +7,7 @@ from bot.features.digests import store as digest_store
 from bot.features.digests.model import Digest, DigestData
 from bot.kernel import clock
 from bot.kernel.jobs import store as jobs
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Selector
 from bot.kernel.outbox import store as outbox
 from bot.kernel.settings.subscriptions import AlertOptions
 

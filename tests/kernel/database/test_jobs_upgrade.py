@@ -13,7 +13,7 @@ from bot.kernel.actions import store as requests
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import migrate
-from bot.runs.store import endings
+from bot.runs import store as endings
 from tests.kernel.database.test_ranges_upgrade import DATE, OldDatabase
 
 

@@ -23,7 +23,7 @@ from bot.kernel.database.records import Records
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.render import render
 from bot.kernel.settings.load import load_settings
-from bot.runs.model import PICTURE_MESSAGE
+from bot.runs.store import PICTURE_MESSAGE
 from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bookings import bring_time

@@ -8,8 +8,8 @@ from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import migrate
 from bot.kernel.model.runs import ENDED, Result
 from bot.kernel.model.tracking import ending_mark
-from bot.runs.rules.changes import last_reading
-from bot.runs.store import endings
+from bot.runs import store as endings
+from bot.runs.rules import last_reading
 from tests.support.released import Recording
 
 

@@ -9,9 +9,8 @@ from bot.kernel import clock
 from bot.kernel.database import audit, environments, runs, tables
 from bot.kernel.database.records import prune
 from bot.kernel.jobs import leases
-from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.model.runs import Result, State
-from bot.kernel.model.selectors import Selector
 from bot.kernel.model.timetable import Choice
 from bot.kernel.model.tracking import Findings, NewEnding
 from bot.kernel.outbox import store as outbox
@@ -19,8 +18,8 @@ from bot.kernel.outbox.model import CARD_MESSAGE, NOTE_MESSAGE
 from bot.kernel.policy import Person
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.kernel.times.dates import Span
+from bot.runs import store as endings
 from bot.runs.service.reconcile import add_notice
-from bot.runs.store import endings
 from tests.support.stores import RETENTION
 
 

@@ -11,7 +11,7 @@ from stdnum import iban, luhn
 
 from bot.features.alerts.model import Finding
 from bot.features.alerts.rules.conditions import broken_file
-from bot.features.causes.rules.failure import read_log
+from bot.features.causes.rules.logs import read_log
 from bot.features.upstream.model import Step
 from bot.kernel.model.dags import ImportFailure
 from bot.kernel.model.runs import Task

@@ -17,7 +17,7 @@ MODULES_THAT_READ_TIME = [
     "bot.airflow.session",
     "bot.airflow.transport",
     "bot.demo.sandbox.workspace",
-    "bot.runs.service.catalog",
+    "bot.runs.service.poller",
     "bot.kernel.clock",
     "bot.kernel.environment",
     "bot.kernel.jobs.runner",

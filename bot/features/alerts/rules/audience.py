@@ -7,11 +7,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.features.alerts.model import KnownRights, Mute, Scope, Subscription
-from bot.kernel.model.conversations import is_direct
-from bot.kernel.model.dags import Dag, DagRef
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Policy, Right, Rights, Rule
 from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.slack.text import is_direct
 
 # A DAG's owners are mentioned for trouble with that DAG, not for good news or for all of Airflow.
 _NOT_FOR_OWNERS = {Event.SUCCESS, Event.NEW_DAG, Event.OUTAGE}

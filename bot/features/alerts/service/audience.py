@@ -13,11 +13,11 @@ from bot.kernel.access import Actor
 from bot.kernel.database import environments
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import GROUPS_UNREAD, Person
 from bot.kernel.settings.subscriptions import Event
 from bot.slack.gateway import SlackUnavailable
+from bot.slack.text import is_direct
 
 People = Mapping[str, Person]
 

@@ -26,10 +26,9 @@ from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import HISTORY_DEPTH, State
 from bot.kernel.settings.subscriptions import Event
-from bot.runs import pauses
-from bot.runs.rules import history
-from bot.runs.rules.history import GRACE
-from bot.runs.service import reconcile
+from bot.runs import rules as history
+from bot.runs.rules import GRACE
+from bot.runs.service import pauses, reconcile
 
 MAX_SCHEDULES_READ = 20
 

@@ -19,8 +19,8 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.dags import Dag
 from bot.kernel.settings.subscriptions import Event
-from bot.runs.pauses import pause_of
 from bot.runs.service import reconcile
+from bot.runs.service.pauses import pause_of
 
 MAX_HISTORIES_READ, SUCCESSES_READ = 20, 3
 MAX_TRACED = 5

@@ -27,8 +27,8 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.settings.subscriptions import Event
+from bot.runs import store as endings
 from bot.runs.service import reconcile
-from bot.runs.store import endings
 from bot.slack.gateway import SlackUnavailable
 
 BATCH = 500

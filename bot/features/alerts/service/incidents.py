@@ -32,8 +32,8 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import CARD_MESSAGE, NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.settings.subscriptions import Event
+from bot.runs import store as endings
 from bot.runs.service.reconcile import add_picture
-from bot.runs.store import endings
 from bot.slack.gateway import SlackUnavailable
 from bot.slack.text import mentions
 

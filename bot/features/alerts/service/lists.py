@@ -16,13 +16,12 @@ from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.conversations import is_direct
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.outbox import store as outbox
 from bot.kernel.policy import Right
 from bot.runs.service.display import shown
 from bot.slack.blocks import Block, Message
+from bot.slack.text import is_direct
 
 
 def listed(engine: Engine, actor: Actor) -> list[Subscription]:

@@ -19,9 +19,9 @@ from bot.kernel.model.runs import State
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.settings.subscriptions import Event
-from bot.runs.model import NOTICE_MESSAGE
+from bot.runs import store as endings
 from bot.runs.service.display import run_shown_in, shown
-from bot.runs.store import endings
+from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Message
 

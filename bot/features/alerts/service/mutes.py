@@ -19,11 +19,11 @@ from bot.kernel import access, clock
 from bot.kernel.access import Actor, Need
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
+from bot.slack.text import is_direct
 
 DOUBLE_CLICK_SECONDS = 10
 

@@ -23,8 +23,7 @@ from bot.kernel.model.runs import State
 from bot.kernel.outbox import store as outbox
 from bot.kernel.policy import Right
 from bot.kernel.secrets.redaction import redact
-from bot.runs.service.clicks import is_double_click
-from bot.runs.service.retry import Retry, audit_of, remark_on
+from bot.runs.service.actions import Retry, audit_of, is_double_click, remark_on
 
 MAX_DETAILS = 4
 

@@ -17,13 +17,12 @@ from bot.kernel import access, clock, lookup
 from bot.kernel.access import Actor, Need
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.conversations import is_direct
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.selectors import Selector, read_selector, read_words
+from bot.kernel.model.dags import Dag, Selector, read_selector, read_words
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right, Rights
 from bot.kernel.settings.subscriptions import AlertOptions
+from bot.slack.text import is_direct
 
 MAX_IN_CHANNEL = 200
 

@@ -14,7 +14,7 @@ from bot.kernel.database.staleness import Redraw
 from bot.kernel.model.runs import State
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
-from bot.runs.model import NOTICE_MESSAGE, PICTURE_MESSAGE
+from bot.runs.store import NOTICE_MESSAGE, PICTURE_MESSAGE
 
 rows, c = outbox.rows, outbox.c
 MENTIONS_SECONDS = 5

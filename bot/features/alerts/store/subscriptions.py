@@ -11,8 +11,7 @@ from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
-from bot.kernel.model.dags import Dag, DagRef
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 

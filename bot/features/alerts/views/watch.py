@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from bot.features.alerts.model import Mute, Subscription
 from bot.kernel import text as words
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, quoted
 from bot.kernel.settings.subscriptions import CHOOSABLE, Event
@@ -23,7 +22,7 @@ from bot.slack.blocks import (
     plain,
     section,
 )
-from bot.slack.text import code, dag_name, escape, mention, mentions, named, when
+from bot.slack.text import code, dag_name, escape, is_direct, mention, mentions, named, when
 
 EDIT = "watch_edit"
 MENU = "watch_menu"

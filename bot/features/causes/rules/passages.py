@@ -1,4 +1,4 @@
-"""One line of a program's output, apart from the timestamp and margin that a logger put around it."""
+"""Splits a program's output into passages, each about one error."""
 
 import re
 from collections import deque

@@ -1,13 +1,162 @@
-"""dbt's list of failed models and tests, whether a command, a pod or Cosmos ran it."""
+"""Chooses the passages of a log that explain a failure, and shortens them to a few lines.
+
+Every line is redacted before any part of it is left out.
+"""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bot.features.causes.rules import quoting, vocabulary
+from bot.features.causes.rules import passages, vocabulary
 from bot.features.causes.rules.passages import LAST_PASSAGES, RAISED, Error, Passage, Passages, parse
-from bot.features.causes.rules.quoting import Redact
+
+Redact = Callable[[str], str]
+
+MAX_LINES = 7
+OPENING_LINES = 3
+# Shorter data is shown as it is, with the fields that name the object.
+LONGEST_DATA = 220
+
+_DATA = re.compile(r"""[{\[]\s*["'{]|<\?xml|<\w+><|\w\(\w+=""")
+_FIELD_LINE = re.compile(r"""["']?\w+["']?: ["']""")
+
+
+def texts(error: Error, redact: Redact) -> list[str]:
+    """An error's lines without timestamps and advice. The plain lines after it count if it gave no reason."""
+    first, *rest = (parse(redact(raw)).text for raw in (*error.lines, *error.tail))
+    if cause := vocabulary.CAUSED_BY.match(first):
+        first = first[cause.end() :]
+    if not rest and vocabulary.detail(first) < 1:
+        rest = [parse(redact(raw)).text for raw in error.loose]
+    lines, is_past_advice = [vocabulary.without_module(first)], False
+    for text in rest:
+        is_past_advice |= (is_aside := vocabulary.is_aside(text))
+        # Advice often runs on for several lines, and a message may quote a program's routine log.
+        if vocabulary.strength(text, level := parse(text).level) > 1 or not (
+            is_past_advice or level == "info"
+        ):
+            lines += [] if is_aside else [text]
+    lines = [text.removeprefix("! ") for text in lines]
+    # Unescaping can reveal a secret that was spelled with escapes.
+    return [redact(_messages_of(text)) for text in lines if text] or [first]
+
+
+def _messages_of(text: str) -> str:
+    """Long data gives way to the messages in it, the most telling first."""
+    data = _DATA.search(text) if len(text) > LONGEST_DATA else _FIELD_LINE.match(text)
+    if not (data and (found := passages.messages(text[data.start() :]))):
+        return text
+    found = sorted(
+        (" ".join(one.split()) for one in found[:30]),
+        key=lambda one: (-vocabulary.detail(one), " " not in one),
+    )
+    telling = [one for one in found[1:3] if vocabulary.detail(one) > 0 and one not in found[0]]
+    return f"{text[: data.start()]}{'; '.join([found[0], *telling])}"
+
+
+def quote(passage: Passage, room: int, redact: Redact) -> str:
+    """The outermost error and its root, or the members of a group."""
+    chain = [(choose_lines(texts(error, redact)), error.is_group_member) for error in passage.errors]
+    (outer, _), *inner = chain
+    if members := [lines for lines, is_member in inner if is_member]:
+        return fit(
+            [outer[0], *dict.fromkeys(f"- {line}" for lines in members[:4] for line in lines[:2])], room
+        )
+    causes = [lines for lines, _ in inner]
+    telling = max(reversed(causes), key=detail_of, default=outer)
+    # A root such as "timed out" may say less than an error between it and the outermost.
+    shown = (
+        [
+            outer,
+            *([telling] if detail_of(telling) > max(detail_of(outer), detail_of(causes[-1]) + 1) else []),
+            causes[-1],
+        ]
+        if causes
+        else [outer]
+    )
+    kept: list[list[str]] = []
+    for lines in shown:
+        if not _is_told(lines, kept, room):
+            kept = [one for one in kept if not (_is_told(one, [lines], room) or _is_empty_wrapper(one))]
+            kept.append(lines)
+    first, *others = kept
+    return fit([*first, *(line for one in others for line in (f"Caused by {one[0]}", *one[1:]))], room)
+
+
+def _is_empty_wrapper(lines: Sequence[str]) -> bool:
+    return detail_of(lines) < 1 and (vocabulary.is_exit_code(lines[0]) or vocabulary.TRACEBACK in lines[0])
+
+
+def _is_told(lines: Sequence[str], others: Sequence[Sequence[str]], room: int) -> bool:
+    """Whether its message is part of another that is short enough to be shown whole."""
+    parts = [*lines[0].split(": ", 1), *lines[1:]]
+    wholes = ("\n".join(other) for other in others)
+    return any(len(whole) <= room and all(part in whole for part in parts) for whole in wholes)
+
+
+def detail_of(lines: Sequence[str]) -> int:
+    """That of the first line, or of a later one that sounds like an error or follows a colon."""
+    later = (
+        text
+        for place, text in enumerate(lines[1:])
+        if lines[place].endswith(":") or vocabulary.strength(text)
+    )
+    return max(map(vocabulary.detail, (lines[0], *later)))
+
+
+def choose_lines(lines: Sequence[str]) -> list[str]:
+    """The first line, those that give a reason with what they announce, and the opening if it is needed."""
+    telling: list[int] = []
+    for place, text in enumerate(lines[1:], 1):
+        if vocabulary.strength(text, parse(text).level) > 1:
+            if text.endswith(":") and (vocabulary.detail(text) < 0 or vocabulary.detail(lines[0]) < 2):
+                telling += range(place, min(place + 5, len(lines)))
+            elif vocabulary.detail(text) > -2 or vocabulary.is_exit_code(lines[0]):
+                telling.append(place)
+    opening = list(range(1, min(len(lines), OPENING_LINES + 1)))
+    if vocabulary.detail(lines[0]) >= 2:
+        opening, telling = opening[:2], telling[:2]
+    elif (
+        vocabulary.detail(lines[0]) < 0 and telling and (telling[0] > 2 or vocabulary.is_exit_code(lines[0]))
+    ):
+        opening = []
+    elif not telling:
+        opening += range(max(len(lines) - 2, 1), len(lines)) if vocabulary.detail(lines[0]) < 0 else []
+    telling.sort(key=lambda place: vocabulary.detail(lines[place]) < 2)
+    places = sorted(list(dict.fromkeys([0, *telling, *opening]))[:MAX_LINES])
+    chosen = list(dict.fromkeys(lines[place] for place in places))
+    return chosen[1:] if telling and vocabulary.is_exit_code(chosen[0]) else chosen
+
+
+def fit(lines: Sequence[str], room: int) -> str:
+    """Drops plain lines from the end, then shortens the longest lines. The last telling line stays."""
+    kept = list(lines)
+    for place in range(len(kept) - 1, 0, -1):
+        is_plain = not vocabulary.strength(kept[place]) and not kept[place].startswith(("Caused by", "- "))
+        if len("\n".join(kept)) > room and is_plain and not any(text.endswith(":") for text in kept[:place]):
+            del kept[place]
+    del kept[max(room // 70, 2) - 1 : -1]
+    left, shares = room - len(kept) + 1, {}
+    for done, place in enumerate(sorted(range(len(kept)), key=lambda place: len(kept[place]))):
+        shares[place] = min(len(kept[place]), left // (len(kept) - done))
+        left -= shares[place]
+    return "\n".join(_shorten(text, shares[place]) for place, text in enumerate(kept))
+
+
+def _shorten(text: str, room: int) -> str:
+    """Keeps the start, and the end unless the reason lies before it: wrappers put their own words first."""
+    if len(text) <= room:
+        return text
+    start = room // 3
+    reason = vocabulary.reason_at(text)
+    if reason is not None and reason < room * 2 // 3:
+        start = room * 4 // 5
+    elif reason is not None and reason < len(text) - room // 2:
+        middle = max(reason - room // 4, start)
+        return f"{text[:start]}…{text[middle : middle + room - start - 2]}…"
+    return f"{text[:start]}…{text[len(text) - (room - start - 1) :]}"
+
 
 MAX_SHOWN = 3
 
@@ -49,12 +198,12 @@ def read(passages: Sequence[Passage], room: int, redact: Redact) -> tuple[str, l
     more = (max(total, len(nodes)) if len(passages) >= LAST_PASSAGES else len(nodes)) - len(shown)
     ending = [f"… and {more} more"] if more else []
     share = (room - sum(map(len, ending))) // len(shown) - 1
-    quoted = [quoting.fit(_lines(node, redact)[: 2 if len(shown) > 1 else 5], share) for node in shown]
+    quoted = [fit(_lines(node, redact)[: 2 if len(shown) > 1 else 5], share) for node in shown]
     return "\n".join(quoted + ending), [passage for node in nodes.values() for passage in node]
 
 
 def _lines(node: Sequence[Passage], redact: Redact) -> list[str]:
-    first, *rest = (text for one in node for error in one.errors for text in quoting.texts(error, redact))
+    first, *rest = (text for one in node for error in one.errors for text in texts(error, redact))
     heading = _NODE.search(first)
     # A failed test's error begins with a second heading, and then with a kind of error alone.
     rest = [text for text in rest if not (_SQL.match(text) or _NODE.match(text) or text.endswith(" Error"))]
@@ -76,7 +225,7 @@ def choose(output: Passages, report: Passage | None, redact: Redact) -> Cause:
     """The exception, unless it only says that something failed; then what the output says of it."""
     if report is None:
         return _from_output(output, LONGEST_CAUSE, redact)
-    raised = Cause(quoting.quote(report, LONGEST_CAUSE, redact), [report])
+    raised = Cause(quote(report, LONGEST_CAUSE, redact), [report])
     outermost, detail = _texts(report.errors[0])[0], _detail(report)
     is_exit_code = vocabulary.is_exit_code(outermost)
     is_wrapper = detail < (1 if is_exit_code else 0)
@@ -87,9 +236,7 @@ def choose(output: Passages, report: Passage | None, redact: Redact) -> Cause:
     if is_wrapper:
         # An exit code adds nothing. A Python task may run several commands, so the one that failed is named.
         is_bare = is_exit_code and not outermost.startswith("CalledProcessError")
-        ending = (
-            "" if is_bare and len(report.errors[0].lines) == 1 else "\n" + quoting.quote(report, 200, redact)
-        )
+        ending = "" if is_bare and len(report.errors[0].lines) == 1 else "\n" + quote(report, 200, redact)
         found = _from_output(output, LONGEST_CAUSE - len(ending), redact)
         return Cause(found.text + ending, [*found.passages, report]) if found.text else raised
     is_summary = detail < 2 and (_GENERIC.match(outermost) or vocabulary.says_failed(outermost))
@@ -104,10 +251,10 @@ def _with_last_error(raised: Cause, output: Passages, redact: Redact) -> Cause:
     score, best = max(last, key=lambda pair: pair[0], default=(0, None))
     if best is None or score < CONVINCING - 1:
         return raised
-    logged = quoting.quote(best, LONGEST_CAUSE * 3 // 5, redact)
+    logged = quote(best, LONGEST_CAUSE * 3 // 5, redact)
     if logged.rpartition(": ")[2] in raised.text:
         return raised
-    summary = quoting.quote(raised.passages[0], LONGEST_CAUSE - len(logged) - 1, redact)
+    summary = quote(raised.passages[0], LONGEST_CAUSE - len(logged) - 1, redact)
     return Cause(f"{summary}\n{logged}", [best, *raised.passages])
 
 
@@ -158,9 +305,9 @@ def _together(chosen: Sequence[Passage], room: int, redact: Redact) -> Cause:
     for passage in chosen:
         if room < 100:
             break
-        reason = quoting.quote(passage, LONGEST_CAUSE, redact).rpartition(": ")[2]
+        reason = quote(passage, LONGEST_CAUSE, redact).rpartition(": ")[2]
         if not any(reason in other for _, other in quoted):
-            text = quoting.quote(passage, room, redact)
+            text = quote(passage, room, redact)
             quoted.append((passage, text))
             room -= len(text) + 1
     quoted.sort(key=lambda pair: pair[0].start)
@@ -202,9 +349,9 @@ def _scored(output: Passages) -> list[tuple[float, Passage]]:
 
 
 def _detail(passage: Passage) -> int:
-    return max(quoting.detail_of(_texts(error)) for error in passage.errors)
+    return max(detail_of(_texts(error)) for error in passage.errors)
 
 
 def _texts(error: Error) -> list[str]:
     """Not redacted, so only to be judged."""
-    return quoting.texts(error, str)
+    return texts(error, str)

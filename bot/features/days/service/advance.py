@@ -35,8 +35,8 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.secrets.redaction import redact
+from bot.runs import store as endings
 from bot.runs.service import reconcile
-from bot.runs.store import endings
 
 # The store may not have heard of the DAG's newest runs yet.
 SPARE_PLACES = 3

@@ -39,7 +39,7 @@ from bot.kernel.model.timetable import Backfill, BackfillOrder, Choice, DatedRun
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
 from bot.kernel.text import rank, simplify
-from bot.runs.rules.names import new_run_id
+from bot.runs.rules import new_run_id
 
 # A placeholder is on the screen meanwhile.
 READING_SECONDS = 60

@@ -23,9 +23,8 @@ from bot.kernel.model.timetable import Difference, attempt_token, difference
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
 from bot.runs.service import display, reconcile
-from bot.runs.service.clicks import live_run, place_on_run
-from bot.runs.service.following import follow
-from bot.runs.service.unpause import lift_pause
+from bot.runs.service.actions import follow, live_run, place_on_run
+from bot.runs.service.pauses import lift_pause
 
 CHANGED = "This run has changed since the preview, so I left it as it is."
 

@@ -34,9 +34,9 @@ from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.values import mask, mask_inside, secret_values
 from bot.kernel.times.dates import INSTANT, Span, data_date, days_words, spans_text
-from bot.runs.rules.names import new_run_id
+from bot.runs.rules import new_run_id
 from bot.runs.service import reconcile
-from bot.runs.service.unpause import lift_pause
+from bot.runs.service.pauses import lift_pause
 
 
 class DaysAction(Action):

@@ -22,8 +22,8 @@ from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import mask, mask_inside, seal, secret_values, unseal
 from bot.runs.service import reconcile
+from bot.runs.service.actions import retry_run
 from bot.runs.service.reconcile import classify_again
-from bot.runs.service.retry import retry_run
 from bot.runs.views import actions
 
 Item = TypeVar("Item")

@@ -140,8 +140,8 @@ def _failures(shown: RangeDisplay) -> list[Block]:
 def _buttons(shown: RangeDisplay) -> list[Block]:
     range_, noun = shown.range, shown.noun
     # A click acts only on what this message shows, so each button carries that.
-    value, can_steer = f"{buttons.range_value(range_)}:{range_.round}", range_.can_steer
-    failures = ":".join(map(str, (buttons.range_value(range_), *ShownFailures.of(shown.runs))))
+    value, can_steer = f"{range_.id}:{range_.round}", range_.can_steer
+    failures = ":".join(map(str, (range_.id, *ShownFailures.of(shown.runs))))
     rest = "Airflow marks the rest as failed." if range_.backfill_id else "The rest are not started."
     effect = f"The {noun}s that are running stop. {rest}"
     ask = confirmation("Cancel this range?", effect, "Cancel the range", "Keep it")
@@ -159,7 +159,7 @@ def _buttons(shown: RangeDisplay) -> list[Block]:
 
 def range_row(shown: RangeDisplay, interactive: bool = True) -> Block:
     """Stands for all of its runs."""
-    details = button("Details", buttons.SHOW_RANGE, buttons.range_value(shown.range)) if interactive else None
+    details = button("Details", buttons.SHOW_RANGE, str(shown.range.id)) if interactive else None
     return section(f"{_title(shown)}\n{legend(ranges.counts(shown.runs))} · {_who(shown)}", details)
 
 

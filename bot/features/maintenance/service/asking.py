@@ -11,8 +11,7 @@ from bot.kernel import access, lookup
 from bot.kernel.access import Actor
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import DagRef
-from bot.kernel.model.selectors import Selector
+from bot.kernel.model.dags import DagRef, Selector
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject

@@ -14,17 +14,17 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.jobs.runner import report
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model.conversations import is_direct
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.policy import Right
-from bot.runs.model import NOTICE_MESSAGE
+from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Message
 from bot.slack.gateway import SlackError
+from bot.slack.text import is_direct
 
 # Later than this, the person has moved on.
 LATEST_START_SECONDS = 60

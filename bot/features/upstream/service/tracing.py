@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected
 from bot.airflow.load import submit
-from bot.features.causes.service import task_failures
+from bot.features.causes import service as task_failures
 from bot.features.upstream.model import Chain, Lineage, Step, StepStatus, Subject, may_have_parent
 from bot.features.upstream.rules import chains
 from bot.features.upstream.rules.steps import Facts, UnreadableError
@@ -21,8 +21,8 @@ from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Condition, Dag, DagRef, GraphTask
 from bot.kernel.model.runs import Awaited, Run, RunRef, State, Task
 from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.runs import store as endings
 from bot.runs.service import progress, reconcile
-from bot.runs.store import endings
 
 Result = TypeVar("Result")
 

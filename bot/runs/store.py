@@ -1,21 +1,29 @@
-"""Each time that a run ended, and what was learnt about it."""
+"""The endings of runs, the people who wait for a DAG's next run, and the jobs that read progress."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, exists, select
+from sqlalchemy import Column, Connection, Text, bindparam, cast, exists, select
 
 from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
+from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs
-from bot.kernel.model.dags import DagRef
-from bot.kernel.model.runs import ENDED, CancelStage, Result, State
+from bot.kernel.jobs.store import Job
+from bot.kernel.model.dags import DagRef, Frozen
+from bot.kernel.model.runs import ACTIVE, ENDED, CancelStage, Result, State
 from bot.kernel.model.tracking import Causes, Ending, FailedTasks, Failing, Findings, NewEnding, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import CARD_MESSAGE, Outgoing
-from bot.runs.model import NOTICE_MESSAGE
+
+# Says in the card's thread how the run ended. Its subject is an ending.
+NOTICE_MESSAGE = "notice"
+# A picture of the run's graph.
+PICTURE_MESSAGE = "picture"
+
 
 rows = Records(tables.endings, Ending)
 c = tables.endings.c
@@ -163,3 +171,107 @@ def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing
     return outbox.rows.first(
         db, outbox.c.parent_pk == card.id, outbox.c.kind == NOTICE_MESSAGE, outbox.c.subject_pk == ending_pk
     )
+
+
+FOLLOWERS = new_table(
+    "next_run_followers",
+    required("dag_id", Words),
+    required("user_id", Words),
+    Column("channel", Words),
+    required("since", Moment),
+)
+ATTACH_JOB = "follow_next_run"
+# This query runs for each run that starts or ends, and building it costs more than running it.
+_OF_DAG = select(FOLLOWERS.c.id).where(
+    FOLLOWERS.c.airflow == bindparam("airflow"), FOLLOWERS.c.dag_id == bindparam("dag_id")
+)
+
+
+RETENTION = (Retention(FOLLOWERS, lambda _now, old: FOLLOWERS.c.since < old),)
+
+
+class NextRunFollower(Frozen):
+    """Someone who pressed Notify me for a DAG that had no run to follow yet."""
+
+    id: int
+    airflow: str
+    dag_id: str
+    user_id: str
+    channel: str | None = None
+    # By Airflow's clock.
+    since: datetime
+
+
+followers = Records(FOLLOWERS, NextRunFollower)
+
+
+def add_follower(db: Connection, dag: DagRef, user_id: str, channel: str | None, since: datetime) -> None:
+    if not followers.count(
+        db,
+        FOLLOWERS.c.airflow == dag.airflow,
+        FOLLOWERS.c.dag_id == dag.dag_id,
+        FOLLOWERS.c.user_id == user_id,
+    ):
+        added = followers.add(db, **dag._asdict(), user_id=user_id, channel=channel, since=since)
+        jobs.add(db, ATTACH_JOB, dag.airflow, added.id)
+
+
+def wake_followers(db: Connection, run: TrackedRun) -> None:
+    for pk in db.scalars(_OF_DAG, {"airflow": run.airflow, "dag_id": run.dag_id}).all():
+        jobs.add(db, ATTACH_JOB, run.airflow, pk)
+
+
+def has_followers(db: Connection, airflow: str) -> bool:
+    return followers.first(db, FOLLOWERS.c.airflow == airflow) is not None
+
+
+def next_run(db: Connection, follower: NextRunFollower) -> TrackedRun | None:
+    run = tables.runs.c
+    of_dag = (run.airflow == follower.airflow, run.dag_id == follower.dag_id)
+    ended = runs.rows.where(db, *of_dag, run.state.in_(ENDED), run.ended_at >= follower.since)
+    active = runs.rows.where(db, *of_dag, run.state.in_(ACTIVE))
+    return min([*ended, *active], key=lambda one: one.id, default=None)
+
+
+# The first read after a change of state is owed. The later reads are polls, and are paced.
+READ_JOB, POLL_JOB = "read_progress", "poll_progress"
+# A job that is due this soon joins a batch, so that batches do not break up into single runs.
+LOOK_AHEAD_SECONDS = 0.5
+
+
+def read_progress_now(db: Connection, run: TrackedRun) -> None:
+    jobs.add(db, READ_JOB, run.airflow, run.id)
+
+
+def poll_by(db: Connection, run: TrackedRun, moment: datetime) -> None:
+    jobs.add(db, POLL_JOB, run.airflow, run.id, moment)
+
+
+def progress_also_due(db: Connection, job: Job, limit: int) -> list[int]:
+    """The row IDs of other runs to read with this job's run. A run whose job is failing is read alone."""
+    is_waiting = (
+        (jobs.c.attempts == 0)
+        & jobs.c.leased_by.is_(None)
+        & (jobs.c.due_at <= clock.after(LOOK_AHEAD_SECONDS))
+    )
+    query = select(jobs.c.key).where(jobs.c.kind == job.kind, jobs.c.airflow == job.airflow, is_waiting)
+    return [int(key) for key in db.scalars(query.order_by(jobs.c.due_at).limit(limit))]
+
+
+def reschedule_progress(db: Connection, kind: str, run: TrackedRun, seconds: float) -> None:
+    """Replaces the run's job of this kind with its next poll, if the run is unfinished."""
+    for done in {kind, POLL_JOB}:
+        jobs.remove(db, done, run.airflow, run.id)
+    if run.state in ACTIVE:
+        poll_by(db, run, clock.after(seconds))
+
+
+def restore_progress_jobs(db: Connection, airflow: str) -> None:
+    """A card whose job was given up would otherwise never change again until its run ends."""
+    run = runs.c
+    has_job = exists().where(
+        jobs.c.kind.in_((READ_JOB, POLL_JOB)), jobs.c.airflow == airflow, jobs.c.key == cast(run.id, Text)
+    )
+    query = select(run.id).where(run.followed, run.airflow == airflow, run.state.in_(ACTIVE), ~has_job)
+    for pk in db.scalars(query).all():
+        jobs.add(db, POLL_JOB, airflow, pk)

@@ -1,7 +1,9 @@
-"""Unpauses a DAG. `Pause` is only for a request that release 0.1 left pending."""
+"""Finds out who paused a DAG, and unpauses it."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -14,18 +16,69 @@ from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
+from bot.kernel.database import audit
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import DagRef
-from bot.runs import pauses
-from bot.runs.rules.changes import CLOCK_NOISE
+from bot.kernel.model.dags import DagRef, Pause, PauseChange
+from bot.runs.rules import CLOCK_NOISE
 from bot.runs.views import actions
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+class PauseHolder(NamedTuple):
+    """An extension: a feature that pauses DAGs and means to resume them."""
+
+    # Its pauses of the DAG, except those that the given entry of Airflow's log has overruled.
+    pauses: Callable[[Connection, DagRef, PauseChange | None], list[Pause]]
+    # The IDs of an Airflow's DAGs that it holds, or has resumed since the given time.
+    held_since: Callable[[Connection, str, datetime], set[str]]
+    # The person with this name has unpaused the DAG from Slack.
+    release: Callable[[Connection, DagRef, str], None]
+
+
+def holds_on(engine: Engine, db: Connection, dag: DagRef, last: PauseChange | None = None) -> list[Pause]:
+    return [pause for holder in engine.extensions(PauseHolder) for pause in holder.pauses(db, dag, last)]
+
+
+def held_since(engine: Engine, db: Connection, airflow: str, since: datetime) -> set[str]:
+    holders = engine.extensions(PauseHolder)
+    return {dag_id for holder in holders for dag_id in holder.held_since(db, airflow, since)}
+
+
+def release(engine: Engine, db: Connection, dag: DagRef, user_name: str) -> None:
+    for holder in engine.extensions(PauseHolder):
+        holder.release(db, dag, user_name)
+
+
+def longest(pauses: Sequence[Pause]) -> Pause | None:
+    """The pause that ends last decides when the DAG is resumed."""
+    return max(pauses, key=lambda pause: pause.until or _NEVER, default=None)
+
+
+def from_log(last: PauseChange | None, name_in_slack: str) -> Pause:
+    """Airflow logs a pause from Slack under the bot's account, so the person's name replaces that."""
+    if last is None or not last.is_paused:
+        # The log lacks the present pause.
+        return Pause()
+    return Pause(by=name_in_slack or last.by, is_in_airflow=not name_in_slack, at=last.at)
+
+
+def pause_of(engine: Engine, dag: DagRef) -> Pause:
+    """Call this for a paused DAG. It makes one request to Airflow."""
+    last = None
+    with suppress(Forbidden, NotFound, Rejected):
+        last = engine.environment(dag.airflow).api.history.last_pause_change(dag.dag_id)
+    with engine.db.read() as db:
+        held = longest(holds_on(engine, db, dag, last))
+        return held or from_log(last, audit.who_paused(db, dag, last.at) if last else "")
+
 
 # For this long the click waits to show the result in place. A later one is told in the person's DM.
 WATCH_SECONDS = 8
 
 
-class Pause(Action):
+class PauseDag(Action):
     name = "pause"
     words = Words("⏸️", "paused", "pause")
     # It only holds or frees runs that the schedule or an approved request has made.
@@ -46,7 +99,7 @@ class Pause(Action):
 
     def took_effect(self, context: RequestContext) -> bool:
         return context.has_written and context.env.catalog.fetch(context.request.dag_id).is_paused == (
-            self.name == Pause.name
+            self.name == PauseDag.name
         )
 
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
@@ -57,7 +110,7 @@ class Pause(Action):
             super().closed(db, context, outcome, reason)
 
 
-class Unpause(Pause):
+class Unpause(PauseDag):
     name = "unpause"
     words = Words("▶️", "unpaused", "unpause")
 
@@ -83,14 +136,14 @@ def lift_pause(context: RequestContext, seen_at: datetime | None = None) -> str:
             return actions.PAUSED_ANEW
         env.catalog.remember(env.api.set_paused(request.dag_id, False))
     with engine.adding_work() as db:
-        pauses.release(engine, db, request.dag, request.user_name)
+        release(engine, db, request.dag, request.user_name)
     return ""
 
 
 def _was_paused_since(context: RequestContext, moment: datetime) -> bool:
     api, dag = context.env.api, context.request.dag
     with context.engine.db.read() as db:
-        if any(hold.at and hold.at > moment for hold in pauses.holds_on(context.engine, db, dag)):
+        if any(hold.at and hold.at > moment for hold in holds_on(context.engine, db, dag)):
             return True
     skew = api.now() - clock.now()
     since = moment + skew if abs(skew) > CLOCK_NOISE else moment

@@ -1,0 +1,284 @@
+"""Decisions about runs: what has changed, how long they usually take, their names, and why they wait."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date, datetime, timedelta
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import islice
+from statistics import median
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from bot.kernel import text
+from bot.kernel.model.dags import Dag
+from bot.kernel.model.outcomes import Evidence, RunOutcome, classify
+from bot.kernel.model.runs import ACTIVE, UNSTARTED, CancelStage, Result, Run, State, Task
+from bot.kernel.model.timetable import read_rule, runs_a_day
+from bot.kernel.model.tracking import Findings, NewEnding, RunSummary, TrackedRun, ending_mark
+from bot.kernel.policy import Person
+from bot.kernel.times import cron
+from bot.kernel.times.dates import data_date, data_date_words
+
+# An ending shows in the feed a little after its end time, so each reading goes back this far.
+FEED_OVERLAP = timedelta(seconds=30)
+# Airflow's clock is known only this well, so a smaller difference from the bot's is taken as none.
+CLOCK_NOISE = timedelta(seconds=4)
+# A short run may start and end within this time of being queued.
+JUST_QUEUED_SECONDS = 5
+NO_LOG = "The task left no log, so it may never have started."
+
+
+class Clocks(NamedTuple):
+    now: datetime
+    airflow_now: datetime
+    # How far the feed has been read, in Airflow's time; None before its first reading.
+    cursor: datetime | None
+
+    def in_bot_time(self, moment: datetime) -> datetime:
+        skew = self.now - self.airflow_now
+        return min(self.now, moment + skew if abs(skew) > CLOCK_NOISE else moment)
+
+
+class Deletion(Enum):
+    IGNORE = auto()
+    # People wait for this run, so they are told.
+    TELL = auto()
+    RECORD = auto()
+    # Airflow never had it.
+    NOT_STARTED = auto()
+
+
+def last_reading(stored: TrackedRun) -> Run:
+    """Of a run that is over, with Airflow's own state."""
+    fields = stored.model_dump(include={"run_type", "logical_date", "started_at", "ended_at"})
+    return Run(ref=stored.ref, state=State(stored.ending_mark.partition("|")[0]), **fields)
+
+
+def is_news(run: Run, stored: RunSummary | TrackedRun | None, asked_at: datetime) -> bool:
+    if stored is None:
+        return True
+    # The row changed while the question was under way, so the answer may be older than the row.
+    if stored.changed_at > asked_at:
+        return False
+    return stored.state != run.state if run.state in ACTIVE else stored.ending_mark != ending_mark(run)
+
+
+def must_wait(stored: TrackedRun | None, evidence: Evidence | None) -> bool:
+    """Whether an ending cannot be told yet, as it may or may not be the bot's own cancel."""
+    cancel = _cancel_of(stored)
+    return cancel is CancelStage.SENDING or (cancel is CancelStage.SENT and evidence is None)
+
+
+def _cancel_of(stored: TrackedRun | None) -> CancelStage:
+    return stored.cancel if stored and stored.state in ACTIVE else CancelStage.NOT_ASKED
+
+
+def ending_of(
+    run: Run, stored: TrackedRun | None, clocks: Clocks, evidence: Evidence | None = None
+) -> NewEnding:
+    """For a reading that is news, of a run that is over."""
+    # A finished run that someone marks anew keeps its times.
+    is_remarked = (
+        stored is not None and stored.ending_mark.partition("|")[2] == ending_mark(run).partition("|")[2]
+    )
+    is_recent = clocks.cursor and run.ended_at and run.ended_at >= clocks.cursor - FEED_OVERLAP
+    return NewEnding(
+        findings=_findings(run, classify(run, evidence, _cancel_of(stored), is_remarked), evidence),
+        at=clocks.in_bot_time(run.ended_at) if run.ended_at and not is_remarked else clocks.now,
+        seconds=run.seconds,
+        is_recent=bool(stored or is_recent),
+    )
+
+
+def classified_late(stored: TrackedRun, evidence: Evidence) -> Findings:
+    """For an ending that was stored before its tasks were read. A cancel or a mark was known without them."""
+    run = last_reading(stored)
+    verdict = classify(run, evidence)
+    if stored.result in (Result.CANCELLED, Result.MARKED_FAILED, Result.MARKED_SUCCESS):
+        verdict = verdict if verdict.result is stored.result else RunOutcome(stored.result)
+    return _findings(run, verdict, evidence)
+
+
+def _findings(run: Run, verdict: RunOutcome, evidence: Evidence | None) -> Findings:
+    if evidence is None:
+        return Findings(*verdict)
+    started_at = run.started_at
+    done_at = [task.ended_at for task in evidence.tasks if task.state == "success" and task.ended_at]
+    is_resumed = bool(started_at and done_at and min(done_at) < started_at)
+    return Findings(*verdict, evidence.tasks, is_resumed, evidence.code)
+
+
+def deletion_of(stored: TrackedRun, asked_at: datetime) -> Deletion:
+    """For a run that Airflow did not have when it was asked."""
+    if stored.changed_at <= asked_at and stored.state is State.UNCONFIRMED:
+        return Deletion.NOT_STARTED
+    if stored.changed_at > asked_at or stored.state in (*UNSTARTED, State.NOT_STARTED):
+        return Deletion.IGNORE
+    return Deletion.TELL if stored.state in ACTIVE and stored.followed else Deletion.RECORD
+
+
+def may_end_soon(run: TrackedRun, now: datetime) -> bool:
+    progress, age = run.progress, (now - run.changed_at).total_seconds()
+    if progress.waiting:
+        return False
+    if run.state is State.QUEUED:
+        return age < JUST_QUEUED_SECONDS
+    # Early, as its start was noticed a little late and some runs are faster than usual.
+    is_due = progress.usual_seconds is None or age + JUST_QUEUED_SECONDS >= 0.8 * progress.usual_seconds
+    return is_due or progress.number("failed") > 0
+
+
+# The scheduler needs a moment even when all is well.
+GRACE = timedelta(minutes=5)
+
+
+class Rate(NamedTuple):
+    succeeded: int
+    ended: int
+
+
+def usual_seconds(runs: Iterable[TrackedRun]) -> float | None:
+    """Of the runs that did all their work in one go. A retry restarts a run's clock."""
+    whole = (
+        run for run in runs if run.result is Result.SUCCEEDED and run.endings <= 1 and not run.is_resumed
+    )
+    took = [run.seconds for run in whole if run.seconds is not None]
+    return median(took) if took else None
+
+
+def success_rate(runs: Iterable[TrackedRun]) -> Rate | None:
+    """A run that was cancelled, did nothing or is in doubt counts neither way."""
+    neither = (None, Result.CANCELLED, Result.NOTHING_RAN, Result.UNKNOWN)
+    results = [run.result for run in runs if run.result not in neither]
+    return Rate(results.count(Result.SUCCEEDED), len(results)) if results else None
+
+
+def overdue_since(
+    dag: Dag, started: datetime | None, queued: datetime | None, now: datetime
+) -> datetime | None:
+    """When its oldest scheduled run that has not started was due.
+
+    `started` and `queued` say when its latest started and its oldest queued scheduled runs were due.
+    """
+    dues = [due for due in (dag.next_run_at, queued) if due and not (started and started >= due)]
+    return min((due for due in dues if now - due >= GRACE and not dag.is_paused), default=None)
+
+
+@lru_cache(maxsize=4096)
+def next_due(timetable: str, were_due: tuple[datetime, ...]) -> datetime | None:
+    """When the run after these, newest first, is due. None for a timetable whose dates only Airflow knows.
+
+    Airflow does not tell a schedule's zone. Of the zones that fit these runs, the one that makes the next run
+    latest counts, so that no run is called late before it is.
+    """
+    rule, last = read_rule(timetable), were_due[0]
+    if not isinstance(rule, str):
+        return last + rule if rule else None
+    zones = [zone for zone in map(cron.load_zone, cron.every_zone()) if cron.fires_at(rule, last, zone)]
+    for due in were_due[1:]:
+        # A run that fits none followed an earlier schedule.
+        zones = [zone for zone in zones if cron.fires_at(rule, due, zone)] or zones
+    groups = cron.alike((zone.key for zone in zones), last, last + timedelta(days=35))
+    return max((_next_tick(rule, last, cron.load_zone(group[0])) for group in groups), default=None)
+
+
+def _next_tick(expression: str, last: datetime, zone: ZoneInfo) -> datetime:
+    wall_times = cron.wall_times(expression, last.astimezone(zone) - timedelta(hours=1))
+    ticks = (tick for wall_time in wall_times for tick in cron.moments_at(expression, wall_time, zone))
+    # When the clocks go back, the wall's order is not that of the moments.
+    return min(islice((tick for tick in ticks if tick > last), 1 + cron.times_a_day(expression) // 12))
+
+
+_LONGEST_NAME = 80
+# Letters that Unicode does not take apart into a plain letter and an accent.
+_SPELLINGS = str.maketrans(
+    {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "'": "", "’": ""}
+    | dict(zip("øØłŁđĐðÐı", "oOlLdDdDi", strict=True))
+)
+_RUN_ID = re.compile(r"manual__(.+)_\d{4}-\d\d-\d\dT[\d:.]+[+-]\d{4,6}(?:__for_.+)?")
+
+
+def instantiator(person: Person) -> str:
+    """Their user name made legal, or their ID when nothing is left that names them."""
+    letters = unicodedata.normalize("NFKD", person.name.translate(_SPELLINGS))
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    # Airflow 3.4 refuses two dots in a row.
+    name = re.sub(r"\.+", ".", re.sub(r"[^A-Za-z0-9_.-]+", "-", bare))[:_LONGEST_NAME].strip("._-")
+    return name if re.search("[A-Za-z]", name) or (name and name == person.name) else person.id
+
+
+def new_run_id(person: Person, moment: datetime) -> str:
+    return f"manual__{instantiator(person)}_{moment.astimezone(ZoneInfo(person.zone)):%Y-%m-%dT%H:%M:%S.%f%z}"
+
+
+def instantiator_in(run_id: str) -> str:
+    """Empty for a run that the bot did not name."""
+    return match[1] if (match := _RUN_ID.fullmatch(run_id)) else ""
+
+
+def run_day(run: TrackedRun, timetable: str, today: date) -> str:
+    """Empty for a run that was simply started for now."""
+    if run.logical_date is None:
+        return ""
+    is_for_another_day = data_date(run.logical_date) != data_date(run.started_at or run.created_at)
+    if not (run.dated or run.run_type in ("scheduled", "backfill") or is_for_another_day):
+        return ""
+    return data_date_words(run.logical_date, today, with_time=runs_a_day(timetable) > 1)
+
+
+PAUSED = "The DAG is paused, so this run waits until someone unpauses it."
+
+
+class Surroundings(NamedTuple):
+    now: datetime
+    dag: Dag
+    running_runs: int
+    scheduler_is_alive: bool
+    full_pools: Collection[str]
+    retry_at: datetime | None
+
+
+class Reason(NamedTuple):
+    text: str = ""
+    # The moment that ends the sentence.
+    until: datetime | None = None
+
+
+def is_busy(tasks: Sequence[Task]) -> bool:
+    return any(task.state == "running" for task in tasks)
+
+
+def why_waiting(run: TrackedRun, tasks: Sequence[Task], around: Surroundings) -> Reason:
+    """The reason that would still hold if the others went away."""
+    dag = around.dag
+    if is_busy(tasks):
+        return Reason()
+    if dag.holds_runs:
+        return Reason(PAUSED)
+    if not around.scheduler_is_alive:
+        return Reason("Airflow's scheduler is down, so no task can start. Tell whoever runs Airflow.")
+    if run.logical_date and run.logical_date > around.now:
+        return Reason("Its logical date is in the future, so it starts", run.logical_date)
+    if (
+        run.state is State.QUEUED
+        and dag.max_active_runs is not None
+        and around.running_runs >= dag.max_active_runs
+    ):
+        at_once = text.count(dag.max_active_runs, "run")
+        return Reason(f"The DAG allows {at_once} at a time (max_active_runs), so this one waits its turn.")
+    for task in tasks:
+        if task.state == "scheduled" and task.pool in around.full_pools:
+            return Reason(f"The pool “{task.pool}” is full, so {task.label} waits for a slot.")
+    for task in tasks:
+        if task.state == "up_for_retry":
+            failed = f"{task.label} failed on try {task.try_number}"
+            return (
+                Reason(f"{failed}; its retry is due", around.retry_at)
+                if around.retry_at
+                else Reason(f"{failed} and will be retried.")
+            )
+        if task.state == "awaiting_input":
+            return Reason(f"{task.label} is waiting for a person's answer.")
+    return Reason()
