@@ -78,6 +78,10 @@ YIELD_SECONDS = {Priority.NORMAL: 2, Priority.LOW: 10}
 _priority = ContextVar("priority", default=Priority.PERSON)
 
 
+def current_priority() -> Priority:
+    return _priority.get()
+
+
 @contextmanager
 def priority(level: Priority) -> Iterator[None]:
     """Gives this priority to the requests that the calling thread makes inside the block."""

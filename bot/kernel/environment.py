@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from bot.airflow.errors import NotFound, Unavailable
 from bot.airflow.interface import Airflow
 from bot.airflow.links import Links
-from bot.airflow.load import Priority, priority
+from bot.airflow.load import Priority, current_priority, priority
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
 from bot.kernel.model import runs
@@ -162,10 +162,15 @@ class Environment:
             self._major = environments.state(connection, api.name).major
 
     def ask(
-        self, read: Callable[..., Result], *arguments: Hashable, level: Priority = Priority.PERSON
+        self, read: Callable[..., Result], *arguments: Hashable, level: Priority | None = None
     ) -> Answer[Result]:
-        """Starts `read(*arguments)`. A lower `level` is for what the person's answer can do without."""
-        pool = self._for_people if level is Priority.PERSON else self._for_background
+        """Starts `read(*arguments)`, by default with the caller's priority, so a job stays behind people.
+
+        A lower `level` is for what the person's answer can do without.
+        """
+        # The caller may hold a background thread itself, and must not wait for another.
+        pool = self._for_people if level in (None, Priority.PERSON) else self._for_background
+        level = level or current_priority()
         with self._lock:
             future = self._recent.get((read, arguments, level))
             if future is None or future.done():

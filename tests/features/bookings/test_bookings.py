@@ -1,11 +1,15 @@
 """Bookings, from the form to their runs."""
 
+from collections import Counter
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.airflow.load import Load, Priority, current_priority
 from bot.kernel import clock
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobRunner
 from tests.support import runs
 from tests.support.bookings import book, bring_time, confirm, far_time
 from tests.support.bot import run_id_on
@@ -305,3 +309,32 @@ def test_only_the_latest_repeat_starts_late_and_a_shared_channel_sees_no_value(
     question.click("Cancel it")
     question.wait_text("Cancelled the booking")
     slack.wait(lambda: "Booked for later" not in home.text, "Home without it")
+
+
+def test_many_bookings_due_at_once_start_a_few_at_a_time_and_behind_people(
+    bot_in_process, memory_airflow, slack, jane, monkeypatch
+):
+    dag_id = add_dag(memory_airflow, "booked_many", schedule="@daily", paused=True)
+    for days in ["", "for 2026-12-01"] * 4:
+        book(jane, f"{dag_id} {days}", days="")
+    levels, taken, acquire, take = set(), [], Load.acquire, JobRunner.take
+
+    def spy_on_acquire(load):
+        levels.add(current_priority())
+        return acquire(load)
+
+    def spy_on_take(runner, db):
+        pks = take(runner, db)
+        taken.append(Counter(jobs.rows.one(db, pk).kind for pk in pks))
+        return pks
+
+    monkeypatch.setattr(Load, "acquire", spy_on_acquire)
+    monkeypatch.setattr(JobRunner, "take", spy_on_take)
+    sleep_until(bot_in_process, far_time(jane), jane)
+    bot_in_process.pass_time(10)
+    assert bot_in_process.sql("SELECT status, count(*) FROM bookings GROUP BY status") == [("ended", 8)]
+    assert len([run for run in runs.run_ids(memory_airflow, dag_id) if "jane" in run]) >= 4
+    assert Priority.HIGH in levels and Priority.PERSON not in levels
+    assert max(kinds["booking"] for kinds in taken) == 4
+    # The queue for people's own requests stays free.
+    assert not any(kinds["request"] for kinds in taken)
