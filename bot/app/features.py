@@ -2,7 +2,6 @@
 
 from slack_bolt import App
 
-from bot.app import samples
 from bot.features.alerts import feature as alerts
 from bot.features.bookings import feature as bookings
 from bot.features.causes import feature as causes
@@ -16,6 +15,7 @@ from bot.features.results import feature as results
 from bot.features.tasks import feature as tasks
 from bot.features.upstream import feature as upstream
 from bot.forms import feature as forms
+from bot.kernel import samples
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.service import BACKGROUND_REQUEST, REQUEST
 from bot.kernel.database import tables
@@ -42,6 +42,7 @@ _KERNEL = Feature(
     handlers=[samples.register],
     on_change={tables.requests: requests.request_changed},
     retention=housekeeping.RETENTION,
+    samples=samples.build,
 )
 FEATURES = (
     _KERNEL,

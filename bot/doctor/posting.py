@@ -2,15 +2,15 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from bot.app.samples import as_sample
-from bot.doctor.catalog import Samples
 from bot.doctor.findings import Finding, failure, note, ok, warning
 from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK, slack_id
 from bot.kernel import clock
+from bot.kernel.feature import Feature
+from bot.kernel.samples import SampleContext, Samples, as_sample
 from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway, SlackBusy, SlackError, SlackRefused
 
@@ -19,7 +19,6 @@ Result = TypeVar("Result")
 MAX_WAITS = 5
 # Slack answers an upload first and shares the file later. These are the seconds before each look for it.
 ARRIVAL_PAUSES = (0.5, 1, 2, 4, 8, 15)
-_CSV = b"region,sales\r\nAPAC,1250\r\n"
 _FIXES = {
     "missing_scope": ADD_SCOPES,
     "messages_tab_disabled": "Under App Home, turn on the Messages tab.",
@@ -35,7 +34,19 @@ _FIXES = {
 _OUR_FAULT = "This is a fault of dagbot's, not of your set-up. Report it with the line above."
 
 
-def post_samples(slack: Gateway, who: str, commands: Commands) -> Iterator[Finding]:
+def all_samples(features: Sequence[Feature], user_id: str, commands: Commands) -> Samples:
+    context = SampleContext(user_id, commands, clock.now())
+    built = [feature.samples(context) for feature in features if feature.samples]
+    return Samples(
+        {name: message for one in built for name, message in one.messages.items()},
+        {name: view for one in built for name, view in one.views.items()},
+        {name: file for one in built for name, file in one.files.items()},
+    )
+
+
+def post_samples(
+    slack: Gateway, who: str, commands: Commands, features: Sequence[Feature]
+) -> Iterator[Finding]:
     if not (user_id := slack_id(who, "UW")):
         yield failure("--post-to needs a Slack user ID.", _FIXES["user_not_found"])
         return
@@ -44,9 +55,9 @@ def post_samples(slack: Gateway, who: str, commands: Commands) -> Iterator[Findi
     except SlackError as error:
         yield _failure(f"A direct message to {user_id}", error)
         return
-    samples = Samples(user_id, commands)
+    samples = all_samples(features, user_id, commands)
     yield from _Conversation(slack, channel, samples).findings()
-    for name, view in samples.views().items():
+    for name, view in samples.views.items():
         yield _attempt(f"View: {name}", partial(slack.validate_view, view))
 
 
@@ -56,7 +67,7 @@ class _Conversation:
         self._key, self._since = f"sample:{secrets.token_hex(8)}", clock.now()
 
     def findings(self) -> Iterator[Finding]:
-        slack, channel, messages = self._slack, self._channel, self._samples.messages()
+        slack, channel, messages = self._slack, self._channel, dict(self._samples.messages)
         first = as_sample(messages.pop("card"), "card")
         try:
             ts = _patiently(partial(slack.post, channel, first, self._key, None, False))
@@ -64,7 +75,7 @@ class _Conversation:
             yield _failure("Message: card (so the other messages were not tried)", error)
             return
         yield ok("Message: card.")
-        edited = as_sample(self._samples.edited_card(), "card, edited")
+        edited = as_sample(messages.pop("card, edited"), "card, edited")
         yield _attempt("An edit of the card", partial(slack.edit, channel, ts, edited))
         for name, message in messages.items():
             thread_ts = ts if name == "notice" else None
@@ -79,13 +90,13 @@ class _Conversation:
         if "files:write" not in self._slack.identity.scopes:
             yield warning("Files were not tried, as the app lacks files:write.", ADD_SCOPES)
             return
-        yield self._file("A picture", thread_ts, "sample.png", "a run's graph", self._samples.picture())
-        yield self._file("A CSV file", thread_ts, "sample.csv", "a run's result", _CSV)
+        for kind, (name, content) in self._samples.files.items():
+            yield self._file(kind, thread_ts, name, content)
 
-    def _file(self, kind: str, thread_ts: str, name: str, title: str, content: bytes) -> Finding:
+    def _file(self, kind: str, thread_ts: str, name: str, content: bytes) -> Finding:
         slack, what = self._slack, f"{kind} in the card's thread"
         try:
-            file = _patiently(partial(slack.upload, name, f"Sample, not real: {title}", content))
+            file = _patiently(partial(slack.upload, name, f"Sample, not real: {name}", content))
             _patiently(partial(slack.share, file, self._channel, thread_ts))
         except SlackError as error:
             return _failure(what, error)

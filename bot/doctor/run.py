@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from bot.app.features import FEATURES
 from bot.doctor.airflow import AirflowCheck, check_dag_names, check_links
 from bot.doctor.database import check_database
 from bot.doctor.findings import Finding, Level, failure, ok
@@ -46,7 +47,7 @@ def _sections(
     elif dag and all_answered and (missing := list(check_dag_exists(dags, dag))):
         yield "DAG", missing
     if post_to is not None:
-        yield "Samples", post_samples(slack, post_to, settings.file.commands)
+        yield "Samples", post_samples(slack, post_to, settings.file.commands, FEATURES)
 
 
 def _report(sections: Iterable[Section]) -> int:

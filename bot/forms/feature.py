@@ -1,6 +1,6 @@
 """/trigger: a DAG's arguments as a form."""
 
-from bot.forms import handlers, store
+from bot.forms import handlers, samples, store
 from bot.forms.service import trigger
 from bot.kernel.feature import Feature
 from bot.kernel.policy import Right
@@ -12,4 +12,5 @@ FEATURE = Feature(
     handlers=[handlers.register],
     retention=store.RETENTION,
     extensions=[run_button_rule(buttons.RUN_AGAIN, Right.TRIGGER)],
+    samples=samples.build,
 )

@@ -11,6 +11,7 @@ from bot.kernel.database.staleness import OnChange
 from bot.kernel.jobs.runner import JobKind, Poll
 from bot.kernel.listeners import Listeners
 from bot.kernel.outbox.render import MessageKind
+from bot.kernel.samples import SampleContext, Samples
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Feature:
     on_change: Mapping[Table, OnChange] = field(default_factory=dict)
     # One for each of its tables.
     retention: Sequence[Retention] = ()
+    # One of each of its messages and modals, for `dagbot doctor --post-to`.
+    samples: Callable[[SampleContext], Samples] | None = None
     # What it adds to another package, such as a section of a status. That package defines the type, and
     # asks for the values with `Engine.extensions`.
     extensions: Sequence[object] = ()

@@ -7,7 +7,7 @@ from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.model import APPROVAL_MESSAGE, CARD_MESSAGE
 from bot.kernel.outbox.render import MessageKind
 from bot.kernel.policy import Right
-from bot.runs import handlers, store
+from bot.runs import handlers, samples, store
 from bot.runs.hooks import NeedsPolling, OnStateChange
 from bot.runs.sections import run_button_rule
 from bot.runs.service import actions, diagnose, display, pauses, poller, progress, reconcile
@@ -45,4 +45,5 @@ FEATURE = Feature(
         OnStateChange(store.wake_followers),
     ],
     retention=store.RETENTION,
+    samples=samples.build,
 )

@@ -8,17 +8,17 @@ import sys
 import pytest
 
 from bot.app.features import FEATURES
-from bot.app.samples import ACTION, as_sample
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import controls
-from bot.doctor.catalog import Samples
 from bot.doctor.findings import Level
-from bot.doctor.posting import post_samples
+from bot.doctor.posting import all_samples, post_samples
+from bot.kernel.feature import Feature
+from bot.kernel.samples import ACTION, as_sample
 from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway
 from tests.support.airflow_client import ROOT
 
-SAMPLES = Samples("U0JANEDOE", Commands())
+SAMPLES = all_samples(FEATURES, "U0JANEDOE", Commands())
 
 
 def makers():
@@ -35,20 +35,19 @@ def test_every_message_and_modal_has_a_sample():
     called = set()
     sys.setprofile(lambda frame, *_: called.add((frame.f_code.co_filename, frame.f_code.co_name)))
     try:
-        names = [as_sample(message, name) and name for name, message in SAMPLES.messages().items()]
-        SAMPLES.views()
+        names = list(all_samples(FEATURES, "U0JANEDOE", Commands()).messages)
     finally:
         sys.setprofile(None)
     assert (str(ROOT / "bot/runs/views/card.py"), "notice") in set(makers())
-    assert set(makers()) - called == set(), "Add a sample to bot/doctor/catalog.py."
+    assert set(makers()) - called == set(), "Add a sample to the package's samples.py."
     kinds = {kind.name for feature in FEATURES for kind in feature.messages if not kind.is_upload}
     assert kinds - {name.split()[0] for name in names} == set()
 
 
 def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():
-    for name, view in SAMPLES.views().items():
+    for name, view in SAMPLES.views.items():
         assert problems(view["type"], view) == [], name
-    for name, message in SAMPLES.messages().items():
+    for name, message in SAMPLES.messages.items():
         payload = as_sample(message, name).payload()
         assert problems("message", payload) == [], name
         assert set(re.findall(r"<(@|!(?!date))([^>|]*)", json.dumps(payload))) <= {("@", "U0JANEDOE")}, name
@@ -60,41 +59,40 @@ def test_the_person_gets_every_sample_and_its_buttons_do_nothing(start_bot, airf
     result = bot.run("doctor", "--post-to", f"<@{jane.id}>")
     assert result.returncode == 0, result.stdout + result.stderr
     report = result.stdout.partition("\nSamples\n")[2]
-    for name in (*SAMPLES.messages(), *SAMPLES.views()):
+    for name in {*SAMPLES.messages, *SAMPLES.views} - {"card, edited"}:
         assert re.search(rf"ok +(Message|View): {name}[.,]", report), name
     assert re.search("ok +Finding the card again", report)
     assert len(re.findall("ok +A (picture|CSV file) in the card's thread: it arrived", report)) == 2
     card, *others = slack.messages(jane.dm)
     assert "Failed" in card.text
     assert card.wait_file().content.startswith(b"\x89PNG")
-    assert len(others) + 2 == len(SAMPLES.messages())
+    assert len(others) + 3 == len(SAMPLES.messages)
     assert all(message.fallback.startswith("Sample, not real") for message in (card, *others))
-    assert len(slack.calls_to("blocks.validate")) == len(SAMPLES.views())
+    assert len(slack.calls_to("blocks.validate")) == len(SAMPLES.views)
     assert "its buttons do nothing" in jane.click(card, "Retry").text
     assert bot.sql("SELECT 1 FROM requests UNION ALL SELECT 1 FROM audit") == []
 
 
 @pytest.fixture
-def trouble(slack, monkeypatch):
+def trouble(slack):
     """What went wrong in sending a few of the samples."""
-    few = {name: SAMPLES.messages()[name] for name in ("card", "notice")}
-    monkeypatch.setattr(Samples, "messages", lambda _: dict(few))
+    few = {name: SAMPLES.messages[name] for name in ("card", "card, edited", "notice")}
 
-    def trouble(who="U0JANEDOE"):
-        findings = post_samples(Gateway(slack.bot_token, slack.api_url), who, Commands())
+    def trouble(who="U0JANEDOE", views=SAMPLES.views):
+        feature = Feature(samples=lambda _: SAMPLES._replace(messages=few, views=views))
+        findings = post_samples(Gateway(slack.bot_token, slack.api_url), who, Commands(), [feature])
         return [f"{one.level} {one.text} {one.fix}" for one in findings if one.level is not Level.OK]
 
     return trouble
 
 
-def test_each_refusal_comes_with_slacks_error_and_a_fix(trouble, slack, monkeypatch):
+def test_each_refusal_comes_with_slacks_error_and_a_fix(trouble, slack):
     broken = {"type": "modal", "title": {"type": "plain_text", "text": "x" * 25}, "blocks": []}
-    monkeypatch.setattr(Samples, "views", lambda _: {"broken": broken})
     slack.disable_uploads()
     slack.faults.rate_limit("chat.postMessage")
     slack.faults.error("chat.update", "edit_window_closed")
     slack.faults.error("conversations.history", "access_denied")
-    edit, upload, csv, search, view = trouble()
+    edit, upload, csv, search, view = trouble(views={"broken": broken})
     assert re.match("FAILED An edit.*edit_window_closed.*workspace admin", edit)
     assert re.match("FAILED A picture.*file_uploads_disabled.*allow uploads", upload)
     assert re.match("FAILED A CSV file.*file_uploads_disabled", csv)

@@ -1,7 +1,7 @@
 """/dag-watch: subscriptions, and the alerts that they bring."""
 
 from bot.airflow.load import Priority
-from bot.features.alerts import handlers, sections
+from bot.features.alerts import handlers, samples, sections
 from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSAGE, TAKE_OVER_MESSAGE
 from bot.features.alerts.service import conditions, failures, messages, mutes, rechecks, retry_all
 from bot.features.alerts.service.incidents import place_waiting
@@ -59,4 +59,5 @@ FEATURE = Feature(
         LineageViewer(incidents.any_alert_shows),
         TaskWatchers(subscriptions.watching_tasks),
     ],
+    samples=samples.build,
 )

@@ -1,6 +1,6 @@
 """Runs that are booked for later, once or repeating."""
 
-from bot.features.bookings import form, handlers, sections, store
+from bot.features.bookings import form, handlers, samples, sections, store
 from bot.features.bookings.model import BOOKING_MESSAGE, BOOKING_NOTICE_MESSAGE
 from bot.features.bookings.service import display, starting
 from bot.kernel.feature import Feature
@@ -19,4 +19,5 @@ FEATURE = Feature(
     on_change={store.BOOKINGS: store.booking_changed},
     retention=store.RETENTION,
     extensions=[*sections.SECTIONS, form.SECTION],
+    samples=samples.build,
 )

@@ -1,4 +1,4 @@
-"""The samples of bookings."""
+"""Samples of bookings."""
 
 from datetime import datetime, time
 
@@ -7,6 +7,7 @@ from bot.features.bookings.model import Booking, BookingSpec, NoticeData, Repeat
 from bot.forms.model import Draft
 from bot.forms.views import at_page, form_modal
 from bot.kernel.model.dags import Dag
+from bot.kernel.samples import DAG, SampleContext, Samples
 from bot.runs.views.lists import Page
 from bot.slack.blocks import Block, Message
 
@@ -17,7 +18,11 @@ TERMS = BookingSpec(
 )
 
 
-def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
+def build(context: SampleContext) -> Samples:
+    return Samples(_messages(DAG, context.user_id, context.now), _views(DAG, context.now))
+
+
+def _messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
     booking = Booking(
         id=0,
         airflow=dag.airflow,
@@ -39,7 +44,7 @@ def booking_messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message
     }
 
 
-def booking_views(dag: Dag, now: datetime) -> dict[str, Block]:
+def _views(dag: Dag, now: datetime) -> dict[str, Block]:
     fields = rules.fitted(rules.showing(TERMS.schedule, now.date(), "UTC"), {}, "UTC", now)
     draft = at_page(Draft(form_id="sample", dag=dag, fields=fields, signature=""))
     lines = views.confirmation_text(TERMS, now, is_paused=False, may_operate=True)

@@ -1,6 +1,6 @@
 """Why a task failed: its cause from the log, a picture of the graph, and a notice while the run goes on."""
 
-from bot.features.causes import handlers, service, store
+from bot.features.causes import handlers, samples, service, store
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature
@@ -27,4 +27,5 @@ FEATURE = Feature(
         FailureReader(service.observe, service.observe_ended, service.find_cause),
         RunStatusSection(service.read_first),
     ],
+    samples=samples.build,
 )

@@ -1,6 +1,6 @@
 """A DAG's days: its calendar, and running a day or a range of them."""
 
-from bot.features.days import form, handlers, sections, store
+from bot.features.days import form, handlers, samples, sections, store
 from bot.features.days.service import advance, backfills, range_actions, reading, rerun, run_days
 from bot.features.days.store import RANGE_MESSAGE
 from bot.kernel.database import tables
@@ -32,4 +32,5 @@ FEATURE = Feature(
         NeedsPolling(store.has_runs_under_way),
         OnStateChange(backfills.queue_adoption),
     ],
+    samples=samples.build,
 )

@@ -1,4 +1,4 @@
-"""The samples of days and ranges."""
+"""Samples of days and ranges."""
 
 from datetime import datetime
 
@@ -9,13 +9,21 @@ from bot.features.days.views import calendar, preview, range_card
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Slot
+from bot.kernel.samples import CAUSE, DAG, SampleContext, Samples
 from bot.kernel.times.dates import DAY, Span, midnight
 from bot.slack.blocks import Block, Message
 
 STANDINGS = (DayStatus.SUCCEEDED, DayStatus.FAILED, DayStatus.RUNNING, DayStatus.MISSING, DayStatus.MISSING)
 
 
-class DaySamples:
+def build(context: SampleContext) -> Samples:
+    days = _Days(DAG, context.user_id, context.now, CAUSE)
+    return Samples(
+        {"range": days.card(), "status of some days": days.status()}, {"preview of days": days.preview()}
+    )
+
+
+class _Days:
     def __init__(self, dag: Dag, user_id: str, now: datetime, cause: str) -> None:
         self.dag, self.user_id, self.now, self.cause = dag, user_id, now, cause
         self.span = Span(now.date() - len(STANDINGS) * DAY, now.date() - DAY)

@@ -1,6 +1,6 @@
 """Pausing DAGs from Slack, with a reason and a time to resume."""
 
-from bot.features.maintenance import handlers, sections, store
+from bot.features.maintenance import handlers, samples, sections, store
 from bot.features.maintenance.model import MAINTENANCE_MESSAGE
 from bot.features.maintenance.service import advance, asking
 from bot.kernel.feature import Feature
@@ -14,4 +14,5 @@ FEATURE = Feature(
     on_change={store.MAINTENANCES: store.maintenance_changed},
     retention=store.RETENTION,
     extensions=[*sections.SECTIONS, PauseHolder(store.pauses_of, store.held_since, store.release_for)],
+    samples=samples.build,
 )

@@ -1,7 +1,7 @@
 """Who is on an alert: taking it, handing it over, escalation and runbooks."""
 
 from bot.features.alerts.store import incidents, subscriptions
-from bot.features.oncall import handlers, jobs, sections
+from bot.features.oncall import handlers, jobs, samples, sections
 from bot.kernel.feature import Feature
 
 FEATURE = Feature(
@@ -13,4 +13,5 @@ FEATURE = Feature(
     },
     handlers=[handlers.register],
     extensions=[*sections.SECTIONS],
+    samples=samples.build,
 )

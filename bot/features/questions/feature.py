@@ -1,6 +1,6 @@
 """The questions of human-in-the-loop tasks, asked and answered in Slack."""
 
-from bot.features.questions import handlers, sections, service, store
+from bot.features.questions import handlers, samples, sections, service, store
 from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
@@ -16,4 +16,5 @@ FEATURE = Feature(
     on_change={store.QUESTIONS: store.question_changed},
     retention=store.RETENTION,
     extensions=[*sections.SECTIONS, RunStatusSection(service.read_questions, service.blocks_in_run_status)],
+    samples=samples.build,
 )

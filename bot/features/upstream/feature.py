@@ -1,6 +1,6 @@
 """What a DAG or run waits for upstream, and what it holds up."""
 
-from bot.features.upstream import handlers, sections, store
+from bot.features.upstream import handlers, samples, sections, store
 from bot.features.upstream.service import display, refresh
 from bot.kernel.feature import Feature
 from bot.runs.hooks import CardSection, OnStateChange, OnTasksRead
@@ -16,4 +16,5 @@ FEATURE = Feature(
         OnStateChange(store.wake),
         OnTasksRead(store.note_tasks),
     ],
+    samples=samples.build,
 )

@@ -15,12 +15,14 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bot.doctor.catalog import Samples
 from bot.features.results.rules import deliverable_of
 from bot.features.results.views import Origin, deliverable_message, file_of
-from bot.kernel.model.runs import RunRef
+from bot.kernel import clock
+from bot.kernel.model.runs import RunRef, State
 from bot.kernel.model.xcoms import OFFERED_KEY, Obstacle, Source
+from bot.kernel.samples import SampleContext
 from bot.kernel.settings.file import Commands
+from bot.runs.samples import sample_run
 from tests.support.adapter import adapter
 from tests.support.airflow_client import ROOT
 from tests.support.bot import trigger
@@ -147,7 +149,10 @@ def _memory(field, pid="self"):
 
 def _handle_one_result(port):
     api = adapter(url=f"http://127.0.0.1:{port}", token="made-up")
-    origin = Origin(Samples("U0JANEDOE", Commands()).failed, Source("t", OFFERED_KEY))
+    origin = Origin(
+        sample_run(SampleContext("U0JANEDOE", Commands(), clock.now()), State.FAILED),
+        Source("t", OFFERED_KEY),
+    )
     idle, secrets, file = _memory("VmRSS"), ["run-secret"], None
     read = api.run_outputs.read(RunRef("default", "d", "r"), origin.source, secrets)
     found = read if isinstance(read, Obstacle) else deliverable_of(read, secrets)

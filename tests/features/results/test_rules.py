@@ -10,15 +10,21 @@ from hypothesis import strategies as st
 
 from bot.airflow.xcoms import Binary, decode, is_reference
 from bot.demo.sandbox.blockkit import objects, problems
-from bot.doctor.catalog import Samples
 from bot.features.results.rules import deliverable_of
 from bot.features.results.views import Origin, deliverable_message, file_of
+from bot.kernel import clock
+from bot.kernel.model.runs import State
 from bot.kernel.model.xcoms import RunOutput, Source, Values
+from bot.kernel.samples import SampleContext
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.settings.file import Commands
 from bot.kernel.spreadsheets import csv_pieces
+from bot.runs.samples import sample_run
 
-ORIGIN = Origin(Samples("U0JANEDOE", Commands()).failed, Source("load", "dagbot_result"))
+ORIGIN = Origin(
+    sample_run(SampleContext("U0JANEDOE", Commands(), clock.now()), State.FAILED),
+    Source("load", "dagbot_result"),
+)
 UUID = "0b9c1c5e-7f0e-4a53-9d0c-2f5d3a1e8b77"
 
 

@@ -1,0 +1,71 @@
+"""Samples of alerts and subscriptions."""
+
+from bot.features.alerts.model import Incident, IncidentRun, KnownRights, Mute, Origin, Status, Subscription
+from bot.features.alerts.views import alerts, watch, watch_form
+from bot.kernel.model.dags import Selector
+from bot.kernel.model.runs import State
+from bot.kernel.samples import DAG, SampleContext, Samples, no_label
+from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.runs.samples import sample_run
+
+
+def build(context: SampleContext) -> Samples:
+    failed = sample_run(context, State.FAILED)
+    user_id, incident = context.user_id, sample_incident(context)
+    subscription = Subscription(
+        id=0,
+        channel=user_id,
+        user_id=user_id,
+        selector=Selector("pattern", "sample_*"),
+        options=AlertOptions(mentions=(user_id,)),
+        maker_id=user_id,
+        rights=KnownRights(is_active=False),
+        since=context.now,
+    )
+    mute = Mute(id=0, channel=user_id, airflow="", dag_id="sample", user_id=user_id, until=context.now)
+    storm = [
+        incident.model_copy(update={"subject": f"sample_{n}", "dag_id": f"sample_{n}"}) for n in range(5)
+    ]
+    return Samples(
+        {
+            "alert": alerts.alert(incident, "", failed, None, False, [user_id]),
+            "repeat": alerts.repeat(failed, 2, ()),
+            "storm": alerts.summary(0, storm, no_label, ()),
+            "take_over": watch.needs_owner(subscription, ""),
+            "new subscription": watch.subscribed(
+                subscription, no_label, 1, [mute], is_new=True, elsewhere=False
+            ),
+            "removed subscription": watch.removed([subscription], [subscription], no_label),
+            "removal of all subscriptions": watch.remove_all([subscription] * 2, no_label),
+        },
+        {
+            "subscription list": watch.subscription_list(
+                [(subscription, None)], [mute], no_label, 0, user_id
+            ),
+            "subscription form": watch_form.subscription_form("sample_*", subscription.options, {}, {}),
+            "list of a storm": alerts.listing(0, [alerts.row(incident, "", failed)], 0, 1, None),
+        },
+    )
+
+
+def sample_incident(context: SampleContext) -> Incident:
+    still_failed = IncidentRun(
+        run_pk=0,
+        run_id="sample",
+        origin=Origin.MANUAL,
+        date=context.now,
+        status=Status.FAILED,
+        at=context.now,
+    )
+    return Incident(
+        id=0,
+        channel=context.user_id,
+        airflow=DAG.airflow,
+        event=Event.FAILURE,
+        subject=DAG.dag_id,
+        dag_id=DAG.dag_id,
+        subscriber_id=context.user_id,
+        runs=(still_failed, still_failed),
+        began_at=context.now,
+        opened_at=context.now,
+    )

@@ -1,0 +1,89 @@
+"""Samples of a run's messages, and the made-up run that other samples show."""
+
+from datetime import timedelta
+
+from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.model.runs import Link, Result, State, Task
+from bot.kernel.model.tracking import Ending, FailedTasks, Progress, TrackedRun
+from bot.kernel.outbox import views as outbox_views
+from bot.kernel.samples import CAUSE, DAG, URL, SampleContext, Samples
+from bot.runs.service.actions import Retry
+from bot.runs.views import card
+from bot.runs.views.parts import RunDisplay
+from bot.slack.blocks import Message
+
+TASKS = [Task(task_id="extract", state="success"), Task(task_id="load", state="failed", try_number=1)]
+
+
+def build(context: SampleContext) -> Samples:
+    running, failed = sample_run(context, State.RUNNING), sample_run(context, State.FAILED)
+    shared = card.shared_run_view(failed._replace(without_details=True), False, "sample")
+    return Samples(
+        {
+            "card": card.card(running),
+            "card, edited": card.card(failed),
+            "notice": card.notice(failed, [context.user_id]),
+            "approval": sample_approval(context),
+            "status of a run": card.run_view(failed, is_incomplete=False),
+            "status of a run that was shared": outbox_views.for_unseen_channel(shared),
+            "status of a sensitive DAG": outbox_views.for_sensitive_dag(shared),
+        },
+        {
+            "arguments": card.values_modal(DAG.dag_id, card.approval_values(running.run, [])),
+            "short text": card.text_modal("Log", "Reading the log…"),
+        },
+    )
+
+
+def sample_run(context: SampleContext, state: State) -> RunDisplay:
+    has_ended = state is not State.RUNNING
+    run = TrackedRun(
+        id=0,
+        airflow=DAG.airflow,
+        dag_id=DAG.dag_id,
+        run_id="manual__sample",
+        state=state,
+        started_at=context.now - timedelta(minutes=2),
+        ended_at=context.now if has_ended else None,
+        owner_id=context.user_id,
+        triggered_by="sample",
+        conf={"region": "APAC"},
+        progress=Progress.of(TASKS if has_ended else [TASKS[0], Task(task_id="load", state="running")]),
+        links=(Link("Output", "https://example.com/output"),),
+        endings=int(has_ended),
+        changed_at=context.now,
+        created_at=context.now,
+    )
+    failed = FailedTasks.of(TASKS)
+    ending = Ending(
+        result=Result.FAILED,
+        id=0,
+        airflow="",
+        run_pk=0,
+        number=1,
+        state=state,
+        at=context.now,
+        failed=failed,
+        cause=CAUSE,
+    )
+    return RunDisplay(run, ending if has_ended else None, "", Link("Run in Airflow", URL), context.now)
+
+
+def sample_approval(context: SampleContext) -> Message:
+    request = Request(
+        id=0,
+        key="",
+        action=Retry.name,
+        outcome=Outcome.AWAITING_APPROVAL,
+        airflow=DAG.airflow,
+        dag_id=DAG.dag_id,
+        user_id=context.user_id,
+        user_name="",
+        channel="",
+        payload={},
+        expires_at=context.now + timedelta(days=1),
+        created_at=context.now,
+    )
+    return card.approval(
+        request, Retry.words, sample_run(context, State.FAILED).run, "", [], without_details=False
+    )
