@@ -94,7 +94,7 @@ def test_details_need_a_private_place_and_the_logs_right(engine_with, reader, da
 
 
 def test_a_chain_through_a_hidden_dag_quotes_no_error():
-    waiting = [Step(dag_id=name, standing=StepStatus.WAITING) for name in ("report", "payroll")]
-    chain = Chain(steps=(*waiting, Step(dag_id="export", standing=StepStatus.FAILED, cause="no salary")))
+    waiting = [Step(dag_id=name, status=StepStatus.WAITING) for name in ("report", "payroll")]
+    chain = Chain(steps=(*waiting, Step(dag_id="export", status=StepStatus.FAILED, cause="no salary")))
     assert chain.without_causes(lambda dag_id: dag_id == "payroll").root.cause == ""
     assert chain.without_causes(lambda dag_id: False).root.cause == "no salary"

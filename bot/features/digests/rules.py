@@ -15,12 +15,12 @@ from bot.kernel.model.runs import Question, Result, Run, State, Task
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 FIRST_SPAN, LONGEST_SPAN = timedelta(days=1), timedelta(days=7)
-LEAST_GAP = timedelta(hours=1)
+MIN_GAP = timedelta(hours=1)
 
-DEPTH = 30
+RUNS_READ = 30
 MAX_IN_TOPIC = 10
 # The last few runs are slower if they take this much longer than the earlier ones.
-FEW, LEAST_EARLIER, SLOWER_FACTOR, LEAST_SLOWDOWN = 3, 5, 1.5, 60
+FEW, MIN_EARLIER, SLOWER_FACTOR, MIN_SLOWDOWN = 3, 5, 1.5, 60
 # A DAG keeps needing retries if `FEW` of this many runs did, the last among them.
 RUNS_FOR_RETRIES = 5
 _OF_ALERTS = {
@@ -34,9 +34,9 @@ Found = Iterator[tuple[Concern, dict[str, Any]]]
 
 
 def is_superseded(options: AlertOptions, now: datetime) -> bool:
-    """Of one that an outage has held up: the next is so near that this would only say the same."""
+    """Whether a digest that an outage has delayed would come just before the next one."""
     coming = options.next_digest(now)
-    return coming is None or coming - now < LEAST_GAP
+    return coming is None or coming - now < MIN_GAP
 
 
 def covers_since(last_sent_at: datetime | None, now: datetime) -> datetime:
@@ -45,7 +45,7 @@ def covers_since(last_sent_at: datetime | None, now: datetime) -> datetime:
 
 class DagFacts(NamedTuple):
     dag: Dag
-    # Its latest runs, up to `DEPTH`. One that was cancelled from Slack has that state.
+    # Its latest runs, up to `RUNS_READ`. One that was cancelled from Slack has that state.
     runs: Sequence[Run] = ()
     # By run ID, for the successes that were looked into.
     results: Mapping[str, Result] = {}
@@ -92,7 +92,7 @@ def entry_of(facts: DagFacts, options: AlertOptions, since: datetime, now: datet
         _late(facts, options, now),
         _waiting(facts),
         [(Concern.PAUSED, {})] if dag.is_paused else [],
-        _mended(facts, since),
+        _recovered(facts, since),
         _worsening(facts, since),
     )
     return next((entry(concern, **fields) for found in concerns for concern, fields in found), None)
@@ -102,7 +102,7 @@ def _did_its_work(facts: DagFacts, run: Run) -> bool:
     return facts.results.get(run.ref.run_id, Result.SUCCEEDED).proves_dag_works
 
 
-def _is_outrun(facts: DagFacts, failure: Run) -> bool:
+def _has_later_success(facts: DagFacts, failure: Run) -> bool:
     """As for alerts: a manual run does not show that the schedule works, and a backfill shows nothing."""
     kinds = {"scheduled", "asset_triggered"}
     return any(
@@ -116,10 +116,10 @@ def _is_outrun(facts: DagFacts, failure: Run) -> bool:
 
 def _failing(facts: DagFacts, since: datetime) -> Found:
     over = ended(facts.runs, State.SUCCESS, State.FAILED)
-    failed = [run for run in over if run.state is State.FAILED and not _is_outrun(facts, run)]
+    failed = [run for run in over if run.state is State.FAILED and not _has_later_success(facts, run)]
     # A DAG that was paused after it failed is told as paused from the next digest on.
     if failed and not (facts.dag.is_paused and _end(failed[0]) < since):
-        may_be_more = len(facts.runs) >= DEPTH and failed[-1] is over[-1]
+        may_be_more = len(facts.runs) >= RUNS_READ and failed[-1] is over[-1]
         fields = {"since": _end(failed[-1]), "count": len(failed), "may_be_more": may_be_more}
         yield Concern.FAILED, fields | {"run_id": failed[0].ref.run_id}
     if over and facts.results.get(run_id := over[0].ref.run_id) is Result.SUCCEEDED_WITH_FAILURES:
@@ -166,7 +166,7 @@ def _waiting(facts: DagFacts) -> Found:
         yield Concern.APPROVAL, {"since": facts.approval_asked_at}
 
 
-def _mended(facts: DagFacts, since: datetime) -> Found:
+def _recovered(facts: DagFacts, since: datetime) -> Found:
     over = ended(facts.runs, State.SUCCESS, State.FAILED)
     lately = list(takewhile(lambda run: _end(run) >= since, over))
     # Also those with which the last digest found it failing.
@@ -186,9 +186,9 @@ def _worsening(facts: DagFacts, since: datetime) -> Found:
     if not successes or _end(successes[0]) < since:
         return
     took = [run.seconds for run in successes if run.seconds is not None]
-    if len(took) >= FEW + LEAST_EARLIER:
+    if len(took) >= FEW + MIN_EARLIER:
         lately, usual = median(took[:FEW]), median(took[FEW:])
-        if lately >= max(usual * SLOWER_FACTOR, usual + LEAST_SLOWDOWN):
+        if lately >= max(usual * SLOWER_FACTOR, usual + MIN_SLOWDOWN):
             yield Concern.SLOWER, {"seconds": lately, "usual_seconds": usual, "count": FEW}
     again = [retried(facts.tasks.get(run.ref.run_id, ())) for run in successes[:RUNS_FOR_RETRIES]]
     if again[0] and (count := sum(map(bool, again))) >= FEW:
@@ -197,7 +197,7 @@ def _worsening(facts: DagFacts, since: datetime) -> Found:
 
 
 def most_urgent(entries: Iterable[Entry], now: datetime) -> tuple[list[Entry], dict[Topic, int]]:
-    """Those that there is room for, the longest standing first, and how many of each topic are left out."""
+    """Those that there is room for, the oldest first, and how many of each topic are left out."""
     in_order = sorted(entries, key=lambda entry: (entry.since or now, entry.dag))
     by_topic = {topic: [entry for entry in in_order if entry.topic is topic] for topic in Topic}
     left_out = {topic: len(all_) - MAX_IN_TOPIC for topic, all_ in by_topic.items() if all_[MAX_IN_TOPIC:]}

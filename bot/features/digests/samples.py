@@ -10,7 +10,7 @@ from bot.kernel.samples import CAUSE, DAG, SampleContext, Samples, no_label
 
 
 def build(context: SampleContext) -> Samples:
-    failed = Step(dag_id=DAG.dag_id, standing=StepStatus.FAILED, cause=CAUSE, run_pk=0, can_retry=True)
+    failed = Step(dag_id=DAG.dag_id, status=StepStatus.FAILED, cause=CAUSE, run_pk=0, can_retry=True)
     since = context.now - timedelta(days=2)
     entries = (
         Entry(dag=DAG.ref, concern=Concern.FAILED, since=since, count=2, chain=Chain(steps=(failed,))),

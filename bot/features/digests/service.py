@@ -1,10 +1,10 @@
-"""Subscribes to a digest, reads what it needs from Airflow, and queues it when it is due."""
+"""Reads what a digest needs from Airflow, and queues the digest when it is due."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable, is_outage
 from bot.airflow.load import Priority
@@ -13,26 +13,28 @@ from bot.features.alerts.rules import conditions, deadlines
 from bot.features.alerts.rules.audience import active_mute
 from bot.features.alerts.service.audience import viewable_by
 from bot.features.alerts.store import incidents, subscriptions
-from bot.features.digests import rules, store
-from bot.features.digests.model import Concern, Digest, DigestData, Entry, Topic
+from bot.features.digests import rules
+from bot.features.digests.model import DIGEST_MESSAGE, Concern, Digest, DigestData, Entry, Topic
 from bot.features.digests.rules import DagFacts
 from bot.features.digests.views import digest
 from bot.features.upstream.model import Subject
-from bot.features.upstream.rules import chains
-from bot.features.upstream.service.display import may_name
-from bot.features.upstream.service.tracing import LiveFacts, read_chain
+from bot.features.upstream.rules import trace
+from bot.features.upstream.service import LiveFacts, may_name, read_chain
 from bot.kernel import clock
 from bot.kernel.access import hides_details
 from bot.kernel.actions import store as requests
-from bot.kernel.database import runs
+from bot.kernel.database import runs, tables
+from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model import outcomes
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State
+from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
 from bot.runs.service.pauses import pause_of
@@ -40,12 +42,55 @@ from bot.runs.service.reconcile import read_evidence
 from bot.slack.blocks import Message
 from bot.slack.text import is_direct
 
+JOB = "digest"
 # Each costs two requests, and one that may wait for others a few more.
 MAX_DAGS = 300
 _REFUSED = (Forbidden, NotFound, Rejected)
 
 # A digest waits this long for an Airflow that is down. Then it says what it could not read.
 MAX_WAIT_SECONDS = 600
+
+
+def subscription_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
+    if due_at := subscriptions.subscriptions.one(db, pk).digest_due_at:
+        # A subscription may cover several Airflows, so its job belongs to none.
+        jobs.add(db, JOB, "", pk, due_at)
+
+
+def queue(db: Connection, subscription: Subscription, digest: Digest | None) -> None:
+    """Adds the digest to the outbox and sets the time of the next. With no digest, this one is skipped.
+
+    If the subscription has changed since it was read, nothing is stored, and the digest stays due.
+    """
+    if subscriptions.subscriptions.get(db, subscription.id) != subscription:
+        return
+    # The next time counts from now, so that an outage leaves no backlog of digests.
+    next_at = subscription.options.next_digest(clock.now())
+    subscriptions.subscriptions.update(db, subscription.id, digest_due_at=next_at)
+    if digest is None:
+        return
+    subscriptions.subscriptions.update(db, subscription.id, digest_sent_at=digest.at)
+    # An earlier digest that is still unsent is out of date now.
+    earlier = (outbox.c.kind == DIGEST_MESSAGE, outbox.c.subject_pk == subscription.id)
+    db.execute(tables.messages.delete().where(*earlier, outbox.is_untouched()))
+    outbox.add(
+        db,
+        f"digest:{subscription.id}:{subscription.digest_due_at}",
+        DIGEST_MESSAGE,
+        "",
+        subscription.channel,
+        user_id=subscription.user_id,
+        subject_pk=subscription.id,
+        data=DigestData(digest=digest),
+    )
+
+
+def failed_before_success(db: Connection, airflow: str, since: datetime) -> set[RunRef]:
+    """The runs that have succeeded since then, and that the bot had seen failed."""
+    runs, endings = tables.runs.c, tables.endings.c
+    query = select(runs.airflow, runs.dag_id, runs.run_id).join(tables.endings, endings.run_pk == runs.id)
+    lately = (runs.state == State.SUCCESS, runs.ended_at >= since, runs.airflow == airflow)
+    return {RunRef(*row) for row in db.execute(query.where(*lately, endings.state == State.FAILED))}
 
 
 @contextmanager
@@ -84,29 +129,29 @@ class Reader:
         with suppress(*_REFUSED):
             questions = {question.run.dag_id: question for question in env.api.open_questions()}
         with self._engine.db.read() as db:
-            once_failed = store.failed_before_success(db, env.name, self._since)
+            once_failed = failed_before_success(db, env.name, self._since)
             approvals = {request.dag: request.created_at for request in requests.awaiting_approval(db)}
-            standing = [
+            open_alerts = [
                 one for one in incidents.all_open(db) if one.channel == channel or not is_direct(one.channel)
             ]
         for dag in dags:
             with _skip_if_unreadable():
                 yield self._runs_of(dag, once_failed)._replace(
-                    incidents=[one for one in standing if one.dag == dag.ref],
+                    incidents=[one for one in open_alerts if one.dag == dag.ref],
                     question=questions.get(dag.dag_id),
                     approval_asked_at=approvals.get(dag.ref),
                 )
 
     def _runs_of(self, dag: Dag, once_failed: set[RunRef]) -> DagFacts:
         env = self._env
-        latest = self._with_cancels(env.api.latest_runs(dag.dag_id, rules.DEPTH))
+        latest = self._with_cancels(env.api.latest_runs(dag.dag_id, rules.RUNS_READ))
         due_at = rules.unstarted_since(dag, latest)
         if dag.is_paused or conditions.is_late(self._subscription.options, due_at, env.api.now()):
             # A long list of DAGs may be hours old.
             dag = env.catalog.fetch(dag.dag_id)
         successes = rules.ended(latest, State.SUCCESS)
-        mended = [run for run in successes if run.ref in once_failed][:1]
-        shown = {run.ref: run for run in (*successes[:1], *mended)}
+        recovered = [run for run in successes if run.ref in once_failed][:1]
+        shown = {run.ref: run for run in (*successes[:1], *recovered)}
         evidence = read_evidence(env, list(shown.values()))
         tasks = {ref: one.tasks for ref, one in evidence.items()}
         if successes and rules.retried(tasks.get(successes[0].ref, ())):
@@ -116,7 +161,7 @@ class Reader:
             latest,
             {ref.run_id: outcomes.classify(shown[ref], one).result for ref, one in evidence.items()},
             {ref.run_id: of_run for ref, of_run in tasks.items()},
-            frozenset(run.ref.run_id for run in mended),
+            frozenset(run.ref.run_id for run in recovered),
             is_held_up=self._is_held_up(dag, latest),
         )
 
@@ -124,7 +169,7 @@ class Reader:
         may_wait = dag.is_started_by_assets or any(run.state is State.RUNNING for run in latest)
         if dag.is_paused or not may_wait:
             return False
-        chain = chains.trace(self._chains, Subject(*dag.ref))
+        chain = trace(self._chains, Subject(*dag.ref))
         return bool(chain and chain.root is not chain.steps[0] and deadlines.is_blocked(chain))
 
     def _with_cancels(self, latest: Sequence[Run]) -> list[Run]:
@@ -168,7 +213,7 @@ def send_digest(engine: Engine, job: Job) -> datetime | None:
     may_wait = job.failing_since is None or clock.since(job.failing_since) < MAX_WAIT_SECONDS
     digest = None if is_skipped else compose(engine, subscription, may_wait)
     with engine.adding_work() as db:
-        store.queue(db, subscription, digest)
+        queue(db, subscription, digest)
         latest = subscriptions.subscriptions.get(db, job.pk)
     return latest.digest_due_at if latest else None
 
@@ -176,10 +221,10 @@ def send_digest(engine: Engine, job: Job) -> datetime | None:
 def _skip_digest(_engine: Engine, db: Connection, job: Job) -> None:
     """Giving up on one digest must not end the later ones."""
     if subscription := subscriptions.subscriptions.get(db, job.pk):
-        store.queue(db, subscription, None)
+        queue(db, subscription, None)
 
 
-SEND_DIGEST = JobKind(store.JOB, send_digest, Priority.HIGH, concurrency=2, abandon=_skip_digest)
+SEND_DIGEST = JobKind(JOB, send_digest, Priority.HIGH, concurrency=2, abandon=_skip_digest)
 
 
 def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Digest:
@@ -221,9 +266,12 @@ def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Diges
 
 
 def render_digest(rendering: Rendering) -> Message:
-    engine, told = rendering.engine, DigestData.of(rendering.message).digest
+    engine, composed = rendering.engine, DigestData.of(rendering.message).digest
     hidden = {
-        dag for entry in told.entries for dag in entry.dags if hides_details(engine, rendering.reader, dag)
+        dag
+        for entry in composed.entries
+        for dag in entry.dags
+        if hides_details(engine, rendering.reader, dag)
     }
-    content = digest(told, engine.env_label, hidden)
+    content = digest(composed, engine.env_label, hidden)
     return outbox_views.for_sensitive_dag(content) if hidden and not rendering.reader.is_shared else content

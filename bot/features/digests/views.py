@@ -32,55 +32,58 @@ _TOPICS = {
 }
 
 
-def digest(told: Digest, label: Callable[[str], str], hidden: Set[DagRef]) -> Message:
+def digest(composed: Digest, label: Callable[[str], str], hidden: Set[DagRef]) -> Message:
     """The lines about the `hidden` DAGs quote no error."""
-    today = told.at.astimezone(ZoneInfo(told.zone))
+    today = composed.at.astimezone(ZoneInfo(composed.zone))
     # The entry of a single DAG names it.
     about = (
-        f" for {code(told.about)}"
-        if told.about not in ("", *(one.dag.dag_id for one in told.entries))
+        f" for {code(composed.about)}"
+        if composed.about not in ("", *(one.dag.dag_id for one in composed.entries))
         else ""
     )
-    title, gaps = f"*Digest*{about} · {today:%a} {today.day} {today:%b}", _gaps(told)
-    if not told.entries:
-        line = f"⚠️ {title}: {' '.join(gaps)}" if gaps else _all_well(title, told)
+    title, gaps = f"*Digest*{about} · {today:%a} {today.day} {today:%b}", _gaps(composed)
+    if not composed.entries:
+        line = f"⚠️ {title}: {' '.join(gaps)}" if gaps else _all_well(title, composed)
         return Message(line, [section(line)])
-    counts = Counter(entry.topic for entry in told.entries) + Counter(told.left_out)
+    counts = Counter(entry.topic for entry in composed.entries) + Counter(composed.left_out)
     title += ": " + ", ".join(f"{number:,} {_TOPICS[topic][2]}" for topic, number in counts.items())
     for most in range(MAX_IN_TOPIC, 0, -1):
         blocks = [section(f"📋 {title}")]
         for topic, number in counts.items():
-            shown = [entry for entry in told.entries if entry.topic is topic][:most]
+            shown = [entry for entry in composed.entries if entry.topic is topic][:most]
             lines = [
-                _line(entry, label(entry.dag.airflow), told.at, bool(entry.dags & hidden)) for entry in shown
+                _line(entry, label(entry.dag.airflow), composed.at, bool(entry.dags & hidden))
+                for entry in shown
             ]
             blocks += _topic_blocks(topic, list(zip(lines, map(_retry, shown), strict=True)), number)
         if len(Message("", blocks).markup()) <= _MESSAGE_LIMIT:
             break
-    well = told.dags - told.unanswered - told.past_limit - counts.total()
+    well = composed.dags - composed.unanswered - composed.past_limit - counts.total()
     footer = [
-        f"As of {when(told.at)}.",
+        f"As of {when(composed.at)}.",
         f"Nothing to report of {text.count(well, 'other DAG')}." if well else "",
     ]
     return Message(f"📋 {title}", [*blocks, context(" ".join(filter(None, footer + gaps)))])
 
 
-def _all_well(title: str, told: Digest) -> str:
-    if not told.dags:
+def _all_well(title: str, composed: Digest) -> str:
+    if not composed.dags:
         return f"⚠️ {title}: it covers no DAG now. None matches, or its subscriber may view none."
-    return f"✅ {title}: all is well" + (f" with {told.dags:,} DAGs." if told.dags > 1 else ".")
+    return f"✅ {title}: all is well" + (f" with {composed.dags:,} DAGs." if composed.dags > 1 else ".")
 
 
-def _gaps(told: Digest) -> list[str]:
-    gaps = ["Airflow has not sent its list of DAGs, so some may be missing."] if told.lacks_list else []
-    if told.unanswered:
-        gaps.append(f"I do not know how {text.count(told.unanswered, 'DAG')} did, as Airflow would not say.")
-    if told.past_limit:
+def _gaps(composed: Digest) -> list[str]:
+    gaps = ["Airflow has not sent its list of DAGs, so some may be missing."] if composed.lacks_list else []
+    if composed.unanswered:
         gaps.append(
-            f"I did not read {text.count(told.past_limit, 'DAG')}, which is past my limit for one digest. "
+            f"I do not know how {text.count(composed.unanswered, 'DAG')} did, as Airflow would not say."
+        )
+    if composed.past_limit:
+        gaps.append(
+            f"I did not read {text.count(composed.past_limit, 'DAG')}, past my limit for one digest. "
             "Those with a recent failure came first."
         )
-    if gaps and not told.entries and told.dags > told.unanswered + told.past_limit:
+    if gaps and not composed.entries and composed.dags > composed.unanswered + composed.past_limit:
         gaps.append("All is well with the rest.")
     return gaps
 
@@ -168,7 +171,7 @@ def _reason(entry: Entry, now: datetime, is_hidden: bool) -> list[str]:
     if chain.leads_upstream:
         return [" ".join(filter(None, [f"🔗 {upstream_views.sentence(chain, now.date())}", cause]))]
     task = (
-        f"{'At' if last.standing is StepStatus.RUNNING else 'In'} {code(last.task.label, 120)}"
+        f"{'At' if last.status is StepStatus.RUNNING else 'In'} {code(last.task.label, 120)}"
         if last.task
         else ""
     )

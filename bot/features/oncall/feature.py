@@ -1,15 +1,15 @@
 """Who is on an alert: taking it, handing it over, escalation and runbooks."""
 
 from bot.features.alerts.store import incidents, subscriptions
-from bot.features.oncall import handlers, jobs, samples, sections
+from bot.features.oncall import handlers, samples, sections, service
 from bot.kernel.feature import Feature
 
 FEATURE = Feature(
-    jobs=[jobs.ESCALATE, jobs.FIND_RUNBOOK],
+    jobs=[service.ESCALATE, service.FIND_RUNBOOK],
     on_change={
-        incidents.INCIDENTS: jobs.incident_changed,
-        subscriptions.SUBSCRIPTIONS: jobs.subscription_changed,
-        subscriptions.MUTES: jobs.mute_changed,
+        incidents.INCIDENTS: service.incident_changed,
+        subscriptions.SUBSCRIPTIONS: service.subscription_changed,
+        subscriptions.MUTES: service.mute_changed,
     },
     handlers=[handlers.register],
     extensions=[*sections.SECTIONS],

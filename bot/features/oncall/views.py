@@ -38,7 +38,7 @@ def hand_form(incident: Incident, env_label: str, channel: str | None) -> Block:
 def resolve_form(incident: Incident, env_label: str, channel: str | None) -> Block:
     element = {"type": "plain_text_input", "action_id": "note", "multiline": True, "max_length": LONGEST_NOTE}
     field = input_block("note", "Note", element, "What was wrong, and what you did.", optional=True)
-    effect = context("This closes the alert and changes nothing in Airflow. New trouble gets a new alert.")
+    effect = context("This closes the alert and changes nothing in Airflow. A new problem gets a new alert.")
     return _form("Resolve", RESOLVE_FORM, incident, env_label, channel, field, effect)
 
 
@@ -73,7 +73,7 @@ def escalated(incidents: Sequence[Incident], env_label: str, ping: Sequence[str]
 
 
 def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Block]:
-    """For one person's eyes."""
+    """For a view that only one person sees."""
     blocks = []
     for one in incidents:
         place = "in a DM" if is_direct(one.channel) else f"in <#{one.channel}>"

@@ -108,10 +108,10 @@ def _recipients(engine: Engine, dag: Dag, ref: RunRef) -> tuple[dict[str, Audien
 
 def _ask(engine: Engine, env: Environment, question: Question) -> None:
     dag = env.catalog.get(question.run.dag_id)
-    hearing, cards = _recipients(engine, dag, question.run)
+    watching, cards = _recipients(engine, dag, question.run)
     with engine.db.read() as db:
         run, known = runs.find(db, question.run), store.with_key(db, _key(question))
-    if not (hearing or cards) or (known and known.question.chosen):
+    if not (watching or cards) or (known and known.question.chosen):
         return
     if run is None and not reconcile.reread(engine, env, question.run):
         return
@@ -120,9 +120,9 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
     except NotFound:
         return
     assigned = assignees(engine, question)
-    readers = {channel: one.subscriber_id for channel, one in hearing.items()}
+    readers = {channel: one.subscriber_id for channel, one in watching.items()}
     readers |= {card.channel: card.user_id or "" for card in cards}
-    # Whoever is mentioned in a DM is sent a copy, which the right to view must not bring about.
+    # Anyone who is mentioned in a DM is sent a copy. A person who may only view must not cause that.
     private = {
         channel: user_id
         for channel, user_id in readers.items()
@@ -160,14 +160,14 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
             )
 
         for card in cards:
-            audience = hearing.pop(card.channel, None)
+            audience = watching.pop(card.channel, None)
             concerned = [
                 card.user_id,
                 *card.data.followers,
                 *(audience.mentions if audience else ()),
             ]
             ask(card.channel, card.user_id, concerned, card)
-        for channel, audience in hearing.items():
+        for channel, audience in watching.items():
             ask(channel, audience.subscriber_id, audience.mentions)
 
 
@@ -228,7 +228,7 @@ class Answer(Action):
     name = "answer"
     words = Words("💬", "answered the question of", "answer the question of")
     right = Right.APPROVE
-    # The task has asked for one person's word, and this is it.
+    # The answer is itself an approval, so it needs no second one.
     needs_approval = False
 
     question_pk: int

@@ -1,18 +1,17 @@
 """What a DAG or run waits for upstream, and what it holds up."""
 
-from bot.features.upstream import handlers, samples, sections, store
-from bot.features.upstream.service import display, refresh
+from bot.features.upstream import handlers, samples, sections, service, store
 from bot.kernel.feature import Feature
 from bot.runs.hooks import CardSection, OnStateChange, OnTasksRead
 
 FEATURE = Feature(
-    jobs=refresh.JOBS,
+    jobs=service.JOBS,
     handlers=[handlers.register],
     on_change={store.LINEAGES: store.lineage_changed},
     retention=store.RETENTION,
     extensions=[
         *sections.SECTIONS,
-        CardSection(display.card_additions),
+        CardSection(service.card_additions),
         OnStateChange(store.wake),
         OnTasksRead(store.note_tasks),
     ],

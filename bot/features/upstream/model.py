@@ -1,9 +1,11 @@
-"""A chain leads from a DAG or run, through those that it waits for, to the root of its trouble."""
+"""A chain leads from a DAG or run, through those that it waits for, to the root cause of its delay."""
 
 from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, Self
+
+from pydantic import AliasChoices, Field
 
 from bot.kernel.model.dags import Condition, DagRef, Frozen
 from bot.kernel.model.runs import RunRef, Task
@@ -12,7 +14,7 @@ from bot.kernel.secrets.personal_data import MaskedText
 
 
 class Subject(NamedTuple):
-    """A run, or with no run ID a DAG, which stands for its present or its next run."""
+    """A run. With no run ID, it means the DAG's current run, or else its next one."""
 
     airflow: str
     dag_id: str
@@ -30,7 +32,7 @@ class Via(StrEnum):
 
 
 class StepStatus(StrEnum):
-    """How a step stands, the gravest first."""
+    """The most severe first."""
 
     FAILED = "failed"
     # The run itself goes on, or succeeded.
@@ -77,7 +79,8 @@ class Step(Frozen):
     dag_id: str
     # Empty where there is no run.
     run_id: str = ""
-    standing: StepStatus
+    # Release 0.2.0 stored this field as "standing".
+    status: StepStatus = Field(validation_alias=AliasChoices("status", "standing"))
     edge: Edge | None = None
     # The logical date that is awaited, or that a scheduled run is for.
     date: datetime | None = None
@@ -106,9 +109,9 @@ class Chain(Frozen):
 
     @property
     def root(self) -> Step:
-        """The furthest step that is in trouble. A sensor may have failed on a run that succeeded later."""
-        troubled = [step for step in self.steps if step.standing is not StepStatus.SUCCEEDED]
-        return troubled[-1] if troubled else self.steps[0]
+        """The furthest step that has not succeeded. A sensor may fail on a run that succeeds later."""
+        unfinished = [step for step in self.steps if step.status is not StepStatus.SUCCEEDED]
+        return unfinished[-1] if unfinished else self.steps[0]
 
     @property
     def leads_upstream(self) -> bool:
@@ -119,7 +122,7 @@ class Chain(Frozen):
         """The same for all chains with one root. Empty where the root is not surely known."""
         root = self.root
         way = self.steps[1 : self.steps.index(root) + 1]
-        is_known = root.standing not in (StepStatus.HIDDEN, StepStatus.UNKNOWN, StepStatus.UNREADABLE)
+        is_known = root.status not in (StepStatus.HIDDEN, StepStatus.UNKNOWN, StepStatus.UNREADABLE)
         is_certain = all(step.edge and step.edge.is_certain for step in way)
         return f"{root.dag_id}/{root.run_id}" if is_known and is_certain else ""
 
@@ -128,7 +131,7 @@ class Chain(Frozen):
         for position, step in enumerate(self.steps):
             if not may_view(step.dag_id):
                 edge = step.edge and Edge(via=step.edge.via, asset=step.edge.asset)
-                hidden = Step(dag_id="", standing=StepStatus.HIDDEN, edge=edge)
+                hidden = Step(dag_id="", status=StepStatus.HIDDEN, edge=edge)
                 return type(self)(steps=(*self.steps[:position], hidden))
         return self
 
@@ -141,7 +144,7 @@ class Chain(Frozen):
 
 
 class Lineage(Frozen):
-    """All that ties a subject to other DAGs."""
+    """What a run or DAG waits for, holds up, was triggered by and has triggered."""
 
     chain: Chain | None = None
     # The DAGs that wait for this failed run, the nearest first, and whether there may be more.

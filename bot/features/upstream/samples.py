@@ -6,6 +6,6 @@ from bot.kernel.samples import CAUSE, DAG, SampleContext, Samples
 
 
 def build(context: SampleContext) -> Samples:
-    root = Step(dag_id="sample_orders", standing=StepStatus.FAILED, edge=Edge(via=Via.SENSOR), cause=CAUSE)
-    lineage = Lineage(chain=Chain(steps=(Step(dag_id=DAG.dag_id, standing=StepStatus.WAITING), root)))
+    root = Step(dag_id="sample_orders", status=StepStatus.FAILED, edge=Edge(via=Via.SENSOR), cause=CAUSE)
+    lineage = Lineage(chain=Chain(steps=(Step(dag_id=DAG.dag_id, status=StepStatus.WAITING), root)))
     return Samples({"chain": views.follow_up(views.LineageDisplay(lineage, DAG.airflow, context.now.date()))})

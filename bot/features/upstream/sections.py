@@ -1,7 +1,7 @@
 """What a DAG or a run waits for, sent after its status."""
 
 from bot.features.upstream.model import Subject
-from bot.features.upstream.service.display import follow_up
+from bot.features.upstream.service import follow_up
 from bot.kernel.listeners import Call
 from bot.kernel.model.dags import DagRef
 from bot.runs.sections import FollowUp

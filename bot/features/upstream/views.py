@@ -45,10 +45,10 @@ def sentence(chain: Chain, today: date) -> str:
     for step, following in zip(chain.steps, chain.steps[1:], strict=False):
         text += f" {_leads_to(step, following, today)}"
     last = chain.steps[-1]
-    if last.standing not in (StepStatus.HIDDEN, StepStatus.UNKNOWN):
-        text += f" {_stands(last, chain.is_cut)}"
+    if last.status not in (StepStatus.HIDDEN, StepStatus.UNKNOWN):
+        text += f" {_status_words(last, chain.is_cut)}"
     until = f" {when(last.reason_until)}." if last.reason_until else ""
-    is_due = last.standing is StepStatus.NO_RUN and last.at
+    is_due = last.status is StepStatus.NO_RUN and last.at
     remarks = [
         escape(last.reason) + until,
         f"Its next run is due {when(last.at)}." if is_due and last.at else "",
@@ -64,7 +64,7 @@ def _name(text: str) -> str:
 def _leads_to(step: Step, following: Step, today: date) -> str:
     """From the step's verb up to, but without, the following step's."""
     assert following.edge is not None
-    edge, is_hidden = following.edge, following.standing is StepStatus.HIDDEN
+    edge, is_hidden = following.edge, following.status is StepStatus.HIDDEN
     name = _UNNAMED if is_hidden else _name(following.dag_id)
     day = f" (for {_day(following, today)})" if following.date else ""
     if step.lacks:
@@ -73,10 +73,10 @@ def _leads_to(step: Step, following: Step, today: date) -> str:
         if len(step.lacks.assets()) == 1:
             return f"{_assets(step)}, which {name} makes. {name}{day}"
         return f"{_assets(step)}. {name}{day}, which makes {_name(edge.asset)},"
-    verb = "waits for" if step.standing is StepStatus.WAITING else "failed waiting for"
+    verb = "waits for" if step.status is StepStatus.WAITING else "failed waiting for"
     if is_hidden:
         return f"{verb} {name}"
-    if following.standing is StepStatus.UNKNOWN:
+    if following.status is StepStatus.UNKNOWN:
         return f"{verb} {name}. {_WHICH_RUN}"
     if edge.is_latest:
         return f"{verb} {name}. {_WHICH_RUN}; the latest{day}"
@@ -89,7 +89,7 @@ def _day(step: Step, today: date) -> str:
     return data_date_words(step.date, today, with_time=step.date.astimezone(UTC).time() != time())
 
 
-def _stands(step: Step, is_cut: bool) -> str:
+def _status_words(step: Step, is_cut: bool) -> str:
     task = _name(step.task.label) if step.task else ""
     at = f" {when(step.at)}" if step.at else ""
     if step.lacks:
@@ -110,7 +110,7 @@ def _stands(step: Step, is_cut: bool) -> str:
         StepStatus.RUNNING: f"is running{task and ', now at ' + task}",
         StepStatus.UNREADABLE: "is closed to the bot's Airflow account",
         StepStatus.SUCCEEDED: f"finished {task}{at}" if task else f"succeeded{at}",
-    }[step.standing]
+    }[step.status]
 
 
 def _assets(step: Step) -> str:
@@ -189,7 +189,7 @@ def root_buttons(shown: LineageDisplay | None) -> list[Block]:
     if not (shown and (chain := shown.chain)):
         return []
     root = chain.root
-    if root is chain.steps[0] or root.standing in (
+    if root is chain.steps[0] or root.status in (
         StepStatus.HIDDEN,
         StepStatus.NO_DAG,
         StepStatus.UNREADABLE,
@@ -215,9 +215,9 @@ def notify_buttons(shown: LineageDisplay | None) -> list[Block]:
         return [
             button("Notify me", buttons.NOTIFY_NEXT, buttons.dag_value(DagRef(shown.airflow, own.dag_id)))
         ]
-    if own.standing is StepStatus.WAITING:
+    if own.status is StepStatus.WAITING:
         return [button("Notify me", buttons.NOTIFY, f"{own.run_pk}:{own.endings}")]
-    if root.run_pk and root.standing in (StepStatus.QUEUED, StepStatus.RUNNING, StepStatus.WAITING):
+    if root.run_pk and root.status in (StepStatus.QUEUED, StepStatus.RUNNING, StepStatus.WAITING):
         return [button(f"Notify me of {root.dag_id}", buttons.NOTIFY, f"{root.run_pk}:{root.endings}")]
     return []
 

@@ -93,7 +93,7 @@ def test_a_deadline_is_watched_only_when_near_and_for_its_last_run():
 
 def behind(standing, at=None, **edge):
     root = Step(dag_id="orders", standing=standing, at=at, edge=Edge(via=Via.ASSET, **edge))
-    return Chain(steps=(Step(dag_id="sales", standing=StepStatus.WAITING), root))
+    return Chain(steps=(Step(dag_id="sales", status=StepStatus.WAITING), root))
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_what_puts_a_deadline_at_risk(chain, usual_hours, expected):
 
 
 def test_a_run_under_way_counts_from_its_start():
-    chain, owed = Chain(steps=(Step(dag_id="sales", standing=StepStatus.RUNNING),)), Finding(deadline=SEVEN)
+    chain, owed = Chain(steps=(Step(dag_id="sales", status=StepStatus.RUNNING),)), Finding(deadline=SEVEN)
     assert not deadlines.risk(owed, chain, lambda _: Timing(3 * 3600, SEVEN - 4 * HOUR), SEVEN - 2 * HOUR)
     assert deadlines.risk(owed, chain, lambda _: Timing(3 * 3600, SEVEN - 2 * HOUR), SEVEN - 2 * HOUR)
 

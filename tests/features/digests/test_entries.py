@@ -84,7 +84,9 @@ def test_a_failure_has_its_days_and_owner_and_says_when_it_may_be_older():
     assert "failures for 2 days · 3 failed runs · owner `finance`" in plain(
         nightly(FAILED, FAILED, FAILED, OK)
     )
-    assert "for at least 29 days · at least 30 failed runs" in plain(nightly(*[FAILED] * digest_rules.DEPTH))
+    assert "for at least 29 days · at least 30 failed runs" in plain(
+        nightly(*[FAILED] * digest_rules.RUNS_READ)
+    )
 
 
 def plain(runs):
@@ -99,7 +101,7 @@ def test_all_well_is_one_line_and_is_never_said_of_what_was_not_read():
 
 
 def test_the_longest_digest_fits_slack_and_keeps_causes_from_a_shared_channel():
-    step = Step(dag_id="d", standing=StepStatus.FAILED, cause="secret " * 99, run_pk=1, can_retry=True)
+    step = Step(dag_id="d", status=StepStatus.FAILED, cause="secret " * 99, run_pk=1, can_retry=True)
     fields = {"chain": Chain(steps=(step,)), "pause": Pause(reason="secret"), "since": NOW - DAY}
     found = [
         Entry(dag=DagRef("prod", f"{concern}{number}".ljust(250, "x")), concern=concern, **fields)

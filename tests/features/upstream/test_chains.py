@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.features.upstream.model import Lineage, Subject
-from bot.features.upstream.rules.chains import held_up_by, trace
-from bot.features.upstream.rules.steps import UnreadableError
+from bot.features.upstream.rules import UnreadableError, held_up_by, trace
 from bot.features.upstream.views import LineageDisplay, follow_up, root_buttons, sentence
 from bot.kernel.model.dags import Asset, Condition, Dag, GraphTask, Producer, ScheduleKind
 from bot.kernel.model.runs import Awaited, Dependency, Run, RunRef, State, Task

@@ -3,7 +3,7 @@
 from datetime import time, timedelta
 
 from bot.features.alerts.store import subscriptions
-from bot.features.digests import store as digest_store
+from bot.features.digests import service
 from bot.features.digests.model import Digest, DigestData
 from bot.kernel import clock
 from bot.kernel.jobs import store as jobs
@@ -25,16 +25,16 @@ def queued(db):
 def test_of_two_replicas_the_first_counts_and_an_unsent_digest_gives_way_to_the_next(db, injected_clock):
     with db.write() as connection:
         as_both_read_it = subscriptions.subscribe(connection, "C1", "U1", SALES, OPTIONS)
-        assert not jobs.due(connection, digest_store.JOB, "", 10)
+        assert not jobs.due(connection, service.JOB, "", 10)
         injected_clock.advance(DAY.total_seconds())
-        assert jobs.due(connection, digest_store.JOB, "", 10)
+        assert jobs.due(connection, service.JOB, "", 10)
         for replica in (1, 2):
-            digest_store.queue(connection, as_both_read_it, composed(replica))
+            service.queue(connection, as_both_read_it, composed(replica))
         assert queued(connection) == [1]
         next_day = subscriptions.subscriptions.one(connection, as_both_read_it.id)
         assert next_day.digest_due_at == as_both_read_it.digest_due_at + DAY
         injected_clock.advance(DAY.total_seconds())
-        digest_store.queue(connection, next_day, composed(3))
+        service.queue(connection, next_day, composed(3))
         assert queued(connection) == [3]
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from bot.features.digests.service import SEND_DIGEST
-from bot.features.oncall.jobs import ESCALATE, FIND_RUNBOOK
+from bot.features.oncall.service import ESCALATE, FIND_RUNBOOK
 from bot.features.upstream import store as lineages
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database

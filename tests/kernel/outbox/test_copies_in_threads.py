@@ -9,7 +9,7 @@ from bot.features.alerts.rules.ownership import Change
 from bot.features.alerts.service.incidents import say_of
 from bot.features.alerts.service.messages import dags_reported
 from bot.features.alerts.store import incidents
-from bot.features.oncall import jobs as oncall_jobs
+from bot.features.oncall import service as oncall_service
 from bot.kernel import clock
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
@@ -65,7 +65,7 @@ def hand_over(engine, db, root, incident):
 
 def escalate(engine, db, root, incident):
     thread = outbox.rows.one(db, root.message_pk)
-    oncall_jobs._post_escalation(engine, db, thread, [Change(incident, tuple(VIEWERS.values()))])
+    oncall_service._post_escalation(engine, db, thread, [Change(incident, tuple(VIEWERS.values()))])
 
 
 @pytest.mark.parametrize("dag_id", VIEWERS)

@@ -114,7 +114,7 @@ def is_blocked(chain: Chain, failed_since: datetime | None = None) -> bool:
     """Whether it surely ends at something that will not move until a person acts."""
     root = chain.root
     is_recent = failed_since is None or (root.at is not None and root.at >= failed_since)
-    return bool(chain.root_key) and (root.standing in _STUCK or (root.standing in _FAILED and is_recent))
+    return bool(chain.root_key) and (root.status in _STUCK or (root.status in _FAILED and is_recent))
 
 
 def risk(
@@ -136,13 +136,13 @@ def _soonest_end(steps: Sequence[Step], timing_of: Callable[[Step], Timing], now
     for step in reversed(steps):
         usual_seconds, started_at = timing_of(step)
         usual = timedelta(seconds=usual_seconds or 0)
-        if step.standing in (*_FAILED, StepStatus.SUCCEEDED):
+        if step.status in (*_FAILED, StepStatus.SUCCEEDED):
             continue
         if started_at:
             # Its usual time includes its usual wait, so what is left after the wait is not known.
             end = max(end, started_at + usual)
         else:
-            end = max(end, (step.at or now) if step.standing is StepStatus.NO_RUN else now) + usual
+            end = max(end, (step.at or now) if step.status is StepStatus.NO_RUN else now) + usual
     return end
 
 

@@ -12,7 +12,7 @@ from bot.features.alerts.rules import conditions, deadlines
 from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.rules.deadlines import Past, Timing, Window
 from bot.features.upstream.model import Chain, Step, StepStatus, Subject
-from bot.features.upstream.service.tracing import LiveFacts, read_chain
+from bot.features.upstream.service import LiveFacts, read_chain
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
@@ -167,7 +167,7 @@ class Deadlines:
             if not (risk or (chain and chain.root_key)) and (known := self._assessed.get(trouble.subject)):
                 # A chain that is in doubt does not show that the risk has passed.
                 risk = known.risk
-            is_own = bool(chain and not chain.leads_upstream and chain.root.standing is StepStatus.FAILED)
+            is_own = bool(chain and not chain.leads_upstream and chain.root.status is StepStatus.FAILED)
             self._assessed[trouble.subject] = _Assessment(owed, now + interval, risk, is_own)
 
     def _chain(
@@ -192,6 +192,6 @@ class Deadlines:
         chain = self._chain(LiveFacts(self._env), trouble, self._env.api.now(), explains_own=True)
         if trouble.finding.is_paused:
             found["pause"] = pause_of(self._engine, trouble.dags[0].ref)
-        if chain and not chain.leads_upstream and chain.root.standing is not StepStatus.PAUSED:
+        if chain and not chain.leads_upstream and chain.root.status is not StepStatus.PAUSED:
             found |= {"step": chain.root, "error": chain.root.cause}
         return trouble._replace(finding=trouble.finding.model_copy(update=found))

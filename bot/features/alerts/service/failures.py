@@ -16,7 +16,7 @@ from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.causes import store as cause_store
 from bot.features.days import store as day_store
-from bot.features.upstream.service.tracing import classify_failed_waiters
+from bot.features.upstream.service import classify_failed_waiters
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.database.connection import StoreUnavailable

@@ -23,7 +23,7 @@ from bot.features.alerts.views import alerts
 from bot.features.days import store as day_store
 from bot.features.upstream import store as upstream_store
 from bot.features.upstream.model import Chain, Subject
-from bot.features.upstream.service.display import may_name
+from bot.features.upstream.service import may_name
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine

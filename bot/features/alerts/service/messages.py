@@ -10,7 +10,7 @@ from bot.features.alerts.service.audience import dags_of, read_audiences
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.views import alerts as alert_views
 from bot.features.alerts.views import watch
-from bot.features.upstream.service.display import shown_in
+from bot.features.upstream.service import shown_in
 from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine

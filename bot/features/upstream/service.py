@@ -1,4 +1,4 @@
-"""Answers the questions of a chain from a live Airflow."""
+"""Reads lineages from Airflow, keeps the stored ones current, and prepares them for a reader."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import Future
@@ -6,35 +6,63 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
+from sqlalchemy import Connection
+
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected
-from bot.airflow.load import submit
+from bot.airflow.load import Priority, submit
 from bot.features.causes import service as task_failures
-from bot.features.upstream.model import Chain, Lineage, Step, StepStatus, Subject, may_have_parent
-from bot.features.upstream.rules import chains
-from bot.features.upstream.rules.steps import Facts, UnreadableError
+from bot.features.upstream import rules, store, views
+from bot.features.upstream.model import (
+    Chain,
+    Lineage,
+    Step,
+    StepStatus,
+    Subject,
+    TrackedLineage,
+    may_have_parent,
+)
+from bot.features.upstream.rules import Facts, UnreadableError, waiters_among
+from bot.features.upstream.views import LineageDisplay
 from bot.kernel import access, clock
-from bot.kernel.access import Actor
+from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, report
+from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Condition, Dag, DagRef, GraphTask
-from bot.kernel.model.runs import Awaited, Run, RunRef, State, Task
+from bot.kernel.model.runs import ACTIVE, Awaited, Run, RunRef, State, Task
 from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.kernel.outbox.model import Outgoing
+from bot.kernel.outbox.render import Rendering
+from bot.kernel.policy import Right
 from bot.runs import store as endings
 from bot.runs.service import progress, reconcile
+from bot.runs.store import NOTICE_MESSAGE
+from bot.runs.views.parts import Additions, RunDisplay
+from bot.slack.blocks import Message
+from bot.slack.gateway import SlackError
+from bot.slack.text import is_direct
 
 Result = TypeVar("Result")
 
 LATEST_RUNS = 10
 
 MAX_CHILDREN = 5
-# Since then a triggered run has a type of its own. Before, it looks like one started by hand.
+# From this release a triggered run has a type of its own. Before it, the type is "manual".
 TRIGGERED_TYPE_SINCE = (3, 3)
 _FAILING = (StepStatus.FAILED, StepStatus.TASK_FAILED)
 
 # A slow Airflow holds alerts up no longer than this. They are then posted by themselves.
 WAIT_SECONDS = 3
+# A lineage is read again after a fifth of the time for which it has stayed the same, within these limits.
+SHORTEST_INTERVAL, LONGEST_INTERVAL = 10, 600
+MAX_SHARING_SECONDS = 5
+# A follow-up to a status is dropped if it cannot start within this time.
+LATEST_START_SECONDS = 60
+RUNS_LOOKED_AT = 10
 
 
 class LiveFacts(Facts):
@@ -124,7 +152,7 @@ def read_chain(
     engine: Engine, facts: LiveFacts, subject: Subject, explains_own: bool = False
 ) -> Chain | None:
     """Without `explains_own`, no reason is read for a subject that is its own root, as its card has one."""
-    chain = chains.trace(facts, subject)
+    chain = rules.trace(facts, subject)
     if chain is None or not (chain.leads_upstream or explains_own):
         return chain
     live = {step: facts.run(step.dag_id, step.run_id) for step in chain.steps if step.run_id}
@@ -138,7 +166,7 @@ def read_chain(
             steps.append(step)
         elif tracked.state is State.CANCELLED:
             # What it waited for is then beside the point.
-            cancelled = {"standing": StepStatus.CANCELLED, "task": None, "at": run.ended_at}
+            cancelled = {"status": StepStatus.CANCELLED, "task": None, "at": run.ended_at}
             return Chain(steps=(*steps, _stored(step.model_copy(update=cancelled), tracked)))
         else:
             is_last = step is chain.steps[-1] and not chain.is_cut
@@ -147,7 +175,7 @@ def read_chain(
 
 
 def _stored(step: Step, run: TrackedRun) -> Step:
-    can_retry = run.can_retry and step.standing in (*_FAILING, StepStatus.CANCELLED)
+    can_retry = run.can_retry and step.status in (*_FAILING, StepStatus.CANCELLED)
     return step.model_copy(update={"run_pk": run.id, "endings": run.endings, "can_retry": can_retry})
 
 
@@ -155,17 +183,17 @@ def _explained(engine: Engine, facts: LiveFacts, step: Step, run: TrackedRun, li
     """With the reason that the run's own card would give."""
     env, found = facts.env, dict[str, object]()
     with suppress(Forbidden, NotFound, Rejected):
-        if step.standing is StepStatus.FAILED:
+        if step.status is StepStatus.FAILED:
             # The store may have moved on to a later ending than the one that these tasks are of.
             is_same = run.ending_mark == ending_mark(live)
             reconcile.classify_runs(engine, env, [run], {run.ref: facts.tasks(run.ref)} if is_same else None)
             with engine.db.read() as db:
                 ending = endings.numbered(db, run.id, run.endings)
             found["reason"] = ending.explanation if ending else ""
-        if step.standing in _FAILING and step.task:
+        if step.status in _FAILING and step.task:
             found["cause"], _ = task_failures.find_cause(engine, env, run, live, step.task)
         is_busy = step.task is not None and step.task.state == "running"
-        if step.standing in (StepStatus.QUEUED, StepStatus.RUNNING) and not is_busy:
+        if step.status in (StepStatus.QUEUED, StepStatus.RUNNING) and not is_busy:
             progress.refresh(engine, env, [run.id])
             with engine.db.read() as db:
                 waits = runs.rows.one(db, run.id).progress
@@ -180,7 +208,7 @@ def read_lineage(
     own = chain.steps[0] if chain else None
     with suppress(UnreadableError):
         if own and own.run_id and (run := facts.run(own.dag_id, own.run_id)):
-            held_up = chains.held_up_by(facts, run) if own.standing in _FAILING else chains.HeldUp(())
+            held_up = rules.held_up_by(facts, run) if own.status in _FAILING else rules.HeldUp(())
             lineage = Lineage(chain=chain, held_up=held_up.dag_ids, holds_up_more=held_up.may_be_more)
             if not subject.run_id:
                 return lineage
@@ -224,3 +252,161 @@ def _classify_waiters(engine: Engine, env: Environment, failed: Sequence[Tracked
     reconcile.classify_runs(
         engine, env, [run for run in failed if any(task.waits_for_dag for task in tasks[run.ref])]
     )
+
+
+class _SharedFacts:
+    """Lets consecutive jobs share Airflow's answers, so that many chains with one root read the root once."""
+
+    def __init__(self, _engine: Engine, env: Environment) -> None:
+        self._facts = LiveFacts(env)
+
+    def fresh_for(self, row: TrackedLineage) -> LiveFacts:
+        oldest = max(filter(None, [row.wanted_at, row.read_at, clock.after(-MAX_SHARING_SECONDS)]))
+        if self._facts.asked_at < oldest:
+            self._facts = LiveFacts(self._facts.env)
+        return self._facts
+
+
+def refresh(engine: Engine, job: Job) -> None:
+    """While an alert waits, only the chain is read. Another job then reads the rest of the lineage."""
+    with engine.db.read() as db:
+        row = store.rows.get(db, job.pk)
+        if row is None or row.wanted_at is None:
+            return
+        run, viewers = runs.rows.get(db, row.run_pk), engine.extensions(store.LineageViewer)
+        has_viewer = any(viewer.shows(db, row.subject.dag, row.run_pk) for viewer in viewers)
+    if not (has_viewer or (run and run.followed)):
+        with engine.db.write() as db:
+            store.stop_refreshing(db, row)
+        return
+    facts = engine.instance(_SharedFacts, engine.environment(job.airflow)).fresh_for(row)
+    chain = read_chain(engine, facts, row.subject)
+    if job.kind == store.ALERT_JOB:
+        lineage = Lineage(chain=chain, parent=row.lineage.parent, children=row.lineage.children)
+        with engine.adding_work() as db:
+            store.save(db, row, lineage, run, facts.asked_at, is_complete=False)
+            jobs.add(db, store.EVENT_JOB, job.airflow, row.id)
+        return
+    lineage = read_lineage(engine, facts, row.subject, chain, row.lineage if row.is_complete else None)
+    is_waiting = bool(run and run.state is State.RUNNING and waiters_among(facts.tasks(run.ref)))
+    with engine.adding_work() as db:
+        store.save(db, row, lineage, run, facts.asked_at, is_complete=True)
+        if has_viewer or is_waiting or lineage.held_up:
+            jobs.add(db, store.RECHECK_JOB, job.airflow, row.id, _recheck_time(store.rows.one(db, row.id)))
+        else:
+            store.stop_refreshing(db, row)
+
+
+def _recheck_time(row: TrackedLineage) -> datetime:
+    return clock.after(min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, clock.since(row.changed_at) / 5)))
+
+
+def _abandon(_engine: Engine, db: Connection, job: Job) -> None:
+    if row := store.rows.get(db, job.pk):
+        store.stop_refreshing(db, row)
+
+
+JOBS = (
+    JobKind(store.ALERT_JOB, refresh, Priority.HIGH, concurrency=2, abandon=_abandon),
+    JobKind(store.EVENT_JOB, refresh, Priority.NORMAL, concurrency=2, abandon=_abandon),
+    JobKind(store.RECHECK_JOB, refresh, Priority.POLL, abandon=_abandon),
+)
+
+
+def shown_to(engine: Engine, viewer: Actor, airflow: str, lineage: Lineage) -> LineageDisplay:
+    shown = _display(engine, Reader(viewer), airflow, lineage.seen_by(may_view(engine, viewer, airflow)))
+    chain = shown.lineage.chain
+    root = known_or_bare(engine, DagRef(airflow, chain.root.dag_id)) if chain else None
+    return shown._replace(may_retry_root=root is not None and access.may(engine, viewer, Right.RETRY, root))
+
+
+def _display(engine: Engine, reader: Reader, airflow: str, seen: Lineage) -> LineageDisplay:
+    if seen.chain:
+        chain = seen.chain.without_causes(
+            lambda dag_id: hides_details(engine, reader, DagRef(airflow, dag_id))
+        )
+        seen = seen.model_copy(update={"chain": chain})
+    ui = engine.environment(airflow).ui
+    return LineageDisplay(seen, airflow, clock.now().date(), ui.run if ui else None)
+
+
+def _viewer(engine: Engine, user_id: str, channel: str) -> Actor:
+    return Actor(engine.directory.person(user_id, certain=True), channel)
+
+
+def may_name(engine: Engine, user_id: str, channel: str, airflow: str) -> Callable[[str], bool]:
+    """A message shows what its person may view there: a card's owner, or an alert's subscriber.
+
+    A subscription from the settings file has no person, so its `user_id` is empty. It
+    names the DAGs that are declared for the channel, and those that
+    are hidden from nobody.
+    """
+    if user_id:
+        return may_view(engine, _viewer(engine, user_id, channel), airflow)
+    declared = [one.selector for one in engine.settings.file.subscriptions if one.channel == channel]
+    is_public = engine.settings.policy.viewable_by_all(channel)
+
+    def is_named(dag_id: str) -> bool:
+        dag = known_or_bare(engine, DagRef(airflow, dag_id))
+        return is_public(dag) or any(selector.matches(dag) for selector in declared)
+
+    return is_named
+
+
+def shown_in(
+    engine: Engine, message: Outgoing, about: TrackedRun | DagRef, reader: Reader
+) -> LineageDisplay | None:
+    """The stored lineage, for this message's person. It never asks Airflow."""
+    run = about if isinstance(about, TrackedRun) else None
+    with engine.db.read() as db:
+        row = store.find(db, Subject(*(about.ref if isinstance(about, TrackedRun) else about)))
+    user_id, airflow = message.user_id, message.airflow
+    if row is None or user_id is None or not (lineage := row.current_for(run)).is_worth_showing:
+        return None
+    if user_id and is_direct(message.channel):
+        return shown_to(engine, _viewer(engine, user_id, message.channel), airflow, lineage)
+    # In a channel, whoever presses Retry is checked then.
+    seen = lineage.seen_by(may_name(engine, user_id, message.channel, airflow))
+    return _display(engine, reader, airflow, seen)
+
+
+def follow_up(engine: Engine, actor: Actor, subject: Subject, send: Callable[[Message], None]) -> None:
+    """Returns at once. `send` is called from another thread, and only if there is something to say."""
+    if not _may_have_lineage(engine, subject):
+        return
+    env, asked_at = engine.environment(subject.airflow), clock.now()
+
+    def read_and_send() -> None:
+        try:
+            with suppress(AirflowError, SlackError):
+                if clock.since(asked_at) < LATEST_START_SECONDS:
+                    facts = LiveFacts(env, prefetches=True)
+                    lineage = read_lineage(engine, facts, subject, read_chain(engine, facts, subject))
+                    if (shown := shown_to(engine, actor, env.name, lineage)).lineage.is_worth_showing:
+                        send(views.follow_up(shown))
+        except Exception as error:
+            report(error, dag_id=subject.dag_id)
+
+    env.after_answering(read_and_send)
+
+
+def _may_have_lineage(engine: Engine, subject: Subject) -> bool:
+    """A DAG whose latest runs all went well, and that no asset starts, costs no request."""
+    dag = engine.known_dag(subject.dag)
+    if subject.run_id or (dag and dag.is_started_by_assets):
+        return True
+    with engine.db.read() as db:
+        latest = runs.latest(db, subject.dag, RUNS_LOOKED_AT)
+    return any(run.state in (State.RUNNING, State.FAILED) for run in latest)
+
+
+def card_additions(rendering: Rendering, display: RunDisplay) -> Additions:
+    """The chain is on the card while the run goes on, and on its latest notice once it has ended."""
+    run = display.run
+    shown = shown_in(rendering.engine, rendering.addressed, run, rendering.reader)
+    chain = Additions(problems=views.trouble_blocks(shown), first_buttons=views.root_buttons(shown))
+    if rendering.message.kind != NOTICE_MESSAGE:
+        return (chain if run.state in ACTIVE else Additions())._replace(context=views.family_blocks(shown))
+    if display.ending and display.ending.number == run.endings and run.state not in ACTIVE:
+        return chain._replace(last_buttons=views.notify_buttons(shown))
+    return Additions()
