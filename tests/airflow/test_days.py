@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from bot.features.days.rules.plan import stranded
-from bot.features.days.rules.schedule import is_in_force, work_out
+from bot.features.days.rules.schedule import infer_schedule, is_within_dag_dates
 from bot.kernel.model.runs import CodeVersion, RunRef
 from bot.kernel.model.timetable import BackfillOrder, Choice, Scope
 from bot.kernel.times.dates import Span
@@ -49,22 +49,27 @@ def test_dates_and_intervals_equal_the_schedulers(api, twins, name):
         early = RunRef(api.name, f"days_{name}_twin", made.pop(0).run_id)
         assert not api.tasks([early])[early]
 
-    def worked_out(readings):
-        return [[slot for slot in reading.slots if is_in_force(timetable, slot)] for reading in readings]
+    def worked_out(candidates):
+        return [
+            [slot for slot in candidate.slots if is_within_dag_dates(timetable, slot)]
+            for candidate in candidates
+        ]
 
     # With no run to go by, the zone and the kind may be open. The DAG's own are then among those offered.
-    readings = work_out(timetable, [], span).readings
+    candidates = infer_schedule(timetable, [], span).candidates
     zone = SCHEDULES[name][1]
-    offered = worked_out(reading for reading in readings if zone in reading.zones or not reading.zones)
+    offered = worked_out(
+        candidate for candidate in candidates if zone in candidate.zones or not candidate.zones
+    )
     (slots,) = (one for one in offered if dates(one) == dates(run.slot for run in made))
 
     # Runs on both sides of a gap settle the zone. Only one that crosses a change or a weekend tells the kind.
-    of_ends = worked_out(work_out(timetable, [made[0], made[-1]], span).readings)
+    of_ends = worked_out(infer_schedule(timetable, [made[0], made[-1]], span).candidates)
     assert slots in of_ends
     is_open = name in ("skipped_hour", "repeated_hour", "weekdays", "trigger_of_a_day")
     # On Airflow 3 a plain cron schedule has no interval, so it is like no other kind.
     assert len(of_ends) == (2 if is_open and slots[0].start != slots[0].end else 1)
-    assert worked_out(work_out(timetable, made, span).readings) == [slots]
+    assert worked_out(infer_schedule(timetable, made, span).candidates) == [slots]
 
     if api.backfills.are_native:
         order = BackfillOrder.of(slots, Choice())

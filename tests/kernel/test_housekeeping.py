@@ -10,8 +10,8 @@ from bot.doctor.database import check_database
 from bot.doctor.findings import Level
 from bot.features.days import store as day_store
 from bot.features.maintenance import store as maintenance_store
-from bot.features.maintenance.model import MAINTENANCE_MESSAGE
-from bot.features.maintenance.service.asking import _card_key
+from bot.features.maintenance.rules import MAINTENANCE_MESSAGE
+from bot.features.maintenance.service import _card_key
 from bot.kernel import clock
 from bot.kernel.actions import store as requests
 from bot.kernel.feature import Feature

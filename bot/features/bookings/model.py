@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.features.days.rules.calendar import DayStatus
+from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import UNDER_WAY
 from bot.kernel.actions.model import Outcome
 from bot.kernel.errors import Refusal

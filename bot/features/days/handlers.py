@@ -2,16 +2,17 @@
 
 from bot.features.days.rules.plan import Preview, RangeRequest
 from bot.features.days.rules.ranges import ShownFailures
-from bot.features.days.service import previews
-from bot.features.days.service.range_actions import (
+from bot.features.days.service import days
+from bot.features.days.service.ranges import (
     CancelRange,
     PauseRange,
     RangeAction,
     ResumeRange,
+    range_report,
+    record_range_action,
     retry_range,
-    steer,
+    viewable_range,
 )
-from bot.features.days.service.reading import range_report, viewable_range
 from bot.features.days.views import preview as views
 from bot.forms.handlers import show_when_ready
 from bot.forms.service import drafts
@@ -47,9 +48,9 @@ def _modal(call: Call, preview: Preview, can_go_back: bool, was_submitted: bool 
     return views.preview_modal(preview, call.channel, clock.now().date(), can_go_back, was_submitted)
 
 
-def preview_of(call: Call, dag: Dag, wish: RangeRequest, form_id: str = "") -> Block:
+def preview_of(call: Call, dag: Dag, request: RangeRequest, form_id: str = "") -> Block:
     """With `form_id`, it lies on top of that form."""
-    return _modal(call, previews.open_preview(call.engine, call.actor, dag, wish, form_id), bool(form_id))
+    return _modal(call, days.open_preview(call.engine, call.actor, dag, request, form_id), bool(form_id))
 
 
 def _open(call: Call, scope: Scope | None) -> None:
@@ -69,25 +70,25 @@ def run_days(call: Call) -> None:
 
 def rerun_day(call: Call) -> None:
     engine, run = call.engine, tracked_run(call.engine, buttons.numbers(call.value)[0])
-    previews.require_rerun(engine, call.actor, run)
+    days.require_rerun(engine, call.actor, run)
     if not run.logical_date:
         raise Refusal("That run has no date.")
     day = data_date(run.logical_date)
-    wish = RangeRequest(span=Span(day, day), scope=Scope.ALL, only=run.logical_date)
-    show_when_ready(call, lambda: preview_of(call, engine.dag(run.dag), wish))
+    request = RangeRequest(span=Span(day, day), scope=Scope.ALL, only=run.logical_date)
+    show_when_ready(call, lambda: preview_of(call, engine.dag(run.dag), request))
 
 
 def _preview(call: Call) -> Preview:
-    return previews.load(call.engine, call.actor, call.metadata.get("draft", ""))
+    return days.load(call.engine, call.actor, call.metadata.get("draft", ""))
 
 
 def _entered(call: Call, preview: Preview) -> tuple[RangeRequest, Choice]:
     state = call.view["state"]["values"]
-    return views.range_request_in(state, preview.wish), views.choice_in(state, preview.choice)
+    return views.range_request_in(state, preview.request), views.choice_in(state, preview.choice)
 
 
 def _redrawn(call: Call, preview: Preview, was_submitted: bool = False) -> Block:
-    changed = previews.changed(call.engine, call.actor, preview, *_entered(call, preview))
+    changed = days.changed(call.engine, call.actor, preview, *_entered(call, preview))
     return _modal(call, changed, call.metadata.get("back", False), was_submitted)
 
 
@@ -100,12 +101,12 @@ def change_plan(call: Call) -> None:
     if _is_submitted(call):
         return
     preview = _preview(call)
-    if _entered(call, preview) != (preview.wish, preview.choice):
+    if _entered(call, preview) != (preview.request, preview.choice):
         call.engine.slack.update_view(call.view["id"], _redrawn(call, preview))
 
 
 def search_zones(call: Call) -> None:
-    zones = previews.matching_zones(_preview(call), call.body["value"], call.actor.person.zone)
+    zones = days.matching_zones(_preview(call), call.body["value"], call.actor.person.zone)
     call.ack(options=views.zone_options(zones))
 
 
@@ -113,12 +114,12 @@ def confirm_days(call: Call) -> None:
     engine, key = call.engine, call.metadata.get("draft", "")
     if not _is_submitted(call):
         preview = _preview(call)
-        wish, choice = _entered(call, preview)
+        request, choice = _entered(call, preview)
         # A choice may have been made too late for its preview to be seen.
-        if wish != preview.wish or not (choice == preview.choice or preview.shows_work_of(choice)):
+        if request != preview.request or not (choice == preview.choice or preview.shows_work_of(choice)):
             call.answer_slowly("update", lambda: _redrawn(call, preview, was_submitted=True))
             return
-        previews.confirm(engine, call.actor, preview.model_copy(update={"choice": choice}))
+        days.confirm(engine, call.actor, preview.model_copy(update={"choice": choice}))
     call.ack(response_action="clear")
     drafts.forget(engine, call.actor, key)
 
@@ -135,22 +136,24 @@ def _acknowledge(call: Call, request: Request | None, doing: str) -> None:
         call.tell("That needs a second person's approval." if waits else doing, replace=True)
 
 
-def _steer(call: Call, action: type[RangeAction], doing: str) -> None:
+def _act_on_range(call: Call, action: type[RangeAction], doing: str) -> None:
     pk, *round_ = buttons.numbers(call.value)
     range_ = viewable_range(call.engine, call.actor, pk)
-    _acknowledge(call, steer(call.engine, call.actor, action, range_, next(iter(round_), None)), doing)
+    _acknowledge(
+        call, record_range_action(call.engine, call.actor, action, range_, next(iter(round_), None)), doing
+    )
 
 
 def pause_range(call: Call) -> None:
-    _steer(call, PauseRange, "Pausing the range.")
+    _act_on_range(call, PauseRange, "Pausing the range.")
 
 
 def resume_range(call: Call) -> None:
-    _steer(call, ResumeRange, "Resuming the range.")
+    _act_on_range(call, ResumeRange, "Resuming the range.")
 
 
 def cancel_range(call: Call) -> None:
-    _steer(call, CancelRange, "Cancelling the range.")
+    _act_on_range(call, CancelRange, "Cancelling the range.")
 
 
 def retry_failed_days(call: Call) -> None:

@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
-from bot.features.days.rules.calendar import Calendar, DayStatus, Entry
+from bot.features.days import views
+from bot.features.days.rules import Calendar, DayStatus, Entry
 from bot.features.days.rules.plan import Preview, RangeRequest, RangeSnapshot
 from bot.features.days.rules.ranges import Phase, Range, RangeRun, Step
-from bot.features.days.views import calendar, preview, range_card
+from bot.features.days.views import preview
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Slot
@@ -13,7 +14,7 @@ from bot.kernel.samples import CAUSE, DAG, SampleContext, Samples
 from bot.kernel.times.dates import DAY, Span, midnight
 from bot.slack.blocks import Block, Message
 
-STANDINGS = (DayStatus.SUCCEEDED, DayStatus.FAILED, DayStatus.RUNNING, DayStatus.MISSING, DayStatus.MISSING)
+STATUSES = (DayStatus.SUCCEEDED, DayStatus.FAILED, DayStatus.RUNNING, DayStatus.MISSING, DayStatus.MISSING)
 
 
 def build(context: SampleContext) -> Samples:
@@ -26,8 +27,8 @@ def build(context: SampleContext) -> Samples:
 class _Days:
     def __init__(self, dag: Dag, user_id: str, now: datetime, cause: str) -> None:
         self.dag, self.user_id, self.now, self.cause = dag, user_id, now, cause
-        self.span = Span(now.date() - len(STANDINGS) * DAY, now.date() - DAY)
-        self.days = dict(zip(self.span.days(), STANDINGS, strict=True))
+        self.span = Span(now.date() - len(STATUSES) * DAY, now.date() - DAY)
+        self.days = dict(zip(self.span.days(), STATUSES, strict=True))
         self.slots = {
             day: Slot(logical_date=midnight(day), start=midnight(day), end=midnight(day + DAY))
             for day in self.days
@@ -52,31 +53,29 @@ class _Days:
                 slot=self.slots[day],
                 step=Step.CREATE,
                 phase=Phase.STARTED,
-                standing=DayStatus.WAITING if standing is DayStatus.MISSING else standing,
-                failed_task="load" if standing is DayStatus.FAILED else "",
-                cause=self.cause if standing is DayStatus.FAILED else "",
+                status=DayStatus.WAITING if status is DayStatus.MISSING else status,
+                failed_task="load" if status is DayStatus.FAILED else "",
+                cause=self.cause if status is DayStatus.FAILED else "",
             )
-            for day, standing in self.days.items()
+            for day, status in self.days.items()
         ]
-        return range_card.range_card(range_card.RangeDisplay(range_, runs, "", None, self.now))
+        return views.range_card(views.RangeDisplay(range_, runs, "", None, self.now))
 
     def status(self) -> Message:
-        missing = [day for day, standing in self.days.items() if standing is DayStatus.MISSING]
+        missing = [day for day, status in self.days.items() if status is DayStatus.MISSING]
         shown = Calendar(self.span, self.days, missing, len(missing), are_empty=True)
         run = DatedRun(run_id="sample", slot=self.slots[self.span.first], state=State.SUCCESS)
-        return calendar.days_view(
-            calendar.DaysReport(
-                self.dag.ref, "", self.span, self.now.date(), [run], shown, None, may_run=True
-            )
+        return views.days_view(
+            views.DaysReport(self.dag.ref, "", self.span, self.now.date(), [run], shown, None, may_run=True)
         )
 
     def preview(self) -> Block:
-        entries = tuple(Entry(slot=slot, standing=DayStatus.MISSING) for slot in self.slots.values())
+        entries = tuple(Entry(slot=slot, status=DayStatus.MISSING) for slot in self.slots.values())
         shown = Preview(
             form_id="sample",
             dag=self.dag,
-            wish=RangeRequest(span=self.span, zone="UTC", interval=""),
-            survey=RangeSnapshot(span=self.span, entries=entries, allows_manual_runs=False, no_backfill=""),
+            request=RangeRequest(span=self.span, zone="UTC", interval=""),
+            snapshot=RangeSnapshot(span=self.span, entries=entries, allows_manual_runs=False, no_backfill=""),
             zones=("UTC",),
             intervals=("", "1 d"),
             choice=Choice(as_backfill=True),

@@ -5,9 +5,9 @@ from functools import partial
 
 from bot.features.days import store
 from bot.features.days.rules.ranges import Range
-from bot.features.days.service.reading import days_report, read_calendar, shown_range
-from bot.features.days.views.calendar import calendar_blocks
-from bot.features.days.views.range_card import RangeDisplay, range_row
+from bot.features.days.service.days import days_report, read_calendar
+from bot.features.days.service.ranges import range_display
+from bot.features.days.views import RangeDisplay, calendar_blocks, range_row
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.controls import ControlRule
@@ -48,7 +48,7 @@ def _calendar(query: DagQuery) -> FinishSection:
 def _display(engine: Engine, reader: Reader, range_: Range) -> RangeDisplay:
     is_hidden = hides_details(engine, reader, range_.dag, range_.user_id)
     with engine.db.read() as db:
-        return shown_range(engine, db, range_, is_hidden)
+        return range_display(engine, db, range_, is_hidden)
 
 
 def _ranges_of_dag(query: DagQuery) -> FinishSection:

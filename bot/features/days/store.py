@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Connection, Float, Index, Integer, exists, select
 
-from bot.features.days.rules.calendar import DayStatus
+from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import (
     CHANGE_OF,
     UNDER_WAY,
@@ -79,10 +79,10 @@ RANGE_RUNS = new_table(
     required("run_id", Words),
     required("is_new", Boolean),
     Column("state_before", Words),
-    Column("mark_before", Moment),
-    Column("mark_after", Moment),
+    Column("token_before", Moment),
+    Column("token_after", Moment),
     required("changes", JSON, []),
-    required("standing", Words, "waiting"),
+    required("status", Words, "waiting"),
     Column("seconds", Float),
     required("failed_task", Words, ""),
     required("reason", Words, ""),
@@ -154,7 +154,7 @@ def made_by(db: Connection, dag: DagRef, user_id: str) -> set[str]:
 def results(
     db: Connection, dag: DagRef, start: datetime, stop: datetime
 ) -> dict[tuple[str, str, datetime | None], Result | None]:
-    """What the bot has found out about these days' runs, by run ID, Airflow's state and `mark_of`."""
+    """What the bot has found out about these days' runs, by run ID, Airflow's state and `attempt_token`."""
     r = runs.c
     dated = (r.airflow == dag.airflow, r.dag_id == dag.dag_id, r.logical_date >= start, r.logical_date < stop)
     found = runs.rows.where(db, *dated, r.state.in_(ENDED), r.result != Result.SUCCEEDED)
@@ -209,11 +209,11 @@ def loose_backfill_runs(db: Connection, dag: DagRef) -> list[TrackedRun]:
     return runs.rows.where(db, runs.c.state.in_(ACTIVE), *of_dag, *loose)
 
 
-def readings(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, Ending | None]]:
+def tracked_runs(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, Ending | None]]:
     """By run ID, each started run with its ending once that is read. Left out: successes, and the queue."""
     started = select(rc.run_id).where(rc.range_pk == range_.id, rc.phase == Phase.STARTED)
-    is_settled = (rc.standing == DayStatus.SUCCEEDED) & (runs.c.state == State.SUCCESS)
-    is_queued = (rc.standing == DayStatus.WAITING) & (runs.c.state == State.QUEUED)
+    is_settled = (rc.status == DayStatus.SUCCEEDED) & (runs.c.state == State.SUCCESS)
+    is_queued = (rc.status == DayStatus.WAITING) & (runs.c.state == State.QUEUED)
     is_open = exists(started.where(rc.run_id == runs.c.run_id, ~is_settled, ~is_queued))
     named = (runs.c.airflow == range_.airflow, runs.c.dag_id == range_.dag_id, runs.c.run_id.in_(started))
     found = runs.rows.where(db, *named, is_open)
@@ -270,18 +270,18 @@ def credit(db: Connection, range_: Range, run_id: str) -> None:
 
 
 def drop(db: Connection, which: Sequence[RangeRun], cause: str = "") -> None:
-    _update_runs(db, which, phase=Phase.DROPPED, standing=DayStatus.NOT_STARTED, cause=cause)
+    _update_runs(db, which, phase=Phase.DROPPED, status=DayStatus.NOT_STARTED, cause=cause)
 
 
 def leave_alone(db: Connection, run: RangeRun, reason: str) -> None:
     explained = _UNEXPLAINED | {"reason": reason}
-    _update_runs(db, [run], phase=Phase.DROPPED, standing=DayStatus.LEFT_ALONE, **explained)
+    _update_runs(db, [run], phase=Phase.DROPPED, status=DayStatus.LEFT_ALONE, **explained)
 
 
 def set_status(db: Connection, run: RangeRun) -> None:
     """Does nothing if a retry of the run has been planned since it was read."""
     if run_rows.one(db, run.id).phase is Phase.STARTED:
-        names = {"standing", "mark_before", "mark_after", *_UNEXPLAINED}
+        names = {"status", "token_before", "token_after", *_UNEXPLAINED}
         _update_runs(db, [run], **run.model_dump(include=names))
 
 
@@ -318,10 +318,10 @@ def set_cancelled(db: Connection, pk: int, by: Person | None) -> None:
 
 
 def retry(db: Connection, range_: Range, which: Sequence[RangeRun], user_id: str) -> None:
-    planned = {"step": Step.RETRY, "phase": Phase.PLANNED, "standing": DayStatus.WAITING, "mark_after": None}
+    planned = {"step": Step.RETRY, "phase": Phase.PLANNED, "status": DayStatus.WAITING, "token_after": None}
     for run in which:
-        state = State.FAILED if run.standing is DayStatus.FAILED else State.SUCCESS
-        _update_runs(db, [run], state_before=state, mark_before=run.mark_before, **planned, **_UNEXPLAINED)
+        state = State.FAILED if run.status is DayStatus.FAILED else State.SUCCESS
+        _update_runs(db, [run], state_before=state, token_before=run.token_before, **planned, **_UNEXPLAINED)
     rows.update(db, range_.id, Redraw.NOW, round_user_id=user_id, finished_at=None, round=range_.round + 1)
     jobs.add(db, JOB, range_.airflow, range_.id)
 
@@ -351,7 +351,7 @@ def has_runs_under_way(db: Connection, airflow: str) -> bool:
         c.user_id.is_not(None) | c.cancelled_by.is_not(None),
         rc.range_pk == c.id,
         rc.phase == Phase.STARTED,
-        rc.standing.in_(UNDER_WAY),
+        rc.status.in_(UNDER_WAY),
     )
     return db.scalar(select(c.id).where(_IS_OPEN, c.airflow == airflow, *awaited).limit(1)) is not None
 

@@ -1,15 +1,14 @@
 """Pausing DAGs from Slack, with a reason and a time to resume."""
 
-from bot.features.maintenance import handlers, samples, sections, store
-from bot.features.maintenance.model import MAINTENANCE_MESSAGE
-from bot.features.maintenance.service import advance, asking
+from bot.features.maintenance import handlers, samples, sections, service, store
+from bot.features.maintenance.rules import MAINTENANCE_MESSAGE
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import MessageKind
 from bot.runs.service.pauses import PauseHolder
 
 FEATURE = Feature(
-    jobs=[advance.MAINTENANCE],
-    messages=[MessageKind(MAINTENANCE_MESSAGE, asking.render_maintenance, asking.subjects_of_maintenance)],
+    jobs=[service.MAINTENANCE],
+    messages=[MessageKind(MAINTENANCE_MESSAGE, service.render_maintenance, service.subjects_of_maintenance)],
     handlers=[handlers.register],
     on_change={store.MAINTENANCES: store.maintenance_changed},
     retention=store.RETENTION,

@@ -2,9 +2,8 @@
 
 from datetime import datetime
 
-from bot.features.maintenance import views
+from bot.features.maintenance import service, views
 from bot.features.maintenance.rules import Preview, read_until
-from bot.features.maintenance.service import asking
 from bot.forms.handlers import show_when_ready
 from bot.kernel import clock
 from bot.kernel.errors import Refusal
@@ -37,7 +36,7 @@ def open_pause_form(call: Call) -> None:
         selector = Selector("dag", dag.dag_id, dag.airflow)
     else:
         selector = buttons.read_selector_value(call.value)
-    call.show(_pause_form(call, selector, asking.preview(call.engine, call.actor, selector)))
+    call.show(_pause_form(call, selector, service.preview(call.engine, call.actor, selector)))
 
 
 def _read(call: Call, needs_reason: bool) -> tuple[str, datetime | None] | None:
@@ -56,13 +55,13 @@ def _read(call: Call, needs_reason: bool) -> tuple[str, datetime | None] | None:
 
 def pause(call: Call) -> None:
     selector = Selector(*call.metadata["selector"])
-    preview = asking.preview(call.engine, call.actor, selector)
+    preview = service.preview(call.engine, call.actor, selector)
     if not (answers := _read(call, needs_reason=True)):
         return
     if preview.digest != call.metadata["agreed"]:
         call.ack(response_action="update", view=_pause_form(call, selector, preview, views.LIST_CHANGED))
         return
-    asking.begin(call.engine, call.actor, call.view["id"], selector, preview, *answers)
+    service.begin(call.engine, call.actor, call.view["id"], selector, preview, *answers)
     if call.channel:
         call.ack(response_action="clear")
     else:
@@ -70,26 +69,26 @@ def pause(call: Call) -> None:
 
 
 def open_resume_form(call: Call) -> None:
-    one, holds = asking.steerable(call.engine, call.actor, int(call.value), "unpause")
+    maintenance, holds = service.require_active(call.engine, call.actor, int(call.value), "unpause")
     metadata, others = (
-        {"channel": call.channel, "maintenance": one.id},
-        asking.held_elsewhere(call.engine, one),
+        {"channel": call.channel, "maintenance": maintenance.id},
+        service.held_elsewhere(call.engine, maintenance),
     )
-    show_when_ready(call, lambda: views.resume_form(one, holds, others, clock.now(), metadata))
+    show_when_ready(call, lambda: views.resume_form(maintenance, holds, others, clock.now(), metadata))
 
 
 def resume(call: Call) -> None:
-    asking.resume(call.engine, call.actor, call.metadata["maintenance"])
+    service.resume(call.engine, call.actor, call.metadata["maintenance"])
     call.ack(response_action="clear")
 
 
 def open_time_form(call: Call) -> None:
-    one, _ = asking.steerable(call.engine, call.actor, int(call.value), "retime pause")
-    call.show(views.time_form(one, {"channel": call.channel, "maintenance": one.id}))
+    maintenance, _ = service.require_active(call.engine, call.actor, int(call.value), "retime pause")
+    call.show(views.time_form(maintenance, {"channel": call.channel, "maintenance": maintenance.id}))
 
 
 def retime_pause(call: Call) -> None:
     pk = call.metadata["maintenance"]
-    asking.steerable(call.engine, call.actor, pk, "retime pause")
+    service.require_active(call.engine, call.actor, pk, "retime pause")
     if answers := _read(call, needs_reason=False):
-        asking.set_until(call.engine, call.actor, pk, call.view["id"], answers[1])
+        service.set_until(call.engine, call.actor, pk, call.view["id"], answers[1])

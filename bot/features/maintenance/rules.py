@@ -1,30 +1,123 @@
-"""Decisions about a maintenance: its terms, whether somebody else changed a DAG, and catch-up."""
+"""A pause asked for in Slack, its hold on each DAG, and the decisions about both."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from bot.features.maintenance.model import CatchUp, Hold, HoldState
 from bot.forms.model import key_of
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import LOG_LAG, Dag, DagDetails, PauseChange
+from bot.kernel.model.dags import LOG_LAG, Dag, DagDetails, DagRef, Frozen, Pause, PauseChange
 from bot.kernel.model.runs import Run
 from bot.kernel.model.timetable import read_rule
 from bot.kernel.times import cron
 
+# Its subject is a maintenance.
+MAINTENANCE_MESSAGE = "maintenance"
+
+
+class Maintenance(Frozen):
+    id: int
+    airflow: str
+    # The tag or pattern that chose its DAGs; empty for one DAG.
+    selector: str = ""
+    user_id: str
+    user_name: str
+    channel: str = ""
+    reason: str
+    until: datetime | None = None
+    # Who chose `until`. The timer acts with their rights.
+    timer_user_id: str
+    # Set once its DAGs are to be resumed. `resumed_by` is a name, and empty when the time ran out.
+    resuming_since: datetime | None = None
+    resumed_by: str = ""
+    resumer_id: str = ""
+    # By Airflow's clock, how far its log of pauses has been read.
+    log_read_at: datetime | None = None
+    # The log could not be read in full, or lacked the bot's own pause.
+    is_unchecked: bool = False
+    # Airflow did not answer the last try to pause or resume.
+    is_delayed: bool = False
+    created_at: datetime
+    finished_at: datetime | None = None
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.resuming_since or self.finished_at)
+
+    @property
+    def pause(self) -> Pause:
+        return Pause(by=self.user_name, at=self.created_at, reason=self.reason, until=self.until)
+
+
+class HoldState(StrEnum):
+    WANTED = "wanted"
+    # Stored before the request, whose answer may be lost. So is RESUMING.
+    PAUSING = "pausing"
+    HELD = "held"
+    RESUMING = "resuming"
+    RESUMED = "resumed"
+    ALREADY_PAUSED = "already paused"
+    NOT_PAUSED = "not paused"
+    CHANGED = "changed"
+    # Another maintenance holds it too, and the last of them resumes it.
+    HANDED_OVER = "handed over"
+    NOT_RESUMED = "not resumed"
+    # The bot gave up between a request and its answer.
+    UNKNOWN = "unknown"
+
+
+PAUSING_STATES = (HoldState.WANTED, HoldState.PAUSING)
+HOLDING_STATES = (HoldState.HELD, HoldState.RESUMING)
+OPEN_STATES = PAUSING_STATES + HOLDING_STATES
+
+
+class CatchUp(Frozen):
+    """Of a DAG that makes a run for each time that it missed."""
+
+    timetable: str
+    first_due: datetime
+    end: datetime | None = None
+
+
+class Hold(Frozen):
+    id: int
+    airflow: str
+    maintenance_pk: int
+    dag_id: str
+    state: HoldState = HoldState.WANTED
+    # By Airflow's clock: just before the bot's request, and the log's entry for it.
+    paused_at: datetime | None = None
+    logged_at: datetime | None = None
+    catch_up: CatchUp | None = None
+    # Plain text: what was seen of a change, or why Airflow refused.
+    detail: str = ""
+    ended_at: datetime | None = None
+
+    @property
+    def dag(self) -> DagRef:
+        return DagRef(self.airflow, self.dag_id)
+
+    @property
+    def ours_until(self) -> datetime:
+        """What Airflow logs after this is not the bot's pause."""
+        assert self.paused_at
+        return self.logged_at or self.paused_at + LOG_LAG
+
+
 MAX_DAGS = 500
-LONGEST_REASON = 200
-LONGEST = timedelta(days=366)
+MAX_REASON_LENGTH = 200
+MAX_DURATION = timedelta(days=366)
 AT_A_TIME, BY_HAND = "time", "hand"
 
 UNPAUSED = "unpaused in Airflow"
 
-MANY = 5
+MANY_RUNS = 5
 # Counting stops here.
-MOST = 100
+MAX_COUNTED_RUNS = 100
 
 
 class Preview(NamedTuple):
@@ -70,7 +163,7 @@ def read_until(choice: str, picked: datetime | None, now: datetime) -> datetime 
         raise Refusal("Pick the day and the time.")
     if picked <= now:
         raise Refusal("That time has passed. Pick a later one.")
-    if picked - now > LONGEST:
+    if picked - now > MAX_DURATION:
         raise Refusal("That is over a year away. Pick an earlier time, or have it resumed by hand.")
     return picked
 
@@ -79,7 +172,7 @@ def unpaused_by(name: str) -> str:
     return f"unpaused by {name or 'someone'} in Slack"
 
 
-def own_entry(changes: Sequence[PauseChange], is_recovered: bool) -> datetime | None:
+def own_log_entry(changes: Sequence[PauseChange], is_recovered: bool) -> datetime | None:
     """When the log has the bot's pause, among a DAG's changes since just before it, oldest first.
 
     Read at once, it is the last. Read after a crash, others may have followed it.
@@ -101,7 +194,7 @@ def may_cover(change: PauseChange, dag_id: str) -> bool:
         return True
 
 
-def in_log(hold: Hold, changes: Iterable[PauseChange]) -> str | None:
+def change_in_log(hold: Hold, changes: Iterable[PauseChange]) -> str | None:
     """A second pause counts too: whoever made it wants the DAG paused for a reason of their own."""
     later = [change for change in changes if change.at > hold.ours_until and may_cover(change, hold.dag_id)]
     if not later:
@@ -116,7 +209,7 @@ def in_log(hold: Hold, changes: Iterable[PauseChange]) -> str | None:
     return f"{'paused again' if last.is_paused else 'unpaused'}{by} in Airflow"
 
 
-def in_runs(hold: Hold, latest: Iterable[Run]) -> str | None:
+def change_in_runs(hold: Hold, latest: Iterable[Run]) -> str | None:
     """The scheduler makes no run for a paused DAG, which shows even where the log does not."""
     assert hold.paused_at
     after = hold.paused_at + LOG_LAG
@@ -124,7 +217,7 @@ def in_runs(hold: Hold, latest: Iterable[Run]) -> str | None:
     return "has started a scheduled run since" if has_run else None
 
 
-def of(details: DagDetails) -> CatchUp | None:
+def catch_up_of(details: DagDetails) -> CatchUp | None:
     dag = details.dag
     if not (details.catchup and dag.next_run_at):
         return None
@@ -132,7 +225,7 @@ def of(details: DagDetails) -> CatchUp | None:
 
 
 @lru_cache(maxsize=1024)
-def runs_owed(catch_up: CatchUp, at: datetime) -> int | None:
+def catch_up_runs(catch_up: CatchUp, at: datetime) -> int | None:
     """None for a timetable that only Airflow can count. An estimate, as the DAG's zone is not known."""
     first, last = catch_up.first_due, min(at, catch_up.end or at)
     if first > at:
@@ -141,15 +234,15 @@ def runs_owed(catch_up: CatchUp, at: datetime) -> int | None:
     if rule is None:
         return None
     if isinstance(rule, timedelta):
-        return min(MOST, 1 + max(0, (last - first) // rule))
+        return min(MAX_COUNTED_RUNS, 1 + max(0, (last - first) // rule))
     # The first time that the expression names stands for `first`, which keeps the zone's offset out of it.
     times = cron.wall_times(rule, first.astimezone(UTC) - timedelta(seconds=1))
     stop = next(times) + (last - first)
-    return 1 + sum(1 for _ in islice(takewhile(lambda time: time <= stop, times), MOST - 1))
+    return 1 + sum(1 for _ in islice(takewhile(lambda time: time <= stop, times), MAX_COUNTED_RUNS - 1))
 
 
-def heavy(holds: Iterable[Hold], at: datetime) -> dict[str, int | None]:
+def large_catch_ups(holds: Iterable[Hold], at: datetime) -> dict[str, int | None]:
     """By DAG, the counts that are worth a warning, the largest first."""
-    counts = {hold.dag_id: runs_owed(hold.catch_up, at) for hold in holds if hold.catch_up}
-    worth = [(dag_id, count) for dag_id, count in counts.items() if count is None or count >= MANY]
+    counts = {hold.dag_id: catch_up_runs(hold.catch_up, at) for hold in holds if hold.catch_up}
+    worth = [(dag_id, count) for dag_id, count in counts.items() if count is None or count >= MANY_RUNS]
     return dict(sorted(worth, key=lambda one: -(one[1] or 0)))

@@ -3,8 +3,7 @@
 from datetime import timedelta
 
 from bot.features.maintenance import views
-from bot.features.maintenance.model import CatchUp, Hold, HoldState, Maintenance
-from bot.features.maintenance.rules import Preview
+from bot.features.maintenance.rules import CatchUp, Hold, HoldState, Maintenance, Preview
 from bot.kernel.model.dags import Selector
 from bot.kernel.samples import DAG, SampleContext, Samples
 

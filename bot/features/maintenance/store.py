@@ -7,7 +7,14 @@ from typing import Any
 from sqlalchemy import JSON, Boolean, Column, Connection, Integer, exists, or_, select
 
 from bot.features.maintenance import rules
-from bot.features.maintenance.model import HOLDING, MAINTENANCE_MESSAGE, OPEN, Hold, HoldState, Maintenance
+from bot.features.maintenance.rules import (
+    HOLDING_STATES,
+    MAINTENANCE_MESSAGE,
+    OPEN_STATES,
+    Hold,
+    HoldState,
+    Maintenance,
+)
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Records, Retention
@@ -108,11 +115,11 @@ def holds_on(db: Connection, dag: DagRef) -> list[Hold]:
 
 
 def holding(db: Connection, dag: DagRef) -> list[Maintenance]:
-    return [rows.one(db, hold.maintenance_pk) for hold in holds_on(db, dag) if hold.state in HOLDING]
+    return [rows.one(db, hold.maintenance_pk) for hold in holds_on(db, dag) if hold.state in HOLDING_STATES]
 
 
 def pauses_of(db: Connection, dag: DagRef, last: PauseChange | None) -> list[Pause]:
-    in_force = [hold for hold in holds_on(db, dag) if not (last and rules.in_log(hold, [last]))]
+    in_force = [hold for hold in holds_on(db, dag) if not (last and rules.change_in_log(hold, [last]))]
     return [rows.one(db, hold.maintenance_pk).pause for hold in in_force]
 
 
@@ -124,14 +131,14 @@ def held_since(db: Connection, airflow: str, since: datetime) -> set[str]:
 
 def move(db: Connection, hold: Hold, state: HoldState, **values: Any) -> Hold | None:
     """None, and nothing is changed, if the hold has moved on since it was read."""
-    values |= {"state": state, "ended_at": None if state in OPEN else clock.now()}
+    values |= {"state": state, "ended_at": None if state in OPEN_STATES else clock.now()}
     if not db.execute(HOLDS.update().where(h.id == hold.id, h.state == hold.state).values(values)).rowcount:
         return None
     staleness.row_changed(db, MAINTENANCES, hold.maintenance_pk, Redraw.ROUTINE_SOON)
     return hold.model_copy(update=values)
 
 
-def let_go(db: Connection, dag: DagRef, detail: str, but: Hold | None = None) -> None:
+def release(db: Connection, dag: DagRef, detail: str, but: Hold | None = None) -> None:
     """The DAG was unpaused, so whatever pause it has next is none of these."""
     for hold in holds_on(db, dag):
         if not (but and but.id == hold.id):
@@ -140,7 +147,7 @@ def let_go(db: Connection, dag: DagRef, detail: str, but: Hold | None = None) ->
 
 
 def release_for(db: Connection, dag: DagRef, user_name: str) -> None:
-    let_go(db, dag, rules.unpaused_by(user_name))
+    release(db, dag, rules.unpaused_by(user_name))
 
 
 def set_until(db: Connection, pk: int, until: datetime | None, user_id: str) -> None:

@@ -6,8 +6,17 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from bot.features.maintenance import rules
-from bot.features.maintenance.model import HOLDING, UNSETTLED, Hold, HoldState, Maintenance
-from bot.features.maintenance.rules import AT_A_TIME, BY_HAND, LONGEST_REASON, Preview
+from bot.features.maintenance.rules import (
+    AT_A_TIME,
+    BY_HAND,
+    HOLDING_STATES,
+    MAX_REASON_LENGTH,
+    PAUSING_STATES,
+    Hold,
+    HoldState,
+    Maintenance,
+    Preview,
+)
 from bot.forms.views import IN_DEVICE_ZONE
 from bot.kernel import text
 from bot.kernel.model.dags import Pause, Selector
@@ -35,7 +44,7 @@ WAS_UNCHECKED = (
     "and paused it again meanwhile."
 )
 # With these, every line of the note that ends a pause fits one section.
-_LONGEST_LIST, _LONGEST_NAME, _MAX_DETAILS = 300, 100, 3
+_MAX_LIST_LENGTH, _MAX_NAME_LENGTH, _MAX_DETAILS = 300, 100, 3
 _TITLES = {
     HoldState.RESUMED: "Resumed",
     HoldState.HANDED_OVER: "Left paused for another pause",
@@ -64,9 +73,9 @@ _ROOM = 2700
 MAX_SHOWN = 2
 
 
-def names(dag_ids: Sequence[str], room: int = _LONGEST_LIST) -> str:
+def names(dag_ids: Sequence[str], room: int = _MAX_LIST_LENGTH) -> str:
     """As many as fit."""
-    shown = [code(dag_id, _LONGEST_NAME) for dag_id in dag_ids]
+    shown = [code(dag_id, _MAX_NAME_LENGTH) for dag_id in dag_ids]
     used = most = 0
     while most < len(shown) and (used := used + len(shown[most]) + 2) <= room:
         most += 1
@@ -77,10 +86,10 @@ def _in(holds: Iterable[Hold], *states: HoldState) -> list[Hold]:
     return [hold for hold in holds if hold.state in states]
 
 
-def _subject(one: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
-    if not one.selector:
+def _subject(maintenance: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
+    if not maintenance.selector:
         return dag_name(holds[0].dag_id, env_label)
-    return f"{text.count(len(holds), 'DAG')} of {dag_name(one.selector, env_label)}"
+    return f"{text.count(len(holds), 'DAG')} of {dag_name(maintenance.selector, env_label)}"
 
 
 def _outcomes(holds: Sequence[Hold], states: Iterable[HoldState], with_errors: bool) -> list[str]:
@@ -95,7 +104,7 @@ def _outcomes(holds: Sequence[Hold], states: Iterable[HoldState], with_errors: b
             )
         for detail, dag_ids in by_detail.items():
             why = f" ({escape(clip(detail.rstrip('.'), 200))})" if detail else ""
-            lines.append(f"{_TITLES[state]}: {names(dag_ids, _LONGEST_LIST // len(by_detail))}{why}")
+            lines.append(f"{_TITLES[state]}: {names(dag_ids, _MAX_LIST_LENGTH // len(by_detail))}{why}")
     return lines
 
 
@@ -105,76 +114,89 @@ def catch_up_warning(holds: Iterable[Hold], at: datetime, lead: str) -> str:
     def runs(count: int | None) -> str:
         if count is None:
             return "every run that it missed"
-        return f"{count} runs or more" if count == rules.MOST else f"about {count} runs"
+        return f"{count} runs or more" if count == rules.MAX_COUNTED_RUNS else f"about {count} runs"
 
-    heavy = [f"{code(dag_id, 80)} ({runs(count)})" for dag_id, count in rules.heavy(holds, at).items()]
-    return f"⚠️ {lead}: {text.some(heavy)}." if heavy else ""
+    dags = [
+        f"{code(dag_id, 80)} ({runs(count)})" for dag_id, count in rules.large_catch_ups(holds, at).items()
+    ]
+    return f"⚠️ {lead}: {text.some(dags)}." if dags else ""
 
 
-def _headline(one: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
-    who, until = named(one.user_name), f" until {when(one.until)}" if one.until else ""
-    if _in(holds, *UNSETTLED):
-        return f"🕒 {who} is pausing {_subject(one, holds, env_label)}{until}."
+def _headline(maintenance: Maintenance, holds: Sequence[Hold], env_label: str) -> str:
+    who, until = (
+        named(maintenance.user_name),
+        f" until {when(maintenance.until)}" if maintenance.until else "",
+    )
+    if _in(holds, *PAUSING_STATES):
+        return f"🕒 {who} is pausing {_subject(maintenance, holds, env_label)}{until}."
     paused = [hold for hold in holds if hold.paused_at and hold.state is not HoldState.NOT_PAUSED]
     if not paused:
-        return f"{who} asked to pause {_subject(one, holds, env_label)}, and I paused nothing."
-    did = f"{who} paused {_subject(one, paused, env_label)}"
-    if one.finished_at:
-        return f"*Pause over* since {when(one.finished_at)}. {did} {when(one.created_at)}."
-    if one.resuming_since:
-        return f"🕒 *Resuming.* {did} {when(one.created_at)}."
+        return f"{who} asked to pause {_subject(maintenance, holds, env_label)}, and I paused nothing."
+    did = f"{who} paused {_subject(maintenance, paused, env_label)}"
+    if maintenance.finished_at:
+        return f"*Pause over* since {when(maintenance.finished_at)}. {did} {when(maintenance.created_at)}."
+    if maintenance.resuming_since:
+        return f"🕒 *Resuming.* {did} {when(maintenance.created_at)}."
     return f"⏸️ {did}{until or ' until someone presses Resume'}."
 
 
-def card(one: Maintenance, holds: Sequence[Hold], env_label: str, without_details: bool) -> Message:
-    headline, held = _headline(one, holds, env_label), _in(holds, *HOLDING)
-    lines = [headline, "The reason is left out here." if without_details else f"Why: {code(one.reason)}"]
-    if one.is_delayed:
+def card(maintenance: Maintenance, holds: Sequence[Hold], env_label: str, without_details: bool) -> Message:
+    headline, held = _headline(maintenance, holds, env_label), _in(holds, *HOLDING_STATES)
+    lines = [
+        headline,
+        "The reason is left out here." if without_details else f"Why: {code(maintenance.reason)}",
+    ]
+    if maintenance.is_delayed:
         lines.append("⚠️ Airflow is not answering. I keep trying.")
-    if held and one.selector:
+    if held and maintenance.selector:
         lines.append(f"Paused: {names([hold.dag_id for hold in held], 1500)}")
     blocks = [section("\n".join(filter(None, lines)))]
     outcomes = (_outcomes(holds, [state], with_errors=not without_details) for state in _TITLES)
-    blocks += [section("\n".join(told)) for told in outcomes if told]
-    if not one.is_standing:
+    blocks += [section("\n".join(outcome_lines)) for outcome_lines in outcomes if outcome_lines]
+    if not maintenance.is_active:
         return Message(headline, blocks)
-    if one.until and (
-        warning := catch_up_warning(held, one.until, "At that time, catch-up will start missed runs")
+    if maintenance.until and (
+        warning := catch_up_warning(held, maintenance.until, "At that time, catch-up will start missed runs")
     ):
         blocks.append(section(warning))
     if held:
         blocks.append(
-            context("Only a DAG that nobody has changed since is resumed. " + UNCHECKED * one.is_unchecked)
+            context(
+                "Only a DAG that nobody has changed since is resumed. " + UNCHECKED * maintenance.is_unchecked
+            )
         )
-    offers = [resume_button(one), button("Change the time…", buttons.RETIME_PAUSE, str(one.id))]
+    offers = [
+        resume_button(maintenance),
+        button("Change the time…", buttons.RETIME_PAUSE, str(maintenance.id)),
+    ]
     return Message(headline, [*blocks, actions(offers)])
 
 
-def resume_button(one: Maintenance, label: str = "Resume…") -> Block:
-    return button(label, buttons.RESUME, str(one.id))
+def resume_button(maintenance: Maintenance, label: str = "Resume…") -> Block:
+    return button(label, buttons.RESUME, str(maintenance.id))
 
 
-def over(one: Maintenance, holds: Sequence[Hold], env_label: str, now: datetime) -> str:
+def ended_notice(maintenance: Maintenance, holds: Sequence[Hold], env_label: str, now: datetime) -> str:
     """A shared channel may see it, so Airflow's errors are left to the card."""
     resumed = _in(holds, HoldState.RESUMED)
-    what = dag_name(one.selector or holds[0].dag_id, env_label)
-    if one.resumer_id:
-        first = f"{named(one.resumed_by)} ended the pause of {what}."
+    what = dag_name(maintenance.selector or holds[0].dag_id, env_label)
+    if maintenance.resumer_id:
+        first = f"{named(maintenance.resumed_by)} ended the pause of {what}."
     else:
-        first = f"{mention(one.timer_user_id)} The time is up for the pause of {what}."
-    told = (HoldState.RESUMED, HoldState.HANDED_OVER, HoldState.CHANGED, HoldState.NOT_RESUMED)
+        first = f"{mention(maintenance.timer_user_id)} The time is up for the pause of {what}."
+    states = (HoldState.RESUMED, HoldState.HANDED_OVER, HoldState.CHANGED, HoldState.NOT_RESUMED)
     lines = [
         ("▶️ " if resumed else "") + first,
         catch_up_warning(resumed, now, "Catch-up now starts missed runs"),
-        WAS_UNCHECKED if resumed and one.is_unchecked else "",
+        WAS_UNCHECKED if resumed and maintenance.is_unchecked else "",
     ]
-    lines[1:1] = _outcomes(holds, told, with_errors=False)
+    lines[1:1] = _outcomes(holds, states, with_errors=False)
     return "\n".join(filter(None, lines))
 
 
-def not_paused(one: Maintenance, holds: Sequence[Hold]) -> str:
+def not_paused(maintenance: Maintenance, holds: Sequence[Hold]) -> str:
     failed = [hold.dag_id for hold in _in(holds, HoldState.NOT_PAUSED)]
-    return f"⚠️ {mention(one.user_id)} I could not pause {names(failed)}."
+    return f"⚠️ {mention(maintenance.user_id)} I could not pause {names(failed)}."
 
 
 def retimed(name: str, until: datetime | None) -> str:
@@ -182,9 +204,9 @@ def retimed(name: str, until: datetime | None) -> str:
     return f"🕒 {named(name)} changed the time: this pause now {end}."
 
 
-def abandoned(one: Maintenance, contact: str) -> str:
+def abandoned(maintenance: Maintenance, contact: str) -> str:
     return (
-        f"⚠️ {mention(one.timer_user_id)} I gave up on this pause, as I keep failing at it. "
+        f"⚠️ {mention(maintenance.timer_user_id)} I gave up on this pause, as I keep failing at it. "
         f"I will not resume its DAGs: look at them in Airflow, and tell {escape(contact)}."
     )
 
@@ -250,7 +272,7 @@ def pause_form(
         if is_sensitive
         else "Posted with your name, and shown to whoever asks for the status."
     )
-    reason = {"type": "plain_text_input", "action_id": REASON, "max_length": LONGEST_REASON}
+    reason = {"type": "plain_text_input", "action_id": REASON, "max_length": MAX_REASON_LENGTH}
     blocks += [
         context("Tasks that are running or queued finish. No other task or run starts."),
         input_block(REASON, "Why", reason, hint),
@@ -259,32 +281,32 @@ def pause_form(
     return modal("Pause", blocks, PAUSE_FORM, "Pause", metadata, "Cancel")
 
 
-def _about(one: Maintenance) -> str:
-    until = f"until {when(one.until)}" if one.until else "until someone presses Resume"
-    return f"{named(one.user_name)} paused this {until}.\nWhy: {code(one.reason)}"
+def _about(maintenance: Maintenance) -> str:
+    until = f"until {when(maintenance.until)}" if maintenance.until else "until someone presses Resume"
+    return f"{named(maintenance.user_name)} paused this {until}.\nWhy: {code(maintenance.reason)}"
 
 
-def time_form(one: Maintenance, metadata: Mapping[str, Any]) -> Block:
-    blocks = [section(_about(one)), *_until_inputs()]
+def time_form(maintenance: Maintenance, metadata: Mapping[str, Any]) -> Block:
+    blocks = [section(_about(maintenance)), *_until_inputs()]
     return modal("Change the time", blocks, TIME_FORM, "Change", metadata, "Cancel")
 
 
 def resume_form(
-    one: Maintenance,
+    maintenance: Maintenance,
     holds: Sequence[Hold],
     held_elsewhere: Collection[str],
     now: datetime,
     metadata: Mapping[str, Any],
 ) -> Block:
     mine = [hold for hold in holds if hold.dag_id not in held_elsewhere]
-    blocks = [section(_about(one))]
+    blocks = [section(_about(maintenance))]
     blocks += _lists(
         ("To be resumed, unless changed since", [hold.dag_id for hold in mine]),
         ("Left paused for another pause", [hold.dag_id for hold in holds if hold.dag_id in held_elsewhere]),
     )
     if warning := catch_up_warning(mine, now, "Catch-up will start missed runs"):
         blocks.append(section(warning))
-    blocks += [context(UNCHECKED)] if one.is_unchecked else []
+    blocks += [context(UNCHECKED)] if maintenance.is_unchecked else []
     return modal("Resume", blocks, RESUME_FORM, "Resume", metadata, "Not now")
 
 
@@ -298,7 +320,7 @@ class PauseReport(NamedTuple):
     @property
     def is_its_own(self) -> bool:
         """One pause holds this DAG and no other, so that Resume does all that Unpause would."""
-        return len(self.holding) == 1 and not self.holding[0].selector and self.holding[0].is_standing
+        return len(self.holding) == 1 and not self.holding[0].selector and self.holding[0].is_active
 
 
 def pause_blocks(report: PauseReport, may_operate: bool) -> list[Block]:
@@ -306,11 +328,11 @@ def pause_blocks(report: PauseReport, may_operate: bool) -> list[Block]:
     if not holding:
         return [section(f"It has been {paused(pause)}.")] if pause and pause.at else []
     blocks = []
-    for one in holding[-MAX_SHOWN:]:
-        among = f", with the others of {code(one.selector)}" if one.selector else ""
-        label = "Resume all…" if one.selector else "Resume…"
-        offer = resume_button(one, label) if may_operate and one.is_standing else None
-        blocks.append(section(f"It is {paused(one.pause, without_details)}{among}.", offer))
+    for maintenance in holding[-MAX_SHOWN:]:
+        among = f", with the others of {code(maintenance.selector)}" if maintenance.selector else ""
+        label = "Resume all…" if maintenance.selector else "Resume…"
+        offer = resume_button(maintenance, label) if may_operate and maintenance.is_active else None
+        blocks.append(section(f"It is {paused(maintenance.pause, without_details)}{among}.", offer))
     return blocks
 
 

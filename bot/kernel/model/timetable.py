@@ -158,7 +158,7 @@ def day_run_id(run_id: str, slot: Slot) -> str:
 
 
 def attempt_token(run: Timed) -> datetime | None:
-    """Of a finished run. Another mark means that it has run again: a clear gives a run a new start."""
+    """Of a finished run. Another token means that it has run again: a clear gives a run a new start."""
     return run.started_at or run.ended_at
 
 
@@ -179,11 +179,11 @@ def is_marked(changed: Task, run_ended_at: datetime | None) -> bool:
     )
 
 
-def difference(live: Run | DatedRun | None, state: State | None, mark: datetime | None) -> Difference | None:
-    """`state` and `mark` are those of the finished run that was shown. Release 0.2.0 stored no state."""
+def difference(live: Run | DatedRun | None, state: State | None, token: datetime | None) -> Difference | None:
+    """`state` and `token` are those of the finished run that was shown. Release 0.2.0 stored no state."""
     if live is None:
         return Difference.DELETED
-    if live.state in ACTIVE or attempt_token(live) != mark:
+    if live.state in ACTIVE or attempt_token(live) != token:
         return Difference.RAN_AGAIN
     return Difference.MARKED if state and live.state is not state else None
 

@@ -19,7 +19,7 @@ from bot.features.bookings.model import (
     next_look,
     verdict_of,
 )
-from bot.features.days.rules.calendar import DayStatus
+from bot.features.days.rules import DayStatus
 from bot.kernel.actions.model import Outcome
 from bot.kernel.model.runs import Result
 from bot.kernel.model.tracking import TrackedRun

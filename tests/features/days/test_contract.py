@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.features.days.rules.calendar import GRACE, DayStatus, Entry
+from bot.features.days.rules import GRACE, DayStatus, Entry
 from bot.features.days.rules.plan import changed_dates, effect_on
-from bot.features.days.rules.ranges import Phase, RangeRun, ShownFailures, share_of
+from bot.features.days.rules.ranges import Phase, RangeRun, ShownFailures, room_in_dag
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import DatedRun, Slot
@@ -35,7 +35,7 @@ FIRST, BETWEEN, LAST = (NOW - DAY * ago for ago in (9, 8, 7))
 )
 def test_a_range_keeps_a_place_free_for_a_run_that_is_due(facts, active, since, expected):
     dag = Dag("default", "orders", max_active_runs=2, next_run_at=NOW)._replace(**facts)
-    assert share_of(dag, active, since, NOW) == expected
+    assert room_in_dag(dag, active, since, NOW) == expected
 
 
 def run(date, state=State.FAILED, **changes):
@@ -44,8 +44,8 @@ def run(date, state=State.FAILED, **changes):
 
 
 WORK = [
-    Entry(slot=Slot(logical_date=FIRST), standing=DayStatus.FAILED, run=run(FIRST)),
-    Entry(slot=Slot(logical_date=LAST), standing=DayStatus.MISSING),
+    Entry(slot=Slot(logical_date=FIRST), status=DayStatus.FAILED, run=run(FIRST)),
+    Entry(slot=Slot(logical_date=LAST), status=DayStatus.MISSING),
 ]
 
 
@@ -78,11 +78,11 @@ def test_the_failures_of_the_longest_range_fit_into_a_button():
         RangeRun.model_construct(
             id=index,
             phase=Phase.STARTED,
-            standing=DayStatus.SUCCEEDED if index % 3 else DayStatus.FAILED,
-            mark_before=NOW,
+            status=DayStatus.SUCCEEDED if index % 3 else DayStatus.FAILED,
+            token_before=NOW,
         )
         for index in range(1000)
     ]
     shown = ShownFailures.of(runs)
     assert shown.among(runs) == runs[::3]
-    assert len(f"{shown.positions}:{shown.latest_mark}") < 400
+    assert len(f"{shown.positions}:{shown.latest_token}") < 400

@@ -14,7 +14,7 @@ from tests.support.memory_airflow import Task, fail, succeed
 from tests.support.proxy import DROP
 from tests.support.slack import MAIN_CHANNEL
 
-PATIENCE = 200
+TIMEOUT = 200
 
 
 def card_of(slack, dag_id, channel=MAIN_CHANNEL):
@@ -42,7 +42,7 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     submission = modal.submit()
     submission.replay()
     card = card_of(slack, dag_id)
-    card.wait_text("Ended with failures", PATIENCE)
+    card.wait_text("Ended with failures", TIMEOUT)
     card.wait_text(
         ["2 succeeded", f"2 days failed ({words(8)}, {words(6)})", "Task load failed", "not arrived"]
     )
@@ -59,7 +59,7 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     assert made["data_interval_start"].startswith(f"{day(7)}T00:00")
 
     jane.click(card, "Retry failed days")
-    card.wait_reply("all 4 days succeeded", PATIENCE)
+    card.wait_reply("all 4 days succeeded", TIMEOUT)
     assert tries(each_airflow, dag_id, 8, 7, 6, 5) == [2, 1, 2, 1]
     assert [dated_runs(each_airflow, dag_id)[day(ago)]["conf"] for ago in (8, 7, 6, 5)] == [
         {"region": "eu"}
@@ -72,13 +72,13 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
     status = jane.command(f"/dag-status {dag_id}").wait_text(f"{gap} days have no run")
     modal = jane.click(status, "Fill the gaps").modal(f"{gap} days missing")
     modal.submit()
-    slack.wait_message(containing=["Succeeded", f"for {words(4)} to"], timeout=PATIENCE)
+    slack.wait_message(containing=["Succeeded", f"for {words(4)} to"], timeout=TIMEOUT)
     assert "no run" not in jane.command(f"/dag-status {dag_id}").wait_text("By day").text
 
     opened = jane.command(f"/dag-status {dag_id} {day(7)}").wait_text(made["dag_run_id"])
     modal = jane.click(opened, "Rerun this day").modal("Every task will run again")
     modal.submit()
-    slack.wait_message(containing=made["dag_run_id"]).wait_reply("succeeded", PATIENCE)
+    slack.wait_message(containing=made["dag_run_id"]).wait_reply("succeeded", TIMEOUT)
     assert tries(each_airflow, dag_id, 7) == [2]
     assert dated_runs(each_airflow, dag_id)[day(7)]["conf"] == {"region": "eu"}
 
@@ -163,7 +163,7 @@ def test_each_day_runs_once_wherever_the_bot_dies(start_bot, airflow, proxy, pip
         proxy.before(lambda exchange: kill(exchange) or DROP, writes, 1)
         proxy.after(kill, writes, 1)
         assert modal.submit().closed
-        slack.wait(lambda times=times: ended(times), timeout=PATIENCE)
+        slack.wait(lambda times=times: ended(times), timeout=TIMEOUT)
         assert len(deaths) == 2 * times
 
     taken = Counter(one.line for one in proxy.requests(writes) if one.status == 200)
@@ -282,7 +282,7 @@ def test_a_backfill_started_in_airflow_shows_as_one_thing(bot, airflow, pipeline
             airflow.api("POST", f"/dags/{dag_id}/dagRuns", {"logical_date": f"{day(ago)}T00:00:00Z"})
         airflow.sql("UPDATE dag_run SET run_type = 'backfill' WHERE dag_id = :dag", dag=dag_id)
         bot.sql("DELETE FROM runs")
-    slack.wait(lambda: bot.sql("SELECT 1 FROM range_runs WHERE phase = 'started'"), timeout=PATIENCE)
+    slack.wait(lambda: bot.sql("SELECT 1 FROM range_runs WHERE phase = 'started'"), timeout=TIMEOUT)
     listed = ada.command("/dag-status running").wait_text(["6 waiting", "a backfill started in Airflow"])
     assert listed.text.count(dag_id) == 1
     ada.command(f"/dag-status {dag_id}").wait_text("a backfill started in Airflow")

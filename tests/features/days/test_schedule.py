@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.features.days.rules.calendar import DayStatus, calendar_of, entries_of, recent_span
+from bot.features.days.rules import DayStatus, calendar_of, entries_of, recent_span
 from bot.features.days.rules.plan import RangeSnapshot, make_plan
-from bot.features.days.rules.schedule import TooManyRuns, work_out
+from bot.features.days.rules.schedule import TooManyRuns, infer_schedule
 from bot.kernel.model.dags import ScheduleKind
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Scope, Slot, Timetable
@@ -44,24 +44,26 @@ def daily(**changes):
     )
 
 
-def dates_of(reading):
-    return [f"{slot.logical_date:%m-%d %H:%M}" for slot in reading.slots]
+def dates_of(candidate):
+    return [f"{slot.logical_date:%m-%d %H:%M}" for slot in candidate.slots]
 
 
 def test_zones_that_agree_on_the_days_asked_for_need_no_question():
-    (reading,) = work_out(daily(), [], DECEMBER).readings
-    assert reading.slots == [slot(at(f"2026-12-0{day}")) for day in range(1, 8)]
+    (candidate,) = infer_schedule(daily(), [], DECEMBER).candidates
+    assert candidate.slots == [slot(at(f"2026-12-0{day}")) for day in range(1, 8)]
 
 
 def test_a_winter_run_does_not_tell_utc_from_london_in_summer_but_a_summer_run_does():
     july = Span(date(2026, 7, 1), date(2026, 7, 1))
-    found = {dates_of(reading)[0]: reading.zones for reading in work_out(daily(), [], july).readings}
+    found = {
+        dates_of(candidate)[0]: candidate.zones for candidate in infer_schedule(daily(), [], july).candidates
+    }
     assert "UTC" in found["07-01 00:00"]
     assert "Europe/London" in found["07-01 23:00"]
-    (reading,) = work_out(daily(), [scheduled(at("2026-08-01T23:00"))], july).readings
-    assert dates_of(reading) == ["07-01 23:00"]
-    (reading,) = work_out(daily(), [], july, listed=[at("2026-07-01")]).readings
-    assert dates_of(reading) == ["07-01 00:00"]
+    (candidate,) = infer_schedule(daily(), [scheduled(at("2026-08-01T23:00"))], july).candidates
+    assert dates_of(candidate) == ["07-01 23:00"]
+    (candidate,) = infer_schedule(daily(), [], july, listed=[at("2026-07-01")]).candidates
+    assert dates_of(candidate) == ["07-01 00:00"]
 
 
 @settings(max_examples=25)
@@ -71,7 +73,7 @@ def test_a_winter_run_does_not_tell_utc_from_london_in_summer_but_a_summer_run_d
     st.dates(date(2026, 1, 1), date(2026, 11, 1)),
     st.booleans(),
 )
-def test_the_true_zone_is_always_among_the_readings(zone, hour, first, is_trigger):
+def test_the_true_zone_is_always_among_the_candidates(zone, hour, first, is_trigger):
     def tick(day):
         return datetime(day.year, day.month, day.day, hour, tzinfo=ZoneInfo(zone)).astimezone(UTC)
 
@@ -81,15 +83,17 @@ def test_the_true_zone_is_always_among_the_readings(zone, hour, first, is_trigge
 
     span = Span(first, first + 40 * DAY)
     timetable = daily(expression=f"0 {hour} * * *", upcoming=true_slot(NOW.date()))
-    reading, *others = (found for found in work_out(timetable, [], span).readings if zone in found.zones)
+    candidate, *others = (
+        found for found in infer_schedule(timetable, [], span).candidates if zone in found.zones
+    )
     assert [other.interval for other in others] in ([], [] if is_trigger else [ONE_DAY])
     near = Span(span.first - DAY, span.last + DAY)
-    assert reading.slots == [true_slot(day) for day in near.days() if span.holds(tick(day))]
+    assert candidate.slots == [true_slot(day) for day in near.days() if span.holds(tick(day))]
 
 
 def in_berlin(timetable, runs, first, last):
-    readings = work_out(timetable, runs, Span(date(2026, *first), date(2026, *last))).readings
-    return {one.interval: dates_of(one) for one in readings if "Europe/Berlin" in one.zones}
+    candidates = infer_schedule(timetable, runs, Span(date(2026, *first), date(2026, *last))).candidates
+    return {one.interval: dates_of(one) for one in candidates if "Europe/Berlin" in one.zones}
 
 
 def test_a_trigger_timetable_as_long_as_its_period_is_told_from_a_plain_schedule_or_left_open():
@@ -116,17 +120,17 @@ def test_a_time_delta_counts_from_the_run_before_each_gap():
     six = timedelta(hours=6)
     runs = [scheduled(at("2026-11-30T19:00"), six), scheduled(at("2026-12-01T16:30"), six)]
     timetable = daily(expression="6:00:00", upcoming=slot(at("2027-01-04T04:30"), six))
-    (reading,) = work_out(timetable, runs, Span(DECEMBER.first, DECEMBER.first)).readings
-    assert dates_of(reading) == ["12-01 01:00", "12-01 07:00", "12-01 16:30", "12-01 22:30"]
+    (candidate,) = infer_schedule(timetable, runs, Span(DECEMBER.first, DECEMBER.first)).candidates
+    assert dates_of(candidate) == ["12-01 01:00", "12-01 07:00", "12-01 16:30", "12-01 22:30"]
 
 
 def test_a_dag_without_a_schedule_has_midnight_and_a_custom_timetable_only_what_airflow_lists():
-    (reading,) = work_out(Timetable(), [], DECEMBER).readings
-    assert [found.logical_date for found in reading.slots] == [at(f"2026-12-0{day}") for day in range(1, 8)]
+    (candidate,) = infer_schedule(Timetable(), [], DECEMBER).candidates
+    assert [found.logical_date for found in candidate.slots] == [at(f"2026-12-0{day}") for day in range(1, 8)]
     custom = daily(kind=ScheduleKind.CUSTOM, expression="")
-    assert work_out(custom, [], DECEMBER).readings == []
-    (reading,) = work_out(custom, [], DECEMBER, listed=[at("2026-12-03T09:00")]).readings
-    assert reading.slots == [Slot(logical_date=at("2026-12-03T09:00"))]
+    assert infer_schedule(custom, [], DECEMBER).candidates == []
+    (candidate,) = infer_schedule(custom, [], DECEMBER, listed=[at("2026-12-03T09:00")]).candidates
+    assert candidate.slots == [Slot(logical_date=at("2026-12-03T09:00"))]
 
 
 @pytest.mark.parametrize(
@@ -137,16 +141,16 @@ def test_a_dag_without_a_schedule_has_midnight_and_a_custom_timetable_only_what_
 def test_the_limit_is_a_thousand_runs(timetable):
     runs = [scheduled(at("2023-07-01"))]
     last = date(2026, 12, 31)
-    readings = work_out(timetable, runs, Span(last - 999 * DAY, last)).readings
-    assert len(readings[0].slots) == 1000
+    candidates = infer_schedule(timetable, runs, Span(last - 999 * DAY, last)).candidates
+    assert len(candidates[0].slots) == 1000
     for days in (1000, 20_000):
         with pytest.raises(TooManyRuns, match="more than 1,000 runs"):
-            work_out(timetable, runs, Span(last - days * DAY, last))
+            infer_schedule(timetable, runs, Span(last - days * DAY, last))
 
 
 def calendar(timetable, runs):
     span = recent_span(timetable, NOW)
-    return calendar_of(timetable, work_out(timetable, runs, span), runs, span, NOW)
+    return calendar_of(timetable, infer_schedule(timetable, runs, span), runs, span, NOW)
 
 
 def test_a_day_is_missing_only_where_a_run_was_due():
@@ -155,7 +159,7 @@ def test_a_day_is_missing_only_where_a_run_was_due():
     shown = calendar(daily(), runs)
     assert shown.missing == [date(2026, 12, 29), date(2026, 12, 30)]
     assert shown.are_empty
-    assert list(shown.standings.values()) == [
+    assert list(shown.statuses.values()) == [
         "succeeded",
         *["missing"] * 2,
         "succeeded",
@@ -173,17 +177,17 @@ def test_weekends_and_days_under_an_earlier_schedule_are_not_missing():
     runs += [scheduled(at(f"{day}T06:00"), timedelta()) for day in ("2026-12-29", "2026-12-31", "2027-01-01")]
     shown = calendar(weekdays, runs)
     assert shown.missing == [date(2026, 12, 30), date(2027, 1, 4)]
-    assert shown.standings[date(2026, 12, 28)] is DayStatus.SUCCEEDED
+    assert shown.statuses[date(2026, 12, 28)] is DayStatus.SUCCEEDED
 
 
-def survey(**changes):
+def snapshot(**changes):
     runs = [
         scheduled(at("2026-12-02")),
         scheduled(at("2026-12-03"), state=State.FAILED),
         scheduled(at("2026-12-04"), state=State.RUNNING),
     ]
     timetable = daily(start_date=at("2026-12-02"))
-    slots = work_out(timetable, runs, DECEMBER).readings[0].slots
+    slots = infer_schedule(timetable, runs, DECEMBER).candidates[0].slots
     entries = entries_of(timetable, slots, runs, at("2026-12-07T12:00"))
     return RangeSnapshot(span=DECEMBER, entries=entries, usual_seconds=55, **changes)
 
@@ -193,17 +197,17 @@ def survey(**changes):
     [(Scope.MISSING, [5, 6]), (Scope.MISSING_AND_FAILED, [3, 5, 6]), (Scope.ALL, [2, 3, 5, 6])],
 )
 def test_no_plan_takes_a_day_that_is_running_not_yet_due_or_before_the_start(scope, days):
-    plan = make_plan(survey(), Choice(scope=scope, newest_first=True))
+    plan = make_plan(snapshot(), Choice(scope=scope, newest_first=True))
     assert [entry.day.day for entry in plan.work] == days[::-1]
 
 
 def test_how_many_run_at_once_and_how_long_that_takes():
-    assert make_plan(survey(), Choice()).seconds == 120
-    assert make_plan(survey(max_active_runs=1), Choice()).seconds == 180
+    assert make_plan(snapshot(), Choice()).seconds == 120
+    assert make_plan(snapshot(max_active_runs=1), Choice()).seconds == 180
 
 
 def test_days_that_depend_on_the_past_go_one_by_one_oldest_first():
-    plan = make_plan(survey(depends_on_past=True), Choice(at_once=4, newest_first=True))
+    plan = make_plan(snapshot(depends_on_past=True), Choice(at_once=4, newest_first=True))
     assert ([entry.day.day for entry in plan.work], plan.choice.at_once) == ([3, 5, 6], 1)
 
 
@@ -220,7 +224,7 @@ def days_in(entries):
     ],
 )
 def test_a_backfill_is_offered_for_what_only_it_can_do_and_used_only_when_chosen(facts, blocked):
-    entries = [entry for entry in survey().entries if entry.standing is not DayStatus.RUNNING]
+    entries = [entry for entry in snapshot().entries if entry.status is not DayStatus.RUNNING]
     found = RangeSnapshot(span=DECEMBER, entries=entries, max_active_runs=1, no_backfill="", **facts)
     plan = make_plan(found, Choice())
     assert (plan.offers_backfill, plan.by_backfill, days_in(plan.blocked)) == (True, False, blocked)
@@ -232,12 +236,12 @@ def test_a_backfill_is_offered_for_what_only_it_can_do_and_used_only_when_chosen
 
     plan = make_plan(found.model_copy(update={"no_backfill": "No right."}), chosen)
     assert (plan.offers_backfill, plan.by_backfill, plan.no_backfill) == (False, False, "No right.")
-    assert "under way" in make_plan(survey(no_backfill="", **facts), chosen).no_backfill
+    assert "under way" in make_plan(snapshot(no_backfill="", **facts), chosen).no_backfill
 
 
 @pytest.mark.parametrize(("has_values", "scope"), [(False, Scope.ALL), (True, Scope.MISSING)])
 def test_no_backfill_is_offered_for_what_a_range_can_do(has_values, scope):
-    plan = make_plan(survey(no_backfill="", has_values=has_values), Choice(scope=scope, as_backfill=True))
+    plan = make_plan(snapshot(no_backfill="", has_values=has_values), Choice(scope=scope, as_backfill=True))
     assert plan.work and not (plan.offers_backfill or plan.by_backfill)
 
 
@@ -256,7 +260,7 @@ def test_no_backfill_is_offered_for_what_a_range_can_do(has_values, scope):
 def test_a_listed_date_gets_a_data_interval_only_where_other_runs_show_it(lengths, listed, expected):
     runs = [scheduled(at("2026-11-01") + DAY * index, length) for index, length in enumerate(lengths)]
     dates = [at(f"2026-12-0{day}") for day in listed]
-    (reading,) = work_out(Timetable(kind=ScheduleKind.CUSTOM), runs, DECEMBER, dates).readings
-    assert [one.interval for one in reading.slots] == [
+    (candidate,) = infer_schedule(Timetable(kind=ScheduleKind.CUSTOM), runs, DECEMBER, dates).candidates
+    assert [one.interval for one in candidate.slots] == [
         None if expected is None else (date, date + expected) for date in dates
     ]

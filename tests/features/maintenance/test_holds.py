@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bot.airflow.history import PauseRow
 from bot.features.maintenance import rules as maintenance_rules
 from bot.features.maintenance import views as maintenance_views
-from bot.features.maintenance.model import CatchUp, Hold, HoldState, Maintenance
+from bot.features.maintenance.rules import CatchUp, Hold, HoldState, Maintenance
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, PauseChange
 from bot.kernel.model.runs import Run, RunRef, State
@@ -67,13 +67,13 @@ def logged(event, extra, dag_id="sales_daily", at=NOW + HOUR):
     ],
 )
 def test_what_counts_as_a_change_in_the_log(event, extra, dag_id, seen):
-    found = maintenance_rules.in_log(HOLD, logged(event, extra, dag_id))
+    found = maintenance_rules.change_in_log(HOLD, logged(event, extra, dag_id))
     assert (seen in found) if seen else found is None
 
 
 @given(st.sampled_from(["paused", "patch_dag", "patch_dags", "cli_dag_pause"]), st.text(), st.text())
 def test_any_row_can_be_read(event, extra, dag_id):
-    assert maintenance_rules.in_log(HOLD, logged(event, extra, dag_id, at=NOW)) is None
+    assert maintenance_rules.change_in_log(HOLD, logged(event, extra, dag_id, at=NOW)) is None
 
 
 def change(is_paused, seconds):
@@ -82,13 +82,13 @@ def change(is_paused, seconds):
 
 def test_the_bots_own_requests_are_no_changes():
     log = [change(True, 0), change(False, 1), change(True, 2)]
-    assert maintenance_rules.own_entry(log, is_recovered=False) == log[2].at
-    assert maintenance_rules.own_entry(log, is_recovered=True) == log[0].at
-    assert maintenance_rules.own_entry([], is_recovered=False) is None
-    assert maintenance_rules.in_log(HOLD, log[:1]) is None
+    assert maintenance_rules.own_log_entry(log, is_recovered=False) == log[2].at
+    assert maintenance_rules.own_log_entry(log, is_recovered=True) == log[0].at
+    assert maintenance_rules.own_log_entry([], is_recovered=False) is None
+    assert maintenance_rules.change_in_log(HOLD, log[:1]) is None
     resuming = HOLD.model_copy(update={"state": HoldState.RESUMING})
-    assert maintenance_rules.in_log(resuming, log[:2]) is None
-    assert maintenance_rules.in_log(resuming, log) == "paused again by bob in Airflow"
+    assert maintenance_rules.change_in_log(resuming, log[:2]) is None
+    assert maintenance_rules.change_in_log(resuming, log) == "paused again by bob in Airflow"
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_scheduled_run_shows_an_unpause(run_type, hours, counts):
         run_type=run_type,
         started_at=NOW + hours * HOUR,
     )
-    assert bool(maintenance_rules.in_runs(HOLD, [run])) is counts
+    assert bool(maintenance_rules.change_in_runs(HOLD, [run])) is counts
 
 
 @pytest.mark.parametrize(
@@ -113,21 +113,23 @@ def test_a_scheduled_run_shows_an_unpause(run_type, hours, counts):
         ("0 * * * *", 6, NOW + 2 * HOUR, 3),
         ("0 6 * * *", 49, None, 3),
         ("0:30:00", 2, None, 5),
-        ("* * * * *", 1000, None, maintenance_rules.MOST),
+        ("* * * * *", 1000, None, maintenance_rules.MAX_COUNTED_RUNS),
         ("after each workday", 1, None, None),
     ],
 )
 def test_the_runs_that_catch_up_starts(timetable, hours, end, runs):
     assert (
-        maintenance_rules.runs_owed(CatchUp(timetable=timetable, first_due=NOW, end=end), NOW + hours * HOUR)
+        maintenance_rules.catch_up_runs(
+            CatchUp(timetable=timetable, first_due=NOW, end=end), NOW + hours * HOUR
+        )
         == runs
     )
 
 
 def test_only_many_runs_get_a_warning():
     hold = HOLD.model_copy(update={"catch_up": CatchUp(timetable="0 * * * *", first_due=NOW)})
-    assert not maintenance_rules.heavy([hold, HOLD], NOW + 3 * HOUR)
-    assert maintenance_rules.heavy([hold, HOLD], NOW + 4 * HOUR) == {"sales_daily": 5}
+    assert not maintenance_rules.large_catch_ups([hold, HOLD], NOW + 3 * HOUR)
+    assert maintenance_rules.large_catch_ups([hold, HOLD], NOW + 4 * HOUR) == {"sales_daily": 5}
 
 
 def test_the_end_of_a_pause():
@@ -174,5 +176,9 @@ def test_the_largest_pause_loses_no_line_to_slacks_limit(length):
     ]
     unchecked = PAUSE.model_copy(update={"is_unchecked": True})
     assert "Look in Airflow" in maintenance_views.card(unchecked, holds, "", without_details=False).markup()
-    over = maintenance_views.over(unchecked, holds, "", NOW)
-    assert len(over) < 3000 and "Catch-up" in over and maintenance_views.WAS_UNCHECKED in over
+    ended_notice = maintenance_views.ended_notice(unchecked, holds, "", NOW)
+    assert (
+        len(ended_notice) < 3000
+        and "Catch-up" in ended_notice
+        and maintenance_views.WAS_UNCHECKED in ended_notice
+    )

@@ -130,13 +130,13 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_on_each, each_a
     dags.toggle(dags.b)
     run_out(bot, hours=2)
     bot.start()
-    over = card.wait_reply("The time is up")
+    ended_notice = card.wait_reply("The time is up")
     assert dags.paused() == {dags.a, dags.ab, dags.b, dags.d}
-    assert line(over, "Resumed:").endswith(f": {dags.e}")
-    assert dags.a in line(over, "for another pause")
-    assert "paused again by admin in Airflow" in line(over, dags.b)
-    assert "unpaused by admin in Airflow" in line(over, dags.c)
-    assert dags.owing in line(over, "Catch-up now starts")
+    assert line(ended_notice, "Resumed:").endswith(f": {dags.e}")
+    assert dags.a in line(ended_notice, "for another pause")
+    assert "paused again by admin in Airflow" in line(ended_notice, dags.b)
+    assert "unpaused by admin in Airflow" in line(ended_notice, dags.c)
+    assert dags.owing in line(ended_notice, "Catch-up now starts")
     assert not card.wait_text("Pause over").buttons
     assert "jane.doe" not in sam.command(f"/dag-status {dags.b}").wait_text("Paused").text
 
@@ -197,10 +197,10 @@ def test_lost_answers_refusals_and_an_outage_at_the_end(start_in_process, memory
     card.wait_reply("Airflow is not answering")
     memory_airflow.proxy.heal()
     memory_airflow.proxy.lose_answer(f"PATCH .*/{dags.d}\\?")
-    over = card.wait_reply("The time is up")
+    ended_notice = card.wait_reply("The time is up")
     assert dags.paused() == {dags.c}
-    assert line(over, "Resumed:").endswith(f": {dags.a}, {dags.d}, {dags.e}")
-    assert "bulk pause" in line(over, dags.c)
+    assert line(ended_notice, "Resumed:").endswith(f": {dags.a}, {dags.d}, {dags.e}")
+    assert "bulk pause" in line(ended_notice, dags.c)
 
     # A pause that Airflow could not take in time is not made later.
     form = open_form(jane, dags.ab).fill("Why", "too late").choose("Resume", "In 1 hour")

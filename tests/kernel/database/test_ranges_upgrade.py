@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from alembic import command
 
 from bot.features.days import store as day_store
-from bot.features.days.rules.calendar import DayStatus
+from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import Change, Phase, Step
 from bot.kernel.database import environments, tables
 from bot.kernel.database.connection import Database
@@ -80,7 +80,7 @@ def test_a_range_follows_its_backfill_or_runs_its_days_itself(old):
         ]
     for pk, why in ((waiting, "a separate choice"), (ordering, "If Airflow made one")):
         days = old.days_after_upgrade(pk)
-        assert [(day.standing, why in day.reason) for day in days] == [(DayStatus.LEFT_ALONE, True)] * 2
+        assert [(day.status, why in day.reason) for day in days] == [(DayStatus.LEFT_ALONE, True)] * 2
 
 
 def test_a_range_is_credited_only_with_what_it_did(old):
@@ -90,7 +90,7 @@ def test_a_range_is_credited_only_with_what_it_did(old):
         {"step": "clear", "phase": "started", "standing": "succeeded", "mark_before": DATE},
         {"step": "clear", "phase": "planned", "mark_before": DATE},
     )
-    assert [(day.standing, day.changes, bool(day.mark_after)) for day in old.days_after_upgrade(pk)] == [
+    assert [(day.status, day.changes, bool(day.token_after)) for day in old.days_after_upgrade(pk)] == [
         (DayStatus.WAITING, (Change.CREATED,), False),
         (DayStatus.LEFT_ALONE, (), False),
         (DayStatus.SUCCEEDED, (Change.CLEARED,), True),

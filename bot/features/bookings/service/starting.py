@@ -25,8 +25,8 @@ from bot.features.bookings.model import (
 from bot.features.days import store as day_store
 from bot.features.days.form import range_request_of
 from bot.features.days.rules.plan import Preview
-from bot.features.days.service import previews
-from bot.features.days.views.terms import what_happens
+from bot.features.days.service.days import build_preview, confirm
+from bot.features.days.views.preview import what_happens
 from bot.forms.rules.declaration import Declared
 from bot.forms.rules.options import RunOptions
 from bot.forms.service import trigger
@@ -124,19 +124,19 @@ def start(engine: Engine, person: Person, occurrence: Occurrence, declared: Decl
         trigger.submit(engine, actor, dag, trigger.trigger_of(actor, key, draft, conf, options))
         return True
     wish = range_request_of(draft, declared, conf, options, span).model_copy(update={"scope": terms.scope})
-    preview = previews.with_snapshot(engine, actor, dag, wish, key)
+    preview = build_preview(engine, actor, dag, wish, key)
     if preview.plan is None:
         raise Refusal(views.ZONE_UNKNOWN if preview.zones else views.TIMETABLE_UNKNOWN)
     if preview.plan.work:
-        previews.confirm(engine, actor, preview)
+        confirm(engine, actor, preview)
     else:
         _pass_over(engine, occurrence, preview)
     return bool(preview.plan.work)
 
 
 def _pass_over(engine: Engine, occurrence: Occurrence, preview: Preview) -> None:
-    assert preview.survey is not None and preview.plan is not None
-    lines = what_happens(preview.survey, preview.plan, clock.now().date())
+    assert preview.snapshot is not None and preview.plan is not None
+    lines = what_happens(preview.snapshot, preview.plan, clock.now().date())
     detail = " ".join(line.text for line in lines) or "The DAG's schedule has no run for those days."
     with engine.adding_work() as db:
         booking = store.record_occurrence(db, occurrence, Attempt(verdict=StartOutcome.NOT_FAILED))
@@ -223,7 +223,7 @@ def _judged(db: Connection, attempt: Attempt) -> Attempt:
     if (request := requests.rows.get(db, attempt.request_pk)) is None:
         return attempt
     range_ = day_store.of_request(db, request.id)
-    days = [run.standing for run in day_store.runs_of(db, range_.id)] if range_ else []
+    days = [run.status for run in day_store.runs_of(db, range_.id)] if range_ else []
     verdict = verdict_of(request.outcome, runs.rows.get(db, request.run_pk), days)
     return Attempt(request_pk=request.id, verdict=verdict)
 

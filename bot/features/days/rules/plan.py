@@ -5,7 +5,9 @@ from datetime import date, datetime
 from math import ceil
 from typing import Any, NamedTuple
 
-from bot.features.days.rules.calendar import DayStatus, Entry
+from pydantic import AliasChoices, Field
+
+from bot.features.days.rules import DayStatus, Entry
 from bot.forms.model import Sealed
 from bot.forms.rules.options import IfPaused
 from bot.kernel.model.dags import Frozen
@@ -29,7 +31,7 @@ OVERHEAD_SECONDS = 5
 # By Airflow's own state, which is also what its backfills go by.
 _UNFINISHED = (DayStatus.MISSING, DayStatus.FAILED, DayStatus.CANCELLED)
 _FINISHED = (DayStatus.SUCCEEDED, DayStatus.PARTLY_FAILED, DayStatus.EMPTY, DayStatus.MARKED)
-_TAKES = {
+_STATUSES_IN_SCOPE = {
     Scope.MISSING: (DayStatus.MISSING,),
     Scope.MISSING_AND_FAILED: _UNFINISHED,
     Scope.ALL: _UNFINISHED + _FINISHED,
@@ -73,7 +75,7 @@ class RangeSnapshot(Frozen):
         if (
             not scope
             and self.span.length == 1
-            and not any(entry.standing in _UNFINISHED for entry in self.entries)
+            and not any(entry.status in _UNFINISHED for entry in self.entries)
         ):
             scope = Scope.ALL
         choice = Choice(scope=scope or Scope.MISSING_AND_FAILED)
@@ -114,27 +116,29 @@ class Plan(NamedTuple):
         return len(self.work) == 1 and not self.by_backfill
 
 
-def takes(scope: Scope, entry: Entry) -> bool:
-    return entry.standing in _TAKES[scope]
+def is_in_scope(scope: Scope, entry: Entry) -> bool:
+    return entry.status in _STATUSES_IN_SCOPE[scope]
 
 
-def make_plan(survey: RangeSnapshot, choice: Choice) -> Plan:
-    if survey.depends_on_past:
+def make_plan(snapshot: RangeSnapshot, choice: Choice) -> Plan:
+    if snapshot.depends_on_past:
         choice = choice.model_copy(update={"at_once": 1, "newest_first": False})
-    wanted = [entry for entry in survey.entries if takes(choice.scope, entry)]
-    wants_backfill = backfill_would_help(survey, wanted)
-    no_backfill = _no_backfill(survey, choice, wanted) if wants_backfill else ""
+    wanted = [entry for entry in snapshot.entries if is_in_scope(choice.scope, entry)]
+    wants_backfill = backfill_would_help(snapshot, wanted)
+    no_backfill = _no_backfill(snapshot, choice, wanted) if wants_backfill else ""
     offers_backfill = wants_backfill and not no_backfill
     by_backfill = offers_backfill and choice.as_backfill
-    work = [entry for entry in wanted if by_backfill or not _needs_backfill(survey, entry)]
+    work = [entry for entry in wanted if by_backfill or not _needs_backfill(snapshot, entry)]
     # A backfill has a limit of its own, in place of the DAG's.
-    at_once = choice.at_once if by_backfill else min(choice.at_once, survey.max_active_runs or choice.at_once)
+    at_once = (
+        choice.at_once if by_backfill else min(choice.at_once, snapshot.max_active_runs or choice.at_once)
+    )
     return Plan(
         work=work[::-1] if choice.newest_first else work,
         choice=choice.model_copy(update={"at_once": at_once, "as_backfill": by_backfill}),
-        seconds=seconds_for(len(work), at_once, survey.usual_seconds),
-        is_forbidden=any(entry.slot.logical_date in survey.forbidden for entry in work),
-        blocked=[] if by_backfill else [entry for entry in wanted if _needs_backfill(survey, entry)],
+        seconds=seconds_for(len(work), at_once, snapshot.usual_seconds),
+        is_forbidden=any(entry.slot.logical_date in snapshot.forbidden for entry in work),
+        blocked=[] if by_backfill else [entry for entry in wanted if _needs_backfill(snapshot, entry)],
         offers_backfill=offers_backfill,
         by_backfill=by_backfill,
         no_backfill=no_backfill,
@@ -145,24 +149,24 @@ def seconds_for(runs: int, at_once: int, usual_seconds: float | None) -> float |
     return None if usual_seconds is None else (usual_seconds + OVERHEAD_SECONDS) * ceil(runs / at_once)
 
 
-def backfill_would_help(survey: RangeSnapshot, entries: Sequence[Entry]) -> bool:
-    return any(_needs_backfill(survey, entry) or (survey.has_values and entry.run) for entry in entries)
+def backfill_would_help(snapshot: RangeSnapshot, entries: Sequence[Entry]) -> bool:
+    return any(_needs_backfill(snapshot, entry) or (snapshot.has_values and entry.run) for entry in entries)
 
 
-def _needs_backfill(survey: RangeSnapshot, entry: Entry) -> bool:
+def _needs_backfill(snapshot: RangeSnapshot, entry: Entry) -> bool:
     if entry.run:
-        return entry.slot.logical_date in survey.stranded
-    return not survey.allows_manual_runs or (survey.has_schedule and entry.slot.end is None)
+        return entry.slot.logical_date in snapshot.stranded
+    return not snapshot.allows_manual_runs or (snapshot.has_schedule and entry.slot.end is None)
 
 
-def _no_backfill(survey: RangeSnapshot, choice: Choice, wanted: Sequence[Entry]) -> str:
-    if survey.no_backfill:
-        return survey.no_backfill
-    if survey.depends_on_past and choice.scope is Scope.MISSING:
+def _no_backfill(snapshot: RangeSnapshot, choice: Choice, wanted: Sequence[Entry]) -> str:
+    if snapshot.no_backfill:
+        return snapshot.no_backfill
+    if snapshot.depends_on_past and choice.scope is Scope.MISSING:
         return "Airflow takes one only with the failed days too, as some tasks depend on the day before."
     first, last = wanted[0].slot.logical_date, wanted[-1].slot.logical_date
-    between = (entry for entry in survey.entries if first < entry.slot.logical_date < last)
-    if any(entry.standing in (DayStatus.WAITING, DayStatus.RUNNING) for entry in between):
+    between = (entry for entry in snapshot.entries if first < entry.slot.logical_date < last)
+    if any(entry.status in (DayStatus.WAITING, DayStatus.RUNNING) for entry in between):
         return "The bot starts none while a run among these days is under way."
     return ""
 
@@ -238,24 +242,25 @@ class RangeRequest(Frozen):
 class Preview(Sealed):
     env_label: str = ""
     needs_approval: bool = False
-    wish: RangeRequest
+    # Release 0.2.0 stored these two under other names.
+    request: RangeRequest = Field(validation_alias=AliasChoices("request", "wish"))
     # None while a question is open.
-    survey: RangeSnapshot | None = None
+    snapshot: RangeSnapshot | None = Field(default=None, validation_alias=AliasChoices("snapshot", "survey"))
     # The zones to choose from, where the DAG's own is not known.
     zones: tuple[str, ...] = ()
-    # Likewise its kinds of timetable, each as a `Reading.interval`.
+    # Likewise its kinds of timetable, each as a `CandidateSchedule.interval`.
     intervals: tuple[str, ...] = ()
     choice: Choice = Choice()
 
     @property
     def plan(self) -> Plan | None:
-        return make_plan(self.survey, self.choice) if self.survey else None
+        return make_plan(self.snapshot, self.choice) if self.snapshot else None
 
     def shows_work_of(self, choice: Choice) -> bool:
         """Whether that choice would start the very runs that it lists, in the same way."""
-        if not (self.survey and self.plan and self.can_start):
+        if not (self.snapshot and self.plan and self.can_start):
             return False
-        shown, other = self.plan, make_plan(self.survey, choice)
+        shown, other = self.plan, make_plan(self.snapshot, choice)
         dates = [{entry.slot.logical_date for entry in plan.work} for plan in (shown, other)]
         return dates[0] == dates[1] and shown.by_backfill == other.by_backfill
 
@@ -265,7 +270,7 @@ class Preview(Sealed):
             return ""
         if plan.is_forbidden:
             return "To run again what someone else or the schedule started, you need the “retry” right."
-        if self.wish.if_paused == "drain" and not (plan.is_one_run and plan.new):
+        if self.request.if_paused == "drain" and not (plan.is_one_run and plan.new):
             return "Only one new run can go while the DAG stays paused. Go back, and choose another way."
         return ""
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from statistics import median
 from typing import Any, NamedTuple, Self
 
-from bot.features.days.rules.calendar import GRACE, DayStatus, by_day, status_of
+from bot.features.days.rules import GRACE, DayStatus, by_day, status_of
 from bot.features.days.rules.plan import seconds_for
 from bot.kernel.model.dags import Dag, DagRef, Frozen
 from bot.kernel.model.runs import CodeVersion, Run, RunRef, State
@@ -65,12 +65,12 @@ class RangeRun(Frozen):
     is_new: bool = False
     # The finished run that the person saw, which alone may be cleared: see `difference`.
     state_before: State | None = None
-    mark_before: datetime | None = None
-    # The `mark_of` the attempt that this range started, once that has left the queue.
-    mark_after: datetime | None = None
+    token_before: datetime | None = None
+    # The `attempt_token` the attempt that this range started, once that has left the queue.
+    token_after: datetime | None = None
     # What the range has done to it that is not in the audit trail yet.
     changes: tuple[Change, ...] = ()
-    standing: DayStatus = DayStatus.WAITING
+    status: DayStatus = DayStatus.WAITING
     seconds: float | None = None
     # Why it failed: a task or the bot's own sentence, and the redacted words of the log or of Airflow.
     failed_task: str = ""
@@ -88,7 +88,7 @@ class NewRun(NamedTuple):
     run_id: str
     is_new: bool = True
     state_before: State | None = None
-    mark_before: datetime | None = None
+    token_before: datetime | None = None
 
 
 class Range(Frozen):
@@ -123,7 +123,7 @@ class Range(Frozen):
     round: int = 0
     round_user_id: str | None = None
     checked_at: datetime | None = None
-    # Set while its next run waits for the DAG's other runs: see `share_of`.
+    # Set while its next run waits for the DAG's other runs: see `room_in_dag`.
     yields_since: datetime | None = None
     # By Airflow's clock. None for a backfill, and for a range from release 0.2.0.
     previewed_at: datetime | None = None
@@ -138,7 +138,7 @@ class Range(Frozen):
         return RunRef(self.airflow, self.dag_id, run.run_id)
 
     @property
-    def can_steer(self) -> bool:
+    def can_control(self) -> bool:
         """Airflow 2's own backfills are processes outside its API."""
         return not (self.finished_at or self.is_cancelled) and bool(self.user_id or self.backfill_id)
 
@@ -157,20 +157,20 @@ class FailureGroup(NamedTuple):
 def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeRun:
     """`ending` is None until its tasks have been read, and the run counts as under way meanwhile."""
     unexplained = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
-    if run.mark_after is None and tracked.state is not State.QUEUED:
-        run = run.model_copy(update={"mark_after": attempt_token(tracked)})
+    if run.token_after is None and tracked.state is not State.QUEUED:
+        run = run.model_copy(update={"token_after": attempt_token(tracked)})
     if tracked.state is State.DELETED:
-        return run.model_copy(update=unexplained | {"standing": DayStatus.DELETED})
+        return run.model_copy(update=unexplained | {"status": DayStatus.DELETED})
     if not ending:
-        standing = _UNREAD.get(tracked.state, DayStatus.ENDING)
-        return run.model_copy(update=unexplained | {"standing": standing})
-    standing = status_of(ending.result)
+        status = _UNREAD.get(tracked.state, DayStatus.ENDING)
+        return run.model_copy(update=unexplained | {"status": status})
+    status = status_of(ending.result)
     ended = unexplained | {
-        "standing": standing,
+        "status": status,
         "seconds": ending.seconds,
-        "mark_before": attempt_token(tracked),
+        "token_before": attempt_token(tracked),
     }
-    if standing in _WITH_FAILURES:
+    if status in _WITH_FAILURES:
         task = ending.failed.first[0].task_id if ending.failed and ending.failed.first else ""
         ended |= {"failed_task": task, "reason": "" if task else ending.explanation, "cause": ending.cause}
     return run.model_copy(update=ended)
@@ -178,15 +178,15 @@ def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeR
 
 def is_own_attempt(run: RangeRun, live: Run) -> bool:
     """False once someone else has cleared the run that the range started."""
-    return run.mark_after is None or live.started_at == run.mark_after
+    return run.token_after is None or live.started_at == run.token_after
 
 
-class Share(NamedTuple):
+class Room(NamedTuple):
     room: int
     yields_since: datetime | None = None
 
 
-def share_of(dag: Dag, active_runs: int, yields_since: datetime | None, now: datetime) -> Share:
+def room_in_dag(dag: Dag, active_runs: int, yields_since: datetime | None, now: datetime) -> Room:
     """How many runs a range may add to a DAG without holding up its schedule.
 
     The scheduler creates no run while queued and running ones fill `max_active_runs`, so a place is kept
@@ -194,11 +194,11 @@ def share_of(dag: Dag, active_runs: int, yields_since: datetime | None, now: dat
     """
     free = (dag.max_active_runs or 0) - active_runs
     if free <= 0:
-        return Share(0, now)
+        return Room(0, now)
     is_due = dag.next_run_at and dag.next_run_at <= now and not (dag.is_paused or dag.has_import_errors)
     if not is_due or (yields_since and now - yields_since > GRACE):
-        return Share(free)
-    return Share(free - 1) if free > 1 else Share(0, yields_since or now)
+        return Room(free)
+    return Room(free - 1) if free > 1 else Room(0, yields_since or now)
 
 
 def is_held(range_: Range, runs: Sequence[RangeRun]) -> bool:
@@ -208,7 +208,7 @@ def is_held(range_: Range, runs: Sequence[RangeRun]) -> bool:
         range_.depends_on_past
         and bool(planned)
         and any(
-            run.logical_date < min(planned) and run.standing in (DayStatus.FAILED, DayStatus.CANCELLED)
+            run.logical_date < min(planned) and run.status in (DayStatus.FAILED, DayStatus.CANCELLED)
             for run in runs
         )
     )
@@ -220,20 +220,20 @@ def next_to_start(range_: Range, runs: Sequence[RangeRun]) -> list[RangeRun]:
         return []
     # A backfill has all of its days queued at once, and keeps to the limit by itself.
     ours = [run for run in runs if run.step is not Step.BACKFILL]
-    busy = sum(run.phase is not Phase.PLANNED and run.standing in UNDER_WAY for run in ours)
+    busy = sum(run.phase is not Phase.PLANNED and run.status in UNDER_WAY for run in ours)
     return [run for run in ours if run.phase is Phase.PLANNED][: max(0, range_.choice.at_once - busy)]
 
 
 def is_over(runs: Iterable[RangeRun]) -> bool:
-    return not any(run.standing in UNDER_WAY for run in runs)
+    return not any(run.status in UNDER_WAY for run in runs)
 
 
 def failed(runs: Iterable[RangeRun]) -> list[RangeRun]:
-    return [run for run in runs if run.standing is DayStatus.FAILED]
+    return [run for run in runs if run.status is DayStatus.FAILED]
 
 
 def to_retry(runs: Iterable[RangeRun]) -> list[RangeRun]:
-    return [run for run in runs if run.standing in _WITH_FAILURES and run.phase is Phase.STARTED]
+    return [run for run in runs if run.status in _WITH_FAILURES and run.phase is Phase.STARTED]
 
 
 class ShownFailures(NamedTuple):
@@ -241,21 +241,21 @@ class ShownFailures(NamedTuple):
 
     # One bit for each of the range's runs.
     positions: int
-    # The latest `mark_of` among them, in microseconds. A run with a later one has been run again since.
-    latest_mark: int
+    # The latest `attempt_token` among them, in microseconds. A run with a later one has been run again since.
+    latest_token: int
 
     @classmethod
     def of(cls, runs: Sequence[RangeRun]) -> Self:
         failures = {run.id: run for run in to_retry(runs)}
         positions = sum(1 << index for index, run in enumerate(runs) if run.id in failures)
-        return cls(positions, max(map(mark_number, failures.values()), default=0))
+        return cls(positions, max(map(token_number, failures.values()), default=0))
 
     def among(self, runs: Sequence[RangeRun]) -> list[RangeRun]:
         return [run for index, run in enumerate(runs) if self.positions >> index & 1]
 
 
-def mark_number(run: RangeRun) -> int:
-    return round(run.mark_before.timestamp() * 1e6) if run.mark_before else 0
+def token_number(run: RangeRun) -> int:
+    return round(run.token_before.timestamp() * 1e6) if run.token_before else 0
 
 
 def audit_summary(range_: Range, runs: Sequence[RangeRun]) -> str:
@@ -265,11 +265,11 @@ def audit_summary(range_: Range, runs: Sequence[RangeRun]) -> str:
     kinds[Change.STOPPED] = [
         run
         for run in runs
-        if run.standing is DayStatus.CANCELLED
+        if run.status is DayStatus.CANCELLED
         and (Change.STOPPED in run.changes or (run.step is Step.BACKFILL and range_.cancelled_by))
     ]
-    kinds["left alone"] = [run for run in runs if run.standing is DayStatus.LEFT_ALONE]
-    kinds["not started"] = [run for run in runs if run.standing is DayStatus.NOT_STARTED]
+    kinds["left alone"] = [run for run in runs if run.status is DayStatus.LEFT_ALONE]
+    kinds["not started"] = [run for run in runs if run.status is DayStatus.NOT_STARTED]
     parts = [
         f"{len(found)} {word} ({spans_text(run.day for run in found)})"
         for word, found in kinds.items()
@@ -279,18 +279,18 @@ def audit_summary(range_: Range, runs: Sequence[RangeRun]) -> str:
 
 
 def counts(runs: Iterable[RangeRun]) -> Counter[DayStatus]:
-    return Counter(run.standing for run in runs)
+    return Counter(run.status for run in runs)
 
 
 def days_of(runs: Iterable[RangeRun]) -> dict[date, DayStatus]:
-    return by_day((run.day, run.standing) for run in runs)
+    return by_day((run.day, run.status) for run in runs)
 
 
 def seconds_left(range_: Range, runs: Sequence[RangeRun]) -> float | None:
     """By this range's own successes once it has some, and by the DAG's past until then."""
-    took = [run.seconds for run in runs if run.seconds is not None and run.standing is DayStatus.SUCCEEDED]
+    took = [run.seconds for run in runs if run.seconds is not None and run.status is DayStatus.SUCCEEDED]
     usual = median(took) if took else range_.usual_seconds
-    left = sum(run.standing in UNDER_WAY for run in runs)
+    left = sum(run.status in UNDER_WAY for run in runs)
     return seconds_for(left, range_.choice.at_once, usual)
 
 
@@ -298,7 +298,7 @@ def group_failures(runs: Iterable[RangeRun], by_cause: bool = True) -> list[Fail
     """The largest group first. Causes that differ only in a date are one."""
     groups: dict[tuple[str, ...], list[RangeRun]] = {}
     for run in sorted(runs, key=lambda run: run.logical_date):
-        if run.standing in (*_WITH_FAILURES, DayStatus.LEFT_ALONE) or run.cause:
+        if run.status in (*_WITH_FAILURES, DayStatus.LEFT_ALONE) or run.cause:
             cause = re.sub(r"\d{4}-?\d\d-?\d\d(?:[T ][\d:.+]+)?", "", run.cause) if by_cause else ""
-            groups.setdefault((run.standing, run.failed_task, run.reason, cause), []).append(run)
+            groups.setdefault((run.status, run.failed_task, run.reason, cause), []).append(run)
     return sorted((FailureGroup(found[0], found) for found in groups.values()), key=lambda g: -len(g.runs))

@@ -2,7 +2,7 @@
 
 Airflow's API gives a DAG's cron expression or time delta, but neither its zone nor its kind of timetable.
 Both are worked out from the dates that Airflow has given to runs. Where those leave either open, there
-is one `Reading` for each different answer, and the caller asks.
+is one `CandidateSchedule` for each different answer, and the caller asks.
 """
 
 from calendar import monthrange
@@ -37,9 +37,9 @@ class CandidateSchedule(NamedTuple):
     interval: str = ""
 
 
-class Schedule(NamedTuple):
+class InferredSchedule(NamedTuple):
     # Empty when the dates cannot be worked out.
-    readings: list[CandidateSchedule]
+    candidates: list[CandidateSchedule]
     # Runs up to this logical date followed another schedule, which is no longer known.
     changed_at: datetime | None = None
 
@@ -76,14 +76,14 @@ class _Cron(NamedTuple):
         return not is_empty and all(cron.fires_at(self.expression, t, cron.load_zone(zone)) for t in ticks)
 
     def zones_for(self, slot: Slot, zones: Iterable[str]) -> list[str]:
-        verdicts: dict[tuple[timedelta, ...], bool] = {}
+        fits_by_offset: dict[tuple[timedelta, ...], bool] = {}
         found = []
         # Hundreds of zones share a few dozen offsets.
         for zone in zones:
             offsets = cron.offsets_around(zone, slot.logical_date, slot.due_at)
-            if offsets not in verdicts:
-                verdicts[offsets] = self.fits(slot, zone)
-            if verdicts[offsets]:
+            if offsets not in fits_by_offset:
+                fits_by_offset[offsets] = self.fits(slot, zone)
+            if fits_by_offset[offsets]:
                 found.append(zone)
         return found
 
@@ -114,35 +114,39 @@ class _Cron(NamedTuple):
         return found
 
 
-def work_out(
+def infer_schedule(
     timetable: Timetable, runs: Sequence[DatedRun], span: Span, listed: Collection[datetime] | None = None
-) -> Schedule:
+) -> InferredSchedule:
     """`runs` are those in the span and some on either side. `listed` are Airflow 3's own logical dates."""
     rule = read_rule(timetable.expression)
     if not timetable.has_dates:
         if span.length > MAX_RUNS:
             raise TooManyRuns
-        schedule = Schedule([CandidateSchedule([Slot(logical_date=midnight(day)) for day in span.days()])])
+        schedule = InferredSchedule(
+            [CandidateSchedule([Slot(logical_date=midnight(day)) for day in span.days()])]
+        )
     elif isinstance(rule, timedelta):
         schedule = _by_delta(rule, timetable, runs, span)
     else:
-        schedule = _by_cron(rule, timetable, runs, span) if rule else Schedule([])
-    readings = [
-        reading._replace(slots=[slot for slot in reading.slots if span.holds(slot.logical_date)])
-        for reading in schedule.readings
+        schedule = _by_cron(rule, timetable, runs, span) if rule else InferredSchedule([])
+    candidates = [
+        candidate._replace(slots=[slot for slot in candidate.slots if span.holds(slot.logical_date)])
+        for candidate in schedule.candidates
     ]
     # A backfill counts a time delta from wherever it is asked to start, so its list says nothing of those.
     if listed is not None and timetable.has_dates and not isinstance(rule, timedelta):
         dates = set(filter(span.holds, listed))
-        readings = [r for r in readings if dates <= {slot.logical_date for slot in r.slots}]
-        readings = readings or [as_listed(timetable, dates, runs, span)]
-    readings = _merged(_with_older_runs(reading, runs, span, schedule.changed_at) for reading in readings)
-    if any(len(reading.slots) > MAX_RUNS for reading in readings):
+        candidates = [r for r in candidates if dates <= {slot.logical_date for slot in r.slots}]
+        candidates = candidates or [as_listed(timetable, dates, runs, span)]
+    candidates = _without_duplicates(
+        _with_older_runs(candidate, runs, span, schedule.changed_at) for candidate in candidates
+    )
+    if any(len(candidate.slots) > MAX_RUNS for candidate in candidates):
         raise TooManyRuns
-    return schedule._replace(readings=readings)
+    return schedule._replace(candidates=candidates)
 
 
-def is_in_force(timetable: Timetable, slot: Slot) -> bool:
+def is_within_dag_dates(timetable: Timetable, slot: Slot) -> bool:
     """Outside a DAG's start and end dates the scheduler makes no run, and one made by hand runs no task."""
     start, end = timetable.start_date, timetable.end_date
     return not (start and slot.logical_date < start) and not (end and slot.tick > end)
@@ -158,23 +162,27 @@ def _length(slot: Slot) -> timedelta:
     return slot.due_at - slot.logical_date
 
 
-def _by_cron(expression: str, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> Schedule:
+def _by_cron(expression: str, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> InferredSchedule:
     if not (examples := _examples(timetable, runs)):
-        return Schedule([])
+        return InferredSchedule([])
     fits = [
-        _narrowed(rule, zones, examples[1:]) for rule, zones in _kinds_of(expression, examples[0]) if zones
+        _narrow_zones(rule, zones, examples[1:])
+        for rule, zones in _kinds_of(expression, examples[0])
+        if zones
     ]
     if not fits:
-        return Schedule([])
+        return InferredSchedule([])
     # Only the kinds that explain the most runs.
     changes = [fit.changed_at for fit in fits if fit.changed_at]
     changed_at = min(changes) if len(changes) == len(fits) else None
-    readings = []
+    candidates = []
     for rule, zones, _ in (fit for fit in fits if fit.changed_at == changed_at):
         wall_times, interval = rule.wall_times(span), str(rule.interval or "")
         groups = cron.alike(zones, span.start - DAY, wall_times[-2].replace(tzinfo=UTC) + DAY)
-        readings += [CandidateSchedule(rule.slots(wall_times, group[0]), group, interval) for group in groups]
-    return Schedule(readings, changed_at)
+        candidates += [
+            CandidateSchedule(rule.slots(wall_times, group[0]), group, interval) for group in groups
+        ]
+    return InferredSchedule(candidates, changed_at)
 
 
 class _Fit(NamedTuple):
@@ -184,7 +192,7 @@ class _Fit(NamedTuple):
     changed_at: datetime | None = None
 
 
-def _narrowed(rule: _Cron, zones: list[str], examples: Iterable[Slot]) -> _Fit:
+def _narrow_zones(rule: _Cron, zones: list[str], examples: Iterable[Slot]) -> _Fit:
     seen = set()
     for example in examples:
         day = data_date(example.logical_date)
@@ -222,10 +230,12 @@ def _kinds_of(expression: str, example: Slot) -> Iterator[tuple[_Cron, list[str]
         yield rule, rule.zones_for(example, cron.every_zone())
 
 
-def _by_delta(delta: timedelta, timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> Schedule:
+def _by_delta(
+    delta: timedelta, timetable: Timetable, runs: Sequence[DatedRun], span: Span
+) -> InferredSchedule:
     """Each run follows the one before: without catchup, the count starts anew after a pause."""
     if not (examples := _examples(timetable, runs)):
-        return Schedule([])
+        return InferredSchedule([])
     if (span.stop - span.start) // delta > MAX_RUNS:
         raise TooManyRuns
     length = _length(examples[0])
@@ -240,7 +250,7 @@ def _by_delta(delta: timedelta, timetable: Timetable, runs: Sequence[DatedRun], 
         Slot(logical_date=date, start=date, end=date + length, fires_at_end=length != delta)
         for date in sorted(dates)
     ]
-    return Schedule([CandidateSchedule(slots)], changed_at)
+    return InferredSchedule([CandidateSchedule(slots)], changed_at)
 
 
 def _steps(anchor: datetime, delta: timedelta, span: Span, first: datetime, last: datetime) -> list[datetime]:
@@ -280,30 +290,30 @@ def _usual_length(examples: Sequence[Slot], dates: Sequence[datetime]) -> timede
 
 
 def _with_older_runs(
-    reading: CandidateSchedule, runs: Iterable[DatedRun], span: Span, changed_at: datetime | None
+    candidate: CandidateSchedule, runs: Iterable[DatedRun], span: Span, changed_at: datetime | None
 ) -> CandidateSchedule:
     """A day that ran under an earlier schedule means the runs that it was given then."""
     if not changed_at:
-        return reading
+        return candidate
     dated = (run for run in runs if run.is_from_timetable and span.holds(run.logical_date))
     older = [run.slot for run in dated if run.logical_date <= changed_at]
     days = {data_date(slot.logical_date) for slot in older}
     # On the day of the change, what today's schedule would add after the last old run is not that day's.
     made = {run.logical_date for run in runs if run.logical_date > changed_at}
-    kept = [s for s in reading.slots if data_date(s.logical_date) not in days or s.logical_date in made]
-    return reading._replace(slots=sorted(older + kept, key=lambda slot: slot.logical_date))
+    kept = [s for s in candidate.slots if data_date(s.logical_date) not in days or s.logical_date in made]
+    return candidate._replace(slots=sorted(older + kept, key=lambda slot: slot.logical_date))
 
 
-def _merged(readings: Iterable[CandidateSchedule]) -> list[CandidateSchedule]:
+def _without_duplicates(candidates: Iterable[CandidateSchedule]) -> list[CandidateSchedule]:
     """Where two kinds of timetable give a zone the same dates, the first stands for both."""
     zones: dict[tuple[tuple[Slot, ...], str], list[str]] = {}
     answered: dict[tuple[object, ...], set[str]] = {}
-    for reading in readings:
-        known = answered.setdefault(tuple((slot.logical_date, slot.end) for slot in reading.slots), set())
-        if (new := [zone for zone in reading.zones if zone not in known]) or not reading.zones:
-            zones.setdefault((tuple(reading.slots), reading.interval), []).extend(new)
+    for candidate in candidates:
+        known = answered.setdefault(tuple((slot.logical_date, slot.end) for slot in candidate.slots), set())
+        if (new := [zone for zone in candidate.zones if zone not in known]) or not candidate.zones:
+            zones.setdefault((tuple(candidate.slots), candidate.interval), []).extend(new)
             known.update(new)
     merged = [CandidateSchedule(list(slots), names, interval) for (slots, interval), names in zones.items()]
     if len(answered) == 1:
-        return [merged[0]._replace(zones=[zone for reading in merged for zone in reading.zones])]
+        return [merged[0]._replace(zones=[zone for candidate in merged for zone in candidate.zones])]
     return merged

@@ -24,7 +24,7 @@ ranges = sa.table(
 days = sa.table(
     "range_runs",
     *map(sa.column, ("id", "range_pk", "step", "phase", "run_id", "standing", "reason")),
-    *map(sa.column, ("mark_before", "mark_after")),
+    *map(sa.column, ("mark_before", "token_after")),
     sa.column("logical_date", sa.DateTime),
     sa.column("is_new", sa.Boolean),
     sa.column("changes", sa.JSON),
@@ -37,13 +37,15 @@ def upgrade() -> None:
     op.add_column("ranges", sa.Column("previewed_at", sa.DateTime))
     op.add_column("ranges", sa.Column("code", sa.Text))
     op.add_column("range_runs", sa.Column("state_before", sa.Text))
-    op.add_column("range_runs", sa.Column("mark_after", sa.DateTime))
+    op.add_column("range_runs", sa.Column("token_after", sa.DateTime))
     op.add_column("range_runs", sa.Column("changes", sa.JSON, nullable=False, server_default="[]"))
     _record_what_was_done()
     _take_over_unordered_backfills()
     _rename_requests_for_backfills()
     op.drop_column("ranges", "backfill_before")
     op.drop_column("ranges", "needs_backfill")
+    op.alter_column("range_runs", "standing", new_column_name="status")
+    op.alter_column("range_runs", "mark_before", new_column_name="token_before")
 
 
 def _record_what_was_done() -> None:
@@ -57,7 +59,7 @@ def _record_what_was_done() -> None:
     )
     op.execute(
         started.where(days.c.standing.not_in(("waiting", "running", "ending"))).values(
-            mark_after=days.c.mark_before
+            token_after=days.c.mark_before
         )
     )
     for step, change in _CHANGES.items():

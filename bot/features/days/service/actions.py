@@ -1,20 +1,27 @@
-"""The actions that run some days: as the bot's own range, or as an Airflow backfill."""
+"""The actions that run days: one run again, the bot's own range, or an Airflow backfill."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, Self
 
+from pydantic import AliasChoices, Field
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Conflict, Unavailable
 from bot.features.days import store
-from bot.features.days.rules.calendar import Entry
+from bot.features.days.rules import Entry
 from bot.features.days.rules.plan import Effect, Preview, changed_dates, effect_on
 from bot.features.days.rules.ranges import NewRun, Step
-from bot.features.days.service import starting
+from bot.features.days.service import range_runs
+from bot.features.days.service.range_runs import has_marked_task
 from bot.features.days.store import RANGE_MESSAGE
-from bot.features.days.views.terms import backfill_started, terms, value_terms
+from bot.features.days.views.preview import (
+    DIFFERENCES,
+    backfill_started,
+    preview_lines,
+    values_preview,
+)
 from bot.forms.service.trigger import LONGEST_NOTE
 from bot.kernel import access, clock
 from bot.kernel.access import Actor
@@ -24,10 +31,21 @@ from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.service import record, signature
 from bot.kernel.actions.views import Words
+from bot.kernel.database import runs
 from bot.kernel.engine import Engine
+from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, DagRef
-from bot.kernel.model.runs import CodeVersion, RunRef
-from bot.kernel.model.timetable import BackfillOrder, Choice, DatedRun, attempt_token, day_run_id, is_marked
+from bot.kernel.model.runs import ACTIVE, CodeVersion, RunRef, State
+from bot.kernel.model.timetable import (
+    BackfillOrder,
+    Choice,
+    DatedRun,
+    Difference,
+    attempt_token,
+    day_run_id,
+    difference,
+    is_marked,
+)
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
@@ -35,8 +53,95 @@ from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.values import mask, mask_inside, secret_values
 from bot.kernel.times.dates import INSTANT, Span, data_date, days_words, spans_text
 from bot.runs.rules import new_run_id
-from bot.runs.service import reconcile
+from bot.runs.service import display, reconcile
+from bot.runs.service.actions import follow, live_run, place_on_run
 from bot.runs.service.pauses import lift_pause
+
+CHANGED = "This run has changed since the preview, so I left it as it is."
+
+
+class Rerun(Action):
+    name = "rerun"
+    words = Words("🔁", "reran every task of", "rerun every task of")
+    right = Right.RETRY
+
+    # The `attempt_token` of the finished run that the person saw. Release 0.2.0 stored it as "mark".
+    token: datetime | None = Field(validation_alias=AliasChoices("token", "mark"))
+    # These three are None in a request from release 0.2.0.
+    state: State | None = None
+    code: CodeVersion | None = None
+    previewed_at: datetime | None = None
+    previewed: tuple[str, ...]
+    unpauses: bool
+    # The person made it, alone or as one of a range.
+    is_theirs: bool
+
+    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
+        if not ((placement := place_on_run(db, origin, self.name)) and (run := placement.run)):
+            return None
+        if run.state in ACTIVE or attempt_token(run) != self.token:
+            raise Refusal(CHANGED)
+        return placement._replace(thread=follow(db, origin.actor, run, here=True))
+
+    def is_own(self, person_id: str, run: TrackedRun | None) -> bool:
+        return self.is_theirs
+
+    def terms(self) -> Sequence[str]:
+        return self.previewed
+
+    def perform(self, context: RequestContext) -> str:
+        live = live_run(context)
+        found = difference(live, self.state, self.token)
+        if not found and has_marked_task(context.env, live, self.previewed_at):
+            raise Conflict(f"{DIFFERENCES[Difference.TASK_MARKED]} I left the run as it is.")
+        if not found:
+            try:
+                context.env.api.rerun(live.ref, self.code)
+            except Unavailable:
+                if not self._has_run_again(context):
+                    raise
+            if not self._has_run_again(context):
+                raise Conflict("Airflow took the request, but did not queue the run. Look at it in Airflow.")
+        elif not (found is Difference.RAN_AGAIN and context.has_written):
+            raise Conflict(CHANGED)
+        if self.unpauses:
+            lift_pause(context)
+        return "Cleared every task."
+
+    def _has_run_again(self, context: RequestContext) -> bool:
+        return difference(live_run(context), self.state, self.token) is Difference.RAN_AGAIN
+
+    def took_effect(self, context: RequestContext) -> bool:
+        return context.has_written and self._has_run_again(context)
+
+
+def submit_rerun(engine: Engine, actor: Actor, ref: RunRef, preview: Preview) -> None:
+    plan, snapshot, env = preview.plan, preview.snapshot, engine.environment(ref.airflow)
+    assert plan is not None and snapshot is not None
+    shown = plan.work[0].run
+    assert shown is not None
+
+    def read() -> TrackedRun | None:
+        """With its arguments, which its card and its approver are shown."""
+        live = reconcile.reread(engine, env, ref)
+        with engine.db.read() as db:
+            stored = runs.find(db, ref)
+        return display.describe(engine, env, stored, live) if live and stored else None
+
+    if (run := env.ask(read).wait()) is None:
+        raise Refusal("This run was deleted in Airflow.")
+    with engine.db.read() as db:
+        own = store.made_by(db, ref.dag, actor.person.id)
+    action = Rerun(
+        token=attempt_token(shown),
+        state=shown.state,
+        code=snapshot.code,
+        previewed_at=snapshot.read_at,
+        previewed=tuple(preview_lines(snapshot, plan, preview.request, clock.now().date())),
+        unpauses=preview.request.if_paused == "unpause",
+        is_theirs=ref.run_id in own,
+    )
+    record(engine, action, Origin(actor, engine.dag(ref.dag), run))
 
 
 class DaysAction(Action):
@@ -69,7 +174,7 @@ class DaysAction(Action):
 
     def terms(self) -> Sequence[str]:
         note = mask_inside(self.note, list(secret_values(self.conf, self.secret_names)))
-        return [*self.previewed, *value_terms(mask(self.conf, self.secret_names), note)]
+        return [*self.previewed, *values_preview(mask(self.conf, self.secret_names), note)]
 
     def secrets(self, context: RequestContext) -> Iterable[str]:
         return secret_values(self.conf, self.secret_names)
@@ -101,7 +206,7 @@ class StartBackfill(DaysAction):
                 error = f"{str(raised).partition('. ')[0].removesuffix('.')}."
             except AirflowError as raised:
                 error = str(raised)
-        changed = self._find_out(context, error)
+        changed = self._check_result(context, error)
         if self.unpauses:
             lift_pause(context)
         return changed
@@ -139,7 +244,7 @@ class StartBackfill(DaysAction):
             if run_id in shown and is_marked(task, shown[run_id].ended_at)
         }
 
-    def _find_out(self, context: RequestContext, error: str) -> str:
+    def _check_result(self, context: RequestContext, error: str) -> str:
         """Returns what the backfill changed. Raises `Conflict` unless it took all of its days."""
         latest = context.env.api.backfills.latest(context.request.dag_id)
         backfill = next((one for one in latest[:1] if one.is_from(self.order)), None)
@@ -155,7 +260,7 @@ class StartBackfill(DaysAction):
             raise Unavailable("Airflow has made the backfill, but not its runs yet.")
         gone = [RunRef(*context.request.dag, entry.run.run_id) for entry in effect.deleted if entry.run]
         reconcile.mark_deleted(context.engine, gone, asked_at)
-        raise Conflict(" ".join(filter(None, [error, _damage(effect), "I did not try again."])))
+        raise Conflict(" ".join(filter(None, [error, _effect_words(effect), "I did not try again."])))
 
     def _summary(self, effect: Effect) -> str:
         cleared = "cleared and given new values" if self.conf else "cleared"
@@ -166,7 +271,7 @@ class StartBackfill(DaysAction):
         return "; ".join(f"{len(days)} {word} ({spans_text(days)})" for word, days in kinds.items() if days)
 
     def took_effect(self, context: RequestContext) -> bool:
-        return context.has_written and bool(self._find_out(context, ""))
+        return context.has_written and bool(self._check_result(context, ""))
 
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if outcome is not Outcome.DONE:
@@ -182,7 +287,7 @@ def _named(logical_dates: Iterable[datetime]) -> str:
     return days_words(map(data_date, logical_dates), clock.now().date(), most=20)
 
 
-def _damage(effect: Effect) -> str:
+def _effect_words(effect: Effect) -> str:
     def days(entries: Iterable[Entry]) -> str:
         return _named(entry.slot.logical_date for entry in entries)
 
@@ -219,7 +324,9 @@ class FillDays(DaysAction):
 
     def perform(self, context: RequestContext) -> None:
         request, note = context.request, "\n".join(filter(None, [self.signature, self.note]))[:LONGEST_NOTE]
-        stored_values = starting.to_store(context.engine, starting.Values(self.conf, note), self.secret_names)
+        stored_values = range_runs.to_store(
+            context.engine, range_runs.Values(self.conf, note), self.secret_names
+        )
         if self.took_effect(context):
             return
         if self.unpauses:
@@ -283,22 +390,22 @@ class RerunDays(FillDays):
     right = Right.RETRY
 
 
-def submit(engine: Engine, actor: Actor, dag: Dag, preview: Preview) -> None:
-    plan, survey, wish = preview.plan, preview.survey, preview.wish
-    assert plan is not None and survey is not None
+def submit_days(engine: Engine, actor: Actor, dag: Dag, preview: Preview) -> None:
+    plan, snapshot, request = preview.plan, preview.snapshot, preview.request
+    assert plan is not None and snapshot is not None
     if plan.new:
         access.require(engine, actor, FillDays.right, dag, FillDays.name)
     previewed: dict[str, Any] = {
         "preview_id": preview.form_id,
-        "span": wish.span,
-        "conf": wish.conf,
-        "secret_names": wish.secret_names,
-        "unpauses": wish.if_paused == "unpause",
-        "code": survey.code,
-        "previewed_at": survey.read_at,
+        "span": request.span,
+        "conf": request.conf,
+        "secret_names": request.secret_names,
+        "unpauses": request.if_paused == "unpause",
+        "code": snapshot.code,
+        "previewed_at": snapshot.read_at,
         "work": plan.work,
         "choice": plan.choice,
-        "previewed": terms(survey, plan, wish, clock.now().date()),
+        "previewed": preview_lines(snapshot, plan, request, clock.now().date()),
     }
     if plan.by_backfill:
         record(engine, StartBackfill(**previewed, note=""), Origin(actor, dag))
@@ -307,10 +414,10 @@ def submit(engine: Engine, actor: Actor, dag: Dag, preview: Preview) -> None:
         own = store.made_by(db, dag.ref, actor.person.id)
     action = (RerunDays if plan.reruns else FillDays)(
         **previewed,
-        note=wish.note,
-        wants_run_id=wish.wants_run_id,
-        depends_on_past=survey.depends_on_past,
-        usual_seconds=survey.usual_seconds,
+        note=request.note,
+        wants_run_id=request.wants_run_id,
+        depends_on_past=snapshot.depends_on_past,
+        usual_seconds=snapshot.usual_seconds,
         run_id_stem=new_run_id(actor.person, clock.now()),
         signature=signature("Started from Slack", actor),
         clears_own_runs=all(entry.run.run_id in own for entry in plan.work if entry.run),
