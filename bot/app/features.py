@@ -69,4 +69,5 @@ def register_all(app: App, engine: Engine) -> Listeners:
     for feature in engine.features:
         for register in feature.handlers:
             register(listen)
+    listen.other_actions()
     return listen

@@ -399,9 +399,18 @@ class Listeners:
     def event(self, event_type: str, handle: Handle) -> None:
         self._add("event", event_type, handle)
 
+    def other_actions(self) -> None:
+        """Call this last. Messages outlive the feature that posted them, and their buttons need an answer."""
+        self._add("action", re.compile(".*"), _unknown_action)
+
     def _add(self, kind: str, identifier: Identifier, handle: Handle, any_member: bool = False) -> None:
         getattr(self._app, kind)(identifier)(gated(self._engine, handle, any_member))
         self.registered.append(Registered(kind, identifier, handle.__name__))
+
+
+def _unknown_action(call: Call) -> None:
+    log.warning("no feature has this action", action_id=call.action["action_id"])
+    raise Refusal("That button no longer works, so nothing was done.")
 
 
 def usage(command: str, examples: dict[str, str], airflows: Sequence[str]) -> Message:

@@ -157,6 +157,8 @@ def registered():
     found = register_all(app, engine).registered
     # The one more is for channel_id_changed, which Slack itself sends and no person causes.
     assert len(found) + 1 == len(app._listeners), "A listener was registered around the gate."
+    # The last one only refuses the buttons that no feature has.
+    assert found.pop().identifier.pattern == ".*"
     return {(one.kind, getattr(one.identifier, "pattern", one.identifier).removeprefix("^")) for one in found}
 
 

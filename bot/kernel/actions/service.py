@@ -21,6 +21,7 @@ from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.views import signed
 from bot.kernel.database import audit, runs
+from bot.kernel.database.records import MissingRow
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
 from bot.kernel.errors import Refusal
@@ -147,6 +148,8 @@ def _load(engine: Engine, pk: int) -> RequestContext:
     with engine.db.read() as db:
         if (request := requests.rows.get(db, pk)) is None:
             raise Refusal("That request is long over.")
+        if request.action not in engine.actions:
+            raise Refusal("I can no longer carry out that kind of request, so nothing was done.")
         return RequestContext.of(engine, db, request)
 
 
@@ -170,7 +173,8 @@ def abandon(engine: Engine, db: Connection, job: Job) -> None:
     request = requests.rows.one(db, job.pk)
     if request.outcome not in requests.OPEN:
         return
-    if request.airflow not in engine.environments and not request.has_written:
+    is_orphan = request.airflow not in engine.environments or request.action not in engine.actions
+    if is_orphan and not request.has_written:
         requests.close(db, request, Outcome.EXPIRED)
         return
     context = RequestContext.of(engine, db, request)
@@ -189,6 +193,8 @@ def carry_out(engine: Engine, job: Job) -> None:
         context = RequestContext.of(engine, db, requests.rows.one(db, job.pk), is_repeat=job.attempts > 1)
     if context.request.outcome not in requests.OPEN:
         return
+    if context.request.action not in engine.actions:
+        raise MissingRow(f"No feature carries out the action {context.request.action}.")
     request, action = context.request, load(engine, context.request)
     structlog.contextvars.bind_contextvars(
         action=request.action, dag_id=request.dag_id, run_id=context.run_id or None

@@ -34,6 +34,7 @@ def publish_home(engine: Engine, actor: Actor) -> None:
             request
             for request in requests.awaiting_approval(db)
             if request.user_id != actor.person.id
+            and request.action in engine.actions
             and (dag := engine.known_dag(request.dag))
             and may_approve(dag)
         ]
