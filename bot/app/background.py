@@ -1,4 +1,4 @@
-"""Starts and stops everything that runs without being asked. What is due lives in the store, not here."""
+"""Starts and stops the threads behind jobs, the outbox and polls. What is due is kept in the database."""
 
 import threading
 import time
@@ -21,12 +21,14 @@ from bot.kernel.jobs.runner import JobRunner, OutboxWorker, Worker, report
 from bot.kernel.outbox.send import Sender
 from bot.slack.directory import GROUP_REFRESH_SECONDS
 
-POLL_SECONDS = 0.2
+DISPATCH_SECONDS = 0.2
 HEARTBEAT_SECONDS = 2
 PAUSE_AFTER_ERROR_SECONDS = 3
-PURGE_SECONDS = 2
+TRUNCATE_LOG_SECONDS = 2
 CHECK_PAGES_SECONDS = 24 * 3600
 STOP_SECONDS = 8
+CHANNEL_MOVES_SECONDS = 2
+UPKEEP_THREADS = 5
 
 
 class Background:
@@ -34,16 +36,17 @@ class Background:
         self._engine = engine
         self._leading: set[str] = set()
         self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
+        polls = [poll for feature in engine.features for poll in feature.polls]
+        # Each interval has a thread, so that one which waits for Airflow delays no other.
+        threads = UPKEEP_THREADS + len(polls) * len(engine.environments)
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(4 + 26 * len(engine.environments))},
+            executors={"default": ThreadPoolExecutor(threads)},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
         sender = Sender(engine)
-        self._runner, self._has_queued_recurring = (
-            JobRunner(engine, [kind for feature in engine.features for kind in feature.jobs]),
-            False,
-        )
+        self._runner = JobRunner(engine, [kind for feature in engine.features for kind in feature.jobs])
+        self._has_queued_recurring = False
         self._workers: list[Worker] = [
             self._runner,
             OutboxWorker(engine, 8, sender.pick, sender.deliver),
@@ -51,12 +54,12 @@ class Background:
         ]
         self._queues = leases.Queues({worker.table: leases.is_due(worker.table) for worker in self._workers})
         self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
-        self._every(2, engine.follow_channel_moves)
+        self._every(CHANNEL_MOVES_SECONDS, engine.follow_channel_moves)
         self._every(GROUP_REFRESH_SECONDS, engine.directory.refresh_groups)
         self._every(CHECK_PAGES_SECONDS, engine.db.check_pages)
-        self._every(PURGE_SECONDS, engine.db.forget_old_pages)
+        self._every(TRUNCATE_LOG_SECONDS, engine.db.truncate_log)
         for env in engine.environments.values():
-            for poll in (poll for feature in engine.features for poll in feature.polls):
+            for poll in polls:
                 leader_of = "" if poll.on_every_replica else env.name
                 self._every(poll.seconds, partial(poll.run, engine, env), poll.priority, leader_of)
 
@@ -90,12 +93,12 @@ class Background:
         return self._dispatcher.is_alive() and bool(self._scheduler.running)
 
     def stop(self) -> None:
-        """Lets the rows in hand finish, and hands the watching to another replica at once."""
+        """Lets running jobs finish, and lets another replica take over the polls at once."""
         self._engine.stopping.set()
         self._scheduler.shutdown(wait=False)
-        give_up = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + STOP_SECONDS
         self._dispatcher.join(STOP_SECONDS)
-        while any(worker.in_hand for worker in self._workers) and time.monotonic() < give_up:
+        while any(worker.in_hand for worker in self._workers) and time.monotonic() < deadline:
             time.sleep(0.02)
         with suppress(StoreUnavailable), self._engine.db.write() as db:
             environments.resign(db)
@@ -124,7 +127,7 @@ class Background:
             except Exception as error:
                 report(error, job="dispatch")
                 self._engine.stopping.wait(1)
-            self._engine.work_added.wait(POLL_SECONDS)
+            self._engine.work_added.wait(DISPATCH_SECONDS)
 
     def _heartbeat(self) -> None:
         leading: set[str] = set()

@@ -29,7 +29,9 @@ class Stage:
 
     def __init__(self, database, time):
         self.database, self.time, self.runs, self.abandoned = database, time, [], []
-        self.engine = SimpleNamespace(db=database, work_added=threading.Event(), environments=["a", "b"])
+        self.engine = SimpleNamespace(
+            db=database, work_added=threading.Event(), environments=["a", "b"], message_kinds={}
+        )
 
     def kind(self, run=lambda _job: None, name="work", **options):
         def recorded(_engine, job):

@@ -10,7 +10,7 @@ from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import migrate
 from bot.kernel.database.records import MissingRow
-from bot.kernel.jobs.runner import MAX_ATTEMPTS, MAX_FAULTS, OutboxWorker, paced
+from bot.kernel.jobs.runner import MAX_ATTEMPTS, MAX_FAULTS, OutboxWorker
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.slack.gateway import SlackUnavailable
@@ -59,12 +59,3 @@ def test_a_row_that_keeps_failing_leaves_the_queue(
     with database.read() as db:
         assert outbox.rows.one(db, pk).is_gone == (abandon is not broken)
     database.close()
-
-
-@pytest.mark.parametrize(("cpu_seconds", "rounds"), [(0, 3), (1, 1)])
-def test_a_paced_job_skips_rounds_only_after_a_costly_one(cpu_seconds, rounds):
-    done = []
-    job = paced(lambda: done.append(cpu_seconds), lambda: sum(done))
-    for _ in range(3):
-        job()
-    assert len(done) == rounds

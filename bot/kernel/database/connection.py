@@ -1,7 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL.
 
-Writers take turns on both, so a transaction may read, decide and write without further locks.
-Keep them short: none spans a network call.
+Only one write transaction runs at a time, so it may read, decide and write without further locks.
+Keep it short: it must not span a network call, or open another connection.
 """
 
 import json
@@ -10,19 +10,20 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from enum import Enum
 from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import Connection, create_engine, event, exc, make_url
+from sqlalchemy import Connection, Engine, create_engine, event, exc, make_url
 
 from bot.kernel.errors import Refusal
 
 # A submission waits for this process and then for the database, and Slack allows 3 s in all.
 WAIT_SECONDS = 1.2
+READERS = 19
 _PURGE_MILLISECONDS = 50
 # Each connection has a cache of its own, and drops it whenever another one writes, so a large one saves
 # little. Its pages are freed to whichever thread read them, until every thread holds that much memory.
@@ -47,7 +48,7 @@ _FAULTS: dict[int | str, Fault] = {
     **dict.fromkeys(("53100", "58030", "25006"), Fault.FULL),
     **dict.fromkeys((sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, "XX001", "XX002"), Fault.DAMAGED),
 }
-_AWAY = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+_UNREACHABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 
 
 class StoreUnavailable(Refusal):
@@ -60,15 +61,16 @@ class Database:
     def __init__(self, address: str) -> None:
         self.url = make_url(address)
         self.is_sqlite = self.url.drivername == "sqlite"
-        self._turn, self._next_in_line = threading.Lock(), threading.Lock()
-        self._met_at: dict[Fault, float] = {}
+        self._write_lock, self._next_in_line = threading.Lock(), threading.Lock()
+        self._fault_seen_at: dict[Fault, float] = {}
         postgres_options = {
             "connect_timeout": 2,
             "tcp_user_timeout": 5000,
             # A replica that freezes inside a transaction must not keep the writers' lock.
             "options": f"-c lock_timeout={WAIT_SECONDS}s -c idle_in_transaction_session_timeout=10s",
         }
-        self._engine = create_engine(
+        new_pool = partial(
+            create_engine,
             self.url if self.is_sqlite else self.url.set(drivername="postgresql+psycopg"),
             connect_args={"timeout": WAIT_SECONDS, "isolation_level": None}
             if self.is_sqlite
@@ -76,54 +78,60 @@ class Database:
             json_serializer=partial(json.dumps, default=to_jsonable_python),
             hide_parameters=True,
             pool_pre_ping=not self.is_sqlite,
-            pool_size=10,
-            max_overflow=10,
             pool_timeout=WAIT_SECONDS,
         )
+        # The writer has a connection of its own. If it waited for a reader's, every other write would too.
+        self._readers = new_pool(pool_size=READERS // 2, max_overflow=READERS - READERS // 2)
+        self._writer = new_pool(pool_size=1, max_overflow=0)
         if self.is_sqlite:
-            event.listen(self._engine, "connect", _configure_sqlite)
+            for pool in (self._readers, self._writer):
+                event.listen(pool, "connect", _configure_sqlite)
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._connect(self._readers)
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def _connect(self, pool: Engine) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as connection:
+            with pool.connect() as connection:
                 yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = getattr(error, "orig", error)
             code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", 0) & 0xFF
             if fault := _FAULTS.get(code):
-                self._met_at[fault] = time.monotonic()
-            elif not isinstance(error, _AWAY):
+                self._fault_seen_at[fault] = time.monotonic()
+            elif not isinstance(error, _UNREACHABLE):
                 raise
             raise StoreUnavailable(str(cause).strip().splitlines()[0], fault) from error
 
     def set_options(self, **options: Any) -> None:
         """Each later connection has them in `get_execution_options()`."""
-        self._engine.update_execution_options(**options)
+        for pool in (self._readers, self._writer):
+            pool.update_execution_options(**options)
 
     @property
     def fault(self) -> Fault | None:
-        """As this process has met it. Damage does not heal, however many other pages can be read."""
-        if Fault.DAMAGED in self._met_at:
+        """What this process has seen. Damage counts until a restart, even if other pages can be read."""
+        if Fault.DAMAGED in self._fault_seen_at:
             return Fault.DAMAGED
-        is_full = time.monotonic() - self._met_at.get(Fault.FULL, float("-inf")) < FULL_SECONDS
+        is_full = time.monotonic() - self._fault_seen_at.get(Fault.FULL, float("-inf")) < FULL_SECONDS
         return Fault.FULL if is_full else None
 
     def check_pages(self) -> None:
         """Reads all of SQLite's file, and raises `StoreUnavailable` if a page is damaged."""
         if self.is_sqlite:
             with self.read() as connection:
-                verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
-            if verdict != "ok":
-                self._met_at[Fault.DAMAGED] = time.monotonic()
-                raise StoreUnavailable(f"it is damaged ({verdict.splitlines()[-1]})", Fault.DAMAGED)
+                result = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+            if result != "ok":
+                self._fault_seen_at[Fault.DAMAGED] = time.monotonic()
+                raise StoreUnavailable(f"it is damaged ({result.splitlines()[-1]})", Fault.DAMAGED)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        if not self._take_turn():
+        if not self._acquire_write_lock():
             raise StoreUnavailable("another write is taking too long")
         try:
-            with self.read() as connection:
+            with self._connect(self._writer) as connection:
                 connection.exec_driver_sql(
                     "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
                 )
@@ -132,15 +140,15 @@ class Database:
                 yield connection
                 connection.commit()
         finally:
-            self._turn.release()
+            self._write_lock.release()
 
-    def _take_turn(self) -> bool:
+    def _acquire_write_lock(self) -> bool:
         """SQLite's own wait is a sleep loop, and with one lock alone a busy writer would starve the rest."""
-        give_up = time.monotonic() + WAIT_SECONDS
+        deadline = time.monotonic() + WAIT_SECONDS
         if not self._next_in_line.acquire(timeout=WAIT_SECONDS):
             return False
         try:
-            return self._turn.acquire(timeout=max(0, give_up - time.monotonic()))
+            return self._write_lock.acquire(timeout=max(0, deadline - time.monotonic()))
         finally:
             self._next_in_line.release()
 
@@ -157,7 +165,7 @@ class Database:
             with self.read() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
-    def forget_old_pages(self) -> None:
+    def truncate_log(self) -> None:
         """Empty SQLite's log, where a secret would outlive its row.
 
         A reader such as a backup holds that up, and writers must not wait for it, so this is called often.
@@ -166,23 +174,24 @@ class Database:
             return
         with self.read() as connection:
             _, logged, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
-            if logged > 0 and logged == copied and self._take_turn():
+            if logged > 0 and logged == copied and self._acquire_write_lock():
                 try:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout={_PURGE_MILLISECONDS}")
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
                 finally:
-                    self._turn.release()
+                    self._write_lock.release()
                     connection.exec_driver_sql(f"PRAGMA busy_timeout={WAIT_SECONDS * 1000:.0f}")
 
     def rewrite_file(self) -> None:
         """Leaves nothing of deleted rows in SQLite's free pages."""
         if self.is_sqlite:
-            with self._turn, self.read() as connection:
+            with self._write_lock, self._connect(self._writer) as connection:
                 connection.exec_driver_sql("VACUUM")
-            self.forget_old_pages()
+            self.truncate_log()
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._readers.dispose()
+        self._writer.dispose()
 
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:

@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import wraps
 from typing import NamedTuple
 
 import structlog
@@ -21,7 +20,6 @@ from bot.airflow.errors import AirflowError, Unavailable, is_outage
 from bot.airflow.load import Priority, priority
 from bot.airflow.session import before_each_write
 from bot.kernel import clock
-from bot.kernel.clock import Timer
 from bot.kernel.database import tables
 from bot.kernel.database.connection import StoreUnavailable, write_guard
 from bot.kernel.database.records import MissingRow
@@ -45,9 +43,6 @@ GIVE_UP_SECONDS = 3 * 24 * 3600
 MAX_ATTEMPTS = GIVE_UP_SECONDS // leases.LONGEST_BACKOFF
 # A fault of the bot's own rarely mends itself: this many tries take about a minute and a half.
 MAX_FAULTS = 10
-# Of one core.
-PACED_SHARE = 0.02
-LONGEST_PACED_SECONDS = 60
 # Airflow or Slack has refused this one item, which is unlikely to change within seconds.
 MAX_REFUSAL_BACKOFF = 300
 # Time in which the bot was stopped is no reason to give up, so a job must also have been tried this often.
@@ -79,21 +74,6 @@ def fenced(engine: Engine, job_pk: int) -> Iterator[None]:
             yield
     finally:
         write_guard.reset(token)
-
-
-def paced(job: Callable[[], None], cpu_clock: Callable[[], float] = time.thread_time) -> Callable[[], None]:
-    """For a check whose cost grows with the DAGs and subscriptions: after a costly round it skips some."""
-    timer, pause = Timer(), 0.0
-
-    @wraps(getattr(job, "func", job))
-    def run() -> None:
-        nonlocal pause
-        if timer.fires(pause):
-            before = cpu_clock()
-            job()
-            pause = min(LONGEST_PACED_SECONDS, (cpu_clock() - before) / PACED_SHARE)
-
-    return run
 
 
 class Worker(ABC):

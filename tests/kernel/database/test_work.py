@@ -1,12 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
+from pathlib import Path
 
+import pytest
 from sqlalchemy import func, select
 
 from bot.features.alerts.store import subscriptions
 from bot.features.days import store as day_store
 from bot.kernel import clock
 from bot.kernel.database import audit, environments, runs, tables
+from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.database.records import prune
 from bot.kernel.jobs import leases
 from bot.kernel.model.dags import Dag, DagRef, Selector
@@ -36,6 +40,26 @@ def send(connection, pk):
 
 def due(connection):
     return [one.id for one in outbox.due(connection)]
+
+
+def test_a_write_does_not_wait_for_the_connections_that_readers_hold(db):
+    with ExitStack() as readers:
+        with pytest.raises(StoreUnavailable):
+            for _ in range(100):
+                readers.enter_context(db.read())
+        with db.write() as connection:
+            add_card(connection, "run")
+    with db.read() as connection:
+        assert runs.rows.count(connection) == 1
+
+
+def test_every_table_has_one_retention_rule_and_is_in_the_manual():
+    names = sorted(tables.metadata.tables)
+    assert sorted(rule.table.name for rule in RETENTION) == names
+    manual = (Path(__file__).parents[3] / "docs/operations.md").read_text()
+    section = manual.partition("### How long rows are kept")[2].partition("\n#")[0]
+    first_cells = " ".join(line.split("|")[1] for line in section.splitlines() if line.startswith("|"))
+    assert [name for name in names if f"`{name}`" not in first_cells] == []
 
 
 def test_of_many_workers_one_gets_a_row_until_its_lease_runs_out(db, monkeypatch):

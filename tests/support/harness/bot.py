@@ -1,5 +1,6 @@
 """Starts the bot in this process, and moves it on."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -8,11 +9,13 @@ from unittest.mock import patch
 
 from structlog.testing import capture_logs
 
-from bot.airflow.load import Pacer
+from bot.airflow.load import Load, Pacer
 from bot.app.features import register_all
 from bot.app.serve import build_app
 from bot.app.socket_mode import SocketMode
 from bot.demo.sandbox.journal import Call
+from bot.kernel.environment import Answer
+from bot.slack.gateway import Gateway
 from tests.support.bot import Bot
 from tests.support.harness.jobs import Jobs
 from tests.support.in_process import engine_for
@@ -46,10 +49,36 @@ class BotInProcess(Bot):
         # All jobs share one thread and time stands still, so a poll must not wait for its pace.
         stack.enter_context(patch.object(Pacer, "allows", lambda *_: True))
         self.engine = stack.enter_context(engine_for(self.folder, self.slack, **self._options))
+        self._forbid_waiting_inside_a_write(stack)
         self.jobs = Jobs(self.engine)
         if listens:
             self._listen(stack)
         return self
+
+    def _forbid_waiting_inside_a_write(self, stack):
+        """A write that waits for the network or for another connection holds up every other write."""
+        db, thread, write = self.engine.db, threading.local(), self.engine.db.write
+
+        def outside_a_write(function):
+            def checked(*arguments, **options):
+                assert not getattr(thread, "is_writing", False), f"{function.__name__} inside a write"
+                return function(*arguments, **options)
+
+            return checked
+
+        @contextmanager
+        def noted_write():
+            with write() as connection:
+                thread.is_writing = True
+                try:
+                    yield connection
+                finally:
+                    thread.is_writing = False
+
+        db.write = noted_write
+        waits = [(db, "write"), (db, "read"), (Gateway, "_call"), (Load, "acquire"), (Answer, "wait")]
+        for owner, name in waits:
+            stack.enter_context(patch.object(owner, name, outside_a_write(getattr(owner, name))))
 
     def stop(self):
         """Between two pieces of work. A crash in the middle of one needs a bot that is a process."""
