@@ -11,6 +11,7 @@ from bot.kernel.model.xcoms import OFFERED_KEY, Obstacle
 from tests.support.adapter import marked_as, start, states_of, tasks_of, wait_ended, wait_task
 from tests.support.airflow_client import run_path, wait_for
 from tests.support.memory_airflow import Dag, Task, ask, fail, skip, succeed, wait
+from tests.support.memory_airflow.declarations import CLOSED_POOL
 
 DAGS = [
     Dag(
@@ -65,6 +66,8 @@ DAGS = [
         Task("teardown", after=["setup", "work"], is_teardown=True),
     ),
     Dag("contract_empty"),
+    Dag("contract_lingers", Task("linger", wait())),
+    Dag("contract_pooled", Task("work", succeed(), pool=CLOSED_POOL), Task("last", after=["work"])),
     Dag("contract_approval", Task("ask", ask("Publish?", "12 prices change.")), Task("last", after=["ask"])),
     Dag(
         "contract_choice",
@@ -267,3 +270,27 @@ def test_a_choice_has_params_and_returns_their_values(airflow, api, started):
     assert wait_ended(api, question.run).state == "success"
     value = airflow.api("GET", f"{run_path(*question.run[1:])}/taskInstances/ask/xcomEntries/return_value")
     assert (value["value"]["chosen_options"], value["value"]["params_input"]) == (["south"], {"percent": 20})
+
+
+def test_a_task_in_a_closed_pool_waits_until_it_is_marked(airflow, api):
+    ref = start(api, "contract_pooled")
+    task = wait_task(api, ref, "work", "scheduled")
+    assert (task.try_number, task.started_at, task.pool) == (1, None, CLOSED_POOL)
+    path = run_path(ref.dag_id, ref.run_id)
+    for_real = {"dry_run": False} if airflow.version < (3,) else {}
+    airflow.api("PATCH", f"{path}/taskInstances/work", {"new_state": "failed", **for_real})
+    run = wait_ended(api, ref)
+    assert (run.state, states_of(api, ref)) == ("failed", {"work": "failed", "last": "upstream_failed"})
+
+    api.retry(run)
+    assert wait_task(api, ref, "work", "scheduled").try_number == 2
+    api.cancel(ref)
+    assert states_of(api, ref) == {"work": "skipped", "last": "skipped"}
+
+
+def test_a_marked_run_ends_before_its_running_task(airflow, api):
+    ref = start(api, "contract_lingers")
+    wait_task(api, ref, "linger", "running")
+    airflow.api("PATCH", run_path(ref.dag_id, ref.run_id), {"state": "success"})
+    assert api.run(ref).ended_at < tasks_of(api, ref)["linger"].ended_at
+    airflow.open_gate(ref.dag_id, ref.run_id)

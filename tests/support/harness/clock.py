@@ -55,10 +55,13 @@ class Clock:
             stack.enter_context(patch("bot.kernel.clock.now", self.now))
             for module in MODULES_THAT_READ_TIME:
                 stack.enter_context(patch(f"{module}.time", stand_in))
-            for init in (one.__init__ for one in CLASSES_WITH_A_TIMER):
-                stack.callback(setattr, init, "__defaults__", init.__defaults__)
-                assert time.monotonic in init.__defaults__
-                init.__defaults__ = tuple(
-                    self.seconds if default is time.monotonic else default for default in init.__defaults__
-                )
+            self.replace_timers(stack)
             yield self
+
+    def replace_timers(self, stack):
+        for init in (one.__init__ for one in CLASSES_WITH_A_TIMER):
+            stack.callback(setattr, init, "__defaults__", init.__defaults__)
+            assert time.monotonic in init.__defaults__
+            init.__defaults__ = tuple(
+                self.seconds if default is time.monotonic else default for default in init.__defaults__
+            )

@@ -2,6 +2,7 @@
 
 import threading
 from contextvars import Context
+from datetime import timedelta
 from types import SimpleNamespace
 
 from bot.app.background import Background
@@ -27,6 +28,10 @@ class Jobs:
                     self._due_at[job.id] = now + job.trigger.interval
                     Context().run(job.func)
             self.empty_queues()
+
+    def make_polls_due(self, seconds):
+        """Those that would be due within this time, for a clock that cannot be moved."""
+        self._due_at = {job: due - timedelta(seconds=seconds) for job, due in self._due_at.items()}
 
     def empty_queues(self):
         with self._lock:

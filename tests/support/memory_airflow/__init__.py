@@ -2,7 +2,7 @@
 
 tests/airflow/contract runs the same tests on it and on real servers. Anything added here needs a test there.
 
-It does not model assets, backfills, pools, task groups, loops, branching, sensors, DAGs that
+It does not model assets, backfills, pools that fill up, task groups, loops, branching, sensors, DAGs that
 trigger or wait for others, timeouts, code versions, time zones, accounts, masked Variables, XComs that are
 not plain JSON, or Airflow 2. Its lists of assets and backfills are always empty, and a log has only the
 declared lines and error. A call, key, sort order or trigger rule that it does not know raises `NotModelled`.

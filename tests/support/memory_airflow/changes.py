@@ -54,9 +54,11 @@ def mark_run(run, state):
     work = [one for one in run.instances if not one.task.is_teardown]
     running = {one.task.task_id for one in work if one.state in RUNNING}
     for instance in work:
+        if instance.task.task_id not in running and instance.state not in FINISHED:
+            instance.set_state("skipped")
+    # The run ends just before its running tasks do, which is how a mark shows in the tasks.
+    if all(one.state in FINISHED for one in run.instances if one.task.is_teardown):
+        run.set_state(state)
+    for instance in work:
         if instance.task.task_id in running:
             instance.set_state(state)
-        elif instance.state not in FINISHED:
-            instance.set_state("skipped")
-    if all(one.state in FINISHED for one in run.instances):
-        run.set_state(state)

@@ -4,6 +4,7 @@ import json
 from itertools import takewhile
 
 from tests.support.memory_airflow import payloads
+from tests.support.memory_airflow.declarations import CLOSED_POOL
 from tests.support.memory_airflow.routing import HttpError, is_between, moment, only, page, route
 from tests.support.memory_airflow.scheduler import dates_from
 from tests.support.memory_airflow.state import NotModelled
@@ -106,7 +107,9 @@ def list_events(db, *, included_events, limit, offset=0, order_by=None, dag_id=N
 
 @route("GET /pools")
 def list_pools(db, *, offset, limit):
-    return page("pools", [{"name": "default_pool", "slots": 128, "open_slots": 128}], offset, limit)
+    sizes = {"default_pool": 128, CLOSED_POOL: 0}
+    rows = [{"name": name, "slots": slots, "open_slots": slots} for name, slots in sizes.items()]
+    return page("pools", rows, offset, limit)
 
 
 @route("GET /backfills")

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+# It has no slots, so its tasks stay "scheduled" until someone marks them, and never cost a worker.
+CLOSED_POOL = "closed"
 LABEL_AND_PIN = {"label": {"default": "none"}, "pin": {"default": "", "type": "string", "format": "password"}}
 
 
@@ -67,6 +69,7 @@ class Task:
     is_setup: bool
     is_teardown: bool
     depends_on_past: bool
+    pool: str
 
     def __init__(
         self,
@@ -80,12 +83,13 @@ class Task:
         is_setup=False,
         is_teardown=False,
         depends_on_past=False,
+        pool="default_pool",
     ):
         self.task_id, self.tries, self.after, self.copies = task_id, tries, tuple(after), tuple(copies)
         self.rule = "all_done_setup_success" if is_teardown else rule
         self.retries, self.retry_seconds = retries, retry_seconds
         self.is_setup, self.is_teardown = is_setup, is_teardown
-        self.depends_on_past = depends_on_past
+        self.depends_on_past, self.pool = depends_on_past, pool
 
     @property
     def question(self):

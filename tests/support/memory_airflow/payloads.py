@@ -108,7 +108,7 @@ def instance(one):
         "try_number": one.try_number,
         "max_tries": one.max_tries,
         "operator": one.task.operator,
-        "pool": "default_pool",
+        "pool": one.task.pool,
         "start_date": one.start_date,
         "end_date": one.end_date,
         "retry_at": one.retry_at,

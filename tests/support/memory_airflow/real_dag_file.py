@@ -44,6 +44,7 @@ def operator(task):
         "task_id": task["task_id"],
         "trigger_rule": task["rule"],
         "depends_on_past": task["depends_on_past"],
+        "pool": task["pool"],
         "retries": task["retries"],
         "retry_delay": timedelta(seconds=task["retry_seconds"]),
     }

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.airflow import RELEASES
-from tests.support.memory_airflow.declarations import dag_file
+from tests.support.memory_airflow.declarations import CLOSED_POOL, dag_file
 
 MEMORY_AND_REAL = [
     "memory",
@@ -21,6 +21,8 @@ class RealAirflow:
     def declare(self, name, *dags, import_error="", source=""):
         # Only 3.1 and later can import a file with a question.
         dags = [dag for dag in dags if self.version >= (3, 1) or not any(one.question for one in dag.tasks)]
+        if any(task.pool == CLOSED_POOL for dag in dags for task in dag.tasks):
+            self.request("POST", "/pools", {"name": CLOSED_POOL, "slots": 0})
         self.files.add(name)
         self._server.add_dags(name, source or dag_file(dags, import_error), broken=bool(import_error))
 

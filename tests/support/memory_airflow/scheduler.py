@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from croniter import croniter
 
 from bot.kernel import clock
+from tests.support.memory_airflow.declarations import CLOSED_POOL
 from tests.support.memory_airflow.state import FAILED, FINISHED, NotModelled
 
 
@@ -137,6 +138,9 @@ def _log(instance, event, **fields):
 
 def _start(instance):
     instance.try_number = max(1, instance.try_number)
+    if instance.task.pool == CLOSED_POOL:
+        instance.state, instance.updated_at = "scheduled", clock.now()
+        return
     plan = _plan(instance)
     instance.set_state("awaiting_input" if plan.question else "running")
     instance.asked_at = clock.now() if plan.question else None

@@ -157,6 +157,7 @@ class MemoryAirflow:
         answer = self.answer(method, f"{path}?{urlencode(params or {}, doseq=True)}", json or {})
         response = requests.Response()
         response.status_code, response.raw = answer.status, io.BytesIO(answer.body)
+        response.headers.update(answer.headers)
         return response
 
     def api(self, method, path, json=None, params=None):

@@ -96,7 +96,7 @@ def get_instance(db, dag_id, run_id, task_id, map_index=-1):
 
 @route(f"PATCH {TASK}", rf"PATCH {TASK}/(\d+)")
 def change_instance(db, dag_id, run_id, task_id, map_index=-1, *, new_state=None, note=None):
-    only(new_state, None, "success", "skipped")
+    only(new_state, None, "success", "skipped", "failed")
     instance = _find(db, dag_id, run_id, task_id, map_index)
     if new_state:
         changes.mark_instance(instance, new_state)

@@ -1,0 +1,211 @@
+"""Runs a walk in rounds: each walker takes a step, everything settles, and all claims are checked."""
+
+import os
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from random import Random
+
+from tests.support.memory_airflow import MemoryAirflow
+from tests.support.memory_airflow.declarations import CLOSED_POOL
+from tests.support.slack_screen import Message
+from tests.walk.checks import CHECKS, FINAL, RARE
+from tests.walk.dags import SHAPES_PER_FILE, DagFile, shapes_on
+from tests.walk.oracle import Oracle
+from tests.walk.reading import RUN_ID, Passage, read
+from tests.walk.steps import STEPS, Walker
+
+# The bot keeps these up to date. Any other message has to be true only when it is posted or edited.
+LIVE = ("card", "alert", "storm", "range", "question")
+# On the bot's clock: long enough for its polls, and then for what they queue.
+FIRST_PAUSES = (61, 2)
+# While a live message is out of date. An idle bot polls every five minutes.
+FURTHER_PAUSES = (5, 21, 61, 301, 61, 5, 301, 61, 5)
+AIRFLOW_PATIENCE = 240
+
+
+@dataclass
+class Shown:
+    """A message as it was last read."""
+
+    message: Message
+    edits: int
+    passage: Passage
+    controls: list
+    # Those of its claims that need no further check, unless the message is live.
+    checked: set = field(default_factory=set)
+
+    @property
+    def is_live(self):
+        return self.passage.place in LIVE and not self.passage.says(*FINAL)
+
+
+class Walk:
+    def __init__(self, airflow, slack, seed, walkers, prefix="walk", unchecked=()):
+        """`unchecked` names claims that are read but not checked."""
+        self.airflow, self.slack, self.seed, self.bot = airflow, slack, seed, None
+        self.is_real, self.unchecked = not isinstance(airflow, MemoryAirflow), unchecked
+        self.checked, self.taken, self._shown, self._worlds = Counter(), Counter(), {}, []
+        shapes = shapes_on(airflow, self.is_real)
+        Random(seed).shuffle(shapes)
+        self.walkers = []
+        for number in range(walkers):
+            name, first = f"{prefix}_{number}", number * SHAPES_PER_FILE
+            own = [shapes[(first + index) % len(shapes)] for index in range(SHAPES_PER_FILE)]
+            zone = ("Europe/Madrid", "America/Los_Angeles", "Asia/Tokyo")[number % 3]
+            person, channel = slack.add_person(f"walker{number}", zone), slack.add_channel(f"walk-{number}")
+            file = DagFile(airflow, name, own)
+            self.walkers.append(Walker(self, person, channel, file, Random(f"{seed} {number}")))
+        dag_ids = [dag_id for walker in self.walkers for dag_id in walker.dag_ids]
+        self.oracle = Oracle(airflow.request, airflow.version[0], dag_ids, CLOSED_POOL)
+
+    @property
+    def settings(self):
+        """Each walker sees only their own DAGs, so their lists hold nobody else's runs."""
+        return "".join(
+            f'[[rules]]\nwho = "{walker.person.id}"\ndags = ["{walker.file.prefix}_*"]\n'
+            'allow = ["view", "logs", "trigger", "retry", "operate", "approve"]\n'
+            for walker in self.walkers
+        )
+
+    def run(self, bot, steps):
+        self.bot = bot
+        try:
+            self._settle()
+            while self.taken.total() < steps:
+                self._worlds = [self.oracle.world]
+                for walker in self.walkers[: steps - self.taken.total()]:
+                    self.taken[walker.take_step()] += 1
+                self._settle()
+                assert not bot.errors, bot.errors
+        except Exception as error:
+            error.add_note(self._report(getattr(error, "walker", None)))
+            raise
+
+    def never_met(self):
+        """The steps that were never taken, and the claims that were never checked."""
+        absent = set() if self.airflow.version >= (3, 1) else {"run_rejected", "answer_question"}
+        missed = {*CHECKS, *(step.__name__ for step in STEPS)} - {*self.checked, *self.taken, *self.unchecked}
+        return sorted(
+            name for name in missed - RARE - absent if not (absent and name.startswith("question_"))
+        )
+
+    def shown_to(self, walker):
+        return [shown for shown in self._shown.values() if shown.passage.reader is walker]
+
+    def _settle(self):
+        self.bot.wait_for_listeners()
+        self.bot.jobs.empty_queues()
+        self._wait_for_airflow()
+        self._ask("early_question")
+        for seconds in FIRST_PAUSES:
+            self._let_bot_work(seconds)
+        pauses = iter(FURTHER_PAUSES)
+        while True:
+            self._wait_for_airflow()
+            if not (false := self._check_messages()):
+                break
+            if (seconds := next(pauses, None)) is None:
+                self._fail(*false)
+            self._let_bot_work(seconds)
+        self._ask("question")
+
+    def _let_bot_work(self, seconds):
+        self.bot.skip_time(seconds)
+        self.bot.run_due()
+
+    def _wait_for_airflow(self):
+        give_up = time.monotonic() + AIRFLOW_PATIENCE
+        while True:
+            if not self.is_real:
+                self.airflow.schedule()
+            self._worlds.append(world := self.oracle.read())
+            if not (moving := [run for run in world.runs.values() if self.oracle.is_moving(run)]):
+                return
+            assert self.is_real and time.monotonic() < give_up, f"Airflow does not settle: {moving[0]}"
+            time.sleep(0.5)
+
+    def _ask(self, which):
+        for walker in self.walkers:
+            question = getattr(walker, which)
+            setattr(walker, which, None)
+            passages = question() if question else []
+            if any(passage.says("answer_is_incomplete") for passage in passages):
+                self.checked["answer_is_incomplete"] += 1
+                continue
+            for passage in passages:
+                passage.reader = walker
+                for claim in passage.claims:
+                    if not self._holds(passage, claim, [self.oracle.world]):
+                        # Airflow may have moved since the oracle's last reading.
+                        for dag_id in walker.dag_ids:
+                            self.oracle.touch(dag_id)
+                        if not self._holds(passage, claim, [self.oracle.read()]):
+                            self._fail(passage, claim, "\n".join(one.text for one in passages))
+
+    def _check_messages(self):
+        """Returns a live claim that is false for now. Any other false claim fails the walk."""
+        false = None
+        for shown in self._read_messages():
+            passage = shown.passage
+            for claim in passage.claims:
+                if shown.is_live:
+                    if not self._holds(passage, claim, [self.oracle.world]):
+                        false = passage, claim
+                elif claim not in shown.checked and not self._holds(passage, claim, self._worlds[::-1]):
+                    self._fail(passage, claim)
+                shown.checked.add(claim)
+        return false
+
+    def _holds(self, passage, claim, worlds):
+        if claim.name in self.unchecked:
+            return True
+        self.checked[claim.name] += 1
+        return any(CHECKS[claim.name](world, passage, **dict(claim.values)) for world in worlds)
+
+    def _read_messages(self):
+        """Only a message's kind comes from the bot's store, as no wording tells a card from an alert."""
+        kinds = dict(self.bot.sql("SELECT ts, kind FROM messages WHERE ts IS NOT NULL"))
+        for walker in self.walkers:
+            for channel in (walker.channel, walker.person.dm):
+                for message in self.slack.messages(channel, replies=True):
+                    old = self._shown.get(message.ts)
+                    if not (old and old.edits == message.edits):
+                        self._read_message(walker, message, kinds.get(message.ts, "note"), old)
+        return list(self._shown.values())
+
+    def _read_message(self, walker, message, kind, old):
+        passage = read(kind, message, walker)
+        if kind == "range":
+            passage.days = old.passage.days if old else walker.days_asked.pop(passage.dag_id, ())
+        if kind in ("alert", "repeat"):
+            walker.alerted_runs |= {(passage.dag_id, run_id) for run_id in RUN_ID.findall(passage.text)}
+        controls = message.buttons + message.menu_items
+        checked = old.checked if old else set()
+        self._shown[message.ts] = Shown(message, message.edits, passage, controls, checked)
+
+    def _fail(self, passage, claim, text=""):
+        world, walker = self.oracle.world, passage.reader
+        dag_ids = [passage.dag_id] if passage.dag_id else walker.dag_ids
+        facts = [*(world.dags[dag_id] for dag_id in dag_ids), *world.runs_of(*dag_ids)]
+        error = AssertionError(
+            f"False claim {claim.name} {dict(claim.values) or ''} in this {passage.place}:\n"
+            f"{passage.text}\n\n" + (f"The whole answer:\n{text}\n\n" if text else "")
+            + "Airflow has:\n" + "\n".join(map(str, facts))
+        )  # fmt: skip
+        error.walker = walker
+        raise error
+
+    def _report(self, blamed):
+        lines = [
+            f"\nAfter {self.taken.total()} steps. To repeat this walk, run this test with "
+            f"WALK_SEED={self.seed} WALK_WALKERS={len(self.walkers)} WALK_STEPS={self.taken.total() + 1}"
+        ]
+        for walker in [blamed] if blamed else self.walkers:
+            lines += [f"The steps of {walker.person.name}:"]
+            lines += [f"{number:4}. {did}" for number, did in enumerate(walker.history, 1)]
+        return "\n".join(lines)
+
+
+def setting(name, default):
+    return int(os.environ.get(f"WALK_{name}", default))

@@ -1,0 +1,118 @@
+"""All that the walk knows of the bot's wording. When a message is reworded, only this file changes.
+
+A place is a kind of message, as the bot's store names it, or a part of a status answer.
+"""
+
+import re
+
+# The labels of the buttons and fields that the walk uses.
+RETRY = ("Retry failed tasks", "Retry all", "Retry failed days")
+CANCEL, RUN_AGAIN, RERUN_DAY, RESOLVE = "Cancel", "Run again", "Rerun this day", "Resolve"
+TASKS, TASK, ACTION, REASON = "Tasks…", "Task", "Action", "Reason"
+PAUSE, UNPAUSE, WHY, UNTIL = "Pause", ("Unpause", "Resume now"), "Why", "Resume"
+
+RUN, RUNS = "card run_row", "card run_row alert"
+NEWS = "card run_row alert notice repeat task_failure"
+ALERT = "alert alert_row"
+RANGE = "range range_row"
+DAG = "dag_title dag_row"
+DAY = r"(?P<day>\w{3} \d+ \w{3})"
+
+
+def title(words):
+    return rf"\A\W*{words} ·"
+
+
+def state(words):
+    """A card and a row begin with it. An alert has it in small letters, under the run's ID."""
+    return rf"\A\W*{words}(?: for [^·]+)? ·(?! \d+ still)|__.*\n{words.lower()} ·"
+
+
+# The claim, whether it says what state its subject is in, its places, and its pattern.
+# The groups of a pattern go to the claim's function in checks.py.
+STATE, DETAIL = True, False
+TABLE = [
+    ("run_queued", STATE, RUNS, state("Queued")),
+    ("run_running", STATE, RUNS, state("Running")),
+    ("run_running", STATE, "task_failure", r"is still running"),
+    ("run_cancelling", STATE, RUNS, state("Cancelling")),
+    ("run_succeeded", STATE, RUNS, state("Succeeded")),
+    ("run_succeeded", STATE, "notice", r" succeeded(?: in [^,\n]+)?\.$"),
+    ("run_partly_succeeded", STATE, RUNS, state("Succeeded, with failed tasks")),
+    ("run_partly_succeeded", STATE, "notice", r"but not every task did"),
+    ("run_failed", STATE, RUN, state("Failed")),
+    ("run_failed", STATE, "alert", r"__.*\nfailed ·"),
+    ("run_failed", STATE, "notice", r"\A.*(?<! as) failed(?: after .+)?\.$"),
+    ("run_failed", STATE, "repeat", r"failed again|has now failed"),
+    ("run_marked_failed", STATE, RUNS, state("Marked as failed")),
+    ("run_marked_failed", STATE, "notice", r"was marked as failed in Airflow"),
+    ("run_marked_success", STATE, RUNS, state("Marked as a success")),
+    ("run_marked_success", STATE, "notice", r"was marked as a success in Airflow"),
+    ("run_cancelled", STATE, RUNS, state("Cancelled")),
+    ("run_cancelled", STATE, "notice", r"was cancelled"),
+    ("run_rejected", STATE, RUNS, state("Rejected")),
+    ("run_rejected", STATE, "notice", r"\A.* rejected"),
+    ("run_did_nothing", STATE, RUNS, state("Nothing ran")),
+    ("run_did_nothing", STATE, "notice", r"Nothing ran in"),
+    ("run_ended", STATE, RUNS, state("Ended")),
+    ("run_ended", STATE, "notice", r"which I could not confirm"),
+    ("run_deleted", STATE, RUNS, state("Deleted")),
+    ("run_deleted", STATE, "notice", r"was deleted in Airflow"),
+    ("run_not_started", STATE, RUNS, state("Not started")),
+    ("run_not_started", STATE, "notice", r"did not start"),
+    ("run_starting", STATE, RUNS, state("Starting")),
+    (
+        "task_once_failed",
+        STATE,
+        "task_failure repeat",
+        r"failed while the run was going on|A task of .* failed",
+    ),
+    ("run_is_for", DETAIL, "card run_row notice", rf"\A[^\n(]* for {DAY}"),
+    ("run_waits_for_unpause", DETAIL, RUN, r"The DAG is paused"),
+    ("tasks_done", DETAIL, "card", r"(?P<done>\d+) of (?P<total>\d+) tasks? done"),
+    (
+        "task_failed",
+        DETAIL,
+        NEWS,
+        r"(?:Task|The first was) (?P<label>\S+)(?: failed)? on try (?P<attempt>\d+)",
+    ),
+    ("task_waits_for_pool", DETAIL, RUN, r"is full, so (?P<label>\S+) waits"),
+    ("alert_open", STATE, ALERT, title("Failed")),
+    ("alert_open", STATE, ALERT, title("Running again")),
+    ("alert_retrying", STATE, ALERT, title("(?:Being retried|A task failed)")),
+    ("alert_recovered", STATE, ALERT, title("Recovered")),
+    ("alert_closed", STATE, ALERT, title("(?:Closed|Succeeded, with failed tasks)")),
+    ("alert_resolved", STATE, ALERT, title("Resolved")),
+    ("alert_summary", STATE, "storm", r" failed| had failures"),
+    ("dag_recovered", DETAIL, "note", r"has recovered"),
+    ("others_still_failed", DETAIL, "alert note", r"still had \d+ failed run"),
+    ("count_still_failed", DETAIL, f"{ALERT} storm", r"(?P<number>\d+) (?:runs? )?still failed"),
+    ("named_still_failed", DETAIL, "alert", r"^Still failed: (?P<names>.+)"),
+    ("question_open", STATE, "question question_row", r"is waiting for an answer| asks: "),
+    ("question_answered", STATE, "question", r" answered (?P<answer>Approve|Reject)"),
+    ("question_closed", STATE, "question", r"Closed with no answer"),
+    ("range_under_way", STATE, RANGE, title("(?:Running|Waiting|Paused|Cancelling)")),
+    ("range_succeeded", STATE, RANGE, title("Succeeded")),
+    ("range_ended", STATE, RANGE, title("(?:Ended|Ended with failures|Cancelled|Not started)")),
+    ("days_succeeded", DETAIL, "range", r"✅\s(?P<number>\d+) succeeded"),
+    ("days_failed", DETAIL, "range", r"❌\s(?P<number>\d+) failed"),
+    ("days_running", DETAIL, "range", r"🔄\s(?P<number>\d+) running"),
+    ("dag_paused", STATE, DAG, r"⏸️ [Pp]aused"),
+    ("dag_active", STATE, "dag_title", r"· Active"),
+    ("dag_active", STATE, "dag_row", r"\A.*\n(?!⏸️)"),
+    ("dag_runs_at", DETAIL, DAG, r"Daily at (?P<hour>\d\d):(?P<minute>\d\d)"),
+    ("dag_has_no_schedule", DETAIL, DAG, r"[Rr]uns (?:only )?when triggered"),
+    ("dag_has_not_run", DETAIL, "text", r"It has not run yet"),
+    ("dag_success_rate", DETAIL, "text", r"(?P<good>\d+) of (?P<ended>\d+) succeeded(?P<retry>.*retr)?"),
+    ("list_running", STATE, "text", r"\ARunning or queued(?: \((?P<total>\d+)\))?"),
+    ("list_failed", STATE, "text", r"\AFailed in the last 24 hours(?: \((?P<total>\d+)\))?"),
+    ("list_mine", STATE, "text", r"\AYour runs(?: \((?P<total>\d+)\))?"),
+    ("list_paused", STATE, "text", r"\APaused(?: \((?P<total>\d+)\))?$"),
+    ("list_late", STATE, "text", r"\A.*late to start(?: \((?P<total>\d+)\))?"),
+    ("list_other", STATE, "text", r"\A(?:Open alerts|Your alerts|Your usual DAGs|Your pipelines)"),
+    ("answer_is_incomplete", DETAIL, "text", r"may be incomplete|this is as of|may be out of date"),
+]
+PATTERNS = [
+    (claim, is_state, places.split(), re.compile(pattern, re.MULTILINE))
+    for claim, is_state, places, pattern in TABLE
+]
