@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import Conflict
 from bot.features.bookings import rules, store, views
-from bot.features.bookings.model import BOOKING_MESSAGE, MAX_A_PERSON, Booking, BookingSpec, Status
+from bot.features.bookings.model import BOOKING_MESSAGE, MAX_PER_PERSON, Booking, BookingSpec, Status
 from bot.forms.model import Draft, canonical
 from bot.forms.rules import options
 from bot.forms.sections import FormSection, Response, Submission, Wording
@@ -38,9 +38,9 @@ class Book(Action):
 
     view_id: str
     booked: BookingSpec
-    # As the person was shown it. It may be past by the time of an approval, and is then late or missed.
+    # The first start that the person was shown. If the approval comes after it, it is late or missed.
     first_start: datetime
-    # The booking whose terms these replace.
+    # The booking that this request changes.
     replaces: int | None = None
     approver_name: str = ""
 
@@ -49,17 +49,19 @@ class Book(Action):
         if requests.latest_with_key(db, key):
             return None
         waiting = requests.count_open(db, person_id, Book.name)
-        if problem := self._obstacle(db, person_id, waiting):
+        if problem := self._refusal(db, person_id, waiting):
             raise Denied(problem)
         return Placement(key)
 
-    def _obstacle(self, db: Connection, person_id: str, waiting: int = 0) -> str:
+    def _refusal(self, db: Connection, person_id: str, waiting: int = 0) -> str:
         earlier = store.rows.get(db, self.replaces)
         if self.replaces and not (earlier and earlier.is_changeable):
-            return views.over(earlier)
+            return views.ended_text(earlier)
         adds_one = not (earlier and earlier.status is Status.ACTIVE)
         return (
-            views.TOO_MANY if adds_one and store.count_active(db, person_id) + waiting >= MAX_A_PERSON else ""
+            views.TOO_MANY
+            if adds_one and store.count_active(db, person_id) + waiting >= MAX_PER_PERSON
+            else ""
         )
 
     def terms(self) -> Sequence[str]:
@@ -70,7 +72,7 @@ class Book(Action):
         with context.engine.adding_work() as db:
             if outbox.with_key(db, _card_key(context)):
                 return
-            if problem := self._obstacle(db, request.user_id):
+            if problem := self._refusal(db, request.user_id):
                 raise Conflict(problem)
             outbox.add(
                 db,
@@ -84,15 +86,15 @@ class Book(Action):
             )
 
     def _store(self, db: Connection, context: RequestContext) -> Booking:
-        request, terms = context.request, self.booked
+        request, spec = context.request, self.booked
         if (earlier := store.rows.get(db, self.replaces)) is None:
-            return store.add(db, request, terms, self.first_start, self.approver_name)
+            return store.add(db, request, spec, self.first_start, self.approver_name)
         if earlier.request_pk > request.id:
             raise Conflict("A later change to this booking has taken its place.")
-        # The old terms held until now, so a start that has come meanwhile was theirs to make.
-        if (first := terms.schedule.next_after(clock.now())) is None:
+        # The old schedule held until now, and has made any start that came meanwhile.
+        if (first := spec.schedule.next_after(clock.now())) is None:
             raise Conflict("Its new time has passed, so the booking stays as it was.")
-        return store.replace(db, earlier, request, terms, first, self.approver_name)
+        return store.replace(db, earlier, request, spec, first, self.approver_name)
 
     def took_effect(self, context: RequestContext) -> bool:
         with context.engine.db.read() as db:
@@ -106,7 +108,7 @@ class Book(Action):
 
 
 class Rebook(Book):
-    """Until it is approved, the booking keeps its terms."""
+    """The booking stays as it is until the change is approved."""
 
     name = "change booking"
     words = Words("🗓️", "changed a booking of", "change a booking of")
@@ -128,7 +130,7 @@ def _check(form: Submission) -> dict[str, str]:
     if not _has_time(form.draft):
         return {rules.WHEN: views.MUST_BE_LATER}
     schedule = rules.read_schedule(form.draft.fields, form.values, form.actor.person.zone)
-    errors = rules.faults(schedule, form.values, form.now) if schedule else {}
+    errors = rules.booking_errors(schedule, form.values, form.now) if schedule else {}
     return errors | (_secret_errors(form) if form.draft.page.is_last else {})
 
 
@@ -149,12 +151,12 @@ def _submit(form: Submission) -> Response:
     draft = form.draft
     schedule = rules.read_schedule(draft.fields, form.values, form.actor.person.zone)
     assert schedule is not None
-    terms = rules.terms_of(schedule, draft.fields, form.values, form.now)
-    if confirmation := ask_to_confirm(draft, _to_confirm(form, terms)):
+    spec = rules.spec_of(schedule, draft.fields, form.values, form.now)
+    if confirmation := ask_to_confirm(draft, _to_confirm(form, spec)):
         return confirmation
     action = (Rebook if draft.replaces else Book)(
         view_id=form.view_id,
-        booked=terms,
+        booked=spec,
         first_start=schedule.upcoming(form.now)[0],
         replaces=draft.replaces,
     )
@@ -162,13 +164,13 @@ def _submit(form: Submission) -> Response:
     return Response(after_closing=partial(_show_on_home, request) if request else None)
 
 
-def _to_confirm(form: Submission, terms: BookingSpec) -> dict[str, str]:
+def _to_confirm(form: Submission, spec: BookingSpec) -> dict[str, str]:
     """Each line is its own key, so that the person is asked again if any line has changed."""
     details, now = form.details, form.now
-    warnings = options.about_ds(terms.logical_date, terms.schedule.zone, now)
-    warnings |= options.about_date(terms.logical_date, details, terms.schedule.upcoming(now)[0])
+    warnings = options.about_ds(spec.logical_date, spec.schedule.zone, now)
+    warnings |= options.about_date(spec.logical_date, details, spec.schedule.upcoming(now)[0])
     may_operate = access.may(form.engine, form.actor, Right.OPERATE, details.dag)
-    lines = views.confirmation_text(terms, now, details.dag.is_paused, may_operate)
+    lines = views.confirmation_text(spec, now, details.dag.is_paused, may_operate)
     return {line: line for line in (*lines, *(f"⚠️ {text}" for text in warnings.values()))}
 
 
@@ -200,7 +202,7 @@ SECTION = FormSection(
     examples={"sales_daily at 02:00": "or `weekdays at 07:00`: book it for later"},
     take_words=rules.take_time,
     first_fields=rules.from_command,
-    fit=rules.fitted,
+    fit=rules.fit_fields,
     takes_over=_takes_over,
     check=_check,
     submit=_submit,

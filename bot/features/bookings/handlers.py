@@ -55,7 +55,7 @@ def register(listen: Listeners) -> None:
 
 def ask_cancel_booking(call: Call) -> None:
     pk, _, place = read_booking_value(call.value)
-    booking = actions.steerable(call.engine, call.actor, pk, "cancel booking")
+    booking = actions.changeable(call.engine, call.actor, pk, "cancel booking")
     row = BookingRow(booking, call.engine.env_label(booking.airflow), booking.user_id == call.user_id)
     call.reply(cancel_question(row, place))
 

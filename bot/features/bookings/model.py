@@ -1,4 +1,4 @@
-"""When a booking starts, by the clocks of its person's zone."""
+"""A booking, its schedule in its owner's time zone, and when it is due."""
 
 from calendar import day_name
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,10 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from pydantic import AliasChoices, Field
+
 from bot.features.days.rules import DayStatus
+from bot.features.days.rules.calendar import DayStatus
 from bot.features.days.rules.ranges import UNDER_WAY
 from bot.kernel.actions.model import Outcome
 from bot.kernel.errors import Refusal
@@ -22,22 +25,22 @@ from bot.kernel.times import of_day
 from bot.kernel.times.dates import DAY, Span, day_words
 from bot.kernel.times.typed_dates import read_span
 
-# The subject of both is a booking.
+# Kinds of message. The subject of each is a booking.
 BOOKING_MESSAGE = "booking"
 BOOKING_NOTICE_MESSAGE = "booking_notice"
 
 SHOWN_STARTS = 3
 _SHORTEST_MONTH = 28
 
-MAX_A_PERSON = 50
+MAX_PER_PERSON = 50
 MAX_FAILURES = 5
 GRACE = timedelta(hours=1)
-# Between its starts, a booking's person and its latest runs are looked at this often.
-REVIEW = timedelta(hours=1)
-# While a run is under way whose failure would stop it.
-CLOSE_REVIEW = timedelta(seconds=10)
+# Between starts, a booking's owner, values and latest runs are checked this often.
+CHECK_INTERVAL = timedelta(hours=1)
+# This interval is used while one more failed run would stop the booking.
+CLOSE_CHECK_INTERVAL = timedelta(seconds=10)
 # Every day of the week, and every length of a month, comes up in so many starts.
-_TELLING_STARTS = 14
+_SAMPLE_STARTS = 14
 _FIVE_WEEKS = 35 * DAY
 
 
@@ -55,7 +58,7 @@ class Schedule(Frozen):
     at: time
     # The day of a single start, or the last day on which a repeating one may start.
     last_day: date | None = None
-    # Of a weekly one. Monday is 0.
+    # The days of a weekly schedule. Monday is 0.
     weekdays: tuple[int, ...] = ()
     day_of_month: int | None = None
 
@@ -83,8 +86,8 @@ class Schedule(Frozen):
             yield first
             first = self.next_after(first)
 
-    def upcoming(self, now: datetime, most: int = SHOWN_STARTS) -> list[datetime]:
-        return list(islice(self.starts_from(self.next_after(now)), most))
+    def upcoming(self, now: datetime, limit: int = SHOWN_STARTS) -> list[datetime]:
+        return list(islice(self.starts_from(self.next_after(now)), limit))
 
     def moment_words(self, moment: datetime, now: datetime) -> str:
         """`Tue 5 Jan at 02:00`."""
@@ -115,7 +118,7 @@ class BookingSpec(Frozen):
     """What a person booked, and an approver agrees to. It never holds a secret."""
 
     schedule: Schedule
-    # Of the DAG's own fields, and the fields that were emptied so as to send nothing.
+    # The values of the DAG's own fields, and the names of the fields that were emptied to send nothing.
     values: dict[str, Any] = {}
     left_out: tuple[str, ...] = ()
     extra_conf: dict[str, Any] = {}
@@ -135,7 +138,7 @@ class BookingSpec(Frozen):
 
 class Status(StrEnum):
     ACTIVE = "active"
-    # It has no start left.
+    # The booking has no start left.
     ENDED = "ended"
     STOPPED = "stopped"
     CANCELLED = "cancelled"
@@ -149,10 +152,11 @@ class StartOutcome(StrEnum):
 
 
 class Attempt(Frozen):
-    """One start. With no request, it did not get as far as one."""
+    """One start of a booking. It has no request if it ended before one was made."""
 
     request_pk: int | None = None
-    verdict: StartOutcome = StartOutcome.OPEN
+    # Release 0.2.0 stored this as "verdict".
+    outcome: StartOutcome = Field(StartOutcome.OPEN, validation_alias=AliasChoices("outcome", "verdict"))
 
 
 class Booking(Frozen):
@@ -162,24 +166,24 @@ class Booking(Frozen):
     user_id: str
     user_name: str
     channel: str
-    terms: BookingSpec
-    # The request that gave it its present terms.
+    spec: BookingSpec
+    # The request that gave the booking its present spec.
     request_pk: int
     approver_id: str | None = None
     approver_name: str = ""
     status: Status = Status.ACTIVE
-    # None unless it is active.
+    # None unless the booking is active.
     next_at: datetime | None = None
     skipped_at: datetime | None = None
     # The start that did not happen, for as long as Run now is offered for it.
     missed_at: datetime | None = None
-    # Why it stopped, as plain text: the bot's own sentence, and what a shared channel is not shown.
+    # Why the booking stopped, as plain text. `detail` is not shown in a shared channel.
     reason: str = ""
     detail: str = ""
     cancelled_by_name: str = ""
-    # The latest few, oldest first.
+    # The latest few starts, oldest first.
     latest: tuple[Attempt, ...] = ()
-    # Counts every change, so that nothing is done on the strength of an older reading.
+    # Counts every change, so that nothing is done from an outdated copy of the booking.
     revision: int = 0
 
     @property
@@ -188,7 +192,7 @@ class Booking(Frozen):
 
     @property
     def schedule(self) -> Schedule:
-        return self.terms.schedule
+        return self.spec.schedule
 
     @property
     def upcoming(self) -> list[datetime]:
@@ -208,13 +212,13 @@ class Occurrence(NamedTuple):
 
     booking: Booking
     moment: datetime
-    # By Run now. That is outside the schedule, and so outside what was approved.
-    is_by_hand: bool = False
+    # True for Run now, which is outside the schedule and so is not covered by the booking's approval.
+    is_manual: bool = False
 
     @property
     def approver(self) -> Person | None:
         booking = self.booking
-        if self.is_by_hand or not booking.approver_id:
+        if self.is_manual or not booking.approver_id:
             return None
         return Person(booking.approver_id, booking.approver_name)
 
@@ -227,26 +231,26 @@ class Due(NamedTuple):
 
 
 def due(booking: Booking, now: datetime) -> Due | None:
-    come = list(takewhile(lambda moment: moment <= now, booking.schedule.starts_from(booking.next_at)))
-    return Due(come[-1], len(come) - 1, now - come[-1] >= GRACE) if come else None
+    latest_due = list(takewhile(lambda moment: moment <= now, booking.schedule.starts_from(booking.next_at)))
+    return Due(latest_due[-1], len(latest_due) - 1, now - latest_due[-1] >= GRACE) if latest_due else None
 
 
 def has_failed_too_often(latest: Sequence[Attempt]) -> bool:
-    return [one.verdict for one in latest[-MAX_FAILURES:]] == [StartOutcome.FAILED] * MAX_FAILURES
+    return [one.outcome for one in latest[-MAX_FAILURES:]] == [StartOutcome.FAILED] * MAX_FAILURES
 
 
-def next_look(booking: Booking, now: datetime) -> datetime | None:
+def next_check(booking: Booking, now: datetime) -> datetime | None:
     if booking.next_at is None:
         return None
     if has_failed_too_often(booking.latest):
         return now
-    verdicts = [one.verdict for one in booking.latest[-MAX_FAILURES:]]
-    is_close = verdicts.count(StartOutcome.FAILED) == MAX_FAILURES - 1 and StartOutcome.OPEN in verdicts
-    return min(booking.next_at, now + (CLOSE_REVIEW if is_close else REVIEW))
+    outcomes = [one.outcome for one in booking.latest[-MAX_FAILURES:]]
+    is_close = outcomes.count(StartOutcome.FAILED) == MAX_FAILURES - 1 and StartOutcome.OPEN in outcomes
+    return min(booking.next_at, now + (CLOSE_CHECK_INTERVAL if is_close else CHECK_INTERVAL))
 
 
-def verdict_of(outcome: Outcome, run: TrackedRun | None, days: Sequence[DayStatus]) -> StartOutcome:
-    """From a start's request, and the run or the range of days that it made."""
+def outcome_of(outcome: Outcome, run: TrackedRun | None, days: Sequence[DayStatus]) -> StartOutcome:
+    """How a start ended, given its request's outcome and the run or the days that the request started."""
     if outcome in (Outcome.AWAITING_APPROVAL, Outcome.PENDING):
         return StartOutcome.OPEN
     if outcome in (Outcome.FAILED, Outcome.EXPIRED, Outcome.REJECTED):
@@ -259,8 +263,8 @@ def verdict_of(outcome: Outcome, run: TrackedRun | None, days: Sequence[DayStatu
 
 
 def moves_with_starts(text: str, schedule: Schedule, now: datetime) -> bool:
-    """Whether these days can be read on the day of every start, and are other days as time goes on."""
-    days = [schedule.day_of(moment) for moment in schedule.upcoming(now, _TELLING_STARTS)]
+    """Whether the text is valid on the day of every start, and names later days for later starts."""
+    days = [schedule.day_of(moment) for moment in schedule.upcoming(now, _SAMPLE_STARTS)]
     try:
         for day in days:
             read_span(text, day)

@@ -1,4 +1,4 @@
-"""From what was typed or filled in under When to a booking, and back."""
+"""Turns the form's When fields into a booking, and a booking back into those fields."""
 
 import re
 from calendar import day_name
@@ -69,7 +69,7 @@ _CHOICES = {
     Repeat.WEEKLY.value: "Every week",
     Repeat.MONTHLY.value: "Every month",
 }
-_BRINGS: dict[str, tuple[str, ...]] = {
+_FIELDS_OF: dict[str, tuple[str, ...]] = {
     NOW: (),
     Repeat.ONCE: (ON, AT),
     Repeat.DAILY: (AT, UNTIL),
@@ -164,12 +164,12 @@ def _new(name: str, zone: str, today: date) -> Field:
     return made(default, "Which days to run", about, type="string", enum=list(SCOPES), values_display=SCOPES)
 
 
-def fitted(fields: Sequence[Field], entries: Entries, zone: str, now: datetime) -> Fields:
+def fit_fields(fields: Sequence[Field], entries: Entries, zone: str, now: datetime) -> Fields:
     """The form with just the fields that its When needs: after the DAG's own, and before More options."""
     there = {field.name: field for field in fields if field.name in WHEN_OPTIONS}
     chosen = read_values([there[WHEN]], entries, zone).values.get(WHEN, NOW) if WHEN in there else NOW
     has_days = chosen != NOW and any(field.name == DAYS for field in fields)
-    names = (WHEN, *_BRINGS[chosen], *([SCOPE] if has_days else []))
+    names = (WHEN, *_FIELDS_OF[chosen], *([SCOPE] if has_days else []))
     today = now.astimezone(ZoneInfo(zone)).date()
     above, more = options.split_more_options([field for field in fields if field.name not in there])
     ours = (there.get(name) or _new(name, zone, today) for name in names)
@@ -181,8 +181,8 @@ def _holding(values: Mapping[str, Any], zone: str, today: date) -> Fields:
     return tuple(with_start(_new(name, zone, today), value, "That") for name, value in given.items())
 
 
-def showing(schedule: Schedule, today: date, zone: str, scope: Scope | None = None) -> Fields:
-    """For `fitted`, which leaves out those that the schedule has no use for."""
+def fields_showing(schedule: Schedule, today: date, zone: str, scope: Scope | None = None) -> Fields:
+    """The fields that show this schedule. `fit_fields` drops those that the schedule does not need."""
     last_day = schedule.last_day and schedule.last_day.isoformat()
     values = {
         WHEN: schedule.repeat.value,
@@ -201,7 +201,7 @@ def from_command(_dag: Dag, phrase: str, zone: str, now: datetime) -> Fields:
         return ()
     today = now.astimezone(ZoneInfo(zone)).date()
     try:
-        return showing(read_time(phrase, zone, now), today, zone)
+        return fields_showing(read_time(phrase, zone, now), today, zone)
     except Refusal as refusal:
         asking = emptied(_new(AT, zone, today), str(refusal))
         return (*_holding({WHEN: Repeat.ONCE.value}, zone, today), asking)
@@ -216,7 +216,7 @@ def read_schedule(fields: Sequence[Field], values: Mapping[str, Any], zone: str)
 
     The zone that the picker shows wins over `zone`, as a profile may change while the form is open.
     """
-    if not is_later(values) or any(name not in values for name in _BRINGS[values[WHEN]]):
+    if not is_later(values) or any(name not in values for name in _FIELDS_OF[values[WHEN]]):
         return None
     last_day = values.get(ON) or values.get(UNTIL)
     return Schedule(
@@ -229,8 +229,8 @@ def read_schedule(fields: Sequence[Field], values: Mapping[str, Any], zone: str)
     )
 
 
-def schedule_faults(schedule: Schedule, now: datetime) -> dict[str, str]:
-    """By field name."""
+def schedule_errors(schedule: Schedule, now: datetime) -> dict[str, str]:
+    """The errors are by field name."""
     today, day = schedule.day_of(now), schedule.last_day
     if day and day < today:
         return {UNTIL if schedule.repeats else ON: "That day is over. Pick today or a later one."}
@@ -244,9 +244,9 @@ def schedule_faults(schedule: Schedule, now: datetime) -> dict[str, str]:
     return {AT: f"That time has passed: it is {local:%H:%M} in {schedule.zone}. Pick a later time or day."}
 
 
-def faults(schedule: Schedule, values: Mapping[str, Any], now: datetime) -> dict[str, str]:
-    """By field name, what a booking cannot have of its times and dates."""
-    chosen, days, found = read_options(values), days_in(values), schedule_faults(schedule, now)
+def booking_errors(schedule: Schedule, values: Mapping[str, Any], now: datetime) -> dict[str, str]:
+    """The errors in a booking's times and dates, by field name."""
+    chosen, days, found = read_options(values), days_in(values), schedule_errors(schedule, now)
     if schedule.repeats and chosen.logical_date:
         found[LOGICAL_DATE] = _SAME_MOMENT
     if not days:
@@ -270,10 +270,10 @@ def with_secrets(fields: Sequence[Field], values: Mapping[str, Any]) -> list[str
     return names + [name for name in (NOTE, EXTRA_CONF) if holds_secret(values.get(name))]
 
 
-def terms_of(
+def spec_of(
     schedule: Schedule, fields: Sequence[Field], values: Mapping[str, Any], now: datetime
 ) -> BookingSpec:
-    """Constants are the DAG's to give at each start, and so are its defaults that hold a secret."""
+    """Constants and secret defaults are not stored, because each start reads them from the DAG."""
     chosen, secret = read_options(values), with_secrets(fields, values)
     own = [
         field.name
@@ -294,19 +294,19 @@ def terms_of(
     )
 
 
-def with_booked(field: Field, terms: BookingSpec) -> Field:
+def with_booked(field: Field, spec: BookingSpec) -> Field:
     """A field that the DAG has gained since keeps its default."""
     if field.control is Control.HIDDEN or field.is_secret:
         return field
-    if field.name in terms.values:
-        return with_start(field, terms.values[field.name], "The booked value")
-    return emptied(field) if field.name in terms.left_out else field
+    if field.name in spec.values:
+        return with_start(field, spec.values[field.name], "The booked value")
+    return emptied(field) if field.name in spec.left_out else field
 
 
-def lost_values(terms: BookingSpec, fields: Sequence[Field]) -> list[str]:
-    """For the form that changes a booking."""
+def lost_values(spec: BookingSpec, fields: Sequence[Field]) -> list[str]:
+    """Notices, for the edit form, about booked values that no longer have a field."""
     held = {field.name for field in fields if field.control is not Control.HIDDEN and not field.is_secret}
-    lost = [quoted(name) for name in terms.values if name not in held]
+    lost = [quoted(name) for name in spec.values if name not in held]
     return (
         [f"The DAG no longer takes a booked value for {some(lost, 5)}, so saving leaves it out."]
         if lost
@@ -314,11 +314,11 @@ def lost_values(terms: BookingSpec, fields: Sequence[Field]) -> list[str]:
     )
 
 
-def read_booked(fields: Sequence[Field], terms: BookingSpec) -> Values:
+def read_booked(fields: Sequence[Field], spec: BookingSpec) -> Values:
     """The conf that these fields give, each begun by `with_booked`. Its errors are by label."""
-    values, errors = read_values(fields, {}, terms.schedule.zone)
+    values, errors = read_values(fields, {}, spec.schedule.zone)
     by_name = {field.name: field for field in fields}
-    for name, booked in terms.values.items():
+    for name, booked in spec.values.items():
         if name not in by_name:
             errors[name] = "The DAG no longer has this field."
         elif by_name[name].is_secret:
@@ -326,6 +326,6 @@ def read_booked(fields: Sequence[Field], terms: BookingSpec) -> Values:
         elif name not in errors and (name not in values or canonical(values[name]) != canonical(booked)):
             errors[name] = f"It no longer takes {quoted(booked)}."
     labelled = {by_name[name].label if name in by_name else name: error for name, error in errors.items()}
-    if problem := options.extra_conf_error(terms.extra_conf, by_name):
+    if problem := options.extra_conf_error(spec.extra_conf, by_name):
         labelled["Extra conf"] = problem
-    return Values(values | terms.extra_conf, labelled)
+    return Values(values | spec.extra_conf, labelled)

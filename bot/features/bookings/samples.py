@@ -11,7 +11,7 @@ from bot.kernel.samples import DAG, SampleContext, Samples
 from bot.runs.views.lists import Page
 from bot.slack.blocks import Block, Message
 
-TERMS = BookingSpec(
+SPEC = BookingSpec(
     schedule=Schedule(repeat=Repeat.WEEKLY, zone="UTC", at=time(2), weekdays=(0,)),
     values={"region": "APAC"},
     days="last week",
@@ -30,9 +30,9 @@ def _messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
         user_id=user_id,
         user_name="sample",
         channel="",
-        terms=TERMS,
+        spec=SPEC,
         request_pk=0,
-        next_at=TERMS.schedule.next_after(now),
+        next_at=SPEC.schedule.next_after(now),
     )
     row = views.BookingRow(booking, "")
     missed = NoticeData(markup=views.not_started(booking, "", now), detail=views.TOO_LATE, moment=now)
@@ -45,9 +45,9 @@ def _messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
 
 
 def _views(dag: Dag, now: datetime) -> dict[str, Block]:
-    fields = rules.fitted(rules.showing(TERMS.schedule, now.date(), "UTC"), {}, "UTC", now)
+    fields = rules.fit_fields(rules.fields_showing(SPEC.schedule, now.date(), "UTC"), {}, "UTC", now)
     draft = at_page(Draft(form_id="sample", dag=dag, fields=fields, signature=""))
-    lines = views.confirmation_text(TERMS, now, is_paused=False, may_operate=True)
+    lines = views.confirmation_text(SPEC, now, is_paused=False, may_operate=True)
     return {
         "form of a booking": form_modal(draft, None, [form.SECTION]),
         "confirmation of a booking": form_modal(

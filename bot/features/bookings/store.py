@@ -1,4 +1,4 @@
-"""Bookings. Each change is made to the booking as it was read, and fails if it has changed since."""
+"""Bookings. A change fails if someone else has changed the booking since it was read."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ from bot.features.bookings.model import (
     BookingSpec,
     Occurrence,
     Status,
-    next_look,
+    next_check,
 )
 from bot.kernel import clock
 from bot.kernel.actions.model import Request
@@ -33,7 +33,7 @@ BOOKINGS = new_table(
     required("user_id", Words, index=True),
     required("user_name", Words),
     required("channel", Words),
-    required("terms", JSON),
+    required("terms", JSON, key="spec"),
     required("request_pk", Integer),
     Column("approver_id", Words),
     required("approver_name", Words, ""),
@@ -56,7 +56,7 @@ JOB = "booking"
 
 def booking_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == BOOKING_MESSAGE), redraw)
-    # Only their buttons change.
+    # Only a notice's buttons change, which is not urgent.
     staleness.mark(
         db, (messages.subject_pk == pk) & (messages.kind == BOOKING_NOTICE_MESSAGE), Redraw.ROUTINE
     )
@@ -67,9 +67,9 @@ class Changed(Refusal):
         super().__init__("That booking has just changed, so I did nothing. Look at it again.")
 
 
-def _booked(request: Request, terms: BookingSpec, next_at: datetime, approver_name: str) -> dict[str, Any]:
+def _booked(request: Request, spec: BookingSpec, next_at: datetime, approver_name: str) -> dict[str, Any]:
     return {
-        "terms": terms,
+        "spec": spec,
         "request_pk": request.id,
         "user_name": request.user_name,
         "approver_id": request.decided_by,
@@ -80,23 +80,23 @@ def _booked(request: Request, terms: BookingSpec, next_at: datetime, approver_na
 
 
 def add(
-    db: Connection, request: Request, terms: BookingSpec, next_at: datetime, approver_name: str
+    db: Connection, request: Request, spec: BookingSpec, next_at: datetime, approver_name: str
 ) -> Booking:
     whose = {"user_id": request.user_id, "channel": request.channel, **request.dag._asdict()}
-    return _change(db, rows.add(db, **whose, **_booked(request, terms, next_at, approver_name)))
+    return _change(db, rows.add(db, **whose, **_booked(request, spec, next_at, approver_name)))
 
 
 def replace(
     db: Connection,
     booking: Booking,
     request: Request,
-    terms: BookingSpec,
+    spec: BookingSpec,
     next_at: datetime,
     approver_name: str,
 ) -> Booking:
-    """It begins anew, also if it had stopped."""
+    """The booking starts afresh, even if it had stopped."""
     cleared = {"skipped_at": None, "missed_at": None, "reason": "", "detail": "", "latest": ()}
-    return _change(db, booking, **cleared, **_booked(request, terms, next_at, approver_name))
+    return _change(db, booking, **cleared, **_booked(request, spec, next_at, approver_name))
 
 
 def _change(db: Connection, booking: Booking, **values: Any) -> Booking:
@@ -105,7 +105,7 @@ def _change(db: Connection, booking: Booking, **values: Any) -> Booking:
     values["revision"] = booking.revision + 1
     changed, now = booking.model_copy(update=values), clock.now()
     rows.update(db, booking.id, Redraw.NOW, **values, finished_at=None if changed.next_at else now)
-    if due_at := next_look(changed, now):
+    if due_at := next_check(changed, now):
         jobs.add(db, JOB, booking.airflow, booking.id, due_at)
     else:
         jobs.remove(db, JOB, booking.airflow, booking.id)
@@ -120,10 +120,10 @@ def _moved_past(booking: Booking, moment: datetime) -> dict[str, Any]:
 def record_occurrence(
     db: Connection, occurrence: Occurrence, attempt: Attempt | None, is_missed: bool = False
 ) -> Booking:
-    """In the transaction that records the start's request, which is what makes it happen once."""
+    """Call this in the transaction that records the start's request, so that the start happens once."""
     booking = occurrence.booking
     latest = (*booking.latest, attempt)[-MAX_FAILURES:] if attempt else booking.latest
-    moved = {} if occurrence.is_by_hand else _moved_past(booking, occurrence.moment)
+    moved = {} if occurrence.is_manual else _moved_past(booking, occurrence.moment)
     return _change(db, booking, latest=latest, missed_at=occurrence.moment if is_missed else None, **moved)
 
 
@@ -156,10 +156,10 @@ def count_active(db: Connection, user_id: str) -> int:
 
 
 def unfinished(db: Connection, airflows: Collection[str], user_id: str | None = None) -> list[Booking]:
-    """Those that have stopped, and then the active ones by their next start."""
+    """The stopped bookings, and then the active ones in the order of their next start."""
     whose = [c.user_id == user_id] if user_id else []
-    is_standing = c.status.in_((Status.ACTIVE, Status.STOPPED))
-    return rows.where(db, is_standing, c.airflow.in_(airflows), *whose, order=c.next_at.asc().nulls_first())
+    is_unfinished = c.status.in_((Status.ACTIVE, Status.STOPPED))
+    return rows.where(db, is_unfinished, c.airflow.in_(airflows), *whose, order=c.next_at.asc().nulls_first())
 
 
 def active_for(db: Connection, dag: DagRef) -> list[Booking]:

@@ -1,11 +1,11 @@
-"""What is said of a booking. The notices are mrkdwn, and all else is plain text."""
+"""A booking's card, rows and notices. The notices are mrkdwn, and the other texts are plain."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from bot.features.bookings.model import MAX_A_PERSON, MAX_FAILURES, Booking, BookingSpec, NoticeData, Status
+from bot.features.bookings.model import MAX_FAILURES, MAX_PER_PERSON, Booking, BookingSpec, NoticeData, Status
 from bot.forms.model import quoted
 from bot.forms.views import trigger_terms
 from bot.kernel.model.timetable import Scope
@@ -17,11 +17,11 @@ from bot.runs.views.parts import exact_values, value_lines
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, menu_of, section
 from bot.slack.text import clip, dag_name, escape, named, when
 
-TOO_MANY = f"You have {MAX_A_PERSON} bookings, which is the limit. Cancel one first."
+TOO_MANY = f"You have {MAX_PER_PERSON} bookings, which is the limit. Cancel one first."
 MUST_BE_LATER = "This form changes a booking, so it needs a time. To run the DAG now, open its form anew."
 PERSON_LEFT = "The person who booked it is no longer active in Slack."
 RIGHT_LOST = "The person who booked it no longer has the right to start this DAG here."
-MISFIT = "Its values no longer fit the DAG's form."
+INVALID_VALUES = "Its values no longer fit the DAG's form."
 KEEPS_FAILING = f"It has failed {MAX_FAILURES} times in a row."
 AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
 BOT_FAULT = "The bot kept failing to start it."
@@ -48,48 +48,48 @@ _ROW_VALUES = 3
 _CANCEL_QUESTION, _CANCEL_EFFECT = "Cancel this booking?", "It will start no more runs."
 
 
-def over(booking: Booking | None) -> str:
+def ended_text(booking: Booking | None) -> str:
     if booking and booking.status is Status.CANCELLED:
         return "That booking was cancelled."
     return "That booking has no start left." if booking else "That booking is long over."
 
 
-def misfits(errors: Mapping[str, str]) -> str:
+def validation_errors(errors: Mapping[str, str]) -> str:
     return some([f"{quoted(label)}: {error}" for label, error in errors.items()]).replace("., “", ". “")
 
 
-def for_days(terms: BookingSpec, moment: datetime, today: date) -> str:
-    """To follow a start."""
-    span = terms.span_at(moment)
+def for_days(spec: BookingSpec, moment: datetime, today: date) -> str:
+    """The days that a start is for, as words to put after its time."""
+    span = spec.span_at(moment)
     return f", for {span_words(span, today)}" if span else ""
 
 
-def days_lines(terms: BookingSpec) -> list[str]:
-    if not terms.days:
+def days_lines(spec: BookingSpec) -> list[str]:
+    if not spec.days:
         return []
-    counted = ", counted from the day of each start" if terms.schedule.repeats else ""
-    return [f"For {terms.days}{counted}. {_SCOPES[terms.scope]}"]
+    counted = ", counted from the day of each start" if spec.schedule.repeats else ""
+    return [f"For {spec.days}{counted}. {_SCOPES[spec.scope]}"]
 
 
-def _values_of_reruns(terms: BookingSpec) -> list[str]:
-    may_rerun = terms.days and terms.conf and terms.scope is not Scope.MISSING
+def _values_of_reruns(spec: BookingSpec) -> list[str]:
+    may_rerun = spec.days and spec.conf and spec.scope is not Scope.MISSING
     return [_RERUN_VALUES] if may_rerun else []
 
 
-def confirmation_text(terms: BookingSpec, now: datetime, is_paused: bool, may_operate: bool) -> list[str]:
-    schedule, today = terms.schedule, terms.schedule.day_of(now)
+def confirmation_text(spec: BookingSpec, now: datetime, is_paused: bool, may_operate: bool) -> list[str]:
+    schedule, today = spec.schedule, spec.schedule.day_of(now)
     starts = [
-        f"• {schedule.moment_words(one, now)}{for_days(terms, one, today)}" for one in schedule.upcoming(now)
+        f"• {schedule.moment_words(one, now)}{for_days(spec, one, today)}" for one in schedule.upcoming(now)
     ]
     heading = (
         "It starts:" if not schedule.repeats else "Its next starts:" if starts[1:] else "Its only start:"
     )
     remarks = {
         "Each new run gets the values as they are in the form now. A date among them does not move on.": (
-            schedule.repeats and terms.conf
+            schedule.repeats and spec.conf
         ),
         "⚠️ You may run again only the days that you started yourself.": (
-            terms.days and terms.scope is not Scope.MISSING and not may_operate
+            spec.days and spec.scope is not Scope.MISSING and not may_operate
         ),
         "⚠️ The DAG is paused, and a booking never unpauses it. If it is still paused then, the run waits.": (
             is_paused
@@ -98,27 +98,27 @@ def confirmation_text(terms: BookingSpec, now: datetime, is_paused: bool, may_op
     return [
         f"🗓️ {schedule.words}.",
         "\n".join([heading, *starts]),
-        *days_lines(terms),
-        *_values_of_reruns(terms),
+        *days_lines(spec),
+        *_values_of_reruns(spec),
         *(remark for remark, applies in remarks.items() if applies),
     ]
 
 
-def for_approver(terms: BookingSpec, first: datetime, is_change: bool) -> list[str]:
+def for_approver(spec: BookingSpec, first: datetime, is_change: bool) -> list[str]:
     return [
-        *(exact_values(terms.conf) or ["No arguments."]),
-        f"When: {terms.schedule.words}",
-        *([f"First start: {terms.schedule.moment_words(first, first)}"] if terms.schedule.repeats else []),
-        *days_lines(terms),
-        *_values_of_reruns(terms),
-        *trigger_terms(terms.logical_date, "wait", terms.note),
-        *(["One approval covers all of its starts."] if terms.schedule.repeats else []),
+        *(exact_values(spec.conf) or ["No arguments."]),
+        f"When: {spec.schedule.words}",
+        *([f"First start: {spec.schedule.moment_words(first, first)}"] if spec.schedule.repeats else []),
+        *days_lines(spec),
+        *_values_of_reruns(spec),
+        *trigger_terms(spec.logical_date, "wait", spec.note),
+        *(["One approval covers all of its starts."] if spec.schedule.repeats else []),
         *(["These terms replace those of an earlier booking."] if is_change else []),
     ]
 
 
 def editing(booking: Booking, zone: str, now: datetime, needs_approval: bool) -> list[str]:
-    """For the top of the form."""
+    """The notices at the top of the edit form."""
     schedule, is_active = booking.schedule, booking.status is Status.ACTIVE
     notices = [f"As it stands: {schedule.words}."]
     if not is_active:
@@ -137,8 +137,8 @@ def _dag(booking: Booking, env_label: str) -> str:
 
 
 def start(booking: Booking, moment: datetime) -> str:
-    """With the days that it is for, in mrkdwn."""
-    return when(moment) + escape(for_days(booking.terms, moment, booking.schedule.day_of(moment)))
+    """A start's time and the days that it is for, in mrkdwn."""
+    return when(moment) + escape(for_days(booking.spec, moment, booking.schedule.day_of(moment)))
 
 
 def not_started(booking: Booking, env_label: str, moment: datetime, earlier: int = 0) -> str:
@@ -162,16 +162,16 @@ def late(moment: datetime, seconds: float) -> str:
     return f"🕒 This was booked for {when(moment)}, and I got to it {duration(seconds // 60 * 60)} late."
 
 
-def stopped(booking: Booking, env_label: str, is_to_its_person: bool) -> str:
-    whose = "Your booking" if is_to_its_person else f"The booking by {named(booking.user_name)}"
+def stopped(booking: Booking, env_label: str, is_for_owner: bool) -> str:
+    whose = "Your booking" if is_for_owner else f"The booking by {named(booking.user_name)}"
     reason = booking.reason
-    if is_to_its_person and reason == RIGHT_LOST:
+    if is_for_owner and reason == RIGHT_LOST:
         reason = "You no longer have the right to start this DAG where you booked it."
     return f"🛑 {whose} of {_dag(booking, env_label)} has stopped. {escape(reason)}"
 
 
 def skipped(booking: Booking, env_label: str, by: str = "") -> str:
-    """With `by`, for the booking's person; without, for whoever did it."""
+    """With `by`, the text is for the booking's owner. Without, it is for the person who skipped."""
     assert booking.skipped_at is not None
     dag, moment = _dag(booking, env_label), when(booking.skipped_at)
     start = f"the start of {dag} that {'you' if by else 'was'} booked for {moment}"
@@ -202,8 +202,8 @@ class BookingRow(NamedTuple):
     booking: Booking
     env_label: str
     is_own: bool = True
-    # Skip it and cancel it.
-    may_steer: bool = True
+    # Whether the reader may skip and cancel the booking.
+    may_change: bool = True
     hides_values: bool = False
 
 
@@ -211,19 +211,19 @@ def card(
     booking: Booking, env_label: str, without_details: bool, now: datetime, is_current: bool = True
 ) -> Message:
     """An edit gets a card of its own, and the earlier one is then no longer current."""
-    dag, terms = dag_name(booking.dag_id, env_label), booking.terms
+    dag, spec = dag_name(booking.dag_id, env_label), booking.spec
     if not is_current:
         text = f"✏️ This booking of {dag} was changed, and has a newer card."
         return Message(text, [section(text)])
     title = f"{_heading(booking)} · {dag}"
-    lines = [title, f"{escape(booking.schedule.words)}.", *map(escape, days_lines(terms))]
-    lines += _fate(booking, without_details, now)
+    lines = [title, f"{escape(booking.schedule.words)}.", *map(escape, days_lines(spec))]
+    lines += _status_lines(booking, without_details, now)
     facts = [f"booked by {named(booking.user_name)}"]
     facts += [f"approved by {named(booking.approver_name)}"] if booking.approver_id else []
     blocks = [section("\n".join(lines)), context(" · ".join(facts))]
     if not without_details:
-        others = map(escape, trigger_terms(terms.logical_date, "wait", terms.note))
-        given = "\n".join(filter(None, [value_lines(terms.conf), *others]))
+        others = map(escape, trigger_terms(spec.logical_date, "wait", spec.note))
+        given = "\n".join(filter(None, [value_lines(spec.conf), *others]))
         blocks += [context(given)] if given else []
     return Message(title, blocks + _buttons(booking))
 
@@ -237,7 +237,7 @@ def _heading(booking: Booking) -> str:
     }[booking.status]
 
 
-def _fate(booking: Booking, without_details: bool, now: datetime) -> list[str]:
+def _status_lines(booking: Booking, without_details: bool, now: datetime) -> list[str]:
     if booking.status is Status.STOPPED:
         return [escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())]
     if booking.status is Status.CANCELLED:
@@ -260,7 +260,7 @@ def _offers(row: BookingRow, place: Place, cancel: Block) -> list[Block]:
         *([button("Edit", buttons.EDIT_BOOKING, value)] if row.is_own else []),
         cancel | {"value": value},
     ]
-    return offers if booking.is_changeable and row.may_steer else []
+    return offers if booking.is_changeable and row.may_change else []
 
 
 def _value(booking: Booking, place: Place) -> str:
@@ -285,7 +285,7 @@ def _buttons(booking: Booking) -> list[Block]:
 
 
 def rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
-    """With no place, for a whole channel to see: they have no values and no menus."""
+    """Rows without a place are for a whole channel, so they have no values and no menus."""
     blocks = []
     for row in listed:
         offers = _offers(row, place, button("Cancel…", buttons.ASK_CANCEL_BOOKING)) if place else []
@@ -319,7 +319,7 @@ def _row_text(row: BookingRow, place: Place | None) -> str:
     else:
         title = f"🛑 {dag}*Stopped.* {escape(booking.reason)}"
     who = "" if row.is_own and place else f" · by {named(booking.user_name)}"
-    values = value_lines(booking.terms.conf).splitlines() if place and not row.hides_values else []
+    values = value_lines(booking.spec.conf).splitlines() if place and not row.hides_values else []
     given = " · ".join(values[:_ROW_VALUES] + ["…"] * (len(values) > _ROW_VALUES))
     return "\n".join(filter(None, [title, escape(booking.schedule.words) + who, given]))
 
@@ -332,7 +332,7 @@ def cancel_question(row: BookingRow, place: Place) -> Message:
 
 
 def notice(booking: Booking, data: NoticeData, without_details: bool) -> Message:
-    """Its buttons last for as long as there is something for them to do."""
+    """A notice keeps its buttons only while they still have something to do."""
     text = f"{data.markup} {'' if without_details else escape(clip(data.detail, 1500))}".strip()
     blocks = [section(text)]
     if data.moment and data.moment == booking.missed_at:

@@ -74,7 +74,7 @@ def test_an_unclear_time_is_asked_for_and_never_means_now(phrase):
     with pytest.raises(Refusal):
         read_time(phrase, ZONE, NOW)
     values, errors = read_values(
-        booking_rules.fitted(booking_rules.from_command(None, phrase, ZONE, NOW), {}, ZONE, NOW), {}, ZONE
+        booking_rules.fit_fields(booking_rules.from_command(None, phrase, ZONE, NOW), {}, ZONE, NOW), {}, ZONE
     )
     assert (values[booking_rules.WHEN], list(errors)) == ("once", [booking_rules.AT])
 
@@ -95,10 +95,10 @@ def test_any_schedule_comes_back_from_a_form_of_several_pages():
         given = (
             *long.fields,
             *days_form.fit(options.more_options(), {}, ZONE, NOW),
-            *booking_rules.showing(schedule, NOW.date(), ZONE),
+            *booking_rules.fields_showing(schedule, NOW.date(), ZONE),
         )
         values, errors = submit_untouched(
-            at_page(long.but(fields=booking_rules.fitted(given, {}, ZONE, NOW)))
+            at_page(long.but(fields=booking_rules.fit_fields(given, {}, ZONE, NOW)))
         )
         assert (booking_rules.read_schedule(given, values, ZONE), errors) == (schedule, {})
 
@@ -122,29 +122,29 @@ def once(day, hour=2):
     ],
 )
 def test_what_cannot_be_booked(schedule, values, wrong):
-    assert list(booking_rules.faults(schedule, values, NOW)) == wrong
+    assert list(booking_rules.booking_errors(schedule, values, NOW)) == wrong
 
 
 def test_yesterday_is_fixed_for_one_start_and_moves_with_repeats():
     days = {}
     for schedule in (once(date(2027, 1, 5)), DAILY):
-        terms = booking_rules.terms_of(schedule, [], {days_form.DAYS: "yesterday"}, NOW)
-        days[schedule.repeat] = [str(terms.span_at(start)) for start in schedule.upcoming(NOW, 2)]
+        spec = booking_rules.spec_of(schedule, [], {days_form.DAYS: "yesterday"}, NOW)
+        days[schedule.repeat] = [str(spec.span_at(start)) for start in schedule.upcoming(NOW, 2)]
     assert days == {"once": ["2027-01-03"], "daily": ["2027-01-04", "2027-01-05"]}
 
 
 REGION = param("region", "eu", enum=["eu", "us"])
 
 
-def at_the_start(terms, *params):
-    fields = start_each(draft_of(params).fields, lambda field: booking_rules.with_booked(field, terms))
-    return booking_rules.read_booked(fields, terms)
+def at_the_start(spec, *params):
+    fields = start_each(draft_of(params).fields, lambda field: booking_rules.with_booked(field, spec))
+    return booking_rules.read_booked(fields, spec)
 
 
 def test_values_are_checked_against_the_form_as_it_is_by_then():
     values = {"region": "us", form_model.EXTRA_CONF: {"debug": True}}
-    terms = booking_rules.terms_of(DAILY, draft_of([REGION]).fields, values, NOW)
-    assert at_the_start(terms, REGION, param("rows", 5)) == ({"region": "us", "rows": 5, "debug": True}, {})
+    spec = booking_rules.spec_of(DAILY, draft_of([REGION]).fields, values, NOW)
+    assert at_the_start(spec, REGION, param("rows", 5)) == ({"region": "us", "rows": 5, "debug": True}, {})
     changes = {
         "region": [[param("region", "eu", enum=["eu"])], [], [param("region", "", format="password")]],
         "rows": [[REGION, param("rows", type="integer")]],
@@ -152,7 +152,7 @@ def test_values_are_checked_against_the_form_as_it_is_by_then():
     }
     for label, forms in changes.items():
         for params in forms:
-            assert list(at_the_start(terms, *params).errors) == [label]
+            assert list(at_the_start(spec, *params).errors) == [label]
 
 
 def test_no_secret_gets_into_the_terms_and_a_default_one_is_read_anew():
@@ -164,6 +164,6 @@ def test_no_secret_gets_into_the_terms_and_a_default_one_is_read_anew():
     assert booking_rules.with_secrets(fields, {form_model.EXTRA_CONF: {"api_token": "x"}}) == [
         form_model.EXTRA_CONF
     ]
-    terms = booking_rules.terms_of(DAILY, fields, {"region": "eu", "source": address, "pin": ""}, NOW)
-    assert terms.conf == {"region": "eu"}
-    assert at_the_start(terms, *params).values["source"] == address
+    spec = booking_rules.spec_of(DAILY, fields, {"region": "eu", "source": address, "pin": ""}, NOW)
+    assert spec.conf == {"region": "eu"}
+    assert at_the_start(spec, *params).values["source"] == address

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from bot.features.bookings.model import (
-    CLOSE_REVIEW,
-    REVIEW,
+    CLOSE_CHECK_INTERVAL,
+    CHECK_INTERVAL,
     Attempt,
     Booking,
     BookingSpec,
@@ -16,8 +16,8 @@ from bot.features.bookings.model import (
     due,
     has_failed_too_often,
     moves_with_starts,
-    next_look,
-    verdict_of,
+    next_check,
+    outcome_of,
 )
 from bot.features.days.rules import DayStatus
 from bot.kernel.actions.model import Outcome
@@ -36,7 +36,7 @@ def schedule(repeat="daily", at=time(2), zone="Europe/Madrid", **more):
 def booking(plan, now=NOW, **more):
     whose = {"airflow": "main", "dag_id": "dag", "user_id": "U1", "user_name": "jane", "channel": "C1"}
     return Booking(
-        id=1, request_pk=1, terms=BookingSpec(schedule=plan), next_at=plan.next_after(now), **whose, **more
+        id=1, request_pk=1, spec=BookingSpec(schedule=plan), next_at=plan.next_after(now), **whose, **more
     )
 
 
@@ -65,11 +65,11 @@ def test_a_year_of_looks_at_random_moments_starts_each_day_once(zone):
     chance, plan = random.Random(7), schedule(at=time(2, 15), zone=zone)
     one, now, started = booking(plan), NOW, []
     while len(started) < 370:
-        now = next_look(one, now) + chance.randrange(50) * MINUTE
-        if come := due(one, now):
-            assert (come.earlier, come.is_missed) == (0, False)
-            started.append(plan.day_of(come.moment))
-            one = one.model_copy(update={"next_at": plan.next_after(come.moment)})
+        now = next_check(one, now) + chance.randrange(50) * MINUTE
+        if latest_due := due(one, now):
+            assert (latest_due.earlier, latest_due.is_missed) == (0, False)
+            started.append(plan.day_of(latest_due.moment))
+            one = one.model_copy(update={"next_at": plan.next_after(latest_due.moment)})
     assert {(later - day).days for day, later in pairwise(started)} == {1}
 
 
@@ -86,18 +86,18 @@ def test_a_start_is_late_for_an_hour_and_only_the_latest_counts():
 
 def test_five_failures_in_a_row_stop_it_and_the_fifth_run_is_watched():
     failed, fine, open_ = (
-        Attempt(verdict=one) for one in (StartOutcome.FAILED, StartOutcome.NOT_FAILED, StartOutcome.OPEN)
+        Attempt(outcome=one) for one in (StartOutcome.FAILED, StartOutcome.NOT_FAILED, StartOutcome.OPEN)
     )
     assert has_failed_too_often([fine, *[failed] * 5])
     assert not has_failed_too_often([failed] * 4)
     assert not has_failed_too_often([failed, failed, fine, failed, failed, failed])
-    assert next_look(booking(schedule(), latest=[failed] * 4), NOW) == NOW + REVIEW
-    assert next_look(booking(schedule(), latest=[*[failed] * 4, open_]), NOW) == NOW + CLOSE_REVIEW
-    assert next_look(booking(schedule(), latest=[failed] * 5), NOW) == NOW
+    assert next_check(booking(schedule(), latest=[failed] * 4), NOW) == NOW + CHECK_INTERVAL
+    assert next_check(booking(schedule(), latest=[*[failed] * 4, open_]), NOW) == NOW + CLOSE_CHECK_INTERVAL
+    assert next_check(booking(schedule(), latest=[failed] * 5), NOW) == NOW
 
 
 @pytest.mark.parametrize(
-    ("outcome", "result", "days", "verdict"),
+    ("outcome", "result", "days", "expected"),
     [
         (Outcome.PENDING, None, [], StartOutcome.OPEN),
         (Outcome.DONE, None, [], StartOutcome.OPEN),
@@ -110,8 +110,8 @@ def test_five_failures_in_a_row_stop_it_and_the_fifth_run_is_watched():
         (Outcome.DONE, None, [DayStatus.SUCCEEDED], StartOutcome.NOT_FAILED),
     ],
 )
-def test_what_counts_as_a_failure(outcome, result, days, verdict):
-    assert verdict_of(outcome, None if days else TrackedRun.model_construct(result=result), days) is verdict
+def test_what_counts_as_a_failure(outcome, result, days, expected):
+    assert outcome_of(outcome, None if days else TrackedRun.model_construct(result=result), days) is expected
 
 
 def test_repeats_take_only_days_that_move_with_them():

@@ -45,7 +45,7 @@ def opened(tmp_path, slack, traveller):
 
 def test_a_booking_starts_at_the_time_that_its_picker_showed(opened):
     draft = draft_of([]).but(
-        fields=booking_rules.fitted(
+        fields=booking_rules.fit_fields(
             booking_rules.from_command(None, "daily at 07:00", PROFILE, NOW), {}, PROFILE, NOW
         )
     )

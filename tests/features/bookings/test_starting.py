@@ -24,9 +24,9 @@ DAG = Dag("default", "orders")
     ],
 )
 def test_the_refusal_names_what_is_not_known(monkeypatch, question, said):
-    terms = BookingSpec(schedule=Schedule(repeat=Repeat.DAILY, zone="UTC", at=time(2)), days="yesterday")
+    spec = BookingSpec(schedule=Schedule(repeat=Repeat.DAILY, zone="UTC", at=time(2)), days="yesterday")
     booking = Booking(
-        id=1, **DAG.ref._asdict(), user_id="U1", user_name="jane", channel="C1", terms=terms, request_pk=1
+        id=1, **DAG.ref._asdict(), user_id="U1", user_name="jane", channel="C1", spec=spec, request_pk=1
     )
     draft = SimpleNamespace(fields=(), wants_run_id=False, secret_names=())
     declared = SimpleNamespace(details=SimpleNamespace(dag=DAG), declaration=SimpleNamespace(defaults={}))

@@ -5,7 +5,6 @@ from functools import partial
 
 from bot.features.bookings import rules, store, views
 from bot.features.bookings.model import Booking, Occurrence
-from bot.features.bookings.service import starting
 from bot.features.days import form as days_form
 from bot.forms.model import Draft
 from bot.forms.service.drafts import OPENING_SECONDS, SavedValues, Start, open_form
@@ -21,23 +20,23 @@ from bot.kernel.policy import Right
 def _load(engine: Engine, pk: int) -> Booking:
     with engine.db.read() as db:
         if (booking := store.rows.get(db, pk)) is None:
-            raise Refusal(views.over(None))
+            raise Refusal(views.ended_text(None))
     return booking
 
 
-def steerable(engine: Engine, actor: Actor, pk: int, action: str) -> Booking:
-    """People may always hold back their own, whatever has become of their rights."""
+def changeable(engine: Engine, actor: Actor, pk: int, action: str) -> Booking:
+    """People may always skip or cancel their own bookings, even after losing their rights."""
     booking = _load(engine, pk)
     if booking.user_id != actor.person.id:
         access.require(engine, actor, Right.OPERATE, engine.dag(booking.dag), action)
     if not booking.is_changeable:
-        raise Refusal(views.over(booking))
+        raise Refusal(views.ended_text(booking))
     return booking
 
 
 def skip(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> Booking:
     """`moment` is the next start as the person saw it."""
-    booking = steerable(engine, actor, pk, "skip booking")
+    booking = changeable(engine, actor, pk, "skip booking")
     if not booking.can_skip or booking.next_at != moment:
         raise Refusal("That start is no longer this booking's next, so I skipped nothing.")
     label = engine.env_label(booking.airflow)
@@ -45,23 +44,23 @@ def skip(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> Book
         booking = store.skip(db, booking)
         actor.record(db, "skip booking", "done", booking.dag, detail=f"{booking.user_name}: {moment}")
         if booking.user_id != actor.person.id:
-            starting.tell(db, booking, views.skipped(booking, label, actor.person.name or actor.person.id))
+            notify(db, booking, views.skipped(booking, label, actor.person.name or actor.person.id))
     return booking
 
 
 def cancel(engine: Engine, actor: Actor, pk: int) -> Booking:
-    before, name = steerable(engine, actor, pk, "cancel booking"), actor.person.name or actor.person.id
+    before, name = changeable(engine, actor, pk, "cancel booking"), actor.person.name or actor.person.id
     label, about = engine.env_label(before.airflow), f"{before.user_name}: {before.schedule.words}"
     with engine.adding_work() as db:
         booking = store.cancel(db, before, name)
         actor.record(db, "cancel booking", "done", booking.dag, detail=about)
         if booking.user_id != actor.person.id and before.reason != views.PERSON_LEFT:
-            starting.tell(db, booking, views.cancelled(booking, label, name))
+            notify(db, booking, views.cancelled(booking, label, name))
     return booking
 
 
-def _own(engine: Engine, actor: Actor, pk: int, action: str) -> tuple[Booking, Actor]:
-    """With the actor in the booking's channel, where its rights count and its runs are told."""
+def _own_booking(engine: Engine, actor: Actor, pk: int, action: str) -> tuple[Booking, Actor]:
+    """The person's own booking, and the actor in its channel, because rights depend on the channel."""
     booking = _load(engine, pk)
     actor = actor._replace(channel=booking.channel or None)
     access.require(engine, actor, Right.TRIGGER, engine.dag(booking.dag), action)
@@ -73,17 +72,17 @@ def _own(engine: Engine, actor: Actor, pk: int, action: str) -> tuple[Booking, A
 
 def edit(engine: Engine, actor: Actor, pk: int) -> tuple[Draft, str | None]:
     """The booking's form, and the channel that it belongs to."""
-    booking, actor = _own(engine, actor, pk, "change booking")
+    booking, actor = _own_booking(engine, actor, pk, "change booking")
     if not booking.is_changeable:
-        raise Refusal(views.over(booking))
-    terms, zone, dag = booking.terms, actor.person.zone, engine.dag(booking.dag)
+        raise Refusal(views.ended_text(booking))
+    spec, zone, dag = booking.spec, actor.person.zone, engine.dag(booking.dag)
     start = Start(
-        saved=SavedValues(partial(rules.with_booked, terms=terms), partial(rules.lost_values, terms)),
-        conf=terms.extra_conf,
-        logical_date=terms.logical_date,
-        note=terms.note,
-        section_words={days_form.SECTION.name: terms.days},
-        options=rules.showing(terms.schedule, clock.today(zone), zone, terms.scope),
+        saved=SavedValues(partial(rules.with_booked, spec=spec), partial(rules.lost_values, spec)),
+        conf=spec.extra_conf,
+        logical_date=spec.logical_date,
+        note=spec.note,
+        section_words={days_form.SECTION.name: spec.days},
+        options=rules.fields_showing(spec.schedule, clock.today(zone), zone, spec.scope),
         replaces=booking.id,
         notices=views.editing(booking, zone, clock.now(), engine.settings.policy.needs_second_person(dag)),
     )
@@ -92,15 +91,15 @@ def edit(engine: Engine, actor: Actor, pk: int) -> tuple[Draft, str | None]:
 
 def run_now(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> str:
     """Makes the start that was missed, for the days that it would have had. Returns plain text."""
-    booking, actor = _own(engine, actor, pk, "run booking")
+    booking, actor = _own_booking(engine, actor, pk, "run booking")
     if moment is None or booking.missed_at != moment:
         raise Refusal("That start was made already, or the booking has moved on since.")
-    occurrence = Occurrence(booking, moment, is_by_hand=True)
+    occurrence = Occurrence(booking, moment, is_manual=True)
     try:
-        if not starting.start(engine, actor.person, occurrence, starting.read_dag(engine, occurrence)):
+        if not start(engine, actor.person, occurrence, read_dag(engine, occurrence)):
             return "There is nothing to run for those days."
-    except starting.InvalidBooking as misfit:
-        raise Refusal(f"{views.MISFIT} {misfit}") from None
+    except InvalidBooking as error:
+        raise Refusal(f"{views.INVALID_VALUES} {error}") from None
     with engine.db.read() as db:
         latest = store.rows.one(db, pk).latest
         request = requests.rows.get(db, latest[-1].request_pk) if latest else None

@@ -19,8 +19,8 @@ from bot.features.bookings.model import (
     Status,
     due,
     has_failed_too_often,
-    next_look,
-    verdict_of,
+    next_check,
+    outcome_of,
 )
 from bot.features.days import store as day_store
 from bot.features.days.form import range_request_of
@@ -51,10 +51,10 @@ from bot.kernel.policy import Person, Right
 LATE_SECONDS = 120
 
 
-def tell(
+def notify(
     db: Connection, booking: Booking, markup: str, detail: str = "", moment: datetime | None = None
 ) -> None:
-    """By DM, of the change that has just given this revision. With `moment`, Run now is offered for it."""
+    """Sends the owner one DM for this revision of the booking. With `moment`, the DM offers Run now."""
     _post(db, booking, booking.user_id, NoticeData(markup=markup, detail=detail, moment=moment))
 
 
@@ -64,15 +64,15 @@ def _post(db: Connection, booking: Booking, channel: str, data: MessageData) -> 
     outbox.add(db, key, BOOKING_NOTICE_MESSAGE, booking.airflow, channel, subject_pk=booking.id, data=data)
 
 
-def write_down(db: Connection, booking: Booking, result: str, detail: str) -> None:
+def record_audit(db: Connection, booking: Booking, result: str, detail: str) -> None:
     person = Person(booking.user_id, booking.user_name)
     audit.record(db, person, booking.channel, "booking", result, booking.dag, "", detail)
 
 
 def stop(engine: Engine, db: Connection, booking: Booking, reason: str, detail: str = "") -> None:
-    """If its person has left, the channel that got its runs is told instead."""
+    """Tells the owner, or the booking's channel if the owner has left."""
     booking, label = store.stop(db, booking, reason, detail), engine.env_label(booking.airflow)
-    write_down(db, booking, "stopped", f"{reason} {detail}".strip())
+    record_audit(db, booking, "stopped", f"{reason} {detail}".strip())
     if reason != views.PERSON_LEFT:
         data = MessageData(
             markup=views.stopped(booking, label, True), detail=detail, request_pk=booking.request_pk
@@ -92,7 +92,7 @@ def read_dag(engine: Engine, occurrence: Occurrence) -> Declared:
 
 def _acting_for(person: Person, occurrence: Occurrence) -> Actor:
     def move_on(db: Connection, request: Request | None) -> None:
-        attempt = Attempt(request_pk=request.id) if request else Attempt(verdict=StartOutcome.NOT_FAILED)
+        attempt = Attempt(request_pk=request.id) if request else Attempt(outcome=StartOutcome.NOT_FAILED)
         store.record_occurrence(db, occurrence, attempt)
 
     delegation = Delegation(
@@ -100,102 +100,104 @@ def _acting_for(person: Person, occurrence: Occurrence) -> Actor:
         "by a booking",
         move_on,
         occurrence.approver,
-        is_background=not occurrence.is_by_hand,
+        is_background=not occurrence.is_manual,
     )
     return Actor(person, occurrence.booking.channel or None, delegation)
 
 
 def start(engine: Engine, person: Person, occurrence: Occurrence, declared: Declared) -> bool:
-    """False when its days need no run. The booking moves on in the transaction that records the request."""
+    """False if the days need no run. The booking moves on in the transaction that records the request."""
     actor, booking, moment, dag = (
         _acting_for(person, occurrence),
         occurrence.booking,
         occurrence.moment,
         declared.details.dag,
     )
-    terms, key = booking.terms, f"booking-{booking.id}-{booking.revision}"
-    draft = new_draft(engine, declared, lambda field: rules.with_booked(field, terms))
-    conf, errors = rules.read_booked(draft.fields, terms)
+    spec, key = booking.spec, f"booking-{booking.id}-{booking.revision}"
+    draft = new_draft(engine, declared, lambda field: rules.with_booked(field, spec))
+    conf, errors = rules.read_booked(draft.fields, spec)
     if errors:
-        raise InvalidBooking(views.misfits(errors))
+        raise InvalidBooking(views.validation_errors(errors))
     # Whoever paused the DAG since had a reason, so a booking never unpauses it.
-    options = RunOptions(terms.logical_date, terms.note, terms.extra_conf, "wait")
-    if (span := terms.span_at(moment)) is None:
+    options = RunOptions(spec.logical_date, spec.note, spec.extra_conf, "wait")
+    if (span := spec.span_at(moment)) is None:
         trigger.submit(engine, actor, dag, trigger.trigger_of(actor, key, draft, conf, options))
         return True
-    wish = range_request_of(draft, declared, conf, options, span).model_copy(update={"scope": terms.scope})
-    preview = build_preview(engine, actor, dag, wish, key)
+    request = range_request_of(draft, declared, conf, options, span).model_copy(update={"scope": spec.scope})
+    preview = build_preview(engine, actor, dag, request, key)
     if preview.plan is None:
         raise Refusal(views.ZONE_UNKNOWN if preview.zones else views.TIMETABLE_UNKNOWN)
     if preview.plan.work:
         confirm(engine, actor, preview)
     else:
-        _pass_over(engine, occurrence, preview)
+        _record_nothing_to_run(engine, occurrence, preview)
     return bool(preview.plan.work)
 
 
-def _pass_over(engine: Engine, occurrence: Occurrence, preview: Preview) -> None:
+def _record_nothing_to_run(engine: Engine, occurrence: Occurrence, preview: Preview) -> None:
     assert preview.snapshot is not None and preview.plan is not None
     lines = what_happens(preview.snapshot, preview.plan, clock.now().date())
     detail = " ".join(line.text for line in lines) or "The DAG's schedule has no run for those days."
     with engine.adding_work() as db:
-        booking = store.record_occurrence(db, occurrence, Attempt(verdict=StartOutcome.NOT_FAILED))
-        write_down(db, booking, "nothing to run", detail)
+        booking = store.record_occurrence(db, occurrence, Attempt(outcome=StartOutcome.NOT_FAILED))
+        record_audit(db, booking, "nothing to run", detail)
         markup = views.nothing_to_run(booking, engine.env_label(booking.airflow), occurrence.moment)
-        tell(db, booking, markup, detail)
+        notify(db, booking, markup, detail)
 
 
 def advance(engine: Engine, job: Job) -> datetime | None:
-    """While Airflow or Slack is away it raises, and so is tried again until the start counts as missed."""
+    """Raises while Airflow or Slack is away, so the job is tried again until the start counts as missed."""
     with engine.db.read() as db:
         booking = store.rows.one(db, job.pk)
     structlog.contextvars.bind_contextvars(dag_id=booking.dag_id, booking=booking.id)
-    # Someone has skipped, changed or cancelled it meanwhile. If it is still due, it is taken again.
+    # Someone may skip, change or cancel the booking meanwhile. If it is still due, the job runs again.
     with suppress(store.Changed):
         if booking.status is Status.ACTIVE:
-            _look_at(engine, _with_verdicts(engine, booking))
+            _check(engine, _with_outcomes(engine, booking))
     with engine.db.read() as db:
-        return next_look(store.rows.one(db, booking.id), clock.now())
+        return next_check(store.rows.one(db, booking.id), clock.now())
 
 
-def _look_at(engine: Engine, booking: Booking) -> None:
+def _check(engine: Engine, booking: Booking) -> None:
     person = engine.directory.person(booking.user_id, certain=True)
     dag = engine.environment(booking.airflow).catalog.get(booking.dag_id)
-    if _stops(engine, booking, person, dag) or (come := due(booking, clock.now())) is None:
+    if _stop_if_needed(engine, booking, person, dag) or (latest_due := due(booking, clock.now())) is None:
         return
-    if come.is_missed:
-        _not_started(engine, Occurrence(booking, come.moment), views.TOO_LATE, earlier=come.earlier)
+    if latest_due.is_missed:
+        _not_started(
+            engine, Occurrence(booking, latest_due.moment), views.TOO_LATE, earlier=latest_due.earlier
+        )
         return
-    if come.earlier:
+    if latest_due.earlier:
         with engine.adding_work() as db:
-            markup = views.dropped(booking, engine.env_label(booking.airflow), come.earlier)
-            booking = store.catch_up(db, booking, come.moment)
-            write_down(db, booking, "missed", views.TOO_LATE)
-            tell(db, booking, markup)
-    occurrence = Occurrence(booking, come.moment)
+            markup = views.dropped(booking, engine.env_label(booking.airflow), latest_due.earlier)
+            booking = store.catch_up(db, booking, latest_due.moment)
+            record_audit(db, booking, "missed", views.TOO_LATE)
+            notify(db, booking, markup)
+    occurrence = Occurrence(booking, latest_due.moment)
     try:
         _start(engine, occurrence, person)
     except (Unavailable, StoreUnavailable, store.Changed):
         raise
-    except InvalidBooking as misfit:
+    except InvalidBooking as error:
         with engine.adding_work() as db:
-            stop(engine, db, booking, views.MISFIT, str(misfit))
+            stop(engine, db, booking, views.INVALID_VALUES, str(error))
     except Refusal as refusal:
-        _not_started(engine, occurrence, str(refusal), Attempt(verdict=StartOutcome.FAILED))
+        _not_started(engine, occurrence, str(refusal), Attempt(outcome=StartOutcome.FAILED))
 
 
 def _start(engine: Engine, occurrence: Occurrence, person: Person) -> None:
     booking, declared = occurrence.booking, read_dag(engine, occurrence)
     # Rights may go by tags, which only now are known for certain.
-    if _stops(engine, booking, person, declared.details.dag):
+    if _stop_if_needed(engine, booking, person, declared.details.dag):
         return
-    if reason := _would_pile_up(engine, booking, declared.details.dag):
+    if reason := _reason_to_wait(engine, booking, declared.details.dag):
         _not_started(engine, occurrence, reason)
     elif start(engine, person, occurrence, declared):
         _say_if_late(engine, occurrence)
 
 
-def _stops(engine: Engine, booking: Booking, person: Person, dag: Dag) -> bool:
+def _stop_if_needed(engine: Engine, booking: Booking, person: Person, dag: Dag) -> bool:
     if not person.is_active:
         reason = views.PERSON_LEFT
     elif not engine.settings.policy.decide(person, Right.TRIGGER, dag, booking.channel or None).allowed:
@@ -209,27 +211,27 @@ def _stops(engine: Engine, booking: Booking, person: Person, dag: Dag) -> bool:
     return True
 
 
-def _with_verdicts(engine: Engine, booking: Booking) -> Booking:
-    """A failure is read again too, as a retry may have mended it."""
+def _with_outcomes(engine: Engine, booking: Booking) -> Booking:
+    """Failed starts are read again too, because a retry may have fixed them."""
     with engine.db.read() as db:
-        latest = tuple(_judged(db, attempt) for attempt in booking.latest)
+        latest = tuple(_with_outcome(db, attempt) for attempt in booking.latest)
     if latest == booking.latest:
         return booking
     with engine.db.write() as db:
         return store.set_latest(db, booking, latest)
 
 
-def _judged(db: Connection, attempt: Attempt) -> Attempt:
+def _with_outcome(db: Connection, attempt: Attempt) -> Attempt:
     if (request := requests.rows.get(db, attempt.request_pk)) is None:
         return attempt
     range_ = day_store.of_request(db, request.id)
     days = [run.status for run in day_store.runs_of(db, range_.id)] if range_ else []
-    verdict = verdict_of(request.outcome, runs.rows.get(db, request.run_pk), days)
-    return Attempt(request_pk=request.id, verdict=verdict)
+    outcome = outcome_of(request.outcome, runs.rows.get(db, request.run_pk), days)
+    return Attempt(request_pk=request.id, outcome=outcome)
 
 
-def _would_pile_up(engine: Engine, booking: Booking, dag: Dag) -> str:
-    if not booking.latest or booking.latest[-1].verdict is not StartOutcome.OPEN:
+def _reason_to_wait(engine: Engine, booking: Booking, dag: Dag) -> str:
+    if not booking.latest or booking.latest[-1].outcome is not StartOutcome.OPEN:
         return ""
     with engine.db.read() as db:
         request = requests.rows.get(db, booking.latest[-1].request_pk)
@@ -243,9 +245,9 @@ def _not_started(
 ) -> None:
     with engine.adding_work() as db:
         booking = store.record_occurrence(db, occurrence, attempt, is_missed=True)
-        write_down(db, booking, "failed" if attempt else "missed", why)
+        record_audit(db, booking, "failed" if attempt else "missed", why)
         markup = views.not_started(booking, engine.env_label(booking.airflow), occurrence.moment, earlier)
-        tell(db, booking, markup, why, occurrence.moment)
+        notify(db, booking, markup, why, occurrence.moment)
 
 
 def _say_if_late(engine: Engine, occurrence: Occurrence) -> None:
