@@ -1,18 +1,17 @@
 """Runs that are booked for later, once or repeating."""
 
-from bot.features.bookings import form, handlers, samples, sections, store
+from bot.features.bookings import form, handlers, samples, sections, service, store
 from bot.features.bookings.model import BOOKING_MESSAGE, BOOKING_NOTICE_MESSAGE
-from bot.features.bookings.service import display, starting
 from bot.kernel.feature import Feature
 from bot.kernel.outbox.render import MessageKind
 
 FEATURE = Feature(
     actions=[form.Book, form.Rebook],
-    jobs=[starting.BOOKING],
+    jobs=[service.BOOKING],
     messages=[
-        MessageKind(BOOKING_MESSAGE, display.render_booking, display.subjects_of_booking),
+        MessageKind(BOOKING_MESSAGE, service.render_booking, service.subjects_of_booking),
         MessageKind(
-            BOOKING_NOTICE_MESSAGE, display.render_booking, display.subjects_of_booking, is_for_owner=True
+            BOOKING_NOTICE_MESSAGE, service.render_booking, service.subjects_of_booking, is_for_owner=True
         ),
     ],
     handlers=[handlers.register],

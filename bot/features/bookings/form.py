@@ -58,11 +58,8 @@ class Book(Action):
         if self.replaces and not (earlier and earlier.is_changeable):
             return views.ended_text(earlier)
         adds_one = not (earlier and earlier.status is Status.ACTIVE)
-        return (
-            views.TOO_MANY
-            if adds_one and store.count_active(db, person_id) + waiting >= MAX_PER_PERSON
-            else ""
-        )
+        is_full = store.count_active(db, person_id) + waiting >= MAX_PER_PERSON
+        return views.TOO_MANY if adds_one and is_full else ""
 
     def terms(self) -> Sequence[str]:
         return views.for_approver(self.booked, self.first_start, bool(self.replaces))

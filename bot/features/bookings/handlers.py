@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from bot.features.bookings import views
+from bot.features.bookings import service, views
 from bot.features.bookings.model import Booking
-from bot.features.bookings.service import actions
 from bot.features.bookings.views import BookingRow, Place, cancel_question, read_booking_value
 from bot.forms.handlers import show_when_ready
 from bot.forms.sections import FormSection
@@ -40,11 +39,11 @@ def register(listen: Listeners) -> None:
 
     def skip_booking(call: Call) -> None:
         pk, moment, place = read_booking_value(call.value)
-        answer(call, actions.skip(call.engine, call.actor, pk, moment), views.skipped, place)
+        answer(call, service.skip(call.engine, call.actor, pk, moment), views.skipped, place)
 
     def cancel_booking(call: Call) -> None:
         pk, _, place = read_booking_value(call.value)
-        answer(call, actions.cancel(call.engine, call.actor, pk), views.cancelled, place)
+        answer(call, service.cancel(call.engine, call.actor, pk), views.cancelled, place)
 
     listen.action(buttons.SKIP_BOOKING, skip_booking)
     listen.action(buttons.ASK_CANCEL_BOOKING, ask_cancel_booking)
@@ -55,7 +54,7 @@ def register(listen: Listeners) -> None:
 
 def ask_cancel_booking(call: Call) -> None:
     pk, _, place = read_booking_value(call.value)
-    booking = actions.changeable(call.engine, call.actor, pk, "cancel booking")
+    booking = service.changeable(call.engine, call.actor, pk, "cancel booking")
     row = BookingRow(booking, call.engine.env_label(booking.airflow), booking.user_id == call.user_id)
     call.reply(cancel_question(row, place))
 
@@ -63,9 +62,9 @@ def ask_cancel_booking(call: Call) -> None:
 def edit_booking(call: Call) -> None:
     pk, _, _ = read_booking_value(call.value)
     sections = call.engine.extensions(FormSection)
-    show_when_ready(call, lambda: form_modal(*actions.edit(call.engine, call.actor, pk), sections))
+    show_when_ready(call, lambda: form_modal(*service.edit(call.engine, call.actor, pk), sections))
 
 
 def run_booking(call: Call) -> None:
     pk, moment, _ = read_booking_value(call.value)
-    call.tell(actions.run_now(call.engine, call.actor, pk, moment))
+    call.tell(service.run_now(call.engine, call.actor, pk, moment))

@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 from pydantic import AliasChoices, Field
 
 from bot.features.days.rules import DayStatus
-from bot.features.days.rules.calendar import DayStatus
 from bot.features.days.rules.ranges import UNDER_WAY
 from bot.kernel.actions.model import Outcome
 from bot.kernel.errors import Refusal
@@ -166,7 +165,8 @@ class Booking(Frozen):
     user_id: str
     user_name: str
     channel: str
-    spec: BookingSpec
+    # The column has the name that release 0.2.0 gave it.
+    spec: BookingSpec = Field(validation_alias=AliasChoices("spec", "terms"))
     # The request that gave the booking its present spec.
     request_pk: int
     approver_id: str | None = None

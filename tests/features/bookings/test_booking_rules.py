@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from bot.features.bookings.model import (
-    CLOSE_CHECK_INTERVAL,
     CHECK_INTERVAL,
+    CLOSE_CHECK_INTERVAL,
     Attempt,
     Booking,
     BookingSpec,

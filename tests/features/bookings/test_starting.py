@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.features.bookings import service
 from bot.features.bookings.model import Booking, BookingSpec, Occurrence, Repeat, Schedule
-from bot.features.bookings.service import starting
 from bot.features.days.rules.plan import Preview
 from bot.kernel import clock
 from bot.kernel.errors import Refusal
@@ -30,11 +30,11 @@ def test_the_refusal_names_what_is_not_known(monkeypatch, question, said):
     )
     draft = SimpleNamespace(fields=(), wants_run_id=False, secret_names=())
     declared = SimpleNamespace(details=SimpleNamespace(dag=DAG), declaration=SimpleNamespace(defaults={}))
-    monkeypatch.setattr(starting, "new_draft", lambda *_: draft)
+    monkeypatch.setattr(service, "new_draft", lambda *_: draft)
     monkeypatch.setattr(
-        starting.previews,
-        "with_snapshot",
+        service,
+        "build_preview",
         lambda _engine, _actor, dag, wish, key: Preview(form_id=key, dag=dag, wish=wish, **question),
     )
     with pytest.raises(Refusal, match=said):
-        starting.start(None, Person("U1"), Occurrence(booking, clock.now()), declared)
+        service.start(None, Person("U1"), Occurrence(booking, clock.now()), declared)

@@ -1,1 +1,0 @@
-"""Actions and jobs."""
