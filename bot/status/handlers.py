@@ -19,13 +19,11 @@ from bot.runs.service import pauses as pause
 from bot.runs.service.display import tracked_run
 from bot.runs.service.report import run_to_share
 from bot.runs.views import buttons
+from bot.status import views
 from bot.status.rules import DAG_LISTS, RUN_LISTS, status_query
-from bot.status.service.answers import Status, StatusAnswer, list_words
-from bot.status.service.dag_report import dag_report, report_to_share
-from bot.status.service.home import publish_home
-from bot.status.views import help as help_views
-from bot.status.views.help import introduction
-from bot.status.views.status import dag_view
+from bot.status.service.answers import Status, StatusAnswer, dag_report, list_words, report_to_share
+from bot.status.service.lists import publish_home
+from bot.status.views import dag_view, introduction
 
 PAUSE_WAIT_SECONDS = 1.5
 
@@ -59,7 +57,7 @@ def dag_status(call: Call) -> None:
     after_dag = {
         typed: does for one in engine.extensions(DagQuestion) for typed, does in one.examples.items()
     }
-    examples = help_views.examples(list(dict.fromkeys(list_words(engine).values())), after_dag)
+    examples = views.examples(list(dict.fromkeys(list_words(engine).values())), after_dag)
     call.reply(usage(call.body["command"], examples, list(engine.environments)))
 
 

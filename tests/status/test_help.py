@@ -5,12 +5,12 @@ import pytest
 from bot.features.alerts import handlers as alerts
 from bot.forms import handlers as forms
 from bot.kernel.listeners import usage
+from bot.status import views
 from bot.status.rules import DAG_LISTS, RUN_LISTS
-from bot.status.views import help
 
 # Of a small phone, with the keyboard closed.
 COLUMNS, ROWS = 40, 20
-STATUS = help.examples([*RUN_LISTS, *DAG_LISTS, "incidents", "later"], {"sales_daily yesterday": "that day"})
+STATUS = views.examples([*RUN_LISTS, *DAG_LISTS, "incidents", "later"], {"sales_daily yesterday": "that day"})
 
 
 @pytest.mark.parametrize("examples", [forms.HELP, STATUS, alerts.HELP])

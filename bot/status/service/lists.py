@@ -1,23 +1,31 @@
-"""Pages of runs and DAGs that a person may view, from the store."""
+"""Pages of runs and DAGs that a person may view, from the store.
+
+The Home tab: what waits for this person, their usual DAGs, and their runs."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from bot.kernel import access, clock, lookup
-from bot.kernel.access import Reader
+from bot.kernel.access import Actor, Reader
+from bot.kernel.actions import store as requests
+from bot.kernel.actions.action import words_of
+from bot.kernel.controls import usable_blocks
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Progress
+from bot.kernel.policy import Right
 from bot.runs.rules import next_due, overdue_since
 from bot.runs.sections import Query, RunGroups, Screen, Section
 from bot.runs.service import pauses, reconcile
-from bot.runs.service.display import shown
+from bot.runs.service.display import day_of, shown
 from bot.runs.service.poller import RECENT_FAILURES
+from bot.runs.views.card import approval
 from bot.runs.views.lists import PAGE_SIZE, Page, page_of
 from bot.slack.blocks import Block
-from bot.status.views.status import DagRow, Listed
+from bot.status import views
+from bot.status.views import DagRow, Listed
 
 
 def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
@@ -116,3 +124,39 @@ def sections(query: Query, screen: Screen) -> tuple[list[list[Block]], list[list
     built = [(one.order, one.build(query)) for one in sorted(offered, key=lambda one: one.order)]
     above = [blocks for order, blocks in built if blocks and order < 0]
     return above, [blocks for order, blocks in built if blocks and order >= 0]
+
+
+MAX_USUAL = 5
+# Each takes up to six of the hundred blocks that Home may have.
+MAX_APPROVALS = 5
+
+
+def publish_home(engine: Engine, actor: Actor) -> None:
+    may_trigger, may_approve = (
+        access.permitted(engine, actor, right) for right in (Right.TRIGGER, Right.APPROVE)
+    )
+    query = Query(engine, actor)
+    mine = run_page(query, "mine")
+    with engine.db.read() as db:
+        used = [
+            engine.known_dag(ref) for ref in runs.recent_dags(db, actor.person.id, 4 * MAX_USUAL, by_use=True)
+        ]
+        usual = [dag for dag in used if dag and may_trigger(dag)][:MAX_USUAL]
+        waiting = [
+            request
+            for request in requests.awaiting_approval(db)
+            if request.user_id != actor.person.id
+            and request.action in engine.actions
+            and (dag := engine.known_dag(request.dag))
+            and may_approve(dag)
+        ]
+        approvals = [
+            approval(
+                one, words_of(engine, one), run, engine.env_label(one.airflow), [], False, day_of(engine, run)
+            )
+            for one in waiting[:MAX_APPROVALS]
+            for run in [runs.rows.get(db, one.run_pk)]
+        ]
+    above, below = sections(query, Screen.HOME)
+    blocks = views.home(mine, dag_rows(engine, usual), approvals, engine.settings.file.commands, above, below)
+    engine.slack.publish_home(actor.person.id, usable_blocks(engine, actor, blocks))

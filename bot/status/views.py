@@ -1,14 +1,18 @@
-"""The answers of /dag-status, and the Home tab, which is made of the same rows."""
+"""The answers of /dag-status and to messages, and the Home tab, which is made of the same rows."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from croniter import croniter
+
 from bot.kernel import clock, text
-from bot.kernel.model.dags import Dag, Pause
+from bot.kernel.model.dags import Dag, Pause, ScheduleKind
 from bot.kernel.model.runs import ACTIVE
+from bot.kernel.model.timetable import read_rule
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.file import Commands
+from bot.kernel.text import duration
 from bot.runs.rules import GRACE, success_rate, usual_seconds
 from bot.runs.sections import DagPart
 from bot.runs.views import buttons, failures, parts
@@ -16,7 +20,58 @@ from bot.runs.views.lists import PREVIEW_SIZE, Page, heading, paging
 from bot.runs.views.parts import RunDisplay, paused
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, divider, header, section
 from bot.slack.text import clip, code, dag_name, escape, link, named, when
-from bot.status.views.schedules import schedule_words
+
+_WITH_ASSETS = {
+    ScheduleKind.ASSET_OR_TIME: ", and also whenever its assets are updated",
+    ScheduleKind.ASSET_AND_TIME: ", but only once its assets are updated",
+}
+_WHOLE_UNITS = {86_400: "day", 3600: "hour", 60: "minute"}
+_DAY_MINUTES = 24 * 60
+# Zones reach from UTC-11 to UTC+14, so one clock time fits two of them outside these offsets.
+_SURE_OFFSETS = range(-10 * 60 + 1, 13 * 60)
+
+
+def schedule_words(dag: Dag, now: datetime) -> str:
+    rule = read_rule(dag.timetable)
+    if rule is None:
+        return dag.schedule
+    time = _delta_words(rule) if isinstance(rule, timedelta) else _cron_words(dag, rule, now)
+    return time + _WITH_ASSETS.get(dag.kind, "")
+
+
+def _delta_words(delta: timedelta) -> str:
+    seconds = int(delta.total_seconds())
+    # `duration` would round away the minutes of more than a day.
+    length = str(delta) if delta.days and seconds % 3600 else duration(seconds)
+    return f"Every {_WHOLE_UNITS.get(seconds, length)}"
+
+
+def _cron_words(dag: Dag, expression: str, now: datetime) -> str:
+    """Airflow's API does not tell a DAG's time zone, so only the offset at its next run is ever named."""
+    words = dag.schedule
+    minutes, hours, *days = croniter(expression).expanded
+    if hours == ["*"]:
+        return words
+    times = [] if minutes == ["*"] else [int(hour) * 60 + int(minute) for hour in hours for minute in minutes]
+    if 1 <= len(times) <= 4 and days == [["*"]] * 3:
+        *first, last = (f"{time // 60:02}:{time % 60:02}" for time in times)
+        words = "Daily at " + " and ".join(filter(None, [", ".join(first), last]))
+    offset = ""
+    if len(times) == 1 and dag.next_run_at and dag.next_run_at > now and not dag.is_paused:
+        offset = _offset(times[0], dag.next_run_at)
+    return f"{words}, in the DAG's time zone" + (f" ({offset} at its next run)" if offset else "")
+
+
+def _offset(local_minutes: int, moment: datetime) -> str:
+    utc = moment.astimezone(UTC)
+    ahead = (local_minutes - utc.hour * 60 - utc.minute) % _DAY_MINUTES
+    for offset in (ahead, ahead - _DAY_MINUTES):
+        if offset in _SURE_OFFSETS and offset % 15 == 0:
+            hours, minutes = divmod(abs(offset), 60)
+            sign = "+" if offset > 0 else "-"
+            return "UTC" + (f"{sign}{hours}" if offset else "") + (f":{minutes:02}" if minutes else "")
+    return ""
+
 
 # A block is a feature's row for several runs, such as a range.
 Listed = RunDisplay | Block
@@ -275,3 +330,28 @@ def home(
         f"{code(commands.watch)} sends a channel alerts when pipelines fail."
     )
     return [*blocks, context(help_lines) if mine.total else section(help_lines)]
+
+
+def examples(list_names: Sequence[str], after_dag: Mapping[str, str]) -> dict[str, str]:
+    """What to type after /dag-status, and what it gives. Features offer `after_dag`."""
+    others = ", ".join(code(name) for name in list_names if name != "failed")
+    return {
+        "": "what runs, what failed, and your runs",
+        "sales_daily": "is it done, and why not?",
+        **after_dag,
+        "RUN_ID": "one run; a link from Airflow works too",
+        "tag:finance": "or `sales_*`, or `owner:data`: those DAGs",
+        "failed": f"or {others}: that list",
+        "failed tag:finance": "a list, for some DAGs",
+    }
+
+
+def introduction(trigger: str, status: str, watch: str) -> Message:
+    lines = [
+        "I start Airflow pipelines and follow them. Write me a DAG's name to see how it is doing, or type:",
+        f"{code(trigger)} to start a run",
+        f"{code(status)} to see what is running, what failed, and why",
+        f"{code(watch)} to get alerts in a channel",
+        f"Add {code('help')} to any of them for examples. Slack takes no commands inside a thread.",
+    ]
+    return Message("What I can do", [section("\n".join(lines))])

@@ -1,1 +1,0 @@
-"""Block Kit and wording."""
