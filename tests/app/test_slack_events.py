@@ -6,7 +6,7 @@ from sqlalchemy import JSON, Boolean, Float, Integer, select
 
 from bot.doctor.findings import Level
 from bot.doctor.slack import check_slack
-from bot.features.alerts.service.rechecks import Declared
+from bot.features.alerts.service.rechecks import apply_declared
 from bot.features.alerts.store import subscriptions
 from bot.kernel import clock
 from bot.kernel.database import tables
@@ -90,7 +90,7 @@ def test_every_row_but_the_audit_trail_follows_its_channel(tmp_path, slack):
 
 def test_settings_that_name_the_old_id_hold_on_every_replica_and_after_a_restart(tmp_path, slack, jane):
     def check(engine):
-        Declared(engine).apply()
+        apply_declared(engine)
         policy, person = engine.settings.policy, engine.directory.person(jane.id)
         assert policy.decide(person, Right.TRIGGER, None, new_id).allowed
         assert not policy.decide(person, Right.TRIGGER, None, slack.channel().id).allowed
@@ -99,7 +99,7 @@ def test_settings_that_name_the_old_id_hold_on_every_replica_and_after_a_restart
 
     settings = SETTINGS.format(slack.channel(PRIVATE).id)
     with engine_for(tmp_path, slack, settings) as first, engine_for(tmp_path, slack, settings) as second:
-        Declared(first).apply()
+        apply_declared(first)
         with listening(first, slack):
             old_id, new_id = share(slack, first)
         check(first)

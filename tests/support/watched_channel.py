@@ -4,13 +4,15 @@ import json
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from bot.features.alerts.model import ALERT_MESSAGE, STORM_MESSAGE
-from bot.features.alerts.service import mutes, subscriptions
-from bot.features.alerts.service.failures import RunAlerts
+from bot.features.alerts.model import ALERT_MESSAGE, MUTE_JOB, REVIEW_JOB, STORM_MESSAGE
+from bot.features.alerts.service import subscriptions
+from bot.features.alerts.service.failures import REVIEW, EndingReader
+from bot.features.alerts.service.mutes import END_MUTE
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.causes import service as task_failures
 from bot.kernel.database import runs
+from bot.kernel.jobs.runner import JobRunner
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import CancelStage, State
 from bot.kernel.outbox import store as outbox
@@ -38,6 +40,8 @@ def watched_channel(folder):
         slack = stack.enter_context(Slack())
         airflow = stack.enter_context(MemoryAirflow(*(Dag(dag_id, Task("load")) for dag_id in DAGS)))
         airflow.state.is_scheduler_alive = False
+        # The test alone decides when the bot learns that a run was deleted.
+        stack.enter_context(patch("bot.features.alerts.service.failures.REREAD_SECONDS", 10**9))
         bot = stack.enter_context(BotInProcess(folder, slack, airflow, clock).running(listens=False))
         bot.run_due()
         yield WatchedChannel(bot)
@@ -48,7 +52,8 @@ class WatchedChannel:
     def __init__(self, bot):
         self.bot, self.engine, self.id = bot, bot.engine, bot.slack.channel().id
         self.env = self.engine.environment(DEFAULT_AIRFLOW)
-        self._run_alerts, self._posts_seen = RunAlerts(self.engine, self.env), 0
+        self._posts_seen = 0
+        self._runners = {kind.name: JobRunner(self.engine, [kind]) for kind in (END_MUTE, REVIEW)}
 
     def tick(self, seconds=1):
         self.bot.skip_time(seconds)
@@ -113,13 +118,24 @@ class WatchedChannel:
                 if mute.subscription_pk == subscription_pk:
                     alerts.remove_mute(db, mute.id)
             alerts.add_mute(db, self.id, DagRef(DEFAULT_AIRFLOW, dag_id), subscription_pk, SUBSCRIBER, until)
-        mutes.end_mutes(self.engine)
+        self._run_jobs(MUTE_JOB)
 
     def review(self):
-        self._run_alerts.review_changed()
+        self._run_jobs(REVIEW_JOB)
+
+    def _run_jobs(self, name):
+        """Only the due jobs of one kind, so that the bot reads nothing that the test has not chosen."""
+        runner = self._runners[name]
+        while True:
+            with self.engine.db.read() as db:
+                due = runner.take(db)
+            if not due:
+                return
+            for pk in due:
+                runner.run(pk)
 
     def restart(self):
-        self._run_alerts = RunAlerts(self.engine, self.env)
+        self.engine._instances.pop((EndingReader, self.env.name), None)
 
     def send(self):
         """Returns the text of each new post in the channel."""

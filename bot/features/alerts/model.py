@@ -20,6 +20,16 @@ STORM_MESSAGE = "storm"
 # Its subject is a subscription that needs a new owner.
 TAKE_OVER_MESSAGE = "take_over"
 
+# Kinds of job. These three have a DAG's ID as their key.
+REVIEW_JOB, DAG_JOB, ANNOUNCE_JOB = "review_failures", "check_dag_times", "announce_dag"
+# These have the row ID of a run, an alert, a mute and a subscription.
+RUN_JOB, PLACE_JOB, MUTE_JOB, START_JOB = "check_run_time", "place_alert", "end_mute", "start_checks"
+# Its key is a subscriber's Slack ID.
+RIGHTS_JOB = "check_subscriber"
+
+# The events that `DAG_JOB` checks.
+TIMED_EVENTS = (Event.MISSED, Event.DEADLINE, Event.STALE)
+
 # The maker of a subscription that the settings file declares.
 NOBODY = ""
 

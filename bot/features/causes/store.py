@@ -56,6 +56,7 @@ def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> No
         standing = rules.try_state_of(task, task)
         added = rows.add(
             db,
+            Redraw.ROUTINE,
             airflow=run.airflow,
             run_pk=run.id,
             key=rules.try_of(task),
@@ -123,15 +124,8 @@ def failing_run_pks(db: Connection, airflow: str) -> set[int]:
     return set(db.scalars(select(c.run_pk).where(c.run_pk.in_(running), c.standing.in_(CURRENT))))
 
 
-def dags_awaiting_alerts(db: Connection, airflow: str) -> list[str]:
-    """Those in which a task was seen to have failed for good while its run went on."""
-    r = tables.runs.c
-    query = select(r.dag_id).join(tables.task_failures, c.run_pk == r.id)
-    return list(db.scalars(query.where(c.needs_alerts, c.airflow == airflow).distinct()))
-
-
 def take_for_alerts(db: Connection, dag: DagRef) -> set[int]:
-    """The row IDs of those runs, once for each such failure."""
+    """The row IDs of the DAG's unfinished runs in which a task has failed for good, once for each failure."""
     r = tables.runs.c
     of_dag = select(r.id).where(r.id == c.run_pk, r.airflow == dag.airflow, r.dag_id == dag.dag_id).exists()
     taking = tables.task_failures.update().where(c.needs_alerts, of_dag).values(needs_alerts=False)

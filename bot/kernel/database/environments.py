@@ -120,6 +120,25 @@ def load_dag(db: Connection, airflow: str, dag_id: str) -> Dag | None:
     return None if fields is None else _DAG.validate_python(fields)
 
 
+class StoredDag(Frozen):
+    dag: Dag
+    gone_at: datetime | None
+    # When it first appeared, until subscribers have been told of it.
+    unannounced_since: datetime | None
+
+
+def stored_dag(db: Connection, airflow: str, dag_id: str) -> StoredDag | None:
+    row = db.execute(select(dags).where(dags.c.airflow == airflow, dags.c.dag_id == dag_id)).first()
+    return StoredDag.model_validate(row._asdict()) if row else None
+
+
+def _note_changed(db: Connection, airflow: str, dag_ids: Collection[str]) -> None:
+    for pk in db.scalars(
+        select(dags.c.id).where(dags.c.airflow == airflow, dags.c.dag_id.in_(dag_ids))
+    ).all():
+        staleness.row_changed(db, dags, pk, staleness.Redraw.ROUTINE)
+
+
 def save_dags(db: Connection, airflow: str, changed: Collection[Dag]) -> None:
     named = dags.c.dag_id.in_([dag.dag_id for dag in changed])
     known = set(db.scalars(select(dags.c.dag_id).where(dags.c.airflow == airflow, named)))
@@ -137,22 +156,17 @@ def save_dags(db: Connection, airflow: str, changed: Collection[Dag]) -> None:
         {"name": dag.dag_id, "dag": dag._asdict(), "gone_at": None} for dag in changed if dag.dag_id in known
     ]:
         db.execute(dags.update().where(dags.c.airflow == airflow, dags.c.dag_id == bindparam("name")), edits)
+    _note_changed(db, airflow, [dag.dag_id for dag in changed])
 
 
 def mark_dags_gone(db: Connection, airflow: str, dag_ids: Collection[str]) -> None:
     db.execute(
         dags.update().where(dags.c.airflow == airflow, dags.c.dag_id.in_(dag_ids)).values(gone_at=clock.now())
     )
+    _note_changed(db, airflow, dag_ids)
 
 
-def unannounced_dags(db: Connection, airflow: str, limit: int) -> list[tuple[Dag, datetime]]:
-    query = select(dags.c.dag, dags.c.unannounced_since)
-    found = db.execute(
-        query.where(dags.c.airflow == airflow, dags.c.unannounced_since.is_not(None)).limit(limit)
-    )
-    return [(_DAG.validate_python(fields), seen_at) for fields, seen_at in found]
-
-
-def mark_announced(db: Connection, dag: Dag) -> None:
-    this = (dags.c.airflow == dag.airflow) & (dags.c.dag_id == dag.dag_id)
-    db.execute(dags.update().where(this).values(unannounced_since=None))
+def mark_announced(db: Connection, dag: Dag) -> bool:
+    """False if it was announced already."""
+    this = (dags.c.airflow == dag.airflow, dags.c.dag_id == dag.dag_id, dags.c.unannounced_since.is_not(None))
+    return db.execute(dags.update().where(*this).values(unannounced_since=None)).rowcount == 1

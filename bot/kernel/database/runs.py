@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, Connection, func, select
+from sqlalchemy import Column, Connection, exists, func, select
 
 from bot.kernel import clock
 from bot.kernel.database import tables
@@ -12,12 +12,21 @@ from bot.kernel.database.records import Condition, Records
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, UNSTARTED, CancelStage, Link, Result, Run, RunRef, State
-from bot.kernel.model.tracking import Findings, Progress, RunSummary, TaskMark, TrackedRun, ending_mark
+from bot.kernel.model.tracking import (
+    Findings,
+    Progress,
+    RunSummary,
+    RunTimes,
+    TaskMark,
+    TrackedRun,
+    ending_mark,
+)
 from bot.kernel.policy import Person
 
 rows = Records(tables.runs, TrackedRun)
 c = tables.runs.c
 _CHUNK = 500
+_IS_SCHEDULED = c.run_type == "scheduled"
 # Each run's row ID, Airflow and DAG ID.
 Listed = Sequence[Any]
 
@@ -265,57 +274,49 @@ def last_followed_activity(db: Connection, airflow: str) -> datetime | None:
     return changed_at
 
 
-def scheduled_between(
-    db: Connection, airflow: str, dag_ids: Collection[str], after: datetime, before: datetime
-) -> dict[str, datetime]:
-    """For each of these DAGs, when its last scheduled run in this span was due."""
-    scheduled = (c.run_type == "scheduled", c.dag_id.in_(dag_ids), c.airflow == airflow)
-    query = select(c.dag_id, func.max(c.due_at)).where(
-        *scheduled, c.due_at >= after, c.due_at < before, c.state != State.DELETED
+def _moment(dag: DagRef, moment: Column[datetime], *conditions: Condition, is_first: bool = False) -> Any:
+    query = select(moment).where(_of(dag), moment.is_not(None), *conditions)
+    return query.order_by(moment if is_first else moment.desc()).limit(1).scalar_subquery()
+
+
+def times(db: Connection, dag: DagRef) -> RunTimes:
+    query = select(
+        _moment(dag, c.due_at, _IS_SCHEDULED, c.state != State.QUEUED),
+        _moment(dag, c.due_at, _IS_SCHEDULED, c.state == State.QUEUED, is_first=True),
+        _moment(dag, c.due_at, _IS_SCHEDULED, c.state == State.SUCCESS),
+        _moment(dag, c.ended_at, c.state == State.SUCCESS),
     )
-    return {dag_id: due_at for dag_id, due_at in db.execute(query.group_by(c.dag_id))}  # noqa: C416
+    return RunTimes(*db.execute(query).one())
 
 
-def succeeded_between(
-    db: Connection, airflow: str, dag_ids: Collection[str], after: datetime, before: datetime
-) -> frozenset[str]:
-    """Those of these DAGs that had a run of any kind end as a success in this span."""
-    successes = (c.state == State.SUCCESS, c.dag_id.in_(dag_ids), c.airflow == airflow)
-    return frozenset(db.scalars(select(c.dag_id).where(*successes, c.ended_at.between(after, before))))
+def last_due_between(db: Connection, dag: DagRef, after: datetime, before: datetime) -> datetime | None:
+    """When the DAG's last scheduled run in this span was due."""
+    in_span = (c.due_at >= after, c.due_at < before, c.state != State.DELETED)
+    due_at: datetime | None = db.scalar(select(_moment(dag, c.due_at, _IS_SCHEDULED, *in_span)))
+    return due_at
+
+
+def succeeded_between(db: Connection, dag: DagRef, after: datetime, before: datetime) -> bool:
+    """Whether a run of any kind ended as a success in this span."""
+    in_span = exists().where(_of(dag), c.state == State.SUCCESS, c.ended_at.between(after, before))
+    return bool(db.scalar(select(in_span)))
 
 
 def scheduled_starts(db: Connection, airflow: str) -> dict[str, datetime]:
-    """For each DAG, when its latest scheduled run that has started was due."""
-    return _latest_scheduled(db, airflow, c.state != State.QUEUED, c.due_at.is_not(None))
+    """For each DAG, when its latest scheduled run that has started was due.
 
-
-def scheduled_successes(db: Connection, airflow: str) -> dict[str, datetime]:
-    """For each DAG, when its latest scheduled run that succeeded was due."""
-    return _latest_scheduled(db, airflow, c.state == State.SUCCESS, c.due_at.is_not(None))
-
-
-def last_successes(db: Connection, airflow: str) -> dict[str, datetime]:
-    """For each DAG, when a run of any kind last ended as a success."""
-    return _latest_by_dag(db, airflow, c.state == State.SUCCESS, c.ended_at, c.ended_at.is_not(None))
+    The query hops from one DAG to the next in an index, where GROUP BY would read every run.
+    """
+    first = select(func.min(c.dag_id).label("dag_id")).where(_IS_SCHEDULED)
+    dags = first.cte("each_dag", recursive=True)
+    following = first.where(c.dag_id > dags.c.dag_id).scalar_subquery()
+    dags = dags.union_all(select(following).select_from(dags).where(dags.c.dag_id.is_not(None)))
+    started = (_IS_SCHEDULED, c.state != State.QUEUED, c.due_at.is_not(None))
+    dues = select(c.due_at).where(*started, c.dag_id == dags.c.dag_id, c.airflow == airflow)
+    query = select(dags.c.dag_id, dues.order_by(c.due_at.desc()).limit(1).scalar_subquery())
+    return {dag_id: latest for dag_id, latest in db.execute(query) if latest}
 
 
 def latest_successes(db: Connection, dag: DagRef, limit: int = 10) -> list[int]:
     query = select(c.id).where(_of(dag), c.state == State.SUCCESS, c.run_type != "backfill")
     return list(db.scalars(query.order_by(c.changed_at.desc()).limit(limit)))
-
-
-def _latest_scheduled(db: Connection, airflow: str, *conditions: Condition) -> dict[str, datetime]:
-    return _latest_by_dag(db, airflow, c.run_type == "scheduled", c.due_at, *conditions)
-
-
-def _latest_by_dag(
-    db: Connection, airflow: str, kind: Condition, moment: Column[datetime], *conditions: Condition
-) -> dict[str, datetime]:
-    """Hops from one DAG to the next in the index of this kind of run, where GROUP BY would read every run."""
-    first = select(func.min(c.dag_id).label("dag_id")).where(kind)
-    dags = first.cte("each_dag", recursive=True)
-    following = first.where(c.dag_id > dags.c.dag_id).scalar_subquery()
-    dags = dags.union_all(select(following).select_from(dags).where(dags.c.dag_id.is_not(None)))
-    moments = select(moment).where(kind, c.dag_id == dags.c.dag_id, c.airflow == airflow, *conditions)
-    query = select(dags.c.dag_id, moments.order_by(moment.desc()).limit(1).scalar_subquery())
-    return {dag_id: latest for dag_id, latest in db.execute(query) if latest}

@@ -238,6 +238,17 @@ class TrackedRun(Timed):
         return self.state in (State.FAILED, State.CANCELLED) or self.result is Result.SUCCEEDED_WITH_FAILURES
 
 
+class RunTimes(NamedTuple):
+    """What the stored runs of one DAG say about its timeliness."""
+
+    # When three scheduled runs were due: the latest that started, the oldest queued, the latest success.
+    started: datetime | None = None
+    queued: datetime | None = None
+    succeeded: datetime | None = None
+    # When a run of any kind last ended as a success.
+    last_success: datetime | None = None
+
+
 class RunSummary(NamedTuple):
     """The few columns that tell whether a reading is news, for sifting thousands of runs."""
 

@@ -7,16 +7,17 @@ import pytest
 from bot.features.alerts.model import Finding, Phase, Subscription
 from bot.features.alerts.rules import deadlines
 from bot.features.alerts.rules.conditions import AlertCondition
-from bot.features.alerts.rules.deadlines import Past, Timing, Window
+from bot.features.alerts.rules.deadlines import Timing, Window
 from bot.features.upstream.model import Chain, Edge, Step, StepStatus, Via
 from bot.kernel.model.dags import Dag, ScheduleKind, Selector
+from bot.kernel.model.tracking import RunTimes
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 SEVEN, HOUR = datetime(2026, 3, 2, 7, tzinfo=UTC), timedelta(hours=1)
 WINDOW = Window(SEVEN - 24 * HOUR, SEVEN)
 BY_HAND = Dag("prod", "sales")
-ON_ASSETS = BY_HAND._replace(schedule="Triggered by assets", kind=ScheduleKind.ASSET)
-NIGHTLY = BY_HAND._replace(schedule="At 02:00", kind=ScheduleKind.TIME, next_run_at=SEVEN + 19 * HOUR)
+ON_ASSETS = BY_HAND._replace(kind=ScheduleKind.ASSET)
+NIGHTLY = BY_HAND._replace(kind=ScheduleKind.TIME, next_run_at=SEVEN + 19 * HOUR)
 WATCH = Subscription(
     id=1,
     channel="C1",
@@ -30,7 +31,7 @@ BY_NAME = WATCH.model_copy(update={"selector": Selector("dag", "sales")})
 
 
 def succeeded(hours_before):
-    return Past(any_run={} if hours_before is None else {"sales": SEVEN - hours_before * HOUR})
+    return RunTimes(last_success=None if hours_before is None else SEVEN - hours_before * HOUR)
 
 
 @pytest.mark.parametrize(
@@ -51,23 +52,23 @@ def succeeded(hours_before):
     ],
 )
 def test_a_dag_without_a_timetable_needs_a_success_each_day(dag, watch, hours_before, met_before, is_missed):
-    window = WINDOW._replace(met_before=frozenset(["sales"] * met_before))
-    assert len(list(deadlines.missed([dag], watch, window, succeeded(hours_before)))) == is_missed
+    window = WINDOW._replace(was_met_before=met_before)
+    assert bool(deadlines.missed(dag, watch, window, succeeded(hours_before))) == is_missed
 
 
 def test_a_scheduled_dag_owes_its_scheduled_run_and_nothing_on_a_day_without_one():
     due = SEVEN - 5 * HOUR
-    window = WINDOW._replace(were_due={"sales": due})
-    (trouble,) = deadlines.missed([NIGHTLY], WATCH, window, succeeded(1))
-    assert trouble.finding.due_at == due
-    assert not list(deadlines.missed([NIGHTLY], WATCH, window, Past({"sales": due})))
-    assert not list(deadlines.missed([NIGHTLY], WATCH, WINDOW, Past()))
-    assert list(deadlines.missed([NIGHTLY._replace(next_run_at=due)], WATCH, WINDOW, Past()))
+    window = WINDOW._replace(last_due=due)
+    condition = deadlines.missed(NIGHTLY, WATCH, window, succeeded(1))
+    assert condition.finding.due_at == due
+    assert not deadlines.missed(NIGHTLY, WATCH, window, RunTimes(succeeded=due))
+    assert not deadlines.missed(NIGHTLY, WATCH, WINDOW, RunTimes())
+    assert deadlines.missed(NIGHTLY._replace(next_run_at=due), WATCH, WINDOW, RunTimes())
 
 
 def test_a_deadline_from_before_the_subscription_is_not_told():
     new = WATCH.model_copy(update={"since": SEVEN + HOUR})
-    assert not list(deadlines.missed([ON_ASSETS], new, WINDOW, Past()))
+    assert not deadlines.missed(ON_ASSETS, new, WINDOW, RunTimes())
 
 
 @pytest.mark.parametrize(
@@ -78,17 +79,17 @@ def test_hours_count_from_the_last_success_or_the_subscription(
     hours_before, subscribed_hours_before, is_stale
 ):
     watch = WATCH.model_copy(update={"since": SEVEN - subscribed_hours_before * HOUR})
-    assert len(list(deadlines.stale([ON_ASSETS], watch, succeeded(hours_before), SEVEN))) == is_stale
+    assert bool(deadlines.stale(ON_ASSETS, watch, succeeded(hours_before), SEVEN)) == is_stale
 
 
 def test_a_deadline_is_watched_only_when_near_and_for_its_last_run():
-    assert not list(deadlines.near([ON_ASSETS], WATCH, WINDOW, Past(), SEVEN - 13 * HOUR))
+    assert not deadlines.near(ON_ASSETS, WATCH, WINDOW, RunTimes(), SEVEN - 13 * HOUR)
     hourly, window = (
         NIGHTLY._replace(next_run_at=SEVEN - HOUR),
-        WINDOW._replace(were_due={"sales": SEVEN - 2 * HOUR}),
+        WINDOW._replace(last_due=SEVEN - 2 * HOUR),
     )
-    (trouble,) = deadlines.near([hourly], WATCH, window, Past(), SEVEN - 1.5 * HOUR)
-    assert trouble.finding.due_at == SEVEN - HOUR
+    condition = deadlines.near(hourly, WATCH, window, RunTimes(), SEVEN - 1.5 * HOUR)
+    assert condition.finding.due_at == SEVEN - HOUR
 
 
 def behind(standing, at=None, **edge):
@@ -122,8 +123,8 @@ def test_a_run_under_way_counts_from_its_start():
 
 
 def incident(event, **finding):
-    trouble = AlertCondition("sales", [ON_ASSETS], [WATCH], Finding(deadline=SEVEN, **finding), "sales")
-    return trouble.incident("C1", "prod", event, SEVEN)
+    condition = AlertCondition("sales", [ON_ASSETS], [WATCH], Finding(deadline=SEVEN, **finding), "sales")
+    return condition.incident("C1", "prod", event, SEVEN)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -255,7 +255,7 @@ class Histories(RuleBasedStateMachine):
         for incident in [one for one in self.bot.incidents() if one.closed_at and one.id not in self.closed]:
             self.closed.add(incident.id)
             streaks = self.channel.streaks[incident.dag_id]
-            if "Recovered" in self.bot.alert_of(incident).text:
+            if self.bot.messages() and "Recovered" in self.bot.alert_of(incident).text:
                 last = streaks[-1]
                 newest = max(last.last_fate, key=lambda ref: self.channel.seen[ref].day)
                 is_fixed = not last.unresolved and last.last_fate[newest] in ("succeeded", "marked success")
@@ -279,6 +279,8 @@ def test_what_slack_shows_agrees_with_the_truth(histories):
     limits = settings(
         max_examples=histories,
         report_multiple_bugs=False,
+        # Shrinking a failed history takes minutes, so only the slow test does it.
+        phases=tuple(Phase) if histories > 8 else (Phase.generate,),
         stateful_step_count=40,
         suppress_health_check=list(HealthCheck),
     )

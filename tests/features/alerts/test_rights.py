@@ -11,7 +11,7 @@ from bot.features.alerts.rules import audience, lifecycle
 from bot.features.alerts.service import mutes, subscriptions
 from bot.features.alerts.service.audience import read_audiences
 from bot.features.alerts.service.lists import subscriptions_report
-from bot.features.alerts.service.rechecks import check_rights
+from bot.features.alerts.service.rechecks import update_rights
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.oncall import service as oncall_service
@@ -122,7 +122,7 @@ def test_a_pattern_is_no_way_round_the_right(engine, viewer, on_call):
     with pytest.raises(Refusal, match=NEEDED):
         subscribe(engine, viewer, Selector("pattern", "not_there_yet_*"))
     made = subscribe(engine, on_call)
-    check_rights(engine)
+    update_rights(engine, made, on_call.person)
     assert heard(engine) == [SALES]
     assert subscriptions.left_out(engine, on_call, made) == [PAYROLL]
     with pytest.raises(Refusal, match=f"{NEEDED} for payroll"):
@@ -149,7 +149,7 @@ def test_a_viewer_subscribes_their_dm_but_reaches_nobody_else_through_it(engine,
 
 def test_a_viewers_old_subscription_goes_on_and_they_can_only_remove_it(engine, viewer):
     old = old_subscription(engine, viewer)
-    check_rights(engine)
+    update_rights(engine, old, viewer.person)
     assert heard(engine) == list(DAGS)
     for change in (
         lambda: subscriptions.change(engine, viewer, old.id, EVERY_DAG, AlertOptions(events=(Event.SLOW,))),

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from bot.features.alerts.model import START_JOB
 from bot.features.digests.service import SEND_DIGEST
 from bot.features.oncall.service import ESCALATE, FIND_RUNBOOK
 from bot.features.upstream import store as lineages
@@ -29,7 +30,7 @@ def test_what_was_owed_becomes_a_job_and_nothing_else_does(address):
         watched = old.add("lineages", airflow="a", dag_id="watched", due_at=LATER)
         migrate(database)
         with database.read() as db:
-            jobs = db.execute(sa.select(tables.jobs)).all()
+            jobs = db.execute(sa.select(tables.jobs).where(tables.jobs.c.kind != START_JOB)).all()
             wanted = set(db.scalars(sa.select(lineages.c.id).where(lineages.c.wanted_at.is_not(None))))
     assert wanted == {urgent, changed, watched}
     assert {(job.kind, job.airflow, int(job.key), job.due_at.replace(tzinfo=None)) for job in jobs} == {

@@ -1,6 +1,6 @@
 """Finds the alert conditions that are no run's ending: slow runs, late starts and broken files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo
 from bot.features.alerts.model import Finding, Incident, Phase, Subscription
 from bot.features.alerts.rules import lifecycle
 from bot.kernel.model.dags import Dag, DagRef, ImportFailure
-from bot.kernel.model.runs import Run, State
-from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.model.tracking import RunTimes, TrackedRun
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.subscriptions import AlertOptions, Event
@@ -17,6 +16,9 @@ from bot.kernel.times import of_day
 
 # A short job is not slow just because it took twice its usual few seconds.
 LEAST_OVERRUN = timedelta(minutes=5)
+
+# A DAG with no usual duration may gain one when another of its runs ends.
+USUAL_RECHECK = timedelta(minutes=10)
 
 # A paused DAG counts as missing a run only if it still ran this shortly before it was subscribed to.
 PAUSED_LATELY = timedelta(days=1)
@@ -34,6 +36,15 @@ def slow_after(options: AlertOptions, usual_seconds: float | None) -> timedelta 
         return None
     usual = timedelta(seconds=usual_seconds)
     return usual + max(usual, LEAST_OVERRUN)
+
+
+def until_slow(
+    options: Sequence[AlertOptions], age: timedelta, usual_seconds: float | None
+) -> timedelta | None:
+    """How long until a running run needs its next check. None once it has passed every limit."""
+    unknown = LEAST_OVERRUN if age <= LEAST_OVERRUN else age + USUAL_RECHECK
+    limits = [slow_after(one, usual_seconds) or unknown for one in options]
+    return min((limit - age for limit in limits if limit >= age), default=None)
 
 
 def is_late(options: AlertOptions, due_at: datetime | None, now: datetime) -> bool:
@@ -59,6 +70,9 @@ class AlertCondition(NamedTuple):
     dag_id: str = ""
     run_pk: int | None = None
 
+    def having(self, **found: object) -> "AlertCondition":
+        return self._replace(finding=self.finding.model_copy(update=found))
+
     def incident(self, channel: str, airflow: str, event: Event, now: datetime) -> Incident:
         incident = lifecycle.new(channel, event, DagRef(airflow, self.dag_id), self.subject, now, now)
         return incident.model_copy(update={"finding": self.finding, "run_pk": self.run_pk})
@@ -82,43 +96,36 @@ def slow(
     return AlertCondition(f"{run.dag_id}/{run.run_id}", [dag], over, finding, dag.dag_id, run.id)
 
 
+def _unstarted(times: RunTimes, *dues: datetime | None) -> list[datetime]:
+    return [due for due in dues if due and not (times.started and times.started >= due)]
+
+
 def missed(
-    dags: Iterable[Dag],
-    subscriptions: Sequence[Subscription],
-    started: Mapping[str, datetime],
-    queued: Mapping[str, datetime | None],
-    owed: Mapping[str, datetime | None],
-    now: datetime,
-) -> Iterator[AlertCondition]:
-    """By DAG, the mappings say when three scheduled runs were due.
-
-    They are the latest that started, the oldest that is queued, and the one found missing last time:
-    Airflow moves a DAG's next run on even when the one before never came.
-    """
-    for dag in dags:
-        last = started.get(dag.dag_id)
-        # It is behind only while Airflow too says that a run is due, or has one queued.
-        current = [due for due in (dag.next_run_at, queued.get(dag.dag_id)) if due and due <= now]
-        dues = [due for due in (*current, owed.get(dag.dag_id)) if due and not (last and last >= due)]
-        if current and dues:
-            late = [
-                one
-                for one in subscriptions
-                if is_late(one.options, min(dues), now)
-                and one.selector.matches(dag)
-                and (not dag.is_paused or (last and one.since - last < PAUSED_LATELY))
-            ]
-            finding = Finding(due_at=min(dues), is_paused=dag.is_paused)
-            yield AlertCondition(dag.dag_id, [dag], late, finding, dag.dag_id)
-
-
-def is_disproved(due: datetime, latest: Iterable[Run]) -> bool:
-    """Whether one of a DAG's latest runs is the one that seemed missing, or a later one."""
-    states = [State.RUNNING, State.SUCCESS, State.FAILED]
-    return any(
-        run.run_type == "scheduled" and run.state in states and run.due_at and run.due_at >= due
-        for run in latest
+    dag: Dag, subscriptions: Sequence[Subscription], times: RunTimes, awaited: datetime | None, now: datetime
+) -> AlertCondition | None:
+    """`awaited` is the run that the last check expected. Airflow moves on even when that run never came."""
+    # A DAG is behind only while Airflow too says that a run is due, or has one queued.
+    current = [due for due in (dag.next_run_at, times.queued) if due and due <= now]
+    dues = [due for due in _unstarted(times, *current, awaited) if due <= now]
+    if not (current and dues):
+        return None
+    over = [
+        one
+        for one in subscriptions
+        if is_late(one.options, min(dues), now)
+        and (not dag.is_paused or (times.started and one.since - times.started < PAUSED_LATELY))
+    ]
+    return AlertCondition(
+        dag.dag_id, [dag], over, Finding(due_at=min(dues), is_paused=dag.is_paused), dag.dag_id
     )
+
+
+def start_limits(
+    dag: Dag, subscriptions: Sequence[Subscription], times: RunTimes, awaited: datetime | None
+) -> list[datetime]:
+    """The moments at which a run that has not started passes a subscription's limit."""
+    dues = _unstarted(times, dag.next_run_at, times.queued, awaited)
+    return [due + timedelta(minutes=one.options.late_minutes) for due in dues for one in subscriptions]
 
 
 def broken_file(
@@ -135,8 +142,8 @@ def new_dag(dag: Dag, subscriptions: Sequence[Subscription]) -> AlertCondition:
     return AlertCondition(dag.dag_id, [dag], subscriptions, finding, dag.dag_id)
 
 
-def outcome(incident: Incident, is_found: bool, dag_is_loaded: bool) -> Phase | None:
-    """How a trouble has ended; None while it stands."""
-    if incident.event is Event.MISSED and not dag_is_loaded:
+def outcome(is_found: bool, dag_is_listed: bool) -> Phase | None:
+    """How the incident of a run that did not start has ended. None while it goes on."""
+    if not dag_is_listed:
         return Phase.DAG_GONE
     return None if is_found else Phase.RECOVERED

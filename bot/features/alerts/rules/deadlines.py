@@ -1,106 +1,124 @@
 """Whether a DAG has missed its deadline, has gone too long without a success, or is about to be late."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from bot.features.alerts.model import Finding, Incident, Phase, Subscription
 from bot.features.alerts.rules.conditions import AlertCondition, deadlines_around
 from bot.features.upstream.model import Chain, Step, StepStatus
-from bot.kernel.model.dags import Dag
+from bot.kernel.model.dags import Dag, ScheduleKind
+from bot.kernel.model.tracking import RunTimes
 from bot.kernel.settings.subscriptions import Event
 
-EVENTS = (Event.DEADLINE, Event.STALE, Event.AT_RISK)
 DAY = timedelta(days=1)
 # A deadline is watched for this long beforehand.
 WARNING_TIME = timedelta(hours=12)
+# A risk is assessed again after a thirtieth of the time that is left, within these limits.
+SHORTEST_INTERVAL, LONGEST_INTERVAL = timedelta(seconds=15), timedelta(minutes=5)
 _FAILED = (StepStatus.FAILED, StepStatus.TASK_FAILED, StepStatus.CANCELLED)
 _STUCK = (StepStatus.PAUSED, StepStatus.NO_DAG, StepStatus.NO_TASK, StepStatus.PASSED_OVER, StepStatus.CYCLE)
 
 
-class Past(NamedTuple):
-    """By DAG ID."""
-
-    # When the last scheduled run that succeeded was due, and when any run last succeeded.
-    scheduled: Mapping[str, datetime] = {}
-    any_run: Mapping[str, datetime] = {}
-
-
 class Window(NamedTuple):
-    """The time between two deadlines. The mappings are by DAG ID."""
+    """One DAG in the time between two deadlines."""
 
     start: datetime
     end: datetime
-    # When its last scheduled run was due.
-    were_due: Mapping[str, datetime] = {}
-    # Those that succeeded in the window before.
-    met_before: frozenset[str] = frozenset()
+    # When its last scheduled run in this window was due.
+    last_due: datetime | None = None
+    # Whether it succeeded in the window before.
+    was_met_before: bool = False
 
 
 def is_expected(dag: Dag, subscription: Subscription, last: datetime | None, span: timedelta) -> bool:
     """A pattern also matches DAGs that are retired, or run by hand now and then. Those stay quiet."""
-    if subscription.selector.kind == "dag" or (dag.schedule and not dag.is_paused):
+    if subscription.selector.kind == "dag" or (dag.kind is not ScheduleKind.MANUAL and not dag.is_paused):
         return True
     return last is not None and subscription.since - last < span
 
 
-def owed(dag: Dag, subscription: Subscription, window: Window, past: Past) -> Finding | None:
+def _next_run_in(dag: Dag, window: Window) -> datetime | None:
+    """A run that the scheduler has not made yet is owed on later days too, unless it waits for assets."""
+    if dag.next_run_at is None or dag.next_run_at >= window.end:
+        return None
+    return (
+        None
+        if dag.kind is ScheduleKind.ASSET_AND_TIME and dag.next_run_at < window.start
+        else dag.next_run_at
+    )
+
+
+def owed(dag: Dag, subscription: Subscription, window: Window, times: RunTimes) -> Finding | None:
     """What must still succeed for the deadline at the window's end."""
     finding = Finding(deadline=window.end, zone=subscription.options.zone, is_paused=dag.is_paused)
-    is_due = is_expected(dag, subscription, past.any_run.get(dag.dag_id), DAY)
-    if dag.schedule and not dag.is_started_by_assets:
-        to_come = dag.next_run_at if is_due and dag.next_run_at and dag.next_run_at < window.end else None
-        if (due := window.were_due.get(dag.dag_id) or to_come) is None:
+    is_due = is_expected(dag, subscription, times.last_success, DAY)
+    if dag.kind not in (ScheduleKind.MANUAL, ScheduleKind.ASSET):
+        if (due := window.last_due or (_next_run_in(dag, window) if is_due else None)) is None:
             return None
         finding = finding.model_copy(update={"due_at": due})
     elif is_due:
-        # After a missed deadline, a success soon afterwards is that day's, come late.
-        since = window.start if dag.dag_id in window.met_before else window.end - DAY / 2
+        # A success soon after a missed deadline belongs to that deadline, not to this one.
+        since = window.start if window.was_met_before else window.end - DAY / 2
         finding = finding.model_copy(update={"since": since})
     else:
         return None
-    return None if is_met(dag.dag_id, finding, past) else finding
+    return None if is_met(finding, times) else finding
 
 
-def is_met(dag_id: str, finding: Finding, past: Past) -> bool:
+def is_met(finding: Finding, times: RunTimes) -> bool:
     if finding.due_at:
-        return dag_id in past.scheduled and past.scheduled[dag_id] >= finding.due_at
-    return dag_id in past.any_run and (finding.since is None or past.any_run[dag_id] > finding.since)
+        return times.succeeded is not None and times.succeeded >= finding.due_at
+    return times.last_success is not None and (finding.since is None or times.last_success > finding.since)
 
 
-def missed(
-    dags: Iterable[Dag], subscription: Subscription, window: Window, past: Past
-) -> Iterator[AlertCondition]:
-    for dag in filter(subscription.selector.matches, dags if window.end >= subscription.since else ()):
-        if finding := owed(dag, subscription, window, past):
-            yield AlertCondition(dag.dag_id, [dag], [subscription], finding, dag.dag_id)
+def missed(dag: Dag, subscription: Subscription, window: Window, times: RunTimes) -> AlertCondition | None:
+    finding = owed(dag, subscription, window, times) if window.end >= subscription.since else None
+    return AlertCondition(dag.dag_id, [dag], [subscription], finding, dag.dag_id) if finding else None
 
 
-def stale(
-    dags: Iterable[Dag], subscription: Subscription, past: Past, now: datetime
-) -> Iterator[AlertCondition]:
+def stale_at(subscription: Subscription, times: RunTimes) -> datetime:
     """For a DAG that has never succeeded, the hours count from the subscription."""
-    limit = timedelta(hours=subscription.options.stale_hours or 0)
-    for dag in filter(subscription.selector.matches, dags):
-        last = past.any_run.get(dag.dag_id)
-        deadline = (last or subscription.since) + limit
-        if deadline <= now and is_expected(dag, subscription, last, limit):
-            finding = Finding(
-                since=last, deadline=deadline, seconds=limit.total_seconds(), is_paused=dag.is_paused
-            )
-            yield AlertCondition(dag.dag_id, [dag], [subscription], finding, dag.dag_id)
+    return (times.last_success or subscription.since) + timedelta(hours=subscription.options.stale_hours or 0)
+
+
+def stale(dag: Dag, subscription: Subscription, times: RunTimes, now: datetime) -> AlertCondition | None:
+    limit, deadline = timedelta(hours=subscription.options.stale_hours or 0), stale_at(subscription, times)
+    if deadline > now or not is_expected(dag, subscription, times.last_success, limit):
+        return None
+    finding = Finding(
+        since=times.last_success, deadline=deadline, seconds=limit.total_seconds(), is_paused=dag.is_paused
+    )
+    return AlertCondition(dag.dag_id, [dag], [subscription], finding, dag.dag_id)
 
 
 def near(
-    dags: Iterable[Dag], subscription: Subscription, window: Window, past: Past, now: datetime
-) -> Iterator[AlertCondition]:
+    dag: Dag, subscription: Subscription, window: Window, times: RunTimes, now: datetime
+) -> AlertCondition | None:
     """What is owed for a deadline that is near. Of several scheduled runs, only the last one counts."""
-    for dag in filter(subscription.selector.matches, dags if window.end - now <= WARNING_TIME else ()):
-        is_to_come = dag.next_run_at and now < dag.next_run_at < window.end
-        if finding := owed(dag, subscription, window._replace(were_due={}) if is_to_come else window, past):
-            yield AlertCondition(
-                f"{dag.dag_id} by {window.end.isoformat()}", [dag], [subscription], finding, dag.dag_id
-            )
+    is_to_come = dag.next_run_at and now < dag.next_run_at < window.end
+    finding = owed(dag, subscription, window._replace(last_due=None) if is_to_come else window, times)
+    if finding is None or window.end - now > WARNING_TIME:
+        return None
+    return AlertCondition(
+        f"{dag.dag_id} by {window.end.isoformat()}", [dag], [subscription], finding, dag.dag_id
+    )
+
+
+def next_check(
+    dag: Dag, subscription: Subscription, coming: Window, times: RunTimes, now: datetime
+) -> datetime:
+    """A DAG that owes nothing is not checked at the deadline, when thousands of others may be."""
+    if not any(owed(dag, subscription, one, times) for one in (coming, coming._replace(last_due=None))):
+        return deadlines_around(subscription.options, coming.end)[-1] - WARNING_TIME
+    return coming.end if coming.end - now <= WARNING_TIME else coming.end - WARNING_TIME
+
+
+def next_assessment(near: Finding, now: datetime) -> datetime:
+    """Until the run that is owed is due, only a change to the DAG can change its risk."""
+    assert near.deadline is not None
+    interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, (near.deadline - now) / 30))
+    return max(now + interval, near.due_at or now)
 
 
 class Timing(NamedTuple):
@@ -154,13 +172,13 @@ def follows(subscription: Subscription, incident: Incident) -> bool:
 
 
 def outcome(
-    incident: Incident, is_found: bool, dag_is_loaded: bool, past: Past, now: datetime
+    incident: Incident, is_found: bool, dag_is_listed: bool, times: RunTimes, now: datetime
 ) -> Phase | None:
     """How it has ended; None while it stands."""
     finding = incident.finding
-    if is_met(incident.dag_id, finding, past):
+    if is_met(finding, times):
         return Phase.RECOVERED
-    if not dag_is_loaded:
+    if not dag_is_listed:
         return Phase.DAG_GONE
     if incident.event is not Event.AT_RISK or is_found:
         return None

@@ -64,7 +64,7 @@ def resolve(incident: Incident, by: Person, note: str, now: datetime) -> Change:
     return Change(resolved.ended(Phase.RESOLVED, now), _others(by, incident.ownership.owner_id))
 
 
-def stands(resolved: Incident, trouble: AlertCondition) -> bool:
+def is_same_condition(resolved: Incident, trouble: AlertCondition) -> bool:
     """Whether it is the trouble that was resolved. A deadline that was missed after that is not."""
     assert resolved.closed_at is not None
     deadline = trouble.finding.deadline

@@ -1,21 +1,16 @@
-"""Reads what is needed to find the troubles of one Airflow. `now` is that Airflow's time."""
+"""Opens and ends the incidents of alert conditions: slow runs, new DAGs, outages and broken DAG files."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from itertools import islice
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Forbidden, NotFound
-from bot.airflow.load import Priority, at_least
-from bot.features.alerts.model import AIRFLOW, SCHEDULER, Incident, Subscription
+from bot.airflow.errors import AirflowError, Forbidden
+from bot.features.alerts.model import AIRFLOW, ANNOUNCE_JOB, RUN_JOB, SCHEDULER, Incident, Phase, Subscription
 from bot.features.alerts.rules import conditions, deadlines, lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience, wanting
 from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.service.audience import audiences, dags_of, people_of, read_audiences
-from bot.features.alerts.service.deadlines import Deadlines
 from bot.features.alerts.service.incidents import apply
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
@@ -23,243 +18,209 @@ from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import HISTORY_DEPTH, State
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, NotYet
+from bot.kernel.jobs.store import Job
+from bot.kernel.model.runs import State
 from bot.kernel.settings.subscriptions import Event
-from bot.runs import rules as history
-from bot.runs.rules import GRACE
-from bot.runs.service import pauses, reconcile
 
-MAX_SCHEDULES_READ = 20
-
+# Airflow counts as down once it has not answered for this long.
 OUTAGE_SECONDS = 60
-MAX_CONFIRMATIONS = 50
-NEW_DAGS_AT_ONCE = 500
-
-Check = Callable[[Sequence[Subscription], datetime], Iterable[AlertCondition]]
-
-
-class Checks:
-    def __init__(self, engine: Engine, env: Environment) -> None:
-        self._engine, self._env = engine, env
-        self._owed: dict[str, datetime | None] = {}
-        self._read_after: dict[str, datetime] = {}
-
-    def learn_next_runs(self, subscriptions: Sequence[Subscription]) -> None:
-        """Once after each scheduled start, as a long list of DAGs may be hours old."""
-        with self._engine.db.read() as db:
-            started = runs.scheduled_starts(db, self._env.name)
-        outdated = (
-            (dag, last)
-            for dag in self._env.catalog.snapshot()
-            if dag.next_run_at and (last := started.get(dag.dag_id)) and last >= dag.next_run_at
-            if self._read_after.get(dag.dag_id) != last
-            if any(one.selector.matches(dag) for one in subscriptions)
-        )
-        for dag, last in islice(outdated, MAX_SCHEDULES_READ):
-            with suppress(NotFound, Forbidden):
-                self._env.catalog.fetch(dag.dag_id)
-            self._read_after[dag.dag_id] = last
-
-    def dags(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[Dag]:
-        """At `max_active_runs`, Airflow 2 names no next run, but the one that it has made."""
-        with self._engine.db.read() as db:
-            started = runs.scheduled_starts(db, self._env.name)
-        for dag in self._env.catalog.snapshot():
-            is_made = dag.next_run_at and dag.next_run_at == started.get(dag.dag_id)
-            is_needed = is_made and any(one.selector.matches(dag) for one in subscriptions)
-            yield dag._replace(next_run_at=self._next_due(dag, now)) if is_needed else dag
-
-    def _next_due(self, dag: Dag, now: datetime) -> datetime | None:
-        with self._engine.db.read() as db:
-            latest = runs.latest(db, dag.ref, HISTORY_DEPTH)
-        dues = {run.due_at for run in latest if run.run_type == "scheduled" and run.state is not State.QUEUED}
-        were_due = tuple(sorted(filter(None, {*dues, dag.next_run_at}), reverse=True))
-        due = history.next_due(dag.timetable, were_due)
-        with suppress(NotFound, Forbidden):
-            end = self._env.catalog.details(dag.dag_id).end_date if due and due <= now else None
-            return None if end and end < were_due[0] else due
-        return None
-
-    def slow(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[AlertCondition]:
-        with self._engine.db.read() as db:
-            running = runs.in_state(db, self._env.name, State.RUNNING)
-        for run in running:
-            dag = self._env.catalog.get(run.dag_id)
-            watching = [one for one in subscriptions if one.selector.matches(dag)]
-            needs_usual = conditions.needs_usual(
-                (one.options for one in watching), conditions.working_time(run, now)
-            )
-            usual = self._env.catalog.usual_seconds(dag.dag_id) if needs_usual else None
-            yield conditions.slow(run, dag, watching, usual, now)
-
-    def missed(self, subscriptions: Sequence[Subscription], now: datetime) -> list[AlertCondition]:
-        with self._engine.db.read() as db:
-            started = runs.scheduled_starts(db, self._env.name)
-            oldest = runs.queued_dues(db, self._env.name)
-            standing = incidents.open_about(db, self._env.name, Event.MISSED)
-            # Once it is resumed, a DAG needs a moment to start the run that it owes.
-            held = pauses.held_since(self._engine, db, self._env.name, clock.now() - GRACE)
-        owed = {incident.dag_id: incident.finding.due_at for incident in standing} | self._owed
-        found = list(
-            conditions.missed(self.dags(subscriptions, now), subscriptions, started, oldest, owed, now)
-        )
-        self._owed = {trouble.dag_id: trouble.finding.due_at for trouble in found}
-        return [one._replace(subscriptions=()) if one.dag_id in held else one for one in found]
-
-    def broken_files(self, subscriptions: Sequence[Subscription], _now: datetime) -> Iterator[AlertCondition]:
-        for failure in self._env.api.import_failures():
-            with self._engine.db.read() as db:
-                dags = self._env.catalog.in_file(db, failure.file)
-            yield conditions.broken_file(failure, dags, subscriptions)
-
-    def confirm(self, trouble: AlertCondition) -> bool:
-        """Before a run is called late, Airflow is asked whether the bot has only missed it."""
-        if trouble.finding.due_at is None:
-            return True
-        with suppress(NotFound):
-            asked_at, latest = clock.now(), self._env.api.latest_runs(trouble.dag_id, HISTORY_DEPTH)
-            reconcile.observe(self._engine, self._env, latest, asked_at)
-            return not conditions.is_disproved(trouble.finding.due_at, latest)
-        return False
+POLL_SECONDS = 5
+MAX_WAIT_SECONDS = 120
+RESTART_SECONDS = 3600
 
 
-def _channels_told(of_subject: Iterable[Incident], trouble: AlertCondition) -> set[str]:
-    return {one.channel for one in of_subject if not one.closed_at or ownership.stands(one, trouble)}
+class ConditionAlerts:
+    """The incidents of one event and one item, such as a DAG's missed deadlines, in every channel."""
 
-
-class Conditions:
-    def __init__(self, engine: Engine, env: Environment) -> None:
-        self._engine, self._env, self._checks = engine, env, Checks(engine, env)
-        self._deadlines = Deadlines(engine, env, self._checks.dags)
-
-    def check(self) -> None:
-        env, checks = self._env, self._checks
-        with self._engine.db.read() as db:
-            subscriptions = alerts.subscriptions_to(db, env.name)
-            state = environments.state(db, env.name)
-        self._announce_new_dags(subscriptions)
-        if state.down_since:
-            # Nothing else can be known meanwhile, so nothing else begins or ends.
-            if clock.since(state.down_since) >= OUTAGE_SECONDS:
-                self._open(Event.OUTAGE, [AlertCondition(AIRFLOW, env.catalog.snapshot(), subscriptions)])
-            return
-        # After a restart the stored runs and DAGs are old until they have been read again.
-        is_current = state.ended_read_at and clock.since(state.ended_read_at) < OUTAGE_SECONDS
-        if not (is_current and state.active_read_at and env.catalog.is_loaded.is_set()):
-            return
-        if scheduled := wanting(subscriptions, Event.MISSED, Event.DEADLINE):
-            checks.learn_next_runs(scheduled)
-        self._run(Event.SLOW, checks.slow, subscriptions)
-        self._run(Event.MISSED, checks.missed, subscriptions)
-        # Before the warnings end, so that a missed deadline finds whoever took its warning.
-        self._run(Event.DEADLINE, self._deadlines.missed, subscriptions)
-        self._run(Event.AT_RISK, self._deadlines.at_risk, subscriptions)
-        self._run(Event.STALE, self._deadlines.stale, subscriptions)
-        self._run(Event.OUTAGE, self._dead_scheduler, subscriptions)
-        with suppress(Forbidden):
-            self._run(Event.IMPORT_ERROR, checks.broken_files, subscriptions)
-
-    def _dead_scheduler(self, subscriptions: Sequence[Subscription], _now: datetime) -> list[AlertCondition]:
-        env = self._env
-        return (
-            []
-            if env.api.scheduler_is_alive()
-            else [AlertCondition(SCHEDULER, env.catalog.snapshot(), subscriptions)]
-        )
-
-    def _run(self, event: Event, check: Check, subscriptions: Sequence[Subscription]) -> None:
-        subscriptions = wanting(subscriptions, event)
-        found = list(check(subscriptions, self._env.api.now())) if subscriptions else []
-        standing = self._standing(event)
-        self._forget_resolved([one for one in standing if one.closed_at], found)
-        still_open = [one for one in standing if not one.closed_at]
-        self._follow(event, still_open, {trouble.subject for trouble in found}, subscriptions)
-        self._open(event, found)
-
-    def _standing(self, event: Event) -> list[Incident]:
-        with self._engine.db.read() as db:
-            return incidents.unresolved(db, self._env.name, event)
-
-    def _forget_resolved(self, resolved: Sequence[Incident], found: Sequence[AlertCondition]) -> None:
-        """Once a trouble that someone resolved has gone, its return is news."""
-        if gone := [
-            one.id for one in resolved if not any(ownership.stands(one, trouble) for trouble in found)
-        ]:
-            with self._engine.db.write() as db:
-                incidents.set_condition_cleared(db, gone)
-
-    def _open(self, event: Event, found: Sequence[AlertCondition]) -> None:
-        by_subject = defaultdict(list)
-        for incident in self._standing(event) if found else ():
-            by_subject[incident.subject].append(incident)
-        confirmations = 0
-        for trouble in found:
-            told = _channels_told(by_subject[trouble.subject], trouble)
-            untold = [one for one in wanting(trouble.subscriptions, event) if one.channel not in told]
-            hearing = read_audiences(self._engine, untold, trouble.dags)
-            confirmations += bool(hearing)
-            if hearing and confirmations <= MAX_CONFIRMATIONS and (sure := self._confirm(event, trouble)):
-                with self._engine.adding_work() as db:
-                    self._begin(db, event, sure, hearing)
-
-    @at_least(Priority.NORMAL)
-    def _confirm(self, event: Event, trouble: AlertCondition) -> AlertCondition | None:
-        if event in deadlines.EVENTS:
-            return self._deadlines.confirm(trouble)
-        return trouble if self._checks.confirm(trouble) else None
-
-    def _begin(
-        self, db: Connection, event: Event, trouble: AlertCondition, hearing: dict[str, Audience]
-    ) -> None:
-        name = self._env.name
-        told = _channels_told(incidents.unresolved(db, name, event, trouble.subject), trouble)
-        warnings = incidents.open_about(db, name, Event.AT_RISK) if event is Event.DEADLINE else []
-        for channel in hearing.keys() - told:
-            incident = ownership.inherit(trouble.incident(channel, name, event, clock.now()), warnings)
-            apply(self._engine, db, lifecycle.begin(incident, hearing[channel].wanting(event)))
-
-    def _follow(
+    def __init__(
         self,
+        engine: Engine,
+        airflow: str,
         event: Event,
-        standing: Sequence[Incident],
-        found: set[str],
-        subscriptions: Sequence[Subscription],
+        subscriptions: Iterable[Subscription],
+        about: incidents.About,
     ) -> None:
-        if not standing:
+        self._engine, self._airflow, self._event, self._about = engine, airflow, event, about
+        self.subscriptions = wanting(subscriptions, event)
+        with engine.db.read() as db:
+            self.known = incidents.unresolved(db, airflow, event, about)
+
+    def update(self, found: Sequence[AlertCondition]) -> None:
+        """For an event whose incident is over as soon as its condition is no longer found."""
+        self.end(found, lambda _incident, is_found: None if is_found else Phase.RECOVERED)
+        self.open(found)
+
+    def end(self, found: Sequence[AlertCondition], outcome: Callable[[Incident, bool], Phase | None]) -> None:
+        """`outcome` gets an open incident and whether its condition is still found."""
+        self._forget_cleared(found)
+        if not (still_open := [one for one in self.known if not one.closed_at]):
             return
-        engine, env, people = self._engine, self._env, people_of(self._engine, subscriptions)
-        past, now = self._deadlines.past() if event in deadlines.EVENTS else None, env.api.now()
+        engine, people = self._engine, people_of(self._engine, self.subscriptions)
+        subjects = {condition.subject for condition in found}
 
         def decide(db: Connection, incident: Incident) -> lifecycle.Decision | None:
-            is_loaded = env.catalog.known(incident.dag_id) is not None
-            is_found = incident.subject in found
-            outcome = (
-                deadlines.outcome(incident, is_found, is_loaded, past, now)
-                if past
-                else conditions.outcome(incident, is_found, is_loaded)
-            )
             here = [
                 one
-                for one in subscriptions
+                for one in self.subscriptions
                 if one.channel == incident.channel and deadlines.follows(one, incident)
             ]
-            hearing = audiences(engine, db, here, dags_of(engine, db, incident), people)
-            return lifecycle.follow(incident, hearing.get(incident.channel, Audience()), clock.now(), outcome)
+            by_channel = audiences(engine, db, here, dags_of(engine, db, incident), people)
+            audience = by_channel.get(incident.channel, Audience())
+            phase = outcome(incident, incident.subject in subjects)
+            return lifecycle.follow(incident, audience, clock.now(), phase)
 
-        # Decided twice, as most checks change nothing and so need not wait for the right to write.
+        # Most checks change nothing, so the decision is first made without the write lock.
         with engine.db.read() as db:
-            changing = [one.id for one in standing if decide(db, one)]
+            changing = [one.id for one in still_open if decide(db, one)]
         for pk in changing:
             with engine.adding_work() as db:
                 apply(engine, db, decide(db, incidents.rows.one(db, pk)))
+        with engine.db.read() as db:
+            self.known = incidents.unresolved(db, self._airflow, self._event, self._about)
 
-    def _announce_new_dags(self, subscriptions: Sequence[Subscription]) -> None:
-        with self._engine.db.read() as db:
-            new = environments.unannounced_dags(db, self._env.name, NEW_DAGS_AT_ONCE)
-        for dag, seen_at in new:
-            trouble = conditions.new_dag(dag, wanting(subscriptions, Event.NEW_DAG, at=seen_at))
-            hearing = read_audiences(self._engine, trouble.subscriptions, trouble.dags)
-            with self._engine.adding_work() as db:
-                environments.mark_announced(db, dag)
-                self._begin(db, Event.NEW_DAG, trouble, hearing)
+    def _forget_cleared(self, found: Sequence[AlertCondition]) -> None:
+        """A condition that someone resolved alerts again once it has cleared and come back."""
+        cleared = [
+            one.id
+            for one in self.known
+            if one.closed_at and not any(ownership.is_same_condition(one, condition) for condition in found)
+        ]
+        if cleared:
+            with self._engine.db.write() as db:
+                incidents.set_condition_cleared(db, cleared)
+
+    def waiting_channels(self, condition: AlertCondition) -> dict[str, Audience]:
+        """The channels that should have an alert for this condition, and have none yet."""
+        alerted = _channels_alerted(self.known, condition)
+        waiting = [one for one in condition.subscriptions if one.channel not in alerted]
+        return read_audiences(self._engine, wanting(waiting, self._event), condition.dags)
+
+    def open(
+        self,
+        found: Iterable[AlertCondition],
+        explain: Callable[[AlertCondition], AlertCondition] | None = None,
+    ) -> None:
+        """`explain` may ask Airflow, so it is called only for a condition that is about to alert."""
+        for condition in found:
+            if channels := self.waiting_channels(condition):
+                explained = explain(condition) if explain else condition
+                with self._engine.adding_work() as db:
+                    self.begin(db, explained, channels)
+
+    def begin(self, db: Connection, condition: AlertCondition, channels: dict[str, Audience]) -> None:
+        airflow, event = self._airflow, self._event
+        alerted = _channels_alerted(incidents.unresolved(db, airflow, event, self._about), condition)
+        is_deadline = event is Event.DEADLINE
+        warnings = incidents.unresolved(db, airflow, Event.AT_RISK, self._about) if is_deadline else []
+        for channel in channels.keys() - alerted:
+            incident = condition.incident(channel, airflow, event, clock.now())
+            incident = ownership.inherit(incident, [one for one in warnings if not one.closed_at])
+            apply(self._engine, db, lifecycle.begin(incident, channels[channel].wanting(event)))
+
+
+def _channels_alerted(known: Iterable[Incident], condition: AlertCondition) -> set[str]:
+    return {
+        one.channel
+        for one in known
+        if one.subject == condition.subject
+        if not one.closed_at or ownership.is_same_condition(one, condition)
+    }
+
+
+def has_current_runs(db: Connection, airflow: str) -> bool:
+    """False during an outage, and after a restart until the runs have been read again."""
+    state = environments.state(db, airflow)
+    return state.has_current_endings and bool(state.active_read_at) and not state.down_since
+
+
+def wait_for_runs(job: Job) -> NotYet:
+    """The wait grows, as thousands of checks may fall due in a long outage."""
+    return NotYet(min(MAX_WAIT_SECONDS, job.attempts**2))
+
+
+def in_bot_time(moment: datetime, airflow_now: datetime) -> datetime:
+    """A second later, because Airflow's clock is known only to the second."""
+    return clock.after((moment - airflow_now).total_seconds() + 1)
+
+
+def restart_later(_engine: Engine, db: Connection, job: Job) -> None:
+    """A check is owed for as long as its subscription exists, so one that is given up starts again."""
+    jobs.add(db, job.kind, job.airflow, job.key, clock.after(RESTART_SECONDS))
+
+
+def _check_run(engine: Engine, job: Job) -> datetime | NotYet | None:
+    env = engine.environment(job.airflow)
+    with engine.db.read() as db:
+        if (run := runs.rows.get(db, job.pk)) is None:
+            return None
+        if not has_current_runs(db, env.name):
+            return wait_for_runs(job)
+    dag, now = env.catalog.get(run.dag_id), env.api.now()
+    with engine.db.read() as db:
+        covering = alerts.subscriptions_covering(db, dag)
+    slow = ConditionAlerts(engine, env.name, Event.SLOW, covering, incidents.of_run(run.id))
+    if run.state is not State.RUNNING or not slow.subscriptions:
+        slow.update([])
+        return None
+    options, age = [one.options for one in slow.subscriptions], conditions.working_time(run, now)
+    usual, error = None, None
+    try:
+        usual = env.catalog.usual_seconds(dag.dag_id) if conditions.needs_usual(options, age) else None
+    except AirflowError as unread:
+        # A limit in minutes needs no history, so it alerts before the job fails.
+        error = unread
+    slow.update([conditions.slow(run, dag, slow.subscriptions, usual, now)])
+    if error:
+        raise error
+    wait = conditions.until_slow(options, age, usual)
+    return None if wait is None else in_bot_time(now + wait, now)
+
+
+def _announce_dag(engine: Engine, job: Job) -> None:
+    with engine.db.read() as db:
+        stored = environments.stored_dag(db, job.airflow, job.key)
+        if stored is None or stored.unannounced_since is None:
+            return
+        covering = alerts.subscriptions_covering(db, stored.dag)
+    wanted = wanting(covering, Event.NEW_DAG, at=stored.unannounced_since)
+    condition = conditions.new_dag(stored.dag, wanted)
+    new = ConditionAlerts(engine, job.airflow, Event.NEW_DAG, wanted, incidents.of_dag(job.key))
+    channels = new.waiting_channels(condition)
+    with engine.adding_work() as db:
+        if environments.mark_announced(db, stored.dag):
+            new.begin(db, condition, channels)
+
+
+def poll_health(engine: Engine, env: Environment) -> None:
+    with engine.db.read() as db:
+        subscriptions = alerts.subscriptions_wanting(db, env.name, Event.OUTAGE)
+        down_since, is_current = environments.state(db, env.name).down_since, has_current_runs(db, env.name)
+    outages = ConditionAlerts(engine, env.name, Event.OUTAGE, subscriptions, incidents.ANY)
+    if down_since and clock.since(down_since) >= OUTAGE_SECONDS:
+        # The scheduler's state cannot be known meanwhile, so its incident stays as it is.
+        outages.open([AlertCondition(AIRFLOW, env.catalog.snapshot(), subscriptions)])
+    elif is_current and env.catalog.is_loaded.is_set():
+        is_dead = bool(subscriptions) and not env.api.scheduler_is_alive()
+        outages.update([AlertCondition(SCHEDULER, env.catalog.snapshot(), subscriptions)] if is_dead else [])
+
+
+def poll_import_errors(engine: Engine, env: Environment) -> None:
+    with engine.db.read() as db:
+        if not (has_current_runs(db, env.name) and env.catalog.is_loaded.is_set()):
+            return
+        subscriptions = alerts.subscriptions_wanting(db, env.name, Event.IMPORT_ERROR)
+    try:
+        failures = env.api.import_failures() if subscriptions else []
+    except Forbidden:
+        return
+    with engine.db.read() as db:
+        found = [
+            conditions.broken_file(one, env.catalog.in_file(db, one.file), subscriptions) for one in failures
+        ]
+    ConditionAlerts(engine, env.name, Event.IMPORT_ERROR, subscriptions, incidents.ANY).update(found)
+
+
+CHECK_RUN = JobKind(RUN_JOB, _check_run, concurrency=2, abandon=restart_later)
+ANNOUNCE_DAG = JobKind(ANNOUNCE_JOB, _announce_dag)

@@ -1,157 +1,251 @@
-"""Reads what is needed to check deadlines. `now` is the Airflow's own time."""
+"""Checks one DAG's times: a run that does not start, a missed deadline, and a deadline at risk.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+A check is queued when the DAG, one of its runs or a subscription changes. It then sleeps until the next
+moment at which a limit can pass. `now` is the Airflow's own time.
+"""
+
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import datetime
+from functools import partial
 
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import Priority, at_least
-from bot.features.alerts.model import Finding, Subscription
+from bot.features.alerts.model import DAG_JOB, RUN_JOB, START_JOB, TIMED_EVENTS, Incident, Phase, Subscription
 from bot.features.alerts.rules import conditions, deadlines
+from bot.features.alerts.rules.audience import wanting
 from bot.features.alerts.rules.conditions import AlertCondition
-from bot.features.alerts.rules.deadlines import Past, Timing, Window
+from bot.features.alerts.rules.deadlines import Timing, Window
+from bot.features.alerts.service.conditions import (
+    ConditionAlerts,
+    has_current_runs,
+    in_bot_time,
+    restart_later,
+    wait_for_runs,
+)
+from bot.features.alerts.store import incidents
+from bot.features.alerts.store import subscriptions as alerts
 from bot.features.upstream.model import Chain, Step, StepStatus, Subject
 from bot.features.upstream.service import LiveFacts, read_chain
 from bot.kernel import clock
-from bot.kernel.database import runs
+from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.model.dags import Dag
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, NotYet
+from bot.kernel.jobs.store import Job
+from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.runs import HISTORY_DEPTH, State
 from bot.kernel.settings.subscriptions import Event
+from bot.runs.rules import GRACE, next_due
 from bot.runs.service import reconcile
-from bot.runs.service.pauses import pause_of
+from bot.runs.service.pauses import held_since, pause_of
 
-MAX_HISTORIES_READ, SUCCESSES_READ = 20, 3
-MAX_TRACED = 5
-# A risk is looked for again after a thirtieth of the time that is left, within these limits.
-SHORTEST_INTERVAL, LONGEST_INTERVAL = timedelta(seconds=15), timedelta(minutes=5)
-
-Dags = Callable[[Sequence[Subscription], datetime], Iterator[Dag]]
+SUCCESSES_READ = 3
+# So that a subscription to thousands of DAGs does not hold the write lock for long.
+JOBS_PER_TRANSACTION = 100
 
 
-class _Assessment(NamedTuple):
-    owed: Finding
-    again_at: datetime
-    # None if nothing puts it at risk.
-    risk: Finding | None
-    is_own_failure: bool
+class Schedules:
+    """What this process remembers of each DAG between checks. Losing it costs a request or some minutes."""
+
+    def __init__(self, _engine: Engine, _env: Environment) -> None:
+        # The scheduled run that was awaited. Airflow moves its next run on even when this one never came.
+        self.awaited: dict[str, datetime | None] = {}
+        # The latest scheduled start at the time when the DAG was last read from Airflow.
+        self.read_after: dict[str, datetime | None] = {}
 
 
-class Deadlines:
-    def __init__(self, engine: Engine, env: Environment, dags: Dags) -> None:
-        self._engine, self._env, self._dags = engine, env, dags
-        # The DAGs whose last successes Airflow has been asked for. The feed brings the later ones.
-        self._asked: set[str] = set()
-        self._known: set[str] = set()
-        # Kept here too, as the store prunes old runs.
-        self._last_successes: dict[str, datetime] = {}
-        # By subject.
-        self._assessed: dict[str, _Assessment] = {}
+class DagCheck:
+    def __init__(self, engine: Engine, job: Job) -> None:
+        self._engine, self._env = engine, engine.environment(job.airflow)
+        self._ref, self._memory = DagRef(job.airflow, job.key), engine.instance(Schedules, self._env)
+        self._load()
 
-    def past(self) -> Past:
+    def _load(self) -> None:
         with self._engine.db.read() as db:
-            self._last_successes |= runs.last_successes(db, self._env.name)
-            return Past(runs.scheduled_successes(db, self._env.name), self._last_successes)
+            stored = environments.stored_dag(db, *self._ref)
+            self._dag = stored.dag if stored else Dag(*self._ref)
+            self._is_listed = stored is not None and stored.gone_at is None
+            self._subscriptions = wanting(alerts.subscriptions_covering(db, self._dag), *TIMED_EVENTS)
+            self._times = runs.times(db, self._ref)
+            self.is_current = has_current_runs(db, self._env.name)
 
-    def _learn(self, dag_ids: Iterable[str]) -> bool:
-        """The store lacks the runs from before the bot's first start. Returns whether any was asked for."""
-        unasked = [one for one in dict.fromkeys(dag_ids) if one not in self._asked][:MAX_HISTORIES_READ]
-        for dag_id in unasked:
-            self._read_successes(dag_id)
-        return bool(unasked)
+    def _alerts(self, event: Event) -> ConditionAlerts:
+        about = incidents.of_dag(self._ref.dag_id)
+        return ConditionAlerts(self._engine, self._env.name, event, self._subscriptions, about)
 
-    @at_least(Priority.NORMAL)
-    def _read_successes(self, dag_id: str) -> None:
-        with suppress(NotFound, Forbidden):
-            asked_at, found = clock.now(), self._env.api.history.last_successes(dag_id, SUCCESSES_READ)
-            reconcile.observe(self._engine, self._env, found, asked_at)
-            self._known.add(dag_id)
-        self._asked.add(dag_id)
+    def _wanting(self, *events: Event) -> list[Subscription]:
+        return wanting(self._subscriptions, *events) if self._is_listed else []
 
-    def _with_past(self, find: Callable[[Past], list[AlertCondition]]) -> list[AlertCondition]:
-        """Until its DAG's past is known, a trouble opens no incident, and ends none."""
-        found = find(self.past())
-        if self._learn(one.dag_id for one in found):
-            found = find(self.past())
-        return [one if one.dag_id in self._known else one._replace(subscriptions=()) for one in found]
+    def check(self) -> datetime | None:
+        """Returns when the next check is due."""
+        now = self._env.api.now()
+        self._correct_next_run(now)
+        if self._lacks_history(now):
+            self._read_successes()
+            self._load()
+            self._correct_next_run(now)
+        # The warning comes last, so that a missed deadline still finds whoever took its warning.
+        for event in (Event.MISSED, Event.DEADLINE, Event.STALE, Event.AT_RISK):
+            of_event, found = self._alerts(event), self._find(event, now)
+            of_event.end(found, partial(self._outcome, now))
+            if event is Event.AT_RISK:
+                self._queue_risk(bool(found))
+            elif any(map(of_event.waiting_channels, found)):
+                self._read_from_airflow(event, now)
+                of_event.open(self._find(event, now), None if event is Event.MISSED else self._explain)
+        return min((in_bot_time(one, now) for one in self._next_checks(now) if one > now), default=None)
 
-    def _window(
-        self, subscription: Subscription, dags: Sequence[Dag], now: datetime, is_coming: bool
-    ) -> Window:
+    def _find(self, event: Event, now: datetime) -> list[AlertCondition]:
+        dag, times, watching = self._dag, self._times, self._wanting(event)
+        if event is Event.MISSED:
+            return self._missed_start(watching, now) if watching else []
+        if event is Event.DEADLINE:
+            found = [deadlines.missed(dag, one, self._window(one, now, False), times) for one in watching]
+        elif event is Event.STALE:
+            found = [deadlines.stale(dag, one, times, now) for one in watching]
+        else:
+            found = [deadlines.near(dag, one, self._window(one, now, True), times, now) for one in watching]
+        return list(filter(None, found))
+
+    def _missed_start(self, watching: list[Subscription], now: datetime) -> list[AlertCondition]:
+        dag_id, awaited = self._ref.dag_id, self._memory.awaited
+        found = conditions.missed(self._dag, watching, self._times, awaited.get(dag_id), now)
+        awaited[dag_id] = found.finding.due_at if found else self._dag.next_run_at
+        if found is None:
+            return []
+        return [found._replace(subscriptions=()) if self._is_held() else found]
+
+    def _is_held(self) -> bool:
+        """In a maintenance, or just after one: a resumed DAG needs a moment to start the run that it owes."""
+        with self._engine.db.read() as db:
+            return self._ref.dag_id in held_since(self._engine, db, self._env.name, clock.now() - GRACE)
+
+    def _window(self, subscription: Subscription, now: datetime, is_coming: bool) -> Window:
         around = conditions.deadlines_around(subscription.options, now)
         before, start, end = around[1:] if is_coming else around[:3]
-        name, dag_ids = self._env.name, [dag.dag_id for dag in dags]
         with self._engine.db.read() as db:
-            were_due = runs.scheduled_between(db, name, dag_ids, start, end)
-            return Window(start, end, were_due, runs.succeeded_between(db, name, dag_ids, before, start))
+            last_due = runs.last_due_between(db, self._ref, start, end)
+            return Window(start, end, last_due, runs.succeeded_between(db, self._ref, before, start))
 
-    def _covered(
-        self, subscriptions: Sequence[Subscription], now: datetime
-    ) -> list[tuple[Subscription, list[Dag]]]:
-        """Each with its own DAGs, as there may be hundreds of subscriptions and thousands of DAGs."""
-        dags = {dag.dag_id: dag for dag in self._dags(subscriptions, now)}
-        return [(one, one.selector.among(dags)) for one in subscriptions]
+    def _outcome(self, now: datetime, incident: Incident, is_found: bool) -> Phase | None:
+        if incident.event is Event.MISSED:
+            return conditions.outcome(is_found, self._is_listed)
+        return deadlines.outcome(incident, is_found, self._is_listed, self._times, now)
 
-    def missed(self, subscriptions: Sequence[Subscription], now: datetime) -> list[AlertCondition]:
-        covered = self._covered(subscriptions, now)
-        return self._with_past(
-            lambda past: [
-                trouble
-                for one, dags in covered
-                for trouble in deadlines.missed(dags, one, self._window(one, dags, now, False), past)
-            ]
+    def _next_checks(self, now: datetime) -> list[datetime]:
+        dag, times = self._dag, self._times
+        awaited = self._memory.awaited.get(dag.dag_id)
+        moments = conditions.start_limits(dag, self._wanting(Event.MISSED), times, awaited)
+        if self._wanting(Event.MISSED) and awaited and awaited <= now and self._is_held():
+            moments.append(now + GRACE / 5)
+        moments += [deadlines.stale_at(one, times) for one in self._wanting(Event.STALE)]
+        return moments + [
+            deadlines.next_check(dag, one, self._window(one, now, True), times, now)
+            for one in self._wanting(Event.DEADLINE)
+        ]
+
+    def _correct_next_run(self, now: datetime) -> None:
+        """The stored DAG may name as its next run one that has started. A long list can be hours old."""
+        dag, started = self._dag, self._times.started
+        is_outdated = dag.next_run_at and started and started >= dag.next_run_at
+        if not (is_outdated and self._wanting(Event.MISSED, Event.DEADLINE)):
+            return
+        if self._memory.read_after.get(dag.dag_id) != started:
+            with self._engine.adding_work() as db:
+                jobs.add_if_absent(db, READ_NEXT_RUN.name, *self._ref)
+        elif dag.next_run_at == started:
+            # At `max_active_runs`, Airflow 2 goes on naming the run that it has made.
+            self._dag = dag._replace(next_run_at=self._work_out_next_run(now))
+
+    def _work_out_next_run(self, now: datetime) -> datetime | None:
+        dag = self._dag
+        with self._engine.db.read() as db:
+            latest = runs.latest(db, dag.ref, HISTORY_DEPTH)
+        dues = {run.due_at for run in latest if run.run_type == "scheduled" and run.state is not State.QUEUED}
+        were_due = tuple(sorted(filter(None, {*dues, dag.next_run_at}), reverse=True))
+        due = next_due(dag.timetable, were_due)
+        end = self._env.catalog.details(dag.dag_id).end_date if due and due <= now else None
+        return None if end and end < were_due[0] else due
+
+    def _lacks_history(self, now: datetime) -> bool:
+        """The store has no runs from before the bot's first start, and prunes old ones."""
+        is_needed = self._wanting(Event.STALE) or self._find(Event.AT_RISK, now)
+        return self._times.last_success is None and bool(is_needed)
+
+    def _read_successes(self) -> None:
+        asked_at, found = clock.now(), self._env.api.history.last_successes(self._ref.dag_id, SUCCESSES_READ)
+        reconcile.observe(self._engine, self._env, found, asked_at)
+
+    def read_dag(self) -> None:
+        dag = self._env.catalog.fetch(self._ref.dag_id)
+        self._memory.read_after[dag.dag_id] = self._times.started
+        with self._engine.adding_work() as db:
+            stored = environments.stored_dag(db, *self._ref)
+            if stored and stored.gone_at is None and stored.dag != dag:
+                environments.save_dags(db, self._env.name, [dag])
+
+    @at_least(Priority.NORMAL)
+    def _read_from_airflow(self, event: Event, now: datetime) -> None:
+        """Before any alert, in case the bot has missed a run or a change to the DAG."""
+        if event is not Event.MISSED:
+            self._read_successes()
+        if event is not Event.STALE:
+            asked_at, latest = clock.now(), self._env.api.latest_runs(self._ref.dag_id, HISTORY_DEPTH)
+            reconcile.observe(self._engine, self._env, latest, asked_at)
+        self._load()
+        self.read_dag()
+        self._load()
+        self._correct_next_run(now)
+
+    def _chain(self, facts: LiveFacts, condition: AlertCondition, explains_own: bool) -> Chain | None:
+        dag, due_at = self._dag, condition.finding.due_at
+        if due_at and due_at > self._env.api.now():
+            # The run that is owed does not exist yet, so the DAG's present run says nothing about it.
+            status = StepStatus.PAUSED if dag.is_paused else StepStatus.NO_RUN
+            return Chain(steps=(Step(dag_id=dag.dag_id, status=status, at=due_at),))
+        return read_chain(self._engine, facts, Subject(*dag.ref), explains_own)
+
+    @at_least(Priority.NORMAL)
+    def _explain(self, condition: AlertCondition) -> AlertCondition:
+        """Adds the DAG's own task and error. An upstream chain is not stored, as the alert shows it live."""
+        found: dict[str, object] = {}
+        chain = self._chain(LiveFacts(self._env), condition, explains_own=True)
+        if condition.finding.is_paused:
+            found["pause"] = pause_of(self._engine, self._ref)
+        if chain and not chain.leads_upstream and chain.root.status is not StepStatus.PAUSED:
+            found |= {"step": chain.root, "error": chain.root.cause}
+        return condition.having(**found)
+
+    def _queue_risk(self, is_near: bool) -> None:
+        if is_near:
+            with self._engine.adding_work() as db:
+                jobs.add(db, CHECK_RISK.name, *self._ref)
+
+    def check_risk(self) -> datetime | None:
+        """Warns of a near deadline, or withdraws the warning. `check` ends all other warnings."""
+        now = self._env.api.now()
+        self._correct_next_run(now)
+        warnings, near, facts = (
+            self._alerts(Event.AT_RISK),
+            self._find(Event.AT_RISK, now),
+            LiveFacts(self._env),
+        )
+        found = list(filter(None, (self._assess(facts, one, now) for one in near)))
+        is_near = {one.subject for one in near}
+        warnings.end(
+            found, lambda one, is_found: Phase.RECOVERED if one.subject in is_near and not is_found else None
+        )
+        if any(map(warnings.waiting_channels, found)):
+            self._read_from_airflow(Event.AT_RISK, now)
+            owed = {(one.subject, one.finding.due_at) for one in self._find(Event.AT_RISK, now)}
+            warnings.open([one for one in found if (one.subject, one.finding.due_at) in owed], self._explain)
+        return min(
+            (in_bot_time(deadlines.next_assessment(one.finding, now), now) for one in near), default=None
         )
 
-    def stale(self, subscriptions: Sequence[Subscription], now: datetime) -> list[AlertCondition]:
-        dags, seen = self._env.catalog.snapshot(), self.past().any_run
-        # Their last success may be older than the subscription, and so overdue already.
-        unseen = (dag for dag in dags if dag.dag_id not in seen)
-        self._learn(dag.dag_id for dag in unseen if any(one.selector.matches(dag) for one in subscriptions))
-        return self._with_past(
-            lambda past: [
-                trouble for one in subscriptions for trouble in deadlines.stale(dags, one, past, now)
-            ]
-        )
-
-    def at_risk(self, subscriptions: Sequence[Subscription], now: datetime) -> Iterator[AlertCondition]:
-        covered = self._covered(subscriptions, now)
-        near = self._with_past(
-            lambda past: [
-                trouble
-                for one, dags in covered
-                for trouble in deadlines.near(dags, one, self._window(one, dags, now, True), past, now)
-            ]
-        )
-        # A warning rests only on a reading of the very run that is owed now.
-        self._assessed = {
-            one.subject: known
-            for one in near
-            if (known := self._assessed.get(one.subject)) and known.owed.due_at == one.finding.due_at
-        }
-        self._assess([one for one in near if one.subscriptions], now)
-        for trouble in near:
-            if (found := self._assessed.get(trouble.subject)) is None:
-                yield trouble._replace(subscriptions=())
-            elif found.risk:
-                # The DAG's own failure is no news to a subscription to failures.
-                untold = [
-                    one
-                    for one in trouble.subscriptions
-                    if not (found.is_own_failure and Event.FAILURE in one.options.events)
-                ]
-                finding = trouble.finding.model_copy(update={"expected_at": found.risk.expected_at})
-                yield trouble._replace(finding=finding, subscriptions=untold)
-
-    def _assess(self, near: Sequence[AlertCondition], now: datetime) -> None:
-        """A few each round, those that have waited longest first."""
-
-        def turn(trouble: AlertCondition) -> datetime:
-            known = self._assessed.get(trouble.subject)
-            return known.again_at if known else now - deadlines.DAY
-
-        due = sorted({one.subject: one for one in near if turn(one) <= now}.values(), key=turn)
-        facts = LiveFacts(self._env)
+    def _assess(self, facts: LiveFacts, near: AlertCondition, now: datetime) -> AlertCondition | None:
+        """None if nothing puts the deadline at risk."""
 
         def timing_of(step: Step) -> Timing:
             run = facts.run(step.dag_id, step.run_id) if step.run_id else None
@@ -159,39 +253,62 @@ class Deadlines:
                 return Timing(self._env.catalog.usual_seconds(step.dag_id), run.started_at if run else None)
             return Timing(None)
 
-        for trouble in due[:MAX_TRACED]:
-            owed, chain = trouble.finding, self._chain(facts, trouble, now, explains_own=False)
-            assert owed.deadline is not None
-            interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, (owed.deadline - now) / 30))
-            risk = deadlines.risk(owed, chain, timing_of, now) if chain else None
-            if not (risk or (chain and chain.root_key)) and (known := self._assessed.get(trouble.subject)):
-                # A chain that is in doubt does not show that the risk has passed.
-                risk = known.risk
-            is_own = bool(chain and not chain.leads_upstream and chain.root.status is StepStatus.FAILED)
-            self._assessed[trouble.subject] = _Assessment(owed, now + interval, risk, is_own)
+        chain = self._chain(facts, near, explains_own=False)
+        risk = deadlines.risk(near.finding, chain, timing_of, now) if chain else None
+        if not (chain and risk):
+            # A chain that is in doubt opens no warning, but does not show that a risk has passed either.
+            return None if chain and chain.root_key else near._replace(subscriptions=())
+        if not chain.leads_upstream and chain.root.status is StepStatus.FAILED:
+            # A subscription to failures has had an alert for this one.
+            others = [one for one in near.subscriptions if Event.FAILURE not in one.options.events]
+            near = near._replace(subscriptions=others)
+        return near.having(expected_at=risk.expected_at)
 
-    def _chain(
-        self, facts: LiveFacts, trouble: AlertCondition, now: datetime, explains_own: bool
-    ) -> Chain | None:
-        (dag,), due_at = trouble.dags, trouble.finding.due_at
-        if due_at and due_at > now:
-            # The run that is owed is yet to be made, so the DAG's present one says nothing of it.
-            standing = StepStatus.PAUSED if dag.is_paused else StepStatus.NO_RUN
-            return Chain(steps=(Step(dag_id=dag.dag_id, standing=standing, at=due_at),))
-        return read_chain(self._engine, facts, Subject(*dag.ref), explains_own)
 
-    def confirm(self, trouble: AlertCondition) -> AlertCondition | None:
-        """None if Airflow has a success that the bot had missed. Else it gains the DAG's task and reason.
+def _check_dag(engine: Engine, job: Job) -> datetime | NotYet | None:
+    check = DagCheck(engine, job)
+    return check.check() if check.is_current else wait_for_runs(job)
 
-        A chain that leads upstream is not kept here: the alert shows it live, to those who may view it.
-        """
-        self._read_successes(trouble.dag_id)
-        if deadlines.is_met(trouble.dag_id, trouble.finding, self.past()):
-            return None
-        found: dict[str, object] = {}
-        chain = self._chain(LiveFacts(self._env), trouble, self._env.api.now(), explains_own=True)
-        if trouble.finding.is_paused:
-            found["pause"] = pause_of(self._engine, trouble.dags[0].ref)
-        if chain and not chain.leads_upstream and chain.root.status is not StepStatus.PAUSED:
-            found |= {"step": chain.root, "error": chain.root.cause}
-        return trouble._replace(finding=trouble.finding.model_copy(update=found))
+
+def _check_risk(engine: Engine, job: Job) -> datetime | NotYet | None:
+    check = DagCheck(engine, job)
+    return check.check_risk() if check.is_current else wait_for_runs(job)
+
+
+def _read_next_run(engine: Engine, job: Job) -> None:
+    # The list of DAGs will show that a DAG is gone, and that queues its check.
+    with suppress(NotFound):
+        DagCheck(engine, job).read_dag()
+        with engine.adding_work() as db:
+            jobs.add(db, DAG_JOB, job.airflow, job.key)
+
+
+def _start_checks(engine: Engine, job: Job) -> None:
+    """Queues the checks of a subscription that is new, was edited, or has other rights."""
+    owed: list[tuple[str, str, str | int]] = []
+    with engine.db.read() as db:
+        if (subscription := alerts.subscriptions.get(db, job.pk)) is None:
+            return
+        selector, events = subscription.selector, set(subscription.options.events)
+        for airflow in (one for one in engine.environments if selector.airflow in ("", one)):
+            if selector.kind == "dag":
+                dag_ids = {selector.text}
+            else:
+                dag_ids = {dag.dag_id for dag in environments.load_dags(db, airflow) if selector.matches(dag)}
+            if events.intersection(TIMED_EVENTS):
+                owed += [(DAG_JOB, airflow, dag_id) for dag_id in dag_ids]
+            if Event.SLOW in events:
+                owed += [
+                    (RUN_JOB, airflow, run.id) for run in runs.active(db, airflow) if run.dag_id in dag_ids
+                ]
+    for start in range(0, len(owed), JOBS_PER_TRANSACTION):
+        with engine.adding_work() as db:
+            for check in owed[start : start + JOBS_PER_TRANSACTION]:
+                jobs.add(db, *check)
+
+
+START_CHECKS = JobKind(START_JOB, _start_checks)
+CHECK_DAG = JobKind(DAG_JOB, _check_dag, concurrency=2, abandon=restart_later)
+# Nobody waits for these two, and they may concern thousands of DAGs, so they are paced as polls are.
+CHECK_RISK = JobKind("check_deadline_risk", _check_risk, Priority.POLL)
+READ_NEXT_RUN = JobKind("read_next_run", _read_next_run, Priority.POLL)

@@ -1,172 +1,193 @@
 """Reviews a DAG's incidents whenever one of its runs has changed."""
 
-from collections import defaultdict
+import threading
 from collections.abc import Sequence
+from datetime import datetime
+from itertools import filterfalse
 
 from cachetools import TTLCache
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Unavailable
-from bot.features.alerts.model import UNRESOLVED, Incident, Subscription
+from bot.airflow.errors import AirflowError, is_outage
+from bot.airflow.load import Priority
+from bot.features.alerts.model import REVIEW_JOB, UNRESOLVED, Incident, Status
 from bot.features.alerts.rules import failures, lifecycle
-from bot.features.alerts.rules.audience import Audience
-from bot.features.alerts.service.audience import audiences, people_of
+from bot.features.alerts.rules.audience import Audience, wanting
+from bot.features.alerts.service.audience import People, audiences, people_of
 from bot.features.alerts.service.incidents import apply, cards_of
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.causes import store as cause_store
-from bot.features.days import store as day_store
 from bot.features.upstream.service import classify_failed_waiters
 from bot.kernel import clock
 from bot.kernel.database import runs
-from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.jobs.runner import report
-from bot.kernel.model.dags import DagRef
+from bot.kernel.jobs import store as jobs
+from bot.kernel.jobs.runner import JobKind, NotYet, report
+from bot.kernel.jobs.store import Job
+from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.settings.subscriptions import Event
 from bot.runs import store as endings
+from bot.runs.hooks import RunGroup
 from bot.runs.service import reconcile
-from bot.slack.gateway import SlackUnavailable
 
 BATCH = 500
-JUDGE_AGAIN_SECONDS = 5
-SET_ASIDE_SECONDS = 30
-# A success whose tasks Airflow does not send is told as unconfirmed after this long.
+READ_AGAIN_SECONDS = 5
+# A success whose tasks Airflow does not send is reported as unconfirmed after this long.
 LONGEST_HOLD_SECONDS = 120
+# A run that an alert calls failed is read again this often. With many such runs, one is read every 2 s.
+REREAD_SECONDS, REREAD_SPACING = 20, 2
 
 
-class RunAlerts:
+class EndingReader:
+    """Reads the tasks that show what an ending means. One request serves many DAGs, so it reads ahead."""
+
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env = engine, env
-        # DAGs whose review raised, so that they hold up no others.
-        self._set_aside: TTLCache[str, bool] = TTLCache(10_000, SET_ASIDE_SECONDS)
-        self._judge_after = clock.now()
-        # The untold endings of the last round, so that Airflow is asked about each failure once.
-        self._seen: set[int] = set()
+        self._done: TTLCache[int, bool] = TTLCache(10 * BATCH, LONGEST_HOLD_SECONDS)
+        self._paused_until, self._lock = clock.now(), threading.Lock()
 
-    def review_changed(self) -> None:
-        ready = self._judged_endings()
+    def unread_successes(self, own: Sequence[Ending]) -> set[int]:
+        """The row IDs of the runs whose success cannot be reported yet. Failures never wait."""
+        with self._lock:
+            if all(ending.id in self._done for ending in own):
+                return set()
+            with self._engine.db.read() as db:
+                waiting = endings.awaiting_alerts(db, self._env.name, BATCH)
+            others = [ending for ending in waiting if ending.id not in self._done and ending not in own]
+            # Airflow may refuse the whole list because of another DAG.
+            if self._try([*own, *others]) or (others and self._try(own)):
+                return set()
         with self._engine.db.read() as db:
-            changed = [*ready, *incidents.dags_to_review(db, self._env.name)]
-            changed += cause_store.dags_awaiting_alerts(db, self._env.name)
-        for dag_id in [one for one in dict.fromkeys(changed) if one not in self._set_aside]:
-            try:
-                self._review(dag_id, ready.get(dag_id, []))
-            except (SlackUnavailable, StoreUnavailable, Unavailable):
-                raise
-            except Exception as error:
-                report(error, dag_id=dag_id)
-                self._set_aside[dag_id] = True
+            unread = reconcile.unclassified_successes(runs.by_ids(db, [ending.run_pk for ending in own]))
+        return {run.id for run in unread if clock.since(run.changed_at) < LONGEST_HOLD_SECONDS}
 
-    def _judged_endings(self) -> dict[str, list[int]]:
-        """By DAG, the endings to tell, once it is known what their successes stand for."""
-        with self._engine.db.read() as db:
-            untold = endings.awaiting_alerts(db, self._env.name, BATCH)
-            if not untold:
-                return {}
-            ended = {run.id: run for run in runs.by_ids(db, [ending.run_pk for ending in untold])}
-            dag_ids = {run.dag_id for run in ended.values()}
-            subscriptions = alerts.subscriptions_that_may_cover(db, self._env.name, dag_ids)
-            failing = {one.dag_id for one in incidents.open_about(db, self._env.name, Event.FAILURE)}
-        failing |= {ended[ending.run_pk].dag_id for ending in untold if ending.result.is_failure}
-        new = [ended[ending.run_pk] for ending in untold if ending.id not in self._seen]
-        self._seen = {ending.id for ending in untold}
-        # Only its tasks tell whether a failure's alert has to wait for its root.
-        classify_failed_waiters(
-            self._engine, self._env, [run for run in new if self._covering(subscriptions, run)]
-        )
-        shown, watched = [], []
-        for run in reconcile.unclassified_successes(ended.values()):
-            covering = self._covering(subscriptions, run)
-            if run.dag_id in failing or any(Event.SUCCESS in one.options.events for one in covering):
-                shown.append(run)
-            elif covering:
-                watched.append(run)
-        unread = [] if self._judge(shown, watched) else shown + watched
-        held = {run.id for run in unread if clock.since(run.changed_at) < LONGEST_HOLD_SECONDS}
-        ready = defaultdict(list)
-        for ending in untold:
-            if ending.run_pk not in held:
-                ready[ended[ending.run_pk].dag_id].append(ending.id)
-        return ready
-
-    def _covering(self, subscriptions: Sequence[Subscription], run: TrackedRun) -> list[Subscription]:
-        dag = self._env.catalog.known(run.dag_id)
-        return [one for one in subscriptions if dag is None or one.selector.matches(dag)]
-
-    def _judge(self, shown: Sequence[TrackedRun], watched: Sequence[TrackedRun]) -> bool:
-        """False while Airflow does not send tasks. Failures are told meanwhile."""
-        if clock.now() < self._judge_after:
+    def _try(self, some: Sequence[Ending]) -> bool:
+        if clock.now() < self._paused_until:
             return False
         try:
-            reconcile.classify_runs(self._engine, self._env, shown)
-            reconcile.find_hidden_failures(self._engine, self._env, watched)
+            self._read(some)
         except AirflowError as error:
-            report(error, job="judging")
-            self._judge_after = clock.after(JUDGE_AGAIN_SECONDS)
+            report(error)
+            if is_outage(error):
+                self._paused_until = clock.after(READ_AGAIN_SECONDS)
             return False
+        self._done.update({ending.id: True for ending in some})
         return True
 
-    def _review(self, dag_id: str, ending_pks: Sequence[int]) -> None:
-        engine, dag = self._engine, self._env.catalog.get(dag_id)
+    def _read(self, some: Sequence[Ending]) -> None:
+        engine, env = self._engine, self._env
         with engine.db.read() as db:
-            people_needed = alerts.subscriptions_covering(db, dag)
-        people = people_of(engine, people_needed)
-        with engine.adding_work() as db:
-            hearing = audiences(engine, db, alerts.subscriptions_covering(db, dag), [dag], people)
-            untold = endings.take_for_alerts(db, dag.ref, ending_pks)
-            failing = cause_store.take_for_alerts(db, dag.ref)
-            by_channel = defaultdict(list)
-            for incident in incidents.take_for_review(db, dag.ref):
-                by_channel[incident.channel].append(incident)
-            if hearing or by_channel:
-                standing = [one for here in by_channel.values() for one in here]
-                dag_runs = _read_runs(db, dag.ref, standing, untold, failing)
-                for channel in {*hearing, *by_channel}:
-                    audience = hearing.get(channel, Audience())
-                    for decision in failures.review(
-                        channel, by_channel[channel], dag_runs, audience, clock.now()
-                    ):
-                        apply(engine, db, decision)
-                self._tell_successes(db, untold, hearing)
+            ended = {run.id: run for run in runs.by_ids(db, [ending.run_pk for ending in some])}
+            dag_ids = {run.dag_id for run in ended.values()}
+            subscriptions = wanting(alerts.subscriptions_that_may_cover(db, env.name, dag_ids), Event.SUCCESS)
+            failing = incidents.failing_dags(db, env.name, dag_ids)
+        failing |= {ended[ending.run_pk].dag_id for ending in some if ending.result.is_failure}
+        # Only its tasks show whether a failure's alert has to wait for an upstream DAG's alert.
+        classify_failed_waiters(engine, env, ended.values())
 
-    def _tell_successes(self, db: Connection, untold: Sequence[Ending], hearing: dict[str, Audience]) -> None:
-        for ending in (one for one in untold if one.state is State.SUCCESS):
-            wanting = {channel: one.wanting(Event.SUCCESS, at=ending.at) for channel, one in hearing.items()}
-            channels = {channel for channel, one in wanting.items() if one.listeners}
-            run = runs.rows.one(db, ending.run_pk)
-            # A range would otherwise tell of each of its days.
-            if not channels or day_store.holding(db, run):
-                continue
-            for channel in channels - _cards_in(db, run):
-                success = lifecycle.success(channel, run.dag, failures.at_ending(run, ending), clock.now())
-                apply(self._engine, db, lifecycle.begin(success, wanting[channel]))
+        def is_shown(run: TrackedRun) -> bool:
+            dag = env.catalog.known(run.dag_id)
+            return run.dag_id in failing or any(
+                dag is None or one.selector.matches(dag) for one in subscriptions
+            )
+
+        successes = reconcile.unclassified_successes(ended.values())
+        reconcile.classify_runs(engine, env, filter(is_shown, successes))
+        reconcile.find_hidden_failures(engine, env, filterfalse(is_shown, successes))
 
 
-def _cards_in(db: Connection, run: TrackedRun) -> set[str]:
-    return {card.channel for card in cards_of(db, run)}
+def _review_failures(engine: Engine, job: Job) -> NotYet | None:
+    env = engine.environment(job.airflow)
+    dag = env.catalog.get(job.key)
+    with engine.db.read() as db:
+        new = incidents.endings_to_review(db, dag.ref, BATCH)
+        covering = alerts.subscriptions_covering(db, dag)
+    held = engine.instance(EndingReader, env).unread_successes(new)
+    people = people_of(engine, covering)
+    with engine.adding_work() as db:
+        _review(engine, db, dag, [ending.id for ending in new if ending.run_pk not in held], people)
+    return NotYet(READ_AGAIN_SECONDS if held else 0) if held or len(new) == BATCH else None
 
 
-def _as_alerts_see_them(db: Connection, dag: DagRef, stored: Sequence[TrackedRun]) -> list[TrackedRun]:
-    """The runs of a range count as a backfill's, whoever first made them."""
-    held = day_store.held_among(db, dag, stored)
-    return [run.model_copy(update={"run_type": "backfill"}) if run.id in held else run for run in stored]
+def _review(engine: Engine, db: Connection, dag: Dag, ending_pks: Sequence[int], people: People) -> None:
+    watching = audiences(engine, db, alerts.subscriptions_covering(db, dag), [dag], people)
+    new = endings.take_for_alerts(db, dag.ref, ending_pks)
+    failing = cause_store.take_for_alerts(db, dag.ref)
+    known = incidents.to_review(db, dag.ref)
+    if not (watching or known):
+        return
+    dag_runs = _read_runs(engine, db, dag.ref, known, new, failing)
+    for channel in {*watching, *(one.channel for one in known)}:
+        here, audience = [one for one in known if one.channel == channel], watching.get(channel, Audience())
+        for decision in failures.review(channel, here, dag_runs, audience, clock.now()):
+            apply(engine, db, decision)
+    _report_successes(engine, db, new, watching)
+    failed = {str(run.run_pk) for run in dag_runs.current.values() if run.status is Status.FAILED}
+    for key in failed - {job.key for job in jobs.pending(db, [REREAD.name], dag.airflow, failed)}:
+        jobs.add(db, REREAD.name, dag.airflow, key, clock.after(REREAD_SECONDS))
+
+
+def _reread_failed_run(engine: Engine, job: Job) -> datetime | None:
+    """A deleted run shows in no list, so a run is asked for by ID for as long as an alert calls it failed."""
+    with engine.db.read() as db:
+        run = runs.rows.get(db, job.pk)
+        still_open = incidents.open_about(db, job.airflow, Event.FAILURE, run.dag_id) if run else []
+        queued = jobs.rows.count(db, jobs.c.kind == job.kind, jobs.c.airflow == job.airflow)
+    if not (run and any(one.run_pk == run.id for each in still_open for one in each.having(Status.FAILED))):
+        return None
+    reconcile.reread(engine, engine.environment(job.airflow), run.ref)
+    return clock.after(max(REREAD_SECONDS, queued * REREAD_SPACING))
+
+
+# With enough at once, a storm is known to be one before its first alert is posted.
+REVIEW = JobKind(REVIEW_JOB, _review_failures, Priority.HIGH, concurrency=lifecycle.STORM_SIZE)
+REREAD = JobKind("reread_failed_run", _reread_failed_run, Priority.POLL)
+
+
+def _report_successes(
+    engine: Engine, db: Connection, new: Sequence[Ending], watching: dict[str, Audience]
+) -> None:
+    for ending in (one for one in new if one.state is State.SUCCESS):
+        wanted = {channel: one.wanting(Event.SUCCESS, at=ending.at) for channel, one in watching.items()}
+        channels = {channel for channel, one in wanted.items() if one.listeners}
+        run = runs.rows.one(db, ending.run_pk)
+        # A range's card reports all of its days, so they get no alert each.
+        if not channels or _in_groups(engine, db, run.dag, [run]):
+            continue
+        for channel in channels - _cards_in(engine, db, run):
+            success = lifecycle.success(channel, run.dag, failures.at_ending(run, ending), clock.now())
+            apply(engine, db, lifecycle.begin(success, wanted[channel]))
+
+
+def _cards_in(engine: Engine, db: Connection, run: TrackedRun) -> set[str]:
+    return {card.channel for card in cards_of(engine, db, run)}
+
+
+def _in_groups(engine: Engine, db: Connection, dag: DagRef, stored: Sequence[TrackedRun]) -> set[int]:
+    return {pk for group in engine.extensions(RunGroup) for pk in group.members(db, dag, stored)}
 
 
 def _read_runs(
-    db: Connection, dag: DagRef, standing: Sequence[Incident], untold: Sequence[Ending], failing: set[int]
+    engine: Engine,
+    db: Connection,
+    dag: DagRef,
+    known: Sequence[Incident],
+    new: Sequence[Ending],
+    failing: set[int],
 ) -> failures.DagRuns:
-    pks = {run.run_pk for one in standing if not one.closed_at for run in one.having(*UNRESOLVED)}
-    # An ending that is not judged yet may still turn out otherwise, so it counts only with its own review.
+    pks = {run.run_pk for one in known if not one.closed_at for run in one.having(*UNRESOLVED)}
+    # An ending whose tasks have not been read may still turn out otherwise, so it waits for its own review.
     waiting = endings.runs_awaiting_alerts(db, dag.airflow)
-    pks = (pks | failing | set(runs.latest_successes(db, dag))) - waiting | {
-        ending.run_pk for ending in untold
-    }
-    stored = {run.id: run for run in _as_alerts_see_them(db, dag, runs.by_ids(db, list(pks)))}
+    pks = (pks | failing | set(runs.latest_successes(db, dag))) - waiting | {ending.run_pk for ending in new}
+    stored = {run.id: run for run in runs.by_ids(db, list(pks))}
+    # The runs of a range count as a backfill's, whoever first made them.
+    for pk in _in_groups(engine, db, dag, list(stored.values())):
+        stored[pk] = stored[pk].model_copy(update={"run_type": "backfill"})
     last = endings.latest_of(db, [run for run in stored.values() if run.id not in waiting])
-    cards = {ending.run_pk: _cards_in(db, stored[ending.run_pk]) for ending in untold}
-    cards |= {pk: _cards_in(db, run) for pk, run in stored.items() if run.followed}
-    return failures.gather(dag, stored, last, untold, cards)
+    cards = {ending.run_pk: _cards_in(engine, db, stored[ending.run_pk]) for ending in new}
+    cards |= {pk: _cards_in(engine, db, run) for pk, run in stored.items() if run.followed}
+    return failures.gather(dag, stored, last, new, cards)

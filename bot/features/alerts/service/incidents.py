@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from bot.features.alerts.model import (
     ALERT_MESSAGE,
     NOBODY,
+    PLACE_JOB,
     REPEAT_MESSAGE,
     STORM_MESSAGE,
     Incident,
@@ -20,25 +21,28 @@ from bot.features.alerts.service.audience import People, audiences, dags_of
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.store import messages as alert_messages
 from bot.features.alerts.views import alerts
-from bot.features.days import store as day_store
 from bot.features.upstream import store as upstream_store
 from bot.features.upstream.model import Chain, Subject
 from bot.features.upstream.service import may_name
 from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Environment
+from bot.kernel.jobs.runner import JobKind, NotYet
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import CARD_MESSAGE, NOTE_MESSAGE, MessageData, Outgoing
+from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.settings.subscriptions import Event
 from bot.runs import store as endings
+from bot.runs.hooks import RunGroup
 from bot.runs.service.reconcile import add_picture
+from bot.runs.store import NOTICE_MESSAGE
 from bot.slack.gateway import SlackUnavailable
 from bot.slack.text import mentions
 
 # An alert waits this long for its cause, and for the others of a storm.
 HOLD_SECONDS = 0.7
+PLACE_AGAIN_SECONDS = 0.3
 
 
 def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
@@ -94,7 +98,7 @@ def subject_of(db: Connection, incident: Incident) -> Subject:
 
 
 def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
-    """`roots.place_waiting` goes on from here."""
+    """`_place_alert` goes on from here."""
     alert = _add_root(db, f"{incident.id}:awaiting", ALERT_MESSAGE, incident, ping)
     alert_messages.hold_for_root(db, alert)
     incidents.set_message(db, incident, alert, None)
@@ -122,11 +126,12 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
         case Placement(Step.PING_IN_THREAD, Outgoing() as own):
             _ping_in(db, key, own, incident, ping, label)
         case Placement(Step.PING_ON_CARD) if decision.on_card:
-            told = _told_on_card(db, incident, decision.on_card)
+            told = _told_on_card(engine, db, incident, decision.on_card)
+            is_group = any(told.kind == group.message_kind for group in engine.extensions(RunGroup))
             # A range mentions the channel's people once, however many of its days fail.
             _ping_in(
                 db,
-                f"{told.key}:{ping}" if told.kind == day_store.RANGE_MESSAGE else key,
+                f"{told.key}:{ping}" if is_group else key,
                 told,
                 incident,
                 ping,
@@ -207,16 +212,17 @@ def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, .
     return alert
 
 
-def _told_on_card(db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
-    card = next(one for one in cards_of(db, runs.rows.one(db, run.run_pk)) if one.channel == incident.channel)
+def _told_on_card(engine: Engine, db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
+    card = next(
+        one for one in cards_of(engine, db, runs.rows.one(db, run.run_pk)) if one.channel == incident.channel
+    )
     return endings.notice_of(db, card, run.ending_pk) or card
 
 
-def cards_of(db: Connection, run: TrackedRun) -> list[Outgoing]:
-    """Its own, and that of a range which it is part of."""
-    range_ = day_store.holding(db, run)
-    of_range = day_store.card_of(db, range_.id) if range_ else None
-    return (outbox.cards(db, run.id) if run.followed else []) + ([of_range] if of_range else [])
+def cards_of(engine: Engine, db: Connection, run: TrackedRun) -> list[Outgoing]:
+    """The run's own cards, and the card of a range that it is part of."""
+    of_groups = filter(None, (group.card_of(db, run) for group in engine.extensions(RunGroup)))
+    return [*(outbox.cards(db, run.id) if run.followed else []), *of_groups]
 
 
 def _ping_in(
@@ -224,52 +230,58 @@ def _ping_in(
 ) -> None:
     """An edit notifies nobody, so a message that has been posted gets a reply instead."""
     if ping and not (
-        message.kind not in (CARD_MESSAGE, day_store.RANGE_MESSAGE)
+        message.kind in (ALERT_MESSAGE, STORM_MESSAGE, NOTICE_MESSAGE)
         and alert_messages.add_ping(db, message.id, ping)
     ):
         outbox.add_note(db, message, f"ping:{key}", alerts.also_concerns(ping, incident, label))
 
 
-def place_waiting(engine: Engine, env: Environment) -> None:
+def _place_alert(engine: Engine, job: Job) -> NotYet | None:
+    """Posts an alert that waits for its upstream chain, by itself or in the thread of its root."""
     with engine.db.read() as db:
-        waiting = alert_messages.awaiting_root(db, env.name)
-    for alert in waiting:
-        is_overdue = clock.now() - alert.created_at >= LONGEST_WAIT
-        with engine.db.read() as db:
-            row = upstream_store.find(db, subject_of(db, incidents.rows.one(db, alert.subject_pk)))
-        is_read = bool(row and row.read_at and row.read_at >= alert.created_at)
-        if not (is_read or is_overdue):
-            continue
-        chain = row.lineage.chain if row and is_read else None
-        seen = None
-        if chain and chain.leads_upstream:
-            try:
-                seen = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, env.name))
-            except SlackUnavailable:
-                if not is_overdue:
-                    raise
-        with engine.adding_work() as db:
-            _place(engine, db, alert.id, seen, is_overdue)
+        alert = outbox.rows.get(db, job.pk)
+        if alert is None or not alert.awaits_root:
+            return None
+        row = upstream_store.find(db, subject_of(db, incidents.rows.one(db, alert.subject_pk)))
+    is_overdue = clock.now() - alert.created_at >= LONGEST_WAIT
+    is_read = bool(row and row.read_at and row.read_at >= alert.created_at)
+    if not (is_read or is_overdue):
+        return NotYet(PLACE_AGAIN_SECONDS)
+    chain, seen = row.lineage.chain if row and is_read else None, None
+    if chain and chain.leads_upstream:
+        try:
+            seen = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, job.airflow))
+        except SlackUnavailable:
+            if not is_overdue:
+                return NotYet(PLACE_AGAIN_SECONDS)
+    with engine.adding_work() as db:
+        return _place(engine, db, alert.id, seen, is_overdue)
 
 
-def _place(engine: Engine, db: Connection, alert_pk: int, chain: Chain | None, is_overdue: bool) -> None:
+PLACE_ALERT = JobKind(PLACE_JOB, _place_alert)
+
+
+def _place(
+    engine: Engine, db: Connection, alert_pk: int, chain: Chain | None, is_overdue: bool
+) -> NotYet | None:
     alert = outbox.rows.get(db, alert_pk)
     if alert is None or not alert.awaits_root:
-        return
+        return None
     incident, thread = incidents.rows.one(db, alert.subject_pk), None
     if chain and chain.root_key and chain.root is not chain.steps[0]:
         thread = _thread_of_root(db, incident, chain)
         if (thread and thread.awaits_root) or (not thread and endings.awaits_alerts(db, chain.root.run_pk)):
             # The root's own alert is about to be placed.
             if not is_overdue:
-                return
+                return NotYet(PLACE_AGAIN_SECONDS)
             thread = None
         thread = thread or _thread_with_same_root(db, incident, chain)
     if thread and alert_messages.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
         alert_messages.move_into_thread(db, alert, thread)
-        return
+        return None
     alert_messages.withdraw(db, alert)
     announce(engine, db, incident, () if thread else alert.data.ping)
+    return None
 
 
 def _thread_of_root(db: Connection, incident: Incident, chain: Chain) -> Outgoing | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from sqlalchemy import Connection
 
-from bot.features.alerts.model import Incident, Mute, Subscription
+from bot.features.alerts.model import MUTE_JOB, Incident, Mute, Subscription
 from bot.features.alerts.rules import lifecycle
 from bot.features.alerts.rules.audience import active_mute
 from bot.features.alerts.rules.lifecycle import STORM_SIZE
@@ -19,6 +19,8 @@ from bot.kernel import access, clock
 from bot.kernel.access import Actor, Need
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
+from bot.kernel.jobs.runner import JobKind
+from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
@@ -95,19 +97,20 @@ def _set(
         subscriptions.say(db, channel, actor.person.id, markup, thread)
 
 
-def end_mutes(engine: Engine) -> None:
+def _end_mute(engine: Engine, job: Job) -> None:
     with engine.db.read() as db:
-        over = [
-            (mute, alerts.subscriptions_in(db, mute.channel))
-            for mute in alerts.mutes_over_by(db, clock.now())
-        ]
-    for mute, here in over:
-        people = people_of(engine, here)
-        with engine.adding_work() as db:
-            if alerts.mutes.get(db, mute.id):
-                alerts.remove_mute(db, mute.id)
-                follow_up(engine, db, mute.channel, people)
-                _tell_end(engine, db, mute, here, people)
+        if (mute := alerts.mutes.get(db, job.pk)) is None:
+            return
+        here = alerts.subscriptions_in(db, mute.channel)
+    people = people_of(engine, here)
+    with engine.adding_work() as db:
+        if alerts.mutes.get(db, mute.id):
+            alerts.remove_mute(db, mute.id)
+            follow_up(engine, db, mute.channel, people)
+            _tell_end(engine, db, mute, here, people)
+
+
+END_MUTE = JobKind(MUTE_JOB, _end_mute)
 
 
 def _tell_end(engine: Engine, db: Connection, mute: Mute, here: list[Subscription], people: People) -> None:

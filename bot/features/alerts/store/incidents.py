@@ -15,21 +15,24 @@ from sqlalchemy import (
     func,
     or_,
     select,
-    tuple_,
+    true,
 )
 
-from bot.features.alerts.model import ALERT_MESSAGE, STORM_MESSAGE, Incident
+from bot.features.alerts.model import ALERT_MESSAGE, DAG_JOB, REVIEW_JOB, RUN_JOB, STORM_MESSAGE, Incident
 from bot.features.alerts.store import subscriptions
 from bot.features.upstream import store as lineages
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
+from bot.kernel.model.tracking import Ending
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.settings.subscriptions import Event
+from bot.runs import store as endings
 
 INCIDENTS = new_table(
     "incidents",
@@ -46,8 +49,6 @@ INCIDENTS = new_table(
     required("ownership", JSON, {}),
     required("still_stands", Boolean, False, index=True),
     Column("runbook", Words),
-    # One of its DAG's runs has changed since it was last reviewed.
-    required("needs_review", Boolean, False, index=True),
     required("subscriber_id", Words),
     required("mentions", JSON, []),
     required("count", Integer, 1),
@@ -59,22 +60,9 @@ INCIDENTS = new_table(
     required("opened_at", Moment, index=True),
     Column("closed_at", Moment, index=True),
     Index("ix_incidents_subject", "subject", "closed_at"),
+    Index("ix_incidents_dag", "dag_id", "closed_at"),
 )
 
-
-# These run several times for each run that ends, and building a statement costs more than running it.
-_runs, _incidents = tables.runs.c, INCIDENTS.c
-_REVIEW_INCIDENTS = (
-    INCIDENTS.update()
-    .where(
-        tuple_(_incidents.subject, _incidents.airflow).in_(
-            select(_runs.dag_id, _runs.airflow).where(_runs.id == bindparam("pk"))
-        ),
-        _incidents.event == Event.FAILURE,
-        _incidents.closed_at.is_(None),
-    )
-    .values(needs_review=True)
-)
 
 rows = Records(INCIDENTS, Incident)
 c = INCIDENTS.c
@@ -145,11 +133,26 @@ def open_about(db: Connection, airflow: str, event: Event, subject: str | None =
     return rows.where(db, _IS_OPEN, c.airflow == airflow, c.event == event, *about)
 
 
-def unresolved(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
-    """The open ones, and those that were resolved while their trouble goes on."""
-    resolved = rows.where(db, c.still_stands, c.airflow == airflow, c.event == event)
-    found = [one for one in resolved if one.closed_at and subject in (None, one.subject)]
-    return sorted([*open_about(db, airflow, event, subject), *found], key=lambda one: one.id)
+# Which incidents of an event a check is about.
+About = Condition
+ANY: About = true()
+
+
+def of_dag(dag_id: str) -> About:
+    return c.dag_id == dag_id
+
+
+def of_run(run_pk: int) -> About:
+    return c.run_pk == run_pk
+
+
+def unresolved(db: Connection, airflow: str, event: Event, about: About) -> list[Incident]:
+    """The open incidents, and those that someone resolved while their condition goes on."""
+    is_resolved = c.still_stands == true()
+    found = (
+        rows.where(db, one, c.airflow == airflow, c.event == event, about) for one in (_IS_OPEN, is_resolved)
+    )
+    return sorted((one for some in found for one in some), key=lambda one: one.id)
 
 
 def set_condition_cleared(db: Connection, pks: Collection[int]) -> None:
@@ -182,15 +185,23 @@ def _failures_of(dag: DagRef) -> Condition:
     return (c.subject == dag.dag_id) & (c.airflow == dag.airflow) & (c.event == Event.FAILURE)
 
 
-def take_for_review(db: Connection, dag: DagRef) -> list[Incident]:
+def failing_dags(db: Connection, airflow: str, dag_ids: Collection[str]) -> set[str]:
+    """Those of these DAGs that have an open failure incident."""
+    about = (c.subject.in_(dag_ids), c.airflow == airflow, c.event == Event.FAILURE)
+    return set(db.scalars(select(c.subject).where(_IS_OPEN, *about)))
+
+
+def endings_to_review(db: Connection, dag: DagRef, limit: int) -> list[Ending]:
+    of_dag = exists().where(tables.runs.c.id == endings.c.run_pk, tables.runs.c.dag_id == dag.dag_id)
+    return endings.rows.where(
+        db, endings.c.needs_alerts, endings.c.airflow == dag.airflow, of_dag, limit=limit
+    )
+
+
+def to_review(db: Connection, dag: DagRef) -> list[Incident]:
     """The DAG's open failure incidents and each channel's newest, oldest first."""
-    db.execute(INCIDENTS.update().where(_failures_of(dag), c.needs_review).values(needs_review=False))
     newest = select(func.max(c.id)).where(_failures_of(dag)).group_by(c.channel)
     return rows.where(db, _failures_of(dag), _IS_OPEN | c.id.in_(newest))
-
-
-def dags_to_review(db: Connection, airflow: str) -> list[str]:
-    return list(db.scalars(select(c.dag_id).where(c.needs_review, c.airflow == airflow).distinct()))
 
 
 def _told_by(message: Outgoing) -> Condition:
@@ -228,9 +239,23 @@ def recent_messages(db: Connection, channel: str, event: Event, since: datetime)
     return [one for one in posts if one.id in opened or one.created_at >= since]
 
 
+# This runs several times for each run that ends, and building a statement costs more than running it.
+_OPEN_OF_RUNS_DAG = (
+    select(c.event, c.airflow, c.dag_id)
+    .join(tables.runs, (tables.runs.c.dag_id == c.dag_id) & (tables.runs.c.airflow == c.airflow))
+    .where(tables.runs.c.id == bindparam("pk"), _IS_OPEN)
+    .where((c.event != Event.SLOW) | (c.run_pk == tables.runs.c.id))
+    .distinct()
+)
+
+
 def run_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
-    """An alert also counts the runs of its incident, which a review brings up to date."""
-    db.execute(_REVIEW_INCIDENTS, {"pk": pk})
+    """A change to any run may end an open incident of its DAG, or change what the alert counts."""
+    for event, airflow, dag_id in db.execute(_OPEN_OF_RUNS_DAG, {"pk": pk}).all():
+        if event == Event.SLOW:
+            jobs.add(db, RUN_JOB, airflow, pk)
+        else:
+            jobs.add(db, REVIEW_JOB if event == Event.FAILURE else DAG_JOB, airflow, dag_id)
 
 
 _IS_IN_OPEN_INCIDENT = exists().where(

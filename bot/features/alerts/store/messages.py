@@ -4,13 +4,14 @@ from datetime import datetime
 
 from sqlalchemy import Connection, exists
 
-from bot.features.alerts.model import ALERT_MESSAGE
+from bot.features.alerts.model import ALERT_MESSAGE, PLACE_JOB
 from bot.features.alerts.store import subscriptions
 from bot.features.results.service import RESULT_MESSAGE
 from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Condition
 from bot.kernel.database.staleness import Redraw
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.runs import State
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
@@ -59,10 +60,7 @@ def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
 
 def hold_for_root(db: Connection, alert: Outgoing) -> None:
     rows.update(db, alert.id, awaits_root=True)
-
-
-def awaiting_root(db: Connection, airflow: str) -> list[Outgoing]:
-    return rows.where(db, c.awaits_root, c.airflow == airflow)
+    jobs.add(db, PLACE_JOB, alert.airflow, alert.id)
 
 
 def move_into_thread(db: Connection, alert: Outgoing, thread: Outgoing) -> None:

@@ -3,15 +3,31 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import JSON, Column, Connection, Integer
+from sqlalchemy import JSON, Column, Connection, Integer, Table, bindparam, select
 
-from bot.features.alerts.model import TAKE_OVER_MESSAGE, KnownRights, Mute, Subscription
+from bot.features.alerts.model import (
+    ANNOUNCE_JOB,
+    DAG_JOB,
+    MUTE_JOB,
+    NOBODY,
+    REVIEW_JOB,
+    RIGHTS_JOB,
+    RUN_JOB,
+    START_JOB,
+    TAKE_OVER_MESSAGE,
+    TIMED_EVENTS,
+    KnownRights,
+    Mute,
+    Subscription,
+)
 from bot.kernel import clock
-from bot.kernel.database import staleness, tables
+from bot.kernel.database import environments, runs, staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import Dag, DagRef, Selector
+from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
@@ -43,14 +59,13 @@ mutes = Records(MUTES, Mute)
 
 def subscription_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == TAKE_OVER_MESSAGE), redraw)
+    jobs.add(db, START_JOB, "", pk)
+    if (user_id := subscriptions.one(db, pk).user_id) != NOBODY:
+        jobs.add_if_absent(db, RIGHTS_JOB, "", user_id)
 
 
 def _is_to(airflow: str) -> Condition:
     return SUBSCRIPTIONS.c.airflow.in_((airflow, ""))
-
-
-def subscriptions_to(db: Connection, airflow: str) -> list[Subscription]:
-    return subscriptions.where(db, _is_to(airflow))
 
 
 def subscriptions_wanting(db: Connection, airflow: str, event: Event) -> list[Subscription]:
@@ -75,9 +90,63 @@ def is_watched(db: Connection, airflow: str) -> bool:
     return subscriptions.count(db, _is_to(airflow)) > 0
 
 
-def queue_alerts(db: Connection, run: TrackedRun, ending: Ending) -> None:
-    if is_watched(db, run.airflow):
+# This runs for each change of a run's state, and building a statement costs more than running it.
+_KIND, _TEXT = (SUBSCRIPTIONS.c.selector[place].as_string() for place in (0, 1))
+_MAY_COVER = select(SUBSCRIPTIONS.c.selector, SUBSCRIPTIONS.c.options["events"]).where(
+    (SUBSCRIPTIONS.c.airflow == bindparam("airflow")) | (SUBSCRIPTIONS.c.airflow == ""),
+    (_KIND != "dag") | (bindparam("dag_id") == _TEXT),
+)
+
+
+def _events_watched(db: Connection, ref: DagRef) -> set[str]:
+    """A DAG that is not stored yet may have any tag or owner."""
+    found = db.execute(_MAY_COVER, ref._asdict()).all()
+    dag = environments.load_dag(db, *ref) if found else None
+    covering = (events for selector, events in found if dag is None or Selector(*selector).matches(dag))
+    return {event for events in covering for event in events}
+
+
+def queue_review(db: Connection, run: TrackedRun, ending: Ending) -> None:
+    if _events_watched(db, run.dag):
         db.execute(tables.endings.update().where(tables.endings.c.id == ending.id).values(needs_alerts=True))
+        jobs.add(db, REVIEW_JOB, *run.dag)
+
+
+def queue_checks(db: Connection, run: TrackedRun) -> None:
+    events = _events_watched(db, run.dag)
+    if Event.SLOW in events:
+        jobs.add(db, RUN_JOB, run.airflow, run.id)
+    if events.intersection(TIMED_EVENTS):
+        jobs.add(db, DAG_JOB, *run.dag)
+
+
+def _dag_of_run_in(db: Connection, table: Table, pk: int, *only: Condition) -> DagRef | None:
+    query = select(runs.c.airflow, runs.c.dag_id).join(table, table.c.run_pk == runs.c.id)
+    found = db.execute(query.where(table.c.id == pk, *only)).first()
+    return DagRef(*found) if found else None
+
+
+def ending_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
+    """Its tasks may show that a success was a failure, and then the deadline is not met after all."""
+    dag = _dag_of_run_in(db, tables.endings, pk, tables.endings.c.state != State.SUCCESS)
+    if dag and _events_watched(db, dag).intersection(TIMED_EVENTS):
+        jobs.add(db, DAG_JOB, *dag)
+
+
+def task_failure_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
+    if dag := _dag_of_run_in(db, tables.task_failures, pk, tables.task_failures.c.needs_alerts):
+        jobs.add(db, REVIEW_JOB, *dag)
+
+
+def dag_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
+    dags = tables.dags.c
+    row = db.execute(select(dags.airflow, dags.dag_id, dags.unannounced_since).where(dags.id == pk)).one()
+    ref = DagRef(row.airflow, row.dag_id)
+    if row.unannounced_since:
+        jobs.add(db, ANNOUNCE_JOB, *ref)
+    # An edit of its tags can take a DAG out of a subscription, and its check then ends its incidents.
+    if _events_watched(db, ref).intersection(TIMED_EVENTS) or jobs.is_pending(db, DAG_JOB, *ref):
+        jobs.add(db, DAG_JOB, *ref)
 
 
 def watching_tasks(db: Connection, airflow: str) -> list[Selector]:
@@ -86,6 +155,10 @@ def watching_tasks(db: Connection, airflow: str) -> list[Selector]:
 
 def subscriptions_in(db: Connection, channel: str) -> list[Subscription]:
     return subscriptions.where(db, SUBSCRIPTIONS.c.channel == channel)
+
+
+def subscriptions_of(db: Connection, user_id: str) -> list[Subscription]:
+    return subscriptions.where(db, SUBSCRIPTIONS.c.user_id == user_id)
 
 
 def subscribe(
@@ -131,15 +204,11 @@ def mutes_in(db: Connection, *channels: str) -> list[Mute]:
     return mutes.where(db, MUTES.c.channel.in_(channels))
 
 
-def mutes_over_by(db: Connection, moment: datetime) -> list[Mute]:
-    return mutes.where(db, MUTES.c.until <= moment)
-
-
 def add_mute(
     db: Connection, channel: str, dag: DagRef, subscription_pk: int | None, user_id: str, until: datetime
 ) -> None:
     target = {"airflow": dag.airflow, "dag_id": "" if subscription_pk else dag.dag_id}
-    mutes.add(
+    mute = mutes.add(
         db,
         Redraw.ROUTINE,
         channel=channel,
@@ -148,11 +217,13 @@ def add_mute(
         until=until,
         **target,
     )
+    jobs.add(db, MUTE_JOB, "", mute.id, until)
 
 
 def remove_mute(db: Connection, pk: int) -> None:
     staleness.row_changed(db, MUTES, pk, Redraw.ROUTINE)
     mutes.delete(db, [pk])
+    jobs.remove(db, MUTE_JOB, "", pk)
 
 
 RETENTION = (Retention(SUBSCRIPTIONS, None), Retention(MUTES, None))

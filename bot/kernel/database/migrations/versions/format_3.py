@@ -1,6 +1,7 @@
 """Format 3. Each step is a module in `migrations/format_3`."""
 
 from bot.kernel.database.migrations.format_3 import (
+    alerts,
     channel_moves,
     dags,
     follow_ups,
@@ -24,3 +25,4 @@ def upgrade() -> None:
     outbox.upgrade()
     runs.upgrade()
     follow_ups.upgrade()
+    alerts.upgrade()

@@ -11,7 +11,7 @@ from bot.features.alerts.rules.lifecycle import News
 from bot.features.alerts.views import alerts
 from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.model.runs import State
-from bot.kernel.model.tracking import TrackedRun
+from bot.kernel.model.tracking import RunTimes, TrackedRun
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 
 NOW, HOUR = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(hours=1)
@@ -29,8 +29,8 @@ HEARD, MUTED = (Audience((Listener(WATCH, (), is_muted),)) for is_muted in (Fals
 
 
 def incident(event):
-    trouble = conditions.AlertCondition("sales", [DAG], [WATCH], Finding(due_at=NOW - HOUR), "sales")
-    return trouble.incident("C1", "prod", event, NOW)
+    condition = conditions.AlertCondition("sales", [DAG], [WATCH], Finding(due_at=NOW - HOUR), "sales")
+    return condition.incident("C1", "prod", event, NOW)
 
 
 @pytest.mark.parametrize(("dated_hours_ago", "is_slow"), [(48, True), (1, True), (0.1, False), (-24, False)])
@@ -44,26 +44,25 @@ def test_a_run_is_slow_only_from_its_logical_date(dated_hours_ago, is_slow):
 
 
 def test_a_missed_run_stays_owed_when_airflow_moves_on_and_until_a_later_one_starts():
-    moved_on, owed = DAG._replace(next_run_at=NOW), {"sales": NOW - HOUR}
-    (trouble,) = conditions.missed([moved_on], [WATCH], {}, {}, owed, NOW)
-    assert (trouble.finding.due_at, trouble.subscriptions) == (NOW - HOUR, [WATCH])
-    assert not list(conditions.missed([moved_on], [WATCH], {"sales": NOW}, {}, owed, NOW))
+    moved_on, owed = DAG._replace(next_run_at=NOW), NOW - HOUR
+    condition = conditions.missed(moved_on, [WATCH], RunTimes(), owed, NOW)
+    assert (condition.finding.due_at, condition.subscriptions) == (NOW - HOUR, [WATCH])
+    assert not conditions.missed(moved_on, [WATCH], RunTimes(started=NOW), owed, NOW)
 
 
 @pytest.mark.parametrize(
-    ("event", "is_found", "is_loaded", "phase"),
+    ("is_found", "is_loaded", "phase"),
     [
-        (Event.MISSED, True, True, None),
-        (Event.MISSED, False, True, Phase.RECOVERED),
-        (Event.MISSED, False, False, Phase.DAG_GONE),
-        (Event.SLOW, True, False, None),
+        (True, True, None),
+        (False, True, Phase.RECOVERED),
+        (False, False, Phase.DAG_GONE),
     ],
 )
-def test_how_a_trouble_ends(event, is_found, is_loaded, phase):
-    assert conditions.outcome(incident(event), is_found, is_loaded) is phase
+def test_how_a_condition_ends(is_found, is_loaded, phase):
+    assert conditions.outcome(is_found, is_loaded) is phase
 
 
-def test_a_trouble_pings_once_after_its_mute_and_not_when_it_ends():
+def test_a_condition_pings_once_after_its_mute_and_not_when_it_ends():
     held = lifecycle.begin(incident(Event.MISSED), MUTED)
     assert held[1:3] == (News.NONE, ())
     assert lifecycle.follow(held.incident, MUTED, NOW) is None
