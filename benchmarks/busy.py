@@ -21,7 +21,7 @@ def backfill(stage: Stage, year: int) -> Iterator[None]:
     ((person, channel),) = stage.new_people(1)
     stage.airflow.set_paused("bench_backfill", False)
     modal = preview(person, f"bench_backfill for {year}-01-01..{year}-12-31", channel)
-    modal.wait_text("365 days missing").submit()
+    modal.wait_text("will start").submit()
     card = stage.slack.wait_message(channel, "at once")
     running = (
         "SELECT 1 FROM dag_run WHERE state = 'running' AND extract(year FROM data_interval_start) = :year"

@@ -76,6 +76,6 @@ def preview(stage: Stage) -> Iterator[Figure]:
             .command(f"/trigger {dag_id} for {last - timedelta(364)}..{last}")
             .modal("label")
         )
-        samples.append(stage.seconds_to_call(modal.submit, "views.update", "days missing"))
+        samples.append(stage.seconds_to_call(modal.submit, "views.update", "will start"))
         modal.close(whole_stack=True)
     yield in_ms("Preview of 365 days, median", statistics.median(samples), 1)

@@ -9,14 +9,17 @@ from bot.airflow import endpoints
 from bot.airflow.dag_code import code_options
 from bot.airflow.endpoints import AIRFLOW_2, RUN_BATCH_SIZE
 from bot.airflow.errors import AirflowError, Conflict
-from bot.airflow.paging import read_all, read_first, rows_in, run_list
+from bot.airflow.paging import TooManyRows, read_all, read_first, rows_in, run_list
 from bot.airflow.payloads import DefinitionRow, DetailsPayload, Payload, Row, RunRow, TaskRow
 from bot.airflow.session import Session
+from bot.kernel import clock
+from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.model.runs import CodeVersion, Task
 from bot.kernel.model.timetable import MAX_RUNS, Backfill, BackfillOrder, DatedRun, Scope, Slot, Timetable
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.secrets.values import secret_values
 
+MAX_RUNS_BETWEEN = 3 * MAX_RUNS
 # How far the `Date` header, from which the bot reads Airflow's clock, can be behind.
 _CLOCK_LAG = timedelta(seconds=1.5)
 _REPROCESS = {Scope.MISSING: "none", Scope.MISSING_AND_FAILED: "failed", Scope.ALL: "completed"}
@@ -111,19 +114,24 @@ class Backfills:
         fields = self._session.call("GET", f"{endpoints.dag(dag_id)}/tasks")
         return any(task.depends_on_past for task in rows_in(self._session, _PastRow, fields))
 
-    def runs_between(self, dag_id: str, start: datetime, stop: datetime) -> list[DatedRun]:
-        """The runs with a logical date from `start` up to, but without, `stop`."""
+    def runs_between(self, dag_id: str, start: datetime, stop: datetime) -> Fact[list[DatedRun]]:
+        """The runs with a logical date from `start` up to, but without, `stop`. Of too many, the latest."""
         dates = {self._date_key("gte"): start.isoformat(), **self._before(stop)}
-        query = {"dag_ids": [dag_id], **dates, "order_by": "id"}
-        return read_all(
-            self._session,
-            _DatedRow,
-            endpoints.RUN_BATCH,
-            query,
-            _DatedRow.to_dated,
-            RUN_BATCH_SIZE,
-            3 * MAX_RUNS,
-        )
+        query, asked_at = {"dag_ids": [dag_id], **dates, "order_by": "id"}, clock.now()
+        try:
+            runs = read_all(
+                self._session,
+                _DatedRow,
+                endpoints.RUN_BATCH,
+                query,
+                _DatedRow.to_dated,
+                RUN_BATCH_SIZE,
+                MAX_RUNS_BETWEEN,
+            )
+        except TooManyRows:
+            latest = self.runs_before(dag_id, stop, endpoints.PAGE_SIZE)
+            return Partial([run for run in latest if run.logical_date >= start], asked_at, Gap.LIMIT)
+        return Complete(runs, asked_at)
 
     def runs_before(self, dag_id: str, moment: datetime, limit: int) -> list[DatedRun]:
         """The latest by logical date."""

@@ -20,6 +20,10 @@ MAX_STEPS_BACK = 50
 MAX_UNSENDABLE = 10
 
 
+class TooManyRows(Rejected):
+    pass
+
+
 def read_all(
     session: Session,
     model: type[AnyRow],
@@ -40,7 +44,7 @@ def read_all(
         fields = read_page(session, path, query, offset, page_size)
         found = rows_in(session, model, fields)
         if max_rows and (fields.get("total_entries") or 0) > max_rows:
-            raise Rejected(
+            raise TooManyRows(
                 f"{session.label} has more than {max_rows:,} of those, too many to read. Ask for less."
             )
         if offset and overlap and not (found and found[0].identity in rows):

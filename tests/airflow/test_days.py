@@ -24,7 +24,9 @@ def twins(airflow):
 
 def everything(api, dag_id):
     span = Span(date(2026, 1, 1), date(2026, 12, 31))
-    return sorted(api.backfills.runs_between(dag_id, span.start, span.stop), key=lambda run: run.logical_date)
+    return sorted(
+        api.backfills.runs_between(dag_id, span.start, span.stop).value, key=lambda run: run.logical_date
+    )
 
 
 def dates(slots):

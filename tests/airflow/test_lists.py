@@ -75,7 +75,9 @@ def test_latest_runs_are_the_last_created_whatever_their_dates(api, instant, lim
 
 
 def test_hundreds_of_runs_take_one_request(airflow, proxy, proxied, instant):
-    assert len(proxied.backfills.runs_between(DAG, instant - timedelta(days=10), instant)) == len(RUN_IDS)
+    assert len(proxied.backfills.runs_between(DAG, instant - timedelta(days=10), instant).value) == len(
+        RUN_IDS
+    )
     airflow.sql("UPDATE dag_run SET state = 'queued' WHERE dag_id = :dag", dag=DAG)
     assert own(proxied.active_runs()) == RUN_IDS
     assert len(proxy.requests("/dagRuns")) == 2

@@ -22,7 +22,11 @@ FEATURE = Feature(
     jobs=[ranges.RANGE, range_runs.ADOPT],
     messages=[MessageKind(RANGE_MESSAGE, ranges.render_range, ranges.subjects_of_range, notifies=False)],
     handlers=[handlers.register],
-    on_change={store.RANGES: store.range_changed, tables.environments: store.outage_changed},
+    on_change={
+        store.RANGES: store.range_changed,
+        tables.runs: store.run_changed,
+        tables.environments: store.outage_changed,
+    },
     retention=store.RETENTION,
     extensions=[
         *sections.SECTIONS,

@@ -7,6 +7,7 @@ from bot.features.days.rules import Calendar, DayStatus, Entry
 from bot.features.days.rules.plan import Preview, RangeRequest, RangeSnapshot
 from bot.features.days.rules.ranges import Phase, Range, RangeRun, Step
 from bot.features.days.views import preview
+from bot.kernel.facts import Complete
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Slot
@@ -66,7 +67,16 @@ class _Days:
         shown = Calendar(self.span, self.days, missing, len(missing), are_empty=True)
         run = DatedRun(run_id="sample", slot=self.slots[self.span.first], state=State.SUCCESS)
         return views.days_view(
-            views.DaysReport(self.dag.ref, "", self.span, self.now.date(), [run], shown, None, may_run=True)
+            views.DaysReport(
+                self.dag.ref,
+                "",
+                self.span,
+                self.now.date(),
+                Complete([run], self.now),
+                shown,
+                None,
+                may_run=True,
+            )
         )
 
     def preview(self) -> Block:

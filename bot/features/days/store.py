@@ -55,6 +55,7 @@ RANGES = new_table(
     required("depends_on_past", Boolean, False),
     Column("usual_seconds", Float),
     required("is_paused", Boolean, False),
+    required("is_dag_paused", Boolean, False),
     required("is_cancelled", Boolean, False),
     Column("cancelled_by", Words),
     required("cancelled_by_name", Words, ""),
@@ -101,6 +102,14 @@ _UNEXPLAINED = {"seconds": None, "failed_task": "", "reason": "", "cause": ""}
 
 def range_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     staleness.mark(db, (messages.subject_pk == pk) & (messages.kind == RANGE_MESSAGE), redraw)
+
+
+def run_changed(db: Connection, run_pk: int, _redraw: Redraw) -> None:
+    """The card of a finished range says which of its runs have changed since."""
+    same_dag = (c.airflow == runs.c.airflow) & (c.dag_id == runs.c.dag_id)
+    has_run = (rc.range_pk == c.id) & (rc.run_id == runs.c.run_id)
+    for pk in db.scalars(select(c.id).where(runs.c.id == run_pk, same_dag, ~_IS_OPEN, has_run)).all():
+        range_changed(db, pk, Redraw.LEISURELY)
 
 
 def add(db: Connection, dag: DagRef, span: Span, choice: Choice, **facts: Any) -> Range:
@@ -309,6 +318,10 @@ def set_problem(db: Connection, pk: int, problem: str) -> None:
 
 def set_paused(db: Connection, pk: int, is_paused: bool) -> None:
     rows.update(db, pk, Redraw.NOW, is_paused=is_paused)
+
+
+def set_dag_paused(db: Connection, pk: int, is_paused: bool) -> None:
+    rows.update(db, pk, Redraw.ROUTINE, is_dag_paused=is_paused)
 
 
 def set_cancelled(db: Connection, pk: int, by: Person | None) -> None:

@@ -114,6 +114,7 @@ MAX_DURATION = timedelta(days=366)
 AT_A_TIME, BY_HAND = "time", "hand"
 
 UNPAUSED = "unpaused in Airflow"
+NOT_LISTED = "no longer in Airflow"
 
 MANY_RUNS = 5
 # Counting stops here.

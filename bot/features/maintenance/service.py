@@ -180,6 +180,8 @@ _AUDITED = {
 # So that a long list does not keep another maintenance waiting, and the log is fresh for each DAG.
 BATCH = 20
 WATCH_SECONDS = 60
+# Up to so many DAGs are watched one by one, and more through the list of DAGs.
+MAX_FETCHED = 5
 # An entry's time is taken before it is committed, and by any of Airflow's machines.
 LOG_OVERLAP = timedelta(seconds=30)
 
@@ -278,8 +280,20 @@ class HoldWorker:
 
     def _catch_up(self, hold: Hold, dag: Dag) -> CatchUp | None:
         with suppress(*REFUSALS, ServerError):
-            return rules.catch_up_of(self._env.api.details(dag.dag_id)) if dag.kind.has_dates else None
+            return rules.catch_up_of(self._env.api.details(dag.dag_id)) if dag.kind.is_due_by_time else None
         return hold.catch_up
+
+    def check(self, hold: Hold) -> None:
+        """A DAG whose file is gone stays held, as it is still paused if the file comes back."""
+        try:
+            is_paused, detail = self._env.catalog.fetch(hold.dag_id).is_paused, ""
+        except NotFound:
+            is_paused, detail = True, rules.NOT_LISTED
+        if not is_paused:
+            self.move(hold, HoldState.CHANGED, detail=rules.UNPAUSED)
+        elif detail != hold.detail:
+            with self._engine.db.write() as db:
+                store.move(db, hold, HoldState.HELD, detail=detail)
 
     def resume(self, hold: Hold) -> None:
         """Airflow's log has just been read."""
@@ -290,8 +304,8 @@ class HoldWorker:
             elif change := (self._change_in_runs(hold, dag) if dag.is_paused else rules.UNPAUSED):
                 self.move(hold, HoldState.CHANGED, detail=change)
             elif self._others(hold):
-                self.move(hold, HoldState.HANDED_OVER)
-            elif moved := self.move(hold, HoldState.RESUMING, catch_up=self._catch_up(hold, dag)):
+                self.move(hold, HoldState.HANDED_OVER, detail="")
+            elif moved := self.move(hold, HoldState.RESUMING, detail="", catch_up=self._catch_up(hold, dag)):
                 hold = moved
                 self._env.catalog.remember(self._env.api.set_paused(hold.dag_id, False))
                 self.move(hold, HoldState.RESUMED)
@@ -420,15 +434,18 @@ def _read_log(engine: Engine, maintenance: Maintenance, worker: HoldWorker) -> N
 
 
 def _watch(engine: Engine, maintenance: Maintenance) -> None:
+    """Airflow's log names no DAG for a bulk unpause or a missing file, so the DAGs are looked at too."""
     worker, catalog = HoldWorker(engine, maintenance), engine.environment(maintenance.airflow).catalog
     _read_log(engine, maintenance, worker)
-    if maintenance.is_unchecked:
+    holds = _holds(engine, maintenance, HoldState.HELD)
+    if uses_list := len(holds) > MAX_FETCHED:
         catalog.keep_fresh()
-    for hold in _holds(engine, maintenance, HoldState.HELD):
-        # The list may have been read before the pause.
-        listed = catalog.known(hold.dag_id)
-        if listed and not listed.is_paused and not catalog.fetch(hold.dag_id).is_paused:
-            worker.move(hold, HoldState.CHANGED, detail=rules.UNPAUSED)
+    for hold in holds:
+        # Only a DAG that the list shows as paused is taken on trust, as the list may be older than the pause.
+        if uses_list and (listed := catalog.known(hold.dag_id)) and listed.is_paused and not hold.detail:
+            continue
+        with suppress(Forbidden, ServerError):
+            worker.check(hold)
 
 
 def _set_delayed(engine: Engine, maintenance: Maintenance) -> None:

@@ -148,8 +148,11 @@ def card(maintenance: Maintenance, holds: Sequence[Hold], env_label: str, withou
     ]
     if maintenance.is_delayed:
         lines.append("⚠️ Airflow is not answering. I keep trying.")
-    if held and maintenance.selector:
-        lines.append(f"Paused: {names([hold.dag_id for hold in held], 1500)}")
+    gone = [hold.dag_id for hold in held if hold.detail == rules.NOT_LISTED]
+    if maintenance.selector and (listed := [hold.dag_id for hold in held if hold.dag_id not in gone]):
+        lines.append(f"Paused: {names(listed, 1500)}")
+    if gone:
+        lines.append(f"⚠️ No longer in Airflow: {names(gone)}")
     blocks = [section("\n".join(filter(None, lines)))]
     outcomes = (_outcomes(holds, [state], with_errors=not without_details) for state in _TITLES)
     blocks += [section("\n".join(outcome_lines)) for outcome_lines in outcomes if outcome_lines]

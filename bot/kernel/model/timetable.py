@@ -73,8 +73,9 @@ class DatedRun(Timed):
 
     @property
     def is_from_timetable(self) -> bool:
-        """Whether Airflow chose its dates. A backfill also takes over runs that were made by hand."""
-        return self.run_id.startswith(("scheduled__", "backfill__"))
+        """Whether Airflow chose its dates. A custom timetable may give its runs any ID."""
+        # A backfill changes the type of a manual run that it takes over, but not its ID.
+        return self.run_type == "scheduled" or self.run_id.startswith(("scheduled__", "backfill__"))
 
     @property
     def stands_for_schedule(self) -> bool:

@@ -155,7 +155,9 @@ def test_runs_are_listed_by_creation_date_state_and_last_change(airflow, api):
     assert own(api.history.last_successes(LISTED, 5)) == [refs[1]]
     assert api.dependencies.run_for(LISTED, date - day).ref == refs[1]
     assert [run.run_id for run in api.backfills.runs_before(LISTED, date, 1)] == [refs[1].run_id]
-    assert [run.run_id for run in api.backfills.runs_between(LISTED, date - day, date)] == [refs[1].run_id]
+    assert [run.run_id for run in api.backfills.runs_between(LISTED, date - day, date).value] == [
+        refs[1].run_id
+    ]
 
     failed = api.run(refs[0])
     assert (failed.started_at, bool(failed.ended_at)) == (None, True)

@@ -56,7 +56,7 @@ def test_a_chosen_data_interval_is_kept(api):
     date = past_date()
     end = date + timedelta(hours=1)
     ref = api.trigger(new_ref(DAG), {}, "", date, False, (date, end)).ref
-    [found] = [run for run in api.backfills.runs_between(DAG, date, end) if run.run_id == ref.run_id]
+    [found] = [run for run in api.backfills.runs_between(DAG, date, end).value if run.run_id == ref.run_id]
     assert (found.slot.logical_date, found.slot.start, found.slot.end) == (date, date, end)
 
 

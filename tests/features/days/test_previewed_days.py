@@ -231,8 +231,8 @@ def test_a_backfill_is_a_choice_that_is_checked_sent_once_and_reported_truly(
         assert f"2 cleared and given new values ({span(6, 5)})" in audited(bot, "backfill")[2][1]
 
         slack.wait(lambda: started(bot, dag_id, 2))
-        row = ada.command(f"/dag-status {dag_id}").wait_text("a backfill started in Airflow")
-        details = ada.click(row, "Details", near="a backfill started in Airflow").wait_text("at once")
+        row = ada.command(f"/dag-status {dag_id}").wait_text("an Airflow backfill")
+        details = ada.click(row, "Details", near="an Airflow backfill").wait_text("at once")
         proxy.lose_answer("PUT .*/pause$")
         ada.click(details, "Pause")
         slack.wait(lambda: audited(bot, "pause range") == [("done", "")])
@@ -240,7 +240,7 @@ def test_a_backfill_is_a_choice_that_is_checked_sent_once_and_reported_truly(
         details = ada.click(
             ada.command(f"/dag-status {dag_id}").wait_text(dag_id),
             "Details",
-            near="a backfill started in Airflow",
+            near="an Airflow backfill",
         )
         ada.click(details.wait_text("Resume"), "Cancel")
         slack.wait(lambda: audited(bot, "range"))
@@ -305,7 +305,7 @@ def test_a_custom_timetables_days_are_run_by_the_bot_with_airflows_dates(bot3, a
     dag_id, events = "days_events", ", ".join(f'at("{day(ago)}T05:00")' for ago in (9, 7, -400))
     airflow3.add_dags(dag_id, dag_file([(dag_id, f"Events([{events}])", "UTC", "2024-01-01", "", True)]))
     try:
-        preview(jane, f"{dag_id} for {span(9, 6)}").wait_text("2 days missing").submit()
+        preview(jane, f"{dag_id} for {span(9, 6)}").wait_text("2 days with no run").submit()
         slack.wait(lambda: started(bot3, dag_id, 2))
         assert {
             (run["run_type"], run["logical_date"], run["data_interval_start"], run["data_interval_end"])

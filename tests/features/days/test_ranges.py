@@ -37,7 +37,7 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
         watch(ada, dag_id, channel)
 
     modal = preview(jane, f"{dag_id} region=eu for {span(8, 5)}")
-    assert f"4 days missing ({words(8)} to {words(5)}): will start." in modal.text
+    assert f"4 days with no run ({words(8)} to {words(5)}): will start." in modal.text
     assert not set(dated_runs(each_airflow, dag_id)) & {day(ago) for ago in range(5, 9)}
     submission = modal.submit()
     submission.replay()
@@ -202,7 +202,7 @@ def test_rights_and_approval(start_in_process, memory_airflow, slack, jane, sam,
     form.wait_text("A second person has to approve it first")
     form.submit()
     request = slack.wait_message(containing="Approval needed")
-    assert f"2 days missing ({words(6)} to {words(5)}): will start." in request.text
+    assert f"2 days with no run ({words(6)} to {words(5)}): will start." in request.text
     assert 'label = "north"' in request.text
     assert day(6) not in dated_runs(memory_airflow, dag_id)
     ada.click(request, "Approve")
@@ -283,9 +283,9 @@ def test_a_backfill_started_in_airflow_shows_as_one_thing(bot, airflow, pipeline
         airflow.sql("UPDATE dag_run SET run_type = 'backfill' WHERE dag_id = :dag", dag=dag_id)
         bot.sql("DELETE FROM runs")
     slack.wait(lambda: bot.sql("SELECT 1 FROM range_runs WHERE phase = 'started'"), timeout=TIMEOUT)
-    listed = ada.command("/dag-status running").wait_text(["6 waiting", "a backfill started in Airflow"])
+    listed = ada.command("/dag-status running").wait_text(["6 waiting", "an Airflow backfill"])
     assert listed.text.count(dag_id) == 1
-    ada.command(f"/dag-status {dag_id}").wait_text("a backfill started in Airflow")
+    ada.command(f"/dag-status {dag_id}").wait_text("an Airflow backfill")
 
     for ago, state in ((9, "failed"), (8, "success"), (7, "failed"), (6, "success")):
         runs.mark(airflow, dag_id, run_id := dated_runs(airflow, dag_id)[day(ago)]["dag_run_id"], state)

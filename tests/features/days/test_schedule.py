@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.features.days.rules import DayStatus, calendar_of, entries_of, recent_span
+from bot.features.days.rules import Days, DayStatus, calendar_of, entries_of, recent_span
 from bot.features.days.rules.plan import RangeSnapshot, make_plan
 from bot.features.days.rules.schedule import TooManyRuns, infer_schedule
+from bot.kernel.facts import Complete
 from bot.kernel.model.dags import ScheduleKind
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Scope, Slot, Timetable
@@ -148,9 +149,13 @@ def test_the_limit_is_a_thousand_runs(timetable):
             infer_schedule(timetable, runs, Span(last - days * DAY, last))
 
 
+def days_read(timetable, runs, span, now=NOW):
+    return Complete(Days(timetable, span, runs, infer_schedule(timetable, runs, span), now), now)
+
+
 def calendar(timetable, runs):
     span = recent_span(timetable, NOW)
-    return calendar_of(timetable, infer_schedule(timetable, runs, span), runs, span, NOW)
+    return calendar_of(days_read(timetable, runs, span))
 
 
 def test_a_day_is_missing_only_where_a_run_was_due():
@@ -187,8 +192,8 @@ def snapshot(**changes):
         scheduled(at("2026-12-04"), state=State.RUNNING),
     ]
     timetable = daily(start_date=at("2026-12-02"))
-    slots = infer_schedule(timetable, runs, DECEMBER).candidates[0].slots
-    entries = entries_of(timetable, slots, runs, at("2026-12-07T12:00"))
+    days = days_read(timetable, runs, DECEMBER, at("2026-12-07T12:00"))
+    entries = entries_of(days, days.value.schedule.candidates[0])
     return RangeSnapshot(span=DECEMBER, entries=entries, usual_seconds=55, **changes)
 
 

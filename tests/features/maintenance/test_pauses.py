@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot.features.maintenance.service import WATCH_SECONDS
 from bot.kernel import clock
 from tests.support.bot import watch
 from tests.support.days import day
@@ -242,3 +243,21 @@ def test_a_held_dag_is_not_called_late(start_in_process, dags, slack, jane):
     assert not slack.messages(containing="Did not start")
     bot.skip_time(3600)
     slack.wait_message(containing=["Did not start", dags.owing])
+
+
+def test_a_card_says_when_a_paused_dag_has_left_airflow_and_come_back(
+    bot_in_process, memory_airflow, slack, ada
+):
+    memory_airflow.declare("leaving", Dag("leaving"))
+    modal = ada.click(ada.command("/dag-status leaving").wait_text("Pause"), "Pause").modal("Why")
+    modal.fill("Why", "an upgrade")
+    modal.choose("Resume", "When someone presses Resume")
+    modal.submit()
+    card = slack.wait_message(MAIN_CHANNEL, "until someone presses Resume")
+    memory_airflow.remove_dags("leaving")
+    bot_in_process.pass_time(WATCH_SECONDS)
+    card.wait_text("No longer in Airflow: leaving")
+    memory_airflow.declare("leaving", Dag("leaving", paused=True))
+    bot_in_process.pass_time(2 * WATCH_SECONDS)
+    assert "No longer" not in card.text
+    assert "Resume…" in card.buttons

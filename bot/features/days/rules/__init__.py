@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from pydantic import AliasChoices, Field
 
-from bot.features.days.rules.schedule import InferredSchedule, is_within_dag_dates
+from bot.features.days.rules.schedule import (
+    CandidateSchedule,
+    InferredSchedule,
+    first_run_date,
+    is_within_dag_dates,
+)
+from bot.kernel.facts import Complete, Fact, Partial, known
 from bot.kernel.model.dags import Frozen
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.timetable import DatedRun, Slot, Timetable, runs_a_day
@@ -18,10 +24,11 @@ MAX_DAYS = 28
 MAX_RUNS_READ = 350
 # The scheduler may take this long to make a run that is due.
 GRACE = timedelta(minutes=5)
+UNKNOWN_DATES = "Airflow does not tell me the dates of this DAG's timetable"
 
 
 class DayStatus(StrEnum):
-    """A day of several runs stands as the first of these that any of them does."""
+    """A day with several runs gets the status, among theirs, that is listed first here."""
 
     FAILED = "failed"
     MISSING = "missing"
@@ -42,6 +49,10 @@ class DayStatus(StrEnum):
     SUCCEEDED = "succeeded"
     # Another range of days is going to run it.
     TAKEN = "taken"
+    # It has no run, but nothing shows that the scheduler owed it one.
+    NO_RUN = "no_run"
+    # The scheduler is about to make its run.
+    DUE_NOW = "due_now"
     NOT_DUE = "not_due"
     # Before the DAG's start date, or after its end date.
     OUTSIDE_DAG_DATES = "out_of_force"
@@ -70,11 +81,12 @@ def status_of(result: Result) -> DayStatus:
 
 
 def status_of_run(run: DatedRun) -> DayStatus:
-    """Airflow's own word, unless the bot has read the run's tasks."""
+    """The state in Airflow, unless the bot has read the run's tasks."""
     if run.result and run.result is not Result.UNKNOWN:
         return status_of(run.result)
     # A cancelled backfill fails its queued runs without ending them.
-    return DayStatus.CANCELLED if run.state is State.FAILED and not run.ended_at else _OF_STATE[run.state]
+    is_cancelled = run.run_type == "backfill" and run.state is State.FAILED and not run.ended_at
+    return DayStatus.CANCELLED if is_cancelled else _OF_STATE[run.state]
 
 
 class Entry(Frozen):
@@ -97,22 +109,46 @@ class Calendar(NamedTuple):
     missing_runs: int
     # Whether those days have no run of any kind.
     are_empty: bool
+    # Why it is not known whether any run is missing. Empty if it is known.
+    unchecked_because: str = ""
 
 
-def entries_of(
-    timetable: Timetable, slots: Iterable[Slot], runs: Iterable[DatedRun], now: datetime
-) -> list[Entry]:
+class Days(NamedTuple):
+    """What Airflow has for some days of a DAG."""
+
+    timetable: Timetable
+    span: Span
+    # Those of the span, and some around it.
+    runs: Sequence[DatedRun]
+    schedule: InferredSchedule
+    # By Airflow's clock.
+    now: datetime
+
+
+def entries_of(days: Complete[Days], candidate: CandidateSchedule) -> list[Entry]:
+    """The status of each run of the schedule. Only this function decides that a run is missing."""
+    timetable, _, runs, schedule, now = days.value
     by_date = {run.logical_date: run for run in runs}
+    first_run = first_run_date(timetable, candidate, runs) or now
+    grace = GRACE if timetable.kind.is_due_by_time and not timetable.is_paused else timedelta()
 
-    def entry(slot: Slot) -> Entry:
-        run = by_date.get(slot.logical_date)
+    def was_owed(slot: Slot) -> bool:
+        # Without catchup, the schedule starts when the DAG is first unpaused, whatever its start date.
+        has_begun = timetable.catchup or slot.logical_date > first_run
+        had_other_schedule = schedule.changed_at and slot.logical_date <= schedule.changed_at
+        return timetable.kind.is_due_by_time and has_begun and not had_other_schedule
+
+    def status(slot: Slot, run: DatedRun | None) -> DayStatus:
         if not is_within_dag_dates(timetable, slot) and not (run and run.run_type != "manual"):
-            return Entry(slot=slot, status=DayStatus.OUTSIDE_DAG_DATES, run=run)
+            return DayStatus.OUTSIDE_DAG_DATES
         if run:
-            return Entry(slot=slot, status=status_of_run(run), run=run)
-        return Entry(slot=slot, status=DayStatus.MISSING if slot.due_at <= now else DayStatus.NOT_DUE)
+            return status_of_run(run)
+        if slot.due_at > now - grace:
+            return DayStatus.NOT_DUE if slot.due_at > now else DayStatus.DUE_NOW
+        return DayStatus.MISSING if was_owed(slot) else DayStatus.NO_RUN
 
-    return [entry(slot) for slot in slots]
+    pairs = ((slot, by_date.get(slot.logical_date)) for slot in candidate.slots)
+    return [Entry(slot=slot, status=status(slot, run), run=run) for slot, run in pairs]
 
 
 def by_day(statuses: Iterable[tuple[date, DayStatus]]) -> dict[date, DayStatus]:
@@ -131,49 +167,31 @@ def recent_span(timetable: Timetable, now: datetime) -> Span | None:
     return Span(data_date(now) - (days - 1) * DAY, data_date(now))
 
 
-def calendar_of(
-    timetable: Timetable, schedule: InferredSchedule, runs: Sequence[DatedRun], span: Span, now: datetime
-) -> Calendar:
-    """Where the schedule can be read in several ways, a run is missing only as the mildest reading has it."""
-    candidates = [_due(timetable, schedule, candidate.slots, runs, now) for candidate in schedule.candidates]
-    entries = min(candidates, key=lambda found: len(_missing(found)), default=[])
-    statuses = [(entry.day, entry.status) for entry in entries]
-    shown = {entry.slot.logical_date for entry in entries}
+def calendar_of(days: Fact[Days]) -> Calendar:
+    """If several time zones fit the DAG, uses the one that gives the fewest missing runs."""
+    timetable, span, runs, schedule, _ = known(days)
+    entries: list[Entry] = []
+    unchecked_because = ""
+    if isinstance(days, Partial):
+        unchecked_because = days.gap
+    elif timetable.has_dates and schedule.candidates:
+        options = (entries_of(days, candidate) for candidate in schedule.candidates)
+        entries = min(options, key=lambda found: len(_missing(found)))
+    elif timetable.kind.is_due_by_time:
+        unchecked_because = UNKNOWN_DATES
+    missing = _missing(entries)
+    shown = [entry for entry in entries if entry.run and entry.status is not DayStatus.OUTSIDE_DAG_DATES]
+    dates = {entry.slot.logical_date for entry in shown}
+    statuses = [(entry.day, entry.status) for entry in shown + missing]
     statuses += [
         (data_date(run.logical_date), status_of_run(run))
         for run in runs
-        if run.is_from_timetable and span.holds(run.logical_date) and run.logical_date not in shown
+        if run.is_from_timetable and span.holds(run.logical_date) and run.logical_date not in dates
     ]
-    missing = sorted({entry.day for entry in _missing(entries)})
-    with_runs = {data_date(run.logical_date) for run in runs}
-    return Calendar(span, by_day(statuses), missing, len(_missing(entries)), with_runs.isdisjoint(missing))
+    missing_days = sorted({entry.day for entry in missing})
+    are_empty = {data_date(run.logical_date) for run in runs}.isdisjoint(missing_days) and not span.has_hours
+    return Calendar(span, by_day(statuses), missing_days, len(missing), are_empty, unchecked_because)
 
 
 def _missing(entries: Iterable[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.status is DayStatus.MISSING]
-
-
-def _due(
-    timetable: Timetable,
-    schedule: InferredSchedule,
-    slots: Sequence[Slot],
-    runs: Sequence[DatedRun],
-    now: datetime,
-) -> list[Entry]:
-    """Those that ran, and those that the scheduler should have made."""
-    dates = {slot.logical_date for slot in slots}
-    began = min(
-        (r.logical_date for r in runs if r.stands_for_schedule or r.logical_date in dates), default=now
-    )
-
-    def was_due(slot: Slot) -> bool:
-        # Without catchup, the schedule starts when the DAG is first switched on, whatever its start date.
-        has_begun = timetable.catchup or slot.logical_date > began
-        return has_begun and not (schedule.changed_at and slot.logical_date <= schedule.changed_at)
-
-    return [
-        entry
-        for entry in entries_of(timetable, slots, runs, now - GRACE)
-        if entry.status not in (DayStatus.NOT_DUE, DayStatus.OUTSIDE_DAG_DATES)
-        and (entry.run or was_due(entry.slot))
-    ]

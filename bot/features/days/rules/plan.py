@@ -29,10 +29,11 @@ OVERHEAD_SECONDS = 5
 
 
 # By Airflow's own state, which is also what its backfills go by.
-_UNFINISHED = (DayStatus.MISSING, DayStatus.FAILED, DayStatus.CANCELLED)
+_WITHOUT_RUN = (DayStatus.MISSING, DayStatus.NO_RUN)
+_UNFINISHED = (*_WITHOUT_RUN, DayStatus.FAILED, DayStatus.CANCELLED)
 _FINISHED = (DayStatus.SUCCEEDED, DayStatus.PARTLY_FAILED, DayStatus.EMPTY, DayStatus.MARKED)
 _STATUSES_IN_SCOPE = {
-    Scope.MISSING: (DayStatus.MISSING,),
+    Scope.MISSING: _WITHOUT_RUN,
     Scope.MISSING_AND_FAILED: _UNFINISHED,
     Scope.ALL: _UNFINISHED + _FINISHED,
 }

@@ -113,6 +113,8 @@ class Range(Frozen):
     depends_on_past: bool = False
     usual_seconds: float | None = None
     is_paused: bool = False
+    # As the range's job last read it.
+    is_dag_paused: bool = False
     is_cancelled: bool = False
     # None for a cancel in Airflow.
     cancelled_by: str | None = None
@@ -174,6 +176,11 @@ def updated(run: RangeRun, tracked: TrackedRun, ending: Ending | None) -> RangeR
         task = ending.failed.first[0].task_id if ending.failed and ending.failed.first else ""
         ended |= {"failed_task": task, "reason": "" if task else ending.explanation, "cause": ending.cause}
     return run.model_copy(update=ended)
+
+
+def status_of_tracked(run: TrackedRun) -> DayStatus | None:
+    """None for a finished run that is not classified yet."""
+    return _UNREAD.get(run.state) or (status_of(run.result) if run.result else None)
 
 
 def is_own_attempt(run: RangeRun, live: Run) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from bot.kernel import text
 from bot.kernel.errors import Refusal
-from bot.kernel.model.timetable import MAX_RUNS, DatedRun, Slot, Timetable, read_rule
+from bot.kernel.model.timetable import MAX_RUNS, BackfillOrder, DatedRun, Slot, Timetable, read_rule
 from bot.kernel.times import cron
 from bot.kernel.times.dates import DAY, Span, data_date, midnight
 
@@ -150,6 +150,46 @@ def is_within_dag_dates(timetable: Timetable, slot: Slot) -> bool:
     """Outside a DAG's start and end dates the scheduler makes no run, and one made by hand runs no task."""
     start, end = timetable.start_date, timetable.end_date
     return not (start and slot.logical_date < start) and not (end and slot.tick > end)
+
+
+def first_run_date(
+    timetable: Timetable, candidate: CandidateSchedule, runs: Iterable[DatedRun]
+) -> datetime | None:
+    """Of the runs that are on the schedule, whoever made them, also before the candidate's own days."""
+    rule, dates = read_rule(timetable.expression), {slot.logical_date for slot in candidate.slots}
+
+    def is_on_schedule(run: DatedRun) -> bool:
+        if run.stands_for_schedule or run.logical_date in dates:
+            return True
+        if not (rule and candidate.slots):
+            return False
+        example = candidate.slots[0]
+        if isinstance(rule, timedelta):
+            return not (example.logical_date - run.logical_date) % rule
+        tick = run.logical_date + (example.tick - example.logical_date)
+        return any(cron.fires_at(rule, tick, cron.load_zone(zone)) for zone in candidate.zones[:1])
+
+    oldest_first = sorted(runs, key=lambda run: run.logical_date)
+    return next((run.logical_date for run in oldest_first if is_on_schedule(run)), None)
+
+
+def listing_order(timetable: Timetable, runs: Sequence[DatedRun], span: Span) -> BackfillOrder:
+    """The backfill whose dry run lists the span. It selects a trigger timetable's runs by their ends."""
+    margin = max(map(_length, _examples(timetable, runs)), default=timedelta())
+    # A month's interval may be longer than the examples.
+    return BackfillOrder(from_date=span.start, to_date=span.stop + margin + margin / 8)
+
+
+def without_skipped(
+    schedule: InferredSchedule, runs: Iterable[DatedRun], listed: Collection[datetime], until: datetime
+) -> InferredSchedule:
+    """A timetable that extends a cron one, to skip holidays for example, still shows the cron expression."""
+    real = {*listed, *(run.logical_date for run in runs)}
+    kept = [
+        one._replace(slots=[slot for slot in one.slots if slot.logical_date in real or slot.due_at > until])
+        for one in schedule.candidates
+    ]
+    return schedule._replace(candidates=_without_duplicates(kept))
 
 
 def _examples(timetable: Timetable, runs: Iterable[DatedRun]) -> list[Slot]:
@@ -292,7 +332,7 @@ def _usual_length(examples: Sequence[Slot], dates: Sequence[datetime]) -> timede
 def _with_older_runs(
     candidate: CandidateSchedule, runs: Iterable[DatedRun], span: Span, changed_at: datetime | None
 ) -> CandidateSchedule:
-    """A day that ran under an earlier schedule means the runs that it was given then."""
+    """A day that ran under an earlier schedule keeps the runs that it was given then."""
     if not changed_at:
         return candidate
     dated = (run for run in runs if run.is_from_timetable and span.holds(run.logical_date))

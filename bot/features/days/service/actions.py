@@ -213,9 +213,8 @@ class StartBackfill(DaysAction):
 
     def _runs(self, context: RequestContext) -> list[DatedRun]:
         dates = [entry.slot.logical_date for entry in self.work]
-        return context.env.api.backfills.runs_between(
-            context.request.dag_id, min(dates), max(dates) + INSTANT
-        )
+        api, dag_id = context.env.api.backfills, context.request.dag_id
+        return range_runs.all_of(api.runs_between(dag_id, min(dates), max(dates) + INSTANT)).value
 
     def _check_unchanged(self, context: RequestContext) -> None:
         api, dag_id = context.env.api.backfills, context.request.dag_id
@@ -333,6 +332,7 @@ class FillDays(DaysAction):
             with context.engine.db.read() as db:
                 self.check_free(db, request.dag)
             lift_pause(context)
+        dag = context.engine.known_dag(request.dag)
         with context.engine.adding_work() as db:
             self.check_free(db, request.dag)
             range_ = store.add(
@@ -346,6 +346,7 @@ class FillDays(DaysAction):
                 run_id_stem=self.run_id_stem,
                 depends_on_past=self.depends_on_past,
                 usual_seconds=self.usual_seconds,
+                is_dag_paused=bool(dag and dag.holds_runs),
                 code=self.code,
                 previewed_at=self.previewed_at,
                 **stored_values,

@@ -11,7 +11,16 @@ from bot.airflow.endpoints import PAGE_SIZE
 from bot.airflow.errors import Forbidden, Rejected
 from bot.airflow.load import submit
 from bot.features.days import store
-from bot.features.days.rules import Calendar, DayStatus, Entry, calendar_of, entries_of, recent_span
+from bot.features.days.rules import (
+    GRACE,
+    Calendar,
+    Days,
+    DayStatus,
+    Entry,
+    calendar_of,
+    entries_of,
+    recent_span,
+)
 from bot.features.days.rules.plan import (
     Preview,
     RangeRequest,
@@ -27,8 +36,10 @@ from bot.features.days.rules.schedule import (
     as_listed,
     infer_schedule,
     is_within_dag_dates,
+    listing_order,
+    without_skipped,
 )
-from bot.features.days.service import actions
+from bot.features.days.service import actions, range_runs
 from bot.features.days.views import DaysReport, days_view
 from bot.forms import store as form_store
 from bot.forms.model import MAX_OPTIONS
@@ -41,6 +52,7 @@ from bot.kernel.actions.service import signature
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Complete, Fact, Partial, known
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import HISTORY_DEPTH, CodeVersion, Run, RunRef, usual_seconds_in_airflow
 from bot.kernel.model.timetable import (
@@ -72,87 +84,105 @@ OTHER_SEASON = 183 * DAY
 REPORT_TIMEOUT_SECONDS = 20
 
 
-class Days(NamedTuple):
-    timetable: Timetable
-    # Those of the span, and some around it.
-    runs: list[DatedRun]
-    schedule: InferredSchedule
-
-
-def read_days(engine: Engine, env: Environment, dag_id: str, span: Span) -> Days:
-    """Asks for more only while the schedule can be read in several ways, or in none."""
-    api, timetable = env.api.backfills, env.api.backfills.timetable(dag_id)
+def read_days(
+    engine: Engine, env: Environment, dag_id: str, timetable: Timetable, span: Span, for_preview: bool = False
+) -> Fact[Days]:
+    """Asks Airflow for more only while a run seems missing, or a preview lacks the exact dates."""
     if span.length * runs_a_day(timetable.expression) > MAX_RUNS:
         # Refuses too long a span before any run is read.
         infer_schedule(timetable, [], span)
-    found = _runs_around(engine, env, dag_id, timetable, span)
-    schedule, listed = infer_schedule(timetable, found, span), None
-    if len(schedule.candidates) != 1 and api.are_native:
+    api, found, now = env.api.backfills, _runs_around(engine, env, dag_id, timetable, span), env.api.now()
+    if isinstance(found, Partial):
+        return found.map(lambda runs: Days(timetable, span, runs, InferredSchedule([]), now))
+    rule, listed = read_rule(timetable.expression), None
+
+    def infer(runs: list[DatedRun]) -> Days:
+        schedule = infer_schedule(timetable, runs, span, listed)
+        if listed is not None and isinstance(rule, str):
+            schedule = without_skipped(schedule, runs, listed, now - GRACE)
+        return Days(timetable, span, runs, schedule, now)
+
+    def has_gaps(days: Complete[Days]) -> bool:
+        gaps = (DayStatus.MISSING, DayStatus.NO_RUN) if for_preview else (DayStatus.MISSING,)
+        options = [entries_of(days, candidate) for candidate in days.value.schedule.candidates]
+        return all(any(entry.status in gaps for entry in entries) for entries in options)
+
+    def is_uncertain(days: Complete[Days]) -> bool:
+        return len(days.value.schedule.candidates) != 1 and (for_preview or has_gaps(days))
+
+    days = found.map(infer)
+    # A backfill counts a time delta from wherever it is asked to start, so its list says nothing of those.
+    can_list = api.are_native and timetable.has_dates and not isinstance(rule, timedelta)
+    if can_list and (is_uncertain(days) or has_gaps(days)):
         if span.length > MAX_RUNS:
             raise TooManyRuns
         with suppress(Forbidden, Rejected):
-            order = BackfillOrder(from_date=span.start, to_date=span.stop)
-            listed = api.would_run(dag_id, order)
-            schedule = infer_schedule(timetable, found, span, listed)
-    if len(schedule.candidates) != 1 and read_rule(timetable.expression):
-        now = env.api.now()
-        more = api.runs_before(dag_id, now, PAGE_SIZE) + api.runs_before(
-            dag_id, now - OTHER_SEASON, RUNS_BEFORE
-        )
-        found = list({run.run_id: run for run in more + found}.values())
-        schedule = infer_schedule(timetable, found, span, listed)
-    return Days(timetable, found, schedule)
+            listed = api.would_run(dag_id, listing_order(timetable, found.value, span))
+            days = found.map(infer)
+    if rule and is_uncertain(days):
+        other_season = submit(api.runs_before, dag_id, now - OTHER_SEASON, RUNS_BEFORE)
+        more = api.runs_before(dag_id, now, PAGE_SIZE) + other_season.result()
+        days = found.map(lambda runs: infer(list({run.run_id: run for run in more + runs}.values())))
+    return days
 
 
 def read_calendar(engine: Engine, env: Environment, dag_id: str) -> Calendar | None:
-    timetable, now = env.api.backfills.timetable(dag_id), env.api.now()
-    if not (span := recent_span(timetable, now)):
+    timetable = env.api.backfills.timetable(dag_id)
+    if not (span := recent_span(timetable, env.api.now())):
         return None
-    found = _runs_around(engine, env, dag_id, timetable, span)
-    return calendar_of(timetable, infer_schedule(timetable, found, span), found, span, now)
+    return calendar_of(read_days(engine, env, dag_id, timetable, span))
 
 
 def _runs_around(
     engine: Engine, env: Environment, dag_id: str, timetable: Timetable, span: Span
-) -> list[DatedRun]:
-    api, rule = env.api.backfills, read_rule(timetable.expression)
+) -> Fact[list[DatedRun]]:
+    api, rule, asked_at = env.api.backfills, read_rule(timetable.expression), clock.now()
     stop = span.stop + (rule if isinstance(rule, timedelta) else timedelta())
     limit = span.length * runs_a_day(timetable.expression) + RUNS_BEFORE
     # One page is usually all of it.
-    found = api.runs_before(dag_id, stop, limit) if limit <= PAGE_SIZE else None
-    if found is None or (len(found) == limit and found[-1].logical_date >= span.start):
-        earlier = submit(api.runs_before, dag_id, span.start, RUNS_BEFORE)
-        found = api.runs_between(dag_id, span.start, stop) + earlier.result()
+    page = api.runs_before(dag_id, stop, limit) if limit <= PAGE_SIZE else None
+    within: Fact[list[DatedRun]]
+    if page is not None and (len(page) < limit or page[-1].logical_date < span.start):
+        earlier = [run for run in page if run.logical_date < span.start]
+        within = Complete([run for run in page if run.logical_date >= span.start], asked_at)
+        may_be_more = len(page) == limit
+    else:
+        asked = submit(api.runs_before, dag_id, span.start, RUNS_BEFORE)
+        within, earlier = api.runs_between(dag_id, span.start, stop), asked.result()
+        may_be_more = len(earlier) == RUNS_BEFORE
+    # Runs that were started by hand may hide that the schedule had begun before the span.
+    if may_be_more and timetable.kind.is_due_by_time and not any(run.stands_for_schedule for run in earlier):
+        earlier = api.runs_before(dag_id, span.start, PAGE_SIZE)
     with engine.db.read() as db:
         results = store.results(db, DagRef(env.name, dag_id), span.start, span.stop)
-    return [
-        run.model_copy(update={"result": results.get((run.run_id, run.state, attempt_token(run)))})
-        for run in found
-    ]
+    return within.map(
+        lambda runs: [
+            run.model_copy(update={"result": results.get((run.run_id, run.state, attempt_token(run)))})
+            for run in runs + earlier
+        ]
+    )
 
 
 def days_report(engine: Engine, actor: Actor, dag: Dag, span: Span) -> Message | RunRef:
-    """For a day that is one run, that run, to be opened as any other."""
-    env, now = engine.environment(dag.airflow), clock.now()
-    timetable, found, schedule = env.ask(read_days, engine, env, dag.dag_id, span).wait(
-        REPORT_TIMEOUT_SECONDS
+    """Returns the run itself for a day that has exactly one, so that its status is shown."""
+    env = engine.environment(dag.airflow)
+    answer = env.ask(
+        lambda: read_days(engine, env, dag.dag_id, env.api.backfills.timetable(dag.dag_id), span)
     )
-    # Without a schedule, no day is due.
-    schedule = schedule if timetable.has_dates else InferredSchedule([])
-    calendar = calendar_of(timetable, schedule, found, span, now)
+    days = answer.wait(REPORT_TIMEOUT_SECONDS)
+    timetable, _, found, schedule, now = known(days)
+    calendar = calendar_of(days)
     runs = sorted((run for run in found if span.holds(run.logical_date)), key=lambda run: run.logical_date)
-    slots = schedule.candidates[0].slots if len(schedule.candidates) == 1 and not timetable.is_paused else []
+    will_run = timetable.kind.is_due_by_time and not timetable.is_paused and len(schedule.candidates) == 1
+    slots = schedule.candidates[0].slots if will_run else []
     next_due = next(
         (slot.due_at for slot in slots if slot.due_at > now and is_within_dag_dates(timetable, slot)), None
     )
     if span.length == 1 and len(runs) == 1 and not (calendar.missing or next_due):
         return RunRef(*dag.ref, runs[0].run_id)
-    may_run = access.may(engine, actor, Right.TRIGGER, dag)
-    return days_view(
-        DaysReport(
-            dag.ref, engine.env_label(dag.airflow), span, now.date(), runs, calendar, next_due, may_run
-        )
-    )
+    may_run, label = access.may(engine, actor, Right.TRIGGER, dag), engine.env_label(dag.airflow)
+    listed = days.map(lambda _: runs)
+    return days_view(DaysReport(dag.ref, label, span, now.date(), listed, calendar, next_due, may_run))
 
 
 # A placeholder is on the screen meanwhile.
@@ -230,11 +260,17 @@ def _read_preview(engine: Engine, env: Environment, actor: Actor, preview: Previ
         submit(api.latest_runs, dag_id, HISTORY_DEPTH),
         submit(api.code_version, dag_id),
     )
-    days = read_days(engine, env, dag_id, request.span)
-    if days.timetable.is_partitioned:
+    timetable = api.backfills.timetable(dag_id)
+    if timetable.is_partitioned:
         raise Refusal("This DAG's runs are for partitions, not for days. Backfill it in Airflow.")
+    if request.span.has_hours and not timetable.has_dates:
+        raise Refusal(
+            "This DAG has no time schedule, so it has no runs to pick by the hour. Give whole days."
+        )
+    read = range_runs.all_of(read_days(engine, env, dag_id, timetable, request.span, for_preview=True))
+    days = read.value
     candidates = days.schedule.candidates or [_only_what_ran(days, request)]
-    # Of a day that has several of the schedule's runs, this one among them, all are meant.
+    # For one of several scheduled runs of a day, the whole day is meant. For any other run, only that run.
     if request.only and not any(
         r.slots[1:] and request.only in {s.logical_date for s in r.slots} for r in candidates
     ):
@@ -250,7 +286,7 @@ def _read_preview(engine: Engine, env: Environment, actor: Actor, preview: Previ
         candidates = [candidate for candidate in candidates if candidate.interval == request.interval]
     if not candidates:
         return preview.but()
-    entries = entries_of(days.timetable, candidates[0].slots, days.runs, env.api.now())
+    entries = entries_of(read, candidates[0])
     snapshot = _read_snapshot(engine, env, actor, preview, days, entries, about)
     return preview.but(snapshot=snapshot, choice=snapshot.first_choice(request.scope))
 
@@ -323,7 +359,7 @@ def _no_backfill(
 ) -> str:
     api = engine.environment(preview.dag.airflow).api.backfills
     if not snapshot.has_schedule:
-        return "Airflow has none for a DAG without a schedule."
+        return "Airflow has none for a DAG without a time schedule."
     if not api.are_native:
         return "On Airflow 2, only the command “airflow dags backfill” starts one."
     if not access.may(engine, actor, Right.OPERATE, preview.dag):

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from bot.airflow.errors import AirflowError, Conflict, NotFound, Rejected, Unavailable
 from bot.airflow.load import Priority
 from bot.features.days import store
+from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import Change, NewRun, Phase, Range, RangeRun, Step, is_own_attempt
 from bot.features.days.views import about_day
 from bot.features.days.views.preview import DIFFERENCES, NOT_STOPPED
@@ -18,6 +19,7 @@ from bot.kernel.actions import views as action_views
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.facts import Complete, Fact, Partial, known
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
@@ -65,6 +67,13 @@ def secrets_of(engine: Engine, range_: Range) -> list[str]:
     """What Airflow's refusal may quote."""
     fields = range_.sealed and unseal(engine.sealing_key, range_.sealed)
     return list(secret_values(fields["conf"], range_.secret_names)) if fields else []
+
+
+def all_of(fact: Fact[Item]) -> Complete[Item]:
+    """For a caller that changes runs, and so cannot do with some of them."""
+    if isinstance(fact, Partial):
+        raise Rejected(f"I could not check every run of those days, because {fact.gap}. Choose fewer days.")
+    return fact
 
 
 def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
@@ -216,15 +225,26 @@ GATHER_SECONDS = 1
 NO_BACKFILL_SECONDS = 60
 
 
+def recheck(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRun]) -> None:
+    """Before a range says how it ended. No poll notices that a run which succeeded was deleted."""
+    started = [run for run in runs if run.phase is Phase.STARTED and run.status is not DayStatus.DELETED]
+    if not started:
+        return
+    dates = [run.logical_date for run in started]
+    found = env.api.backfills.runs_between(range_.dag_id, min(dates), max(dates) + INSTANT)
+    tokens = {run.run_id: attempt_token(run) for run in known(found) if run.state not in ACTIVE}
+    for run in started:
+        if run.run_id not in tokens or tokens[run.run_id] != run.token_before:
+            reconcile.reread(engine, env, range_.ref(run))
+
+
 def find_runs(engine: Engine, env: Environment, range_: Range, unstarted: Sequence[RangeRun]) -> None:
     """Airflow may still be making them, so one that is not there yet is looked for again."""
     assert range_.backfill_id is not None
     backfill = env.api.backfills.get(range_.backfill_id)
     dates = [run.logical_date for run in unstarted]
-    made = {
-        run.logical_date: run
-        for run in env.api.backfills.runs_between(range_.dag_id, min(dates), max(dates) + INSTANT)
-    }
+    found = env.api.backfills.runs_between(range_.dag_id, min(dates), max(dates) + INSTANT)
+    made = {run.logical_date: run for run in all_of(found).value}
     asked_at, active = clock.now(), env.api.active_runs(range_.dag_id)
     reconcile.observe(engine, env, active, asked_at)
     observed = {run.ref.run_id for run in active}
@@ -288,7 +308,7 @@ def _adopt_native(engine: Engine, env: Environment, dag: DagRef) -> None:
         return
     its_runs = [
         run
-        for run in api.runs_between(dag.dag_id, backfill.from_date, backfill.to_date + INSTANT)
+        for run in all_of(api.runs_between(dag.dag_id, backfill.from_date, backfill.to_date + INSTANT)).value
         if run.run_type == "backfill"
         # A run that started earlier belongs to another backfill.
         and (run.state is State.QUEUED or ((token := attempt_token(run)) and token >= backfill.created_at))

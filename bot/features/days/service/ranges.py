@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, Unavailable
 from bot.airflow.load import Priority
 from bot.features.days import store, views
+from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import (
     UNSTARTED,
     Phase,
@@ -22,6 +23,7 @@ from bot.features.days.rules.ranges import (
     is_over,
     next_to_start,
     room_in_dag,
+    status_of_tracked,
     to_retry,
     token_number,
     updated,
@@ -43,7 +45,7 @@ from bot.kernel.errors import Refusal
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model.dags import Dag
+from bot.kernel.model.dags import Dag, ScheduleKind
 from bot.kernel.model.runs import ENDED
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
@@ -77,7 +79,7 @@ def range_report(engine: Engine, actor: Actor, range_: Range) -> Message:
 
 
 def current_runs(db: Connection, range_: Range, stored: list[RangeRun]) -> list[RangeRun]:
-    """With the latest that the bot has heard of each. A range that is over stays as it ended."""
+    """The runs with their latest stored states. A finished range keeps the states that it ended with."""
     if range_.finished_at:
         return stored
     tracked = store.tracked_runs(db, range_)
@@ -87,18 +89,32 @@ def current_runs(db: Connection, range_: Range, stored: list[RangeRun]) -> list[
     ]
 
 
+def changed_since_end(db: Connection, range_: Range, runs: Sequence[RangeRun]) -> dict[int, DayStatus]:
+    """By row ID, the present status of the runs that no longer are as the range left them."""
+    if not range_.finished_at:
+        return {}
+    tracked = store.tracked_runs(db, range_)
+    present = {
+        run.id: status_of_tracked(live)
+        for run in runs
+        if run.run_id in tracked and (live := tracked[run.run_id][0]).changed_at > range_.finished_at
+    }
+    return {run.id: status for run in runs if (status := present.get(run.id)) and status is not run.status}
+
+
 def range_display(
     engine: Engine, db: Connection, range_: Range, without_details: bool = False
 ) -> RangeDisplay:
-    ui, dag = engine.environment(range_.airflow).ui, engine.known_dag(range_.dag)
+    ui = engine.environment(range_.airflow).ui
+    runs = current_runs(db, range_, store.runs_of(db, range_.id))
     down_since = environments.state(db, range_.airflow).down_since
     return RangeDisplay(
         range_,
-        current_runs(db, range_, store.runs_of(db, range_.id)),
+        runs,
         engine.env_label(range_.airflow),
         ui and ui.dag(range_.dag_id),
         clock.now(),
-        bool(dag and dag.holds_runs),
+        changed_since_end(db, range_, runs),
         without_details,
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
         store.user_name(db, range_),
@@ -339,7 +355,7 @@ def _is_near_limit(engine: Engine, range_: Range, wanted: int) -> bool:
     """By what is stored, so that a DAG with room to spare costs Airflow no request."""
     if (dag := engine.known_dag(range_.dag)) is None:
         return True
-    if not dag.schedule or dag.max_active_runs is None:
+    if dag.kind is ScheduleKind.MANUAL or dag.max_active_runs is None:
         return False
     with engine.db.read() as db:
         return store.active_run_count(db, range_.dag) + wanted + SPARE_PLACES > dag.max_active_runs
@@ -356,6 +372,7 @@ def advance(engine: Engine, job: Job) -> datetime | None:
     try:
         _read_endings(engine, env, range_)
         _act(engine, env, range_, _store_progress(engine, range_))
+        _confirm_end(engine, env, range_)
     except Unavailable as error:
         with engine.adding_work() as db:
             store.set_problem(db, pk, f"{redact(str(error), secrets)} I will keep trying.")
@@ -375,7 +392,7 @@ def advance(engine: Engine, job: Job) -> datetime | None:
 
 
 def _read_endings(engine: Engine, env: Environment, range_: Range) -> None:
-    """One request judges all the successes. The others are left to the workers that find causes."""
+    """One request classifies all the successes. The other endings are left to the diagnosis jobs."""
 
     def unread() -> list[TrackedRun]:
         with engine.db.read() as db:
@@ -418,10 +435,27 @@ def _act(engine: Engine, env: Environment, range_: Range, runs: Sequence[RangeRu
     if not range_.checked_at or clock.since(range_.checked_at) > CHECK_SECONDS:
         with engine.db.write() as db:
             store.set_checked(db, range_)
+        _check_dag(engine, env, range_)
         if range_.is_cancelled:
             range_runs.stop(engine, env, range_)
         elif range_.backfill_id and of_backfill:
             range_runs.follow(engine, env, range_)
+
+
+def _check_dag(engine: Engine, env: Environment, range_: Range) -> None:
+    """The cached list of DAGs may be hours old, and pausing a DAG changes none of its runs."""
+    with suppress(AirflowError):
+        if (is_paused := env.catalog.fetch(range_.dag_id).holds_runs) != range_.is_dag_paused:
+            with engine.adding_work() as db:
+                store.set_dag_paused(db, range_.id, is_paused)
+
+
+def _confirm_end(engine: Engine, env: Environment, range_: Range) -> None:
+    with engine.db.read() as db:
+        runs = store.runs_of(db, range_.id)
+    if is_over(runs):
+        range_runs.recheck(engine, env, range_, runs)
+        _store_progress(engine, range_)
 
 
 def _finish_step(engine: Engine, db: Connection, pk: int) -> datetime | None:

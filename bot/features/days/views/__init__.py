@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from itertools import groupby
 from typing import NamedTuple
 
 from bot.features.days.rules import Calendar, DayStatus, ranges, status_of_run
 from bot.features.days.rules.ranges import FailureGroup, Range, RangeRun, ShownFailures
 from bot.kernel import text
+from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.timetable import DatedRun
 from bot.kernel.times.dates import DAY, Span, data_date, data_date_words, days_words, span_words
@@ -33,6 +34,8 @@ STATUS_WORDS = {
     DayStatus.WAITING: ("🕒", "waiting"),
     DayStatus.TAKEN: ("🕒", "waiting in another range"),
     DayStatus.MISSING: ("⬜", "missing"),
+    DayStatus.NO_RUN: ("▫️", "with no run"),
+    DayStatus.DUE_NOW: ("▫️", "due just now"),
     DayStatus.NOT_DUE: ("▫️", "not due yet"),
     DayStatus.OUTSIDE_DAG_DATES: ("▫️", "outside the DAG's start and end dates"),
 }
@@ -78,15 +81,23 @@ def legend(counts: Counter[DayStatus]) -> str:
     )
 
 
-def unit(logical_dates: Collection[datetime]) -> str:
-    """What to count: days, unless a day has several runs."""
-    return "day" if len({data_date(moment) for moment in logical_dates}) == len(logical_dates) else "run"
+def unit(span: Span, logical_dates: Collection[datetime]) -> str:
+    """What to count: days, unless hours were asked for or a day has several runs."""
+    has_one_a_day = len(set(map(data_date, logical_dates))) == len(logical_dates)
+    return "day" if has_one_a_day and not span.has_hours else "run"
+
+
+def those_days(span: Span) -> str:
+    return "those hours" if span.has_hours else "that day" if span.length == 1 else "those days"
 
 
 def which(logical_dates: Sequence[datetime], noun: str, today: date) -> str:
     """Names a few runs by their times, and any more by their days."""
     if noun == "run" and len(logical_dates) <= 3:
         return ", ".join(data_date_words(moment, today, with_time=True) for moment in sorted(logical_dates))
+    first, last = min(logical_dates).astimezone(UTC), max(logical_dates).astimezone(UTC)
+    if noun == "run" and first.date() == last.date():
+        return f"on {data_date_words(first, today)} between {first:%H:%M} and {last:%H:%M} UTC"
     return ("on " if noun == "run" else "") + days_words(map(data_date, logical_dates), today)
 
 
@@ -98,17 +109,17 @@ def roughly(seconds: float) -> str:
 
 
 def calendar_blocks(calendar: Calendar, dag: DagRef, today: date, may_fill: bool) -> list[Block]:
-    if not (squares := strip(calendar.statuses, today)) and not calendar.missing:
-        return []
-    blocks = (
-        [section(squares), context(f"By day: {legend(Counter(calendar.statuses.values()))}")]
-        if squares
-        else []
-    )
+    blocks = []
+    if squares := strip(calendar.statuses, today):
+        blocks += [section(squares), context(f"By day: {legend(Counter(calendar.statuses.values()))}")]
     if missing := calendar.missing:
-        value = buttons.days_value(dag, Span(missing[0], missing[-1]))
-        fill = button("Fill the gaps", buttons.FILL_GAPS, value) if may_fill else None
+        span = calendar.span if calendar.span.has_hours else Span(missing[0], missing[-1])
+        fill = button("Fill the gaps", buttons.FILL_GAPS, buttons.days_value(dag, span)) if may_fill else None
         blocks.append(section(f"⬜ *{_gaps(calendar, missing)}*: {days_words(missing, today)}.", fill))
+    if calendar.unchecked_because:
+        blocks.append(
+            context(f"I cannot tell whether a run is missing, because {calendar.unchecked_because}.")
+        )
     return blocks
 
 
@@ -125,7 +136,7 @@ class DaysReport(NamedTuple):
     span: Span
     today: date
     # By logical date.
-    runs: Sequence[DatedRun]
+    runs: Fact[Sequence[DatedRun]]
     calendar: Calendar
     # When the next of the schedule's runs for these days is due, if one is still to come.
     next_due: datetime | None
@@ -133,21 +144,25 @@ class DaysReport(NamedTuple):
 
 
 def days_view(report: DaysReport) -> Message:
-    span, dag, today, is_one = report.span, report.dag, report.today, report.span.length == 1
+    span, dag, today, runs = report.span, report.dag, report.today, known(report.runs)
+    is_complete, is_one_day = isinstance(report.runs, Complete), span.length == 1 and not span.has_hours
     title = f"{dag_name(dag.dag_id, report.env_label)} for *{span_words(span, today)}*"
     blocks = [section(title), *calendar_blocks(report.calendar, dag, today, report.may_run)]
-    if not (report.runs or report.calendar.missing):
-        blocks.append(section(f"There is no run for {'that day' if is_one else 'those days'}."))
+    if is_complete and not (runs or report.calendar.missing):
+        blocks.append(section(f"There is no run for {those_days(span)}."))
     # Of many, those that need a look come first.
     order = list(DayStatus)
-    worst = sorted(report.runs, key=lambda run: order.index(status_of_run(run)))[:MAX_RUN_ROWS]
-    blocks += [_run_row(report, run) for run in report.runs if run in worst]
-    notes = [f"and {len(report.runs) - MAX_RUN_ROWS:,} more"] if report.runs[MAX_RUN_ROWS:] else []
+    worst = sorted(runs, key=lambda run: order.index(status_of_run(run)))[:MAX_RUN_ROWS]
+    blocks += [_run_row(report, run) for run in runs if run in worst]
+    if rest := runs[MAX_RUN_ROWS:]:
+        blocks.append(context(f"and {len(rest):,} more" if is_complete else "and many more"))
     if report.next_due:
-        notes.append(f"{'Its' if is_one else 'Their'} next scheduled run is due {when(report.next_due)}.")
-    blocks += [context(note) for note in notes]
-    label = "Run these days…" if not is_one else "Rerun this day" if report.runs else "Run this day"
-    if report.may_run and (report.runs or not (report.calendar.missing or report.next_due)):
+        whose = "Its" if is_one_day else "Their"
+        blocks.append(context(f"{whose} next scheduled run is due {when(report.next_due)}."))
+    label = "Run these hours…" if span.has_hours else "Run these days…"
+    if is_one_day:
+        label = "Rerun this day" if runs else "Run this day"
+    if report.may_run and (runs or not (report.calendar.missing or report.next_due)):
         blocks.append(actions([button(label, buttons.RUN_DAYS, buttons.days_value(dag, span))]))
     return Message(title, blocks)
 
@@ -171,7 +186,8 @@ class RangeDisplay(NamedTuple):
     env_label: str
     dag_url: str | None
     now: datetime
-    dag_is_paused: bool = False
+    # For a finished range, by row ID: the status of each run that has changed since.
+    changed: Mapping[int, DayStatus] = {}
     # No values and no errors: the DAG is sensitive, or the channel is shared with another organisation.
     without_details: bool = False
     stale_since: datetime | None = None
@@ -183,7 +199,7 @@ class RangeDisplay(NamedTuple):
 
     @property
     def noun(self) -> str:
-        return unit([run.logical_date for run in self.runs])
+        return unit(self.range.span, [run.logical_date for run in self.runs])
 
     @property
     def name(self) -> str:
@@ -202,7 +218,7 @@ def _state(shown: RangeDisplay) -> tuple[str, str]:
         return ("❌", "Ended with failures") if DayStatus.FAILED in found else ("⚠️", "Ended")
     if range_.is_paused:
         return "⏸️", "Paused"
-    is_stuck = shown.dag_is_paused or ranges.is_held(range_, shown.runs) or found == {DayStatus.WAITING}
+    is_stuck = range_.is_dag_paused or ranges.is_held(range_, shown.runs) or found == {DayStatus.WAITING}
     return ("🕒", "Waiting") if is_stuck and DayStatus.RUNNING not in found else ("🔄", "Running")
 
 
@@ -211,10 +227,18 @@ def _title(shown: RangeDisplay) -> str:
     return f"{emoji} *{word}* · {shown.name}"
 
 
+def _changes(shown: RangeDisplay) -> str:
+    parts = []
+    for status, (_, word) in STATUS_WORDS.items():
+        if dates := [run.logical_date for run in shown.runs if shown.changed.get(run.id) is status]:
+            parts.append(f"{len(dates):,} {word} ({which(dates, shown.noun, shown.today)})")
+    return f"Changed since it ended: {', '.join(parts)}." if parts else ""
+
+
 def _outlook(shown: RangeDisplay) -> str:
     range_, noun = shown.range, shown.noun
     if range_.finished_at:
-        return escape(range_.problem)
+        return " ".join(filter(None, [escape(range_.problem), _changes(shown)]))
     if shown.stale_since:
         return f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}."
     if range_.problem and not shown.without_details:
@@ -223,7 +247,7 @@ def _outlook(shown: RangeDisplay) -> str:
         return ""
     if range_.is_paused:
         return f"No further {noun} starts until someone presses Resume."
-    if shown.dag_is_paused:
+    if range_.is_dag_paused:
         return "⏸️ The DAG is paused, so nothing runs until someone unpauses it."
     if ranges.is_held(range_, shown.runs):
         return f"⏸️ Each {noun} depends on the one before, so the rest wait until the failed one succeeds."
@@ -235,7 +259,7 @@ def _outlook(shown: RangeDisplay) -> str:
 
 def _who(shown: RangeDisplay) -> str:
     if not shown.range.user_id:
-        return "a backfill started in Airflow"
+        return "an Airflow backfill"
     return f"started by {named(shown.user_name)}" if shown.user_name else "started from Slack"
 
 
@@ -247,7 +271,7 @@ def range_card(shown: RangeDisplay) -> Message:
     squares = strip(ranges.days_of(shown.runs), shown.today)
     facts = [
         _who(shown),
-        when(range_.created_at),
+        f"as it ended {when(range_.finished_at)}" if range_.finished_at else when(range_.created_at),
         f"{range_.choice.at_once} at once" if range_.choice.at_once else "",
     ]
     facts += [f"cancelled by {named(range_.cancelled_by_name)}"] if range_.cancelled_by else []
@@ -294,7 +318,7 @@ def _buttons(shown: RangeDisplay) -> list[Block]:
     ask = confirmation("Cancel this range?", effect, "Cancel the range", "Keep it")
     offers = [
         (
-            range_.can_retry and ranges.to_retry(shown.runs),
+            range_.can_retry and any(run.id not in shown.changed for run in ranges.to_retry(shown.runs)),
             button(f"Retry failed {noun}s", buttons.RETRY_RANGE, failures, "primary"),
         ),
         (can_control and not range_.is_paused, button("Pause", buttons.PAUSE_RANGE, value)),
@@ -305,9 +329,11 @@ def _buttons(shown: RangeDisplay) -> list[Block]:
 
 
 def range_row(shown: RangeDisplay, interactive: bool = True) -> Block:
-    """Stands for all of its runs."""
+    """One row for all of its runs."""
     details = button("Details", buttons.SHOW_RANGE, str(shown.range.id)) if interactive else None
-    return section(f"{_title(shown)}\n{legend(ranges.counts(shown.runs))} · {_who(shown)}", details)
+    ended = f" · ended {when(shown.range.finished_at)}" if shown.range.finished_at else ""
+    lines = [_title(shown), f"{legend(ranges.counts(shown.runs))} · {_who(shown)}{ended}", _changes(shown)]
+    return section("\n".join(filter(None, lines)), details)
 
 
 def first_failure(shown: RangeDisplay, run: RangeRun, ping: Sequence[str]) -> str:

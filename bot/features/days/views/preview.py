@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from bot.features.days.rules import DayStatus, Entry, by_day
 from bot.features.days.rules.plan import AT_ONCE, Plan, Preview, RangeRequest, RangeSnapshot
-from bot.features.days.views import STATUS_WORDS, roughly, strip, unit, which
+from bot.features.days.views import STATUS_WORDS, roughly, strip, those_days, unit, which
 from bot.kernel import text
 from bot.kernel.actions.model import Request
 from bot.kernel.model.timetable import Choice, Difference, Scope
@@ -33,7 +33,7 @@ class Line(NamedTuple):
 
 
 def noun_of(snapshot: RangeSnapshot) -> str:
-    return unit([entry.slot.logical_date for entry in snapshot.entries])
+    return unit(snapshot.span, [entry.slot.logical_date for entry in snapshot.entries])
 
 
 def what_happens(snapshot: RangeSnapshot, plan: Plan, today: date) -> list[Line]:
@@ -50,6 +50,7 @@ def what_happens(snapshot: RangeSnapshot, plan: Plan, today: date) -> list[Line]
                 lines.append(Line(emoji, _one(entries[0], is_taken, snapshot, today)))
             elif entries:
                 work = "will run again, every task" if entries[0].run else "will start"
+                word = "not made" if status is DayStatus.NO_RUN and noun == "run" else word
                 days = f"{text.count(len(entries), noun)} {word} ({_which(entries, noun, today)})"
                 lines.append(Line(emoji, f"{days}: {work if is_taken else 'left alone'}."))
     return lines + [Line("⚠️", text) for text in _blocked(snapshot, plan, today)]
@@ -75,8 +76,10 @@ def _blocked(snapshot: RangeSnapshot, plan: Plan, today: date) -> Iterator[str]:
 def _one(entry: Entry, is_taken: bool, snapshot: RangeSnapshot, today: date) -> str:
     run = "run" if not snapshot.others else "scheduled run" if snapshot.has_schedule else "run at 00:00 UTC"
     match entry.status:
-        case DayStatus.MISSING:
+        case DayStatus.MISSING | DayStatus.NO_RUN:
             return f"It has no {run} yet." + (" One will start." if is_taken else "")
+        case DayStatus.DUE_NOW:
+            return "Its run is due just now, so it is left to the scheduler."
         case DayStatus.NOT_DUE:
             due = data_date_words(entry.slot.due_at, today, with_time=True)
             return f"Its run is not due until {due}, so nothing will start."
@@ -168,7 +171,7 @@ def pace(plan: Plan) -> str:
     order = "newest first" if plan.choice.newest_first else "oldest first"
     how = f"{plan.choice.at_once} at once, {order}. " if len(plan.work) > 1 else ""
     if plan.seconds is None:
-        return f"{how}No recent run has succeeded, so there is no telling how long it takes."
+        return f"{how}I found no recent whole run that succeeded, so I cannot say how long it takes."
     return f"{how}It should take {roughly(plan.seconds)}."
 
 
@@ -245,11 +248,7 @@ def preview_modal(
 
 def _days(preview: Preview, snapshot: RangeSnapshot, plan: Plan, today: date) -> list[Block]:
     if not snapshot.entries:
-        return [
-            section(
-                "The schedule has no run for " + ("that day." if snapshot.span.length == 1 else "those days.")
-            )
-        ]
+        return [section(f"The schedule has no run for {those_days(snapshot.span)}.")]
     request = preview.request
     squares = strip(by_day((entry.day, entry.status) for entry in snapshot.entries), today)
     blocks = [section(squares)] if squares else []

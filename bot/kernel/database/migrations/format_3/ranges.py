@@ -35,6 +35,7 @@ requests = sa.table("requests", sa.column("id"), sa.column("action"), sa.column(
 def upgrade() -> None:
     op.add_column("ranges", sa.Column("yields_since", sa.DateTime))
     op.add_column("ranges", sa.Column("previewed_at", sa.DateTime))
+    op.add_column("ranges", sa.Column("is_dag_paused", sa.Boolean, nullable=False, server_default=sa.false()))
     op.add_column("ranges", sa.Column("code", sa.Text))
     op.add_column("range_runs", sa.Column("state_before", sa.Text))
     op.add_column("range_runs", sa.Column("token_after", sa.DateTime))
