@@ -21,7 +21,7 @@ from bot.kernel.model.run_graph import FAILED, TEARDOWN_RULE, RunGraph, is_other
 from bot.kernel.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
 from bot.kernel.model.task_plans import Gates, NotApplicable, TaskPlan, Verb, check, plan
 from bot.kernel.model.timetable import owner_of
-from bot.kernel.model.tracking import FINISHED, Snapshot, ending_mark
+from bot.kernel.model.tracking import FINISHED, Snapshot, ending_token
 
 RUN_CHANGED = "The run has changed since, so I left it as it is."
 MAX_NOTE_LENGTH = 1000
@@ -234,7 +234,7 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
     was_shown = seen and seen.code is not CodeVersion.UNVERSIONED
     code = seen.code if seen and was_shown else code_version(session, ref.dag_id)
     # The reads above take a while on a large run, so the run may have changed.
-    if ending_mark(session.get(RunRow, endpoints.run(ref)).to_run(ref.airflow)) != ending_mark(run):
+    if ending_token(session.get(RunRow, endpoints.run(ref)).to_run(ref.airflow)) != ending_token(run):
         raise Conflict(RUN_CHANGED)
     if chosen:
         clear_tasks(session, run, tasks, chosen, [*changed, *held_back], code)

@@ -16,13 +16,13 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.model.outcomes import Evidence, RunOutcome, classify
 from bot.kernel.model.runs import ACTIVE, UNSTARTED, CancelStage, Result, Run, State, Task
 from bot.kernel.model.timetable import read_rule, runs_a_day
-from bot.kernel.model.tracking import Findings, NewEnding, RunSummary, TrackedRun, ending_mark
+from bot.kernel.model.tracking import Findings, NewEnding, RunSummary, TrackedRun, ending_token
 from bot.kernel.policy import Person
 from bot.kernel.times import cron
 from bot.kernel.times.dates import data_date, data_date_words
 
-# An ending shows in the feed a little after its end time, so each reading goes back this far.
-FEED_OVERLAP = timedelta(seconds=30)
+# Airflow lists a finished run a little after its end time, so each poll looks back this far.
+POLL_OVERLAP = timedelta(seconds=30)
 # Airflow's clock is known only this well, so a smaller difference from the bot's is taken as none.
 CLOCK_NOISE = timedelta(seconds=4)
 # A short run may start and end within this time of being queued.
@@ -33,7 +33,7 @@ NO_LOG = "The task left no log, so it may never have started."
 class Clocks(NamedTuple):
     now: datetime
     airflow_now: datetime
-    # How far the feed has been read, in Airflow's time; None before its first reading.
+    # Up to when finished runs have been polled, in Airflow's time. None before the first poll.
     cursor: datetime | None
 
     def in_bot_time(self, moment: datetime) -> datetime:
@@ -44,29 +44,29 @@ class Clocks(NamedTuple):
 class Deletion(Enum):
     IGNORE = auto()
     # People wait for this run, so they are told.
-    TELL = auto()
+    NOTIFY = auto()
     RECORD = auto()
     # Airflow never had it.
     NOT_STARTED = auto()
 
 
-def last_reading(stored: TrackedRun) -> Run:
-    """Of a run that is over, with Airflow's own state."""
+def as_last_seen(stored: TrackedRun) -> Run:
+    """A finished run as Airflow last reported it, with Airflow's state and not the bot's."""
     fields = stored.model_dump(include={"run_type", "logical_date", "started_at", "ended_at"})
-    return Run(ref=stored.ref, state=State(stored.ending_mark.partition("|")[0]), **fields)
+    return Run(ref=stored.ref, state=State(stored.ending_token.partition("|")[0]), **fields)
 
 
-def is_news(run: Run, stored: RunSummary | TrackedRun | None, asked_at: datetime) -> bool:
+def has_changed(run: Run, stored: RunSummary | TrackedRun | None, asked_at: datetime) -> bool:
     if stored is None:
         return True
     # The row changed while the question was under way, so the answer may be older than the row.
     if stored.changed_at > asked_at:
         return False
-    return stored.state != run.state if run.state in ACTIVE else stored.ending_mark != ending_mark(run)
+    return stored.state != run.state if run.state in ACTIVE else stored.ending_token != ending_token(run)
 
 
 def must_wait(stored: TrackedRun | None, evidence: Evidence | None) -> bool:
-    """Whether an ending cannot be told yet, as it may or may not be the bot's own cancel."""
+    """Whether it is too early to say if the bot's own cancel is what ended the run."""
     cancel = _cancel_of(stored)
     return cancel is CancelStage.SENDING or (cancel is CancelStage.SENT and evidence is None)
 
@@ -78,12 +78,12 @@ def _cancel_of(stored: TrackedRun | None) -> CancelStage:
 def ending_of(
     run: Run, stored: TrackedRun | None, clocks: Clocks, evidence: Evidence | None = None
 ) -> NewEnding:
-    """For a reading that is news, of a run that is over."""
+    """Call this only when Airflow reports a finished run that differs from the stored one."""
     # A finished run that someone marks anew keeps its times.
     is_remarked = (
-        stored is not None and stored.ending_mark.partition("|")[2] == ending_mark(run).partition("|")[2]
+        stored is not None and stored.ending_token.partition("|")[2] == ending_token(run).partition("|")[2]
     )
-    is_recent = clocks.cursor and run.ended_at and run.ended_at >= clocks.cursor - FEED_OVERLAP
+    is_recent = clocks.cursor and run.ended_at and run.ended_at >= clocks.cursor - POLL_OVERLAP
     return NewEnding(
         findings=_findings(run, classify(run, evidence, _cancel_of(stored), is_remarked), evidence),
         at=clocks.in_bot_time(run.ended_at) if run.ended_at and not is_remarked else clocks.now,
@@ -94,29 +94,29 @@ def ending_of(
 
 def classified_late(stored: TrackedRun, evidence: Evidence) -> Findings:
     """For an ending that was stored before its tasks were read. A cancel or a mark was known without them."""
-    run = last_reading(stored)
-    verdict = classify(run, evidence)
+    run = as_last_seen(stored)
+    outcome = classify(run, evidence)
     if stored.result in (Result.CANCELLED, Result.MARKED_FAILED, Result.MARKED_SUCCESS):
-        verdict = verdict if verdict.result is stored.result else RunOutcome(stored.result)
-    return _findings(run, verdict, evidence)
+        outcome = outcome if outcome.result is stored.result else RunOutcome(stored.result)
+    return _findings(run, outcome, evidence)
 
 
-def _findings(run: Run, verdict: RunOutcome, evidence: Evidence | None) -> Findings:
+def _findings(run: Run, outcome: RunOutcome, evidence: Evidence | None) -> Findings:
     if evidence is None:
-        return Findings(*verdict)
+        return Findings(*outcome)
     started_at = run.started_at
     done_at = [task.ended_at for task in evidence.tasks if task.state == "success" and task.ended_at]
     is_resumed = bool(started_at and done_at and min(done_at) < started_at)
-    return Findings(*verdict, evidence.tasks, is_resumed, evidence.code)
+    return Findings(*outcome, evidence.tasks, is_resumed, evidence.code)
 
 
 def deletion_of(stored: TrackedRun, asked_at: datetime) -> Deletion:
-    """For a run that Airflow did not have when it was asked."""
+    """What to do about a stored run that Airflow did not have at `asked_at`."""
     if stored.changed_at <= asked_at and stored.state is State.UNCONFIRMED:
         return Deletion.NOT_STARTED
     if stored.changed_at > asked_at or stored.state in (*UNSTARTED, State.NOT_STARTED):
         return Deletion.IGNORE
-    return Deletion.TELL if stored.state in ACTIVE and stored.followed else Deletion.RECORD
+    return Deletion.NOTIFY if stored.state in ACTIVE and stored.followed else Deletion.RECORD
 
 
 def may_end_soon(run: TrackedRun, now: datetime) -> bool:
@@ -140,7 +140,7 @@ class Rate(NamedTuple):
 
 
 def usual_seconds(runs: Iterable[TrackedRun]) -> float | None:
-    """Of the runs that did all their work in one go. A retry restarts a run's clock."""
+    """The median time of the runs that were never retried, as a retry restarts a run's clock."""
     whole = (
         run for run in runs if run.result is Result.SUCCEEDED and run.endings <= 1 and not run.is_resumed
     )

@@ -67,7 +67,7 @@ def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow
     assert "Every task was skipped" in cards["soft_fail"].wait_reply("Nothing ran", LONG).text
     alert = slack.wait_message("general", [hidden, "Airflow shows it as a success"], LONG)
 
-    # Airflow 2 moves a run's end time when its stopped task exits, and the feed then brings it again.
+    # Airflow 2 moves a run's end time when its stopped task exits, and the poll then brings it again.
     for name in ("sleeps", "teardown"):
         wait_stopped(airflow, name, cards[name])
         assert "Cancelled" in ada.command(f"/dag-status {PREFIX}_{name} {run_id_on(cards[name])}").text
@@ -106,12 +106,12 @@ def test_a_status_reads_the_tasks_of_runs_that_the_bot_never_followed(bot, airfl
     for name, word in expected.items():
         airflow.wait_run(f"{PREFIX}_{name}", started[name])
 
-        def judged(name=name, word=word):
+        def classified(name=name, word=word):
             text = jane.command(f"/dag-status {PREFIX}_{name}").text
             assert word in text or "✅" not in text
             return word in text and text
 
-        assert "usually takes" not in wait_for(judged, what=word)
+        assert "usually takes" not in wait_for(classified, what=word)
     assert api.was_resumed(api.run(failed.ref))
     assert not api.was_resumed(api.latest_runs(f"{PREFIX}_all_done", 1)[0])
 
@@ -160,10 +160,10 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
     assert len(words(made)) == 1
 
 
-def test_an_ending_that_the_feed_missed_is_asked_for_by_id(bot_in_process, memory_airflow, slack, jane):
+def test_an_ending_that_the_poll_missed_is_asked_for_by_id(bot_in_process, memory_airflow, slack, jane):
     watch(jane, "held_endings")
     run_id = memory_airflow.trigger("held_endings")
-    slack.wait(lambda: bot_in_process.sql("SELECT 1 FROM runs WHERE run_id = :run", run=run_id), "the sweep")
+    slack.wait(lambda: bot_in_process.sql("SELECT 1 FROM runs WHERE run_id = :run", run=run_id), "the poll")
     runs.mark(memory_airflow, "held_endings", run_id, "failed")
     memory_airflow.state.runs["held_endings", run_id].updated_at = datetime(2024, 1, 1, tzinfo=UTC)
     slack.wait_message(containing=run_id, timeout=300)

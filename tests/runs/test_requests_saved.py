@@ -8,14 +8,14 @@ from tests.support.sample_dags import FAILING, gated
 
 DAG = "held_saved"
 DAGS = [held(DAG), FAILING, gated()]
-SWEEP = "POST .*/~/dagRuns/list"
+UNFINISHED_RUNS = "POST .*/~/dagRuns/list"
 
 
-def test_a_list_does_not_sweep_more_unfinished_runs_than_fit_a_page(start_in_process, memory_airflow, jane):
+def test_a_list_does_not_read_more_unfinished_runs_than_fit_a_page(start_in_process, memory_airflow, jane):
     run_id = memory_airflow.trigger(DAG)
     bot = start_in_process()
     jane.slack.wait(lambda: bot.sql("SELECT 1 FROM environments WHERE active_read_at IS NOT NULL"))
-    memory_airflow.proxy.down(match=SWEEP)
+    memory_airflow.proxy.down(match=UNFINISHED_RUNS)
     columns = [row.name for row in bot.sql("PRAGMA table_info(runs)") if row.name not in ("id", "run_id")]
     names = ", ".join(f'"{name}"' for name in columns)
     bot.sql(
@@ -29,7 +29,7 @@ def test_a_list_does_not_sweep_more_unfinished_runs_than_fit_a_page(start_in_pro
     failures = memory_airflow.proxy.before(lambda _: None, r"GET .*/~/dagRuns\?state=failed")
     for _ in range(4):
         jane.command("/dag-status failed").wait_text("this is as of")
-    # The sweep in the background may make one.
+    # The poll in the background may make one.
     assert failures.hits <= 1
 
 

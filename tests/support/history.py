@@ -22,7 +22,7 @@ _FINISHED = {
             "followed": "n % 11 = 0",
             "owner_id": "CASE WHEN n % 11 = 0 THEN person END",
             "endings": "1",
-            "is_judged": "1",
+            "is_classified": "1",
             **dict.fromkeys(("logical_date", "due_at", "started_at", "ended_at"), "moment"),
         },
     ),
@@ -32,7 +32,7 @@ _FINISHED = {
     upstream_store.LINEAGES: (47, {"run_id": "'stored__' || n"}),
     tables.task_failures: (
         47,
-        {"ending_number": "1", "standing": "'fixed'", "task": """'{"task_id": "load", "state": "failed"}'"""},
+        {"ending_number": "1", "state": "'fixed'", "task": """'{"task_id": "load", "state": "failed"}'"""},
     ),
     question_store.QUESTIONS: (47, {"is_open": "0"}),
     incidents.INCIDENTS: (

@@ -13,7 +13,7 @@ from bot.runs.samples import TASKS, sample_run
 def build(context: SampleContext) -> Samples:
     running = sample_run(context, State.RUNNING)
     failure = TaskFailure(
-        id=0, airflow="", run_pk=0, ending_number=1, task=TASKS[1], standing=TryState.FAILED, cause=CAUSE
+        id=0, airflow="", run_pk=0, ending_number=1, task=TASKS[1], state=TryState.FAILED, cause=CAUSE
     )
     run = running.run.model_copy(update={"failing": Failing.of(TASKS), "causes": summarise([failure])})
     log = LogExcerpt(CAUSE, f"checking the rows\n{CAUSE}", is_empty=False, is_partial=False)

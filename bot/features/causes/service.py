@@ -14,7 +14,7 @@ from bot.features.causes import store
 from bot.features.causes import views as notice
 from bot.features.causes import views as picture
 from bot.features.causes.rules.logs import LogExcerpt, read_log
-from bot.features.causes.rules.task_failures import tell_at, try_of, with_logs
+from bot.features.causes.rules.task_failures import notify_at, try_of, with_logs
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.features.causes.views import task_notice
 from bot.kernel import access, clock
@@ -68,7 +68,7 @@ class TaskWatchers(NamedTuple):
 
 
 def observe(engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> None:
-    """Takes a reading of a run's tasks, unless the run has changed since. A cancel fails tasks by itself."""
+    """Records the failed tasks, unless the run has changed since they were read or is being cancelled."""
     with engine.db.read() as db:
         known = store.of_run(db, run.id)
     if run.cancel or not (known or any(task.state in FAILING_STATES for task in tasks)):
@@ -77,9 +77,9 @@ def observe(engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[T
     with engine.adding_work() as db:
         stored = runs.rows.one(db, run.id)
         if stored.changed_at == run.changed_at and not stored.cancel:
-            store.record_reading(db, stored, tasks)
+            store.record_tasks(db, stored, tasks)
             if stored.state is State.RUNNING and stored.followed:
-                _tell_when_due(db, stored, tasks, airflow_now)
+                _notify_when_due(db, stored, tasks, airflow_now)
 
 
 def observe_ended(
@@ -107,15 +107,15 @@ def _with_safe_labels(env: Environment, run: TrackedRun, tasks: Sequence[Task]) 
     ]
 
 
-def _tell_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airflow_now: datetime) -> None:
+def _notify_when_due(db: Connection, run: TrackedRun, tasks: Sequence[Task], airflow_now: datetime) -> None:
     failures = store.of_run(db, run.id)
-    if (due := tell_at(failures, tasks)) is None:
+    if (due := notify_at(failures, tasks)) is None:
         return
     if due > airflow_now:
         poll_by(db, run, clock.now() + (due - airflow_now))
         return
-    failed = [one for one in failures if one.standing is TryState.FAILED]
-    store.set_told(db, failed)
+    failed = [one for one in failures if one.state is TryState.FAILED]
+    store.set_notified(db, failed)
     for card in outbox.cards(db, run.id):
         key = f"task-failure:{card.id}:{failed[0].id}"
         outbox.reply(db, key, TASK_FAILURE_MESSAGE, card, subject_pk=failed[0].id)
@@ -182,11 +182,11 @@ def find_cause(engine: Engine, env: Environment, run: TrackedRun, live: Run, tas
         failure = store.find(db, run.id, task)
     if failure and failure.has_log:
         return failure.cause, False
-    reading = task_log(env, run, live, task)
+    log_excerpt = task_log(env, run, live, task)
     if failure:
         with engine.adding_work() as db:
-            store.set_cause(db, failure.id, reading.cause, not reading.is_empty)
-    return reading.cause, reading.is_empty and task.try_number > 0
+            store.set_cause(db, failure.id, log_excerpt.cause, not log_excerpt.is_empty)
+    return log_excerpt.cause, log_excerpt.is_empty and task.try_number > 0
 
 
 def read_due(engine: Engine, job: Job) -> NotYet | None:
@@ -224,7 +224,7 @@ def render_task_failure(rendering: Rendering) -> Message:
 
 
 def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int, index: int) -> Block:
-    """Of one of the tasks that failed in that ending, or that are failing now if it is yet to come."""
+    """The log of a task that failed in that ending, or of one that is failing while the run goes on."""
     env = engine.environment(run.airflow)
     with engine.db.write() as db:
         actor.record(db, "show log", "done", run.dag, run.run_id)
@@ -236,10 +236,16 @@ def log_report(engine: Engine, actor: Actor, run: TrackedRun, ending_number: int
     if index >= len(failed):
         raise Refusal("No task of this run is known to have failed, so there is no log to show.")
     live = with_details(env, run.ref, env.api.run)
-    reading = task_log(env, run, live, failed[index], for_show_log=True)
+    log_excerpt = task_log(env, run, live, failed[index], for_show_log=True)
     url = env.ui and env.ui.task(run.ref, failed[index])
     return notice.log_modal(
-        failed, index, reading, url, buttons.run_value(run, ending_number), actor.channel, causes.map_labels
+        failed,
+        index,
+        log_excerpt,
+        url,
+        buttons.run_value(run, ending_number),
+        actor.channel,
+        causes.map_labels,
     )
 
 
@@ -251,7 +257,7 @@ class RetryTasks(Action):
     words = Words("🔁", "retried the failed tasks of", "retry the failed tasks of")
     right = Right.RETRY
 
-    # The failure whose message was clicked. While it stands, no retry has reached Airflow.
+    # The failure whose message was clicked. While that try is still failed, no retry has reached Airflow.
     failure_pk: int
     # All that the message listed. Release 0.2.0 stored only that one failure.
     listed: FailedTasks | None = None

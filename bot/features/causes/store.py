@@ -39,21 +39,21 @@ def find(db: Connection, run_pk: int, task: Task) -> TaskFailure | None:
     return rows.first(db, c.run_pk == run_pk, c.key == rules.try_of(task))
 
 
-def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> None:
+def record_tasks(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> None:
     """`tasks` has at least every task that has failed or awaits a retry, with its map label redacted."""
     number = run.endings + (run.state in ACTIVE)
     now = {rules.instance_of(task): task for task in tasks}
     for known in of_run(db, run.id):
-        standing = rules.try_state_of(known.task, now.get(rules.instance_of(known.task)))
-        if known.standing is TryState.FIXED:
+        state = rules.try_state_of(known.task, now.get(rules.instance_of(known.task)))
+        if known.state is TryState.FIXED:
             continue
-        if standing is not known.standing or (standing in CURRENT and known.ending_number != number):
+        if state is not known.state or (state in CURRENT and known.ending_number != number):
             rows.update(
-                db, known.id, standing=standing, ending_number=number, needs_alerts=_is_news(run, standing)
+                db, known.id, state=state, ending_number=number, needs_alerts=_needs_alerts(run, state)
             )
     wait = 0 if run.state in ACTIVE else ENDING_HEAD_START_SECONDS
     for place, task in enumerate(rules.to_record(tasks, of_run(db, run.id))):
-        standing = rules.try_state_of(task, task)
+        state = rules.try_state_of(task, task)
         added = rows.add(
             db,
             Redraw.ROUTINE,
@@ -62,9 +62,9 @@ def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> No
             key=rules.try_of(task),
             ending_number=number,
             task=task,
-            standing=standing,
+            state=state,
             map_label=task.map_label,
-            needs_alerts=_is_news(run, standing),
+            needs_alerts=_needs_alerts(run, state),
         )
         jobs.add(db, LOG_JOB, run.airflow, added.id, clock.after(wait + place * LOG_SPACING_SECONDS))
     if run.state in ACTIVE and (failing := Failing.of(tasks)).model_dump() != run.failing.model_dump():
@@ -72,8 +72,8 @@ def record_reading(db: Connection, run: TrackedRun, tasks: Sequence[Task]) -> No
     _summarise(db, run, number)
 
 
-def _is_news(run: TrackedRun, standing: TryState) -> bool:
-    return standing is TryState.FAILED and run.state is State.RUNNING
+def _needs_alerts(run: TrackedRun, state: TryState) -> bool:
+    return state is TryState.FAILED and run.state is State.RUNNING
 
 
 def set_cause(db: Connection, pk: int, cause: str, has_log: bool) -> None:
@@ -111,9 +111,9 @@ def _history(db: Connection, run: TrackedRun, task: Task) -> History | None:
     return rules.history(failure, rows.where(db, c.run_pk.in_(pks)), len(pks)) if failure else None
 
 
-def set_told(db: Connection, failures: Iterable[TaskFailure]) -> None:
+def set_notified(db: Connection, failures: Iterable[TaskFailure]) -> None:
     db.execute(
-        tables.task_failures.update().where(c.id.in_([one.id for one in failures])).values(is_told=True)
+        tables.task_failures.update().where(c.id.in_([one.id for one in failures])).values(is_notified=True)
     )
 
 
@@ -121,7 +121,7 @@ def failing_run_pks(db: Connection, airflow: str) -> set[int]:
     """Running runs that are known to have a task that has failed or awaits a retry."""
     r = tables.runs.c
     running = select(r.id).where(r.state == State.RUNNING, r.airflow == airflow)
-    return set(db.scalars(select(c.run_pk).where(c.run_pk.in_(running), c.standing.in_(CURRENT))))
+    return set(db.scalars(select(c.run_pk).where(c.run_pk.in_(running), c.state.in_(CURRENT))))
 
 
 def take_for_alerts(db: Connection, dag: DagRef) -> set[int]:

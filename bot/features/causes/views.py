@@ -28,7 +28,7 @@ def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) ->
             {failure.task.label: failure.map_label} if failure.map_label and not shown.without_details else {}
         )
         task = code(failures.task_name(failure.task, labels), 120)
-        past = f"Task {task} of {dag} failed while the run was going on.{_SINCE.get(failure.standing, '')}"
+        past = f"Task {task} of {dag} failed while the run was going on.{_SINCE.get(failure.state, '')}"
         return Message(past, [section(f"{mentions(ping)} {past}".strip()), context(code(run.run_id))])
     which = "a task has" if run.failing.failed.total == 1 else "tasks have"
     title = f"{mentions(ping)} ⚠️ {dag} is still running, but {which} failed.".strip()
@@ -41,7 +41,7 @@ def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) ->
 def log_modal(
     failed: Sequence[Task],
     index: int,
-    reading: LogExcerpt,
+    log_excerpt: LogExcerpt,
     url: str | None,
     value: str,
     channel: str | None,
@@ -55,16 +55,16 @@ def log_modal(
         ]
         menu = {"type": "static_select", "action_id": buttons.OTHER_LOG, "options": options}
         blocks.append(actions([menu | {"placeholder": plain("Another failed task")}]))
-    if reading.is_empty:
+    if log_excerpt.is_empty:
         blocks.append(section("This task left no log. It may have died before it started."))
     else:
         blocks += [
-            cause_block(reading.cause, "*Cause*"),
+            cause_block(log_excerpt.cause, "*Cause*"),
             section("*From the log*"),
-            *long_text(reading.excerpt),
+            *long_text(log_excerpt.excerpt),
         ]
     notes = ["Passwords and tokens are removed."]
-    notes += ["The log is too long to read whole here."] if reading.is_partial else []
+    notes += ["The log is too long to read whole here."] if log_excerpt.is_partial else []
     notes += [link(url, "Whole log in Airflow")] if url else []
     return modal("Log", [*blocks, context(" ".join(notes))], metadata={"channel": channel})
 

@@ -33,7 +33,7 @@ from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import Person
 from bot.kernel.times.dates import Span
 from bot.runs import store as endings
-from bot.runs.rules import last_reading
+from bot.runs.rules import as_last_seen
 
 # Its subject is a range of days.
 RANGE_MESSAGE = "range"
@@ -167,7 +167,7 @@ def results(
     r = runs.c
     dated = (r.airflow == dag.airflow, r.dag_id == dag.dag_id, r.logical_date >= start, r.logical_date < stop)
     found = runs.rows.where(db, *dated, r.state.in_(ENDED), r.result != Result.SUCCEEDED)
-    return {(run.run_id, last_reading(run).state, attempt_token(run)): run.result for run in found}
+    return {(run.run_id, as_last_seen(run).state, attempt_token(run)): run.result for run in found}
 
 
 def holding(db: Connection, run: TrackedRun) -> Range | None:
@@ -231,14 +231,14 @@ def tracked_runs(db: Connection, range_: Range) -> dict[str, tuple[TrackedRun, E
     diagnoses = {job.pk: job for job in jobs.pending(db, endings.DIAGNOSIS_JOBS, range_.airflow, ending_pks)}
 
     def is_read(run: TrackedRun) -> bool:
-        if run.state is State.CANCELLED or (run.is_judged and run.result is Result.SUCCEEDED):
+        if run.state is State.CANCELLED or (run.is_classified and run.result is Result.SUCCEEDED):
             return True
         if (ending := last.get(run.id)) is None:
             return False
         if (job := diagnoses.get(ending.id)) is None:
             return ending.is_diagnosed
         # A diagnosis that is due again after it has judged the run only waits for a late log.
-        return run.is_judged and (ending.is_diagnosed or job.failing_since is not None)
+        return run.is_classified and (ending.is_diagnosed or job.failing_since is not None)
 
     return {run.run_id: (run, last.get(run.id) if is_read(run) else None) for run in found}
 

@@ -47,7 +47,7 @@ MAX_REPEATED_SECRETS = 20
 MAX_SECRET_LENGTH, MAX_SECRET_LINES = 10_000, 200
 
 
-def deliverable_of(read: Values, secrets: Collection[str]) -> RunOutput | Obstacle:
+def output_of(read: Values, secrets: Collection[str]) -> RunOutput | Obstacle:
     """`secrets` are the run's."""
     try:
         value = _with_named_columns(_joined(read.values) if read.is_mapped else next(iter(read.values)))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, exists
 from bot.airflow.errors import Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.load import Priority, priority
 from bot.features.results import views
-from bot.features.results.rules import deliverable_of
+from bot.features.results.rules import output_of
 from bot.features.results.views import too_many_sources
 from bot.kernel.access import Reader, hides_details, reader_in
 from bot.kernel.database import channels, runs, tables
@@ -20,7 +20,7 @@ from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.runs import Result, State
-from bot.kernel.model.tracking import Ending, TrackedRun, ending_mark
+from bot.kernel.model.tracking import Ending, TrackedRun, ending_token
 from bot.kernel.model.xcoms import RETURNED_KEY, Obstacle, RunOutput, Source
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
@@ -34,7 +34,7 @@ from bot.slack.blocks import Message
 from bot.slack.gateway import SlackRefused
 from bot.slack.text import is_direct
 
-# Its subject is an ending.
+# Its subject is an ending. The value is stored with each message, so it keeps its old name.
 RESULT_MESSAGE = "deliverable"
 
 MAX_SOURCES = 5
@@ -159,9 +159,7 @@ def _content(engine: Engine, message: Outgoing, route: Route, reader: Reader) ->
     if isinstance(found, Obstacle):
         return views.obstacle_message(origin, found, engine.settings.env.dagbot_contact)
     file = views.file_of(found)
-    return views.deliverable_message(
-        origin, found, _attach(engine, message, route, run, file) if file else ""
-    )
+    return views.output_message(origin, found, _attach(engine, message, route, run, file) if file else "")
 
 
 def _may_view(engine: Engine, user_id: str | None, run: TrackedRun, channel: str) -> bool:
@@ -186,10 +184,10 @@ def _read(engine: Engine, run: TrackedRun, source: Source) -> RunOutput | Obstac
         return None
     except Forbidden:
         return Obstacle.UNREADABLE
-    if live.state is not State.SUCCESS or ending_mark(live) != run.ending_mark:
+    if live.state is not State.SUCCESS or ending_token(live) != run.ending_token:
         return None
     try:
-        return read if isinstance(read, Obstacle) else deliverable_of(read, secrets)
+        return read if isinstance(read, Obstacle) else output_of(read, secrets)
     except RecursionError:
         return Obstacle.UNREADABLE
 

@@ -40,31 +40,31 @@ class File(NamedTuple):
     content: bytes
 
 
-def file_of(deliverable: RunOutput) -> File | None:
+def file_of(output: RunOutput) -> File | None:
     """For one that a message cannot show whole."""
-    if _is_whole(deliverable):
+    if _is_whole(output):
         return None
-    if deliverable.text:
-        return File("txt", deliverable.text.encode(errors="replace"))
-    return File("csv", deliverable.csv)
+    if output.text:
+        return File("txt", output.text.encode(errors="replace"))
+    return File("csv", output.csv)
 
 
-def deliverable_message(origin: Origin, deliverable: RunOutput, whereabouts: str = "") -> Message:
+def output_message(origin: Origin, output: RunOutput, whereabouts: str = "") -> Message:
     """`whereabouts` tells what became of its file."""
-    title, is_whole = _title(origin), _is_whole(deliverable)
-    blocks = field_sections([f"{name}: {text}" for name, text in deliverable.fields])
-    if deliverable.text:
-        blocks.append(plain_section(clip(deliverable.text, LONGEST_TEXT if is_whole else FIRST_CHARACTERS)))
-    elif deliverable.rows:
-        rows = text.count(deliverable.row_count, "row")
-        if deliverable.caption:
-            blocks.append(section(f"{code(deliverable.caption, 80)} · {rows}"))
+    title, is_whole = _title(origin), _is_whole(output)
+    blocks = field_sections([f"{name}: {text}" for name, text in output.fields])
+    if output.text:
+        blocks.append(plain_section(clip(output.text, LONGEST_TEXT if is_whole else FIRST_CHARACTERS)))
+    elif output.rows:
+        rows = text.count(output.row_count, "row")
+        if output.caption:
+            blocks.append(section(f"{code(output.caption, 80)} · {rows}"))
         else:
             title += f" · {rows}"
-        blocks.append(_table(deliverable, is_whole))
+        blocks.append(_table(output, is_whole))
     blocks = blocks or [section("It is empty.")]
     if not is_whole:
-        blocks.append(section(f"{_what_is_shown(deliverable)} {whereabouts}".strip()))
+        blocks.append(section(f"{_what_is_shown(output)} {whereabouts}".strip()))
     return Message(title, [section(title), *blocks, *_doubts(origin.shown), _footer(origin)])
 
 
@@ -133,17 +133,17 @@ def _doubts(shown: RunDisplay) -> list[Block]:
     return [section("⚠️ This run was not a plain success, so its result may be incomplete.")]
 
 
-def _grid(deliverable: RunOutput, rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
-    return [deliverable.columns, *rows] if deliverable.columns else list(rows)
+def _grid(output: RunOutput, rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    return [output.columns, *rows] if output.columns else list(rows)
 
 
-def _is_whole(deliverable: RunOutput) -> bool:
-    rows = deliverable.rows
+def _is_whole(output: RunOutput) -> bool:
+    rows = output.rows
     if not rows:
-        return clip(deliverable.text, LONGEST_TEXT) == deliverable.text
-    if deliverable.row_count > MAX_ROWS or len(rows[0]) > MAX_COLUMNS:
+        return clip(output.text, LONGEST_TEXT) == output.text
+    if output.row_count > MAX_ROWS or len(rows[0]) > MAX_COLUMNS:
         return False
-    cells = [cell or " " for row in _grid(deliverable, rows) for cell in row]
+    cells = [cell or " " for row in _grid(output, rows) for cell in row]
     return _all_fit(cells, LONGEST_CELL) and _all_fit(["".join(cells)], MAX_CHARACTERS)
 
 
@@ -151,20 +151,18 @@ def _all_fit(texts: Sequence[str], limit: int) -> bool:
     return all(clip(text, limit) == text for text in texts)
 
 
-def _table(deliverable: RunOutput, is_whole: bool) -> Block:
-    rows = deliverable.rows if is_whole else deliverable.rows[:FIRST_ROWS]
+def _table(output: RunOutput, is_whole: bool) -> Block:
+    rows = output.rows if is_whole else output.rows[:FIRST_ROWS]
     width, limit = (MAX_COLUMNS, LONGEST_CELL) if is_whole else (FIRST_COLUMNS, CELL_START)
     columns = list(zip(*rows, strict=True))[:width]
     is_numeric = [all(map(is_number, filter(None, column))) for column in columns]
-    return table(
-        [[clip(cell, limit) for cell in row[:width]] for row in _grid(deliverable, rows)], is_numeric
-    )
+    return table([[clip(cell, limit) for cell in row[:width]] for row in _grid(output, rows)], is_numeric)
 
 
-def _what_is_shown(deliverable: RunOutput) -> str:
-    if not (rows := deliverable.rows):
-        return f"This is the start of {text.count(len(deliverable.text), 'character')}."
-    cuts = [f"{FIRST_ROWS} of {deliverable.row_count:,} rows"] if deliverable.row_count > FIRST_ROWS else []
+def _what_is_shown(output: RunOutput) -> str:
+    if not (rows := output.rows):
+        return f"This is the start of {text.count(len(output.text), 'character')}."
+    cuts = [f"{FIRST_ROWS} of {output.row_count:,} rows"] if output.row_count > FIRST_ROWS else []
     cuts += [f"{FIRST_COLUMNS} of {len(rows[0]):,} columns"] if len(rows[0]) > FIRST_COLUMNS else []
     return f"The table shows the first {' and '.join(cuts)}." if cuts else "The table cuts long cells short."
 

@@ -203,8 +203,8 @@ def preview(
 ) -> tuple[TaskPlan, str]:
     """The plan for the run as it is now, and the reason without secrets. Slow for a large run."""
     env = engine.environment(run.airflow)
-    reading, tasks = submit(env.api.run, run.ref), _read_tasks(env, run.ref)
-    live = reading.result()
+    run_request, tasks = submit(env.api.run, run.ref), _read_tasks(env, run.ref)
+    live = run_request.result()
     plan = _plan(engine, actor, live, verb, _find(tasks, task_key), tasks)
     return plan, redact(reason, secret_values(live.conf, run.secret_names))
 

@@ -34,7 +34,7 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Condition, Dag, DagRef, GraphTask
 from bot.kernel.model.runs import ACTIVE, Awaited, Run, RunRef, State, Task
-from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.kernel.model.tracking import TrackedRun, ending_token
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.policy import Right
@@ -185,7 +185,7 @@ def _explained(engine: Engine, facts: LiveFacts, step: Step, run: TrackedRun, li
     with suppress(Forbidden, NotFound, Rejected):
         if step.status is StepStatus.FAILED:
             # The store may have moved on to a later ending than the one that these tasks are of.
-            is_same = run.ending_mark == ending_mark(live)
+            is_same = run.ending_token == ending_token(live)
             reconcile.classify_runs(engine, env, [run], {run.ref: facts.tasks(run.ref)} if is_same else None)
             with engine.db.read() as db:
                 ending = endings.numbered(db, run.id, run.endings)
@@ -241,7 +241,7 @@ def _parent(engine: Engine, facts: LiveFacts, run: Run) -> RunRef | None:
 
 def classify_failed_waiters(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> None:
     """Reads the endings of the failed runs that waited for a DAG. One short list tells which those are."""
-    if failed := [run for run in stored if run.state is State.FAILED and not run.is_judged]:
+    if failed := [run for run in stored if run.state is State.FAILED and not run.is_classified]:
         with suppress(AirflowError, TimeoutError):
             submit(_classify_waiters, engine, env, failed).result(WAIT_SECONDS)
 

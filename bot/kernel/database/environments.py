@@ -67,7 +67,7 @@ def set_cursor(db: Connection, airflow: str, cursor: datetime) -> None:
     _update(db, airflow, cursor=cursor)
 
 
-def set_feed_read(db: Connection, airflow: str, cursor: datetime, asked_at: datetime) -> None:
+def set_ended_runs_read(db: Connection, airflow: str, cursor: datetime, asked_at: datetime) -> None:
     """Also ends an outage."""
     if state(db, airflow).down_since:
         staleness.outage_changed(db, airflow)

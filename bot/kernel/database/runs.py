@@ -19,7 +19,7 @@ from bot.kernel.model.tracking import (
     RunTimes,
     TaskMark,
     TrackedRun,
-    ending_mark,
+    ending_token,
 )
 from bot.kernel.policy import Person
 
@@ -59,7 +59,7 @@ def add_requested(
 
 def _read_from(run: Run) -> dict[str, Any]:
     fields = {"run_type", "logical_date", "due_at", "started_at", "ended_at", "state"}
-    return run.model_dump(include=fields) | {"ending_mark": ending_mark(run), "changed_at": clock.now()}
+    return run.model_dump(include=fields) | {"ending_token": ending_token(run), "changed_at": clock.now()}
 
 
 def add_seen(db: Connection, run: Run) -> TrackedRun:
@@ -74,7 +74,12 @@ def set_active(db: Connection, stored: TrackedRun, run: Run) -> None:
         # It has only left the queue, and its first progress follows at once.
         rows.update(db, stored.id, Redraw.ROUTINE_SOON, **values)
     else:
-        values |= {"result": None, "is_judged": False, "problem": "", **_cancel_values(CancelStage.NOT_ASKED)}
+        values |= {
+            "result": None,
+            "is_classified": False,
+            "problem": "",
+            **_cancel_values(CancelStage.NOT_ASKED),
+        }
         rows.update(db, stored.id, Redraw.NOW, **values)
 
 
@@ -93,7 +98,7 @@ def set_result(db: Connection, pk: int, findings: Findings, redraw: Redraw) -> N
         redraw,
         state=findings.result.state,
         result=findings.result,
-        is_judged=findings.tasks is not None,
+        is_classified=findings.tasks is not None,
         is_resumed=findings.is_resumed,
         progress=Progress.of(findings.tasks or ()),
     )

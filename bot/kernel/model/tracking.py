@@ -47,24 +47,24 @@ class TaskFailure(Frozen):
     id: int
     airflow: str
     run_pk: int
-    # The run's ending that it led to or comes before.
+    # The number of the run's next ending after this try.
     ending_number: int
     task: Task
-    standing: TryState
+    state: TryState
     # From `map_index_template`, redacted. It may quote an argument.
     map_label: MaskedText = ""
     # Empty until the log has been asked for.
     cause: MaskedText = ""
     has_log: bool = False
-    # The people of the run's cards were told of it, or of another failure that stood at the time.
-    is_told: bool = False
+    # The run's followers were notified of it, or of another task that was failed at the time.
+    is_notified: bool = False
 
 
 class CauseGroup(Frozen):
     """Tasks that failed the same way."""
 
     cause: MaskedText
-    # The one whose words `cause` has.
+    # The task whose log `cause` quotes.
     example: Task
     # By task ID.
     counts: dict[str, int]
@@ -73,7 +73,7 @@ class CauseGroup(Frozen):
 
 
 class History(Frozen):
-    """Of the DAG's last stored runs before this one: in how many the task failed the same way."""
+    """In how many of the DAG's previous stored runs the task failed the same way."""
 
     runs: int
     failed: int
@@ -205,12 +205,12 @@ class TrackedRun(Timed):
     problem: str = ""
     task_marks: tuple[TaskMark, ...] = ()
     endings: int = 0
-    # Tells its last ending from the next: see `readings.ending_mark`.
-    ending_mark: str = ""
+    # Tells its last ending from the next: see `ending_token`.
+    ending_token: str = ""
     # None until it ends.
     result: Result | None = None
     # Whether `result` rests on its tasks. They are read only for a run that someone is shown.
-    is_judged: bool = False
+    is_classified: bool = False
     # Some of its work was done before its last start, so its time is not that of a whole run.
     is_resumed: bool = False
     changed_at: datetime
@@ -229,9 +229,9 @@ class TrackedRun(Timed):
         return self.run_type in ("scheduled", "asset_triggered")
 
     def can_retry_tasks(self, failure: TaskFailure) -> bool:
-        """While it goes on, for as long as this failure stands."""
+        """True while the run goes on and this try is still failed."""
         is_going_on = self.state is State.RUNNING and not self.cancel
-        return is_going_on and failure.standing is TryState.FAILED and bool(self.failing.failed.total)
+        return is_going_on and failure.state is TryState.FAILED and bool(self.failing.failed.total)
 
     @property
     def can_retry(self) -> bool:
@@ -250,7 +250,7 @@ class RunTimes(NamedTuple):
 
 
 class RunSummary(NamedTuple):
-    """The few columns that tell whether a reading is news, for sifting thousands of runs."""
+    """The few columns that show whether a run has changed. A poll compares thousands of them."""
 
     id: int
     airflow: str
@@ -259,7 +259,7 @@ class RunSummary(NamedTuple):
     state: str
     followed: bool
     endings: int
-    ending_mark: str
+    ending_token: str
     changed_at: datetime
 
     @property
@@ -345,7 +345,7 @@ class TrackedQuestion(Frozen):
     only_in_airflow: bool = False
 
 
-def ending_mark(run: Run) -> str:
+def ending_token(run: Run) -> str:
     """Tells one ending of a run from the next: a clear gives it a new start, and a mark a new state.
 
     The end time would not do. Airflow 2 moves it when a stopped task's process exits, seconds later.

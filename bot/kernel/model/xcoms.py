@@ -1,4 +1,4 @@
-"""What a run hands back to its people. They read "result", a word that the code keeps for how a run ended."""
+"""The output that a run hands back. Messages call it a "result"; in the code, `Result` is how a run ended."""
 
 import io
 import json
@@ -30,7 +30,7 @@ class Source(NamedTuple):
 
 
 class Obstacle(Enum):
-    """Why a deliverable cannot be shown."""
+    """Why an output cannot be shown."""
 
     ABSENT = auto()
     TOO_LARGE = auto()

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from pydantic import AliasChoices, Field
 from sqlalchemy import Connection
 
 from bot.airflow.changes import RUN_CHANGED, Retried
@@ -22,7 +23,7 @@ from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, CancelStage, Run, State
-from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.kernel.model.tracking import TrackedRun, ending_token
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import CARD_MESSAGE, Outgoing
 from bot.kernel.policy import Person, Right
@@ -80,7 +81,7 @@ def is_double_click(db: Connection, origin: Origin, key: str) -> bool:
 
 
 def _thread(db: Connection, origin: Origin, run: TrackedRun) -> Outgoing | None:
-    """That of the message which was clicked, or else a card that the person sees."""
+    """The thread of the clicked message, or else of a card that the person can see."""
     actor = origin.actor
     if clicked := outbox.posted_as(db, actor.channel, origin.message_ts):
         return outbox.rows.one(db, clicked.thread_pk)
@@ -178,8 +179,8 @@ class Retry(Action):
     words = Words("🔁", "retried the failed tasks of", "retry the failed tasks of")
     right = Right.RETRY
 
-    # Of the ending that the person saw.
-    mark: str
+    # Of the ending that the person saw. Release 0.2.0 stored it as "mark".
+    ending_token: str = Field(validation_alias=AliasChoices("ending_token", "mark"))
 
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         if not ((placement := place_on_run(db, origin, self.name)) and (run := placement.run)):
@@ -198,7 +199,7 @@ class Retry(Action):
     def requeue(self, context: RequestContext) -> Retried | None:
         """None if an earlier try has done it, and its answer was lost."""
         live = live_run(context)
-        if ending_mark(live) != self.mark:
+        if ending_token(live) != self.ending_token:
             if context.request.has_written:
                 return None
             raise Conflict(RUN_CHANGED)
@@ -208,7 +209,7 @@ class Retry(Action):
         return retried
 
     def took_effect(self, context: RequestContext) -> bool:
-        return context.has_written and ending_mark(live_run(context)) != self.mark
+        return context.has_written and ending_token(live_run(context)) != self.ending_token
 
 
 def remark_on(retried: Retried | None) -> str:
@@ -230,7 +231,7 @@ def retry(engine: Engine, click: Click) -> Request | None:
     if engine.settings.policy.needs_second_person(origin.dag):
         # The approver is shown the run's arguments.
         env.ask(lambda: display.describe(engine, env, run)).wait()
-    return record(engine, Retry(mark=run.ending_mark), origin)
+    return record(engine, Retry(ending_token=run.ending_token), origin)
 
 
 class Cancel(Action):
@@ -254,7 +255,7 @@ class Cancel(Action):
             return None
         if self._has_restarted(context.current_run()):
             raise Conflict("The run has ended and been started again since, so I left it running.")
-        # Until Airflow answers, a reading of the ending cannot be told from the run's own failure.
+        # Until Airflow answers, a poll could mistake the cancel for the run's own failure.
         self._set(context, CancelStage.SENDING)
         try:
             cancelled = context.env.api.cancel(context.run.ref)

@@ -14,7 +14,7 @@ from bot.kernel.environment import Environment
 from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import Run, State
-from bot.kernel.model.tracking import Ending, ending_mark
+from bot.kernel.model.tracking import Ending, ending_token
 from bot.runs import store
 from bot.runs.hooks import FailureReader, OnDiagnosed
 from bot.runs.rules import NO_LOG
@@ -56,12 +56,12 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     live = live or env.api.run(run.ref)
     run = display.describe(engine, env, run, live)
     # Once the run was cleared, its tasks tell of another ending.
-    is_latest = run.endings == ending.number and run.ending_mark == ending_mark(live)
-    only_lacks_log = ending.is_diagnosed and ending.cause == NO_LOG and run.is_judged
+    is_latest = run.endings == ending.number and run.ending_token == ending_token(live)
+    only_lacks_log = ending.is_diagnosed and ending.cause == NO_LOG and run.is_classified
     if is_latest and not only_lacks_log:
-        reading = submit(display.read_published_links, env, run, live) if run.started_at else None
+        links = submit(display.read_published_links, env, run, live) if run.started_at else None
         evidence = reconcile.classify_runs(engine, env, [run]).get(run.ref)
-        published = reading.result() if reading else []
+        published = links.result() if links else []
         with engine.adding_work() as db:
             runs.set_published(db, run.id, published)
             ending = store.rows.one(db, ending.id)

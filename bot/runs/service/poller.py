@@ -24,14 +24,14 @@ from bot.kernel.model.tracking import RunSummary, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.runs import store
 from bot.runs.hooks import NeedsPolling
-from bot.runs.rules import FEED_OVERLAP, may_end_soon
+from bot.runs.rules import POLL_OVERLAP, may_end_soon
 from bot.runs.service import reconcile
 from bot.slack.gateway import SlackError
 from bot.slack.rate_limits import CHANNEL, RESERVED_CHANNELS
 from bot.slack.text import is_direct
 
 YOUNG_RUN_SECONDS = 0.25
-SWEEP_SECONDS = 10
+UNFINISHED_POLL_SECONDS = 10
 FAILURES_SECONDS = 60
 IDLE_SECONDS = 300
 CHANNELS_SECONDS = 1
@@ -73,30 +73,30 @@ LOOK_UP_CHANNEL = JobKind("look_up_channel", _look_up_channel, Priority.LOW)
 class Poller:
     def __init__(self, engine: Engine, env: Environment) -> None:
         self._engine, self._env = engine, env
-        self._feed_timer, self._sweep_timer, self._failures_timer = Timer(), Timer(), Timer()
+        self._finished_timer, self._unfinished_timer, self._failures_timer = Timer(), Timer(), Timer()
         self._channels_timer = Timer()
-        # How long the last readings took. Enough of them that the quickest is not one from a busy moment.
-        self._feed_seconds, self._by_id_seconds = deque[float](maxlen=40), deque[float](maxlen=40)
+        # How long the last requests took. Enough of them that the quickest is not one from a busy moment.
+        self._list_seconds, self._by_id_seconds = deque[float](maxlen=40), deque[float](maxlen=40)
         self._cards_are_stale = False
         self._missing_since: dict[RunRef, datetime] = {}
 
     def poll_finished_runs(self) -> None:
-        """The feed is one query for every run that has ended since the last."""
-        if not self._feed_timer.has_passed(ENDINGS_POLL_SECONDS):
+        """One query lists every run that has ended since the last poll."""
+        if not self._finished_timer.has_passed(ENDINGS_POLL_SECONDS):
             return
         with self._engine.db.read() as db:
             interval = self._interval(db, ENDINGS_POLL_SECONDS)
-        if self._feed_timer.fires(interval):
-            self._read_feed()
+        if self._finished_timer.fires(interval):
+            self._read_finished()
 
     def poll_young_runs(self) -> None:
         awaited = about_to_end(self._engine, self._env)
         if awaited and self._channels_timer.fires(CHANNELS_SECONDS):
             _queue_channel_lookups(self._engine, self._env, awaited[:MAX_YOUNG])
-        # One feed answers for all of them, and on a small Airflow it costs about as much as two by ID.
-        if len(awaited) * min(self._by_id_seconds, default=0) > min(self._feed_seconds.copy(), default=0) > 0:
-            self._feed_timer.restart()
-            self._read_feed()
+        # One list covers them all, and on a small Airflow it costs about as much as two runs by ID.
+        if len(awaited) * min(self._by_id_seconds, default=0) > min(self._list_seconds.copy(), default=0) > 0:
+            self._finished_timer.restart()
+            self._read_finished()
             return
         for run in reconcile.without_reread_job(self._engine, self._env, awaited)[:MAX_YOUNG]:
             before = self._env.api.load.spent()
@@ -106,12 +106,12 @@ class Poller:
     def poll_unfinished_runs(self) -> None:
         """Lists the unfinished runs, which shows those that were started, cleared or deleted."""
         with self._engine.db.read() as db:
-            interval = self._interval(db, SWEEP_SECONDS)
+            interval = self._interval(db, UNFINISHED_POLL_SECONDS)
             is_first = environments.state(db, self._env.name).active_read_at is None
-        if self._sweep_timer.fires(interval):
+        if self._unfinished_timer.fires(interval):
             # Status lists and alerts about time wait for the first list, so it is not paced as a poll.
             with at_least(Priority.NORMAL if is_first else Priority.POLL):
-                self._read_active()
+                self._read_unfinished()
         if self._failures_timer.fires(max(interval, FAILURES_SECONDS)):
             # Not paced, as polls seem to cost more than they do until the network has been measured.
             with at_least(Priority.LOW):
@@ -119,14 +119,14 @@ class Poller:
             self.check_failures()
 
     def is_worth_waiting_for(self) -> bool:
-        """Several pages of unfinished runs are too slow for an answer, so they are left to the sweep."""
+        """Several pages of unfinished runs are too slow for an answer, so they are left to the poll."""
         with self._engine.db.read() as db:
             has_many = runs.count_active(db, self._env.name) > RUN_BATCH_SIZE
             return not (has_many and environments.state(db, self._env.name).has_current_endings)
 
     def poll_now(self) -> None:
-        self._read_feed()
-        self._read_active()
+        self._read_finished()
+        self._read_unfinished()
 
     def _interval(self, db: Connection, busy: float) -> float:
         """It lengthens after the last followed run has ended, as a clear becomes less likely."""
@@ -135,7 +135,7 @@ class Poller:
         activity = runs.last_followed_activity(db, self._env.name)
         return IDLE_SECONDS if activity is None else min(IDLE_SECONDS, max(busy, clock.since(activity) / 6))
 
-    def _read_feed(self) -> None:
+    def _read_finished(self) -> None:
         engine, env, api = self._engine, self._env, self._env.api
         with engine.db.read() as db:
             state = environments.state(db, env.name)
@@ -143,22 +143,22 @@ class Poller:
         try:
             env.learn_version()
             now = api.now()
-            # The first reading also learns what /dag-status needs of the past.
+            # The first poll also learns what /dag-status needs of the past.
             with at_least(Priority.NORMAL):
                 ended = [] if state.cursor else api.ended_since(now - RECENT_FAILURES, failed_only=True)
-            ended += api.ended_since(min(state.cursor or now, now) - FEED_OVERLAP)
+            ended += api.ended_since(min(state.cursor or now, now) - POLL_OVERLAP)
         except AirflowError:
-            self._feed_timer = Timer()
+            self._finished_timer = Timer()
             self._record_outage(state.down_since or asked_at)
             raise
-        self._feed_seconds.append(api.load.spent() - before)
+        self._list_seconds.append(api.load.spent() - before)
         if state.cursor is None:
             with engine.db.write() as db:
                 environments.set_cursor(db, env.name, now)
         reconcile.observe(engine, env, ended, asked_at)
         if state.down_since or not state.ended_read_at or clock.since(state.ended_read_at) > 1:
             with engine.db.write() as db:
-                environments.set_feed_read(db, env.name, now, asked_at)
+                environments.set_ended_runs_read(db, env.name, now, asked_at)
         self._cards_are_stale = False
 
     def _record_outage(self, since: datetime) -> None:
@@ -167,7 +167,7 @@ class Poller:
             environments.set_down(db, self._env.name, since, is_stale and not self._cards_are_stale)
         self._cards_are_stale = is_stale
 
-    def _read_active(self) -> None:
+    def _read_unfinished(self) -> None:
         engine, env, asked_at = self._engine, self._env, clock.now()
         active = env.api.active_runs()
         reconcile.observe(engine, env, active, asked_at)
@@ -175,22 +175,22 @@ class Poller:
             environments.set_active_runs_read(db, env.name, asked_at)
             store.restore_progress_jobs(db, env.name)
         with engine.db.read() as db:
-            feed_read_at, stored = environments.state(db, env.name).ended_read_at, runs.active(db, env.name)
+            ended_read_at, stored = environments.state(db, env.name).ended_read_at, runs.active(db, env.name)
         listed = {run.ref for run in active}
         missing = [run for run in stored if run.ref not in listed and run.changed_at < asked_at]
         since = self._missing_since = {
             run.ref: self._missing_since.get(run.ref, clock.now()) for run in missing
         }
-        # Most have simply ended. One that a later reading of the feed did not bring was deleted, or its
-        # ending was committed too late for the feed. Only asking for it tells which.
-        lost = [run for run in missing if feed_read_at and since[run.ref] < feed_read_at]
+        # Most have simply ended. A run that a later poll of finished runs did not list was deleted, or its
+        # ending was committed too late for that poll. Only a request by ID can tell which.
+        lost = [run for run in missing if ended_read_at and since[run.ref] < ended_read_at]
         lost.sort(key=lambda run: not run.followed)
         with engine.db.read() as db:
             unconfirmed = runs.in_state(db, env.name, State.UNCONFIRMED)
         self._reread([*unconfirmed, *lost])
 
     def check_failures(self) -> None:
-        """Finds the recent failures that were deleted, which no feed reports."""
+        """Finds the recent failures that were deleted, which no poll reports."""
         engine, env = self._engine, self._env
         with engine.db.read() as db:
             stored = runs.recent_failures(db, env.name, clock.now() - RECENT_FAILURES)
@@ -199,7 +199,7 @@ class Poller:
         listed = {run.ref for run in env.api.ended_since(env.api.now() - RECENT_FAILURES, failed_only=True)}
         missing = [run for run in stored if run.ref not in listed]
         # A failure that Airflow shows as a success is always missing, so those must not crowd out the rest.
-        missing.sort(key=lambda run: not run.ending_mark.startswith(State.FAILED))
+        missing.sort(key=lambda run: not run.ending_token.startswith(State.FAILED))
         self._reread(missing)
 
     def _reread(self, missing: Sequence[TrackedRun | RunSummary]) -> None:

@@ -27,7 +27,7 @@ MIN_INTERVAL, MAX_INTERVAL = 2, 60
 # A run with more tasks takes several requests. It is read so rarely that it takes at most this share of an
 # API worker, as it would otherwise keep every other card waiting.
 MANY_TASKS, LARGE_RUN_SHARE = 100, 0.03
-# For this long a queued run is asked for by its ID; after that the sweep sees it start.
+# For this long a queued run is asked for by its ID; after that a poll sees it start.
 YOUNG_QUEUED_SECONDS = 30
 # A batch asks Airflow about this many DAGs, and takes the others from the cached list.
 MAX_DAGS_ASKED = 3

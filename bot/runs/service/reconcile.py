@@ -29,11 +29,11 @@ from bot.runs.hooks import OnEnding, OnStateChange, OnTasksRead
 from bot.runs.rules import (
     Clocks,
     Deletion,
+    as_last_seen,
     classified_late,
     deletion_of,
     ending_of,
-    is_news,
-    last_reading,
+    has_changed,
     must_wait,
 )
 from bot.runs.store import NOTICE_MESSAGE, PICTURE_MESSAGE
@@ -45,7 +45,7 @@ Stored = TypeVar("Stored", bound=TrackedRun | RunSummary)
 # So that it comes after the notice.
 PICTURE_DELAY_SECONDS = 1
 
-# How long an answer to a person waits. A run that is not judged by then shows as "Ended".
+# How long an answer to a person waits. A run that is not classified by then shows as "Ended".
 WAIT_SECONDS = 1.0
 
 _CHUNK = 20
@@ -106,9 +106,9 @@ def classify_runs(
     tasks: Mapping[RunRef, Sequence[Task]] | None = None,
 ) -> dict[RunRef, Evidence]:
     """Completes the last endings of those runs whose tasks have not been read, and returns what it read."""
-    unjudged = [run for run in stored if run.state in ENDED and not run.is_judged]
-    evidence = read_evidence(env, [last_reading(run) for run in unjudged], tasks)
-    for run in unjudged:
+    unclassified = [run for run in stored if run.state in ENDED and not run.is_classified]
+    evidence = read_evidence(env, [as_last_seen(run) for run in unclassified], tasks)
+    for run in unclassified:
         if run.ref in evidence:
             with engine.adding_work() as db:
                 store.set_findings(db, run, classified_late(run, evidence[run.ref]))
@@ -120,30 +120,30 @@ def classify_again(engine: Engine, env: Environment, ref: RunRef) -> None:
     with engine.db.read() as db:
         stored = runs.find(db, ref)
     if stored:
-        classify_runs(engine, env, [stored.model_copy(update={"is_judged": False})])
+        classify_runs(engine, env, [stored.model_copy(update={"is_classified": False})])
 
 
 def find_hidden_failures(engine: Engine, env: Environment, stored: Iterable[TrackedRun]) -> None:
-    """Judges only the successes that have a failed task, which one short list tells for a hundred runs."""
-    unjudged = unclassified_successes(stored)
+    """Classifies only the successes that have a failed task, which one request finds for a hundred runs."""
+    unclassified = unclassified_successes(stored)
     with suppress(Forbidden):
-        failed = env.api.tasks([run.ref for run in unjudged], ["failed"])
-        classify_runs(engine, env, [run for run in unjudged if failed[run.ref]])
+        failed = env.api.tasks([run.ref for run in unclassified], ["failed"])
+        classify_runs(engine, env, [run for run in unclassified if failed[run.ref]])
 
 
 def ready_to_show(engine: Engine, stored: Sequence[TrackedRun]) -> list[TrackedRun]:
-    """For a person who is waiting. "Failed" is true as it stands, so only successes are read."""
-    if not (unjudged := unclassified_successes(stored)):
+    """For a person who is waiting. Only successes are classified, as "Failed" is already true."""
+    if not (unclassified := unclassified_successes(stored)):
         return list(stored)
     deadline = Deadline(WAIT_SECONDS)
-    readings = [
+    requests = [
         env.ask(_classify_by_id, engine, env, of_env)
         for env in engine.environments.values()
-        if (of_env := tuple(run.id for run in unjudged if run.airflow == env.name))
+        if (of_env := tuple(run.id for run in unclassified if run.airflow == env.name))
     ]
-    for reading in readings:
+    for request in requests:
         with suppress(AirflowError):
-            reading.wait(deadline.left)
+            request.wait(deadline.left)
     with engine.db.read() as db:
         return runs.by_ids(db, [run.id for run in stored])
 
@@ -155,14 +155,14 @@ def _classify_by_id(engine: Engine, env: Environment, pks: Sequence[int]) -> Non
 
 
 def unclassified_successes(stored: Iterable[TrackedRun]) -> list[TrackedRun]:
-    return [run for run in stored if run.state is State.SUCCESS and not run.is_judged]
+    return [run for run in stored if run.state is State.SUCCESS and not run.is_classified]
 
 
 def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: datetime) -> None:
     """`asked_at` is when the question was sent."""
     with engine.db.read() as db:
         known = runs.summaries(db, env.name, [run.ref for run in seen])
-    changed = [run for run in seen if is_news(run, known.get(run.ref), asked_at)]
+    changed = [run for run in seen if has_changed(run, known.get(run.ref), asked_at)]
     if not changed:
         return
     changed.sort(key=lambda run: run.ended_at.timestamp() if run.ended_at else 0)
@@ -203,7 +203,7 @@ def _apply(
     engine: Engine, db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None
 ) -> None:
     stored = runs.find(db, run.ref)
-    if not is_news(run, stored, asked_at):
+    if not has_changed(run, stored, asked_at):
         return
     tracked = stored or runs.add_seen(db, run)
     for hook in engine.extensions(OnStateChange):
@@ -231,8 +231,8 @@ def reread(engine: Engine, env: Environment, ref: RunRef, is_repeat: bool = Fals
     observe(engine, env, [run], asked_at)
     with engine.db.read() as db:
         stored = runs.find(db, ref)
-    # Another reading was stored meanwhile, and says otherwise. Only a third can tell which is the later.
-    if not is_repeat and stored and stored.changed_at > asked_at and is_news(run, stored, clock.now()):
+    # A different answer was stored meanwhile. Only a third request can tell which is current.
+    if not is_repeat and stored and stored.changed_at > asked_at and has_changed(run, stored, clock.now()):
         return reread(engine, env, ref, is_repeat=True)
     return run
 
@@ -266,7 +266,7 @@ def mark_deleted(engine: Engine, refs: Sequence[RunRef], asked_at: datetime) -> 
         with engine.adding_work() as db:
             for stored in filter(None, (runs.find(db, ref) for ref in refs[start : start + _CHUNK])):
                 match deletion_of(stored, asked_at):
-                    case Deletion.TELL:
+                    case Deletion.NOTIFY:
                         record_ending(engine, db, stored, NewEnding(Findings(Result.DELETED), clock.now()))
                     case Deletion.NOT_STARTED:
                         record_not_started(engine, db, stored, actions.NEVER_ARRIVED)

@@ -85,7 +85,7 @@ def _read_run(engine: Engine, env: Environment, ref: RunRef) -> None:
     elif (
         run.state in ENDED
         and ending
-        and (run.conf is None or not run.is_judged or (ending.failed_tasks and not ending.cause))
+        and (run.conf is None or not run.is_classified or (ending.failed_tasks and not ending.cause))
     ):
         diagnose.examine(engine, env, ending, live)
     if run.state in ACTIVE:

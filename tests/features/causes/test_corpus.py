@@ -31,9 +31,9 @@ CORPUS += [
 @pytest.mark.parametrize("major", [2, 3])
 @pytest.mark.parametrize("case", CORPUS, ids=lambda case: case["name"])
 def test_the_cause_and_the_excerpt_have_what_an_engineer_would_quote(case, major):
-    reading = read_case(case, major)
-    assert (case["quote"] in reading.cause) is (case["name"] not in MISSED)
-    assert len(reading.cause) <= LONGEST_CAUSE
+    found = read_case(case, major)
+    assert (case["quote"] in found.cause) is (case["name"] not in MISSED)
+    assert len(found.cause) <= LONGEST_CAUSE
     # A kill leaves no line to quote.
-    if case["name"] not in MISSED and not reading.cause.endswith("lack of memory."):
-        assert case["quote"] in reading.excerpt.replace('\\"', '"')
+    if case["name"] not in MISSED and not found.cause.endswith("lack of memory."):
+        assert case["quote"] in found.excerpt.replace('\\"', '"')

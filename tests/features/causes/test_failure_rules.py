@@ -15,9 +15,9 @@ def task(task_id="load", index=-1, state="failed", try_number=1):
     return Task(task_id=task_id, map_index=index, state=state, try_number=try_number, ended_at=NOON)
 
 
-def failure(cause="", of=None, standing=TryState.FAILED, run_pk=1, **more):
+def failure(cause="", of=None, state=TryState.FAILED, run_pk=1, **more):
     fields = {"id": 0, "airflow": "", "ending_number": 1, "has_log": bool(cause)} | more
-    return TaskFailure(task=of or task(), cause=cause, standing=standing, run_pk=run_pk, **fields)
+    return TaskFailure(task=of or task(), cause=cause, state=state, run_pk=run_pk, **fields)
 
 
 def words(causes, total):
@@ -63,7 +63,7 @@ def test_the_number_of_logs_is_bounded_and_a_mapped_task_hides_no_other():
 
 
 @pytest.mark.parametrize(
-    ("now", "standing"),
+    ("now", "state"),
     [
         (task(), TryState.FAILED),
         (task(state="up_for_retry"), TryState.RETRYING),
@@ -74,15 +74,15 @@ def test_the_number_of_logs_is_bounded_and_a_mapped_task_hides_no_other():
         (None, TryState.PAST),
     ],
 )
-def test_what_became_of_a_failed_try(now, standing):
-    assert decide.try_state_of(task(), now) is standing
+def test_what_became_of_a_failed_try(now, state):
+    assert decide.try_state_of(task(), now) is state
 
 
 def test_history_counts_runs_in_which_this_task_failed_this_way():
     earlier = [
-        failure("full", standing=TryState.FIXED, run_pk=2),
+        failure("full", state=TryState.FIXED, run_pk=2),
         failure("full", task(try_number=2), TryState.FIXED, run_pk=2),
-        failure("full", standing=TryState.FIXED, run_pk=3),
+        failure("full", state=TryState.FIXED, run_pk=3),
         failure("full", run_pk=4),
         failure("refused", run_pk=5),
         failure("full", task("other"), run_pk=6),
@@ -103,8 +103,8 @@ def test_two_tries_without_logs_are_not_known_to_be_alike():
 
 def test_people_are_told_a_minute_after_a_failure_for_good_and_only_once():
     going_on = [task(), WAITING]
-    assert decide.tell_at([failure()], going_on) == NOON + timedelta(minutes=1)
-    assert decide.tell_at([failure(standing=TryState.RETRYING)], going_on) is None
-    assert decide.tell_at([failure()], [task()]) is None
-    assert decide.tell_at([failure(is_told=True), failure(of=task("other"))], going_on) is None
-    assert decide.tell_at([failure(is_told=True, standing=TryState.PAST), failure()], going_on)
+    assert decide.notify_at([failure()], going_on) == NOON + timedelta(minutes=1)
+    assert decide.notify_at([failure(state=TryState.RETRYING)], going_on) is None
+    assert decide.notify_at([failure()], [task()]) is None
+    assert decide.notify_at([failure(is_notified=True), failure(of=task("other"))], going_on) is None
+    assert decide.notify_at([failure(is_notified=True, state=TryState.PAST), failure()], going_on)

@@ -112,12 +112,12 @@ def output(*texts):
 
 def test_a_cause_far_above_the_end_is_found_among_other_errors_and_is_in_the_excerpt():
     noise = [f"WARN could not refresh the cache of shard s{number}" for number in range(2000)]
-    reading = read(
+    found = read(
         output(*noise, 'ERROR:  relation "rates" does not exist', *[f"part {n} written" for n in range(5000)])
     )
-    assert reading.cause.startswith('ERROR:  relation "rates" does not exist')
-    assert 'relation "rates"' in reading.excerpt
-    assert "part 4999 written" in reading.excerpt
+    assert found.cause.startswith('ERROR:  relation "rates" does not exist')
+    assert 'relation "rates"' in found.excerpt
+    assert "part 4999 written" in found.excerpt
 
 
 @pytest.mark.parametrize("failed", [5, 400])
@@ -140,10 +140,10 @@ def test_a_script_that_outlived_dbts_failure_shows_its_own():
         "10:00:01    Got 1 result",
         "10:00:01  Done. PASS=0 ERROR=1",
     ]
-    reading = read(
+    found = read(
         output(*dbt, *[f"exported {name}" for name in "abcdef"], "ERROR: bucket 'raw' does not exist")
     )
-    assert reading.cause == "ERROR: bucket 'raw' does not exist"
+    assert found.cause == "ERROR: bucket 'raw' does not exist"
 
 
 def test_a_trigger_that_raised_on_airflow_2_is_quoted():
@@ -153,10 +153,10 @@ def test_a_trigger_that_raised_on_airflow_2_is_quoted():
         "",
         '  File "t.py", line 1, in run',
     ]
-    reading = read(
+    found = read(
         [*failed, "", "KeyError: 'job'", *report("airflow.exceptions.TaskDeferralError: Trigger failure")]
     )
-    assert reading.cause == "KeyError: 'job'\nTaskDeferralError: Trigger failure"
+    assert found.cause == "KeyError: 'job'\nTaskDeferralError: Trigger failure"
 
 
 def test_an_evicted_pod_says_why():
@@ -177,9 +177,9 @@ def test_an_evicted_pod_says_why():
 )
 def test_no_cut_of_a_programs_output_leaves_part_of_a_secret(place, shape):
     secret = "ZQ" * 20
-    reading = read(output(shape.format(f"{'x ' * (place // 2)}{secret} not found {'y' * 700}")), [secret])
-    assert "Z" not in reading.cause + reading.excerpt
-    assert "Q" not in reading.cause + reading.excerpt
+    found = read(output(shape.format(f"{'x ' * (place // 2)}{secret} not found {'y' * 700}")), [secret])
+    assert "Z" not in found.cause + found.excerpt
+    assert "Q" not in found.cause + found.excerpt
 
 
 def test_memory_does_not_grow_with_the_number_of_errors():
@@ -205,8 +205,8 @@ def test_an_endless_log_is_given_up(monkeypatch):
 
 
 def test_reading_stops_soon_after_the_error():
-    reading = read(chain(report("OSError: full"), repeat(record("tidying"))))
-    assert (reading.cause, reading.is_partial) == ("OSError: full", False)
+    found = read(chain(report("OSError: full"), repeat(record("tidying"))))
+    assert (found.cause, found.is_partial) == ("OSError: full", False)
 
 
 def test_a_private_key_longer_than_the_window_is_left_out():
@@ -217,8 +217,8 @@ def test_a_private_key_longer_than_the_window_is_left_out():
 @given(st.integers(0, 7000))
 def test_no_cut_leaves_part_of_a_secret(place):
     secret = "ZQ" * 20
-    reading = read(report(f"ValueError: password={'x' * place} {secret} {'y' * 7000}"), [secret])
-    assert "Z" not in reading.cause + reading.excerpt
+    found = read(report(f"ValueError: password={'x' * place} {secret} {'y' * 7000}"), [secret])
+    assert "Z" not in found.cause + found.excerpt
 
 
 PIECES = [*report("ValueError: x"), record("::group::Post task"), record("a" * 5000), "", "  + ", LOG_CUT]
@@ -234,9 +234,9 @@ PIECES += [*report("AirflowException: Bash command failed."), "Failure in test a
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(), max_size=30))
 def test_any_log_gives_a_cause_and_an_excerpt_that_fit(lines):
-    reading = read(lines)
-    assert 0 < len(reading.cause) <= LONGEST_CAUSE
-    assert len(reading.excerpt) <= LONGEST_EXCERPT
+    found = read(lines)
+    assert 0 < len(found.cause) <= LONGEST_CAUSE
+    assert len(found.excerpt) <= LONGEST_EXCERPT
 
 
 @given(st.lists(st.text().filter(lambda text: "\n" not in text)), st.integers(1, 9))

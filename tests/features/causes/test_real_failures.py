@@ -114,9 +114,9 @@ def test_a_log_of_100_mb_is_read_in_little_memory(airflow, proxy, failed):
 
     tracemalloc.start()
     try:
-        reading = read(proxied, ref, task)
+        found = read(proxied, ref, task)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert (reading.cause, reading.is_partial) == (CAUSES["python"][1], False)
+    assert (found.cause, found.is_partial) == (CAUSES["python"][1], False)
     assert peak < 10 * 2**20

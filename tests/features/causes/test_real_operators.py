@@ -129,11 +129,11 @@ def read(airflow):
     api = adapter_for(airflow)
     ref = start(api, "operators_failing")
 
-    def reading(task_id):
+    def read_task(task_id):
         task = wait_task(api, ref, task_id, "failed")
         return read_log(api.log_lines(ref, task), task, [])
 
-    yield reading
+    yield read_task
     airflow.remove_dags("operators")
 
 

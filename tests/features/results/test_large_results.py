@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bot.airflow import xcoms
 from bot.airflow.xcoms import decode
 from bot.features.results import rules as result_rules
-from bot.features.results.rules import deliverable_of
+from bot.features.results.rules import output_of
 from bot.kernel import packed
 from bot.kernel.model.xcoms import (
     MAX_BYTES,
@@ -62,11 +62,11 @@ def parsed(text):
 
 
 def shown(value, *secrets):
-    return deliverable_of(Values([decode(parsed(json.dumps(value)), secrets)]), secrets)
+    return output_of(Values([decode(parsed(json.dumps(value)), secrets)]), secrets)
 
 
-def rows_of(deliverable):
-    return list(csv.reader(io.StringIO(deliverable.csv.decode("utf-8-sig"), newline="")))
+def rows_of(output):
+    return list(csv.reader(io.StringIO(output.csv.decode("utf-8-sig"), newline="")))
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -74,13 +74,13 @@ def rows_of(deliverable):
 def test_a_packed_value_reads_and_is_masked_as_a_plain_one(value, is_ascii, indent, window):
     text = json.dumps(value, ensure_ascii=is_ascii, indent=indent)
     plain = json.loads(text)
-    expected = deliverable_of(Values([decode(plain)]), ["run-secret"]), json_size(plain)
+    expected = output_of(Values([decode(plain)]), ["run-secret"]), json_size(plain)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(xcoms, "WINDOW", window)
         patch.setattr(packed, "BATCH_BYTES", window)
         read = parsed(text)
         assert "".join(cell_pieces(read)) == "".join(cell_pieces(plain))
-        assert (deliverable_of(Values([decode(read)]), ["run-secret"]), json_size(read)) == expected
+        assert (output_of(Values([decode(read)]), ["run-secret"]), json_size(read)) == expected
 
 
 @pytest.mark.parametrize("end", ["", ",]", "]]", " 1]", ',"a]', ',{"a"}]', ",{1:2}]", ',"\\x"]', "\xa0]"])

@@ -15,8 +15,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bot.features.results.rules import deliverable_of
-from bot.features.results.views import Origin, deliverable_message, file_of
+from bot.features.results.rules import output_of
+from bot.features.results.views import Origin, file_of, output_message
 from bot.kernel import clock
 from bot.kernel.model.runs import RunRef, State
 from bot.kernel.model.xcoms import OFFERED_KEY, Obstacle, Source
@@ -155,10 +155,10 @@ def _handle_one_result(port):
     )
     idle, secrets, file = _memory("VmRSS"), ["run-secret"], None
     read = api.run_outputs.read(RunRef("default", "d", "r"), origin.source, secrets)
-    found = read if isinstance(read, Obstacle) else deliverable_of(read, secrets)
+    found = read if isinstance(read, Obstacle) else output_of(read, secrets)
     if not isinstance(found, Obstacle):
         file = file_of(found)
-        deliverable_message(origin, found)
+        output_message(origin, found)
     return {
         "growth": _memory("VmHWM") - idle,
         "file": file and len(file.content),

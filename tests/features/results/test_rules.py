@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from bot.airflow.xcoms import Binary, decode, is_reference
 from bot.demo.sandbox.blockkit import objects, problems
-from bot.features.results.rules import deliverable_of
-from bot.features.results.views import Origin, deliverable_message, file_of
+from bot.features.results.rules import output_of
+from bot.features.results.views import Origin, file_of, output_message
 from bot.kernel import clock
 from bot.kernel.model.runs import State
 from bot.kernel.model.xcoms import RunOutput, Source, Values
@@ -29,7 +29,7 @@ UUID = "0b9c1c5e-7f0e-4a53-9d0c-2f5d3a1e8b77"
 
 
 def shown(value, *secrets):
-    return deliverable_of(Values([decode(value, secrets)]), secrets)
+    return output_of(Values([decode(value, secrets)]), secrets)
 
 
 def wrapped(name, data):
@@ -81,7 +81,7 @@ def test_each_shape_has_its_form():
     assert shown([[1, 2], [3]]).rows == [["1", "2"], ["3", ""]]
     split = {"index": ["x"], "columns": ["b", "a"], "data": [[1, 2]]}
     assert shown(split)[2:4] == (["", "b", "a"], [["x", "1", "2"]])
-    assert deliverable_of(Values([[{"n": 1}], [], [{"n": 2}]], is_mapped=True), []).rows == [["1"], ["2"]]
+    assert output_of(Values([[{"n": 1}], [], [{"n": 2}]], is_mapped=True), []).rows == [["1"], ["2"]]
 
 
 def test_an_order_that_airflow_kept_stays_and_a_lost_one_puts_labels_first():
@@ -108,10 +108,10 @@ def test_an_order_that_airflow_kept_stays_and_a_lost_one_puts_labels_first():
     ],
 )
 def test_no_secret_reaches_the_message_or_its_file(value):
-    deliverable = shown(value, *(["hunter2,x"] if isinstance(value, str) else ["47114711"]))
-    sent = str([deliverable_message(ORIGIN, deliverable), file_of(deliverable)])
+    output = shown(value, *(["hunter2,x"] if isinstance(value, str) else ["47114711"]))
+    sent = str([output_message(ORIGIN, output), file_of(output)])
     assert "hunt" not in sent and "4711" not in sent
-    assert MASK in str(deliverable)
+    assert MASK in str(output)
 
 
 def test_references_and_data_frames_are_told_from_values():
@@ -148,7 +148,7 @@ VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(T
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(VALUES)
 def test_any_value_makes_a_message_that_slack_takes_and_in_which_it_is_inert(value):
-    message = deliverable_message(ORIGIN, shown(value))
+    message = output_message(ORIGIN, shown(value))
     assert problems("message", message.payload()) == []
     markup = [one["text"] for one in objects(message.blocks) if one.get("type") == "mrkdwn"]
     assert "<!here" not in json.dumps([message.text, *markup])
@@ -159,8 +159,8 @@ def test_any_value_makes_a_message_that_slack_takes_and_in_which_it_is_inert(val
 )
 def test_what_a_table_leaves_out_is_in_its_file(rows, columns, length):
     records = [{f"{'😀' * length}{column:02}": "😀" * length for column in range(columns)}] * rows
-    deliverable = shown({"rows": records, **{f"{number:02}": "😀" * 198 for number in range(20)}})
-    message, file = deliverable_message(ORIGIN, deliverable), file_of(deliverable)
+    output = shown({"rows": records, **{f"{number:02}": "😀" * 198 for number in range(20)}})
+    message, file = output_message(ORIGIN, output), file_of(output)
     assert problems("message", message.payload()) == []
     (table,) = [block for block in message.blocks if block["type"] == "table"]
     grid = read_csv(file.content) if file else [[cell["text"] for cell in row] for row in table["rows"]]

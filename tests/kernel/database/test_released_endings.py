@@ -7,9 +7,9 @@ from bot.kernel.database import runs
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import migrate
 from bot.kernel.model.runs import ENDED, Result
-from bot.kernel.model.tracking import ending_mark
+from bot.kernel.model.tracking import ending_token
 from bot.runs import store as endings
-from bot.runs.rules import last_reading
+from bot.runs.rules import as_last_seen
 from tests.support.released import Recording
 
 
@@ -23,9 +23,9 @@ def test_results_and_marks_are_carried_over(address):
             retries = [one for one in requests.awaiting_approval(connection) if one.action == "retry"]
     assert {Result.SUCCEEDED, Result.FAILED, Result.CANCELLED} <= {run.result for run in ended.values()}
     for run in ended.values():
-        assert (run.result.state, run.ending_mark) == (run.state, ending_mark(last_reading(run)))
+        assert (run.result.state, run.ending_token) == (run.state, ending_token(as_last_seen(run)))
     assert all(ending.result.state is ending.state for ending in told)
     assert {bool(ending.cancelled_by_name) for ending in told if ending.result is Result.CANCELLED} == {True}
     assert (
-        [one.payload["mark"] for one in retries] == [ended[one.run_pk].ending_mark for one in retries] != []
+        [one.payload["mark"] for one in retries] == [ended[one.run_pk].ending_token for one in retries] != []
     )

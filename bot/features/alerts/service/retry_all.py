@@ -61,7 +61,7 @@ class RetryAll(Action):
         for run in self.failed:
             with context.engine.db.read() as db:
                 stored = runs.rows.one(db, run.pk)
-            yield Retry(mark=run.mark), context._replace(stored_run=stored)
+            yield Retry(ending_token=run.mark), context._replace(stored_run=stored)
 
     def perform(self, context: RequestContext) -> str:
         retried, refusals = {}, {}
@@ -92,7 +92,7 @@ class RetryAll(Action):
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         marks = {run.pk: run.mark for run in self.failed}
         has_written = requests.rows.one(db, context.request.id).has_written
-        moved = has_written * sum(run.ending_mark != marks[run.id] for run in runs.by_ids(db, list(marks)))
+        moved = has_written * sum(run.ending_token != marks[run.id] for run in runs.by_ids(db, list(marks)))
         super().closed(db, context, outcome, words.retry_all_stopped(reason, moved, len(marks)))
 
 
@@ -115,6 +115,6 @@ def retry_all(
         raise Refusal(
             "Another run has failed since that button was drawn, so I retried none. Press it again."
         )
-    marks = tuple(FailedRun(pk=run.id, run_id=run.run_id, mark=run.ending_mark) for run in failed)
+    marks = tuple(FailedRun(pk=run.id, run_id=run.run_id, mark=run.ending_token) for run in failed)
     origin = Origin(actor, dag, None if may_retry_any else failed[0], message_ts)
     return record(engine, RetryAll(incident_pk=incident_pk, failed=marks), origin)

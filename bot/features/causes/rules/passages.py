@@ -158,7 +158,7 @@ class Passages:
         self._passage: Passage | None = None
         self._error: Error | None = None
         self._previous = ""
-        # A huge log is mostly a few lines with changing numbers, which need judging only once.
+        # A huge log is mostly a few lines with changing numbers, which need to be examined only once.
         self._routine: set[int] = set()
         self._in_traceback = self._after_frame = self._past_message = self._in_suppressed = False
         # How the next exception belongs to the passage: "outer", "cause", "member", or empty for not at all.

@@ -43,7 +43,7 @@ def texts(error: Error, redact: Redact) -> list[str]:
 
 
 def _messages_of(text: str) -> str:
-    """Long data gives way to the messages in it, the most telling first."""
+    """Long data gives way to the messages in it, the most useful first."""
     data = _DATA.search(text) if len(text) > LONGEST_DATA else _FIELD_LINE.match(text)
     if not (data and (found := passages.messages(text[data.start() :]))):
         return text
@@ -51,8 +51,8 @@ def _messages_of(text: str) -> str:
         (" ".join(one.split()) for one in found[:30]),
         key=lambda one: (-vocabulary.detail(one), " " not in one),
     )
-    telling = [one for one in found[1:3] if vocabulary.detail(one) > 0 and one not in found[0]]
-    return f"{text[: data.start()]}{'; '.join([found[0], *telling])}"
+    useful = [one for one in found[1:3] if vocabulary.detail(one) > 0 and one not in found[0]]
+    return f"{text[: data.start()]}{'; '.join([found[0], *useful])}"
 
 
 def quote(passage: Passage, room: int, redact: Redact) -> str:
@@ -64,12 +64,12 @@ def quote(passage: Passage, room: int, redact: Redact) -> str:
             [outer[0], *dict.fromkeys(f"- {line}" for lines in members[:4] for line in lines[:2])], room
         )
     causes = [lines for lines, _ in inner]
-    telling = max(reversed(causes), key=detail_of, default=outer)
+    useful = max(reversed(causes), key=detail_of, default=outer)
     # A root such as "timed out" may say less than an error between it and the outermost.
     shown = (
         [
             outer,
-            *([telling] if detail_of(telling) > max(detail_of(outer), detail_of(causes[-1]) + 1) else []),
+            *([useful] if detail_of(useful) > max(detail_of(outer), detail_of(causes[-1]) + 1) else []),
             causes[-1],
         ]
         if causes
@@ -77,8 +77,8 @@ def quote(passage: Passage, room: int, redact: Redact) -> str:
     )
     kept: list[list[str]] = []
     for lines in shown:
-        if not _is_told(lines, kept, room):
-            kept = [one for one in kept if not (_is_told(one, [lines], room) or _is_empty_wrapper(one))]
+        if not _is_repeated(lines, kept, room):
+            kept = [one for one in kept if not (_is_repeated(one, [lines], room) or _is_empty_wrapper(one))]
             kept.append(lines)
     first, *others = kept
     return fit([*first, *(line for one in others for line in (f"Caused by {one[0]}", *one[1:]))], room)
@@ -88,7 +88,7 @@ def _is_empty_wrapper(lines: Sequence[str]) -> bool:
     return detail_of(lines) < 1 and (vocabulary.is_exit_code(lines[0]) or vocabulary.TRACEBACK in lines[0])
 
 
-def _is_told(lines: Sequence[str], others: Sequence[Sequence[str]], room: int) -> bool:
+def _is_repeated(lines: Sequence[str], others: Sequence[Sequence[str]], room: int) -> bool:
     """Whether its message is part of another that is short enough to be shown whole."""
     parts = [*lines[0].split(": ", 1), *lines[1:]]
     wholes = ("\n".join(other) for other in others)
@@ -107,30 +107,28 @@ def detail_of(lines: Sequence[str]) -> int:
 
 def choose_lines(lines: Sequence[str]) -> list[str]:
     """The first line, those that give a reason with what they announce, and the opening if it is needed."""
-    telling: list[int] = []
+    useful: list[int] = []
     for place, text in enumerate(lines[1:], 1):
         if vocabulary.strength(text, parse(text).level) > 1:
             if text.endswith(":") and (vocabulary.detail(text) < 0 or vocabulary.detail(lines[0]) < 2):
-                telling += range(place, min(place + 5, len(lines)))
+                useful += range(place, min(place + 5, len(lines)))
             elif vocabulary.detail(text) > -2 or vocabulary.is_exit_code(lines[0]):
-                telling.append(place)
+                useful.append(place)
     opening = list(range(1, min(len(lines), OPENING_LINES + 1)))
     if vocabulary.detail(lines[0]) >= 2:
-        opening, telling = opening[:2], telling[:2]
-    elif (
-        vocabulary.detail(lines[0]) < 0 and telling and (telling[0] > 2 or vocabulary.is_exit_code(lines[0]))
-    ):
+        opening, useful = opening[:2], useful[:2]
+    elif vocabulary.detail(lines[0]) < 0 and useful and (useful[0] > 2 or vocabulary.is_exit_code(lines[0])):
         opening = []
-    elif not telling:
+    elif not useful:
         opening += range(max(len(lines) - 2, 1), len(lines)) if vocabulary.detail(lines[0]) < 0 else []
-    telling.sort(key=lambda place: vocabulary.detail(lines[place]) < 2)
-    places = sorted(list(dict.fromkeys([0, *telling, *opening]))[:MAX_LINES])
+    useful.sort(key=lambda place: vocabulary.detail(lines[place]) < 2)
+    places = sorted(list(dict.fromkeys([0, *useful, *opening]))[:MAX_LINES])
     chosen = list(dict.fromkeys(lines[place] for place in places))
-    return chosen[1:] if telling and vocabulary.is_exit_code(chosen[0]) else chosen
+    return chosen[1:] if useful and vocabulary.is_exit_code(chosen[0]) else chosen
 
 
 def fit(lines: Sequence[str], room: int) -> str:
-    """Drops plain lines from the end, then shortens the longest lines. The last telling line stays."""
+    """Drops plain lines from the end, then shortens the longest lines. The last useful line stays."""
     kept = list(lines)
     for place in range(len(kept) - 1, 0, -1):
         is_plain = not vocabulary.strength(kept[place]) and not kept[place].startswith(("Caused by", "- "))
@@ -353,5 +351,5 @@ def _detail(passage: Passage) -> int:
 
 
 def _texts(error: Error) -> list[str]:
-    """Not redacted, so only to be judged."""
+    """These lines are not redacted, so they are for scoring only."""
     return texts(error, str)

@@ -13,9 +13,9 @@ MAX_LOGS = 50
 MAX_GROUPS = 4
 RUNS_COMPARED = 10
 # A run that ends sooner is left to the notice of its ending.
-TELL_AFTER = timedelta(minutes=1)
+NOTIFY_AFTER = timedelta(minutes=1)
 
-_STANDINGS = {"failed": TryState.FAILED, "up_for_retry": TryState.RETRYING}
+_TRY_STATES = {"failed": TryState.FAILED, "up_for_retry": TryState.RETRYING}
 # IDs and numbers, but for those that tell one error from another, such as an HTTP status.
 _VARYING = re.compile(r"(?P<code>\b[45]\d\d\b|(?:code|errno|status)\W{1,3}-?\d+)|[\da-f-]*\d[\da-f-]*")
 
@@ -35,21 +35,21 @@ def try_state_of(failed_try: Task, now: Task | None) -> TryState:
         return TryState.PAST
     if now.try_number > failed_try.try_number:
         return TryState.FIXED if now.state == "success" else TryState.PAST
-    return _STANDINGS.get(now.state, TryState.PAST)
+    return _TRY_STATES.get(now.state, TryState.PAST)
 
 
 def to_record(tasks: Sequence[Task], known: Sequence[TaskFailure]) -> list[Task]:
     """New failed tries, as many as there is room for. Tasks take turns, so that a mapped one hides no other.
 
-    `known` have their standing by the same reading.
+    The states in `known` must already be updated from `tasks`.
     """
     seen = {try_of(one.task) for one in known}
     by_id: dict[str, list[Task]] = defaultdict(list)
-    failing = [task for task in tasks if task.state in _STANDINGS and try_of(task) not in seen]
+    failing = [task for task in tasks if task.state in _TRY_STATES and try_of(task) not in seen]
     for task in sorted(failing, key=_failed_first):
         by_id[task.task_id].append(task)
     in_turn = [task for turn in zip_longest(*by_id.values()) for task in turn if task]
-    return in_turn[: max(MAX_LOGS - sum(one.standing in CURRENT for one in known), 0)]
+    return in_turn[: max(MAX_LOGS - sum(one.state in CURRENT for one in known), 0)]
 
 
 def _failed_first(task: Task) -> tuple[object, ...]:
@@ -62,12 +62,12 @@ def signature(failure: TaskFailure) -> str:
 
 
 def summarise(failures: Sequence[TaskFailure]) -> Causes:
-    """Of those that still stand."""
-    standing = sorted(
-        (one for one in failures if one.standing in CURRENT), key=lambda one: _failed_first(one.task)
+    """Groups the tries that are still failed, or await a retry, by their cause."""
+    current = sorted(
+        (one for one in failures if one.state in CURRENT), key=lambda one: _failed_first(one.task)
     )
     alike: dict[str, list[TaskFailure]] = defaultdict(list)
-    for failure in standing:
+    for failure in current:
         if failure.cause:
             alike[signature(failure)].append(failure)
     groups = [
@@ -82,7 +82,7 @@ def summarise(failures: Sequence[TaskFailure]) -> Causes:
     return Causes(
         groups=tuple(groups),
         logs_read=sum(map(len, alike.values())),
-        map_labels={one.task.label: one.map_label for one in standing if one.map_label},
+        map_labels={one.task.label: one.map_label for one in current if one.map_label},
     )
 
 
@@ -92,20 +92,20 @@ def history(failure: TaskFailure, earlier: Iterable[TaskFailure], runs: int) -> 
     for other in earlier:
         is_alike = other.task.task_id == failure.task.task_id and signature(other) == signature(failure)
         if is_alike and other.has_log and failure.has_log:
-            by_run[other.run_pk].append(other.standing)
-    fixed = sum(set(standings) == {TryState.FIXED} for standings in by_run.values())
+            by_run[other.run_pk].append(other.state)
+    fixed = sum(set(states) == {TryState.FIXED} for states in by_run.values())
     return History(runs=runs, failed=len(by_run), fixed_by_retry=fixed) if by_run else None
 
 
-def tell_at(failures: Iterable[TaskFailure], tasks: Sequence[Task]) -> datetime | None:
-    """When the people of a running run are to hear of its failed tasks, by Airflow's clock.
+def notify_at(failures: Iterable[TaskFailure], tasks: Sequence[Task]) -> datetime | None:
+    """When to notify a running run's followers of its failed tasks, by Airflow's clock.
 
-    They hear once while any task stays failed, and not if only the run's ending is left to come.
+    They are notified once while any task stays failed, and not at all if every task has finished.
     """
-    failed = [one for one in failures if one.standing is TryState.FAILED]
-    if any(one.is_told for one in failed) or all(task.state in FINISHED for task in tasks):
+    failed = [one for one in failures if one.state is TryState.FAILED]
+    if any(one.is_notified for one in failed) or all(task.state in FINISHED for task in tasks):
         return None
-    return min((one.task.ended_at + TELL_AFTER for one in failed if one.task.ended_at), default=None)
+    return min((one.task.ended_at + NOTIFY_AFTER for one in failed if one.task.ended_at), default=None)
 
 
 def with_logs(causes: Causes, failed: Sequence[Task]) -> list[Task]:

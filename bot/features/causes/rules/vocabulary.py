@@ -6,7 +6,7 @@ import re
 TOOL = re.compile(r"[a-z/.][\w./-]{0,60}: (?!\d+%)\S+ \S+ \S")
 MESSAGE_FIELD = re.compile(r"""["'](?:\w*message|msg|error)["']: ["']\S+ """)
 # A line made only of these words, numbers and a name or so says that something failed, and not why.
-VERDICT_WORDS = frozenset(
+GENERIC_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a an the this that of in on at to for with and or by due as is was has have been be not while
@@ -54,7 +54,7 @@ _MODULE = re.compile(
     r'^(?:Exception in thread ".{0,100}?" )?(?:[\w$<>]{1,60}\.){0,12}(?=_?[A-Z][\w$]*(?::|$))'
 )
 
-# Only the ends of a longer line are judged, which bounds the work for each line.
+# Only the ends of a longer line are examined, which bounds the work for each line.
 _ENDS = 400
 
 
@@ -171,7 +171,7 @@ def strength(text: str, level: str = "") -> int:
 
 
 def detail(text: str) -> int:
-    """From -3 for a bare verdict, a tally or a pointer, to 3 for a reason with its object."""
+    """From -3 for a bare “it failed”, a tally or a pointer, to 3 for a reason with its object."""
     lower = _lower(without_module(text))
     if SECOND_HAND.search(lower):
         return -2
@@ -180,7 +180,7 @@ def detail(text: str) -> int:
         return -3
     has_object = bool(OBJECT.search(lower))
     own_words = {word for word in re.findall(r"[\w.-]+", lower) if word.strip(".").isalpha()}
-    own_words = {word.strip(".") for word in own_words} - VERDICT_WORDS
+    own_words = {word.strip(".") for word in own_words} - GENERIC_WORDS
     if len(own_words) + has_object < 2 and not (has_reason and own_words - {"could", "unknown"}):
         return -3 if not (own_words or has_object) else -1
     return 2 * has_reason + has_object

@@ -1,11 +1,20 @@
-"""Gives a job to each card of an unfinished run, and to each person who waits for a DAG's next run."""
+"""Gives jobs to the cards of unfinished runs and to those who wait for a next run, and renames columns."""
 
 from alembic import op
 
 from bot.kernel.database.migrations.format_3.jobs import carry_over
 
+RENAMED_COLUMNS = (
+    ("runs", "is_judged", "is_classified"),
+    ("runs", "ending_mark", "ending_token"),
+    ("task_failures", "standing", "state"),
+    ("task_failures", "is_told", "is_notified"),
+)
+
 
 def upgrade() -> None:
+    for table, old, new in RENAMED_COLUMNS:
+        op.alter_column(table, old, new_column_name=new)
     carry_over(
         "runs",
         "followed AND state IN ('queued', 'running')",

@@ -8,9 +8,9 @@ from bot.kernel.model import run_graph, runs
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.outcomes import Evidence, Mark, classify
 from bot.kernel.model.runs import CancelStage, Result, Run, RunRef, State, Task
-from bot.kernel.model.tracking import TrackedRun, ending_mark
+from bot.kernel.model.tracking import TrackedRun, ending_token
 from bot.runs import rules as history
-from bot.runs.rules import Clocks, classified_late, ending_of, is_news, must_wait
+from bot.runs.rules import Clocks, classified_late, ending_of, has_changed, must_wait
 
 REF = RunRef("default", "dag", "run")
 
@@ -45,9 +45,9 @@ def evidence(ended, tasks, branches=(), **fields):
     return Evidence(tasks, run_graph.sort_skips(ended, tasks, chain(tasks), branches), **fields)
 
 
-def stored_as(reading, **fields):
-    values = reading.model_dump(include={"state", "started_at", "ended_at"}) | REF._asdict()
-    values |= {"ending_mark": ending_mark(reading), "changed_at": at(30), "created_at": at(0)}
+def stored_as(live, **fields):
+    values = live.model_dump(include={"state", "started_at", "ended_at"}) | REF._asdict()
+    values |= {"ending_token": ending_token(live), "changed_at": at(30), "created_at": at(0)}
     return TrackedRun(id=1, **values | fields)
 
 
@@ -106,7 +106,7 @@ def test_a_timeout_needs_the_limit_to_have_passed():
     results = [
         classify(ended, evidence(ended, tasks, timeout=timedelta(seconds=limit))) for limit in (19, 21)
     ]
-    assert [verdict.result for verdict in results] == [Result.TIMED_OUT, Result.FAILED]
+    assert [outcome.result for outcome in results] == [Result.TIMED_OUT, Result.FAILED]
 
 
 @pytest.mark.parametrize(("marked_at", "result"), [(10, Result.MARKED_SUCCESS), (-10, Result.SUCCEEDED)])
@@ -125,7 +125,7 @@ def test_a_mark_is_void_once_work_has_run_after_it(marked_at, result):
         (run("success"), [FIRST], CancelStage.TAKEN, Result.SUCCEEDED),
     ],
 )
-def test_a_cancel_is_judged_by_its_effect(ended, tasks, cancel, result):
+def test_a_cancel_is_classified_by_its_effect(ended, tasks, cancel, result):
     assert classify(ended, evidence(ended, tasks), cancel).result is result
 
 
@@ -150,13 +150,13 @@ def test_an_ending_waits_while_it_may_or_may_not_be_the_cancel():
 
 def test_a_run_ends_again_only_after_a_clear_or_a_mark():
     stored, clocks = stored_as(run("failed")), Clocks(at(60), at(60), at(50))
-    assert not is_news(run("failed", 28), stored, at(40))
-    for reading, result in [
+    assert not has_changed(run("failed", 28), stored, at(40))
+    for live, result in [
         (run("failed", 50, 45), Result.FAILED),
         (run("success", 28), Result.MARKED_SUCCESS),
     ]:
-        assert is_news(reading, stored, at(40))
-        assert ending_of(reading, stored, clocks).result is result
+        assert has_changed(live, stored, at(40))
+        assert ending_of(live, stored, clocks).result is result
 
 
 def test_a_success_is_unknown_until_its_tasks_are_read():

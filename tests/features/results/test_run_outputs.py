@@ -7,14 +7,14 @@ import uuid
 
 import pytest
 
-from bot.features.results.rules import deliverable_of
+from bot.features.results.rules import output_of
 from bot.kernel.model.runs import RunRef
 from bot.kernel.model.xcoms import Source
 from tests.support import runs
 from tests.support.adapter import adapter_for
 from tests.support.bot import run_id_on, trigger
-from tests.support.deliverable_dags import SOURCE
 from tests.support.proxy import Answer
+from tests.support.result_dags import SOURCE
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +79,7 @@ def test_a_result_follows_the_notice_and_reads_the_same_on_every_release(
     api, ref = adapter_for(airflow), RunRef("default", dag_id, run_id_on(card))
 
     def pushed(key):
-        return deliverable_of(api.run_outputs.read(ref, Source("report", key), []), [])
+        return output_of(api.run_outputs.read(ref, Source("report", key), []), [])
 
     assert pushed("digits").text == "123"
     assert pushed("tuple").text == "(1,a,b,2026-12-29,2.5,None)"
