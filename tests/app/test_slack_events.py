@@ -6,7 +6,7 @@ from sqlalchemy import JSON, Boolean, Float, Integer, select
 
 from bot.doctor.findings import Level
 from bot.doctor.slack import check_slack
-from bot.features.alerts.service.rechecks import apply_declared
+from bot.features.alerts.service.subscriptions import apply_declared
 from bot.features.alerts.store import subscriptions
 from bot.kernel import clock
 from bot.kernel.database import tables

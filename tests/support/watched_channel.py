@@ -163,9 +163,9 @@ class WatchedChannel:
         with self.engine.db.read() as db:
             return incidents.rows.where(db)
 
-    def told_by(self, message):
+    def reported_by(self, message):
         with self.engine.db.read() as db:
-            return incidents.told_by(db, message)
+            return incidents.reported_by(db, message)
 
     def render(self, message):
         return render(self.engine, message, is_shared=False)

@@ -2,10 +2,11 @@
 
 from bot.features.alerts import handlers, samples, sections
 from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSAGE, TAKE_OVER_MESSAGE
-from bot.features.alerts.service import conditions, deadlines, failures, messages, mutes, rechecks, retry_all
+from bot.features.alerts.service import conditions, deadlines, display, failures, mutes
 from bot.features.alerts.service.incidents import PLACE_ALERT
+from bot.features.alerts.service.subscriptions import APPLY_DECLARED, CHECK_SUBSCRIBER
 from bot.features.alerts.store import incidents, subscriptions
-from bot.features.alerts.store.messages import awaits_mentions
+from bot.features.alerts.store.incidents import awaits_mentions
 from bot.features.causes.service import TaskWatchers
 from bot.features.upstream.store import LINEAGES, LineageViewer
 from bot.kernel.database import tables
@@ -15,7 +16,7 @@ from bot.kernel.outbox.render import Hold, MessageKind, Topics
 from bot.runs.hooks import CardSection, NeedsPolling, OnEnding, OnStateChange
 
 FEATURE = Feature(
-    actions=[retry_all.RetryAll],
+    actions=[failures.RetryAll],
     jobs=[
         failures.REVIEW,
         failures.REREAD,
@@ -27,18 +28,18 @@ FEATURE = Feature(
         conditions.CHECK_RUN,
         conditions.ANNOUNCE_DAG,
         mutes.END_MUTE,
-        rechecks.CHECK_SUBSCRIBER,
-        rechecks.APPLY_DECLARED,
+        CHECK_SUBSCRIBER,
+        APPLY_DECLARED,
     ],
     polls=[
         Poll(conditions.poll_health, conditions.POLL_SECONDS),
         Poll(conditions.poll_import_errors, conditions.POLL_SECONDS),
     ],
     messages=[
-        MessageKind(ALERT_MESSAGE, messages.render_alert, messages.subjects_of_alert, may_go_to_many=True),
-        MessageKind(REPEAT_MESSAGE, messages.render_repeat, may_go_to_many=True),
-        MessageKind(STORM_MESSAGE, messages.render_storm, may_go_to_many=True),
-        MessageKind(TAKE_OVER_MESSAGE, messages.render_take_over, has_details=False),
+        MessageKind(ALERT_MESSAGE, display.render_alert, display.subjects_of_alert, may_go_to_many=True),
+        MessageKind(REPEAT_MESSAGE, display.render_repeat, may_go_to_many=True),
+        MessageKind(STORM_MESSAGE, display.render_storm, may_go_to_many=True),
+        MessageKind(TAKE_OVER_MESSAGE, display.render_take_over, has_details=False),
     ],
     handlers=[handlers.register],
     on_change={
@@ -55,11 +56,11 @@ FEATURE = Feature(
     extensions=[
         *sections.SECTIONS,
         Hold(awaits_mentions),
-        Topics(messages.dags_reported, messages.subscribers_waiting),
+        Topics(display.dags_reported, display.subscribers_waiting),
         NeedsPolling(subscriptions.is_watched, needs_dags=True),
         OnEnding(subscriptions.queue_review),
         OnStateChange(subscriptions.queue_checks),
-        CardSection(messages.mentions_on_success),
+        CardSection(display.mentions_on_success),
         LineageViewer(incidents.any_alert_shows),
         TaskWatchers(subscriptions.watching_tasks),
     ],

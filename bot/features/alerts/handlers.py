@@ -1,9 +1,9 @@
 """/dag-watch, its modals, and the controls on alerts."""
 
 from bot.features.alerts.rules.command import read_command
-from bot.features.alerts.service import lists, mutes, subscriptions
-from bot.features.alerts.service.retry_all import retry_all
-from bot.features.alerts.views import watch, watch_form
+from bot.features.alerts.service import display, mutes, subscriptions
+from bot.features.alerts.service.failures import retry_all
+from bot.features.alerts.views import watch
 from bot.kernel import access
 from bot.kernel.controls import usable_message, usable_modal
 from bot.kernel.listeners import Call, Listeners, usage
@@ -27,8 +27,8 @@ def register(listen: Listeners) -> None:
     listen.action(watch.EDIT, edit_subscription)
     listen.action(watch.MENU, manage_subscription)
     listen.action(watch.PAGE, page_subscriptions)
-    listen.options(watch_form.GROUPS, find_groups)
-    listen.view(watch_form.FORM, save_subscription)
+    listen.options(watch.GROUPS, find_groups)
+    listen.view(watch.FORM, save_subscription)
     listen.action(watch.REMOVE_ALL, remove_all)
     listen.action(watch.TAKE_OVER, take_over)
     listen.action(watch.UNMUTE, unmute)
@@ -46,7 +46,7 @@ def dag_watch(call: Call) -> None:
         call.ack()
         call.show(_list(call, 0))
     elif verb == "all":
-        listing = lists.every_subscription_report(engine, actor, 0)
+        listing = display.every_subscription_report(engine, actor, 0)
         call.ack()
         call.show(listing)
     elif verb == "digest":
@@ -59,7 +59,7 @@ def dag_watch(call: Call) -> None:
         call.tell(watch.DIGEST_STOPPED)
     elif verb == "remove":
         typed = subscriptions.typed_selector(engine, target) if target else None
-        call.reply(lists.unsubscribe(engine, actor, typed))
+        call.reply(display.unsubscribe(engine, actor, typed))
     else:
         channel, options = subscriptions.place_for(engine, actor), AlertOptions(zone=actor.person.zone)
         selector = subscriptions.selector_from(engine, actor, target)
@@ -69,7 +69,7 @@ def dag_watch(call: Call) -> None:
 
 def _confirm(call: Call, subscribed: subscriptions.Subscribed) -> None:
     engine, actor = call.engine, call.actor
-    message = usable_message(engine, actor, lists.subscribed_report(engine, actor, subscribed))
+    message = usable_message(engine, actor, display.subscribed_report(engine, actor, subscribed))
     if left_out := subscriptions.left_out(engine, actor, subscribed.subscription):
         message = message.with_footer(watch.left_out(left_out))
     call.reply(message)
@@ -79,15 +79,15 @@ def _list(call: Call, page: int | None = None) -> Block:
     """By default, the same list and page that the click came from."""
     page = call.metadata.get("page", 0) if page is None else page
     if call.metadata.get("everywhere"):
-        return lists.every_subscription_report(call.engine, call.actor, page)
-    return usable_modal(call.engine, call.actor, lists.subscriptions_report(call.engine, call.actor, page))
+        return display.every_subscription_report(call.engine, call.actor, page)
+    return usable_modal(call.engine, call.actor, display.subscriptions_report(call.engine, call.actor, page))
 
 
 def remove_all(call: Call) -> None:
     """One that was added after the question stays."""
     shown = [
         one
-        for one in lists.listed(call.engine, call.actor)
+        for one in display.listed(call.engine, call.actor)
         if one.id <= int(call.value) and not one.is_declared
     ]
     subscriptions.remove(call.engine, call.actor, *(one.id for one in shown))
@@ -149,7 +149,7 @@ def edit_subscription(call: Call) -> None:
         "zone": options.zone,
         "list": call.view.get("id"),
     }
-    call.show(watch_form.subscription_form(text, options, handles, metadata))
+    call.show(watch.subscription_form(text, options, handles, metadata))
 
 
 def find_groups(call: Call) -> None:
@@ -159,12 +159,12 @@ def find_groups(call: Call) -> None:
         for group, handle in call.engine.directory.group_handles().items()
         if typed in handle.lower()
     ]
-    call.ack(options=[watch_form.group_option(*group) for group in groups[:100]])
+    call.ack(options=[watch.group_option(*group) for group in groups[:100]])
 
 
 def save_subscription(call: Call) -> None:
     engine, actor = call.engine, call.actor
-    text, options = watch_form.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
+    text, options = watch.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
     if problem := options.problem:
         call.ack(response_action="errors", errors=dict([problem]))
         return
@@ -183,5 +183,5 @@ def mute(call: Call) -> None:
 
 
 def show_storm(call: Call) -> None:
-    listing = lists.storm_report(call.engine, call.actor, *buttons.numbers(call.value))
+    listing = display.storm_report(call.engine, call.actor, *buttons.numbers(call.value))
     call.show(usable_modal(call.engine, call.actor, listing), replace=True)

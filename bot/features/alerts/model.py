@@ -68,7 +68,7 @@ class Subscription(Frozen):
     user_id: str
     selector: Selector
     options: AlertOptions
-    # When it was made or last changed: nothing earlier is told.
+    # When it was made or last changed: nothing earlier gets an alert.
     since: datetime
     rights: KnownRights | None = None
     digest_due_at: datetime | None = None
@@ -135,7 +135,7 @@ class Phase(StrEnum):
 
 
 class Status(StrEnum):
-    """Where a run stands, as far as an incident cares."""
+    """The state of one of an incident's runs."""
 
     FAILED = "failed"
     # It is still running.
@@ -215,7 +215,7 @@ class Incident(Frozen):
     channel: str
     airflow: str
     event: Event
-    # What tells it from the other incidents of its event: a DAG, a run, a file.
+    # What distinguishes it from the other incidents of its event: a DAG, a run, a file.
     subject: str
     dag_id: str = ""
     phase: Phase = Phase.OPEN
@@ -230,21 +230,21 @@ class Incident(Frozen):
     subscriber_id: str = ""
     # Everyone whom it has pinged.
     mentions: tuple[str, ...] = ()
-    # Whether it has news that a mute holds back.
+    # Whether a mute is holding back a message about it.
     is_held: bool = False
     ownership: Ownership = Ownership()
-    # It was resolved while its trouble goes on, which opens no other incident.
-    still_stands: bool = False
+    # Someone resolved it while its condition goes on. No other incident opens until that clears.
+    is_condition_active: bool = False
     # The address of its DAG's runbook: empty where there is none, and None until that is known.
     runbook: str | None = None
     # The run and the ending that its alert shows.
     run_pk: int | None = None
     ending_pk: int | None = None
-    # Its alert or a storm's summary; None while it is muted, or while cards tell of all its runs.
+    # Its alert or a storm's summary; None while it is muted, or while cards report all its runs.
     message_pk: int | None = None
     # A summary that still lists it, though it has a newer message.
     storm_pk: int | None = None
-    # When the trouble began, and when the bot learned of it.
+    # When the problem began, and when the bot learned of it.
     began_at: datetime
     opened_at: datetime
     closed_at: datetime | None = None

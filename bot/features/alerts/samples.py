@@ -1,7 +1,7 @@
 """Samples of alerts and subscriptions."""
 
 from bot.features.alerts.model import Incident, IncidentRun, KnownRights, Mute, Origin, Status, Subscription
-from bot.features.alerts.views import alerts, watch, watch_form
+from bot.features.alerts.views import alerts, watch
 from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
 from bot.kernel.samples import DAG, SampleContext, Samples, no_label
@@ -42,7 +42,7 @@ def build(context: SampleContext) -> Samples:
             "subscription list": watch.subscription_list(
                 [(subscription, None)], [mute], no_label, 0, user_id
             ),
-            "subscription form": watch_form.subscription_form("sample_*", subscription.options, {}, {}),
+            "subscription form": watch.subscription_form("sample_*", subscription.options, {}, {}),
             "list of a storm": alerts.listing(0, [alerts.row(incident, "", failed)], 0, 1, None),
         },
     )

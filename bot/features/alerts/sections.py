@@ -1,7 +1,7 @@
 """What alerts add to /dag-status, and who may use their controls."""
 
 from bot.features.alerts.service import mutes, subscriptions
-from bot.features.alerts.service.lists import mutes_over
+from bot.features.alerts.service.display import mutes_over
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as subscription_store
 from bot.features.alerts.views import watch

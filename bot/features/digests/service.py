@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable, is_outage
 from bot.airflow.load import Priority
 from bot.features.alerts.model import Subscription
-from bot.features.alerts.rules import conditions, deadlines
+from bot.features.alerts.rules import conditions
 from bot.features.alerts.rules.audience import active_mute
 from bot.features.alerts.service.audience import viewable_by
 from bot.features.alerts.store import incidents, subscriptions
@@ -170,7 +170,7 @@ class Reader:
         if dag.is_paused or not may_wait:
             return False
         chain = trace(self._chains, Subject(*dag.ref))
-        return bool(chain and chain.root is not chain.steps[0] and deadlines.is_blocked(chain))
+        return bool(chain and chain.root is not chain.steps[0] and conditions.is_blocked(chain))
 
     def _with_cancels(self, latest: Sequence[Run]) -> list[Run]:
         """Airflow calls a cancelled run failed."""

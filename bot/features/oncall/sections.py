@@ -1,6 +1,6 @@
 """The open alerts in /dag-status and on the Home tab, and who may take, hand over or resolve one."""
 
-from bot.features.alerts.service.lists import open_incidents
+from bot.features.alerts.service.display import open_incidents
 from bot.features.alerts.store import incidents
 from bot.features.oncall import service, views
 from bot.kernel import access

@@ -87,7 +87,7 @@ def take_storm(engine: Engine, actor: Actor, message_pk: int) -> None:
     """Takes each of the storm's incidents that nobody has and that the person may take."""
     with engine.db.read() as db:
         storm = outbox.rows.get(db, message_pk)
-        untaken = list(filter(_is_free, incidents.told_by(db, storm))) if storm else []
+        untaken = list(filter(_is_free, incidents.reported_by(db, storm))) if storm else []
     needs = {one.id: need_for(engine, actor, one, TAKE) for one in untaken}
     allowed = [pk for pk, need in needs.items() if need is None or access.may(engine, actor, *need)]
     if not allowed:
@@ -193,7 +193,7 @@ def _ping_times(engine: Engine, db: Connection, incident: Incident, people: Peop
 def _is_root_taken(db: Connection, alert: Outgoing) -> bool:
     """Whoever has taken the first alert of a thread also covers the alerts that joined the thread."""
     root = outbox.rows.get(db, alert.parent_pk)
-    of_root = incidents.told_by(db, root) if root and root.kind == ALERT_MESSAGE else []
+    of_root = incidents.reported_by(db, root) if root and root.kind == ALERT_MESSAGE else []
     return any(one.ownership.owner_id and not one.closed_at for one in of_root)
 
 

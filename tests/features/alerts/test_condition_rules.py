@@ -7,7 +7,7 @@ import pytest
 from bot.features.alerts.model import Finding, Phase, Subscription
 from bot.features.alerts.rules import conditions, lifecycle
 from bot.features.alerts.rules.audience import Audience, Listener
-from bot.features.alerts.rules.lifecycle import News
+from bot.features.alerts.rules.lifecycle import Transition
 from bot.features.alerts.views import alerts
 from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.model.runs import State
@@ -45,9 +45,9 @@ def test_a_run_is_slow_only_from_its_logical_date(dated_hours_ago, is_slow):
 
 def test_a_missed_run_stays_owed_when_airflow_moves_on_and_until_a_later_one_starts():
     moved_on, owed = DAG._replace(next_run_at=NOW), NOW - HOUR
-    condition = conditions.missed(moved_on, [WATCH], RunTimes(), owed, NOW)
+    condition = conditions.missed_start(moved_on, [WATCH], RunTimes(), owed, NOW)
     assert (condition.finding.due_at, condition.subscriptions) == (NOW - HOUR, [WATCH])
-    assert not conditions.missed(moved_on, [WATCH], RunTimes(started=NOW), owed, NOW)
+    assert not conditions.missed_start(moved_on, [WATCH], RunTimes(started=NOW), owed, NOW)
 
 
 @pytest.mark.parametrize(
@@ -59,17 +59,17 @@ def test_a_missed_run_stays_owed_when_airflow_moves_on_and_until_a_later_one_sta
     ],
 )
 def test_how_a_condition_ends(is_found, is_loaded, phase):
-    assert conditions.outcome(is_found, is_loaded) is phase
+    assert conditions.start_outcome(is_found, is_loaded) is phase
 
 
 def test_a_condition_pings_once_after_its_mute_and_not_when_it_ends():
     held = lifecycle.begin(incident(Event.MISSED), MUTED)
-    assert held[1:3] == (News.NONE, ())
+    assert held[1:3] == (Transition.NONE, ())
     assert lifecycle.follow(held.incident, MUTED, NOW) is None
     told = lifecycle.follow(held.incident, HEARD, NOW)
-    assert told[1:3] == (News.OPENED, ("U2",))
+    assert told[1:3] == (Transition.OPENED, ("U2",))
     assert lifecycle.follow(told.incident, HEARD, NOW) is None
-    assert lifecycle.follow(told.incident, HEARD, NOW, Phase.RECOVERED)[1:3] == (News.ENDED, ())
+    assert lifecycle.follow(told.incident, HEARD, NOW, Phase.RECOVERED)[1:3] == (Transition.ENDED, ())
 
 
 @pytest.mark.parametrize("event", [Event.SLOW, Event.IMPORT_ERROR, Event.MISSED])

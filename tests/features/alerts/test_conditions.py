@@ -1,4 +1,4 @@
-"""Troubles that are no run's ending."""
+"""Alerts for new DAGs, broken files, runs that do not start, slow runs and outages."""
 
 from datetime import timedelta
 from zoneinfo import ZoneInfo

@@ -5,9 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from bot.features.alerts.model import Finding, Phase, Subscription
-from bot.features.alerts.rules import deadlines
-from bot.features.alerts.rules.conditions import AlertCondition
-from bot.features.alerts.rules.deadlines import Timing, Window
+from bot.features.alerts.rules import conditions
+from bot.features.alerts.rules.conditions import AlertCondition, Timing, Window
 from bot.features.upstream.model import Chain, Edge, Step, StepStatus, Via
 from bot.kernel.model.dags import Dag, ScheduleKind, Selector
 from bot.kernel.model.tracking import RunTimes
@@ -53,22 +52,22 @@ def succeeded(hours_before):
 )
 def test_a_dag_without_a_timetable_needs_a_success_each_day(dag, watch, hours_before, met_before, is_missed):
     window = WINDOW._replace(was_met_before=met_before)
-    assert bool(deadlines.missed(dag, watch, window, succeeded(hours_before))) == is_missed
+    assert bool(conditions.missed_deadline(dag, watch, window, succeeded(hours_before))) == is_missed
 
 
 def test_a_scheduled_dag_owes_its_scheduled_run_and_nothing_on_a_day_without_one():
     due = SEVEN - 5 * HOUR
     window = WINDOW._replace(last_due=due)
-    condition = deadlines.missed(NIGHTLY, WATCH, window, succeeded(1))
+    condition = conditions.missed_deadline(NIGHTLY, WATCH, window, succeeded(1))
     assert condition.finding.due_at == due
-    assert not deadlines.missed(NIGHTLY, WATCH, window, RunTimes(succeeded=due))
-    assert not deadlines.missed(NIGHTLY, WATCH, WINDOW, RunTimes())
-    assert deadlines.missed(NIGHTLY._replace(next_run_at=due), WATCH, WINDOW, RunTimes())
+    assert not conditions.missed_deadline(NIGHTLY, WATCH, window, RunTimes(succeeded=due))
+    assert not conditions.missed_deadline(NIGHTLY, WATCH, WINDOW, RunTimes())
+    assert conditions.missed_deadline(NIGHTLY._replace(next_run_at=due), WATCH, WINDOW, RunTimes())
 
 
 def test_a_deadline_from_before_the_subscription_is_not_told():
     new = WATCH.model_copy(update={"since": SEVEN + HOUR})
-    assert not deadlines.missed(ON_ASSETS, new, WINDOW, RunTimes())
+    assert not conditions.missed_deadline(ON_ASSETS, new, WINDOW, RunTimes())
 
 
 @pytest.mark.parametrize(
@@ -79,21 +78,21 @@ def test_hours_count_from_the_last_success_or_the_subscription(
     hours_before, subscribed_hours_before, is_stale
 ):
     watch = WATCH.model_copy(update={"since": SEVEN - subscribed_hours_before * HOUR})
-    assert bool(deadlines.stale(ON_ASSETS, watch, succeeded(hours_before), SEVEN)) == is_stale
+    assert bool(conditions.stale(ON_ASSETS, watch, succeeded(hours_before), SEVEN)) == is_stale
 
 
 def test_a_deadline_is_watched_only_when_near_and_for_its_last_run():
-    assert not deadlines.near(ON_ASSETS, WATCH, WINDOW, RunTimes(), SEVEN - 13 * HOUR)
+    assert not conditions.near(ON_ASSETS, WATCH, WINDOW, RunTimes(), SEVEN - 13 * HOUR)
     hourly, window = (
         NIGHTLY._replace(next_run_at=SEVEN - HOUR),
         WINDOW._replace(last_due=SEVEN - 2 * HOUR),
     )
-    condition = deadlines.near(hourly, WATCH, window, RunTimes(), SEVEN - 1.5 * HOUR)
+    condition = conditions.near(hourly, WATCH, window, RunTimes(), SEVEN - 1.5 * HOUR)
     assert condition.finding.due_at == SEVEN - HOUR
 
 
-def behind(standing, at=None, **edge):
-    root = Step(dag_id="orders", standing=standing, at=at, edge=Edge(via=Via.ASSET, **edge))
+def behind(status, at=None, **edge):
+    root = Step(dag_id="orders", status=status, at=at, edge=Edge(via=Via.ASSET, **edge))
     return Chain(steps=(Step(dag_id="sales", status=StepStatus.WAITING), root))
 
 
@@ -110,7 +109,7 @@ def behind(standing, at=None, **edge):
     ],
 )
 def test_what_puts_a_deadline_at_risk(chain, usual_hours, expected):
-    found = deadlines.risk(
+    found = conditions.risk(
         Finding(deadline=SEVEN), chain, lambda _: Timing(usual_hours * 3600), SEVEN - 3 * HOUR
     )
     assert (found and (found.expected_at or "blocked")) == expected
@@ -118,8 +117,8 @@ def test_what_puts_a_deadline_at_risk(chain, usual_hours, expected):
 
 def test_a_run_under_way_counts_from_its_start():
     chain, owed = Chain(steps=(Step(dag_id="sales", status=StepStatus.RUNNING),)), Finding(deadline=SEVEN)
-    assert not deadlines.risk(owed, chain, lambda _: Timing(3 * 3600, SEVEN - 4 * HOUR), SEVEN - 2 * HOUR)
-    assert deadlines.risk(owed, chain, lambda _: Timing(3 * 3600, SEVEN - 2 * HOUR), SEVEN - 2 * HOUR)
+    assert not conditions.risk(owed, chain, lambda _: Timing(3 * 3600, SEVEN - 4 * HOUR), SEVEN - 2 * HOUR)
+    assert conditions.risk(owed, chain, lambda _: Timing(3 * 3600, SEVEN - 2 * HOUR), SEVEN - 2 * HOUR)
 
 
 def incident(event, **finding):
@@ -140,10 +139,10 @@ def incident(event, **finding):
 )
 def test_how_it_ends(event, is_found, is_loaded, hours_before, now, phase):
     told = incident(event, since=SEVEN - 12 * HOUR)
-    assert deadlines.outcome(told, is_found, is_loaded, succeeded(hours_before), now) is phase
+    assert conditions.deadline_outcome(told, is_found, is_loaded, succeeded(hours_before), now) is phase
 
 
 def test_a_warning_is_dropped_when_its_deadline_is_moved():
     moved = WATCH.model_copy(update={"options": WATCH.options.model_copy(update={"deadline": time(9)})})
-    assert deadlines.follows(WATCH, incident(Event.AT_RISK))
-    assert not deadlines.follows(moved, incident(Event.AT_RISK))
+    assert conditions.follows(WATCH, incident(Event.AT_RISK))
+    assert not conditions.follows(moved, incident(Event.AT_RISK))

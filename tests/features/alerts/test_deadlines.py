@@ -75,7 +75,9 @@ def test_a_missed_deadline_and_a_long_gap_name_their_reasons(
     assert slack.messages(containing="No recent success") == [gap]
 
     runs.finish(memory_airflow, "sales_held", "success")
-    slack.wait(lambda: not bot_in_process.sql("SELECT 1 FROM incidents WHERE still_stands"), "the gap to end")
+    slack.wait(
+        lambda: not bot_in_process.sql("SELECT 1 FROM incidents WHERE is_condition_active"), "the gap to end"
+    )
 
     ada.command(f"/dag-watch sales_* digest {clock_time(ada, minutes=30)}").wait_text("only a digest")
     memory_airflow.declare("sales_mart", Dag("sales_mart"))

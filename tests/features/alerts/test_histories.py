@@ -212,7 +212,7 @@ class Histories(RuleBasedStateMachine):
 
     def alerts(self):
         """Each incident that a reader can find, by its own alert or in a storm's list."""
-        told = {one.id: one for root in self.bot.roots() for one in self.bot.told_by(root)}
+        told = {one.id: one for root in self.bot.roots() for one in self.bot.reported_by(root)}
         return [(one.dag_id, *claims_of(self.bot.alert_of(one))) for _, one in sorted(told.items())]
 
     def expected_heading(self, dag_id, streak):
@@ -265,7 +265,7 @@ class Histories(RuleBasedStateMachine):
     def storms_count_what_they_list_and_keep_the_channel_quiet(self):
         roots = self.bot.roots()
         for storm in (one for one in roots if one.kind == STORM_MESSAGE):
-            text, told = text_of(self.bot.render(storm)), self.bot.told_by(storm)
+            text, told = text_of(self.bot.render(storm)), self.bot.reported_by(storm)
             failed = sum(len(claims_of(self.bot.alert_of(one))[1]) for one in told)
             assert re.findall(r"(\d+) runs? still failed", text) == ([str(failed)] if failed else [])
             assert "✅" not in text or all("Recovered" in self.bot.alert_of(one).text for one in told)

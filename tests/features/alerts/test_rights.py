@@ -10,8 +10,8 @@ from bot.features.alerts.model import KnownRights, Ownership
 from bot.features.alerts.rules import audience, lifecycle
 from bot.features.alerts.service import mutes, subscriptions
 from bot.features.alerts.service.audience import read_audiences
-from bot.features.alerts.service.lists import subscriptions_report
-from bot.features.alerts.service.rechecks import update_rights
+from bot.features.alerts.service.display import subscriptions_report
+from bot.features.alerts.service.subscriptions import update_rights
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.oncall import service as oncall_service
@@ -78,7 +78,7 @@ def subscribe(engine, actor, selector=EVERY_DAG, channel=CHANNEL, **options):
     return subscriptions.subscribe(engine, actor, channel, selector, AlertOptions(**options)).subscription
 
 
-def heard(engine, channel=CHANNEL):
+def covered(engine, channel=CHANNEL):
     with engine.db.read() as db:
         here = alerts.subscriptions_in(db, channel)
     return [dag for dag in DAGS if read_audiences(engine, here, [dag])]
@@ -113,9 +113,9 @@ def test_a_channel_is_subscribed_only_with_the_right_for_that_dag(
     for actor in (viewer, on_call):
         with pytest.raises(Refusal, match=f"{NEEDED} for payroll.*in your DM"):
             subscribe(engine, actor, selector)
-    assert heard(engine) == []
+    assert covered(engine) == []
     subscribe(engine, operator, selector)
-    assert heard(engine) == [PAYROLL]
+    assert covered(engine) == [PAYROLL]
 
 
 def test_a_pattern_is_no_way_round_the_right(engine, viewer, on_call):
@@ -123,7 +123,7 @@ def test_a_pattern_is_no_way_round_the_right(engine, viewer, on_call):
         subscribe(engine, viewer, Selector("pattern", "not_there_yet_*"))
     made = subscribe(engine, on_call)
     update_rights(engine, made, on_call.person)
-    assert heard(engine) == [SALES]
+    assert covered(engine) == [SALES]
     assert subscriptions.left_out(engine, on_call, made) == [PAYROLL]
     with pytest.raises(Refusal, match=f"{NEEDED} for payroll"):
         subscriptions.change(engine, on_call, made.id, Selector("tag", "hr"), made.options)
@@ -139,7 +139,7 @@ def test_a_new_subscription_stops_when_its_person_is_left_with_view(engine, view
 def test_a_viewer_subscribes_their_dm_but_reaches_nobody_else_through_it(engine, viewer, jane, sam, option):
     dm = engine.directory.dm(jane.id)
     made = subscribe(engine, viewer, channel=dm)
-    assert heard(engine, dm) == list(DAGS)
+    assert covered(engine, dm) == list(DAGS)
     subscriptions.change(engine, viewer, made.id, EVERY_DAG, AlertOptions(**{option: (jane.id,)}))
     mutes.mute_subscription(engine, viewer, made.id, 3600)
     mutes.mute_incident(engine, viewer, alert(engine, dm), 3600)
@@ -150,7 +150,7 @@ def test_a_viewer_subscribes_their_dm_but_reaches_nobody_else_through_it(engine,
 def test_a_viewers_old_subscription_goes_on_and_they_can_only_remove_it(engine, viewer):
     old = old_subscription(engine, viewer)
     update_rights(engine, old, viewer.person)
-    assert heard(engine) == list(DAGS)
+    assert covered(engine) == list(DAGS)
     for change in (
         lambda: subscriptions.change(engine, viewer, old.id, EVERY_DAG, AlertOptions(events=(Event.SLOW,))),
         lambda: subscriptions.take_over(engine, viewer, old.id),
@@ -161,7 +161,7 @@ def test_a_viewers_old_subscription_goes_on_and_they_can_only_remove_it(engine, 
             change()
     assert offered(engine, viewer, subscriptions_report(engine, viewer, 0)["blocks"]) == ["Remove"]
     subscriptions.remove(engine, viewer, old.id)
-    assert heard(engine) == []
+    assert covered(engine) == []
 
 
 def test_an_edit_never_drops_dags_of_an_old_subscription_unsaid(engine, on_call):

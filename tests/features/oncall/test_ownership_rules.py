@@ -8,7 +8,7 @@ from bot.features.alerts.model import Finding, Subscription
 from bot.features.alerts.rules import lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience, Listener
 from bot.features.alerts.rules.conditions import AlertCondition
-from bot.features.alerts.rules.lifecycle import Decision, News
+from bot.features.alerts.rules.lifecycle import Decision, Transition
 from bot.features.alerts.views import alerts
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef, Selector
@@ -53,13 +53,13 @@ def test_a_note_stays_text_loses_its_secrets_and_is_not_for_a_shared_channel():
 
 
 def test_the_owner_is_pinged_with_news_but_not_twice_nor_every_minute():
-    first = ownership.with_owner(Decision(JANES, News.FAILED_AGAIN), (), NOW)
+    first = ownership.with_owner(Decision(JANES, Transition.FAILED_AGAIN), (), NOW)
     assert first.ping == (JANE.id,)
-    again = Decision(first.incident, News.FAILED_AGAIN)
+    again = Decision(first.incident, Transition.FAILED_AGAIN)
     assert ownership.with_owner(again, (), NOW + MINUTE).ping == ()
     assert ownership.with_owner(again, (), NOW + 10 * MINUTE).ping == (JANE.id,)
-    assert ownership.with_owner(Decision(first.incident, News.ENDED), (), NOW).ping == (JANE.id,)
-    assert ownership.with_owner(Decision(JANES, News.ENDED), [JANE.id], NOW).ping == ()
+    assert ownership.with_owner(Decision(first.incident, Transition.ENDED), (), NOW).ping == (JANE.id,)
+    assert ownership.with_owner(Decision(JANES, Transition.ENDED), [JANE.id], NOW).ping == ()
     assert ownership.with_owner(Decision(JANES), (), NOW).ping == ()
 
 
@@ -80,9 +80,9 @@ def test_a_resolved_deadline_stays_resolved_until_the_next_is_missed():
 
     told = missed(NOW).incident("C1", "prod", Event.DEADLINE, NOW)
     resolved = ownership.resolve(told, JANE, "", NOW + MINUTE).incident
-    assert resolved.still_stands
-    assert ownership.stands(resolved, missed(NOW))
-    assert not ownership.stands(resolved, missed(NOW + DAY))
+    assert resolved.is_condition_active
+    assert ownership.is_same_condition(resolved, missed(NOW))
+    assert not ownership.is_same_condition(resolved, missed(NOW + DAY))
 
 
 def test_whoever_took_a_warning_has_the_missed_deadline():

@@ -6,8 +6,8 @@ import pytest
 
 from bot.features.alerts.model import ALERT_MESSAGE, Incident
 from bot.features.alerts.rules.ownership import Change
+from bot.features.alerts.service.display import dags_reported
 from bot.features.alerts.service.incidents import say_of
-from bot.features.alerts.service.messages import dags_reported
 from bot.features.alerts.store import incidents
 from bot.features.oncall import service as oncall_service
 from bot.kernel import clock

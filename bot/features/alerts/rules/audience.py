@@ -12,7 +12,7 @@ from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Policy, Right, Rights, R
 from bot.kernel.settings.subscriptions import AlertOptions, Event
 from bot.slack.text import is_direct
 
-# A DAG's owners are mentioned for trouble with that DAG, not for good news or for all of Airflow.
+# A DAG's owners are mentioned for a problem with that DAG, not for good news or for all of Airflow.
 _NOT_FOR_OWNERS = {Event.SUCCESS, Event.NEW_DAG, Event.OUTAGE}
 
 
@@ -107,7 +107,7 @@ def twin(
 
 
 def since_after_edit(old: Subscription, selector: Selector, options: AlertOptions, now: datetime) -> datetime:
-    """One that asks for more is told nothing of the past. Any other edit loses no failure."""
+    """An edit that adds events or DAGs starts from now, so that it brings no old alerts."""
     asks_no_more = selector == old.selector and _has_events(old.options, options)
     return old.since if asks_no_more else now
 
@@ -176,9 +176,9 @@ class Audience(NamedTuple):
 
     @property
     def mentions(self) -> tuple[str, ...]:
-        heard = [one for one in self.listeners if not one.is_muted]
-        named = [slack_id for one in heard for slack_id in one.subscription.options.mentions]
-        return tuple(dict.fromkeys(named + [slack_id for one in heard for slack_id in one.owners]))
+        unmuted = [one for one in self.listeners if not one.is_muted]
+        named = [slack_id for one in unmuted for slack_id in one.subscription.options.mentions]
+        return tuple(dict.fromkeys(named + [slack_id for one in unmuted for slack_id in one.owners]))
 
 
 def wanting(

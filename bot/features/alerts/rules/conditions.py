@@ -1,13 +1,14 @@
-"""Finds the alert conditions that are no run's ending: slow runs, late starts and broken files."""
+"""Finds alert conditions: slow runs, runs that do not start, missed deadlines and broken DAG files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.features.alerts.model import Finding, Incident, Phase, Subscription
 from bot.features.alerts.rules import lifecycle
-from bot.kernel.model.dags import Dag, DagRef, ImportFailure
+from bot.features.upstream.model import Chain, Step, StepStatus
+from bot.kernel.model.dags import Dag, DagRef, ImportFailure, ScheduleKind
 from bot.kernel.model.tracking import RunTimes, TrackedRun
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
@@ -64,7 +65,7 @@ def deadlines_around(options: AlertOptions, now: datetime) -> list[datetime]:
 class AlertCondition(NamedTuple):
     subject: str
     dags: Sequence[Dag]
-    # Those whose limits it has passed. A trouble that has passed none still keeps its incidents open.
+    # The subscriptions whose limits it has passed. With none, it only keeps open incidents open.
     subscriptions: Sequence[Subscription]
     finding: Finding = Finding()
     dag_id: str = ""
@@ -100,7 +101,7 @@ def _unstarted(times: RunTimes, *dues: datetime | None) -> list[datetime]:
     return [due for due in dues if due and not (times.started and times.started >= due)]
 
 
-def missed(
+def missed_start(
     dag: Dag, subscriptions: Sequence[Subscription], times: RunTimes, awaited: datetime | None, now: datetime
 ) -> AlertCondition | None:
     """`awaited` is the run that the last check expected. Airflow moves on even when that run never came."""
@@ -142,8 +143,184 @@ def new_dag(dag: Dag, subscriptions: Sequence[Subscription]) -> AlertCondition:
     return AlertCondition(dag.dag_id, [dag], subscriptions, finding, dag.dag_id)
 
 
-def outcome(is_found: bool, dag_is_listed: bool) -> Phase | None:
+def start_outcome(is_found: bool, dag_is_listed: bool) -> Phase | None:
     """How the incident of a run that did not start has ended. None while it goes on."""
     if not dag_is_listed:
         return Phase.DAG_GONE
     return None if is_found else Phase.RECOVERED
+
+
+DAY = timedelta(days=1)
+# A deadline is watched for this long beforehand.
+WARNING_TIME = timedelta(hours=12)
+# A risk is assessed again after a thirtieth of the time that is left, within these limits.
+SHORTEST_INTERVAL, LONGEST_INTERVAL = timedelta(seconds=15), timedelta(minutes=5)
+_FAILED = (StepStatus.FAILED, StepStatus.TASK_FAILED, StepStatus.CANCELLED)
+_STUCK = (StepStatus.PAUSED, StepStatus.NO_DAG, StepStatus.NO_TASK, StepStatus.PASSED_OVER, StepStatus.CYCLE)
+
+
+class Window(NamedTuple):
+    """One DAG in the time between two deadlines."""
+
+    start: datetime
+    end: datetime
+    # When its last scheduled run in this window was due.
+    last_due: datetime | None = None
+    # Whether it succeeded in the window before.
+    was_met_before: bool = False
+
+
+def is_expected(dag: Dag, subscription: Subscription, last: datetime | None, span: timedelta) -> bool:
+    """A pattern also matches DAGs that are retired, or run by hand now and then. Those stay quiet."""
+    if subscription.selector.kind == "dag" or (dag.kind is not ScheduleKind.MANUAL and not dag.is_paused):
+        return True
+    return last is not None and subscription.since - last < span
+
+
+def _next_run_in(dag: Dag, window: Window) -> datetime | None:
+    """A run that the scheduler has not made yet is owed on later days too, unless it waits for assets."""
+    if dag.next_run_at is None or dag.next_run_at >= window.end:
+        return None
+    return (
+        None
+        if dag.kind is ScheduleKind.ASSET_AND_TIME and dag.next_run_at < window.start
+        else dag.next_run_at
+    )
+
+
+def owed(dag: Dag, subscription: Subscription, window: Window, times: RunTimes) -> Finding | None:
+    """What must still succeed for the deadline at the window's end."""
+    finding = Finding(deadline=window.end, zone=subscription.options.zone, is_paused=dag.is_paused)
+    is_due = is_expected(dag, subscription, times.last_success, DAY)
+    if dag.kind not in (ScheduleKind.MANUAL, ScheduleKind.ASSET):
+        if (due := window.last_due or (_next_run_in(dag, window) if is_due else None)) is None:
+            return None
+        finding = finding.model_copy(update={"due_at": due})
+    elif is_due:
+        # A success soon after a missed deadline belongs to that deadline, not to this one.
+        since = window.start if window.was_met_before else window.end - DAY / 2
+        finding = finding.model_copy(update={"since": since})
+    else:
+        return None
+    return None if is_met(finding, times) else finding
+
+
+def is_met(finding: Finding, times: RunTimes) -> bool:
+    if finding.due_at:
+        return times.succeeded is not None and times.succeeded >= finding.due_at
+    return times.last_success is not None and (finding.since is None or times.last_success > finding.since)
+
+
+def missed_deadline(
+    dag: Dag, subscription: Subscription, window: Window, times: RunTimes
+) -> AlertCondition | None:
+    finding = owed(dag, subscription, window, times) if window.end >= subscription.since else None
+    return AlertCondition(dag.dag_id, [dag], [subscription], finding, dag.dag_id) if finding else None
+
+
+def stale_at(subscription: Subscription, times: RunTimes) -> datetime:
+    """For a DAG that has never succeeded, the hours count from the subscription."""
+    return (times.last_success or subscription.since) + timedelta(hours=subscription.options.stale_hours or 0)
+
+
+def stale(dag: Dag, subscription: Subscription, times: RunTimes, now: datetime) -> AlertCondition | None:
+    limit, deadline = timedelta(hours=subscription.options.stale_hours or 0), stale_at(subscription, times)
+    if deadline > now or not is_expected(dag, subscription, times.last_success, limit):
+        return None
+    finding = Finding(
+        since=times.last_success, deadline=deadline, seconds=limit.total_seconds(), is_paused=dag.is_paused
+    )
+    return AlertCondition(dag.dag_id, [dag], [subscription], finding, dag.dag_id)
+
+
+def near(
+    dag: Dag, subscription: Subscription, window: Window, times: RunTimes, now: datetime
+) -> AlertCondition | None:
+    """What is owed for a deadline that is near. Of several scheduled runs, only the last one counts."""
+    is_to_come = dag.next_run_at and now < dag.next_run_at < window.end
+    finding = owed(dag, subscription, window._replace(last_due=None) if is_to_come else window, times)
+    if finding is None or window.end - now > WARNING_TIME:
+        return None
+    return AlertCondition(
+        f"{dag.dag_id} by {window.end.isoformat()}", [dag], [subscription], finding, dag.dag_id
+    )
+
+
+def next_check(
+    dag: Dag, subscription: Subscription, coming: Window, times: RunTimes, now: datetime
+) -> datetime:
+    """A DAG that owes nothing is not checked at the deadline, when thousands of others may be."""
+    if not any(owed(dag, subscription, one, times) for one in (coming, coming._replace(last_due=None))):
+        return deadlines_around(subscription.options, coming.end)[-1] - WARNING_TIME
+    return coming.end if coming.end - now <= WARNING_TIME else coming.end - WARNING_TIME
+
+
+def next_assessment(near: Finding, now: datetime) -> datetime:
+    """Until the run that is owed is due, only a change to the DAG can change its risk."""
+    assert near.deadline is not None
+    interval = min(LONGEST_INTERVAL, max(SHORTEST_INTERVAL, (near.deadline - now) / 30))
+    return max(now + interval, near.due_at or now)
+
+
+class Timing(NamedTuple):
+    """Of one step of a chain."""
+
+    usual_seconds: float | None
+    started_at: datetime | None = None
+
+
+def is_blocked(chain: Chain, failed_since: datetime | None = None) -> bool:
+    """Whether it surely ends at something that will not move until a person acts."""
+    root = chain.root
+    is_recent = failed_since is None or (root.at is not None and root.at >= failed_since)
+    return bool(chain.root_key) and (root.status in _STUCK or (root.status in _FAILED and is_recent))
+
+
+def risk(
+    finding: Finding, chain: Chain, timing_of: Callable[[Step], Timing], now: datetime
+) -> Finding | None:
+    """The finding with what puts it at risk; None if nothing does. A doubtful chain is no evidence."""
+    assert finding.deadline is not None
+    # A failure before the last deadline belongs to that one.
+    if is_blocked(chain, failed_since=finding.deadline - DAY):
+        return finding
+    steps = chain.steps[: chain.steps.index(chain.root) + 1] if chain.root_key else chain.steps[:1]
+    end = _soonest_end(steps, timing_of, now)
+    return finding.model_copy(update={"expected_at": end}) if end > finding.deadline else None
+
+
+def _soonest_end(steps: Sequence[Step], timing_of: Callable[[Step], Timing], now: datetime) -> datetime:
+    """By the usual durations, from the root down."""
+    end = now
+    for step in reversed(steps):
+        usual_seconds, started_at = timing_of(step)
+        usual = timedelta(seconds=usual_seconds or 0)
+        if step.status in (*_FAILED, StepStatus.SUCCEEDED):
+            continue
+        if started_at:
+            # Its usual time includes its usual wait, so what is left after the wait is not known.
+            end = max(end, started_at + usual)
+        else:
+            end = max(end, (step.at or now) if step.status is StepStatus.NO_RUN else now) + usual
+    return end
+
+
+def follows(subscription: Subscription, incident: Incident) -> bool:
+    """A warning is of one deadline, and says nothing of the one that an edit has put in its place."""
+    if incident.event is not Event.AT_RISK or not (deadline := incident.finding.deadline):
+        return True
+    return deadline in deadlines_around(subscription.options, deadline)
+
+
+def deadline_outcome(
+    incident: Incident, is_found: bool, dag_is_listed: bool, times: RunTimes, now: datetime
+) -> Phase | None:
+    """How a deadline's incident has ended. None while it goes on."""
+    finding = incident.finding
+    if is_met(finding, times):
+        return Phase.RECOVERED
+    if not dag_is_listed:
+        return Phase.DAG_GONE
+    if incident.event is not Event.AT_RISK or is_found:
+        return None
+    return Phase.TOO_LATE if finding.deadline and finding.deadline <= now else Phase.RECOVERED

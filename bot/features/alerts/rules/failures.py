@@ -1,7 +1,7 @@
 """The life of a DAG's failure incidents in one channel. An incident is a set of failed runs.
 
-`review` looks at where the runs stand now, not at the order in which the bot heard of them. So a day's
-backlog comes to the same as a reading of each change.
+`review` looks at the runs' present states, not at the order in which the bot read them. So catching up
+after a day gives the same result as reading each change.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bot.features.alerts.model import FAILING, UNRESOLVED, Incident, IncidentRun, Origin, Phase, Status
 from bot.features.alerts.rules import lifecycle
 from bot.features.alerts.rules.audience import Audience
-from bot.features.alerts.rules.lifecycle import Decision, News
+from bot.features.alerts.rules.lifecycle import Decision, Transition
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
@@ -31,7 +31,7 @@ _STATUSES = {
     Result.NOT_STARTED: Status.CANCELLED,
     Result.DELETED: Status.DELETED,
 }
-# Whoever wants to hear of a failed task hears of a failed run too, which may be the first sign of it.
+# A subscription to failed tasks also gets failed runs, as the bot may not have seen the task fail.
 _EVENTS = {
     Status.FAILED: (Event.FAILURE, Event.TASK_FAILURE),
     Status.TASK_FAILED: (Event.TASK_FAILURE,),
@@ -44,7 +44,7 @@ class Failure(NamedTuple):
 
     run: IncidentRun
     events: tuple[Event, ...]
-    # The channels in which the run's card tells of it.
+    # The channels in which the run's card reports it.
     cards_in: Collection[str] = ()
 
 
@@ -59,14 +59,14 @@ def review(
     channel: str, incidents: Sequence[Incident], runs: DagRuns, audience: Audience, now: datetime
 ) -> list[Decision]:
     """`incidents` are the open ones and the newest, oldest first. Only what changes gets a decision."""
-    heard = [
+    wanted = [
         one
         for one in runs.failures
-        if audience.wanting(*one.events, at=one.run.at).listeners and _stands(one.run, runs.current)
+        if audience.wanting(*one.events, at=one.run.at).listeners and _is_still_failed(one.run, runs.current)
     ]
     current = runs.current if audience.wanting(Event.TASK_FAILURE).listeners else _without_tasks(runs.current)
     unresolved = {run.run_pk for one in incidents if not one.closed_at for run in one.having(*UNRESOLVED)}
-    new = [one for one in heard if one.run.run_pk not in unresolved]
+    new = [one for one in wanted if one.run.run_pk not in unresolved]
     incidents = list(incidents)
     if new and not (incidents and _takes_more(incidents[-1], new)):
         began_at = min(one.run.at for one in new)
@@ -83,7 +83,7 @@ def review(
         if age >= MAX_OPEN:
             decisions.append(Decision(before.ended(Phase.EXPIRED, now)))
             continue
-        again = [one for one in heard if _fails_again(before, one.run)]
+        again = [one for one in wanted if _fails_again(before, one.run)]
         failures = again + (new if is_newest else [])
         incident = _with_runs(before, failures, current)
         if is_newest:
@@ -100,8 +100,8 @@ def review(
     return _with_others_failed(decisions[::-1], incidents)
 
 
-def _stands(failure: IncidentRun, current: Mapping[int, IncidentRun]) -> bool:
-    """A failure that was put right before the bot could tell of it is no news."""
+def _is_still_failed(failure: IncidentRun, current: Mapping[int, IncidentRun]) -> bool:
+    """A failure that was fixed before the bot could report it gets no alert."""
     return current[failure.run_pk].status in (failure.status, *UNRESOLVED)
 
 
@@ -190,19 +190,21 @@ def _decide(
         is_fixed = incident.phase is not Phase.SUPERSEDED and incident.runs[-1].status in _FIXED
         outcome = Phase.RECOVERED if works or is_fixed else Phase.CLOSED
     if failures:
-        return _tell_failures(incident.ended(outcome, now) if outcome else incident, failures, audience)
+        return _notify_failures(incident.ended(outcome, now) if outcome else incident, failures, audience)
     if decision := lifecycle.follow(incident, audience, now, outcome):
         return decision
-    is_news = incident.phase is Phase.RUNNING_AGAIN and before.phase is Phase.OPEN
-    return Decision(incident, News.RUNNING_AGAIN if is_news else News.NONE)
+    has_changed = incident.phase is Phase.RUNNING_AGAIN and before.phase is Phase.OPEN
+    return Decision(incident, Transition.RUNNING_AGAIN if has_changed else Transition.NONE)
 
 
-def _tell_failures(incident: Incident, failures: Sequence[Failure], audience: Audience) -> Decision:
+def _notify_failures(incident: Incident, failures: Sequence[Failure], audience: Audience) -> Decision:
     audience = audience.wanting(*{event for one in failures for event in one.events})
     if all(incident.channel in one.cards_in for one in failures):
-        decision = lifecycle.tell(incident, News.FAILED_ON_CARD, audience)
+        decision = lifecycle.notify(incident, Transition.FAILED_ON_CARD, audience)
         return decision._replace(on_card=failures[-1].run)
-    return lifecycle.tell(incident, News.FAILED_AGAIN if incident.message_pk else News.OPENED, audience)
+    return lifecycle.notify(
+        incident, Transition.FAILED_AGAIN if incident.message_pk else Transition.OPENED, audience
+    )
 
 
 def _with_others_failed(decisions: list[Decision], incidents: Sequence[Incident]) -> list[Decision]:
@@ -258,16 +260,16 @@ def gather(
     dag: DagRef,
     stored: Mapping[int, TrackedRun],
     last_endings: Mapping[int, Ending],
-    untold: Sequence[Ending],
+    unreviewed: Sequence[Ending],
     cards_in: Mapping[int, Collection[str]],
 ) -> DagRuns:
-    """The mappings are by a run's row ID. `untold` are the endings that no review has seen."""
+    """The mappings are by a run's row ID. `unreviewed` are the endings that no review has seen."""
     current = {pk: _now(run, last_endings.get(pk)) for pk, run in stored.items()}
-    news = [at_ending(stored[ending.run_pk], ending) for ending in untold]
-    news += [run for run in current.values() if run.status is Status.TASK_FAILED]
+    seen = [at_ending(stored[ending.run_pk], ending) for ending in unreviewed]
+    seen += [run for run in current.values() if run.status is Status.TASK_FAILED]
     failures = [
         Failure(run, _EVENTS[run.status], cards_in.get(run.run_pk, ()))
-        for run in news
+        for run in seen
         if run.status in _EVENTS
     ]
     return DagRuns(dag, current, failures)

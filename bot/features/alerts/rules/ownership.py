@@ -8,7 +8,7 @@ from bot.features.alerts.model import FAILING, Incident, Phase
 from bot.features.alerts.rules import lifecycle
 from bot.features.alerts.rules.audience import Audience
 from bot.features.alerts.rules.conditions import AlertCondition
-from bot.features.alerts.rules.lifecycle import Decision, News
+from bot.features.alerts.rules.lifecycle import Decision, Transition
 from bot.kernel.errors import Refusal
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import redact
@@ -17,8 +17,8 @@ from bot.kernel.settings.subscriptions import Event
 LONGEST_NOTE = 500
 # A DAG that fails every minute pings its owner no more often than this.
 QUIET_AFTER_FAILURE = timedelta(minutes=10)
-_FAILURES = (News.FAILED_AGAIN, News.FAILED_ON_CARD)
-_FURTHER = (*_FAILURES, News.RUNNING_AGAIN, News.ENDED)
+_FAILURES = (Transition.FAILED_AGAIN, Transition.FAILED_ON_CARD)
+_FURTHER = (*_FAILURES, Transition.RUNNING_AGAIN, Transition.ENDED)
 
 
 class Change(NamedTuple):
@@ -57,19 +57,19 @@ def hand(incident: Incident, by: Person, to: Person) -> Change | None:
 
 
 def resolve(incident: Incident, by: Person, note: str, now: datetime) -> Change:
-    """It changes nothing in Airflow. A trouble that goes on must not open another incident at once."""
+    """It changes nothing in Airflow. A condition that goes on must not open another incident at once."""
     require_open(incident)
     resolved = _with(incident, resolved_by=by.name, note=redact(note.replace("\r\n", "\n").strip()))
-    resolved = resolved.model_copy(update={"still_stands": incident.event is not Event.FAILURE})
+    resolved = resolved.model_copy(update={"is_condition_active": incident.event is not Event.FAILURE})
     return Change(resolved.ended(Phase.RESOLVED, now), _others(by, incident.ownership.owner_id))
 
 
-def is_same_condition(resolved: Incident, trouble: AlertCondition) -> bool:
-    """Whether it is the trouble that was resolved. A deadline that was missed after that is not."""
+def is_same_condition(resolved: Incident, condition: AlertCondition) -> bool:
+    """Whether this is the condition that was resolved. A deadline that is missed later is a new one."""
     assert resolved.closed_at is not None
-    deadline = trouble.finding.deadline
+    deadline = condition.finding.deadline
     is_known = deadline is None or deadline == resolved.finding.deadline or deadline <= resolved.closed_at
-    return trouble.subject == resolved.subject and (is_known or not trouble.subscriptions)
+    return condition.subject == resolved.subject and (is_known or not condition.subscriptions)
 
 
 def inherit(incident: Incident, warnings: Sequence[Incident]) -> Incident:
@@ -83,14 +83,14 @@ def inherit(incident: Incident, warnings: Sequence[Incident]) -> Incident:
     return incident
 
 
-def with_owner(decision: Decision, told_by_card: Collection[str], now: datetime) -> Decision:
-    """Adds the owner to those whom the news pings, unless the run's own notice tells them of it."""
+def with_owner(decision: Decision, pinged_by_card: Collection[str], now: datetime) -> Decision:
+    """Pings the owner too, unless the run's own notice already does."""
     incident, owner = decision.incident, decision.incident.ownership
-    if not owner.owner_id or decision.news not in _FURTHER or owner.owner_id in decision.ping:
+    if not owner.owner_id or decision.transition not in _FURTHER or owner.owner_id in decision.ping:
         return decision
-    if owner.owner_id in told_by_card and decision.news is not News.RUNNING_AGAIN:
+    if owner.owner_id in pinged_by_card and decision.transition is not Transition.RUNNING_AGAIN:
         return decision
-    if decision.news in _FAILURES:
+    if decision.transition in _FAILURES:
         if owner.pinged_at and now - owner.pinged_at < QUIET_AFTER_FAILURE:
             return decision
         incident = _with(incident, pinged_at=now)

@@ -1,4 +1,4 @@
-"""Gathers what decides who hears of an event."""
+"""Reads the subscribers' rights and the mutes, which decide who gets an alert."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -28,7 +28,7 @@ def people_of(engine: Engine, subscriptions: Iterable[Subscription]) -> People:
 
 
 def _subscriber(engine: Engine, subscription: Subscription) -> Person:
-    """Hundreds of accounts take Slack minutes to tell, so past its budget the last check of each counts.
+    """Looking up hundreds of accounts takes minutes, so past Slack's rate limit the last check counts.
 
     Groups come in one call. Whoever has joined or left one is asked for, as a closed account leaves them all.
     """
@@ -73,7 +73,7 @@ def read_audiences(
 
 
 def dags_of(engine: Engine, db: Connection, incident: Incident) -> list[Dag]:
-    """Whoever may view one of these may know of it. Empty while that cannot be told."""
+    """Whoever may view one of these may know of it. Empty until the DAGs are loaded."""
     if (env := engine.environments.get(incident.airflow)) is None:
         return []
     if incident.dag_id:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Forbidden
 from bot.features.alerts.model import AIRFLOW, ANNOUNCE_JOB, RUN_JOB, SCHEDULER, Incident, Phase, Subscription
-from bot.features.alerts.rules import conditions, deadlines, lifecycle, ownership
+from bot.features.alerts.rules import conditions, lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience, wanting
 from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.service.audience import audiences, dags_of, people_of, read_audiences
@@ -64,7 +64,7 @@ class ConditionAlerts:
             here = [
                 one
                 for one in self.subscriptions
-                if one.channel == incident.channel and deadlines.follows(one, incident)
+                if one.channel == incident.channel and conditions.follows(one, incident)
             ]
             by_channel = audiences(engine, db, here, dags_of(engine, db, incident), people)
             audience = by_channel.get(incident.channel, Audience())

@@ -11,10 +11,9 @@ from functools import partial
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import Priority, at_least
 from bot.features.alerts.model import DAG_JOB, RUN_JOB, START_JOB, TIMED_EVENTS, Incident, Phase, Subscription
-from bot.features.alerts.rules import conditions, deadlines
+from bot.features.alerts.rules import conditions
 from bot.features.alerts.rules.audience import wanting
-from bot.features.alerts.rules.conditions import AlertCondition
-from bot.features.alerts.rules.deadlines import Timing, Window
+from bot.features.alerts.rules.conditions import AlertCondition, Timing, Window
 from bot.features.alerts.service.conditions import (
     ConditionAlerts,
     has_current_runs,
@@ -101,16 +100,18 @@ class DagCheck:
         if event is Event.MISSED:
             return self._missed_start(watching, now) if watching else []
         if event is Event.DEADLINE:
-            found = [deadlines.missed(dag, one, self._window(one, now, False), times) for one in watching]
+            found = [
+                conditions.missed_deadline(dag, one, self._window(one, now, False), times) for one in watching
+            ]
         elif event is Event.STALE:
-            found = [deadlines.stale(dag, one, times, now) for one in watching]
+            found = [conditions.stale(dag, one, times, now) for one in watching]
         else:
-            found = [deadlines.near(dag, one, self._window(one, now, True), times, now) for one in watching]
+            found = [conditions.near(dag, one, self._window(one, now, True), times, now) for one in watching]
         return list(filter(None, found))
 
     def _missed_start(self, watching: list[Subscription], now: datetime) -> list[AlertCondition]:
         dag_id, awaited = self._ref.dag_id, self._memory.awaited
-        found = conditions.missed(self._dag, watching, self._times, awaited.get(dag_id), now)
+        found = conditions.missed_start(self._dag, watching, self._times, awaited.get(dag_id), now)
         awaited[dag_id] = found.finding.due_at if found else self._dag.next_run_at
         if found is None:
             return []
@@ -130,8 +131,8 @@ class DagCheck:
 
     def _outcome(self, now: datetime, incident: Incident, is_found: bool) -> Phase | None:
         if incident.event is Event.MISSED:
-            return conditions.outcome(is_found, self._is_listed)
-        return deadlines.outcome(incident, is_found, self._is_listed, self._times, now)
+            return conditions.start_outcome(is_found, self._is_listed)
+        return conditions.deadline_outcome(incident, is_found, self._is_listed, self._times, now)
 
     def _next_checks(self, now: datetime) -> list[datetime]:
         dag, times = self._dag, self._times
@@ -139,9 +140,9 @@ class DagCheck:
         moments = conditions.start_limits(dag, self._wanting(Event.MISSED), times, awaited)
         if self._wanting(Event.MISSED) and awaited and awaited <= now and self._is_held():
             moments.append(now + GRACE / 5)
-        moments += [deadlines.stale_at(one, times) for one in self._wanting(Event.STALE)]
+        moments += [conditions.stale_at(one, times) for one in self._wanting(Event.STALE)]
         return moments + [
-            deadlines.next_check(dag, one, self._window(one, now, True), times, now)
+            conditions.next_check(dag, one, self._window(one, now, True), times, now)
             for one in self._wanting(Event.DEADLINE)
         ]
 
@@ -241,7 +242,7 @@ class DagCheck:
             owed = {(one.subject, one.finding.due_at) for one in self._find(Event.AT_RISK, now)}
             warnings.open([one for one in found if (one.subject, one.finding.due_at) in owed], self._explain)
         return min(
-            (in_bot_time(deadlines.next_assessment(one.finding, now), now) for one in near), default=None
+            (in_bot_time(conditions.next_assessment(one.finding, now), now) for one in near), default=None
         )
 
     def _assess(self, facts: LiveFacts, near: AlertCondition, now: datetime) -> AlertCondition | None:
@@ -254,7 +255,7 @@ class DagCheck:
             return Timing(None)
 
         chain = self._chain(facts, near, explains_own=False)
-        risk = deadlines.risk(near.finding, chain, timing_of, now) if chain else None
+        risk = conditions.risk(near.finding, chain, timing_of, now) if chain else None
         if not (chain and risk):
             # A chain that is in doubt opens no warning, but does not show that a risk has passed either.
             return None if chain and chain.root_key else near._replace(subscriptions=())

@@ -13,13 +13,19 @@ from bot.features.alerts.model import (
     Phase,
     RepeatData,
 )
-from bot.features.alerts.rules import lifecycle, ownership, roots
+from bot.features.alerts.rules import lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience
-from bot.features.alerts.rules.lifecycle import Decision, Placement, Step, Surroundings
-from bot.features.alerts.rules.roots import LONGEST_WAIT, MAX_IN_THREAD, is_about
+from bot.features.alerts.rules.lifecycle import (
+    LONGEST_WAIT,
+    MAX_IN_THREAD,
+    Decision,
+    Effect,
+    Placement,
+    Surroundings,
+    is_about,
+)
 from bot.features.alerts.service.audience import People, audiences, dags_of
 from bot.features.alerts.store import incidents, subscriptions
-from bot.features.alerts.store import messages as alert_messages
 from bot.features.alerts.views import alerts
 from bot.features.upstream import store as upstream_store
 from bot.features.upstream.model import Chain, Subject
@@ -49,28 +55,28 @@ def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
     if decision is None:
         return
     if decision.incident.ownership.owner_id:
-        decision = ownership.with_owner(decision, _told_by_card(db, decision.incident), clock.now())
+        decision = ownership.with_owner(decision, _pinged_by_card(db, decision.incident), clock.now())
     incident, ping = incidents.save(db, decision.incident), decision.ping
     if incident.ending_pk and incident.message_pk:
         endings.diagnose_soon(db, incident.ending_pk)
-        if incident.run_pk and roots.has_lineage(incident):
+        if incident.run_pk and lifecycle.has_lineage(incident):
             upstream_store.want(db, subject_of(db, incident), incident.run_pk)
     run, ending = runs.rows.get(db, incident.run_pk), endings.rows.get(db, incident.ending_pk)
-    is_new = decision.news is lifecycle.News.OPENED and not incident.message_pk
-    if is_new and roots.may_come_from_upstream(incident, run, ending):
+    is_new = decision.transition is lifecycle.Transition.OPENED and not incident.message_pk
+    if is_new and lifecycle.may_come_from_upstream(incident, run, ending):
         _await_root(db, incident, ping)
-    elif decision.news is not lifecycle.News.NONE:
+    elif decision.transition is not lifecycle.Transition.NONE:
         _carry_out(engine, db, decision, incident)
 
 
-def _told_by_card(db: Connection, incident: Incident) -> set[str]:
+def _pinged_by_card(db: Connection, incident: Incident) -> set[str]:
     """Those whom the notice of its run pings, such as whoever pressed Retry."""
     cards = outbox.cards(db, incident.run_pk) if incident.run_pk else []
     return {one for card in cards for one in (card.user_id, *card.data.followers) if one}
 
 
 def say_of(db: Connection, incident: Incident, markup: str, ping: tuple[str, ...]) -> None:
-    """In its thread, or in that of the card which stands for its alert, or else in its channel."""
+    """Posts in the incident's thread, or under the run's card if it has no alert, or else in its channel."""
     cards = outbox.cards(db, incident.run_pk) if incident.run_pk else []
     here = (card for card in cards if card.channel == incident.channel and not card.is_gone)
     key, markup = f"said:{incident.id}:{clock.now().timestamp()}", _pinging(ping, markup)
@@ -89,7 +95,7 @@ def _pinging(ping: tuple[str, ...], markup: str) -> str:
 
 def announce(engine: Engine, db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
     """For a new incident that has waited for its root, and has no thread to join."""
-    _carry_out(engine, db, Decision(incident, lifecycle.News.OPENED, ping), incident)
+    _carry_out(engine, db, Decision(incident, lifecycle.Transition.OPENED, ping), incident)
 
 
 def subject_of(db: Connection, incident: Incident) -> Subject:
@@ -100,7 +106,7 @@ def subject_of(db: Connection, incident: Incident) -> Subject:
 def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
     """`_place_alert` goes on from here."""
     alert = _add_root(db, f"{incident.id}:awaiting", ALERT_MESSAGE, incident, ping)
-    alert_messages.hold_for_root(db, alert)
+    incidents.hold_for_root(db, alert)
     incidents.set_message(db, incident, alert, None)
     upstream_store.want(db, subject_of(db, incident), incident.run_pk, is_urgent=True)
     if incident.ending_pk:
@@ -112,32 +118,32 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
     around, label = _surroundings(db, incident), engine.env_label(incident.airflow)
     key = f"{incident.id}:{clock.now().timestamp()}"
     match lifecycle.place(decision, around, clock.now()):
-        case Placement(Step.POST_ALERT):
+        case Placement(Effect.POST_ALERT):
             incidents.set_message(db, incident, _post_alert(db, key, incident, ping), around.own)
-        case Placement(Step.START_STORM, None, singles):
+        case Placement(Effect.START_STORM, None, singles):
             storm = _add_root(db, key, STORM_MESSAGE, incident, ping)
             for single in singles:
-                if alert_messages.absorb(db, storm.id, single):
+                if incidents.absorb(db, storm.id, single):
                     incidents.move_to_message(db, single.id, storm.id)
             incidents.set_message(db, incident, storm, around.own)
-        case Placement(Step.JOIN_STORM, Outgoing() as storm):
+        case Placement(Effect.JOIN_STORM, Outgoing() as storm):
             incidents.set_message(db, incident, storm, around.own)
             _ping_in(db, key, storm, incident, ping, label)
-        case Placement(Step.PING_IN_THREAD, Outgoing() as own):
+        case Placement(Effect.PING_IN_THREAD, Outgoing() as own):
             _ping_in(db, key, own, incident, ping, label)
-        case Placement(Step.PING_ON_CARD) if decision.on_card:
-            told = _told_on_card(engine, db, incident, decision.on_card)
-            is_group = any(told.kind == group.message_kind for group in engine.extensions(RunGroup))
+        case Placement(Effect.PING_ON_CARD) if decision.on_card:
+            message = _notice_or_card(engine, db, incident, decision.on_card)
+            is_group = any(message.kind == group.message_kind for group in engine.extensions(RunGroup))
             # A range mentions the channel's people once, however many of its days fail.
             _ping_in(
                 db,
-                f"{told.key}:{ping}" if is_group else key,
-                told,
+                f"{message.key}:{ping}" if is_group else key,
+                message,
                 incident,
                 ping,
                 label,
             )
-        case Placement(Step.POST_REPEAT, Outgoing() as own):
+        case Placement(Effect.POST_REPEAT, Outgoing() as own):
             data = RepeatData(count=incident.count, ping=ping)
             outbox.reply(
                 db,
@@ -149,13 +155,15 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
                 data=data,
                 delay=HOLD_SECONDS,
             )
-        case Placement(Step.UPDATE_REPEAT, Outgoing() as repeat):
-            alert_messages.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
-        case Placement(Step.POST_PHASE, Outgoing() as own):
+        case Placement(Effect.UPDATE_REPEAT, Outgoing() as repeat):
+            incidents.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
+        case Placement(Effect.POST_PHASE, Outgoing() as own):
             outbox.add_note(db, own, f"phase:{key}", _pinging(ping, alerts.phase_note(incident, label)))
-        case Placement(Step.POST_STORM_OVER, Outgoing() as own):
-            outbox.add_note(db, own, f"phase:{key}", _pinging(ping, alerts.over(incidents.told_by(db, own))))
-        case Placement(Step.EDIT) if ping and not around.own and incident.phase is not Phase.UNFOLLOWED:
+        case Placement(Effect.POST_STORM_OVER, Outgoing() as own):
+            outbox.add_note(
+                db, own, f"phase:{key}", _pinging(ping, alerts.over(incidents.reported_by(db, own)))
+            )
+        case Placement(Effect.EDIT) if ping and not around.own and incident.phase is not Phase.UNFOLLOWED:
             # Its owner took it from a list, as a card stood for its alert.
             say_of(db, incident, alerts.phase_note(incident, label), ping)
 
@@ -180,7 +188,7 @@ def _surroundings(db: Connection, incident: Incident) -> Surroundings:
     return Surroundings(
         own,
         incidents.recent_messages(db, incident.channel, incident.event, since),
-        alert_messages.replies_since(db, own.id, since) if own else (),
+        incidents.replies_since(db, own.id, since) if own else (),
         incidents.count_open(db, own, but=[incident.id]) if own else 0,
     )
 
@@ -203,7 +211,7 @@ def _add_root(db: Connection, key: str, kind: str, incident: Incident, ping: tup
 
 def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, ...]) -> Outgoing:
     alert = _add_root(db, key, ALERT_MESSAGE, incident, ping)
-    if roots.has_lineage(incident):
+    if lifecycle.has_lineage(incident):
         upstream_store.want(db, subject_of(db, incident), incident.run_pk)
     if ending := endings.rows.get(db, incident.ending_pk):
         endings.diagnose_soon(db, ending.id)
@@ -212,7 +220,7 @@ def _post_alert(db: Connection, key: str, incident: Incident, ping: tuple[str, .
     return alert
 
 
-def _told_on_card(engine: Engine, db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
+def _notice_or_card(engine: Engine, db: Connection, incident: Incident, run: IncidentRun) -> Outgoing:
     card = next(
         one for one in cards_of(engine, db, runs.rows.one(db, run.run_pk)) if one.channel == incident.channel
     )
@@ -231,7 +239,7 @@ def _ping_in(
     """An edit notifies nobody, so a message that has been posted gets a reply instead."""
     if ping and not (
         message.kind in (ALERT_MESSAGE, STORM_MESSAGE, NOTICE_MESSAGE)
-        and alert_messages.add_ping(db, message.id, ping)
+        and incidents.add_ping(db, message.id, ping)
     ):
         outbox.add_note(db, message, f"ping:{key}", alerts.also_concerns(ping, incident, label))
 
@@ -276,10 +284,10 @@ def _place(
                 return NotYet(PLACE_AGAIN_SECONDS)
             thread = None
         thread = thread or _thread_with_same_root(db, incident, chain)
-    if thread and alert_messages.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
-        alert_messages.move_into_thread(db, alert, thread)
+    if thread and incidents.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
+        incidents.move_into_thread(db, alert, thread)
         return None
-    alert_messages.withdraw(db, alert)
+    incidents.withdraw(db, alert)
     announce(engine, db, incident, () if thread else alert.data.ping)
     return None
 
@@ -296,7 +304,7 @@ def _thread_of_root(db: Connection, incident: Incident, chain: Chain) -> Outgoin
 
 
 def _thread_with_same_root(db: Connection, incident: Incident, chain: Chain) -> Outgoing | None:
-    """Where the channel hears nothing of the root itself, the first alert that it caused stands for it."""
+    """If the channel does not watch the root, the first alert that the root caused starts the thread."""
     sharing: set[Subject] = {
         row.subject for row in upstream_store.with_root(db, incident.airflow, chain.root_key)
     }

@@ -87,7 +87,7 @@ def _set(
             return
         if old:
             alerts.remove_mute(db, old.id)
-        # One that ends now is ended like any other, so that what it held back is told.
+        # An unmute is a mute that ends now, so its job posts the alerts that were held back.
         alerts.add_mute(db, channel, target, pk, actor.person.id, until)
         actor.record(
             db, "mute" if seconds else "unmute", "done", target, detail=f"until {until:%Y-%m-%d %H:%M} UTC"
@@ -107,13 +107,15 @@ def _end_mute(engine: Engine, job: Job) -> None:
         if alerts.mutes.get(db, mute.id):
             alerts.remove_mute(db, mute.id)
             follow_up(engine, db, mute.channel, people)
-            _tell_end(engine, db, mute, here, people)
+            _post_mute_end(engine, db, mute, here, people)
 
 
 END_MUTE = JobKind(MUTE_JOB, _end_mute)
 
 
-def _tell_end(engine: Engine, db: Connection, mute: Mute, here: list[Subscription], people: People) -> None:
+def _post_mute_end(
+    engine: Engine, db: Connection, mute: Mute, here: list[Subscription], people: People
+) -> None:
     """Under each message whose incidents this mute covered, and no other does."""
     by_message: dict[int, list[Incident]] = defaultdict(list)
     for incident in incidents.open_in(db, mute.channel):
@@ -124,8 +126,11 @@ def _tell_end(engine: Engine, db: Connection, mute: Mute, here: list[Subscriptio
             and lifecycle.is_freed(incident, mute, audience)
         ):
             by_message[message.id].append(incident)
-    for pk, told in by_message.items():
-        message, markup = outbox.rows.one(db, pk), views.mute_over(told, engine.env_label(told[0].airflow))
+    for pk, reported in by_message.items():
+        message, markup = (
+            outbox.rows.one(db, pk),
+            views.mute_over(reported, engine.env_label(reported[0].airflow)),
+        )
         # Its thread may be days old, so the channel is shown this too.
         is_broadcast = bool(message.ts) and len(by_message) < STORM_SIZE
         outbox.add_note(db, message, f"unmuted:{mute.id}:{pk}", markup, is_broadcast)

@@ -1,4 +1,4 @@
-"""Incidents, and the messages that tell of them."""
+"""Incidents, and their alerts and summaries in the outbox."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -18,9 +18,19 @@ from sqlalchemy import (
     true,
 )
 
-from bot.features.alerts.model import ALERT_MESSAGE, DAG_JOB, REVIEW_JOB, RUN_JOB, STORM_MESSAGE, Incident
+from bot.features.alerts.model import (
+    ALERT_MESSAGE,
+    DAG_JOB,
+    PLACE_JOB,
+    REVIEW_JOB,
+    RUN_JOB,
+    STORM_MESSAGE,
+    Incident,
+)
 from bot.features.alerts.store import subscriptions
+from bot.features.results.service import RESULT_MESSAGE
 from bot.features.upstream import store as lineages
+from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
@@ -33,6 +43,7 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.settings.subscriptions import Event
 from bot.runs import store as endings
+from bot.runs.store import NOTICE_MESSAGE, PICTURE_MESSAGE
 
 INCIDENTS = new_table(
     "incidents",
@@ -47,7 +58,7 @@ INCIDENTS = new_table(
     required("others_failed", Integer),
     required("is_held", Boolean),
     required("ownership", JSON, {}),
-    required("still_stands", Boolean, False, index=True),
+    required("is_condition_active", Boolean, False, index=True),
     Column("runbook", Words),
     required("subscriber_id", Words),
     required("mentions", JSON, []),
@@ -63,6 +74,8 @@ INCIDENTS = new_table(
     Index("ix_incidents_dag", "dag_id", "closed_at"),
 )
 
+
+MENTIONS_SECONDS = 5
 
 rows = Records(INCIDENTS, Incident)
 c = INCIDENTS.c
@@ -148,7 +161,7 @@ def of_run(run_pk: int) -> About:
 
 def unresolved(db: Connection, airflow: str, event: Event, about: About) -> list[Incident]:
     """The open incidents, and those that someone resolved while their condition goes on."""
-    is_resolved = c.still_stands == true()
+    is_resolved = c.is_condition_active == true()
     found = (
         rows.where(db, one, c.airflow == airflow, c.event == event, about) for one in (_IS_OPEN, is_resolved)
     )
@@ -156,7 +169,7 @@ def unresolved(db: Connection, airflow: str, event: Event, about: About) -> list
 
 
 def set_condition_cleared(db: Connection, pks: Collection[int]) -> None:
-    db.execute(INCIDENTS.update().where(c.id.in_(pks)).values(still_stands=False))
+    db.execute(INCIDENTS.update().where(c.id.in_(pks)).values(is_condition_active=False))
 
 
 def all_open(db: Connection, dag_id: str = "") -> list[Incident]:
@@ -204,18 +217,18 @@ def to_review(db: Connection, dag: DagRef) -> list[Incident]:
     return rows.where(db, _failures_of(dag), _IS_OPEN | c.id.in_(newest))
 
 
-def _told_by(message: Outgoing) -> Condition:
+def _reported_by(message: Outgoing) -> Condition:
     pks = [message.id, *message.data.earlier]
     return c.message_pk.in_(pks) | c.storm_pk.in_(pks)
 
 
-def told_by(db: Connection, message: Outgoing) -> list[Incident]:
+def reported_by(db: Connection, message: Outgoing) -> list[Incident]:
     """A storm also lists the alerts that were sent before it was known to be one."""
-    return rows.where(db, _told_by(message))
+    return rows.where(db, _reported_by(message))
 
 
 def count_open(db: Connection, message: Outgoing, but: Collection[int]) -> int:
-    return rows.count(db, _told_by(message), _IS_OPEN, c.id.not_in(but))
+    return rows.count(db, _reported_by(message), _IS_OPEN, c.id.not_in(but))
 
 
 def count_open_in_thread(db: Connection, message: Outgoing) -> int:
@@ -231,7 +244,7 @@ def any_alert_shows(db: Connection, dag: DagRef, run_pk: int | None) -> bool:
 
 
 def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
-    """The alerts and storms that tell of incidents opened in this channel lately."""
+    """The alerts and storms that report incidents opened in this channel lately."""
     here = select(c.message_pk).where(c.channel == channel, c.event == event)
     opened, still_open = (set(db.scalars(here.where(one))) for one in (c.opened_at >= since, _IS_OPEN))
     found = outbox.rows.where(db, outbox.c.id.in_(opened | still_open))
@@ -256,6 +269,83 @@ def run_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
             jobs.add(db, RUN_JOB, airflow, pk)
         else:
             jobs.add(db, REVIEW_JOB if event == Event.FAILURE else DAG_JOB, airflow, dag_id)
+
+
+def replies_since(db: Connection, parent_pk: int, since: datetime) -> list[Outgoing]:
+    return outbox.rows.where(
+        db,
+        outbox.c.parent_pk == parent_pk,
+        outbox.c.created_at >= since,
+        outbox.c.kind.not_in((PICTURE_MESSAGE, RESULT_MESSAGE)),
+        ~outbox.c.is_gone,
+    )
+
+
+def add_ping(db: Connection, pk: int, ping: tuple[str, ...]) -> bool:
+    """False if Slack may have the message already."""
+    if message := outbox.rows.first(db, outbox.c.id == pk, outbox.is_untouched()):
+        both = tuple(dict.fromkeys(message.data.ping + ping))
+        outbox.rows.update(db, pk, data=message.data.model_copy(update={"ping": both}))
+    return message is not None
+
+
+def update_repeat(
+    db: Connection, repeat: Outgoing, run_pk: int | None, ending_pk: int | None, count: int
+) -> None:
+    data = repeat.data.model_copy(update={"count": count})
+    outbox.rows.update(db, repeat.id, run_pk=run_pk, subject_pk=ending_pk, data=data)
+    staleness.mark(db, outbox.c.id == repeat.id, Redraw.SOON)
+
+
+def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
+    """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
+    if db.execute(tables.messages.delete().where(outbox.c.id == alert.id, outbox.is_untouched())).rowcount:
+        db.execute(
+            tables.messages.delete().where(outbox.c.parent_pk == alert.id, outbox.c.kind == PICTURE_MESSAGE)
+        )
+        db.execute(tables.messages.update().where(outbox.c.parent_pk == alert.id).values(parent_pk=storm_pk))
+        return add_ping(db, storm_pk, alert.data.ping)
+    data = outbox.rows.one(db, storm_pk).data
+    outbox.rows.update(db, storm_pk, data=data.model_copy(update={"earlier": (*data.earlier, alert.id)}))
+    return False
+
+
+def hold_for_root(db: Connection, alert: Outgoing) -> None:
+    outbox.rows.update(db, alert.id, awaits_root=True)
+    jobs.add(db, PLACE_JOB, alert.airflow, alert.id)
+
+
+def move_into_thread(db: Connection, alert: Outgoing, thread: Outgoing) -> None:
+    """For an alert that awaits its root. There it pings nobody."""
+    data = alert.data.model_copy(update={"ping": ()})
+    outbox.rows.update(db, alert.id, parent_pk=thread.thread_pk, data=data, awaits_root=False)
+    db.execute(
+        tables.messages.update().where(outbox.c.parent_pk == alert.id).values(parent_pk=thread.thread_pk)
+    )
+    staleness.mark(db, outbox.c.id == thread.thread_pk, Redraw.ROUTINE_SOON)
+
+
+def withdraw(db: Connection, alert: Outgoing) -> None:
+    """For an alert that awaits its root, and so was never sent."""
+    db.execute(tables.messages.delete().where((outbox.c.id == alert.id) | (outbox.c.parent_pk == alert.id)))
+
+
+def count_alerts_in(db: Connection, thread_pk: int) -> int:
+    return outbox.rows.count(db, outbox.c.parent_pk == thread_pk, outbox.c.kind == ALERT_MESSAGE)
+
+
+def awaits_mentions() -> Condition:
+    """A failure's notice waits a moment for its incident, which decides whom subscriptions ping."""
+    is_unreviewed = exists().where(
+        endings.c.id == outbox.c.subject_pk, endings.c.needs_alerts, endings.c.state == State.FAILED
+    )
+    is_watched = exists().where(subscriptions.SUBSCRIPTIONS.c.channel == outbox.c.channel)
+    return (
+        (outbox.c.kind == NOTICE_MESSAGE)
+        & (outbox.c.created_at > clock.after(-MENTIONS_SECONDS))
+        & is_unreviewed
+        & is_watched
+    )
 
 
 _IS_IN_OPEN_INCIDENT = exists().where(

@@ -100,7 +100,7 @@ def _run_facts(shown: RunDisplay) -> str:
 
 
 def retry_all(incident: Incident) -> Block | None:
-    """The count of failures tells a button that was drawn before a further one."""
+    """The value holds the number of failures, so that a button from before a further failure is refused."""
     if is_over(incident) or (failed := len(incident.having(Status.FAILED))) < 2:
         return None
     ask = confirmation(
@@ -132,10 +132,10 @@ def _retry_own(incident: Incident) -> list[Block]:
 
 def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
     dag = dag_name(shown.run.dag_id, shown.env_label)
-    news = f"{dag} failed again, {count:,} times so far" if count > 1 else f"This run of {dag} has now failed"
+    said = f"{dag} failed again, {count:,} times so far" if count > 1 else f"This run of {dag} has now failed"
     if shown.ending is None:
-        news = f"A task of {dag} has failed"
-    title = f"{mentions(ping)} ❌ {news}.".strip()
+        said = f"A task of {dag} has failed"
+    title = f"{mentions(ping)} ❌ {said}.".strip()
     footer = "  ·  ".join([code(shown.run.run_id) + parts.for_day(shown.day), *parts.links(shown)[:1]])
     return Message(
         parts.with_cause(title, shown), [section(title), *parts.failure_blocks(shown), context(footer)]
@@ -148,17 +148,17 @@ def phase_note(incident: Incident, env_label: str) -> str:
     match incident.phase:
         case Phase.RUNNING_AGAIN:
             left = text.count(len(incident.having(Status.FAILED)), "run")
-            news = f"🟡 {name} is running again: a newer run succeeded. That left {left} failed."
-            return news if incident.having(Status.FAILED) else f"🟡 A newer run of {name} succeeded."
+            said = f"🟡 {name} is running again: a newer run succeeded. That left {left} failed."
+            return said if incident.having(Status.FAILED) else f"🟡 A newer run of {name} succeeded."
         case Phase.DAG_GONE:
             return f"🗑️ {name} is gone from Airflow."
         case Phase.TOO_LATE:
             return f"⏰ {name} has missed that deadline."
         case Phase.CLOSED:
-            news = f"🏁 No run of {name} in this alert is still failed."
+            said = f"🏁 No run of {name} in this alert is still failed."
         case _:
-            news = f"{heading(incident).emoji} {name} {EVENTS[incident.event].is_over}."
-    return " ".join(filter(None, [news, words.what_became(incident), words.others_failed(incident)]))
+            said = f"{heading(incident).emoji} {name} {EVENTS[incident.event].is_over}."
+    return " ".join(filter(None, [said, words.what_became(incident), words.others_failed(incident)]))
 
 
 def also_concerns(ping: Sequence[str], incident: Incident, env_label: str) -> str:

@@ -1,15 +1,15 @@
-"""/dag-watch: the list of a channel's subscriptions, and the command's answers."""
+"""/dag-watch: the command's answers, the list of subscriptions, and the form that edits one."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime, time
+from typing import Any, NamedTuple
 
 from bot.features.alerts.model import Mute, Subscription
 from bot.kernel import text as words
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, quoted
-from bot.kernel.settings.subscriptions import CHOOSABLE, Event
-from bot.kernel.times.of_day import weekday_words
+from bot.kernel.settings.subscriptions import CHOOSABLE, MAX_HOURS, MAX_MINUTES, AlertOptions, Event
+from bot.kernel.times.of_day import WEEKDAYS, weekday_words
 from bot.slack.blocks import (
     Block,
     Message,
@@ -17,9 +17,12 @@ from bot.slack.blocks import (
     button,
     confirmation,
     context,
+    header,
+    input_block,
     modal,
     option,
     plain,
+    present,
     section,
 )
 from bot.slack.text import code, dag_name, escape, is_direct, mention, mentions, named, when
@@ -300,3 +303,116 @@ def muted(person: Person, what: Subscription | str, env_label: str, until: datet
     if until is None:
         return f"🔔 {named(person.name)} ended the mute of {target}."
     return f"🔇 {named(person.name)} muted {target} here until {when(until)}."
+
+
+FORM = "watch_form"
+GROUPS = "watch_groups"
+
+
+def group_option(group_id: str, handle: str) -> Block:
+    return option(f"@{handle}", group_id)
+
+
+def _field(name: str, label: str, element: Block, hint: str = "", optional: bool = True) -> Block:
+    return input_block(name, label, present(**{"action_id": name} | element), hint, optional)
+
+
+def _number(value: int | None, most: int = MAX_MINUTES) -> Block:
+    bounds = {"is_decimal_allowed": False, "min_value": "1", "max_value": str(most)}
+    return {"type": "number_input", "initial_value": value and str(value), **bounds}
+
+
+def _time(value: time | None, zone: str) -> Block:
+    return {"type": "timepicker", "initial_time": value and f"{value:%H:%M}", "timezone": zone}
+
+
+def _checkboxes(labels: Mapping[Any, str], ticked: Sequence[Any]) -> Block:
+    options = {key: option(label, str(key)) for key, label in labels.items()}
+    initial = [one for key, one in options.items() if key in ticked]
+    return {"type": "checkboxes", "options": list(options.values()), "initial_options": initial}
+
+
+def _people(slack_ids: Sequence[str]) -> Block:
+    people = [slack_id for slack_id in slack_ids if not slack_id.startswith("S")]
+    return {"type": "multi_users_select", "initial_users": people, "max_selected_items": 20}
+
+
+def _groups(slack_ids: Sequence[str], handles: Mapping[str, str]) -> Block:
+    groups = [group_option(one, handles.get(one, one)) for one in slack_ids if one.startswith("S")]
+    search = {"type": "multi_external_select", "action_id": GROUPS, "min_query_length": 0}
+    return search | {"initial_options": groups, "max_selected_items": 10}
+
+
+def subscription_form(
+    selector: str, options: AlertOptions, handles: Mapping[str, str], metadata: Mapping[str, Any]
+) -> Block:
+    # Its number of hours turns that event on.
+    events = {event: EVENTS[event].checkbox for event in CHOOSABLE if event is not Event.STALE}
+    blocks = [
+        _field(
+            "selector",
+            "Which DAGs",
+            {"type": "plain_text_input", "initial_value": selector, "max_length": 500},
+            "A name, a pattern such as sales_*, tag:finance or owner:data.",
+            optional=False,
+        ),
+        _field(
+            "events", "Tell us about", _checkboxes(events, options.events), "Tick none for a digest only."
+        ),
+        _field("people", "People to mention", _people(options.mentions)),
+        _field(GROUPS, "Groups to mention", _groups(options.mentions, handles)),
+        header("Time limits"),
+        _field(
+            "slow",
+            "Minutes until a run has taken too long",
+            _number(options.slow_minutes),
+            "Blank means twice as long as usual.",
+        ),
+        _field("late", "Minutes until a start is late", _number(options.late_minutes)),
+        _field(
+            "deadline",
+            "Time of day to have succeeded by",
+            _time(options.deadline, options.zone),
+            "Counts only with “has not succeeded by a time of day” ticked above. I warn if it is at risk.",
+        ),
+        _field("stale_hours", EVENTS[Event.STALE].checkbox, _number(options.stale_hours, MAX_HOURS)),
+        header("If nobody takes an alert"),
+        _field("escalate_people", "People to ping", _people(options.escalate_to)),
+        _field("escalate_groups", "Groups to ping", _groups(options.escalate_to, handles)),
+        _field("escalate_minutes", "Minutes to wait first", _number(options.escalate_minutes)),
+        header("Digest"),
+        _field("digest", "Send a digest at", _time(options.digest, options.zone)),
+        _field(
+            "digest_days",
+            "On these days",
+            _checkboxes(dict(enumerate(WEEKDAYS)), options.digest_days),
+            "Tick none to stop the digest.",
+        ),
+    ]
+    return modal("Watch DAGs", blocks, FORM, "Save", metadata, close="Cancel")
+
+
+def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, AlertOptions]:
+    """A form that an earlier release opened lacks some fields."""
+
+    def read(name: str, key: str) -> Any:
+        return next((state.get(key) for state in values.get(name, {}).values()), None)
+
+    def chosen(name: str) -> list[str]:
+        return [choice["value"] for choice in read(name, "selected_options") or ()]
+
+    hours, days = read("stale_hours", "value"), sorted(map(int, chosen("digest_days")))
+    options = present(
+        mentions=[*(read("people", "selected_users") or ()), *chosen(GROUPS)],
+        slow_minutes=read("slow", "value"),
+        late_minutes=read("late", "value"),
+        deadline=read("deadline", "selected_time"),
+        stale_hours=hours,
+        escalate_to=[*(read("escalate_people", "selected_users") or ()), *chosen("escalate_groups")],
+        escalate_minutes=read("escalate_minutes", "value"),
+        digest=read("digest", "selected_time") if days else None,
+        digest_days=days,
+        zone=zone,
+    )
+    events = [event for event in CHOOSABLE if event in chosen("events") or (event is Event.STALE and hours)]
+    return read("selector", "value") or "", AlertOptions.model_validate(options | {"events": events})

@@ -99,7 +99,7 @@ _BECAME = {
     Status.CANCELLED: "cancelled",
     Status.DELETED: "deleted",
 }
-_STANDING = {
+_UNRESOLVED_LABELS = {
     Status.FAILED: "Still failed",
     Status.TASK_FAILED: "Running with a failed task",
     Status.RUNNING: "Being retried",
@@ -177,7 +177,7 @@ def _run_lines(incident: Incident) -> list[str]:
     if len(incident.runs) > 1 or incident.phase is not Phase.OPEN:
         lines = [
             f"{label}: {_named(runs)}"
-            for status, label in _STANDING.items()
+            for status, label in _UNRESOLVED_LABELS.items()
             if (runs := incident.having(status))
         ]
     lines += filter(None, [what_became(incident)])

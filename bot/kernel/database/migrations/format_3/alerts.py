@@ -24,6 +24,9 @@ def upgrade() -> None:
     )
     op.drop_index("ix_incidents_needs_review", "incidents")
     op.drop_column("incidents", "needs_review")
+    op.drop_index("ix_incidents_still_stands", "incidents")
+    op.alter_column("incidents", "still_stands", new_column_name="is_condition_active")
+    op.create_index("ix_incidents_is_condition_active", "incidents", ["is_condition_active"])
     op.create_index("ix_incidents_dag", "incidents", ["dag_id", "closed_at"])
 
 
