@@ -241,7 +241,7 @@ class RetryAll(Action):
         for run in self.failed:
             with context.engine.db.read() as db:
                 stored = runs.rows.one(db, run.pk)
-            yield Retry(mark=run.mark), context._replace(stored_run=stored)
+            yield Retry(ending_token=run.mark), context._replace(stored_run=stored)
 
     def perform(self, context: RequestContext) -> str:
         retried, refusals = {}, {}
