@@ -10,9 +10,11 @@ from bot.airflow import endpoints
 from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import submit
-from bot.airflow.paging import read_first
+from bot.airflow.paging import read_up_to
 from bot.airflow.payloads import Payload, Row
 from bot.airflow.session import Query, Session
+from bot.kernel import clock
+from bot.kernel.facts import Complete, Fact, Gap, Partial, derived, known
 from bot.kernel.model.dags import Asset, Condition, Producer
 
 MAX_ASSETS = 500
@@ -60,17 +62,30 @@ class _Schedule(Payload):
     timetable_partitioned: bool = False
 
 
-def read_consumers(session: Session, dag_id: str) -> list[str]:
-    made = [
-        row
-        for row in _list(session, {"dag_ids": dag_id})
-        if any(task.dag_id == dag_id for task in row.producing_tasks)
-    ]
-    return sorted({consumer.dag_id for row in made for consumer in row.consumers})
+def read_consumers(session: Session, dag_id: str) -> Fact[list[str]]:
+    listed = _list(session, {"dag_ids": dag_id})
+    made = [row for row in known(listed) if any(task.dag_id == dag_id for task in row.producing_tasks)]
+    return derived(sorted({consumer.dag_id for row in made for consumer in row.consumers}), [listed])
 
 
-def read_condition(session: Session, dag_id: str) -> Condition | None:
-    listing, queueing = submit(_list, session, {"dag_ids": dag_id}), submit(_queued, session, dag_id)
+class _Incomplete(Exception):
+    def __init__(self, gap: Gap) -> None:
+        self.gap = gap
+
+
+def read_condition(session: Session, dag_id: str) -> Fact[Condition | None]:
+    """A partial read has no condition, as an asset that was not read would look as if it had not come."""
+    asked_at = clock.now()
+    try:
+        return Complete(_read_condition(session, dag_id), asked_at)
+    except Forbidden:
+        return Partial(None, asked_at, Gap.NO_RIGHT)
+    except _Incomplete as error:
+        return Partial(None, asked_at, error.gap)
+
+
+def _read_condition(session: Session, dag_id: str) -> Condition | None:
+    listing, queueing = submit(_list_all, session, {"dag_ids": dag_id}), submit(_queued, session, dag_id)
     schedule = session.get(_Schedule, f"{endpoints.dag(dag_id)}/details")
     # Updates of partitions are kept elsewhere, so the queue would say that none has come.
     if not schedule.expression or schedule.timetable_partitioned:
@@ -78,7 +93,10 @@ def read_condition(session: Session, dag_id: str) -> Condition | None:
     rows = {_key(session, row): row for row in listing.result()}
     queued = queueing.result()
     # The DAG's list lacks the assets that it reaches through an alias or a reference.
-    for key in [key for key in queued if key not in rows][:MAX_ASKED_SINGLY]:
+    unlisted = [key for key in dict.fromkeys(queued) if key not in rows]
+    if len(unlisted) > MAX_ASKED_SINGLY:
+        raise _Incomplete(Gap.LIMIT)
+    for key in unlisted:
         with suppress(NotFound):
             path = f"{_collection(session)}/{endpoints.segment(str(key), may_have_slash=True)}"
             rows[key] = session.get(_AssetRow, path)
@@ -96,7 +114,7 @@ def _parse(session: Session, node: Any, rows: Sequence[_AssetRow], arrived: set[
             behind = [row for row in rows if any(alias.name == name for alias in row.aliases)]
         case {"asset_ref": {"name": str(name)} | {"uri": str(name)}}:
             field = "name" if "name" in node["asset_ref"] else "uri"
-            similar = _list(session, {f"{field}_pattern": name})
+            similar = _list_all(session, {f"{field}_pattern": name})
             behind = [row for row in similar if getattr(row, field) == name]
         case {"asset": {"name": str(name), "uri": str(uri)}}:
             behind = [row for row in rows if (row.name, row.uri) == (name, uri)]
@@ -119,10 +137,16 @@ def _key(session: Session, row: _AssetRow) -> int | str:
     return row.uri if session.dialect is AIRFLOW_2 else row.id
 
 
-def _list(session: Session, query: Query) -> list[_AssetRow]:
+def _list(session: Session, query: Query) -> Fact[list[_AssetRow]]:
     """Airflow 2's total ignores the filter, so there the list ends only at an empty page."""
     model = _DatasetRow if session.dialect is AIRFLOW_2 else _AssetRow
-    return read_first(session, model, _collection(session), {**query, "order_by": "id"}, MAX_ASSETS)
+    return read_up_to(session, model, _collection(session), {**query, "order_by": "id"}, MAX_ASSETS)
+
+
+def _list_all(session: Session, query: Query) -> list[_AssetRow]:
+    if isinstance(listed := _list(session, query), Partial):
+        raise _Incomplete(listed.gap)
+    return listed.value
 
 
 def _queued(session: Session, dag_id: str) -> list[int | str]:

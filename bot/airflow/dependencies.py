@@ -13,15 +13,19 @@ from pydantic import AliasPath, Field
 from bot.airflow import assets, endpoints
 from bot.airflow.endpoints import AIRFLOW_2, only_in_batches
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.paging import read_first, rows_in
+from bot.airflow.paging import read_all, read_up_to, rows_in, run_list
 from bot.airflow.payloads import Payload, RunRow, TaskRow, XComRow
 from bot.airflow.session import Query, Session
+from bot.kernel.facts import Fact, known
 from bot.kernel.model.dags import Condition
 from bot.kernel.model.runs import Awaited, Run, RunRef, Task
 
 # The most rows that are read from a list of every DAG's tasks.
 MAX_TASKS = 500
+MAX_RUNS = 1000
 MAX_PARENTS_ASKED = 10
+# An older release may ignore the filter, and answer with every task of the run.
+GROUP_FILTER_SINCE = (3, 2)
 # A sensor's function may choose another date at each poke.
 AWAITED_SECONDS = 120
 WAITING_STATES = ("running", "deferred", "up_for_reschedule")
@@ -51,18 +55,35 @@ class Dependencies:
         self._awaited: TTLCache[tuple[RunRef, str, int], Awaited] = TTLCache(2000, AWAITED_SECONDS)
         self._lock = threading.Lock()
 
-    def condition(self, dag_id: str) -> Condition | None:
+    def condition(self, dag_id: str) -> Fact[Condition | None]:
         """The assets that start this DAG, and which of them have been updated."""
         return assets.read_condition(self._session, dag_id)
 
-    def consumers(self, dag_id: str) -> list[str]:
+    def consumers(self, dag_id: str) -> Fact[list[str]]:
         return assets.read_consumers(self._session, dag_id)
 
     def run_for(self, dag_id: str, logical_date: datetime) -> Run | None:
-        key = "execution_date" if self._session.dialect is AIRFLOW_2 else "logical_date"
-        query = dict.fromkeys((f"{key}_gte", f"{key}_lte"), logical_date.isoformat())
+        query = self._dates(logical_date, logical_date)
         fields = self._session.call("GET", f"{endpoints.dag(dag_id)}/dagRuns", query=query)
         return next((row.to_run(self._name) for row in rows_in(self._session, RunRow, fields)), None)
+
+    def runs_for(self, dag_id: str, first: datetime, last: datetime) -> Fact[list[Run]]:
+        """The runs with a logical date from `first` to `last`."""
+        query = {**self._dates(first, last), "order_by": "id"}
+        rows = read_up_to(self._session, RunRow, *run_list(self._session, dag_id, query), MAX_RUNS)
+        return rows.map(lambda rows: [row.to_run(self._name) for row in rows])
+
+    def _dates(self, first: datetime, last: datetime) -> dict[str, str]:
+        key = "execution_date" if self._session.dialect is AIRFLOW_2 else "logical_date"
+        return {f"{key}_gte": first.isoformat(), f"{key}_lte": last.isoformat()}
+
+    def group_members(self, ref: RunRef, group_id: str) -> tuple[str, ...]:
+        """The IDs of a task group's tasks in this run. Empty if Airflow does not show them."""
+        if self._session.version < GROUP_FILTER_SINCE:
+            return ()
+        path = f"{endpoints.run(ref)}/taskInstances"
+        query = {"task_group_id": group_id, **self._session.dialect.task_order}
+        return tuple(sorted(set(read_all(self._session, TaskRow, path, query, lambda row: row.task_id))))
 
     def awaited(self, ref: RunRef, task: Task) -> Awaited:
         """The run that this task triggered, or the runs that it waits for. Empty if Airflow does not say."""
@@ -96,14 +117,16 @@ class Dependencies:
         ).value
         return tuple(one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str))
 
-    def waiting_tasks(self) -> list[tuple[RunRef, Task]]:
+    def waiting_tasks(self) -> Fact[list[tuple[RunRef, Task]]]:
         """The tasks of all DAGs that now wait for another DAG."""
-        return [
-            (ref, task) for ref, task in self._every_task({"state": WAITING_STATES}) if task.waits_for_dag
-        ]
+        at_work = self._every_task({"state": WAITING_STATES})
+        return at_work.map(lambda found: [(ref, task) for ref, task in found if task.waits_for_dag])
 
     def parent(self, child: RunRef) -> RunRef | None:
-        """A child does not name its parent, so this searches the tasks that ran when the child began."""
+        """A child does not name its parent, so this searches the tasks that ran when the child began.
+
+        None means that no parent was found, and not that there is none.
+        """
         row = self._session.get(_QueuedRun, endpoints.run(child))
         latest = row.queued_at or row.start_date or self._session.clock.now()
         earliest = row.queued_at or latest - _START_DELAY
@@ -112,7 +135,7 @@ class Dependencies:
         query = {"start_date_lte": latest.isoformat(), since: (earliest - _START_DELAY).isoformat()}
         triggers = [
             (ref, task)
-            for ref, task in self._every_task(query)
+            for ref, task in known(self._every_task(query))
             if task.dependency and task.dependency.is_trigger and task.dependency.dag_id == child.dag_id
         ]
         triggers.sort(key=lambda found: found[1].started_at or latest, reverse=True)
@@ -125,13 +148,13 @@ class Dependencies:
             None,
         )
 
-    def _every_task(self, query: Query) -> list[tuple[RunRef, Task]]:
+    def _every_task(self, query: Query) -> Fact[list[tuple[RunRef, Task]]]:
         """Airflow 2 cannot sort tasks, so there the pages are as large as it allows."""
         dialect = self._session.dialect
         path = endpoints.TASK_BATCH if only_in_batches(self._session.version) else endpoints.ALL_TASKS
         query = {**query, **dialect.task_order}
-        rows = read_first(self._session, TaskRow, path, query, MAX_TASKS, dialect.task_page_size)
-        return [(row.run_ref(self._name), row.to_task()) for row in rows]
+        rows = read_up_to(self._session, TaskRow, path, query, MAX_TASKS, dialect.task_page_size)
+        return rows.map(lambda rows: [(row.run_ref(self._name), row.to_task()) for row in rows])
 
 
 def poked_dates(log: Iterator[str]) -> tuple[datetime, ...]:

@@ -8,9 +8,12 @@ from datetime import datetime
 from typing import Any
 
 from bot.airflow.endpoints import AIRFLOW_2
-from bot.airflow.paging import read_all, read_first, read_first_runs, rows_in
+from bot.airflow.errors import Forbidden
+from bot.airflow.paging import read_all, read_first_runs, read_up_to, rows_in
 from bot.airflow.payloads import EventRow
 from bot.airflow.session import Session
+from bot.kernel import clock
+from bot.kernel.facts import Complete, Fact, Gap, Partial, derived, known
 from bot.kernel.model.dags import PauseChange
 from bot.kernel.model.runs import Run, State
 
@@ -88,19 +91,25 @@ class History:
         query = {"state": [State.SUCCESS], "order_by": "-end_date"}
         return [row.to_run(self._name) for row in read_first_runs(self._session, dag_id, query, limit)]
 
-    def last_pause_change(self, dag_id: str) -> PauseChange | None:
+    def last_pause_change(self, dag_id: str) -> Fact[PauseChange | None]:
         query = {**self._pause_events, "dag_id": dag_id, "order_by": "-when"}
-        rows = read_first(self._session, PauseRow, "/eventLogs", query, MAX_PAUSE_EVENTS)
+        listed = read_up_to(self._session, PauseRow, "/eventLogs", query, MAX_PAUSE_EVENTS)
         # Before 3.3, a concurrent request can change the sort order of this request.
-        rows.sort(key=lambda row: row.when, reverse=True)
-        return next((change for row in rows for change in row.to_changes()), None)
+        rows = sorted(known(listed), key=lambda row: row.when, reverse=True)
+        last = next((change for row in rows for change in row.to_changes()), None)
+        # Once a change is found, the older rows that were not read do not matter.
+        return Complete(last, listed.read_at) if last else derived(None, [listed])
 
-    def pause_changes(self, since: datetime, dag_id: str = "") -> list[PauseChange]:
+    def pause_changes(self, since: datetime, dag_id: str = "") -> Fact[list[PauseChange]]:
         """Oldest first. Changes to many DAGs at once are included only when no `dag_id` is given."""
         query = {**self._pause_events, "after": since.isoformat(), "order_by": "event_log_id"}
         query |= {"dag_id": dag_id} if dag_id else {}
-        rows = read_all(self._session, PauseRow, "/eventLogs", query, PauseRow.to_changes)
-        return [change for changes in rows for change in changes]
+        asked_at = clock.now()
+        try:
+            rows = read_all(self._session, PauseRow, "/eventLogs", query, PauseRow.to_changes)
+        except Forbidden:
+            return Partial([], asked_at, Gap.NO_RIGHT)
+        return Complete([change for changes in rows for change in changes], asked_at)
 
     def shows_bulk_changes(self) -> bool:
         """Airflow 3 may silently hide the rows that name no DAG, such as the row for its own start."""

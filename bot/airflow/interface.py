@@ -10,6 +10,7 @@ from bot.airflow.dependencies import Dependencies
 from bot.airflow.history import History
 from bot.airflow.load import Load
 from bot.airflow.xcoms import RunOutputs
+from bot.kernel.facts import Fact
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import CodeVersion, Question, Run, RunRef, Task
@@ -123,7 +124,7 @@ class Airflow(Protocol):
     def cancel(self, ref: RunRef) -> Cancelled:
         """Mark the run as failed. It goes on until its teardowns have run. `Conflict` if it has ended."""
 
-    def open_questions(self, ref: RunRef | None = None) -> list[Question]:
+    def open_questions(self, ref: RunRef | None = None) -> Fact[list[Question]]:
         """Those still waiting, in one run or in all. Empty, with no request, before 3.1."""
 
     def question(self, ref: RunRef, task: Task) -> Question: ...

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from bot.airflow import endpoints
 from bot.airflow.endpoints import PAGE_SIZE
-from bot.airflow.errors import Rejected, ServerError, Unavailable
+from bot.airflow.errors import Forbidden, Rejected, ServerError, Unavailable
 from bot.airflow.payloads import Row, RunRow
 from bot.airflow.session import Query, Session
+from bot.kernel import clock
+from bot.kernel.facts import Complete, Fact, Gap, Partial
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 T = TypeVar("T")
@@ -112,3 +114,15 @@ def run_list(session: Session, dag_id: str, query: Query) -> tuple[str, Query]:
         body = {"states" if name == "state" else name: value for name, value in query.items()}
         return endpoints.RUN_BATCH, {**body, "dag_ids": [dag_id]}
     return f"{endpoints.dag(dag_id)}/dagRuns", query
+
+
+def read_up_to(
+    session: Session, model: type[AnyRow], path: str, query: Query, limit: int, page_size: int = PAGE_SIZE
+) -> Fact[list[AnyRow]]:
+    """All rows, unless there are more than `limit` or the bot's account may not list them."""
+    asked_at = clock.now()
+    try:
+        rows = read_first(session, model, path, query, limit + 1, page_size)
+    except Forbidden:
+        return Partial([], asked_at, Gap.NO_RIGHT)
+    return Partial(rows[:limit], asked_at, Gap.LIMIT) if rows[limit:] else Complete(rows, asked_at)

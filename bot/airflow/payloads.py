@@ -378,7 +378,7 @@ class QuestionRow(Row):
             params=_params(self.params),
             assigned_users=tuple(dict.fromkeys(names)),
             chosen=self.chosen_options if self.response_received else None,
-            answered_by=self.responded_by_user.name,
+            answered_by=self.responded_by_user.name or self.responded_by_user.id,
         )
 
 

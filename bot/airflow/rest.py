@@ -22,6 +22,8 @@ from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.session import Query, Session
 from bot.airflow.sign_in import SIGN_INS
 from bot.airflow.xcoms import RunOutputs
+from bot.kernel import clock
+from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
@@ -312,17 +314,20 @@ class RestAirflow(Airflow):
     def cancel(self, ref: RunRef) -> Cancelled:
         return cancel(self._session, ref, lambda: self.tasks([ref])[ref])
 
-    def open_questions(self, ref: RunRef | None = None) -> list[Question]:
-        version = self._session.version
+    def open_questions(self, ref: RunRef | None = None) -> Fact[list[Question]]:
+        version, asked_at = self._session.version, clock.now()
         if version < (3, 1):
-            return []
+            return Complete([], asked_at)
         query: dict[str, Any] = {"response_received": "false", "order_by": "ti_id"}
         # On releases whose waiting states are known, Airflow can leave out the questions of ended tasks.
         if version[:2] == (3, 1) or version >= (3, 4):
             query["state"] = WAITING_STATES if version >= (3, 4) else "deferred"
         path = f"{endpoints.run(ref) if ref else endpoints.EVERY_RUN}/hitlDetails"
-        questions = read_all(self._session, QuestionRow, path, query, lambda row: row.to_question(self.name))
-        return [question for question in questions if question.task.state in WAITING_STATES]
+        try:
+            found = read_all(self._session, QuestionRow, path, query, lambda row: row.to_question(self.name))
+        except Forbidden:
+            return Partial([], asked_at, Gap.NO_RIGHT)
+        return Complete([question for question in found if question.task.state in WAITING_STATES], asked_at)
 
     def question(self, ref: RunRef, task: Task) -> Question:
         return self._session.get(

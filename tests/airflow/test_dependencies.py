@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Producer
 from bot.kernel.model.runs import Dependency, RunRef
 from bot.kernel.settings.load import DEFAULT_AIRFLOW
@@ -17,7 +18,7 @@ RUN = "for_2026-12-29"
 @pytest.fixture(scope="module")
 def dags(airflow):
     with chain_dags.loaded(airflow, chain_dags.CHAIN, chain_dags.SHAPES) as dags:
-        for name in ("ingest", "sensors", "parent", "refunder"):
+        for name in ("ingest", "sensors", "parent", "refunder", "grouped"):
             dags.start(name, DAY.date())
         airflow.wait_run(dags.ingest, RUN, "failed")
         yield dags
@@ -49,16 +50,18 @@ def test_a_sensor_shows_its_target_and_in_most_modes_its_dates(airflow, dags, ap
     }
     assert tasks["deferred"].dependency == Dependency(dag_id=dags.ingest)
     assert tasks["two_days"].dependency.task_ids == ("copy_customers", "extract")
-    assert {task.task_id for at, task in read.waiting_tasks() if at == ref} == {"poke", *states}
+    assert {task.task_id for at, task in read.waiting_tasks().value if at == ref} == {"poke", *states}
     assert read.run_for(dags.ingest, DAY).ref.run_id == RUN
     assert read.run_for(dags.ingest, DAY - timedelta(seconds=1)) is None
+    assert [run.ref.run_id for run in read.runs_for(dags.ingest, DAY - timedelta(7), DAY).value] == [RUN]
+    assert read.runs_for(dags.ingest, DAY - timedelta(7), DAY - timedelta(1)).value == []
 
 
 def test_a_condition_shows_what_has_come_and_who_makes_the_rest(airflow, dags, api):
     airflow.wait_run(dags.refunder, RUN)
     read = api.dependencies
 
-    either = read.condition(dags.either)
+    either = read.condition(dags.either).value
     assert [asset.name for asset in either.assets() if asset.has_arrived] == [dags.customers]
     (choice,) = either.unmet().members
     assert not choice.needs_all
@@ -66,11 +69,11 @@ def test_a_condition_shows_what_has_come_and_who_makes_the_rest(airflow, dags, a
         dags.orders: (Producer(dag_id=dags.clean, task_id="publish"),),
         f"s3://{dags.prefix}/feed.csv": (),
     }
-    aliased = {asset.name: asset.has_arrived for asset in read.condition(dags.aliased).assets()}
+    aliased = {asset.name: asset.has_arrived for asset in read.condition(dags.aliased).value.assets()}
     assert aliased == {dags.orders: False, dags.alias: True}
-    assert read.condition(dags.clean) is None
-    assert read.consumers(dags.ingest) == [dags.either, dags.mart]
-    assert read.consumers(dags.mart) == []
+    assert read.condition(dags.clean).value is None
+    assert read.consumers(dags.ingest).value == [dags.either, dags.mart]
+    assert read.consumers(dags.mart).value == []
 
 
 def test_parent_and_child_find_each_other(airflow, dags, api):
@@ -81,3 +84,15 @@ def test_parent_and_child_find_each_other(airflow, dags, api):
 
     assert read.awaited(parent, tasks_of(api, parent)["waits"]).run_ids == (child.ref.run_id,)
     assert (read.parent(child.ref), read.parent(by_hand)) == (parent, None)
+
+
+def test_a_group_has_the_members_that_airflow_names(airflow, dags, api):
+    airflow.wait_run(dags.grouped, RUN)
+    members = api.dependencies.group_members(RunRef(DEFAULT_AIRFLOW, dags.grouped, RUN), "load")
+    assert members == (("copy",) if airflow.version >= (3, 2) else ())
+
+
+def test_a_list_that_is_cut_short_is_partial(dags, api, monkeypatch):
+    monkeypatch.setattr("bot.airflow.assets.MAX_ASSETS", 1)
+    condition = api.dependencies.condition(dags.either)
+    assert (condition.found, condition.gap) == (None, Gap.LIMIT)

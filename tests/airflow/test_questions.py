@@ -16,14 +16,14 @@ def asked(airflow, api):
     refs = {kind: start(api, f"hitl_{kind}") for kind in KINDS}
 
     def all_open():
-        by_run = {question.run: question for question in api.open_questions()}
+        by_run = {question.run: question for question in api.open_questions().value}
         return by_run.keys() >= set(refs.values()) and {kind: by_run[ref] for kind, ref in refs.items()}
 
     return wait_for(all_open, "every question")
 
 
 def is_open(api, question):
-    return question.run in [one.run for one in api.open_questions()]
+    return question.run in [one.run for one in api.open_questions().value]
 
 
 def test_only_releases_with_questions_are_asked_for_them(airflow, proxy, proxied):
@@ -36,6 +36,7 @@ def test_an_approval_takes_one_answer(api, asked):
     assert (question.subject, question.body) == ("Publish the prices?", "12 prices change.")
     assert (question.options, question.chosen, question.multiple) == (("Approve", "Reject"), None, False)
     assert question.asked_at
+    assert api.open_questions(question.run).value == [question]
 
     api.answer(question.run, question.task, ["Approve"], {})
     with pytest.raises(Conflict):

@@ -44,7 +44,7 @@ def succeeded(airflow, dags):
 @pytest.mark.parametrize("most", [1, 2])
 def test_every_list_is_read_to_its_end(proxy, dags, succeeded, most):
     api = capped(proxy, most)
-    assert api.dependencies.consumers(dags.maker) == [dags.first, dags.second]
+    assert api.dependencies.consumers(dags.maker).value == [dags.first, dags.second]
     assert {run.ref.run_id for run in api.history.last_successes(dags.maker, 10)} == set(succeeded)
     assert len(api.history.last_successes(dags.maker, 3)) == 3
     assert [run.ref.run_id for run in api.latest_runs(dags.maker, 10)] == succeeded[::-1]
@@ -55,7 +55,7 @@ def test_a_whole_list_is_read_though_its_pages_are_smaller_than_their_overlap(ai
     since = datetime.now(UTC)
     for is_paused in (False, True, False, True):
         airflow.api("PATCH", f"/dags/{dags.first}", {"is_paused": is_paused})
-    changes = capped(proxy, most).history.pause_changes(since, dags.first)
+    changes = capped(proxy, most).history.pause_changes(since, dags.first).value
     assert len({change.at for change in changes}) == len(changes) == 4
     # Airflow 3.0's audit log does not tell a pause from an unpause.
     if airflow.version[:2] != (3, 0):

@@ -16,10 +16,11 @@ if __version__ < "3":
     from airflow.decorators import task
     from airflow.operators.trigger_dagrun import TriggerDagRunOperator
     from airflow.sensors.external_task import ExternalTaskSensor
+    from airflow.utils.task_group import TaskGroup
 else:
     from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
     from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
-    from airflow.sdk import DAG, Asset, AssetAlias, task
+    from airflow.sdk import DAG, Asset, AssetAlias, TaskGroup, task
 
 
 def dag(name, **options):
@@ -80,6 +81,11 @@ with dag("parent"):
 
 with dag("child"):
     extract()
+
+with dag("grouped"):
+    work.override(task_id="load.stray")()
+    with TaskGroup("load", prefix_group_id=False):
+        work.override(task_id="copy")()
 
 with dag("refunder"):
 

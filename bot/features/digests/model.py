@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from bot.features.upstream.model import Chain
+from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.model.dags import DagRef, Frozen, Pause
 from bot.kernel.outbox.model import MessageData
 
@@ -26,6 +27,7 @@ class Topic(StrEnum):
 class Concern(StrEnum):
     FAILED = "failed"
     TASK_FAILED = "task failed"
+    TASK_FAILING = "task failing"
     BROKEN_FILE = "broken file"
     MISSED_DEADLINE = "missed deadline"
     STALE = "stale"
@@ -43,7 +45,9 @@ class Concern(StrEnum):
 
 
 TOPICS = {
-    **dict.fromkeys([Concern.FAILED, Concern.TASK_FAILED, Concern.BROKEN_FILE], Topic.FAILING),
+    **dict.fromkeys(
+        [Concern.FAILED, Concern.TASK_FAILED, Concern.TASK_FAILING, Concern.BROKEN_FILE], Topic.FAILING
+    ),
     **dict.fromkeys([Concern.MISSED_DEADLINE, Concern.STALE, Concern.AT_RISK], Topic.LATE),
     **dict.fromkeys([Concern.HELD_UP, Concern.NOT_STARTED, Concern.RUNNING_LONG], Topic.LATE),
     **dict.fromkeys([Concern.QUESTION, Concern.APPROVAL], Topic.WAITING),
@@ -89,11 +93,20 @@ class Entry(Frozen):
         return {self.dag, *(DagRef(self.dag.airflow, step.dag_id) for step in steps if step.dag_id)}
 
 
+class Unchecked(Frozen):
+    """Something that could not be read of a DAG, so that the DAG may have a concern that was not seen."""
+
+    # Completes "I could not check…", such as "the open questions".
+    what: str
+    gap: Gap
+
+
 class Digest(Frozen):
     # The selector, unless it would name a DAG that the subscriber may not view.
     about: str
     zone: str
     since: datetime
+    # When its first fact was read.
     at: datetime
     dags: int
     entries: tuple[Entry, ...] = ()
@@ -104,6 +117,19 @@ class Digest(Frozen):
     past_limit: int = 0
     # An Airflow has never sent its list of DAGs.
     lacks_list: bool = False
+    # One for each DAG that has no entry, but was read only in part.
+    unchecked: tuple[Unchecked, ...] = ()
+
+    @property
+    def healthy(self) -> Fact[int]:
+        """How many DAGs were read in full and have no concern. Complete only if no DAG is in doubt."""
+        in_doubt = self.unanswered + self.past_limit + len(self.unchecked)
+        number = self.dags - in_doubt - len(self.entries) - sum(self.left_out.values())
+        if self.unanswered or self.lacks_list:
+            return Partial(number, self.at, Gap.ERROR)
+        if in_doubt:
+            return Partial(number, self.at, self.unchecked[0].gap if self.unchecked else Gap.LIMIT)
+        return Complete(number, self.at)
 
 
 class DigestData(MessageData):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from bot.features.alerts.model import Incident, Status
 from bot.features.alerts.rules import conditions
-from bot.features.digests.model import Concern, Entry, Topic
+from bot.features.digests.model import Concern, Entry, Topic, Unchecked
+from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, State, Task
 from bot.kernel.settings.subscriptions import AlertOptions, Event
@@ -47,7 +48,7 @@ class DagFacts(NamedTuple):
     dag: Dag
     # Its latest runs, up to `RUNS_READ`. One that was cancelled from Slack has that state.
     runs: Sequence[Run] = ()
-    # By run ID, for the successes that were looked into.
+    # By run ID, for the successes that were looked into. `tasks` also has the failed tasks of running runs.
     results: Mapping[str, Result] = {}
     tasks: Mapping[str, Sequence[Task]] = {}
     # The IDs of runs that the bot once saw failed.
@@ -57,6 +58,7 @@ class DagFacts(NamedTuple):
     approval_asked_at: datetime | None = None
     # It waits for something upstream that will not come until a person acts.
     is_held_up: bool = False
+    unchecked: Sequence[Unchecked] = ()
 
 
 def ended(runs: Iterable[Run], *states: State) -> list[Run]:
@@ -98,6 +100,14 @@ def entry_of(facts: DagFacts, options: AlertOptions, since: datetime, now: datet
     return next((entry(concern, **fields) for found in concerns for concern, fields in found), None)
 
 
+def doubt_about(facts: DagFacts) -> Unchecked | None:
+    """Why a DAG that has no entry cannot be called healthy."""
+    if len(facts.runs) >= RUNS_READ and not ended(facts.runs, State.SUCCESS):
+        # A backfill's queued runs can push a failure out of the runs that are read.
+        return Unchecked(what="the older runs", gap=Gap.LIMIT)
+    return next(iter(facts.unchecked), None)
+
+
 def _did_its_work(facts: DagFacts, run: Run) -> bool:
     return facts.results.get(run.ref.run_id, Result.SUCCEEDED).proves_dag_works
 
@@ -126,6 +136,11 @@ def _failing(facts: DagFacts, since: datetime) -> Found:
         task_id = next((task.task_id for task in facts.tasks.get(run_id, ()) if task.state == "failed"), "")
         if not facts.dag.is_paused:
             yield Concern.TASK_FAILED, {"since": _end(over[0]), "task_id": task_id}
+    for run in reversed(facts.runs):
+        tasks = facts.tasks.get(run.ref.run_id, ()) if run.state is State.RUNNING else ()
+        if task := next((task for task in tasks if task.state == "failed"), None):
+            fields = {"since": task.ended_at, "task_id": task.task_id}
+            yield Concern.TASK_FAILING, fields | {"run_id": run.ref.run_id}
     if facts.dag.has_import_errors:
         yield Concern.BROKEN_FILE, {}
 
@@ -161,7 +176,7 @@ def _late(facts: DagFacts, options: AlertOptions, now: datetime) -> Found:
 
 def _waiting(facts: DagFacts) -> Found:
     if question := facts.question:
-        yield Concern.QUESTION, {"since": question.asked_at, "task_id": question.task.label}
+        yield Concern.QUESTION, {"since": question.asked_at, "task_id": question.task.task_id}
     if facts.approval_asked_at:
         yield Concern.APPROVAL, {"since": facts.approval_asked_at}
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, Unavailable, is_outage
+from bot.airflow.errors import AirflowError, Unavailable, is_outage
 from bot.airflow.load import Priority
 from bot.features.alerts.model import Subscription
 from bot.features.alerts.rules import conditions
@@ -14,10 +14,10 @@ from bot.features.alerts.rules.audience import active_mute
 from bot.features.alerts.service.audience import viewable_by
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.digests import rules
-from bot.features.digests.model import DIGEST_MESSAGE, Concern, Digest, DigestData, Entry, Topic
+from bot.features.digests.model import DIGEST_MESSAGE, Concern, Digest, DigestData, Entry, Topic, Unchecked
 from bot.features.digests.rules import DagFacts
 from bot.features.digests.views import digest
-from bot.features.upstream.model import Subject
+from bot.features.upstream.model import StepStatus, Subject
 from bot.features.upstream.rules import trace
 from bot.features.upstream.service import LiveFacts, may_name, read_chain
 from bot.kernel import clock
@@ -27,6 +27,7 @@ from bot.kernel.database import runs, tables
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.facts import Complete, Fact, Gap, Partial, known
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
@@ -43,9 +44,9 @@ from bot.slack.blocks import Message
 from bot.slack.text import is_direct
 
 JOB = "digest"
-# Each costs two requests, and one that may wait for others a few more.
+# Each costs three requests, and one that may wait for others a few more.
 MAX_DAGS = 300
-_REFUSED = (Forbidden, NotFound, Rejected)
+_ABOUT_A_RUN = (Concern.FAILED, Concern.TASK_FAILING, Concern.RUNNING_AGAIN)
 
 # A digest waits this long for an Airflow that is down. Then it says what it could not read.
 MAX_WAIT_SECONDS = 600
@@ -125,9 +126,8 @@ class Reader:
     def facts(self, dags: Sequence[Dag]) -> Iterator[DagFacts]:
         """Leaves out the DAGs that cannot be read."""
         env, channel = self._env, self._subscription.channel
-        questions: dict[str, Question] = {}
-        with suppress(*_REFUSED):
-            questions = {question.run.dag_id: question for question in env.api.open_questions()}
+        asked = self._open_questions()
+        questions = {question.run.dag_id: question for question in known(asked)}
         with self._engine.db.read() as db:
             once_failed = failed_before_success(db, env.name, self._since)
             approvals = {request.dag: request.created_at for request in requests.awaiting_approval(db)}
@@ -136,19 +136,33 @@ class Reader:
             ]
         for dag in dags:
             with _skip_if_unreadable():
-                yield self._runs_of(dag, once_failed)._replace(
+                facts = self._runs_of(dag, once_failed)
+                is_held_up = self._is_held_up(facts.dag, facts.runs)
+                reads: dict[str, Fact[object]] = {"the upstream dependencies": is_held_up}
+                if any(run.state is State.RUNNING for run in facts.runs):
+                    reads["the open questions"] = asked
+                yield facts._replace(
                     incidents=[one for one in open_alerts if one.dag == dag.ref],
                     question=questions.get(dag.dag_id),
                     approval_asked_at=approvals.get(dag.ref),
+                    is_held_up=known(is_held_up),
+                    unchecked=[
+                        Unchecked(what=what, gap=one.gap)
+                        for what, one in reads.items()
+                        if isinstance(one, Partial)
+                    ],
                 )
+
+    def _open_questions(self) -> Fact[list[Question]]:
+        with _skip_if_unreadable():
+            return self._env.api.open_questions()
+        return Partial([], clock.now(), Gap.ERROR)
 
     def _runs_of(self, dag: Dag, once_failed: set[RunRef]) -> DagFacts:
         env = self._env
+        # The stored list of DAGs may be hours old, and so may not show a pause or an import error.
+        dag = env.catalog.fetch(dag.dag_id)
         latest = self._with_cancels(env.api.latest_runs(dag.dag_id, rules.RUNS_READ))
-        due_at = rules.unstarted_since(dag, latest)
-        if dag.is_paused or conditions.is_late(self._subscription.options, due_at, env.api.now()):
-            # A long list of DAGs may be hours old.
-            dag = env.catalog.fetch(dag.dag_id)
         successes = rules.ended(latest, State.SUCCESS)
         recovered = [run for run in successes if run.ref in once_failed][:1]
         shown = {run.ref: run for run in (*successes[:1], *recovered)}
@@ -156,21 +170,28 @@ class Reader:
         tasks = {ref: one.tasks for ref, one in evidence.items()}
         if successes and rules.retried(tasks.get(successes[0].ref, ())):
             tasks |= env.api.tasks([run.ref for run in successes[1 : rules.RUNS_FOR_RETRIES]])
+        if running := [run.ref for run in latest if run.state is State.RUNNING]:
+            tasks |= env.api.tasks(running, ["failed"])
         return DagFacts(
             dag,
             latest,
             {ref.run_id: outcomes.classify(shown[ref], one).result for ref, one in evidence.items()},
             {ref.run_id: of_run for ref, of_run in tasks.items()},
             frozenset(run.ref.run_id for run in recovered),
-            is_held_up=self._is_held_up(dag, latest),
         )
 
-    def _is_held_up(self, dag: Dag, latest: Sequence[Run]) -> bool:
-        may_wait = dag.is_started_by_assets or any(run.state is State.RUNNING for run in latest)
+    def _is_held_up(self, dag: Dag, latest: Sequence[Run]) -> Fact[bool]:
+        read_at = self._chains.asked_at
+        may_wait = dag.kind.uses_assets or any(run.state is State.RUNNING for run in latest)
         if dag.is_paused or not may_wait:
-            return False
-        chain = trace(self._chains, Subject(*dag.ref))
-        return bool(chain and chain.root is not chain.steps[0] and conditions.is_blocked(chain))
+            return Complete(False, read_at)
+        with _skip_if_unreadable():
+            chain = trace(self._chains, Subject(*dag.ref))
+            if chain is None or chain.root.status is StepStatus.UNREADABLE:
+                return Partial(False, read_at, Gap.NO_RIGHT)
+            is_held_up = chain.root is not chain.steps[0] and conditions.is_blocked(chain)
+            return Partial(is_held_up, read_at, chain.gap) if chain.gap else Complete(is_held_up, read_at)
+        return Partial(False, read_at, Gap.ERROR)
 
     def _with_cancels(self, latest: Sequence[Run]) -> list[Run]:
         """Airflow calls a cancelled run failed."""
@@ -189,7 +210,7 @@ class Reader:
         engine, subscription, found = self._engine, self._subscription, dict[str, object]()
         if known_or_bare(engine, entry.dag).is_paused:
             found["pause"] = pause_of(engine, entry.dag)
-        if entry.topic is Topic.LATE or entry.concern in (Concern.FAILED, Concern.RUNNING_AGAIN):
+        if entry.topic is Topic.LATE or entry.concern in _ABOUT_A_RUN:
             chain = read_chain(engine, self._chains, Subject(*entry.dag, entry.run_id), explains_own=True)
             found["chain"] = chain and chain.seen_by(
                 may_name(engine, subscription.user_id, subscription.channel, entry.dag.airflow)
@@ -237,6 +258,7 @@ def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Diges
         raise Unavailable("The list of DAGs has not been read yet.")
     readers = {env.name: Reader(engine, env, subscription, since) for env in chosen}
     found: list[Entry | None] = []
+    unchecked: list[Unchecked] = []
     covered = past_limit = 0
     for env in chosen:
         dags = [dag for dag in env.catalog.snapshot() if selector.matches(dag) and viewable(dag)]
@@ -246,6 +268,8 @@ def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Diges
             past_limit += len(dags) - len(some)
             for facts in readers[env.name].facts(some) if some else ():
                 found.append(rules.entry_of(facts, subscription.options, since, env.api.now()))
+                if found[-1] is None and (doubt := rules.doubt_about(facts)):
+                    unchecked.append(doubt)
     shown, left_out = rules.most_urgent(filter(None, found), now)
     with suppress(*tolerated):
         for place, entry in enumerate(shown):
@@ -262,6 +286,7 @@ def compose(engine: Engine, subscription: Subscription, may_wait: bool) -> Diges
         unanswered=covered - past_limit - len(found),
         past_limit=past_limit,
         lacks_list=lacks_list,
+        unchecked=tuple(unchecked),
     )
 
 

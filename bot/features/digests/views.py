@@ -10,6 +10,7 @@ from bot.features.digests.rules import MAX_IN_TOPIC
 from bot.features.upstream import views as upstream_views
 from bot.features.upstream.model import StepStatus
 from bot.kernel import text
+from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import DagRef
 from bot.runs.views import buttons
 from bot.runs.views.parts import paused
@@ -42,8 +43,12 @@ def digest(composed: Digest, label: Callable[[str], str], hidden: Set[DagRef]) -
         else ""
     )
     title, gaps = f"*Digest*{about} · {today:%a} {today.day} {today:%b}", _gaps(composed)
+    healthy = composed.healthy
     if not composed.entries:
-        line = f"⚠️ {title}: {' '.join(gaps)}" if gaps else _all_well(title, composed)
+        if isinstance(healthy, Complete):
+            line = _all_well(title, healthy)
+        else:
+            line = f"⚠️ {title}: " + " ".join([*gaps, *_nothing_to_report(healthy)])
         return Message(line, [section(line)])
     counts = Counter(entry.topic for entry in composed.entries) + Counter(composed.left_out)
     title += ": " + ", ".join(f"{number:,} {_TOPICS[topic][2]}" for topic, number in counts.items())
@@ -58,18 +63,18 @@ def digest(composed: Digest, label: Callable[[str], str], hidden: Set[DagRef]) -
             blocks += _topic_blocks(topic, list(zip(lines, map(_retry, shown), strict=True)), number)
         if len(Message("", blocks).markup()) <= _MESSAGE_LIMIT:
             break
-    well = composed.dags - composed.unanswered - composed.past_limit - counts.total()
-    footer = [
-        f"As of {when(composed.at)}.",
-        f"Nothing to report of {text.count(well, 'other DAG')}." if well else "",
-    ]
-    return Message(f"📋 {title}", [*blocks, context(" ".join(filter(None, footer + gaps)))])
+    footer = [f"As of {when(healthy.read_at)}.", *_nothing_to_report(healthy), *gaps]
+    return Message(f"📋 {title}", [*blocks, context(" ".join(footer))])
 
 
-def _all_well(title: str, composed: Digest) -> str:
-    if not composed.dags:
+def _all_well(title: str, healthy: Complete[int]) -> str:
+    if not healthy.value:
         return f"⚠️ {title}: it covers no DAG now. None matches, or its subscriber may view none."
-    return f"✅ {title}: all is well" + (f" with {composed.dags:,} DAGs." if composed.dags > 1 else ".")
+    return f"✅ {title}: all is well" + (f" with {healthy.value:,} DAGs." if healthy.value > 1 else ".")
+
+
+def _nothing_to_report(healthy: Fact[int]) -> list[str]:
+    return [f"Nothing to report of {text.count(known(healthy), 'other DAG')}."] if known(healthy) else []
 
 
 def _gaps(composed: Digest) -> list[str]:
@@ -83,8 +88,8 @@ def _gaps(composed: Digest) -> list[str]:
             f"I did not read {text.count(composed.past_limit, 'DAG')}, past my limit for one digest. "
             "Those with a recent failure came first."
         )
-    if gaps and not composed.entries and composed.dags > composed.unanswered + composed.past_limit:
-        gaps.append("All is well with the rest.")
+    for one, number in Counter(composed.unchecked).items():
+        gaps.append(f"I could not check {one.what} of {text.count(number, 'DAG')}, because {one.gap}.")
     return gaps
 
 
@@ -131,6 +136,7 @@ def _concern(entry: Entry, now: datetime, is_hidden: bool) -> str:
         Concern.FAILED: _failed(entry, now),
         Concern.TASK_FAILED: f"had {f'its task {task}' if entry.task_id else 'a task'} fail in the run that "
         f"ended {since}, which Airflow counts as a success",
+        Concern.TASK_FAILING: f"is still running, but its task {task} failed {since}".rstrip(),
         Concern.BROKEN_FILE: "is in a file that does not import",
         Concern.MISSED_DEADLINE: "has missed its deadline" + (since and f" of {since}"),
         Concern.STALE: f"has had no success for over {took}",
@@ -166,12 +172,13 @@ def _reason(entry: Entry, now: datetime, is_hidden: bool) -> list[str]:
         return []
     if entry.is_marked:
         return ["Its last failed run was marked as failed."]
-    chain, last = entry.chain, entry.chain.steps[-1]
-    cause = code(last.cause, CAUSE_LIMIT) if last.cause and not is_hidden else ""
+    chain = entry.chain.without_causes(lambda _dag_id: is_hidden)
+    last = chain.steps[-1]
+    cause = code(last.cause, CAUSE_LIMIT) if last.cause else ""
     if chain.leads_upstream:
         return [" ".join(filter(None, [f"🔗 {upstream_views.sentence(chain, now.date())}", cause]))]
     task = (
-        f"{'At' if last.status is StepStatus.RUNNING else 'In'} {code(last.task.label, 120)}"
+        f"{'At' if last.status is StepStatus.RUNNING else 'In'} {code(upstream_views.task_of(last), 120)}"
         if last.task
         else ""
     )

@@ -30,6 +30,7 @@ from bot.kernel.actions.service import RECHECK_SECONDS
 from bot.kernel.database import audit
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Complete
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag, DagRef, PauseChange, Selector
@@ -215,7 +216,8 @@ class HoldWorker:
             history = self._env.api.history
             if not (dag_id or self._maintenance.log_read_at or history.shows_bulk_changes()):
                 self._set_unchecked()
-            return history.pause_changes(since, dag_id)
+            if isinstance(changes := history.pause_changes(since, dag_id), Complete):
+                return changes.value
         self._set_unchecked()
         return None
 

@@ -12,7 +12,7 @@ from bot.features.alerts.service.audience import read_audiences
 from bot.features.alerts.store import subscriptions
 from bot.features.questions import store, views
 from bot.features.questions.store import QUESTION_MESSAGE
-from bot.kernel import access
+from bot.kernel import access, clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
@@ -23,6 +23,7 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Complete, Fact, Partial, known
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
@@ -59,14 +60,15 @@ def _key(question: Question) -> str:
 def poll_questions(engine: Engine, env: Environment) -> None:
     """Reads Airflow's list of open questions, and queues a job for each run with one to post or to close."""
     with engine.db.read() as db:
-        tracked = {one.key: one for one in store.still_open(db, env.name)}
+        tracked = store.still_open(db, env.name)
         posted = store.posted_keys(db, env.name)
         is_watched = subscriptions.is_watched(db, env.name)
         may_be_asked = runs.any_running(db, env.name, followed_only=not is_watched)
     if not (tracked or may_be_asked):
         return
-    waiting = {_key(question): question for question in env.api.open_questions()}
-    changed = {tracked[key].question.run for key in tracked.keys() - waiting.keys()}
+    listed = env.api.open_questions()
+    waiting = {_key(question): question for question in known(listed)}
+    changed = {one.question.run for one in _no_longer_listed(tracked, listed)}
     for ref in {waiting[key].run for key in waiting.keys() - posted}:
         dag = env.catalog.known(ref.dag_id)
         if dag is None or any(_recipients(engine, dag, ref)):
@@ -83,14 +85,25 @@ def update_questions(engine: Engine, job: Job) -> None:
     with engine.db.read() as db:
         tracked = [one for one in store.still_open(db, env.name) if one.question.run == ref]
         posted = store.posted_keys(db, env.name)
-    waiting: dict[str, Question] = {}
-    with suppress(NotFound):
-        waiting = {_key(question): question for question in env.api.open_questions(ref)}
-    for key in waiting.keys() - posted:
-        _ask(engine, env, waiting[key])
-    for one in tracked:
-        if one.key not in waiting:
-            _close(engine, env, one)
+    try:
+        listed = env.api.open_questions(ref)
+    except NotFound:
+        listed = Complete([], clock.now())
+    for question in known(listed):
+        if _key(question) not in posted:
+            _ask(engine, env, question)
+    for one in _no_longer_listed(tracked, listed):
+        _close(engine, env, one)
+
+
+def _no_longer_listed(
+    tracked: Sequence[TrackedQuestion], listed: Fact[list[Question]]
+) -> list[TrackedQuestion]:
+    """Only a complete list shows that a question has stopped waiting."""
+    if isinstance(listed, Partial):
+        return []
+    keys = set(map(_key, listed.value))
+    return [one for one in tracked if one.key not in keys]
 
 
 UPDATE_QUESTIONS = JobKind("update_questions", update_questions, concurrency=2)
@@ -110,8 +123,8 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
     dag = env.catalog.get(question.run.dag_id)
     watching, cards = _recipients(engine, dag, question.run)
     with engine.db.read() as db:
-        run, known = runs.find(db, question.run), store.with_key(db, _key(question))
-    if not (watching or cards) or (known and known.question.chosen):
+        run, stored = runs.find(db, question.run), store.with_key(db, _key(question))
+    if not (watching or cards) or (stored and stored.question.chosen):
         return
     if run is None and not reconcile.reread(engine, env, question.run):
         return
@@ -136,11 +149,11 @@ def _ask(engine: Engine, env: Environment, question: Question) -> None:
     with engine.adding_work() as db:
         run = runs.find(db, question.run)
         assert run is not None
-        known = store.with_key(db, _key(question))
-        if known and not known.is_open and not known.question.chosen:
+        stored = store.with_key(db, _key(question))
+        if stored and not stored.is_open and not stored.question.chosen:
             # It was closed wrongly, when one reading of Airflow's list missed it.
-            store.reopen(db, known.id)
-        added = known or store.add(db, run.id, _key(question), question)
+            store.reopen(db, stored.id)
+        added = stored or store.add(db, run.id, _key(question), question)
 
         def ask(
             channel: str, user_id: str | None, concerned: Sequence[str | None], card: Outgoing | None = None
@@ -186,7 +199,7 @@ def read_questions(engine: Engine, env: Environment, run: TrackedRun) -> None:
     if run.state is not State.RUNNING or not run.progress.number("awaiting_input", "deferred"):
         return
     with suppress(Forbidden, NotFound):
-        for question in env.api.open_questions(run.ref):
+        for question in known(env.api.open_questions(run.ref)):
             masked = _masked(engine, env, question)
             with engine.db.write() as db:
                 if not store.with_key(db, _key(question)):
@@ -209,7 +222,9 @@ def _masked(engine: Engine, env: Environment, question: Question) -> Question:
         run = runs.find(db, question.run)
     if run is None:
         raise NotFound("The bot no longer remembers this run.")
-    return masked_question(question, display.secrets_of(env, run, env.api.run(run.ref)))
+    secrets = display.secrets_of(env, run, env.api.run(run.ref))
+    map_label = redact(question.task.map_label, secrets)
+    return masked_question(question, secrets).model_copy(update={"map_label": map_label})
 
 
 def is_open_to(engine: Engine, question: Question, person_id: str) -> bool:
@@ -261,9 +276,9 @@ class Answer(Action):
                 "Airflow does not take this answer from the bot's account. Answer it in Airflow."
             ) from None
         except Conflict:
-            if not (
-                context.request.has_written and api.question(asked.run, asked.task).chosen == tuple(chosen)
-            ):
+            if (given := api.question(asked.run, asked.task).chosen) is None:
+                raise
+            if not (context.request.has_written and given == tuple(chosen)):
                 raise Conflict("It had been answered already.") from None
         except AirflowError as error:
             # It may quote what was put back into the answer.
@@ -296,7 +311,7 @@ class Answer(Action):
 def answerable(engine: Engine, actor: Actor, pk: int) -> TrackedQuestion:
     with engine.db.read() as db:
         if (tracked := store.rows.get(db, pk)) is None:
-            raise Refusal("That question is long over.")
+            raise Refusal("That question is too old for the bot to remember.")
     run = tracked_run(engine, tracked.run_pk)
     access.require(engine, actor, Answer.right, engine.dag(run.dag), Answer.name, run)
     if not is_open_to(engine, tracked.question, actor.person.id):

@@ -12,6 +12,7 @@ from bot.kernel.model.runs import Question
 from bot.kernel.model.tracking import TrackedQuestion
 from bot.kernel.secrets.values import holds_mask
 from bot.runs.views import buttons
+from bot.runs.views.failures import task_name
 from bot.slack.blocks import Block, Message, actions, button, context, modal, plain_section, section
 from bot.slack.markdown import from_markdown
 from bot.slack.text import clip, code, dag_name, escape, link, mention, mentions
@@ -19,6 +20,14 @@ from bot.slack.text import clip, code, dag_name, escape, link, mention, mentions
 # An option's index when the form does the choosing.
 IN_FORM = -1
 _MAX_BUTTONS = 5
+# By the task's state when its question was found closed. A timeout and a mark both leave a task failed.
+_TASK_ENDINGS = {
+    "failed": "failed",
+    "up_for_retry": "failed, and was to be tried again",
+    "skipped": "was skipped",
+    "none": "was cleared",
+    "removed": "was removed from the DAG",
+}
 
 # No task would name a param so.
 _CHOSEN = "(question) chosen"
@@ -36,7 +45,7 @@ def question(
         else f"💬 {dag} asked a question."
     )
     facts = [
-        f"Task {code(asked.task.label)} of {code(asked.run.run_id)}",
+        _asker(asked, without_details),
         *([link(url, "Open in Airflow")] if url else []),
     ]
     blocks = [section(title), *([] if without_details else wording(asked)), context("  ·  ".join(facts))]
@@ -65,10 +74,15 @@ def offer(tracked: TrackedQuestion, env_label: str, is_hidden: bool = False) -> 
     asked = tracked.question
     asks = "is waiting for an answer." if is_hidden else f"asks: {escape(clip(asked.subject, 300))}"
     title = f"🙋 {dag_name(asked.run.dag_id, env_label)} {asks}"
-    facts = f"Task {code(asked.task.label)} of {code(asked.run.run_id)}"
+    facts = _asker(asked, is_hidden)
     if tracked.only_in_airflow:
         return section(f"{title}\n{facts}. It can be answered only in Airflow.")
     return section(f"{title}\n{facts}", answer_button(tracked))
+
+
+def _asker(asked: Question, is_hidden: bool) -> str:
+    labels = {asked.task.label: asked.map_label} if asked.map_label and not is_hidden else {}
+    return f"Task {code(task_name(asked.task, labels))} of {code(asked.run.run_id)}"
 
 
 def wording(asked: Question) -> list[Block]:
@@ -84,12 +98,17 @@ def answer_button(tracked: TrackedQuestion) -> Block:
 def _outcome(tracked: TrackedQuestion, without_details: bool) -> str:
     asked = tracked.question
     if asked.chosen is None:
-        return "Closed with no answer: it timed out, or its task was stopped."
+        if ending := _TASK_ENDINGS.get(asked.task.state):
+            return f"Closed with no answer: its task {ending}."
+        return "It no longer waits for an answer. Airflow does not show why."
     chosen = "it" if without_details else ", ".join(code(label, 80) for label in asked.chosen)
     if tracked.answered_by:
         return f"💬 {mention(tracked.answered_by)} answered {chosen}."
     if asked.answered_by:
         return f"💬 {code(asked.answered_by)} answered {chosen} in Airflow."
+    # When time is up, Airflow records the defaults as an answer from nobody.
+    if asked.chosen != asked.defaults:
+        return f"💬 Someone answered {chosen} in Airflow, which does not show who."
     return "⏰ It timed out, so the default was taken" + ("." if without_details else f": {chosen}.")
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from pydantic import AliasChoices, Field
 
+from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Condition, DagRef, Frozen
 from bot.kernel.model.runs import RunRef, Task
 from bot.kernel.model.tracking import TrackedRun
@@ -40,6 +41,7 @@ class StepStatus(StrEnum):
     CANCELLED = "cancelled"
     NO_DAG = "no dag"
     NO_TASK = "no task"
+    BROKEN_FILE = "broken file"
     PAUSED = "paused"
     # The awaited task was skipped.
     SKIPPED = "skipped"
@@ -67,12 +69,14 @@ class Edge(Frozen):
     asset: str = ""
     # Airflow does not show which run the sensor awaits, so the step is the DAG's latest run.
     is_latest: bool = False
-    # Another asset, or another DAG that makes this one, would do as well.
+    # Another asset, another DAG that makes this one, or the waiting DAG's own schedule would do as well.
     has_alternative: bool = False
+    # The sensor awaits this task group, but Airflow does not show its tasks. The step is the whole run.
+    unknown_group: str = ""
 
     @property
     def is_certain(self) -> bool:
-        return not (self.is_latest or self.has_alternative)
+        return not (self.is_latest or self.has_alternative or self.unknown_group)
 
 
 class Step(Frozen):
@@ -86,6 +90,8 @@ class Step(Frozen):
     date: datetime | None = None
     # The task that failed, waits, works or is awaited.
     task: Task | None = None
+    # The redacted name of that task's copy, from `map_index_template`. It may quote an argument.
+    map_label: MaskedText = ""
     # When it ended, or when the DAG's next run is due.
     at: datetime | None = None
     # The bot's own sentence, the moment that ends it, and the redacted words of the task's log.
@@ -95,6 +101,10 @@ class Step(Frozen):
     # Of a DAG that waits for assets.
     has: tuple[str, ...] = ()
     lacks: Condition | None = None
+    # It also runs at its scheduled times without those assets.
+    runs_by_time: bool = False
+    # Its last run succeeded, and none of its assets has been updated since.
+    is_up_to_date: bool = False
     # The stored run and its count of endings, for buttons.
     run_pk: int | None = None
     endings: int = 0
@@ -106,6 +116,8 @@ class Chain(Frozen):
     steps: tuple[Step, ...]
     # The last step waits for a further DAG, which was not followed.
     is_cut: bool = False
+    # Why some of what its steps wait for was not checked. A worse cause than the root may then exist.
+    gap: Gap | None = None
 
     @property
     def root(self) -> Step:
@@ -116,6 +128,12 @@ class Chain(Frozen):
     @property
     def leads_upstream(self) -> bool:
         return len(self.steps) > 1 or self.steps[0].lacks is not None
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only waits for assets whose producers are healthy and between two runs."""
+        is_between_runs = all(step.lacks or step.status is StepStatus.NO_RUN for step in self.steps)
+        return self.steps[0].lacks is not None and is_between_runs and not (self.is_cut or self.gap)
 
     @property
     def root_key(self) -> str:
@@ -136,10 +154,10 @@ class Chain(Frozen):
         return self
 
     def without_causes(self, is_hidden: Callable[[str], bool]) -> Self:
-        """It quotes no error if it passes through a DAG whose details are hidden from the reader."""
+        """It quotes no error or copy's name if it passes through a DAG whose details are hidden."""
         if not any(is_hidden(step.dag_id) for step in self.steps):
             return self
-        steps = tuple(step.model_copy(update={"cause": ""}) for step in self.steps)
+        steps = tuple(step.model_copy(update={"cause": "", "map_label": ""}) for step in self.steps)
         return self.model_copy(update={"steps": steps})
 
 
@@ -166,9 +184,8 @@ class Lineage(Frozen):
 
     @property
     def is_worth_showing(self) -> bool:
-        return bool(
-            (self.chain and self.chain.leads_upstream) or self.held_up or self.parent or self.children
-        )
+        has_chain = self.chain and (self.chain.leads_upstream or self.chain.gap)
+        return bool(has_chain or self.held_up or self.parent or self.children)
 
 
 class TrackedLineage(Frozen):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected
+from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, is_outage
 from bot.airflow.load import Priority, submit
 from bot.features.causes import service as task_failures
 from bot.features.upstream import rules, store, views
@@ -28,6 +28,7 @@ from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.facts import Complete, Fact, Gap, derived, known
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, report
 from bot.kernel.jobs.store import Job
@@ -38,8 +39,10 @@ from bot.kernel.model.tracking import TrackedRun, ending_token
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering
 from bot.kernel.policy import Right
+from bot.kernel.secrets.redaction import redact
 from bot.runs import store as endings
 from bot.runs.service import progress, reconcile
+from bot.runs.service.display import secrets_of
 from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Message
@@ -108,9 +111,14 @@ class LiveFacts(Facts):
         self._remember([run] if run else [])
         return run
 
+    def runs_for(self, dag_id: str, first: datetime, last: datetime) -> Fact[Sequence[Run]]:
+        found = self._ask(self._api.dependencies.runs_for, dag_id, first, last) or Complete([], self.asked_at)
+        self._remember(known(found))
+        return found
+
     def latest_runs(self, dag_id: str) -> Sequence[Run]:
         self._prefetch(self.env.catalog.fetch, dag_id)
-        if (known := self.env.catalog.known(dag_id)) and known.is_started_by_assets:
+        if (dag := self.env.catalog.known(dag_id)) and dag.kind.uses_assets:
             self._prefetch(self._api.dependencies.condition, dag_id)
         self._remember(runs := self._ask(self._api.latest_runs, dag_id, LATEST_RUNS) or ())
         return runs
@@ -127,20 +135,21 @@ class LiveFacts(Facts):
     def awaited(self, ref: RunRef, task: Task) -> Awaited:
         return self._ask(self._api.dependencies.awaited, ref, task) or Awaited()
 
-    def condition(self, dag_id: str) -> Condition | None:
-        dag = self.dag(dag_id)
-        return (
-            self._ask(self._api.dependencies.condition, dag_id) if dag and dag.is_started_by_assets else None
-        )
+    def group_members(self, ref: RunRef, group_id: str) -> tuple[str, ...]:
+        return self._ask(self._api.dependencies.group_members, ref, group_id) or ()
 
-    def consumers(self, dag_id: str) -> Sequence[str]:
-        if not any(dag.is_started_by_assets for dag in self.env.catalog.snapshot()):
-            return ()
-        return self._ask(self._api.dependencies.consumers, dag_id) or ()
+    def condition(self, dag_id: str) -> Fact[Condition | None]:
+        return self._ask(self._api.dependencies.condition, dag_id) or Complete(None, self.asked_at)
 
-    def waiting_runs(self, dag_id: str) -> Sequence[RunRef]:
-        waiting = self._ask(self._api.dependencies.waiting_tasks) or ()
-        return sorted({ref for ref, task in waiting if task.dependency and task.dependency.dag_id == dag_id})
+    def consumers(self, dag_id: str) -> Fact[Sequence[str]]:
+        has_any = any(dag.kind.uses_assets for dag in self.env.catalog.snapshot())
+        found = self._ask(self._api.dependencies.consumers, dag_id) if has_any else None
+        return found or Complete((), self.asked_at)
+
+    def waiting_runs(self, dag_id: str) -> Fact[Sequence[RunRef]]:
+        waiting = self._ask(self._api.dependencies.waiting_tasks) or Complete([], self.asked_at)
+        refs = {ref for ref, task in known(waiting) if task.dependency and task.dependency.dag_id == dag_id}
+        return derived(sorted(refs), [waiting])
 
 
 def may_view(engine: Engine, viewer: Actor, airflow: str) -> Callable[[str], bool]:
@@ -171,7 +180,7 @@ def read_chain(
         else:
             is_last = step is chain.steps[-1] and not chain.is_cut
             steps.append(_stored(_explained(engine, facts, step, tracked, run) if is_last else step, tracked))
-    return Chain(steps=tuple(steps), is_cut=chain.is_cut)
+    return chain.model_copy(update={"steps": tuple(steps)})
 
 
 def _stored(step: Step, run: TrackedRun) -> Step:
@@ -183,6 +192,8 @@ def _explained(engine: Engine, facts: LiveFacts, step: Step, run: TrackedRun, li
     """With the reason that the run's own card would give."""
     env, found = facts.env, dict[str, object]()
     with suppress(Forbidden, NotFound, Rejected):
+        if step.task and step.task.map_label:
+            found["map_label"] = redact(step.task.map_label, secrets_of(env, run, live))
         if step.status is StepStatus.FAILED:
             # The store may have moved on to a later ending than the one that these tasks are of.
             is_same = run.ending_token == ending_token(live)
@@ -197,14 +208,14 @@ def _explained(engine: Engine, facts: LiveFacts, step: Step, run: TrackedRun, li
             progress.refresh(engine, env, [run.id])
             with engine.db.read() as db:
                 waits = runs.rows.one(db, run.id).progress
-            found = {"reason": waits.waiting, "reason_until": waits.waiting_until}
+            found |= {"reason": waits.waiting, "reason_until": waits.waiting_until}
     return step.model_copy(update=found)
 
 
 def read_lineage(
-    engine: Engine, facts: LiveFacts, subject: Subject, chain: Chain | None, known: Lineage | None = None
+    engine: Engine, facts: LiveFacts, subject: Subject, chain: Chain | None, stored: Lineage | None = None
 ) -> Lineage:
-    """Adds the rest to the subject's chain. A parent is looked for only where nothing is `known`."""
+    """Adds the rest to the subject's chain. A parent is looked for only where nothing is `stored`."""
     own = chain.steps[0] if chain else None
     with suppress(UnreadableError):
         if own and own.run_id and (run := facts.run(own.dag_id, own.run_id)):
@@ -212,7 +223,7 @@ def read_lineage(
             lineage = Lineage(chain=chain, held_up=held_up.dag_ids, holds_up_more=held_up.may_be_more)
             if not subject.run_id:
                 return lineage
-            parent = known.parent if known else _parent(engine, facts, run)
+            parent = stored.parent if stored else _parent(engine, facts, run)
             return lineage.model_copy(update={"parent": parent, "children": _children(facts, run.ref)})
     return Lineage(chain=chain)
 
@@ -376,14 +387,21 @@ def follow_up(engine: Engine, actor: Actor, subject: Subject, send: Callable[[Me
         return
     env, asked_at = engine.environment(subject.airflow), clock.now()
 
+    def answer() -> Message | None:
+        facts = LiveFacts(env, prefetches=True)
+        try:
+            lineage = read_lineage(engine, facts, subject, read_chain(engine, facts, subject))
+        except AirflowError as error:
+            # The status itself says when Airflow is down.
+            return None if is_outage(error) else views.unchecked(subject.dag_id, Gap.ERROR)
+        shown = shown_to(engine, actor, env.name, lineage)
+        return views.follow_up(shown) if shown.lineage.is_worth_showing else None
+
     def read_and_send() -> None:
         try:
-            with suppress(AirflowError, SlackError):
-                if clock.since(asked_at) < LATEST_START_SECONDS:
-                    facts = LiveFacts(env, prefetches=True)
-                    lineage = read_lineage(engine, facts, subject, read_chain(engine, facts, subject))
-                    if (shown := shown_to(engine, actor, env.name, lineage)).lineage.is_worth_showing:
-                        send(views.follow_up(shown))
+            with suppress(SlackError):
+                if clock.since(asked_at) < LATEST_START_SECONDS and (message := answer()):
+                    send(message)
         except Exception as error:
             report(error, dag_id=subject.dag_id)
 

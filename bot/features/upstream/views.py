@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from bot.features.upstream.model import Chain, Lineage, Step, StepStatus, Via
 from bot.kernel import text
+from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Asset, Condition, DagRef
 from bot.kernel.model.runs import RunRef
 from bot.kernel.times.dates import data_date_words
 from bot.runs.views import buttons
-from bot.runs.views.failures import cause_block
+from bot.runs.views.failures import cause_block, task_name
 from bot.slack.blocks import Block, Message, actions, button, context, section
 from bot.slack.text import code, escape, link, when
 
@@ -41,7 +42,8 @@ class LineageDisplay(NamedTuple):
 def sentence(chain: Chain, today: date) -> str:
     """The whole chain, without the words of the root's log."""
     first = chain.steps[0]
-    text = ("For its next run, " if first.lacks else "") + _name(first.dag_id)
+    opening = "To run before its scheduled time, " if first.runs_by_time else "For its next run, "
+    text = (opening if first.lacks else "") + _name(first.dag_id)
     for step, following in zip(chain.steps, chain.steps[1:], strict=False):
         text += f" {_leads_to(step, following, today)}"
     last = chain.steps[-1]
@@ -53,8 +55,45 @@ def sentence(chain: Chain, today: date) -> str:
         escape(last.reason) + until,
         f"Its next run is due {when(last.at)}." if is_due and last.at else "",
         "The chain goes on, but I follow five steps at most." if chain.is_cut else "",
+        *(_still_runs(step) for step in chain.steps if step.runs_by_time),
+        _unchecked(first.dag_id, chain.gap) if chain.gap else "",
     ]
     return " ".join(filter(None, [f"{text}.", *remarks]))
+
+
+def _still_runs(step: Step) -> str:
+    due = f", next due {when(step.at)}" if step.at else ""
+    return f"{_name(step.dag_id)} will still run at its scheduled time{due}."
+
+
+def _unchecked(dag_id: str, gap: Gap) -> str:
+    return f"I could not check everything that {_name(dag_id)} waits for, because {gap}."
+
+
+def unchecked(dag_id: str, gap: Gap) -> Message:
+    line = _unchecked(dag_id, gap)
+    return Message(line, [section(f"🔗 {line}")])
+
+
+def idle_sentence(chain: Chain) -> str:
+    """For a DAG that waits for its assets as it should."""
+    own, producer = chain.steps[0], next(iter(chain.steps[1:]), None)
+    assert own.lacks is not None
+    name, needs = _name(own.dag_id), _condition(own.lacks)
+    state = f"{name} is up to date. It" if own.is_up_to_date else name
+    has = f" has {_listed([_name(asset) for asset in own.has], 'and')}, and" if own.has else ""
+    sentences = [f"{state}{has} waits for the next update of {needs}."]
+    if producer and producer.edge:
+        due = f", and is next due {when(producer.at)}" if producer.at else ""
+        sentences.append(f"{_name(producer.dag_id)} makes {_name(producer.edge.asset)}{due}.")
+    return " ".join([*sentences, *([_still_runs(own)] if own.runs_by_time else [])])
+
+
+def task_of(step: Step) -> str:
+    """The step's task, by its copy's name if it has one. Empty if the step has no task."""
+    if step.task is None:
+        return ""
+    return task_name(step.task, {step.task.label: step.map_label} if step.map_label else {})
 
 
 def _name(text: str) -> str:
@@ -78,6 +117,10 @@ def _leads_to(step: Step, following: Step, today: date) -> str:
         return f"{verb} {name}"
     if following.status is StepStatus.UNKNOWN:
         return f"{verb} {name}. {_WHICH_RUN}"
+    if edge.unknown_group:
+        which = "latest run" if edge.is_latest else "whole run"
+        group = f"the task group {_name(edge.unknown_group)} of {name}"
+        return f"{verb} {group}. Airflow does not show which tasks are in that group; the {which}{day}"
     if edge.is_latest:
         return f"{verb} {name}. {_WHICH_RUN}; the latest{day}"
     return f"{verb} {'its run of ' if edge.via is Via.TRIGGER else ''}{name}{day}, which"
@@ -90,16 +133,17 @@ def _day(step: Step, today: date) -> str:
 
 
 def _status_words(step: Step, is_cut: bool) -> str:
-    task = _name(step.task.label) if step.task else ""
+    task = _name(task_of(step)) if step.task else ""
     at = f" {when(step.at)}" if step.at else ""
     if step.lacks:
-        return _assets(step) + ("" if is_cut else ", which no DAG declares that it makes")
+        return _assets(step) + ("" if is_cut else ", for which Airflow names no producer")
     return {
         StepStatus.FAILED: f"failed{at}{task and ' in ' + task}",
         StepStatus.TASK_FAILED: f"had its task {task} fail{at}" if task else "had a task fail",
         StepStatus.CANCELLED: f"was cancelled{at}",
         StepStatus.NO_DAG: "does not exist in Airflow",
         StepStatus.NO_TASK: f"has no task {task}",
+        StepStatus.BROKEN_FILE: "is in a file that does not import",
         StepStatus.PAUSED: "is paused",
         StepStatus.SKIPPED: f"skipped its task {task}{at}",
         StepStatus.CYCLE: "is earlier in this chain, so the waiting goes in a circle",
@@ -224,7 +268,13 @@ def notify_buttons(shown: LineageDisplay | None) -> list[Block]:
 
 def follow_up(shown: LineageDisplay) -> Message:
     """What comes after an answer of /dag-status."""
-    blocks = [*trouble_blocks(shown), *family_blocks(shown)]
+    chain, family = shown.lineage.chain, family_blocks(shown)
+    if chain and chain.is_idle:
+        line = idle_sentence(chain)
+        return Message(line, [section(f"🔗 {line}"), *family, actions(notify_buttons(shown))])
+    blocks = [*trouble_blocks(shown), *family]
+    if chain and chain.gap and not chain.leads_upstream:
+        blocks.insert(0, section(f"🔗 {_unchecked(chain.steps[0].dag_id, chain.gap)}"))
     offers = [*root_buttons(shown), *notify_buttons(shown)]
     text = with_chain("", shown) or "Related DAGs"
     return Message(text, [*blocks, *([actions(offers)] if offers else [])])

@@ -139,6 +139,8 @@ class Question(Frozen):
 
     run: RunRef
     task: Task
+    # The name of the task's copy, once it has been redacted. It may quote an argument.
+    map_label: str = ""
     asked_at: datetime | None = None
     subject: str
     body: str = ""

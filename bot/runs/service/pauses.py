@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict, Forbidden, NotFound, Rejected
+from bot.airflow.errors import Conflict, NotFound, Rejected
 from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
@@ -19,6 +19,7 @@ from bot.kernel.actions.views import Words
 from bot.kernel.database import audit
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import known
 from bot.kernel.model.dags import DagRef, Pause, PauseChange
 from bot.runs.rules import CLOCK_NOISE
 from bot.runs.views import actions
@@ -67,8 +68,8 @@ def from_log(last: PauseChange | None, name_in_slack: str) -> Pause:
 def pause_of(engine: Engine, dag: DagRef) -> Pause:
     """Call this for a paused DAG. It makes one request to Airflow."""
     last = None
-    with suppress(Forbidden, NotFound, Rejected):
-        last = engine.environment(dag.airflow).api.history.last_pause_change(dag.dag_id)
+    with suppress(NotFound, Rejected):
+        last = known(engine.environment(dag.airflow).api.history.last_pause_change(dag.dag_id))
     with engine.db.read() as db:
         held = longest(holds_on(engine, db, dag, last))
         return held or from_log(last, audit.who_paused(db, dag, last.at) if last else "")
@@ -147,8 +148,8 @@ def _was_paused_since(context: RequestContext, moment: datetime) -> bool:
             return True
     skew = api.now() - clock.now()
     since = moment + skew if abs(skew) > CLOCK_NOISE else moment
-    with suppress(Forbidden, NotFound, Rejected):
-        return any(change.is_paused for change in api.history.pause_changes(since, dag.dag_id))
+    with suppress(NotFound, Rejected):
+        return any(change.is_paused for change in known(api.history.pause_changes(since, dag.dag_id)))
     return False
 
 

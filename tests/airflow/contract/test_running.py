@@ -199,7 +199,7 @@ def test_a_running_task_holds_the_next_run_a_cancel_fails_it_and_a_pause_lets_it
     ref = started["gated"]
     wait_task(api, ref, "linger[0]", "success")
     wait_task(api, ref, "linger[1]", "running")
-    assert ref not in [waiting for waiting, _ in api.dependencies.waiting_tasks()]
+    assert ref not in [waiting for waiting, _ in api.dependencies.waiting_tasks().value]
     second = start(api, ref.dag_id)
     assert [api.run(one).state for one in (ref, second)] == ["running", "queued"]
     restored, still_failed = api.cancel(ref)
@@ -240,7 +240,9 @@ def test_a_queued_run_with_a_teardown_is_cancelled_whole_and_queued_again_by_a_r
 def open_question(api, started, name):
     if name not in started:
         pytest.skip("This release has no human-in-the-loop tasks.")
-    return wait_for(lambda: next((q for q in api.open_questions() if q.run == started[name]), None), name)
+    return wait_for(
+        lambda: next((q for q in api.open_questions().value if q.run == started[name]), None), name
+    )
 
 
 def test_an_approval_takes_one_answer_and_a_rejection_skips_what_follows(api, started):
@@ -256,7 +258,7 @@ def test_an_approval_takes_one_answer_and_a_rejection_skips_what_follows(api, st
         api.answer(ref, question.task, ["Approve"], {})
     answered = api.question(ref, question.task)
     assert (answered.chosen, answered.answered_by) == (("Reject",), "admin")
-    assert ref not in [one.run for one in api.open_questions()]
+    assert ref not in [one.run for one in api.open_questions().value]
     assert wait_ended(api, ref).state == "success"
     assert states_of(api, ref) == {"ask": "success", "last": "skipped"}
     assert [one.chosen for one in api.task_changes.questions(ref)] == [("Reject",)]

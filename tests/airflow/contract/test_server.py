@@ -69,8 +69,8 @@ def test_the_graph_has_edges_and_trigger_rules(api):
 
 
 def test_a_plain_dag_has_no_assets_and_no_backfills(api):
-    assert api.dependencies.condition(DESCRIBED) is None
-    assert api.dependencies.consumers(DESCRIBED) == []
+    assert api.dependencies.condition(DESCRIBED).value is None
+    assert api.dependencies.consumers(DESCRIBED).value == []
     assert api.backfills.latest(DESCRIBED) == []
 
 
@@ -130,10 +130,10 @@ def test_unpausing_starts_the_latest_scheduled_run_and_the_audit_log_has_each_ch
     if api.version()[:2] == (3, 0):
         # Its audit log does not tell a pause from an unpause.
         return
-    changes = api.history.pause_changes(since, DAILY)
+    changes = api.history.pause_changes(since, DAILY).value
     assert [(change.is_paused, change.by) for change in changes] == [(False, "admin"), (True, "admin")]
-    assert api.history.last_pause_change(DAILY) == changes[-1]
-    assert api.history.pause_changes(changes[-1].at + timedelta(seconds=1), DAILY) == []
+    assert api.history.last_pause_change(DAILY).value == changes[-1]
+    assert api.history.pause_changes(changes[-1].at + timedelta(seconds=1), DAILY).value == []
     assert api.history.shows_bulk_changes()
 
 

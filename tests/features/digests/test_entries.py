@@ -6,10 +6,11 @@ import pytest
 
 from bot.demo.sandbox.blockkit import problems
 from bot.features.digests import rules as digest_rules
-from bot.features.digests.model import Concern, Digest, Entry
+from bot.features.digests.model import Concern, Digest, Entry, Unchecked
 from bot.features.digests.rules import DagFacts
 from bot.features.digests.views import digest
 from bot.features.upstream.model import Chain, Step, StepStatus
+from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Dag, DagRef, Pause
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State, Task
 from bot.kernel.settings.subscriptions import AlertOptions
@@ -96,8 +97,32 @@ def plain(runs):
 def test_all_well_is_one_line_and_is_never_said_of_what_was_not_read():
     assert len(message().blocks) == 1
     assert "all is well with 400 DAGs" in message().text
-    for fields in ({"unanswered": 400}, {"dags": 0}, {"dags": 0, "lacks_list": True}):
+    for fields in (
+        {"unanswered": 400},
+        {"dags": 0},
+        {"lacks_list": True},
+        {"unanswered": 1},
+        {"past_limit": 1},
+    ):
         assert "is well" not in message(**fields).text
+
+
+def test_a_digest_says_what_it_could_not_check():
+    doubt = digest_rules.doubt_about(DagFacts(DAG, nightly(*[State.QUEUED] * digest_rules.RUNS_READ)))
+    assert doubt == Unchecked(what="the older runs", gap=Gap.LIMIT)
+    assert digest_rules.doubt_about(DagFacts(DAG, nightly(*[OK] * digest_rules.RUNS_READ))) is None
+    said = message(unchecked=[doubt, doubt]).text.replace("\u00a0", " ")
+    assert f"I could not check the older runs of 2 DAGs, because {Gap.LIMIT}." in said
+    assert said.endswith("Nothing to report of 398 other DAGs.")
+
+
+def test_a_named_copy_is_shown_by_its_name_except_where_details_are_hidden():
+    step = Step(
+        dag_id="sales", status=StepStatus.FAILED, task=Task(task_id="load", map_index=3), map_label="EMEA"
+    )
+    failed = Entry(dag=DAG.ref, concern=Concern.FAILED, chain=Chain(steps=(step,)))
+    assert "load[EMEA]" in message(failed).markup()
+    assert "EMEA" not in message(failed, is_shared=True).markup()
 
 
 def test_the_longest_digest_fits_slack_and_keeps_causes_from_a_shared_channel():
@@ -110,6 +135,6 @@ def test_the_longest_digest_fits_slack_and_keeps_causes_from_a_shared_channel():
     ]
     longest = message(*found)
     assert problems("message", longest.payload()) == []
-    assert "36 failing, 72 late, 24 waiting for a person, 12 paused" in longest.text
+    assert "48 failing, 72 late, 24 waiting for a person, 12 paused" in longest.text
     assert "secret" in longest.markup()
     assert "secret" not in message(*found, is_shared=True).markup()

@@ -123,3 +123,29 @@ def test_markdown_is_rendered(markdown, mrkdwn):
 @given(st.lists(st.sampled_from([*"<>*_`[]()|#-\n ", "&lt;", "&#60;", "!here", "@U1", "https://x.example"])))
 def test_no_markdown_gives_a_live_link_or_mention(pieces):
     assert "<" not in from_markdown("".join(pieces))
+
+
+def closed(state="awaiting_input", is_hidden=False, **more):
+    asked = ask(**more).model_copy(update={"task": Task(task_id="ask", map_index=3, state=state)})
+    tracked = TrackedQuestion(id=1, airflow="main", run_pk=1, key="k", question=asked, is_open=False)
+    return question_message(tracked, "", None, (), is_hidden).markup()
+
+
+@pytest.mark.parametrize(
+    ("facts", "said"),
+    [
+        ({"chosen": ("No",), "defaults": ("No",), "answered_by": "op"}, "`op` answered `No` in Airflow"),
+        ({"chosen": ("No",), "defaults": ("No",)}, "It timed out, so the default was taken"),
+        ({"chosen": ("No",), "defaults": ("Yes",)}, "does not show who"),
+        ({"state": "failed"}, "Closed with no answer: its task failed."),
+        ({"state": "none"}, "its task was cleared."),
+        ({}, "It no longer waits for an answer. Airflow does not show why."),
+    ],
+)
+def test_a_closed_question_gives_only_a_reason_that_airflow_shows(facts, said):
+    assert said in closed(**facts)
+
+
+def test_a_named_copy_asks_by_its_name_except_where_details_are_hidden():
+    assert "ask[EMEA]" in closed(map_label="EMEA")
+    assert "EMEA" not in closed(map_label="EMEA", is_hidden=True)

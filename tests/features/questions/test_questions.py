@@ -83,6 +83,18 @@ def test_an_answer_in_airflow_closes_a_watched_runs_question(bot_in_process, mem
     assert not question.buttons
 
 
+def test_a_question_stays_open_while_the_list_cannot_be_read(bot_in_process, memory_airflow, jane):
+    card = trigger(jane, "hitl_approval")
+    question = card.wait_reply("Publish the prices?")
+    refusal = memory_airflow.proxy.refuse(403, "hitlDetails")
+    bot_in_process.pass_time(12, step=3)
+    assert refusal.hits
+    assert question.buttons == ["Approve", "Reject"]
+    refusal.remove()
+    jane.click(card, "Cancel")
+    question.wait_text("Closed with no answer: its task")
+
+
 @pytest.mark.slow
 @pytest.mark.every_release
 def test_a_timeout_closes_a_watched_runs_question(bot3, airflow3, slack, jane):

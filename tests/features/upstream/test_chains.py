@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.features.upstream.model import Lineage, Subject
+from bot.features.upstream.model import Chain, Lineage, StepStatus, Subject
 from bot.features.upstream.rules import UnreadableError, held_up_by, trace
 from bot.features.upstream.views import LineageDisplay, follow_up, root_buttons, sentence
+from bot.kernel.facts import Complete, Gap, Partial
 from bot.kernel.model.dags import Asset, Condition, Dag, GraphTask, Producer, ScheduleKind
 from bot.kernel.model.runs import Awaited, Dependency, Run, RunRef, State, Task
 
@@ -24,6 +25,11 @@ class World:
     def __init__(self):
         self.dags, self.runs, self.task_lists, self.awaits = {}, [], {}, {}
         self.conditions, self.graphs, self.closed = {}, {}, set()
+        # Task groups by their IDs, and why the lists of the named reads are cut short.
+        self.groups, self.gaps = {}, {}
+
+    def fact(self, read, value):
+        return Partial(value, END, self.gaps[read]) if read in self.gaps else Complete(value, END)
 
     def add(self, dag_id, state, *tasks, day=DAY):
         """Each task is a `Task`, or one with what it awaits."""
@@ -36,9 +42,9 @@ class World:
         self.awaits |= {(ref, one.task_id): awaited for one, awaited in pairs}
         return run
 
-    def on_assets(self, dag_id, condition):
+    def on_assets(self, dag_id, condition, kind=ScheduleKind.ASSET):
         self.dags[dag_id], self.conditions[dag_id] = (
-            Dag("default", dag_id, schedule="Assets", kind=ScheduleKind.ASSET),
+            Dag("default", dag_id, schedule="Assets", kind=kind),
             condition,
         )
 
@@ -56,6 +62,14 @@ class World:
     def run_for(self, dag_id, day):
         return next((run for run in self.latest_runs(dag_id) if run.logical_date == day), None)
 
+    def runs_for(self, dag_id, first, last):
+        return self.fact(
+            "runs", [run for run in self.latest_runs(dag_id) if first <= run.logical_date <= last]
+        )
+
+    def group_members(self, ref, group_id):
+        return self.groups.get(group_id, ())
+
     def tasks(self, ref):
         return self.task_lists[ref]
 
@@ -66,17 +80,18 @@ class World:
         return self.awaits[ref, waiter.task_id]
 
     def condition(self, dag_id):
-        return self.conditions.get(dag_id)
+        return self.fact("condition", self.conditions.get(dag_id))
 
     def consumers(self, dag_id):
-        return [
+        found = [
             consumer
             for consumer, condition in self.conditions.items()
             if any(made.dag_id == dag_id for one in condition.assets() for made in one.producers)
         ]
+        return self.fact("consumers", found)
 
     def waiting_runs(self, dag_id):
-        return [
+        found = [
             ref
             for ref, tasks in self.task_lists.items()
             if any(
@@ -84,14 +99,15 @@ class World:
                 for one in tasks
             )
         ]
+        return self.fact("waiting", found)
 
 
 def task(task_id, state):
     return Task(task_id=task_id, state=state, ended_at=END if state in ("failed", "success") else None)
 
 
-def sensor(dag_id, *days, state="running", task_ids=()):
-    dependency = Dependency(dag_id=dag_id, task_ids=task_ids)
+def sensor(dag_id, *days, state="running", task_ids=(), group_id=""):
+    dependency = Dependency(dag_id=dag_id, task_ids=task_ids, group_id=group_id)
     waiter = Task(task_id=f"wait_{dag_id}", state=state, dependency=dependency, ended_at=END)
     return waiter, Awaited(dates=days)
 
@@ -178,13 +194,14 @@ def test_a_run_that_is_not_shown_is_called_the_latest_and_is_not_blamed(world):
         (None, "does not exist in Airflow."),
         ({"is_paused": True}, "is paused."),
         ({}, "has no run for that date yet. It runs only when triggered."),
-        ({"has_import_errors": True}, "has no run for that date yet. Its file does not import."),
+        ({"kind": ScheduleKind.CUSTOM}, "has no run for that date yet."),
+        ({"has_import_errors": True}, "is in a file that does not import."),
         (
-            {"schedule": "Daily", "next_logical_date": DAY, "next_run_at": END},
+            {"kind": ScheduleKind.TIME, "next_logical_date": DAY, "next_run_at": END},
             "has no run for that date yet. Its next run is due T.",
         ),
         (
-            {"schedule": "Daily", "next_logical_date": END, "next_run_at": END},
+            {"kind": ScheduleKind.TIME, "next_logical_date": END, "next_run_at": END},
             "has no run for that date, and whose schedule is past it.",
         ),
     ],
@@ -303,6 +320,127 @@ def test_a_dag_that_airflow_keeps_from_the_bot_is_not_called_missing(world):
     world.closed.add("ingest")
 
     assert told(world, "clean") == "clean waits for ingest, which is closed to the bot's Airflow account."
+
+
+def awaiting_days(world, number, failed=None, **options):
+    days = [DAY - timedelta(days=back) for back in reversed(range(number))]
+    for day in days:
+        state = "failed" if day == failed else "success"
+        world.add("ingest", state, task("extract", state), day=day)
+    world.add("monthly", "running", sensor("ingest", *days, **options))
+
+
+@pytest.mark.parametrize("number", [2, 7, 31, 90])
+def test_the_failed_date_is_named_however_many_dates_a_sensor_awaits(world, number):
+    awaiting_days(world, number, failed=DAY)
+
+    assert told(world, "monthly") == "monthly waits for ingest (for Tue 29 Dec), which failed T in extract."
+    assert held_up_by(world, world.run_for("ingest", DAY)) == (("monthly",), False)
+
+
+def test_a_missing_date_among_many_is_named_only_if_the_list_of_runs_is_complete(world):
+    awaiting_days(world, 31)
+    world.runs.remove(world.run_for("ingest", EVE))
+    assert told(world, "monthly").endswith("(for Mon 28 Dec), which has no run for that date yet.")
+
+    world.gaps["runs"] = Gap.LIMIT
+    assert "no run" not in told(world, "monthly")
+    assert "I could not check everything that monthly waits for" in told(world, "monthly")
+
+
+def test_awaited_tasks_that_were_not_read_are_admitted(world):
+    awaiting_days(world, 31, task_ids=("extract",))
+
+    assert told(world, "monthly").endswith(f"waits for, because {Gap.LIMIT}.")
+
+
+@pytest.mark.parametrize(("number", "root", "gap"), [(12, "d11", None), (30, "clean", Gap.LIMIT)])
+def test_the_last_of_many_sensors_is_followed_or_admitted(world, number, root, gap):
+    for place in range(number):
+        world.add(f"d{place}", "failed" if place == number - 1 else "success")
+    world.add("clean", "running", *(sensor(f"d{place}", DAY) for place in range(number)))
+
+    chain = chain_of(world, "clean")
+    assert (chain.root.dag_id, chain.gap) == (root, gap)
+
+
+def test_an_asset_or_time_dag_is_not_held_up_by_its_failed_producer(world):
+    failed = world.add("clean", "failed", task("publish", "failed"))
+    world.on_assets("mart", all_of(asset("orders", "clean")), ScheduleKind.ASSET_OR_TIME)
+    world.dags["mart"] = world.dags["mart"]._replace(next_run_at=END)
+    world.on_assets("both", all_of(asset("orders", "clean")), ScheduleKind.ASSET_AND_TIME)
+
+    assert told(world, "mart").endswith("in publish. mart will still run at its scheduled time, next due T.")
+    assert chain_of(world, "mart").root_key == ""
+    assert held_up_by(world, failed).dag_ids == ("both",)
+
+
+def after_status(world, dag_id):
+    message = follow_up(LineageDisplay(Lineage(chain=chain_of(world, dag_id)), "default", TODAY))
+    return re.sub(r"<!date[^>]*>", "T", message.markup()).replace("`", "")
+
+
+@pytest.fixture
+def idle_mart(world):
+    world.add("clean", "success", task("publish", "success"))
+    world.dags["clean"] = world.dags["clean"]._replace(next_run_at=END)
+    world.add("mart", "success")
+    world.on_assets("mart", all_of(asset("orders", "clean")))
+    return world
+
+
+def test_an_asset_driven_dag_between_updates_is_up_to_date(idle_mart):
+    assert (
+        "mart is up to date. It waits for the next update of orders. clean makes orders, and is next due T."
+    ) in after_status(idle_mart, "mart")
+
+
+@pytest.mark.parametrize("change", [{"is_paused": True}, {"has_import_errors": True}])
+def test_it_is_not_called_up_to_date_when_its_producer_cannot_run(idle_mart, change):
+    idle_mart.dags["clean"] = idle_mart.dags["clean"]._replace(**change)
+    assert "mart lacks orders" in after_status(idle_mart, "mart")
+
+
+def test_it_is_not_called_up_to_date_with_an_unused_update_or_before_its_first_run(idle_mart):
+    idle_mart.on_assets("mart", all_of(asset("orders", "clean"), asset("rates", has_arrived=True)))
+    idle_mart.on_assets("new", all_of(asset("feed")))
+
+    assert "🔗 mart has rates, and waits for the next update of orders." in after_status(idle_mart, "mart")
+    assert "🔗 new waits for the next update of feed." in after_status(idle_mart, "new")
+
+
+@pytest.mark.parametrize("gap", Gap)
+def test_assets_that_were_not_all_read_are_neither_lacking_nor_up_to_date(idle_mart, gap):
+    idle_mart.gaps["condition"] = gap
+
+    answer = after_status(idle_mart, "mart")
+    assert f"I could not check everything that mart waits for, because {gap}." in answer
+    assert not re.search("lacks|up to date", answer)
+
+
+@pytest.mark.parametrize("read", ["waiting", "consumers", "condition"])
+def test_what_a_failure_holds_up_may_be_more_when_a_read_fell_short(late_mart, read):
+    late_mart.gaps[read] = Gap.NO_RIGHT
+    assert held_up_by(late_mart, late_mart.runs[0]).may_be_more
+
+
+def test_only_airflow_says_which_tasks_are_in_an_awaited_group(world):
+    failed = world.add("ingest", "failed", task("load.stray", "failed"), task("copy", "success"))
+    world.add("clean", "running", sensor("ingest", DAY, group_id="load"))
+    assert told(world, "clean") == (
+        "clean waits for the task group load of ingest. Airflow does not show which tasks are in that group; "
+        "the whole run (for Tue 29 Dec) failed T in load.stray."
+    )
+    assert held_up_by(world, failed).dag_ids == ()
+
+    world.groups["load"] = ("copy",)
+    assert told(world, "clean").endswith("which finished copy T.")
+
+
+def test_a_chain_that_release_0_2_0_stored_is_read():
+    chain = Chain.model_validate({"steps": [{"dag_id": "mart", "standing": "paused"}], "is_cut": False})
+    assert chain.root.status is StepStatus.PAUSED
+    assert Chain.model_validate(chain.model_dump(mode="json")) == chain
 
 
 NAMES = "abcd"
