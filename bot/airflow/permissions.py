@@ -2,6 +2,7 @@
 
 Airflow has no endpoint that lists permissions, but it checks them before it looks at a request. So each
 write below names a run that does not exist, or is malformed: 403 means no, and any other refusal means yes.
+An HTTP 500 means neither, as the check of permissions may itself have failed.
 """
 
 from typing import Any, NamedTuple
@@ -36,17 +37,28 @@ class _Probe(NamedTuple):
     body: Any = None
 
 
-def missing_permissions(session: Session, dag_id: str) -> list[Permission]:
+class Probed(NamedTuple):
+    missing: list[Permission]
+    unknown: list[Permission]
+
+
+def probe_permissions(session: Session, dag_id: str) -> Probed:
     """Asks about this DAG, which the account can read."""
-    return [probe.permission for probe in _probes(session, dag_id) if not _is_allowed(session, probe)]
+    answers = {probe.permission: _is_allowed(session, probe) for probe in _probes(session, dag_id)}
+    return Probed(
+        missing=[permission for permission, answer in answers.items() if answer is False],
+        unknown=[permission for permission, answer in answers.items() if answer is None],
+    )
 
 
-def _is_allowed(session: Session, probe: _Probe) -> bool:
+def _is_allowed(session: Session, probe: _Probe) -> bool | None:
     try:
         session.call(probe.method, probe.path, probe.body)
     except Forbidden:
         return False
-    except (NotFound, Rejected, ServerError):
+    except ServerError:
+        return None
+    except (NotFound, Rejected):
         pass
     return True
 

@@ -32,10 +32,6 @@ Query = Mapping[str, Any]
 
 # Airflow locks out an address after five failed sign-ins in 40 s.
 PAUSE_AFTER_REFUSAL_SECONDS = 10
-_REFUSALS = {
-    401: "it refused the credentials",
-    403: "it refused the credentials, or the account may not read DAGs",
-}
 _write_hooks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("write_hooks", default=())
 
 
@@ -103,6 +99,16 @@ def before_each_write(hook: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _write_hooks.reset(token)
+
+
+def _refusal_in(reply: Reply) -> str:
+    if reply.status == 401:
+        return "it refused the credentials"
+    if reply.status == 403 and reason_in(reply):
+        return "it refused the credentials, or the account may not read DAGs"
+    if reply.status in (302, 303):
+        return "it only redirects"
+    return "it, or a gateway in front of it, refused the request and did not say why"
 
 
 class Session:
@@ -181,8 +187,7 @@ class Session:
                 raise SignInFailed(self._refusal)
             if may_renew:
                 self._credentials.forget(credentials)
-        refusal = _REFUSALS.get(reply.status, "it only redirects")
-        raise self._remember(sign_in_error(self.transport, f"{refusal} (HTTP {reply.status})"))
+        raise self._remember(sign_in_error(self.transport, f"{_refusal_in(reply)} (HTTP {reply.status})"))
 
     def _may_need_sign_in(self, credentials: Credentials, request: Request, reply: Reply) -> bool:
         """Whether new credentials might get another answer."""
@@ -192,7 +197,7 @@ class Session:
             prefix = (AIRFLOW_2 if request.path.startswith(AIRFLOW_2.prefix) else AIRFLOW_3).prefix
             reply = self.transport.send(Request("GET", f"{prefix}/dags?limit=1"), credentials.headers).read()
         # A gateway sends an ended session to its login page.
-        return reply.status in (*_REFUSALS, 302, 303)
+        return reply.status in (401, 403, 302, 303)
 
     def _is_pausing(self) -> bool:
         return time.monotonic() - self._refused_at < PAUSE_AFTER_REFUSAL_SECONDS

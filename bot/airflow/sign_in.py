@@ -151,13 +151,14 @@ def with_aws(settings: AirflowSettings, transport: Transport) -> Credentials:
     reply = _mwaa_log_in("/aws_mwaa/login", settings, transport)
     if reply.status < 400 and (session := reply.cookies.get("session")):
         return Credentials({"Cookie": f"session={session}"}, MWAA_LIFE_SECONDS)
-    raise sign_in_error(transport, "its web server refused the login token from AWS")
+    what = "refused" if reply.status in (401, 403) else "gave no session for"
+    raise sign_in_error(transport, f"its web server {what} the login token from AWS (HTTP {reply.status})")
 
 
 def _mwaa_log_in(path: str, settings: AirflowSettings, transport: Transport) -> Reply:
     form = {"token": _mwaa_web_token(settings, transport)}
     reply = transport.send(Request("POST", path, form=form, accept="*/*"), {}).read()
-    if reply.status >= 500:
+    if reply.status == 429 or reply.status >= 500:
         raise error_page(transport, reply)
     return reply
 

@@ -1,6 +1,7 @@
 """HTTP to one Airflow, and what a failed reply means. Calls are pooled, bounded and never redirected."""
 
 import json
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ SECONDS = Counter("dagbot_airflow_request_seconds", "Time spent waiting for Airf
 
 # What web frameworks say about an address that they do not know, as opposed to a missing DAG or run.
 _NO_SUCH_ADDRESS = ("Not Found", "The requested URL was not found", "API route not found")
+# What OpenSSL makes of an answer in plain HTTP.
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
 
 
 class Bounds(NamedTuple):
@@ -164,17 +167,28 @@ class Transport:
             # Only on success: the wait for a dead server is no load on it.
             self.load.add_cost(seconds := time.monotonic() - started, is_round_trip)
             SECONDS.labels(self._name).inc(seconds)
-        except ApiException:
-            raise Unavailable(
-                f"{self.label} has a certificate that the bot does not trust, or does not speak HTTPS. "
-                f"Ask {self.contact} to check its address and CA file."
-            ) from None
+        except ApiException as error:
+            raise self._tls_failure(error) from None
         except (NewConnectionError, ProxyError):
             raise Unavailable(f"{self.label} cannot be reached. Try again in a minute.") from None
         except TimedOut:
             raise self._too_slow() from None
         except (HTTPError, OSError):
             raise Unavailable(f"The connection to {self.label} broke. Try again in a minute.") from None
+
+    def _tls_failure(self, error: BaseException) -> Unavailable:
+        """The client wraps OpenSSL's error, whose reason is a fixed code and so quotes nothing."""
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, ssl.SSLError):
+            cause = cause.__cause__ or cause.__context__
+        reason = getattr(cause, "reason", None)
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            problem = f"has a certificate that the bot does not trust ({cause.verify_message.rstrip('.')})"
+        elif reason in _NOT_TLS:
+            problem = "does not speak HTTPS at its address"
+        else:
+            problem = f"did not complete the TLS connection ({reason or 'the bot does not know why'})"
+        return Unavailable(f"{self.label} {problem}. Ask {self.contact} to check its address and CA file.")
 
     def _too_slow(self) -> Unavailable:
         return Unavailable(f"{self.label} did not answer in time. Try again in a minute.")

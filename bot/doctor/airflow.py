@@ -14,7 +14,7 @@ from bot.airflow.permissions import (
     ALL_IMPORT_ERRORS_SINCE,
     READ_CODE,
     Permission,
-    missing_permissions,
+    probe_permissions,
 )
 from bot.airflow.rest import RestAirflow, open_session
 from bot.doctor.findings import Finding, failure, note, ok, warning
@@ -38,6 +38,7 @@ _SIGN_IN_FIXES = {
     "composer": "Install dagbot[gcp], and give the bot Google credentials with the Composer User role.",
     "mwaa": "Install dagbot[aws], check {mwaa_environment}, and allow airflow:CreateWebLoginToken on it.",
 }
+_UNKNOWN_FIX = "The address is right, but the cause is not known. Look in the log of Airflow's API server."
 _REACH_FIX = (
     "Check {url}: it is Airflow's own address, with any path prefix but no page such as /dags. "
     "For a private CA, set {ca_file}."
@@ -66,7 +67,9 @@ class AirflowCheck:
         except SignInFailed as error:
             yield failure(_what_happened(error), self._naming(_SIGN_IN_FIXES[self.settings.sign_in_kind]))
         except AirflowError as error:
-            yield failure(_what_happened(error), self._naming(_REACH_FIX))
+            # Once Airflow has given its version, the address is known to be right.
+            fix = _UNKNOWN_FIX if self._session.last_version else self._naming(_REACH_FIX)
+            yield failure(_what_happened(error), fix)
 
     def setting(self, key: str) -> str:
         """Its name where the operator set it."""
@@ -93,7 +96,8 @@ class AirflowCheck:
         tried, one_per_file = dags[0].dag_id, list({dag.file: dag for dag in reversed(dags)}.values())
         one_per_file.sort(key=lambda dag: (dag.dag_id != tried, dag.dag_id))
         sample = one_per_file[:MAX_FILES_TRIED]
-        missing, hidden = missing_permissions(self._session, tried), list(filter(self._is_hidden, sample))
+        missing, unknown = probe_permissions(self._session, tried)
+        hidden = list(filter(self._is_hidden, sample))
         # Airflow 2 refuses one file in the same words as all code, so only a readable file tells them apart.
         if len(hidden) < len(sample):
             missing = [permission for permission in missing if permission != READ_CODE]
@@ -104,7 +108,9 @@ class AirflowCheck:
             yield note(
                 f"{len(sample)} of {len(one_per_file):,} DAG files were tried. Use --dag to try another."
             )
-        if not (missing or hidden):
+        for permission in unknown:
+            yield note(f"It is not known whether the account may {permission.purpose}: Airflow answered 500.")
+        if not (missing or unknown or hidden):
             yield ok(f"The account has every permission that can be tried (tried on {tried}).")
         if self.api.version() >= ALL_IMPORT_ERRORS_SINCE:
             yield note(
@@ -199,6 +205,8 @@ def _check_template(template: str, dags: list[Dag], airflow: AirflowCheck) -> Fi
             value = airflow.api.variable(name)
         except AirflowError as error:
             text = f"{template} needs the Variable {name}, which cannot be read. {error}"
+            if not isinstance(error, Forbidden):
+                return failure(text, _UNKNOWN_FIX)
             return failure(text, "Let the account read it, or write its value into the template.")
         if not value:
             text = f"{template} needs the Variable {name}, which is missing or empty."

@@ -18,7 +18,7 @@ from bot.kernel.jobs import store as jobs
 
 _SETTING = "DAGBOT_DATABASE_URL"
 # SQLite lets its log grow to about this size.
-LEAST_FREE_BYTES = 4_000_000
+MIN_FREE_BYTES = 4_000_000
 _FIXES = {Fault.FULL: "Make room on its disk.", Fault.DAMAGED: f"Check {_SETTING}, or restore a backup."}
 
 
@@ -62,7 +62,7 @@ def _check_file(db: Database) -> Finding:
     # SQLite keeps its log beside the file.
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         return failure(f"The folder {path.parent} is missing or read-only.", fix)
-    if (free := shutil.disk_usage(path.parent).free) < LEAST_FREE_BYTES:
+    if (free := shutil.disk_usage(path.parent).free) < MIN_FREE_BYTES:
         return failure(f"The disk of {path} is full: {free // 1000:,} kB are free.", _FIXES[Fault.FULL])
     if not path.exists():
         return ok(f"{path} will be created at the first start.")
@@ -86,7 +86,7 @@ def _check_contents(db: Database, name: str) -> Finding:
         return failure(f"{name} cannot be used: {error.cause}", fix)
     except exc.DatabaseError as error:
         cause = str(error.orig).partition("\n")[0]
-        return failure(f"{name} cannot be read: {cause}", _FIXES[Fault.DAMAGED])
+        return failure(f"{name} cannot be read: {cause}", f"Check {_SETTING}, and what its account may do.")
     if failing:
         return warning(
             f"{name} is up to date, but holds {words.count(len(failing), 'failing job')}. "

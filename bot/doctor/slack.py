@@ -19,7 +19,7 @@ from bot.kernel import text
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import MEMBERS, TRIGGER_OR_RETRY, Person, Policy, Right, Rule, quoted
 from bot.kernel.settings.load import Environment, Settings
-from bot.slack.directory import NO_WORKSPACE, Directory
+from bot.slack.directory import NO_WORKSPACE, Directory, GroupsRefused
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError, SlackRefused
 from bot.slack.manifest import (
     GROUPS_SCOPE,
@@ -127,7 +127,7 @@ def _cause(complaint: str) -> str:
     if status := re.search(r"status: (\d+)", complaint):
         return f"the handshake was answered with HTTP {status[1]}"
     error = re.search(r"error: (.*)\)", complaint)
-    return f"it did not open ({error[1] if error else 'the connection was closed'})"
+    return f"it did not open ({error[1] if error else 'no reason was given'})"
 
 
 def check_slack(settings: Settings, slack: Gateway) -> Iterator[Finding]:
@@ -228,13 +228,17 @@ def _check_ids(settings: Settings, slack: Gateway) -> Iterator[Finding]:
     directory = Directory(slack, ())
 
     def find_group(group_id: str) -> None:
-        if group_id not in directory.group_handles():
-            raise SlackRefused("no_such_subteam")
+        by_id, refusal = directory.groups()
+        if group_id not in by_id:
+            raise GroupsRefused(refusal) if refusal else SlackRefused("no_such_subteam")
 
     readers: dict[str, Callable[[str], object]] = {"S": find_group, "U": slack.user, "W": slack.user}
     for slack_id, rule in named_by.items():
         try:
             readers.get(slack_id[0], slack.conversation)(slack_id)
+        except GroupsRefused as error:
+            found = f"{rule} names {slack_id}, but Slack will not list the user groups ({error.code})."
+            yield warning(found, f"The app needs the scope {GROUPS_SCOPE}. {ADD_SCOPES}")
         except SlackRefused as error:
             fix = (
                 "Copy the ID from Slack again. A private channel needs the bot as a member, "

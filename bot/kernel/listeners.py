@@ -214,9 +214,7 @@ class Call:
         channel = self.engine.directory.channel(self.channel)
         message = build(channel.is_shared)
         if channel.is_shared:
-            message = (
-                outbox_views.for_shared_channel if channel.can_post else outbox_views.for_unseen_channel
-            )(message)
+            message = outbox_views.for_shared_channel(message, channel.is_known)
         self._by_response_url(message, "in_channel")
 
     def _by_response_url(self, message: Message, response_type: str, replace: bool = False) -> None:
@@ -344,9 +342,12 @@ def explain(engine: Engine, error: Exception) -> str:
         log.warning("database unavailable", cause=error.cause)
     if isinstance(error, Refusal):
         return str(error)
-    if isinstance(error, SlackUnavailable) or getattr(error, "code", "") == "expired_trigger_id":
+    if isinstance(error, SlackError) and error.code == "expired_trigger_id":
         log.warning("Slack did not take an answer", cause=str(error))
         return "Slack did not take my answer in time. Try again."
+    if isinstance(error, SlackUnavailable):
+        log.warning("a call to Slack failed", cause=str(error))
+        return f"A call that I made to Slack failed ({error.code}). Try again in a minute."
     reference = secrets.token_hex(4)
     log.error("unexpected error", reference=reference, exc_info=error)
     contact = engine.settings.env.dagbot_contact

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.airflow.errors import AirflowError, Unavailable
+from bot.airflow.errors import AirflowError, Forbidden, Unavailable
 from bot.kernel import access
 from bot.kernel.access import Actor
 from bot.kernel.database import runs
@@ -30,7 +30,7 @@ def chosen_environments(engine: Engine, airflow: str) -> list[Environment]:
 
 
 def known_or_bare(engine: Engine, ref: DagRef) -> Dag:
-    """For sifting by rights. One that has left Airflow's list has no tags, so no rule by tag shows it."""
+    """For filtering by rights. A DAG that has left Airflow's list has no tags, so no rule by tag shows it."""
     return engine.known_dag(ref) or Dag(*ref)
 
 
@@ -75,7 +75,7 @@ def resolve(
     # An Airflow whose list was never read might have this name too.
     unsure = [env for env in environments if not seen or not env.catalog.is_loaded.is_set()]
     refs = {dag.ref for dag in seen}
-    asked, trouble = _ask([env for env in unsure if DagRef(env.name, name) not in refs], name, seconds)
+    asked, error = _ask([env for env in unsure if DagRef(env.name, name) not in refs], name, seconds)
     seen += filter(is_viewable, asked)
     if not seen and (hidden := known + asked):
         # Only the audit trail is told that the DAG exists.
@@ -89,28 +89,37 @@ def resolve(
     if seen:
         return seen[0]
     nearest = search(engine, actor, name, 5, airflow)
-    if trouble and not nearest:
-        raise trouble
-    raise NoSingleDag(_no_such_dag(engine, actor, name), nearest)
+    if isinstance(error, Unavailable) and not nearest:
+        raise error
+    raise NoSingleDag(_no_such_dag(engine, actor, name, error), nearest)
 
 
-def _no_such_dag(engine: Engine, actor: Actor, name: str) -> str:
+def _no_such_dag(engine: Engine, actor: Actor, name: str, error: AirflowError | None) -> str:
     """The words depend on the person's rights alone, and never on whether the DAG exists."""
     missing = f"There is no DAG named “{name[:250]}”"
-    if engine.settings.policy.covers_all(actor.person, actor.channel, Right.VIEW):
-        return f"{missing}."
-    return f"{missing} that you may view here." + f" {GROUPS_UNREAD}" * actor.person.has_unread_groups
+    if not engine.settings.policy.covers_all(actor.person, actor.channel, Right.VIEW):
+        missing += " that you may view here"
+        caveat = f" {GROUPS_UNREAD}" if actor.person.has_unread_groups else ""
+    else:
+        missing += " that my Airflow account may read" if isinstance(error, Forbidden) else ""
+        caveat = ""
+    if isinstance(error, Unavailable):
+        missing += ", as far as I know: I could not check with Airflow"
+    return f"{missing}.{caveat}"
 
 
 def _ask(environments: list[Environment], name: str, seconds: float) -> tuple[list[Dag], AirflowError | None]:
     if not _DAG_ID.fullmatch(name) or not name.strip("."):
         return [], None
-    deadline, found, trouble = Deadline(seconds), [], None
+    deadline, found = Deadline(seconds), []
+    error: AirflowError | None = None
     for answer in [env.ask(env.catalog.fetch, name) for env in environments]:
         try:
             found.append(answer.wait(deadline.left))
-        except Unavailable as error:
-            trouble = error
+        except Unavailable as failure:
+            error = failure
+        except Forbidden as failure:
+            error = error or failure
         except AirflowError:
             pass
-    return found, trouble
+    return found, error

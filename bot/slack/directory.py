@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -21,13 +20,23 @@ GROUP_REFRESH_SECONDS = 60
 SLACK_ACCOUNTS = ("USLACKBOT", "USLACK")
 NO_WORKSPACE = "The app is installed organisation-wide but is in no workspace, so nobody counts as a member."
 
+# The only refusals that say something about the person, or that show that there are no groups.
+_NO_SUCH_USER = ("user_not_found", "user_not_visible")
+_PLAN_HAS_NO_GROUPS = ("plan_upgrade_required", "paid_teams_only")
+
 Value = TypeVar("Value")
+
+
+class GroupsRefused(SlackUnavailable):
+    """Slack will not list a group's members, as when a scope is missing. The group may still have some."""
 
 
 class Channel(NamedTuple):
     can_post: bool
     # Shared with another organisation, or not known not to be.
     is_shared: bool
+    # False if Slack will not describe it, so that `is_shared` is only a precaution.
+    is_known: bool = True
 
 
 class Group(NamedTuple):
@@ -35,7 +44,13 @@ class Group(NamedTuple):
     members: frozenset[str]
 
 
-class _Remembered(Generic[Value]):
+class Groups(NamedTuple):
+    by_id: dict[str, Group]
+    # Slack's error code, if some groups or members are missing from `by_id`.
+    refusal: str = ""
+
+
+class _Cached(Generic[Value]):
     def __init__(self, read: Callable[[str], Value], seconds: float, timer: Callable[[], float]) -> None:
         self._values: TTLCache[str, Value] = TTLCache(5000, seconds, timer)
         # The condition makes many threads that miss together share one call.
@@ -56,14 +71,14 @@ class Directory:
     ) -> None:
         self._slack = slack
         self._named_groups = groups
-        self._user = _Remembered(self._read_user, PEOPLE_SECONDS, timer)
-        self._workspaces = _Remembered(self._read_workspaces, PEOPLE_SECONDS, timer)
-        self.channel_members = _Remembered(self._read_channel_members, CHANNEL_SECONDS, timer)
-        self.channel = _Remembered(self._read_channel, CHANNEL_SECONDS, timer)
-        self.dm = _Remembered(slack.open_dm, 24 * 3600, timer)
-        self._group_cache = TTLCache[str, dict[str, Group]](1, PEOPLE_SECONDS, timer)
+        self._user = _Cached(self._read_user, PEOPLE_SECONDS, timer)
+        self._workspaces = _Cached(self._read_workspaces, PEOPLE_SECONDS, timer)
+        self.channel_members = _Cached(self._read_channel_members, CHANNEL_SECONDS, timer)
+        self.channel = _Cached(self._read_channel, CHANNEL_SECONDS, timer)
+        self.dm = _Cached(slack.open_dm, 24 * 3600, timer)
+        self._group_cache = TTLCache[str, Groups](1, PEOPLE_SECONDS, timer)
         self._group_lock = threading.Condition()
-        self._groups = cached(self._group_cache, lambda: "all", condition=self._group_lock)(self._read_groups)
+        self.groups = cached(self._group_cache, lambda: "all", condition=self._group_lock)(self._read_groups)
 
     def person(self, user_id: str, certain: bool = False) -> Person:
         """Where their groups cannot be read, the person is marked so; with `certain`, it raises instead."""
@@ -74,13 +89,21 @@ class Directory:
         return user_id in self._user or self._slack.budgets.has_room(USER, RESERVED_USERS)
 
     def with_groups(self, person: Person, certain: bool) -> Person:
+        if not self._named_groups:
+            return person._replace(groups=frozenset())
         try:
-            groups = frozenset(group for group in self._named_groups if person.id in self.members(group))
+            by_id, refusal = self.groups()
         except SlackUnavailable:
             if certain:
                 raise
             return person._replace(has_unread_groups=True)
-        return person._replace(groups=groups)
+        theirs = frozenset(
+            one for one in self._named_groups if one in by_id and person.id in by_id[one].members
+        )
+        may_be_in_more = bool(refusal) and person.is_member and theirs != set(self._named_groups)
+        if may_be_in_more and certain:
+            raise GroupsRefused(refusal)
+        return person._replace(groups=theirs, has_unread_groups=may_be_in_more)
 
     def refresh_groups(self) -> None:
         """Run in the background, so that nobody's three seconds are spent on the groups."""
@@ -89,20 +112,25 @@ class Directory:
             with self._group_lock:
                 self._group_cache["all"] = groups
 
-    def members(self, group_id: str) -> frozenset[str]:
-        group = self._groups().get(group_id)
-        return group.members if group else frozenset()
-
     def people_in(self, slack_id: str) -> frozenset[str]:
-        return self.members(slack_id) if slack_id.startswith("S") else frozenset([slack_id])
+        """A person, or all members of a group. Raises `SlackUnavailable` if they cannot all be read."""
+        if not slack_id.startswith("S"):
+            return frozenset([slack_id])
+        by_id, refusal = self.groups()
+        if refusal:
+            raise GroupsRefused(refusal)
+        return by_id[slack_id].members if slack_id in by_id else frozenset()
 
     def group_handles(self) -> dict[str, str]:
-        return {group_id: group.handle for group_id, group in self._groups().items()}
+        """For labels and menus: a group that is missing here may still exist."""
+        return {group_id: group.handle for group_id, group in self.groups().by_id.items()}
 
     def _read_user(self, user_id: str) -> Person:
         try:
             user = self._slack.user(user_id)
-        except SlackRefused:
+        except SlackRefused as error:
+            if error.code not in _NO_SUCH_USER:
+                raise SlackUnavailable(error.code, "the person could not be looked up") from error
             return Person(user_id, is_active=False)
         return Person(
             id=user_id,
@@ -124,20 +152,25 @@ class Directory:
         try:
             return self._slack.workspaces()
         except SlackRefused as error:
-            # Taken as "none", it would end every member's bookings and subscriptions.
+            # With an empty list, every member would lose their rights, and the work that needs them.
             raise SlackUnavailable(error.code, "the workspaces could not be listed") from error
 
-    def _read_groups(self, is_hurried: bool = True) -> dict[str, Group]:
+    def _read_groups(self, is_hurried: bool = True) -> Groups:
         found: dict[str, Group] = {}
+        refusal = ""
         for workspace in self._workspaces(""):
-            # Slack refuses when the scope is missing, or the workspace's plan has no groups.
-            with suppress(SlackRefused):
-                for group in self._slack.groups(workspace, is_hurried):
-                    # A group of the whole organisation is listed in each of its workspaces.
-                    known = found[group["id"]].members if group["id"] in found else frozenset()
-                    members = known.union(group.get("users") or ())
-                    found[group["id"]] = Group(group.get("handle") or group["id"], members)
-        return found
+            try:
+                listed = self._slack.groups(workspace, is_hurried)
+            except SlackRefused as error:
+                if error.code not in _PLAN_HAS_NO_GROUPS:
+                    refusal = error.code
+                continue
+            for group in listed:
+                # A group of the whole organisation is listed in each of its workspaces.
+                known = found[group["id"]].members if group["id"] in found else frozenset()
+                members = known.union(group.get("users") or ())
+                found[group["id"]] = Group(group.get("handle") or group["id"], members)
+        return Groups(found, refusal)
 
     def _read_channel_members(self, channel_id: str) -> frozenset[str] | None:
         """None when Slack will not say."""
@@ -150,7 +183,7 @@ class Directory:
         try:
             channel = self._slack.conversation(channel_id)
         except SlackRefused:
-            return Channel(can_post=False, is_shared=True)
+            return Channel(can_post=False, is_shared=True, is_known=False)
         is_shared = channel.get("is_ext_shared") or channel.get("is_pending_ext_shared")
         return Channel(can_post=not channel.get("is_archived"), is_shared=bool(is_shared))
 

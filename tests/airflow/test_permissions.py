@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from bot.airflow.errors import Forbidden, SignInFailed
-from bot.airflow.permissions import ALL_IMPORT_ERRORS, ALL_IMPORT_ERRORS_SINCE, missing_permissions
+from bot.airflow.permissions import ALL_IMPORT_ERRORS, ALL_IMPORT_ERRORS_SINCE, probe_permissions
 from bot.airflow.rest import open_session
 from bot.kernel.settings.file import AirflowSettings
 from tests.support.adapter import adapter_for, marked_as, start, tasks_of, wait_ended
@@ -75,7 +75,8 @@ def test_the_least_account_can_do_everything(airflow, account):
     assert api.run(ref).state != "failed"
     api.cancel(waiting)
     lacking = [
-        permission.grant for permission in missing_permissions(session_of(airflow, name), "adapter_doctor")
+        permission.grant
+        for permission in probe_permissions(session_of(airflow, name), "adapter_doctor").missing
     ]
     assert lacking == ([] if marked_as(api, api.run(waiting)) else ["can read on Audit Logs"])
 
@@ -86,15 +87,17 @@ def test_each_permission_is_missed_by_a_probe_that_names_it(airflow, account):
     session = session_of(airflow, account.name)
     for grant in LISTED[1:]:
         account.grant(set(LISTED) - {grant})
-        missed = missing_permissions(session, "adapter_doctor")
+        missed = probe_permissions(session, "adapter_doctor").missing
         assert any(grant in permission.grant for permission in missed), grant
     account.grant(LISTED[1:])
     with pytest.raises(SignInFailed, match="may not read DAGs"):
-        missing_permissions(session, "adapter_doctor")
+        probe_permissions(session, "adapter_doctor")
 
 
 def test_the_probes_agree_with_what_a_viewer_is_refused(airflow):
-    missed = {one.purpose for one in missing_permissions(session_of(airflow, "viewer"), "adapter_doctor")}
+    missed = {
+        one.purpose for one in probe_permissions(session_of(airflow, "viewer"), "adapter_doctor").missing
+    }
     assert {"start runs", "cancel runs", "retry tasks", "pause DAGs"} <= missed
     assert not {"follow runs", "show tasks"} & missed
     with pytest.raises(Forbidden):

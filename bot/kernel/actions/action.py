@@ -141,7 +141,7 @@ class Action(Frozen, ABC):
 
     def delayed(self, db: Connection, context: RequestContext, reason: str) -> None:
         if context.is_repeat:
-            context.tell(db, "delayed", views.delayed(context.request, self.words, context.env_label))
+            context.tell(db, "delayed", views.delayed(context.request, self.words, context.env_label), reason)
 
     def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
         if context.request.is_withdrawn:

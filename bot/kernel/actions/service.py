@@ -4,6 +4,7 @@ Every action comes through here, and is stored before Airflow hears of it.
 """
 
 import time
+from contextlib import suppress
 from functools import cache, partial
 
 import structlog
@@ -21,6 +22,7 @@ from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.views import signed
 from bot.kernel.database import audit, runs
+from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.database.records import MissingRow
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
@@ -158,8 +160,11 @@ def _check_open(request: Request) -> None:
         raise Refusal(f"That request was {'withdrawn' if request.is_withdrawn else 'rejected'} already.")
     if request.decided_by:
         raise Refusal("That request was approved already.")
-    if request.outcome is not Outcome.AWAITING_APPROVAL or request.expires_at <= clock.now():
+    is_waiting = request.outcome is Outcome.AWAITING_APPROVAL
+    if request.outcome is Outcome.EXPIRED or (is_waiting and request.expires_at <= clock.now()):
         raise Refusal("That request has expired.")
+    if not is_waiting:
+        raise Refusal("That request is no longer waiting for approval.")
 
 
 def approvers(engine: Engine, request: Request, channel: str | None) -> list[str]:
@@ -169,7 +174,7 @@ def approvers(engine: Engine, request: Request, channel: str | None) -> list[str
 
 
 def abandon(engine: Engine, db: Connection, job: Job) -> None:
-    """It leaves the action's own code out, which is what fails, and so cannot say what Airflow did."""
+    """Closes a request without running its action's code, which may be what keeps failing."""
     request = requests.rows.one(db, job.pk)
     if request.outcome not in requests.OPEN:
         return
@@ -202,7 +207,7 @@ def carry_out(engine: Engine, job: Job) -> None:
     secrets = list(action.secrets(context))
     try:
         with before_each_write(cache(partial(_note_write, context))):
-            outcome, reason = _attempt(action, context)
+            outcome, reason = _attempt(action, context, job.last_error)
     except Unavailable as error:
         reason = redact(str(error), secrets)
         with engine.adding_work() as db:
@@ -220,8 +225,8 @@ def _note_write(context: RequestContext) -> None:
         requests.set_written(db, context.request.id)
 
 
-def _attempt(action: Action, context: RequestContext) -> tuple[Outcome, str]:
-    """With the outcome comes the reason for it, or for a request that is done, what it changed."""
+def _attempt(action: Action, context: RequestContext, last_error: str) -> tuple[Outcome, str]:
+    """Returns the outcome and its reason. For a request that is done, the text says what it changed."""
     request = context.request
     if request.outcome is Outcome.AWAITING_APPROVAL:
         return Outcome.EXPIRED, views.NOT_APPROVED
@@ -229,8 +234,10 @@ def _attempt(action: Action, context: RequestContext) -> tuple[Outcome, str]:
         try:
             has_worked = context.is_repeat and action.took_effect(context)
         except Unavailable:
-            return Outcome.UNKNOWN, ""
-        return (Outcome.DONE, "") if has_worked else (Outcome.EXPIRED, views.GAVE_UP)
+            if request.has_written:
+                return Outcome.UNKNOWN, ""
+            has_worked = False
+        return (Outcome.DONE, "") if has_worked else (Outcome.EXPIRED, views.gave_up(last_error))
     if clock.since(request.created_at) > RECHECK_SECONDS and not is_still_allowed(action, context):
         return (Outcome.DONE, "") if action.took_effect(context) else (Outcome.FAILED, views.RIGHT_LOST)
     if payloads.opened(context.engine, request) is None:
@@ -265,11 +272,12 @@ def close(engine: Engine, db: Connection, request: Request, outcome: Outcome, re
 
 
 def wait_for_outcome(engine: Engine, request: Request, seconds: float) -> Outcome:
-    """From the store, as any replica may carry the request out."""
+    """Polls the database, as any replica may carry the request out."""
     deadline = Deadline(seconds)
     while request.outcome is Outcome.PENDING and deadline.left:
         time.sleep(0.02)
-        with engine.db.read() as db:
+        # The request is recorded, so its person must not be told that nothing was done.
+        with suppress(StoreUnavailable), engine.db.read() as db:
             request = requests.rows.one(db, request.id)
     return request.outcome
 

@@ -18,10 +18,16 @@ class Words(NamedTuple):
 
 # For a stored request whose action this version of the bot does not have.
 UNKNOWN_ACTION = Words("▶️", "changed", "change")
-GAVE_UP = f"Airflow could not take it for {duration(EXPIRY_SECONDS)}, so I gave up. Try again."
+_TOO_LATE = f"I could not carry it out within {duration(EXPIRY_SECONDS)}, so I gave up."
+GAVE_UP = f"{_TOO_LATE} Try again."
 NOT_APPROVED = "Nobody approved it in time."
 SECRETS_LOST = "The bot's Slack token has changed, so it cannot read this request's secrets. Ask anew."
 RIGHT_LOST = "The person who asked for this no longer has the right to it."
+
+
+def gave_up(last_error: str) -> str:
+    """With no error on record the bot may have been stopped or busy, so Airflow is not blamed."""
+    return f"{_TOO_LATE} The last error was: {last_error}" if last_error else GAVE_UP
 
 
 def done(request: Request, words: Words, env_label: str) -> str:
@@ -39,13 +45,13 @@ def not_done(request: Request, words: Words, env_label: str) -> str:
 def delayed(request: Request, words: Words, env_label: str) -> str:
     return (
         f"🕒 {named(request.user_name)} asked to {asked_for(request, words, env_label)}, "
-        f"but Airflow is not answering. I will keep trying until {when(request.expires_at)}."
+        f"but it has not gone through yet. I will keep trying until {when(request.expires_at)}."
     )
 
 
 def still_trying(request: Request, words: Words, env_label: str) -> str:
     return (
-        f"🕒 Still trying to {asked_for(request, words, env_label)}: Airflow has not answered yet. "
+        f"🕒 Still trying to {asked_for(request, words, env_label)}. "
         "The result will show here or in your DM with me."
     )
 
@@ -54,7 +60,7 @@ def unknown(request: Request, words: Words, env_label: str) -> str:
     return (
         f"❔ {mention(request.user_id)} I cannot tell whether Airflow took your request to "
         f"{asked_for(request, words, env_label)}. "
-        f"It has been silent for {duration(EXPIRY_SECONDS)}, so I stopped trying."
+        f"I cannot check now, and I stop trying after {duration(EXPIRY_SECONDS)}. Look in Airflow."
     )
 
 

@@ -1,5 +1,6 @@
 """The kernel's recurring jobs: pruning old rows, and telling admins about jobs that keep failing."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, and_, exists, or_
@@ -18,6 +19,7 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData
 from bot.kernel.policy import MEMBERS, Right
+from bot.slack.directory import GroupsRefused
 
 # A run that no message shows is kept only to answer /dag-status and to know what was told.
 KEEP_UNSHOWN = timedelta(days=7)
@@ -79,7 +81,7 @@ def prune_old_rows(engine: Engine, _job: Job) -> None:
 
 
 def report_failing_jobs(engine: Engine, job: Job) -> NotYet | None:
-    """Leaves out the jobs of an Airflow that is down, as cards and alerts already say so."""
+    """Leaves out the jobs of an Airflow that is down, as people are already told of the outage."""
     with engine.db.read() as db:
         reachable = {name for name in engine.environments if not environments.state(db, name).down_since}
         failing = [one for one in jobs.failing(db) if not one.airflow or one.airflow in reachable]
@@ -103,8 +105,12 @@ def _admins(engine: Engine) -> list[str]:
     policy, directory = engine.settings.policy, engine.directory
     rules = [rule for rule in policy.rules if rule.covers_all and Right.APPROVE in rule.allow]
     names = {name for rule in rules for name in rule.who} - {MEMBERS}
-    people = {user_id for name in names for user_id in directory.people_in(name)}
-    return [one for one in sorted(people) if policy.is_admin(directory.person(one, certain=True), None)]
+    people: set[str] = set()
+    for name in names:
+        # Unreadable groups may be why the jobs fail, so the admins who are known must still be told.
+        with suppress(GroupsRefused):
+            people |= directory.people_in(name)
+    return [one for one in sorted(people) if policy.is_admin(directory.person(one), None)]
 
 
 def _tell_once_an_hour(db: Connection, admin: str, markup: str) -> None:

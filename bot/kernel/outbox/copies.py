@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+import structlog
 from sqlalchemy import Connection
 
 from bot.kernel.actions import store as requests
@@ -25,8 +26,10 @@ from bot.kernel.outbox.model import (
 from bot.kernel.outbox.render import MessageKind, Topics, render
 from bot.kernel.policy import Right
 from bot.slack.blocks import Message
+from bot.slack.directory import GroupsRefused
 from bot.slack.text import is_direct, leading_mentions, mentioned
 
+log = structlog.get_logger()
 # For one message: a large group must not use up Slack's budget for posts.
 MAX_COPIES = 20
 # Each item is one thing that a message tells of. Whoever may view one of its DAGs may know of it.
@@ -93,8 +96,13 @@ def _absent_viewers(engine: Engine, original: Outgoing, names: Sequence[str]) ->
     directory = engine.directory
     # Where Slack will not list the members, a second notification is better than none.
     present = {_present(original), *(directory.channel_members(original.channel) or ())}
-    groups = sorted(map(directory.people_in, names), key=len)
-    for person in dict.fromkeys(one for group in groups for one in sorted(group)):
+    groups: list[frozenset[str]] = []
+    for name in names:
+        try:
+            groups.append(directory.people_in(name))
+        except GroupsRefused as error:
+            log.warning("a group's members get no copy, as Slack will not list them", cause=str(error))
+    for person in dict.fromkeys(one for group in sorted(groups, key=len) for one in sorted(group)):
         if person not in present and any(_may_view(engine, person, subjects)):
             yield person
 

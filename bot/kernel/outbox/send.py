@@ -47,6 +47,8 @@ class Route(NamedTuple):
     channel: str
     thread_ts: str | None
     is_shared: bool
+    # False if Slack will not describe the channel, which is then treated as shared.
+    is_known: bool = True
 
 
 def find_route(engine: Engine, message: Outgoing) -> Route:
@@ -58,7 +60,10 @@ def find_route(engine: Engine, message: Outgoing) -> Route:
         channel, thread_ts = parent.channel, None if parent.is_gone else parent.ts
     if is_person(channel):
         channel = engine.directory.dm(channel)
-    return Route(channel, thread_ts, not is_direct(channel) and engine.directory.channel(channel).is_shared)
+    if is_direct(channel):
+        return Route(channel, thread_ts, is_shared=False)
+    found = engine.directory.channel(channel)
+    return Route(channel, thread_ts, found.is_shared, found.is_known)
 
 
 def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
@@ -185,7 +190,9 @@ class Sender:
         if message.diverted_from:
             return views.diverted(content, message.diverted_from)
         has_details = self._kinds[message.kind].has_details or message.data.detail
-        return views.for_shared_channel(content) if route.is_shared and has_details else content
+        if route.is_shared and has_details:
+            return views.for_shared_channel(content, route.is_known)
+        return content
 
     def post(self, message: Outgoing, route: Route, content: Message) -> None:
         if message.sending_since and (

@@ -1,4 +1,4 @@
-"""One-line records in a thread: who did what, and what came of it. Each is mrkdwn."""
+"""Notes in a thread, and the footers that say why a message went elsewhere or leaves something out."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ def _elsewhere(channel: str) -> str:
 
 def copied(message: Message, channel: str) -> Message:
     return message.with_footer(
-        f"Sent here because it names you in {_elsewhere(channel)}, where you would not see it."
+        f"Sent here because it names you in {_elsewhere(channel)}, where you might not see it."
     )
 
 
@@ -36,14 +36,16 @@ def mentioned_elsewhere(channel: str) -> Message:
     )
 
 
-def too_many_absent(most: int) -> str:
+def too_many_absent(limit: int) -> str:
     return (
-        f"More than {most} of the people named here are not in this conversation. "
-        f"I tell {most} of them by DM, which is my limit. The rest are not told."
+        f"More than {limit} of the people named here might not see this conversation. "
+        f"I tell {limit} of them by DM, which is my limit. The rest are not told."
     )
 
 
-def for_shared_channel(message: Message) -> Message:
+def for_shared_channel(message: Message, is_known: bool = True) -> Message:
+    if not is_known:
+        return for_unseen_channel(message)
     return message.with_footer(
         "Arguments, errors, results, questions and output links are left out here, "
         "as this channel is shared with another organisation."
@@ -62,8 +64,8 @@ def for_sensitive_dag(message: Message) -> Message:
 
 def for_unseen_channel(message: Message) -> Message:
     return message.with_footer(
-        "Arguments, errors and output links are left out here. I am not a member, "
-        "so I cannot tell whether this conversation is shared with another organisation."
+        "Arguments, errors, results, questions and output links are left out here, "
+        "as I cannot tell whether this conversation is shared with another organisation."
     )
 
 
