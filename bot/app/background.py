@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import Context
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.load import Priority, priority
 from bot.kernel.database import environments
-from bot.kernel.database.connection import StoreUnavailable
+from bot.kernel.database.connection import StoreUnavailable, background_writes
 from bot.kernel.engine import Engine
 from bot.kernel.jobs import leases
 from bot.kernel.jobs.runner import JobRunner, OutboxWorker, Worker, report
@@ -53,7 +53,7 @@ class Background:
             OutboxWorker(engine, 3, sender.pick_slow, sender.deliver),
         ]
         self._queues = leases.Queues({worker.table: leases.is_due(worker.table) for worker in self._workers})
-        self._every(HEARTBEAT_SECONDS, self._heartbeat, pause_after_error=0)
+        self._every(HEARTBEAT_SECONDS, self._heartbeat, is_urgent=True)
         self._every(CHANNEL_MOVES_SECONDS, engine.follow_channel_moves)
         self._every(GROUP_REFRESH_SECONDS, engine.directory.refresh_groups)
         self._every(CHECK_PAGES_SECONDS, engine.db.check_pages)
@@ -69,16 +69,19 @@ class Background:
         job: Callable[[], None],
         level: Priority = Priority.NORMAL,
         leader_of: str = "",
-        pause_after_error: float = PAUSE_AFTER_ERROR_SECONDS,
+        is_urgent: bool = False,
     ) -> None:
+        """An urgent job does not queue behind background writes, and does not pause after an error."""
+
         @priority(level)
         def guarded() -> None:
             try:
                 if not leader_of or leader_of in self._leading:
-                    job()
+                    with nullcontext() if is_urgent else background_writes():
+                        job()
             except Exception as error:
                 report(error, job=getattr(getattr(job, "func", job), "__name__", "poll"))
-                self._engine.stopping.wait(pause_after_error)
+                self._engine.stopping.wait(0 if is_urgent else PAUSE_AFTER_ERROR_SECONDS)
 
         self._scheduler.add_job(guarded, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
 

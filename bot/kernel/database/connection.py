@@ -9,6 +9,7 @@ import os
 import sqlite3
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -23,6 +24,8 @@ from bot.kernel.errors import Refusal
 
 # A submission waits for this process and then for the database, and Slack allows 3 s in all.
 WAIT_SECONDS = 1.2
+# Nobody waits for background work, and a write that timed out would make it start again.
+BACKGROUND_WAIT_SECONDS = 10
 READERS = 19
 _PURGE_MILLISECONDS = 50
 # Each connection has a cache of its own, and drops it whenever another one writes, so a large one saves
@@ -33,6 +36,7 @@ _WRITERS_LOCK = 0x646167626F74
 FULL_SECONDS = 30
 # Called at the start of each write transaction. A worker sets it, and raises there if it has lost its lease.
 write_guard: ContextVar[Callable[[Connection], None] | None] = ContextVar("write_guard", default=None)
+_is_background = ContextVar("is_background", default=False)
 
 
 class Fault(Enum):
@@ -57,11 +61,55 @@ class StoreUnavailable(Refusal):
         self.cause, self.fault = cause, fault
 
 
+@contextmanager
+def background_writes() -> Iterator[None]:
+    """The calling thread's writes let those of people go first, and wait longer before they give up."""
+    token = _is_background.set(True)
+    try:
+        yield
+    finally:
+        _is_background.reset(token)
+
+
+class WriteLock:
+    """Serves people before background work, and each of the two in the order of arrival.
+
+    SQLite's own wait is a sleep loop, and a plain lock has no order, so either would let a writer starve.
+    """
+
+    def __init__(self) -> None:
+        self._mutex, self._is_held = threading.Lock(), False
+        self._people, self._background = deque[threading.Event](), deque[threading.Event]()
+
+    def acquire(self) -> bool:
+        """False if the wait timed out."""
+        is_background, granted = _is_background.get(), threading.Event()
+        queue = self._background if is_background else self._people
+        with self._mutex:
+            if not self._is_held:
+                self._is_held = True
+                return True
+            queue.append(granted)
+        granted.wait(BACKGROUND_WAIT_SECONDS if is_background else WAIT_SECONDS)
+        with self._mutex:
+            # The lock may have been handed over just after the timeout.
+            if not granted.is_set():
+                queue.remove(granted)
+            return granted.is_set()
+
+    def release(self) -> None:
+        with self._mutex:
+            if queue := self._people or self._background:
+                queue.popleft().set()
+            else:
+                self._is_held = False
+
+
 class Database:
     def __init__(self, address: str) -> None:
         self.url = make_url(address)
         self.is_sqlite = self.url.drivername == "sqlite"
-        self._write_lock, self._next_in_line = threading.Lock(), threading.Lock()
+        self._write_lock = WriteLock()
         self._fault_seen_at: dict[Fault, float] = {}
         postgres_options = {
             "connect_timeout": 2,
@@ -128,7 +176,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        if not self._acquire_write_lock():
+        if not self._write_lock.acquire():
             raise StoreUnavailable("another write is taking too long")
         try:
             with self._connect(self._writer) as connection:
@@ -141,16 +189,6 @@ class Database:
                 connection.commit()
         finally:
             self._write_lock.release()
-
-    def _acquire_write_lock(self) -> bool:
-        """SQLite's own wait is a sleep loop, and with one lock alone a busy writer would starve the rest."""
-        deadline = time.monotonic() + WAIT_SECONDS
-        if not self._next_in_line.acquire(timeout=WAIT_SECONDS):
-            return False
-        try:
-            return self._write_lock.acquire(timeout=max(0, deadline - time.monotonic()))
-        finally:
-            self._next_in_line.release()
 
     def prepare_file(self) -> None:
         if self.is_sqlite:
@@ -174,7 +212,7 @@ class Database:
             return
         with self.read() as connection:
             _, logged, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
-            if logged > 0 and logged == copied and self._acquire_write_lock():
+            if logged > 0 and logged == copied and self._write_lock.acquire():
                 try:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout={_PURGE_MILLISECONDS}")
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
@@ -183,9 +221,9 @@ class Database:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout={WAIT_SECONDS * 1000:.0f}")
 
     def rewrite_file(self) -> None:
-        """Leaves nothing of deleted rows in SQLite's free pages."""
+        """Leaves nothing of deleted rows in SQLite's free pages. Call it before any other thread writes."""
         if self.is_sqlite:
-            with self._write_lock, self._connect(self._writer) as connection:
+            with self.read() as connection:
                 connection.exec_driver_sql("VACUUM")
             self.truncate_log()
 

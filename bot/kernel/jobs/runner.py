@@ -21,7 +21,7 @@ from bot.airflow.load import Priority, priority
 from bot.airflow.session import before_each_write
 from bot.kernel import clock
 from bot.kernel.database import tables
-from bot.kernel.database.connection import StoreUnavailable, write_guard
+from bot.kernel.database.connection import StoreUnavailable, background_writes, write_guard
 from bot.kernel.database.records import MissingRow
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
@@ -124,6 +124,7 @@ class Worker(ABC):
         if in_hand := self.in_hand.copy():
             leases.renew(db, self.table, in_hand)
 
+    @background_writes()
     def run(self, pk: int) -> None:
         structlog.contextvars.clear_contextvars()
         try:

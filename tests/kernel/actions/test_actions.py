@@ -4,15 +4,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.airflow.errors import SignInFailed, Unavailable
 from bot.airflow.rest import connect
 from bot.app.features import FEATURES
+from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import Action, Origin, Placement
 from bot.kernel.actions.model import Outcome
-from bot.kernel.actions.service import abandon, approve, carry_out, record
+from bot.kernel.actions.service import abandon, approve, carry_out, record, wait_for_outcome
 from bot.kernel.actions.views import Words
-from bot.kernel.database.connection import Database
+from bot.kernel.database.connection import Database, StoreUnavailable
 from bot.kernel.database.migrations import migrate
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
@@ -150,3 +152,75 @@ def test_a_request_that_is_given_up_tells_its_person_that_the_result_is_unknown(
         note = outbox.rows.where(db)[-1]
     assert (outcome(engine, request), note.user_id) == (Outcome.UNKNOWN, jane.id)
     assert "I do not know whether Airflow carried it out" in render(engine, note, False).text
+
+
+def approved(engine, jane, ada):
+    request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
+    approve(engine, actor(engine, ada), request.id)
+    return request
+
+
+def expire(engine, request, **history):
+    """Returns what its person is told."""
+    with engine.db.write() as db:
+        requests.rows.update(db, request.id, expires_at=clock.now())
+    carry_out(engine, job_of(engine, request).model_copy(update=history))
+    with engine.db.read() as db:
+        note = outbox.rows.where(db)[-1]
+    return render(engine, note, False).text
+
+
+def test_a_request_that_expired_untried_is_not_blamed_on_airflow(engine, jane, ada):
+    told = expire(engine, approved(engine, jane, ada))
+    assert "I gave up" in told
+    assert "Airflow" not in told
+
+
+@pytest.mark.parametrize(
+    ("has_written", "expected", "words"),
+    [(False, Outcome.EXPIRED, "The last error was: No route."), (True, Outcome.UNKNOWN, "I cannot tell")],
+)
+def test_an_expired_request_is_in_doubt_only_if_it_sent_a_write(
+    engine, jane, ada, monkeypatch, has_written, expected, words
+):
+    def unreachable(*_):
+        raise Unavailable("No route.")
+
+    monkeypatch.setattr(Polish, "took_effect", unreachable)
+    request = approved(engine, jane, ada)
+    with engine.db.write() as db:
+        requests.rows.update(db, request.id, has_written=has_written)
+    assert words in expire(engine, request, attempts=2, last_error="No route.")
+    assert outcome(engine, request) is expected
+
+
+def test_a_delay_is_told_with_its_real_cause(engine, jane, ada, monkeypatch):
+    def refuse(*_):
+        raise SignInFailed("The bot cannot sign in.")
+
+    monkeypatch.setattr(Polish, "perform", refuse)
+    request = approved(engine, jane, ada)
+    with pytest.raises(Unavailable):
+        carry_out(engine, job_of(engine, request).model_copy(update={"attempts": 2}))
+    with engine.db.read() as db:
+        note = outbox.rows.where(db)[-1]
+    told = render(engine, note, False).text
+    assert "The bot cannot sign in." in told
+    assert "not answering" not in told
+
+
+def test_a_request_that_failed_is_not_said_to_have_expired(engine, jane, ada):
+    request = record(engine, Polish(table="orders"), Origin(actor(engine, jane), DAG))
+    with engine.db.write() as db:
+        requests.close(db, request, Outcome.FAILED)
+    with pytest.raises(Refusal, match="no longer waiting"):
+        approve(engine, actor(engine, ada), request.id)
+
+
+def test_a_recorded_request_stays_pending_while_the_database_cannot_be_read(engine, jane, ada, monkeypatch):
+    def away():
+        raise StoreUnavailable("it is away")
+
+    request = approved(engine, jane, ada).model_copy(update={"outcome": Outcome.PENDING})
+    monkeypatch.setattr(engine.db, "read", away)
+    assert wait_for_outcome(engine, request, 0.05) is Outcome.PENDING
