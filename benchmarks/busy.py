@@ -8,7 +8,7 @@ from benchmarks.seed import TEAMS, copy_name
 from benchmarks.stage import Stage
 from bot.features.alerts.store import subscriptions as alerts
 from bot.kernel.model.dags import Selector
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from tests.support.days import preview
 
 SUBSCRIPTIONS_A_CHANNEL = 20

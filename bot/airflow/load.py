@@ -43,9 +43,9 @@ Result = TypeVar("Result")
 class Priority(IntEnum):
     # Someone is waiting for the answer, so the request is sent at once.
     PERSON = auto()
-    # Requests, digests, bookings, a failure's cause, and the rest of a person's answer.
+    # Work that someone expects at a certain time, such as a request or the cause of a failure.
     HIGH = auto()
-    # Ranges, results, chains, and the facts for an alert.
+    # Work that can wait a few seconds.
     NORMAL = auto()
     # Pictures and other extras.
     LOW = auto()

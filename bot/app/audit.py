@@ -13,7 +13,7 @@ from bot.kernel.database import audit
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import needs_migration
 from bot.kernel.settings.load import SettingsError, load_environment
-from bot.kernel.spreadsheets import not_a_formula
+from bot.kernel.text import not_a_formula
 
 
 class Format(StrEnum):

@@ -101,7 +101,7 @@ class Background:
         self._scheduler.shutdown(wait=False)
         deadline = time.monotonic() + STOP_SECONDS
         self._dispatcher.join(STOP_SECONDS)
-        while any(worker.in_hand for worker in self._workers) and time.monotonic() < deadline:
+        while any(worker.active for worker in self._workers) and time.monotonic() < deadline:
             time.sleep(0.02)
         with suppress(StoreUnavailable), self._engine.db.write() as db:
             environments.resign(db)

@@ -1,29 +1,31 @@
-"""Runs the bot until it is told to stop."""
+"""Sets up the logs, wires the bot together, and runs it until it is told to stop."""
 
 import faulthandler
 import logging
 import signal
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
+from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
 import structlog
 from slack_bolt import App
 from slack_bolt.adapter.wsgi import SlackRequestHandler
 from slack_bolt.authorization import AuthorizeResult
+from structlog.typing import EventDict, Processor, WrappedLogger
 from waitress.server import create_server
 
 from bot.airflow.rest import connect
 from bot.app.background import STOP_SECONDS, Background
 from bot.app.features import FEATURES, register_all
-from bot.app.logs import configure_logs
 from bot.app.socket_mode import SocketMode
 from bot.app.web import SLACK_PATH, signed, web_app
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database, StoreUnavailable
 from bot.kernel.database.migrations import migrate
 from bot.kernel.engine import Engine
+from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.load import Settings, SettingsError
 from bot.slack.directory import NO_WORKSPACE
 from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError
@@ -31,7 +33,9 @@ from bot.slack.gateway import TOKEN_ERRORS, Gateway, SlackError
 log = structlog.get_logger()
 # Enough for a crowd of people, each waiting on a slow Airflow.
 LISTENER_THREADS = 128
-LARGEST_REQUEST = 2_000_000
+MAX_REQUEST_BYTES = 2_000_000
+# Not "dagbot": at each request, Bolt resets the level of the logger that is named after its app.
+_OWN_LOGGER = "bot"
 
 
 def build_engine(settings: Settings) -> Engine:
@@ -145,7 +149,7 @@ def _listen(settings: Settings, application: WSGIApplication) -> None:
             port=env.dagbot_port,
             threads=threads,
             connection_limit=500,
-            max_request_body_size=LARGEST_REQUEST,
+            max_request_body_size=MAX_REQUEST_BYTES,
             ident="dagbot",
         )
     except (OSError, ValueError) as error:
@@ -153,3 +157,52 @@ def _listen(settings: Settings, application: WSGIApplication) -> None:
             f"Cannot listen on {host}:{env.dagbot_port} (DAGBOT_HOST, DAGBOT_PORT): {error}"
         ) from None
     threading.Thread(target=server.run, name="web", daemon=True).start()
+
+
+def configure_logs(level: str, secrets: Sequence[str]) -> None:
+    def remove_secrets(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
+        # The logging machinery's own entries start with an underscore.
+        return {k: v if k.startswith("_") else clean(v) for k, v in event.items() if v is not None}
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: clean(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [clean(item) for item in value]
+        if value is None or isinstance(value, int | float):
+            return value
+        return redact(value if isinstance(value, str) else repr(value), secrets)
+
+    shared: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper("iso"),
+        structlog.processors.format_exc_info,
+        remove_secrets,
+    ]
+    formatter = structlog.stdlib.ProcessorFormatter
+    structlog.configure(
+        [*shared, formatter.wrap_for_formatter],
+        wrapper_class=structlog.make_filtering_bound_logger(level.upper()),
+        logger_factory=lambda *_: logging.getLogger(_OWN_LOGGER),
+        cache_logger_on_first_use=True,
+    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        formatter(
+            processors=[
+                formatter.remove_processors_meta,
+                structlog.processors.JSONRenderer(ensure_ascii=False),
+            ],
+            foreign_pre_chain=shared,
+        )
+    )
+    # At their debug level the libraries log whole payloads, with what people typed.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger(_OWN_LOGGER).setLevel(level.upper())
+    # They warn of what is expected here, such as a job that is still running when it is next due.
+    for chatty in ("apscheduler", "slack_bolt", "urllib3", "waitress.queue"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    # It repeats errors that the bot logs itself.
+    logging.getLogger("slack_sdk").setLevel(logging.CRITICAL)

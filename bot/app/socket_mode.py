@@ -24,7 +24,7 @@ PING_SECONDS = 2
 HELLO_SECONDS = 5
 # A replaced socket stays open for as long as Slack waits for an acknowledgement.
 OVERLAP_SECONDS = 3
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 10
+MIN_PAUSE, MAX_PAUSE = 0.5, 10
 # The SDK reads a frame by recursion, one level for each buffer.
 BUFFER_BYTES = 65536
 
@@ -105,7 +105,7 @@ class SocketMode:
             _close_later(self._socket, OVERLAP_SECONDS)
             self._socket = socket
             log.info("connected to Slack")
-            self._stopping.wait(SHORTEST_PAUSE)
+            self._stopping.wait(MIN_PAUSE)
             socket.ending.wait()
             if not self._stopping.is_set():
                 log.info("replacing the socket to Slack", cause=socket.fault or None)
@@ -123,7 +123,7 @@ class SocketMode:
                 is_refused = error.code in TOKEN_ERRORS
                 event = "Slack refuses SLACK_APP_TOKEN" if is_refused else "cannot connect to Slack"
                 log.warning(event, cause=str(error))
-                pause = error.seconds if isinstance(error, SlackBusy) else min(pause + 1, LONGEST_PAUSE)
+                pause = error.seconds if isinstance(error, SlackBusy) else min(pause + 1, MAX_PAUSE)
         return None
 
 

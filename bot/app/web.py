@@ -95,9 +95,7 @@ class _StoredState(Collector):
             "Age of the oldest of them.",
             clock.since(oldest) if oldest else 0,
         )
-        up = GaugeMetricFamily(
-            "dagbot_airflow_up", "Whether it answered the last reading.", labels=["airflow"]
-        )
+        up = GaugeMetricFamily("dagbot_airflow_up", "Whether it answered the last poll.", labels=["airflow"])
         for name, state in states.items():
             up.add_metric([name], state.down_since is None)
         yield up

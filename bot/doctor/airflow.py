@@ -17,7 +17,7 @@ from bot.airflow.permissions import (
     probe_permissions,
 )
 from bot.airflow.rest import RestAirflow, open_session
-from bot.doctor.findings import Finding, failure, note, ok, warning
+from bot.doctor import Finding, failure, note, ok, warning
 from bot.kernel import clock
 from bot.kernel import text as words
 from bot.kernel.model.dags import Dag

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, column, exc, inspect, make_url, select, table, text
 
-from bot.doctor.findings import Finding, failure, ok, warning
+from bot.doctor import Finding, failure, ok, warning
 from bot.kernel import clock
 from bot.kernel import text as words
 from bot.kernel.database.connection import Database, Fault, StoreUnavailable

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from bot.doctor.findings import Finding, failure, note, ok, warning
+from bot.doctor import Finding, failure, note, ok, warning
 from bot.doctor.slack import ADD_SCOPES, CHECK_NETWORK, slack_id
 from bot.kernel import clock
 from bot.kernel.feature import Feature

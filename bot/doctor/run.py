@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from bot.app.features import FEATURES
+from bot.doctor import Finding, Level, failure, ok
 from bot.doctor.airflow import AirflowCheck, check_dag_names, check_links
 from bot.doctor.database import check_database
-from bot.doctor.findings import Finding, Level, failure, ok
 from bot.doctor.posting import post_samples
 from bot.doctor.slack import check_dag_exists, check_slack, explain_access
 from bot.kernel import text

@@ -13,8 +13,8 @@ from urllib.request import proxy_bypass
 
 from slack_sdk.socket_mode.builtin.connection import Connection, ConnectionState
 
+from bot.doctor import Finding, failure, note, ok, warning
 from bot.doctor.database import is_in_use
-from bot.doctor.findings import Finding, failure, note, ok, warning
 from bot.kernel import text
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import MEMBERS, TRIGGER_OR_RETRY, Person, Policy, Right, Rule, quoted

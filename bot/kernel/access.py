@@ -1,7 +1,12 @@
-"""Applies the policy to whoever is asking, and records each refusal."""
+"""Applies the policy to whoever is asking, and records each refusal.
 
-from collections.abc import Callable, Iterable
+A private view loses the controls that its reader may not use. A message in a channel keeps them all, because
+other readers may have the right. Either way, the listener checks the right again.
+"""
+
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -14,19 +19,20 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Right, Rights
+from bot.slack.blocks import Block, Message, keep
 from bot.slack.gateway import SlackError
 from bot.slack.text import is_direct, is_person
 
 
 class Delegation(NamedTuple):
-    """An earlier order of a person's, under which the bot now makes a request in their name."""
+    """A person's earlier instruction, under which the bot now makes a request in their name."""
 
     # Opens the run's note in Airflow, in place of words such as "Triggered from Slack".
     signed_as: str
     audit_note: str
     # Called in the transaction that records the request. It gets None if no new request was needed.
     on_record: Callable[[Connection, Request | None], None]
-    # Who approved the order. The request then needs no approval of its own.
+    # Who approved the instruction. The request then needs no approval of its own.
     approver: Person | None = None
     # Nobody is waiting for the result.
     is_background: bool = False
@@ -52,7 +58,7 @@ class Actor(NamedTuple):
 
 
 class Need(NamedTuple):
-    """What a deed takes. A listener passes it to `require`, and a view to `may`, so that the two agree."""
+    """The right that an action needs. Listeners pass it to `require` and views to `may`, so they agree."""
 
     right: Rights
     # None: the right for any DAG is enough.
@@ -62,7 +68,7 @@ class Need(NamedTuple):
 def admit(engine: Engine, user_id: str, channel: str | None, action: str, any_member: bool = False) -> Actor:
     """The gate in front of every listener: the person has some right, here.
 
-    `any_member` also lets in a full member without one, for a listener that serves whoever an alert mentions.
+    `any_member` also lets in a full member without one, for a listener that checks who was mentioned.
     """
     try:
         actor = Actor(engine.directory.person(user_id), channel)
@@ -121,7 +127,7 @@ def require(
 def refusal(
     engine: Engine, actor: Actor, action: str, reason: str, dag: DagRef | None = None, run_id: str = ""
 ) -> Refusal:
-    # The answer is no whether or not it can be written down.
+    # The person is refused even if the audit row cannot be written.
     with suppress(StoreUnavailable), engine.db.write() as db:
         actor.record(db, action, "refused", dag, run_id, reason)
     return Refusal(reason)
@@ -170,3 +176,35 @@ def require_details(
             f"Ask {engine.settings.policy.contact} for it."
         )
         raise refusal(engine, actor, action, reason, dag, run_id)
+
+
+class ControlRule(NamedTuple):
+    """Says who may use some of a feature's controls. A control without a rule is shown to every reader."""
+
+    # An action ID of the form `answer:2` is listed as `answer`.
+    action_ids: Collection[str]
+    # Gets the control's action ID and value. It is called outside any transaction.
+    is_usable: Callable[[Engine, Actor, str, str], bool]
+
+
+def usable_blocks(engine: Engine, actor: Actor, blocks: list[Block]) -> list[Block]:
+    rules = {action_id: rule for rule in engine.extensions(ControlRule) for action_id in rule.action_ids}
+
+    @cache
+    def is_usable(action_id: str, value: str) -> bool:
+        rule = rules.get(action_id.partition(":")[0])
+        try:
+            return rule is None or rule.is_usable(engine, actor, action_id, value)
+        except Refusal:
+            # The control stays, so that its listener can say what is wrong.
+            return True
+
+    return keep(blocks, is_usable)
+
+
+def usable_message(engine: Engine, actor: Actor, message: Message) -> Message:
+    return message._replace(blocks=usable_blocks(engine, actor, message.blocks))
+
+
+def usable_modal(engine: Engine, actor: Actor, view: Block) -> Block:
+    return view | {"blocks": usable_blocks(engine, actor, view["blocks"])}

@@ -131,7 +131,7 @@ class Policy:
     def viewable(
         self, person: Person, channel: str | None, right: Rights = Right.VIEW
     ) -> Callable[[Dag], bool]:
-        """`decide`, prepared once to sift thousands of DAGs."""
+        """`decide`, prepared once to filter thousands of DAGs."""
         if self.covers_all(person, channel, right):
             return lambda dag: True
         rules = self.rules_for(person, channel, right)

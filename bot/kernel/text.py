@@ -1,7 +1,8 @@
-"""Plain text: counts and durations in words, cleaning what was typed, and finding names."""
+"""Plain text: counts and durations, cleaning what was typed, finding names, and CSV that runs no formula."""
 
+import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -19,6 +20,9 @@ _WRAPPED_LINK = re.compile(r"<((?:https?://|mailto:)[^|<>\s]+)(?:\|([^<>]*))?>")
 _STRING = re.compile(r"""((?<![^\s\[{:,=])"(?:(?!”\s++[\w.-]{1,250}=)[^"\\]|\\.)*+"(?![^\s\]}:,;`]))""")
 
 MAX_QUERY = 250
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
+_FORMULA = re.compile(r"[\t\r\n]|\s*+[=+\-@＝＋－＠]")
+_PIECE_LENGTH = 2**15
 
 
 def count(number: int, noun: str) -> str:
@@ -80,3 +84,44 @@ def rank(query: str, simplified: Sequence[str], limit: int) -> list[int]:
     near = process.extract(query, simplified, scorer=fuzz.ratio, limit=limit, score_cutoff=60)
     near += process.extract(query, simplified, scorer=fuzz.partial_ratio, limit=limit, score_cutoff=72)
     return list(dict.fromkeys(index for _, _, index in sorted(near, key=lambda match: -match[1])))[:limit]
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def not_a_formula(cell: str) -> str:
+    return f"'{cell}" if _would_run(cell) else cell
+
+
+def csv_pieces(rows: Iterable[Iterable[str | Iterable[str]]]) -> Iterator[bytes]:
+    """The file, bit by bit. A cell that is a list or mapping in JSON may itself come in pieces.
+
+    The `csv` module would hold several copies of a row, at four bytes a character.
+    """
+    # Excel needs the mark to read UTF-8.
+    yield codecs.BOM_UTF8
+    for row in rows:
+        # Quoted, as a spreadsheet may also part cells at a semicolon.
+        opening = b'"'
+        for cell in row:
+            if isinstance(cell, str) and _would_run(cell):
+                opening += b"'"
+            if isinstance(cell, str) and len(cell) <= _PIECE_LENGTH:
+                yield opening + _escaped(cell) + b'"'
+            else:
+                yield opening
+                for part in [cell] if isinstance(cell, str) else cell:
+                    starts = range(0, len(part), _PIECE_LENGTH)
+                    yield from (_escaped(part[start : start + _PIECE_LENGTH]) for start in starts)
+                yield b'"'
+            opening = b',"'
+        yield b"\r\n"
+
+
+def _would_run(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not is_number(cell)
+
+
+def _escaped(text: str) -> bytes:
+    return text.replace('"', '""').encode(errors="replace")

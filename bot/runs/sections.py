@@ -8,8 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.kernel import access
-from bot.kernel.access import Actor, Reader
-from bot.kernel.controls import ControlRule
+from bot.kernel.access import Actor, ControlRule, Reader
 from bot.kernel.engine import Engine
 from bot.kernel.listeners import Call
 from bot.kernel.lookup import known_or_bare

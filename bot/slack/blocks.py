@@ -12,8 +12,8 @@ Block = dict[str, Any]
 MAX_METADATA_LENGTH = 3000
 # A menu's action ID. An option's value is a button's action ID, a space, and its value.
 MORE = "more"
-MAX_IN_SIGHT = 5
-_MAX_IN_MENU, _LONGEST_OPTION_VALUE = 5, 150
+MAX_VISIBLE_BUTTONS = 5
+_MAX_IN_MENU, _MAX_OPTION_VALUE = 5, 150
 # From a control's action ID and value to whether it stays.
 IsKept = Callable[[str, str], bool]
 
@@ -189,9 +189,9 @@ def fold(blocks: list[Block]) -> list[Block]:
     movable = [one for one in offers if _fits_a_menu(one)]
     hidden: set[int] = set()
     for label, times in Counter(one["text"]["text"] for one in movable).most_common():
-        if times > 1 and len(offers) - len(hidden) > MAX_IN_SIGHT:
+        if times > 1 and len(offers) - len(hidden) > MAX_VISIBLE_BUTTONS:
             hidden |= {id(one) for one in movable if one["text"]["text"] == label}
-    if (excess := len(offers) - len(hidden) - MAX_IN_SIGHT) > 0:
+    if (excess := len(offers) - len(hidden) - MAX_VISIBLE_BUTTONS) > 0:
         # One more, as the menu takes a button's room.
         hidden |= set([id(one) for one in movable if id(one) not in hidden][-excess - 1 :])
     return [_with_menu(block, hidden) for block in blocks]
@@ -214,7 +214,7 @@ def _value(button: Block) -> str:
 
 def _fits_a_menu(button: Block) -> bool:
     """An option cannot ask for a confirmation of its own."""
-    return "confirm" not in button and len(_value(button)) <= _LONGEST_OPTION_VALUE
+    return "confirm" not in button and len(_value(button)) <= _MAX_OPTION_VALUE
 
 
 def _with_menu(block: Block, hidden: set[int]) -> Block:

@@ -84,7 +84,7 @@ class Directory:
         """Where their groups cannot be read, the person is marked so; with `certain`, it raises instead."""
         return self.with_groups(self._user(user_id), certain)
 
-    def is_at_hand(self, user_id: str) -> bool:
+    def can_look_up(self, user_id: str) -> bool:
         """Whether background work may ask for this person now, and leave commands their share of Slack."""
         return user_id in self._user or self._slack.budgets.has_room(USER, RESERVED_USERS)
 
@@ -106,9 +106,9 @@ class Directory:
         return person._replace(groups=theirs, has_unread_groups=may_be_in_more)
 
     def refresh_groups(self) -> None:
-        """Run in the background, so that nobody's three seconds are spent on the groups."""
+        """Run in the background, so that no command has to wait for the groups."""
         if self._named_groups:
-            groups = self._read_groups(is_hurried=False)
+            groups = self._read_groups(is_for_person=False)
             with self._group_lock:
                 self._group_cache["all"] = groups
 
@@ -155,12 +155,12 @@ class Directory:
             # With an empty list, every member would lose their rights, and the work that needs them.
             raise SlackUnavailable(error.code, "the workspaces could not be listed") from error
 
-    def _read_groups(self, is_hurried: bool = True) -> Groups:
+    def _read_groups(self, is_for_person: bool = True) -> Groups:
         found: dict[str, Group] = {}
         refusal = ""
         for workspace in self._workspaces(""):
             try:
-                listed = self._slack.groups(workspace, is_hurried)
+                listed = self._slack.groups(workspace, is_for_person)
             except SlackRefused as error:
                 if error.code not in _PLAN_HAS_NO_GROUPS:
                     refusal = error.code

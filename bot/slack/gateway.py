@@ -21,9 +21,9 @@ from bot.slack.rate_limits import EDIT, POST, Budgets
 CALLS = Counter("dagbot_slack_calls", "Calls to Slack's Web API.", ["method", "result"])
 # Slack drops metadata whose type holds a dot.
 METADATA_TYPE = "dagbot_message"
-# A token can be mended, so its errors count as passing: nothing is given up meanwhile.
+# An operator can replace a bad token, so these errors count as transient and no work is given up.
 TOKEN_ERRORS = {"invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive"}
-_PASSING = TOKEN_ERRORS | {
+_TRANSIENT_ERRORS = TOKEN_ERRORS | {
     "internal_error",
     "fatal_error",
     "service_unavailable",
@@ -79,10 +79,10 @@ class Gateway:
         # No retry handlers: the SDK's own would post twice when an answer is lost.
         client = partial(WebClient, token, api_url, ssl=ssl.create_default_context(), retry_handlers=[])
         self.client = client(timeout=10)
-        # For look-ups that a person's three seconds are waiting on.
-        self._hurried = client(timeout=2)
+        # For look-ups during a command, which Slack allows three seconds.
+        self._short_timeout = client(timeout=2)
         # Giving up on a slow post would not stop it, and trying again would make two.
-        self._patient = client(timeout=30)
+        self._long_timeout = client(timeout=30)
         self.budgets = Budgets()
 
     @cached_property
@@ -148,7 +148,7 @@ class Gateway:
     def post(self, channel: str, message: Message, key: str, thread_ts: str | None, broadcast: bool) -> str:
         answer = self._call(
             POST,
-            self._patient.chat_postMessage,
+            self._long_timeout.chat_postMessage,
             channel=channel,
             metadata={"event_type": METADATA_TYPE, "event_payload": {"key": key}},
             unfurl_links=False,
@@ -160,7 +160,9 @@ class Gateway:
         return str(answer["ts"])
 
     def edit(self, channel: str, ts: str, message: Message) -> None:
-        self._call(EDIT, self._patient.chat_update, channel=channel, ts=ts, parse="none", **message.payload())
+        self._call(
+            EDIT, self._long_timeout.chat_update, channel=channel, ts=ts, parse="none", **message.payload()
+        )
 
     def post_privately(self, channel: str, user_id: str, message: Message, thread_ts: str | None) -> None:
         self._call(
@@ -199,7 +201,7 @@ class Gateway:
         )
         request = Request(place["upload_url"], content, {"Content-Type": "application/octet-stream"})
         try:
-            urlopen(request, timeout=self._patient.timeout, context=self.client.ssl).close()
+            urlopen(request, timeout=self._long_timeout.timeout, context=self.client.ssl).close()
         except (OSError, HTTPException) as error:
             raise SlackUnavailable("upload_failed", type(error).__name__) from error
         return Upload(place["file_id"], title)
@@ -207,7 +209,7 @@ class Gateway:
     def share(self, file: Upload, channel: str, thread_ts: str | None) -> None:
         self._call(
             "files.completeUploadExternal",
-            self._patient.files_completeUploadExternal,
+            self._long_timeout.files_completeUploadExternal,
             files=[file._asdict()],
             channel_id=channel,
             thread_ts=thread_ts,
@@ -254,18 +256,18 @@ class Gateway:
                 return
 
     def user(self, user_id: str) -> dict[str, Any]:
-        return dict(self._call("users.info", self._hurried.users_info, user=user_id)["user"])
+        return dict(self._call("users.info", self._short_timeout.users_info, user=user_id)["user"])
 
     def workspaces(self) -> list[str]:
         """The IDs of those that have the app: one, unless it is installed for a whole organisation."""
         if not self.identity.is_org_wide:
             return [self.identity.team_id]
-        pages = self._pages("auth.teams.list", self._hurried.auth_teams_list)
+        pages = self._pages("auth.teams.list", self._short_timeout.auth_teams_list)
         return [team["id"] for page in pages for team in page["teams"]]
 
-    def groups(self, workspace: str, is_hurried: bool = True) -> list[dict[str, Any]]:
+    def groups(self, workspace: str, is_for_person: bool = True) -> list[dict[str, Any]]:
         """Every user group of a workspace with its members, in one call."""
-        client = self._hurried if is_hurried else self.client
+        client = self._short_timeout if is_for_person else self.client
         team_id = workspace if self.identity.is_org_wide else None
         answer = self._call("usergroups.list", client.usergroups_list, include_users=True, team_id=team_id)
         return list(answer["usergroups"])
@@ -276,12 +278,16 @@ class Gateway:
 
     def conversation(self, channel: str) -> dict[str, Any]:
         return dict(
-            self._call("conversations.info", self._hurried.conversations_info, channel=channel)["channel"]
+            self._call("conversations.info", self._short_timeout.conversations_info, channel=channel)[
+                "channel"
+            ]
         )
 
     def open_dm(self, user_id: str) -> str:
         return str(
-            self._call("conversations.open", self._hurried.conversations_open, users=user_id)["channel"]["id"]
+            self._call("conversations.open", self._short_timeout.conversations_open, users=user_id)[
+                "channel"
+            ]["id"]
         )
 
     def _call(self, method: str, send: Callable[..., SlackResponse], **arguments: Any) -> SlackResponse:
@@ -291,7 +297,7 @@ class Gateway:
         try:
             answer = send(**arguments)
         except SlackApiError as error:
-            failure = _sort(error.response)
+            failure = _classify(error.response)
         except (OSError, HTTPException, SlackClientError) as error:
             failure = SlackUnavailable("no_answer", type(error).__name__)
         else:
@@ -307,7 +313,7 @@ def _header(answer: SlackResponse, name: str) -> str:
     return next((str(value) for key, value in answer.headers.items() if key.lower() == name), "")
 
 
-def _sort(answer: Any) -> SlackError:
+def _classify(answer: Any) -> SlackError:
     if not isinstance(answer, SlackResponse):
         return SlackUnavailable("error_page")
     data = answer.data if isinstance(answer.data, dict) else {}
@@ -318,6 +324,6 @@ def _sort(answer: Any) -> SlackError:
     # The SDK words a body that is not JSON as an error of its own, with spaces in it.
     if answer.status_code != 200 or " " in code:
         return SlackUnavailable(f"http_{answer.status_code}")
-    if code in _PASSING:
+    if code in _TRANSIENT_ERRORS:
         return SlackUnavailable(code)
     return SlackRefused(code, data.get("errors") or (data.get("response_metadata") or {}).get("messages"))

@@ -12,7 +12,7 @@ from typing import Any
 from bot.slack.blocks import Block, divider, present
 from bot.slack.text import clip
 
-LARGEST_FRAME = 20_480
+MAX_FRAME_BYTES = 20_480
 # For the envelope's ID and the keys around the payload.
 _ENVELOPE_BYTES = 200
 _SHORT_ERROR = 60
@@ -36,7 +36,7 @@ _INITIAL_KEYS = {
 
 def fits(payload: Mapping[str, Any]) -> bool:
     # Measured as the SDK writes it: a character outside ASCII takes 6 or 12 bytes.
-    return len(json.dumps(payload)) + _ENVELOPE_BYTES <= LARGEST_FRAME
+    return len(json.dumps(payload)) + _ENVELOPE_BYTES <= MAX_FRAME_BYTES
 
 
 def options_ack(options: Sequence[Block]) -> dict[str, Any]:

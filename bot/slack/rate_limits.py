@@ -9,9 +9,9 @@ POST = "chat.postMessage"
 EDIT = "chat.update"
 USER = "users.info"
 CHANNEL = "conversations.info"
-# Progress may not touch the last edits in hand: endings get those.
+# Edits that only show progress leave this many for urgent ones, such as the end of a run.
 RESERVED_EDITS = 10
-# Nor may alerts touch the last look-ups: commands and cards get those.
+# Background work leaves this many look-ups for commands and cards.
 RESERVED_USERS, RESERVED_CHANNELS = 40, 10
 
 
@@ -34,7 +34,7 @@ class Budgets:
         self._timer = timer
         self._lock = threading.Lock()
         self._methods = {POST: _Bucket(300, 50), EDIT: _Bucket(50, 25)}
-        # These are only counted, for `has_room`. Whoever cannot wait leaves it to Slack to refuse.
+        # These are counted for `has_room`, but not enforced: a caller that cannot wait just tries.
         self._look_ups = {USER: _Bucket(100, 100), CHANNEL: _Bucket(50, 50)}
         self._channels: dict[str, _Bucket] = defaultdict(lambda: _Bucket(60, 3))
         self._paused_until: dict[tuple[str, str], float] = {}

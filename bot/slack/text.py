@@ -1,11 +1,21 @@
-"""Making mrkdwn. Foreign text passes through `escape` or `code`, so that it stays text."""
+"""Makes mrkdwn. Text from outside passes through `escape`, `code` or `from_markdown`, so that it stays text.
+
+In Markdown from a DAG, a link shows its address, and nothing mentions anyone.
+"""
 
 import re
 from collections.abc import Iterable
 from datetime import datetime
 from urllib.parse import quote
 
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
 _MENTION = r"<(?:@|!subteam\^)(\w+)>"
+# More than a block can show.
+_MAX_MARKDOWN_LENGTH = 4000
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_MARKS = {"strong": "*", "em": "_", "s": "~"}
 
 
 def clip(text: str, limit: int) -> str:
@@ -85,3 +95,53 @@ def is_person(slack_id: str) -> bool:
 
 def is_direct(slack_id: str) -> bool:
     return slack_id.startswith("D") or is_person(slack_id)
+
+
+def from_markdown(text: str) -> str:
+    """For a text object with `verbatim`, where Slack makes no link of a bare address."""
+    return _render(SyntaxTreeNode(_PARSER.parse(clip(text, _MAX_MARKDOWN_LENGTH))))
+
+
+def _render(node: SyntaxTreeNode) -> str:
+    parts = [_render(child) for child in node.children]
+    inside = "".join(parts)
+    match node.type:
+        case "text":
+            return escape(node.content)
+        case "softbreak" | "hardbreak":
+            return "\n"
+        case "code_inline":
+            return code(node.content, _MAX_MARKDOWN_LENGTH)
+        case "fence" | "code_block":
+            return fenced(node.content.rstrip("\n"))
+        case "strong" | "em" | "s":
+            return _marked(inside, _MARKS[node.type])
+        case "heading" | "th":
+            return _marked(inside, "*")
+        case "link" | "image":
+            address = escape(str(node.attrs.get("href") or node.attrs.get("src") or ""))
+            return f"{inside} ({address})" if inside and address not in (inside, "") else inside or address
+        case "bullet_list" | "ordered_list":
+            first = int(node.attrs.get("start", 1))
+            return "\n".join(
+                ("• " if node.type == "bullet_list" else f"{number}. ") + item.replace("\n", "\n    ")
+                for number, item in enumerate(parts, first)
+            )
+        case "blockquote":
+            return "\n".join(f"&gt; {line}" for line in "\n".join(parts).splitlines())
+        case "hr":
+            return "———"
+        case "tr":
+            return "  |  ".join(parts)
+        case "list_item" | "table" | "thead" | "tbody":
+            return "\n".join(parts)
+        case "root":
+            return "\n\n".join(parts)
+    return inside
+
+
+def _marked(markup: str, mark: str) -> str:
+    """In mrkdwn a style ends with its line, and cannot hold itself."""
+    lines = (line.strip() for line in markup.splitlines())
+    unmarked = (line[1:-1] if line[:1] == line[-1:] == mark else line for line in lines)
+    return "\n".join(line and f"{mark}{line}{mark}" for line in unmarked)

@@ -3,12 +3,11 @@
 import json
 
 from bot.kernel import access, lookup
-from bot.kernel.access import Actor
+from bot.kernel.access import Actor, ControlRule, usable_message
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import words_of
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.service import wait_for_outcome
-from bot.kernel.controls import ControlRule, usable_message
 from bot.kernel.engine import Engine
 from bot.kernel.listeners import Call, Listeners, usage
 from bot.kernel.outbox import views as outbox_views

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from sqlalchemy import JSON, Boolean, Float, Integer, select
 
-from bot.doctor.findings import Level
+from bot.doctor import Level
 from bot.doctor.slack import check_slack
 from bot.features.alerts.service.subscriptions import apply_declared
 from bot.features.alerts.store import subscriptions

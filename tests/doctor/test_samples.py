@@ -10,7 +10,7 @@ import pytest
 from bot.app.features import FEATURES
 from bot.demo.sandbox.blockkit import problems
 from bot.demo.sandbox.controls import controls
-from bot.doctor.findings import Level
+from bot.doctor import Level
 from bot.doctor.posting import all_samples, post_samples
 from bot.kernel.feature import Feature
 from bot.kernel.samples import ACTION, as_sample

@@ -6,8 +6,8 @@ from prometheus_client import CollectorRegistry
 from bot.airflow.errors import Forbidden
 from bot.app import serve
 from bot.app.web import _StoredState
+from bot.doctor import Level
 from bot.doctor.database import check_database
-from bot.doctor.findings import Level
 from bot.features.days import store as day_store
 from bot.features.maintenance import store as maintenance_store
 from bot.features.maintenance.rules import MAINTENANCE_MESSAGE

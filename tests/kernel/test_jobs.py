@@ -16,7 +16,7 @@ from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import (
     GIVE_UP_SECONDS,
-    MAX_FAULTS,
+    MAX_UNEXPECTED_ERRORS,
     MIN_ATTEMPTS_TO_GIVE_UP,
     JobKind,
     JobRunner,
@@ -147,7 +147,7 @@ def test_the_stored_error_has_no_secret(stage, error):
     assert "hunter2" not in job.last_error
 
 
-@pytest.mark.parametrize(("error", "tries"), [(MissingRow(), 1), (KeyError(), MAX_FAULTS)])
+@pytest.mark.parametrize(("error", "tries"), [(MissingRow(), 1), (KeyError(), MAX_UNEXPECTED_ERRORS)])
 def test_a_hopeless_job_is_given_up_and_a_recurring_one_never(stage, error, tries):
     recurring = stage.kind(raising(error), "recurring", every=10, is_global=True)
     stage.start(stage.kind(raising(error)), recurring)

@@ -12,7 +12,7 @@ from bot.kernel import text as words
 from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Progress
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.runs.views.parts import progress_lines
 
 

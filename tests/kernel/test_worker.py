@@ -10,7 +10,7 @@ from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import migrate
 from bot.kernel.database.records import MissingRow
-from bot.kernel.jobs.runner import MAX_ATTEMPTS, MAX_FAULTS, OutboxWorker
+from bot.kernel.jobs.runner import MAX_ATTEMPTS, MAX_UNEXPECTED_ERRORS, OutboxWorker
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.slack.gateway import SlackUnavailable
@@ -24,8 +24,8 @@ def broken(*_):
     ("error", "earlier_attempts", "tries", "abandon"),
     [
         (MissingRow(), 0, 1, outbox.abandon),
-        (KeyError(), 0, MAX_FAULTS, outbox.abandon),
-        (KeyError(), 500, MAX_FAULTS, broken),
+        (KeyError(), 0, MAX_UNEXPECTED_ERRORS, outbox.abandon),
+        (KeyError(), 500, MAX_UNEXPECTED_ERRORS, broken),
         (SlackUnavailable("internal_error"), MAX_ATTEMPTS - 15, 15, outbox.abandon),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.demo.sandbox.workspace import ENTERPRISE_ID, TEAM_ID
-from bot.doctor.findings import Level
+from bot.doctor import Level
 from bot.doctor.slack import check_slack
 from bot.slack.blocks import modal, section
 from bot.slack.directory import Directory

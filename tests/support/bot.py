@@ -15,7 +15,7 @@ import requests
 import sqlalchemy as sa
 
 from bot.demo.processes import reserve_port
-from bot.slack.blocks import MAX_IN_SIGHT
+from bot.slack.blocks import MAX_VISIBLE_BUTTONS
 from tests.support.slack import MAIN_CHANNEL, Slack
 from tests.support.slack_screen import Message
 from tests.support.waiting import wait_for
@@ -223,7 +223,7 @@ def running_bots(folder, slack, paces_polls=False):
         )
     assert not slack.violations
     sent = [each for channel in slack.workspace.channels.values() for each in channel.messages.values()]
-    assert not [shown for each in sent if len((shown := Message(slack, each)).buttons) > MAX_IN_SIGHT]
+    assert not [shown for each in sent if len((shown := Message(slack, each)).buttons) > MAX_VISIBLE_BUTTONS]
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from bot.demo.sandbox.page import Page
 from bot.demo.sandbox.sockets import Firewall, Sockets
 from bot.demo.sandbox.state import State
 
-LARGEST_REQUEST = 20 * 1024 * 1024
+MAX_REQUEST_BYTES = 20 * 1024 * 1024
 
 T = TypeVar("T")
 
@@ -143,7 +143,7 @@ class Sandbox:
         self._loop = asyncio.get_running_loop()
         self._stopping = asyncio.Event()
         try:
-            app = web.Application(middlewares=[_only_from_this_machine], client_max_size=LARGEST_REQUEST)
+            app = web.Application(middlewares=[_only_from_this_machine], client_max_size=MAX_REQUEST_BYTES)
             app.add_routes([*self._api.routes(), web.get("/link", self._sockets.accept)])
             app.add_routes(Page(self.state, self.client).routes())
             runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)

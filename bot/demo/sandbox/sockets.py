@@ -18,7 +18,7 @@ from bot.demo.sandbox.workspace import APP_ID
 
 MAX_CONNECTIONS = 10
 REFRESH_GRACE_SECONDS = 10
-LARGEST_FRAME = 20_480
+MAX_FRAME_BYTES = 20_480
 
 # What a firewall may do to a handshake while the Web API works.
 Firewall = Literal["forbid", "stall"]
@@ -155,8 +155,8 @@ class Sockets:
                 continue
             if frame.type is WSMsgType.PING:
                 await connection.socket.pong(frame.data)
-            elif frame.type is WSMsgType.TEXT and (size := len(frame.data.encode())) > LARGEST_FRAME:
-                self._state.journal.violation("frame_too_large", f"{size} bytes, over {LARGEST_FRAME}")
+            elif frame.type is WSMsgType.TEXT and (size := len(frame.data.encode())) > MAX_FRAME_BYTES:
+                self._state.journal.violation("frame_too_large", f"{size} bytes, over {MAX_FRAME_BYTES}")
                 connection.retiring = True
                 await connection.socket.close(code=WSCloseCode.MESSAGE_TOO_BIG)
             elif frame.type is WSMsgType.TEXT and self.cuts_at_ack:

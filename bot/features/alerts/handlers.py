@@ -5,9 +5,9 @@ from bot.features.alerts.service import display, mutes, subscriptions
 from bot.features.alerts.service.failures import retry_all
 from bot.features.alerts.views import watch
 from bot.kernel import access
-from bot.kernel.controls import usable_message, usable_modal
+from bot.kernel.access import usable_message, usable_modal
 from bot.kernel.listeners import Call, Listeners, usage
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 from bot.kernel.text import straighten
 from bot.runs.views import buttons
 from bot.slack.blocks import Block

@@ -8,7 +8,7 @@ from bot.features.upstream.model import Step
 from bot.kernel.model.dags import DagRef, Frozen, Pause, Selector
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.secrets.personal_data import MaskedText
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.slack.text import is_direct
 
 # Its subject is an incident.

@@ -5,7 +5,7 @@ from bot.features.alerts.views import alerts, watch
 from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
 from bot.kernel.samples import DAG, SampleContext, Samples, no_label
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.runs.samples import sample_run
 
 

@@ -6,8 +6,7 @@ from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as subscription_store
 from bot.features.alerts.views import watch
 from bot.kernel import access
-from bot.kernel.access import Actor
-from bot.kernel.controls import ControlRule
+from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag

@@ -9,7 +9,7 @@ from bot.forms.handlers import show_when_ready
 from bot.forms.sections import FormSection
 from bot.forms.views import form_modal
 from bot.kernel import access
-from bot.kernel.controls import usable_blocks
+from bot.kernel.access import usable_blocks
 from bot.kernel.listeners import Call, Listeners
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right

@@ -9,8 +9,7 @@ from bot.features.days.service.days import days_report, read_calendar
 from bot.features.days.service.ranges import range_display
 from bot.features.days.views import RangeDisplay, calendar_blocks, range_row
 from bot.kernel import access, clock
-from bot.kernel.access import Actor, Reader, hides_details
-from bot.kernel.controls import ControlRule
+from bot.kernel.access import Actor, ControlRule, Reader, hides_details
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
 from bot.kernel.errors import Refusal

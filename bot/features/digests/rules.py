@@ -13,7 +13,7 @@ from bot.features.digests.model import Concern, Entry, Topic, Unchecked
 from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, State, Task
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 
 FIRST_SPAN, LONGEST_SPAN = timedelta(days=1), timedelta(days=7)
 MIN_GAP = timedelta(hours=1)

@@ -4,8 +4,7 @@ from bot.features.alerts.service.display import open_incidents
 from bot.features.alerts.store import incidents
 from bot.features.oncall import service, views
 from bot.kernel import access
-from bot.kernel.access import Actor
-from bot.kernel.controls import ControlRule
+from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag, Selector
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, NamedList, Query, Screen, Section

@@ -1,5 +1,6 @@
 """Takes, hands over, resolves and escalates an incident, and finds the runbook for its alert."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -27,12 +28,27 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
-from bot.kernel.settings.values import runbook_in
+from bot.kernel.settings.values import is_safe_link
 
 TAKE, HAND_OVER, RESOLVE = "take alert", "hand over alert", "resolve alert"
 # The incidents of a storm open moments apart. An escalation waits this long, so that one note counts them.
 GATHER = timedelta(seconds=5)
 RECHECK_SECONDS = 10
+
+MAX_DOC_LENGTH = 100_000
+_RUNBOOK = r"run[ -]?book"
+# An address may hold one level of brackets, as a wiki's often does.
+_URL = r"<?(https?://(?:[^\s<>()\"`]|\([^\s<>()]{0,200}\)){1,2000})"
+_RUNBOOK_LINK = re.compile(
+    "|".join(
+        [
+            rf"\[[^\[\]\n]{{0,80}}{_RUNBOOK}[^\[\]\n]{{0,80}}\](?:\(|:)[ \t]{{0,9}}{_URL}",
+            rf"{_RUNBOOK}[*_ \t]{{0,9}}[:\-–—\r\n][*_\s]{{0,20}}(?:\[[^\[\]\n]{{0,160}}\]\()?{_URL}",
+            rf"<a href=[\"']{_URL}[\"'][^<>]{{0,200}}>[^<>]{{0,80}}{_RUNBOOK}",
+        ]
+    ),
+    re.IGNORECASE,
+)
 
 
 def _dags(engine: Engine, incident: Incident) -> list[Dag]:
@@ -218,6 +234,15 @@ def _needs_runbook(db: Connection, incident: Incident) -> bool:
         return False
     message = outbox.rows.get(db, incident.message_pk)
     return bool(incident.ownership.owner_id or (message and message.kind == ALERT_MESSAGE))
+
+
+def runbook_in(doc_md: str) -> str:
+    """The first link that is labelled runbook, or nothing."""
+    urls = (
+        next(filter(None, found.groups())).rstrip(".,;*'")
+        for found in _RUNBOOK_LINK.finditer(doc_md[:MAX_DOC_LENGTH])
+    )
+    return next(filter(is_safe_link, urls), "")
 
 
 def find_runbook(engine: Engine, job: Job) -> None:

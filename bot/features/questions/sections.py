@@ -3,8 +3,7 @@
 from bot.features.questions import store, views
 from bot.features.questions.service import is_open_to
 from bot.kernel import access
-from bot.kernel.access import Actor
-from bot.kernel.controls import ControlRule
+from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.policy import Right

@@ -14,8 +14,7 @@ from bot.kernel.secrets.values import holds_mask
 from bot.runs.views import buttons
 from bot.runs.views.failures import task_name
 from bot.slack.blocks import Block, Message, actions, button, context, modal, plain_section, section
-from bot.slack.markdown import from_markdown
-from bot.slack.text import clip, code, dag_name, escape, link, mention, mentions
+from bot.slack.text import clip, code, dag_name, escape, from_markdown, link, mention, mentions
 
 # An option's index when the form does the choosing.
 IN_FORM = -1

@@ -33,7 +33,7 @@ from bot.kernel.packed import (
 )
 from bot.kernel.secrets.redaction import MASK, TooLong, detector, is_secret_name, redactor
 from bot.kernel.secrets.values import first_secrets, mask_named
-from bot.kernel.spreadsheets import csv_pieces
+from bot.kernel.text import csv_pieces
 
 MAX_FIELDS = 20
 LONGEST_FIELD = 200

@@ -16,7 +16,7 @@ from bot.kernel.model.xcoms import (
     RunOutput,
     Source,
 )
-from bot.kernel.spreadsheets import is_number
+from bot.kernel.text import is_number
 from bot.runs.views.parts import RunDisplay, for_day
 from bot.slack.blocks import Block, Message, context, field_sections, plain_section, section, table
 from bot.slack.text import clip, code, dag_name, escape, link, named

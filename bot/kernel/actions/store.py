@@ -1,4 +1,4 @@
-"""What people have asked Airflow to do."""
+"""The table of requests."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -19,7 +19,7 @@ from bot.kernel.policy import Person
 rows = Records(tables.requests, Request)
 c = tables.requests.c
 OPEN = (Outcome.AWAITING_APPROVAL, Outcome.PENDING)
-# Nobody waits for a background request, such as the start of a booking, so those have a queue of their own.
+# Nobody waits for a request that the bot makes on its own schedule, so those have a queue of their own.
 JOB, BACKGROUND_JOB = "request", "background_request"
 
 

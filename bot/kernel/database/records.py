@@ -17,7 +17,7 @@ BATCH = 500
 
 
 class MissingRow(LookupError):
-    """It was pruned, so asking again cannot help."""
+    """The row was deleted, so trying again cannot help."""
 
 
 class Records(Generic[Model]):

@@ -13,7 +13,7 @@ from bot.kernel.database.records import Condition
 from bot.kernel.database.tables import Moment
 
 LEASE_SECONDS = 8
-LONGEST_BACKOFF = 20
+MAX_BACKOFF = 20
 PROCESS = uuid.uuid4().hex
 # The clock is read whenever a statement runs.
 _NOW = bindparam("now", type_=Moment, callable_=lambda: clock.now())
@@ -29,7 +29,7 @@ def is_due(table: Table) -> Condition:
 
 
 class Queues(Generic[Queue]):
-    """Asks all of them in one statement that is built once, as most of the time none has work."""
+    """Finds which queues have work in one prebuilt statement, as most of the time none has any."""
 
     def __init__(self, conditions: Mapping[Queue, Condition]) -> None:
         self._queues = list(conditions)
@@ -64,7 +64,7 @@ def attempts(db: Connection, table: Table, pk: int) -> int:
 
 
 def abandon(db: Connection, table: Table, pk: int) -> None:
-    """It is not tried again, unless something makes it due anew."""
+    """The row is not tried again unless something makes it due again."""
     idle = {"leased_by": None, "lease_until": None, "due_at": None, "attempts": 0}
     db.execute(table.update().where(table.c.id == pk).values(idle))
 
@@ -76,16 +76,16 @@ def renew(db: Connection, table: Table, pks: Collection[int]) -> None:
 
 
 def put_back(db: Connection, table: Table, pk: int) -> None:
-    """As if it had never been claimed, so that it keeps its place in the queue."""
+    """Undoes a claim, so that the row keeps its place in the queue."""
     held = table.update().where(table.c.id == pk, table.c.leased_by == PROCESS)
     db.execute(held.values(leased_by=None, lease_until=None, attempts=table.c.attempts - 1))
 
 
 def postpone(
-    db: Connection, table: Table, pk: int, seconds: float | None = None, longest: float = LONGEST_BACKOFF
+    db: Connection, table: Table, pk: int, seconds: float | None = None, max_seconds: float = MAX_BACKOFF
 ) -> None:
     """By default, for longer after each failed attempt."""
-    backoff = min(longest, 0.25 * 2 ** min(attempts(db, table, pk), 20))
+    backoff = min(max_seconds, 0.25 * 2 ** min(attempts(db, table, pk), 20))
     release(db, table, pk, clock.after(seconds or backoff))
 
 

@@ -35,14 +35,14 @@ from bot.slack.gateway import SlackBusy, SlackError, SlackRefused
 # A write to Airflow needs this much of the lease left, so that it arrives before another worker reads.
 WRITE_MARGIN_SECONDS = 2
 log = structlog.get_logger()
-# Given the rows already in hand, the rows to take next.
+# Given the rows that are being worked on, returns the rows to take next.
 Pick = Callable[[Connection, Collection[int]], Sequence[int]]
 STORE_PAUSE_SECONDS = 0.5
 # Slack or Airflow may be away for a weekend.
 GIVE_UP_SECONDS = 3 * 24 * 3600
-MAX_ATTEMPTS = GIVE_UP_SECONDS // leases.LONGEST_BACKOFF
-# A fault of the bot's own rarely mends itself: this many tries take about a minute and a half.
-MAX_FAULTS = 10
+MAX_ATTEMPTS = GIVE_UP_SECONDS // leases.MAX_BACKOFF
+# A bug in the bot rarely goes away by itself. This many tries take about a minute and a half.
+MAX_UNEXPECTED_ERRORS = 10
 # Airflow or Slack has refused this one item, which is unlikely to change within seconds.
 MAX_REFUSAL_BACKOFF = 300
 # Time in which the bot was stopped is no reason to give up, so a job must also have been tried this often.
@@ -81,13 +81,13 @@ class Worker(ABC):
 
     def __init__(self, engine: Engine, table: Table, threads: int) -> None:
         self._engine, self.table, self._threads = engine, table, threads
-        self._faults: Counter[int] = Counter()
+        self._unexpected_errors: Counter[int] = Counter()
         self._pool = ThreadPoolExecutor(threads, table.name)
-        self.in_hand: set[int] = set()
+        self.active: set[int] = set()
 
     @abstractmethod
-    def _pick(self, db: Connection, in_hand: set[int]) -> Sequence[int]:
-        """The rows to take next. Those already in hand may be among them."""
+    def _pick(self, db: Connection, active: set[int]) -> Sequence[int]:
+        """The rows to take next. Rows that are already active may be among them."""
 
     def _claim(self, db: Connection, pk: int) -> bool:
         return leases.claim(db, self.table, pk)
@@ -97,7 +97,7 @@ class Worker(ABC):
         """Does the work, and releases the lease."""
 
     @abstractmethod
-    def _retry(self, db: Connection, pk: int, error: Exception, is_hopeless: bool) -> bool:
+    def _retry(self, db: Connection, pk: int, error: Exception, is_permanent: bool) -> bool:
         """Postpones the row after an error, or returns False to have it given up."""
 
     @abstractmethod
@@ -109,20 +109,20 @@ class Worker(ABC):
         """Takes a row that is given up off the queue."""
 
     def take(self, db: Connection) -> list[int]:
-        """Takes as many due rows in hand as there is room for. Pass each to `submit` or `run`."""
-        in_hand = self.in_hand.copy()
-        if not (room := self._threads - len(in_hand)):
+        """Marks as many due rows as active as there are free threads. Pass each to `submit` or `run`."""
+        active = self.active.copy()
+        if not (room := self._threads - len(active)):
             return []
-        taken = [pk for pk in self._pick(db, in_hand) if pk not in in_hand][:room]
-        self.in_hand.update(taken)
+        taken = [pk for pk in self._pick(db, active) if pk not in active][:room]
+        self.active.update(taken)
         return taken
 
     def submit(self, pk: int) -> None:
         self._pool.submit(self.run, pk)
 
     def renew(self, db: Connection) -> None:
-        if in_hand := self.in_hand.copy():
-            leases.renew(db, self.table, in_hand)
+        if active := self.active.copy():
+            leases.renew(db, self.table, active)
 
     @background_writes()
     def run(self, pk: int) -> None:
@@ -132,7 +132,7 @@ class Worker(ABC):
                 is_ours = self._claim(db, pk)
             if is_ours:
                 self._work(pk)
-                self._faults.pop(pk, None)
+                self._unexpected_errors.pop(pk, None)
         except LeaseLost:
             log.warning("lease lost, so the work is left to its next worker", table=self.table.name, row=pk)
         except Exception as error:
@@ -143,22 +143,24 @@ class Worker(ABC):
             with suppress(StoreUnavailable):
                 self._after_failure(pk, error)
         finally:
-            self.in_hand.discard(pk)
+            self.active.discard(pk)
             self._engine.work_added.set()
 
     def _after_failure(self, pk: int, error: Exception) -> None:
         if not isinstance(error, StoreUnavailable | AirflowError | SlackError):
-            self._faults[pk] += 1
+            self._unexpected_errors[pk] += 1
         with self._engine.db.write() as db:
             if not leases.is_ours(db, self.table, pk):
                 return
-            is_hopeless = isinstance(error, MissingRow) or self._faults[pk] >= MAX_FAULTS
-            if self._retry(db, pk, error, is_hopeless):
+            is_permanent = (
+                isinstance(error, MissingRow) or self._unexpected_errors[pk] >= MAX_UNEXPECTED_ERRORS
+            )
+            if self._retry(db, pk, error, is_permanent):
                 return
         self._give_up(pk)
 
     def _give_up(self, pk: int) -> None:
-        self._faults.pop(pk, None)
+        self._unexpected_errors.pop(pk, None)
         log.warning("given up", table=self.table.name, row=pk)
         try:
             with self._engine.db.write() as db:
@@ -166,9 +168,9 @@ class Worker(ABC):
                 self._dequeue(db, pk)
         except (StoreUnavailable, LeaseLost):
             raise
-        except Exception as fault:
-            # What broke the work may break the telling of it too.
-            report(fault, table=self.table.name, row=pk)
+        except Exception as error:
+            # The bug that broke the work may also break the code that reports it.
+            report(error, table=self.table.name, row=pk)
             with self._engine.db.write() as db:
                 self._dequeue(db, pk)
 
@@ -180,14 +182,14 @@ class OutboxWorker(Worker):
         super().__init__(engine, tables.messages, threads)
         self._pick_messages, self._deliver = pick, deliver
 
-    def _pick(self, db: Connection, in_hand: set[int]) -> Sequence[int]:
-        return self._pick_messages(db, in_hand)
+    def _pick(self, db: Connection, active: set[int]) -> Sequence[int]:
+        return self._pick_messages(db, active)
 
     def _work(self, pk: int) -> None:
         self._deliver(pk)
 
-    def _retry(self, db: Connection, pk: int, error: Exception, is_hopeless: bool) -> bool:
-        if is_hopeless or leases.attempts(db, self.table, pk) >= MAX_ATTEMPTS:
+    def _retry(self, db: Connection, pk: int, error: Exception, is_permanent: bool) -> bool:
+        if is_permanent or leases.attempts(db, self.table, pk) >= MAX_ATTEMPTS:
             return False
         leases.postpone(db, self.table, pk, requested_delay(error))
         return True
@@ -204,7 +206,7 @@ def requested_delay(error: Exception) -> float | None:
 
 
 def report(error: Exception, **context: object) -> None:
-    """Trouble outside the bot is one line; a fault of its own has a traceback."""
+    """Logs an outside failure as one line, and a bug in the bot with its traceback."""
     if isinstance(error, StoreUnavailable):
         log.warning("database unavailable", cause=error.cause, **context)
     elif isinstance(error, AirflowError | SlackError):
@@ -273,7 +275,7 @@ def retry_as_job(engine: Engine, kind: str, airflow: str, key: str | int) -> Ite
 
 
 class JobRunner(Worker):
-    """Each kind has its own places for each Airflow, so a slow one holds up no other."""
+    """Each kind of job has its own slots for each Airflow, so a slow kind or Airflow delays no other."""
 
     def __init__(self, engine: Engine, kinds: Iterable[JobKind]) -> None:
         own = JobKind("abandon_orphans", self._abandon_orphans, every=ORPHAN_SECONDS, is_global=True)
@@ -286,8 +288,8 @@ class JobRunner(Worker):
             )
             for airflow in (*engine.environments, "")
         }
-        # The kind and Airflow of each job in hand.
-        self._places: dict[int, tuple[JobKind, str]] = {}
+        # The kind and Airflow of each active job.
+        self._slots: dict[int, tuple[JobKind, str]] = {}
         # The pool starts a thread only when all others are busy.
         threads = len(self._queues) * sum(kind.concurrency for kind in ordered)
         super().__init__(engine, tables.jobs, threads)
@@ -298,22 +300,20 @@ class JobRunner(Worker):
                 for airflow in [""] if kind.is_global else self._engine.environments:
                     jobs.add(db, kind.name, airflow, "")
 
-    def _pick(self, db: Connection, in_hand: set[int]) -> list[int]:
-        places = {pk: self._places[pk] for pk in in_hand}
-        running = Counter(places.values())
+    def _pick(self, db: Connection, active: set[int]) -> list[int]:
+        slots = {pk: self._slots[pk] for pk in active}
+        running = Counter(slots.values())
         for airflow, queues in self._queues.items():
             for kind in queues.with_work(db):
                 if room := kind.concurrency - running[kind, airflow]:
-                    # A job in hand still looks due until its thread has claimed it.
-                    due = [
-                        pk for pk in jobs.due(db, kind.name, airflow, kind.concurrency) if pk not in places
-                    ]
-                    places |= dict.fromkeys(due[:room], (kind, airflow))
-        self._places = places
-        return list(places)
+                    # An active job still looks due until its thread has claimed it.
+                    due = [pk for pk in jobs.due(db, kind.name, airflow, kind.concurrency) if pk not in slots]
+                    slots |= dict.fromkeys(due[:room], (kind, airflow))
+        self._slots = slots
+        return list(slots)
 
     def _claim(self, db: Connection, pk: int) -> bool:
-        kind, airflow = self._places[pk]
+        kind, airflow = self._slots[pk]
         return jobs.claim(db, pk, jobs.is_ready(kind.name, airflow, kind.is_exclusive))
 
     def _work(self, pk: int) -> None:
@@ -329,15 +329,15 @@ class JobRunner(Worker):
             else:
                 jobs.finish(db, pk, result or (clock.after(kind.every) if kind.every else None))
 
-    def _retry(self, db: Connection, pk: int, error: Exception, is_hopeless: bool) -> bool:
+    def _retry(self, db: Connection, pk: int, error: Exception, is_permanent: bool) -> bool:
         job = jobs.rows.one(db, pk)
         failing_seconds = clock.since(job.failing_since) if job.failing_since else 0
         is_exhausted = job.attempts >= MIN_ATTEMPTS_TO_GIVE_UP and failing_seconds >= GIVE_UP_SECONDS
-        if (is_hopeless or is_exhausted) and not self._kinds[job.kind].every:
+        if (is_permanent or is_exhausted) and not self._kinds[job.kind].every:
             return False
         jobs.record_failure(db, job, _describe(error))
-        longest = MAX_REFUSAL_BACKOFF if is_hopeless or _is_refusal(error) else leases.LONGEST_BACKOFF
-        leases.postpone(db, tables.jobs, pk, requested_delay(error), longest)
+        max_seconds = MAX_REFUSAL_BACKOFF if is_permanent or _is_refusal(error) else leases.MAX_BACKOFF
+        leases.postpone(db, tables.jobs, pk, requested_delay(error), max_seconds)
         return True
 
     def _abandon(self, db: Connection, pk: int) -> None:

@@ -32,7 +32,7 @@ from bot.slack.text import is_direct, leading_mentions, mentioned
 log = structlog.get_logger()
 # For one message: a large group must not use up Slack's budget for posts.
 MAX_COPIES = 20
-# Each item is one thing that a message tells of. Whoever may view one of its DAGs may know of it.
+# The DAGs of each thing that a message reports. Whoever may view one of those DAGs may see that thing.
 Subjects = Sequence[Sequence[Dag]]
 
 
@@ -84,7 +84,7 @@ def _as_posted(message: Outgoing, request_pk: int | None) -> Outgoing:
 
 
 def _present(message: Outgoing) -> str | None:
-    """Who needs no copy: the person whose DM it is, or whose request."""
+    """The person who needs no copy, because the message is in their DM or is about their request."""
     is_theirs = is_direct(message.channel) or message.kind in (CARD_MESSAGE, APPROVAL_MESSAGE)
     return message.user_id if is_theirs else None
 

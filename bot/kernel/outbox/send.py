@@ -67,7 +67,7 @@ def find_route(engine: Engine, message: Outgoing) -> Route:
 
 
 def divert(engine: Engine, message: Outgoing, channel: str) -> bool:
-    """Send it to its people instead. False when there is nobody, or that is what was refused."""
+    """Sends the message by DM instead. False if it has no person, or if their DM refused it."""
     can_divert = bool(message.user_id) and not message.diverted_from and channel != message.user_id
     others = _others_waiting(engine, message, channel) - {message.user_id} if can_divert else set()
     with engine.adding_work() as db:
@@ -118,28 +118,28 @@ class Sender:
         self._engine, self._slack = engine, engine.slack
         self._kinds = engine.message_kinds
 
-    def pick(self, db: Connection, in_hand: Collection[int]) -> list[int]:
+    def pick(self, db: Connection, active: Collection[int]) -> list[int]:
         """What Slack's budgets allow now: one post at a time in a channel, which keeps them in order."""
         budgets = self._slack.budgets
         picked: list[int] = []
-        busy = outbox.channels_being_posted_to(db, in_hand)
+        busy = outbox.channels_being_posted_to(db, active)
         for due in self._due(db, has_own_sender=False):
-            if not self._can_route(due, unpaid=len(picked) + len(in_hand)):
+            if not self._can_route(due, uncounted=len(picked) + len(active)):
                 busy |= set() if due.is_edit else {due.channel}
             elif due.is_edit:
-                # What is picked or in hand has not been paid for yet, and must not eat into the reserve.
-                reserve = 0 if due.is_urgent else RESERVED_EDITS + len(picked) + len(in_hand)
+                # Picked and active messages have not used their budget yet, so they count here.
+                reserve = 0 if due.is_urgent else RESERVED_EDITS + len(picked) + len(active)
                 picked += [] if budgets.wait(EDIT, reserve=reserve) else [due.id]
             elif due.channel not in busy:
                 busy.add(due.channel)
                 picked += [] if budgets.wait(POST, due.channel) else [due.id]
         return picked
 
-    def pick_slow(self, db: Connection, in_hand: Collection[int]) -> list[int]:
+    def pick_slow(self, db: Connection, active: Collection[int]) -> list[int]:
         """Picks among the kinds that have a `send` of their own."""
         if not (waiting := self._due(db, has_own_sender=True)):
             return []
-        busy, picked = outbox.channels_being_posted_to(db, in_hand), []
+        busy, picked = outbox.channels_being_posted_to(db, active), []
         for due in waiting:
             if not self._kinds[due.kind].is_upload:
                 # One at a time keeps their order, and the reserve is for another run's notice.
@@ -155,12 +155,12 @@ class Sender:
         is_known = outbox.c.kind.in_(kinds) & outbox.c.airflow.in_(["", *self._engine.environments])
         return outbox.due(db, is_known, *(~hold.condition() for hold in self._engine.extensions(Hold)))
 
-    def _can_route(self, due: outbox.Due, unpaid: int) -> bool:
+    def _can_route(self, due: outbox.Due, uncounted: int) -> bool:
         """Whether a channel is shared is asked before each message, within a budget of its own."""
         if is_direct(due.channel) or is_person(due.channel) or due.channel in self._engine.directory.channel:
             return True
         return self._slack.budgets.has_room(
-            CHANNEL, RESERVED_CHANNELS + unpaid if self._kinds[due.kind].may_go_to_many else 0
+            CHANNEL, RESERVED_CHANNELS + uncounted if self._kinds[due.kind].may_go_to_many else 0
         )
 
     def deliver(self, pk: int) -> None:
@@ -237,7 +237,7 @@ class Sender:
         return post(Message(content.text, [section(content.text)]))
 
     def _posted(self, message: Outgoing, ts: str, content: Message, was_found: bool = False) -> None:
-        """One that was found in the history may show an older state than `content`."""
+        """A message that was found in the history may show an older state than `content`."""
         with self._engine.adding_work() as db:
             if outbox.set_posted(db, message, ts, "" if was_found else _digest(content)) != ts:
                 remove_duplicate_later(db, message.channel, ts)
@@ -267,12 +267,12 @@ class Sender:
                 outbox.set_edited(db, message, _digest(content))
 
     def refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
-        went_on = divert(self._engine, message, channel)
+        was_diverted = divert(self._engine, message, channel)
         log.warning(
             "Slack refused a message",
             cause=str(error),
             channel=channel,
-            then="sent by DM" if went_on else "given up",
+            then="sent by DM" if was_diverted else "given up",
         )
 
 

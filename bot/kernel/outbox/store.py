@@ -102,7 +102,7 @@ def add_note(db: Connection, parent: Outgoing, key: str, markup: str, broadcast:
 
 
 def add_copy(db: Connection, original: Outgoing, user_id: str, data: MessageData) -> None:
-    """One for each person, however many conversations are told of the same thing."""
+    """Adds one copy for each person, however many conversations get a message about the same thing."""
     theirs = (c.user_id == user_id) & (c.channel.startswith("D") | (c.channel == user_id))
     if original.subject_pk and rows.first(
         db, c.kind == original.kind, c.subject_pk == original.subject_pk, theirs
@@ -145,8 +145,8 @@ def is_untouched() -> Condition:
     return c.ts.is_(None) & c.sending_since.is_(None) & c.leased_by.is_(None) & ~c.is_gone
 
 
-def channels_being_posted_to(db: Connection, in_hand: Collection[int]) -> set[str]:
-    return set(db.scalars(select(c.channel).where(c.id.in_(in_hand), c.ts.is_(None)))) if in_hand else set()
+def channels_being_posted_to(db: Connection, active: Collection[int]) -> set[str]:
+    return set(db.scalars(select(c.channel).where(c.id.in_(active), c.ts.is_(None)))) if active else set()
 
 
 def due(db: Connection, *only: Condition) -> list[Due]:
@@ -172,7 +172,7 @@ def begin_sending(db: Connection, message: Outgoing) -> bool:
 
 
 def put_back(db: Connection, message: Outgoing) -> None:
-    """Slack surely did not take it, so it keeps its place in the queue."""
+    """For a message that Slack certainly did not post. It keeps its place in the queue."""
     if leases.is_ours(db, tables.messages, message.id):
         rows.update(db, message.id, sending_since=message.sending_since)
     leases.put_back(db, tables.messages, message.id)
@@ -214,7 +214,7 @@ def give_up(db: Connection, message: Outgoing) -> None:
 
 
 def abandon(db: Connection, pk: int) -> None:
-    """Lets the replies to one that was never posted go on. A posted one stays as it is."""
+    """If the message was never posted, its replies stop waiting for it. A posted message stays as it is."""
     db.execute(tables.messages.update().where(c.id == pk, c.ts.is_(None)).values(is_gone=True))
 
 

@@ -16,7 +16,7 @@ from itertools import chain
 from urllib.parse import quote, quote_plus
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_LONGEST_NAME = 100
+_MAX_NAME_LENGTH = 100
 
 
 def _words(text: str) -> frozenset[str]:
@@ -80,7 +80,7 @@ _JOINED = re.compile(
 
 
 def is_secret_name(name: str) -> bool:
-    return _is_secret_name(name[-_LONGEST_NAME:])
+    return _is_secret_name(name[-_MAX_NAME_LENGTH:])
 
 
 @lru_cache(4096)

@@ -19,7 +19,7 @@ from bot.kernel.secrets.redaction import MASK, credential_spans, has_credential,
 
 _SWITCH_TYPES = ("boolean", ["boolean"], ["boolean", "null"], ["null", "boolean"])
 # A shorter secret may be part of another argument by chance.
-TELLING_LENGTH = 8
+MIN_RECOGNISABLE_LENGTH = 8
 _FLAG = re.compile(r"--[\w-]+")
 # The keywords of a schema that spell out values.
 _VALUES = ("const", "default", "examples")
@@ -63,8 +63,8 @@ def mask(
     if not (found or secrets):
         return dict(conf)
     plain = [one for one in found if isinstance(one, str)]
-    telling = {text for text in (*_with_parts(plain), *secrets) if len(text) >= TELLING_LENGTH}
-    masked: dict[str, Any] = _replace(dict(conf), lambda _: MASK, secret_names, telling)
+    recognisable = {text for text in (*_with_parts(plain), *secrets) if len(text) >= MIN_RECOGNISABLE_LENGTH}
+    masked: dict[str, Any] = _replace(dict(conf), lambda _: MASK, secret_names, recognisable)
     return masked
 
 
@@ -96,7 +96,7 @@ def first_secrets(value: Any, count: int, max_length: int) -> list[str] | None:
         for text in _texts(secret) if len(found) < count else ():
             parts = (form for part in _parts(text, max_length) for form in (part, unquote(part)))
             for one in chain([text.lstrip()[:max_length]], parts):
-                if len(one) >= TELLING_LENGTH:
+                if len(one) >= MIN_RECOGNISABLE_LENGTH:
                     found[one] = None
                 if len(found) >= count:
                     return

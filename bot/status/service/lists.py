@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from bot.kernel import access, clock, lookup
-from bot.kernel.access import Actor, Reader
+from bot.kernel.access import Actor, Reader, usable_blocks
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.action import words_of
-from bot.kernel.controls import usable_blocks
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.model.dags import Dag, DagRef

@@ -12,7 +12,7 @@ from bot.features.alerts.views import alerts
 from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import RunTimes, TrackedRun
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 
 NOW, HOUR = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(hours=1)
 DAG = Dag("prod", "sales")

@@ -10,7 +10,7 @@ from bot.features.alerts.rules.conditions import AlertCondition, Timing, Window
 from bot.features.upstream.model import Chain, Edge, Step, StepStatus, Via
 from bot.kernel.model.dags import Dag, ScheduleKind, Selector
 from bot.kernel.model.tracking import RunTimes
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 
 SEVEN, HOUR = datetime(2026, 3, 2, 7, tzinfo=UTC), timedelta(hours=1)
 WINDOW = Window(SEVEN - 24 * HOUR, SEVEN)

@@ -8,7 +8,7 @@ from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE
 from bot.features.alerts.rules.failures import MAX_OPEN
 from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import Run, State
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.runs.service import reconcile
 from tests.support.plain_model import START, Truth
 from tests.support.watched_channel import ADA, SAM, watched_channel

@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 
 from bot.features.alerts.model import STORM_MESSAGE
 from bot.kernel.model.dags import Selector
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 from tests.support.plain_model import DAGS, FAILED, FATES, START, Channel, Truth
 from tests.support.watched_channel import ADA, SAM, SUBSCRIBER, watched_channel
 

@@ -17,13 +17,12 @@ from bot.features.alerts.store import subscriptions as alerts
 from bot.features.oncall import service as oncall_service
 from bot.features.oncall.sections import open_alerts
 from bot.kernel import access, clock
-from bot.kernel.access import Actor
-from bot.kernel.controls import usable_blocks
+from bot.kernel.access import Actor, usable_blocks
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.policy import Policy
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.kernel.settings.load import load_settings
-from bot.kernel.settings.subscriptions import AlertOptions, Event
 from tests.support.bot import Bot
 
 CHANNEL = "C0PIPELINES"

@@ -10,7 +10,7 @@ from bot.features.alerts.rules.audience import Change
 from bot.features.alerts.rules.command import read_command
 from bot.kernel.model.dags import Dag, Selector
 from bot.kernel.policy import Person, Policy, Right, Rule
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 SALES, PAYROLL = DAGS = Dag("prod", "sales", tags=("open",)), Dag("prod", "payroll")

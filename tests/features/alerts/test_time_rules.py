@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.features.alerts.rules.conditions import deadlines_around, is_late, slow_after
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 from bot.runs.rules import next_due
 
 MADRID = "Europe/Madrid"

@@ -13,7 +13,7 @@ from bot.forms.rules.form import read_values
 from bot.forms.views import at_page, entries_in, form_modal
 from bot.kernel import clock
 from bot.kernel.model.dags import Param, Selector
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 from tests.support.bookings import confirm
 from tests.support.forms import draft_of
 from tests.support.in_process import engine_for, listening

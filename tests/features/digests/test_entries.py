@@ -13,7 +13,7 @@ from bot.features.upstream.model import Chain, Step, StepStatus
 from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Dag, DagRef, Pause
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State, Task
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 
 NOW, HOUR, DAY = datetime(2026, 3, 10, 8, tzinfo=UTC), timedelta(hours=1), timedelta(days=1)
 DAG = Dag("prod", "sales", owners=("airflow", "finance"))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bot.features.alerts.rules.command import read_command
 from bot.features.digests import rules as digest_rules
 from bot.kernel.errors import Refusal
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 from bot.kernel.times.of_day import EVERY_DAY, WORKDAYS, read_time, read_weekdays, weekday_words
 
 DAYS = st.sets(st.integers(0, 6), min_size=1).map(lambda days: tuple(sorted(days)))

@@ -10,11 +10,11 @@ from bot.features.alerts.rules.audience import Audience, Listener
 from bot.features.alerts.rules.conditions import AlertCondition
 from bot.features.alerts.rules.lifecycle import Decision, Transition
 from bot.features.alerts.views import alerts
+from bot.features.oncall.service import runbook_in
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import DagRef, Selector
 from bot.kernel.policy import Person
-from bot.kernel.settings.subscriptions import AlertOptions, Event
-from bot.kernel.settings.values import runbook_in
+from bot.kernel.settings.file import AlertOptions, Event
 
 NOW, MINUTE, DAY = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(minutes=1), timedelta(days=1)
 JANE, SAM, ADA = Person("U1", "jane"), Person("U2", "sam"), Person("U3", "ada")

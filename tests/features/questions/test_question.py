@@ -12,7 +12,7 @@ from bot.forms.views import FIELD
 from bot.kernel.model.runs import Question, RunRef, Task
 from bot.kernel.model.tracking import TrackedQuestion
 from bot.kernel.secrets.values import masked_question, real_answer
-from bot.slack.markdown import from_markdown
+from bot.slack.text import from_markdown
 from tests.support.forms import param
 
 

@@ -18,7 +18,7 @@ from bot.kernel.model.xcoms import RunOutput, Source, Values
 from bot.kernel.samples import SampleContext
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.settings.file import Commands
-from bot.kernel.spreadsheets import csv_pieces
+from bot.kernel.text import csv_pieces
 from bot.runs.samples import sample_run
 
 ORIGIN = Origin(

@@ -9,7 +9,7 @@ from bot.kernel import clock
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import Selector
 from bot.kernel.outbox import store as outbox
-from bot.kernel.settings.subscriptions import AlertOptions
+from bot.kernel.settings.file import AlertOptions
 
 DAY, SALES, OPTIONS = timedelta(days=1), Selector("dag", "sales"), AlertOptions(digest=time(8, 30))
 

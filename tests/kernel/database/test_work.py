@@ -20,7 +20,7 @@ from bot.kernel.model.tracking import Findings, NewEnding
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import CARD_MESSAGE, NOTE_MESSAGE
 from bot.kernel.policy import Person
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.kernel.times.dates import Span
 from bot.runs import store as endings
 from bot.runs.service.reconcile import add_notice

@@ -20,7 +20,7 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE
 from bot.kernel.outbox.render import Topics
 from bot.kernel.policy import Person, Policy, Right, Rule
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from tests.support.stores import listen_to_changes
 
 AIRFLOW, CHANNEL = "default", "C1"

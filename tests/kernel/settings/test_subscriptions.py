@@ -5,7 +5,7 @@ from datetime import time
 import pytest
 
 from bot.kernel.model.dags import Selector
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 
 START = '[[subscriptions]]\nchannel = "c0123"\n'
 

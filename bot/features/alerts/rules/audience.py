@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.features.alerts.model import KnownRights, Mute, Scope, Subscription
 from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Policy, Right, Rights, Rule
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.slack.text import is_direct
 
 # A DAG's owners are mentioned for a problem with that DAG, not for good news or for all of Airflow.

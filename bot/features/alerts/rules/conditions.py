@@ -12,7 +12,7 @@ from bot.kernel.model.dags import Dag, DagRef, ImportFailure, ScheduleKind
 from bot.kernel.model.tracking import RunTimes, TrackedRun
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 from bot.kernel.times import of_day
 
 # A short job is not slow just because it took twice its usual few seconds.

@@ -15,7 +15,7 @@ from bot.features.alerts.rules.lifecycle import Decision, Transition
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 
 # A flaky DAG whose runs nobody retries would otherwise gather open incidents without end.
 MAX_OPEN = 50

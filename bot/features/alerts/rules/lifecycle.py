@@ -20,7 +20,7 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.outbox.model import Outgoing
-from bot.kernel.settings.subscriptions import MOMENTARY, Event
+from bot.kernel.settings.file import MOMENTARY, Event
 
 STORM_SIZE = 5
 WINDOW = timedelta(minutes=1)

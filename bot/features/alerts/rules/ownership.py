@@ -12,7 +12,7 @@ from bot.features.alerts.rules.lifecycle import Decision, Transition
 from bot.kernel.errors import Refusal
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import redact
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 
 LONGEST_NOTE = 500
 # A DAG that fails every minute pings its owner no more often than this.

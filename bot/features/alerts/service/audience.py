@@ -15,7 +15,7 @@ from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import GROUPS_UNREAD, Person
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.slack.gateway import SlackUnavailable
 from bot.slack.text import is_direct
 
@@ -33,7 +33,7 @@ def _subscriber(engine: Engine, subscription: Subscription) -> Person:
     Groups come in one call. Whoever has joined or left one is asked for, as a closed account leaves them all.
     """
     directory, user_id, known = engine.directory, subscription.user_id, subscription.rights
-    if known and not known.is_cut and not directory.is_at_hand(user_id):
+    if known and not known.is_cut and not directory.can_look_up(user_id):
         checked = Person(user_id, is_member=known.is_member, is_active=known.is_active)
         checked = directory.with_groups(checked, certain=True)
         if checked.groups == set(known.groups) or not known.is_active:

@@ -22,7 +22,7 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import State
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 
 # Airflow counts as down once it has not answered for this long.
 OUTAGE_SECONDS = 60

@@ -34,7 +34,7 @@ from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import HISTORY_DEPTH, State
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.runs.rules import GRACE, next_due
 from bot.runs.service import reconcile
 from bot.runs.service.pauses import held_since, pause_of

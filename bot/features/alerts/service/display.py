@@ -24,7 +24,7 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.policy import Right
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.runs import store as endings
 from bot.runs.service.display import run_shown_in, shown
 from bot.runs.store import NOTICE_MESSAGE

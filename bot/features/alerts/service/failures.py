@@ -40,7 +40,7 @@ from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.policy import Right
 from bot.kernel.secrets.redaction import redact
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.runs import store as endings
 from bot.runs.hooks import RunGroup
 from bot.runs.service import reconcile

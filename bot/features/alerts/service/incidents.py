@@ -38,7 +38,7 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.runs import store as endings
 from bot.runs.hooks import RunGroup
 from bot.runs.service.reconcile import add_picture

@@ -26,7 +26,7 @@ from bot.kernel.model.dags import Dag, Selector, read_selector, read_words
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Right, Rights
-from bot.kernel.settings.subscriptions import AlertOptions, SubscriptionSettings
+from bot.kernel.settings.file import AlertOptions, SubscriptionSettings
 from bot.slack.text import is_direct
 
 MAX_IN_CHANNEL = 200
@@ -332,7 +332,7 @@ def _check_subscriber(engine: Engine, job: Job) -> datetime | NotYet | None:
     if not theirs:
         return None
     has_dags = all(env.catalog.is_loaded.is_set() for env in engine.environments.values())
-    if not (has_dags and engine.directory.is_at_hand(job.key)):
+    if not (has_dags and engine.directory.can_look_up(job.key)):
         return NotYet(SLACK_BUSY_SECONDS)
     person = engine.directory.person(job.key, certain=True)
     for subscription in theirs:

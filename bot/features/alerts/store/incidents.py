@@ -41,7 +41,7 @@ from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.runs import store as endings
 from bot.runs.store import NOTICE_MESSAGE, PICTURE_MESSAGE
 

@@ -29,7 +29,7 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending, TrackedRun
-from bot.kernel.settings.subscriptions import AlertOptions, Event
+from bot.kernel.settings.file import AlertOptions, Event
 
 SUBSCRIPTIONS = new_table(
     "subscriptions",

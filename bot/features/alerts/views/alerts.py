@@ -9,12 +9,12 @@ from bot.features.alerts.views.watch import mute_menu
 from bot.features.alerts.views.words import EVENTS, heading, is_over, subject
 from bot.features.upstream import views as upstream_views
 from bot.kernel import text
-from bot.kernel.settings.subscriptions import Event
+from bot.kernel.settings.file import Event
 from bot.runs.views import buttons, parts
 from bot.runs.views.failures import failed_words
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import (
-    MAX_IN_SIGHT,
+    MAX_VISIBLE_BUTTONS,
     Block,
     Message,
     actions,
@@ -309,7 +309,7 @@ def ownership_buttons(incident: Incident) -> list[Block]:
 def button_row(incident: Incident, others: Sequence[Block]) -> Block:
     """A row of its own beside an alert's other controls. Where those leave no room, two go into a menu."""
     first, *rest = offers = ownership_buttons(incident)
-    room = MAX_IN_SIGHT - sum(one["type"] == "button" for one in others)
+    room = MAX_VISIBLE_BUTTONS - sum(one["type"] == "button" for one in others)
     return actions(offers if len(offers) <= room else [first, menu_of(rest)])
 
 

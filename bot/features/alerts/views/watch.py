@@ -8,7 +8,7 @@ from bot.features.alerts.model import Mute, Subscription
 from bot.kernel import text as words
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, quoted
-from bot.kernel.settings.subscriptions import CHOOSABLE, MAX_HOURS, MAX_MINUTES, AlertOptions, Event
+from bot.kernel.settings.file import CHOOSABLE, MAX_HOURS, MAX_MINUTES, AlertOptions, Event
 from bot.kernel.times.of_day import WEEKDAYS, weekday_words
 from bot.slack.blocks import (
     Block,

@@ -9,7 +9,7 @@ from bot.features.upstream import views as upstream_views
 from bot.features.upstream.model import Chain
 from bot.kernel import text
 from bot.kernel.model.runs import Result
-from bot.kernel.settings.subscriptions import MOMENTARY, Event
+from bot.kernel.settings.file import MOMENTARY, Event
 from bot.runs.views import parts
 from bot.runs.views.parts import result_status
 from bot.slack.text import code, dag_name, escape, named, when
