@@ -32,7 +32,7 @@ class Airflow(Protocol):
     def now(self) -> datetime:
         """Airflow's time, from its `Date` headers and never ahead. Only the first call makes a request."""
 
-    def dags(self) -> list[Dag]:
+    def dags(self, only_paused: bool = False) -> list[Dag]:
         """Every DAG whose file is still there."""
 
     def dag_count(self) -> int:

@@ -66,11 +66,12 @@ class RestAirflow(Airflow):
         self.version()
         return self._session.clock.now()
 
-    def dags(self) -> list[Dag]:
-        dags = {dag.dag_id: dag for dag in self._dags({})}
+    def dags(self, only_paused: bool = False) -> list[Dag]:
+        which = {"paused": "true"} if only_paused else {}
+        dags = {dag.dag_id: dag for dag in self._dags(which)}
         # Airflow 3 marks a DAG whose file stopped importing as stale, like a DAG whose file is gone.
         if self._session.dialect is not AIRFLOW_2 and (broken := self._broken_files()):
-            for dag in self._dags({"exclude_stale": "false", "has_import_errors": "true"}):
+            for dag in self._dags({**which, "exclude_stale": "false", "has_import_errors": "true"}):
                 if dag.has_import_errors and dag.file in broken:
                     dags.setdefault(dag.dag_id, dag)
         return list(dags.values())

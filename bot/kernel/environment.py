@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Hashable
+from concurrent import futures
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from datetime import datetime
 from pathlib import PurePath
@@ -16,6 +17,7 @@ from bot.airflow.errors import NotFound, Unavailable
 from bot.airflow.interface import Airflow
 from bot.airflow.links import Links
 from bot.airflow.load import Priority, current_priority, priority
+from bot.kernel import clock
 from bot.kernel.database import environments
 from bot.kernel.database.connection import Database
 from bot.kernel.model import runs
@@ -89,6 +91,11 @@ class DagCache:
     def fetch(self, dag_id: str) -> Dag:
         return self.remember(self._api.dag(dag_id))
 
+    def fetched_at(self, dag_id: str) -> datetime | None:
+        """When this DAG was last read by itself, if that was after the whole list was read."""
+        at = self._remembered_at.get(dag_id)
+        return None if at is None else clock.after(at - time.monotonic())
+
     def remember(self, dag: Dag) -> Dag:
         with self._lock:
             self._remembered_at[dag.dag_id] = time.monotonic()
@@ -134,6 +141,10 @@ class Deadline:
 class Answer(Generic[Result]):
     def __init__(self, future: Future[Result]) -> None:
         self._future = future
+
+    def has_come(self, seconds: float = 0) -> bool:
+        """Waits up to this long. Unlike `wait`, it leaves a late call queued."""
+        return not futures.wait([self._future], seconds).not_done
 
     def wait(self, seconds: float = TIMEOUT_SECONDS) -> Result:
         """Raises `Unavailable` when it is late. A call that has begun still runs to its end."""

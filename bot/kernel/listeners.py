@@ -45,6 +45,7 @@ class Call:
         self._ack, self._respond = ack, respond
         self._unacknowledged = threading.Lock()
         self._reply_modal: tuple[Block, Message] | None = None
+        self._reply_in_dm: str | None = None
         self.event: dict[str, Any] = body.get("event") or {}
         self.kind: str = "command" if "command" in body else self.event.get("type") or body["type"]
         self.view: Block = body.get("view") or {}
@@ -180,6 +181,15 @@ class Call:
         elif self.is_message or self.body.get("response_url"):
             self.reply(message)
 
+    def edit_reply(self, message: Message) -> bool:
+        """False where Slack lets no app edit its answer: one that only the asker sees, in a conversation."""
+        if self._reply_modal:
+            opened, _ = self._reply_modal
+            self.engine.slack.update_view(opened["id"], self._as_modal(message.blocks), opened.get("hash"))
+        elif self._reply_in_dm:
+            self.engine.slack.edit(self.event["channel"], self._reply_in_dm, message)
+        return bool(self._reply_modal or self._reply_in_dm)
+
     def _show_notice(self, blocks: list[Block]) -> None:
         self.engine.slack.update_view(self.view["id"], interactions.with_notice(self.view, blocks))
 
@@ -190,7 +200,9 @@ class Call:
         slack, channel = self.engine.slack, self.event["channel"]
         if self.event.get("channel_type") == "im":
             with suppress(SlackBusy):
-                slack.post(channel, message, self.body["event_id"], self.thread_ts, broadcast=False)
+                self._reply_in_dm = slack.post(
+                    channel, message, self.body["event_id"], self.thread_ts, broadcast=False
+                )
                 return
         slack.post_privately(channel, self.user_id, message, self.thread_ts)
 

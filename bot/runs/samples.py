@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from bot.kernel.actions.model import Outcome, Request
+from bot.kernel.facts import Complete
 from bot.kernel.model.runs import Link, Result, State, Task
 from bot.kernel.model.tracking import Ending, FailedTasks, Progress, TrackedRun
 from bot.kernel.outbox import views as outbox_views
@@ -17,14 +18,15 @@ TASKS = [Task(task_id="extract", state="success"), Task(task_id="load", state="f
 
 def build(context: SampleContext) -> Samples:
     running, failed = sample_run(context, State.RUNNING), sample_run(context, State.FAILED)
-    shared = card.shared_run_view(failed._replace(without_details=True), False, "sample")
+    read = Complete(None, context.now)
+    shared = card.shared_run_view(failed._replace(without_details=True), read, "sample")
     return Samples(
         {
             "card": card.card(running),
             "card, edited": card.card(failed),
             "notice": card.notice(failed, [context.user_id]),
             "approval": sample_approval(context),
-            "status of a run": card.run_view(failed, is_incomplete=False),
+            "status of a run": card.run_view(failed, read),
             "status of a run that was shared": outbox_views.for_unseen_channel(shared),
             "status of a sensitive DAG": outbox_views.for_sensitive_dag(shared),
         },

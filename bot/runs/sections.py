@@ -5,11 +5,12 @@ A feature lists values of these types in `Feature.extensions`, and `bot/status` 
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from bot.kernel import access
 from bot.kernel.access import Actor, ControlRule, Reader
 from bot.kernel.engine import Engine
+from bot.kernel.facts import Fact, derived
 from bot.kernel.listeners import Call
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef, Selector
@@ -17,7 +18,10 @@ from bot.kernel.model.runs import RunRef
 from bot.kernel.policy import Right, Rights
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
+from bot.runs.views.lists import Listing
 from bot.slack.blocks import Block, Message
+
+T = TypeVar("T")
 
 
 class Query(NamedTuple):
@@ -25,6 +29,8 @@ class Query(NamedTuple):
 
     engine: Engine
     actor: Actor
+    # When the polls last filled the store with what the page shows, and whether they could read it all.
+    polled: Fact[None]
     # Empty for every Airflow.
     airflow: str = ""
     selector: Selector | None = None
@@ -36,6 +42,10 @@ class Query(NamedTuple):
     def airflows(self) -> list[str]:
         return [self.airflow] if self.airflow else list(self.engine.environments)
 
+    def from_polls(self, value: T) -> Fact[T]:
+        """For what was worked out from stored copies of Airflow's runs or DAGs."""
+        return derived(value, [self.polled])
+
 
 class Screen(Enum):
     HOME = auto()
@@ -46,12 +56,15 @@ class Screen(Enum):
 
 
 class Section(NamedTuple):
-    """Blocks on a page about many DAGs. `build` reads only the database."""
+    """Blocks on a page about many DAGs. `build` reads only the database.
+
+    A section with nothing to show has no blocks. The page is as old as its oldest section.
+    """
 
     screen: Screen
     # Lower comes first. The page's own content is at 0.
     order: int
-    build: Callable[[Query], list[Block]]
+    build: Callable[[Query], Fact[list[Block]]]
 
 
 class NamedList(NamedTuple):
@@ -59,7 +72,7 @@ class NamedList(NamedTuple):
 
     # The help shows the first name.
     names: Sequence[str]
-    answer: Callable[[Query], Message]
+    find: Callable[[Query], Fact[Listing]]
 
 
 class RunGroups(NamedTuple):

@@ -1,6 +1,7 @@
 """/dag-status and the buttons of its answers, the Home tab, and DMs and mentions."""
 
 import json
+from contextlib import suppress
 
 from bot.kernel import access, lookup
 from bot.kernel.access import Actor, ControlRule, usable_message
@@ -18,11 +19,12 @@ from bot.runs.service import pauses as pause
 from bot.runs.service.display import tracked_run
 from bot.runs.service.report import run_to_share
 from bot.runs.views import buttons
+from bot.slack.gateway import SlackError
 from bot.status import views
-from bot.status.rules import DAG_LISTS, RUN_LISTS, status_query
-from bot.status.service.answers import Status, StatusAnswer, dag_report, list_words, report_to_share
-from bot.status.service.lists import publish_home
-from bot.status.views import dag_view, introduction
+from bot.status.service import answers
+from bot.status.service.answers import StatusAnswer, dag_report, list_words, report_to_share
+from bot.status.service.lists import Correction, publish_home
+from bot.status.views import dag_view
 
 PAUSE_WAIT_SECONDS = 1.5
 
@@ -46,12 +48,22 @@ def _reply(call: Call, answer: StatusAnswer, replace: bool = False) -> None:
     if answer.dag:
         for follow_up in call.engine.extensions(FollowUp):
             follow_up.send(call, answer.dag, answer.run_id)
+    if answer.correct:
+        _send_correction(call, answer.correct())
+
+
+def _send_correction(call: Call, correction: Correction) -> None:
+    message = usable_message(call.engine, call.actor, correction.message)
+    # The first answer says how old it is, so it stays true if Slack takes no second one.
+    with suppress(SlackError):
+        if not call.edit_reply(message) and correction.is_news:
+            call.reply_further(views.corrected(message))
 
 
 def dag_status(call: Call) -> None:
     engine = call.engine
     if not call.asks_for_help:
-        _reply(call, Status(engine).answer(call.actor, call.text))
+        _reply(call, answers.answer(engine, call.actor, call.text))
         return
     after_dag = {
         typed: does for one in engine.extensions(DagQuestion) for typed, does in one.examples.items()
@@ -63,12 +75,12 @@ def dag_status(call: Call) -> None:
 def show_status(call: Call) -> None:
     text, page = json.loads(call.value)
     is_paging = call.action["action_id"] in (buttons.STATUS_BACK, buttons.STATUS_NEXT)
-    _reply(call, Status(call.engine).answer(call.actor, text, page), replace=is_paging)
+    _reply(call, answers.answer(call.engine, call.actor, text, page), replace=is_paging)
 
 
 def show_run(call: Call) -> None:
     run = click_of(call).run(call.engine, Right.VIEW, "show run")
-    _reply(call, Status(call.engine).of_run(call.actor, run.ref))
+    _reply(call, answers.run_status(call.engine, call.actor, run.ref))
 
 
 def unpause(call: Call) -> None:
@@ -109,17 +121,11 @@ def share_run(call: Call) -> None:
 
 def open_home(call: Call) -> None:
     if call.body["event"].get("tab") == "home":
-        publish_home(call.engine, call.actor)
+        publish_home(call.engine, call.actor, asks_airflow=True)
 
 
 def answer_message(call: Call) -> None:
-    dag_ids = [dag.dag_id for dag in lookup.visible(call.engine, call.actor)]
-    query = status_query(call.text, dag_ids, RUN_LISTS + DAG_LISTS)
-    if query is None:
-        commands = call.engine.settings.file.commands
-        call.reply(introduction(commands.trigger, commands.status, commands.watch))
-    else:
-        _reply(call, Status(call.engine).answer(call.actor, query))
+    _reply(call, answers.answer_message(call.engine, call.actor, call.text))
 
 
 def _may_share(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:
@@ -129,7 +135,7 @@ def _may_share(engine: Engine, actor: Actor, _action_id: str, value: str) -> boo
 
 
 EXTENSIONS = (
-    StatusPages(publish_home, lambda engine, actor, text: Status(engine).answer(actor, text).message),
+    StatusPages(publish_home, lambda engine, actor, text: answers.answer(engine, actor, text).message),
     ControlRule([buttons.SHARE], _may_share),
     run_button_rule(buttons.SHARE_RUN, TRIGGER_OR_RETRY),
 )

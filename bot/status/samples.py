@@ -1,30 +1,36 @@
 """Samples of status answers and of the Home tab."""
 
+from bot.kernel.facts import Complete
 from bot.kernel.listeners import usage
 from bot.kernel.model.runs import State
 from bot.kernel.samples import DAG, URL, SampleContext, Samples
 from bot.runs.samples import sample_approval, sample_run
-from bot.runs.views.lists import Page
+from bot.runs.views.lists import Page, list_message
 from bot.status import views
-from bot.status.rules import RUN_LISTS
+from bot.status.rules import RUN_LISTS, Age
 
 
 def build(context: SampleContext) -> Samples:
     failed = sample_run(context, State.FAILED)
     commands, row = context.commands, views.DagRow(DAG, "", failed.run)
     runs = [sample_run(context, State.RUNNING), failed]
-    page = Page(runs, 2)
-    report = views.DagReport(DAG, "", URL, runs, may_trigger=True, may_operate=True)
-    home = views.home(page, [row], [sample_approval(context)], commands, [], [])
+    mine = Complete(views.run_listing("mine", Page(runs, 2)), context.now)
+    dags = Complete(views.dag_listing("", Page([row], 1)), context.now)
+    report = views.DagReport(DAG, "", URL, Complete(runs, context.now), Age("", context.now), True, True)
+    home = views.home(mine, [row], [sample_approval(context)], commands, [], [])
+    introduction = views.introduction(commands.trigger, commands.status, commands.watch)
     return Samples(
         {
-            "status overview": views.overview({"mine": page}, "", [], [], []),
-            "list of runs": views.run_list("mine", page, "mine", []),
-            "list of DAGs": views.dag_list("sample_*", Page([row], 1), "sample_*", []),
+            "status overview": views.overview({"mine": mine}, "", [], []),
+            "list of runs, corrected": views.corrected(list_message(mine, "mine")),
+            "list of DAGs": views.partly_understood(
+                "sample_*", views.matching_dags(dags, "sample_*", "sample_*", [])
+            ),
+            "answer to a request for a change": views.nothing_done(views.dag_view(report), "run"),
             "suggested DAGs": views.suggestions("There is no DAG named “sample”.", [row]),
             "status of a DAG": views.dag_view(report),
             "help": usage(commands.status, views.examples(RUN_LISTS, {}), []),
-            "introduction": views.introduction(commands.trigger, commands.status, commands.watch),
+            "introduction": views.not_understood(introduction),
         },
-        {"Home view": {"type": "home", "blocks": home}},
+        {"Home view": {"type": "home", "blocks": home.blocks}},
     )

@@ -1,5 +1,6 @@
 """The answers of /dag-status and to messages, and the Home tab, which is made of the same rows."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -7,8 +8,9 @@ from typing import NamedTuple
 from croniter import croniter
 
 from bot.kernel import clock, text
+from bot.kernel.facts import Complete, Fact, Gap, known
 from bot.kernel.model.dags import Dag, Pause, ScheduleKind
-from bot.kernel.model.runs import ACTIVE
+from bot.kernel.model.runs import ACTIVE, ENDED
 from bot.kernel.model.timetable import read_rule
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.file import Commands
@@ -16,10 +18,11 @@ from bot.kernel.text import duration
 from bot.runs.rules import GRACE, success_rate, usual_seconds
 from bot.runs.sections import DagPart
 from bot.runs.views import buttons, failures, parts
-from bot.runs.views.lists import PREVIEW_SIZE, Page, heading, paging
+from bot.runs.views.lists import PREVIEW_SIZE, Listing, Page, heading, paging
 from bot.runs.views.parts import RunDisplay, paused
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, divider, header, section
 from bot.slack.text import clip, code, dag_name, escape, link, named, when
+from bot.status.rules import Age, Retried
 
 _WITH_ASSETS = {
     ScheduleKind.ASSET_OR_TIME: ", and also whenever its assets are updated",
@@ -84,6 +87,8 @@ class DagRow(NamedTuple):
     overdue_since: datetime | None = None
     # Only of a pause from Slack.
     pause: Pause | None = None
+    # False if the DAG may have had later runs that the bot never saw.
+    is_surely_last: bool = True
 
 
 class DagReport(NamedTuple):
@@ -91,19 +96,22 @@ class DagReport(NamedTuple):
     env_label: str
     url: str | None
     # Newest first.
-    runs: Sequence[RunDisplay]
+    runs: Fact[Sequence[RunDisplay]]
+    age: Age
     may_trigger: bool
     may_operate: bool
     caveat: str = ""
     # What the features add above and below its runs.
     above: Sequence[DagPart] = ()
     below: Sequence[DagPart] = ()
+    # The runs that did not succeed at the first go, by row ID.
+    retried: Mapping[int, Retried] = {}
 
 
 RUN_LISTS = {
     "running": ("Running or queued", "Nothing is running."),
     "failed": ("Failed in the last 24 hours", "Nothing has failed."),
-    "mine": ("Your runs", "You have not started a run from Slack yet."),
+    "mine": ("Your runs", "You have no recent runs that you started from Slack."),
 }
 _DAG_LISTS = {
     "paused": ("Paused", "No DAG is paused."),
@@ -111,15 +119,31 @@ _DAG_LISTS = {
 }
 
 
-FILE_GONE = "⚠️ Airflow no longer has this DAG's file."
+NOT_IN_AIRFLOW = "⚠️ Airflow no longer lists this DAG."
+_GAPS = {
+    Gap.ERROR: "⚠️ {} is not answering",
+    Gap.NO_RIGHT: "⚠️ {} does not let my account read all of this",
+    Gap.LIMIT: "⚠️ {} has more than I read at once",
+    None: "{} is still being read",
+}
+_BUTTON_FOR = {"run": buttons.OPEN_FORM, "pause": buttons.PAUSE, "unpause": buttons.UNPAUSE}
 
 
-def out_of_date(env_label: str, read_at: datetime | None, is_down: bool) -> str:
-    airflow = f"Airflow *{escape(env_label)}*" if env_label else "Airflow"
-    trouble = "⚠️ {} is not answering" if is_down else "{} is still being read"
-    return trouble.format(airflow) + (
-        f"; this is as of {when(read_at)}." if read_at else ", so this may be incomplete."
-    )
+def age_lines(page: Fact[object], ages: Sequence[Age]) -> list[str]:
+    """A page's footer: how old it is, and which Airflows could not be read."""
+    troubled = [] if isinstance(page, Complete) else [age for age in ages if age.gap or not age.read_at]
+    lines = [] if troubled and len(troubled) == len(ages) else [f"As of {when(page.read_at)}"]
+    for age in troubled[:5]:
+        problem = _GAPS[age.gap].format(f"Airflow *{escape(age.env_label)}*" if age.env_label else "Airflow")
+        since = f"; this is as of {when(age.read_at)}." if age.read_at else ", so this may be incomplete."
+        lines.append(problem + since)
+    return lines
+
+
+def corrected(message: Message) -> Message:
+    """For where the first answer cannot be edited."""
+    note = "🔄 I have now checked with Airflow, and this replaces my answer above."
+    return message._replace(blocks=[context(note), *message.blocks])
 
 
 def _run_row(
@@ -160,7 +184,8 @@ def _dag_row(row: DagRow, offer: Block) -> Block:
     facts += [f"a run was due {when(row.overdue_since)}"] if row.overdue_since else []
     if row.last_run:
         emoji, word = parts.status(row.last_run)
-        facts.append(f"last run {emoji}{text.NO_BREAK}{word.lower()}")
+        label = "last run" if row.is_surely_last else "last run that I saw"
+        facts.append(f"{label} {emoji}{text.NO_BREAK}{word.lower()}")
     return section(f"{dag_name(row.dag.dag_id, row.env_label)}\n{' · '.join(facts)}", offer)
 
 
@@ -168,60 +193,42 @@ def _status_button(label: str, row: DagRow) -> Block:
     return button(label, buttons.STATUS, buttons.status_value(f"{row.dag.airflow}/{row.dag.dag_id}"))
 
 
-def _preview(name: str, page: Page[Listed], suffix: str = "") -> list[Block]:
-    title, empty = RUN_LISTS[name]
-    if not page.total:
-        return [section(f"*{title}*\n{empty}")]
-    more = button(f"Show all {page.total:,}", buttons.STATUS, buttons.status_value(name + suffix))
-    return [
-        section(f"*{title}* ({page.total:,})", more if page.total > len(page.items) else None),
-        *_run_rows(page.items, with_who=name != "mine"),
-    ]
+def run_listing(name: str, page: Page[Listed]) -> Listing:
+    title, empty = RUN_LISTS.get(name, ("Runs with this ID", ""))
+    return Listing(title, empty, page, _run_rows(page.items, with_who=name != "mine"))
+
+
+def dag_listing(name: str, page: Page[DagRow]) -> Listing:
+    rows = [_dag_row(row, _status_button("Details", row)) for row in page.items]
+    return Listing(*_DAG_LISTS.get(name, ("DAGs", "")), page, rows)
+
+
+def _preview(listing: Fact[Listing], query: str) -> list[Block]:
+    _, _, page, rows = known(listing)
+    more = button(f"Show all {page.total:,}", buttons.STATUS, buttons.status_value(query))
+    return [section(heading(listing), more if page.total > len(page.items) else None), *rows]
 
 
 def overview(
-    lists: Mapping[str, Page[Listed]],
-    airflow: str,
-    caveats: Sequence[str],
-    above: Sequence[Block],
-    below: Sequence[Block],
+    lists: Mapping[str, Fact[Listing]], airflow: str, above: Sequence[Block], below: Sequence[Block]
 ) -> Message:
     blocks = [
         block
-        for name, page in lists.items()
-        for block in (divider(), *_preview(name, page, airflow and f" env:{airflow}"))
+        for name, listing in lists.items()
+        for block in (divider(), *_preview(listing, name + (airflow and f" env:{airflow}")))
     ]
-    return Message(
-        "Pipeline status",
-        [*above, *(blocks if above else blocks[1:]), *map(context, caveats[:5]), *below[:5]],
-    )
+    return Message("Pipeline status", [*above, *(blocks if above else blocks[1:]), *below[:5]])
 
 
-def run_list(name: str, page: Page[Listed], query: str, caveats: Sequence[str], among: str = "") -> Message:
-    title, empty = RUN_LISTS.get(name, ("Runs with this ID", ""))
-    blocks = [
-        section(heading(title, empty, page.total, among)),
-        *_run_rows(page.items, with_who=name != "mine"),
-    ]
-    return Message(title, [*blocks, *paging(page, query), *map(context, caveats[:5])])
-
-
-def dag_list(
-    selector: str,
-    page: Page[DagRow],
-    query: str,
-    caveats: Sequence[str],
-    name: str = "",
-    offers: Sequence[Block] = (),
-) -> Message:
-    if name:
-        title = heading(*_DAG_LISTS[name], page.total, selector)
-    elif page.total:
+def matching_dags(listing: Fact[Listing], selector: str, query: str, offers: Sequence[Block]) -> Message:
+    _, _, page, rows = known(listing)
+    if page.total:
         title = f"*{text.count(page.total, 'DAG')}* for {code(selector)}"
-    else:
+    elif isinstance(listing, Complete):
         title = f"No DAG matches {code(selector)}."
-    rows = [_dag_row(row, _status_button("Details", row)) for row in page.items]
-    return Message(title, [section(title), *rows, *paging(page, query), *offers, *map(context, caveats[:5])])
+    else:
+        title = heading(listing, selector)
+    return Message(title, [section(title), *rows, *paging(page, query), *offers])
 
 
 def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
@@ -231,7 +238,7 @@ def suggestions(problem: str, rows: Sequence[DagRow]) -> Message:
 
 def dag_view(report: DagReport, shared_by: str = "") -> Message:
     """With `shared_by`, the copy that a whole channel sees: it has no buttons."""
-    dag, runs = report.dag, [shown.run for shown in report.runs]
+    dag, runs = report.dag, [shown.run for shown in known(report.runs)]
     title = f"*{dag_name(dag.dag_id, '')}*" + (
         f" in *{escape(report.env_label)}*" if report.env_label else ""
     )
@@ -242,18 +249,19 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     lines += [line for part in added for line in part.lines]
     blocks = [section("\n".join(filter(None, lines)))]
     blocks += [block for part in report.above for block in part.blocks]
-    blocks.append(section(_history(runs)))
+    blocks.append(section(_history(report.runs, report.retried)))
     grouped = {run_id for part in added for run_id in part.run_ids}
     rows: list[Listed] = [row for part in added for row in part.run_rows]
-    rows += [one for one in report.runs if one.run.run_id not in grouped]
+    rows += [one for one in known(report.runs) if one.run.run_id not in grouped]
     blocks += _run_rows(rows[:PREVIEW_SIZE], with_dag=False, interactive=not shared_by)
     blocks += [block for part in report.below for block in part.blocks]
     footer = [
+        *age_lines(report.age.fact(), [report.age]),
         report.caveat or next((part.caveat for part in added if part.caveat), ""),
         report.url and link(report.url, "Open in Airflow"),
         shared_by and f"Shared by {named(shared_by)}",
     ]
-    blocks += [context("  ·  ".join(filter(None, footer)))] if any(footer) else []
+    blocks.append(context("  ·  ".join(filter(None, footer))))
     return Message(title, blocks if shared_by else [*blocks, actions(_dag_buttons(report))])
 
 
@@ -269,16 +277,30 @@ def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
     return f"{line}\n{'⚠️ ' * (now - due >= GRACE)}Its next run was due {when(due)} and has not started."
 
 
-def _history(runs: Sequence[TrackedRun]) -> str:
-    if not runs:
-        return "It has not run yet."
+def _history(latest: Fact[Sequence[RunDisplay]], retried: Mapping[int, Retried]) -> str:
+    if not (runs := [shown.run for shown in known(latest)]):
+        return "It has no runs." if isinstance(latest, Complete) else "I could not check its runs."
     strip = "".join(parts.status(run).emoji for run in reversed(runs))
     facts = [f"Last {len(runs)} runs, oldest first" if len(runs) > 1 else "One run"]
+    if not isinstance(latest, Complete):
+        facts = [f"{text.count(len(runs), 'run')} that I know of, oldest first"]
     if rate := success_rate(runs):
-        facts.append(f"{rate.succeeded} of {rate.ended} succeeded ({rate.succeeded / rate.ended:.0%})")
+        notes = [f"{number} {how}" for how, number in Counter(retried.values()).items()]
+        if not notes and isinstance(latest, Complete):
+            notes = _percentage(latest)
+        facts.append(
+            f"{rate.succeeded} of {rate.ended} succeeded" + (f" ({', '.join(notes)})" if notes else "")
+        )
     if (usual := usual_seconds(runs)) is not None:
         facts.append(f"usually takes {text.duration(usual)}")
     return f"{strip}\n{' · '.join(facts)}"
+
+
+def _percentage(latest: Complete[Sequence[RunDisplay]]) -> list[str]:
+    """There is none if a run has ended that counts neither way, as "100%" would hide it."""
+    ended = [shown.run for shown in latest.value if shown.run.state in ENDED]
+    rate = success_rate(ended)
+    return [f"{rate.succeeded / rate.ended:.0%}"] if rate and rate.ended == len(ended) else []
 
 
 def _dag_buttons(report: DagReport) -> list[Block]:
@@ -302,13 +324,13 @@ def _dag_buttons(report: DagReport) -> list[Block]:
 
 
 def home(
-    mine: Page[Listed],
+    mine: Fact[Listing],
     usual: Sequence[DagRow],
     approvals: Sequence[Message],
     commands: Commands,
     above: Sequence[Sequence[Block]],
     below: Sequence[Sequence[Block]],
-) -> list[Block]:
+) -> Message:
     """The features' sections go above and below the person's usual DAGs."""
     blocks = [header("Your pipelines")]
     for part in (*above, *(request.blocks for request in approvals)):
@@ -322,14 +344,14 @@ def home(
         blocks.append(divider())
     for part in below:
         blocks += [*part, divider()]
-    if mine.total:
-        blocks += [*_preview("mine", mine), divider()]
+    if has_runs := known(mine).page.total:
+        blocks += [*_preview(mine, "mine"), divider()]
     help_lines = (
         f"{code(commands.trigger)} starts a pipeline from a form, and pings you when it ends.\n"
         f"{code(commands.status)} tells you whether it is done, and why not.\n"
         f"{code(commands.watch)} sends a channel alerts when pipelines fail."
     )
-    return [*blocks, context(help_lines) if mine.total else section(help_lines)]
+    return Message("Your pipelines", [*blocks, context(help_lines) if has_runs else section(help_lines)])
 
 
 def examples(list_names: Sequence[str], after_dag: Mapping[str, str]) -> dict[str, str]:
@@ -355,3 +377,29 @@ def introduction(trigger: str, status: str, watch: str) -> Message:
         f"Add {code('help')} to any of them for examples. Slack takes no commands inside a thread.",
     ]
     return Message("What I can do", [section("\n".join(lines))])
+
+
+def not_understood(introduced: Message) -> Message:
+    return with_note("I did not understand that, and did nothing.", introduced)
+
+
+def with_note(note: str, message: Message) -> Message:
+    return Message(note, [section(note), *message.blocks])
+
+
+def partly_understood(query: str, message: Message) -> Message:
+    return with_note(f"I understood only {code(query)}, and changed nothing. This is its status.", message)
+
+
+def nothing_done(status: Message, verb: str, full_command: str = "") -> Message:
+    """Answers a request for a change with the button for it, taken from the DAG's `status` if it has one."""
+    note = "*Nothing was done.* I change things only through a form or a button."
+    controls = [one for block in status.blocks if block["type"] == "actions" for one in block["elements"]]
+    if not (wanted := [one for one in controls if one["action_id"] == _BUTTON_FOR.get(verb)]):
+        return with_note(note, status)
+    hint = (
+        [context(f"This form starts empty. To fill it in, type {code(full_command)}.")]
+        if full_command
+        else []
+    )
+    return Message(note, [section(note), section(f"{verb.capitalize()} {status.text}?", wanted[0]), *hint])

@@ -60,7 +60,7 @@ def test_the_person_gets_every_sample_and_its_buttons_do_nothing(start_bot, airf
     assert result.returncode == 0, result.stdout + result.stderr
     report = result.stdout.partition("\nSamples\n")[2]
     for name in {*SAMPLES.messages, *SAMPLES.views} - {"card, edited"}:
-        assert re.search(rf"ok +(Message|View): {name}[.,]", report), name
+        assert re.search(rf"ok +(Message|View): {re.escape(name)}[.,]", report), name
     assert re.search("ok +Finding the card again", report)
     assert len(re.findall("ok +A (picture|CSV file) in the card's thread: it arrived", report)) == 2
     card, *others = slack.messages(jane.dm)

@@ -5,9 +5,10 @@ from bot.features.alerts.service.display import mutes_over
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as subscription_store
 from bot.features.alerts.views import watch
-from bot.kernel import access
+from bot.kernel import access, clock
 from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
+from bot.kernel.facts import Complete, Fact
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
@@ -16,9 +17,9 @@ from bot.runs.views import buttons
 from bot.slack.blocks import Block, context
 
 
-def _mutes_in_overview(query: Query) -> list[Block]:
+def _mutes_in_overview(query: Query) -> Fact[list[Block]]:
     lines = watch.muted_lines(mutes_over(query.engine, query.actor), query.engine.env_label)
-    return [context(line) for line in lines]
+    return Complete([context(line) for line in lines], clock.now())
 
 
 def _mutes_of_dag(query: DagQuery) -> FinishSection:

@@ -6,9 +6,10 @@ from bot.features.bookings import form, rules, views
 from bot.features.bookings.model import Booking, BookingSpec, NoticeData, Repeat, Schedule
 from bot.forms.model import Draft
 from bot.forms.views import at_page, form_modal
+from bot.kernel.facts import Complete
 from bot.kernel.model.dags import Dag
 from bot.kernel.samples import DAG, SampleContext, Samples
-from bot.runs.views.lists import Page
+from bot.runs.views.lists import Page, list_message
 from bot.slack.blocks import Block, Message
 
 SPEC = BookingSpec(
@@ -39,7 +40,7 @@ def _messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
     return {
         "booking": views.card(booking, "", False, now),
         "booking_notice": views.notice(booking.model_copy(update={"missed_at": now}), missed, False),
-        "list of bookings": views.booking_list(Page([row], 1), "later"),
+        "list of bookings": list_message(Complete(views.booking_list(Page([row], 1)), now), views.LATER),
         "question before a booking is cancelled": views.cancel_question(row, views.Place.LIST),
     }
 

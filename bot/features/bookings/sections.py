@@ -3,8 +3,9 @@
 from bot.features.bookings import store, views
 from bot.features.bookings.model import Booking
 from bot.features.bookings.views import LATER, BookingRow, Place
-from bot.kernel import access
+from bot.kernel import access, clock
 from bot.kernel.access import Reader, hides_details
+from bot.kernel.facts import Complete, Fact
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
@@ -18,8 +19,8 @@ from bot.runs.sections import (
     Screen,
     Section,
 )
-from bot.runs.views.lists import page_of
-from bot.slack.blocks import Block, Message
+from bot.runs.views.lists import Listing, page_of
+from bot.slack.blocks import Block
 
 
 def _listed(query: Query) -> list[BookingRow]:
@@ -39,12 +40,12 @@ def _listed(query: Query) -> list[BookingRow]:
     return [BookingRow(one, engine.env_label(one.airflow), one.user_id == me) for one in found]
 
 
-def _list(query: Query) -> Message:
-    return views.booking_list(page_of(_listed(query), query.page), query.text, str(query.selector or ""))
+def _list(query: Query) -> Fact[Listing]:
+    return Complete(views.booking_list(page_of(_listed(query), query.page)), clock.now())
 
 
-def _on_home(query: Query) -> list[Block]:
-    return views.first_rows(_listed(query), Place.HOME)
+def _on_home(query: Query) -> Fact[list[Block]]:
+    return Complete(views.first_rows(_listed(query), Place.HOME), clock.now())
 
 
 def _of_dag(query: DagQuery) -> FinishSection:

@@ -12,7 +12,7 @@ from bot.kernel.model.timetable import Scope
 from bot.kernel.text import count, duration, some
 from bot.kernel.times.dates import span_words
 from bot.runs.views import buttons
-from bot.runs.views.lists import PREVIEW_SIZE, Page, list_message
+from bot.runs.views.lists import PREVIEW_SIZE, Listing, Page
 from bot.runs.views.parts import exact_values, value_lines
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, menu_of, section
 from bot.slack.text import clip, dag_name, escape, named, when
@@ -293,9 +293,9 @@ def rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
     return blocks
 
 
-def booking_list(page: Page[BookingRow], query: str, among: str = "") -> Message:
+def booking_list(page: Page[BookingRow]) -> Listing:
     empty = "You have booked nothing. To book a run, choose a time under When in its DAG's form."
-    return list_message(_LIST_TITLE, empty, page, rows(page.items, Place.LIST), query, among)
+    return Listing(_LIST_TITLE, empty, page, rows(page.items, Place.LIST))
 
 
 def first_rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:

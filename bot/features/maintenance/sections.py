@@ -9,6 +9,7 @@ from bot.features.maintenance.views import PauseReport
 from bot.kernel import lookup
 from bot.kernel.access import hides_details
 from bot.kernel.environment import Deadline
+from bot.kernel.facts import Fact
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import Right
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, Query, Screen, Section
@@ -47,11 +48,12 @@ def _of_dag(query: DagQuery) -> FinishSection:
     return finish
 
 
-def _pause_these(query: Query) -> list[Block]:
+def _pause_these(query: Query) -> Fact[list[Block]]:
     engine, selector = query.engine, query.selector
     assert selector is not None
     dags = filter(selector.matches, lookup.visible(engine, query.actor, selector.airflow, Right.OPERATE))
-    return views.pause_offers(selector, Counter(dag.airflow for dag in dags), len(engine.environments) > 1)
+    counts = Counter(dag.airflow for dag in dags)
+    return query.from_polls(views.pause_offers(selector, counts, len(engine.environments) > 1))
 
 
 SECTIONS = (DagSection(-30, _of_dag), Section(Screen.MATCHING_DAGS, 10, _pause_these))

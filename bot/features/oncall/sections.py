@@ -6,11 +6,12 @@ from bot.features.oncall import service, views
 from bot.kernel import access
 from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
+from bot.kernel.facts import Fact
 from bot.kernel.model.dags import Dag, Selector
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, NamedList, Query, Screen, Section
 from bot.runs.views import buttons
-from bot.runs.views.lists import page_of
-from bot.slack.blocks import Block, Message
+from bot.runs.views.lists import Listing, page_of
+from bot.slack.blocks import Block
 
 _LIST = "incidents"
 _ACTIONS = {
@@ -20,9 +21,9 @@ _ACTIONS = {
 }
 
 
-def _list(query: Query) -> Message:
+def _list(query: Query) -> Fact[Listing]:
     page = page_of(open_incidents(query.engine, query.actor, query.airflow, query.selector), query.page)
-    return views.incident_list(page, query.text, query.engine.env_label, str(query.selector or ""))
+    return query.from_polls(views.incident_list(page, query.engine.env_label))
 
 
 def open_alerts(engine: Engine, actor: Actor, airflow: str, dag_id: str = "") -> list[Block]:
@@ -31,8 +32,8 @@ def open_alerts(engine: Engine, actor: Actor, airflow: str, dag_id: str = "") ->
     return views.preview("Open alerts", found, engine.env_label, show_all)
 
 
-def _in_overview(query: Query) -> list[Block]:
-    return open_alerts(query.engine, query.actor, query.airflow)
+def _in_overview(query: Query) -> Fact[list[Block]]:
+    return query.from_polls(open_alerts(query.engine, query.actor, query.airflow))
 
 
 def _of_dag(query: DagQuery) -> FinishSection:
@@ -42,10 +43,10 @@ def _of_dag(query: DagQuery) -> FinishSection:
     return finish
 
 
-def _on_home(query: Query) -> list[Block]:
+def _on_home(query: Query) -> Fact[list[Block]]:
     engine, actor = query.engine, query.actor
     owned = [one for one in open_incidents(engine, actor) if one.ownership.owner_id == actor.person.id]
-    return views.preview("Alerts that you are on", owned, engine.env_label, _LIST)
+    return query.from_polls(views.preview("Alerts that you are on", owned, engine.env_label, _LIST))
 
 
 def _may_use(engine: Engine, actor: Actor, action_id: str, value: str) -> bool:

@@ -9,8 +9,8 @@ from bot.features.alerts.views import words
 from bot.features.alerts.views.alerts import ownership_buttons, ownership_facts
 from bot.kernel.policy import Person
 from bot.runs.views import buttons
-from bot.runs.views.lists import Page, list_message
-from bot.slack.blocks import Block, Message, button, context, input_block, menu_of, modal, section
+from bot.runs.views.lists import Listing, Page
+from bot.slack.blocks import Block, button, context, input_block, menu_of, modal, section
 from bot.slack.text import is_direct, mentions, named, when
 
 HAND_FORM = "hand_form"
@@ -87,8 +87,8 @@ def rows(incidents: Sequence[Incident], label: Callable[[str], str]) -> list[Blo
     return blocks
 
 
-def incident_list(page: Page[Incident], query: str, label: Callable[[str], str], among: str = "") -> Message:
-    return list_message("Open alerts", "No alert is open.", page, rows(page.items, label), query, among)
+def incident_list(page: Page[Incident], label: Callable[[str], str]) -> Listing:
+    return Listing("Open alerts", "No alert is open.", page, rows(page.items, label))
 
 
 def preview(

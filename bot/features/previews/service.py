@@ -12,6 +12,7 @@ from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import RunRef, State
 from bot.kernel.policy import TRIGGER_OR_RETRY
@@ -70,27 +71,27 @@ class _Previewer:
             run_id = dated.ref.run_id
         if not run_id:
             return self._of_dag(dag)
-        display, is_incomplete = self._run(RunRef(*dag.ref, run_id))
-        return self._of_task(display, target) if target.task_id else views.run_preview(display, is_incomplete)
+        display = self._run(RunRef(*dag.ref, run_id))
+        return self._of_task(display, target) if target.task_id else views.run_preview(display)
 
-    def _run(self, ref: RunRef) -> tuple[RunDisplay, bool]:
-        run, is_incomplete = read_run(self._engine, ref, self._deadline.left)
+    def _run(self, ref: RunRef) -> Fact[RunDisplay]:
+        read = read_run(self._engine, ref, self._deadline.left)
         with self._engine.db.read() as db:
-            return shown(self._engine, db, run, self._reader), is_incomplete
+            return read.map(lambda run: shown(self._engine, db, run, self._reader))
 
     def _of_dag(self, dag: Dag) -> Message:
-        engine, env = self._engine, self._env
+        engine, env, asked_at = self._engine, self._env, clock.now()
         fetching, listing = (
             env.ask(env.catalog.fetch, dag.dag_id),
             env.ask(env.api.latest_runs, dag.dag_id, 1),
         )
         dag, newest = fetching.wait(self._deadline.left), listing.wait(self._deadline.left)
-        latest, is_incomplete = self._run(newest[0].ref) if newest else (None, False)
+        latest = self._run(newest[0].ref) if newest else Complete(None, asked_at)
         label, is_hidden = engine.env_label(env.name), hides_details(engine, self._reader, dag.ref)
-        return views.dag_preview(dag, label, latest, clock.now(), is_hidden, is_incomplete)
+        return views.dag_preview(dag, label, latest, is_hidden)
 
-    def _of_task(self, display: RunDisplay, target: Target) -> Message:
-        engine, env, run = self._engine, self._env, display.run
+    def _of_task(self, display: Fact[RunDisplay], target: Target) -> Message:
+        engine, env, run = self._engine, self._env, known(display).run
         tasks = env.ask(env.api.tasks, (run.ref,)).wait(self._deadline.left)[run.ref]
         copies = [
             task
@@ -98,13 +99,13 @@ class _Previewer:
             if task.task_id == target.task_id and target.map_index in (-1, task.map_index)
         ]
         if not copies:
-            # Airflow 2 puts a group's ID where a task's would be.
-            if any(task.task_id.startswith(f"{target.task_id}.") for task in tasks):
+            # Airflow 2 puts a group's ID where a task's would be, and its API does not list groups.
+            if env.api.version()[0] == 2:
                 return views.run_preview(display)
             raise NotFound("The run has no such task.")
         failed, cause = [task for task in copies if task.state in ("failed", "up_for_retry")], ""
         # The failed tasks of a cancelled run are those that the cancel stopped.
-        if failed and not display.without_details and run.state is not State.CANCELLED:
+        if failed and not known(display).without_details and run.state is not State.CANCELLED:
             with suppress(AirflowError):
                 reading = env.ask(
                     lambda: task_failures.find_cause(engine, env, run, env.api.run(run.ref), failed[0])

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 
 from bot.kernel import text
+from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, Task
 from bot.runs.views import buttons, parts
@@ -30,15 +30,17 @@ _TASK_STATES = {
 }
 
 
-def run_preview(shown: RunDisplay, is_incomplete: bool = False) -> Message:
+def run_preview(run: Fact[RunDisplay]) -> Message:
+    shown = known(run)
     title = parts.state_words(shown.run, "" if shown.without_details else shown.env_label)
     details = button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))
     text = title if shown.without_details else _with_reason(title + for_day(shown.day), shown)
-    return _preview(text, details, _facts(shown), shown.now, shown.without_details, is_incomplete)
+    return _preview(text, details, _facts(shown), run, shown.without_details)
 
 
-def task_preview(shown: RunDisplay, copies: Sequence[Task], cause: str) -> Message:
+def task_preview(run: Fact[RunDisplay], copies: Sequence[Task], cause: str) -> Message:
     """`copies` is the one task, or every copy of a mapped one."""
+    shown = known(run)
     counts = Counter(_task_status(task) for task in copies)
     dag = dag_name(shown.run.dag_id, "" if shown.without_details else shown.env_label)
     name = f"task {code(copies[0].label if len(copies) == 1 else copies[0].task_id, 120)} of {dag}"
@@ -53,29 +55,25 @@ def task_preview(shown: RunDisplay, copies: Sequence[Task], cause: str) -> Messa
     emoji, word = parts.status(shown.run)
     facts = [f"its run: {emoji}{text.NO_BREAK}{word.lower()}", *_facts(shown)[:1]]
     details = button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))
-    return _preview("\n".join(lines), details, facts, shown.now, shown.without_details)
+    return _preview("\n".join(lines), details, facts, run, shown.without_details)
 
 
 def dag_preview(
-    dag: Dag,
-    env_label: str,
-    latest: RunDisplay | None,
-    now: datetime,
-    without_details: bool,
-    is_incomplete: bool = False,
+    dag: Dag, env_label: str, last_run: Fact[RunDisplay | None], without_details: bool
 ) -> Message:
+    latest = known(last_run)
     title = f"{dag_name(dag.dag_id, '' if without_details else env_label)} · "
     title += "⏸️ *Paused*" if dag.is_paused else "Active"
     title += "\n⚠️ Its file does not import at present." * (dag.has_import_errors and not without_details)
     if latest is None:
-        line = "It has no runs."
+        line = "It has no runs." if isinstance(last_run, Complete) else "I could not check its runs."
     else:
         emoji, word = parts.status(latest.run)
         line = f"Latest run: {emoji} *{word}*"
         line = line if without_details else _with_reason(line + for_day(latest.day), latest)
     details = button("Details", buttons.STATUS, buttons.status_value(f"{dag.airflow}/{dag.dag_id}"))
     facts = _facts(latest) if latest else []
-    return _preview(f"{title}\n{line}", details, facts, now, without_details, is_incomplete)
+    return _preview(f"{title}\n{line}", details, facts, last_run, without_details)
 
 
 def _task_status(task: Task) -> Status:
@@ -93,13 +91,8 @@ def _facts(shown: RunDisplay) -> list[str]:
 
 
 def _preview(
-    text: str,
-    details: Block,
-    facts: Sequence[str],
-    now: datetime,
-    without_details: bool,
-    is_incomplete: bool = False,
+    text: str, details: Block, facts: Sequence[str], read: Fact[object], without_details: bool
 ) -> Message:
     if without_details:
-        return Message(text, [section(text), context(as_of(now, is_incomplete))])
-    return Message(text, [section(text, details), context(" · ".join([*facts, as_of(now, is_incomplete)]))])
+        return Message(text, [section(text), context(as_of(read))])
+    return Message(text, [section(text, details), context(" · ".join([*facts, as_of(read)]))])

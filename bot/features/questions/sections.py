@@ -5,6 +5,7 @@ from bot.features.questions.service import is_open_to
 from bot.kernel import access
 from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
+from bot.kernel.facts import Fact
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.policy import Right
 from bot.runs.sections import Query, Screen, Section
@@ -14,7 +15,7 @@ from bot.slack.blocks import Block
 MAX_ON_HOME = 8
 
 
-def _on_home(query: Query) -> list[Block]:
+def _on_home(query: Query) -> Fact[list[Block]]:
     engine, actor = query.engine, query.actor
     may_approve = access.permitted(engine, actor, Right.APPROVE)
     with engine.db.read() as db:
@@ -26,7 +27,9 @@ def _on_home(query: Query) -> list[Block]:
         and may_approve(dag)
         and is_open_to(engine, one.question, actor.person.id)
     ]
-    return [views.offer(one, engine.env_label(one.airflow)) for one in answerable[:MAX_ON_HOME]]
+    return query.from_polls(
+        [views.offer(one, engine.env_label(one.airflow)) for one in answerable[:MAX_ON_HOME]]
+    )
 
 
 def _may_answer(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:

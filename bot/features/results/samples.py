@@ -20,7 +20,7 @@ def build(context: SampleContext) -> Samples:
     too_large = views.obstacle_message(origin, Obstacle.TOO_LARGE, DEFAULT_CONTACT)
     return Samples(
         {
-            "result of a run": views.output_message(origin, sales),
+            "deliverable (a run's result)": views.output_message(origin, sales),
             "result that is not shown": views.kept_from_shared_channel(too_large, "C00000000"),
             "result of a sensitive DAG": views.result_of_sensitive_dag(
                 outbox_views.note("1,250 rows"), "C00000000"

@@ -100,6 +100,7 @@ def set_result(db: Connection, pk: int, findings: Findings, redraw: Redraw) -> N
         result=findings.result,
         is_classified=findings.tasks is not None,
         is_resumed=findings.is_resumed,
+        has_repeated_task=any(task.try_number > 1 for task in findings.tasks or ()),
         progress=Progress.of(findings.tasks or ()),
     )
 

@@ -144,6 +144,7 @@ runs = new_table(
     Column("result", Words),
     required("is_classified", Boolean, False),
     required("is_resumed", Boolean, False),
+    required("has_repeated_task", Boolean, False),
     required("changed_at", Moment),
     required("created_at", Moment),
     UniqueConstraint("airflow", "dag_id", "run_id"),

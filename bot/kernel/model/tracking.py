@@ -213,6 +213,8 @@ class TrackedRun(Timed):
     is_classified: bool = False
     # Some of its work was done before its last start, so its time is not that of a whole run.
     is_resumed: bool = False
+    # One of its tasks ran more than once: Airflow retried it, or someone cleared it.
+    has_repeated_task: bool = False
     changed_at: datetime
     created_at: datetime
 

@@ -1,9 +1,10 @@
 """Polls Airflow for runs that have started, ended or were deleted, and for its list of DAGs."""
 
+import threading
 import time
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -223,6 +224,10 @@ BUSY_INTERVAL = 10
 IDLE_INTERVAL = 900
 # The whole list is read so rarely that it takes this share of an API worker. Its count is checked between.
 LIST_SHARE = 0.004
+# When people ask for lists of DAGs, reading them again may take this share of an API worker.
+ASKED_SHARE = 0.02
+# A list that takes less of Airflow's time than this is read whenever a person asks for it.
+CHEAP_SECONDS = 0.5
 ONE_PAGE = 100
 _CHUNK = 500
 
@@ -233,6 +238,10 @@ class CatalogSync:
         self._needs = [need for need in engine.extensions(NeedsPolling) if need.needs_dags]
         self._read_at: datetime | None = None
         self._count, self._timer = 0, Timer()
+        self._reading_all, self._reading_paused = threading.Lock(), threading.Lock()
+        # Of the last read of only the paused DAGs, which this process keeps in memory.
+        self.paused_read_at: datetime | None = None
+        self._paused_seconds = 0.0
 
     def sync(self) -> None:
         """Takes over what another replica has read, or reads Airflow's list when it is due."""
@@ -240,6 +249,7 @@ class CatalogSync:
         with self._db.read() as db:
             state = environments.state(db, env.name)
             if state.dags_read_at != self._read_at:
+                self.paused_read_at = None
                 env.catalog.replace(environments.load_dags(db, env.name))
                 self._read_at, self._count = state.dags_read_at, len(env.catalog.snapshot())
             is_wanted = env.catalog.is_in_use or any(need.check(db, env.name) for need in self._needs)
@@ -258,9 +268,36 @@ class CatalogSync:
                 # Airflow 3's count leaves out the DAGs of broken files.
                 self._count = count or self._count
 
+    def refresh(self) -> None:
+        """For a person who asks for a list of DAGs. A long list that was read lately is left as it is."""
+        with self._db.read() as db:
+            state = environments.state(db, self._env.name)
+        if _is_affordable(state.dags_read_at, state.dags_read_seconds):
+            self._read_list()
+
+    def refresh_paused(self) -> None:
+        """Reads only the paused DAGs, which are usually few."""
+        catalog, api = self._env.catalog, self._env.api
+        with _one_at_a_time(self._reading_paused) as is_ours:
+            if not (is_ours and _is_affordable(self.paused_read_at, self._paused_seconds)):
+                return
+            before, read_at, known = api.load.spent(), clock.now(), catalog.snapshot()
+            paused = {dag.dag_id: dag for dag in api.dags(only_paused=True)}
+            unpaused = [
+                dag._replace(is_paused=False) for dag in known if dag.is_paused and dag.dag_id not in paused
+            ]
+            for dag in (*paused.values(), *unpaused):
+                catalog.remember(dag)
+            self.paused_read_at, self._paused_seconds = read_at, api.load.spent() - before
+
     def _read_list(self) -> None:
+        with _one_at_a_time(self._reading_all) as is_ours:
+            if is_ours:
+                self._read_and_store_list()
+
+    def _read_and_store_list(self) -> None:
         name, api = self._env.name, self._env.api
-        before, asked_at = api.load.spent(), time.monotonic()
+        before, asked_at, read_at = api.load.spent(), time.monotonic(), clock.now()
         dags = api.dags()
         with self._db.read() as db:
             stored = set(environments.load_dags(db, name))
@@ -268,13 +305,28 @@ class CatalogSync:
         for start in range(0, len(changed), _CHUNK):
             with self._db.write() as db:
                 environments.save_dags(db, name, changed[start : start + _CHUNK])
-        gone, read_at = {dag.dag_id for dag in stored} - {dag.dag_id for dag in dags}, clock.now()
+        gone = {dag.dag_id for dag in stored} - {dag.dag_id for dag in dags}
         with self._db.write() as db:
             environments.mark_dags_gone(db, name, gone)
             environments.set_dags_read(db, name, read_at, api.load.spent() - before)
         self._env.catalog.replace(dags, asked_at)
         self._read_at, self._count = read_at, len(dags)
         self._timer.restart()
+
+
+def _is_affordable(read_at: datetime | None, seconds: float) -> bool:
+    return read_at is None or seconds < CHEAP_SECONDS or clock.since(read_at) >= seconds / ASKED_SHARE
+
+
+@contextmanager
+def _one_at_a_time(lock: threading.Lock) -> Iterator[bool]:
+    """Gives False while a long read is going on, as a second one would only double the load."""
+    is_ours = lock.acquire(timeout=CHEAP_SECONDS)
+    try:
+        yield is_ours
+    finally:
+        if is_ours:
+            lock.release()
 
 
 def poll_dags(engine: Engine, env: Environment) -> None:

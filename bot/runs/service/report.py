@@ -5,16 +5,17 @@ from concurrent.futures import wait
 from functools import partial
 from typing import TypeVar
 
-from bot.airflow.errors import AirflowError
+from bot.airflow.errors import AirflowError, Forbidden
 from bot.airflow.load import submit
-from bot.kernel import access
+from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, require_details
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.model import Outcome
-from bot.kernel.database import runs
+from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Complete, Fact, Gap, Partial, known
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import ACTIVE, ENDED, RunRef
 from bot.kernel.model.tracking import TrackedRun
@@ -33,33 +34,37 @@ Result = TypeVar("Result")
 
 
 def run_report(engine: Engine, ref: RunRef, actor: Actor) -> Message:
-    run, is_incomplete = read_run(engine, ref)
+    read = read_run(engine, ref)
     with engine.db.read() as db:
-        display = shown(engine, db, run, Reader(actor))
+        display = shown(engine, db, known(read), Reader(actor))
         sections = [one.blocks(db, display) for one in engine.extensions(RunStatusSection) if one.blocks]
-    message = run_view(display, is_incomplete, [block for blocks in sections for block in blocks])
+    message = run_view(display, read, [block for blocks in sections for block in blocks])
     return outbox_views.for_sensitive_dag(message) if display.without_details else message
 
 
 def run_to_share(engine: Engine, actor: Actor, run: TrackedRun, is_shared: bool) -> Message:
-    run, is_incomplete = read_run(engine, run.ref)
+    read = read_run(engine, run.ref)
     with engine.db.write() as db:
         actor.record(db, "share", "done", run.dag, run.run_id)
-        display = shown(engine, db, run, Reader(is_shared=is_shared))
-    message = shared_run_view(display, is_incomplete, actor.person.name)
+        display = shown(engine, db, known(read), Reader(is_shared=is_shared))
+    message = shared_run_view(display, read, actor.person.name)
     return outbox_views.for_sensitive_dag(message) if display.without_details and not is_shared else message
 
 
-def read_run(engine: Engine, ref: RunRef, seconds: float = TIMEOUT_SECONDS) -> tuple[TrackedRun, bool]:
-    """The run as Airflow has it now; or as it is stored, and then True, if Airflow does not tell in time."""
-    env, error = engine.environment(ref.airflow), None
+def read_run(engine: Engine, ref: RunRef, seconds: float = TIMEOUT_SECONDS) -> Fact[TrackedRun]:
+    """The run as Airflow has it now, or as it is stored if Airflow does not tell in time."""
+    env, error, asked_at = engine.environment(ref.airflow), None, clock.now()
     try:
         env.ask(_read_run, engine, env, ref).wait(seconds)
     except AirflowError as raised:
         error = raised
     with engine.db.read() as db:
-        if run := runs.find(db, ref):
-            return run, error is not None
+        run, polled_at = runs.find(db, ref), environments.state(db, ref.airflow).read_at
+    if run and error:
+        gap = Gap.NO_RIGHT if isinstance(error, Forbidden) else Gap.ERROR
+        return Partial(run, max(run.changed_at, polled_at or run.changed_at), gap)
+    if run:
+        return Complete(run, asked_at)
     raise error or Refusal(
         f"{ref.dag_id} has no run “{ref.run_id[:250]}”. Type the DAG's name alone to see its runs."
     )

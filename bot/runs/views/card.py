@@ -6,6 +6,7 @@ from datetime import datetime
 from bot.kernel import text as words
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.views import Words, asked_for
+from bot.kernel.facts import Fact
 from bot.kernel.model.runs import ACTIVE, CancelStage, Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.runs.views import buttons, parts
@@ -167,19 +168,18 @@ def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
     )
 
 
-def run_view(shown: RunDisplay, is_incomplete: bool, sections: Sequence[Block] = ()) -> Message:
+def run_view(shown: RunDisplay, read: Fact[object], sections: Sequence[Block] = ()) -> Message:
     message = card(shown, with_failure=True)
     content, offers = _without_buttons(message)
     share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
-    caveat = context("⚠️ Airflow has not answered in full, so this may be incomplete. Ask again in a moment.")
     blocks = [*content, actions([*offers, share]), *sections]
-    return message._replace(blocks=blocks + ([caveat] if is_incomplete else []))
+    return message._replace(blocks=blocks).with_footer(as_of(read))
 
 
-def shared_run_view(shown: RunDisplay, is_incomplete: bool, shared_by: str) -> Message:
+def shared_run_view(shown: RunDisplay, read: Fact[object], shared_by: str) -> Message:
     """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
     message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
-    footer = f"Shared by {named(shared_by)}  ·  {as_of(shown.now, is_incomplete)}"
+    footer = f"Shared by {named(shared_by)}  ·  {as_of(read)}"
     return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
 
 

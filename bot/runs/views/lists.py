@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from bot.kernel.facts import Complete, Fact, known
 from bot.runs.views import buttons
 from bot.slack.blocks import Block, Message, actions, button, context, section
 from bot.slack.text import code
@@ -11,6 +12,7 @@ Item = TypeVar("Item", covariant=True)
 PAGE_SIZE = 10
 # How many rows a list has when it is only part of a page.
 PREVIEW_SIZE = 5
+NOT_CHECKED = "I could not check."
 
 
 class Page(NamedTuple, Generic[Item]):
@@ -25,10 +27,26 @@ def page_of(items: Sequence[Item], number: int, size: int = PAGE_SIZE) -> Page[I
     return Page(items[number * size : (number + 1) * size], len(items), number)
 
 
-def heading(title: str, empty: str, total: int, among: str) -> str:
+class Listing(NamedTuple):
+    """One page of a list, drawn as rows. Only `heading` words an empty list, so that none is guessed."""
+
+    title: str
+    # What to say if the list is known to be empty.
+    empty: str
+    page: Page[object]
+    rows: Sequence[Block]
+
+
+def heading(listing: Fact[Listing], among: str = "") -> str:
     """`among` is the selector that narrows the list, if there is one."""
-    text = f"*{title}*" + (f" · {code(among)}" if among else "")
-    return f"{text} ({total:,})" if total else f"{text}\n{'None.' if among else empty}"
+    text = f"*{known(listing).title}*" + (f" · {code(among)}" if among else "")
+    if total := known(listing).page.total:
+        return f"{text} ({total:,})"
+    return f"{text}\n{_none(listing, among) if isinstance(listing, Complete) else NOT_CHECKED}"
+
+
+def _none(listing: Complete[Listing], among: str) -> str:
+    return "None." if among else listing.value.empty
 
 
 def paging(page: Page[Item], query: str) -> list[Block]:
@@ -42,7 +60,6 @@ def paging(page: Page[Item], query: str) -> list[Block]:
     return [context(f"{first + 1:,} to {first + len(page.items):,} of {page.total:,}"), actions(controls)]
 
 
-def list_message(
-    title: str, empty: str, page: Page[Item], rows: Sequence[Block], query: str, among: str = ""
-) -> Message:
-    return Message(title, [section(heading(title, empty, page.total, among)), *rows, *paging(page, query)])
+def list_message(listing: Fact[Listing], query: str, among: str = "") -> Message:
+    title, _, page, rows = known(listing)
+    return Message(title, [section(heading(listing, among)), *rows, *paging(page, query)])

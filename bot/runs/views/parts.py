@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from bot.kernel import text
+from bot.kernel.facts import Complete, Fact
 from bot.kernel.model.dags import Pause
 from bot.kernel.model.runs import ACTIVE, ENDED, UNSTARTED, CodeVersion, Link, Result, State
 from bot.kernel.model.tracking import FINISHED, Causes, Ending, FailedTasks, Progress, TrackedRun
@@ -347,7 +348,9 @@ def paused(pause: Pause, without_details: bool = False) -> str:
     return f"paused{by}{where}{since}{until}{why}"
 
 
-def as_of(now: datetime, is_incomplete: bool) -> str:
-    """For a status that stays in a channel and is not updated."""
-    doubt = "⚠️ Airflow did not answer in full, so this may be out of date."
-    return doubt if is_incomplete else f"as of {when(now)}"
+def as_of(read: Fact[object]) -> str:
+    """For a status that is not updated."""
+    age = f"as of {when(read.read_at)}"
+    return (
+        age if isinstance(read, Complete) else f"⚠️ This is {age}, and may be incomplete because {read.gap}."
+    )

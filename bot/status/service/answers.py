@@ -1,11 +1,12 @@
-"""One DAG's status: its schedule and its latest runs.
+"""Chooses the answer that the typed text asks for, and reads one DAG's status."""
 
-/dag-status: chooses the report that the typed text asks for."""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, NotFound, Unavailable
 from bot.airflow.links import airflows_at, read_link
@@ -16,27 +17,197 @@ from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Fact, Gap, derived, known
 from bot.kernel.model.dags import MAX_LENGTH, Dag, DagRef, Selector
-from bot.kernel.model.runs import HISTORY_DEPTH, UNSTARTED, RunRef
+from bot.kernel.model.runs import HISTORY_DEPTH, UNSTARTED, Result, RunRef, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
+from bot.runs import store as run_store
 from bot.runs.sections import DagQuery, DagQuestion, DagSection, NamedList, Query, Screen
 from bot.runs.service import progress, reconcile
 from bot.runs.service.display import shown
-from bot.runs.service.poller import Poller
 from bot.runs.service.report import run_report
-from bot.runs.views.lists import PREVIEW_SIZE
+from bot.runs.views.lists import PREVIEW_SIZE, Listing, list_message
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Message
 from bot.status import views
-from bot.status.rules import LIST_WORDS, RUN_LISTS, StatusQuery, looks_like_run_id, read_status_query
-from bot.status.service.lists import dag_page, named_runs, run_page, sections
+from bot.status.rules import (
+    LIST_WORDS,
+    RUN_LISTS,
+    Age,
+    Retried,
+    StatusQuery,
+    looks_like_run_id,
+    newest,
+    oldest,
+    read_message,
+    read_status_query,
+)
+from bot.status.service.lists import (
+    SHORT_WAIT,
+    Check,
+    Correction,
+    Drawn,
+    Source,
+    checked_page,
+    dag_page,
+    named_runs,
+    run_listing,
+    sections,
+)
 from bot.status.views import DagReport, DagRow
 
-# For a reading that would only confirm what the store has.
-SHORT_WAIT = 0.15
 MAX_EXPLAINED = 3
+
+
+class StatusAnswer(NamedTuple):
+    message: Message
+    # Set if the answer is the status of one DAG, or of one of its runs.
+    dag: DagRef | None = None
+    run_id: str = ""
+    # Set for a list that Airflow has yet to confirm.
+    correct: Callable[[], Correction] | None = None
+    # It only suggests DAGs, because none has the typed name.
+    is_guess: bool = False
+
+
+def list_words(engine: Engine) -> dict[str, str]:
+    """From each word that asks for a list to the list's name."""
+    return LIST_WORDS | {word: one.names[0] for one in engine.extensions(NamedList) for word in one.names}
+
+
+def _question(engine: Engine, words: str) -> DagQuestion | None:
+    return next((one for one in engine.extensions(DagQuestion) if one.accepts(words)), None)
+
+
+def _is_question(engine: Engine, words: str) -> bool:
+    return _question(engine, words) is not None
+
+
+def answer(engine: Engine, actor: Actor, text: str, page: int = 0) -> StatusAnswer:
+    typed = _read(engine, text)
+    if not (typed.selector and typed.selector.kind == "dag"):
+        return _list(engine, actor, typed, text, page)
+    name = typed.selector.text
+    try:
+        dag = lookup.resolve(engine, actor, name, typed.airflow, "status")
+    except lookup.NoSingleDag as error:
+        may_be_run = not (typed.list_name or typed.run_id or typed.question)
+        if may_be_run and (found := _runs_named(engine, actor, name, typed.airflow, text, page)):
+            return found
+        rows = [DagRow(dag, engine.env_label(dag.airflow)) for dag in error.candidates]
+        return StatusAnswer(views.suggestions(str(error), rows), is_guess=True)
+    if typed.list_name:
+        selector = Selector("dag", dag.dag_id, dag.airflow)
+        return _list(engine, actor, typed._replace(airflow=dag.airflow, selector=selector), text, page)
+    if typed.question and (question := _question(engine, typed.question)):
+        shown = question.answer(engine, actor, dag, typed.question)
+        return run_status(engine, actor, shown) if isinstance(shown, RunRef) else StatusAnswer(shown)
+    if typed.run_id:
+        return run_status(engine, actor, RunRef(*dag.ref, typed.run_id))
+    return StatusAnswer(views.dag_view(dag_report(engine, actor, dag)), dag.ref)
+
+
+def answer_message(engine: Engine, actor: Actor, text: str) -> StatusAnswer:
+    """For a DM or a mention. A message never changes anything."""
+    dag_ids, commands = [dag.dag_id for dag in lookup.visible(engine, actor)], engine.settings.file.commands
+    query, verb, rest = read_message(text, dag_ids, list_words(engine), partial(_is_question, engine))
+    if query is None:
+        introduction = views.introduction(commands.trigger, commands.status, commands.watch)
+        if verb:
+            return StatusAnswer(views.nothing_done(introduction, verb))
+        return StatusAnswer(views.not_understood(introduction) if rest else introduction)
+    found = answer(engine, actor, query)
+    if verb:
+        command = f"{commands.trigger} {query} {rest}" if rest and verb == "run" else ""
+        return StatusAnswer(views.nothing_done(found.message, verb, command))
+    if rest and not found.is_guess:
+        return StatusAnswer(views.partly_understood(query, found.message), found.dag, found.run_id)
+    return found
+
+
+def run_status(engine: Engine, actor: Actor, ref: RunRef) -> StatusAnswer:
+    return StatusAnswer(run_report(engine, ref, actor), ref.dag, ref.run_id)
+
+
+def _read(engine: Engine, text: str) -> StatusQuery:
+    if not (address := text.strip("`<> ")).lower().startswith(("http://", "https://")):
+        return read_status_query(text, engine.environments, list_words(engine), partial(_is_question, engine))
+    with suppress(ValueError):
+        if len(address) <= 2 * MAX_LENGTH and (named := read_link(address)):
+            owners = airflows_at(address, engine.settings.airflows)
+            airflow = owners[0] if len(owners) == 1 else ""
+            return StatusQuery(airflow, selector=Selector("dag", named.dag_id, airflow), run_id=named.run_id)
+    raise Refusal("That address names no DAG. Paste one from a DAG's or a run's page in Airflow.")
+
+
+def _list(engine: Engine, actor: Actor, typed: StatusQuery, text: str, page: int) -> StatusAnswer:
+    def draw(polled: Fact[None]) -> Drawn:
+        return _draw_list(
+            Query(engine, actor, polled, typed.airflow, typed.selector, text, page), typed.list_name
+        )
+
+    # Airflow has no copy of a feature's own list, and was asked for a list's first page a moment ago.
+    asks_airflow = typed.list_name in ("", *LIST_WORDS) and not page
+    checked = checked_page(Check(engine, typed.airflow, _sources(typed)), draw, asks_airflow)
+    return StatusAnswer(checked.message, correct=checked.correct)
+
+
+def _sources(typed: StatusQuery) -> Source:
+    name, selector = typed.list_name, typed.selector
+    if name == "paused":
+        return Source.RUNS | Source.PAUSED_DAGS
+    sources = Source.RUNS
+    if name == "failed" or not (name or selector):
+        sources |= Source.FAILURES
+    if name == "late" or (selector and (not name or selector.kind in ("tag", "owner"))):
+        sources |= Source.DAGS
+    return sources
+
+
+def _draw_list(query: Query, name: str) -> Drawn:
+    among = str(query.selector or "")
+    if name:
+        listing = _listing(query, name)
+        return Drawn(list_message(listing, query.text, among), [listing])
+    if query.selector:
+        listing, added = _listing(query, ""), sections(query, Screen.MATCHING_DAGS)
+        offers = [*chain(*known(added).below)]
+        return Drawn(views.matching_dags(listing, among, query.text, offers), [listing], [added])
+    lists = {name: run_listing(query._replace(page=0), name, PREVIEW_SIZE) for name in RUN_LISTS}
+    added = sections(query, Screen.OVERVIEW)
+    above, below = ([*chain(*part)] for part in known(added))
+    return Drawn(views.overview(lists, query.airflow, above, below), list(lists.values()), [added])
+
+
+def _listing(query: Query, name: str) -> Fact[Listing]:
+    for offered in query.engine.extensions(NamedList):
+        if name in offered.names:
+            return offered.find(query)
+    if name in RUN_LISTS:
+        return run_listing(query, name)
+    return query.from_polls(views.dag_listing(name, dag_page(query, name)))
+
+
+def _runs_named(
+    engine: Engine, actor: Actor, run_id: str, airflow: str, text: str, page: int
+) -> StatusAnswer | None:
+    """DAGs on one schedule share their run IDs."""
+
+    def draw(polled: Fact[None]) -> Drawn:
+        query = Query(engine, actor, polled, airflow, None, text, page)
+        listing = query.from_polls(views.run_listing("named", named_runs(query, run_id)))
+        return Drawn(list_message(listing, text, run_id), [listing])
+
+    is_run_id = looks_like_run_id(run_id)
+    checked = checked_page(Check(engine, airflow, Source.RUNS), draw, asks_airflow=is_run_id)
+    found = known(checked.listings[0]).page
+    if not found.total and is_run_id:
+        raise Refusal("I know no run with that ID. Put its DAG's name first, and I will ask Airflow.")
+    if found.total == 1 and isinstance(only := found.items[0], RunDisplay):
+        return run_status(engine, actor, only.run.ref)
+    return StatusAnswer(checked.message, correct=checked.correct) if found.total else None
 
 
 def dag_report(
@@ -45,7 +216,7 @@ def dag_report(
     """For the actor, or for a `channel` to read. A redraw follows a change to the DAG, and lists no runs."""
     reader = channel or Reader(actor)
     is_hidden = hides_details(engine, reader, dag.ref)
-    env, caveat, listed = engine.environment(dag.airflow), "", None
+    env, caveat, listed, has_failed = engine.environment(dag.airflow), "", None, False
     with engine.db.read() as db:
         state = environments.state(db, env.name)
     # Once a DAG's history is in the store, the poller keeps it current.
@@ -63,10 +234,16 @@ def dag_report(
         # The cached list may be hours old, and whether the DAG is paused heads the answer.
         dag = fetching.wait(SHORT_WAIT if state.down_since else max(SHORT_WAIT, deadline.left))
     except NotFound:
-        caveat = views.FILE_GONE
+        caveat = views.NOT_IN_AIRFLOW
     except Unavailable:
-        if listed is None and not is_stored:
-            caveat = views.out_of_date(engine.env_label(env.name), state.read_at, True)
+        has_failed = True
+    runs_read_at = newest(state.read_at, env.history_read_at.get(dag.dag_id))
+    dag_read_at = newest(state.dags_read_at, env.catalog.fetched_at(dag.dag_id))
+    age = Age(
+        engine.env_label(env.name), oldest([runs_read_at, dag_read_at]), Gap.ERROR if has_failed else None
+    )
+    has_history = listed is not None or (is_stored and not state.down_since)
+    history = Age(age.env_label, runs_read_at, None if has_history else Gap.ERROR).fact()
     added = [(order, finish(dag)) for order, finish in started]
     with engine.db.read() as db:
         latest = runs.latest(db, dag.ref, 2 * HISTORY_DEPTH)
@@ -77,6 +254,7 @@ def dag_report(
     )
     with engine.db.read() as db:
         rows = [shown(engine, db, run, reader) for run in latest]
+        retried = {run.id: how for run in latest if (how := _retried(db, run))}
     may_trigger, may_operate = (
         access.may(engine, actor, right, dag) for right in (Right.TRIGGER, Right.OPERATE)
     )
@@ -87,13 +265,27 @@ def dag_report(
         dag,
         engine.env_label(dag.airflow),
         url,
-        rows,
+        derived(rows, [history]),
+        age,
         may_trigger,
         may_operate,
         caveat,
         above=[part for order, part in added if order < 0],
         below=[part for order, part in added if order >= 0],
+        retried=retried,
     )
+
+
+def _retried(db: Connection, run: TrackedRun) -> Retried | None:
+    """How a run that succeeded had to be tried again, in Slack or in Airflow."""
+    if run.result is not Result.SUCCEEDED:
+        return None
+    earlier = [run_store.numbered(db, run.id, number) for number in range(1, run.endings)]
+    if any(ending and (ending.state is State.FAILED or ending.failed_tasks) for ending in earlier):
+        return Retried.AFTER_FAILING
+    # A run whose earlier endings were all successes was rerun by choice.
+    is_repeated = not earlier and (run.is_resumed or run.has_repeated_task)
+    return Retried.FOR_UNKNOWN_REASON if is_repeated else None
 
 
 def report_to_share(engine: Engine, actor: Actor, dag: Dag, is_shared: bool) -> DagReport:
@@ -123,124 +315,3 @@ def _explained(engine: Engine, env: Environment, dag: Dag, latest: Sequence[Trac
         reading.wait(deadline.left)
     with engine.db.read() as db:
         return runs.by_ids(db, [run.id for run in latest])
-
-
-# For an Airflow whose stored runs are out of date.
-LONG_WAIT = 1.2
-
-
-class StatusAnswer(NamedTuple):
-    message: Message
-    # Set if the answer is the status of one DAG, or of one of its runs.
-    dag: DagRef | None = None
-    run_id: str = ""
-
-
-def list_words(engine: Engine) -> dict[str, str]:
-    """From each word that asks for a list to the list's name."""
-    return LIST_WORDS | {word: one.names[0] for one in engine.extensions(NamedList) for word in one.names}
-
-
-class Status:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-
-    def answer(self, actor: Actor, text: str, page: int = 0) -> StatusAnswer:
-        engine, typed = self._engine, self._read(text)
-        query = Query(engine, actor, typed.airflow, typed.selector, text, page)
-        if not (typed.selector and typed.selector.kind == "dag"):
-            return StatusAnswer(self._list(query, typed.list_name))
-        name = typed.selector.text
-        try:
-            dag = lookup.resolve(engine, actor, name, typed.airflow, "status")
-        except lookup.NoSingleDag as error:
-            may_be_run = not (typed.list_name or typed.run_id or typed.question)
-            if may_be_run and (found := self._runs_named(query._replace(selector=None), name)):
-                return found
-            rows = [DagRow(dag, engine.env_label(dag.airflow)) for dag in error.candidates]
-            return StatusAnswer(views.suggestions(str(error), rows))
-        if typed.list_name:
-            selector = Selector("dag", dag.dag_id, dag.airflow)
-            return StatusAnswer(self._list(query._replace(selector=selector), typed.list_name))
-        if typed.question:
-            question = next(one for one in engine.extensions(DagQuestion) if one.accepts(typed.question))
-            shown = question.answer(engine, actor, dag, typed.question)
-            return self.of_run(actor, shown) if isinstance(shown, RunRef) else StatusAnswer(shown)
-        if typed.run_id:
-            return self.of_run(actor, RunRef(*dag.ref, typed.run_id))
-        return StatusAnswer(views.dag_view(dag_report(engine, actor, dag)), dag.ref)
-
-    def of_run(self, actor: Actor, ref: RunRef) -> StatusAnswer:
-        return StatusAnswer(run_report(self._engine, ref, actor), ref.dag, ref.run_id)
-
-    def _list(self, query: Query, name: str) -> Message:
-        for offered in self._engine.extensions(NamedList):
-            if name in offered.names:
-                return offered.answer(query)
-        selector, among = query.selector, str(query.selector or "")
-        caveats = self._refresh(query.airflow, lists_failures=name == "failed" or not (name or selector))
-        if name in RUN_LISTS:
-            return views.run_list(name, run_page(query, name), query.text, caveats, among)
-        if name or selector:
-            _, below = ([], []) if name else sections(query, Screen.MATCHING_DAGS)
-            return views.dag_list(among, dag_page(query, name), query.text, caveats, name, [*chain(*below)])
-        lists = {name: run_page(query._replace(page=0), name, PREVIEW_SIZE) for name in RUN_LISTS}
-        above, below = sections(query, Screen.OVERVIEW)
-        return views.overview(lists, query.airflow, caveats, [*chain(*above)], [*chain(*below)])
-
-    def _runs_named(self, query: Query, run_id: str) -> StatusAnswer | None:
-        """DAGs on one schedule share their run IDs."""
-        if is_run_id := looks_like_run_id(run_id):
-            self._refresh(query.airflow, lists_failures=False)
-        found = named_runs(query, run_id)
-        if not found.total and is_run_id:
-            raise Refusal("I know no run with that ID. Put its DAG's name first, and I will ask Airflow.")
-        if found.total == 1 and isinstance(only := found.items[0], RunDisplay):
-            return self.of_run(query.actor, only.run.ref)
-        return StatusAnswer(views.run_list("named", found, query.text, [], run_id)) if found.total else None
-
-    def _read(self, text: str) -> StatusQuery:
-        engine = self._engine
-        if not (address := text.strip("`<> ")).lower().startswith(("http://", "https://")):
-            questions = engine.extensions(DagQuestion)
-            return read_status_query(
-                text,
-                engine.environments,
-                list_words(engine),
-                lambda rest: any(one.accepts(rest) for one in questions),
-            )
-        with suppress(ValueError):
-            if len(address) <= 2 * MAX_LENGTH and (named := read_link(address)):
-                owners = airflows_at(address, engine.settings.airflows)
-                airflow = owners[0] if len(owners) == 1 else ""
-                return StatusQuery(
-                    airflow, selector=Selector("dag", named.dag_id, airflow), run_id=named.run_id
-                )
-        raise Refusal("That address names no DAG. Paste one from a DAG's or a run's page in Airflow.")
-
-    def _refresh(self, airflow: str, lists_failures: bool) -> list[str]:
-        """Polls now. Returns a remark for each Airflow whose stored runs are still out of date."""
-        engine, chosen = self._engine, lookup.chosen_environments(self._engine, airflow)
-
-        def behind() -> dict[str, environments.EnvironmentState]:
-            with engine.db.read() as db:
-                states = {env.name: environments.state(db, env.name) for env in chosen}
-            return {name: state for name, state in states.items() if not state.is_current}
-
-        is_needed = any(not state.down_since for state in behind().values())
-        level, deadline = (
-            (Priority.HIGH, Deadline(LONG_WAIT)) if is_needed else (Priority.LOW, Deadline(SHORT_WAIT))
-        )
-        pollers = [
-            (env, poller) for env in chosen if (poller := engine.instance(Poller, env)).is_worth_waiting_for()
-        ]
-        readings = [(env.ask(poller.poll_now, level=level), deadline) for env, poller in pollers]
-        if lists_failures:
-            readings += [(env.ask(poller.check_failures), Deadline(LONG_WAIT)) for env, poller in pollers]
-        for reading, until in readings:
-            with suppress(AirflowError):
-                reading.wait(until.left)
-        return [
-            views.out_of_date(engine.env_label(name), state.read_at, bool(state.down_since))
-            for name, state in behind().items()
-        ]

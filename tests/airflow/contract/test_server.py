@@ -53,6 +53,19 @@ def test_a_dag_reads_the_same_in_the_list_alone_and_in_its_details(api):
     assert api.dag(LISTED).schedule == ""
 
 
+def test_the_paused_dags_can_be_listed_alone(airflow, api):
+    name = "contract_unpaused"
+    airflow.declare(name, Dag(name))
+    try:
+        paused = api.dags(only_paused=True)
+        assert not api.dag(name).is_paused
+    finally:
+        airflow.remove_dags(name)
+    assert api.dag(DESCRIBED) in paused
+    assert name not in [dag.dag_id for dag in paused]
+    assert all(dag.is_paused for dag in paused)
+
+
 def test_details_hold_params_dates_and_the_way_to_the_source(api):
     details = api.details(DESCRIBED)
     [region] = details.params

@@ -63,7 +63,8 @@ def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
     unknown = [
         ui.dag("no_such_dag"),
         ui.run(failed._replace(run_id="none")),
-        nothing,
+        # In Airflow 2 this may be a link to a group, which gets its run's preview.
+        *([nothing] if each_airflow.version[0] > 2 else []),
         run.replace("/team", "/other"),
     ]
     silent = [jane.say(" ".join(unknown)), sam.say(run), slack.person("gus.guest").say(run)]
@@ -121,6 +122,6 @@ def test_an_airflow_that_is_down_gives_a_doubtful_preview_or_none(
     assert "as of" in jane.say(run).wait_preview(run).text
     memory_airflow.proxy.down()
     said = jane.say(f"{unseen} {run}")
-    assert "may be out of date" in said.wait_preview(run).text
+    assert "may be incomplete because Airflow did not answer" in said.wait_preview(run).text
     assert list(said.unfurls) == [run]
     assert not jane.ephemerals

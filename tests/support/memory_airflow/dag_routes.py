@@ -32,10 +32,14 @@ def health(db):
 
 
 @route("GET /dags")
-def list_dags(db, *, limit, offset=0, order_by=None, exclude_stale="true", has_import_errors=None):
+def list_dags(
+    db, *, limit, offset=0, order_by=None, exclude_stale="true", has_import_errors=None, paused=None
+):
+    only(paused, None, "true")
     only(has_import_errors, None, "true")
     rows = [payloads.dag(db, one) for one in db.dags.values() if not one.is_stale or exclude_stale == "false"]
     rows = [row for row in rows if row["has_import_errors"] or not has_import_errors]
+    rows = [row for row in rows if row["is_paused"] or not paused]
     return page("dags", rows, offset, limit, order_by)
 
 

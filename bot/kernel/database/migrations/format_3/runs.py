@@ -1,5 +1,6 @@
 """Gives jobs to the cards of unfinished runs and to those who wait for a next run, and renames columns."""
 
+import sqlalchemy as sa
 from alembic import op
 
 from bot.kernel.database.migrations.format_3.jobs import carry_over
@@ -22,4 +23,7 @@ def upgrade() -> None:
         due_at="COALESCE(refresh_at, changed_at)",
     )
     op.drop_column("runs", "refresh_at")
+    op.add_column(
+        "runs", sa.Column("has_repeated_task", sa.Boolean, nullable=False, server_default=sa.false())
+    )
     carry_over("next_run_followers", "true", kind="'follow_next_run'", due_at="since")
