@@ -7,12 +7,22 @@ from bot.kernel.access import Actor, ControlRule
 from bot.kernel.engine import Engine
 from bot.kernel.facts import Fact
 from bot.kernel.lookup import known_or_bare
+from bot.kernel.model.runs import Question
 from bot.kernel.policy import Right
 from bot.runs.sections import Query, Screen, Section
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
+from bot.slack.directory import GroupsRefused
 
 MAX_ON_HOME = 8
+
+
+def _is_offered(engine: Engine, question: Question, person_id: str) -> bool:
+    """Home is still drawn when Slack will not say who is in an assigned group."""
+    try:
+        return is_open_to(engine, question, person_id)
+    except GroupsRefused:
+        return False
 
 
 def _on_home(query: Query) -> Fact[list[Block]]:
@@ -25,7 +35,7 @@ def _on_home(query: Query) -> Fact[list[Block]]:
         for one in asked
         if (dag := engine.known_dag(one.question.run.dag))
         and may_approve(dag)
-        and is_open_to(engine, one.question, actor.person.id)
+        and _is_offered(engine, one.question, actor.person.id)
     ]
     return query.from_polls(
         [views.offer(one, engine.env_label(one.airflow)) for one in answerable[:MAX_ON_HOME]]

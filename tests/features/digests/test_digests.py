@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.airflow import load
+from tests.support import chain_dags
 from tests.support.bot import watch
 from tests.support.memory_airflow import Dag, Task, fail, held
 from tests.support.oncall import clock_time, digests, make_digest_due
@@ -123,3 +124,25 @@ def test_declared_subscriptions_are_fixed_and_admins_see_all(
     start_in_process("# Nothing is declared.")
     slack.wait_message(containing="settings turned off alerts")
     alert.wait_text("No longer followed")
+
+
+NAMED_COPIES = """
+with dag("regions"):
+
+    @task(map_index_template="{{ task.op_kwargs.region }}")
+    def load(region):
+        if region == "EMEA":
+            raise ValueError("no rows")
+
+    load.expand(region=["AMER", "EMEA"])
+"""
+
+
+@pytest.mark.slow
+def test_a_digest_calls_a_failed_copy_by_its_name(start_bot, airflow3, slack, ada):
+    with chain_dags.loaded(airflow3, NAMED_COPIES) as dags:
+        airflow3.wait_run(dags.regions, airflow3.trigger(dags.regions), "failed")
+        bot = start_bot(airflow3)
+        ada.command(f"/dag-watch {dags.regions} digest {clock_time(ada, hours=6)}").wait_text("next digest")
+        make_digest_due(bot, seconds=1)
+        slack.wait_message(containing=["Digest", "load[EMEA]", "no rows"])

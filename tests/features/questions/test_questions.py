@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.features.questions import store
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.memory_airflow import Dag, Task, ask
@@ -81,6 +82,20 @@ def test_an_answer_in_airflow_closes_a_watched_runs_question(bot_in_process, mem
     memory_airflow.api("PATCH", f"{run_path('hitl_branch', run_id)}/taskInstances/ask/-1/hitlDetails", answer)
     question.wait_text("admin answered south in Airflow")
     assert not question.buttons
+
+
+def test_home_is_drawn_when_slack_hides_an_assigned_group(start_in_process, slack, jane, ada):
+    slack.faults.error("usergroups.list", "missing_scope", times=99)
+    bot = start_in_process('[airflow_users]\nop = "S0DATATEAM"')
+    trigger(jane, "hitl_branch").wait_reply("Which way?")
+    trigger(jane, "hitl_approval").wait_reply("Publish the prices?")
+    # The in-memory Airflow assigns no questions.
+    with bot.engine.db.write() as db:
+        first = store.rows.where(db)[0]
+        store.rows.update(
+            db, first.id, question=first.question.model_copy(update={"assigned_users": ("op",)})
+        )
+    assert "Which way?" not in ada.home("Publish the prices?").text
 
 
 def test_a_question_stays_open_while_the_list_cannot_be_read(bot_in_process, memory_airflow, jane):
