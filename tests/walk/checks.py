@@ -15,8 +15,16 @@ FINAL = (
 # No step brings these about on purpose, so a long walk need not meet them.
 RARE = {
     *("run_starting", "run_not_started", "run_cancelling", "run_ended", "run_partly_succeeded"),
-    *("alert_summary", "answer_is_incomplete"),
+    *(
+        "upstream_succeeded",
+        "upstream_is_paused",
+        "upstream_is_idle",
+        "alert_summary",
+        "answer_is_incomplete",
+    ),
 }
+ONLY_ON_A_SERVER = {"upstream_failed", "upstream_is_active", "upstream_has_no_run", "holds_up"}
+NEED_QUESTIONS = {"answer_question", "run_rejected", "question_open", "question_answered", "question_closed"}
 DAY = timedelta(hours=24)
 # The bot and the oracle read the time at different moments.
 MARGIN = timedelta(minutes=30)
@@ -36,6 +44,15 @@ def of_run(function):
         return any(function(run, **values) for run in world.endings.get(passage.key, current))
 
     return check(holds)
+
+
+def _day_of(run):
+    """A run that an asset started has no date on Airflow 3."""
+    return run.logical_date and f"{run.logical_date.astimezone(UTC):%a %-d %b}"
+
+
+def _succeeded(run):
+    return run.state == "success"
 
 
 def _has_failed(run):
@@ -137,7 +154,7 @@ def run_starting(world, passage):
 def run_is_for(world, passage, day):
     """Nothing says when a deleted run was for, unless it had ended."""
     run = world.runs.get(passage.key)
-    return run is None or f"{run.logical_date.astimezone(UTC):%a %-d %b}" == day
+    return run is None or _day_of(run) == day
 
 
 @check
@@ -171,6 +188,52 @@ def task_once_failed(world, passage):
 @of_run
 def task_waits_for_pool(run, label):
     return label in [task.label for task in run.having("scheduled")]
+
+
+def _upstream_runs(world, dag_id, day):
+    return [run for run in world.runs_of(dag_id) if day in (None, _day_of(run))]
+
+
+@check
+def upstream_failed(world, passage, dag_id, day):
+    return set(_upstream_runs(world, dag_id, day)) & set(_failed_runs(world, dag_id))
+
+
+@check
+def upstream_is_active(world, passage, dag_id, day):
+    return any(run.is_active for run in _upstream_runs(world, dag_id, day))
+
+
+@check
+def upstream_succeeded(world, passage, dag_id, day):
+    return any(map(_succeeded, _upstream_runs(world, dag_id, day)))
+
+
+@check
+def upstream_is_paused(world, passage, dag_id, day):
+    return world.dags[dag_id].is_paused
+
+
+@check
+def upstream_is_idle(world, passage, dag_id, day):
+    return not any(run.is_active for run in world.runs_of(dag_id))
+
+
+@check
+def upstream_has_no_run(world, passage, dag_id):
+    """The walk's sensors wait for the run that has their own logical date."""
+    waiting = [run for run in world.runs_of(passage.dag_id) if passage.run_id in (None, run.run_id)]
+    return {run.logical_date for run in waiting} - {run.logical_date for run in world.runs_of(dag_id)}
+
+
+@check
+def holds_up(world, passage, dag_id):
+    return world.dags[dag_id].follows_assets or any(run.state != "success" for run in world.runs_of(dag_id))
+
+
+@check
+def newer_run_succeeded(world, passage):
+    return any(map(_succeeded, world.runs_of(passage.dag_id)))
 
 
 @check
@@ -260,10 +323,6 @@ def _days_that(world, passage, holds):
     return passage.reader.count_days(passage, holds.__name__, filter(holds, _runs_of_range(world, passage)))
 
 
-def _succeeded(run):
-    return run.state == "success"
-
-
 @check
 def range_under_way(world, passage):
     is_paused = world.dags[passage.dag_id].is_paused
@@ -293,6 +352,16 @@ def days_failed(world, passage, number):
 @check
 def days_running(world, passage, number):
     return int(number) <= sum(run.is_active for run in _runs_of_range(world, passage))
+
+
+@check
+def calendar_succeeded(world, passage, number):
+    return int(number) <= len({_day_of(run) for run in world.runs_of(passage.dag_id) if _succeeded(run)})
+
+
+@check
+def calendar_failed(world, passage, number):
+    return int(number) <= len(set(map(_day_of, _failed_runs(world, passage.dag_id))))
 
 
 @check

@@ -92,7 +92,7 @@ class Dag:
     is_paused: bool
     # None for a DAG that is only triggered, or that follows assets.
     cron: str | None
-    next_run_at: datetime | None
+    follows_assets: bool
     params: tuple[str, ...]
 
 
@@ -118,15 +118,12 @@ class Oracle:
 
     def __init__(self, request, major, dag_ids, closed_pool):
         self._request, self._is_v2, self._closed_pool = request, major == 2, closed_pool
-        self._dag_ids, self._touched = sorted(dag_ids), set(dag_ids)
+        self._dag_ids = sorted(dag_ids)
         self.world = World()
 
-    def touch(self, dag_id):
-        """Has the next reading take in all of this DAG. Of other DAGs it skips runs that look the same."""
-        self._touched.add(dag_id)
-
-    def read(self):
-        old, touched, self._touched = self.world, self._touched, set()
+    def read(self, touched=()):
+        """Reads all of the `touched` DAGs. Of the others it skips the runs that look the same in a list."""
+        old = self.world
         body = {"dag_ids": self._dag_ids, "order_by": "id"}
         listed = {run.key: run for run in map(_run, self._list("/dags/~/dagRuns/list", "dag_runs", body))}
         now = self._answered_at
@@ -137,8 +134,8 @@ class Oracle:
             or self.is_moving(old.runs[key])
         ]  # fmt: skip
         runs = {key: old.runs.get(key) for key in listed} | self._complete(changed)
-        # A new run moves its DAG's next date.
-        stale = touched | {dag_id for dag_id, run_id in listed.keys() - old.runs.keys()}
+        # The bot ends a pause by itself when its time is up.
+        stale = {*touched, *(dag.dag_id for dag in old.dags.values() if dag.is_paused)}
         endings = {key: seen for key, seen in old.endings.items() if key not in runs}
         for key, run in runs.items():
             if not run.is_active:
@@ -170,7 +167,7 @@ class Oracle:
     def _call(self, method, path, json=None, params=None):
         response = self._request(method, path, json, params)
         assert response.ok, f"{method} {path}: {response.status_code} {response.text}"
-        self._answered_at = parsedate_to_datetime(response.headers["Date"].split("GMT")[0] + "GMT")
+        self._answered_at = parsedate_to_datetime(response.headers["Date"])
         return response.json()
 
     def _list(self, path, name, body):
@@ -228,14 +225,10 @@ class Oracle:
 
     def _dag(self, dag_id):
         row = self._call("GET", f"/dags/{dag_id}/details")
-        if self._is_v2:
-            cron, next_run = (row["schedule_interval"] or {}).get("value"), row["next_dagrun_create_after"]
-        else:
-            cron, next_run = row["timetable_summary"], row["next_dagrun_run_after"]
-        is_cron = len((cron or "").split()) == 5
-        return Dag(
-            dag_id, row["is_paused"], cron if is_cron else None, moment(next_run), tuple(row["params"] or ())
-        )
+        schedule = (row["schedule_interval"] or {}).get("value") if self._is_v2 else row["timetable_summary"]
+        cron = schedule if len((schedule or "").split()) == 5 else None
+        follows_assets = bool(row.get("dataset_expression") or row.get("asset_expression"))
+        return Dag(dag_id, row["is_paused"], cron, follows_assets, tuple(row["params"] or ()))
 
 
 def _run(row):

@@ -90,25 +90,30 @@ class _Blocks(Screen):
         return (folded or [beside.get("action_id", "")])[0].partition(":")[0]
 
 
-def read_answer(screen, reader, dag_id=None):
+def read_answer(screens, reader, dag_id=None):
     """The passages of a status answer or of Home. `dag_id` is the DAG that was asked about."""
     passages, heading = [], None
-    for block in screen.blocks:
+    for block in (block for screen in screens for block in screen.blocks):
         if block["type"] not in ("section", "context", "header"):
             continue
-        part = _Blocks(screen.slack, [block])
-        passage = read(_place_of(part, reader, is_title=dag_id and not passages), part, reader, dag_id)
+        part = _Blocks(reader.person.slack, [block])
+        is_title = dag_id and part.text.startswith(dag_id) and not _has_title(passages)
+        passage = read("dag_title" if is_title else _place_of(part, reader), part, reader, dag_id)
         if any(claim.name.startswith("list_") for claim in passage.claims):
             heading = passage
         elif heading and passage.place.endswith("_row"):
             heading.rows.append(passage)
         passages.append(passage)
+    if dag_id and not _has_title(passages):
+        raise Unreadable(f"No part of this status begins with its DAG's name:\n{screens}")
     return passages
 
 
-def _place_of(part, reader, is_title):
-    if is_title:
-        return "dag_title"
+def _has_title(passages):
+    return any(passage.place == "dag_title" for passage in passages)
+
+
+def _place_of(part, reader):
     if part.action in ("status", "open_form"):
         return "dag_row" if _named_dag(part.text, reader) else "text"
     places = {"show_run": "run_row", "show_range": "range_row", "answer": "question_row"}

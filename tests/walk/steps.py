@@ -67,7 +67,7 @@ class Walker:
 
     def change(self, dag_id, method, path, body=None):
         """Directly in Airflow. The scheduler may have got there first."""
-        self.walk.oracle.touch(dag_id)
+        self.walk.touched.add(dag_id)
         response = self.airflow.request(method, path, body)
         assert response.ok or response.status_code == 409, f"{method} {path}: {response.text}"
 
@@ -90,7 +90,7 @@ class Walker:
         if not (offer := self.pick(offers[-6:])):
             return None, None
         shown, label = offer
-        self.walk.oracle.touch(shown.passage.dag_id)
+        self.walk.touched.add(shown.passage.dag_id)
         return shown.passage, self.done(self.person.click(shown.message, label))
 
     def form(self):
@@ -129,19 +129,19 @@ def _about(passage):
 @step(10)
 def trigger(walker):
     if dag_id := walker.pick(filter(walker.has_room, walker.dag_ids)):
-        walker.walk.oracle.touch(dag_id)
+        walker.walk.touched.add(dag_id)
         walker.command(f"/trigger {dag_id}")
         return f"{dag_id}: {walker.submit_all()}"
     return None
 
 
-@step(3)
+@step(6)
 def run_days(walker):
     scheduled = [dag_id for dag_id in walker.dag_ids if walker.world.dags[dag_id].cron]
-    if dag_id := walker.pick(scheduled):
+    if dag_id := walker.pick(filter(walker.has_room, scheduled)):
         first = walker.random.randint(3, RECENT_DAYS)
         walker.days_asked[dag_id] = days = (walker.day(first), walker.day(first - 1))
-        walker.walk.oracle.touch(dag_id)
+        walker.walk.touched.add(dag_id)
         walker.command(f"/trigger {dag_id} {days[0]}..{days[1]}")
         return f"{dag_id} {days[0]}..{days[1]}: {walker.submit_all()}"
     return None
@@ -167,7 +167,7 @@ def run_again(walker):
     return _press_and_submit(walker, wording.RUN_AGAIN, lambda passage: walker.has_room(passage.dag_id))
 
 
-@step(2)
+@step(4)
 def rerun_day(walker):
     return _press_and_submit(walker, wording.RERUN_DAY)
 
@@ -222,11 +222,11 @@ def pause_or_unpause(walker):
     dag_id, is_paused = _pause_target(walker)
     if not dag_id:
         return None
-    status = walker.command(f"/dag-status {dag_id}").message
+    status = _answer(walker, dag_id)[0]
     labels = wording.UNPAUSE if is_paused else [wording.PAUSE]
     if not (label := next((one for one in status.buttons + status.menu_items if one in labels), None)):
         return None
-    walker.walk.oracle.touch(dag_id)
+    walker.walk.touched.add(dag_id)
     walker.done(walker.person.click(status, label))
     if (form := walker.form()) and wording.WHY in form.labels:
         form.fill(wording.WHY, "To see what happens").choose(wording.UNTIL, form.options(wording.UNTIL)[0])
@@ -236,8 +236,15 @@ def pause_or_unpause(walker):
 # Questions. Each returns the passages of its answer.
 
 
+def _answer(walker, question):
+    """What a DAG waits for may come in a second message."""
+    reply = walker.command(f"/dag-status {question}")
+    reply.wait_text()
+    return reply.messages
+
+
 def _list(walker, name):
-    passages = read_answer(walker.command(f"/dag-status {name}").message, walker)
+    passages = read_answer(_answer(walker, name), walker)
     wanted = [f"list_{one}" for one in ([name] if name else ["running", "failed"])]
     for claim in wanted:
         text = "\n".join(passage.text for passage in passages)
@@ -246,15 +253,16 @@ def _list(walker, name):
 
 
 def _dag_status(walker, dag_id):
-    return read_answer(walker.command(f"/dag-status {dag_id}").message, walker, dag_id)
+    return read_answer(_answer(walker, dag_id), walker, dag_id)
 
 
 def _run_status(walker, run):
-    return [read("card", walker.command(f"/dag-status {run.dag_id} {run.run_id}").message, walker)]
+    card, *more = _answer(walker, " ".join(run.key))
+    return [read("card", card, walker), *read_answer(more, walker)]
 
 
 def _home(walker):
-    return read_answer(walker.done(walker.person.home()), walker)
+    return read_answer([walker.done(walker.person.home())], walker)
 
 
 def _form(walker, dag_id):
@@ -368,7 +376,7 @@ def pause_or_unpause_in_airflow(walker):
     dag_id, is_paused = _pause_target(walker)
     if not dag_id:
         return None
-    walker.walk.oracle.touch(dag_id)
+    walker.walk.touched.add(dag_id)
     walker.airflow.set_paused(dag_id, not is_paused)
     walker.early_question = lambda: _list(walker, "paused")
     return f"{'unpause' if is_paused else 'pause'} {dag_id}, and ask at once which are paused"
@@ -379,7 +387,7 @@ def _deploy(walker, dag, **changes):
     vars(changed).update(changes)
     walker.file.declared[walker.file.declared.index(dag)] = changed
     walker.file.deploy()
-    walker.walk.oracle.touch(dag.dag_id)
+    walker.walk.touched.add(dag.dag_id)
 
 
 @step(1)

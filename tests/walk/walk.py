@@ -9,7 +9,7 @@ from random import Random
 from tests.support.memory_airflow import MemoryAirflow
 from tests.support.memory_airflow.declarations import CLOSED_POOL
 from tests.support.slack_screen import Message
-from tests.walk.checks import CHECKS, FINAL, RARE
+from tests.walk.checks import CHECKS, FINAL, NEED_QUESTIONS, ONLY_ON_A_SERVER, RARE
 from tests.walk.dags import SHAPES_PER_FILE, DagFile, shapes_on
 from tests.walk.oracle import Oracle
 from tests.walk.reading import RUN_ID, Passage, read
@@ -57,6 +57,8 @@ class Walk:
             file = DagFile(airflow, name, own)
             self.walkers.append(Walker(self, person, channel, file, Random(f"{seed} {number}")))
         dag_ids = [dag_id for walker in self.walkers for dag_id in walker.dag_ids]
+        # The DAGs that this round's steps concern.
+        self.touched = set(dag_ids)
         self.oracle = Oracle(airflow.request, airflow.version[0], dag_ids, CLOSED_POOL)
 
     @property
@@ -73,7 +75,7 @@ class Walk:
         try:
             self._settle()
             while self.taken.total() < steps:
-                self._worlds = [self.oracle.world]
+                self._worlds, self.touched = [self.oracle.world], set()
                 for walker in self.walkers[: steps - self.taken.total()]:
                     self.taken[walker.take_step()] += 1
                 self._settle()
@@ -84,11 +86,10 @@ class Walk:
 
     def never_met(self):
         """The steps that were never taken, and the claims that were never checked."""
-        absent = set() if self.airflow.version >= (3, 1) else {"run_rejected", "answer_question"}
-        missed = {*CHECKS, *(step.__name__ for step in STEPS)} - {*self.checked, *self.taken, *self.unchecked}
-        return sorted(
-            name for name in missed - RARE - absent if not (absent and name.startswith("question_"))
-        )
+        expected = {*CHECKS, *(step.__name__ for step in STEPS)} - RARE
+        expected -= set() if self.is_real else ONLY_ON_A_SERVER
+        expected -= set() if self.airflow.version >= (3, 1) else NEED_QUESTIONS
+        return sorted(expected - {*self.checked, *self.taken, *self.unchecked})
 
     def shown_to(self, walker):
         return [shown for shown in self._shown.values() if shown.passage.reader is walker]
@@ -107,6 +108,9 @@ class Walk:
                 break
             if (seconds := next(pauses, None)) is None:
                 self._fail(*false)
+            if self.is_real:
+                # Its scheduler may not have looked at the run yet.
+                time.sleep(1)
             self._let_bot_work(seconds)
         self._ask("question")
 
@@ -115,15 +119,16 @@ class Walk:
         self.bot.run_due()
 
     def _wait_for_airflow(self):
-        give_up = time.monotonic() + AIRFLOW_PATIENCE
+        give_up, touched = time.monotonic() + AIRFLOW_PATIENCE, self.touched
         while True:
             if not self.is_real:
                 self.airflow.schedule()
-            self._worlds.append(world := self.oracle.read())
+            self._worlds.append(world := self.oracle.read(touched))
             if not (moving := [run for run in world.runs.values() if self.oracle.is_moving(run)]):
                 return
             assert self.is_real and time.monotonic() < give_up, f"Airflow does not settle: {moving[0]}"
             time.sleep(0.5)
+            touched = {run.dag_id for run in moving}
 
     def _ask(self, which):
         for walker in self.walkers:
@@ -138,9 +143,7 @@ class Walk:
                 for claim in passage.claims:
                     if not self._holds(passage, claim, [self.oracle.world]):
                         # Airflow may have moved since the oracle's last reading.
-                        for dag_id in walker.dag_ids:
-                            self.oracle.touch(dag_id)
-                        if not self._holds(passage, claim, [self.oracle.read()]):
+                        if not self._holds(passage, claim, [self.oracle.read(walker.dag_ids)]):
                             self._fail(passage, claim, "\n".join(one.text for one in passages))
 
     def _check_messages(self):

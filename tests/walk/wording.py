@@ -16,6 +16,9 @@ NEWS = "card run_row alert notice repeat task_failure"
 ALERT = "alert alert_row"
 RANGE = "range range_row"
 DAG = "dag_title dag_row"
+CHAIN = "card alert text"
+# Up to the verb, for the DAG that a sensor or an asset waits for.
+UPSTREAM = r"(?:waits for|makes\.) (?P<dag_id>\w+)(?: \(for (?P<day>\w{3} \d+ \w{3})[^)]*\))?(?:, which)? "
 DAY = r"(?P<day>\w{3} \d+ \w{3})"
 
 
@@ -77,6 +80,13 @@ TABLE = [
         r"(?:Task|The first was) (?P<label>\S+)(?: failed)? on try (?P<attempt>\d+)",
     ),
     ("task_waits_for_pool", DETAIL, RUN, r"is full, so (?P<label>\S+) waits"),
+    ("upstream_failed", DETAIL, CHAIN, UPSTREAM + "(?:failed|was cancelled)"),
+    ("upstream_is_active", DETAIL, CHAIN, UPSTREAM + "is (?:running|queued)"),
+    ("upstream_succeeded", DETAIL, CHAIN, UPSTREAM + "succeeded"),
+    ("upstream_is_paused", DETAIL, CHAIN, UPSTREAM + "is paused"),
+    ("upstream_is_idle", DETAIL, CHAIN, UPSTREAM + "is not running"),
+    ("upstream_has_no_run", DETAIL, CHAIN, r"waits for (?P<dag_id>\w+) .*has no run for that date"),
+    ("holds_up", DETAIL, CHAIN, r"holds up (?P<dag_id>\w+)"),
     ("alert_open", STATE, ALERT, title("Failed")),
     ("alert_open", STATE, ALERT, title("Running again")),
     ("alert_retrying", STATE, ALERT, title("(?:Being retried|A task failed)")),
@@ -86,6 +96,7 @@ TABLE = [
     ("alert_summary", STATE, "storm", r" failed| had failures"),
     ("dag_recovered", DETAIL, "note", r"has recovered"),
     ("others_still_failed", DETAIL, "alert note", r"still had \d+ failed run"),
+    ("newer_run_succeeded", DETAIL, "note", r"[Aa] newer run (?:of \w+ )?succeeded"),
     ("count_still_failed", DETAIL, f"{ALERT} storm", r"(?P<number>\d+) (?:runs? )?still failed"),
     ("named_still_failed", DETAIL, "alert", r"^Still failed: (?P<names>.+)"),
     ("question_open", STATE, "question question_row", r"is waiting for an answer| asks: "),
@@ -97,6 +108,8 @@ TABLE = [
     ("days_succeeded", DETAIL, "range", r"✅\s(?P<number>\d+) succeeded"),
     ("days_failed", DETAIL, "range", r"❌\s(?P<number>\d+) failed"),
     ("days_running", DETAIL, "range", r"🔄\s(?P<number>\d+) running"),
+    ("calendar_succeeded", DETAIL, "text", r"✅\s(?P<number>\d+) succeeded"),
+    ("calendar_failed", DETAIL, "text", r"❌\s(?P<number>\d+) failed"),
     ("dag_paused", STATE, DAG, r"⏸️ [Pp]aused"),
     ("dag_active", STATE, "dag_title", r"· Active"),
     ("dag_active", STATE, "dag_row", r"\A.*\n(?!⏸️)"),
