@@ -365,6 +365,15 @@ def calendar_failed(world, passage, number):
 
 
 @check
+def calendar_missing(world, passage, day):
+    """A run that someone started for now is not the day's run, and nor is one of an earlier schedule."""
+    runs = [run for run in world.runs_of(passage.dag_id) if _day_of(run) == day]
+    times = [run.logical_date.astimezone(UTC) for run in runs]
+    crons = {f"{time.minute} {time.hour} * * *" for time in times if not (time.second or time.microsecond)}
+    return world.dags[passage.dag_id].cron not in crons
+
+
+@check
 def dag_paused(world, passage):
     return world.dags[passage.dag_id].is_paused
 

@@ -12,8 +12,8 @@ from tests.walk.reading import Claim, Passage, read, read_answer
 # By function, how often each is chosen.
 STEPS = {}
 # Few runs make it likelier that steps meet on one, and keep lists to a page.
-MAX_RUNS = 4
-RECENT_DAYS = 5
+MAX_RUNS = 5
+RECENT_DAYS = 4
 
 
 def step(weight):
@@ -135,14 +135,14 @@ def trigger(walker):
     return None
 
 
-@step(6)
+@step(8)
 def run_days(walker):
     scheduled = [dag_id for dag_id in walker.dag_ids if walker.world.dags[dag_id].cron]
-    if dag_id := walker.pick(filter(walker.has_room, scheduled)):
+    if dag_id := walker.pick(scheduled):
         first = walker.random.randint(3, RECENT_DAYS)
         walker.days_asked[dag_id] = days = (walker.day(first), walker.day(first - 1))
         walker.walk.touched.add(dag_id)
-        walker.command(f"/trigger {dag_id} {days[0]}..{days[1]}")
+        walker.command(f"/trigger {dag_id} for {days[0]}..{days[1]}")
         return f"{dag_id} {days[0]}..{days[1]}: {walker.submit_all()}"
     return None
 

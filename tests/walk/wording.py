@@ -110,6 +110,7 @@ TABLE = [
     ("days_running", DETAIL, "range", r"🔄\s(?P<number>\d+) running"),
     ("calendar_succeeded", DETAIL, "text", r"✅\s(?P<number>\d+) succeeded"),
     ("calendar_failed", DETAIL, "text", r"❌\s(?P<number>\d+) failed"),
+    ("calendar_missing", DETAIL, "text", rf"\A⬜ .*no run: .*?{DAY}"),
     ("dag_paused", STATE, DAG, r"⏸️ [Pp]aused"),
     ("dag_active", STATE, "dag_title", r"· Active"),
     ("dag_active", STATE, "dag_row", r"\A.*\n(?!⏸️)"),
