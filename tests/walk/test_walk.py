@@ -15,8 +15,7 @@ from tests.walk.walk import Walk, setting
 from tests.walk.wording import TABLE
 
 # Claims that the bot is known to get wrong.
-UNCHECKED = ("list_paused", "dag_paused", "dag_active", "run_succeeded", "dag_success_rate", "list_mine")
-UNCHECKED += ("dag_recovered", "alert_recovered")
+UNCHECKED = ("run_succeeded", "dag_success_rate", "list_mine", "dag_recovered", "alert_recovered")
 
 
 @pytest.fixture

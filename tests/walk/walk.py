@@ -141,10 +141,11 @@ class Walk:
             for passage in passages:
                 passage.reader = walker
                 for claim in passage.claims:
-                    if not self._holds(passage, claim, [self.oracle.world]):
-                        # Airflow may have moved since the oracle's last reading.
-                        if not self._holds(passage, claim, [self.oracle.read(walker.dag_ids)]):
-                            self._fail(passage, claim, "\n".join(one.text for one in passages))
+                    if self._holds(passage, claim, [self.oracle.world]):
+                        continue
+                    # Airflow may have moved since the oracle's last reading.
+                    if not self._holds(passage, claim, [self.oracle.read(walker.dag_ids)]):
+                        self._fail(passage, claim, "\n".join(one.text for one in passages))
 
     def _check_messages(self):
         """Returns a live claim that is false for now. Any other false claim fails the walk."""
