@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bot.airflow import endpoints
 from bot.airflow.backfills import Backfills
-from bot.airflow.dag_code import code_options, code_version, read_graph
+from bot.airflow.dag_code import code_options, code_version, read_graph, read_run_graph
 from bot.airflow.endpoints import AIRFLOW_2
 from bot.airflow.errors import Conflict, Forbidden, NotFound
 from bot.airflow.evidence import questions_of, read_evidence
@@ -16,8 +16,9 @@ from bot.airflow.load import submit
 from bot.airflow.paging import read_all, rows_in
 from bot.airflow.payloads import RunRow, TaskRow
 from bot.airflow.session import Session
+from bot.kernel.facts import known
 from bot.kernel.model import outcomes, run_graph
-from bot.kernel.model.run_graph import FAILED, TEARDOWN_RULE, RunGraph, is_other_pass, key, keys
+from bot.kernel.model.run_graph import FAILED, TEARDOWN_RULE, RunGraph, Skips, is_other_pass, key, keys
 from bot.kernel.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
 from bot.kernel.model.task_plans import Gates, NotApplicable, TaskPlan, Verb, check, plan
 from bot.kernel.model.timetable import owner_of
@@ -223,8 +224,8 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
     check_backfill(session, run)
     changed = run_graph.changed_since(seen, tasks) if seen else []
     chosen = _tasks_to_clear(session, run, tasks, set(changed))
-    graph = read_graph(session, ref.dag_id)
-    held = Gates(tasks, graph, questions_of(session, ref)).held_back(chosen, with_skipped=False)
+    graph = read_run_graph(session, ref.dag_id, tasks)
+    held = Gates(tasks, graph, known(questions_of(session, ref))).held_back(chosen, with_skipped=False)
     held_back = [task for task in chosen if key(task) in held]
     chosen = [task for task in chosen if key(task) not in held]
     if changed and all(task.state == "upstream_failed" for task in chosen):
@@ -244,21 +245,31 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
     return Retried([], changed, [], CodeVersion.ORIGINAL if code is CodeVersion.LATEST else code)
 
 
-def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task], changed: set[Task]) -> list[Task]:
-    evidence = read_evidence(session, run, tasks)
+def _unfinished_work(session: Session, run: Run, tasks: Sequence[Task]) -> tuple[list[Task], Skips]:
+    """The tasks of a finished run that failed or were cut short, and how its skips came about."""
+    evidence = known(read_evidence(session, run, tasks))
     mark = outcomes.current_mark(run, evidence)
     stop = run_graph.stop_of(run, tasks, evidence.skips, evidence.timeout, mark.at if mark else None)
     has_skips = any(task.state == "skipped" for task in tasks)
     skipped = _skipped_since(session, run.ref, stop.at) if stop and has_skips else []
-    unfinished = [
-        task for task in run_graph.to_clear(tasks, evidence.skips, stop, skipped) if task not in changed
-    ]
+    return run_graph.to_clear(tasks, evidence.skips, stop, skipped), evidence.skips
+
+
+def _cut_short(session: Session, run: Run, tasks: Sequence[Task]) -> list[Task]:
+    if run.state in ACTIVE or not any(task.state == "skipped" for task in tasks):
+        return []
+    return [task for task in _unfinished_work(session, run, tasks)[0] if task.state == "skipped"]
+
+
+def _tasks_to_clear(session: Session, run: Run, tasks: Sequence[Task], changed: set[Task]) -> list[Task]:
+    unfinished, skips = _unfinished_work(session, run, tasks)
+    unfinished = [task for task in unfinished if task not in changed]
     if not unfinished:
         return []
     dependent_ids = tasks_cleared_with(
         session, run.ref, {task.task_id for task in unfinished}, downstream=True
     )
-    chosen = run_graph.with_dependents(tasks, unfinished, dependent_ids, evidence.skips)
+    chosen = run_graph.with_dependents(tasks, unfinished, dependent_ids, skips)
     return [task for task in chosen if task not in changed]
 
 
@@ -331,7 +342,8 @@ class TaskChanges:
         self._session = session
 
     def questions(self, ref: RunRef) -> list[Question]:
-        return questions_of(self._session, ref)
+        """Empty if the bot may not read them. Plans then treat every answer as not approved."""
+        return known(questions_of(self._session, ref))
 
     def preview(
         self,
@@ -346,7 +358,9 @@ class TaskChanges:
         check(verb, task)
         session, ref = self._session, run.ref
         code = None if verb.mark else submit(code_version, session, ref.dag_id)
-        graph = read_graph(session, ref.dag_id)
+        graph, cut_short = read_run_graph(session, ref.dag_id, tasks), _cut_short(session, run, tasks)
+        if verb is Verb.RETRY_NOW:
+            task_ids |= {one.task_id for one in cut_short}
         companions: set[str] = set()
         # A task that awaits its retry still has its setup, but older releases clear that with it anyway.
         if task.state != "up_for_retry" or not clears_by_id(session):
@@ -355,7 +369,9 @@ class TaskChanges:
             companions = named - _at_or_below(task_ids, {node.task_id: node.downstream for node in graph})
             companions |= named & {node.task_id for node in graph if node.trigger_rule == TEARDOWN_RULE}
         by_index = clears_by_index(session)
-        planned = plan(verb, task, tasks, graph, companions - task_ids, by_index, questions, chosen[1:])
+        planned = plan(
+            verb, task, tasks, graph, companions - task_ids, by_index, questions, chosen[1:], cut_short
+        )
         if run.state in ACTIVE and (markers := self._markers_reached(planned)):
             raise NotApplicable(
                 f"Airflow 2 would also clear tasks of another DAG, through {markers[0].label}. "

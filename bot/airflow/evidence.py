@@ -1,8 +1,9 @@
 """Reads what explains how a run ended, and the questions that it asked, with as few requests as possible."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from typing import TypeVar
 
 from bot.airflow import endpoints, payloads
 from bot.airflow.dag_code import read_graph
@@ -11,11 +12,15 @@ from bot.airflow.errors import Forbidden, NotFound, Rejected
 from bot.airflow.paging import read_all, read_first
 from bot.airflow.payloads import EventRow, QuestionRow
 from bot.airflow.session import Session
+from bot.kernel import clock
+from bot.kernel.facts import Complete, Fact, Gap, Partial, derived, known
 from bot.kernel.model import outcomes, run_graph
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.outcomes import Evidence, Mark
 from bot.kernel.model.run_graph import Skips
 from bot.kernel.model.runs import Question, Run, RunRef, State, Task
+
+T = TypeVar("T")
 
 MARK_EVENTS = ("patch_dag_run", "dagrun_failed", "dagrun_success", "api.update_dag_run_state")
 CLEAR_EVENTS = (
@@ -24,22 +29,34 @@ CLEAR_EVENTS = (
 )
 
 
-def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Evidence:
-    graph: list[GraphTask] = []
+def read_evidence(session: Session, run: Run, tasks: Sequence[Task]) -> Fact[Evidence]:
+    """Partial if Airflow withholds something that could change how the ending reads."""
+    graph: Fact[list[GraphTask]] = Complete([], clock.now())
     if any(map(run_graph.may_be_cut_short, tasks)):
-        # The DAG's file may be gone.
-        with suppress(NotFound):
-            graph = read_graph(session, run.ref.dag_id)
-    skips = _sort_skips(session, run, tasks, graph)
-    teardowns = frozenset(node.task_id for node in graph if node.trigger_rule == run_graph.TEARDOWN_RULE)
-    evidence = Evidence(tasks, skips, teardowns)
-    if not outcomes.is_unusual(run, tasks, skips):
-        return evidence
-    if run.state is State.FAILED and run.started_at:
-        evidence = evidence._replace(timeout=_timeout(session, run.ref.dag_id))
-    with suppress(Forbidden, NotFound, Rejected):
-        return evidence._replace(mark=_last_mark(session, run))
-    return evidence
+        graph = _if_allowed(lambda: read_graph(session, run.ref.dag_id), [])
+    skips, sources = _sort_skips(session, run, tasks, known(graph)), list[Fact[object]]([graph])
+    teardowns = (node.task_id for node in known(graph) if node.trigger_rule == run_graph.TEARDOWN_RULE)
+    evidence = Evidence(tasks, skips, frozenset(teardowns))
+    if any(task.has_asked for task in tasks) or any(node.asks_question for node in known(graph)):
+        questions = questions_of(session, run.ref)
+        evidence = evidence._replace(questions=known(questions))
+        # With no task skipped, no answer has held any work back.
+        sources += [questions] if any(task.state == "skipped" for task in tasks) else []
+    if outcomes.is_unusual(run, tasks, skips):
+        if run.state is State.FAILED and run.started_at:
+            sources.append(timeout := _if_allowed(lambda: _timeout(session, run.ref.dag_id), None))
+            evidence = evidence._replace(timeout=known(timeout))
+        sources.append(mark := _if_allowed(lambda: _last_mark(session, run), None))
+        evidence = evidence._replace(mark=known(mark))
+    return derived(evidence, sources)
+
+
+def _if_allowed(read: Callable[[], T], nothing: T) -> Fact[T]:
+    """An outage still raises, so that the caller tries again."""
+    try:
+        return Complete(read(), clock.now())
+    except (Forbidden, NotFound, Rejected) as error:
+        return Partial(nothing, clock.now(), Gap.NO_RIGHT if isinstance(error, Forbidden) else Gap.ERROR)
 
 
 def _sort_skips(session: Session, run: Run, tasks: Sequence[Task], graph: Sequence[GraphTask]) -> Skips:
@@ -59,9 +76,7 @@ def _branching_tasks(session: Session, ref: RunRef) -> set[str]:
 
 
 def _timeout(session: Session, dag_id: str) -> timedelta | None:
-    with suppress(NotFound):
-        return session.get(payloads.DetailsPayload, f"{endpoints.dag(dag_id)}/details").dag_run_timeout
-    return None
+    return session.get(payloads.DetailsPayload, f"{endpoints.dag(dag_id)}/details").dag_run_timeout
 
 
 def _last_mark(session: Session, run: Run) -> Mark | None:
@@ -80,10 +95,11 @@ def _last_mark(session: Session, run: Run) -> Mark | None:
     return Mark(State(last.marked_as), last.when)
 
 
-def questions_of(session: Session, ref: RunRef) -> list[Question]:
-    """Answered ones too. Empty before 3.1, and where the bot's account may not read them."""
-    if session.version >= (3, 1):
-        path, query = f"{endpoints.run(ref)}/hitlDetails", {"order_by": "ti_id"}
-        with suppress(Forbidden):
-            return read_all(session, QuestionRow, path, query, lambda row: row.to_question(ref.airflow))
-    return []
+def questions_of(session: Session, ref: RunRef) -> Fact[list[Question]]:
+    """Answered ones too. Airflow has none before 3.1."""
+    if session.version < (3, 1):
+        return Complete([], clock.now())
+    path, query = f"{endpoints.run(ref)}/hitlDetails", {"order_by": "ti_id"}
+    return _if_allowed(
+        lambda: read_all(session, QuestionRow, path, query, lambda row: row.to_question(ref.airflow)), []
+    )

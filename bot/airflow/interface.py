@@ -50,7 +50,7 @@ class Airflow(Protocol):
     def measure_network(self) -> None:
         """Measures the network's delay, which `load` then leaves out of each request's cost."""
 
-    def graph(self, dag_id: str) -> list[GraphTask]: ...
+    def graph(self, dag_id: str, with_groups: bool = False) -> list[GraphTask]: ...
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag: ...
 
@@ -96,7 +96,7 @@ class Airflow(Protocol):
     def next_retry_at(self, ref: RunRef, task: Task) -> datetime | None:
         """When a task that is up for retry is due; None when that cannot be known."""
 
-    def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
+    def evidence(self, run: Run, tasks: Sequence[Task]) -> Fact[Evidence]:
         """The facts that explain how this run ended, given all its tasks. A plain ending takes no request."""
 
     def was_resumed(self, run: Run) -> bool:

@@ -50,6 +50,9 @@ def _event_lines(line: str) -> Iterator[str]:
     # Airflow 3.0 names the stream and the signal only in keys of their own.
     source += f".{event['chan']}" if "chan" in event else ""
     text = _text(event)
+    # Airflow 3.0 and 3.1 list here where they looked for the log, and why that failed.
+    if text.startswith("::group::") and isinstance(sources := event.get("sources"), list):
+        text = "\n".join([text, *map(str, sources)])
     yield from f"[{event.get('timestamp') or ''}] {{{source}}} {level} - {text}".split("\n")
     if isinstance(chain := event.get("error_detail"), list):
         yield from "\n".join(_traceback(chain)).split("\n")

@@ -192,6 +192,14 @@ class DefinitionRow(Row):
         )
 
 
+class StructureNode(Payload):
+    """A task, or a task group with its `children`, as Airflow 3 draws it. The DAG's own has `nodes`."""
+
+    id: str = ""
+    is_mapped: bool = False
+    children: list["StructureNode"] | None = _either("children", "nodes")
+
+
 class VariablePayload(Payload):
     key: str
     value: str = ""
@@ -261,6 +269,9 @@ class RunRow(Row):
         )
 
 
+_ASKING_OPERATORS = ("ApprovalOperator", "HITLOperator", "HITLBranchOperator")
+
+
 class TaskRow(Row):
     collection = "task_instances"
 
@@ -313,6 +324,9 @@ class TaskRow(Row):
             loop_pass=self.loop_pass,
             instance_id=self.id,
             is_versioned=bool(self.bundle_version),
+            # A team's subclass has a name of its own, but inherits these two templated fields.
+            has_asked=self.try_number > 0
+            and (self.operator in _ASKING_OPERATORS or self.rendered_fields.keys() >= {"subject", "body"}),
             dependency=dependency_in(self.rendered_fields),
         )
 

@@ -8,7 +8,7 @@ from typing import Any
 from bot.airflow import endpoints, payloads
 from bot.airflow.backfills import Backfills
 from bot.airflow.changes import RUN_CHANGED, Cancelled, Retried, TaskChanges, cancel, clear_run, retry
-from bot.airflow.dag_code import code_version, read_graph, read_source
+from bot.airflow.dag_code import code_version, read_graph, read_graph_with_groups, read_source
 from bot.airflow.dependencies import Dependencies
 from bot.airflow.endpoints import AIRFLOW_2, PAGE_SIZE, RUN_BATCH_SIZE, only_in_batches
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, NotFound, ServerError, Unavailable
@@ -115,13 +115,13 @@ class RestAirflow(Airflow):
         if not row.is_loaded and not (
             row.has_import_errors and self._to_dag(row).file in self._broken_files()
         ):
-            raise NotFound(f"{self._session.label} no longer has a file for {row.dag_id}.")
+            raise NotFound(f"{self._session.label} no longer loads the DAG {row.dag_id}.")
 
     def source(self, source_key: str) -> str:
         return read_source(self._session, source_key)
 
-    def graph(self, dag_id: str) -> list[GraphTask]:
-        return read_graph(self._session, dag_id)
+    def graph(self, dag_id: str, with_groups: bool = False) -> list[GraphTask]:
+        return (read_graph_with_groups if with_groups else read_graph)(self._session, dag_id)
 
     def set_paused(self, dag_id: str, paused: bool) -> Dag:
         fields = self._session.call(
@@ -266,11 +266,12 @@ class RestAirflow(Airflow):
             return None
         return task.ended_at + declared.retry_delay
 
-    def evidence(self, run: Run, tasks: Sequence[Task]) -> Evidence:
+    def evidence(self, run: Run, tasks: Sequence[Task]) -> Fact[Evidence]:
         evidence = read_evidence(self._session, run, tasks)
         if any(task.is_versioned and task.state != "success" for task in tasks):
             with suppress(NotFound):
-                return evidence._replace(code=self.code_version(run.ref.dag_id))
+                code = self.code_version(run.ref.dag_id)
+                return evidence.map(lambda found: found._replace(code=code))
         return evidence
 
     def was_resumed(self, run: Run) -> bool:

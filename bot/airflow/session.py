@@ -140,6 +140,13 @@ class Session:
         self._read_clock(reply)
         return fields
 
+    def get_from_ui(self, path: str, query: Query) -> dict[str, Any]:
+        """A call of Airflow 3's web UI. Empty if it fails, as a gateway may pass only the REST API."""
+        request = Request("GET", f"/ui{path}?{urlencode(query)}")
+        with self.transport.load.acquire():
+            reply = self.transport.send(request, self._current_credentials().headers).read()
+        return reply.fields if reply.status == 200 else {}
+
     def send(self, method: str, path: str, body: Any) -> None:
         """For a write that Airflow may answer with an empty object."""
         reply = self._send_checked(Request(method, self._address(path, None), body)).read()

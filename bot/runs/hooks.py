@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.model.dags import DagRef
-from bot.kernel.model.runs import Run, Task
+from bot.kernel.model.runs import Question, Run, Task
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.outbox.render import Rendering
@@ -24,7 +24,7 @@ class NeedsPolling(NamedTuple):
     needs_dags: bool = False
 
 
-# The next four are called in the transaction that stores the change, so they must not call Airflow or Slack.
+# The next five are called in the transaction that stores the change, so they must not call Airflow or Slack.
 
 
 class OnStateChange(NamedTuple):
@@ -49,6 +49,12 @@ class OnDiagnosed(NamedTuple):
     """An ending's tasks, links and cause have been read for the first time."""
 
     call: Callable[[Connection, Ending], None]
+
+
+class AnswerLookup(NamedTuple):
+    """Gives the name of the person who answered a question from Slack, or "" if nobody did."""
+
+    answered_by: Callable[[Connection, Question], str]
 
 
 class FailureReader(NamedTuple):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.kernel import text
+from bot.kernel.facts import Fact, known
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.outcomes import Evidence, RunOutcome, classify
 from bot.kernel.model.runs import ACTIVE, UNSTARTED, CancelStage, Result, Run, State, Task
@@ -27,7 +28,6 @@ POLL_OVERLAP = timedelta(seconds=30)
 CLOCK_NOISE = timedelta(seconds=4)
 # A short run may start and end within this time of being queued.
 JUST_QUEUED_SECONDS = 5
-NO_LOG = "The task left no log, so it may never have started."
 
 
 class Clocks(NamedTuple):
@@ -65,7 +65,7 @@ def has_changed(run: Run, stored: RunSummary | TrackedRun | None, asked_at: date
     return stored.state != run.state if run.state in ACTIVE else stored.ending_token != ending_token(run)
 
 
-def must_wait(stored: TrackedRun | None, evidence: Evidence | None) -> bool:
+def must_wait(stored: TrackedRun | None, evidence: Fact[Evidence] | None) -> bool:
     """Whether it is too early to say if the bot's own cancel is what ended the run."""
     cancel = _cancel_of(stored)
     return cancel is CancelStage.SENDING or (cancel is CancelStage.SENT and evidence is None)
@@ -76,7 +76,7 @@ def _cancel_of(stored: TrackedRun | None) -> CancelStage:
 
 
 def ending_of(
-    run: Run, stored: TrackedRun | None, clocks: Clocks, evidence: Evidence | None = None
+    run: Run, stored: TrackedRun | None, clocks: Clocks, evidence: Fact[Evidence] | None = None
 ) -> NewEnding:
     """Call this only when Airflow reports a finished run that differs from the stored one."""
     # A finished run that someone marks anew keeps its times.
@@ -84,6 +84,8 @@ def ending_of(
         stored is not None and stored.ending_token.partition("|")[2] == ending_token(run).partition("|")[2]
     )
     is_recent = clocks.cursor and run.ended_at and run.ended_at >= clocks.cursor - POLL_OVERLAP
+    if stored and evidence:
+        evidence = _with_intended_skips(stored, evidence)
     return NewEnding(
         findings=_findings(run, classify(run, evidence, _cancel_of(stored), is_remarked), evidence),
         at=clocks.in_bot_time(run.ended_at) if run.ended_at and not is_remarked else clocks.now,
@@ -92,19 +94,25 @@ def ending_of(
     )
 
 
-def classified_late(stored: TrackedRun, evidence: Evidence) -> Findings:
+def classified_late(stored: TrackedRun, evidence: Fact[Evidence]) -> Findings:
     """For an ending that was stored before its tasks were read. A cancel or a mark was known without them."""
     run = as_last_seen(stored)
-    outcome = classify(run, evidence)
+    outcome = classify(run, _with_intended_skips(stored, evidence))
     if stored.result in (Result.CANCELLED, Result.MARKED_FAILED, Result.MARKED_SUCCESS):
         outcome = outcome if outcome.result is stored.result else RunOutcome(stored.result)
     return _findings(run, outcome, evidence)
 
 
-def _findings(run: Run, outcome: RunOutcome, evidence: Evidence | None) -> Findings:
-    if evidence is None:
+def _with_intended_skips(stored: TrackedRun, evidence: Fact[Evidence]) -> Fact[Evidence]:
+    skips = [mark for mark in stored.task_marks if mark.is_skip]
+    labels = {label for mark in skips for label in (mark.label, *mark.skipped_with)}
+    return evidence.map(lambda found: found.with_intended_skips(labels))
+
+
+def _findings(run: Run, outcome: RunOutcome, read: Fact[Evidence] | None) -> Findings:
+    if read is None:
         return Findings(*outcome)
-    started_at = run.started_at
+    evidence, started_at = known(read), run.started_at
     done_at = [task.ended_at for task in evidence.tasks if task.state == "success" and task.ended_at]
     is_resumed = bool(started_at and done_at and min(done_at) < started_at)
     return Findings(*outcome, evidence.tasks, is_resumed, evidence.code)
@@ -149,8 +157,8 @@ def usual_seconds(runs: Iterable[TrackedRun]) -> float | None:
 
 
 def success_rate(runs: Iterable[TrackedRun]) -> Rate | None:
-    """A run that was cancelled, did nothing or is in doubt counts neither way."""
-    neither = (None, Result.CANCELLED, Result.NOTHING_RAN, Result.UNKNOWN)
+    """A run that was cancelled or rejected, did nothing or is in doubt counts neither way."""
+    neither = (None, Result.CANCELLED, Result.REJECTED, Result.NOTHING_RAN, Result.UNKNOWN)
     results = [run.result for run in runs if run.result not in neither]
     return Rate(results.count(Result.SUCCEEDED), len(results)) if results else None
 
@@ -218,14 +226,45 @@ def instantiator_in(run_id: str) -> str:
     return match[1] if (match := _RUN_ID.fullmatch(run_id)) else ""
 
 
-def run_day(run: TrackedRun, timetable: str, today: date) -> str:
-    """Empty for a run that was simply started for now."""
+def run_day(run: TrackedRun, dag: Dag | None, today: date) -> str:
+    """The day that a run is for, in the words of every message. Empty for a run that was started for now."""
     if run.logical_date is None:
         return ""
     is_for_another_day = data_date(run.logical_date) != data_date(run.started_at or run.created_at)
     if not (run.dated or run.run_type in ("scheduled", "backfill") or is_for_another_day):
         return ""
-    return data_date_words(run.logical_date, today, with_time=runs_a_day(timetable) > 1)
+    # A timetable that the bot cannot read may run several times a day.
+    with_time = (
+        dag is not None and dag.kind.has_dates and (not dag.timetable or runs_a_day(dag.timetable) > 1)
+    )
+    return data_date_words(run.logical_date, today, with_time, local_day(dag, run.logical_date))
+
+
+def utc_note(dag: Dag | None, logical_date: datetime | None, today: date) -> str:
+    """For a message about many days, with one run as the example. Empty where the two dates are the same."""
+    if logical_date is None or (local := local_day(dag, logical_date)) is None:
+        return ""
+    return f"These dates are in UTC, as in {data_date_words(logical_date, today, local_day=local)}."
+
+
+def local_day(dag: Dag | None, logical_date: datetime) -> date | None:
+    """A scheduled run's date in its DAG's time zone, if that is certain and differs from its UTC date."""
+    rule = read_rule(dag.timetable) if dag else None
+    if dag is None or not isinstance(rule, str) or not (tick := dag.next_run_at or dag.next_logical_date):
+        return None
+    return _local_day(rule, tick, logical_date)
+
+
+@lru_cache(maxsize=4096)
+def _local_day(expression: str, tick: datetime, logical_date: datetime) -> date | None:
+    """Airflow does not give a DAG's zone, so all zones in which it fires at both moments must agree."""
+    days = set()
+    for zone in map(cron.load_zone, cron.every_zone()):
+        if cron.fires_at(expression, tick, zone) and cron.fires_at(expression, logical_date, zone):
+            days.add(logical_date.astimezone(zone).date())
+            if data_date(logical_date) in days:
+                return None
+    return days.pop() if len(days) == 1 else None
 
 
 PAUSED = "The DAG is paused, so this run waits until someone unpauses it."

@@ -63,9 +63,9 @@ def add(db: Connection, run: TrackedRun, ending: NewEnding) -> Ending:
         number=number,
         at=ending.at,
         seconds=ending.seconds,
-        cancelled_by_name=canceller,
         causes=causes,
         cause=causes.of(run.failing.failed.first[0]) if causes.groups else "",
+        ended_by=canceller or findings.rejected_by,
         **_found(findings),
     )
     if (run.followed or had_failure) and ran:
@@ -90,7 +90,8 @@ def set_findings(db: Connection, run: TrackedRun, findings: Findings) -> None:
         return
     runs.set_result(db, run.id, findings, Redraw.SOON)
     if ending := numbered(db, run.id, run.endings):
-        rows.update(db, ending.id, Redraw.SOON, **_found(findings))
+        ended_by = ending.ended_by or findings.rejected_by
+        rows.update(db, ending.id, Redraw.SOON, ended_by=ended_by, **_found(findings))
 
 
 def redraw(db: Connection, pk: int) -> None:

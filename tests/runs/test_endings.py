@@ -156,7 +156,7 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
         card.wait_text("May have started")
     proxy.heal()
     made.wait_text("Queued", timeout=600)
-    lost.wait_reply(["did not start", "never got this run"], timeout=600)
+    lost.wait_reply(["did not start", "does not have this run"], timeout=600)
     assert len(words(made)) == 1
 
 

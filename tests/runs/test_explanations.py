@@ -49,7 +49,7 @@ def test_a_marked_run_and_a_task_with_no_log_are_said_plainly(bot_in_process, me
     runs.mark(memory_airflow, "held_why", run_id_on(marked), "failed")
     runs.end(memory_airflow, "held_why", run_id_on(dead), "failed")
     marked.wait_reply(["failed", "marked"])
-    dead.wait_reply(["Task only failed", "no log"])
+    dead.wait_reply(["Task only failed", "I cannot read the task's log"])
     assert len([reply for reply in marked.replies if not reply.files]) == 1
 
 

@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.kernel.facts import Complete, Gap, Partial
 from bot.kernel.model import run_graph, runs
 from bot.kernel.model.dags import GraphTask
-from bot.kernel.model.outcomes import Evidence, Mark, classify
-from bot.kernel.model.runs import CancelStage, Result, Run, RunRef, State, Task
+from bot.kernel.model.outcomes import Evidence, Mark, RunOutcome, classify
+from bot.kernel.model.runs import CancelStage, Question, Result, Run, RunRef, State, Task
 from bot.kernel.model.tracking import TrackedRun, ending_token
 from bot.runs import rules as history
 from bot.runs.rules import Clocks, classified_late, ending_of, has_changed, must_wait
@@ -42,7 +43,8 @@ def chain(tasks, **rules):
 
 
 def evidence(ended, tasks, branches=(), **fields):
-    return Evidence(tasks, run_graph.sort_skips(ended, tasks, chain(tasks), branches), **fields)
+    skips = run_graph.sort_skips(ended, tasks, chain(tasks), branches)
+    return Complete(Evidence(tasks, skips, **fields), at(30))
 
 
 def stored_as(live, **fields):
@@ -173,7 +175,7 @@ def test_a_success_is_unknown_until_its_tasks_are_read():
 @pytest.mark.parametrize(("sensor_end", "is_cut"), [(2, True), (18.8, False)])
 def test_a_failure_cuts_a_sensor_only_if_its_row_was_written_long_after_its_last_poke(sensor_end, is_cut):
     ended, sensor, failed = run("success"), ran("a", "skipped", 1, sensor_end), ran("b", "failed", 1, 19)
-    skips = evidence(ended, [sensor, failed]).skips
+    skips = evidence(ended, [sensor, failed]).value.skips
     stop = run_graph.stop_of(ended, [sensor, failed], skips, None, None)
     assert run_graph.to_clear([sensor, failed], skips, stop, [sensor]) == [sensor] * is_cut + [failed]
 
@@ -202,7 +204,57 @@ def test_a_retried_runs_short_time_is_left_out_of_the_usual_one():
 
 def test_a_task_that_stays_blocked_after_a_rerun_is_no_sign_of_a_mark():
     ended, tasks = run(State.FAILED), [FIRST, unrun("b", -30, "upstream_failed")]
-    assert classify(ended, evidence(ended, tasks)) == (
+    assert classify(ended, evidence(ended, tasks)) == RunOutcome(
         Result.FAILED,
-        "No task is failed now, but an earlier failure left these unrun: b.",
+        "b has not run, because of an earlier failure. No task is failed now.",
     )
+
+
+def test_a_mark_is_not_the_fallback_for_a_run_that_failed_with_no_failed_task():
+    ended = run("failed")
+    for tasks in ([], [FIRST], [FIRST, unrun("b", 19.99)]):
+        read = evidence(ended, tasks)
+        assert classify(ended, read)[:2] == (
+            Result.FAILED,
+            "No task failed, and Airflow does not show what stopped the run.",
+        )
+        assert "I could not check" in classify(ended, Partial(read.value, at(30), Gap.NO_RIGHT)).explanation
+
+
+def test_incomplete_evidence_proves_no_success():
+    ended = run("success")
+    read = evidence(ended, [BRANCH, unrun("b", 4.9)])
+    assert classify(ended, Partial(read.value, at(30), Gap.NO_RIGHT)).result is Result.UNKNOWN
+
+
+def answered(answer, state="success", **fields):
+    task = ran("ask", state, 1, 5, operator="ApprovalOperator", **fields)
+    return Question(run=REF, task=task, subject="Pay?", options=("Approve", "Reject"), chosen=(answer,))
+
+
+@pytest.mark.parametrize(
+    ("state", "questions", "others", "result", "is_rejected"),
+    [
+        ("success", [answered("Reject")], [], Result.REJECTED, True),
+        ("success", [answered("Approve")], [], Result.SUCCEEDED, False),
+        ("success", [answered("Reject")], [ran("b", "failed", 1, 2)], Result.FAILED, True),
+        # With `fail_on_reject`, the DAG itself asks for a failure.
+        ("failed", [answered("Reject", "failed")], [], Result.FAILED, True),
+        (
+            "success",
+            [answered("Approve", loop_pass=2), answered("Reject", loop_pass=1)],
+            [],
+            Result.SUCCEEDED,
+            False,
+        ),
+    ],
+)
+def test_a_rejection_is_its_own_ending_unless_a_task_failed(state, questions, others, result, is_rejected):
+    tasks = [*(question.task for question in questions), *others]
+    outcome = classify(run(state), Complete(Evidence(tasks, questions=questions), at(30)))
+    assert (outcome.result, bool(outcome.rejection)) == (result, is_rejected)
+
+
+def test_a_rejected_run_is_no_success_in_the_rate():
+    stored = [stored_as(run("success"), result=result) for result in (Result.REJECTED, Result.SUCCEEDED)]
+    assert history.success_rate(stored)[:2] == (1, 1)

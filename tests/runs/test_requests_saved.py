@@ -37,7 +37,7 @@ def test_waiting_for_a_missing_log_asks_for_the_log_and_not_for_lists(start_in_p
     memory_airflow.proxy.before(lambda _: Answer.json(404, {"detail": "No log"}), "/logs/")
     start_in_process()
     card = trigger(jane, "failing_python")
-    card.wait_reply("no log")
+    card.wait_reply("I cannot read the task's log")
     of_run = f"{run_id_on(card)[:20]}.*"
     jane.slack.wait(lambda: len(memory_airflow.proxy.requests(f"{of_run}/logs/")) > 1)
     lists, logs = (

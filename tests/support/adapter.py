@@ -3,6 +3,7 @@
 import uuid
 
 from bot.airflow.rest import connect
+from bot.kernel.facts import known
 from bot.kernel.model.runs import RunRef
 from bot.kernel.settings.file import AirflowSettings
 from bot.kernel.settings.load import AIRFLOW_VARIABLES, DEFAULT_AIRFLOW
@@ -38,7 +39,7 @@ def states_of(api, ref):
 
 def marked_as(api, run):
     """The state that Airflow's audit log says a person gave this run."""
-    mark = api.evidence(run, api.tasks([run.ref])[run.ref]).mark
+    mark = known(api.evidence(run, api.tasks([run.ref])[run.ref])).mark
     return mark and mark.state
 
 

@@ -53,7 +53,7 @@ TABLE = [
     ("run_marked_success", STATE, "notice", r"was marked as a success in Airflow"),
     ("run_cancelled", STATE, RUNS, state("Cancelled")),
     ("run_cancelled", STATE, "notice", r"was cancelled"),
-    ("run_rejected", STATE, RUNS, state("Rejected")),
+    ("run_rejected", STATE, RUNS, state(r"Rejected(?: by [^·]+)?")),
     ("run_rejected", STATE, "notice", r"\A.* rejected"),
     ("run_did_nothing", STATE, RUNS, state("Nothing ran")),
     ("run_did_nothing", STATE, "notice", r"Nothing ran in"),

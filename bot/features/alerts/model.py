@@ -147,6 +147,7 @@ class Status(StrEnum):
     # Airflow says success, but its tasks could not be read.
     UNVERIFIED = "unverified"
     NOTHING_RAN = "nothing ran"
+    REJECTED = "rejected"
     CANCELLED = "cancelled"
     DELETED = "deleted"
 

@@ -3,6 +3,7 @@
 from bot.features.causes import views
 from bot.features.causes.rules.logs import LogExcerpt
 from bot.features.causes.rules.task_failures import summarise
+from bot.kernel.facts import Complete
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Failing, TaskFailure, TryState
@@ -16,7 +17,7 @@ def build(context: SampleContext) -> Samples:
         id=0, airflow="", run_pk=0, ending_number=1, task=TASKS[1], state=TryState.FAILED, cause=CAUSE
     )
     run = running.run.model_copy(update={"failing": Failing.of(TASKS), "causes": summarise([failure])})
-    log = LogExcerpt(CAUSE, f"checking the rows\n{CAUSE}", is_empty=False, is_partial=False)
+    log = Complete(LogExcerpt(CAUSE, f"checking the rows\n{CAUSE}"), context.now)
     graph = [GraphTask(task_id="extract", downstream=("load",)), GraphTask(task_id="load")]
     return Samples(
         {"task_failure": views.task_notice(running._replace(run=run), failure, [context.user_id])},

@@ -13,7 +13,8 @@ from bot.airflow.load import Priority, priority
 from bot.features.causes import store
 from bot.features.causes import views as notice
 from bot.features.causes import views as picture
-from bot.features.causes.rules.logs import LogExcerpt, read_log
+from bot.features.causes.rules.graph import MAX_NODES
+from bot.features.causes.rules.logs import FORBIDDEN_LOG, NO_LOG, LogExcerpt, missing_log, read_log
 from bot.features.causes.rules.task_failures import notify_at, try_of, with_logs
 from bot.features.causes.store import TASK_FAILURE_MESSAGE
 from bot.features.causes.views import task_notice
@@ -28,13 +29,14 @@ from bot.kernel.database.records import Condition
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Fact, Gap, known
 from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, NotYet, retry_as_job
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Selector
-from bot.kernel.model.runs import Run, State, Task
+from bot.kernel.model.runs import CodeVersion, Run, State, Task
 from bot.kernel.model.task_plans import NotApplicable, TaskPlan, Verb
 from bot.kernel.model.tracking import Ending, FailedTasks, TrackedRun, TryState
 from bot.kernel.outbox import store as outbox
@@ -48,6 +50,7 @@ from bot.runs.service import display, progress
 from bot.runs.service.actions import DOUBLE_CLICK_SECONDS, Click, follow, live_run, place_on_run
 from bot.runs.service.diagnose import LOG_RETRY_SECONDS
 from bot.runs.service.display import card_people, run_shown_in
+from bot.runs.service.pauses import pause_remark
 from bot.runs.service.report import with_details
 from bot.runs.store import FAILURE_JOB, PICTURE_MESSAGE, poll_by
 from bot.runs.views import actions, buttons
@@ -70,8 +73,8 @@ class TaskWatchers(NamedTuple):
 def observe(engine: Engine, env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> None:
     """Records the failed tasks, unless the run has changed since they were read or is being cancelled."""
     with engine.db.read() as db:
-        known = store.of_run(db, run.id)
-    if run.cancel or not (known or any(task.state in FAILING_STATES for task in tasks)):
+        recorded = store.of_run(db, run.id)
+    if run.cancel or not (recorded or any(task.state in FAILING_STATES for task in tasks)):
         return
     tasks, airflow_now = _with_safe_labels(env, run, tasks), env.api.now()
     with engine.adding_work() as db:
@@ -87,10 +90,10 @@ def observe_ended(
 ) -> None:
     """`tasks` are all of the run's, if they have just been read."""
     with engine.db.read() as db:
-        known = store.of_run(db, run.id)
-    if ending.state is not State.CANCELLED and (known or ending.failed_tasks):
+        recorded = store.of_run(db, run.id)
+    if ending.state is not State.CANCELLED and (recorded or ending.failed_tasks):
         # Only the tasks that succeeded tell whether a retry fixed an earlier failure.
-        observe(engine, env, run, tasks or env.api.tasks([run.ref], () if known else ["failed"])[run.ref])
+        observe(engine, env, run, tasks or env.api.tasks([run.ref], () if recorded else ["failed"])[run.ref])
 
 
 def _with_safe_labels(env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> Sequence[Task]:
@@ -168,12 +171,14 @@ READ_TASKS = JobKind("read_failing_tasks", _read_tasks_job)
 
 def task_log(
     env: Environment, run: TrackedRun, live: Run, task: Task, for_show_log: bool = False
-) -> LogExcerpt:
+) -> Fact[LogExcerpt]:
     secrets = display.secrets_of(env, run, live)
     try:
         return read_log(env.api.log_lines(run.ref, task), task, secrets, for_show_log)
     except (NotFound, Rejected):
-        return read_log([], task, secrets)
+        return missing_log(task, NO_LOG)
+    except Forbidden:
+        return missing_log(task, FORBIDDEN_LOG, Gap.NO_RIGHT)
 
 
 def find_cause(engine: Engine, env: Environment, run: TrackedRun, live: Run, task: Task) -> tuple[str, bool]:
@@ -182,7 +187,7 @@ def find_cause(engine: Engine, env: Environment, run: TrackedRun, live: Run, tas
         failure = store.find(db, run.id, task)
     if failure and failure.has_log:
         return failure.cause, False
-    log_excerpt = task_log(env, run, live, task)
+    log_excerpt = known(task_log(env, run, live, task))
     if failure:
         with engine.adding_work() as db:
             store.set_cause(db, failure.id, log_excerpt.cause, not log_excerpt.is_empty)
@@ -261,6 +266,8 @@ class RetryTasks(Action):
     failure_pk: int
     # All that the message listed. Release 0.2.0 stored only that one failure.
     listed: FailedTasks | None = None
+    # The code that the message named, if it named any.
+    code: CodeVersion = CodeVersion.UNVERSIONED
 
     def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
         if not (
@@ -288,8 +295,9 @@ class RetryTasks(Action):
         plan = self._plan(context, live, tasks, listed)
         context.env.api.task_changes.carry_out(live, plan, tasks)
         left_alone = actions.left_alone([task for task in failed if task not in listed])
+        waits = pause_remark(context.env, live.ref.dag_id)
         with context.engine.adding_work() as db:
-            remark = actions.sentences(left_alone, actions.code_remark(plan.code))
+            remark = actions.sentences(left_alone, actions.code_remark(plan.code), waits)
             context.tell_done(db, remark)
         progress.refresh(context.engine, context.env, [context.run.id])
         return actions.sentences(actions.cleared(plan.cleared), left_alone)
@@ -307,7 +315,7 @@ class RetryTasks(Action):
             raise Conflict(str(error)) from None
         if later := [task for task in plan.cleared if task.state == "failed" and task not in listed]:
             raise Conflict(f"{later[0].label} has failed since, and would be rerun too. Press Retry again.")
-        return plan
+        return plan if self.code is CodeVersion.UNVERSIONED else plan.model_copy(update={"code": self.code})
 
     def _failure(self, context: RequestContext) -> Task:
         with context.engine.db.read() as db:
@@ -340,7 +348,9 @@ def retry_tasks(engine: Engine, click: Click, failure_pk: int, checksum: int | N
     if engine.settings.policy.needs_second_person(origin.dag):
         # The approver is shown the run's arguments.
         env.ask(lambda: display.describe(engine, env, run)).wait()
-    return record(engine, RetryTasks(failure_pk=failure_pk, listed=failed), origin)
+    return record(
+        engine, RetryTasks(failure_pk=failure_pk, listed=failed, code=run.progress.retry_code), origin
+    )
 
 
 log = structlog.get_logger()
@@ -379,7 +389,9 @@ def send(engine: Engine, message: Outgoing) -> None:
         )
         if is_wanted and not is_hidden:
             with priority(Priority.PERSON if is_asked else Priority.LOW):
-                graph, tasks = env.api.graph(run.dag_id), env.api.tasks([run.ref])[run.ref]
+                tasks = env.api.tasks([run.ref])[run.ref]
+                # A small graph is drawn task by task, so its groups do not matter.
+                graph = env.api.graph(run.dag_id, with_groups=len(tasks) > MAX_NODES)
             title = f"{run.dag_id}: {status(run).word.lower()}"
             name = f"graph-{message.id}-{int(message.created_at.timestamp())}.png"
             upload_once(engine, message, route, name, title, picture.draw(title, graph, tasks))

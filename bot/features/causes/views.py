@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from bot.features.causes.rules.graph import Node, fold
 from bot.features.causes.rules.logs import LogExcerpt
+from bot.kernel.facts import Fact, Gap, Partial, known
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.runs import Task
 from bot.kernel.model.tracking import TaskFailure, TryState
@@ -35,19 +36,20 @@ def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) ->
     value = f"{buttons.run_value(run)}:{failure.id}:{buttons.checksum(run.failing.failed)}"
     offers = [button("Retry failed tasks", buttons.RETRY_TASKS, value, "primary"), parts.log_button(run)]
     blocks = [section(title), *parts.failure_blocks(shown), context(code(run.run_id))]
+    blocks += parts.code_version_blocks(run.progress.retry_code)
     return Message(parts.with_cause(title, shown), [*blocks, *parts.button_blocks(offers)])
 
 
 def log_modal(
     failed: Sequence[Task],
     index: int,
-    log_excerpt: LogExcerpt,
+    log: Fact[LogExcerpt],
     url: str | None,
     value: str,
     channel: str | None,
     labels: MapLabels,
 ) -> Block:
-    task = failed[index]
+    task, log_excerpt = failed[index], known(log)
     blocks = [section(f"Task {code(task_name(task, labels))}, try {task.try_number}")]
     if len(failed) > 1:
         options = [
@@ -56,7 +58,7 @@ def log_modal(
         menu = {"type": "static_select", "action_id": buttons.OTHER_LOG, "options": options}
         blocks.append(actions([menu | {"placeholder": plain("Another failed task")}]))
     if log_excerpt.is_empty:
-        blocks.append(section("This task left no log. It may have died before it started."))
+        blocks.append(section(log_excerpt.cause))
     else:
         blocks += [
             cause_block(log_excerpt.cause, "*Cause*"),
@@ -64,7 +66,11 @@ def log_modal(
             *long_text(log_excerpt.excerpt),
         ]
     notes = ["Passwords and tokens are removed."]
-    notes += ["The log is too long to read whole here."] if log_excerpt.is_partial else []
+    if isinstance(log, Partial) and not log_excerpt.is_empty:
+        is_too_long = log.gap is Gap.LIMIT
+        notes.append(
+            "The log is too long to read whole here." if is_too_long else "I could not read all of it."
+        )
     notes += [link(url, "Whole log in Airflow")] if url else []
     return modal("Log", [*blocks, context(" ".join(notes))], metadata={"channel": channel})
 

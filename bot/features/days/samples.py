@@ -68,7 +68,7 @@ class _Days:
         run = DatedRun(run_id="sample", slot=self.slots[self.span.first], state=State.SUCCESS)
         return views.days_view(
             views.DaysReport(
-                self.dag.ref,
+                self.dag,
                 "",
                 self.span,
                 self.now.date(),

@@ -7,7 +7,7 @@ from bot.features.days import store
 from bot.features.days.rules.ranges import Range
 from bot.features.days.service.days import days_report, read_calendar
 from bot.features.days.service.ranges import range_display
-from bot.features.days.views import RangeDisplay, calendar_blocks, range_row
+from bot.features.days.views import RangeDisplay, calendar_blocks, range_row, utc_note_blocks
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, ControlRule, Reader, hides_details
 from bot.kernel.engine import Engine
@@ -39,7 +39,9 @@ def _calendar(query: DagQuery) -> FinishSection:
         if not calendar:
             return DagPart()
         may_trigger = query.offers(Right.TRIGGER, dag)
-        return DagPart(calendar_blocks(calendar, dag.ref, calendar.span.last, may_trigger))
+        today = calendar.span.last
+        blocks = calendar_blocks(calendar, dag.ref, today, may_trigger)
+        return DagPart(blocks and blocks + utc_note_blocks(dag, dag.next_logical_date, today))
 
     return finish
 

@@ -32,14 +32,14 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model import outcomes
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, RunRef, State
+from bot.kernel.model.tracking import ending_token
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
 from bot.runs.service.pauses import pause_of
-from bot.runs.service.reconcile import read_evidence
+from bot.runs.service.reconcile import results_of
 from bot.slack.blocks import Message
 from bot.slack.text import is_direct
 
@@ -159,23 +159,25 @@ class Reader:
         return Partial([], clock.now(), Gap.ERROR)
 
     def _runs_of(self, dag: Dag, once_failed: set[RunRef]) -> DagFacts:
-        env = self._env
+        env, asked_at = self._env, clock.now()
         # The stored list of DAGs may be hours old, and so may not show a pause or an import error.
         dag = env.catalog.fetch(dag.dag_id)
-        latest = self._with_cancels(env.api.latest_runs(dag.dag_id, rules.RUNS_READ))
+        latest = self._with_known_states(env.api.latest_runs(dag.dag_id, rules.RUNS_READ))
         successes = rules.ended(latest, State.SUCCESS)
         recovered = [run for run in successes if run.ref in once_failed][:1]
-        shown = {run.ref: run for run in (*successes[:1], *recovered)}
-        evidence = read_evidence(env, list(shown.values()))
-        tasks = {ref: one.tasks for ref, one in evidence.items()}
+        # After a failure, any success may be the one that shows that the DAG works again.
+        shown = successes if rules.ended(latest, State.FAILED) else successes[:1]
+        shown = shown + [run for run in recovered if run not in shown]
+        tasks = env.api.tasks([run.ref for run in shown])
+        results = results_of(self._engine, env, tasks, shown, asked_at)
         if successes and rules.retried(tasks.get(successes[0].ref, ())):
             tasks |= env.api.tasks([run.ref for run in successes[1 : rules.RUNS_FOR_RETRIES]])
         if running := [run.ref for run in latest if run.state is State.RUNNING]:
             tasks |= env.api.tasks(running, ["failed"])
         return DagFacts(
             dag,
-            latest,
-            {ref.run_id: outcomes.classify(shown[ref], one).result for ref, one in evidence.items()},
+            self._with_known_states(latest),
+            {ref.run_id: result for ref, result in results.items()},
             {ref.run_id: of_run for ref, of_run in tasks.items()},
             frozenset(run.ref.run_id for run in recovered),
         )
@@ -193,14 +195,13 @@ class Reader:
             return Partial(is_held_up, read_at, chain.gap) if chain.gap else Complete(is_held_up, read_at)
         return Partial(False, read_at, Gap.ERROR)
 
-    def _with_cancels(self, latest: Sequence[Run]) -> list[Run]:
-        """Airflow calls a cancelled run failed."""
+    def _with_known_states(self, latest: Sequence[Run]) -> list[Run]:
+        """Airflow calls a cancelled run failed and a rejected one a success, so the stored state counts."""
         with self._engine.db.read() as db:
             stored = runs.summaries(db, self._env.name, [run.ref for run in latest])
-        cancelled = {ref for ref, summary in stored.items() if summary.state == State.CANCELLED}
         return [
-            run.model_copy(update={"state": State.CANCELLED})
-            if run.state is State.FAILED and run.ref in cancelled
+            run.model_copy(update={"state": State(summary.state)})
+            if (summary := stored.get(run.ref)) and run.ended_at and summary.ending_token == ending_token(run)
             else run
             for run in latest
         ]

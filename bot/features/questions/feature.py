@@ -5,7 +5,7 @@ from bot.features.questions.store import QUESTION_MESSAGE
 from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import MessageKind
-from bot.runs.hooks import RunStatusSection
+from bot.runs.hooks import AnswerLookup, RunStatusSection
 
 FEATURE = Feature(
     actions=[service.Answer],
@@ -15,6 +15,10 @@ FEATURE = Feature(
     handlers=[handlers.register],
     on_change={store.QUESTIONS: store.question_changed},
     retention=store.RETENTION,
-    extensions=[*sections.SECTIONS, RunStatusSection(service.read_questions, service.blocks_in_run_status)],
+    extensions=[
+        *sections.SECTIONS,
+        AnswerLookup(service.answered_by),
+        RunStatusSection(service.read_questions, service.blocks_in_run_status),
+    ],
     samples=samples.build,
 )

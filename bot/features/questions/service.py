@@ -308,6 +308,13 @@ class Answer(Action):
             super().closed(db, context, outcome, reason)
 
 
+def answered_by(db: Connection, question: Question) -> str:
+    """The request is stored before Airflow gets the answer, so it is there however soon the run ends."""
+    tracked = store.with_key(db, _key(question))
+    request = requests.active_with_key(db, f"answer:{tracked.id}") if tracked else None
+    return request.user_name if request and request.has_written else ""
+
+
 def answerable(engine: Engine, actor: Actor, pk: int) -> TrackedQuestion:
     with engine.db.read() as db:
         if (tracked := store.rows.get(db, pk)) is None:

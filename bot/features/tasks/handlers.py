@@ -64,7 +64,7 @@ def _next_step(call: Call, choice: Choice, agreed: str) -> Block:
     digest = key_of(" ".join([plan.fingerprint, *views.terms(plan, reason)]))
     if digest == agreed:
         request = service.change_task(engine, click, run, plan, reason)
-        return views.sent_modal(bool(request and request.outcome is Outcome.AWAITING_APPROVAL))
+        return views.sent_modal(bool(request and request.outcome is Outcome.AWAITING_APPROVAL), plan)
     notice = "⚠️ The run has changed, so nothing was done. Look this over again." if agreed else ""
     metadata = call.metadata | {"choice": choice._replace(reason=reason), "agreed": digest}
     return views.preview_modal(run, engine.env_label(run.airflow), plan, reason, notice, metadata)

@@ -13,6 +13,6 @@ def build(context: SampleContext) -> Samples:
         views={
             "task form": views.task_form(run, "", {}),
             "task preview": views.preview_modal(run, "", plan, "The source is empty.", "", {}),
-            "task change that was sent": views.sent_modal(needs_approval=False),
+            "task change that was sent": views.sent_modal(False, plan),
         }
     )

@@ -34,6 +34,7 @@ from bot.kernel.secrets.values import secret_values
 from bot.kernel.text import rank, simplify
 from bot.runs.service import display
 from bot.runs.service.actions import Click, follow, live_run, place_on_run
+from bot.runs.service.pauses import pause_remark
 
 # A search asks at each key, and a run with thousands of tasks takes many requests to list.
 _recent_tasks: TTLCache[RunRef, list[Task]] = TTLCache(50, 20)
@@ -78,7 +79,7 @@ class ChangeTask(Action):
             if verb.mark:
                 # Before Airflow hears of it, as the run may end at once.
                 with context.engine.db.write() as db:
-                    runs.add_task_mark(db, context.run.id, self._mark(context))
+                    runs.add_task_mark(db, context.run.id, self._mark(context, current))
             changes.carry_out(live, current, tasks)
         elif not verb.mark and (rest := task_plans.left_to_clear(self.plan, tasks)):
             changes.carry_out(live, self.plan.model_copy(update={"cleared": rest}), tasks)
@@ -122,12 +123,13 @@ class ChangeTask(Action):
         runs.remove_task_mark(db, context.run.id, request.id)
         super().closed(db, context, outcome, reason)
 
-    def _mark(self, context: RequestContext) -> TaskMark:
+    def _mark(self, context: RequestContext, plan: TaskPlan) -> TaskMark:
         return TaskMark(
             request_pk=context.request.id,
             label=self.plan.task.label,
             is_skip=self.plan.verb is Verb.SKIP,
             by=context.request.user_name,
+            skipped_with=tuple(task.label for task in plan.will_skip),
         )
 
 
@@ -176,6 +178,8 @@ def changeable_run(engine: Engine, click: Click, verb: Verb = Verb.RERUN) -> Tra
     run = click.run(engine, _action_for(verb).right, _action_for(verb).name)
     if run.state not in ACTIVE + ENDED:
         raise Refusal("Airflow has no such run, so it has no tasks to act on.")
+    if run.state in ACTIVE and run.cancel:
+        raise Refusal("This run is being cancelled. Wait until it has ended.")
     return run
 
 
@@ -204,8 +208,9 @@ def preview(
     """The plan for the run as it is now, and the reason without secrets. Slow for a large run."""
     env = engine.environment(run.airflow)
     run_request, tasks = submit(env.api.run, run.ref), _read_tasks(env, run.ref)
-    live = run_request.result()
+    live, paused = run_request.result(), submit(pause_remark, env, run.dag_id)
     plan = _plan(engine, actor, live, verb, _find(tasks, task_key), tasks)
+    plan = plan.model_copy(update={"is_paused": bool(paused.result())})
     return plan, redact(reason, secret_values(live.conf, run.secret_names))
 
 

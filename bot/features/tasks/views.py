@@ -9,7 +9,8 @@ from bot.kernel.model.run_graph import key
 from bot.kernel.model.runs import Task
 from bot.kernel.model.task_plans import TaskPlan, Verb
 from bot.kernel.model.tracking import AT_WORK, TrackedRun
-from bot.runs.views.actions import code_remark, task_names
+from bot.runs.views.actions import WAITS_FOR_UNPAUSE, code_remark, sentences, task_names
+from bot.runs.views.parts import skipped_too
 from bot.slack.blocks import Block, context, input_block, modal, option, plain, plain_section, section
 from bot.slack.text import code, dag_name, escape
 
@@ -135,7 +136,13 @@ def terms(plan: TaskPlan, reason: str) -> list[str]:
         lines.append("No other task is rerun or skipped.")
     if any(task.state == "skipped" and key(task) != key(plan.task) for task in plan.will_run):
         lines.append("A branch may skip some of these once more.")
-    return list(filter(None, [*lines, code_remark(plan.code), reason and f"Reason: {reason}"]))
+    return list(
+        filter(None, [*lines, code_remark(plan.code), _wait_remark(plan), reason and f"Reason: {reason}"])
+    )
+
+
+def _wait_remark(plan: TaskPlan) -> str:
+    return WAITS_FOR_UNPAUSE if plan.is_paused else ""
 
 
 def preview_modal(
@@ -152,10 +159,9 @@ def preview_modal(
     return modal("Preview", blocks, PREVIEW, submit, metadata, close="Back")
 
 
-def sent_modal(needs_approval: bool) -> Block:
-    text = (
-        "This needs a second person's approval, so I have asked for it." if needs_approval else "I am on it."
-    )
+def sent_modal(needs_approval: bool, plan: TaskPlan) -> Block:
+    approval = "This needs a second person's approval, so I have asked for it." if needs_approval else ""
+    text = sentences(approval, _wait_remark(plan)) or "I am on it."
     blocks = [
         plain_section(
             f"{text} The run's thread will say what came of it, and I will ping you when the run ends."
@@ -166,4 +172,5 @@ def sent_modal(needs_approval: bool) -> Block:
 
 def done(request: Request, plan: TaskPlan) -> str:
     did = VERBS[plan.verb].did.format(code(plan.task.label, 120))
-    return f"🛠️ {code(request.user_name)} {did}."
+    others = skipped_too([task.label for task in plan.will_skip]) if plan.verb.mark else ""
+    return sentences(f"🛠️ {code(request.user_name)} {did}.{others}", _wait_remark(plan))

@@ -1,5 +1,6 @@
 """A chain leads from a DAG or run, through those that it waits for, to the root cause of its delay."""
 
+import datetime as dt
 from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
@@ -88,6 +89,8 @@ class Step(Frozen):
     edge: Edge | None = None
     # The logical date that is awaited, or that a scheduled run is for.
     date: datetime | None = None
+    # That run's date in its DAG's time zone, where it differs.
+    local_day: dt.date | None = None
     # The task that failed, waits, works or is awaited.
     task: Task | None = None
     # The redacted name of that task's copy, from `map_index_template`. It may quote an argument.
@@ -109,6 +112,8 @@ class Step(Frozen):
     run_pk: int | None = None
     endings: int = 0
     can_retry: bool = False
+    # Airflow shows the run as a success, and so do the sensors that wait for it.
+    is_rejected: bool = False
 
 
 class Chain(Frozen):

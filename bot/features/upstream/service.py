@@ -41,6 +41,7 @@ from bot.kernel.outbox.render import Rendering
 from bot.kernel.policy import Right
 from bot.kernel.secrets.redaction import redact
 from bot.runs import store as endings
+from bot.runs.rules import local_day
 from bot.runs.service import progress, reconcile
 from bot.runs.service.display import secrets_of
 from bot.runs.store import NOTICE_MESSAGE
@@ -171,6 +172,11 @@ def read_chain(
         with engine.db.read() as db:
             run = live.get(step)
             tracked = runs.find(db, run.ref) if run else None
+        is_last = step is chain.steps[-1] and not chain.is_cut
+        if step.date:
+            step = step.model_copy(
+                update={"local_day": local_day(facts.env.catalog.known(step.dag_id), step.date)}
+            )
         if not (run and tracked):
             steps.append(step)
         elif tracked.state is State.CANCELLED:
@@ -178,14 +184,14 @@ def read_chain(
             cancelled = {"status": StepStatus.CANCELLED, "task": None, "at": run.ended_at}
             return Chain(steps=(*steps, _stored(step.model_copy(update=cancelled), tracked)))
         else:
-            is_last = step is chain.steps[-1] and not chain.is_cut
             steps.append(_stored(_explained(engine, facts, step, tracked, run) if is_last else step, tracked))
     return chain.model_copy(update={"steps": tuple(steps)})
 
 
 def _stored(step: Step, run: TrackedRun) -> Step:
     can_retry = run.can_retry and step.status in (*_FAILING, StepStatus.CANCELLED)
-    return step.model_copy(update={"run_pk": run.id, "endings": run.endings, "can_retry": can_retry})
+    for_buttons = {"run_pk": run.id, "endings": run.endings, "can_retry": can_retry}
+    return step.model_copy(update=for_buttons | {"is_rejected": run.state is State.REJECTED})
 
 
 def _explained(engine: Engine, facts: LiveFacts, step: Step, run: TrackedRun, live: Run) -> Step:

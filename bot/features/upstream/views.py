@@ -129,12 +129,15 @@ def _leads_to(step: Step, following: Step, today: date) -> str:
 def _day(step: Step, today: date) -> str:
     """A sensor wants one exact time, so any but midnight is said."""
     assert step.date is not None
-    return data_date_words(step.date, today, with_time=step.date.astimezone(UTC).time() != time())
+    return data_date_words(
+        step.date, today, with_time=step.date.astimezone(UTC).time() != time(), local_day=step.local_day
+    )
 
 
 def _status_words(step: Step, is_cut: bool) -> str:
     task = _name(task_of(step)) if step.task else ""
     at = f" {when(step.at)}" if step.at else ""
+    ended = "was rejected" if step.is_rejected else "succeeded"
     if step.lacks:
         return _assets(step) + ("" if is_cut else ", for which Airflow names no producer")
     return {
@@ -153,7 +156,7 @@ def _status_words(step: Step, is_cut: bool) -> str:
         StepStatus.QUEUED: "is queued",
         StepStatus.RUNNING: f"is running{task and ', now at ' + task}",
         StepStatus.UNREADABLE: "is closed to the bot's Airflow account",
-        StepStatus.SUCCEEDED: f"finished {task}{at}" if task else f"succeeded{at}",
+        StepStatus.SUCCEEDED: f"finished {task}{at}" if task else f"{ended}{at}",
     }[step.status]
 
 

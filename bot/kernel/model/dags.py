@@ -119,6 +119,10 @@ class GraphTask(Frozen):
     is_mapped: bool = False
     # Its operator puts a question to a person.
     asks_question: bool = False
+    # The IDs of the task groups that it is in, the outermost first. None where Airflow does not show them.
+    # A task's own ID says nothing of this: it may have dots, and a group may add no prefix.
+    groups: tuple[str, ...] | None = None
+    mapped_group: str = ""
 
 
 class ImportFailure(Frozen):

@@ -1,12 +1,13 @@
 """Decides from a run's tasks how it ended. Airflow's own state only follows the last tasks of the graph."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from bot.kernel import text
+from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model import run_graph
-from bot.kernel.model.runs import CancelStage, CodeVersion, Result, Run, State, Task
+from bot.kernel.model.runs import CancelStage, CodeVersion, Question, Result, Run, State, Task
 from bot.kernel.model.tracking import FINISHED
 
 _PLACEHOLDERS = ("EmptyOperator", "DummyOperator")
@@ -21,22 +22,30 @@ class Mark(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What Airflow shows of a run that is over. Only an unusual ending has more than its tasks."""
+    """What Airflow shows of a finished run. Only an unusual ending needs more than its tasks."""
 
+    # Always all of them: a list of tasks is read whole or not at all.
     tasks: Sequence[Task]
     skips: run_graph.Skips = run_graph.Skips([], [])
     teardown_ids: frozenset[str] = frozenset()
     timeout: timedelta | None = None
     # The last state that a person gave the run, unless it was cleared since.
     mark: Mark | None = None
+    questions: Sequence[Question] = ()
     # What a retry would run.
     code: CodeVersion = CodeVersion.UNVERSIONED
+
+    def with_intended_skips(self, labels: Collection[str]) -> "Evidence":
+        """Tasks that a person skipped from Slack were not cut short."""
+        cut = [task for task in self.skips.cut_short if task.state != "skipped" or task.label not in labels]
+        return self._replace(skips=self.skips._replace(cut_short=cut))
 
 
 class RunOutcome(NamedTuple):
     result: Result
     # A sentence to add to the result's name.
     explanation: str = ""
+    rejection: Question | None = None
 
 
 def is_unusual(run: Run, tasks: Sequence[Task], skips: run_graph.Skips) -> bool:
@@ -49,67 +58,106 @@ def is_unusual(run: Run, tasks: Sequence[Task], skips: run_graph.Skips) -> bool:
 
 def classify(
     run: Run,
-    evidence: Evidence | None,
+    read: Fact[Evidence] | None,
     cancel: CancelStage = CancelStage.NOT_ASKED,
     is_remarked: bool = False,
 ) -> RunOutcome:
-    """`evidence` is None when it was not read. `is_remarked` means another state without a new start."""
+    """How a finished run ended. Every message and list shows what this decides.
+
+    `read` is None before the run's tasks are read. `is_remarked` means a new state without a new start.
+    """
+    evidence = known(read) if read else None
     if run.state is State.FAILED and run.run_type == "backfill" and not (run.started_at or run.ended_at):
         return RunOutcome(Result.CANCELLED, "Its backfill was cancelled before it started.")
     if cancel is CancelStage.TAKEN and (evidence is None or _has_lost_work(run, evidence)):
         return RunOutcome(Result.CANCELLED)
     if is_remarked:
         return RunOutcome(Result.MARKED_FAILED if run.state is State.FAILED else Result.MARKED_SUCCESS)
-    if evidence is None:
+    if read is None or evidence is None:
         return RunOutcome(Result.FAILED if run.state is State.FAILED else Result.UNKNOWN)
-    if _was_marked_failed(run, evidence):
-        return (
-            RunOutcome(Result.CANCELLED)
-            if cancel is CancelStage.SENT
-            else _as_failure(run, Result.MARKED_FAILED)
-        )
-    return _classify_failure(run, evidence) if run.state is State.FAILED else _classify_success(run, evidence)
+    is_marked = _was_marked_failed(run, evidence)
+    if cancel is CancelStage.SENT and (is_marked or _was_stopped(run, evidence)):
+        return RunOutcome(Result.CANCELLED)
+    if is_marked:
+        return _as_failure(run, Result.MARKED_FAILED)
+    return _classify_failure(run, read) if run.state is State.FAILED else _classify_success(run, read)
 
 
-def _classify_failure(run: Run, evidence: Evidence) -> RunOutcome:
+def _classify_failure(run: Run, read: Fact[Evidence]) -> RunOutcome:
+    evidence = known(read)
     if evidence.timeout and run_graph.timed_out_at(run, evidence.timeout):
         limit = text.duration(evidence.timeout.total_seconds())
         return RunOutcome(Result.TIMED_OUT, f"Its limit (dagrun_timeout) is {limit}.")
     if blocked := _only_blocked(evidence):
-        names = text.some([task.label for task in blocked])
-        return RunOutcome(
-            Result.FAILED, f"No task is failed now, but an earlier failure left these unrun: {names}."
-        )
+        have = "has" if len(blocked) == 1 else "have"
+        why = "because of an earlier failure. No task is failed now."
+        return RunOutcome(Result.FAILED, f"{_names(blocked)} {have} not run, {why}")
     if _has_failed(evidence.tasks):
-        return RunOutcome(Result.FAILED)
-    return RunOutcome(Result.FAILED, "No task failed, and Airflow does not show what stopped the run.")
+        rejection = _rejection(evidence)
+        return RunOutcome(Result.FAILED, _rejected(rejection) if rejection else "", rejection)
+    unknown = "Airflow does not show" if isinstance(read, Complete) else "I could not check"
+    return RunOutcome(Result.FAILED, f"No task failed, and {unknown} what stopped the run.")
 
 
-def _classify_success(run: Run, evidence: Evidence) -> RunOutcome:
+def _classify_success(run: Run, read: Fact[Evidence]) -> RunOutcome:
+    evidence = known(read)
     tasks, cut, mark = evidence.tasks, evidence.skips.cut_short, current_mark(run, evidence)
     if mark and mark.state is State.SUCCESS:
         return RunOutcome(Result.MARKED_SUCCESS)
     if any(task.state not in FINISHED for task in tasks):
         # It was cleared while its tasks were being read.
         return RunOutcome(Result.UNKNOWN)
+    if rejection := _rejection(evidence):
+        # A task that failed beside the question still needs its alert and its Retry.
+        result = Result.FAILED if _has_failed(tasks) else Result.REJECTED
+        return RunOutcome(result, _rejected(rejection), rejection)
     if _has_failed(tasks):
         return _as_failure(run, Result.FAILED) if cut else RunOutcome(Result.SUCCEEDED_WITH_FAILURES)
     has_outlived = _has_outlived(run, tasks)
     if has_outlived and (cut or _has_idle_success(tasks)):
         return RunOutcome(Result.MARKED_SUCCESS)
     if cut:
-        return RunOutcome(Result.UNKNOWN, "Some tasks were skipped, and nothing in the DAG accounts for it.")
+        return RunOutcome(Result.UNKNOWN, f"{_names(cut)} did not run to the end, and I cannot tell why.")
     if has_outlived:
-        return RunOutcome(Result.UNKNOWN, "It ended before its last task did, as when someone marks it.")
+        return RunOutcome(Result.UNKNOWN, "It ended before its last task did, and I cannot tell why.")
+    if _has_idle_success(tasks) and not _did_nothing(tasks):
+        return RunOutcome(Result.MARKED_SUCCESS, "Some of its tasks were marked, and never ran.")
+    if not isinstance(read, Complete):
+        return RunOutcome(Result.UNKNOWN, "I could not check why some of its tasks were skipped.")
+    return _classify_undisturbed(read)
+
+
+def _classify_undisturbed(read: Complete[Evidence]) -> RunOutcome:
+    tasks = read.value.tasks
     if not tasks:
         return RunOutcome(Result.NOTHING_RAN, "It has no tasks. Is its date before the DAG's start date?")
-    done = [task for task in tasks if task.state == "success"]
-    if any(task.state == "skipped" for task in tasks) and all(t.operator in _PLACEHOLDERS for t in done):
-        which = "Every task with work to do" if done else "Every task"
+    if _did_nothing(tasks):
+        has_placeholders = any(task.state == "success" for task in tasks)
+        which = "Every task with work to do" if has_placeholders else "Every task"
         return RunOutcome(Result.NOTHING_RAN, f"{which} was skipped.")
-    if _has_idle_success(tasks):
-        return RunOutcome(Result.MARKED_SUCCESS, "Some of its tasks were marked, and never ran.")
     return RunOutcome(Result.SUCCEEDED)
+
+
+def _did_nothing(tasks: Sequence[Task]) -> bool:
+    done = (task for task in tasks if task.state == "success")
+    return any(task.state == "skipped" for task in tasks) and all(t.operator in _PLACEHOLDERS for t in done)
+
+
+def _rejection(evidence: Evidence) -> Question | None:
+    """A loop may ask again after a rejection, so only its last pass counts."""
+    ended = [one for one in evidence.questions if one.task.state in ("success", "failed")]
+    ended.sort(key=lambda one: one.task.loop_pass)
+    last = {(one.task.task_id, one.task.map_index): one for one in ended}
+    return next((one for one in last.values() if one.is_rejected), None)
+
+
+def _rejected(question: Question) -> str:
+    return f"The answer to the question of {question.task.label} was Reject."
+
+
+def _names(tasks: Sequence[Task]) -> str:
+    labels = [task.label for task in tasks]
+    return " and ".join(labels) if len(labels) == 2 else text.some(labels)
 
 
 def _as_failure(run: Run, result: Result) -> RunOutcome:
@@ -142,8 +190,15 @@ def _was_marked_failed(run: Run, evidence: Evidence) -> bool:
         return False
     if failed:
         return _has_outlived(run, failed)
-    # A run that fails by itself with no failed task has blocked tasks, or is deadlocked with some unstarted.
-    return not _only_blocked(evidence) and all(task.state != "none" for task in evidence.tasks)
+    # Only a running run can time out or deadlock, and only a mark skips the tasks of a queued one.
+    return run.started_at is None and skipped_at is not None
+
+
+def _was_stopped(run: Run, evidence: Evidence) -> bool:
+    """Whether its tasks were cut short with none failed, as a mark does to a run whose tasks all wait."""
+    is_timeout = run_graph.timed_out_at(run, evidence.timeout) is not None
+    has_skips = any(task.state == "skipped" for task in evidence.tasks)
+    return run.state is State.FAILED and has_skips and not (is_timeout or _has_failed(evidence.tasks))
 
 
 def _only_blocked(evidence: Evidence) -> list[Task]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -214,6 +215,7 @@ class RunGraph:
             task_id: n for n, task_id in enumerate(TopologicalSorter(self._parents).static_order())
         }
         self._tasks = sorted(tasks, key=self.position)
+        self._share_mapped_group = cache(self._find_shared_mapped_group)
 
     def position(self, task: Task) -> tuple[int, int, int]:
         return self._order[task.task_id], task.loop_pass, task.map_index
@@ -222,16 +224,27 @@ class RunGraph:
         """In a mapped task group a copy waits only for its own index, and in a loop for its own pass."""
         found: list[Task] = []
         for parent in self._parents[task.task_id]:
-            copies, node = self._copies[parent], self._nodes.get(task.task_id)
-            in_one_group = (
-                parent.startswith(task.task_id.partition(".")[0] + ".") and node and not node.is_mapped
-            )
+            copies = self._copies[parent]
             paired = copies.get((parent, task.loop_pass, task.map_index))
-            if in_one_group and task.map_index >= 0 and paired:
+            if paired and task.map_index >= 0 and self._share_mapped_group(parent, task.task_id):
                 found.append(paired)
             else:
                 found += (copy for copy in copies.values() if not is_other_pass(task, copy))
         return found
+
+    def _find_shared_mapped_group(self, parent_id: str, child_id: str) -> bool:
+        parent, child = self._nodes.get(parent_id), self._nodes.get(child_id)
+        if parent is None or child is None or parent.is_mapped or child.is_mapped:
+            return False
+        if parent.groups is not None and child.groups is not None:
+            return bool(child.mapped_group) and child.mapped_group == parent.mapped_group
+        # Both have copies without being mapped themselves, so each is in some mapped group. They are known
+        # to be in the same one only if a copy has run without waiting for all the copies before it.
+        starts = [copy.started_at for copy in self._copies[child_id].values() if has_started(copy)]
+        first_start = min(filter(None, starts), default=None)
+        if first_start is None or child.trigger_rule != "all_success":
+            return False
+        return any(_was_pending_at(copy, first_start) for copy in self._copies[parent_id].values())
 
     def below(self, *tops: Task, through: Collection[Key] | None = None) -> list[Task]:
         """With `through`, only what is reached by way of those tasks alone."""
@@ -255,6 +268,13 @@ class RunGraph:
             else:
                 states[key(task)] = task.state if task.state in FINISHED else "success"
         return states
+
+
+def _was_pending_at(task: Task, moment: datetime) -> bool:
+    """Whether it had not succeeded by then. A later try says nothing of the first, which may have."""
+    if task.try_number > 1 or (task.try_number and task.state == "none"):
+        return False
+    return task.state != "success" or bool(task.ended_at and task.ended_at > moment + _CLOCK_SKEW)
 
 
 def _by_rule(rule: str, upstream: Sequence[str]) -> str:

@@ -31,12 +31,13 @@ class State(StrEnum):
     UNCONFIRMED = "unconfirmed"
     NOT_STARTED = "not_started"
     CANCELLED = "cancelled"
+    REJECTED = "rejected"
     DELETED = "deleted"
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 UNSTARTED = (State.AWAITING_APPROVAL, State.REQUESTED, State.UNCONFIRMED)
-ENDED = (State.SUCCESS, State.FAILED, State.CANCELLED)
+ENDED = (State.SUCCESS, State.FAILED, State.CANCELLED, State.REJECTED)
 
 
 class CodeVersion(StrEnum):
@@ -121,6 +122,8 @@ class Task(Timed):
     is_versioned: bool = Field(False, exclude=True)
     # From `map_index_template`. It may quote a secret, so it is never stored with the task.
     map_label: str = Field("", exclude=True)
+    # Whether it has put a question to a person. It is not stored.
+    has_asked: bool = Field(False, exclude=True)
     # Known once the task has started.
     dependency: Dependency | None = None
 
@@ -161,6 +164,8 @@ class Question(Frozen):
 
 
 class Result(StrEnum):
+    """How a run ended. Only `outcomes.classify` decides it."""
+
     SUCCEEDED = "succeeded"
     SUCCEEDED_WITH_FAILURES = "succeeded_with_failures"
     NOTHING_RAN = "nothing_ran"
@@ -169,6 +174,8 @@ class Result(StrEnum):
     MARKED_FAILED = "marked_failed"
     MARKED_SUCCESS = "marked_success"
     CANCELLED = "cancelled"
+    # Someone rejected a task's question, and no task failed. Airflow calls such a run a success.
+    REJECTED = "rejected"
     DELETED = "deleted"
     NOT_STARTED = "not_started"
     # Airflow calls it a success, but its tasks have not been read, or do not bear that out.
@@ -190,7 +197,7 @@ class Result(StrEnum):
     @property
     def state(self) -> State:
         """The state in which a run with this result is stored."""
-        if self in (Result.CANCELLED, Result.DELETED, Result.NOT_STARTED):
+        if self in (Result.CANCELLED, Result.REJECTED, Result.DELETED, Result.NOT_STARTED):
             return State(self.value)
         return State.FAILED if self.is_failure else State.SUCCESS
 

@@ -145,9 +145,11 @@ class TaskPlan(Frozen):
     stay_blocked: tuple[Task, ...] = ()
     # What would be cleared too, if it did not come after a question that is open or was rejected.
     held_back: tuple[Task, ...] = ()
-    # Rerunning a branch or a question by itself does not bring back what it skipped.
+    # Rerunning one task does not bring back what a branch, a question or a cancel skipped.
     stay_skipped: tuple[Task, ...] = ()
     code: CodeVersion = CodeVersion.UNVERSIONED
+    # The DAG was paused at the preview, so no task runs yet.
+    is_paused: bool = False
 
     @property
     def fingerprint(self) -> str:
@@ -222,8 +224,12 @@ def plan(
     clears_by_index: bool,
     questions: Sequence[Question] = (),
     also: Sequence[Task] = (),
+    cut_short: Sequence[Task] = (),
 ) -> TaskPlan:
-    """`companions` are the setups and teardowns that Airflow clears with it. `also` are cleared like it."""
+    """`companions` are the setups and teardowns that Airflow clears with it. `also` are cleared like it.
+
+    `cut_short` were skipped by a cancel, a mark or a timeout of the run. Retry now brings them back.
+    """
     check(verb, task)
     run, gates = RunGraph(tasks, graph), Gates(tasks, graph, questions)
     chosen = [task, *also]
@@ -237,7 +243,7 @@ def plan(
         following = {
             Verb.RERUN: [],
             Verb.RERUN_DOWNSTREAM: below,
-            Verb.RETRY_NOW: [other for other in below if other.state == "upstream_failed"],
+            Verb.RETRY_NOW: [*(other for other in below if other.state == "upstream_failed"), *cut_short],
         }[verb]
         cleared = [*chosen, *following, *(other for other in same_pass if other.task_id in companions)]
         if not clears_by_index:
@@ -258,6 +264,9 @@ def plan(
     open_below = [other for other in below if other.state in ("none", "upstream_failed")]
     concerned = sorted(dict.fromkeys([*cleared, *open_below]), key=run.position)
 
+    skipped = dict.fromkeys([*(below if verb is Verb.RERUN else ()), *cut_short])
+    listed = keys([task, *cleared, *held_back])
+
     def ending_as(state: str, among: Iterable[Task]) -> tuple[Task, ...]:
         return tuple(other for other in among if states[key(other)] == state)
 
@@ -269,5 +278,7 @@ def plan(
         will_skip=ending_as("skipped", concerned),
         stay_blocked=ending_as("upstream_failed", concerned),
         held_back=tuple(held_back),
-        stay_skipped=tuple(other for other in below if other.state == "skipped" and verb is Verb.RERUN),
+        stay_skipped=tuple(
+            other for other in skipped if other.state == "skipped" and key(other) not in listed
+        ),
     )

@@ -83,7 +83,9 @@ class History(Frozen):
 class Causes(Frozen):
     # The largest first.
     groups: tuple[CauseGroup, ...] = ()
+    # How many tasks' logs were asked for, and how many of those Airflow did not have or could not fetch.
     logs_read: int = 0
+    logs_missing: int = 0
     # By a task's label.
     map_labels: dict[str, MaskedText] = {}
     # Of the first group's example.
@@ -101,6 +103,8 @@ class Progress(Frozen):
     waiting: str = ""
     waiting_until: datetime | None = None
     usual_seconds: float | None = None
+    # The code with which a failed task would be retried.
+    retry_code: CodeVersion = CodeVersion.UNVERSIONED
 
     @classmethod
     def of(cls, tasks: Sequence[Task]) -> Self:
@@ -126,6 +130,8 @@ class TaskMark(Frozen):
     label: str
     is_skip: bool
     by: str
+    # The labels of the tasks that their trigger rules skip along with it.
+    skipped_with: tuple[str, ...] = ()
     # The number of the ending that followed, whose notice names it.
     ending: int = 0
 
@@ -188,6 +194,8 @@ class TrackedRun(Timed):
     cancel: CancelStage = CancelStage.NOT_ASKED
     cancelled_by: str | None = None
     cancelled_by_name: str = ""
+    # The name of whoever rejected a question before its last ending, if Airflow or the bot knows it.
+    rejected_by: str = ""
     # Whether it has a card.
     followed: bool = False
     # Masked. None until read, and never read for a run that no message shows.
@@ -237,6 +245,9 @@ class TrackedRun(Timed):
 
     @property
     def can_retry(self) -> bool:
+        if self.result is Result.UNKNOWN:
+            # It has skipped tasks that nothing accounts for, as after a cancel and the rerun of one task.
+            return self.is_classified and self.progress.number("skipped") > 0
         return self.state in (State.FAILED, State.CANCELLED) or self.result is Result.SUCCEEDED_WITH_FAILURES
 
 
@@ -274,15 +285,20 @@ class Findings(NamedTuple):
 
     result: Result
     explanation: str = ""
+    rejection: Question | None = None
     # None if they were not read.
     tasks: Sequence[Task] | None = None
     is_resumed: bool = False
     code: CodeVersion = CodeVersion.UNVERSIONED
 
     @property
+    def rejected_by(self) -> str:
+        return self.rejection.answered_by if self.rejection else ""
+
+    @property
     def snapshot(self) -> Snapshot | None:
         """None if its tasks were not read, or it has nothing to retry."""
-        if self.tasks is None or self.result in (Result.SUCCEEDED, Result.NOTHING_RAN):
+        if self.tasks is None or self.result in (Result.SUCCEEDED, Result.NOTHING_RAN, Result.REJECTED):
             return None
         states = {task.label: task.state for task in self.tasks if task.state != "success"}
         return Snapshot(states=states, was_stopped=self.result.is_stop, code=self.code)
@@ -312,7 +328,8 @@ class Ending(Frozen):
     # By the bot's clock.
     at: datetime
     seconds: float | None = None
-    cancelled_by_name: str = ""
+    # The name of whoever cancelled the run, or rejected one of its questions.
+    ended_by: str = ""
     # None while Airflow has not said.
     failed: FailedTasks | None = None
     snapshot: Snapshot | None = None

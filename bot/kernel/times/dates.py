@@ -71,10 +71,18 @@ def day_words(day: date, today: date) -> str:
     return f"{day:%a} {day.day} {day:%b}{year}"
 
 
-def data_date_words(logical_date: datetime, today: date, with_time: bool = False) -> str:
-    """`Tue 29 Dec`, or `Tue 29 Dec 06:00 UTC` for a DAG that runs more than once a day."""
+def data_date_words(
+    logical_date: datetime, today: date, with_time: bool = False, local_day: date | None = None
+) -> str:
+    """`Tue 29 Dec`, or `Tue 29 Dec 06:00 UTC` for a DAG that runs more than once a day.
+
+    `local_day` is the run's date in its DAG's time zone. Where that differs, both dates are given.
+    """
     moment = logical_date.astimezone(UTC)
-    return day_words(moment.date(), today) + (f" {moment:%H:%M} UTC" if with_time else "")
+    words = day_words(moment.date(), today) + (f" {moment:%H:%M}" if with_time else "")
+    if local_day and local_day != moment.date():
+        return f"{words} UTC ({day_words(local_day, today)} in the DAG's time zone)"
+    return f"{words} UTC" if with_time else words
 
 
 def span_words(span: Span, today: date) -> str:

@@ -30,6 +30,7 @@ from bot.kernel.policy import Person, Right
 from bot.runs import store
 from bot.runs.service import display, reconcile
 from bot.runs.service.display import tracked_run
+from bot.runs.service.pauses import pause_remark
 from bot.runs.service.reconcile import add_notice, classify_again
 from bot.runs.views import actions
 from bot.runs.views.card import following
@@ -192,8 +193,9 @@ class Retry(Action):
 
     def perform(self, context: RequestContext) -> str:
         retried = self.requeue(context)
+        remark = actions.sentences(remark_on(retried), pause_remark(context.env, context.run.dag_id))
         with context.engine.adding_work() as db:
-            context.tell_done(db, remark_on(retried))
+            context.tell_done(db, remark)
         return audit_of(retried)
 
     def requeue(self, context: RequestContext) -> Retried | None:

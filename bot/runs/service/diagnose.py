@@ -11,13 +11,13 @@ from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.facts import known
 from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import Run, State
 from bot.kernel.model.tracking import Ending, ending_token
 from bot.runs import store
 from bot.runs.hooks import FailureReader, OnDiagnosed
-from bot.runs.rules import NO_LOG
 from bot.runs.service import display, reconcile
 
 MAX_ATTEMPTS = 50
@@ -57,8 +57,8 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
     run = display.describe(engine, env, run, live)
     # Once the run was cleared, its tasks tell of another ending.
     is_latest = run.endings == ending.number and run.ending_token == ending_token(live)
-    only_lacks_log = ending.is_diagnosed and ending.cause == NO_LOG and run.is_classified
-    if is_latest and not only_lacks_log:
+    was_read = ending.is_diagnosed and ending.cause and run.is_classified
+    if is_latest and not was_read:
         links = submit(display.read_published_links, env, run, live) if run.started_at else None
         evidence = reconcile.classify_runs(engine, env, [run]).get(run.ref)
         published = links.result() if links else []
@@ -66,7 +66,7 @@ def examine(engine: Engine, env: Environment, ending: Ending, live: Run | None =
             runs.set_published(db, run.id, published)
             ending = store.rows.one(db, ending.id)
         for reader in engine.extensions(FailureReader):
-            reader.after_ending(engine, env, run, ending, evidence.tasks if evidence else None)
+            reader.after_ending(engine, env, run, ending, known(evidence).tasks if evidence else None)
     failed = ending.failed
     if ending.state is State.CANCELLED or not (failed and failed.first):
         return False

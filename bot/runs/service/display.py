@@ -105,8 +105,7 @@ def tracked_run(engine: Engine, pk: int) -> TrackedRun:
 
 
 def day_of(engine: Engine, run: TrackedRun | None) -> str:
-    dag = run and engine.known_dag(run.dag)
-    return run_day(run, dag.timetable if dag else "", clock.now().date()) if run else ""
+    return run_day(run, engine.known_dag(run.dag), clock.now().date()) if run else ""
 
 
 def shown(

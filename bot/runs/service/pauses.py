@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Conflict, NotFound, Rejected
+from bot.airflow.errors import AirflowError, Conflict, NotFound, Rejected
 from bot.kernel import clock
 from bot.kernel.access import Actor
 from bot.kernel.actions import store as requests
@@ -18,6 +18,7 @@ from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
 from bot.kernel.database import audit
 from bot.kernel.engine import Engine
+from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.facts import known
 from bot.kernel.model.dags import DagRef, Pause, PauseChange
@@ -77,6 +78,13 @@ def pause_of(engine: Engine, dag: DagRef) -> Pause:
 
 # For this long the click waits to show the result in place. A later one is told in the person's DM.
 WATCH_SECONDS = 8
+
+
+def pause_remark(env: Environment, dag_id: str) -> str:
+    """A sentence for someone who has tasks run again, or "" unless the DAG is known to be paused now."""
+    with suppress(AirflowError):
+        return actions.WAITS_FOR_UNPAUSE if env.catalog.fetch(dag_id).holds_runs else ""
+    return ""
 
 
 class PauseDag(Action):

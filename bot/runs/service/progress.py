@@ -13,7 +13,7 @@ from bot.kernel.environment import Environment
 from bot.kernel.jobs.runner import JobKind, report, retry_as_job
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag
-from bot.kernel.model.runs import ACTIVE, RunRef, State, Task
+from bot.kernel.model.runs import ACTIVE, CodeVersion, RunRef, State, Task
 from bot.kernel.model.tracking import Progress, TrackedRun
 from bot.runs import store
 from bot.runs.hooks import FailureReader, OnTasksRead
@@ -155,6 +155,7 @@ def _update(
             "waiting": reason.text,
             "waiting_until": reason.until,
             "usual_seconds": env.catalog.usual_seconds(run.dag_id) if tasks else None,
+            "retry_code": _retry_code(env, run, tasks),
         }
     )
     has_new_results = progress.number("success") > run.progress.number("success")
@@ -168,6 +169,14 @@ def _update(
     if tasks:
         for reader in engine.extensions(FailureReader):
             reader.while_running(engine, env, run, tasks)
+
+
+def _retry_code(env: Environment, run: TrackedRun, tasks: Sequence[Task]) -> CodeVersion:
+    """Asked once, when a task of a versioned DAG has failed."""
+    has_failed = any(task.is_versioned and task.state == "failed" for task in tasks)
+    if has_failed and run.progress.retry_code is CodeVersion.UNVERSIONED:
+        return env.api.code_version(run.dag_id)
+    return run.progress.retry_code
 
 
 class _WaitingReasons:

@@ -16,6 +16,7 @@ from bot.kernel.database import environments, runs, staleness
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline, Environment
+from bot.kernel.facts import Fact
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, retry_as_job
 from bot.kernel.jobs.store import Job
@@ -25,7 +26,7 @@ from bot.kernel.model.tracking import Ending, Findings, NewEnding, RunSummary, T
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.runs import store
-from bot.runs.hooks import OnEnding, OnStateChange, OnTasksRead
+from bot.runs.hooks import AnswerLookup, OnEnding, OnStateChange, OnTasksRead
 from bot.runs.rules import (
     Clocks,
     Deletion,
@@ -54,7 +55,7 @@ _TRANSACTION_SECONDS = 0.1
 
 
 def record_ending(engine: Engine, db: Connection, run: TrackedRun, new: NewEnding) -> None:
-    ending = store.add(db, run, new)
+    ending = store.add(db, run, new._replace(findings=_with_slack_name(engine, db, new.findings)))
     for card in outbox.cards(db, run.id):
         add_notice(db, card, ending)
     if run.followed:
@@ -64,6 +65,14 @@ def record_ending(engine: Engine, db: Connection, run: TrackedRun, new: NewEndin
     if new.is_recent:
         for on_ending in engine.extensions(OnEnding):
             on_ending.call(db, run, ending)
+
+
+def _with_slack_name(engine: Engine, db: Connection, findings: Findings) -> Findings:
+    """Airflow records an answer from Slack under the bot's account, so the person's name replaces that."""
+    for lookup in engine.extensions(AnswerLookup):
+        if findings.rejection and (name := lookup.answered_by(db, findings.rejection)):
+            return findings._replace(rejection=findings.rejection.model_copy(update={"answered_by": name}))
+    return findings
 
 
 def add_notice(db: Connection, card: Outgoing, ending: Ending) -> None:
@@ -87,15 +96,17 @@ def add_picture(db: Connection, parent: Outgoing, ending: Ending) -> None:
 
 def read_evidence(
     env: Environment, ended: Sequence[Run], tasks: Mapping[RunRef, Sequence[Task]] | None = None
-) -> dict[RunRef, Evidence]:
+) -> dict[RunRef, Fact[Evidence]]:
     """Without the runs that were deleted meanwhile. `tasks` are theirs, if they have just been read."""
     tasks, evidence = tasks or env.api.tasks([run.ref for run in ended]), {}
     for run in ended:
         with suppress(NotFound):
-            if not tasks[run.ref]:
-                # Raises for a deleted run, which has no tasks either.
+            if not (of_run := tasks[run.ref]):
+                # A list of many runs silently leaves out a deleted run, and one that the bot may not read.
+                # Asked alone, each raises.
                 env.api.run(run.ref)
-            evidence[run.ref] = env.api.evidence(run, tasks[run.ref])
+                of_run = env.api.tasks([run.ref])[run.ref]
+            evidence[run.ref] = env.api.evidence(run, of_run)
     return evidence
 
 
@@ -104,15 +115,32 @@ def classify_runs(
     env: Environment,
     stored: Iterable[TrackedRun],
     tasks: Mapping[RunRef, Sequence[Task]] | None = None,
-) -> dict[RunRef, Evidence]:
+) -> dict[RunRef, Fact[Evidence]]:
     """Completes the last endings of those runs whose tasks have not been read, and returns what it read."""
     unclassified = [run for run in stored if run.state in ENDED and not run.is_classified]
     evidence = read_evidence(env, [as_last_seen(run) for run in unclassified], tasks)
     for run in unclassified:
         if run.ref in evidence:
             with engine.adding_work() as db:
-                store.set_findings(db, run, classified_late(run, evidence[run.ref]))
+                findings = classified_late(run, evidence[run.ref])
+                store.set_findings(db, run, _with_slack_name(engine, db, findings))
     return evidence
+
+
+def results_of(
+    engine: Engine,
+    env: Environment,
+    tasks: Mapping[RunRef, Sequence[Task]],
+    ended: Sequence[Run],
+    asked_at: datetime,
+) -> dict[RunRef, Result]:
+    """How these finished runs ended, as their cards say. The runs were read at `asked_at`."""
+    observe(engine, env, ended, asked_at)
+    with engine.db.read() as db:
+        stored = [found for run in ended if (found := runs.find(db, run.ref))]
+    classify_runs(engine, env, stored, tasks)
+    with engine.db.read() as db:
+        return {run.ref: run.result for run in runs.by_ids(db, [run.id for run in stored]) if run.result}
 
 
 def classify_again(engine: Engine, env: Environment, ref: RunRef) -> None:
@@ -161,13 +189,13 @@ def unclassified_successes(stored: Iterable[TrackedRun]) -> list[TrackedRun]:
 def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: datetime) -> None:
     """`asked_at` is when the question was sent."""
     with engine.db.read() as db:
-        known = runs.summaries(db, env.name, [run.ref for run in seen])
-    changed = [run for run in seen if has_changed(run, known.get(run.ref), asked_at)]
+        summaries = runs.summaries(db, env.name, [run.ref for run in seen])
+    changed = [run for run in seen if has_changed(run, summaries.get(run.ref), asked_at)]
     if not changed:
         return
     changed.sort(key=lambda run: run.ended_at.timestamp() if run.ended_at else 0)
     # An alert may show a run that has ended before.
-    shown = {ref for ref, summary in known.items() if summary.followed or summary.endings}
+    shown = {ref for ref, summary in summaries.items() if summary.followed or summary.endings}
     now, airflow_now = clock.now(), env.api.now()
     for start in range(0, len(changed), _CHUNK):
         chunk = changed[start : start + _CHUNK]
@@ -188,7 +216,7 @@ def observe(engine: Engine, env: Environment, seen: Sequence[Run], asked_at: dat
                     _apply(engine, db, run, asked_at, clocks, evidence.get(run.ref))
 
 
-def _available_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, Evidence]:
+def _available_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, Fact[Evidence]]:
     """Leaves out a run whose tasks Airflow refuses to list. That run's diagnosis asks for them again."""
     try:
         return read_evidence(env, ended)
@@ -200,7 +228,12 @@ def _available_evidence(env: Environment, ended: Sequence[Run]) -> dict[RunRef, 
 
 
 def _apply(
-    engine: Engine, db: Connection, run: Run, asked_at: datetime, clocks: Clocks, evidence: Evidence | None
+    engine: Engine,
+    db: Connection,
+    run: Run,
+    asked_at: datetime,
+    clocks: Clocks,
+    evidence: Fact[Evidence] | None,
 ) -> None:
     stored = runs.find(db, run.ref)
     if not has_changed(run, stored, asked_at):

@@ -7,8 +7,9 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.text import some
 from bot.runs.views.parts import status
 
-NEVER_ARRIVED = "Airflow is answering again, and it never got this run. Try again."
+NEVER_ARRIVED = "Airflow is answering again, and it does not have this run. Try again."
 PAUSED_ANEW = "Someone has paused it again since you asked, so I left it paused."
+WAITS_FOR_UNPAUSE = "The DAG is paused, so no task will run until someone unpauses it."
 _CODE_REMARKS = {
     CodeVersion.LATEST: "The tasks run with the DAG's latest code.",
     CodeVersion.ORIGINAL: "The tasks keep the code that their run started with. A fix needs a new run.",

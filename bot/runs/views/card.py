@@ -49,7 +49,7 @@ def card(shown: RunDisplay, with_failure: bool = False, added: Additions = NO_AD
     if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED):
         lines += [] if shown.without_details else [escape(run.problem)]
     if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
-        lines.append("It ends once its teardown tasks have run.")
+        lines.append("It ends once any teardown tasks have run.")
     if run.state is State.UNCONFIRMED:
         lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
     if shown.stale_since and run.state in ACTIVE:
@@ -100,7 +100,7 @@ def _what_happened(shown: RunDisplay, ending: Ending) -> str:
     dag = text_slack.dag_name(shown.run.dag_id, shown.env_label) + parts.for_day(shown.day)
     took = "" if ending.seconds is None else words.duration(ending.seconds)
     within, after = took and f" in {took}", took and f" after {took}"
-    canceller = ending.cancelled_by_name and f" by {named(ending.cancelled_by_name)}"
+    by = ending.ended_by and f" by {named(ending.ended_by)}"
     problem = "" if shown.without_details else f" {escape(shown.run.problem)}"
     return {
         Result.SUCCEEDED: f"{dag} succeeded{within}.",
@@ -110,7 +110,8 @@ def _what_happened(shown: RunDisplay, ending: Ending) -> str:
         Result.TIMED_OUT: f"{dag} timed out{after}.",
         Result.MARKED_FAILED: f"{dag} was marked as failed in Airflow.",
         Result.MARKED_SUCCESS: f"{dag} was marked as a success in Airflow.",
-        Result.CANCELLED: f"{dag} was cancelled{canceller}.",
+        Result.CANCELLED: f"{dag} was cancelled{by}.",
+        Result.REJECTED: f"{dag} was rejected{by}.",
         Result.DELETED: f"This run of {dag} was deleted in Airflow before it ended.",
         Result.NOT_STARTED: f"{dag} did not start.{problem}",
         Result.UNKNOWN: f"{dag} ended{after}. Airflow shows a success, which I could not confirm.",

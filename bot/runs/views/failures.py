@@ -98,9 +98,8 @@ def _heading(group: CauseGroup, labels: MapLabels) -> str:
 
 
 def _coverage(causes: Causes, total: int) -> str:
-    read = (
-        f"all {total:,} logs" if causes.logs_read >= total else f"{causes.logs_read:,} of the {total:,} logs"
-    )
+    found = causes.logs_read - causes.logs_missing
+    read = f"all {total:,} logs" if found >= total else f"{found or 'none'} of the {total:,} logs"
     others = causes.logs_read - sum(sum(group.counts.values()) for group in causes.groups)
     return f"I read {read}." + (f" {others:,} of them failed in other ways." if others else "")
 

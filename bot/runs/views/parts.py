@@ -56,6 +56,7 @@ _STATES = {
     State.SUCCESS: Status("❔", "Ended"),
     State.FAILED: Status("❌", "Failed"),
     State.CANCELLED: Status("🛑", "Cancelled"),
+    State.REJECTED: Status("🚫", "Rejected"),
     State.NOT_STARTED: Status("🚫", "Not started"),
     State.DELETED: Status("🗑️", "Deleted"),
 }
@@ -113,10 +114,19 @@ def mark_lines(shown: RunDisplay, number: int = 0) -> list[str]:
     number = number or (shown.ending.number if shown.ending else shown.run.endings + 1)
     done = {True: "skipped", False: "marked as a success"}
     marks = [mark for mark in shown.run.task_marks if mark.ending == number]
-    lines = [
-        f"{code(mark.label, 120)} was {done[mark.is_skip]} by {code(mark.by)}." for mark in marks[:MAX_MARKS]
-    ]
+    snapshot = shown.ending.snapshot if shown.ending and shown.ending.number == number else None
+    lines = []
+    for mark in marks[:MAX_MARKS]:
+        # A task that was to be skipped may have been blocked by a failure first.
+        others = [one for one in mark.skipped_with if not snapshot or snapshot.states.get(one) == "skipped"]
+        line = f"{code(mark.label, 120)} was {done[mark.is_skip]} by {code(mark.by)}."
+        lines.append(line + skipped_too(others))
     return lines + ([f"And {len(marks) - MAX_MARKS:,} more."] if len(marks) > MAX_MARKS else [])
+
+
+def skipped_too(labels: Sequence[str]) -> str:
+    """To follow a sentence about a task that was marked or skipped."""
+    return f" Skipped with it: {text.some([code(label, 120) for label in labels])}." if labels else ""
 
 
 def state_status(state: State) -> Status:
@@ -128,6 +138,7 @@ def result_status(result: Result) -> Status:
 
 
 def status(run: TrackedRun) -> Status:
+    """The word for a run on every card, list, preview and alert."""
     if run.state in ACTIVE and run.cancel:
         return _CANCELLING
     return result_status(run.result) if run.result else _STATES[run.state]
@@ -135,7 +146,12 @@ def status(run: TrackedRun) -> Status:
 
 def state_words(run: TrackedRun, env_label: str) -> str:
     emoji, word = status(run)
-    return f"{emoji} *{word}* · {dag_name(run.dag_id, env_label)}"
+    return f"{emoji} *{word}*{rejected_by(run)} · {dag_name(run.dag_id, env_label)}"
+
+
+def rejected_by(run: TrackedRun) -> str:
+    """To follow the word of its status."""
+    return f" by {named(run.rejected_by)}" if run.state is State.REJECTED and run.rejected_by else ""
 
 
 def run_type_words(run_type: str) -> str:
@@ -168,7 +184,9 @@ def progress_lines(progress: Progress, state: State) -> list[str]:
         done = progress.number(*FINISHED) - failed - progress.number("upstream_failed")
         done -= skipped
         # A task that a branch skipped is behind the run; one that a failure skipped is not.
-        behind = done + skipped if done and state not in (State.FAILED, State.CANCELLED) else done
+        behind = (
+            done + skipped if done and state not in (State.FAILED, State.CANCELLED, State.REJECTED) else done
+        )
         filled = BAR_WIDTH * behind // total
         extras = [
             f", {number} {word}" for number, word in ((failed, "failed"), (skipped, "skipped")) if number
@@ -240,7 +258,9 @@ def links(shown: RunDisplay) -> list[str]:
     if run.state not in ACTIVE + ENDED:
         return []
     found = [shown.airflow_link] if shown.airflow_link else []
-    found += [] if shown.without_details else [*run.links, *run.published]
+    # A link from a template only says where the output would be, and a rejected run made none.
+    expected = () if run.state is State.REJECTED else run.links
+    found += [] if shown.without_details else [*expected, *run.published]
     more = [f"and {len(found) - MAX_LINKS} more in Airflow"] if len(found) > MAX_LINKS else []
     return [link(url, label) for label, url in found[:MAX_LINKS]] + more
 
@@ -264,6 +284,8 @@ def failure_blocks(shown: RunDisplay) -> list[Block]:
     causes = Causes() if shown.without_details else ending.causes
     lines = [failures.failed_words(failed, causes.map_labels)] if failed.first else []
     lines += [escape(ending.explanation)] if ending.explanation else []
+    if ending.state is State.FAILED and ending.ended_by:
+        lines.append(f"Rejected by {named(ending.ended_by)}.")
     blocks = [section(" ".join(lines))] if lines else []
     if causes.groups:
         return blocks + failures.cause_blocks(causes, failed.total)
@@ -296,13 +318,18 @@ def has_failed_tasks(shown: RunDisplay) -> bool:
     return bool(shown.ending and shown.ending.failed_tasks)
 
 
+def _has_only_unrun_tasks(shown: RunDisplay) -> bool:
+    is_blocked = shown.run.result is Result.FAILED and shown.run.progress.number("upstream_failed") > 0
+    return not has_failed_tasks(shown) and (is_blocked or shown.run.result is Result.UNKNOWN)
+
+
 def run_buttons(shown: RunDisplay) -> list[Block]:
     run, value = shown.run, buttons.run_value(shown.run)
     ask = confirmation("Cancel this run?", CANCEL_EFFECTS, "Cancel the run", "Keep it running")
     stopping_until = shown.ending.tasks_may_run_until if shown.ending else None
     warning = confirmation("Retry already?", STILL_STOPPING, "Retry now", "Wait")
     retry = button(
-        "Retry failed tasks",
+        "Run the rest" if _has_only_unrun_tasks(shown) else "Retry failed tasks",
         buttons.RETRY,
         value,
         "primary",
@@ -331,7 +358,11 @@ def retry_code_blocks(shown: RunDisplay) -> list[Block]:
     ending = shown.ending
     if not (shown.run.can_retry and ending and ending.snapshot and ending.number == shown.run.endings):
         return []
-    return [context(said)] if (said := _RETRY_CODE.get(ending.snapshot.code)) else []
+    return code_version_blocks(ending.snapshot.code)
+
+
+def code_version_blocks(version: CodeVersion) -> list[Block]:
+    return [context(said)] if (said := _RETRY_CODE.get(version)) else []
 
 
 def button_blocks(elements: list[Block]) -> list[Block]:

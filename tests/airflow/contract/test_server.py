@@ -76,7 +76,9 @@ def test_details_hold_params_dates_and_the_way_to_the_source(api):
     assert api.code_version(DESCRIBED) is CodeVersion.UNVERSIONED
 
 
-def test_the_graph_has_edges_and_trigger_rules(api):
+def test_the_graph_has_edges_and_trigger_rules(airflow, api):
+    groups = {task.groups for task in api.graph(DESCRIBED, with_groups=True)}
+    assert groups == {() if airflow.version >= (3,) else None}
     graph = {task.task_id: (task.downstream, task.trigger_rule) for task in api.graph(DESCRIBED)}
     assert graph == {"start": (("load",), "all_success"), "load": ((), "all_done")}
 

@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from bot.airflow.logs import lines_of
 from bot.features.causes.rules import logs as log_window
-from bot.features.causes.rules.logs import LONGEST_EXCERPT, TRACEBACK, read_log
+from bot.features.causes.rules.logs import LONGEST_EXCERPT, TRACEBACK, UNREACHABLE_LOG, read_log
 from bot.features.causes.rules.ranking import LONGEST_CAUSE
+from bot.kernel.facts import Gap, known
 from bot.kernel.model.runs import LOG_CUT, Task
+
+TRIED = Task(task_id="a", try_number=1)
 
 
 def record(text, source="logging_mixin.py:190", level="INFO"):
@@ -25,7 +28,7 @@ def report(*message):
 
 
 def read(lines, secrets=()):
-    return read_log(lines, Task(task_id="a"), secrets)
+    return known(read_log(lines, TRIED, secrets))
 
 
 @pytest.mark.parametrize(
@@ -80,12 +83,12 @@ def read(lines, secrets=()):
         ),
         pytest.param(
             [record("Received SIGTERM. Terminating subprocesses.", level="ERROR")],
-            "The task was stopped from outside: marked in Airflow, or its worker shut down.",
+            "The task was stopped from outside. Its log does not say by whom.",
             id="stopped",
         ),
         pytest.param(
             [record("copying")],
-            "The log ends with no error: the task was marked failed, or its worker was lost.",
+            "The log ends with no error, so I do not know why the task failed.",
             id="lost",
         ),
         pytest.param(
@@ -195,18 +198,45 @@ def test_memory_does_not_grow_with_the_number_of_errors():
     assert peak(5000) < 1.5 * peak(500)
 
 
-def test_airflows_own_remarks_about_a_missing_log_are_no_log():
-    assert read(["worker-1", "*** Could not read served logs: connection refused", ""]).is_empty
+SOURCES = "::group::Log message source details"
+WORKER_PROBLEMS = [
+    "Could not read served logs: HTTPConnectionPool(host='worker-1', port=8793): Max retries exceeded",
+    "Log file not found on worker 'worker-1'. This attempt may have run on a different worker",
+    "!!!! Please make sure that all your Airflow components have the same 'secret_key'\n"
+    "See more at https://airflow.apache.org/docs/apache-airflow/stable/configurations-ref.html#secret-key",
+]
+
+
+def as_events(*events):
+    return lines_of(["\n".join(map(json.dumps, events)).encode()], structured=True)
+
+
+@pytest.mark.parametrize("problem", WORKER_PROBLEMS)
+def test_a_log_that_airflow_cannot_fetch_is_said_to_be_unreadable(problem):
+    layouts = [
+        f"worker-1\n*** {problem}\n".split("\n"),
+        f"worker-1\n INFO - {SOURCES}\n*** {problem}\n INFO - ::endgroup::\n".split("\n"),
+        as_events({"event": SOURCES, "sources": [problem]}, {"event": "::endgroup::"}),
+        as_events({"event": SOURCES}, {"event": problem}, {"event": "::endgroup::"}),
+    ]
+    for lines in layouts:
+        assert read_log(lines, TRIED, []).found == (UNREACHABLE_LOG, "", True)
+
+
+def test_only_a_task_with_no_try_is_said_never_to_have_run():
+    assert read_log([], Task(task_id="a"), []).value.cause == "The task never ran, so it has no log."
+    assert read([]).cause == "I cannot read the task's log, so I do not know why it failed."
 
 
 def test_an_endless_log_is_given_up(monkeypatch):
     monkeypatch.setattr(log_window, "MAX_CHARACTERS", 10**6)
-    assert read(repeat(record("again"))).is_partial
+    assert read_log(repeat(record("again")), TRIED, []).gap is Gap.LIMIT
+    assert read_log([record("copying"), LOG_CUT], TRIED, []).gap is Gap.ERROR
 
 
 def test_reading_stops_soon_after_the_error():
-    found = read(chain(report("OSError: full"), repeat(record("tidying"))))
-    assert (found.cause, found.is_partial) == ("OSError: full", False)
+    complete = read_log(chain(report("OSError: full"), repeat(record("tidying"))), TRIED, [])
+    assert complete.value.cause == "OSError: full"
 
 
 def test_a_private_key_longer_than_the_window_is_left_out():

@@ -10,8 +10,16 @@ from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.runs import Task
 
 
-def run_of(links, failed=()):
-    graph = [GraphTask(task_id=name, downstream=tuple(below)) for name, below in links.items()]
+def prefixes(name):
+    parts = name.split(".")
+    return tuple(".".join(parts[:end]) for end in range(1, len(parts)))
+
+
+def run_of(links, failed=(), groups_of=prefixes):
+    graph = [
+        GraphTask(task_id=name, downstream=tuple(below), groups=groups_of(name))
+        for name, below in links.items()
+    ]
     return graph, [Task(task_id=name, state="failed" if name in failed else "success") for name in links]
 
 
@@ -52,6 +60,16 @@ def test_a_mapped_task_is_one_node_with_its_counts_in_words():
 def test_a_group_is_split_around_its_failed_task():
     labels = [node.label for node in fold(*run_of(groups(), ["region_7.step_4"])).nodes]
     assert sorted(labels) == ["end", "region_*", *["region_7.step_*"] * 2, "region_7.step_4", "start"]
+
+
+def test_groups_come_from_airflow_and_not_from_names():
+    names = [f"{'ab'[number % 2]}.task_{number:02}" for number in range(30)]
+    halves = {name: ("extract" if name in names[:20] else "load",) for name in names}
+    folded = fold(*run_of(chain(names), groups_of=halves.get))
+    assert {node.label: node.states[0][1] for node in folded.nodes} == {"extract": 20, "load": 10}
+    unknown = fold(*run_of(chain(names), groups_of=lambda _: None))
+    assert all(upper != lower and (lower, upper) not in unknown.edges for upper, lower in unknown.edges)
+    assert len(unknown.nodes) > 2
 
 
 @pytest.mark.parametrize("shape", LARGE)

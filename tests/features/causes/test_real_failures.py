@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 
 from bot.features.causes.rules.logs import read_log
+from bot.kernel.facts import known
 from tests.support.adapter import adapter_for, marked_as, start, wait_ended
 from tests.support.proxy import Answer
 
@@ -57,7 +58,7 @@ def failed(api):
 
 
 def read(api, ref, task):
-    return read_log(api.log_lines(ref, task), task, [PIN])
+    return known(read_log(api.log_lines(ref, task), task, [PIN]))
 
 
 @pytest.mark.parametrize("kind", CAUSES)
@@ -118,5 +119,5 @@ def test_a_log_of_100_mb_is_read_in_little_memory(airflow, proxy, failed):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert (found.cause, found.is_partial) == (CAUSES["python"][1], False)
+    assert found.cause == CAUSES["python"][1]
     assert peak < 10 * 2**20

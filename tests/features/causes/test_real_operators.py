@@ -5,6 +5,7 @@ import re
 import pytest
 
 from bot.features.causes.rules.logs import TRIGGERED_RUN_FAILED, read_log
+from bot.kernel.facts import known
 from tests.support.adapter import adapter_for, start, wait_task
 
 pytestmark = pytest.mark.every_release
@@ -115,7 +116,7 @@ with DAG("operators_failing", schedule=None):
 """
 CAUSES = {
     "pod": "A container of the pod was killed for lack of memory (OOMKilled).",
-    "killed": "It was killed (exit code -9), most likely for lack of memory.",
+    "killed": "It was killed (exit code -9). The log does not say why. A common cause is lack of memory.",
     "group": "ExceptionGroup: two shards (2 sub-exceptions)\n- ValueError: no header\n- KeyError: 'region'",
     "exits": "ERROR: the rates file is empty",
     "exits_with_words": "SystemExit: the rates file is empty",
@@ -131,7 +132,7 @@ def read(airflow):
 
     def read_task(task_id):
         task = wait_task(api, ref, task_id, "failed")
-        return read_log(api.log_lines(ref, task), task, [])
+        return known(read_log(api.log_lines(ref, task), task, []))
 
     yield read_task
     airflow.remove_dags("operators")

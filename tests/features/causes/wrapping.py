@@ -4,6 +4,7 @@ import json
 
 from bot.airflow.logs import lines_of
 from bot.features.causes.rules.logs import read_log
+from bot.kernel.facts import known
 from bot.kernel.model.runs import Task
 
 BASH_FAILED = (
@@ -19,7 +20,7 @@ FRAME = {
 def read_case(case, major):
     """A case has its `output`, and an `exit` code, the text that it `raises`, or a whole traceback."""
     body = "\n".join((_airflow_3 if major == 3 else _airflow_2)(case)).encode()
-    return read_log(lines_of([body], structured=major == 3), Task(task_id="a"), [])
+    return known(read_log(lines_of([body], structured=major == 3), Task(task_id="a"), []))
 
 
 def _is_command(case):

@@ -79,11 +79,11 @@ def test_nobody_gets_past_a_question_without_the_right_to_answer_it(bot3, airflo
     refused(jane, later, "wait", "Skip", "would skip the question of ask, and let pay run")
 
     ada.click(rejected.wait_reply("is waiting for an answer", timeout=150), "Reject")
-    rejected.wait_text("Succeeded, with failed tasks", timeout=150)
+    rejected.wait_reply(["Task check failed", "Rejected by ada.ops"], timeout=150)
     for task, action in [("pay", "Rerun it"), ("prepare", "Mark as success"), ("ask", "Skip")]:
         refused(ada, rejected, task, action, "whose question was rejected")
     jane.click(rejected, "Retry failed tasks")
-    rejected.wait_reply("✅ gates_rejected succeeded", timeout=150)
+    rejected.wait_reply("🚫 gates_rejected was rejected by ada.ops", timeout=150)
     assert states(airflow3, "gates_rejected", rejected) == {
         "ask": "success",
         "prepare": "skipped",

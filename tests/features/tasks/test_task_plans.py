@@ -78,13 +78,27 @@ def test_airflow_2_cannot_rerun_one_copy_and_the_preview_says_so(label, by_index
     assert preview(Verb.RERUN, label, states, graph_of({"m": ""}, mapped=["m"]), by_index)[0] == expected
 
 
+OWN_COPY, EVERY_COPY = "{0}[1] {1}[1]", "{0}[1] {1}[0] {1}[1]"
+
+
 @pytest.mark.parametrize(
-    ("mapped", "expected"), [((), "g.a[1] g.b[1]"), (("g.a", "g.b"), "g.a[1] g.b[0] g.b[1]")]
+    ("names", "mapped_groups", "expected"),
+    [
+        (("g.a", "g.b"), ("g", "g"), OWN_COPY),
+        # The group has `prefix_group_id=False`.
+        (("a", "b"), ("g", "g"), OWN_COPY),
+        (("outer.g.a", "outer.h.b"), ("outer.g", "outer.h"), EVERY_COPY),
+        (("g.a", "g.b"), ("", ""), EVERY_COPY),
+        (("g.a", "g.b"), (None, None), EVERY_COPY),
+    ],
 )
-def test_only_in_a_mapped_group_does_each_copy_follow_its_own(mapped, expected):
-    states = dict.fromkeys(["g.a[0]", "g.a[1]", "g.b[0]", "g.b[1]"], "success")
-    graph = graph_of({"g.a": "g.b", "g.b": ""}, mapped=mapped)
-    assert preview(Verb.RERUN_DOWNSTREAM, "g.a[1]", states, graph)[0] == expected
+def test_only_in_one_mapped_group_does_each_copy_follow_its_own(names, mapped_groups, expected):
+    states = {f"{name}[{index}]": "success" for name in names for index in (0, 1)}
+    graph = [
+        node.model_copy(update={"groups": (group,), "mapped_group": group} if group is not None else {})
+        for node, group in zip(graph_of({names[0]: names[1], names[1]: ""}), mapped_groups, strict=True)
+    ]
+    assert preview(Verb.RERUN_DOWNSTREAM, f"{names[0]}[1]", states, graph)[0] == expected.format(*names)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.features.causes.rules.logs import read_log
+from bot.kernel.facts import known
 from bot.kernel.model.runs import Task
 
 AT = "[2027-01-02T10:00:00.000+0000] {taskinstance.py:3313}"
@@ -17,7 +18,7 @@ def cause(poke, error):
         '  File "a.py", line 1, in f',
         f"airflow.exceptions.{error}",
     ]
-    return read_log(lines, Task(task_id="wait", state="failed", try_number=1), []).cause
+    return known(read_log(lines, Task(task_id="wait", state="failed", try_number=1), [])).cause
 
 
 @pytest.mark.parametrize(

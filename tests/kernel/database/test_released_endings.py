@@ -25,7 +25,7 @@ def test_results_and_marks_are_carried_over(address):
     for run in ended.values():
         assert (run.result.state, run.ending_token) == (run.state, ending_token(as_last_seen(run)))
     assert all(ending.result.state is ending.state for ending in told)
-    assert {bool(ending.cancelled_by_name) for ending in told if ending.result is Result.CANCELLED} == {True}
+    assert {bool(ending.ended_by) for ending in told if ending.result is Result.CANCELLED} == {True}
     assert (
         [one.payload["mark"] for one in retries] == [ended[one.run_pk].ending_token for one in retries] != []
     )

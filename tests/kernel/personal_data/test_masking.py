@@ -13,6 +13,7 @@ from bot.features.alerts.model import Finding
 from bot.features.alerts.rules.conditions import broken_file
 from bot.features.causes.rules.logs import read_log
 from bot.features.upstream.model import Step
+from bot.kernel.facts import known
 from bot.kernel.model.dags import ImportFailure
 from bot.kernel.model.runs import Task
 from bot.kernel.model.tracking import Causes, Ending
@@ -112,7 +113,7 @@ def test_no_part_of_a_value_is_left_wherever_a_long_cause_is_cut(value):
     pieces = {value[start : start + 5] for start in range(len(value) - 4)}
     for padding in range(0, 60, 3):
         message = f"bad rows {'x' * padding}: " + f"(Maria, {value}, Leeds), " * 40
-        cause = read_log(log_of(message), TASK, []).cause
+        cause = known(read_log(log_of(message), TASK, [])).cause
         assert "…" in cause and not any(piece in cause for piece in pieces)
         error = broken_file(
             ImportFailure(file="a.py", traceback=message + "x" * padding), [], []
@@ -122,8 +123,8 @@ def test_no_part_of_a_value_is_left_wherever_a_long_cause_is_cut(value):
 
 def test_show_log_has_the_whole_line():
     log = log_of(f"no account for {ADDRESS}")
-    assert read_log(log, TASK, []).cause == "ValueError: no account for ‹e-mail address›"
-    whole = read_log(log, TASK, [], for_show_log=True)
+    assert known(read_log(log, TASK, [])).cause == "ValueError: no account for ‹e-mail address›"
+    whole = known(read_log(log, TASK, [], for_show_log=True))
     assert ADDRESS in whole.cause and ADDRESS in whole.excerpt
 
 

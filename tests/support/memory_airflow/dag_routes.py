@@ -143,3 +143,9 @@ def list_assets(db, *, dag_ids, offset, limit, order_by):
 @route("GET /dags/{}/assets/queuedEvents")
 def list_queued_events(db, dag_id):
     return page("queued_events", [])
+
+
+@route("GET /ui/structure/structure_data")
+def structure(db, *, dag_id):
+    """No DAG here has task groups."""
+    return {"nodes": [{"id": task.task_id, "type": "task"} for task in db.dags[dag_id].declared.tasks]}

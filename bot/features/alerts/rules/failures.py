@@ -27,6 +27,7 @@ _STATUSES = {
     Result.NOTHING_RAN: Status.NOTHING_RAN,
     Result.MARKED_SUCCESS: Status.MARKED_SUCCESS,
     Result.UNKNOWN: Status.UNVERIFIED,
+    Result.REJECTED: Status.REJECTED,
     Result.CANCELLED: Status.CANCELLED,
     Result.NOT_STARTED: Status.CANCELLED,
     Result.DELETED: Status.DELETED,

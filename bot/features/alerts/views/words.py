@@ -97,6 +97,7 @@ _BECAME = {
     Status.UNVERIFIED: "ended as a success that I could not confirm",
     Status.NOTHING_RAN: "ended without doing any work",
     Status.CANCELLED: "cancelled",
+    Status.REJECTED: "rejected",
     Status.DELETED: "deleted",
 }
 _UNRESOLVED_LABELS = {
@@ -199,7 +200,11 @@ def what_became(incident: Incident) -> str:
         return ""
     if len(incident.runs) == 1:
         (status,) = became
-        was = "was " if status in (Status.MARKED_SUCCESS, Status.CANCELLED, Status.DELETED) else ""
+        was = (
+            "was "
+            if status in (Status.MARKED_SUCCESS, Status.CANCELLED, Status.REJECTED, Status.DELETED)
+            else ""
+        )
         return f"The run {was}{_BECAME[status]}."
     tally = ", ".join(f"{number:,} {_BECAME[status]}" for status, number in became.items())
     return f"Of {len(incident.runs):,} runs with failures: {tally}."

@@ -38,7 +38,7 @@ class Graph(NamedTuple):
 
 
 def fold(graph: Sequence[GraphTask], tasks: Sequence[Task]) -> Graph:
-    """Folds mapped tasks, then as far as needed: task groups, like tasks, whole rows, stretches of rows."""
+    """Folds mapped tasks, then as far as needed: task groups, similar tasks, rows, stretches of rows."""
     states: dict[str, Counter[str]] = defaultdict(Counter)
     for task in tasks:
         states[task.task_id][task.state] += 1
@@ -50,13 +50,14 @@ def fold(graph: Sequence[GraphTask], tasks: Sequence[Task]) -> Graph:
     ]
     shown = [task_id for task_id in ids if states[task_id]["failed"]][:MAX_FAILURES_SHOWN]
     folding = _Folding(ids, links, set(shown))
-    for depth in range(max((task_id.count(".") for task_id in ids), default=0), 0, -1):
-        folding.fold_task_groups(depth)
+    groups = {task.task_id: task.groups for task in graph if task.groups}
+    for depth in range(max(map(len, groups.values()), default=0), 0, -1):
+        folding.fold_task_groups(groups, depth)
     folding.fold_alike()
     folding.fold_rows()
     folding.fold_stretches()
     nodes = [
-        Node(_label(members), _tally(states[m] or Counter(["none"]) for m in members))
+        Node(_label(members, ids, groups), _tally(states[m] or Counter(["none"]) for m in members))
         for members in folding.nodes
     ]
     edges = folding.edges()
@@ -81,15 +82,14 @@ class _Folding:
         widths = self._widths()
         return max(widths.values(), default=0), len(widths)
 
-    def fold_task_groups(self, depth: int) -> None:
+    def fold_task_groups(self, groups: Mapping[str, tuple[str, ...]], depth: int) -> None:
         def group(index: int) -> object:
-            names = self.nodes[index][0].split(".")
-            if len(names) <= depth:
+            path = groups.get(self.nodes[index][0], ())[:depth]
+            if len(path) < depth:
                 return index
             # Apart, so that no arrow runs backwards from a failed task into its own group.
-            prefix = ".".join(names[:depth]) + "."
-            failed_rows = [self._task_rows[kept] for kept in self._kept if kept.startswith(prefix)]
-            return prefix, sum(row < self._row(index) for row in failed_rows)
+            failed_rows = [self._task_rows[one] for one in self._kept if groups.get(one, ())[:depth] == path]
+            return path, sum(row < self._row(index) for row in failed_rows)
 
         if self._is_crowded():
             self._merge(group)
@@ -166,9 +166,13 @@ def _without_shortcuts(edges: set[tuple[int, int]]) -> set[tuple[int, int]]:
     return kept
 
 
-def _label(members: Members) -> str:
+def _label(members: Members, ids: Sequence[str], groups: Mapping[str, tuple[str, ...]]) -> str:
+    """The name of the task, of the group that is folded whole, or else what the names have in common."""
     if len(members) == 1:
         return members[0]
+    for group in reversed(groups.get(members[0], ())):
+        if set(members) == {task_id for task_id in ids if group in groups.get(task_id, ())}:
+            return group
     columns = zip(*(re.findall(r"[^._-]*[._-]", task_id) for task_id in members), strict=False)
     shared = "".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
     return f"{shared}*" if shared else f"{min(members)} and others"

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from bot.features.causes.rules import ranking, vocabulary
 from bot.features.causes.rules.passages import Passages, without_colour
 from bot.features.causes.rules.ranking import LONGEST_CAUSE, Cause
+from bot.kernel import clock
 from bot.kernel import text as words
+from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.model.runs import LOG_CUT, Task
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
-from bot.runs.rules import NO_LOG
 
 TRACEBACK = "Traceback (most recent call last):"
 
@@ -27,14 +28,17 @@ LINES_AFTER = 5
 LATE_LINES = 60
 
 _RECORD = re.compile(r"(?:\[([^\]]{0,40})\])? (?:\{+([^}]{0,200})\}+ )?([A-Z]{4,9}) - ")
-_FRAMEWORK_GROUP = re.compile(r"::group::(?:Pre |Post |Log message source)")
+_FRAMEWORK_GROUP = re.compile(r"::group::(?:Pre |Post )")
 _NOISE = re.compile(
     r"::(?:end)?group::|Tmp dir root location|Running command: |Output:$|Marking task as "
     r"|(?:Command|Task) exited with return code \d|\d+ downstream tasks scheduled|DAG bundles loaded"
-    r"|Filling up the DagBag|Could not read served logs|Log file not found|No task logs found"
+    r"|Filling up the DagBag|No task logs found"
     r"|Task instance (?:in \w+ state|is in running state)| ?Previous state of the Task instance"
     r"|Current task name:|Dag name:|Task start:|Task:<|Failure caused by |Task operator:"
     r"|\w+\.execute cannot be called outside "
+)
+_UNREACHABLE = re.compile(
+    r"(?:\*\*\* )?(?:Could not read served logs|Log file not found|!!!! Please make sure that all your)"
 )
 _SYSTEM_EXIT = re.compile(r"Task failed due to SystemExit\((.*?)\)?$")
 _CONTAINER = re.compile(r"\[[\w-]+\] ")
@@ -105,13 +109,13 @@ class Window:
         self.is_oom_killed = False
         self.has_started = False
         self._ran_command = False
-        self.is_partial = False
+        self.is_partial = self.is_too_long = self.is_worker_unreachable = self._in_sources = False
         self._in_framework_group = self._in_private_key = self._is_past_error = self._in_pod_spec = False
         size = 0
         for line in lines:
             size += len(line) + 1
             if line == LOG_CUT or size > MAX_CHARACTERS:
-                self.is_partial = True
+                self.is_partial, self.is_too_long = True, line != LOG_CUT
                 break
             self._add(line[:longest_line].rstrip("\r\n"))
             if len(self.after) >= LATE_LINES:
@@ -120,6 +124,13 @@ class Window:
     def _add(self, raw: str) -> None:
         record = _RECORD.match(raw)
         line = Line(raw[record.end() :], record[3], record[2] or "") if record else Line(raw)
+        if self._is_about_sources(line):
+            self.is_worker_unreachable |= bool(_UNREACHABLE.match(line.text))
+            if not self.has_started and len(self.before) == 1:
+                # Airflow 2 begins with the worker's name.
+                self.before.clear()
+                self.output = Passages()
+            return
         self.has_started |= bool(record and record[1])
         self._is_past_error |= bool(record and self.error)
         if self._is_private_key(line.text):
@@ -142,10 +153,7 @@ class Window:
         elif not self.error and line.text.startswith("Task failed with exception"):
             self.error = Chain()
         elif self._is_noise(line):
-            if not self.has_started and len(self.before) == 1:
-                # Airflow 2 begins with the worker's name.
-                self.before.clear()
-                self.output = Passages()
+            return
         elif not self.error:
             self.before.append(line)
             self._add_output(line)
@@ -158,21 +166,28 @@ class Window:
     def _add_output(self, line: Line) -> None:
         text, is_error = line.text, line.level in ("ERROR", "CRITICAL") and not line.is_printed
         if "pod" in line.source.lower():
-            # A pod's own lines carry their container's name. Of the operator's, only troubles matter.
+            # A pod's own lines carry their container's name. Of the operator's lines, only problems matter.
             if container := _CONTAINER.match(text):
                 text = text[container.end() :]
             elif _POD_ROUTINE.match(text):
                 return
         self.output.add(text, is_error)
 
+    def _is_about_sources(self, line: Line) -> bool:
+        """Airflow first says where it looked for the log. Those lines are not the task's."""
+        if self.has_started:
+            return False
+        was_in_sources = self._in_sources
+        if line.text.startswith("::"):
+            self._in_sources = line.text.startswith("::group::Log message source")
+        is_note = line.text.startswith(("*** ", "See more at https://airflow.apache.org/")) and not line.level
+        return was_in_sources or self._in_sources or is_note or bool(_UNREACHABLE.match(line.text))
+
     def _is_noise(self, line: Line) -> bool:
         if line.text.startswith("::"):
             self._in_framework_group = bool(_FRAMEWORK_GROUP.match(line.text))
         is_routine = self._in_framework_group and line.level in ("INFO", "DEBUG") and not line.is_printed
         if is_routine and not line.text.startswith("Task exited with return code -"):
-            return True
-        # Airflow 2 says where it found the log.
-        if line.text.startswith("*** ") and not line.level:
             return True
         return not line.text.strip() or bool(_NOISE.match(line.text))
 
@@ -188,6 +203,11 @@ LONGEST_LINE = 400
 LONGEST_EXCERPT = 9000
 # It does not name that DAG, as not everyone who reads the cause may view it.
 TRIGGERED_RUN_FAILED = "The DAG run that it triggered failed."
+NEVER_RAN = "The task never ran, so it has no log."
+NO_LOG = "I cannot read the task's log, so I do not know why it failed."
+UNREACHABLE_LOG = "I cannot read the task's log, as Airflow cannot fetch it from the worker."
+FORBIDDEN_LOG = "I cannot read the task's log, as my Airflow account may not."
+_OFTEN_MEMORY = "The log does not say why. A common cause is lack of memory."
 
 _KILL_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(137|-9)\b|died with <Signals.SIGKILL")
 _CRASH_CODE = re.compile(r"(?i)(?:code|status)(?: is)?\W{1,4}(139|-11)\b|died with <Signals.SIGSEGV")
@@ -195,7 +215,7 @@ _KILLED = re.compile(r"Task exited with return code -\d|Process terminated by si
 _STOPPED = re.compile(
     r"Received SIGTERM|externally set to|should(?:n't| not) be running|AirflowTaskTerminated"
 )
-_STOPPED_CAUSE = "The task was stopped from outside: marked in Airflow, or its worker shut down."
+_STOPPED_CAUSE = "The task was stopped from outside. Its log does not say by whom."
 # Not an ExternalTaskSensor's, which names a DAG that the reader may have no right to view.
 _QUOTED_POKE = re.compile(r"Poking (?!callable|for (?:tasks|task_group|DAG) )")
 # Its errors name that DAG too.
@@ -211,20 +231,19 @@ _AIRFLOW_FRAME = re.compile(r'\s*File ".*-packages/airflow/')
 class LogExcerpt(NamedTuple):
     cause: str
     excerpt: str
-    # The task never ran, or its log has not been uploaded yet.
-    is_empty: bool
-    is_partial: bool
+    # The task never ran, Airflow cannot fetch its log, or the log has not been uploaded yet.
+    is_empty: bool = False
 
 
 def read_log(
     lines: Iterable[str], task: Task, secrets: Iterable[str], for_show_log: bool = False
-) -> LogExcerpt:
+) -> Fact[LogExcerpt]:
     """The cause has no personal data unless it is `for_show_log`. Only Show log may show the excerpt."""
     secrets = list(secrets)
     whole, clean = _Cleaner(secrets, masks=False), _Cleaner(secrets, masks=not for_show_log)
     window = Window(lines, clean.longest_input)
     if not (window.before or window.error or window.has_started or window.is_partial):
-        return LogExcerpt(NO_LOG, "", True, False)
+        return missing_log(task, UNREACHABLE_LOG if window.is_worker_unreachable else NO_LOG)
     raised = [one.message[0] for one in window.error.raised if one.message] if window.error else []
     summary = vocabulary.without_module(clean.redact(raised[-1])) if raised else ""
     if _TRIGGERED_DAG.match(summary or (window.before[-1].text if window.before else "")):
@@ -233,7 +252,17 @@ def read_log(
         cause = _reported_cause(window, summary, task, clean) if summary else _unreported_cause(window, clean)
     # Masked again as a whole, because the name of a value may be on another line.
     text = _clip(clean.mask(cause.text), LONGEST_CAUSE) or "The task failed, and its log does not say why."
-    return LogExcerpt(text, _excerpt(window, cause, whole), False, window.is_partial)
+    found = LogExcerpt(text, _excerpt(window, cause, whole))
+    if window.is_partial or window.is_worker_unreachable:
+        return Partial(found, clock.now(), Gap.LIMIT if window.is_too_long else Gap.ERROR)
+    return Complete(found, clock.now())
+
+
+def missing_log(task: Task, why: str, gap: Gap = Gap.ERROR) -> Fact[LogExcerpt]:
+    """Only a task with no try is known never to have run."""
+    if not task.try_number:
+        return Complete(LogExcerpt(NEVER_RAN, "", is_empty=True), clock.now())
+    return Partial(LogExcerpt(why, "", is_empty=True), clock.now(), gap)
 
 
 class _Cleaner:
@@ -282,11 +311,11 @@ def _reported_cause(window: Window, summary: str, task: Task, clean: _Cleaner) -
     if not (vocabulary.is_exit_code(summary) or summary.startswith("CalledProcessError")):
         return cause
     if kill := _KILL_CODE.search(summary):
-        killed = f"It was killed (exit code {kill[1] or -9}), most likely for lack of memory."
+        killed = f"It was killed (exit code {kill[1] or -9})."
         return (
             cause._replace(text=f"{killed}\n{cause.text}")
             if "memory" in cause.text.lower()
-            else Cause(killed)
+            else Cause(f"{killed} {_OFTEN_MEMORY}")
         )
     if crash := _CRASH_CODE.search(summary):
         crashed = f"It crashed with a segmentation fault (exit code {crash[1] or -11})."
@@ -306,15 +335,17 @@ def _unreported_cause(window: Window, clean: _Cleaner) -> Cause:
     if any(map(_STOPPED.search, texts)):
         return Cause(_STOPPED_CAUSE)
     if killed := next(filter(_KILLED.match, texts), None):
-        is_memory = "-9" in killed or "memory" in killed
+        is_sigkill = re.search(r"-9\b|SIGKILL|memory", killed)
         return Cause(
-            "The task was killed, most likely for lack of memory." if is_memory else "The task crashed."
+            f"The task was killed. {_OFTEN_MEMORY}" if is_sigkill else "The task was ended by a signal."
         )
     errors = [index for index, line in enumerate(lines) if line.level in ("ERROR", "CRITICAL")]
     # Airflow 3 logs all of stderr as errors, and an error that the task outlived is not the cause.
     if errors and sum(bool(line.level) for line in lines[errors[-1] :]) <= 2:
         return ranking.choose(window.output, None, clean.redact)
-    return Cause("The log ends with no error: the task was marked failed, or its worker was lost.")
+    if window.is_worker_unreachable:
+        return Cause(UNREACHABLE_LOG)
+    return Cause("The log ends with no error, so I do not know why the task failed.")
 
 
 def _after(task: Task) -> str:

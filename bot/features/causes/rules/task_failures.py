@@ -82,6 +82,7 @@ def summarise(failures: Sequence[TaskFailure]) -> Causes:
     return Causes(
         groups=tuple(groups),
         logs_read=sum(map(len, alike.values())),
+        logs_missing=sum(not one.has_log for members in alike.values() for one in members),
         map_labels={one.task.label: one.map_label for one in current if one.map_label},
     )
 

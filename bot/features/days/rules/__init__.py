@@ -41,7 +41,8 @@ class DayStatus(StrEnum):
     DELETED = "deleted"
     # In a range only: it changed after the preview, so it is not the range's work.
     LEFT_ALONE = "left_alone"
-    # Airflow calls these four a success.
+    # Airflow calls these five a success.
+    REJECTED = "rejected"
     PARTLY_FAILED = "partly_failed"
     EMPTY = "empty"
     MARKED = "marked"
@@ -70,6 +71,7 @@ _OF_RESULT = {
     Result.NOTHING_RAN: DayStatus.EMPTY,
     Result.MARKED_SUCCESS: DayStatus.MARKED,
     Result.UNKNOWN: DayStatus.UNCHECKED,
+    Result.REJECTED: DayStatus.REJECTED,
     Result.CANCELLED: DayStatus.CANCELLED,
     Result.DELETED: DayStatus.DELETED,
     Result.NOT_STARTED: DayStatus.NOT_STARTED,

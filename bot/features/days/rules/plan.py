@@ -31,7 +31,13 @@ OVERHEAD_SECONDS = 5
 # By Airflow's own state, which is also what its backfills go by.
 _WITHOUT_RUN = (DayStatus.MISSING, DayStatus.NO_RUN)
 _UNFINISHED = (*_WITHOUT_RUN, DayStatus.FAILED, DayStatus.CANCELLED)
-_FINISHED = (DayStatus.SUCCEEDED, DayStatus.PARTLY_FAILED, DayStatus.EMPTY, DayStatus.MARKED)
+_FINISHED = (
+    DayStatus.SUCCEEDED,
+    DayStatus.PARTLY_FAILED,
+    DayStatus.EMPTY,
+    DayStatus.MARKED,
+    DayStatus.REJECTED,
+)
 _STATUSES_IN_SCOPE = {
     Scope.MISSING: _WITHOUT_RUN,
     Scope.MISSING_AND_FAILED: _UNFINISHED,

@@ -182,7 +182,7 @@ def days_report(engine: Engine, actor: Actor, dag: Dag, span: Span) -> Message |
         return RunRef(*dag.ref, runs[0].run_id)
     may_run, label = access.may(engine, actor, Right.TRIGGER, dag), engine.env_label(dag.airflow)
     listed = days.map(lambda _: runs)
-    return days_view(DaysReport(dag.ref, label, span, now.date(), listed, calendar, next_due, may_run))
+    return days_view(DaysReport(dag, label, span, now.date(), listed, calendar, next_due, may_run))
 
 
 # A placeholder is on the screen meanwhile.

@@ -118,6 +118,7 @@ def range_display(
         without_details,
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
         store.user_name(db, range_),
+        engine.known_dag(range_.dag),
     )
 
 

@@ -10,9 +10,10 @@ from bot.features.days.rules import Calendar, DayStatus, ranges, status_of_run
 from bot.features.days.rules.ranges import FailureGroup, Range, RangeRun, ShownFailures
 from bot.kernel import text
 from bot.kernel.facts import Complete, Fact, known
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.timetable import DatedRun
 from bot.kernel.times.dates import DAY, Span, data_date, data_date_words, days_words, span_words
+from bot.runs.rules import local_day, utc_note
 from bot.runs.views import buttons
 from bot.runs.views.parts import button_blocks, value_lines
 from bot.slack.blocks import Block, Message, actions, button, confirmation, context, section
@@ -26,6 +27,7 @@ STATUS_WORDS = {
     DayStatus.MARKED: ("☑️", "marked as success"),
     DayStatus.UNCHECKED: ("❔", "succeeded by Airflow's word, unchecked"),
     DayStatus.CANCELLED: ("🛑", "cancelled"),
+    DayStatus.REJECTED: ("🚫", "rejected"),
     DayStatus.DELETED: ("🗑️", "deleted in Airflow"),
     DayStatus.NOT_STARTED: ("🚫", "not started"),
     DayStatus.LEFT_ALONE: ("⏭️", "left alone"),
@@ -108,6 +110,10 @@ def roughly(seconds: float) -> str:
     return f"about {text.duration(round(seconds / step) * step)}"
 
 
+def utc_note_blocks(dag: Dag | None, logical_date: datetime | None, today: date) -> list[Block]:
+    return [context(note)] if (note := utc_note(dag, logical_date, today)) else []
+
+
 def calendar_blocks(calendar: Calendar, dag: DagRef, today: date, may_fill: bool) -> list[Block]:
     blocks = []
     if squares := strip(calendar.statuses, today):
@@ -131,7 +137,7 @@ def _gaps(calendar: Calendar, missing: Sequence[date]) -> str:
 
 
 class DaysReport(NamedTuple):
-    dag: DagRef
+    dag: Dag
     env_label: str
     span: Span
     today: date
@@ -144,10 +150,12 @@ class DaysReport(NamedTuple):
 
 
 def days_view(report: DaysReport) -> Message:
-    span, dag, today, runs = report.span, report.dag, report.today, known(report.runs)
+    span, dag, today, runs = report.span, report.dag.ref, report.today, known(report.runs)
     is_complete, is_one_day = isinstance(report.runs, Complete), span.length == 1 and not span.has_hours
     title = f"{dag_name(dag.dag_id, report.env_label)} for *{span_words(span, today)}*"
     blocks = [section(title), *calendar_blocks(report.calendar, dag, today, report.may_run)]
+    # Each run's own row has both of its dates.
+    blocks += [] if runs else utc_note_blocks(report.dag, report.dag.next_logical_date, today)
     if is_complete and not (runs or report.calendar.missing):
         blocks.append(section(f"There is no run for {those_days(span)}."))
     # Of many, those that need a look come first.
@@ -169,9 +177,9 @@ def days_view(report: DaysReport) -> Message:
 
 def _run_row(report: DaysReport, run: DatedRun) -> Block:
     emoji, word = STATUS_WORDS[status_of_run(run)]
-    day = data_date_words(run.logical_date, report.today, with_time=True)
+    day = data_date_words(run.logical_date, report.today, True, local_day(report.dag, run.logical_date))
     took = "" if run.seconds is None else f" · took {text.duration(run.seconds)}"
-    query = buttons.status_value(f"{buttons.dag_value(report.dag)} {run.run_id}")
+    query = buttons.status_value(f"{buttons.dag_value(report.dag.ref)} {run.run_id}")
     return section(
         f"{emoji} *{word.capitalize()}* · for {day}{took}", button("Details", buttons.STATUS, query)
     )
@@ -192,6 +200,7 @@ class RangeDisplay(NamedTuple):
     without_details: bool = False
     stale_since: datetime | None = None
     user_name: str = ""
+    dag: Dag | None = None
 
     @property
     def today(self) -> date:
@@ -281,6 +290,7 @@ def range_card(shown: RangeDisplay) -> Message:
         *([section(squares)] if squares else []),
         section("\n".join(filter(None, lines))),
         *_failures(shown),
+        *utc_note_blocks(shown.dag, shown.runs[0].logical_date if shown.runs else None, shown.today),
         context(" · ".join(filter(None, facts))),
         *([context(value_lines(range_.conf))] if range_.conf and not shown.without_details else []),
         *button_blocks(_buttons(shown)),
@@ -337,7 +347,9 @@ def range_row(shown: RangeDisplay, interactive: bool = True) -> Block:
 
 
 def first_failure(shown: RangeDisplay, run: RangeRun, ping: Sequence[str]) -> str:
-    day = data_date_words(run.logical_date, shown.today, with_time=shown.noun == "run")
+    day = data_date_words(
+        run.logical_date, shown.today, shown.noun == "run", local_day(shown.dag, run.logical_date)
+    )
     dag = dag_name(shown.range.dag_id, shown.env_label)
     waits = shown.range.is_paused or ranges.is_held(shown.range, shown.runs)
     rest = f"The other {shown.noun}s " + ("wait." if waits else "go on, and I will ping you at the end.")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from bot.features.days.rules import DayStatus, Entry, by_day
 from bot.features.days.rules.plan import AT_ONCE, Plan, Preview, RangeRequest, RangeSnapshot
-from bot.features.days.views import STATUS_WORDS, roughly, strip, those_days, unit, which
+from bot.features.days.views import STATUS_WORDS, roughly, strip, those_days, unit, utc_note_blocks, which
 from bot.kernel import text
 from bot.kernel.actions.model import Request
 from bot.kernel.model.timetable import Choice, Difference, Scope
@@ -253,6 +253,7 @@ def _days(preview: Preview, snapshot: RangeSnapshot, plan: Plan, today: date) ->
     squares = strip(by_day((entry.day, entry.status) for entry in snapshot.entries), today)
     blocks = [section(squares)] if squares else []
     blocks.append(_lines(what_happens(snapshot, plan, today)))
+    blocks += utc_note_blocks(preview.dag, snapshot.entries[0].slot.logical_date, today)
     blocks += [] if snapshot.is_complete else [section(_INCOMPLETE)]
     blocks += [context(dates_of_one(plan, today))] if len(plan.work) == 1 else []
     blocks += [] if snapshot.is_single else _inputs(preview, snapshot, plan)

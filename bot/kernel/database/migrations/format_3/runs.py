@@ -8,6 +8,7 @@ from bot.kernel.database.migrations.format_3.jobs import carry_over
 RENAMED_COLUMNS = (
     ("runs", "is_judged", "is_classified"),
     ("runs", "ending_mark", "ending_token"),
+    ("endings", "cancelled_by_name", "ended_by"),
     ("task_failures", "standing", "state"),
     ("task_failures", "is_told", "is_notified"),
 )
@@ -16,6 +17,7 @@ RENAMED_COLUMNS = (
 def upgrade() -> None:
     for table, old, new in RENAMED_COLUMNS:
         op.alter_column(table, old, new_column_name=new)
+    op.add_column("runs", sa.Column("rejected_by", sa.Text, nullable=False, server_default=""))
     carry_over(
         "runs",
         "followed AND state IN ('queued', 'running')",
