@@ -28,7 +28,7 @@ def test_a_list_does_not_read_more_unfinished_runs_than_fit_a_page(start_in_proc
     bot.sql("UPDATE environments SET active_read_at = '2026-01-01 00:00:00.000000'")
     failures = memory_airflow.proxy.before(lambda _: None, r"GET .*/~/dagRuns\?state=failed")
     for _ in range(4):
-        jane.command("/dag-status failed").wait_text("this is as of")
+        jane.command("/dag-status failed").wait_text("As of 2026-01-01")
     # The poll in the background may make one.
     assert failures.hits <= 1
 

@@ -1,35 +1,26 @@
 """Runs that the bot started or has seen."""
 
-from collections.abc import Collection
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
-from sqlalchemy import Column
-from sqlalchemy import Connection
-from sqlalchemy import exists
-from sqlalchemy import func
-from sqlalchemy import select
+
+from sqlalchemy import Column, Connection, exists, func, select
+
 from bot.kernel import clock
 from bot.kernel.database import tables
-from bot.kernel.database.records import Condition
-from bot.kernel.database.records import Records
+from bot.kernel.database.records import Condition, Records
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.model.dags import DagRef
-from bot.kernel.model.runs import ACTIVE
-from bot.kernel.model.runs import UNSTARTED
-from bot.kernel.model.runs import CancelStage
-from bot.kernel.model.runs import Link
-from bot.kernel.model.runs import Result
-from bot.kernel.model.runs import Run
-from bot.kernel.model.runs import RunRef
-from bot.kernel.model.runs import State
-from bot.kernel.model.tracking import Findings
-from bot.kernel.model.tracking import Progress
-from bot.kernel.model.tracking import RunSummary
-from bot.kernel.model.tracking import RunTimes
-from bot.kernel.model.tracking import TaskMark
-from bot.kernel.model.tracking import TrackedRun
-from bot.kernel.model.tracking import ending_token
+from bot.kernel.model.runs import ACTIVE, UNSTARTED, CancelStage, Link, Result, Run, RunRef, State
+from bot.kernel.model.tracking import (
+    Findings,
+    Progress,
+    RunSummary,
+    RunTimes,
+    TaskMark,
+    TrackedRun,
+    ending_token,
+)
 from bot.kernel.policy import Person
 
 rows = Records(tables.runs, TrackedRun)

@@ -19,7 +19,7 @@ CAUSES = {
     "bash": ("copy", "cp: disk quota exceeded"),
     "bash_script": ("script", "KeyError: 'region'"),
     "mapped": ("divide[1]", "ZeroDivisionError: division by zero"),
-    "killed": ("grow", "The task was killed, most likely for lack of memory."),
+    "killed": ("grow", "The task was killed. The log does not say why. A common cause is lack of memory."),
     "with_password": ("sign_in", "ConnectionError: postgresql://etl:••••••@db/sales refused the PIN ••••••"),
     "then_noisy": ("export", "OSError: the export volume is full"),
     "huge_error": (

@@ -156,12 +156,12 @@ def _shorten(text: str, room: int) -> str:
     return f"{text[:start]}…{text[len(text) - (room - start - 1) :]}"
 
 
-MAX_SHOWN = 3
+MAX_DBT_FAILURES = 3
 
-_NODE = re.compile(
+_DBT_NODE = re.compile(
     r"(?:[A-Z]\w+ Error|Failure) in (?:model|test|unit_test|seed|snapshot|source|operation|function) (\S+)"
 )
-_SUMMARY = re.compile(r"Completed with (\d+) error")
+_DBT_SUMMARY = re.compile(r"Completed with (\d+) error")
 _SQL = re.compile(r"LINE \d+:|\|[ |-]+$")
 
 LONGEST_CAUSE = 600
@@ -177,40 +177,38 @@ LAST_LINES = 3
 _GENERIC = re.compile(r"(?:Airflow\w*|Runtime|Value|Assertion)?(?:Exception|Error)\b")
 
 
-def read(passages: Sequence[Passage], room: int, redact: Redact) -> tuple[str, list[Passage]] | None:
+def read_dbt(passages: Sequence[Passage], room: int, redact: Redact) -> tuple[str, list[Passage]] | None:
     """Each failure of dbt's last invocation with its error, and all the passages about them."""
     nodes: dict[str, list[Passage]] = {}
     total, name = 0, ""
     for passage in passages:
         text = parse(passage.errors[0].lines[0]).text
-        if summary := _SUMMARY.search(text):
+        if summary := _DBT_SUMMARY.search(text):
             nodes, total = {}, int(summary[1])
-        if node := _NODE.search(text):
+        if node := _DBT_NODE.search(text):
             nodes.setdefault(name := node[1], []).append(passage)
         elif name in nodes and passage.start == nodes[name][-1].end + 1 and "PASS=" not in text:
             nodes[name].append(passage)
     if not nodes:
         return None
-    shown = list(nodes.values())[:MAX_SHOWN]
+    shown = list(nodes.values())[:MAX_DBT_FAILURES]
     # dbt's own count can include what it skipped, so it serves only if some failures were not kept.
     more = (max(total, len(nodes)) if len(passages) >= LAST_PASSAGES else len(nodes)) - len(shown)
     ending = [f"… and {more} more"] if more else []
     share = (room - sum(map(len, ending))) // len(shown) - 1
-    quoted = [fit(_lines(node, redact)[: 2 if len(shown) > 1 else 5], share) for node in shown]
+    quoted = [fit(_dbt_lines(node, redact)[: 2 if len(shown) > 1 else 5], share) for node in shown]
     return "\n".join(quoted + ending), [passage for node in nodes.values() for passage in node]
 
 
-def _lines(node: Sequence[Passage], redact: Redact) -> list[str]:
+def _dbt_lines(node: Sequence[Passage], redact: Redact) -> list[str]:
     first, *rest = (text for one in node for error in one.errors for text in texts(error, redact))
-    heading = _NODE.search(first)
+    heading = _DBT_NODE.search(first)
     # A failed test's error begins with a second heading, and then with a kind of error alone.
-    rest = [text for text in rest if not (_SQL.match(text) or _NODE.match(text) or text.endswith(" Error"))]
+    rest = [
+        text for text in rest if not (_SQL.match(text) or _DBT_NODE.match(text) or text.endswith(" Error"))
+    ]
     # What ends in a colon is completed by the next line.
     return [heading[0] if heading else first, *filter(None, "\n".join(rest).replace(":\n", ": ").split("\n"))]
-
-
-# Formats whose structure is worth showing. Each gives None for output that is not its own.
-READERS = (read,)
 
 
 class Cause(NamedTuple):
@@ -227,9 +225,7 @@ def choose(output: Passages, report: Passage | None, redact: Redact) -> Cause:
     outermost, detail = _texts(report.errors[0])[0], _detail(report)
     is_exit_code = vocabulary.is_exit_code(outermost)
     is_wrapper = detail < (1 if is_exit_code else 0)
-    if (is_wrapper or "dbt" in outermost.lower()) and (
-        formatted := _read_format(output, LONGEST_CAUSE, redact)
-    ):
+    if (is_wrapper or "dbt" in outermost.lower()) and (formatted := _from_dbt(output, LONGEST_CAUSE, redact)):
         return formatted
     if is_wrapper:
         # An exit code adds nothing. A Python task may run several commands, so the one that failed is named.
@@ -256,14 +252,13 @@ def _with_last_error(raised: Cause, output: Passages, redact: Redact) -> Cause:
     return Cause(f"{summary}\n{logged}", [best, *raised.passages])
 
 
-def _read_format(output: Passages, room: int, redact: Redact) -> Cause | None:
-    for read in READERS:
-        if found := read(output.all(), room, redact):
-            text, covered = found
-            # A script may go on after a tool failed, and then fail for another reason.
-            score, last = _scored(output)[0]
-            if score <= CONVINCING or last in covered:
-                return Cause(text, covered)
+def _from_dbt(output: Passages, room: int, redact: Redact) -> Cause | None:
+    if found := read_dbt(output.all(), room, redact):
+        text, covered = found
+        # A script may go on after dbt failed, and then fail for another reason.
+        score, last = _scored(output)[0]
+        if score <= CONVINCING or last in covered:
+            return Cause(text, covered)
     return None
 
 
