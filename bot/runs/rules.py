@@ -13,11 +13,11 @@ from zoneinfo import ZoneInfo
 
 from bot.kernel import text
 from bot.kernel.facts import Fact, known
-from bot.kernel.model.dags import Dag
+from bot.kernel.model.dags import Dag, ScheduleKind
 from bot.kernel.model.outcomes import Evidence, RunOutcome, classify
 from bot.kernel.model.runs import ACTIVE, UNSTARTED, CancelStage, Result, Run, State, Task
 from bot.kernel.model.timetable import read_rule, runs_a_day
-from bot.kernel.model.tracking import Findings, NewEnding, RunSummary, TrackedRun, ending_token
+from bot.kernel.model.tracking import Findings, NewEnding, RunSummary, RunTimes, TrackedRun, ending_token
 from bot.kernel.policy import Person
 from bot.kernel.times import cron
 from bot.kernel.times.dates import data_date, data_date_words
@@ -163,15 +163,31 @@ def success_rate(runs: Iterable[TrackedRun]) -> Rate | None:
     return Rate(results.count(Result.SUCCEEDED), len(results)) if results else None
 
 
-def overdue_since(
-    dag: Dag, started: datetime | None, queued: datetime | None, now: datetime
-) -> datetime | None:
-    """When its oldest scheduled run that has not started was due.
+class Late(NamedTuple):
+    """Why a DAG is late."""
 
-    `started` and `queued` say when its latest started and its oldest queued scheduled runs were due.
+    # When its run was due to start, or when its deadline passed.
+    since: datetime
+    is_deadline: bool = False
+    # For a deadline that is a limit on the time between successes.
+    max_gap: timedelta | None = None
+
+
+def awaited_starts(dag: Dag, times: RunTimes) -> list[datetime]:
+    """When the scheduled runs that have not started were, or will be, due."""
+    # Airflow keeps naming the time of a run that also waits for assets, but that run is not due without them.
+    named = None if dag.kind is ScheduleKind.ASSET_AND_TIME else dag.next_run_at
+    return [due for due in (named, times.queued) if due and not (times.started and times.started >= due)]
+
+
+def lateness(dag: Dag, times: RunTimes, missed_deadline: Late | None, now: datetime) -> Late | None:
+    """The one meaning of "late": the DAG has missed a deadline, or has not started a run that is due.
+
+    A run that takes long, waits for another DAG or has failed makes its DAG late only through a deadline.
+    A paused DAG is not expected to start.
     """
-    dues = [due for due in (dag.next_run_at, queued) if due and not (started and started >= due)]
-    return min((due for due in dues if now - due >= GRACE and not dag.is_paused), default=None)
+    due = min(awaited_starts(dag, times), default=None)
+    return missed_deadline or (Late(due) if due and now - due >= GRACE and not dag.is_paused else None)
 
 
 @lru_cache(maxsize=4096)

@@ -15,7 +15,7 @@ from bot.kernel.model.timetable import read_rule
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.settings.file import Commands
 from bot.kernel.text import duration
-from bot.runs.rules import GRACE, success_rate, usual_seconds
+from bot.runs.rules import Late, success_rate, usual_seconds
 from bot.runs.sections import DagPart
 from bot.runs.views import buttons, failures, parts
 from bot.runs.views.lists import PREVIEW_SIZE, Listing, Page, heading, paging
@@ -84,7 +84,7 @@ class DagRow(NamedTuple):
     dag: Dag
     env_label: str
     last_run: TrackedRun | None = None
-    overdue_since: datetime | None = None
+    late: Late | None = None
     # Only of a pause from Slack.
     pause: Pause | None = None
     # False if the DAG may have had later runs that the bot never saw.
@@ -106,6 +106,7 @@ class DagReport(NamedTuple):
     below: Sequence[DagPart] = ()
     # The runs that did not succeed at the first go, by row ID.
     retried: Mapping[int, Retried] = {}
+    late: Late | None = None
 
 
 RUN_LISTS = {
@@ -115,7 +116,7 @@ RUN_LISTS = {
 }
 _DAG_LISTS = {
     "paused": ("Paused", "No DAG is paused."),
-    "late": (f"Over {text.duration(GRACE.total_seconds())} late to start", "No scheduled run is late."),
+    "late": ("Late", "No DAG is late."),
 }
 
 
@@ -181,7 +182,7 @@ def _run_rows(
 def _dag_row(row: DagRow, offer: Block) -> Block:
     facts = [f"⏸️ {paused(row.pause or Pause())}"] if row.dag.is_paused else []
     facts.append(escape(clip(schedule_words(row.dag, clock.now()), 150)) or "runs when triggered")
-    facts += [f"a run was due {when(row.overdue_since)}"] if row.overdue_since else []
+    facts += [parts.late(row.late)] if row.late else []
     if row.last_run:
         emoji, word = parts.status(row.last_run)
         label = "last run" if row.is_surely_last else "last run that I saw"
@@ -243,7 +244,8 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
         f" in *{escape(report.env_label)}*" if report.env_label else ""
     )
     lines = [title + (" · ⏸️ *Paused*" if dag.is_paused else " · Active"), escape(clip(dag.description, 300))]
-    lines.append(_schedule(dag, runs, clock.now()))
+    lines.append(_schedule(dag, runs, report.late, clock.now()))
+    lines += [f"{parts.late(report.late)}."] if report.late else []
     lines += ["⚠️ Its file does not import at present."] if dag.has_import_errors else []
     added = [*report.above, *report.below]
     lines += [line for part in added for line in part.lines]
@@ -265,7 +267,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     return Message(title, blocks if shared_by else [*blocks, actions(_dag_buttons(report))])
 
 
-def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
+def _schedule(dag: Dag, runs: Sequence[TrackedRun], late: Late | None, now: datetime) -> str:
     if not dag.schedule:
         return "Runs only when triggered."
     line, due = f"Schedule: {escape(clip(schedule_words(dag, now), 250))}", dag.next_run_at
@@ -274,7 +276,11 @@ def _schedule(dag: Dag, runs: Sequence[TrackedRun], now: datetime) -> str:
         return line
     if due > now:
         return f"{line} · next run {when(due)}"
-    return f"{line}\n{'⚠️ ' * (now - due >= GRACE)}Its next run was due {when(due)} and has not started."
+    if late and not late.is_deadline:
+        return line
+    if dag.kind is ScheduleKind.ASSET_AND_TIME:
+        return f"{line}\nIts run of {when(due)} starts once its assets are updated."
+    return f"{line}\nIts next run was due {when(due)} and has not started."
 
 
 def _history(latest: Fact[Sequence[RunDisplay]], retried: Mapping[int, Retried]) -> str:

@@ -61,6 +61,6 @@ def test_a_subscription_is_described_in_short_with_its_limits():
     )
     assert watch.describe(everything, "").replace("\u00a0", " ") == (
         "`sales`: failures and recoveries, failed tasks, every success, runs over 1 h 30 min, "
-        "starts over 10 min late, runs not done by 06:00 (UTC), long gaps between successes, "
+        "runs not started after 10 min, runs not done by 06:00 (UTC), long gaps between successes, "
         "broken DAG files, new DAGs, outages"
     )

@@ -2,8 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.kernel.model.dags import Dag
-from bot.runs.rules import overdue_since
+from bot.kernel.model.dags import Dag, ScheduleKind
+from bot.kernel.model.tracking import RunTimes
+from bot.runs.rules import Late, lateness
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -25,5 +26,17 @@ def ago(minutes):
 )
 def test_a_dag_is_overdue_from_its_oldest_run_that_has_not_started(next_run, started, queued, overdue):
     dag = Dag("main", "dag", next_run_at=ago(next_run))
-    assert overdue_since(dag, ago(started), ago(queued), NOW) == ago(overdue)
-    assert overdue_since(dag._replace(is_paused=True), ago(started), ago(queued), NOW) is None
+    times = RunTimes(ago(started), ago(queued))
+    assert lateness(dag, times, None, NOW) == (overdue and Late(ago(overdue)))
+    assert lateness(dag._replace(is_paused=True), times, None, NOW) is None
+
+
+def test_a_run_that_also_needs_assets_is_late_only_once_it_is_queued():
+    dag = Dag("prod", "sales", kind=ScheduleKind.ASSET_AND_TIME, next_run_at=ago(60))
+    assert lateness(dag, RunTimes(), None, NOW) is None
+    assert lateness(dag, RunTimes(queued=ago(60)), None, NOW) == Late(ago(60))
+
+
+def test_a_missed_deadline_makes_even_a_paused_dag_late():
+    missed = Late(ago(1), is_deadline=True)
+    assert lateness(Dag("prod", "sales", is_paused=True), RunTimes(), missed, NOW) == missed

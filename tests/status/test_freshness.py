@@ -22,7 +22,7 @@ EMPTY = {
     "failed": "Nothing has failed",
     "mine": "You have no recent runs",
     "paused": "No DAG is paused",
-    "late": "No scheduled run is late",
+    "late": "No DAG is late",
     "incidents": "No alert is open",
     "tag:nothing": "No DAG matches",
     "failed tag:finance": "None.",

@@ -57,7 +57,7 @@ def test_dags_are_found_as_people_type_them(start_in_process, memory_airflow, ja
         "tag:status-odd Failed": ["Failed in the last 24 hours", "None."],
         f"failed {EVEN.upper()}": ["Failed in the last 24 hours", "(1)"],
         "paused": ["Paused (2)", ODD],
-        "late": ["No scheduled run is late"],
+        "late": ["No DAG is late"],
         f"{EVEN} no_such_run": ["has no run"],
         f"<{memory_airflow.url}/dags/{EVEN}/runs/{run_id}>": ["Marked as failed", run_id],
         f"{memory_airflow.url}/dags/{EVEN}/grid?dag_run_id={run_id}&amp;tab=graph": [

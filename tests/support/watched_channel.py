@@ -11,7 +11,7 @@ from bot.features.alerts.service.mutes import END_MUTE
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.causes import service as task_failures
-from bot.kernel.database import runs
+from bot.kernel.database import environments, runs
 from bot.kernel.jobs.runner import JobRunner
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import CancelStage, State
@@ -120,7 +120,12 @@ class WatchedChannel:
             alerts.add_mute(db, self.id, DagRef(DEFAULT_AIRFLOW, dag_id), subscription_pk, SUBSCRIBER, until)
         self._run_jobs(MUTE_JOB)
 
-    def review(self):
+    def review(self, is_polled=True):
+        """`is_polled` says that the bot has just read every run that has ended."""
+        with self.engine.db.write() as db:
+            if is_polled:
+                cursor = environments.state(db, self.env.name).cursor
+                environments.set_ended_runs_read(db, self.env.name, cursor, self.tick(0))
         self._run_jobs(REVIEW_JOB)
 
     def _run_jobs(self, name):

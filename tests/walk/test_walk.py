@@ -15,7 +15,7 @@ from tests.walk.walk import Walk, setting
 from tests.walk.wording import TABLE
 
 # Claims that the bot is known to get wrong.
-UNCHECKED = ("run_succeeded", "dag_success_rate", "list_mine", "dag_recovered", "alert_recovered")
+UNCHECKED = ("run_succeeded", "dag_success_rate", "list_mine")
 
 
 @pytest.fixture

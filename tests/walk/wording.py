@@ -34,6 +34,7 @@ def state(words):
 # The claim, whether it says what state its subject is in, its places, and its pattern.
 # The groups of a pattern go to the claim's function in checks.py.
 STATE, DETAIL = True, False
+CLOSED_AS = "Succeeded, with failed tasks|Marked as a success|Nothing ran|Cancelled|Rejected|Deleted"
 TABLE = [
     ("run_queued", STATE, RUNS, state("Queued")),
     ("run_running", STATE, RUNS, state("Running")),
@@ -90,12 +91,12 @@ TABLE = [
     ("alert_open", STATE, ALERT, title("Failed")),
     ("alert_open", STATE, ALERT, title("Running again")),
     ("alert_retrying", STATE, ALERT, title("(?:Being retried|A task failed)")),
-    ("alert_recovered", STATE, ALERT, title("Recovered")),
-    ("alert_closed", STATE, ALERT, title("(?:Closed|Succeeded, with failed tasks)")),
+    ("alert_recovered", STATE, ALERT, title("(?:Recovered|This run recovered|These runs recovered)")),
+    ("alert_closed", STATE, ALERT, title(f"(?:Closed|{CLOSED_AS})")),
     ("alert_resolved", STATE, ALERT, title("Resolved")),
     ("alert_summary", STATE, "storm", r" failed| had failures"),
     ("dag_recovered", DETAIL, "note", r"has recovered"),
-    ("others_still_failed", DETAIL, "alert note", r"still had \d+ failed run"),
+    ("others_still_failed", DETAIL, "alert note", r"other runs? (?:is|are) still failed"),
     ("newer_run_succeeded", DETAIL, "note", r"[Aa] newer run (?:of \w+ )?succeeded"),
     ("count_still_failed", DETAIL, f"{ALERT} storm", r"(?P<number>\d+) (?:runs? )?still failed"),
     ("named_still_failed", DETAIL, "alert", r"^Still failed: (?P<names>.+)"),
@@ -127,7 +128,7 @@ TABLE = [
     ("list_failed", STATE, "text", r"\AFailed in the last 24 hours(?: \((?P<total>\d+)\))?"),
     ("list_mine", STATE, "text", r"\AYour runs(?: \((?P<total>\d+)\))?"),
     ("list_paused", STATE, "text", r"\APaused(?: \((?P<total>\d+)\))?$"),
-    ("list_late", STATE, "text", r"\A.*late to start(?: \((?P<total>\d+)\))?"),
+    ("list_late", STATE, "text", r"\ALate(?: \((?P<total>\d+)\))?"),
     ("list_other", STATE, "text", r"\A(?:Open alerts|Your alerts|Your usual DAGs|Your pipelines)"),
     ("answer_is_incomplete", DETAIL, "text", r"may be incomplete|this is as of|may be out of date"),
 ]

@@ -14,6 +14,7 @@ from bot.kernel.feature import Feature
 from bot.kernel.jobs.runner import Poll
 from bot.kernel.outbox.render import Hold, MessageKind, Topics
 from bot.runs.hooks import CardSection, NeedsPolling, OnEnding, OnStateChange
+from bot.runs.service.lateness import MissedDeadlines
 
 FEATURE = Feature(
     actions=[failures.RetryAll],
@@ -62,6 +63,7 @@ FEATURE = Feature(
         OnStateChange(subscriptions.queue_checks),
         CardSection(display.mentions_on_success),
         LineageViewer(incidents.any_alert_shows),
+        MissedDeadlines(display.missed_deadlines),
         TaskWatchers(subscriptions.watching_tasks),
     ],
     samples=samples.build,

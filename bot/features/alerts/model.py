@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Self
 
 from bot.features.upstream.model import Step
+from bot.kernel.facts import Gap
 from bot.kernel.model.dags import DagRef, Frozen, Pause, Selector
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.secrets.personal_data import MaskedText
@@ -121,8 +122,9 @@ class Phase(StrEnum):
     # The DAG has failed anew since it was running again, and that is another incident.
     SUPERSEDED = "superseded"
     # The rest are final.
+    # A run has shown that the DAG works, or the condition has cleared.
     RECOVERED = "recovered"
-    # No run is still failed, but nothing shows that the DAG works.
+    # No run is still failed, but nothing shows that the DAG works. Or a run that was due no longer is.
     CLOSED = "closed"
     DAG_GONE = "dag gone"
     UNFOLLOWED = "unfollowed"
@@ -197,6 +199,12 @@ class Finding(Frozen):
     # Plain text, such as a new DAG's description, and a redacted error.
     text: str = ""
     error: MaskedText = ""
+    # The rest is filled in when the incident ends. This is how the run that met a deadline ended.
+    met_by: Status | None = None
+    # The DAG's runs outside this incident that are still failed or being retried.
+    other_runs: tuple[IncidentRun, ...] = ()
+    # Why there may be more such runs.
+    other_runs_gap: Gap | None = None
 
 
 class Ownership(Frozen):
@@ -225,7 +233,7 @@ class Incident(Frozen):
     # How many failures it has had, and when the last was.
     count: int = 0
     failed_at: datetime | None = None
-    # How many runs of the DAG's other incidents were still failed when it ended.
+    # How many of `finding.other_runs` there are. Version 0.2.0 stored only this number.
     others_failed: int = 0
     # Who gets it if the channel cannot.
     subscriber_id: str = ""

@@ -17,6 +17,7 @@ class Topic(StrEnum):
 
     FAILING = "failing"
     LATE = "late"
+    DELAYED = "delayed"
     WAITING = "waiting"
     PAUSED = "paused"
     RUNNING_AGAIN = "running again"
@@ -34,6 +35,7 @@ class Concern(StrEnum):
     AT_RISK = "at risk"
     HELD_UP = "held up"
     NOT_STARTED = "not started"
+    QUEUED = "queued"
     RUNNING_LONG = "running long"
     QUESTION = "question"
     APPROVAL = "approval"
@@ -48,8 +50,8 @@ TOPICS = {
     **dict.fromkeys(
         [Concern.FAILED, Concern.TASK_FAILED, Concern.TASK_FAILING, Concern.BROKEN_FILE], Topic.FAILING
     ),
-    **dict.fromkeys([Concern.MISSED_DEADLINE, Concern.STALE, Concern.AT_RISK], Topic.LATE),
-    **dict.fromkeys([Concern.HELD_UP, Concern.NOT_STARTED, Concern.RUNNING_LONG], Topic.LATE),
+    **dict.fromkeys([Concern.MISSED_DEADLINE, Concern.STALE, Concern.NOT_STARTED], Topic.LATE),
+    **dict.fromkeys([Concern.AT_RISK, Concern.HELD_UP, Concern.QUEUED, Concern.RUNNING_LONG], Topic.DELAYED),
     **dict.fromkeys([Concern.QUESTION, Concern.APPROVAL], Topic.WAITING),
     Concern.PAUSED: Topic.PAUSED,
     Concern.RUNNING_AGAIN: Topic.RUNNING_AGAIN,

@@ -13,7 +13,9 @@ from bot.features.digests.model import Concern, Entry, Topic, Unchecked
 from bot.kernel.facts import Gap
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import Question, Result, Run, State, Task
+from bot.kernel.model.tracking import RunTimes
 from bot.kernel.settings.file import AlertOptions, Event
+from bot.runs.rules import lateness
 
 FIRST_SPAN, LONGEST_SPAN = timedelta(days=1), timedelta(days=7)
 MIN_GAP = timedelta(hours=1)
@@ -24,11 +26,6 @@ MAX_IN_TOPIC = 10
 FEW, MIN_EARLIER, SLOWER_FACTOR, MIN_SLOWDOWN = 3, 5, 1.5, 60
 # A DAG keeps needing retries if `FEW` of this many runs did, the last among them.
 RUNS_FOR_RETRIES = 5
-_OF_ALERTS = {
-    Event.DEADLINE: Concern.MISSED_DEADLINE,
-    Event.STALE: Concern.STALE,
-    Event.AT_RISK: Concern.AT_RISK,
-}
 
 
 Found = Iterator[tuple[Concern, dict[str, Any]]]
@@ -86,12 +83,14 @@ def entry_of(facts: DagFacts, options: AlertOptions, since: datetime, now: datet
 
     def entry(concern: Concern, **fields: Any) -> Entry:
         owners = tuple(owner for owner in dag.owners if owner != "airflow")
-        taken_by = next((one.ownership.owner_name for one in facts.incidents if one.ownership.owner_id), "")
+        taken = (one.ownership for one in facts.incidents if one.ownership.owner_id and not one.closed_at)
+        taken_by = next((one.owner_name for one in taken), "")
         return Entry(dag=dag.ref, concern=concern, owners=owners, taken_by=taken_by, **fields)
 
     concerns: tuple[Iterable[tuple[Concern, dict[str, Any]]], ...] = (
         _failing(facts, since),
-        _late(facts, options, now),
+        _late(facts, now),
+        _delayed(facts, options, now),
         _waiting(facts),
         [(Concern.PAUSED, {})] if dag.is_paused else [],
         _recovered(facts, since),
@@ -145,18 +144,27 @@ def _failing(facts: DagFacts, since: datetime) -> Found:
         yield Concern.BROKEN_FILE, {}
 
 
-def unstarted_since(dag: Dag, runs: Sequence[Run]) -> datetime | None:
-    """When the oldest run that has not started was, or will be, due."""
-    made = [run.due_at for run in runs if run.run_type == "scheduled" and run.due_at]
-    dues = [run.due_at for run in runs if run.state is State.QUEUED and run.run_type != "backfill"]
-    dues += [dag.next_run_at] if dag.next_run_at and not any(due >= dag.next_run_at for due in made) else []
-    return min(filter(None, dues), default=None)
+def _start_times(runs: Sequence[Run]) -> RunTimes:
+    dues = [
+        (run.due_at, run.state is State.QUEUED) for run in runs if run.run_type == "scheduled" and run.due_at
+    ]
+    started = max((due for due, is_queued in dues if not is_queued), default=None)
+    return RunTimes(started, min((due for due, is_queued in dues if is_queued), default=None))
 
 
-def _late(facts: DagFacts, options: AlertOptions, now: datetime) -> Found:
-    for event, concern in _OF_ALERTS.items():
-        for finding in (one.finding for one in facts.incidents if one.event is event):
-            yield concern, {"since": finding.deadline, "seconds": finding.seconds}
+def _late(facts: DagFacts, now: datetime) -> Found:
+    missed = conditions.missed_deadlines(facts.incidents).get(facts.dag.dag_id)
+    if (late := lateness(facts.dag, _start_times(facts.runs), missed, now)) is None:
+        return
+    if late.max_gap:
+        yield Concern.STALE, {"since": late.since, "seconds": late.max_gap.total_seconds()}
+    else:
+        yield Concern.MISSED_DEADLINE if late.is_deadline else Concern.NOT_STARTED, {"since": late.since}
+
+
+def _delayed(facts: DagFacts, options: AlertOptions, now: datetime) -> Found:
+    for warning in (one for one in facts.incidents if one.event is Event.AT_RISK):
+        yield Concern.AT_RISK, {"since": warning.finding.deadline}
     # Then the pause or the question is the reason, and the one to act on.
     if facts.dag.is_paused or facts.question:
         return
@@ -170,8 +178,9 @@ def _late(facts: DagFacts, options: AlertOptions, now: datetime) -> Found:
             if age > (conditions.slow_after(options, usual) or timedelta.max):
                 fields = {"seconds": age.total_seconds(), "usual_seconds": usual}
                 yield Concern.RUNNING_LONG, fields | {"run_id": run.ref.run_id}
-    if conditions.is_late(options, due_at := unstarted_since(facts.dag, facts.runs), now):
-        yield Concern.NOT_STARTED, {"since": due_at}
+    queued = [run.due_at for run in facts.runs if run.state is State.QUEUED and run.run_type != "backfill"]
+    if conditions.is_past_start_limit(options, since := min(filter(None, queued), default=None), now):
+        yield Concern.QUEUED, {"since": since}
 
 
 def _waiting(facts: DagFacts) -> Found:

@@ -131,8 +131,11 @@ class Reader:
         with self._engine.db.read() as db:
             once_failed = failed_before_success(db, env.name, self._since)
             approvals = {request.dag: request.created_at for request in requests.awaiting_approval(db)}
+            resolved = [one for one in incidents.unmet_deadlines(db, env.name) if one.closed_at]
             open_alerts = [
-                one for one in incidents.all_open(db) if one.channel == channel or not is_direct(one.channel)
+                one
+                for one in (*incidents.all_open(db), *resolved)
+                if one.channel == channel or not is_direct(one.channel)
             ]
         for dag in dags:
             with _skip_if_unreadable():
@@ -211,7 +214,7 @@ class Reader:
         engine, subscription, found = self._engine, self._subscription, dict[str, object]()
         if known_or_bare(engine, entry.dag).is_paused:
             found["pause"] = pause_of(engine, entry.dag)
-        if entry.topic is Topic.LATE or entry.concern in _ABOUT_A_RUN:
+        if entry.topic in (Topic.LATE, Topic.DELAYED) or entry.concern in _ABOUT_A_RUN:
             chain = read_chain(engine, self._chains, Subject(*entry.dag, entry.run_id), explains_own=True)
             found["chain"] = chain and chain.seen_by(
                 may_name(engine, subscription.user_id, subscription.channel, entry.dag.airflow)

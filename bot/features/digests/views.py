@@ -25,6 +25,7 @@ _MESSAGE_LIMIT = 11_000
 _TOPICS = {
     Topic.FAILING: ("❌", "Still failing", "failing"),
     Topic.LATE: ("⏰", "Late", "late"),
+    Topic.DELAYED: ("🐢", "Delayed", "delayed"),
     Topic.WAITING: ("✋", "Waiting for a person", "waiting for a person"),
     Topic.PAUSED: ("⏸️", "Paused", "paused"),
     Topic.RUNNING_AGAIN: ("🟡", "Running again", "running again"),
@@ -143,6 +144,7 @@ def _concern(entry: Entry, now: datetime, is_hidden: bool) -> str:
         Concern.AT_RISK: f"may miss its deadline of {since}",
         Concern.HELD_UP: "is held up",
         Concern.NOT_STARTED: f"has not started the run that was due {since}",
+        Concern.QUEUED: f"has had a run queued since {since}",
         Concern.RUNNING_LONG: f"has run for {took}"
         + (f", and usually takes {usual}" if entry.usual_seconds else ""),
         Concern.QUESTION: f"waits for an answer to {task}" + (since and f" since {since}"),

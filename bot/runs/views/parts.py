@@ -10,6 +10,7 @@ from bot.kernel.facts import Complete, Fact
 from bot.kernel.model.dags import Pause
 from bot.kernel.model.runs import ACTIVE, ENDED, UNSTARTED, CodeVersion, Link, Result, State
 from bot.kernel.model.tracking import FINISHED, Causes, Ending, FailedTasks, Progress, TrackedRun
+from bot.runs.rules import Late
 from bot.runs.views import buttons, failures
 from bot.slack.blocks import Block, actions, button, confirmation, context, section
 from bot.slack.text import code, dag_name, escape, link, named, when
@@ -377,6 +378,17 @@ def paused(pause: Pause, without_details: bool = False) -> str:
     until = f" until {when(pause.until)}" if pause.until else ""
     why = f" (why: {code(pause.reason)})" if pause.reason and not without_details else ""
     return f"paused{by}{where}{since}{until}{why}"
+
+
+def late(why: Late) -> str:
+    if why.max_gap:
+        hours = int(why.max_gap.total_seconds() // 3600)
+        reason = f"it has had no success for over {text.count(hours, 'hour')}"
+    elif why.is_deadline:
+        reason = f"it missed its deadline of {when(why.since)}"
+    else:
+        reason = f"a run was due {when(why.since)} and has not started"
+    return f"⏰ *Late*: {reason}"
 
 
 def as_of(read: Fact[object]) -> str:

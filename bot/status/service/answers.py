@@ -27,6 +27,7 @@ from bot.runs import store as run_store
 from bot.runs.sections import DagQuery, DagQuestion, DagSection, NamedList, Query, Screen
 from bot.runs.service import progress, reconcile
 from bot.runs.service.display import shown
+from bot.runs.service.lateness import late_dags
 from bot.runs.service.report import run_report
 from bot.runs.views.lists import PREVIEW_SIZE, Listing, list_message
 from bot.runs.views.parts import RunDisplay
@@ -273,6 +274,7 @@ def dag_report(
         above=[part for order, part in added if order < 0],
         below=[part for order, part in added if order >= 0],
         retried=retried,
+        late=late_dags(engine, [dag], "" if channel else actor.person.id).get(dag.ref),
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
 from enum import Flag, auto
 from functools import partial
 from typing import NamedTuple
@@ -20,13 +19,12 @@ from bot.kernel.environment import Answer, Deadline, Environment
 from bot.kernel.facts import Complete, Fact, Gap, derived, known
 from bot.kernel.jobs.housekeeping import KEEP_UNSHOWN
 from bot.kernel.model.dags import Dag, DagRef
-from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Progress, TrackedRun
 from bot.kernel.policy import Right
-from bot.runs.rules import next_due, overdue_since
 from bot.runs.sections import Query, RunGroups, Screen, Section
 from bot.runs.service import pauses, reconcile
 from bot.runs.service.display import day_of, shown
+from bot.runs.service.lateness import late_dags
 from bot.runs.service.poller import IDLE_SECONDS, RECENT_FAILURES, CatalogSync, Poller
 from bot.runs.views import parts
 from bot.runs.views.card import approval
@@ -184,7 +182,7 @@ def _is_news(first: Fact[Listing], second: Fact[Listing]) -> bool:
 def _row_summary(row: object) -> object:
     if isinstance(row, DagRow):
         last = row.last_run and (row.last_run.id, parts.status(row.last_run))
-        return row.dag.ref, row.dag.is_paused, row.overdue_since, last
+        return row.dag.ref, row.dag.is_paused, row.late, last
     return (row.run.id, parts.status(row.run)) if isinstance(row, RunDisplay) else None
 
 
@@ -192,18 +190,20 @@ def run_listing(query: Query, name: str, size: int = PAGE_SIZE) -> Fact[Listing]
     return query.from_polls(views.run_listing(name, _run_page(query, name, size)))
 
 
-def dag_rows(engine: Engine, dags: Sequence[Dag]) -> list[DagRow]:
+def dag_rows(engine: Engine, actor: Actor, dags: Sequence[Dag]) -> list[DagRow]:
     with engine.db.read() as db:
         latest = [run for dag in dags for run in runs.latest(db, dag.ref, 1)]
         held = {
             dag.ref: pauses.longest(pauses.holds_on(engine, db, dag.ref)) for dag in dags if dag.is_paused
         }
     last = {run.dag: run for run in reconcile.ready_to_show(engine, latest)}
+    late = late_dags(engine, dags, actor.person.id)
     return [
         DagRow(
             dag,
             engine.env_label(dag.airflow),
             last.get(dag.ref),
+            late=late.get(dag.ref),
             pause=held.get(dag.ref),
             is_surely_last=_is_surely_last(engine, last.get(dag.ref)),
         )
@@ -224,28 +224,13 @@ def dag_page(query: Query, name: str) -> Page[DagRow]:
     engine = query.engine
     dags = lookup.visible(engine, query.actor, query.airflow)
     dags = list(filter(query.selector.matches, dags)) if query.selector else dags
-    overdue = _overdue(engine, dags) if name == "late" else {}
-    if name:
-        dags = [dag for dag in dags if (dag.is_paused if name == "paused" else dag.ref in overdue)]
+    if name == "late":
+        late = late_dags(engine, dags, query.actor.person.id)
+        dags = [dag for dag in dags if dag.ref in late]
+    elif name:
+        dags = [dag for dag in dags if dag.is_paused]
     page = page_of(dags, query.page)
-    rows = [row._replace(overdue_since=overdue.get(row.dag.ref)) for row in dag_rows(engine, page.items)]
-    return Page(rows, page.total, page.number)
-
-
-def _overdue(engine: Engine, dags: Sequence[Dag]) -> dict[DagRef, datetime]:
-    found = {}
-    for airflow in {dag.airflow for dag in dags}:
-        with engine.db.read() as db:
-            started, queued = runs.scheduled_starts(db, airflow), runs.queued_dues(db, airflow)
-            busy = {run.dag_id for run in runs.in_state(db, airflow, State.RUNNING)}
-        for dag in (dag for dag in dags if dag.airflow == airflow):
-            last = started.get(dag.dag_id)
-            # At `max_active_runs`, Airflow 2 names no next run, but the one that it has made.
-            if last and last == dag.next_run_at and dag.dag_id in busy:
-                dag = dag._replace(next_run_at=next_due(dag.timetable, (last,)))
-            if due := overdue_since(dag, last, queued.get(dag.dag_id), clock.now()):
-                found[dag.ref] = due
-    return found
+    return Page(dag_rows(engine, query.actor, page.items), page.total, page.number)
 
 
 def _run_page(query: Query, name: str, size: int) -> Page[Listed]:
@@ -318,7 +303,7 @@ def publish_home(engine: Engine, actor: Actor, asks_airflow: bool = False) -> No
     def draw(polled: Fact[None]) -> Drawn:
         query = Query(engine, actor, polled)
         mine, added = run_listing(query, "mine"), sections(query, Screen.HOME)
-        usual, commands = dag_rows(engine, _usual_dags(engine, actor)), engine.settings.file.commands
+        usual, commands = dag_rows(engine, actor, _usual_dags(engine, actor)), engine.settings.file.commands
         home = views.home(mine, usual, _approvals(engine, actor), commands, *known(added))
         return Drawn(home, [mine], [added])
 

@@ -1,4 +1,4 @@
-"""Slow runs and late starts: when each begins, and how it ends."""
+"""Slow runs, and runs that do not start: when each begins, and how it ends."""
 
 from datetime import UTC, datetime, timedelta
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from bot.kernel import clock
+from tests.support import runs
 from tests.support.bot import alerts, watch
 from tests.support.days import day
 from tests.support.memory_airflow import Dag, Task, fail, held, succeed, wait
@@ -56,7 +57,7 @@ def test_a_run_that_did_not_start_and_was_not_done_in_time(start_in_process, mem
     late = slack.wait_message(containing=["Not done in time", NAME, f"{deadline:%H:%M}"])
     jane.click(missed, "Show status").wait_text([NAME, "Schedule:"])
     memory_airflow.declare(NAME, Dag(NAME, start=day(0), **DAILY))
-    missed.wait_reply("is no longer overdue")
+    missed.wait_reply("has now started")
     late.wait_reply("has now succeeded")
     bot.wait_idle()
     assert len(alerts(slack)) == 2
@@ -79,7 +80,7 @@ def test_the_run_after_one_that_started_is_missed_without_a_new_list_of_dags(
     memory_airflow.proxy.heal()
     memory_airflow.remove_dags(NAME)
     overdue.wait_reply("is gone from Airflow", timeout=300)
-    assert "overdue" not in overdue.wait_text("Gone from Airflow").text
+    assert "I do not know why" in overdue.wait_text("Gone from Airflow").text
 
 
 def test_a_slow_run_alerts_once_and_once_more_when_it_is_over(bot_in_process, memory_airflow, slack, jane):
@@ -112,3 +113,51 @@ def test_a_dead_scheduler_and_a_dead_airflow_each_alert_once(start_in_process, m
         alert.wait_reply("is back")
         assert "it is back" not in alert.wait_text("Back up").text
     assert alerts(slack) == [scheduler, whole]
+
+
+def test_a_slow_run_that_ends_unseen_was_slow_until_its_end(bot_in_process, memory_airflow, slack, jane):
+    subscribe(jane, "gated", "takes too long", slow=5)
+    run_id = memory_airflow.trigger("gated")
+    memory_airflow.wait_run("gated", run_id, "running")
+    bot_in_process.skip_time(7 * 60)
+    alert = slack.wait_message(containing="Running long")
+    memory_airflow.open_gate("gated", run_id)
+    memory_airflow.wait_run("gated", run_id, "success")
+    ended_at = clock.now()
+    bot_in_process.skip_time(3600)
+    alert.wait_text(["Ran long", f"to {ended_at:%Y-%m-%d %H:%M}"])
+
+
+def test_a_deadline_that_a_mark_meets_says_so(bot_in_process, memory_airflow, slack, jane):
+    deadline = (clock.now() + timedelta(minutes=2)).astimezone(ZoneInfo(jane.user.zone))
+    subscribe(jane, "gated", "by a time of day", deadline=f"{deadline:%H:%M}")
+    run_id = memory_airflow.trigger("gated")
+    alert = slack.wait_message(containing="Not done in time", timeout=200)
+    runs.mark(memory_airflow, "gated", run_id, "success")
+    assert "has now succeeded" not in alert.wait_reply("marked as a success").text
+    assert "Succeeded late" not in alert.wait_text("Marked as a success").text
+
+
+def test_an_airflow_that_refuses_the_bot_is_not_said_to_be_silent(
+    bot_in_process, memory_airflow, slack, jane
+):
+    subscribe(jane, "held_*", "is down")
+    memory_airflow.proxy.refuse(403, "dagRuns")
+    assert "does not answer" not in slack.wait_message(containing=["Down", "refuses"], timeout=300).text
+
+
+def test_a_missed_deadline_is_late_everywhere_until_the_dag_succeeds(
+    bot_in_process, memory_airflow, slack, jane
+):
+    deadline = (clock.now() + timedelta(minutes=2)).astimezone(ZoneInfo(jane.user.zone))
+    subscribe(jane, "gated", "by a time of day", deadline=f"{deadline:%H:%M}")
+    run_id = memory_airflow.trigger("gated")
+    jane.command("/dag-status late").wait_text("No DAG is late")
+    alert = slack.wait_message(containing="Not done in time", timeout=200)
+    jane.click(alert, "Resolve").modal().submit()
+    alert.wait_text("Resolved")
+    for typed in ("late", "gated", "gate*"):
+        jane.command(f"/dag-status {typed}").wait_text(["gated", "Late: it missed its deadline"])
+    memory_airflow.open_gate("gated", run_id)
+    slack.wait(lambda: not bot_in_process.sql("SELECT 1 FROM incidents WHERE is_condition_active"), "success")
+    jane.command("/dag-status late").wait_text("No DAG is late")

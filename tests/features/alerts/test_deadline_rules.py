@@ -146,3 +146,12 @@ def test_a_warning_is_dropped_when_its_deadline_is_moved():
     moved = WATCH.model_copy(update={"options": WATCH.options.model_copy(update={"deadline": time(9)})})
     assert conditions.follows(WATCH, incident(Event.AT_RISK))
     assert not conditions.follows(moved, incident(Event.AT_RISK))
+
+
+@pytest.mark.parametrize(("hours_before", "is_missed"), [(-48, False), (5, True), (29, False)])
+def test_a_dag_that_needs_an_asset_and_a_time_has_a_deadline_only_on_the_day_of_its_run(
+    hours_before, is_missed
+):
+    dag = BY_HAND._replace(kind=ScheduleKind.ASSET_AND_TIME, next_run_at=SEVEN - hours_before * HOUR)
+    assert bool(conditions.missed_deadline(dag, BY_NAME, WINDOW, succeeded(100))) == is_missed
+    assert conditions.missed_start(dag, [BY_NAME], RunTimes(), None, SEVEN) is None

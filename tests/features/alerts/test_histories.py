@@ -36,6 +36,9 @@ def text_of(message):
     return re.sub(r"<http[^|>]*", "<", "\n".join(one["text"] for one in texts))
 
 
+OVER = "Recovered|Th(is run|ese runs) recovered|Closed|Marked as a success|Deleted|Cancelled|Nothing ran"
+
+
 def claims_of(message):
     """What a reader takes from an alert: its heading, and the runs that it calls failed."""
     text = text_of(message)
@@ -220,7 +223,7 @@ class Histories(RuleBasedStateMachine):
         if not streak.last_fate:
             return "No longer followed"
         if not streak.unresolved:
-            return "Recovered or closed"
+            return "Over"
         if not failed:
             return "Being retried"
         if streak.works and streak is streaks[-1]:
@@ -236,7 +239,7 @@ class Histories(RuleBasedStateMachine):
             if streak.is_shown
         ]
         shown = [
-            (dag_id, re.sub("Recovered|Closed", "Recovered or closed", heading), runs)
+            (dag_id, "Over" if re.fullmatch(OVER, heading) else heading, runs)
             for dag_id, heading, runs in self.alerts()
         ]
         assert sorted(shown) == sorted(expected)
@@ -258,8 +261,10 @@ class Histories(RuleBasedStateMachine):
             if self.bot.messages() and "Recovered" in self.bot.alert_of(incident).text:
                 last = streaks[-1]
                 newest = max(last.last_fate, key=lambda ref: self.channel.seen[ref].day)
-                is_fixed = not last.unresolved and last.last_fate[newest] in ("succeeded", "marked success")
+                is_fixed = not last.unresolved and last.last_fate[newest] == "succeeded"
                 assert last.works or is_fixed
+                seen = self.channel.seen.values()
+                assert not any(run.fate in FAILED for run in seen if run.dag_id == incident.dag_id)
 
     @invariant()
     def storms_count_what_they_list_and_keep_the_channel_quiet(self):

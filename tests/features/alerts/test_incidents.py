@@ -63,13 +63,14 @@ def test_failed_days_stay_counted_until_all_are_retried(start_on_each, each_airf
     assert "“retry” right" in sam.click(first, "Retry all").text
     ada.click(first, "Retry all")
     first.wait_reply("retried all 2 failed runs")
-    first.wait_text(["Closed", "2 succeeded", "still had 1 failed run"])
+    first.wait_text(["These runs recovered", "2 succeeded", "1 other run is still failed", "day_4"])
     runs.delete(each_airflow, daily.name, "day_4")
-    second.wait_text(["Closed", "The run was deleted"])
+    second.wait_text(["Deleted", "The run was deleted"])
+    slack.wait(lambda: "day_4" not in first.text, "the first alert to stop naming the deleted run")
     bot.wait_idle()
     assert alerts(slack) == [first, second]
     assert pings(slack) == [sam.id, sam.id]
-    assert not any("ecovered" in message.text for message in slack.messages(replies=True))
+    assert not any("has recovered" in message.text for message in slack.messages(replies=True))
 
 
 def test_retry_all_waits_for_approval_and_says_what_airflow_refused(

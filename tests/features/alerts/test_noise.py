@@ -38,8 +38,8 @@ def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
 
     for dag_id, run_id in failed.items():
         runs.mark(memory_airflow, dag_id, run_id, "success")
-    summary.wait_reply("All 200 have recovered")
-    summary.wait_text(["Over · earlier, 200 DAGs failed", "200 recovered"])
+    summary.wait_reply("All 200 are over: 200 marked as a success")
+    summary.wait_text(["Over · earlier, 200 DAGs failed", "200 marked as a success"])
 
 
 def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(
@@ -65,7 +65,7 @@ def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(
     slack.wait_message(containing=["Failed 4 times", runs.finish(memory_airflow, STORM[0], "failed")])
     for run_id in runs.run_ids(memory_airflow, STORM[1]):
         runs.mark(memory_airflow, STORM[1], run_id, "success")
-    slack.wait_message(containing=f"{STORM[1]} has recovered", replies=True)
+    slack.wait_message(containing=["Marked as a success", STORM[1]], replies=True)
 
 
 def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(
@@ -95,7 +95,7 @@ def test_a_mute_that_outlives_its_alert_is_listed_and_can_be_ended(
     jane.click(alert, "Mute for a week")
     assert not alert.wait_reply("jane.doe muted").pings
     runs.mark(memory_airflow, FIRST, run_id, "success")
-    alert.wait_text("Recovered")
+    alert.wait_text("Marked as a success")
     muted = f"{FIRST} is muted here by @jane.doe"
     for command in ("/dag-status", f"/dag-status {FIRST}", f"/dag-watch {FIRST}"):
         jane.command(command).wait_text(muted)

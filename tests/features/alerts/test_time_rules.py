@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.features.alerts.rules.conditions import deadlines_around, is_late, slow_after
+from bot.features.alerts.rules.conditions import deadlines_around, is_past_start_limit, slow_after
 from bot.kernel.settings.file import AlertOptions
 from bot.runs.rules import next_due
 
@@ -46,10 +46,10 @@ def test_there_is_one_deadline_a_day_and_it_has_passed(deadline, zone, hours):
     assert latest <= now < coming <= latest + timedelta(hours=25)
 
 
-def test_lateness_is_real_time_across_the_change():
+def test_a_start_limit_is_real_time_across_the_change():
     due = datetime(2027, 3, 28, 1, 55, tzinfo=ZoneInfo(MADRID))
-    assert not is_late(AlertOptions(), due, utc("2027-03-28T01:04"))
-    assert is_late(AlertOptions(), due, utc("2027-03-28T01:05"))
+    assert not is_past_start_limit(AlertOptions(), due, utc("2027-03-28T01:04"))
+    assert is_past_start_limit(AlertOptions(), due, utc("2027-03-28T01:05"))
 
 
 def test_slow_is_a_set_time_or_twice_the_usual_but_never_a_few_seconds():

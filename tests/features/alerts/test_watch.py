@@ -25,10 +25,10 @@ def test_twelve_failures_are_one_thread_that_is_over_when_none_is_failed(
         runs.mark(memory_airflow, FIRST, run_id, "success")
     alert.wait_text("· 1 still failed")
     runs.mark(memory_airflow, FIRST, failed[-1], "success")
-    alert.wait_text(["Recovered", "12 marked as a success"])
+    alert.wait_text(["Marked as a success", "12 marked as a success"])
     bot_in_process.wait_idle()
     assert alerts(slack) == [alert]
-    assert len([reply for reply in alert.replies if "recovered" in reply.text]) == 1
+    assert len([reply for reply in alert.replies if "Marked as a success" in reply.text]) == 1
 
 
 def test_a_run_with_a_card_here_gets_no_second_message_and_a_cancelled_one_none(

@@ -84,7 +84,7 @@ def test_an_alert_and_a_digest_name_what_a_failure_holds_up(bot3, airflow3, dags
     airflow3.trigger(dags3.root)
     slack.wait_message(containing=["Failed", dags3.root, "holds up", dags3.mart])
     make_digest_due(bot3, seconds=1)
-    slack.wait_message(containing=["Digest", "1 failing, 1 late", "is held up"])
+    slack.wait_message(containing=["Digest", "1 failing, 1 delayed", "is held up"])
 
 
 def test_declared_subscriptions_are_fixed_and_admins_see_all(

@@ -135,6 +135,6 @@ def test_the_longest_digest_fits_slack_and_keeps_causes_from_a_shared_channel():
     ]
     longest = message(*found)
     assert problems("message", longest.payload()) == []
-    assert "48 failing, 72 late, 24 waiting for a person, 12 paused" in longest.text
+    assert "48 failing, 36 late, 48 delayed, 24 waiting for a person, 12 paused" in longest.text
     assert "secret" in longest.markup()
     assert "secret" not in message(*found, is_shared=True).markup()

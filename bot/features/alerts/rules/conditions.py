@@ -7,13 +7,16 @@ from zoneinfo import ZoneInfo
 
 from bot.features.alerts.model import Finding, Incident, Phase, Subscription
 from bot.features.alerts.rules import lifecycle
+from bot.features.alerts.rules.failures import status_of
 from bot.features.upstream.model import Chain, Step, StepStatus
 from bot.kernel.model.dags import Dag, DagRef, ImportFailure, ScheduleKind
+from bot.kernel.model.runs import Result
 from bot.kernel.model.tracking import RunTimes, TrackedRun
 from bot.kernel.secrets.personal_data import mask_personal_data
 from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.file import AlertOptions, Event
 from bot.kernel.times import of_day
+from bot.runs.rules import Late, awaited_starts
 
 # A short job is not slow just because it took twice its usual few seconds.
 LEAST_OVERRUN = timedelta(minutes=5)
@@ -48,7 +51,7 @@ def until_slow(
     return min((limit - age for limit in limits if limit >= age), default=None)
 
 
-def is_late(options: AlertOptions, due_at: datetime | None, now: datetime) -> bool:
+def is_past_start_limit(options: AlertOptions, due_at: datetime | None, now: datetime) -> bool:
     return due_at is not None and now - due_at >= timedelta(minutes=options.late_minutes)
 
 
@@ -97,8 +100,9 @@ def slow(
     return AlertCondition(f"{run.dag_id}/{run.run_id}", [dag], over, finding, dag.dag_id, run.id)
 
 
-def _unstarted(times: RunTimes, *dues: datetime | None) -> list[datetime]:
-    return [due for due in dues if due and not (times.started and times.started >= due)]
+def _awaited(dag: Dag, times: RunTimes, earlier: datetime | None) -> list[datetime]:
+    is_unstarted = earlier and not (times.started and times.started >= earlier)
+    return awaited_starts(dag, times) + ([earlier] if earlier and is_unstarted else [])
 
 
 def missed_start(
@@ -106,14 +110,13 @@ def missed_start(
 ) -> AlertCondition | None:
     """`awaited` is the run that the last check expected. Airflow moves on even when that run never came."""
     # A DAG is behind only while Airflow too says that a run is due, or has one queued.
-    current = [due for due in (dag.next_run_at, times.queued) if due and due <= now]
-    dues = [due for due in _unstarted(times, *current, awaited) if due <= now]
-    if not (current and dues):
+    if not any(due <= now for due in awaited_starts(dag, times)):
         return None
+    dues = _awaited(dag, times, awaited)
     over = [
         one
         for one in subscriptions
-        if is_late(one.options, min(dues), now)
+        if is_past_start_limit(one.options, min(dues), now)
         and (not dag.is_paused or (times.started and one.since - times.started < PAUSED_LATELY))
     ]
     return AlertCondition(
@@ -125,7 +128,7 @@ def start_limits(
     dag: Dag, subscriptions: Sequence[Subscription], times: RunTimes, awaited: datetime | None
 ) -> list[datetime]:
     """The moments at which a run that has not started passes a subscription's limit."""
-    dues = _unstarted(times, dag.next_run_at, times.queued, awaited)
+    dues = _awaited(dag, times, awaited)
     return [due + timedelta(minutes=one.options.late_minutes) for due in dues for one in subscriptions]
 
 
@@ -156,7 +159,14 @@ WARNING_TIME = timedelta(hours=12)
 # A risk is assessed again after a thirtieth of the time that is left, within these limits.
 SHORTEST_INTERVAL, LONGEST_INTERVAL = timedelta(seconds=15), timedelta(minutes=5)
 _FAILED = (StepStatus.FAILED, StepStatus.TASK_FAILED, StepStatus.CANCELLED)
-_STUCK = (StepStatus.PAUSED, StepStatus.NO_DAG, StepStatus.NO_TASK, StepStatus.PASSED_OVER, StepStatus.CYCLE)
+_STUCK = (
+    StepStatus.PAUSED,
+    StepStatus.NO_DAG,
+    StepStatus.BROKEN_FILE,
+    StepStatus.NO_TASK,
+    StepStatus.PASSED_OVER,
+    StepStatus.CYCLE,
+)
 
 
 class Window(NamedTuple):
@@ -324,3 +334,31 @@ def deadline_outcome(
     if incident.event is not Event.AT_RISK or is_found:
         return None
     return Phase.TOO_LATE if finding.deadline and finding.deadline <= now else Phase.RECOVERED
+
+
+def ended_by(incident: Incident, run: TrackedRun | None) -> Incident:
+    """The run says when and how the incident ended. The bot may have seen that run much later."""
+    is_start = incident.event is Event.MISSED
+    if run is None:
+        return incident.model_copy(update={"phase": Phase.CLOSED}) if is_start else incident
+    at = (run.started_at if is_start else run.ended_at) or run.changed_at
+    changes: dict[str, object] = {"closed_at": max(at, incident.began_at)}
+    if incident.event in (Event.DEADLINE, Event.STALE):
+        met_by = status_of(run.result if run.is_classified and run.result else Result.UNKNOWN)
+        changes["finding"] = incident.finding.model_copy(update={"met_by": met_by})
+    return incident.model_copy(update=changes)
+
+
+def missed_deadlines(incidents: Iterable[Incident]) -> dict[str, Late]:
+    """By DAG ID, the oldest deadline that these incidents say is still not met."""
+    found = [
+        (one.finding.deadline, one)
+        for one in incidents
+        if one.event in (Event.DEADLINE, Event.STALE) and one.finding.deadline
+    ]
+    return {
+        one.dag_id: Late(
+            deadline, True, timedelta(seconds=one.finding.seconds) if one.finding.seconds else None
+        )
+        for deadline, one in sorted(found, key=lambda pair: pair[0], reverse=True)
+    }

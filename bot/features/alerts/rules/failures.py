@@ -12,6 +12,7 @@ from bot.features.alerts.model import FAILING, UNRESOLVED, Incident, IncidentRun
 from bot.features.alerts.rules import lifecycle
 from bot.features.alerts.rules.audience import Audience
 from bot.features.alerts.rules.lifecycle import Decision, Transition
+from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
@@ -19,7 +20,6 @@ from bot.kernel.settings.file import Event
 
 # A flaky DAG whose runs nobody retries would otherwise gather open incidents without end.
 MAX_OPEN = 50
-_FIXED = (Status.SUCCEEDED, Status.MARKED_SUCCESS)
 
 _STATUSES = {
     Result.SUCCEEDED: Status.SUCCEEDED,
@@ -53,13 +53,15 @@ class DagRuns(NamedTuple):
     dag: DagRef
     # By row ID: the incidents' unresolved runs, those of `failures`, and the DAG's latest successes.
     current: Mapping[int, IncidentRun]
+    # By row ID: the DAG's runs that are failed, whether or not an open incident has them.
+    failed: Fact[Mapping[int, IncidentRun]]
     failures: Sequence[Failure] = ()
 
 
 def review(
     channel: str, incidents: Sequence[Incident], runs: DagRuns, audience: Audience, now: datetime
 ) -> list[Decision]:
-    """`incidents` are the open ones and the newest, oldest first. Only what changes gets a decision."""
+    """`incidents` are as `to_review` gives them, oldest first. Only what changes gets a decision."""
     wanted = [
         one
         for one in runs.failures
@@ -76,7 +78,8 @@ def review(
     decisions: list[Decision] = []
     works = False
     # Newest first: only that one can say whether the DAG works.
-    for age, before in enumerate(reversed(incidents)):
+    relevant = [one for one in incidents if not one.closed_at or one is incidents[-1]]
+    for age, before in enumerate(reversed(relevant)):
         is_newest = age == 0
         if before.closed_at:
             works = works or (is_newest and before.phase is Phase.RECOVERED)
@@ -98,7 +101,10 @@ def review(
         )
         if decision.incident != before:
             decisions.append(decision)
-    return _with_others_failed(decisions[::-1], incidents)
+    changed = {one.incident.id for one in decisions}
+    ended = [_with_other_runs(one, runs) for one in reversed(decisions)]
+    kept_current = (Decision(one) for one in incidents if one.id not in changed and names_other_runs(one))
+    return ended + [after for old in kept_current if (after := _with_other_runs(old, runs)) != old]
 
 
 def _is_still_failed(failure: IncidentRun, current: Mapping[int, IncidentRun]) -> bool:
@@ -186,13 +192,15 @@ def _decide(
     audience: Audience,
     now: datetime,
 ) -> Decision:
-    outcome = None
+    outcome, ended_at = None, max(run.at for run in incident.runs)
     if not incident.having(*UNRESOLVED):
-        is_fixed = incident.phase is not Phase.SUPERSEDED and incident.runs[-1].status in _FIXED
+        is_fixed = incident.phase is not Phase.SUPERSEDED and incident.runs[-1].status is Status.SUCCEEDED
         outcome = Phase.RECOVERED if works or is_fixed else Phase.CLOSED
     if failures:
-        return _notify_failures(incident.ended(outcome, now) if outcome else incident, failures, audience)
-    if decision := lifecycle.follow(incident, audience, now, outcome):
+        return _notify_failures(
+            incident.ended(outcome, ended_at) if outcome else incident, failures, audience
+        )
+    if decision := lifecycle.follow(incident, audience, ended_at if outcome else now, outcome):
         return decision
     has_changed = incident.phase is Phase.RUNNING_AGAIN and before.phase is Phase.OPEN
     return Decision(incident, Transition.RUNNING_AGAIN if has_changed else Transition.NONE)
@@ -208,16 +216,26 @@ def _notify_failures(incident: Incident, failures: Sequence[Failure], audience: 
     )
 
 
-def _with_others_failed(decisions: list[Decision], incidents: Sequence[Incident]) -> list[Decision]:
-    """An incident that ends also says how many runs of the DAG's other incidents stay failed."""
-    after = {one.id: one for one in incidents} | {one.incident.id: one.incident for one in decisions}
-    failed = sum(len(one.having(Status.FAILED)) for one in after.values() if not one.closed_at)
-    return [
-        one._replace(incident=one.incident.model_copy(update={"others_failed": failed}))
-        if one.incident.closed_at
-        else one
-        for one in decisions
-    ]
+def names_other_runs(incident: Incident) -> bool:
+    """Such an incident is reviewed even after its end, so that its alert stays true."""
+    return bool(incident.finding.other_runs or incident.finding.other_runs_gap)
+
+
+def _with_other_runs(decision: Decision, runs: DagRuns) -> Decision:
+    """An incident that ends names the DAG's other failed runs. Once complete, that list only shrinks."""
+    incident = decision.incident
+    if incident.phase not in (Phase.RECOVERED, Phase.CLOSED):
+        return decision
+    failed, finding = known(runs.failed), incident.finding
+    if finding.other_runs and finding.other_runs_gap is None:
+        now = (runs.current.get(run.run_pk) or failed.get(run.run_pk, run) for run in finding.other_runs)
+        others, gap = [run for run in now if run.status in UNRESOLVED], None
+    else:
+        others = [run for pk, run in failed.items() if all(pk != own.run_pk for own in incident.runs)]
+        gap = None if isinstance(runs.failed, Complete) else runs.failed.gap
+    finding = finding.model_copy(update={"other_runs": tuple(others), "other_runs_gap": gap})
+    changes = {"finding": finding, "others_failed": len(others)}
+    return decision._replace(incident=incident.model_copy(update=changes))
 
 
 def _origin(run: TrackedRun) -> Origin:
@@ -241,9 +259,12 @@ def _as(run: TrackedRun, status: Status, ending: Ending | None) -> IncidentRun:
     )
 
 
+def status_of(result: Result) -> Status:
+    return Status.FAILED if result.is_failure else _STATUSES[result]
+
+
 def at_ending(run: TrackedRun, ending: Ending) -> IncidentRun:
-    result = ending.result
-    return _as(run, Status.FAILED if result.is_failure else _STATUSES[result], ending)
+    return _as(run, status_of(ending.result), ending)
 
 
 def _now(run: TrackedRun, last_ending: Ending | None) -> IncidentRun:
@@ -263,6 +284,7 @@ def gather(
     last_endings: Mapping[int, Ending],
     unreviewed: Sequence[Ending],
     cards_in: Mapping[int, Collection[str]],
+    failed: Fact[Sequence[TrackedRun]],
 ) -> DagRuns:
     """The mappings are by a run's row ID. `unreviewed` are the endings that no review has seen."""
     current = {pk: _now(run, last_endings.get(pk)) for pk, run in stored.items()}
@@ -273,4 +295,5 @@ def gather(
         for run in seen
         if run.status in _EVENTS
     ]
-    return DagRuns(dag, current, failures)
+    failed_runs = failed.map(lambda found: {run.id: _as(run, Status.FAILED, None) for run in found})
+    return DagRuns(dag, current, failed_runs, failures)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Forbidden
+from bot.airflow.errors import AirflowError, Forbidden, Unavailable
 from bot.features.alerts.model import AIRFLOW, ANNOUNCE_JOB, RUN_JOB, SCHEDULER, Incident, Phase, Subscription
 from bot.features.alerts.rules import conditions, lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience, wanting
@@ -22,6 +23,7 @@ from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, NotYet
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.runs import State
+from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.file import Event
 
 # Airflow counts as down once it has not answered for this long.
@@ -69,7 +71,11 @@ class ConditionAlerts:
             by_channel = audiences(engine, db, here, dags_of(engine, db, incident), people)
             audience = by_channel.get(incident.channel, Audience())
             phase = outcome(incident, incident.subject in subjects)
-            return lifecycle.follow(incident, audience, clock.now(), phase)
+            decision = lifecycle.follow(incident, audience, clock.now(), phase)
+            if decision is None or decision.incident.phase is not Phase.RECOVERED:
+                return decision
+            ended = conditions.ended_by(decision.incident, incidents.clearing_run(db, incident))
+            return decision._replace(incident=ended)
 
         # Most checks change nothing, so the decision is first made without the write lock.
         with engine.db.read() as db:
@@ -200,10 +206,22 @@ def poll_health(engine: Engine, env: Environment) -> None:
     outages = ConditionAlerts(engine, env.name, Event.OUTAGE, subscriptions, incidents.ANY)
     if down_since and clock.since(down_since) >= OUTAGE_SECONDS:
         # The scheduler's state cannot be known meanwhile, so its incident stays as it is.
-        outages.open([AlertCondition(AIRFLOW, env.catalog.snapshot(), subscriptions)])
+        outages.open(
+            [AlertCondition(AIRFLOW, env.catalog.snapshot(), subscriptions)], partial(_with_refusal, env)
+        )
     elif is_current and env.catalog.is_loaded.is_set():
         is_dead = bool(subscriptions) and not env.api.scheduler_is_alive()
         outages.update([AlertCondition(SCHEDULER, env.catalog.snapshot(), subscriptions)] if is_dead else [])
+
+
+def _with_refusal(env: Environment, outage: AlertCondition) -> AlertCondition:
+    """The poll of runs also fails when Airflow is up and refuses the bot, so this finds out which it is."""
+    try:
+        env.api.ended_since(env.api.now())
+    except AirflowError as error:
+        if not isinstance(error, Unavailable):
+            return outage.having(error=redact(str(error)))
+    return outage
 
 
 def poll_import_errors(engine: Engine, env: Environment) -> None:

@@ -35,7 +35,7 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import HISTORY_DEPTH, State
 from bot.kernel.settings.file import Event
-from bot.runs.rules import GRACE, next_due
+from bot.runs.rules import GRACE, awaited_starts, next_due
 from bot.runs.service import reconcile
 from bot.runs.service.pauses import held_since, pause_of
 
@@ -84,6 +84,7 @@ class DagCheck:
             self._read_successes()
             self._load()
             self._correct_next_run(now)
+        self._classify_successes(now)
         # The warning comes last, so that a missed deadline still finds whoever took its warning.
         for event in (Event.MISSED, Event.DEADLINE, Event.STALE, Event.AT_RISK):
             of_event, found = self._alerts(event), self._find(event, now)
@@ -94,6 +95,19 @@ class DagCheck:
                 self._read_from_airflow(event, now)
                 of_event.open(self._find(event, now), None if event is Event.MISSED else self._explain)
         return min((in_bot_time(one, now) for one in self._next_checks(now) if one > now), default=None)
+
+    def _classify_successes(self, now: datetime) -> None:
+        """Only a run's tasks show whether the success that is about to end an incident is a real one."""
+        known = [*self._alerts(Event.DEADLINE).known, *self._alerts(Event.STALE).known]
+        with self._engine.db.read() as db:
+            clearing = filter(None, (incidents.clearing_run(db, one) for one in known if not one.closed_at))
+            unread = reconcile.unclassified_successes({run.id: run for run in clearing}.values())
+        if unread:
+            # Without the right to read tasks, the alert says that the success is not confirmed.
+            with suppress(Forbidden):
+                reconcile.classify_runs(self._engine, self._env, unread)
+            self._load()
+            self._correct_next_run(now)
 
     def _find(self, event: Event, now: datetime) -> list[AlertCondition]:
         dag, times, watching = self._dag, self._times, self._wanting(event)
@@ -112,7 +126,8 @@ class DagCheck:
     def _missed_start(self, watching: list[Subscription], now: datetime) -> list[AlertCondition]:
         dag_id, awaited = self._ref.dag_id, self._memory.awaited
         found = conditions.missed_start(self._dag, watching, self._times, awaited.get(dag_id), now)
-        awaited[dag_id] = found.finding.due_at if found else self._dag.next_run_at
+        coming = min(awaited_starts(self._dag, self._times), default=None)
+        awaited[dag_id] = found.finding.due_at if found else coming
         if found is None:
             return []
         return [found._replace(subscriptions=()) if self._is_held() else found]

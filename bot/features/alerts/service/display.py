@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from bot.features.alerts.model import ALERT_MESSAGE, NOBODY, Incident, Mute, RepeatData, Subscription
-from bot.features.alerts.rules import audience, lifecycle
+from bot.features.alerts.rules import audience, conditions, lifecycle
 from bot.features.alerts.rules.audience import active_mute, active_mutes, wanting
 from bot.features.alerts.rules.lifecycle import TRACED
 from bot.features.alerts.service import subscriptions
@@ -26,6 +26,7 @@ from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.policy import Right
 from bot.kernel.settings.file import Event
 from bot.runs import store as endings
+from bot.runs.rules import Late
 from bot.runs.service.display import run_shown_in, shown
 from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
@@ -255,3 +256,11 @@ def open_incidents(
             )
         ]
     return sorted(found, key=lambda one: (one.ownership.owner_id != me, bool(one.ownership.owner_id)))
+
+
+def missed_deadlines(db: Connection, airflow: str, user_id: str) -> dict[str, Late]:
+    """A deadline that someone set in their DM makes a DAG late only for them."""
+    unmet = incidents.unmet_deadlines(db, airflow)
+    return conditions.missed_deadlines(
+        one for one in unmet if not is_direct(one.channel) or one.subscriber_id == user_id
+    )

@@ -27,10 +27,11 @@ from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.actions.service import record
 from bot.kernel.actions.views import Words
-from bot.kernel.database import runs
+from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, NotYet, report
 from bot.kernel.jobs.store import Job
@@ -47,6 +48,8 @@ from bot.runs.service import reconcile
 from bot.runs.service.actions import Retry, audit_of, is_double_click, remark_on
 
 BATCH = 500
+# How many of a DAG's other failed runs an alert follows after its own have ended.
+MAX_OTHER_RUNS = 20
 READ_AGAIN_SECONDS = 5
 # A success whose tasks Airflow does not send is reported as unconfirmed after this long.
 LONGEST_HOLD_SECONDS = 120
@@ -122,7 +125,12 @@ def _review_failures(engine: Engine, job: Job) -> NotYet | None:
     people = people_of(engine, covering)
     with engine.adding_work() as db:
         _review(engine, db, dag, [ending.id for ending in new if ending.run_pk not in held], people)
-    return NotYet(READ_AGAIN_SECONDS if held else 0) if held or len(new) == BATCH else None
+        is_unchecked = any(
+            one.finding.other_runs_gap is Gap.ERROR for one in incidents.to_review(db, dag.ref)
+        )
+    if held or is_unchecked:
+        return NotYet(min(READ_AGAIN_SECONDS * job.attempts, LONGEST_HOLD_SECONDS / 4))
+    return NotYet(0) if len(new) == BATCH else None
 
 
 def _review(engine: Engine, db: Connection, dag: Dag, ending_pks: Sequence[int], people: People) -> None:
@@ -138,19 +146,24 @@ def _review(engine: Engine, db: Connection, dag: Dag, ending_pks: Sequence[int],
         for decision in failures.review(channel, here, dag_runs, audience, clock.now()):
             apply(engine, db, decision)
     _report_successes(engine, db, new, watching)
-    failed = {str(run.run_pk) for run in dag_runs.current.values() if run.status is Status.FAILED}
+    failed = {str(pk) for pk in _called_failed(db, dag.ref)}
     for key in failed - {job.key for job in jobs.pending(db, [REREAD.name], dag.airflow, failed)}:
         jobs.add(db, REREAD.name, dag.airflow, key, clock.after(REREAD_SECONDS))
+
+
+def _called_failed(db: Connection, dag: DagRef) -> set[int]:
+    """The row IDs of the DAG's runs that an alert says are failed now."""
+    named = (one.finding.other_runs if one.closed_at else one.runs for one in incidents.to_review(db, dag))
+    return {run.run_pk for some in named for run in some if run.status is Status.FAILED}
 
 
 def _reread_failed_run(engine: Engine, job: Job) -> datetime | None:
     """A deleted run shows in no list, so a run is asked for by ID for as long as an alert calls it failed."""
     with engine.db.read() as db:
         run = runs.rows.get(db, job.pk)
-        still_open = incidents.open_about(db, job.airflow, Event.FAILURE, run.dag_id) if run else []
+        if run is None or run.id not in _called_failed(db, run.dag):
+            return None
         queued = jobs.rows.count(db, jobs.c.kind == job.kind, jobs.c.airflow == job.airflow)
-    if not (run and any(one.run_pk == run.id for each in still_open for one in each.having(Status.FAILED))):
-        return None
     reconcile.reread(engine, engine.environment(job.airflow), run.ref)
     return clock.after(max(REREAD_SECONDS, queued * REREAD_SPACING))
 
@@ -192,6 +205,7 @@ def _read_runs(
     failing: set[int],
 ) -> failures.DagRuns:
     pks = {run.run_pk for one in known if not one.closed_at for run in one.having(*UNRESOLVED)}
+    pks |= {run.run_pk for one in known for run in one.finding.other_runs}
     # An ending whose tasks have not been read may still turn out otherwise, so it waits for its own review.
     waiting = endings.runs_awaiting_alerts(db, dag.airflow)
     pks = (pks | failing | set(runs.latest_successes(db, dag))) - waiting | {ending.run_pk for ending in new}
@@ -202,7 +216,15 @@ def _read_runs(
     last = endings.latest_of(db, [run for run in stored.values() if run.id not in waiting])
     cards = {ending.run_pk: _cards_in(engine, db, stored[ending.run_pk]) for ending in new}
     cards |= {pk: _cards_in(engine, db, run) for pk, run in stored.items() if run.followed}
-    return failures.gather(dag, stored, last, new, cards)
+    return failures.gather(dag, stored, last, new, cards, _failed_runs(db, dag))
+
+
+def _failed_runs(db: Connection, dag: DagRef) -> Fact[list[TrackedRun]]:
+    state, found = environments.state(db, dag.airflow), incidents.failed_runs(db, dag, MAX_OTHER_RUNS + 1)
+    read_at = state.ended_read_at or clock.now()
+    if state.down_since or not state.has_current_endings:
+        return Partial(found[:MAX_OTHER_RUNS], read_at, Gap.ERROR)
+    return Partial(found[:-1], read_at, Gap.LIMIT) if found[MAX_OTHER_RUNS:] else Complete(found, read_at)
 
 
 MAX_DETAILS = 4

@@ -31,14 +31,14 @@ from bot.features.alerts.store import subscriptions
 from bot.features.results.service import RESULT_MESSAGE
 from bot.features.upstream import store as lineages
 from bot.kernel import clock
-from bot.kernel.database import staleness, tables
+from bot.kernel.database import runs, staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.database.tables import Moment, Words, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
-from bot.kernel.model.tracking import Ending
+from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.settings.file import Event
@@ -80,6 +80,7 @@ MENTIONS_SECONDS = 5
 rows = Records(INCIDENTS, Incident)
 c = INCIDENTS.c
 _IS_OPEN = c.closed_at.is_(None)
+_NAMES_OTHER_RUNS = (c.others_failed > 0) | c.finding["other_runs_gap"].as_string().is_not(None)
 _HAS_ALERT = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == ALERT_MESSAGE)
 
 
@@ -204,6 +205,32 @@ def failing_dags(db: Connection, airflow: str, dag_ids: Collection[str]) -> set[
     return set(db.scalars(select(c.subject).where(_IS_OPEN, *about)))
 
 
+def failed_runs(db: Connection, dag: DagRef, limit: int) -> list[TrackedRun]:
+    """The last to fail first."""
+    of_dag = (runs.c.state == State.FAILED, runs.c.dag_id == dag.dag_id, runs.c.airflow == dag.airflow)
+    return runs.rows.where(db, *of_dag, order=runs.c.ended_at.desc(), limit=limit)
+
+
+def clearing_run(db: Connection, incident: Incident) -> TrackedRun | None:
+    """The first run that has done what the incident of an alert condition waits for."""
+    run, finding = runs.c, incident.finding
+    if incident.event is Event.SLOW:
+        return runs.rows.get(db, incident.run_pk)
+    if not incident.dag_id:
+        return None
+    wanted = [run.dag_id == incident.dag_id, run.airflow == incident.airflow]
+    wanted += [run.run_type == "scheduled", run.due_at >= finding.due_at] if finding.due_at else []
+    if incident.event is Event.MISSED:
+        return runs.rows.first(db, *wanted, run.started_at.is_not(None), order=run.started_at)
+    wanted += [run.ended_at > finding.since] if finding.since else []
+    return runs.rows.first(db, *wanted, run.state == State.SUCCESS, order=run.ended_at)
+
+
+def unmet_deadlines(db: Connection, airflow: str) -> list[Incident]:
+    """Also those that someone has resolved, as resolving does not make a DAG succeed."""
+    return [one for event in (Event.DEADLINE, Event.STALE) for one in unresolved(db, airflow, event, ANY)]
+
+
 def endings_to_review(db: Connection, dag: DagRef, limit: int) -> list[Ending]:
     of_dag = exists().where(tables.runs.c.id == endings.c.run_pk, tables.runs.c.dag_id == dag.dag_id)
     return endings.rows.where(
@@ -212,9 +239,9 @@ def endings_to_review(db: Connection, dag: DagRef, limit: int) -> list[Ending]:
 
 
 def to_review(db: Connection, dag: DagRef) -> list[Incident]:
-    """The DAG's open failure incidents and each channel's newest, oldest first."""
+    """The DAG's failure incidents that are open, name other runs, or are a channel's newest."""
     newest = select(func.max(c.id)).where(_failures_of(dag)).group_by(c.channel)
-    return rows.where(db, _failures_of(dag), _IS_OPEN | c.id.in_(newest))
+    return rows.where(db, _failures_of(dag), _IS_OPEN | _NAMES_OTHER_RUNS | c.id.in_(newest))
 
 
 def _reported_by(message: Outgoing) -> Condition:
@@ -256,7 +283,7 @@ def recent_messages(db: Connection, channel: str, event: Event, since: datetime)
 _OPEN_OF_RUNS_DAG = (
     select(c.event, c.airflow, c.dag_id)
     .join(tables.runs, (tables.runs.c.dag_id == c.dag_id) & (tables.runs.c.airflow == c.airflow))
-    .where(tables.runs.c.id == bindparam("pk"), _IS_OPEN)
+    .where(tables.runs.c.id == bindparam("pk"), _IS_OPEN | _NAMES_OTHER_RUNS)
     .where((c.event != Event.SLOW) | (c.run_pk == tables.runs.c.id))
     .distinct()
 )
@@ -348,8 +375,8 @@ def awaits_mentions() -> Condition:
     )
 
 
-_IS_IN_OPEN_INCIDENT = exists().where(
-    INCIDENTS.c.closed_at.is_(None),
+_MAY_BE_NAMED = exists().where(
+    _IS_OPEN | (c.others_failed > 0),
     INCIDENTS.c.subject == tables.runs.c.dag_id,
     INCIDENTS.c.airflow == tables.runs.c.airflow,
 )
@@ -361,7 +388,7 @@ RETENTION = (
             tables.messages: exists().where(INCIDENTS.c.message_pk == messages.id),
             tables.runs: or_(
                 exists().where(INCIDENTS.c.run_pk == tables.runs.c.id),
-                _IS_IN_OPEN_INCIDENT & (tables.runs.c.state == State.FAILED),
+                _MAY_BE_NAMED & (tables.runs.c.state == State.FAILED),
                 exists().where(tables.endings.c.run_pk == tables.runs.c.id, tables.endings.c.needs_alerts),
             ),
         },

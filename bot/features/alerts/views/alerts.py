@@ -144,7 +144,7 @@ def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
 
 def phase_note(incident: Incident, env_label: str) -> str:
     """For an incident that is running again, or is over."""
-    name = subject(incident, env_label)
+    name, (emoji, how) = subject(incident, env_label), heading(incident)
     match incident.phase:
         case Phase.RUNNING_AGAIN:
             left = text.count(len(incident.having(Status.FAILED)), "run")
@@ -154,11 +154,15 @@ def phase_note(incident: Incident, env_label: str) -> str:
             return f"🗑️ {name} is gone from Airflow."
         case Phase.TOO_LATE:
             return f"⏰ {name} has missed that deadline."
-        case Phase.CLOSED:
-            said = f"🏁 No run of {name} in this alert is still failed."
+        case Phase.CLOSED if incident.event is Event.MISSED:
+            said = f"{emoji} {name} did not start that run, and Airflow no longer shows it as due."
+        case _ if incident.event is Event.FAILURE and not words.has_recovered(incident):
+            said = f"{words.title(incident, env_label)}."
+        case _ if words.doubtful_success(incident):
+            said = f"{emoji} {name} has a run that Airflow counts as a success: {how.lower()}."
         case _:
-            said = f"{heading(incident).emoji} {name} {EVENTS[incident.event].is_over}."
-    return " ".join(filter(None, [said, words.what_became(incident), words.others_failed(incident)]))
+            said = f"{emoji} {name} {EVENTS[incident.event].is_over}."
+    return " ".join(filter(None, [said, words.what_became(incident), *words.other_runs(incident)]))
 
 
 def also_concerns(ping: Sequence[str], incident: Incident, env_label: str) -> str:
@@ -191,7 +195,7 @@ def summary(
     message_pk: int, incidents: Sequence[Incident], label: Callable[[str], str], ping: Sequence[str]
 ) -> Message:
     if not incidents:
-        moved = "Each DAG of this summary has failed again since, and has a newer alert."
+        moved = "I have none of this summary's alerts to show here."
         return Message(moved, [section(moved)])
     left = [one for one in incidents if not is_over(one)]
     if left:
@@ -247,7 +251,7 @@ def _tally(incidents: Sequence[Incident]) -> list[str]:
 
 
 def over(incidents: Sequence[Incident]) -> str:
-    if all(one.event is Event.FAILURE and one.phase is Phase.RECOVERED for one in incidents):
+    if all(one.event is Event.FAILURE and words.has_recovered(one) for one in incidents):
         return f"✅ All {len(incidents):,} have recovered."
     return f"{_emoji_when_over(incidents)} All {len(incidents):,} are over: {', '.join(_tally(incidents))}."
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, time
-from typing import Any, NamedTuple
+from typing import Any
 
 from bot.features.alerts.model import Mute, Subscription
+from bot.features.alerts.views.words import EVENTS
 from bot.kernel import text as words
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, quoted
@@ -46,32 +47,12 @@ Label = Callable[[str], str]
 _MUTES = {"Mute for an hour": 3600, "Mute for a day": 86_400, "Mute for a week": 604_800}
 
 
-class EventWords(NamedTuple):
-    checkbox: str
-    # For a list inside a sentence.
-    brief: str
-
-
-EVENTS = {
-    Event.FAILURE: EventWords("Failures and recoveries", "failures and recoveries"),
-    Event.TASK_FAILURE: EventWords("A task fails, even if its run goes on", "failed tasks"),
-    Event.SUCCESS: EventWords("Every success", "every success"),
-    Event.SLOW: EventWords("A run takes too long", "slow runs"),
-    Event.MISSED: EventWords("A scheduled run does not start", "late starts"),
-    Event.DEADLINE: EventWords("A DAG has not succeeded by a time of day", "missed deadlines"),
-    Event.STALE: EventWords("Hours that may pass without a success", "long gaps between successes"),
-    Event.IMPORT_ERROR: EventWords("A DAG file stops importing", "broken DAG files"),
-    Event.NEW_DAG: EventWords("A new DAG has loaded", "new DAGs"),
-    Event.OUTAGE: EventWords("The scheduler or Airflow is down", "outages"),
-}
-
-
 def describe(subscription: Subscription, env_label: str) -> str:
     alert_options = subscription.options
     details = {
         Event.SLOW: alert_options.slow_minutes
         and f"runs over {words.duration(alert_options.slow_minutes * 60)}",
-        Event.MISSED: f"starts over {words.duration(alert_options.late_minutes * 60)} late",
+        Event.MISSED: f"runs not started after {words.duration(alert_options.late_minutes * 60)}",
         Event.DEADLINE: alert_options.deadline
         and f"runs not done by {alert_options.deadline:%H:%M} ({escape(alert_options.zone)})",
         Event.STALE: alert_options.stale_hours
@@ -368,7 +349,7 @@ def subscription_form(
             _number(options.slow_minutes),
             "Blank means twice as long as usual.",
         ),
-        _field("late", "Minutes until a start is late", _number(options.late_minutes)),
+        _field("late", "Minutes to wait for a scheduled run to start", _number(options.late_minutes)),
         _field(
             "deadline",
             "Time of day to have succeeded by",

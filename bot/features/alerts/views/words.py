@@ -23,57 +23,100 @@ class Heading(NamedTuple):
 
 
 class EventWords(NamedTuple):
+    # In the subscription's form, and in a sentence that lists what a subscription is for.
+    checkbox: str
+    brief: str
     opened: Heading
     # After a number, in a storm's summary.
-    many: str
+    many: str = ""
     over: Heading = Heading("", "")
     # After its subject, in the thread.
     is_over: str = ""
 
 
 EVENTS = {
-    Event.FAILURE: EventWords(Heading("❌", "Failed"), "", Heading("✅", "Recovered"), "has recovered"),
-    Event.SUCCESS: EventWords(Heading("✅", "Succeeded"), "runs succeeded"),
-    # A slow run may have ended in failure, so it gets no tick.
+    Event.FAILURE: EventWords(
+        checkbox="Failures and recoveries",
+        brief="failures and recoveries",
+        opened=Heading("❌", "Failed"),
+        over=Heading("✅", "Recovered"),
+        is_over="has recovered",
+    ),
+    # A failed task joins its DAG's failure incident.
+    Event.TASK_FAILURE: EventWords(
+        checkbox="A task fails, even if its run goes on",
+        brief="failed tasks",
+        opened=Heading("⚠️", "A task failed"),
+    ),
+    Event.SUCCESS: EventWords(
+        checkbox="Every success",
+        brief="every success",
+        opened=Heading("✅", "Succeeded"),
+        many="runs succeeded",
+    ),
     Event.SLOW: EventWords(
-        Heading("🐢", "Running long"),
-        "runs passed their time limit",
-        Heading("🏁", "Ran long"),
-        "is no longer running",
+        checkbox="A run takes too long",
+        brief="slow runs",
+        opened=Heading("🐢", "Running long"),
+        many="runs passed their time limit",
+        # A slow run may have ended in failure, so it gets no tick.
+        over=Heading("🏁", "Ran long"),
+        is_over="is no longer running",
     ),
     Event.MISSED: EventWords(
-        Heading("⏰", "Did not start"),
-        "scheduled runs did not start in time",
-        Heading("✅", "No longer overdue"),
-        "is no longer overdue",
+        checkbox="A scheduled run does not start",
+        brief="runs that do not start",
+        opened=Heading("⏰", "Did not start"),
+        many="scheduled runs did not start in time",
+        over=Heading("✅", "Started"),
+        is_over="has now started a scheduled run",
     ),
     Event.DEADLINE: EventWords(
-        Heading("⏰", "Not done in time"),
-        "DAGs were not done in time",
-        Heading("✅", "Succeeded late"),
-        "has now succeeded",
+        checkbox="A DAG has not succeeded by a time of day",
+        brief="missed deadlines",
+        opened=Heading("⏰", "Not done in time"),
+        many="DAGs were not done in time",
+        over=Heading("✅", "Succeeded late"),
+        is_over="has now succeeded",
     ),
     Event.STALE: EventWords(
-        Heading("⏰", "No recent success"),
-        "DAGs went too long without a success",
-        Heading("✅", "Succeeded again"),
-        "has now succeeded",
+        checkbox="Hours that may pass without a success",
+        brief="long gaps between successes",
+        opened=Heading("⏰", "No recent success"),
+        many="DAGs went too long without a success",
+        over=Heading("✅", "Succeeded again"),
+        is_over="has now succeeded",
     ),
+    # This one comes with a deadline, and is not chosen by itself.
     Event.AT_RISK: EventWords(
-        Heading("⚠️", "Deadline at risk"),
-        "deadlines came to be at risk",
-        Heading("✅", "No longer at risk"),
-        "is no longer at risk",
+        checkbox="",
+        brief="",
+        opened=Heading("⚠️", "Deadline at risk"),
+        many="deadlines came to be at risk",
+        over=Heading("✅", "No longer at risk"),
+        is_over="is no longer at risk",
     ),
     Event.IMPORT_ERROR: EventWords(
-        Heading("🧩", "Does not import"),
-        "DAG files stopped importing",
-        Heading("✅", "Import error gone"),
-        "no longer fails to import",
+        checkbox="A DAG file stops importing",
+        brief="broken DAG files",
+        opened=Heading("🧩", "Does not import"),
+        many="DAG files stopped importing",
+        over=Heading("✅", "Import error gone"),
+        is_over="no longer fails to import",
     ),
-    Event.NEW_DAG: EventWords(Heading("🆕", "New DAG"), "new DAGs have loaded"),
+    Event.NEW_DAG: EventWords(
+        checkbox="A new DAG has loaded",
+        brief="new DAGs",
+        opened=Heading("🆕", "New DAG"),
+        many="new DAGs have loaded",
+    ),
     Event.OUTAGE: EventWords(
-        Heading("🚨", "Down"), "services went down", Heading("✅", "Back up"), "is back"
+        checkbox="The scheduler or Airflow is down",
+        brief="outages",
+        opened=Heading("🚨", "Down"),
+        many="services went down",
+        over=Heading("✅", "Back up"),
+        is_over="is back",
     ),
 }
 _FINAL = {
@@ -90,6 +133,11 @@ _SUCCESSES = {
     Status.UNVERIFIED: Heading(*result_status(Result.UNKNOWN)),
     Status.NOTHING_RAN: Heading(*result_status(Result.NOTHING_RAN)),
 }
+_ENDINGS = _SUCCESSES | {
+    Status.CANCELLED: Heading(*result_status(Result.CANCELLED)),
+    Status.DELETED: Heading(*result_status(Result.DELETED)),
+}
+NO_LONGER_DUE = Heading("🏁", "No longer due")
 _BECAME = {
     Status.SUCCEEDED: "succeeded",
     Status.MARKED_SUCCESS: "marked as a success",
@@ -119,20 +167,51 @@ def is_over(incident: Incident) -> bool:
     return incident.closed_at is not None and incident.event not in MOMENTARY
 
 
+def has_recovered(incident: Incident) -> bool:
+    """Every failed run has succeeded by running, and the DAG is known to have no other failed run."""
+    is_in_doubt = incident.others_failed or incident.finding.other_runs_gap
+    return incident.phase is Phase.RECOVERED and _all_succeeded(incident) and not is_in_doubt
+
+
+def _all_succeeded(incident: Incident) -> bool:
+    return all(run.status is Status.SUCCEEDED for run in incident.runs)
+
+
+def _works_again(incident: Incident) -> bool:
+    """None of its own runs succeeded, so another run must have shown that the DAG works."""
+    return incident.phase is Phase.RECOVERED and not incident.having(Status.SUCCEEDED)
+
+
+def _heading_when_over(incident: Incident) -> Heading:
+    event, phase = incident.event, incident.phase
+    if event is Event.FAILURE and phase in (Phase.RECOVERED, Phase.CLOSED) and not has_recovered(incident):
+        if _all_succeeded(incident):
+            return Heading("🟡", "This run recovered" if len(incident.runs) == 1 else "These runs recovered")
+        endings = {_ENDINGS.get(run.status, _FINAL[Phase.CLOSED]) for run in incident.runs}
+        return endings.pop() if len(endings) == 1 else _FINAL[Phase.CLOSED]
+    if event is Event.MISSED and phase is Phase.CLOSED:
+        return NO_LONGER_DUE
+    if met_by := doubtful_success(incident):
+        return _SUCCESSES[met_by]
+    return _FINAL.get(phase) or EVENTS[event].over
+
+
+def doubtful_success(incident: Incident) -> Status | None:
+    """How the run that met a deadline ended, if it did not simply succeed."""
+    met_by = incident.finding.met_by
+    return met_by if met_by in _SUCCESSES else None
+
+
 def heading(incident: Incident) -> Heading:
     if is_over(incident):
-        if incident.phase is Phase.CLOSED and all(
-            run.status is Status.PARTLY_SUCCEEDED for run in incident.runs
-        ):
-            return _SUCCESSES[Status.PARTLY_SUCCEEDED]
-        return _FINAL.get(incident.phase) or EVENTS[incident.event].over
+        return _heading_when_over(incident)
     if incident.event is Event.SUCCESS and incident.runs:
         return _SUCCESSES.get(incident.runs[0].status, EVENTS[Event.SUCCESS].opened)
     if incident.event is not Event.FAILURE:
         return EVENTS[incident.event].opened
     if not (failed := len(incident.having(Status.FAILED))):
         return (
-            Heading("⚠️", "A task failed")
+            EVENTS[Event.TASK_FAILURE].opened
             if incident.having(Status.TASK_FAILED)
             else Heading("🔄", "Being retried")
         )
@@ -166,7 +245,7 @@ def summary(incident: Incident, without_details: bool = False) -> list[str]:
     if incident.phase is Phase.EXPIRED:
         return ["This DAG has many newer alerts, so I stopped following this one before it was over."]
     if incident.phase is Phase.DAG_GONE:
-        return ["Airflow no longer lists this DAG: its file was removed, or does not import."]
+        return ["Airflow no longer lists this DAG. I do not know why."]
     if incident.event is Event.FAILURE:
         return _run_lines(incident)
     # What was found would contradict the heading once it is over.
@@ -184,9 +263,9 @@ def _run_lines(incident: Incident) -> list[str]:
     lines += filter(None, [what_became(incident)])
     if incident.phase is Phase.SUPERSEDED:
         lines.append("Another run of this DAG has failed since.")
-    if incident.others_failed:
-        lines.append(others_failed(incident))
-    return lines
+    elif _works_again(incident):
+        lines.append("A newer run has succeeded.")
+    return lines + other_runs(incident)
 
 
 def _named(runs: list[IncidentRun]) -> str:
@@ -210,9 +289,22 @@ def what_became(incident: Incident) -> str:
     return f"Of {len(incident.runs):,} runs with failures: {tally}."
 
 
-def others_failed(incident: Incident) -> str:
-    number = incident.others_failed
-    return f"Its other alerts still had {text.count(number, 'failed run')} then." if number else ""
+def other_runs(incident: Incident) -> list[str]:
+    """What an incident that has ended says about the DAG's other runs."""
+    others, gap = incident.finding.other_runs, incident.finding.other_runs_gap
+    lines = []
+    if failed := [run for run in reversed(others) if run.status is Status.FAILED]:
+        some = (
+            f"{'At least ' * bool(gap)}{len(failed):,} other {'run is' if len(failed) == 1 else 'runs are'}"
+        )
+        lines.append(f"{some} still failed: {_named(failed)}.")
+    if retried := [run for run in reversed(others) if run.status is not Status.FAILED]:
+        lines.append(f"Also being retried: {_named(retried)}.")
+    if gap and not failed:
+        lines.append(f"I could not check the DAG's other runs, because {gap}.")
+    if incident.others_failed and not others:
+        lines.append(f"Its other alerts still had {text.count(incident.others_failed, 'failed run')} then.")
+    return lines
 
 
 def found(incident: Incident, without_details: bool) -> str:
@@ -245,9 +337,10 @@ def found(incident: Incident, without_details: bool) -> str:
         case Event.IMPORT_ERROR if finding.dags:
             sentence = f"{text.count(finding.dags, 'DAG')} cannot run until it is fixed."
         case Event.OUTAGE if incident.subject == AIRFLOW:
-            sentence = "It does not answer, so alerts and notices will come once it is back."
+            sentence = "It refuses my requests" if finding.error else "It does not answer"
+            sentence += ", so alerts and notices will come once it is back."
         case Event.OUTAGE:
-            sentence = "No run or task can start until it is back."
+            sentence = "Airflow does not report it as healthy. No run or task can start without it."
     return "\n".join(
         filter(None, [" ".join(filter(None, [sentence, escape(finding.text), paused])), _stood(incident)])
     )
