@@ -85,7 +85,7 @@ def _named_form(call: Call, command: Command) -> Block:
     except lookup.NoSingleDag as error:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
         problem = (
-            f"{error} The values in your command were not kept."
+            f"{error} The values and times in your command were not kept."
             if command.values or command.section_words
             else str(error)
         )

@@ -9,8 +9,12 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def local(zone: str) -> datetime:
+    return now().astimezone(ZoneInfo(zone))
+
+
 def today(zone: str) -> date:
-    return now().astimezone(ZoneInfo(zone)).date()
+    return local(zone).date()
 
 
 def after(seconds: float) -> datetime:

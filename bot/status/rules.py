@@ -13,6 +13,7 @@ from bot.kernel import clock
 from bot.kernel.errors import Refusal
 from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.model.dags import MAX_LENGTH, Selector, read_selector, read_words
+from bot.kernel.secrets.redaction import redact
 
 RUN_LISTS = ("running", "failed", "mine")
 DAG_LISTS = ("paused", "late")
@@ -22,8 +23,8 @@ LIST_WORDS = {name: name for name in RUN_LISTS + DAG_LISTS} | {
     "failures": "failed",
     "overdue": "late",
 }
-# A run's ID may look like a date: `2026-12-29T06:00`, `for_2026-12-29`.
-_OF_A_RUN_ID = re.compile(r":|[^\W_]_+[^\W_]")
+# A run's ID may look like a date: `2026-12-29T06:00`, `for_2026-12-29`. It has no space and is no range.
+_OF_A_RUN_ID = re.compile(r"^(?!.*(?: |\.\.)).*:|[^\W_]_+[^\W_]")
 _HOW = (
     "Type a DAG, a DAG and a day, a run ID, a pattern, tag:x or owner:x; or a list, as in failed tag:x. "
     "“help” shows more."
@@ -96,7 +97,7 @@ def read_status_query(
     if is_one_dag and not _OF_A_RUN_ID.search(rest := " ".join(words[1:])) and is_question(rest):
         return StatusQuery(airflow, selector=selector, question=rest)
     if len(words) > (2 if is_one_dag else 1):
-        raise Refusal(_HOW)
+        raise Refusal(f"I did not understand “{redact(' '.join(words[1:]))[:100]}”. {_HOW}")
     return StatusQuery(airflow, name, selector, words[1] if len(words) == 2 else "")
 
 

@@ -86,7 +86,7 @@ def test_typed_values_reach_their_fields(text, expected):
     [
         ("rows=1,500", "rows", "without commas"),
         ("ids=1,500", "ids", "without commas"),
-        ("day=03/04/2027", "day", "either way round"),
+        ("day=03/04/2027", "day", "Write 2027-03-04 or 2027-04-03"),
         ("region=Mars", "region", "Choose from the list: APAC, EMEA"),
         ("dry_run=maybe", "dry_run", "Choose from the list: Yes, No"),
         ("rows=1 rows=2", "rows", "two values"),

@@ -89,7 +89,7 @@ def test_an_entry_gives_a_value_of_the_right_type(default, schema, typed, value)
         ("a", STRING | {"pattern": "^(a|a)+$"}, "a" * 60 + "!", "too long to check|must match"),
         (None, STRING | {"format": "email"}, "jane", "email address"),
         (None, STRING | {"format": "duration"}, "soon", "a duration"),
-        (LONG_AGO, DATE_TIME, "03/04/2027 10:00", "either way round"),
+        (LONG_AGO, DATE_TIME, "03/04/2027 10:00", "Write 2027-03-04 or 2027-04-03"),
         (LONG_AGO, DATE_TIME, "2027-10-31 02:30", "clocks change"),
         ([1], {"type": "array"}, "1\nx", "In item 2"),
         ({}, {"type": "object"}, "{'a': 1}", "not valid JSON"),

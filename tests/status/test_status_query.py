@@ -1,6 +1,6 @@
 import pytest
 
-from bot.kernel.times.typed_dates import looks_like_a_date
+from bot.kernel.times.phrases import looks_like_a_date
 from bot.status.rules import LIST_WORDS, read_status_query
 
 

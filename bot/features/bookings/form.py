@@ -27,6 +27,7 @@ from bot.kernel.listeners import Call
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person, Right
+from bot.kernel.times.phrases import take_start
 from bot.runs.sections import publish_home
 from bot.slack.text import dag_name
 
@@ -196,8 +197,8 @@ def _reword(draft: Draft, wording: Wording) -> Wording:
 
 SECTION = FormSection(
     name="when",
-    examples={"sales_daily at 02:00": "or `weekdays at 07:00`: book it for later"},
-    take_words=rules.take_time,
+    examples={"sales_daily at 02:00": "or `friday at 9am`, or `weekdays at 7`: book it for later"},
+    take_words=take_start,
     first_fields=rules.from_command,
     fit=rules.fit_fields,
     takes_over=_takes_over,

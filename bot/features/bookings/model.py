@@ -22,7 +22,7 @@ from bot.kernel.outbox.model import MessageData
 from bot.kernel.policy import Person
 from bot.kernel.times import of_day
 from bot.kernel.times.dates import DAY, Span, day_words
-from bot.kernel.times.typed_dates import read_span
+from bot.kernel.times.typed import read_span
 
 # Kinds of message. The subject of each is a booking.
 BOOKING_MESSAGE = "booking"
@@ -65,8 +65,11 @@ class Schedule(Frozen):
     def repeats(self) -> bool:
         return self.repeat is not Repeat.ONCE
 
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(ZoneInfo(self.zone))
+
     def day_of(self, moment: datetime) -> date:
-        return moment.astimezone(ZoneInfo(self.zone)).date()
+        return self.local(moment).date()
 
     def next_after(self, moment: datetime) -> datetime | None:
         if not self.repeats:
@@ -90,17 +93,18 @@ class Schedule(Frozen):
 
     def moment_words(self, moment: datetime, now: datetime) -> str:
         """`Tue 5 Jan at 02:00`."""
-        local = moment.astimezone(ZoneInfo(self.zone))
+        local = self.local(moment)
         return f"{day_words(local.date(), self.day_of(now))} at {local:%H:%M}"
 
     @property
     def words(self) -> str:
-        """`Every Monday at 02:00 (Europe/Madrid), with no end date`."""
+        """`Every Monday at 02:00 Madrid time, with no end date`."""
+        at = f"{self.at:%H:%M} {of_day.zone_words(self.zone)}"
         last = self.last_day and day_words(self.last_day, date.min)
         if not self.repeats:
-            return f"Once, on {last} at {self.at:%H:%M} ({self.zone})"
+            return f"Once, on {last} at {at}"
         end = f"up to and including {last}" if last else "with no end date"
-        return f"{self._days} at {self.at:%H:%M} ({self.zone}), {end}"
+        return f"{self._days} at {at}, {end}"
 
     @property
     def _days(self) -> str:
@@ -132,7 +136,7 @@ class BookingSpec(Frozen):
         return self.values | self.extra_conf
 
     def span_at(self, moment: datetime) -> Span | None:
-        return read_span(self.days, self.schedule.day_of(moment)) if self.days else None
+        return read_span(self.days, self.schedule.local(moment)) if self.days else None
 
 
 class Status(StrEnum):
@@ -264,13 +268,13 @@ def outcome_of(outcome: Outcome, run: TrackedRun | None, days: Sequence[DayStatu
 
 def moves_with_starts(text: str, schedule: Schedule, now: datetime) -> bool:
     """Whether the text is valid on the day of every start, and names later days for later starts."""
-    days = [schedule.day_of(moment) for moment in schedule.upcoming(now, _SAMPLE_STARTS)]
+    starts = [schedule.local(moment) for moment in schedule.upcoming(now, _SAMPLE_STARTS)]
     try:
-        for day in days:
-            read_span(text, day)
+        for start in starts:
+            read_span(text, start)
         # A date without a year moves too, but not twice in ten weeks.
-        later = [day + step * _FIVE_WEEKS for day in days[:1] for step in range(3)]
-        return len({read_span(text, day).first for day in later}) == len(later)
+        later = [start + step * _FIVE_WEEKS for start in starts[:1] for step in range(3)]
+        return len({read_span(text, start).first for start in later}) == len(later)
     except Refusal:
         return False
 

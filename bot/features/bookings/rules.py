@@ -1,6 +1,5 @@
 """Turns the form's When fields into a booking, and a booking back into those fields."""
 
-import re
 from calendar import day_name
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
@@ -15,6 +14,7 @@ from bot.forms.model import (
     NOTE,
     Control,
     Field,
+    Untouched,
     canonical,
     is_option,
     option_name,
@@ -28,36 +28,12 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.model.timetable import MAX_RUNS, Scope
 from bot.kernel.secrets.values import holds_secret, mask
 from bot.kernel.text import some
-from bot.kernel.times import of_day
-from bot.kernel.times.dates import DAY
-from bot.kernel.times.typed_dates import VALUES_FOLLOW, follows_values, outside_quotes, read_span
+from bot.kernel.times.dates import day_words
+from bot.kernel.times.of_day import EVERY_DAY, WORKDAYS, zone_words
+from bot.kernel.times.typed import Start, read_span, read_start
 
 WHEN_OPTIONS = tuple(map(option_name, ("when", "on", "at", "weekdays", "day", "until", "scope")))
 WHEN, ON, AT, WEEKDAYS, DAY_OF_MONTH, UNTIL, SCOPE = WHEN_OPTIONS
-
-# It never repeats what was typed, which may hold a secret.
-HOW = "The time in your command was not clear. Pick it here, or write it as 02:00 or 2pm, in your own zone."
-
-_WEEKDAYS = {name[:size].lower(): day for day, name in enumerate(day_name) for size in (3, len(name))}
-_REPEATS = {
-    "daily": Repeat.DAILY,
-    "every day": Repeat.DAILY,
-    "every night": Repeat.DAILY,
-    "weekdays": Repeat.WEEKDAYS,
-    "every weekday": Repeat.WEEKDAYS,
-}
-_DAYS = "|".join(["today", "tonight", "tomorrow", *_REPEATS, *(f"every {name}" for name in _WEEKDAYS)])
-_DAYS = _DAYS.replace(" ", r"\s+")
-# In "for today at 02:00", today is the data date.
-_AT = re.compile(
-    rf"(?<!\sfor)\s+((?:(?:{_DAYS})\s+)?at\s+((?:(?!\sat\s).){{1,60}}?))(?=[,;]?\s+for\s|{VALUES_FOLLOW})",
-    re.IGNORECASE | re.DOTALL,
-)
-_LIKE_A_TIME = re.compile(r"\d\d?(?::\d\d|(?:\.\d\d)?\s*[ap]\.?m\b)|(?:noon|midnight)\b", re.IGNORECASE)
-_PHRASE = re.compile(
-    rf"(?:(?P<before>{_DAYS}) )?at (?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?::00)?)?"
-    rf"(?: ?(?P<half>[ap])\.?m\.?)?(?: (?P<after>{_DAYS}))?"
-)
 
 NOW = "now"
 FURTHEST = timedelta(days=366)
@@ -83,6 +59,15 @@ SCOPES = {
     Scope.ALL.value: "All days, also those that succeeded",
 }
 
+_HOW = (
+    "Choose here when to start. In a command, write a time in your own zone, as in friday at 09:00, "
+    "and a value as name=value."
+)
+_START_OR_DATA = (
+    "To start on that day, choose At a time. To run its data, choose Now and write it as the day."
+)
+_PICK_REPEAT = "Choose Every week, or At a time for the first of them."
+
 NO_SECRET = (
     "A booking cannot hold a secret, as the bot would have to keep it. Take it out, or run this now. "
     "An Airflow Connection is the place for a lasting one."
@@ -94,46 +79,6 @@ _SAME_DAYS = (
 _SAME_MOMENT = (
     "Every start would be for this same moment. Empty it, or write a day such as yesterday instead."
 )
-
-
-def take_time(command: str) -> tuple[str, str]:
-    """A command without its `at …`, and that phrase.
-
-    After a `name=value`, it is taken only where it looks like a time: `note=look at this` is one value.
-    """
-    visible = outside_quotes(command)
-    for match in _AT.finditer(visible):
-        before = visible[: match.start()]
-        is_in_json = before.count("{") > before.count("}")
-        if not follows_values(before) or (_LIKE_A_TIME.match(match[2]) and not is_in_json):
-            return command[: match.start()] + command[match.end() :], command[match.start(1) : match.end(1)]
-    return command, ""
-
-
-def read_time(phrase: str, zone: str, now: datetime) -> Schedule:
-    """With no day, it is the next such time."""
-    text = " ".join(re.sub("[`\"'*_,;!]", " ", phrase.lower()).split()).removesuffix(".")
-    match = _PHRASE.fullmatch(text.replace("noon", "12:00").replace("midnight", "00:00"))
-    if not match or (match["before"] and match["after"]):
-        raise Refusal(HOW)
-    at = _clock(int(match["hour"]), match["minute"], match["half"])
-    days, local = match["before"] or match["after"] or "", ZoneInfo(zone)
-    if days in _REPEATS:
-        return Schedule(repeat=_REPEATS[days], zone=zone, at=at)
-    if days.startswith("every"):
-        return Schedule(repeat=Repeat.WEEKLY, zone=zone, at=at, weekdays=(_WEEKDAYS[days.split()[1]],))
-    today = now.astimezone(local).date()
-    coming = of_day.next_time(now, zone, at).astimezone(local).date()
-    day = {"today": today, "tomorrow": today + DAY}.get(days, coming)
-    return Schedule(repeat=Repeat.ONCE, zone=zone, at=at, last_day=day)
-
-
-def _clock(hour: int, minute: str | None, half: str | None) -> time:
-    # "At 2" may be by day or by night.
-    is_clear = 1 <= hour <= 12 if half else hour < 24 and (minute is not None or hour > 12)
-    if not is_clear or int(minute or 0) > 59:
-        raise Refusal(HOW)
-    return time(hour % 12 + 12 * (half == "p") if half else hour, int(minute or 0))
 
 
 def _new(name: str, zone: str, today: date) -> Field:
@@ -167,44 +112,89 @@ def _new(name: str, zone: str, today: date) -> Field:
 def fit_fields(fields: Sequence[Field], entries: Entries, zone: str, now: datetime) -> Fields:
     """The form with just the fields that its When needs: after the DAG's own, and before More options."""
     there = {field.name: field for field in fields if field.name in WHEN_OPTIONS}
-    chosen = read_values([there[WHEN]], entries, zone).values.get(WHEN, NOW) if WHEN in there else NOW
-    has_days = chosen != NOW and any(field.name == DAYS for field in fields)
-    names = (WHEN, *_FIELDS_OF[chosen], *([SCOPE] if has_days else []))
+    chosen = read_values([there[WHEN]], entries, zone).values.get(WHEN) if WHEN in there else NOW
+    if chosen is None:
+        # Until the person chooses, the form keeps the day and the time that their command named.
+        names = tuple(name for name in (WHEN, ON, WEEKDAYS, DAY_OF_MONTH, AT, UNTIL) if name in there)
+    else:
+        has_days = chosen != NOW and any(field.name == DAYS for field in fields)
+        names = (WHEN, *_FIELDS_OF[chosen], *([SCOPE] if has_days else []))
     today = now.astimezone(ZoneInfo(zone)).date()
     above, more = options.split_more_options([field for field in fields if field.name not in there])
     ours = (there.get(name) or _new(name, zone, today) for name in names)
     return (*above, *ours, *more)
 
 
-def _holding(values: Mapping[str, Any], zone: str, today: date) -> Fields:
-    given = {name: value for name, value in values.items() if value}
-    return tuple(with_start(_new(name, zone, today), value, "That") for name, value in given.items())
+def _filled(
+    repeat: Repeat, start: Start, zone: str, today: date, scope: Scope | None = None
+) -> dict[str, Field]:
+    values = {
+        WHEN: repeat.value,
+        ON if repeat is Repeat.ONCE else UNTIL: start.day and start.day.isoformat(),
+        AT: start.at and start.at.isoformat(),
+        WEEKDAYS: [day_name[day] for day in start.weekdays],
+        DAY_OF_MONTH: start.day_of_month,
+        SCOPE: scope and scope.value,
+    }
+    return {
+        name: with_start(_new(name, zone, today), value, "That") for name, value in values.items() if value
+    }
 
 
 def fields_showing(schedule: Schedule, today: date, zone: str, scope: Scope | None = None) -> Fields:
     """The fields that show this schedule. `fit_fields` drops those that the schedule does not need."""
-    last_day = schedule.last_day and schedule.last_day.isoformat()
-    values = {
-        WHEN: schedule.repeat.value,
-        UNTIL if schedule.repeats else ON: last_day,
-        AT: schedule.at.isoformat(),
-        WEEKDAYS: [day_name[day] for day in schedule.weekdays],
-        DAY_OF_MONTH: schedule.day_of_month,
-        SCOPE: scope and scope.value,
-    }
-    return _holding(values, zone, today)
+    start = Start(
+        schedule.at, schedule.last_day, weekdays=schedule.weekdays, day_of_month=schedule.day_of_month
+    )
+    return tuple(_filled(schedule.repeat, start, zone, today, scope).values())
 
 
 def from_command(_dag: Dag, phrase: str, zone: str, now: datetime) -> Fields:
-    """A time that cannot be read is asked for: it never turns into Now."""
+    """What the phrase leaves open is an empty field that must be filled in. It never turns into Now."""
     if not phrase:
         return ()
-    today = now.astimezone(ZoneInfo(zone)).date()
+    local = now.astimezone(ZoneInfo(zone))
+    today = local.date()
     try:
-        return fields_showing(read_time(phrase, zone, now), today, zone)
+        start = read_start(phrase, local)
     except Refusal as refusal:
-        asking = emptied(_new(AT, zone, today), str(refusal))
-        return (*_holding({WHEN: Repeat.ONCE.value}, zone, today), asking)
+        return (emptied(_new(WHEN, zone, today), f"{refusal} {_HOW}", Untouched.INSIST),)
+    if start is None:
+        return ()
+    repeat = _repeat_of(start)
+    day_field = {Repeat.ONCE: ON, Repeat.MONTHLY: DAY_OF_MONTH}.get(repeat, WEEKDAYS)
+    advice = _PICK_REPEAT if start.repeats else _START_OR_DATA
+    questions = {
+        WHEN: start.kind_question and f"{start.kind_question} {advice}",
+        day_field: start.day_question and f"{start.day_question} Pick the day.",
+        AT: start.time_question and f"{start.time_question} Pick the time.",
+    }
+    asking = {
+        name: emptied(_new(name, zone, today), question, Untouched.INSIST)
+        for name, question in questions.items()
+        if question
+    }
+    fields = _filled(repeat, start, zone, today)
+    if not asking:
+        fields[WHEN] = fields[WHEN].but(remark=f"I read your command as: {_reading(start, zone, today)}.")
+    return tuple((fields | asking).values())
+
+
+def _repeat_of(start: Start) -> Repeat:
+    if start.repeats == "weekly":
+        return {EVERY_DAY: Repeat.DAILY, WORKDAYS: Repeat.WEEKDAYS}.get(start.weekdays, Repeat.WEEKLY)
+    return Repeat.MONTHLY if start.repeats else Repeat.ONCE
+
+
+def _reading(start: Start, zone: str, today: date) -> str:
+    """`Fri 8 Jan, 09:00 Madrid time`. The start has no open question."""
+    assert start.at is not None
+    if start.day and not start.repeats:
+        return f"{day_words(start.day, today)}, {start.at:%H:%M} {zone_words(zone)}"
+    repeat = _repeat_of(start)
+    weekdays = start.weekdays if repeat is Repeat.WEEKLY else ()
+    days = {"last_day": start.day, "weekdays": weekdays, "day_of_month": start.day_of_month}
+    return Schedule(repeat=repeat, zone=zone, at=start.at, **days).words
 
 
 def is_later(values: Mapping[str, Any]) -> bool:
@@ -251,13 +241,13 @@ def booking_errors(schedule: Schedule, values: Mapping[str, Any], now: datetime)
         found[LOGICAL_DATE] = _SAME_MOMENT
     if not days:
         return found
-    starts, today = schedule.upcoming(now, 1) if schedule.repeats else [], schedule.day_of(now)
+    starts = schedule.upcoming(now, 1) if schedule.repeats else []
     if starts and not moves_with_starts(days, schedule, now):
         return found | {DAYS: _SAME_DAYS}
-    day = schedule.day_of(starts[0]) if starts else today
-    if problem := days_error(days, chosen.logical_date, day):
+    read_at = schedule.local(starts[0] if starts else now)
+    if problem := days_error(days, chosen.logical_date, read_at):
         return found | {DAYS: problem}
-    if read_span(days, day).length > MAX_RUNS:
+    if read_span(days, read_at).length > MAX_RUNS:
         return found | {DAYS: f"A range holds at most {MAX_RUNS:,} runs. Write a shorter one."}
     return found
 
@@ -289,7 +279,7 @@ def spec_of(
         extra_conf=chosen.extra_conf,
         note=chosen.note,
         logical_date=chosen.logical_date,
-        days=str(read_span(days, schedule.day_of(now))) if days and not schedule.repeats else days,
+        days=str(read_span(days, schedule.local(now))) if days and not schedule.repeats else days,
         scope=Scope(values.get(SCOPE, Scope.MISSING_AND_FAILED)),
     )
 

@@ -1,7 +1,7 @@
 """The field of the /trigger form that takes a day or a range. Submitting it opens the preview."""
 
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,8 +15,10 @@ from bot.forms.sections import FormSection, Response, Submission
 from bot.kernel import clock
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag
-from bot.kernel.times.dates import Span
-from bot.kernel.times.typed_dates import LONGEST, read_span, take_days
+from bot.kernel.times.dates import Span, span_words
+from bot.kernel.times.grammar import LONGEST
+from bot.kernel.times.phrases import take_days
+from bot.kernel.times.typed import read_span
 
 DAYS = option_name("days")
 
@@ -34,7 +36,12 @@ def first_fields(dag: Dag, days: str, zone: str, now: datetime) -> Fields:
     if not days:
         return (_days_field(),) if dag.schedule else ()
     field = started(_days_field(), " ".join(days.split())[: LONGEST + 1])
-    return (field.but(remark=days_error(days, None, now.astimezone(ZoneInfo(zone)).date())),)
+    local = now.astimezone(ZoneInfo(zone))
+    if error := days_error(days, None, local):
+        return (field.but(remark=f"⚠️ {error}"),)
+    return (
+        field.but(remark=f"Today, “{field.shown}” means {span_words(read_span(days, local), local.date())}."),
+    )
 
 
 def fit(fields: Fields, _entries: Entries, _zone: str, _now: datetime) -> Fields:
@@ -51,11 +58,12 @@ def days_in(values: Mapping[str, Any]) -> str:
     return str(values.get(DAYS) or "").strip()
 
 
-def days_error(days: str, logical_date: datetime | None, today: date) -> str:
+def days_error(days: str, logical_date: datetime | None, now: datetime) -> str:
+    """`now` is in the person's time zone."""
     if logical_date:
         return "Give a day here or a logical date under More options, but not both."
     try:
-        read_span(days, today)
+        read_span(days, now)
     except Refusal as refusal:
         return str(refusal)
     return ""
@@ -83,12 +91,12 @@ def _has_days(_draft: Draft, values: Mapping[str, Any]) -> bool:
 
 
 def _check(form: Submission) -> dict[str, str]:
-    error = days_error(days_in(form.values), form.options.logical_date, clock.today(form.actor.person.zone))
+    error = days_error(days_in(form.values), form.options.logical_date, clock.local(form.actor.person.zone))
     return {DAYS: error} if error else {}
 
 
 def _submit(form: Submission) -> Response:
-    span = read_span(days_in(form.values), clock.today(form.actor.person.zone))
+    span = read_span(days_in(form.values), clock.local(form.actor.person.zone))
     request = range_request_of(form.draft, form.declared, form.conf, form.options, span)
     return Response(push=lambda call: preview_of(call, form.draft.dag, request, form.draft.form_id))
 

@@ -17,7 +17,8 @@ from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import RunRef
 from bot.kernel.policy import Right
-from bot.kernel.times.typed_dates import looks_like_a_date, read_span
+from bot.kernel.times.phrases import looks_like_a_date
+from bot.kernel.times.typed import read_span
 from bot.runs.sections import DagPart, DagQuery, DagQuestion, DagSection, FinishSection, Query, RunGroups
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
@@ -78,7 +79,7 @@ def _ranges_in_list(
 
 
 def _days(engine: Engine, actor: Actor, dag: Dag, typed: str) -> Message | RunRef:
-    return days_report(engine, actor, dag, read_span(typed, clock.today(actor.person.zone)))
+    return days_report(engine, actor, dag, read_span(typed, clock.local(actor.person.zone)))
 
 
 def _may_rerun(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:

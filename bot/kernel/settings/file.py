@@ -32,7 +32,8 @@ from bot.kernel.settings.values import (
     lower,
 )
 from bot.kernel.text import straighten
-from bot.kernel.times.of_day import EVERY_DAY, next_time, read_time, read_weekdays
+from bot.kernel.times.of_day import EVERY_DAY, next_time
+from bot.kernel.times.typed import read_time, read_weekdays
 
 MAX_MINUTES, MAX_HOURS = 7 * 24 * 60, 366 * 24
 Minutes = Annotated[int, Field(ge=1, le=MAX_MINUTES)]
@@ -99,11 +100,19 @@ class AlertOptions(Frozen):
 
 def _time(value: Any) -> time:
     """TOML has a time of its own, without quotes."""
-    return read_time(str(value))
+    try:
+        return read_time(str(value))
+    except Refusal:
+        raise ValueError(f"“{str(value).strip()[:40]}” is not a time of day such as 08:30") from None
 
 
 def _days(value: Any) -> tuple[int, ...]:
-    if not (days := read_weekdays(" ".join(map(str, value)) if isinstance(value, list) else str(value))):
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    try:
+        days = read_weekdays(text)
+    except Refusal:
+        raise ValueError(f"“{text[:40]}” is not a day of the week such as mon, mon-fri or weekdays") from None
+    if not days:
         raise ValueError("is empty. Leave it out to mean every day")
     return days
 

@@ -1,6 +1,5 @@
-"""Times of day and days of the week: as people type them, and when a zone's clocks next show them."""
+"""Times of day and days of the week: their words, and when a zone's clocks next show them."""
 
-import re
 from calendar import monthrange
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, time, timedelta
@@ -9,48 +8,29 @@ from zoneinfo import ZoneInfo
 from apscheduler.triggers.cron import CronTrigger
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-EVERY_DAY, WORKDAYS = tuple(range(7)), tuple(range(5))
-_SETS = {
-    **dict.fromkeys(["daily", "day", "everyday"], EVERY_DAY),
-    **dict.fromkeys(["weekday", "workday"], WORKDAYS),
-    "weekend": (5, 6),
-}
-TIME = re.compile(r"(?i)(?<![\w:.])(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?(?![\w:])")
-
-
-def read_time(text: str) -> time:
-    """Raises `ValueError` with words that follow the name of what was wrong."""
-    if found := TIME.fullmatch(text.strip()):
-        hour, minute, half = int(found[1]), int(found[2] or 0), (found[3] or "").lower()
-        if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
-            return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
-    raise ValueError(f"“{text.strip()[:40]}” is not a time of day such as 08:30")
-
-
-def read_weekdays(text: str) -> tuple[int, ...]:
-    """Monday is 0. It takes names, ranges such as mon-fri, and "weekdays". Raises as `read_time` does."""
-    joined = re.sub(r"\s*(?:[-–—]|\bto\b)\s*", "-", text.lower())
-    days: set[int] = set()
-    for word in re.findall(r"[^\s,;/&.]+", joined):
-        if word.removesuffix("s") in _SETS:
-            days.update(_SETS[word.removesuffix("s")])
-        elif word not in ("on", "and", "every", "at"):
-            first, _, last = word.partition("-")
-            start, end = _weekday(first), _weekday(last or first)
-            days.update((start + step) % 7 for step in range((end - start) % 7 + 1))
-    return tuple(sorted(days))
-
-
-def _weekday(word: str) -> int:
-    for number, name in enumerate(WEEKDAYS):
-        if (len(word) > 1 and f"{name.lower()}s".startswith(word)) or word == f"{name[:3].lower()}s":
-            return number
-    raise ValueError(f"“{word[:40]}” is not a day of the week such as mon, mon-fri or weekdays")
+EVERY_DAY, WORKDAYS, WEEKEND = tuple(range(7)), tuple(range(5)), (5, 6)
 
 
 def weekday_words(days: Sequence[int]) -> str:
     names = {EVERY_DAY: "every day", WORKDAYS: "Monday to Friday"}
     return names.get(tuple(days)) or "on " + ", ".join(WEEKDAYS[day][:3] for day in days)
+
+
+def zone_words(zone: str) -> str:
+    """`Madrid time`. A zone that is not named after a place keeps its name."""
+    is_place = "/" in zone and not zone.startswith("Etc/")
+    return f"{zone.rpartition('/')[2].replace('_', ' ')} time" if is_place else zone
+
+
+def clock_change(local: datetime) -> str:
+    """What becomes of this time if the clocks skip or repeat it, or else ""."""
+    first, second = (local.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first == second:
+        return ""
+    if first < second:
+        return f"The clocks go back that night, so {local:%H:%M} comes twice. I would use the first."
+    later = first.astimezone(local.tzinfo)
+    return f"The clocks go forward that night, so there is no {local:%H:%M}. I would use {later:%H:%M}."
 
 
 def instant(wall: datetime, zone: str) -> datetime:

@@ -6,14 +6,12 @@ import pytest
 from bot.features.bookings import form
 from bot.features.bookings import rules as booking_rules
 from bot.features.bookings.model import Schedule
-from bot.features.bookings.rules import read_time
 from bot.features.days import form as days_form
 from bot.forms import model as form_model
 from bot.forms.rules import options
 from bot.forms.rules.form import read_values, start_each
 from bot.forms.rules.prefill import read_command
 from bot.forms.views import at_page
-from bot.kernel.errors import Refusal
 from tests.support.forms import ZONE, draft_of, param, submit_untouched
 
 # Monday, 17:00 in Madrid.
@@ -26,7 +24,7 @@ DAILY = Schedule(repeat="daily", zone=ZONE, at=time(2))
     ("text", "phrase", "days", "values"),
     [
         ("dag at 02:00", "at 02:00", "", {}),
-        ("dag AT  2 pm for yesterday a=1 b=two words", "AT  2 pm", "yesterday", {"a": "1", "b": "two words"}),
+        ("dag AT  2 pm for yesterday a=1 b=two words", "AT 2 pm", "yesterday", {"a": "1", "b": "two words"}),
         ("dag a=1 for last week at 02:00", "at 02:00", "last week", {"a": "1"}),
         ("dag a=1 at 02:00 b=2 for yesterday", "at 02:00", "yesterday", {"a": "1", "b": "2"}),
         ("dag for today at 23:00", "at 23:00", "today", {}),
@@ -37,10 +35,27 @@ DAILY = Schedule(repeat="daily", zone=ZONE, at=time(2))
         ("dag a=look at 5 rows at 25:00", "at 25:00", "", {"a": "look at 5 rows"}),
         ('dag a="meet at 10:00"', "", "", {"a": "meet at 10:00"}),
         ("at", "", "", {}),
+        ("env:prod dag tomorrow a=1 at 9", "tomorrow at 9", "", {"a": "1"}),
+        ("dag a=1 every monday at 7", "every monday at 7", "", {"a": "1"}),
+        ("dag a=1 on friday at 09:00 for yesterday", "on friday at 09:00", "yesterday", {"a": "1"}),
+        ("dag a=1 tomorrow", "tomorrow", "", {"a": "1"}),
+        ('dag a="x y" friday', "friday", "", {"a": "x y"}),
+        ("dag for yesterday in 2 hours", "in 2 hours", "yesterday", {}),
+        ("dag for yesterday 06:00-12:00 at 14:00", "at 14:00", "yesterday 06:00-12:00", {}),
+        ("dag for yesterday at teatime", "at teatime", "yesterday", {}),
+        ("dag last week", "", "last week", {}),
+        ("dag tomorow a=1", "tomorow", "", {"a": "1"}),
+        (
+            "dag a=Black Friday b=last week c=top 10",
+            "",
+            "",
+            {"a": "Black Friday", "b": "last week", "c": "top 10"},
+        ),
+        ("dag a=2027-07-01 6pm b=hi {you} there", "", "", {"a": "2027-07-01 6pm", "b": "hi {you} there"}),
     ],
 )
 def test_a_time_stands_anywhere_in_the_command(text, phrase, days, values):
-    command = read_command(text, [], SECTIONS)
+    command = read_command(text, ["prod"], SECTIONS)
     words = command.section_words
     assert (words.get("when", ""), words.get("days", ""), command.problem) == (phrase, days, "")
     assert {name: typed.text for name, typed in command.values} == values
@@ -52,10 +67,15 @@ def test_a_time_goes_with_json():
         assert (command.section_words, command.values) == ({"when": "at 02:00"}, [("a", "at 03:00")])
 
 
+def opened(phrase):
+    fields = booking_rules.fit_fields(booking_rules.from_command(None, phrase, ZONE, NOW), {}, ZONE, NOW)
+    return fields, *read_values(fields, {}, ZONE)
+
+
 @pytest.mark.parametrize(
     ("phrase", "words"),
     [
-        ("at 02:00", "Once, on Tue 5 Jan 2027 at 02:00"),
+        ("at 02:00", "Once, on Tue 5 Jan 2027 at 02:00 Madrid time"),
         ("at 17:00", "Once, on Tue 5 Jan 2027 at 17:00"),
         ("at 5.30 P.M.", "Once, on Mon 4 Jan 2027 at 17:30"),
         ("at 12am", "Once, on Tue 5 Jan 2027 at 00:00"),
@@ -63,20 +83,40 @@ def test_a_time_goes_with_json():
         ("tonight at midnight", "Once, on Tue 5 Jan 2027 at 00:00"),
         ("every  Mon at 8:30", "Every Monday at 08:30"),
         ("weekdays at 7am", "Monday to Friday at 07:00"),
+        ("daily at 07:00", "Every day at 07:00"),
+        (
+            "weekends at 9 until 31 Jan",
+            "Every Saturday and Sunday at 09:00 Madrid time, up to and including Sun 31",
+        ),
+        ("monthly on the 15th at noon", "On day 15 of every month at 12:00"),
     ],
 )
-def test_it_is_the_next_such_time(phrase, words):
-    assert read_time(phrase, ZONE, NOW).words.startswith(words)
+def test_a_clear_phrase_fills_the_form(phrase, words):
+    fields, values, errors = opened(phrase)
+    assert booking_rules.read_schedule(fields, values, ZONE).words.startswith(words)
+    assert not errors
 
 
-@pytest.mark.parametrize("phrase", ["at 2", "at 24:00", "at 13pm", "at 02:60", "at 02:00 UTC", "at teatime"])
-def test_an_unclear_time_is_asked_for_and_never_means_now(phrase):
-    with pytest.raises(Refusal):
-        read_time(phrase, ZONE, NOW)
-    values, errors = read_values(
-        booking_rules.fit_fields(booking_rules.from_command(None, phrase, ZONE, NOW), {}, ZONE, NOW), {}, ZONE
-    )
-    assert (values[booking_rules.WHEN], list(errors)) == ("once", [booking_rules.AT])
+@pytest.mark.parametrize(
+    ("phrase", "asked"),
+    [
+        *((phrase, ["when"]) for phrase in ("at 24:00", "at 13pm", "at 02:60", "at 02:00 UTC", "at teatime")),
+        *((phrase, ["when"]) for phrase in ("every other monday at 7", "tomorow", "mon and wed at 7")),
+        ("tomorrow", ["when", "at"]),
+        ("friday", ["when", "at"]),
+        ("on friday", ["at"]),
+        ("next friday at 9", ["on"]),
+        ("3/4 at 9", ["on"]),
+        ("28 March at 02:30", ["at"]),
+        ("weekly at 7", ["weekdays"]),
+        ("monthly", ["day", "at"]),
+    ],
+)
+def test_what_is_unclear_is_asked_for_and_never_means_now(phrase, asked):
+    fields, values, errors = opened(phrase)
+    assert list(errors) == list(map(form_model.option_name, asked))
+    assert all(field.remark for field in fields if field.name in errors)
+    assert values.get(booking_rules.WHEN) != booking_rules.NOW
 
 
 def test_any_schedule_comes_back_from_a_form_of_several_pages():

@@ -11,7 +11,8 @@ from bot.features.alerts.rules.command import read_command
 from bot.features.digests import rules as digest_rules
 from bot.kernel.errors import Refusal
 from bot.kernel.settings.file import AlertOptions
-from bot.kernel.times.of_day import EVERY_DAY, WORKDAYS, read_time, read_weekdays, weekday_words
+from bot.kernel.times.of_day import EVERY_DAY, WORKDAYS, weekday_words
+from bot.kernel.times.typed import read_time, read_weekdays
 
 DAYS = st.sets(st.integers(0, 6), min_size=1).map(lambda days: tuple(sorted(days)))
 
@@ -66,8 +67,8 @@ def test_commands_as_people_type_them(typed, meant):
         ("digest 08:30", "which DAGs"),
         ("sales digest 25:00", "not a time of day"),
         ("sales digest 13pm", "not a time of day"),
-        ("sales digest 08:30 CET", "not a day of the week"),
-        ("sales digest 08:30 17:00", "not a day of the week"),
+        ("sales digest 08:30 CET", "did not understand “cet”"),
+        ("sales digest 08:30 17:00", "did not understand “17:00” there"),
     ],
 )
 def test_what_cannot_be_read_is_refused(typed, problem):

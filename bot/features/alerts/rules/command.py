@@ -5,7 +5,9 @@ from datetime import time
 from typing import Literal, NamedTuple
 
 from bot.kernel.errors import Refusal
-from bot.kernel.times.of_day import EVERY_DAY, TIME, read_time, read_weekdays
+from bot.kernel.times.of_day import EVERY_DAY
+from bot.kernel.times.phrases import looks_like_a_time
+from bot.kernel.times.typed import read_time_and_weekdays
 
 _ADD = {"add", "on", "watch", "subscribe"}
 _REMOVE = {"off", "remove", "rm", "delete", "stop", "unwatch", "unsubscribe"}
@@ -53,16 +55,14 @@ def _read_digest(words: list[str]) -> WatchCommand | None:
         rest = rest[1:] if rest[0].lower() in ("for", "of") else rest
         size = 2 if rest and rest[0].lower().startswith("env:") else 1
         target, rest = rest[:size], rest[size:]
-        if not target or TIME.fullmatch(target[0]) or target[0].lower() in ("at", *_REMOVE):
+        if not target or looks_like_a_time(target[0]) or target[0].lower() in ("at", *_REMOVE):
             raise Refusal("Say which DAGs first, as in: tag:finance digest 08:30.")
     target += [word for word in rest if word.lower().startswith("env:")]
     when = " ".join(word for word in rest if word not in target)
     if verb in _REMOVE or when.lower() in _REMOVE:
         return WatchCommand("stop digest", " ".join(target))
-    found = TIME.search(when)
     try:
-        at = read_time(found[0]) if found else DEFAULT_TIME
-        days = read_weekdays(TIME.sub(" ", when, count=1)) or EVERY_DAY
-    except ValueError as error:
-        raise Refusal(f"{error}. Type it like this: tag:finance digest 08:30 weekdays.") from None
-    return WatchCommand("digest", " ".join(target), at, days)
+        at, days = read_time_and_weekdays(when)
+    except Refusal as refusal:
+        raise Refusal(f"{refusal} Type it like this: tag:finance digest 08:30 weekdays.") from None
+    return WatchCommand("digest", " ".join(target), at or DEFAULT_TIME, days or EVERY_DAY)
