@@ -120,7 +120,7 @@ def _picked_dag(call: Call, value: str) -> Dag:
     for dag in lookup.visible(call.engine, call.actor):
         if views.option_value(dag.ref) == value:
             return dag
-    raise Refusal("That DAG is no longer there. Choose another.")
+    raise Refusal("That DAG is no longer among those that you can see. Choose another.")
 
 
 def open_form(call: Call) -> None:

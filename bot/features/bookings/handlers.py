@@ -1,6 +1,7 @@
 """The buttons of a booking, wherever it is shown."""
 
 from collections.abc import Callable
+from functools import partial
 
 from bot.features.bookings import service, views
 from bot.features.bookings.model import Booking
@@ -8,7 +9,7 @@ from bot.features.bookings.views import BookingRow, Place, cancel_question, read
 from bot.forms.handlers import show_when_ready
 from bot.forms.sections import FormSection
 from bot.forms.views import form_modal
-from bot.kernel import access
+from bot.kernel import access, clock
 from bot.kernel.access import usable_blocks
 from bot.kernel.listeners import Call, Listeners
 from bot.kernel.outbox import views as outbox_views
@@ -39,7 +40,12 @@ def register(listen: Listeners) -> None:
 
     def skip_booking(call: Call) -> None:
         pk, moment, place = read_booking_value(call.value)
-        answer(call, service.skip(call.engine, call.actor, pk, moment), views.skipped, place)
+        answer(
+            call,
+            service.skip(call.engine, call.actor, pk, moment),
+            partial(views.skipped, now=clock.now()),
+            place,
+        )
 
     def cancel_booking(call: Call) -> None:
         pk, _, place = read_booking_value(call.value)

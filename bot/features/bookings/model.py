@@ -181,7 +181,7 @@ class Booking(Frozen):
     skipped_at: datetime | None = None
     # The start that did not happen, for as long as Run now is offered for it.
     missed_at: datetime | None = None
-    # Why the booking stopped, as plain text. `detail` is not shown in a shared channel.
+    # Why the booking stopped or is blocked, as plain text. A shared channel is not shown `detail`.
     reason: str = ""
     detail: str = ""
     cancelled_by_name: str = ""
@@ -201,6 +201,16 @@ class Booking(Frozen):
     @property
     def upcoming(self) -> list[datetime]:
         return list(islice(self.schedule.starts_from(self.next_at), SHOWN_STARTS))
+
+    def skipped(self, now: datetime) -> list[datetime]:
+        """The coming starts that are skipped. Skip next takes them in order, and `skipped_at` is the last."""
+        last, coming = self.skipped_at or now, self.schedule.starts_from(self.schedule.next_after(now))
+        return list(takewhile(lambda moment: moment <= last, coming))
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether the next start would fail, with the DAG as it was last read."""
+        return self.status is Status.ACTIVE and bool(self.reason)
 
     @property
     def is_changeable(self) -> bool:

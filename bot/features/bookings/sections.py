@@ -1,6 +1,6 @@
 """The bookings in /dag-status and on the Home tab."""
 
-from bot.features.bookings import store, views
+from bot.features.bookings import service, store, views
 from bot.features.bookings.model import Booking
 from bot.features.bookings.views import LATER, BookingRow, Place
 from bot.kernel import access, clock
@@ -19,8 +19,11 @@ from bot.runs.sections import (
     Screen,
     Section,
 )
-from bot.runs.views.lists import Listing, page_of
+from bot.runs.views.lists import PREVIEW_SIZE, Listing, page_of
 from bot.slack.blocks import Block
+
+# How long a list waits to hear from Airflow whether its bookings can still start.
+CHECKING_SECONDS = 0.4
 
 
 def _listed(query: Query) -> list[BookingRow]:
@@ -41,6 +44,8 @@ def _listed(query: Query) -> list[BookingRow]:
 
 
 def _list(query: Query) -> Fact[Listing]:
+    shown = [row.booking for row in page_of(_listed(query), query.page).items]
+    service.start_checking(query.engine, shown, CHECKING_SECONDS)()
     return Complete(views.booking_list(page_of(_listed(query), query.page)), clock.now())
 
 
@@ -51,8 +56,12 @@ def _on_home(query: Query) -> Fact[list[Block]]:
 def _of_dag(query: DagQuery) -> FinishSection:
     """Whoever may view a DAG sees everyone's bookings of it."""
     engine, actor, me = query.engine, query.actor, query.actor.person.id
+    with engine.db.read() as db:
+        to_check = [] if query.is_airflow_down else store.active_for(db, query.dag.ref)[:PREVIEW_SIZE]
+    finish_checking = service.start_checking(engine, to_check, CHECKING_SECONDS)
 
     def finish(dag: Dag) -> DagPart:
+        finish_checking()
         may_operate = access.may(engine, actor, Right.OPERATE, dag)
         with engine.db.read() as db:
             active = store.active_for(db, dag.ref)

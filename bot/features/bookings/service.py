@@ -1,19 +1,22 @@
 """The job that starts a booking's runs, and what Skip next, Cancel, Edit and Run now do."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import structlog
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Unavailable
+from bot.airflow.errors import AirflowError, NotFound, Unavailable
 from bot.airflow.load import Priority
 from bot.features.bookings import rules, store, views
 from bot.features.bookings.model import (
     BOOKING_NOTICE_MESSAGE,
     Attempt,
     Booking,
+    BookingSpec,
     NoticeData,
     Occurrence,
     StartOutcome,
@@ -41,7 +44,7 @@ from bot.kernel.actions.model import Outcome, Request
 from bot.kernel.database import audit, runs
 from bot.kernel.database.connection import StoreUnavailable
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Deadline
+from bot.kernel.environment import Answer, Deadline
 from bot.kernel.errors import Refusal
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
@@ -95,6 +98,62 @@ def read_dag(engine: Engine, occurrence: Occurrence) -> Declared:
     return read_declared(engine, occurrence.booking.dag, Deadline(OPENING_SECONDS))
 
 
+def _fill_form(engine: Engine, declared: Declared, spec: BookingSpec) -> tuple[Draft, dict[str, Any]]:
+    """The DAG's present form with the booked values in it, and the conf that it gives."""
+    draft = new_draft(engine, declared, lambda field: rules.with_booked(field, spec))
+    conf, errors = rules.read_booked(draft.fields, spec)
+    if errors:
+        raise InvalidBooking(views.validation_errors(errors))
+    return draft, conf
+
+
+def start_checking(engine: Engine, bookings: Sequence[Booking], seconds: float) -> Callable[[], None]:
+    """Asks Airflow whether these bookings can still start. The function returned stores the answers."""
+    active, deadline = [one for one in bookings if one.status is Status.ACTIVE], Deadline(seconds)
+    answers = {
+        dag: engine.environment(dag.airflow).ask(read_declared, engine, dag, deadline)
+        for dag in {one.dag for one in active}
+    }
+
+    def finish() -> None:
+        for booking in active:
+            # If Airflow does not say, the booking keeps what was last known.
+            with suppress(AirflowError, store.Changed):
+                _record_problem(engine, booking, *_problem(engine, booking, answers[booking.dag], deadline))
+
+    return finish
+
+
+def _problem(
+    engine: Engine, booking: Booking, answer: Answer[Declared], deadline: Deadline
+) -> tuple[str, str]:
+    """Why the next start would fail, as a reason and its detail. Both are empty if it would not."""
+    try:
+        _fill_form(engine, answer.wait(deadline.left), booking.spec)
+    except InvalidBooking as error:
+        return views.INVALID_VALUES, str(error)
+    except Refusal as refusal:
+        if isinstance(refusal, AirflowError) and not isinstance(refusal, NotFound):
+            raise
+        return views.NO_FORM, str(refusal)
+    return "", ""
+
+
+def _record_problem(engine: Engine, booking: Booking, reason: str, detail: str) -> None:
+    if (reason, detail) == (booking.reason, booking.detail):
+        return
+    with engine.adding_work() as db:
+        changed = store.set_problem(db, booking, reason, detail)
+        if reason and reason != booking.reason:
+            markup = views.blocked(changed, engine.env_label(booking.airflow))
+            _post(
+                db,
+                changed,
+                changed.user_id,
+                MessageData(markup=markup, detail=detail, request_pk=changed.request_pk),
+            )
+
+
 def _acting_for(person: Person, occurrence: Occurrence) -> Actor:
     def move_on(db: Connection, request: Request | None) -> None:
         attempt = Attempt(request_pk=request.id) if request else Attempt(outcome=StartOutcome.NOT_FAILED)
@@ -119,10 +178,7 @@ def start(engine: Engine, person: Person, occurrence: Occurrence, declared: Decl
         declared.details.dag,
     )
     spec, key = booking.spec, f"booking-{booking.id}-{booking.revision}"
-    draft = new_draft(engine, declared, lambda field: rules.with_booked(field, spec))
-    conf, errors = rules.read_booked(draft.fields, spec)
-    if errors:
-        raise InvalidBooking(views.validation_errors(errors))
+    draft, conf = _fill_form(engine, declared, spec)
     # Whoever paused the DAG since had a reason, so a booking never unpauses it.
     options = RunOptions(spec.logical_date, spec.note, spec.extra_conf, "wait")
     if (span := spec.span_at(moment)) is None:
@@ -166,7 +222,10 @@ def advance(engine: Engine, job: Job) -> datetime | None:
 def _check(engine: Engine, booking: Booking) -> None:
     person = engine.directory.person(booking.user_id, certain=True)
     dag = engine.environment(booking.airflow).catalog.get(booking.dag_id)
-    if _stop_if_needed(engine, booking, person, dag) or (latest_due := due(booking, clock.now())) is None:
+    if _stop_if_needed(engine, booking, person, dag):
+        return
+    if (latest_due := due(booking, clock.now())) is None:
+        start_checking(engine, [booking], OPENING_SECONDS)()
         return
     if latest_due.is_missed:
         _not_started(
@@ -269,7 +328,13 @@ def abandon(engine: Engine, db: Connection, job: Job) -> None:
     if (booking := store.rows.one(db, job.pk)).status is not Status.ACTIVE:
         return
     if booking.airflow in engine.environments:
-        stop(engine, db, booking, views.BOT_FAULT, f"Tell {engine.settings.env.dagbot_contact}.")
+        stop(
+            engine,
+            db,
+            booking,
+            views.GAVE_UP,
+            f"{job.last_error} Tell {engine.settings.env.dagbot_contact}.".strip(),
+        )
     else:
         store.stop(db, booking, views.AIRFLOW_LEFT)
 
@@ -304,7 +369,9 @@ def skip(engine: Engine, actor: Actor, pk: int, moment: datetime | None) -> Book
         booking = store.skip(db, booking)
         actor.record(db, "skip booking", "done", booking.dag, detail=f"{booking.user_name}: {moment}")
         if booking.user_id != actor.person.id:
-            notify(db, booking, views.skipped(booking, label, actor.person.name or actor.person.id))
+            notify(
+                db, booking, views.skipped(booking, label, clock.now(), actor.person.name or actor.person.id)
+            )
     return booking
 
 

@@ -124,7 +124,8 @@ def record_occurrence(
     booking = occurrence.booking
     latest = (*booking.latest, attempt)[-MAX_FAILURES:] if attempt else booking.latest
     moved = {} if occurrence.is_manual else _moved_past(booking, occurrence.moment)
-    return _change(db, booking, latest=latest, missed_at=occurrence.moment if is_missed else None, **moved)
+    state = {"missed_at": occurrence.moment} if is_missed else {"missed_at": None, "reason": "", "detail": ""}
+    return _change(db, booking, latest=latest, **state, **moved)
 
 
 def catch_up(db: Connection, booking: Booking, moment: datetime) -> Booking:
@@ -134,6 +135,11 @@ def catch_up(db: Connection, booking: Booking, moment: datetime) -> Booking:
 
 def set_latest(db: Connection, booking: Booking, latest: Sequence[Attempt]) -> Booking:
     return _change(db, booking, latest=tuple(latest))
+
+
+def set_problem(db: Connection, booking: Booking, reason: str, detail: str) -> Booking:
+    """The booking stays active, because the DAG may be put right before the start."""
+    return _change(db, booking, reason=reason, detail=detail)
 
 
 def skip(db: Connection, booking: Booking) -> Booking:

@@ -10,7 +10,8 @@ from bot.forms.model import quoted
 from bot.forms.views import trigger_terms
 from bot.kernel.model.timetable import Scope
 from bot.kernel.text import count, duration, some
-from bot.kernel.times.dates import span_words
+from bot.kernel.times.dates import day_words, span_words
+from bot.kernel.times.of_day import clock_change
 from bot.runs.views import buttons
 from bot.runs.views.lists import PREVIEW_SIZE, Listing, Page
 from bot.runs.views.parts import exact_values, value_lines
@@ -24,7 +25,8 @@ RIGHT_LOST = "The person who booked it no longer has the right to start this DAG
 INVALID_VALUES = "Its values no longer fit the DAG's form."
 KEEPS_FAILING = f"It has failed {MAX_FAILURES} times in a row."
 AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
-BOT_FAULT = "The bot kept failing to start it."
+GAVE_UP = "I kept failing to check or start it."
+NO_FORM = "The DAG's form cannot be opened."
 TOO_LATE = "I could not start it within an hour of its time."
 ZONE_UNKNOWN = (
     "Airflow does not say which time zone this DAG is in, and for these days that matters. "
@@ -45,6 +47,7 @@ _SCOPES = {
 }
 
 _ROW_VALUES = 3
+_SHOWN_SKIPS = 7
 _CANCEL_QUESTION, _CANCEL_EFFECT = "Cancel this booking?", "It will start no more runs."
 
 
@@ -84,6 +87,13 @@ def confirmation_text(spec: BookingSpec, now: datetime, is_paused: bool, may_ope
     heading = (
         "It starts:" if not schedule.repeats else "Its next starts:" if starts[1:] else "Its only start:"
     )
+    wall_times = (
+        datetime.combine(schedule.day_of(one), schedule.at, schedule.local(one).tzinfo)
+        for one in schedule.upcoming(now)
+    )
+    changes = [
+        f"⚠️ {day_words(one.date(), today)}: {text}" for one in wall_times if (text := clock_change(one))
+    ]
     remarks = {
         "Each new run gets the values as they are in the form now. A date among them does not move on.": (
             schedule.repeats and spec.conf
@@ -98,6 +108,7 @@ def confirmation_text(spec: BookingSpec, now: datetime, is_paused: bool, may_ope
     return [
         f"🗓️ {schedule.words}.",
         "\n".join([heading, *starts]),
+        *changes,
         *days_lines(spec),
         *_values_of_reruns(spec),
         *(remark for remark, applies in remarks.items() if applies),
@@ -170,13 +181,27 @@ def stopped(booking: Booking, env_label: str, is_for_owner: bool) -> str:
     return f"🛑 {whose} of {_dag(booking, env_label)} has stopped. {escape(reason)}"
 
 
-def skipped(booking: Booking, env_label: str, by: str = "") -> str:
+def skipped(booking: Booking, env_label: str, now: datetime, by: str = "") -> str:
     """With `by`, the text is for the booking's owner. Without, it is for the person who skipped."""
     assert booking.skipped_at is not None
     dag, moment = _dag(booking, env_label), when(booking.skipped_at)
     start = f"the start of {dag} that {'you' if by else 'was'} booked for {moment}"
     then = f"The next is {when(booking.next_at)}." if booking.next_at else "It was the last."
-    return f"⏭️ {f'{named(by)} skipped' if by else 'Skipped'} {start}. {then}"
+    earlier = booking.skipped(now)[:-1]
+    also = f" Already skipped: {_moments(earlier)}." if earlier else ""
+    return f"⏭️ {f'{named(by)} skipped' if by else 'Skipped'} {start}.{also} {then}"
+
+
+def _moments(moments: Sequence[datetime]) -> str:
+    return some([when(moment) for moment in moments], _SHOWN_SKIPS)
+
+
+def blocked(booking: Booking, env_label: str) -> str:
+    assert booking.next_at is not None
+    return (
+        f"⚠️ As things stand, your booking of {_dag(booking, env_label)} will not start "
+        f"{when(booking.next_at)}. {escape(booking.reason)}"
+    )
 
 
 def cancelled(booking: Booking, env_label: str, by: str = "") -> str:
@@ -245,8 +270,12 @@ def _status_lines(booking: Booking, without_details: bool, now: datetime) -> lis
             f"Cancelled by {named(booking.cancelled_by_name)}. Runs that it has started are not affected."
         ]
     lines = [f"⚠️ Its start of {when(booking.missed_at)} did not happen."] if booking.missed_at else []
-    if booking.skipped_at and booking.skipped_at > now:
-        lines.append(f"⏭️ Its start of {when(booking.skipped_at)} is skipped.")
+    if skips := booking.skipped(now):
+        subject, verb = ("starts", "are") if skips[1:] else ("start", "is")
+        lines.append(f"⏭️ Its {subject} of {_moments(skips)} {verb} skipped.")
+    if booking.is_blocked and booking.next_at:
+        why = escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())
+        return [*lines, f"⚠️ As things stand, it will not start {when(booking.next_at)}. {why}"]
     starts = [f"• {start(booking, one)}" for one in booking.upcoming]
     return lines + (
         [f"Next start{'s' * (len(starts) > 1)}:", *starts] if starts else ["It has no start left."]
@@ -314,7 +343,11 @@ def first_rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]
 def _row_text(row: BookingRow, place: Place | None) -> str:
     booking = row.booking
     dag = f"{dag_name(booking.dag_id, row.env_label)} · " if place not in (None, Place.DAG) else ""
-    if booking.next_at:
+    if booking.next_at and booking.is_blocked:
+        detail = booking.detail if place and not row.hides_values else ""
+        why = escape(clip(f"{booking.reason} {detail}".strip(), 500))
+        title = f"⚠️ {dag}*Will not start* {when(booking.next_at)}. {why}"
+    elif booking.next_at:
         title = f"🗓️ {dag}Next start {start(booking, booking.next_at)}"
     else:
         title = f"🛑 {dag}*Stopped.* {escape(booking.reason)}"
@@ -338,6 +371,6 @@ def notice(booking: Booking, data: NoticeData, without_details: bool) -> Message
     if data.moment and data.moment == booking.missed_at:
         value = booking_value(booking.id, data.moment)
         blocks.append(actions([button("Run now", buttons.RUN_BOOKING, value, "primary")]))
-    elif data.request_pk == booking.request_pk and booking.status is Status.STOPPED:
+    elif data.request_pk == booking.request_pk and (booking.status is Status.STOPPED or booking.is_blocked):
         blocks += _buttons(booking)
     return Message(text, blocks)

@@ -63,10 +63,12 @@ from bot.kernel.secrets.values import holds_mask
 from bot.kernel.text import rank, simplify
 from bot.runs.views import buttons
 
-_NO_SOURCE = (
-    "Airflow does not let the bot read this DAG's file, so fields that it declares as trigger_arguments "
-    "would be missing here. The bot's account must be allowed to read DAG code, and every DAG in that file."
+_MAY_LACK_FIELDS = "so fields that it declares as trigger_arguments would be missing here."
+_SOURCE_FORBIDDEN = (
+    f"Airflow does not let the bot read this DAG's file, {_MAY_LACK_FIELDS} "
+    "The bot's account must be allowed to read DAG code, and every DAG in that file."
 )
+_SOURCE_NOT_FOUND = f"Airflow did not find this DAG's file, {_MAY_LACK_FIELDS}"
 
 # The person sees a placeholder while the form opens.
 OPENING_SECONDS = 25
@@ -86,24 +88,26 @@ def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
     env.catalog.remember(details.dag)
     if source_read is None or details.source_key != likely_key:
         source_read = env.ask(_source, env, details.source_key)
-    source = source_read.wait(deadline.left)
+    source, notices = source_read.wait(deadline.left)
     sources = {
         name: Source(choice.variable, choice.depends_on)
         for name, choice in engine.settings.choice_sources(ref.dag_id).items()
     }
-    declaration = declare(
-        as_written(details.params, source or ""), _arguments(source or "", ref.dag_id), sources
-    )
+    declaration = declare(as_written(details.params, source), _arguments(source, ref.dag_id), sources)
     texts = {name: env.ask(env.api.variable, name) for name in declaration.variables}
     declaration = declaration.with_variables({name: text.wait(deadline.left) for name, text in texts.items()})
-    return Declared(details, declaration, (_NO_SOURCE,) if source is None else ())
+    return Declared(details, declaration, notices)
 
 
-def _source(env: Environment, key: str) -> str | None:
+def _source(env: Environment, key: str) -> tuple[str, tuple[str, ...]]:
+    """The DAG file's text, or "" and a notice that says why it could not be read."""
     try:
-        return env.api.source(key)
-    except (Forbidden, NotFound):
-        return None
+        source = env.api.source(key)
+    except Forbidden:
+        return "", (_SOURCE_FORBIDDEN,)
+    except NotFound:
+        return "", (_SOURCE_NOT_FOUND,)
+    return source, ()
 
 
 @cached(LRUCache(200), key=lambda source, dag_id: (hash(source), dag_id), lock=threading.Lock())
@@ -249,7 +253,9 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
 
 
 def _for_another_date(logical_date: datetime | None) -> str:
-    date = f"{logical_date:%Y-%m-%d %H:%M %Z}" if logical_date else "another date"
+    if logical_date is None:
+        return "⚠️ This is a new run for now, so it may work on other data than that run did."
+    date = f"{logical_date:%Y-%m-%d %H:%M %Z}"
     return f"⚠️ That run was for {date}. This one is a new run for now, so it may work on other data."
 
 

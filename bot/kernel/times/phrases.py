@@ -90,13 +90,13 @@ class _Found(NamedTuple):
 
 def _find(command: str) -> _Found:
     days: Words = []
-    start: list[re.Match[str]] = []
+    start: Words = []
     for words in _free_words(command):
         place = next((i for i, word in enumerate(words[:-1]) if word[0].lower() == "for"), None)
         if not days and place is not None:
             end = place + 1 + _length_of_days(words[place + 1 :])
             days, words = words[place:end], [*words[:place], *words[end:]]
-        start += words
+        start = [*start, *words]
     # "Last week" can only be data dates, even without "for".
     if not days and looks_like_a_date(_text(start)) and not _is_start(start) and "at" not in _lower(start):
         return _Found(start, [])
