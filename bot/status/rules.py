@@ -52,7 +52,7 @@ _FILLER = _OPENERS - {"sorry"} | set(
         what's whats which why with yet""",
     )
 )
-_VERBS = {
+_VERBS: dict[str, str] = {
     **dict.fromkeys(("run", "start", "trigger", "launch", "kick", "execute"), "run"),
     **dict.fromkeys(("pause", "disable", "suspend"), "pause"),
     **dict.fromkeys(("unpause", "resume", "enable"), "unpause"),
