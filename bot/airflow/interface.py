@@ -33,7 +33,7 @@ class Airflow(Protocol):
         """Airflow's time, from its `Date` headers and never ahead. Only the first call makes a request."""
 
     def dags(self, only_paused: bool = False) -> list[Dag]:
-        """Every DAG whose file is still there."""
+        """The active DAGs, and those whose file has an import error that the bot's account may read."""
 
     def dag_count(self) -> int:
         """Takes one request, so it is a cheap way to notice that DAGs were added or removed."""
@@ -61,7 +61,7 @@ class Airflow(Protocol):
 
     def scheduler_is_alive(self) -> bool: ...
 
-    def full_pools(self) -> set[str]: ...
+    def full_pools(self) -> Fact[set[str]]: ...
 
     def trigger(
         self,
@@ -105,8 +105,8 @@ class Airflow(Protocol):
     def log_lines(self, ref: RunRef, task: Task) -> Iterator[str]:
         """The last try's log as it streams in, with a structured exception written as a traceback."""
 
-    def published_outputs(self, ref: RunRef) -> list[Any]:
-        """The value of every XCom of this run whose key is `output_url`."""
+    def published_outputs(self, ref: RunRef) -> Fact[list[Any]]:
+        """The values of this run's XComs whose key is `output_url`."""
 
     def code_version(self, dag_id: str) -> CodeVersion:
         """The code with which this DAG's cleared tasks run."""

@@ -52,43 +52,72 @@ def read_all(
         if offset and overlap and not (found and found[0].identity in rows):
             offset, steps_back = max(0, offset - page_size // 2), steps_back + 1
             continue
+        seen_before = len(rows)
         rows.update((row.identity, convert(row)) for row in found)
-        if not found or offset + len(found) >= (fields.get("total_entries") or 0):
+        is_exhausted = fields.get("total_entries") is None and len(rows) == seen_before
+        if not found or is_exhausted or _is_at_end(fields, offset + len(found)):
             return list(rows.values())
         overlap = min(OVERLAP, len(found) - 1)
         offset += len(found) - overlap
     raise Unavailable(f"A list in {session.label} changes too fast to be read. Try again in a minute.")
 
 
-def read_first(
+def read_up_to(
     session: Session, model: type[AnyRow], path: str, query: Query, limit: int, page_size: int = PAGE_SIZE
-) -> list[AnyRow]:
-    """The first `limit` rows, or all if there are fewer."""
-    rows: dict[Hashable, AnyRow] = {}
-    offset = 0
-    while offset < limit:
-        fields = read_page(session, path, query, offset, min(page_size, limit - offset))
-        found = rows_in(session, model, fields)
-        # A row that is added between two pages pushes a row that was already read onto the next page.
-        rows.update((row.identity, row) for row in found)
-        offset += len(found)
-        if not found or offset >= (fields.get("total_entries") or 0):
-            break
-    return list(rows.values())
+) -> Fact[list[AnyRow]]:
+    """All rows, unless there are more than `limit` or the bot's account may not list them."""
+    asked_at = clock.now()
+    try:
+        rows = _read_rows(session, model, path, query, limit + 1, page_size)
+    except Forbidden:
+        return Partial([], asked_at, Gap.NO_RIGHT)
+    if len(rows) > limit:
+        return Partial(_unique(rows)[:limit], asked_at, Gap.LIMIT)
+    return Complete(_unique(rows), asked_at)
 
 
-def read_singly(session: Session, model: type[AnyRow], path: str) -> list[AnyRow]:
-    """The first page's rows, one a request, without those that Airflow cannot send."""
+def read_first(session: Session, model: type[AnyRow], path: str, query: Query, limit: int) -> list[AnyRow]:
+    """The newest `limit` rows, or all if there are fewer. For any other capped read, use `read_up_to`."""
+    assert query["order_by"].startswith("-"), "This would drop rows without saying so."
+    return _unique(_read_rows(session, model, path, query, limit, PAGE_SIZE))
+
+
+def read_singly(session: Session, model: type[AnyRow], path: str) -> Fact[list[AnyRow]]:
+    """Reads one row a request, so that a row which Airflow cannot send does not hide the others."""
     rows: list[AnyRow] = []
+    asked_at, unsendable = clock.now(), 0
     for offset in range(PAGE_SIZE):
         try:
             if not (found := rows_in(session, model, read_page(session, path, {}, offset, 1))):
-                break
+                return Partial(rows, asked_at, Gap.ERROR) if unsendable else Complete(rows, asked_at)
             rows += found
         except ServerError:
-            if offset - len(rows) >= MAX_UNSENDABLE:
+            if (unsendable := unsendable + 1) > MAX_UNSENDABLE:
                 raise
+    return Partial(rows, asked_at, Gap.LIMIT)
+
+
+def _read_rows(
+    session: Session, model: type[AnyRow], path: str, query: Query, limit: int, page_size: int
+) -> list[AnyRow]:
+    rows: list[AnyRow] = []
+    while len(rows) < limit:
+        fields = read_page(session, path, query, len(rows), min(page_size, limit - len(rows)))
+        rows += (found := rows_in(session, model, fields))
+        if not found or _is_at_end(fields, len(rows)):
+            break
     return rows
+
+
+def _unique(rows: list[AnyRow]) -> list[AnyRow]:
+    """A row that is added between two pages pushes a row that was already read onto the next page."""
+    return list({row.identity: row for row in rows}.values())
+
+
+def _is_at_end(fields: dict[str, Any], rows_read: int) -> bool:
+    """Without a total, only a page with nothing new shows that a list has ended."""
+    total = fields.get("total_entries")
+    return total is not None and rows_read >= total
 
 
 def rows_in(session: Session, model: type[AnyRow], fields: dict[str, Any]) -> list[AnyRow]:
@@ -114,15 +143,3 @@ def run_list(session: Session, dag_id: str, query: Query) -> tuple[str, Query]:
         body = {"states" if name == "state" else name: value for name, value in query.items()}
         return endpoints.RUN_BATCH, {**body, "dag_ids": [dag_id]}
     return f"{endpoints.dag(dag_id)}/dagRuns", query
-
-
-def read_up_to(
-    session: Session, model: type[AnyRow], path: str, query: Query, limit: int, page_size: int = PAGE_SIZE
-) -> Fact[list[AnyRow]]:
-    """All rows, unless there are more than `limit` or the bot's account may not list them."""
-    asked_at = clock.now()
-    try:
-        rows = read_first(session, model, path, query, limit + 1, page_size)
-    except Forbidden:
-        return Partial([], asked_at, Gap.NO_RIGHT)
-    return Partial(rows[:limit], asked_at, Gap.LIMIT) if rows[limit:] else Complete(rows, asked_at)

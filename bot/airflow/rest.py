@@ -17,13 +17,13 @@ from bot.airflow.history import History
 from bot.airflow.interface import Airflow
 from bot.airflow.load import submit
 from bot.airflow.logs import LOG_BOUNDS, lines_of
-from bot.airflow.paging import read_all, read_first, read_first_runs, read_singly, rows_in
+from bot.airflow.paging import read_all, read_first_runs, read_singly, read_up_to, rows_in
 from bot.airflow.payloads import DagRow, QuestionRow, RunRow, TaskRow
 from bot.airflow.session import Query, Session
 from bot.airflow.sign_in import SIGN_INS
 from bot.airflow.xcoms import RunOutputs
 from bot.kernel import clock
-from bot.kernel.facts import Complete, Fact, Gap, Partial
+from bot.kernel.facts import Complete, Fact, Gap, Partial, derived, known
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, ImportFailure
 from bot.kernel.model.outcomes import Evidence
 from bot.kernel.model.runs import ACTIVE, CodeVersion, Question, Run, RunRef, State, Task
@@ -37,6 +37,7 @@ from bot.kernel.settings.file import AirflowSettings
 FEW_RUNS = 3
 RUNS_PER_BATCH = 100
 MAX_OUTPUTS = 20
+MAX_POOLS = 5000
 # Every release can filter by these states. Airflow refuses a state that it does not know.
 TASK_STATES = {
     *("scheduled", "queued", "running", "success", "failed", "upstream_failed", "skipped"),
@@ -96,14 +97,14 @@ class RestAirflow(Airflow):
 
     def dag(self, dag_id: str) -> Dag:
         row = self._session.get(DagRow, endpoints.dag(dag_id))
-        self._check_file_exists(row)
+        self._check_is_loaded(row)
         return self._to_dag(row)
 
     def details(self, dag_id: str) -> DagDetails:
         # Airflow 2's details have no owners, and it finds a file by a token.
         listed = submit(self.dag, dag_id) if self._session.dialect is AIRFLOW_2 else None
         row = self._session.get(payloads.DetailsPayload, f"{endpoints.dag(dag_id)}/details")
-        self._check_file_exists(row)
+        self._check_is_loaded(row)
         if listed:
             return row.to_details(listed.result(), row.file_token)
         return row.to_details(self._to_dag(row), dag_id)
@@ -111,11 +112,12 @@ class RestAirflow(Airflow):
     def likely_source_key(self, dag_id: str) -> str:
         return dag_id if self._session.last_version >= (3,) else self._file_tokens.get(dag_id, "")
 
-    def _check_file_exists(self, row: DagRow) -> None:
-        if not row.is_loaded and not (
-            row.has_import_errors and self._to_dag(row).file in self._broken_files()
-        ):
-            raise NotFound(f"{self._session.label} no longer loads the DAG {row.dag_id}.")
+    def _check_is_loaded(self, row: DagRow) -> None:
+        if row.is_loaded or (row.has_import_errors and self._to_dag(row).file in self._broken_files()):
+            return
+        # A deleted file, a renamed DAG and a file that is no longer parsed all look the same in the API.
+        why = "Its file last failed to import" if row.has_import_errors else "It does not say why"
+        raise NotFound(f"{self._session.label} no longer lists {row.dag_id} as an active DAG. {why}.")
 
     def source(self, source_key: str) -> str:
         return read_source(self._session, source_key)
@@ -158,13 +160,13 @@ class RestAirflow(Airflow):
             == "healthy"
         )
 
-    def full_pools(self) -> set[str]:
+    def full_pools(self) -> Fact[set[str]]:
         try:
-            pools = read_all(self._session, payloads.PoolRow, "/pools", {}, lambda row: row)
+            pools = read_up_to(self._session, payloads.PoolRow, "/pools", {}, MAX_POOLS)
         except ServerError:
             # Before 3.1, Airflow cannot send a page that holds a pool with no limit.
             pools = read_singly(self._session, payloads.PoolRow, "/pools")
-        return {pool.name for pool in pools if pool.is_full}
+        return pools.map(lambda rows: {pool.name for pool in rows if pool.is_full})
 
     def trigger(
         self,
@@ -289,17 +291,16 @@ class RestAirflow(Airflow):
         log_type = self._session.dialect.log_type
         yield from lines_of(self._session.stream(path, query, log_type, LOG_BOUNDS), "json" in log_type)
 
-    def published_outputs(self, ref: RunRef) -> list[Any]:
+    def published_outputs(self, ref: RunRef) -> Fact[list[Any]]:
         listed, values = f"{endpoints.run(ref)}/taskInstances/~/xcomEntries", []
-        for row in read_first(
-            self._session, payloads.XComRow, listed, {"xcom_key": "output_url"}, MAX_OUTPUTS
-        ):
+        rows = read_up_to(self._session, payloads.XComRow, listed, {"xcom_key": "output_url"}, MAX_OUTPUTS)
+        for row in known(rows):
             path = f"{endpoints.task(ref, row.task_id)}/xcomEntries/output_url"
             query = {"map_index": row.map_index, "stringify": "false", **endpoints.region(row.to_task())}
             # A clear removes XComs.
             with suppress(NotFound):
                 values.append(self._session.get(payloads.XComRow, path, query).value)
-        return values
+        return derived(values, [rows])
 
     def code_version(self, dag_id: str) -> CodeVersion:
         return code_version(self._session, dag_id)

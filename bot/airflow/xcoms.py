@@ -22,10 +22,11 @@ from zoneinfo import ZoneInfo
 
 from bot.airflow import endpoints
 from bot.airflow.errors import Forbidden, NotFound, Rejected
-from bot.airflow.paging import rows_in
+from bot.airflow.paging import read_up_to
 from bot.airflow.payloads import XComRow
 from bot.airflow.session import Session
 from bot.airflow.transport import Bounds
+from bot.kernel.facts import Fact, Gap, Partial, derived, known
 from bot.kernel.model.runs import RunRef, Task
 from bot.kernel.model.xcoms import (
     MAX_BYTES,
@@ -83,7 +84,7 @@ _MAX_UNINDENTED = 5 * MAX_BYTES
 _MAX_SENT = 2 * MAX_DEPTH * MAX_BYTES
 _MAX_COMPRESSED = 3 * MAX_BYTES
 _BOUNDS = Bounds(silence_seconds=30, total_seconds=60, size=2 * _MAX_SENT)
-_MAX_PAGES = 10
+_MAX_OFFERED = 1000
 
 
 def parse(pieces: Iterable[str]) -> Any:
@@ -344,17 +345,18 @@ class RunOutputs:
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def offered(self, ref: RunRef) -> list[Source]:
+    def offered(self, ref: RunRef) -> Fact[list[Source]]:
         """The tasks that pushed the key. No value is read."""
-        rows = self._entries(f"{endpoints.run(ref)}/taskInstances/~", OFFERED_KEY, _MAX_PAGES)
-        return [Source(task_id, OFFERED_KEY) for task_id in sorted({row.task_id for row in rows})]
+        rows = self._entries(f"{endpoints.run(ref)}/taskInstances/~", OFFERED_KEY, _MAX_OFFERED)
+        task_ids = sorted({row.task_id for row in known(rows)})
+        return derived([Source(task_id, OFFERED_KEY) for task_id in task_ids], [rows])
 
     def read(self, ref: RunRef, source: Source, secrets: Collection[str]) -> Values | Obstacle:
         try:
-            copies = self._entries(endpoints.task(ref, source.task_id), source.key, pages=1)
-            if len(copies) > MAX_COPIES:
-                return Obstacle.TOO_MANY_COPIES
-            copies.sort(key=lambda copy: (copy.map_index, copy.region or ("", 0)))
+            listed = self._entries(endpoints.task(ref, source.task_id), source.key, MAX_COPIES)
+            if isinstance(listed, Partial):
+                return Obstacle.TOO_MANY_COPIES if listed.gap is Gap.LIMIT else Obstacle.FORBIDDEN
+            copies = sorted(listed.value, key=lambda copy: (copy.map_index, copy.region or ("", 0)))
             if not copies:
                 return Obstacle.ABSENT
             values = PackedList(self._values(ref, source, copies, secrets))
@@ -370,16 +372,9 @@ class RunOutputs:
         except (Rejected, ValueError, KeyError, TypeError):
             return Obstacle.UNREADABLE
 
-    def _entries(self, task_path: str, key: str, pages: int) -> list[Task]:
-        found: list[Task] = []
-        for _ in range(pages):
-            query = {"xcom_key": key, "limit": 2 * MAX_COPIES, "offset": len(found)}
-            fields = self._session.call("GET", f"{task_path}/xcomEntries", query=query)
-            page = rows_in(self._session, XComRow, fields)
-            found += [row.to_task() for row in page]
-            if not page or len(found) >= fields.get("total_entries", 0):
-                break
-        return found
+    def _entries(self, task_path: str, key: str, limit: int) -> Fact[list[Task]]:
+        rows = read_up_to(self._session, XComRow, f"{task_path}/xcomEntries", {"xcom_key": key}, limit)
+        return rows.map(lambda found: [row.to_task() for row in found])
 
     def _values(
         self, ref: RunRef, source: Source, copies: list[Task], secrets: Collection[str]

@@ -118,12 +118,12 @@ def test_a_deleted_run_can_be_neither_retried_nor_cancelled(api):
 
 def test_published_outputs_keep_their_types(api, runs):
     wait_ended(api, runs["outputs"])
-    assert sorted(api.published_outputs(runs["outputs"]), key=str) == [
+    assert sorted(api.published_outputs(runs["outputs"]).value, key=str) == [
         ["gs://bucket/a", "gs://bucket/b"],
         "s3://bucket/report.csv",
         {"Report": "https://example.com/r"},
     ]
-    assert api.published_outputs(runs["awaiting retry"]) == []
+    assert api.published_outputs(runs["awaiting retry"]).value == []
 
 
 @pytest.mark.parametrize("label", ["one", "publish[1]"])

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.airflow.errors import Forbidden, NotFound
+from bot.kernel.facts import known
 from tests.support.adapter import adapter_for, start
 from tests.support.airflow_client import wait_for
 
@@ -67,7 +68,9 @@ def test_only_a_pool_with_no_free_slot_is_full(airflow, api):
                 slots=slots,
             )
     try:
-        assert api.full_pools() & {"adapter_none", "adapter_some", "adapter_endless"} == {"adapter_none"}
+        assert known(api.full_pools()) & {"adapter_none", "adapter_some", "adapter_endless"} == {
+            "adapter_none"
+        }
     finally:
         airflow.sql("DELETE FROM slot_pool WHERE pool = 'adapter_endless'")
 

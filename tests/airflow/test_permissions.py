@@ -62,14 +62,14 @@ def test_the_least_account_can_do_everything(airflow, account):
     assert api.dag("adapter_retry") in api.dags()
     assert api.graph("adapter_retry")
     assert api.variable("adapter_missing") is None
-    assert "default_pool" not in api.full_pools()
+    assert "default_pool" not in api.full_pools().value
     assert isinstance(api.import_failures(), list)
     api.set_paused("adapter_paused", True)
 
     since, ref, waiting = api.now(), start(api, "adapter_retry"), start(api, "adapter_paused")
     assert wait_ended(api, ref) in api.ended_since(since)
     assert any("only the first time" in line for line in api.log_lines(ref, tasks_of(api, ref)["flaky[1]"]))
-    assert api.published_outputs(ref) == []
+    assert api.published_outputs(ref).value == []
     assert len(api.tasks([ref, *(waiting._replace(run_id=run_id) for run_id in "abc")])[ref]) == 5
     api.retry(api.run(ref))
     assert api.run(ref).state != "failed"

@@ -10,11 +10,12 @@ from bot.airflow.errors import Forbidden, NotFound, ServerError, Unavailable
 from bot.airflow.load import Priority, priority
 from bot.features.results import views
 from bot.features.results.rules import output_of
-from bot.features.results.views import too_many_sources
+from bot.features.results.views import MAY_HAVE_MORE, too_many_sources
 from bot.kernel.access import Reader, hides_details, reader_in
 from bot.kernel.database import channels, runs, tables
 from bot.kernel.database.records import Condition
 from bot.kernel.engine import Engine
+from bot.kernel.facts import Gap, Partial, known
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
@@ -72,8 +73,10 @@ def find_results(engine: Engine, job: Job) -> None:
     if not cards:
         return
     sources: list[Source] = []
-    with suppress(Forbidden, NotFound):
-        sources = env.api.run_outputs.offered(run.ref)
+    may_have_more = False
+    with suppress(NotFound):
+        offered = env.api.run_outputs.offered(run.ref)
+        sources, may_have_more = known(offered), isinstance(offered, Partial) and offered.gap is Gap.LIMIT
     named = engine.settings.result_task(run.dag_id)
     if named and all(source.task_id != named for source in sources):
         sources.insert(0, Source(named, RETURNED_KEY))
@@ -87,6 +90,8 @@ def find_results(engine: Engine, job: Job) -> None:
             if others := [source.task_id for source in sources[MAX_SOURCES:]]:
                 note = too_many_sources(MAX_SOURCES, others)
                 outbox.add_note(db, card, f"more-deliverables:{card.id}:{ending.id}", note)
+            if may_have_more:
+                outbox.add_note(db, card, f"unlisted-results:{card.id}:{ending.id}", MAY_HAVE_MORE)
 
 
 FIND_RESULTS = JobKind("find_results", find_results, Priority.NORMAL, concurrency=3)

@@ -26,6 +26,7 @@ MAX_ROWS, MAX_COLUMNS, LONGEST_CELL = 20, 12, 200
 # Of Slack's 13,200 for a message, the fields may take the rest.
 MAX_CHARACTERS = 4500
 FIRST_ROWS, FIRST_COLUMNS, CELL_START = 5, 10, 70
+MAY_HAVE_MORE = "This run offers more results than I can list, so some may be missing here."
 
 
 class Origin(NamedTuple):

@@ -18,6 +18,7 @@ from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
+from bot.kernel.facts import known
 from bot.kernel.model.dags import Param
 from bot.kernel.model.runs import ACTIVE, UNSTARTED, Link, Run, State
 from bot.kernel.model.tracking import Ending, TrackedRun
@@ -62,7 +63,7 @@ def read_output_links(engine: Engine, env: Environment, run: TrackedRun) -> list
 
 def read_published_links(env: Environment, run: TrackedRun, live: Run | None = None) -> list[Link]:
     try:
-        values = env.api.published_outputs(run.ref)
+        values = known(env.api.published_outputs(run.ref))
         return published_links(values, secrets_of(env, run, live or env.api.run(run.ref))) if values else []
     except (Forbidden, NotFound):
         return []

@@ -10,6 +10,7 @@ from bot.kernel import clock
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
+from bot.kernel.facts import known
 from bot.kernel.jobs.runner import JobKind, report, retry_as_job
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag
@@ -222,6 +223,4 @@ class _WaitingReasons:
 
     @cached_property
     def _full_pools(self) -> set[str]:
-        with suppress(Forbidden):
-            return self._env.api.full_pools()
-        return set()
+        return known(self._env.api.full_pools())

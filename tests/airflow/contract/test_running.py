@@ -114,7 +114,7 @@ def test_a_failed_copy_has_its_log_and_a_retry_runs_only_it_and_what_follows(api
     assert "ValueError: no region" in api.log_lines(ref, failed)
     assert sum(line.endswith("INFO - naïve ☃") for line in api.log_lines(ref, before["part[0]"])) == 1
     assert list(api.log_lines(ref, before["blocked"])) == []
-    assert api.published_outputs(ref) == [["s3://a/b"]]
+    assert api.published_outputs(ref).value == [["s3://a/b"]]
 
     api.retry(run)
     run = wait_ended(api, ref)
@@ -157,7 +157,7 @@ def test_a_task_is_tried_again_by_itself_and_its_result_can_be_read(api, started
     ref = started["second_try"]
     assert wait_ended(api, ref).state == "success"
     assert tasks_of(api, ref)["fetch"].try_number == 2
-    [source] = api.run_outputs.offered(ref)
+    [source] = api.run_outputs.offered(ref).value
     assert list(api.run_outputs.read(ref, source, ()).values) == ["12 rows"]
     assert api.run_outputs.read(ref, source._replace(key="another"), ()) is Obstacle.ABSENT
     assert api.dependencies.parent(ref) is None

@@ -37,7 +37,7 @@ def test_the_version_the_clock_and_a_living_scheduler(airflow, api):
     assert api.version() == airflow.version
     assert api.now() <= datetime.now(UTC) < api.now() + timedelta(minutes=1)
     assert wait_for(api.scheduler_is_alive, "a heartbeat") is True
-    assert "default_pool" not in api.full_pools()
+    assert "default_pool" not in api.full_pools().value
 
 
 def test_a_dag_reads_the_same_in_the_list_alone_and_in_its_details(api):

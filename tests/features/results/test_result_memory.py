@@ -52,7 +52,7 @@ def serve(answers, major):
             elif address.path.endswith("/xcomEntries"):
                 indexes = range(len(answers)) if len(answers) > 1 else [-1]
                 rows = [{"dag_id": "d", "task_id": "t", "map_index": index} for index in indexes]
-                body = json.dumps({"xcom_entries": rows}).encode()
+                body = json.dumps({"xcom_entries": rows, "total_entries": len(rows)}).encode()
             else:
                 body = answers[int(parse_qs(address.query)["map_index"][0])]
             self.send_response(200)
