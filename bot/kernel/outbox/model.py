@@ -68,7 +68,8 @@ class Outgoing(Frozen):
     # Set before a post, so that one whose answer was lost is looked for before it is repeated.
     sending_since: datetime | None = None
     ts: str | None = None
-    digest: str = ""
+    # Of what Slack last got, so that an edit that would change nothing is left out.
+    content_hash: str = ""
     # Deleted in Slack, or with nowhere to go.
     is_gone: bool = False
     is_urgent: bool = True

@@ -239,7 +239,7 @@ class Sender:
     def _posted(self, message: Outgoing, ts: str, content: Message, was_found: bool = False) -> None:
         """A message that was found in the history may show an older state than `content`."""
         with self._engine.adding_work() as db:
-            if outbox.set_posted(db, message, ts, "" if was_found else _digest(content)) != ts:
+            if outbox.set_posted(db, message, ts, "" if was_found else _content_hash(content)) != ts:
                 remove_duplicate_later(db, message.channel, ts)
                 return
             if message.sending_since and not was_found:
@@ -250,7 +250,7 @@ class Sender:
     def _edit(self, message: Outgoing, content: Message) -> None:
         assert message.ts is not None
         try:
-            if _digest(content) != message.digest:
+            if _content_hash(content) != message.content_hash:
                 self._slack.edit(message.channel, message.ts, content)
         except SlackBusy:
             with self._engine.db.write() as db:
@@ -261,10 +261,10 @@ class Sender:
                 if error.code == "message_not_found":
                     outbox.give_up(db, message)
                 else:
-                    outbox.set_edited(db, message, message.digest)
+                    outbox.set_edited(db, message, message.content_hash)
         else:
             with self._engine.db.write() as db:
-                outbox.set_edited(db, message, _digest(content))
+                outbox.set_edited(db, message, _content_hash(content))
 
     def refused(self, message: Outgoing, channel: str, error: SlackRefused) -> None:
         was_diverted = divert(self._engine, message, channel)
@@ -276,7 +276,7 @@ class Sender:
         )
 
 
-def _digest(content: Message) -> str:
+def _content_hash(content: Message) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 

@@ -189,23 +189,27 @@ def divert(db: Connection, message: Outgoing, refused_channel: str) -> None:
     leases.release(db, tables.messages, message.id, clock.now())
 
 
-def set_posted(db: Connection, message: Outgoing, ts: str, digest: str) -> str:
+def set_posted(db: Connection, message: Outgoing, ts: str, content_hash: str) -> str:
     """Returns the `ts` that counts, which is another replica's if that one recorded its post first.
 
-    With no digest it was found in Slack's history, and may show an older state.
+    With no hash, the message was found in Slack's history, and may show an older state.
     """
     earlier = rows.one(db, message.id).ts
-    if earlier or not digest:
+    if earlier or not content_hash:
         staleness.mark(db, c.id == message.id, Redraw.NOW)
-    _settle(db, message, **({} if earlier else {"ts": ts, "channel": message.channel, "digest": digest}))
+    _settle(
+        db,
+        message,
+        **({} if earlier else {"ts": ts, "channel": message.channel, "content_hash": content_hash}),
+    )
     return earlier or ts
 
 
-def set_edited(db: Connection, message: Outgoing, digest: str) -> None:
+def set_edited(db: Connection, message: Outgoing, content_hash: str) -> None:
     if not leases.is_ours(db, tables.messages, message.id):
         # This edit came late, and may have undone a newer one by another replica.
         staleness.mark(db, c.id == message.id, Redraw.NOW)
-    _settle(db, message, digest=digest)
+    _settle(db, message, content_hash=content_hash)
 
 
 def give_up(db: Connection, message: Outgoing) -> None:

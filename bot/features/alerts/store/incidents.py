@@ -11,6 +11,7 @@ from sqlalchemy import (
     Index,
     Integer,
     bindparam,
+    column,
     exists,
     func,
     or_,
@@ -34,7 +35,7 @@ from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import Moment, Words, new_table, partial_index, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
@@ -72,6 +73,9 @@ INCIDENTS = new_table(
     Column("closed_at", Moment, index=True),
     Index("ix_incidents_subject", "subject", "closed_at"),
     Index("ix_incidents_dag", "dag_id", "closed_at"),
+)
+tables.messages.append_constraint(
+    partial_index("ix_messages_storms", column("kind") == STORM_MESSAGE, "channel")
 )
 
 
