@@ -100,7 +100,8 @@ class Unchecked(Frozen):
 
     # Completes "I could not check…", such as "the open questions".
     what: str
-    gap: Gap
+    # None if the reason is not known.
+    gap: Gap | None = None
 
 
 class Digest(Frozen):
@@ -130,7 +131,9 @@ class Digest(Frozen):
         if self.unanswered or self.lacks_list:
             return Partial(number, self.at, Gap.ERROR)
         if in_doubt:
-            return Partial(number, self.at, self.unchecked[0].gap if self.unchecked else Gap.LIMIT)
+            return Partial(
+                number, self.at, (self.unchecked[0].gap or Gap.ERROR) if self.unchecked else Gap.LIMIT
+            )
         return Complete(number, self.at)
 
 

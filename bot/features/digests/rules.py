@@ -101,7 +101,10 @@ def entry_of(facts: DagFacts, options: AlertOptions, since: datetime, now: datet
 
 def doubt_about(facts: DagFacts) -> Unchecked | None:
     """Why a DAG that has no entry cannot be called healthy."""
-    if len(facts.runs) >= RUNS_READ and not ended(facts.runs, State.SUCCESS):
+    successes = ended(facts.runs, State.SUCCESS)
+    if successes and facts.results.get(successes[0].ref.run_id) is Result.UNKNOWN:
+        return Unchecked(what="the outcome of the last run")
+    if len(facts.runs) >= RUNS_READ and not successes:
         # A backfill's queued runs can push a failure out of the runs that are read.
         return Unchecked(what="the older runs", gap=Gap.LIMIT)
     return next(iter(facts.unchecked), None)

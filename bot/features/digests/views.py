@@ -90,7 +90,8 @@ def _gaps(composed: Digest) -> list[str]:
             "Those with a recent failure came first."
         )
     for one, number in Counter(composed.unchecked).items():
-        gaps.append(f"I could not check {one.what} of {text.count(number, 'DAG')}, because {one.gap}.")
+        why = f", because {one.gap}" if one.gap else ""
+        gaps.append(f"I could not check {one.what} of {text.count(number, 'DAG')}{why}.")
     return gaps
 
 

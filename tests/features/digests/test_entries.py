@@ -116,6 +116,12 @@ def test_a_digest_says_what_it_could_not_check():
     assert said.endswith("Nothing to report of 398 other DAGs.")
 
 
+def test_a_success_that_its_tasks_do_not_bear_out_is_not_called_well():
+    doubt = digest_rules.doubt_about(DagFacts(DAG, nightly(OK), {"r0": Result.UNKNOWN}))
+    said = message(unchecked=[doubt], dags=1).text.replace("\u00a0", " ")
+    assert said.endswith("I could not check the outcome of the last run of 1 DAG.")
+
+
 def test_a_named_copy_is_shown_by_its_name_except_where_details_are_hidden():
     step = Step(
         dag_id="sales", status=StepStatus.FAILED, task=Task(task_id="load", map_index=3), map_label="EMEA"
