@@ -84,12 +84,10 @@ def _named_form(call: Call, command: Command) -> Block:
         )
     except lookup.NoSingleDag as error:
         nearest = list(filter(access.permitted(engine, call.actor, Right.TRIGGER), error.candidates))
-        problem = (
-            f"{error} The values and times in your command were not kept."
-            if command.values or command.section_words
-            else str(error)
+        problem = f"{error} The values in your command were not kept." if command.values else str(error)
+        return views.picker_modal(
+            call.channel, engine.env_label, problem, nearest, command.airflow, command.section_words
         )
-        return views.picker_modal(call.channel, engine.env_label, problem, nearest, command.airflow)
     notices = [f"⚠️ {command.problem}"] if command.problem else []
     start = Start(typed=command.values, notices=notices, section_words=command.section_words)
     return _form(call, dag, lambda: start)
@@ -123,12 +121,17 @@ def _picked_dag(call: Call, value: str) -> Dag:
     raise Refusal("That DAG is no longer among those that you can see. Choose another.")
 
 
+def _typed_start(call: Call) -> Callable[[], Start]:
+    """A time that was typed after a misspelt DAG's name still counts once the DAG is chosen."""
+    return partial(Start, section_words=call.metadata.get("words", {}))
+
+
 def open_form(call: Call) -> None:
     show_when_ready(call, lambda: _form(call, _dag(call, call.value)))
 
 
 def reopen_form(call: Call) -> None:
-    show_when_ready(call, lambda: _form(call, _dag(call, call.value)), replace=True)
+    show_when_ready(call, lambda: _form(call, _dag(call, call.value), _typed_start(call)), replace=True)
 
 
 def run_again(call: Call) -> None:
@@ -149,13 +152,15 @@ def search_dags(call: Call) -> None:
 
 def pick_dag(call: Call) -> None:
     if call.value:
-        show_when_ready(call, lambda: _form(call, _picked_dag(call, call.value)), replace=True)
+        show_when_ready(
+            call, lambda: _form(call, _picked_dag(call, call.value), _typed_start(call)), replace=True
+        )
 
 
 def submit_picker(call: Call) -> None:
     """Next was pressed before the chosen DAG's form had taken the picker's place."""
     dag = _picked_dag(call, views.picked_in(_state(call)))
-    call.ack(response_action="update", view=_form(call, dag, seconds=TIMEOUT_SECONDS))
+    call.ack(response_action="update", view=_form(call, dag, _typed_start(call), TIMEOUT_SECONDS))
 
 
 def _state(call: Call) -> views.State:

@@ -34,7 +34,9 @@ from bot.kernel.actions.model import EXPIRY_SECONDS, Request
 from bot.kernel.actions.views import Words, unknown
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import Run
+from bot.kernel.secrets.redaction import redact
 from bot.kernel.text import duration, some
+from bot.kernel.times.grammar import LONGEST as LONGEST_PHRASE
 from bot.runs.rules import instantiator_in
 from bot.runs.views import buttons
 from bot.runs.views.parts import run_type_words, state_status
@@ -354,9 +356,16 @@ def picked_in(state: State) -> str:
 
 
 def picker_modal(
-    channel: str | None, env_of: EnvOf, problem: str = "", nearest: Sequence[Dag] = (), airflow: str = ""
+    channel: str | None,
+    env_of: EnvOf,
+    problem: str = "",
+    nearest: Sequence[Dag] = (),
+    airflow: str = "",
+    section_words: Mapping[str, str] = {},
 ) -> Block:
-    """If `airflow` is given, only its DAGs are searched."""
+    """If `airflow` is given, only its DAGs are searched. The chosen DAG's form gets `section_words`."""
+    # A phrase that is too long stays too long, and so is still refused.
+    words = {name: redact(text)[: LONGEST_PHRASE + 1] for name, text in section_words.items()}
     blocks = [plain_section(problem)] if problem else []
     if nearest:
         offers = [
@@ -369,7 +378,7 @@ def picker_modal(
         [*blocks, picker_block("first")],
         PICKER,
         "Next",
-        {"channel": channel, "airflow": airflow},
+        {"channel": channel, "airflow": airflow, "words": words},
         "Cancel",
     )
 

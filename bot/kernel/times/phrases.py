@@ -127,7 +127,7 @@ def _free_words(command: str) -> Iterator[Words]:
     has_dag = False
     for before, after in zip([None, *marks], [*marks, None], strict=True):
         start, stop = before.end() if before else 0, after.start() if after else len(visible)
-        words = list(re.compile(r"\S+").finditer(visible, start, stop))
+        words: Words = list(re.compile(r"\S+").finditer(visible, start, stop))
         if before and before["name"]:
             is_quoted = words and re.fullmatch('"_*"[,;]?', words[0][0])
             words = words[1:] if is_quoted else _end_of_value(words[1:])

@@ -51,6 +51,17 @@ def test_a_word_that_is_not_understood_holds_the_form_until_now_is_chosen(marta,
     slack.wait(lambda: runs.run_ids(memory_airflow, "sales"), "the run")
 
 
+def test_a_time_outlasts_a_misspelt_name(marta):
+    picker = marta.command("/trigger slaes tomorrow at 9").modal("Did you mean")
+    picker.click("sales")
+    picker.wait_text("Thu 7 Jan, 09:00 Madrid time")
+
+
+def test_a_message_takes_the_same_days(marta):
+    marta.say("how did hourly do yesterday 6am to 8am?", marta.dm)
+    marta.slack.wait_message(marta.dm, "Tue 5 Jan, 06:00 to 08:00 UTC")
+
+
 def test_a_time_that_the_clocks_skip_is_asked_for_and_confirmed(marta):
     form = marta.command("/trigger sales 28 March at 02:30").modal("there is no 02:30")
     assert set(form.submit().errors) == {"Starts at"}
