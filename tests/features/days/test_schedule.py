@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.features.days.rules import Days, DayStatus, calendar_of, entries_of, recent_span
+from bot.features.days.rules import Days, DayStatus, calendar_of, entries_of, recent_span, status_of_run
 from bot.features.days.rules.plan import RangeSnapshot, make_plan
 from bot.features.days.rules.schedule import TooManyRuns, infer_schedule
 from bot.kernel.facts import Complete
@@ -269,3 +269,32 @@ def test_a_listed_date_gets_a_data_interval_only_where_other_runs_show_it(length
     assert [one.interval for one in candidate.slots] == [
         None if expected is None else (date, date + expected) for date in dates
     ]
+
+
+def test_a_run_that_has_just_come_due_is_left_to_the_scheduler():
+    runs, today = [scheduled(at("2027-01-02"))], Span(date(2027, 1, 3), date(2027, 1, 3))
+
+    def status_at(moment, **changes):
+        days = days_read(daily(**changes), runs, today, at(moment))
+        (entry,) = entries_of(days, days.value.schedule.candidates[0])
+        return entry.status
+
+    assert status_at("2027-01-03T23:59") is DayStatus.NOT_DUE
+    assert status_at("2027-01-04T00:01") is DayStatus.DUE_NOW
+    assert status_at("2027-01-04T00:06") is DayStatus.MISSING
+    assert status_at("2027-01-04T00:01", is_paused=True) is DayStatus.MISSING
+    assert status_at("2027-01-04T00:06", kind=ScheduleKind.ASSET_AND_TIME) is DayStatus.NO_RUN
+
+
+def test_a_day_is_missing_or_not_whatever_span_it_is_read_in():
+    by_hand = DatedRun(run_id="manual__1", slot=slot(at("2026-12-20")), state=State.SUCCESS)
+    for first in (date(2026, 12, 15), date(2026, 12, 25)):
+        days = days_read(daily(), [by_hand], Span(first, date(2026, 12, 26)))
+        assert calendar_of(days).missing[-2:] == [date(2026, 12, 25), date(2026, 12, 26)]
+
+
+def test_a_scheduled_run_is_known_by_its_type_and_only_a_backfills_run_is_cancelled_by_airflow():
+    run = DatedRun(run_id="week_53", slot=slot(at("2026-12-28")), state=State.FAILED, run_type="scheduled")
+    assert run.is_from_timetable
+    assert status_of_run(run) is DayStatus.FAILED
+    assert status_of_run(run.model_copy(update={"run_type": "backfill"})) is DayStatus.CANCELLED

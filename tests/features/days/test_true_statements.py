@@ -6,7 +6,8 @@ from bot.airflow import backfills
 from bot.runs.service.poller import IDLE_SECONDS
 from tests.support import runs
 from tests.support.days import daily, dated_runs, day, preview, span, words
-from tests.support.memory_airflow import Task, fail
+from tests.support.memory_airflow import Task, dag_routes, fail
+from tests.support.memory_airflow.scheduler import dates_from
 from tests.support.slack import MAIN_CHANNEL
 
 DAY_SECONDS = 24 * 3600
@@ -43,6 +44,18 @@ def test_a_status_and_a_preview_have_the_same_missing_days(bot_in_process, memor
     assert f"1 day has no run: {words(2)}." in status
     assert f"1 day has no run: {words(2)}." in report
     assert f"1 day missing ({words(2)}): will start." in previewed
+
+
+def test_a_day_that_a_cron_timetable_skips_is_not_missing(bot_in_process, memory_airflow, jane, monkeypatch):
+    dag_id = daily(memory_airflow, "workdays", catchup=True, start=day(4), paused=True)
+
+    def without_holiday(dag, earliest):
+        return (date for date in dates_from(dag, earliest) if date.date() != day(3))
+
+    monkeypatch.setattr(dag_routes, "dates_from", without_holiday)
+    missing = f"{words(4)}, {words(2)} to {words(0)}"
+    jane.command(f"/dag-status {dag_id}").wait_text(f"4 days have no run: {missing}.")
+    assert f"4 days missing ({missing})" in preview(jane, f"{dag_id} for {span(4, 0)}").text
 
 
 def test_too_many_runs_to_read_are_not_called_missing(bot_in_process, memory_airflow, jane, monkeypatch):

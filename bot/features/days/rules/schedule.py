@@ -181,14 +181,19 @@ def listing_order(timetable: Timetable, runs: Sequence[DatedRun], span: Span) ->
 
 
 def without_skipped(
-    schedule: InferredSchedule, runs: Iterable[DatedRun], listed: Collection[datetime], until: datetime
+    timetable: Timetable, schedule: InferredSchedule, real_dates: Collection[datetime], until: datetime
 ) -> InferredSchedule:
-    """A timetable that extends a cron one, to skip holidays for example, still shows the cron expression."""
-    real = {*listed, *(run.logical_date for run in runs)}
-    kept = [
-        one._replace(slots=[slot for slot in one.slots if slot.logical_date in real or slot.due_at > until])
-        for one in schedule.candidates
-    ]
+    """A timetable that extends a cron one, to skip holidays for example, still shows the cron expression.
+
+    `real_dates` are those that Airflow lists or has a run for. They say nothing of runs due after `until`.
+    """
+
+    def is_kept(slot: Slot) -> bool:
+        return (
+            slot.logical_date in real_dates or slot.due_at > until or not is_within_dag_dates(timetable, slot)
+        )
+
+    kept = [one._replace(slots=list(filter(is_kept, one.slots))) for one in schedule.candidates]
     return schedule._replace(candidates=_without_duplicates(kept))
 
 

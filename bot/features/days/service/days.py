@@ -99,7 +99,8 @@ def read_days(
     def infer(runs: list[DatedRun]) -> Days:
         schedule = infer_schedule(timetable, runs, span, listed)
         if listed is not None and isinstance(rule, str):
-            schedule = without_skipped(schedule, runs, listed, now - GRACE)
+            real_dates = {*listed, *(run.logical_date for run in runs)}
+            schedule = without_skipped(timetable, schedule, real_dates, now - GRACE)
         return Days(timetable, span, runs, schedule, now)
 
     def has_gaps(days: Complete[Days]) -> bool:
