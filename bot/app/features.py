@@ -2,19 +2,21 @@
 
 from slack_bolt import App
 
-from bot.features.alerts import feature as alerts
-from bot.features.bookings import feature as bookings
-from bot.features.causes import feature as causes
-from bot.features.days import feature as days
-from bot.features.digests import feature as digests
-from bot.features.maintenance import feature as maintenance
-from bot.features.oncall import feature as oncall
-from bot.features.previews import feature as previews
-from bot.features.questions import feature as questions
-from bot.features.results import feature as results
-from bot.features.tasks import feature as tasks
-from bot.features.upstream import feature as upstream
-from bot.forms import feature as forms
+from bot import forms, runs, status
+from bot.features import (
+    alerts,
+    bookings,
+    causes,
+    days,
+    digests,
+    maintenance,
+    oncall,
+    previews,
+    questions,
+    results,
+    tasks,
+    upstream,
+)
 from bot.kernel import samples
 from bot.kernel.actions import store as requests
 from bot.kernel.actions.service import BACKGROUND_REQUEST, REQUEST
@@ -25,8 +27,6 @@ from bot.kernel.jobs import housekeeping
 from bot.kernel.listeners import Listeners
 from bot.kernel.outbox import copies, render
 from bot.kernel.outbox.send import FIND_DUPLICATES, REMOVE_DUPLICATE
-from bot.runs import feature as runs
-from bot.status import feature as status
 
 _KERNEL = Feature(
     jobs=[

@@ -13,7 +13,7 @@ from bot.kernel import clock
 from bot.kernel import text as words
 from bot.kernel.database.connection import Database, Fault, StoreUnavailable
 from bot.kernel.database.migrations import NewerDatabase, needs_migration
-from bot.kernel.database.tables import Moment
+from bot.kernel.database.tables import UtcDateTime
 from bot.kernel.jobs import store as jobs
 
 _SETTING = "DAGBOT_DATABASE_URL"
@@ -46,7 +46,7 @@ def is_in_use(address: str) -> bool:
             with db.read() as connection:
                 # During an upgrade the running bot is the older one, and format 1 calls the table `sites`.
                 name = "sites" if inspect(connection).has_table("sites") else "environments"
-                leases = table(name, until := column("lease_until", Moment))
+                leases = table(name, until := column("lease_until", UtcDateTime))
                 return connection.execute(select(leases).where(until > clock.now())).first() is not None
     except (ImportError, ValueError, StoreUnavailable, exc.SQLAlchemyError):
         return False

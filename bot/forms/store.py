@@ -12,17 +12,17 @@ from sqlalchemy import JSON, Connection, select
 from bot.forms.model import Sealed
 from bot.kernel import clock
 from bot.kernel.database.records import Retention
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.secrets import values
 
 Model = TypeVar("Model", bound=Sealed)
 
 DRAFTS = new_table(
     "drafts",
-    required("key", Words, unique=True),
-    required("user_id", Words),
+    required("key", SafeText, unique=True),
+    required("user_id", SafeText),
     required("data", JSON),
-    required("changed_at", Moment),
+    required("changed_at", UtcDateTime),
 )
 
 

@@ -10,7 +10,7 @@ from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
 from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import DagRef, Frozen
@@ -176,10 +176,10 @@ def notice_of(db: Connection, card: Outgoing, ending_pk: int | None) -> Outgoing
 
 FOLLOWERS = new_table(
     "next_run_followers",
-    required("dag_id", Words),
-    required("user_id", Words),
-    Column("channel", Words),
-    required("since", Moment),
+    required("dag_id", SafeText),
+    required("user_id", SafeText),
+    Column("channel", SafeText),
+    required("since", UtcDateTime),
 )
 ATTACH_JOB = "follow_next_run"
 # This query runs for each run that starts or ends, and building it costs more than running it.

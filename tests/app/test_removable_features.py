@@ -22,9 +22,7 @@ DAGS = [
 
 
 def without(name):
-    (package,) = (ROOT / "bot/features").glob(name)
-    module = f"bot.features.{name}" + (".feature" if (package / "feature.py").exists() else "")
-    rest = [feature for feature in FEATURES if feature is not import_module(module).FEATURE]
+    rest = [feature for feature in FEATURES if feature is not import_module(f"bot.features.{name}").FEATURE]
     assert len(rest) == len(FEATURES) - 1
     return rest
 

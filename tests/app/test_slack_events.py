@@ -59,7 +59,7 @@ def share(slack, engine):
 
 def add_row(db, table, channel):
     """With this channel in each column that is named for one."""
-    fillers = {Integer: 1, Float: 1, Boolean: False, JSON: {}, tables.Moment: clock.now()}
+    fillers = {Integer: 1, Float: 1, Boolean: False, JSON: {}, tables.UtcDateTime: clock.now()}
     row = {
         column.name: fillers.get(type(column.type), f"for {channel[-3:]}")
         for column in table.c

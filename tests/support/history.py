@@ -9,7 +9,7 @@ from bot.kernel.database import tables
 
 # Far above the IDs that the bot hands out, so that each row can name its relatives by its own number.
 FIRST_ID = 1_000_000
-_FILLERS = {sa.JSON: "'{}'", sa.Boolean: "0", sa.Integer: "0", sa.Float: "0", tables.Words: "''"}
+_FILLERS = {sa.JSON: "'{}'", sa.Boolean: "0", sa.Integer: "0", sa.Float: "0", tables.SafeText: "''"}
 # Each table's rows: for every how many runs there is one, and SQL for the values that matter.
 _FINISHED = {
     tables.runs: (

@@ -22,31 +22,31 @@ from bot.kernel.actions.model import Request
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.errors import Refusal
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 
 BOOKINGS = new_table(
     "bookings",
-    required("dag_id", Words, index=True),
-    required("user_id", Words, index=True),
-    required("user_name", Words),
-    required("channel", Words),
+    required("dag_id", SafeText, index=True),
+    required("user_id", SafeText, index=True),
+    required("user_name", SafeText),
+    required("channel", SafeText),
     required("terms", JSON, key="spec"),
     required("request_pk", Integer),
-    Column("approver_id", Words),
-    required("approver_name", Words, ""),
-    required("status", Words),
-    Column("next_at", Moment),
-    Column("skipped_at", Moment),
-    Column("missed_at", Moment),
-    required("reason", Words, ""),
-    required("detail", Words, ""),
-    required("cancelled_by_name", Words, ""),
+    Column("approver_id", SafeText),
+    required("approver_name", SafeText, ""),
+    required("status", SafeText),
+    Column("next_at", UtcDateTime),
+    Column("skipped_at", UtcDateTime),
+    Column("missed_at", UtcDateTime),
+    required("reason", SafeText, ""),
+    required("detail", SafeText, ""),
+    required("cancelled_by_name", SafeText, ""),
     required("latest", JSON, []),
     required("revision", Integer, 0),
-    Column("finished_at", Moment),
+    Column("finished_at", UtcDateTime),
 )
 
 rows = Records(BOOKINGS, Booking)

@@ -19,41 +19,41 @@ from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef, Pause, PauseChange
 from bot.kernel.policy import Person
 
 MAINTENANCES = new_table(
     "maintenances",
-    required("key", Words),
-    required("selector", Words),
-    required("user_id", Words),
-    required("user_name", Words),
-    required("channel", Words),
-    required("reason", Words),
-    Column("until", Moment),
-    required("timer_user_id", Words),
-    Column("resuming_since", Moment),
-    required("resumed_by", Words, ""),
-    required("resumer_id", Words, ""),
-    Column("log_read_at", Moment),
+    required("key", SafeText),
+    required("selector", SafeText),
+    required("user_id", SafeText),
+    required("user_name", SafeText),
+    required("channel", SafeText),
+    required("reason", SafeText),
+    Column("until", UtcDateTime),
+    required("timer_user_id", SafeText),
+    Column("resuming_since", UtcDateTime),
+    required("resumed_by", SafeText, ""),
+    required("resumer_id", SafeText, ""),
+    Column("log_read_at", UtcDateTime),
     required("is_unchecked", Boolean, False),
     required("is_delayed", Boolean, False),
-    required("created_at", Moment),
-    Column("finished_at", Moment),
+    required("created_at", UtcDateTime),
+    Column("finished_at", UtcDateTime),
 )
 
 HOLDS = new_table(
     "holds",
     required("maintenance_pk", Integer, index=True),
-    required("dag_id", Words),
-    required("state", Words),
-    Column("paused_at", Moment),
-    Column("logged_at", Moment),
+    required("dag_id", SafeText),
+    required("state", SafeText),
+    Column("paused_at", UtcDateTime),
+    Column("logged_at", UtcDateTime),
     Column("catch_up", JSON),
-    required("detail", Words, ""),
-    Column("ended_at", Moment, index=True),
+    required("detail", SafeText, ""),
+    Column("ended_at", UtcDateTime, index=True),
 )
 
 rows = Records(MAINTENANCES, Maintenance)

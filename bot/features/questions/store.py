@@ -5,7 +5,7 @@ from sqlalchemy import JSON, Boolean, Column, Connection, Integer, exists, selec
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Words, new_table, required
+from bot.kernel.database.tables import SafeText, new_table, required
 from bot.kernel.model.runs import Question
 from bot.kernel.model.tracking import TrackedQuestion
 
@@ -15,10 +15,10 @@ QUESTION_MESSAGE = "question"
 QUESTIONS = new_table(
     "questions",
     required("run_pk", Integer),
-    required("key", Words, unique=True),
+    required("key", SafeText, unique=True),
     required("question", JSON),
     required("is_open", Boolean, True, index=True),
-    Column("answered_by", Words),
+    Column("answered_by", SafeText),
     required("only_in_airflow", Boolean, False),
 )
 

@@ -12,7 +12,7 @@ from bot.kernel import clock
 from bot.kernel.database import staleness, tables
 from bot.kernel.database.records import Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State, Task
@@ -23,20 +23,20 @@ from bot.runs.store import NOTICE_MESSAGE
 # What a run, or with no run ID a DAG, waits for and holds up.
 LINEAGES = new_table(
     "lineages",
-    required("dag_id", Words),
-    required("run_id", Words),
+    required("dag_id", SafeText),
+    required("run_id", SafeText),
     Column("run_pk", Integer, index=True),
     required("lineage", JSON, {}),
-    required("stage", Words, ""),
-    required("task_states", Words, ""),
+    required("stage", SafeText, ""),
+    required("task_states", SafeText, ""),
     # Copied from its chain, to find the chains that a run or a root concerns.
-    required("root_key", Words, ""),
-    required("root_dag_id", Words, ""),
+    required("root_key", SafeText, ""),
+    required("root_dag_id", SafeText, ""),
     Column("last_run_pk", Integer, index=True),
     required("is_complete", Boolean, False),
-    Column("wanted_at", Moment),
-    Column("read_at", Moment),
-    required("changed_at", Moment),
+    Column("wanted_at", UtcDateTime),
+    Column("read_at", UtcDateTime),
+    required("changed_at", UtcDateTime),
     Index("ix_lineages_wanted", "airflow", "wanted_at"),
     UniqueConstraint("airflow", "dag_id", "run_id"),
 )

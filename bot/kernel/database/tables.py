@@ -26,7 +26,7 @@ from sqlalchemy import (
 metadata = MetaData()
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """An instant. SQLite keeps no zone, so both databases hold UTC."""
 
     impl = DateTime
@@ -39,7 +39,7 @@ class Moment(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
-class Words(TypeDecorator[str]):
+class SafeText(TypeDecorator[str]):
     """Any text: PostgreSQL refuses a NUL, and both refuse half a surrogate pair."""
 
     impl = Text
@@ -56,7 +56,7 @@ def required(name: str, kind: Any, default: Any = None, **options: Any) -> Colum
 def new_table(name: str, *items: Any) -> Table:
     # An ID is never used twice, as buttons on old messages still carry theirs.
     identity = Column("id", Integer, primary_key=True)
-    return Table(name, metadata, identity, required("airflow", Words), *items, sqlite_autoincrement=True)
+    return Table(name, metadata, identity, required("airflow", SafeText), *items, sqlite_autoincrement=True)
 
 
 def partial_index(name: str, only: ColumnElement[bool], *columns: str) -> Index:
@@ -67,9 +67,9 @@ def partial_index(name: str, only: ColumnElement[bool], *columns: str) -> Index:
 def _queue() -> list[Column[Any]]:
     """The columns of a table that workers claim rows from. With no `due_at` there is nothing to do."""
     return [
-        Column("due_at", Moment, index=True),
-        Column("leased_by", Words),
-        Column("lease_until", Moment),
+        Column("due_at", UtcDateTime, index=True),
+        Column("leased_by", SafeText),
+        Column("lease_until", UtcDateTime),
         required("attempts", Integer, 0),
     ]
 
@@ -77,26 +77,26 @@ def _queue() -> list[Column[Any]]:
 environments = Table(
     "environments",
     metadata,
-    Column("airflow", Words, primary_key=True),
-    Column("leased_by", Words),
-    Column("lease_until", Moment),
+    Column("airflow", SafeText, primary_key=True),
+    Column("leased_by", SafeText),
+    Column("lease_until", UtcDateTime),
     Column("major", Integer),
-    Column("cursor", Moment),
-    Column("ended_read_at", Moment),
-    Column("active_read_at", Moment),
-    Column("dags_read_at", Moment),
+    Column("cursor", UtcDateTime),
+    Column("ended_read_at", UtcDateTime),
+    Column("active_read_at", UtcDateTime),
+    Column("dags_read_at", UtcDateTime),
     required("dags_read_seconds", Float, 0),
-    Column("down_since", Moment),
+    Column("down_since", UtcDateTime),
 )
 
 jobs = new_table(
     "jobs",
-    required("kind", Words),
-    required("key", Words),
+    required("kind", SafeText),
+    required("key", SafeText),
     # The earliest time for which the job was added again since its last run began.
-    Column("rerun_at", Moment),
-    Column("failing_since", Moment),
-    required("last_error", Words, ""),
+    Column("rerun_at", UtcDateTime),
+    Column("failing_since", UtcDateTime),
+    required("last_error", SafeText, ""),
     *_queue(),
     UniqueConstraint("kind", "airflow", "key"),
     Index("ix_jobs_queue", "kind", "airflow", "due_at"),
@@ -104,31 +104,31 @@ jobs = new_table(
 
 dags = new_table(
     "dags",
-    required("dag_id", Words),
+    required("dag_id", SafeText),
     required("dag", JSON),
     # A DAG whose file broke leaves Airflow's list, but its alerts still need its tags and file.
-    Column("gone_at", Moment),
-    Column("unannounced_since", Moment, index=True),
+    Column("gone_at", UtcDateTime),
+    Column("unannounced_since", UtcDateTime, index=True),
     UniqueConstraint("airflow", "dag_id"),
 )
 
 runs = new_table(
     "runs",
-    required("dag_id", Words),
-    required("run_id", Words),
-    required("state", Words),
-    required("run_type", Words, "manual"),
-    Column("logical_date", Moment),
-    Column("due_at", Moment),
-    Column("started_at", Moment),
-    Column("ended_at", Moment),
-    required("triggered_by", Words, ""),
-    Column("owner_id", Words, index=True),
-    Column("approver_id", Words),
-    required("cancel", Words, ""),
-    Column("cancelled_by", Words),
-    required("cancelled_by_name", Words, ""),
-    required("rejected_by", Words, ""),
+    required("dag_id", SafeText),
+    required("run_id", SafeText),
+    required("state", SafeText),
+    required("run_type", SafeText, "manual"),
+    Column("logical_date", UtcDateTime),
+    Column("due_at", UtcDateTime),
+    Column("started_at", UtcDateTime),
+    Column("ended_at", UtcDateTime),
+    required("triggered_by", SafeText, ""),
+    Column("owner_id", SafeText, index=True),
+    Column("approver_id", SafeText),
+    required("cancel", SafeText, ""),
+    Column("cancelled_by", SafeText),
+    required("cancelled_by_name", SafeText, ""),
+    required("rejected_by", SafeText, ""),
     required("followed", Boolean, False),
     Column("conf", JSON),
     required("secret_names", JSON, []),
@@ -138,16 +138,16 @@ runs = new_table(
     required("causes", JSON, {}),
     required("links", JSON, []),
     required("published", JSON, []),
-    required("problem", Words, ""),
+    required("problem", SafeText, ""),
     required("task_marks", JSON, []),
     required("endings", Integer, 0),
-    required("ending_token", Words, ""),
-    Column("result", Words),
+    required("ending_token", SafeText, ""),
+    Column("result", SafeText),
     required("is_classified", Boolean, False),
     required("is_resumed", Boolean, False),
     required("has_repeated_task", Boolean, False),
-    required("changed_at", Moment),
-    required("created_at", Moment),
+    required("changed_at", UtcDateTime),
+    required("created_at", UtcDateTime),
     UniqueConstraint("airflow", "dag_id", "run_id"),
     Index("ix_runs_state", "state", "airflow", "ended_at"),
     Index("ix_runs_run_id", "run_id", "airflow", "dag_id"),
@@ -165,15 +165,15 @@ endings = new_table(
     "endings",
     required("run_pk", Integer),
     required("number", Integer),
-    required("state", Words),
-    required("result", Words),
-    required("at", Moment),
+    required("state", SafeText),
+    required("result", SafeText),
+    required("at", UtcDateTime),
     Column("seconds", Float),
-    required("ended_by", Words, ""),
+    required("ended_by", SafeText, ""),
     Column("failed", JSON),
     Column("snapshot", JSON),
-    required("explanation", Words, ""),
-    required("cause", Words, ""),
+    required("explanation", SafeText, ""),
+    required("cause", SafeText, ""),
     required("causes", JSON, {}),
     required("needs_alerts", Boolean, False, index=True),
     required("is_diagnosed", Boolean, False),
@@ -183,12 +183,12 @@ endings = new_table(
 task_failures = new_table(
     "task_failures",
     required("run_pk", Integer),
-    required("key", Words),
+    required("key", SafeText),
     required("ending_number", Integer),
     required("task", JSON),
-    required("state", Words),
-    required("map_label", Words, ""),
-    required("cause", Words, ""),
+    required("state", SafeText),
+    required("map_label", SafeText, ""),
+    required("cause", SafeText, ""),
     required("has_log", Boolean, False),
     required("is_notified", Boolean, False),
     required("needs_alerts", Boolean, False, index=True),
@@ -197,62 +197,62 @@ task_failures = new_table(
 
 requests = new_table(
     "requests",
-    required("key", Words, index=True),
-    required("action", Words),
-    required("outcome", Words, index=True),
-    required("dag_id", Words),
+    required("key", SafeText, index=True),
+    required("action", SafeText),
+    required("outcome", SafeText, index=True),
+    required("dag_id", SafeText),
     Column("run_pk", Integer, index=True),
-    required("user_id", Words),
-    required("user_name", Words),
-    required("channel", Words),
+    required("user_id", SafeText),
+    required("user_name", SafeText),
+    required("channel", SafeText),
     Column("thread_pk", Integer),
     required("payload", JSON),
     required("terms", JSON, []),
-    Column("decided_by", Words),
+    Column("decided_by", SafeText),
     required("has_written", Boolean, False),
-    required("expires_at", Moment),
-    required("created_at", Moment, index=True),
+    required("expires_at", UtcDateTime),
+    required("created_at", UtcDateTime, index=True),
 )
 
 messages = new_table(
     "messages",
-    required("key", Words, unique=True),
-    required("kind", Words),
-    required("channel", Words),
-    Column("user_id", Words),
+    required("key", SafeText, unique=True),
+    required("kind", SafeText),
+    required("channel", SafeText),
+    Column("user_id", SafeText),
     Column("parent_pk", Integer, index=True),
     Column("run_pk", Integer, index=True),
     Column("subject_pk", Integer, index=True),
     required("data", JSON, {}),
-    Column("diverted_from", Words),
-    Column("sending_since", Moment),
-    Column("ts", Words, index=True),
-    required("content_hash", Words, ""),
+    Column("diverted_from", SafeText),
+    Column("sending_since", UtcDateTime),
+    Column("ts", SafeText, index=True),
+    required("content_hash", SafeText, ""),
     required("is_gone", Boolean, False),
     required("is_urgent", Boolean, True),
     required("revision", Integer, 0),
     required("awaits_root", Boolean, False),
     partial_index("ix_messages_awaits_root", column("awaits_root") == true(), "airflow"),
-    required("created_at", Moment),
+    required("created_at", UtcDateTime),
     *_queue(),
 )
 
 # Slack gives a private channel a new ID when it is shared with another organisation.
 # The settings may still name the old one.
 channel_moves = Table(
-    "channel_moves", metadata, Column("old_id", Words, primary_key=True), required("new_id", Words)
+    "channel_moves", metadata, Column("old_id", SafeText, primary_key=True), required("new_id", SafeText)
 )
 
 audit = new_table(
     "audit",
-    required("at", Moment, index=True),
-    required("user_id", Words),
-    required("user_name", Words),
-    required("channel", Words),
-    required("action", Words),
-    required("dag_id", Words),
-    required("run_id", Words),
-    required("result", Words),
-    required("detail", Words),
+    required("at", UtcDateTime, index=True),
+    required("user_id", SafeText),
+    required("user_name", SafeText),
+    required("channel", SafeText),
+    required("action", SafeText),
+    required("dag_id", SafeText),
+    required("run_id", SafeText),
+    required("result", SafeText),
+    required("detail", SafeText),
     Index("ix_audit_dag", "dag_id", "action"),
 )

@@ -10,13 +10,13 @@ from sqlalchemy import Connection, FromClause, Table, bindparam, exists, or_, se
 
 from bot.kernel import clock
 from bot.kernel.database.records import Condition
-from bot.kernel.database.tables import Moment
+from bot.kernel.database.tables import UtcDateTime
 
 LEASE_SECONDS = 8
 MAX_BACKOFF = 20
 PROCESS = uuid.uuid4().hex
 # The clock is read whenever a statement runs.
-_NOW = bindparam("now", type_=Moment, callable_=lambda: clock.now())
+_NOW = bindparam("now", type_=UtcDateTime, callable_=lambda: clock.now())
 Queue = TypeVar("Queue")
 
 

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from bot.features.alerts import model
-from bot.features.alerts.feature import FEATURE
+from bot.features.alerts import FEATURE, model
 from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.database.migrations import migrate

@@ -35,7 +35,7 @@ from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, partial_index, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, partial_index, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
@@ -48,29 +48,29 @@ from bot.runs.store import NOTICE_MESSAGE, PICTURE_MESSAGE
 
 INCIDENTS = new_table(
     "incidents",
-    required("channel", Words),
-    required("event", Words),
-    required("subject", Words),
-    required("dag_id", Words, ""),
-    required("phase", Words),
+    required("channel", SafeText),
+    required("event", SafeText),
+    required("subject", SafeText),
+    required("dag_id", SafeText, ""),
+    required("phase", SafeText),
     required("finding", JSON),
     required("runs", JSON),
-    Column("failed_at", Moment),
+    Column("failed_at", UtcDateTime),
     required("others_failed", Integer),
     required("is_held", Boolean),
     required("ownership", JSON, {}),
     required("is_condition_active", Boolean, False, index=True),
-    Column("runbook", Words),
-    required("subscriber_id", Words),
+    Column("runbook", SafeText),
+    required("subscriber_id", SafeText),
     required("mentions", JSON, []),
     required("count", Integer, 1),
     Column("run_pk", Integer, index=True),
     Column("ending_pk", Integer),
     Column("storm_pk", Integer, index=True),
-    required("began_at", Moment),
+    required("began_at", UtcDateTime),
     Column("message_pk", Integer, index=True),
-    required("opened_at", Moment, index=True),
-    Column("closed_at", Moment, index=True),
+    required("opened_at", UtcDateTime, index=True),
+    Column("closed_at", UtcDateTime, index=True),
     Index("ix_incidents_subject", "subject", "closed_at"),
     Index("ix_incidents_dag", "dag_id", "closed_at"),
 )

@@ -24,7 +24,7 @@ from bot.kernel import clock
 from bot.kernel.database import environments, runs, staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import Moment, Words, new_table, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import Dag, DagRef, Selector
 from bot.kernel.model.runs import State
@@ -33,24 +33,24 @@ from bot.kernel.settings.file import AlertOptions, Event
 
 SUBSCRIPTIONS = new_table(
     "subscriptions",
-    required("channel", Words),
-    required("user_id", Words),
-    required("maker_id", Words),
+    required("channel", SafeText),
+    required("user_id", SafeText),
+    required("maker_id", SafeText),
     Column("rights", JSON),
     required("selector", JSON),
     required("options", JSON),
-    required("since", Moment),
-    Column("digest_due_at", Moment),
-    Column("digest_sent_at", Moment),
+    required("since", UtcDateTime),
+    Column("digest_due_at", UtcDateTime),
+    Column("digest_sent_at", UtcDateTime),
 )
 
 MUTES = new_table(
     "mutes",
-    required("channel", Words),
-    required("dag_id", Words, ""),
+    required("channel", SafeText),
+    required("dag_id", SafeText, ""),
     Column("subscription_pk", Integer),
-    required("user_id", Words),
-    required("until", Moment),
+    required("user_id", SafeText),
+    required("until", UtcDateTime),
 )
 
 subscriptions = Records(SUBSCRIPTIONS, Subscription)
