@@ -1,6 +1,8 @@
+import gc
 import os
 import socket
 
+import structlog
 from hypothesis import HealthCheck, settings
 
 from tests.support.isolation import cloud_environment
@@ -20,6 +22,8 @@ settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
+# By default structlog draws each traceback with all of its variables, which takes about a second.
+structlog.configure([structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)])
 
 
 def pytest_configure(config):
@@ -33,3 +37,8 @@ def pytest_configure(config):
     config.add_cleanup(dead_end.close)
     address = f"http://127.0.0.1:{dead_end.getsockname()[1]}"
     os.environ.update(cloud_environment(address), SLACK_API_URL=f"{address}/api/")
+
+
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so no garbage collection needs to look through them."""
+    gc.freeze()

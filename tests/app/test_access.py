@@ -309,7 +309,8 @@ def test_every_listener_is_walked_as_each_kind_of_person(scene, slack, jane, sam
     for kind, name in every:
         _, shown, refusal = attempt(scene, jane, kind, name)
         if SIFTING & {name, f"{kind} {name}"}:
-            assert HIDDEN not in shown, name
+            # The answer may quote the name that she typed, as it does for a DAG that does not exist.
+            assert HIDDEN not in shown.replace(f"no DAG named \\u201c{HIDDEN}", ""), name
             assert OPEN in shown or name != "form_pick"
             continue
         assert re.match(f"You need the “(view|{needs.get(name, 'view')})” right", refusal), (

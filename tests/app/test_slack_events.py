@@ -61,7 +61,7 @@ def add_row(db, table, channel):
     """With this channel in each column that is named for one."""
     fillers = {Integer: 1, Float: 1, Boolean: False, JSON: {}, tables.UtcDateTime: clock.now()}
     row = {
-        column.name: fillers.get(type(column.type), f"for {channel[-3:]}")
+        column.key: fillers.get(type(column.type), f"for {channel[-3:]}")
         for column in table.c
         if not (column.nullable or column.primary_key or column.default)
     }

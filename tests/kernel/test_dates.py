@@ -3,7 +3,7 @@ from datetime import date, datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.kernel.model.timetable import runs_a_day
+from bot.kernel.model.timetable import read_schedule, runs_a_day
 from bot.kernel.times.dates import Span, data_date, data_date_words, days_words, span_words, spans_of
 
 TODAY = date(2027, 1, 4)
@@ -33,5 +33,6 @@ def test_spans_hold_exactly_the_days(days):
 
 def test_how_often_a_schedule_runs_in_a_day():
     expected = {"@daily": 1, "0 6,18 * * 1-5": 2, "@hourly": 24, "*/15 * * * *": 96, "6:00:00": 4}
-    expected |= {"7 days, 0:00:00": 1, "Asset or 0 * * * *": 24, "": 1, "2 events": 1, "@once": 1}
-    assert {summary: runs_a_day(summary) for summary in expected} == expected
+    expected |= {"7 days, 0:00:00": 1, "": 1, "2 events": 1, "@once": 1}
+    assert {expression: runs_a_day(expression) for expression in expected} == expected
+    assert runs_a_day(read_schedule("Asset or 0 * * * *", "").expression) == 24

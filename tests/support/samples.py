@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel
+from sqlalchemy import ColumnElement, true
 
 from bot.kernel import clock
 
@@ -20,6 +21,8 @@ def sample(kind, is_full=True):
     origin, arguments = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType):
         return None if NoneType in arguments and not is_full else sample(arguments[0], is_full)
+    if origin is ColumnElement:
+        return true()
     if origin is Literal:
         return arguments[0]
     if origin is Annotated:

@@ -14,16 +14,11 @@ from tests.walk.real_time import HurriedBot, HurriedClock
 from tests.walk.walk import Walk, setting
 from tests.walk.wording import TABLE
 
-# Claims that the bot is known to get wrong.
-UNCHECKED = ("run_succeeded", "dag_success_rate", "list_mine")
-
 
 @pytest.fixture
 def walk_in_memory(memory_airflow, slack, start_in_process):
     def run(seed, steps, walkers):
-        walk = Walk(
-            memory_airflow, slack, setting("SEED", seed), setting("WALKERS", walkers), unchecked=UNCHECKED
-        )
+        walk = Walk(memory_airflow, slack, setting("SEED", seed), setting("WALKERS", walkers))
         for walker in walk.walkers:
             walker.file.deploy()
         walk.run(start_in_process(walk.settings), setting("STEPS", steps))
@@ -38,9 +33,7 @@ def walk_on_server(airflow, slack, start_bot, tmp_path):
 
     def run(seed, steps, walkers):
         prefix = f"walk{uuid.uuid4().hex[:4]}"
-        walks.append(
-            walk := Walk(server, slack, setting("SEED", seed), setting("WALKERS", walkers), prefix, UNCHECKED)
-        )
+        walks.append(walk := Walk(server, slack, setting("SEED", seed), setting("WALKERS", walkers), prefix))
         with ThreadPoolExecutor(len(walk.walkers)) as pool:
             list(pool.map(lambda walker: walker.file.deploy(), walk.walkers))
         with (

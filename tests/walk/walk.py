@@ -41,10 +41,9 @@ class Shown:
 
 
 class Walk:
-    def __init__(self, airflow, slack, seed, walkers, prefix="walk", unchecked=()):
-        """`unchecked` names claims that are read but not checked."""
+    def __init__(self, airflow, slack, seed, walkers, prefix="walk"):
         self.airflow, self.slack, self.seed, self.bot = airflow, slack, seed, None
-        self.is_real, self.unchecked = not isinstance(airflow, MemoryAirflow), unchecked
+        self.is_real = not isinstance(airflow, MemoryAirflow)
         self.checked, self.taken, self._shown, self._worlds = Counter(), Counter(), {}, []
         shapes = shapes_on(airflow, self.is_real)
         Random(seed).shuffle(shapes)
@@ -89,7 +88,7 @@ class Walk:
         expected = {*CHECKS, *(step.__name__ for step in STEPS)} - RARE
         expected -= set() if self.is_real else ONLY_ON_A_SERVER
         expected -= set() if self.airflow.version >= (3, 1) else NEED_QUESTIONS
-        return sorted(expected - {*self.checked, *self.taken, *self.unchecked})
+        return sorted(expected - {*self.checked, *self.taken})
 
     def shown_to(self, walker):
         return [shown for shown in self._shown.values() if shown.passage.reader is walker]
@@ -162,8 +161,6 @@ class Walk:
         return false
 
     def _holds(self, passage, claim, worlds):
-        if claim.name in self.unchecked:
-            return True
         self.checked[claim.name] += 1
         return any(CHECKS[claim.name](world, passage, **dict(claim.values)) for world in worlds)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, Connection, exists, func, select
+from sqlalchemy import Column, Connection, case, exists, func, select
 
 from bot.kernel import clock
 from bot.kernel.database import tables
@@ -281,15 +281,18 @@ def last_followed_activity(db: Connection, airflow: str) -> datetime | None:
     return changed_at
 
 
-def _moment(dag: DagRef, moment: Column[datetime], *conditions: Condition, is_first: bool = False) -> Any:
+def _moment(dag: DagRef, moment: Column[datetime], *conditions: Condition) -> Any:
     query = select(moment).where(_of(dag), moment.is_not(None), *conditions)
-    return query.order_by(moment if is_first else moment.desc()).limit(1).scalar_subquery()
+    return query.order_by(moment.desc()).limit(1).scalar_subquery()
 
 
 def times(db: Connection, dag: DagRef) -> RunTimes:
     query = select(
         _moment(dag, c.due_at, _IS_SCHEDULED, c.state != State.QUEUED),
-        _moment(dag, c.due_at, _IS_SCHEDULED, c.state == State.QUEUED, is_first=True),
+        # With the run's type in its WHERE, SQLite would look through all of the DAG's scheduled runs.
+        select(func.min(case((_IS_SCHEDULED, c.due_at))))
+        .where(_of(dag), c.state == State.QUEUED)
+        .scalar_subquery(),
         _moment(dag, c.due_at, _IS_SCHEDULED, c.state == State.SUCCESS),
         _moment(dag, c.ended_at, c.state == State.SUCCESS),
     )

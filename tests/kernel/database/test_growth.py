@@ -20,7 +20,7 @@ from tests.support.stores import STORES, listen_to_changes, short_name
 
 SHORT, LONG = 500, 5000
 MAY_GROW = {
-    "incidents.take_for_review": "It looks through one DAG's incidents.",
+    "incidents.to_review": "It looks through one DAG's incidents.",
     "runs.owned_by": "It lists one person's runs.",
     "runs.recent_dags": "It counts one person's runs.",
     "days.made_by": "It lists one person's runs.",

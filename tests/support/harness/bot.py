@@ -39,7 +39,7 @@ class BotInProcess(Bot):
         """Any error in its log fails the test."""
         with capture_logs() as self.events, self._stack:
             yield self.start(listens)
-        assert not self.errors
+        assert not self.errors, self.errors
 
     def start(self, listens=True):
         """Only one bot runs in a process at a time."""

@@ -57,6 +57,7 @@ INCIDENTS = new_table(
     required("runs", JSON),
     Column("failed_at", UtcDateTime),
     required("others_failed", Integer),
+    required("names_other_runs", Boolean, False),
     required("is_held", Boolean),
     required("ownership", JSON, {}),
     required("is_condition_active", Boolean, False, index=True),
@@ -73,6 +74,7 @@ INCIDENTS = new_table(
     Column("closed_at", UtcDateTime, index=True),
     Index("ix_incidents_subject", "subject", "closed_at"),
     Index("ix_incidents_dag", "dag_id", "closed_at"),
+    Index("ix_incidents_naming_runs", "dag_id", "names_other_runs"),
 )
 tables.messages.append_constraint(
     partial_index("ix_messages_storms", column("kind") == STORM_MESSAGE, "channel")
@@ -84,7 +86,7 @@ MENTIONS_SECONDS = 5
 rows = Records(INCIDENTS, Incident)
 c = INCIDENTS.c
 _IS_OPEN = c.closed_at.is_(None)
-_NAMES_OTHER_RUNS = (c.others_failed > 0) | c.finding["other_runs_gap"].as_string().is_not(None)
+_NAMES_OTHER_RUNS = c.names_other_runs == true()
 _HAS_ALERT = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == ALERT_MESSAGE)
 
 
@@ -127,6 +129,7 @@ def mute_changed(db: Connection, pk: int, redraw: Redraw) -> None:
 
 def save(db: Connection, incident: Incident) -> Incident:
     values = incident.model_dump(exclude={"id"})
+    values["names_other_runs"] = bool(incident.others_failed or incident.finding.other_runs_gap)
     if not incident.id:
         return rows.add(db, Redraw.NOW, **values)
     # So that the alert is redrawn whenever the run that it shows changes.
@@ -284,13 +287,13 @@ def recent_messages(db: Connection, channel: str, event: Event, since: datetime)
 
 
 # This runs several times for each run that ends, and building a statement costs more than running it.
-_OPEN_OF_RUNS_DAG = (
+_OF_RUNS_DAG = (
     select(c.event, c.airflow, c.dag_id)
     .join(tables.runs, (tables.runs.c.dag_id == c.dag_id) & (tables.runs.c.airflow == c.airflow))
-    .where(tables.runs.c.id == bindparam("pk"), _IS_OPEN | _NAMES_OTHER_RUNS)
-    .where((c.event != Event.SLOW) | (c.run_pk == tables.runs.c.id))
-    .distinct()
+    .where(tables.runs.c.id == bindparam("pk"), (c.event != Event.SLOW) | (c.run_pk == tables.runs.c.id))
 )
+# Each half of a union has an index. With OR, SQLite would read all of the DAG's incidents.
+_OPEN_OF_RUNS_DAG = _OF_RUNS_DAG.where(_IS_OPEN).union(_OF_RUNS_DAG.where(_NAMES_OTHER_RUNS))
 
 
 def run_changed(db: Connection, pk: int, _redraw: Redraw) -> None:

@@ -309,7 +309,9 @@ def retry_range(engine: Engine, actor: Actor, range_: Range, seen: ShownFailures
         shown = range_display(engine, db, range_)
     seen = seen or ShownFailures.of(shown.runs)
     failed = seen.among(shown.runs)
-    previewed = retry_preview([run.logical_date for run in failed], shown.noun, shown.today)
+    dates = [run.logical_date for run in failed]
+    # With no failed day the action refuses, after the check of rights.
+    previewed = retry_preview(dates, shown.noun, shown.today) if dates else ""
     if engine.settings.policy.needs_second_person(dag):
         code = env.ask(lambda: env.api.code_version(dag.dag_id)).wait()
         previewed = f"{previewed} {actions.code_remark(code)}".strip()

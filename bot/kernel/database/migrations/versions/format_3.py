@@ -293,6 +293,10 @@ def _convert_alerts() -> None:
     op.alter_column("incidents", "still_stands", new_column_name="is_condition_active")
     op.create_index("ix_incidents_is_condition_active", "incidents", ["is_condition_active"])
     op.create_index("ix_incidents_dag", "incidents", ["dag_id", "closed_at"])
+    names_other_runs = sa.Column("names_other_runs", sa.Boolean, nullable=False, server_default=sa.false())
+    op.add_column("incidents", names_other_runs)
+    op.execute("UPDATE incidents SET names_other_runs = (others_failed > 0)")
+    op.create_index("ix_incidents_naming_runs", "incidents", ["dag_id", "names_other_runs"])
 
 
 def _queue_checks() -> None:
