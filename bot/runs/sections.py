@@ -4,6 +4,7 @@ A feature lists values of these types in `Feature.extensions`, and `bot/status` 
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
@@ -75,12 +76,19 @@ class NamedList(NamedTuple):
     find: Callable[[Query], Fact[Listing]]
 
 
+class GroupRow(NamedTuple):
+    dag: DagRef
+    # None while it is under way.
+    ended_at: datetime | None
+    draw: Callable[[], Block]
+
+
 class RunGroups(NamedTuple):
     """Rows that each stand for several runs, in the lists `running` and `mine`."""
 
-    # Gets the owner's user ID for `mine`. Returns each row's DAG with a function that draws the row, and
-    # the row IDs of the runs that the list then leaves out.
-    find: Callable[[Query, str | None], tuple[Sequence[tuple[DagRef, Callable[[], Block]]], Collection[int]]]
+    # Gets the owner's user ID for `mine`. Returns the rows, and the row IDs of the runs that the list then
+    # leaves out.
+    find: Callable[[Query, str | None], tuple[Sequence[GroupRow], Collection[int]]]
 
 
 class DagQuery(NamedTuple):

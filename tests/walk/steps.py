@@ -237,10 +237,11 @@ def pause_or_unpause(walker):
 
 
 def _answer(walker, question):
-    """What a DAG waits for may come in a second message."""
+    """What a DAG waits for may come in a second message, and so may the correction of a list."""
     reply = walker.command(f"/dag-status {question}")
     reply.wait_text()
-    return reply.messages
+    is_corrected = any(wording.CORRECTION in message.text for message in reply.messages)
+    return reply.messages[-1:] if is_corrected else reply.messages
 
 
 def _list(walker, name):

@@ -10,6 +10,7 @@ RETRY = ("Retry failed tasks", "Retry all", "Retry failed days")
 CANCEL, RUN_AGAIN, RERUN_DAY, RESOLVE = "Cancel", "Run again", "Rerun this day", "Resolve"
 TASKS, TASK, ACTION, REASON = "Tasks…", "Task", "Action", "Reason"
 PAUSE, UNPAUSE, WHY, UNTIL = "Pause", ("Unpause", "Resume now"), "Why", "Resume"
+CORRECTION = "this replaces my answer above"
 
 RUN, RUNS = "card run_row", "card run_row alert"
 NEWS = "card run_row alert notice repeat task_failure"

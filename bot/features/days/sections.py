@@ -1,6 +1,5 @@
 """A DAG's calendar, its days and its ranges in /dag-status, and who may rerun a day."""
 
-from collections.abc import Callable
 from functools import partial
 
 from bot.features.days import store
@@ -14,12 +13,21 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
 from bot.kernel.errors import Refusal
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import RunRef
 from bot.kernel.policy import Right
 from bot.kernel.times.phrases import looks_like_a_date
 from bot.kernel.times.typed import read_span
-from bot.runs.sections import DagPart, DagQuery, DagQuestion, DagSection, FinishSection, Query, RunGroups
+from bot.runs.sections import (
+    DagPart,
+    DagQuery,
+    DagQuestion,
+    DagSection,
+    FinishSection,
+    GroupRow,
+    Query,
+    RunGroups,
+)
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.slack.blocks import Block, Message
@@ -66,16 +74,19 @@ def _ranges_of_dag(query: DagQuery) -> FinishSection:
     return finish
 
 
-def _ranges_in_list(
-    query: Query, owner_id: str | None
-) -> tuple[list[tuple[DagRef, Callable[[], Block]]], set[int]]:
+def _ranges_in_list(query: Query, owner_id: str | None) -> tuple[list[GroupRow], set[int]]:
     def draw(range_: Range) -> Block:
         return range_row(_display(query.engine, Reader(query.actor), range_), True)
 
     with query.engine.db.read() as db:
-        ranges = [one for one in store.under_way(db, query.airflows) if owner_id in (None, one.user_id)]
-        run_pks = store.unfinished_run_pks(db) if ranges else set()
-    return [(one.dag, partial(draw, one)) for one in ranges], run_pks
+        ranges = (
+            store.started_by(db, query.airflows, owner_id)
+            if owner_id
+            else store.under_way(db, query.airflows)
+        )
+        # A run that the person retried by itself stays in their list, whoever's range it is in.
+        run_pks = store.unfinished_run_pks(db) if ranges and not owner_id else set()
+    return [GroupRow(one.dag, one.finished_at, partial(draw, one)) for one in ranges], run_pks
 
 
 def _days(engine: Engine, actor: Actor, dag: Dag, typed: str) -> Message | RunRef:

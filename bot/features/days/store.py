@@ -141,6 +141,10 @@ def under_way(db: Connection, airflows: Collection[str]) -> list[Range]:
     return rows.where(db, _IS_OPEN, c.airflow.in_(airflows))
 
 
+def started_by(db: Connection, airflows: Collection[str], user_id: str) -> list[Range]:
+    return rows.where(db, c.user_id == user_id, c.airflow.in_(airflows))
+
+
 def under_way_for(db: Connection, dag: DagRef) -> list[Range]:
     return rows.where(db, _IS_OPEN, _of(dag))
 

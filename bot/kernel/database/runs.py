@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, case, exists, func, select
 
 from bot.kernel import clock
+from bot.kernel.actions.model import Outcome
 from bot.kernel.database import tables
 from bot.kernel.database.records import Condition, Records
 from bot.kernel.database.staleness import Redraw
@@ -27,7 +28,7 @@ rows = Records(tables.runs, TrackedRun)
 c = tables.runs.c
 _CHUNK = 500
 _IS_SCHEDULED = c.run_type == "scheduled"
-# Each run's row ID, Airflow and DAG ID.
+# Each run's row ID, Airflow, DAG ID and end, which is None while it is under way.
 Listed = Sequence[Any]
 
 
@@ -197,7 +198,9 @@ def active(db: Connection, airflow: str) -> list[RunSummary]:
 
 
 def _listed(db: Connection, airflows: Collection[str], which: Condition, *order: Any) -> Listed:
-    query = select(c.id, c.airflow, c.dag_id).where(which, c.airflow.in_(airflows))
+    is_over = c.state.not_in(ACTIVE + UNSTARTED)
+    ended_at = case((is_over, func.coalesce(c.ended_at, c.changed_at))).label("ended_at")
+    query = select(c.id, c.airflow, c.dag_id, ended_at).where(which, c.airflow.in_(airflows))
     return db.execute(query.order_by(*order, c.id.desc())).all()
 
 
@@ -218,9 +221,12 @@ def with_run_id(db: Connection, airflows: Collection[str], run_id: str) -> Liste
     return _listed(db, airflows, c.run_id == run_id, c.dag_id)
 
 
-def owned_by(db: Connection, airflows: Collection[str], user_id: str) -> Listed:
-    """Unfinished ones first, then the newest."""
-    return _listed(db, airflows, c.owner_id == user_id, c.state.in_(ACTIVE + UNSTARTED).desc())
+def started_by(db: Connection, airflows: Collection[str], user_id: str, retries: Collection[str]) -> Listed:
+    """The runs that this person triggered, or ran again with one of the actions named in `retries`."""
+    request = tables.requests.c
+    theirs = (request.user_id == user_id, request.action.in_(retries), request.outcome == Outcome.DONE)
+    pks = select(c.id).where(c.owner_id == user_id).union(select(request.run_pk).where(*theirs))
+    return _listed(db, airflows, c.id.in_(pks))
 
 
 def recent_dags(db: Connection, user_id: str, limit: int, by_use: bool = False) -> list[DagRef]:

@@ -212,6 +212,7 @@ requests = new_table(
     required("has_written", Boolean, False),
     required("expires_at", UtcDateTime),
     required("created_at", UtcDateTime, index=True),
+    partial_index("ix_requests_done", column("outcome") == "done", "user_id", "action"),
 )
 
 messages = new_table(

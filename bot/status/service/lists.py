@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from enum import Flag, auto
 from functools import partial
 from typing import NamedTuple
@@ -235,28 +236,31 @@ def dag_page(query: Query, name: str) -> Page[DagRow]:
 
 def _run_page(query: Query, name: str, size: int) -> Page[Listed]:
     engine, me, is_shown = query.engine, query.actor.person.id, _dag_filter(query)
+    retries = [key for key, action in engine.actions.items() if action.right is Right.RETRY]
     with engine.db.read() as db:
         if name == "running":
             found = runs.under_way(db, query.airflows)
         elif name == "failed":
             found = runs.failed_since(db, query.airflows, clock.now() - RECENT_FAILURES)
         else:
-            found = runs.owned_by(db, query.airflows, me)
-    entries: list[Callable[[], Block] | int] = []
+            found = runs.started_by(db, query.airflows, me, retries)
+    entries: list[tuple[datetime | None, Callable[[], Block] | int]] = []
     grouped: set[int] = set()
     for groups in [] if name == "failed" else engine.extensions(RunGroups):
         rows, run_pks = groups.find(query, me if name == "mine" else None)
-        entries += [draw for dag, draw in rows if is_shown(dag)]
+        entries += [(row.ended_at, row.draw) for row in rows if is_shown(row.dag)]
         grouped.update(run_pks)
-    entries += [pk for pk, *dag in found if pk not in grouped and is_shown(DagRef(*dag))]
-    return _drawn(query, page_of(entries, query.page, size))
+    entries += [(end, pk) for pk, *dag, end in found if pk not in grouped and is_shown(DagRef(*dag))]
+    # What is under way comes first, and then what ended last.
+    entries.sort(key=lambda entry: (entry[0] is None, entry[0] or 0), reverse=True)
+    return _drawn(query, page_of([entry for _, entry in entries], query.page, size))
 
 
 def named_runs(query: Query, run_id: str) -> Page[Listed]:
     is_shown = _dag_filter(query)
     with query.engine.db.read() as db:
         found = runs.with_run_id(db, query.airflows, run_id)
-    return _drawn(query, page_of([pk for pk, *dag in found if is_shown(DagRef(*dag))], query.page))
+    return _drawn(query, page_of([pk for pk, *dag, _ in found if is_shown(DagRef(*dag))], query.page))
 
 
 def _dag_filter(query: Query) -> Callable[[DagRef], bool]:

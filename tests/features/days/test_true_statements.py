@@ -46,6 +46,20 @@ def test_a_status_and_a_preview_have_the_same_missing_days(bot_in_process, memor
     assert f"1 day missing ({words(2)}): will start." in previewed
 
 
+def test_finished_ranges_and_rerun_days_are_among_a_persons_runs(bot_in_process, memory_airflow, jane, ada):
+    dag_id = daily(memory_airflow, "filled")
+    start_range(ada, f"{dag_id} for {span(6, 5)}").wait_reply("succeeded")
+    assert "2 succeeded" in ada.home("Your runs (1)").text
+    assert "no recent runs" in jane.command("/dag-status mine").wait_text("Your runs").text
+
+    bot_in_process.pass_time(60)
+    preview(ada, f"{dag_id} for {day(0)}").wait_text("Every task will run again").submit()
+    ada.slack.wait_message(containing="reran every task")
+    bot_in_process.pass_time(60)
+    for text in (ada.home("Your runs (2)").text, ada.command("/dag-status mine").wait_text("(2)").text):
+        assert text.index(f"Succeeded for {words(0)}") < text.index("2 succeeded")
+
+
 def test_a_day_that_a_cron_timetable_skips_is_not_missing(bot_in_process, memory_airflow, jane, monkeypatch):
     dag_id = daily(memory_airflow, "workdays", catchup=True, start=day(4), paused=True)
 

@@ -21,7 +21,7 @@ from tests.support.stores import STORES, listen_to_changes, short_name
 SHORT, LONG = 500, 5000
 MAY_GROW = {
     "incidents.to_review": "It looks through one DAG's incidents.",
-    "runs.owned_by": "It lists one person's runs.",
+    "runs.started_by": "It lists one person's runs.",
     "runs.recent_dags": "It counts one person's runs.",
     "days.made_by": "It lists one person's runs.",
 }

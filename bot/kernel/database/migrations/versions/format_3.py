@@ -64,6 +64,10 @@ def upgrade() -> None:
 
 def _record_writes() -> None:
     """Whether a request has sent a write to Airflow, and the tasks that a run had when it ended."""
+    done = sa.column("outcome") == "done"
+    op.create_index(
+        "ix_requests_done", "requests", ["user_id", "action"], sqlite_where=done, postgresql_where=done
+    )
     op.add_column("requests", sa.Column("has_written", sa.Boolean, nullable=False, server_default=sa.false()))
     op.execute("UPDATE requests SET has_written = (attempts > 0)")
     op.add_column("endings", sa.Column("snapshot", sa.JSON))
