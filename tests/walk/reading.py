@@ -72,7 +72,8 @@ def _named_dag(text, reader):
 
 
 def _named_run(text):
-    return next(iter(RUN_ID.findall(text)), None)
+    """A message may name other runs too, but only its own has a line to itself."""
+    return next(iter([*filter(RUN_ID.fullmatch, text.splitlines()), *RUN_ID.findall(text)]), None)
 
 
 class _Blocks(Screen):

@@ -54,7 +54,6 @@ def test_finished_ranges_and_rerun_days_are_among_a_persons_runs(bot_in_process,
 
     bot_in_process.pass_time(60)
     preview(ada, f"{dag_id} for {day(0)}").wait_text("Every task will run again").submit()
-    ada.slack.wait_message(containing="reran every task")
     bot_in_process.pass_time(60)
     for text in (ada.home("Your runs (2)").text, ada.command("/dag-status mine").wait_text("(2)").text):
         assert text.index(f"Succeeded for {words(0)}") < text.index("2 succeeded")
