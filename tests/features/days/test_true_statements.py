@@ -56,7 +56,7 @@ def test_finished_ranges_and_rerun_days_are_among_a_persons_runs(bot_in_process,
     preview(ada, f"{dag_id} for {day(0)}").wait_text("Every task will run again").submit()
     bot_in_process.pass_time(60)
     for text in (ada.home("Your runs (2)").text, ada.command("/dag-status mine").wait_text("(2)").text):
-        assert text.index(f"Succeeded for {words(0)}") < text.index("2 succeeded")
+        assert text.index(f"{dag_id} for {words(0)}") < text.index("2 succeeded")
 
 
 def test_a_day_that_a_cron_timetable_skips_is_not_missing(bot_in_process, memory_airflow, jane, monkeypatch):
