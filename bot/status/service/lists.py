@@ -274,16 +274,19 @@ def _dag_filter(query: Query) -> Callable[[DagRef], bool]:
 
 
 def _drawn(query: Query, page: Page[Callable[[], Block] | int]) -> Page[Listed]:
-    """The page holds functions that draw a group's row, and then the row IDs of runs."""
+    """The page holds functions that draw a group's row, and the row IDs of runs."""
     engine, reader = query.engine, Reader(query.actor)
-    rows: list[Listed] = [draw() for draw in page.items if not isinstance(draw, int)]
     with engine.db.read() as db:
         stored = runs.by_ids(db, [pk for pk in page.items if isinstance(pk, int)])
     stored = reconcile.ready_to_show(engine, stored)
     with engine.db.read() as db:
         # Only the progress of a run with a card is kept current.
         listed = [run if run.followed else run.model_copy(update={"progress": Progress()}) for run in stored]
-        return Page(rows + [shown(engine, db, run, reader) for run in listed], page.total, page.number)
+        by_id = {run.id: shown(engine, db, run, reader) for run in listed}
+    # A run may have been pruned since it was listed.
+    items = [item for item in page.items if callable(item) or item in by_id]
+    rows: list[Listed] = [by_id[item] if isinstance(item, int) else item() for item in items]
+    return Page(rows, page.total, page.number)
 
 
 class Sections(NamedTuple):
