@@ -53,7 +53,6 @@ def test_a_short_walk_in_memory(walk_in_memory, seed):
     assert walk_in_memory(seed, steps=20, walkers=2).checked
 
 
-@pytest.mark.slow
 def test_a_short_walk_on_a_server(walk_on_server):
     assert walk_on_server(seed=1, steps=50, walkers=5).checked
 
