@@ -176,7 +176,9 @@ def task_failed(world, passage, label, attempt):
         return True
     tasks = [task for run in seen for task in run.tasks if task.label == label]
     if passage.place == "alert":
-        return any(task.try_number >= int(attempt) for task in tasks)
+        # The scheduler may make a deleted run anew under the same ID, and its tries then start again.
+        was_seen = (passage.key, label, int(attempt)) in world.failed_tries
+        return was_seen or any(task.try_number >= int(attempt) for task in tasks)
     return any((task.state, task.try_number) == ("failed", int(attempt)) for task in tasks)
 
 
@@ -417,7 +419,9 @@ def _is_listed_right(passage, total, must, may):
     total = int(total or 0)
     if len(passage.rows) < total:
         return set(shown) <= may and (bool(ranges) or len(must) <= total)
-    return must <= set(shown) <= may and len(set(shown)) == len(shown) and len(passage.rows) == total
+    # The row of a deleted run has no link, and so no ID.
+    named = [key for key in shown if key[1] or not passage.says("list_mine")]
+    return must <= set(shown) <= may and len(set(named)) == len(named) and len(passage.rows) == total
 
 
 @check

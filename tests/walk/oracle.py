@@ -108,6 +108,8 @@ class World:
     # The runs that ended as failed at some time, or that have been deleted.
     once_failed: frozenset = frozenset()
     deleted: frozenset = frozenset()
+    # The run, the task's label and the try number of each failure that was ever read.
+    failed_tries: frozenset = frozenset()
 
     def runs_of(self, *dag_ids):
         return [run for run in self.runs.values() if run.dag_id in dag_ids]
@@ -148,6 +150,8 @@ class Oracle:
             endings,
             old.once_failed | {key for key, run in runs.items() if run.state == "failed"},
             old.deleted | (old.runs.keys() - runs.keys()),
+            old.failed_tries
+            | {(key, one.label, one.try_number) for key, run in runs.items() for one in run.having("failed")},
         )
         return self.world
 

@@ -21,7 +21,8 @@ LIVE = ("card", "alert", "storm", "range", "question")
 FIRST_PAUSES = (61, 2)
 # While a live message is out of date. An idle bot polls every five minutes.
 FURTHER_PAUSES = (5, 21, 61, 301, 61, 5, 301, 61, 5)
-AIRFLOW_PATIENCE = 240
+AIRFLOW_TIMEOUT = 240
+MAX_FINDINGS = 20
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Shown:
     controls: list
     # Those of its claims that need no further check, unless the message is live.
     checked: set = field(default_factory=set)
+    # Those that were found to be false.
+    reported: set = field(default_factory=set)
 
     @property
     def is_live(self):
@@ -45,6 +48,8 @@ class Walk:
         self.airflow, self.slack, self.seed, self.bot = airflow, slack, seed, None
         self.is_real = not isinstance(airflow, MemoryAirflow)
         self.checked, self.taken, self._shown, self._worlds = Counter(), Counter(), {}, []
+        # The walk goes on after a false claim, so that one long walk reports them all.
+        self.findings = []
         shapes = shapes_on(airflow, self.is_real)
         Random(seed).shuffle(shapes)
         self.walkers = []
@@ -73,15 +78,16 @@ class Walk:
         self.bot = bot
         try:
             self._settle()
-            while self.taken.total() < steps:
+            while self.taken.total() < steps and len(self.findings) < MAX_FINDINGS:
                 self._worlds, self.touched = [self.oracle.world], set()
                 for walker in self.walkers[: steps - self.taken.total()]:
                     self.taken[walker.take_step()] += 1
                 self._settle()
                 assert not bot.errors, bot.errors
         except Exception as error:
-            error.add_note(self._report(getattr(error, "walker", None)))
+            error.add_note(self._report(self.walkers))
             raise
+        assert not self.findings, "\n\n".join(self.findings)
 
     def never_met(self):
         """The steps that were never taken, and the claims that were never checked."""
@@ -106,7 +112,10 @@ class Walk:
             if not (false := self._check_messages()):
                 break
             if (seconds := next(pauses, None)) is None:
-                self._fail(*false)
+                for shown, claim in false:
+                    shown.reported.add(claim)
+                    self._fail(shown.passage, claim)
+                break
             if self.is_real:
                 # Its scheduler may not have looked at the run yet.
                 time.sleep(1)
@@ -118,7 +127,7 @@ class Walk:
         self.bot.run_due()
 
     def _wait_for_airflow(self):
-        give_up, touched = time.monotonic() + AIRFLOW_PATIENCE, self.touched
+        give_up, touched = time.monotonic() + AIRFLOW_TIMEOUT, self.touched
         while True:
             if not self.is_real:
                 self.airflow.schedule()
@@ -147,14 +156,14 @@ class Walk:
                         self._fail(passage, claim, "\n".join(one.text for one in passages))
 
     def _check_messages(self):
-        """Returns a live claim that is false for now. Any other false claim fails the walk."""
-        false = None
+        """Returns the live claims that are false for now. Any other false claim fails the walk."""
+        false = []
         for shown in self._read_messages():
             passage = shown.passage
             for claim in passage.claims:
                 if shown.is_live:
-                    if not self._holds(passage, claim, [self.oracle.world]):
-                        false = passage, claim
+                    if claim not in shown.reported and not self._holds(passage, claim, [self.oracle.world]):
+                        false.append((shown, claim))
                 elif claim not in shown.checked and not self._holds(passage, claim, self._worlds[::-1]):
                     self._fail(passage, claim)
                 shown.checked.add(claim)
@@ -189,20 +198,20 @@ class Walk:
         world, walker = self.oracle.world, passage.reader
         dag_ids = [passage.dag_id] if passage.dag_id else walker.dag_ids
         facts = [*(world.dags[dag_id] for dag_id in dag_ids), *world.runs_of(*dag_ids)]
-        error = AssertionError(
+        finding = (
             f"False claim {claim.name} {dict(claim.values) or ''} in this {passage.place}:\n"
             f"{passage.text}\n\n" + (f"The whole answer:\n{text}\n\n" if text else "")
-            + "Airflow has:\n" + "\n".join(map(str, facts))
+            + "Airflow has:\n" + "\n".join(map(str, facts)) + self._report([walker])
         )  # fmt: skip
-        error.walker = walker
-        raise error
+        print(finding, flush=True)
+        self.findings.append(finding)
 
-    def _report(self, blamed):
+    def _report(self, walkers):
         lines = [
             f"\nAfter {self.taken.total()} steps. To repeat this walk, run this test with "
             f"WALK_SEED={self.seed} WALK_WALKERS={len(self.walkers)} WALK_STEPS={self.taken.total() + 1}"
         ]
-        for walker in [blamed] if blamed else self.walkers:
+        for walker in walkers:
             lines += [f"The steps of {walker.person.name}:"]
             lines += [f"{number:4}. {did}" for number, did in enumerate(walker.history, 1)]
         return "\n".join(lines)

@@ -54,7 +54,7 @@ TABLE = [
     ("run_marked_success", STATE, RUNS, state("Marked as a success")),
     ("run_marked_success", STATE, "notice", r"was marked as a success in Airflow"),
     ("run_cancelled", STATE, RUNS, state("Cancelled")),
-    ("run_cancelled", STATE, "notice", r"was cancelled"),
+    ("run_cancelled", STATE, "notice", r"\A.* was cancelled"),
     ("run_rejected", STATE, RUNS, state(r"Rejected(?: by [^·]+)?")),
     ("run_rejected", STATE, "notice", r"\A.* rejected"),
     ("run_did_nothing", STATE, RUNS, state("Nothing ran")),
