@@ -2,9 +2,11 @@
 
 import threading
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 
+from bot.airflow.load import Load
 from bot.kernel import clock
 from tests.support import runs
 from tests.support.bot import run_id_on, trigger
@@ -145,6 +147,16 @@ def test_a_costly_list_of_dags_is_not_read_for_each_question(bot_in_process, mem
     assert len(proxy.requests(whole_list)) == before
     bot_in_process.skip_time(1000)
     assert f"As of {stamp()}" in last_answer(bot_in_process, jane, "tag:finance")
+
+
+def test_a_few_paused_dags_are_read_even_from_a_slow_airflow(
+    bot_in_process, memory_airflow, jane, monkeypatch
+):
+    seconds = count(step=5)
+    monkeypatch.setattr(Load, "spent", lambda _self: next(seconds))
+    assert "No DAG is paused" in last_answer(bot_in_process, jane, "paused")
+    memory_airflow.set_paused("sales", True)
+    assert "Paused (1)" in last_answer(bot_in_process, jane, "paused")
 
 
 def test_an_old_failure_is_not_called_the_last_run(start_in_process, memory_airflow, injected_clock, jane):

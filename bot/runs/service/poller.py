@@ -3,8 +3,8 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -278,8 +278,8 @@ class CatalogSync:
     def refresh_paused(self) -> None:
         """Reads only the paused DAGs, which are usually few."""
         catalog, api = self._env.catalog, self._env.api
-        with _one_at_a_time(self._reading_paused) as is_ours:
-            if not (is_ours and _is_affordable(self.paused_read_at, self._paused_seconds)):
+        with self._reading_paused:
+            if not _is_affordable(self.paused_read_at, self._paused_seconds):
                 return
             before, read_at, known = api.load.spent(), clock.now(), catalog.snapshot()
             paused = {dag.dag_id: dag for dag in api.dags(only_paused=True)}
@@ -288,12 +288,17 @@ class CatalogSync:
             ]
             for dag in (*paused.values(), *unpaused):
                 catalog.remember(dag)
-            self.paused_read_at, self._paused_seconds = read_at, api.load.spent() - before
+            self.paused_read_at = read_at
+            # One page costs no more than any other question, however slow Airflow was this time.
+            self._paused_seconds = api.load.spent() - before if len(paused) > ONE_PAGE else 0.0
 
     def _read_list(self) -> None:
-        with _one_at_a_time(self._reading_all) as is_ours:
-            if is_ours:
+        # While a long read is going on, a second one would only double the load.
+        if self._reading_all.acquire(timeout=CHEAP_SECONDS):
+            try:
                 self._read_and_store_list()
+            finally:
+                self._reading_all.release()
 
     def _read_and_store_list(self) -> None:
         name, api = self._env.name, self._env.api
@@ -316,17 +321,6 @@ class CatalogSync:
 
 def _is_affordable(read_at: datetime | None, seconds: float) -> bool:
     return read_at is None or seconds < CHEAP_SECONDS or clock.since(read_at) >= seconds / ASKED_SHARE
-
-
-@contextmanager
-def _one_at_a_time(lock: threading.Lock) -> Iterator[bool]:
-    """Gives False while a long read is going on, as a second one would only double the load."""
-    is_ours = lock.acquire(timeout=CHEAP_SECONDS)
-    try:
-        yield is_ours
-    finally:
-        if is_ours:
-            lock.release()
 
 
 def poll_dags(engine: Engine, env: Environment) -> None:
