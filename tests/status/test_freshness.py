@@ -149,7 +149,7 @@ def test_a_costly_list_of_dags_is_not_read_for_each_question(bot_in_process, mem
     assert f"As of {stamp()}" in last_answer(bot_in_process, jane, "tag:finance")
 
 
-def test_a_few_paused_dags_are_read_even_from_a_slow_airflow(
+def test_a_few_paused_dags_are_read_from_a_slow_airflow(
     bot_in_process, memory_airflow, jane, monkeypatch
 ):
     seconds = count(step=5)

@@ -81,7 +81,8 @@ TABLE = [
         NEWS,
         r"(?:Task|The first was) (?P<label>\S+)(?: failed)? on try (?P<attempt>\d+)",
     ),
-    ("task_waits_for_pool", DETAIL, RUN, r"is full, so (?P<label>\S+) waits"),
+    # A line of a chain gives the reason of the run that is waited for.
+    ("task_waits_for_pool", DETAIL, RUN, r"^[^🔗\n]*is full, so (?P<label>\S+) waits"),
     ("upstream_failed", DETAIL, CHAIN, UPSTREAM + "(?:failed|was cancelled)"),
     ("upstream_is_active", DETAIL, CHAIN, UPSTREAM + "is (?:running|queued)"),
     ("upstream_succeeded", DETAIL, CHAIN, UPSTREAM + "succeeded"),
