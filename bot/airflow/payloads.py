@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, model_validator
 
 from bot.kernel.model.dags import Dag, DagDetails, GraphTask, Param
-from bot.kernel.model.runs import Dependency, Question, Run, RunRef, State, Task
+from bot.kernel.model.runs import DagVersion, Dependency, Question, Run, RunRef, State, Task
 from bot.kernel.model.timetable import Schedule, read_schedule
 from bot.kernel.secrets.redaction import redact
 
@@ -233,6 +233,12 @@ class PoolRow(Row):
         return self.slots >= 0 and self.open_slots <= 0
 
 
+class VersionPayload(Payload):
+    version_number: int
+    bundle_version: str = ""
+    bundle_url: str = ""
+
+
 class RunRow(Row):
     collection = "dag_runs"
 
@@ -248,6 +254,8 @@ class RunRow(Row):
     conf: Any = None
     note: str = ""
     triggering_user_name: str = ""
+    dag_versions: list[VersionPayload] = []
+    bundle_version: str = ""
 
     @property
     def identity(self) -> Hashable:
@@ -266,7 +274,16 @@ class RunRow(Row):
             conf=self.conf if isinstance(self.conf, dict) else {},
             note=self.note,
             triggered_by=self.triggering_user_name,
+            version=self._version(),
         )
+
+    def _version(self) -> DagVersion | None:
+        if not (last := max(self.dag_versions, key=lambda one: one.version_number, default=None)):
+            return None
+        # A commit that leaves the DAG's structure alone makes no new DAG version, so the run's own counts.
+        bundle_version = self.bundle_version or last.bundle_version
+        url = last.bundle_url if bundle_version == last.bundle_version else ""
+        return DagVersion(number=last.version_number, bundle_version=bundle_version, bundle_url=url)
 
 
 _ASKING_OPERATORS = ("ApprovalOperator", "HITLOperator", "HITLBranchOperator")

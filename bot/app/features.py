@@ -14,6 +14,7 @@ from bot.features import (
     previews,
     questions,
     results,
+    retries,
     tasks,
     upstream,
 )
@@ -56,6 +57,7 @@ FEATURES = (
     questions.FEATURE,
     tasks.FEATURE,
     oncall.FEATURE,
+    retries.FEATURE,
     maintenance.FEATURE,
     bookings.FEATURE,
     digests.FEATURE,

@@ -283,6 +283,10 @@ class Gateway:
             ]
         )
 
+    def permalink(self, channel: str, ts: str) -> str:
+        found = self._call("chat.getPermalink", self.client.chat_getPermalink, channel=channel, message_ts=ts)
+        return str(found["permalink"])
+
     def open_dm(self, user_id: str) -> str:
         return str(
             self._call("conversations.open", self._short_timeout.conversations_open, users=user_id)[

@@ -76,6 +76,8 @@ LISTENERS = {
         "answer:": "QUESTION:0",
         **dict.fromkeys(["watch_edit", "watch_take_over", "watch_unmute", "watch_remove_all"], ROW),
         "retry_all": "1:1",
+        "stop_retries": ROW,
+        "split_run": "1:1",
         "rerun_day": RUN,
         "pause_these": json.dumps(["pattern", "held_acces?_1", "default"]),
         **dict.fromkeys(["resume", "retime_pause"], ROW),
@@ -107,7 +109,7 @@ LISTENERS = {
         "held_access",
     ),
     "view": dict.fromkeys(PAUSE_FORMS, "")
-    | dict.fromkeys(["hand_form", "resolve_form"], "")
+    | dict.fromkeys(["hand_form", "resolve_form", "retry_all_preview"], "")
     | dict.fromkeys(
         ["form", "form_picker", "watch_form", "question_form", "task_form", "task_preview", "days_preview"],
         "",
@@ -126,9 +128,10 @@ NEEDS = {
     "form_suggestion form_recent form_more form_back edit_booking run_booking "
     "fill_gaps run_days days_choose days_zone days_preview",
     "trigger” or “retry": "/dag-watch watch_take_over share share_run link_shared "
-    "take_alert take_storm hand_alert hand_form resolve_alert resolve_form",
+    "split_run take_alert take_storm hand_alert hand_form resolve_alert resolve_form",
     "logs": "show_log other_log",
-    "retry": "retry retry_root retry_tasks retry_all retry_range rerun_day tasks task_pick",
+    "retry": "retry retry_root retry_tasks retry_all retry_range rerun_day tasks task_pick "
+    "retry_all_preview stop_retries",
     "operate": "task_form task_preview resume retime_pause pause_form pause_time_form resume_form "
     "cancel pause unpause mute watch_menu watch_edit watch_form "
     "skip_booking ask_cancel_booking cancel_booking "

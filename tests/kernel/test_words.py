@@ -5,7 +5,7 @@ from datetime import time
 import pytest
 
 from bot.features.alerts.model import Finding, Incident, Phase, Subscription
-from bot.features.alerts.views import alerts, watch
+from bot.features.alerts.views import alerts, groups, watch
 from bot.features.alerts.views import words as incident_words
 from bot.kernel import clock
 from bot.kernel import text as words
@@ -43,9 +43,9 @@ def test_an_alert_that_is_over_no_longer_says_that_the_trouble_stands(event):
     assert found not in alerts.row(over, "", None)["text"]["text"]
 
 
-def test_a_storm_that_is_partly_over_says_which_dags_it_still_names():
+def test_an_overflow_list_that_is_partly_over_says_which_dags_it_still_names():
     both = [incident(Event.FAILURE, "a", is_over=True), incident(Event.FAILURE, "b")]
-    assert "Not over yet: `b`" in alerts.summary(1, both, lambda _: "", ()).markup()
+    assert "Not over yet: `b`" in groups.overflow(1, both, lambda _: "", ()).markup()
 
 
 def test_a_subscription_is_described_in_short_with_its_limits():

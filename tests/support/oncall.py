@@ -4,11 +4,11 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from bot.kernel import clock
-from tests.support.bot import watch
+from tests.support.bot import MAIN_CHANNEL, watch
 
 
-def edit(person, what, *events):
-    return person.click(watch(person, what), "Edit").modal().choose("Tell us about", *events)
+def edit(person, what, *events, channel=MAIN_CHANNEL):
+    return person.click(watch(person, what, channel), "Edit").modal().choose("Tell us about", *events)
 
 
 def clock_time(person, **from_now):

@@ -4,7 +4,7 @@ import json
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from bot.features.alerts.model import ALERT_MESSAGE, MUTE_JOB, REVIEW_JOB, STORM_MESSAGE
+from bot.features.alerts.model import ALERT_MESSAGE, MUTE_JOB, OVERFLOW_MESSAGE, REVIEW_JOB
 from bot.features.alerts.service import subscriptions
 from bot.features.alerts.service.failures import REVIEW, EndingReader
 from bot.features.alerts.service.mutes import END_MUTE
@@ -42,6 +42,8 @@ def watched_channel(folder):
         airflow.state.is_scheduler_alive = False
         # The test alone decides when the bot learns that a run was deleted.
         stack.enter_context(patch("bot.features.alerts.service.failures.REREAD_SECONDS", 10**9))
+        # No log is read here, so no failure is to wait for its cause.
+        stack.enter_context(patch("bot.features.alerts.service.groups.CAUSE_WAIT_SECONDS", 0))
         bot = stack.enter_context(BotInProcess(folder, slack, airflow, clock).running(listens=False))
         bot.run_due()
         yield WatchedChannel(bot)
@@ -161,7 +163,9 @@ class WatchedChannel:
 
     def roots(self):
         return [
-            one for one in self.messages() if one.kind in (ALERT_MESSAGE, STORM_MESSAGE) and not one.is_gone
+            one
+            for one in self.messages()
+            if one.kind in (ALERT_MESSAGE, OVERFLOW_MESSAGE) and not one.is_gone
         ]
 
     def incidents(self):
@@ -176,6 +180,6 @@ class WatchedChannel:
         return render(self.engine, message, is_shared=False)
 
     def alert_of(self, incident):
-        """A row of a storm's list has the same heading and lines."""
-        about = {"kind": ALERT_MESSAGE, "subject_pk": incident.id, "run_pk": incident.run_pk}
-        return self.render(self.messages()[0].model_copy(update=about))
+        """A row of an overflow list has the same heading and lines."""
+        with patch("bot.features.alerts.service.display._reported", return_value=[incident]):
+            return self.render(self.messages()[0].model_copy(update={"kind": ALERT_MESSAGE}))

@@ -285,8 +285,7 @@ def others_still_failed(world, passage):
 
 @check
 def count_still_failed(world, passage, number):
-    dag_ids = passage.reader.dag_ids if passage.place == "storm" else [passage.dag_id]
-    return int(number) <= len(_failed_runs(world, *dag_ids))
+    return int(number) <= len(_failed_runs(world, passage.dag_id))
 
 
 @check

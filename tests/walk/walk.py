@@ -16,7 +16,7 @@ from tests.walk.reading import RUN_ID, Passage, read
 from tests.walk.steps import STEPS, Walker
 
 # The bot keeps these up to date. Any other message has to be true only when it is posted or edited.
-LIVE = ("card", "alert", "storm", "range", "question")
+LIVE = ("card", "alert", "overflow", "range", "question")
 # On the bot's clock: long enough for its polls, and then for what they queue.
 FIRST_PAUSES = (61, 2)
 # While a live message is out of date. An idle bot polls every five minutes.

@@ -1,9 +1,8 @@
 """/dag-watch: subscriptions, and the alerts that they bring."""
 
 from bot.features.alerts import handlers, samples, sections
-from bot.features.alerts.model import ALERT_MESSAGE, REPEAT_MESSAGE, STORM_MESSAGE, TAKE_OVER_MESSAGE
-from bot.features.alerts.service import conditions, deadlines, display, failures, mutes
-from bot.features.alerts.service.incidents import PLACE_ALERT
+from bot.features.alerts.model import ALERT_MESSAGE, OVERFLOW_MESSAGE, REPEAT_MESSAGE, TAKE_OVER_MESSAGE
+from bot.features.alerts.service import comparisons, conditions, deadlines, display, failures, groups, mutes
 from bot.features.alerts.service.subscriptions import APPLY_DECLARED, CHECK_SUBSCRIBER
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.store.incidents import awaits_mentions
@@ -17,11 +16,11 @@ from bot.runs.hooks import CardSection, NeedsPolling, OnEnding, OnStateChange
 from bot.runs.service.lateness import MissedDeadlines
 
 FEATURE = Feature(
-    actions=[failures.RetryAll],
     jobs=[
         failures.REVIEW,
         failures.REREAD,
-        PLACE_ALERT,
+        groups.PLACE_ALERT,
+        comparisons.COMPARE,
         deadlines.START_CHECKS,
         deadlines.CHECK_DAG,
         deadlines.CHECK_RISK,
@@ -39,7 +38,7 @@ FEATURE = Feature(
     messages=[
         MessageKind(ALERT_MESSAGE, display.render_alert, display.subjects_of_alert, may_go_to_many=True),
         MessageKind(REPEAT_MESSAGE, display.render_repeat, may_go_to_many=True),
-        MessageKind(STORM_MESSAGE, display.render_storm, may_go_to_many=True),
+        MessageKind(OVERFLOW_MESSAGE, display.render_overflow, may_go_to_many=True),
         MessageKind(TAKE_OVER_MESSAGE, display.render_take_over, has_details=False),
     ],
     handlers=[handlers.register],

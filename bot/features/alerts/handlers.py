@@ -1,8 +1,7 @@
 """/dag-watch, its modals, and the controls on alerts."""
 
 from bot.features.alerts.rules.command import read_command
-from bot.features.alerts.service import display, mutes, subscriptions
-from bot.features.alerts.service.failures import retry_all
+from bot.features.alerts.service import display, groups, mutes, subscriptions
 from bot.features.alerts.views import watch
 from bot.kernel import access
 from bot.kernel.access import usable_message, usable_modal
@@ -32,9 +31,9 @@ def register(listen: Listeners) -> None:
     listen.action(watch.REMOVE_ALL, remove_all)
     listen.action(watch.TAKE_OVER, take_over)
     listen.action(watch.UNMUTE, unmute)
-    listen.action(buttons.RETRY_ALL, retry_failed_runs)
     listen.action(buttons.MUTE, mute)
-    listen.action(buttons.SHOW_STORM, show_storm, any_member=True)
+    listen.action(buttons.SHOW_ALERTS, show_details, any_member=True)
+    listen.action(buttons.SPLIT_RUN, split_run)
 
 
 def dag_watch(call: Call) -> None:
@@ -110,12 +109,6 @@ def unmute(call: Call) -> None:
         call.tell(watch.UNMUTED)
 
 
-def retry_failed_runs(call: Call) -> None:
-    pk, count = buttons.numbers(call.value)
-    if retry_all(call.engine, call.actor, pk, count, call.message_ts) and call.in_modal:
-        call.tell(watch.SEE_THREAD)
-
-
 def page_subscriptions(call: Call) -> None:
     call.show(_list(call, int(call.value)), replace=True)
 
@@ -182,6 +175,15 @@ def mute(call: Call) -> None:
     mutes.mute_incident(call.engine, call.actor, *buttons.numbers(call.value))
 
 
-def show_storm(call: Call) -> None:
-    listing = display.storm_report(call.engine, call.actor, *buttons.numbers(call.value))
+def _show_details(call: Call, message_pk: int, page: int) -> None:
+    listing = display.details_report(call.engine, call.actor, message_pk, page)
     call.show(usable_modal(call.engine, call.actor, listing), replace=True)
+
+
+def show_details(call: Call) -> None:
+    _show_details(call, *buttons.numbers(call.value))
+
+
+def split_run(call: Call) -> None:
+    groups.split_off(call.engine, call.actor, *buttons.numbers(call.value))
+    _show_details(call, call.metadata["message"], 0)

@@ -1,23 +1,31 @@
-"""Subscriptions, mutes and incidents."""
+"""Subscriptions, mutes and incidents.
+
+An `Incident` row is one DAG's part of a problem, as one channel follows it. The rows that share a `group_key`
+are one problem: they have one alert in each channel, one owner, and ping each person once.
+"""
 
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
+from uuid import uuid4
+
+from pydantic import Field
 
 from bot.features.upstream.model import Step
 from bot.kernel.facts import Gap
 from bot.kernel.model.dags import DagRef, Frozen, Pause, Selector
+from bot.kernel.model.runs import DagVersion
 from bot.kernel.outbox.model import MessageData
 from bot.kernel.secrets.personal_data import MaskedText
 from bot.kernel.settings.file import AlertOptions, Event
 from bot.slack.text import is_direct
 
-# Its subject is an incident.
+# Shows the incidents of one group. Its subject is the first of them.
 ALERT_MESSAGE = "alert"
 # Says that a DAG has failed again. Its subject is an ending.
 REPEAT_MESSAGE = "repeat"
-# One summary of many incidents.
-STORM_MESSAGE = "storm"
+# Lists the incidents that got no alert, as the channel had too many within a minute.
+OVERFLOW_MESSAGE = "overflow"
 # Its subject is a subscription that needs a new owner.
 TAKE_OVER_MESSAGE = "take_over"
 
@@ -25,6 +33,8 @@ TAKE_OVER_MESSAGE = "take_over"
 REVIEW_JOB, DAG_JOB, ANNOUNCE_JOB = "review_failures", "check_dag_times", "announce_dag"
 # These have the row ID of a run, an alert, a mute and a subscription.
 RUN_JOB, PLACE_JOB, MUTE_JOB, START_JOB = "check_run_time", "place_alert", "end_mute", "start_checks"
+# Its key is a failed run's row ID.
+COMPARE_JOB = "compare_with_past"
 # Its key is a subscriber's Slack ID.
 RIGHTS_JOB = "check_subscriber"
 
@@ -179,6 +189,22 @@ class IncidentRun(Frozen):
     ending_pk: int | None = None
 
 
+class Difference(Frozen):
+    """How a failed run differs from its DAG's last success."""
+
+    # Set if it is the first run of this version.
+    version: DagVersion | None = None
+    # The names of the arguments.
+    arguments: tuple[str, ...] = ()
+
+
+class Precedent(Frozen):
+    """An earlier incident in the channel that had the same cause."""
+
+    incident_pk: int
+    thread_url: str
+
+
 class Finding(Frozen):
     """What a check saw when the incident opened. Each event fills in its own fields."""
 
@@ -199,6 +225,10 @@ class Finding(Frozen):
     # Plain text, such as a new DAG's description, and a redacted error.
     text: str = ""
     error: MaskedText = ""
+    # These three are of failures, and are read after the alert is posted.
+    difference: Difference | None = None
+    precedent: Precedent | None = None
+    paused_by_airflow_at: datetime | None = None
     # The rest is filled in when the incident ends. This is how the run that met a deadline ended.
     met_by: Status | None = None
     # The DAG's runs outside this incident that are still failed or being retried.
@@ -210,12 +240,18 @@ class Finding(Frozen):
 class Ownership(Frozen):
     owner_id: str = ""
     owner_name: str = ""
+    # Where they took it, which is the one channel that pings them.
+    taken_in: str = ""
     # When the owner was last pinged about a further failure.
     pinged_at: datetime | None = None
     # Those who were pinged because nobody had taken it.
     escalated_to: tuple[str, ...] = ()
     resolved_by: str = ""
     note: str = ""
+
+
+def new_group_key() -> str:
+    return uuid4().hex
 
 
 class Incident(Frozen):
@@ -227,6 +263,9 @@ class Incident(Frozen):
     # What distinguishes it from the other incidents of its event: a DAG, a run, a file.
     subject: str
     dag_id: str = ""
+    group_key: str = Field(default_factory=new_group_key)
+    # What other failures are compared with. None while it is being read.
+    cause: MaskedText | None = ""
     phase: Phase = Phase.OPEN
     finding: Finding = Finding()
     runs: tuple[IncidentRun, ...] = ()
@@ -237,7 +276,7 @@ class Incident(Frozen):
     others_failed: int = 0
     # Who gets it if the channel cannot.
     subscriber_id: str = ""
-    # Everyone whom it has pinged.
+    # Everyone whom it has pinged, or would have if its group had not.
     mentions: tuple[str, ...] = ()
     # Whether a mute is holding back a message about it.
     is_held: bool = False
@@ -249,10 +288,8 @@ class Incident(Frozen):
     # The run and the ending that its alert shows.
     run_pk: int | None = None
     ending_pk: int | None = None
-    # Its alert or a storm's summary; None while it is muted, or while cards report all its runs.
+    # Its alert or an overflow list; None while it is muted, or while cards report all its runs.
     message_pk: int | None = None
-    # A summary that still lists it, though it has a newer message.
-    storm_pk: int | None = None
     # When the problem began, and when the bot learned of it.
     began_at: datetime
     opened_at: datetime
@@ -272,3 +309,9 @@ class Incident(Frozen):
 class RepeatData(MessageData):
     # How many times the DAG has failed.
     count: int = 0
+
+
+class AlertData(MessageData):
+    # A line of mrkdwn about Retry all, and whether that is still going on.
+    retry_progress: str = ""
+    is_retrying: bool = False

@@ -1,7 +1,7 @@
 """Samples of alerts and subscriptions."""
 
 from bot.features.alerts.model import Incident, IncidentRun, KnownRights, Mute, Origin, Status, Subscription
-from bot.features.alerts.views import alerts, watch
+from bot.features.alerts.views import alerts, groups, watch
 from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
 from bot.kernel.samples import DAG, SampleContext, Samples, no_label
@@ -23,14 +23,18 @@ def build(context: SampleContext) -> Samples:
         since=context.now,
     )
     mute = Mute(id=0, channel=user_id, airflow="", dag_id="sample", user_id=user_id, until=context.now)
-    storm = [
-        incident.model_copy(update={"subject": f"sample_{n}", "dag_id": f"sample_{n}"}) for n in range(5)
-    ]
+    many = [incident.model_copy(update={"subject": f"sample_{n}", "dag_id": f"sample_{n}"}) for n in range(5)]
+    group = groups.GroupDisplay(many, "", "ConnectionError: connection to sample.invalid refused")
+    top, row = (
+        groups.introduction(group, alerts.NO_EXTRAS),
+        groups.run_row(incident, incident.runs[0], failed),
+    )
     return Samples(
         {
             "alert": alerts.alert(incident, "", failed, None, False, [user_id]),
             "repeat": alerts.repeat(failed, 2, ()),
-            "storm": alerts.summary(0, storm, no_label, ()),
+            "shared alert": groups.alert(0, group, (), alerts.NO_EXTRAS),
+            "overflow": groups.overflow(0, many, no_label, ()),
             "take_over": watch.needs_owner(subscription, ""),
             "new subscription": watch.subscribed(
                 subscription, no_label, 1, [mute], is_new=True, elsewhere=False
@@ -43,7 +47,9 @@ def build(context: SampleContext) -> Samples:
                 [(subscription, None)], [mute], no_label, 0, user_id
             ),
             "subscription form": watch.subscription_form("sample_*", subscription.options, {}, {}),
-            "list of a storm": alerts.listing(0, [alerts.row(incident, "", failed)], 0, 1, None),
+            "details of an alert": groups.listing(
+                0, top, [row, alerts.row(incident, "", failed)], 0, 2, None
+            ),
         },
     )
 

@@ -11,7 +11,7 @@ from bot.kernel.engine import Engine
 from bot.kernel.facts import Complete, Fact
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag
-from bot.kernel.policy import Right
+from bot.kernel.policy import TRIGGER_OR_RETRY
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, Query, Screen, Section
 from bot.runs.views import buttons
 from bot.slack.blocks import Block, context
@@ -30,10 +30,12 @@ def _mutes_of_dag(query: DagQuery) -> FinishSection:
     return finish
 
 
-def _may_retry_all(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:
+def _may_split(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:
     with engine.db.read() as db:
         incident = incidents.rows.get(db, buttons.numbers(value)[0])
-    return incident is None or access.may(engine, actor, Right.RETRY, known_or_bare(engine, incident.dag))
+    return incident is None or access.may(
+        engine, actor, TRIGGER_OR_RETRY, known_or_bare(engine, incident.dag)
+    )
 
 
 def _may_unmute(engine: Engine, actor: Actor, _action_id: str, value: str) -> bool:
@@ -65,7 +67,7 @@ def _may_manage(engine: Engine, actor: Actor, action_id: str, value: str) -> boo
 SECTIONS = (
     Section(Screen.OVERVIEW, 10, _mutes_in_overview),
     DagSection(-40, _mutes_of_dag),
-    ControlRule([buttons.RETRY_ALL], _may_retry_all),
+    ControlRule([buttons.SPLIT_RUN], _may_split),
     ControlRule([watch.UNMUTE], _may_unmute),
     ControlRule([watch.EDIT, watch.MENU, watch.TAKE_OVER], _may_manage),
 )

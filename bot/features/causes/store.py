@@ -1,13 +1,13 @@
 """The failed tries of tasks. Each change also renews the summary that a run or its ending holds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, exists, select
 
 from bot.features.causes.rules import task_failures as rules
 from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
-from bot.kernel.database.records import Records, Retention
+from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
@@ -124,12 +124,21 @@ def failing_run_pks(db: Connection, airflow: str) -> set[int]:
     return set(db.scalars(select(c.run_pk).where(c.run_pk.in_(running), c.state.in_(CURRENT))))
 
 
-def take_for_alerts(db: Connection, dag: DagRef) -> set[int]:
-    """The row IDs of the DAG's unfinished runs in which a task has failed for good, once for each failure."""
+def _needs_alerts_in(dag: DagRef) -> Condition:
     r = tables.runs.c
     of_dag = select(r.id).where(r.id == c.run_pk, r.airflow == dag.airflow, r.dag_id == dag.dag_id).exists()
-    taking = tables.task_failures.update().where(c.needs_alerts, of_dag).values(needs_alerts=False)
-    return set(db.scalars(taking.returning(c.run_pk)))
+    return c.needs_alerts & of_dag
+
+
+def awaiting_alerts(db: Connection, dag: DagRef) -> set[int]:
+    """The row IDs of the DAG's unfinished runs in which a task has newly failed for good."""
+    return set(db.scalars(select(c.run_pk).where(_needs_alerts_in(dag))))
+
+
+def take_for_alerts(db: Connection, run_pks: Collection[int]) -> set[int]:
+    """Returns each of these runs once for each of its failures."""
+    taking = tables.task_failures.update().where(c.needs_alerts, c.run_pk.in_(run_pks))
+    return set(db.scalars(taking.values(needs_alerts=False).returning(c.run_pk)))
 
 
 RETENTION = (

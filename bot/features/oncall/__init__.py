@@ -5,7 +5,7 @@ from bot.features.oncall import handlers, samples, sections, service
 from bot.kernel.feature import Feature
 
 FEATURE = Feature(
-    jobs=[service.ESCALATE, service.FIND_RUNBOOK],
+    jobs=[service.EXTEND_OWNERSHIP, service.ESCALATE, service.FIND_RUNBOOK],
     on_change={
         incidents.INCIDENTS: service.incident_changed,
         subscriptions.SUBSCRIPTIONS: service.subscription_changed,

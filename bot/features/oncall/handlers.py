@@ -1,6 +1,6 @@
 """I'm on it, Hand to… and Resolve, on an alert or in a list of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from bot.features.alerts.model import Incident
 from bot.features.oncall import service, views
@@ -13,7 +13,7 @@ from bot.slack.blocks import Block
 def register(listen: Listeners) -> None:
     # Someone whom an alert mentions may take or resolve it, even if no rule names them.
     listen.action(buttons.TAKE_ALERT, take_alert, any_member=True)
-    listen.action(buttons.TAKE_STORM, take_alerts, any_member=True)
+    listen.action(buttons.TAKE_ALERTS, take_alerts, any_member=True)
     listen.action(buttons.HAND_ALERT, ask_whom_to_hand_to)
     listen.action(buttons.RESOLVE_ALERT, ask_for_note, any_member=True)
     listen.view(views.HAND_FORM, hand_over_alert)
@@ -28,12 +28,12 @@ def take_alert(call: Call) -> None:
 
 
 def take_alerts(call: Call) -> None:
-    service.take_storm(call.engine, call.actor, int(call.value))
+    service.take_listed(call.engine, call.actor, int(call.value))
 
 
-def _ask(call: Call, action: str, form: Callable[[Incident, str, str | None], Block]) -> None:
-    incident = service.open_incident(call.engine, call.actor, int(call.value), action)
-    call.show(form(incident, call.engine.env_label(incident.airflow), call.channel))
+def _ask(call: Call, action: str, form: Callable[[Sequence[Incident], str, str | None], Block]) -> None:
+    allowed = service.open_incidents(call.engine, call.actor, int(call.value), action)
+    call.show(form(allowed, call.engine.env_label(allowed[0].airflow), call.channel))
 
 
 def ask_whom_to_hand_to(call: Call) -> None:

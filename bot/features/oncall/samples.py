@@ -9,7 +9,7 @@ from bot.runs.views.lists import Page, list_message
 
 def build(context: SampleContext) -> Samples:
     incident = sample_incident(context)
-    page = Page([incident.model_copy(update={"channel": "C00000000"})], 1)
+    page = Page([[incident.model_copy(update={"channel": "C00000000"})]], 1)
     return Samples(
         {
             "list of open alerts": list_message(
@@ -17,7 +17,7 @@ def build(context: SampleContext) -> Samples:
             )
         },
         {
-            "form that hands an alert over": views.hand_form(incident, "", None),
-            "form that resolves an alert": views.resolve_form(incident, "", None),
+            "form that hands an alert over": views.hand_form([incident], "", None),
+            "form that resolves an alert": views.resolve_form([incident], "", None),
         },
     )

@@ -45,7 +45,7 @@ def _of_dag(query: DagQuery) -> FinishSection:
 
 def _on_home(query: Query) -> Fact[list[Block]]:
     engine, actor = query.engine, query.actor
-    owned = [one for one in open_incidents(engine, actor) if one.ownership.owner_id == actor.person.id]
+    owned = [one for one in open_incidents(engine, actor) if one[0].ownership.owner_id == actor.person.id]
     return query.from_polls(views.preview("Alerts that you are on", owned, engine.env_label, _LIST))
 
 

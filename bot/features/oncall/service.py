@@ -1,9 +1,10 @@
 """Takes, hands over, resolves and escalates an incident, and finds the runbook for its alert."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -27,11 +28,11 @@ from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import Outgoing
-from bot.kernel.policy import TRIGGER_OR_RETRY, Right
+from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Right
 from bot.kernel.settings.values import is_safe_link
 
 TAKE, HAND_OVER, RESOLVE = "take alert", "hand over alert", "resolve alert"
-# The incidents of a storm open moments apart. An escalation waits this long, so that one note counts them.
+# The incidents of one message open moments apart. An escalation waits this long to count them all.
 GATHER = timedelta(seconds=5)
 RECHECK_SECONDS = 10
 
@@ -64,87 +65,144 @@ def need_for(engine: Engine, actor: Actor, incident: Incident, action: str) -> N
     return None
 
 
-def open_incident(engine: Engine, actor: Actor, pk: int, action: str) -> Incident:
-    """The incident that a button names, if the person may do this to it."""
+def _may(engine: Engine, actor: Actor, incident: Incident, action: str) -> bool:
+    return (need := need_for(engine, actor, incident, action)) is None or access.may(engine, actor, *need)
+
+
+def _within_rights(
+    engine: Engine, actor: Actor, candidates: Sequence[Incident], channel: str, action: str
+) -> list[Incident]:
+    """Those in `channel` first. The others go by the person's rights in their own channels."""
+    here = [one for one in candidates if one.channel == channel and _may(engine, actor, one, action)]
+    elsewhere = (one for one in candidates if here and one.channel != channel)
+    return here + [one for one in elsewhere if _may(engine, Actor(actor.person, one.channel), one, action)]
+
+
+def open_incidents(engine: Engine, actor: Actor, pk: int, action: str) -> list[Incident]:
+    """Of the group that a button names, those that the person may do this to. Its channel is first."""
     with engine.db.read() as db:
-        if (incident := incidents.rows.get(db, pk)) is None:
+        if (named := incidents.rows.get(db, pk)) is None:
             raise Refusal("That alert is too old for the bot to remember.")
-    if need := need_for(engine, actor, incident, action):
-        access.require(engine, actor, *need, action)
-    ownership.require_open(incident)
-    return incident
+        group = incidents.open_in_group(db, named.group_key)
+    if not (allowed := _within_rights(engine, actor, group, named.channel, action)):
+        refused = next((one for one in group if one.channel == named.channel), named)
+        if need := need_for(engine, actor, refused, action):
+            access.require(engine, actor, *need, action)
+        ownership.require_open(refused)
+    return allowed
 
 
 def take(engine: Engine, actor: Actor, pk: int) -> None:
     hand_to(engine, actor, pk, actor.person.id)
 
 
+def _may_view(engine: Engine, person: Person, incident: Incident) -> bool:
+    return any(map(access.permitted(engine, Actor(person, incident.channel)), _dags(engine, incident)))
+
+
 def hand_to(engine: Engine, actor: Actor, pk: int, user_id: str) -> None:
     is_own = user_id == actor.person.id
     action = TAKE if is_own else HAND_OVER
-    incident = open_incident(engine, actor, pk, action)
-    to = actor.person if is_own else engine.directory.person(user_id)
-    if not (
-        is_own or any(map(access.permitted(engine, Actor(to, incident.channel)), _dags(engine, incident)))
-    ):
+    allowed = open_incidents(engine, actor, pk, action)
+    to, channel = actor.person if is_own else engine.directory.person(user_id), allowed[0].channel
+    allowed = [one for one in allowed if is_own or _may_view(engine, to, one)]
+    if not any(one.channel == channel for one in allowed):
         raise Refusal("That person may not view this DAG here, so they cannot take its alert.")
     with engine.adding_work() as db:
-        if (change := ownership.hand(incidents.rows.one(db, pk), actor.person, to)) is None:
+        handed = (ownership.hand(one, actor.person, to, channel) for one in _still_open(db, allowed))
+        if not (changes := list(filter(None, handed))):
             raise Refusal("You are on it already." if is_own else "That person is on it already.")
-        markup = views.handed(change.incident, engine.env_label(incident.airflow), actor.person)
-        _record(db, actor, action, change, markup, to.name)
+        _record(engine, db, actor, action, changes, partial(views.handed, by=actor.person), to.name)
+
+
+def _still_open(db: Connection, seen: Sequence[Incident]) -> list[Incident]:
+    """As they are now. Refuses if none is open."""
+    current = [incidents.rows.one(db, one.id) for one in seen]
+    if not (still_open := [one for one in current if not one.closed_at]):
+        ownership.require_open(current[0])
+    return still_open
 
 
 def _is_free(incident: Incident) -> bool:
     return not (incident.closed_at or incident.ownership.owner_id)
 
 
-def take_storm(engine: Engine, actor: Actor, message_pk: int) -> None:
-    """Takes each of the storm's incidents that nobody has and that the person may take."""
+def take_listed(engine: Engine, actor: Actor, message_pk: int) -> None:
+    """Takes each incident of an overflow list that nobody has and that the person may take."""
     with engine.db.read() as db:
-        storm = outbox.rows.get(db, message_pk)
-        untaken = list(filter(_is_free, incidents.reported_by(db, storm))) if storm else []
-    needs = {one.id: need_for(engine, actor, one, TAKE) for one in untaken}
-    allowed = [pk for pk, need in needs.items() if need is None or access.may(engine, actor, *need)]
-    if not allowed:
-        lacking = next(filter(None, needs.values()), Need(Right.VIEW, None))
-        access.require(engine, actor, *lacking, TAKE)
+        listing = outbox.rows.get(db, message_pk)
+        untaken = list(filter(_is_free, incidents.reported_by(db, listing))) if listing else []
+        keys = dict.fromkeys(one.group_key for one in untaken)
+        candidates = [one for key in keys for one in incidents.open_in_group(db, key) if _is_free(one)]
+    channel = untaken[0].channel if untaken else ""
+    if not (allowed := _within_rights(engine, actor, candidates, channel, TAKE)):
+        lacking = need_for(engine, actor, untaken[0], TAKE) if untaken else None
+        access.require(engine, actor, *(lacking or Need(Right.VIEW, None)), TAKE)
     with engine.adding_work() as db:
-        free = [one for pk in allowed if _is_free(one := incidents.rows.one(db, pk))]
-        if not (storm and free):
+        free = [one for seen in allowed if _is_free(one := incidents.rows.one(db, seen.id))]
+        if not (
+            changes := list(
+                filter(None, (ownership.hand(one, actor.person, actor.person, channel) for one in free))
+            )
+        ):
             raise Refusal("Each of these is over, or someone is on it.")
-        for change in filter(None, (ownership.hand(one, actor.person, actor.person) for one in free)):
-            incidents.save(db, change.incident)
-            actor.record(db, TAKE, "done", change.incident.dag, detail=actor.person.name)
-        key = f"owned:{storm.id}:{clock.now().timestamp()}"
-        outbox.add_note(db, storm, key, views.took_many(actor.person, len(free)))
+        _record(engine, db, actor, TAKE, changes, partial(views.handed, by=actor.person), actor.person.name)
 
 
 def resolve(engine: Engine, actor: Actor, pk: int, note: str) -> None:
-    incident = open_incident(engine, actor, pk, RESOLVE)
+    allowed = open_incidents(engine, actor, pk, RESOLVE)
     with engine.adding_work() as db:
-        change = ownership.resolve(incidents.rows.one(db, pk), actor.person, note, clock.now())
-        markup = views.resolved(change.incident, engine.env_label(incident.airflow))
-        _record(db, actor, RESOLVE, change, markup, change.incident.ownership.note)
+        changes = [
+            ownership.resolve(one, actor.person, note, clock.now()) for one in _still_open(db, allowed)
+        ]
+        _record(engine, db, actor, RESOLVE, changes, views.resolved, changes[0].incident.ownership.note)
 
 
 def _record(
-    db: Connection, actor: Actor, action: str, change: ownership.Change, markup: str, detail: str
+    engine: Engine,
+    db: Connection,
+    actor: Actor,
+    action: str,
+    changes: Sequence[ownership.Change],
+    wording: Callable[[Sequence[Incident], str], str],
+    detail: str,
 ) -> None:
-    incident = incidents.save(db, change.incident)
-    actor.record(db, action, "done", incident.dag, detail=detail)
-    say_of(db, incident, markup, change.ping)
+    """Each message's thread is told of its own incidents, and only the first pings."""
+    by_message: dict[tuple[str, int | None], list[Incident]] = {}
+    for incident in (incidents.save(db, change.incident) for change in changes):
+        by_message.setdefault((incident.channel, incident.message_pk), []).append(incident)
+    for dag in dict.fromkeys(change.incident.dag for change in changes):
+        actor.record(db, action, "done", dag, detail=detail)
+    ping = tuple(one for change in changes for one in change.ping)
+    for index, some in enumerate(by_message.values()):
+        # A channel that has muted it has no message, and is to get none.
+        if index == 0 or some[0].message_pk:
+            say_of(db, some[0], wording(some, engine.env_label(some[0].airflow)), () if index else ping)
 
 
 def incident_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
     incident = incidents.rows.one(db, pk)
-    if not incident.closed_at:
-        _queue_escalations(db, incident.channel, [incident])
-        if _needs_runbook(db, incident):
-            jobs.add_if_absent(db, FIND_RUNBOOK.name, incident.airflow, pk)
-    elif incident.ownership.owner_id and (alert := outbox.rows.get(db, incident.message_pk)):
-        # Its owner no longer covers the alerts that joined its thread.
-        _queue_escalations(db, incident.channel, incidents.open_in_thread(db, alert))
+    if incident.closed_at:
+        return
+    _queue_escalations(db, incident.channel, [incident])
+    if _needs_runbook(db, incident):
+        jobs.add_if_absent(db, FIND_RUNBOOK.name, incident.airflow, pk)
+    if not incident.ownership.owner_id and incidents.owned_in_group(db, incident.group_key, limit=1):
+        jobs.add(db, EXTEND_OWNERSHIP.name, incident.airflow, incident.group_key)
+
+
+def extend_ownership(engine: Engine, job: Job) -> None:
+    """Whoever is on a group is also on the incidents that join it, as far as their rights go."""
+    with engine.db.read() as db:
+        owners = {one.ownership.owner_id: one.ownership for one in incidents.owned_in_group(db, job.key)}
+        free = list(filter(_is_free, incidents.open_in_group(db, job.key)))
+    for owner in owners.values():
+        person = engine.directory.person(owner.owner_id, certain=True)
+        theirs = [one for one in free if _may(engine, Actor(person, one.channel), one, TAKE)]
+        with engine.adding_work() as db:
+            for one in filter(_is_free, (incidents.rows.one(db, seen.id) for seen in theirs)):
+                if change := ownership.hand(one, person, person, owner.taken_in):
+                    incidents.save(db, change.incident, Redraw.ROUTINE_SOON)
 
 
 def subscription_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
@@ -188,48 +246,41 @@ def escalate(engine: Engine, job: Job) -> datetime | None:
         times = _ping_times(engine, db, incidents.rows.one(db, job.pk), people)
         now = clock.now()
         if any(at <= now for at in times.values()):
-            thread = outbox.rows.one(db, alert.thread_pk)
             changes = [
                 ownership.escalate(one, _ping_times(engine, db, one, people), now)
-                for one in incidents.open_in_thread(db, thread)
+                for one in incidents.reported_by(db, alert)
             ]
-            _post_escalation(engine, db, thread, list(filter(None, changes)))
+            _post_escalation(engine, db, alert, list(filter(None, changes)))
     return min((at + GATHER for at in times.values() if at > now), default=None)
 
 
 def _ping_times(engine: Engine, db: Connection, incident: Incident, people: People) -> dict[str, datetime]:
     alert, channel = outbox.rows.get(db, incident.message_pk), incident.channel
-    if alert is None or alert.ts is None or _is_root_taken(db, alert):
+    if alert is None or alert.ts is None:
         return {}
     by_channel = audiences(engine, db, _escalating_in(db, channel), dags_of(engine, db, incident), people)
     shown_at = max(incident.opened_at, alert.created_at)
     return ownership.escalation_times(incident, by_channel.get(channel, Audience()), shown_at)
 
 
-def _is_root_taken(db: Connection, alert: Outgoing) -> bool:
-    """Whoever has taken the first alert of a thread also covers the alerts that joined the thread."""
-    root = outbox.rows.get(db, alert.parent_pk)
-    of_root = incidents.reported_by(db, root) if root and root.kind == ALERT_MESSAGE else []
-    return any(one.ownership.owner_id and not one.closed_at for one in of_root)
-
-
 def _post_escalation(
-    engine: Engine, db: Connection, thread: Outgoing, changes: list[ownership.Change]
+    engine: Engine, db: Connection, alert: Outgoing, changes: list[ownership.Change]
 ) -> None:
-    """Pings each person once for a thread, however many alerts the thread holds."""
-    pinged = {
-        slack_id for one in incidents.open_in_thread(db, thread) for slack_id in one.ownership.escalated_to
-    }
-    untaken = [incidents.save(db, change.incident) for change in changes]
+    """Pings each person once for a message, and once for a group, however many channels that is in."""
+    keys = {change.incident.group_key for change in changes}
+    related = [
+        *incidents.reported_by(db, alert),
+        *(one for key in keys for one in incidents.open_in_group(db, key)),
+    ]
+    pinged = {slack_id for one in related for slack_id in one.ownership.escalated_to}
+    untaken = [incidents.save(db, change.incident, Redraw.ROUTINE_SOON) for change in changes]
     if ping := [slack_id for change in changes for slack_id in change.ping if slack_id not in pinged]:
         markup = views.escalated(untaken, engine.env_label(untaken[0].airflow), ping)
-        # The note belongs to the alert that it names, as that alert's DAG decides who may get a copy.
-        named = outbox.rows.one(db, untaken[0].message_pk)
-        outbox.add_note(db, named, f"escalated:{thread.id}:{clock.now().timestamp()}", markup)
+        outbox.add_note(db, alert, f"escalated:{alert.id}:{clock.now().timestamp()}", markup)
 
 
 def _needs_runbook(db: Connection, incident: Incident) -> bool:
-    """Each search costs a request, so an incident in a storm gets a runbook only once someone takes it."""
+    """Each search costs a request, so an incident in an overflow list gets one only once it is taken."""
     if incident.closed_at or incident.runbook is not None or not incident.dag_id:
         return False
     message = outbox.rows.get(db, incident.message_pk)
@@ -257,5 +308,6 @@ def find_runbook(engine: Engine, job: Job) -> None:
         incidents.set_runbook(db, incident.id, url)
 
 
+EXTEND_OWNERSHIP = JobKind("extend_ownership", extend_ownership, Priority.HIGH)
 ESCALATE = JobKind("escalate", escalate)
 FIND_RUNBOOK = JobKind("find_runbook", find_runbook, Priority.LOW, concurrency=2)

@@ -210,13 +210,6 @@ def _held_up_blocks(shown: LineageDisplay | None) -> list[Block]:
     return [section(f"⏳ This holds up {_listed([_name(dag_id) for dag_id in held_up], 'and')}{more}.")]
 
 
-def thread_blocks(open_alerts: int) -> list[Block]:
-    """For an alert that others have joined, as its own end need not be theirs."""
-    is_not = "is not" if open_alerts == 1 else "are not"
-    count = text.count(open_alerts, "related alert")
-    return [section(f"🧵 {count} in this thread {is_not} over.")] if open_alerts else []
-
-
 def family_blocks(shown: LineageDisplay | None) -> list[Block]:
     if shown is None:
         return []

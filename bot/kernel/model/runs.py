@@ -76,6 +76,13 @@ class Link(NamedTuple):
     url: str
 
 
+class DagVersion(Frozen):
+    number: int
+    # Such as a Git commit, and its page. Both are empty unless the DAG's bundle is versioned.
+    bundle_version: str = ""
+    bundle_url: str = ""
+
+
 class Run(Timed):
     ref: RunRef
     state: State
@@ -88,6 +95,8 @@ class Run(Timed):
     conf: dict[str, Any] = {}
     note: str = ""
     triggered_by: str = ""
+    # The latest with which its tasks ran. Airflow 2 keeps no versions.
+    version: DagVersion | None = None
 
 
 class Dependency(Frozen):

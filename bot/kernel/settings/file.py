@@ -65,6 +65,8 @@ CHOOSABLE = tuple(event for event in Event if event is not Event.AT_RISK)
 class AlertOptions(Frozen):
     events: tuple[Event, ...] = (Event.FAILURE,)
     mentions: tuple[str, ...] = ()
+    # Leaves out runs that neither the schedule nor an asset started.
+    scheduled_only: bool = False
     # None: much longer than the DAG usually takes.
     slow_minutes: int | None = None
     late_minutes: int = 10
@@ -80,6 +82,9 @@ class AlertOptions(Frozen):
 
     def wants(self, event: Event) -> bool:
         return (Event.DEADLINE if event is Event.AT_RISK else event) in self.events
+
+    def wants_run(self, is_scheduled: bool) -> bool:
+        return is_scheduled or not self.scheduled_only
 
     def next_digest(self, after: datetime) -> datetime | None:
         return None if self.digest is None else next_time(after, self.zone, self.digest, self.digest_days)
@@ -162,6 +167,7 @@ class SubscriptionSettings(Table):
         Event.FAILURE,
     )
     mentions: Mentions = ()
+    scheduled_only: bool = False
     slow_minutes: Minutes | None = None
     late_minutes: Minutes | None = None
     deadline: TimeOfDay | None = None

@@ -70,11 +70,14 @@ MUTE = "mute"
 RETRY_ALL = "retry_all"
 RESUME = "resume"
 RETIME_PAUSE = "retime_pause"
-SHOW_STORM = "show_storm"
+STOP_RETRIES = "stop_retries"
+SPLIT_RUN = "split_run"
 TAKE_ALERT = "take_alert"
-TAKE_STORM = "take_storm"
 HAND_ALERT = "hand_alert"
 RESOLVE_ALERT = "resolve_alert"
+# Messages of earlier releases carry these two IDs.
+SHOW_ALERTS = "show_storm"
+TAKE_ALERTS = "take_storm"
 
 
 def run_value(run: TrackedRun, ending: int | None = None) -> str:

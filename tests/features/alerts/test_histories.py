@@ -19,7 +19,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from bot.features.alerts.model import STORM_MESSAGE
+from bot.features.alerts.model import OVERFLOW_MESSAGE
 from bot.kernel.model.dags import Selector
 from bot.kernel.settings.file import AlertOptions
 from tests.support.plain_model import DAGS, FAILED, FATES, START, Channel, Truth
@@ -214,7 +214,7 @@ class Histories(RuleBasedStateMachine):
         self.bot.mute_until(until, **target)
 
     def alerts(self):
-        """Each incident that a reader can find, by its own alert or in a storm's list."""
+        """Each incident that a reader can find, by its own alert or in an overflow list."""
         told = {one.id: one for root in self.bot.roots() for one in self.bot.reported_by(root)}
         return [(one.dag_id, *claims_of(self.bot.alert_of(one))) for _, one in sorted(told.items())]
 
@@ -249,7 +249,7 @@ class Histories(RuleBasedStateMachine):
         pings = Counter(re.findall(r"<@(\w+)>", " ".join(self.bot.send())))
         # The notices of a run's card ping whoever started it.
         del pings[SUBSCRIBER]
-        # A storm's summary pings once for several incidents.
+        # An overflow list pings once for several incidents.
         assert pings.keys() == self.channel.pings.keys() and pings <= self.channel.pings
         self.channel.pings.clear()
 
@@ -267,14 +267,13 @@ class Histories(RuleBasedStateMachine):
                 assert not any(run.fate in FAILED for run in seen if run.dag_id == incident.dag_id)
 
     @invariant()
-    def storms_count_what_they_list_and_keep_the_channel_quiet(self):
+    def overflow_lists_count_what_they_list_and_keep_the_channel_quiet(self):
         roots = self.bot.roots()
-        for storm in (one for one in roots if one.kind == STORM_MESSAGE):
-            text, told = text_of(self.bot.render(storm)), self.bot.reported_by(storm)
-            failed = sum(len(claims_of(self.bot.alert_of(one))[1]) for one in told)
-            assert re.findall(r"(\d+) runs? still failed", text) == ([str(failed)] if failed else [])
-            assert "✅" not in text or all("Recovered" in self.bot.alert_of(one).text for one in told)
-        assert sum(self.tick(0) - one.created_at < timedelta(minutes=1) for one in roots) <= 5
+        for listing in (one for one in roots if one.kind == OVERFLOW_MESSAGE):
+            text, told = text_of(self.bot.render(listing)), self.bot.reported_by(listing)
+            assert re.findall(r"(\d+) more alerts?", text) == ([str(len(told))] if told else [])
+            assert ("Over" in text) == bool(told and all(one.closed_at for one in told))
+        assert sum(self.tick(0) - one.created_at < timedelta(minutes=1) for one in roots) <= 6
 
 
 @pytest.mark.parametrize(

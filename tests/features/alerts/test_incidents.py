@@ -61,8 +61,8 @@ def test_failed_days_stay_counted_until_all_are_retried(start_on_each, each_airf
     second = slack.wait_message(containing=["Failed", "day_4"])
     assert "Running again" not in first.wait_text("has failed since").text
     assert "“retry” right" in sam.click(first, "Retry all").text
-    ada.click(first, "Retry all")
-    first.wait_reply("retried all 2 failed runs")
+    assert ada.click(first, "Retry all").modal("day_2").submit().closed
+    first.wait_reply("2 of 2 got through")
     first.wait_text(["These runs recovered", "2 succeeded", "1 other run is still failed", "day_4"])
     runs.delete(each_airflow, daily.name, "day_4")
     second.wait_text(["Deleted", "The run was deleted"])
@@ -81,13 +81,15 @@ def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
     watch(jane, daily.name)
     daily(1), daily(2), daily(3)
     alert = slack.wait_message(containing="3 still failed")
-    jane.click(alert, "Retry all")
-    asking = alert.wait_reply(["Approval needed", "retry the failed runs", "day_1", "day_2", "day_3"])
-    assert "waiting for approval" in ada.click(alert, "Retry all").text
+    assert jane.click(alert, "Retry all").modal("once a second person approves").submit().closed
+    first = alert.wait_reply(["Approval needed", "retry the failed runs", "day_1"])
+    assert "Retry all" not in alert.wait_text("first, once approved").buttons
     assert runs.fetch(memory_airflow, daily.name, "day_1")["state"] == "failed"
+    ada.click(first, "Approve")
+    rest = alert.wait_reply(["Approval needed", "day_2", "day_3"])
     memory_airflow.proxy.before(lambda _: Answer.json(400, {"detail": "Not this one"}), match="day_2")
-    ada.click(asking, "Approve")
-    alert.wait_reply(["retried 2 of 3 failed runs, but not day_2", "Not this one"])
+    ada.click(rest, "Approve")
+    alert.wait_reply(["2 of 3 got through", "Left alone", "day_2", "Not this one"])
     alert.wait_text(["Running again · 1 still failed", "Still failed: day_2", "2 succeeded"])
     memory_airflow.proxy.heal()
     runs.clear(memory_airflow, daily.name, "day_2")

@@ -1,4 +1,4 @@
-"""Storms and mutes."""
+"""Many unrelated failures at once, and mutes."""
 
 import pytest
 
@@ -8,64 +8,62 @@ from tests.support.memory_airflow import Dag
 
 FIRST, SECOND = "held_mute_0", "held_mute_1"
 DAGS = [Dag(FIRST, paused=True), Dag(SECOND, paused=True)]
-STORM = [f"held_storm_{index}" for index in range(200)]
+MANY = [f"held_many_{index}" for index in range(200)]
 
 
 def add_dags(airflow, dag_ids):
-    airflow.declare("storm", *(Dag(dag_id, paused=True) for dag_id in dag_ids))
+    airflow.declare("many", *(Dag(dag_id, paused=True) for dag_id in dag_ids))
 
 
 @pytest.mark.slow
-def test_200_failures_at_one_instant_are_one_summary_that_leads_to_all(
+def test_200_failures_at_one_instant_are_five_alerts_and_a_list_of_the_rest(
     start_in_process, memory_airflow, slack, jane
 ):
-    add_dags(memory_airflow, STORM)
+    add_dags(memory_airflow, MANY)
     bot3 = start_in_process()
-    failed = {dag_id: memory_airflow.trigger(dag_id) for dag_id in STORM}
-    watch(jane, "held_storm_*")
+    failed = {dag_id: memory_airflow.trigger(dag_id) for dag_id in MANY}
+    watch(jane, "held_many_*")
     for dag_id, run_id in failed.items():
         runs.mark(memory_airflow, dag_id, run_id, "failed")
-    summary = slack.wait_message(containing="200 DAGs failed")
+    summary = slack.wait_message(containing="195 more alerts")
     bot3.wait_idle()
-    assert len(alerts(slack)) < 6
-    modal, listed = jane.click(summary, "Show all 200").modal(), set()
-    for first in range(1, 200, 25):
-        modal.wait_text(f"{first} to {first + 24} of 200")
-        listed |= {word for word in modal.text.split() if word.startswith("held_storm_")}
+    assert len(alerts(slack)) == 6
+    modal, listed = jane.click(summary, "Show all 195").modal(), set()
+    for first in range(1, 195, 25):
+        modal.wait_text(f"{first} to {min(195, first + 24)} of 195")
+        listed |= {word for word in modal.text.split() if word.startswith("held_many_")}
         if "Next" in modal.buttons:
             modal.click("Next")
-    assert listed == set(STORM)
+    posted = {word for one in alerts(slack)[:5] for word in one.text.split() if word in MANY}
+    assert (listed | posted, listed & posted) == (set(MANY), set())
 
     for dag_id, run_id in failed.items():
         runs.mark(memory_airflow, dag_id, run_id, "success")
-    summary.wait_reply("All 200 are over: 200 marked as a success")
-    summary.wait_text(["Over · earlier, 200 DAGs failed", "200 marked as a success"])
+    summary.wait_reply("All 195 are over: 195 marked as a success")
+    summary.wait_text(["Over · earlier, 195 more alerts", "195 marked as a success"])
 
 
 def test_a_bot_that_was_off_for_a_day_catches_up_without_a_flood(
     start_in_process, memory_airflow, slack, jane
 ):
-    add_dags(memory_airflow, STORM[:12])
+    add_dags(memory_airflow, MANY[:12])
     bot3 = start_in_process()
-    watch(jane, "held_storm_*")
+    watch(jane, "held_many_*")
     bot3.wait_idle()
     bot3.stop()
-    for dag_id in STORM[:12] * 3:
+    for dag_id in MANY[:12] * 3:
         runs.finish(memory_airflow, dag_id, "failed")
         bot3.skip_time(40 * 60)
     bot3.start()
-    slack.wait_message(containing=["36 runs of 12 DAGs failed", "36 runs still failed"])
+    listing = slack.wait_message(containing="7 more alerts")
     bot3.wait_idle()
-    # Up to four alerts may be out before they are known to be a storm.
-    assert len(alerts(slack)) <= 5
+    assert len(alerts(slack)) == 6
     assert all(sum(bool(reply.text) for reply in alert.replies) <= 1 for alert in alerts(slack))
 
-    # Once the storm is past, each of its DAGs has news of its own again.
+    # Once the list is old, a DAG in it that fails again gets an alert.
+    listed = next(dag_id for dag_id in MANY[:12] if f"{dag_id}," in listing.text)
     bot3.skip_time(3600)
-    slack.wait_message(containing=["Failed 4 times", runs.finish(memory_airflow, STORM[0], "failed")])
-    for run_id in runs.run_ids(memory_airflow, STORM[1]):
-        runs.mark(memory_airflow, STORM[1], run_id, "success")
-    slack.wait_message(containing=["Marked as a success", STORM[1]], replies=True)
+    slack.wait_message(containing=["Failed 4 times", runs.finish(memory_airflow, listed, "failed")])
 
 
 def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(

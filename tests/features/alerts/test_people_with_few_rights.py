@@ -3,10 +3,10 @@
 from tests.support.bot import MAIN_CHANNEL, trigger, watch
 from tests.support.memory_airflow import Dag, Task, ask, fail
 
-STORM = [f"stormy_{number}" for number in range(6)]
+FEEDS = [f"feed_{number}" for number in range(7)]
 DAGS = [
     Dag("price_list", Task("ask", ask("Publish the prices?"))),
-    *(Dag(name, Task("load", fail("empty file"))) for name in STORM),
+    *(Dag(name, Task("load", fail("empty file"))) for name in FEEDS),
 ]
 NO_DEFAULTS = {"DAGBOT_ALLOW": "", "DAGBOT_ADMINS": ""}
 ADA = '{ who = "U00ADAOPS", allow = ["trigger", "operate", "approve"] }'
@@ -30,21 +30,21 @@ def test_a_question_in_a_viewers_dm_reaches_nobody_else_and_a_digest_gets_none(
     assert "@ada" not in questions(slack, jane)[0].text.lower()
 
 
-def test_a_member_whom_a_storm_mentions_can_list_and_resolve_its_alerts(
+def test_a_member_whom_an_overflow_list_mentions_can_list_and_resolve_its_alerts(
     start_in_process, memory_airflow, slack, jane, sam, ada
 ):
     subscription = (
-        f'{{ channel = "{slack.channel(MAIN_CHANNEL).id}", dags = "stormy_*", mentions = ["{jane.id}"] }}'
+        f'{{ channel = "{slack.channel(MAIN_CHANNEL).id}", dags = "feed_*", mentions = ["{jane.id}"] }}'
     )
     start_in_process(f"rules = [{ADA}]\nsubscriptions = [{subscription}]", **NO_DEFAULTS).run_due()
-    for name in STORM:
+    for name in FEEDS:
         memory_airflow.trigger(name)
-    storm = slack.wait_message(MAIN_CHANNEL, "Show all", timeout=120)
-    sam.click(storm, "Show all").wait_text("no access")
-    listing = jane.click(storm, "Show all").modal("stormy_0")
+    overflow = slack.wait_message(MAIN_CHANNEL, "Show all", timeout=120)
+    sam.click(overflow, "Show all").wait_text("no access")
+    listing = jane.click(overflow, "Show all").modal("1 to 2 of 2")
     assert "empty file" not in listing.text
-    jane.click(listing, "Resolve", near="stormy_0").modal().submit()
-    storm.wait_reply("esolved")
+    jane.click(listing, "Resolve", near=next(name for name in FEEDS if name in listing.text)).modal().submit()
+    overflow.wait_reply("esolved")
 
 
 def test_a_decided_request_points_to_no_button(start_in_process, slack, jane, ada):

@@ -37,20 +37,20 @@ def test_an_alert_is_escalated_handed_on_and_resolved(
     assert len([one for one in alert.replies if "Nobody has taken" in one.text]) == 1
 
 
-def test_a_storm_is_taken_at_once_and_its_owner_hears_of_its_end(
+def test_an_overflow_list_is_taken_at_once_and_its_owner_hears_of_its_end(
     start_in_process, memory_airflow, slack, jane, sam
 ):
-    dag_ids = [f"owned_storm_{number}" for number in range(6)]
-    memory_airflow.declare("owned_storm", *map(held, dag_ids))
+    dag_ids = [f"owned_{number}" for number in range(11)]
+    memory_airflow.declare("owned", *map(held, dag_ids))
     start_in_process()
-    watch(jane, "owned_storm_*")
+    watch(jane, "owned_*")
     failed = {dag_id: runs.finish(memory_airflow, dag_id, "failed") for dag_id in dag_ids}
-    storm = slack.wait_message(containing="6 DAGs failed")
-    sam.click(storm, "I'm on it")
-    assert "I'm on it" not in storm.wait_text("sam.lee is on 6").buttons
+    listing = slack.wait_message(containing="6 more alerts")
+    sam.click(listing, "I'm on it")
+    assert "I'm on it" not in listing.wait_text("sam.lee is on it").buttons
     for dag_id, run_id in failed.items():
         runs.mark(memory_airflow, dag_id, run_id, "success")
-    assert storm.wait_reply("All 6").pings == {sam.id}
+    assert listing.wait_reply("All 6").pings == {sam.id}
 
 
 def test_a_dag_whose_details_answer_500_costs_no_other_alert_its_runbook(

@@ -141,7 +141,8 @@ def _has_events(existing: AlertOptions, wanted: AlertOptions) -> bool:
         Event.DEADLINE: (existing.deadline, existing.zone) != (wanted.deadline, wanted.zone),
         Event.STALE: existing.stale_hours != wanted.stale_hours,
     }
-    return all(event in existing.events and not differing.get(event) for event in wanted.events)
+    has_runs = wanted.scheduled_only or not existing.scheduled_only
+    return all(has_runs and event in existing.events and not differing.get(event) for event in wanted.events)
 
 
 class Listener(NamedTuple):
@@ -162,6 +163,11 @@ class Audience(NamedTuple):
                 for one in self.listeners
                 if wanting([one.subscription], *events, at=at)
             )
+        )
+
+    def of_run(self, is_scheduled: bool) -> "Audience":
+        return Audience(
+            tuple(one for one in self.listeners if one.subscription.options.wants_run(is_scheduled))
         )
 
     @property

@@ -95,7 +95,8 @@ def slow(
     now: datetime,
 ) -> AlertCondition:
     age = working_time(run, now)
-    over = [one for one in subscriptions if (limit := slow_after(one.options, usual_seconds)) and age > limit]
+    wanting = (one for one in subscriptions if one.options.wants_run(run.is_scheduled))
+    over = [one for one in wanting if (limit := slow_after(one.options, usual_seconds)) and age > limit]
     finding = Finding(seconds=age.total_seconds(), usual_seconds=usual_seconds)
     return AlertCondition(f"{run.dag_id}/{run.run_id}", [dag], over, finding, dag.dag_id, run.id)
 

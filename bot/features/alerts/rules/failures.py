@@ -1,4 +1,4 @@
-"""The life of a DAG's failure incidents in one channel. An incident is a set of failed runs.
+"""The life of a DAG's failure incidents in one channel. An incident is a set of failed runs with one cause.
 
 `review` looks at the runs' present states, not at the order in which the bot read them. So catching up
 after a day gives the same result as reading each change.
@@ -8,10 +8,21 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from bot.features.alerts.model import FAILING, UNRESOLVED, Incident, IncidentRun, Origin, Phase, Status
-from bot.features.alerts.rules import lifecycle
+from bot.features.alerts.model import (
+    FAILING,
+    UNRESOLVED,
+    Incident,
+    IncidentRun,
+    Origin,
+    Phase,
+    Status,
+    new_group_key,
+)
+from bot.features.alerts.rules import groups, lifecycle
 from bot.features.alerts.rules.audience import Audience
+from bot.features.alerts.rules.groups import Group
 from bot.features.alerts.rules.lifecycle import Decision, Transition
+from bot.features.causes.rules.task_failures import cause_of_run
 from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result, State
@@ -47,6 +58,9 @@ class Failure(NamedTuple):
     events: tuple[Event, ...]
     # The channels in which the run's card reports it.
     cards_in: Collection[str] = ()
+    # None if it is not known. After `assign`, the cause of its group.
+    cause: str | None = None
+    group_key: str = ""
 
 
 class DagRuns(NamedTuple):
@@ -58,6 +72,39 @@ class DagRuns(NamedTuple):
     failures: Sequence[Failure] = ()
 
 
+def assign(
+    failures: Sequence[Failure],
+    incidents: Sequence[Incident],
+    recent: Sequence[Group],
+    shared: Collection[str],
+) -> list[Failure]:
+    """Gives each failure its group, which is the same in every channel.
+
+    `incidents` are the DAG's own, oldest first. `shared` are the keys of its groups with other DAGs.
+    """
+    still_open = [one for one in reversed(incidents) if not one.closed_at]
+
+    def group_of(one: Incident) -> Group:
+        return Group(one.group_key, one.cause, one.began_at, one.began_at, one.group_key in shared)
+
+    holding = {run.run_pk: group_of(one) for one in still_open for run in one.having(*UNRESOLVED)}
+    begun: list[Group] = []
+    assigned = []
+    for failure in failures:
+        run, cause = failure.run, failure.cause
+        own = [*(group_of(one) for one in still_open if _takes_more(one, [failure])), *begun]
+        group = (
+            holding.get(run.run_pk)
+            or groups.with_same_cause(recent, cause, run.at)
+            or next((one for one in own if groups.takes_own_dag(one, cause)), None)
+        )
+        if group is None:
+            begun.append(group := Group(new_group_key(), cause, run.at, run.at))
+        holding[run.run_pk] = group
+        assigned.append(failure._replace(cause=group.cause, group_key=group.key))
+    return assigned
+
+
 def review(
     channel: str, incidents: Sequence[Incident], runs: DagRuns, audience: Audience, now: datetime
 ) -> list[Decision]:
@@ -65,37 +112,43 @@ def review(
     wanted = [
         one
         for one in runs.failures
-        if audience.wanting(*one.events, at=one.run.at).listeners and _is_still_failed(one.run, runs.current)
+        if _audience_of([one], audience).wanting(*one.events, at=one.run.at).listeners
+        and _is_still_failed(one.run, runs.current)
     ]
     current = runs.current if audience.wanting(Event.TASK_FAILURE).listeners else _without_tasks(runs.current)
     unresolved = {run.run_pk for one in incidents if not one.closed_at for run in one.having(*UNRESOLVED)}
     new = [one for one in wanted if one.run.run_pk not in unresolved]
     incidents = list(incidents)
-    if new and not (incidents and _takes_more(incidents[-1], new)):
-        began_at = min(one.run.at for one in new)
-        incidents.append(lifecycle.new(channel, Event.FAILURE, runs.dag, runs.dag.dag_id, began_at, now))
+    # By an incident's place in that list, as a new one has no ID yet.
+    joining: dict[int, list[Failure]] = {}
+    for key in dict.fromkeys(one.group_key for one in new):
+        some = [one for one in new if one.group_key == key]
+        last = max((index for index, one in enumerate(incidents) if one.group_key == key), default=None)
+        if last is None or not _takes_more(incidents[last], some):
+            began_at, last = min(one.run.at for one in some), len(incidents)
+            opened = lifecycle.new(channel, Event.FAILURE, runs.dag, runs.dag.dag_id, began_at, now)
+            incidents.append(opened.model_copy(update={"group_key": key, "cause": some[0].cause}))
+        joining[last] = some
 
     decisions: list[Decision] = []
     works = False
-    # Newest first: only that one can say whether the DAG works.
-    relevant = [one for one in incidents if not one.closed_at or one is incidents[-1]]
-    for age, before in enumerate(reversed(relevant)):
-        is_newest = age == 0
+    # Newest first, as that one says whether the DAG works.
+    relevant = [pair for pair in enumerate(incidents) if not pair[1].closed_at or pair[1] is incidents[-1]]
+    for age, (index, before) in enumerate(reversed(relevant)):
         if before.closed_at:
-            works = works or (is_newest and before.phase is Phase.RECOVERED)
+            works = before.phase is Phase.RECOVERED
             continue
         if age >= MAX_OPEN:
             decisions.append(Decision(before.ended(Phase.EXPIRED, now)))
             continue
-        again = [one for one in wanted if _fails_again(before, one.run)]
-        failures = again + (new if is_newest else [])
+        failures = [one for one in wanted if _fails_again(before, one.run)] + joining.get(index, [])
         incident = _with_runs(before, failures, current)
-        if is_newest:
-            was_running = before.phase is Phase.RUNNING_AGAIN and not new
+        was_running = before.phase is Phase.RUNNING_AGAIN and index not in joining
+        if before.phase is Phase.SUPERSEDED or (was_running and new):
+            phase = Phase.SUPERSEDED
+        else:
             works = was_running or _runs_again(incident, current.values())
             phase = Phase.RUNNING_AGAIN if works else Phase.OPEN
-        else:
-            phase = Phase.SUPERSEDED
         decision = _decide(
             before, incident.model_copy(update={"phase": phase}), failures, works, audience, now
         )
@@ -105,6 +158,10 @@ def review(
     ended = [_with_other_runs(one, runs) for one in reversed(decisions)]
     kept_current = (Decision(one) for one in incidents if one.id not in changed and names_other_runs(one))
     return ended + [after for old in kept_current if (after := _with_other_runs(old, runs)) != old]
+
+
+def _audience_of(failures: Sequence[Failure], audience: Audience) -> Audience:
+    return audience.of_run(any(one.run.origin is Origin.SCHEDULE for one in failures))
 
 
 def _is_still_failed(failure: IncidentRun, current: Mapping[int, IncidentRun]) -> bool:
@@ -119,14 +176,15 @@ def _without_tasks(current: Mapping[int, IncidentRun]) -> dict[int, IncidentRun]
     }
 
 
-def _takes_more(newest: Incident, new: Sequence[Failure]) -> bool:
+def _takes_more(incident: Incident, new: Sequence[Failure]) -> bool:
     """After a success the next failure is a new incident, unless it is part of the same backlog."""
-    if newest.closed_at:
+    if incident.closed_at or incident.phase is Phase.SUPERSEDED:
         return False
     # The schedule's runs go on beside a backfill, and their successes do not split its failures.
-    if all(run.origin is Origin.BACKFILL for run in (*newest.runs, *(one.run for one in new))):
+    if all(run.origin is Origin.BACKFILL for run in (*incident.runs, *(one.run for one in new))):
         return True
-    return newest.phase is Phase.OPEN or all(one.run.at < newest.opened_at for one in new)
+    is_backlog = all(one.run.at < incident.opened_at for one in new)
+    return incident.phase is Phase.OPEN or is_backlog
 
 
 def _fails_again(incident: Incident, failure: IncidentRun) -> bool:
@@ -168,6 +226,13 @@ def _with_runs(
     )
 
 
+def with_only(incident: Incident, runs: Sequence[IncidentRun]) -> Incident:
+    """One of the two sides of a split."""
+    failed_at = [run.at for run in runs if run.status in FAILING] or [incident.began_at]
+    changes = {"runs": tuple(runs), "count": len(runs), "failed_at": max(failed_at)}
+    return _with_runs(incident.model_copy(update=changes), (), {})
+
+
 def _runs_again(incident: Incident, current: Iterable[IncidentRun]) -> bool:
     """Whether a run has succeeded that is newer than each failure, both by its date and by when it ended.
 
@@ -207,7 +272,7 @@ def _decide(
 
 
 def _notify_failures(incident: Incident, failures: Sequence[Failure], audience: Audience) -> Decision:
-    audience = audience.wanting(*{event for one in failures for event in one.events})
+    audience = _audience_of(failures, audience).wanting(*{event for one in failures for event in one.events})
     if all(incident.channel in one.cards_in for one in failures):
         decision = lifecycle.notify(incident, Transition.FAILED_ON_CARD, audience)
         return decision._replace(on_card=failures[-1].run)
@@ -290,8 +355,14 @@ def gather(
     current = {pk: _now(run, last_endings.get(pk)) for pk, run in stored.items()}
     seen = [at_ending(stored[ending.run_pk], ending) for ending in unreviewed]
     seen += [run for run in current.values() if run.status is Status.TASK_FAILED]
+    by_id = {ending.id: ending for ending in unreviewed}
     failures = [
-        Failure(run, _EVENTS[run.status], cards_in.get(run.run_pk, ()))
+        Failure(
+            run,
+            _EVENTS[run.status],
+            cards_in.get(run.run_pk, ()),
+            cause_of_run(stored[run.run_pk], by_id.get(run.ending_pk or 0)),
+        )
         for run in seen
         if run.status in _EVENTS
     ]

@@ -6,15 +6,16 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bot.features.alerts.model import (
-    ALERT_MESSAGE,
+    OVERFLOW_MESSAGE,
     REPEAT_MESSAGE,
-    STORM_MESSAGE,
     Incident,
     IncidentRun,
     Mute,
+    Origin,
     Phase,
 )
 from bot.features.alerts.rules.audience import Audience
+from bot.features.alerts.rules.groups import CLOSE_IN_TIME
 from bot.features.upstream.model import Step
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result
@@ -22,10 +23,13 @@ from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.outbox.model import Outgoing
 from bot.kernel.settings.file import MOMENTARY, Event
 
-STORM_SIZE = 5
+# A channel gets this many alerts of one event within `WINDOW`. The rest go into an overflow list.
+MAX_ALERTS = 5
+# An alert about several DAGs must not be crowded out by single ones, so it has more room.
+MAX_WITH_SHARED = 2 * MAX_ALERTS
 WINDOW = timedelta(minutes=1)
-# A storm that goes on gets a new summary, as an edit notifies nobody.
-LONGEST_STORM = timedelta(minutes=5)
+# An overflow that goes on gets a new list, as an edit notifies nobody.
+LONGEST_OVERFLOW = timedelta(minutes=5)
 
 
 class Transition(Enum):
@@ -99,7 +103,8 @@ def end(incident: Incident, phase: Phase, now: datetime) -> Decision:
 def followers(incident: Incident, audience: Audience) -> Audience:
     """A failed task and a failed run are one incident, so a subscription to either follows it."""
     also = [Event.TASK_FAILURE] if incident.event is Event.FAILURE else []
-    return audience.wanting(incident.event, *also)
+    is_scheduled = not incident.runs or any(run.origin is Origin.SCHEDULE for run in incident.runs)
+    return audience.of_run(is_scheduled).wanting(incident.event, *also)
 
 
 def follow(
@@ -131,95 +136,101 @@ class Effect(Enum):
     # Only messages that are there already change.
     EDIT = auto()
     POST_ALERT = auto()
-    START_STORM = auto()
-    JOIN_STORM = auto()
+    POST_OVERFLOW = auto()
+    # Its group's alert or an overflow list takes it.
+    JOIN = auto()
     POST_REPEAT = auto()
     UPDATE_REPEAT = auto()
     PING_ON_CARD = auto()
     PING_IN_THREAD = auto()
     POST_PHASE = auto()
-    POST_STORM_OVER = auto()
+    POST_ALL_OVER = auto()
 
 
 class Surroundings(NamedTuple):
     """The channel around an incident."""
 
-    # Its alert or summary, unless someone has deleted that.
+    # Its alert or overflow list, unless someone has deleted that.
     own: Outgoing | None = None
-    # The alerts and summaries of its event that took an incident within `WINDOW`, oldest first.
-    recent: Sequence[Outgoing] = ()
+    # Whether `own` reports other incidents too, and how many of those are open.
+    is_shared: bool = False
+    others_open: int = 0
     # The replies to `own` within `WINDOW`, oldest first.
     replies: Sequence[Outgoing] = ()
-    # How many other incidents of `own` are open.
-    others_open: int = 0
+    # The alert that its group has here, and how many of the group's other DAGs are open here.
+    group_alert: Outgoing | None = None
+    other_dags: int = 0
+    # How many alerts of its event the channel got within `WINDOW`, and that event's latest overflow list.
+    recent_alerts: int = 0
+    overflow: Outgoing | None = None
 
 
 class Placement(NamedTuple):
     effect: Effect
     # The message that the effect joins, changes or replies to.
     message: Outgoing | None = None
-    # For START_STORM, the alerts that the summary lists too.
-    singles: Sequence[Outgoing] = ()
 
 
 def place(decision: Decision, around: Surroundings, now: datetime) -> Placement:
     own = around.own
     match decision.transition:
-        case Transition.OPENED | Transition.FAILED_AGAIN if own is None or _is_past_storm(own, now):
-            return _place_new(around.recent, now)
+        case Transition.OPENED | Transition.FAILED_AGAIN if own is None or _is_past_overflow(own, now):
+            return _place_new(around, now)
         case Transition.FAILED_AGAIN if own:
-            return _place_repeat(decision, own, around.replies)
+            return _place_repeat(decision, own, around)
         case Transition.FAILED_ON_CARD if decision.ping:
             return Placement(Effect.PING_ON_CARD)
         # A message that is still to be posted will show the new state itself.
         case Transition.RUNNING_AGAIN | Transition.ENDED if own and not own.is_unsent:
-            return _place_phase(decision, own, around, now)
+            return _place_phase(decision, own, around)
     return Placement(Effect.EDIT)
 
 
-def _is_past_storm(message: Outgoing, now: datetime) -> bool:
-    """Once a storm is past, a further failure of one of its DAGs gets its own alert."""
-    return message.kind == STORM_MESSAGE and now - message.created_at >= LONGEST_STORM
+def _is_past_overflow(message: Outgoing, now: datetime) -> bool:
+    """After that, a further failure of one of its DAGs gets an alert."""
+    return message.kind == OVERFLOW_MESSAGE and now - message.created_at >= LONGEST_OVERFLOW
 
 
-def _place_new(recent: Sequence[Outgoing], now: datetime) -> Placement:
-    if storms := [one for one in recent if one.kind == STORM_MESSAGE and not _is_past_storm(one, now)]:
-        return Placement(Effect.JOIN_STORM, storms[-1])
-    singles = [one for one in recent if one.kind == ALERT_MESSAGE]
-    return (
-        Placement(Effect.START_STORM, None, singles)
-        if len(singles) + 1 >= STORM_SIZE
-        else Placement(Effect.POST_ALERT)
-    )
+def has_room(around: Surroundings) -> bool:
+    return around.recent_alerts < (MAX_WITH_SHARED if around.other_dags else MAX_ALERTS)
 
 
-def _place_repeat(decision: Decision, own: Outgoing, replies: Sequence[Outgoing]) -> Placement:
-    if own.kind == STORM_MESSAGE or own.is_unsent:
+def _place_new(around: Surroundings, now: datetime) -> Placement:
+    if alert := around.group_alert:
+        # One DAG's old alert is far up the channel, where nobody would see that the problem has spread.
+        is_buried = around.other_dags == 1 and now - alert.created_at > CLOSE_IN_TIME
+        return Placement(Effect.POST_ALERT) if is_buried else Placement(Effect.JOIN, alert)
+    if has_room(around):
+        return Placement(Effect.POST_ALERT)
+    if around.overflow and not _is_past_overflow(around.overflow, now):
+        return Placement(Effect.JOIN, around.overflow)
+    return Placement(Effect.POST_OVERFLOW)
+
+
+def _place_repeat(decision: Decision, own: Outgoing, around: Surroundings) -> Placement:
+    if around.is_shared or own.is_unsent:
         return Placement(Effect.PING_IN_THREAD, own) if decision.ping else Placement(Effect.EDIT)
-    if replies and replies[-1].kind == REPEAT_MESSAGE and not decision.ping:
-        return Placement(Effect.UPDATE_REPEAT, replies[-1])
+    if around.replies and around.replies[-1].kind == REPEAT_MESSAGE and not decision.ping:
+        return Placement(Effect.UPDATE_REPEAT, around.replies[-1])
     return Placement(Effect.POST_REPEAT, own)
 
 
-def _place_phase(decision: Decision, own: Outgoing, around: Surroundings, now: datetime) -> Placement:
+def _place_phase(decision: Decision, own: Outgoing, around: Surroundings) -> Placement:
     if decision.incident.phase is Phase.UNFOLLOWED:
         # The channel has just been told that the subscription went.
         return Placement(Effect.EDIT)
-    if own.kind == ALERT_MESSAGE:
+    if not around.is_shared:
         return Placement(Effect.POST_PHASE, own)
-    if decision.transition is Transition.ENDED and not around.others_open:
-        return Placement(Effect.POST_STORM_OVER, own)
-    # When they all recover together, a few are named and the summary counts the rest.
-    is_named = (_is_past_storm(own, now) or bool(decision.ping)) and len(around.replies) < STORM_SIZE
-    return Placement(Effect.POST_PHASE, own) if is_named else Placement(Effect.EDIT)
+    is_last = decision.transition is Transition.ENDED and not around.others_open
+    return Placement(Effect.POST_ALL_OVER, own) if is_last else Placement(Effect.EDIT)
 
 
 DELAYS = (Event.SLOW, Event.MISSED, Event.DEADLINE, Event.STALE, Event.AT_RISK)
 TRACED = (Event.FAILURE, *DELAYS)
 # The longest that an alert waits for its chain. Then it is posted by itself.
-LONGEST_WAIT = timedelta(seconds=15)
-# More alerts than this in one thread become a summary, which still pings nobody.
-MAX_IN_THREAD = 15
+CHAIN_WAIT_SECONDS = 15
+# What a shared alert holds up is read for this many of its incidents, as each costs several requests.
+MAX_TRACED = 25
 
 
 def has_lineage(incident: Incident) -> bool:

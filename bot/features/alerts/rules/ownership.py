@@ -45,12 +45,12 @@ def require_open(incident: Incident) -> None:
         raise Refusal(f"That alert {was} already, so I changed nothing.")
 
 
-def hand(incident: Incident, by: Person, to: Person) -> Change | None:
-    """Taking it is handing it to oneself. None if they have it already."""
+def hand(incident: Incident, by: Person, to: Person, channel: str) -> Change | None:
+    """Taking it is handing it to oneself. None if they have it already. `channel` is where that was done."""
     require_open(incident)
     if (former := incident.ownership.owner_id) == to.id:
         return None
-    handed = _with(incident, owner_id=to.id, owner_name=to.name, pinged_at=None)
+    handed = _with(incident, owner_id=to.id, owner_name=to.name, taken_in=channel, pinged_at=None)
     if to.id != by.id and to.id not in incident.mentions:
         handed = handed.model_copy(update={"mentions": (*incident.mentions, to.id)})
     return Change(handed, _others(by, to.id, former))
@@ -83,10 +83,15 @@ def inherit(incident: Incident, warnings: Sequence[Incident]) -> Incident:
     return incident
 
 
+def owner_to_ping(incident: Incident) -> str:
+    """Empty in the other channels of its group."""
+    return incident.ownership.owner_id if incident.ownership.taken_in in ("", incident.channel) else ""
+
+
 def with_owner(decision: Decision, pinged_by_card: Collection[str], now: datetime) -> Decision:
     """Pings the owner too, unless the run's own notice already does."""
     incident, owner = decision.incident, decision.incident.ownership
-    if not owner.owner_id or decision.transition not in _FURTHER or owner.owner_id in decision.ping:
+    if not owner_to_ping(incident) or decision.transition not in _FURTHER or owner.owner_id in decision.ping:
         return decision
     if owner.owner_id in pinged_by_card and decision.transition is not Transition.RUNNING_AGAIN:
         return decision

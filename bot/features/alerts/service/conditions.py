@@ -7,7 +7,16 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Forbidden, Unavailable
-from bot.features.alerts.model import AIRFLOW, ANNOUNCE_JOB, RUN_JOB, SCHEDULER, Incident, Phase, Subscription
+from bot.features.alerts.model import (
+    AIRFLOW,
+    ANNOUNCE_JOB,
+    RUN_JOB,
+    SCHEDULER,
+    Incident,
+    Phase,
+    Subscription,
+    new_group_key,
+)
 from bot.features.alerts.rules import conditions, lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience, wanting
 from bot.features.alerts.rules.conditions import AlertCondition
@@ -117,13 +126,22 @@ class ConditionAlerts:
 
     def begin(self, db: Connection, condition: AlertCondition, channels: dict[str, Audience]) -> None:
         airflow, event = self._airflow, self._event
-        alerted = _channels_alerted(incidents.unresolved(db, airflow, event, self._about), condition)
+        known = incidents.unresolved(db, airflow, event, self._about)
+        alerted, key = _channels_alerted(known, condition), _group_key(known, condition)
         is_deadline = event is Event.DEADLINE
         warnings = incidents.unresolved(db, airflow, Event.AT_RISK, self._about) if is_deadline else []
-        for channel in channels.keys() - alerted:
+        for channel in sorted(channels.keys() - alerted):
             incident = condition.incident(channel, airflow, event, clock.now())
+            incident = incident.model_copy(update={"group_key": key})
             incident = ownership.inherit(incident, [one for one in warnings if not one.closed_at])
             apply(self._engine, db, lifecycle.begin(incident, channels[channel].wanting(event)))
+
+
+def _group_key(known: Iterable[Incident], condition: AlertCondition) -> str:
+    """One condition is one group, in however many channels it is followed."""
+    alike = (one for one in known if one.subject == condition.subject and not one.closed_at)
+    same = (one.group_key for one in alike if one.finding.deadline == condition.finding.deadline)
+    return next(same, None) or new_group_key()
 
 
 def _channels_alerted(known: Iterable[Incident], condition: AlertCondition) -> set[str]:

@@ -1,18 +1,34 @@
-"""Renders alerts, summaries and lists of subscriptions from what is stored."""
+"""Renders alerts and lists of subscriptions from what is stored."""
+
+from collections.abc import Sequence
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from bot.features.alerts.model import ALERT_MESSAGE, NOBODY, Incident, Mute, RepeatData, Subscription
+from bot.features.alerts.model import (
+    ALERT_MESSAGE,
+    NOBODY,
+    AlertData,
+    Incident,
+    IncidentRun,
+    Mute,
+    RepeatData,
+    Subscription,
+)
 from bot.features.alerts.rules import audience, conditions, lifecycle
 from bot.features.alerts.rules.audience import active_mute, active_mutes, wanting
-from bot.features.alerts.rules.lifecycle import TRACED
+from bot.features.alerts.rules.lifecycle import MAX_TRACED, TRACED
 from bot.features.alerts.service import subscriptions
 from bot.features.alerts.service.audience import dags_of, is_theirs, read_audiences
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.alerts.views import alerts as alert_views
-from bot.features.alerts.views import watch
-from bot.features.upstream.service import shown_in
+from bot.features.alerts.views import groups, watch, words
+from bot.features.alerts.views.alerts import Extras
+from bot.features.alerts.views.groups import GroupDisplay
+from bot.features.causes.rules.matching import is_specific
+from bot.features.causes.rules.task_failures import cause_of_run
+from bot.features.upstream.service import may_name, shown_in
 from bot.kernel import access, clock, lookup
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import environments, runs
@@ -31,6 +47,7 @@ from bot.runs.service.display import run_shown_in, shown
 from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
 from bot.slack.blocks import Block, Message
+from bot.slack.gateway import SlackRefused
 from bot.slack.text import is_direct
 
 
@@ -46,21 +63,86 @@ def subjects_of_incident(engine: Engine, db: Connection, incident: Incident) -> 
     return subjects_of_run(db, incident.run_pk) or ([Subject(incident.dag)] if incident.dag_id else [])
 
 
-def render_alert(rendering: Rendering) -> Message:
+def _reported(rendering: Rendering) -> list[Incident]:
     engine, message = rendering.engine, rendering.message
     with engine.db.read() as db:
-        incident = incidents.rows.one(db, message.subject_pk)
+        reported = incidents.reported_by(db, message)
+    if message.diverted_from and len(reported) > 1:
+        # In a DM it is no longer the channel's, whose subscribers may each view other DAGs.
+        may_view = may_name(engine, message.user_id or NOBODY, message.diverted_from, message.airflow)
+        return [one for one in reported if one.subscriber_id == message.user_id or may_view(one.dag_id)]
+    return reported
+
+
+def render_alert(rendering: Rendering) -> Message:
+    engine, message, is_hidden = rendering.engine, rendering.message, rendering.is_hidden
+    if not (reported := _reported(rendering)):
+        return _render_moved(engine, message)
+    extras = _extras(engine, message, reported, is_hidden)
+    if len(reported) > 1:
+        group = _group_display(engine, rendering.addressed, rendering.reader, reported, is_hidden)
+        return groups.alert(message.id, group, message.data.ping, extras)
+    (incident,) = reported
+    with engine.db.read() as db:
         run = runs.rows.get(db, incident.run_pk)
         ending = endings.rows.get(db, incident.ending_pk)
         display = shown(engine, db, run, rendering.reader, ending) if run else None
         mute = active_mute(alerts.mutes_in(db, incident.channel), clock.now(), incident.dag)
-        joined = incidents.count_open_in_thread(db, message)
-    label, is_hidden = engine.env_label(incident.airflow), rendering.is_hidden
-    is_traced = incident.event in TRACED
+    label, is_traced = engine.env_label(incident.airflow), incident.event in TRACED
     lineage = (
         shown_in(engine, rendering.addressed, run or incident.dag, rendering.reader) if is_traced else None
     )
-    return alert_views.alert(incident, label, display, mute, is_hidden, message.data.ping, lineage, joined)
+    return alert_views.alert(incident, label, display, mute, is_hidden, message.data.ping, lineage, extras)
+
+
+def _render_moved(engine: Engine, message: Outgoing) -> Message:
+    with engine.db.read() as db:
+        incident = incidents.rows.get(db, message.subject_pk)
+        heir = outbox.rows.get(db, incident.message_pk) if incident else None
+    url = ""
+    with suppress(SlackRefused):
+        url = engine.slack.permalink(heir.channel, heir.ts) if heir and heir.ts else ""
+    return groups.moved(incident, engine.env_label(message.airflow), url)
+
+
+def _extras(engine: Engine, message: Outgoing, reported: Sequence[Incident], is_hidden: bool) -> Extras:
+    first, data = reported[0], AlertData.of(message)
+    with engine.db.read() as db:
+        elsewhere = incidents.owned_in_group(db, first.group_key)
+        precedent = None if is_hidden else first.finding.precedent
+        earlier = incidents.rows.get(db, precedent.incident_pk) if precedent else None
+    on_it = words.on_it_elsewhere(reported, elsewhere)
+    return Extras(on_it, words.precedent(first, earlier), data.retry_progress, data.is_retrying)
+
+
+def _group_display(
+    engine: Engine, message: Outgoing, reader: Reader, reported: Sequence[Incident], is_hidden: bool
+) -> GroupDisplay:
+    """The group's own cause may be from a DAG that this channel does not watch, so it is never shown."""
+    traced, dag_ids = reported[:MAX_TRACED], {one.dag_id for one in reported}
+    with engine.db.read() as db:
+        stored = {run.id: run for run in runs.by_ids(db, [one.run_pk for one in traced if one.run_pk])}
+        ended = {one.id: endings.rows.get(db, one.ending_pk) for one in traced}
+    causes = [cause_of_run(run, ended[one.id]) for one in traced if (run := stored.get(one.run_pk or 0))]
+    about = (stored.get(one.run_pk or 0) or one.dag for one in traced if not one.closed_at)
+    lineages = [found for one in about if (found := shown_in(engine, message, one, reader))]
+    waiting = next((one for one in lineages if one.chain and one.chain.root.dag_id not in dag_ids), None)
+    causes += [waiting.chain.steps[-1].cause] if waiting and waiting.chain else []
+    cause = next((one for one in causes if one and is_specific(one)), "")
+    # A root's cause is worth showing even where it is too general to group by.
+    if not cause and (chain := next((one.chain for one in lineages if one.chain), None)):
+        cause = chain.steps[-1].cause
+    failed = {one.dag_id for one in reported if one.event is Event.FAILURE}
+    held_up = dict.fromkeys(name for one in lineages for name in one.lineage.held_up if name not in failed)
+    return GroupDisplay(
+        reported,
+        engine.env_label(message.airflow),
+        "" if is_hidden else cause,
+        waiting,
+        list(held_up),
+        len(reported) > MAX_TRACED or any(one.lineage.holds_up_more for one in lineages),
+        is_hidden,
+    )
 
 
 def render_repeat(rendering: Rendering) -> Message:
@@ -71,14 +153,11 @@ def render_repeat(rendering: Rendering) -> Message:
         )
 
 
-def render_storm(rendering: Rendering) -> Message:
+def render_overflow(rendering: Rendering) -> Message:
     engine, message = rendering.engine, rendering.message
-    with engine.db.read() as db:
-        reported = incidents.reported_by(db, message)
-    if message.diverted_from:
-        # In a DM it is no longer the channel's, whose subscribers may each view other DAGs.
-        reported = [incident for incident in reported if incident.subscriber_id == message.user_id]
-    return alert_views.summary(message.id, reported, engine.env_label, message.data.ping)
+    if not (reported := _reported(rendering)):
+        return _render_moved(engine, message)
+    return groups.overflow(message.id, reported, engine.env_label, message.data.ping)
 
 
 def render_take_over(rendering: Rendering) -> Message:
@@ -89,7 +168,8 @@ def render_take_over(rendering: Rendering) -> Message:
 
 
 def subjects_of_alert(engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
-    return subjects_of_incident(engine, db, incidents.rows.one(db, message.subject_pk))
+    reported = incidents.reported_by(db, message)
+    return [subject for one in reported for subject in subjects_of_incident(engine, db, one)]
 
 
 def mentions_on_success(rendering: Rendering, display: RunDisplay) -> Additions:
@@ -100,7 +180,7 @@ def mentions_on_success(rendering: Rendering, display: RunDisplay) -> Additions:
     with engine.db.read() as db:
         here = wanting(alerts.subscriptions_in(db, message.channel), Event.SUCCESS)
     dags = [engine.environment(run.airflow).catalog.get(run.dag_id)] if here else []
-    audiences = read_audiences(engine, here, dags).values()
+    audiences = [one.of_run(run.is_scheduled) for one in read_audiences(engine, here, dags).values()]
     return Additions(mentions=[one for each in audiences for one in each.wanting(Event.SUCCESS).mentions])
 
 
@@ -210,39 +290,54 @@ def unsubscribe(engine: Engine, actor: Actor, typed: Selector | None) -> Message
     return watch.removed(gone, covering, engine.env_label)
 
 
-def storm_report(engine: Engine, actor: Actor, pk: int, page: int) -> Block:
-    viewable, size = access.permitted(engine, actor), alert_views.PAGE_SIZE
+def details_report(engine: Engine, actor: Actor, message_pk: int, page: int) -> Block:
+    """Each run of a shared alert, or each incident of an overflow list."""
+    viewable, size, reader = access.permitted(engine, actor), groups.PAGE_SIZE, Reader(actor)
     with engine.db.read() as db:
-        if (storm := outbox.rows.get(db, pk)) is None:
-            raise Refusal("That summary is too old for the bot to remember.")
-        every = incidents.reported_by(db, storm)
-        seen = {one.id for one in every if any(map(viewable, dags_of(engine, db, one)))}
+        if (message := outbox.rows.get(db, message_pk)) is None:
+            raise Refusal("That alert is too old for the bot to remember.")
+        every = incidents.reported_by(db, message)
+        seen = {one.id: one for one in every if any(map(viewable, dags_of(engine, db, one)))}
     reported = [one for one in every if one.id in seen or is_theirs(engine, actor, one)]
     if not reported:
-        access.require(engine, actor, Right.VIEW, None, "show storm")
+        access.require(engine, actor, Right.VIEW, None, "show alerts")
+    is_group, top = message.kind == ALERT_MESSAGE, []
+    if is_group and seen and not page:
+        own = list(seen.values())
+        is_hidden = any(hides_details(engine, reader, one.dag) for one in own)
+        as_theirs = message.model_copy(update={"user_id": actor.person.id})
+        group = _group_display(engine, as_theirs, reader, own, is_hidden)
+        top = groups.introduction(group, _extras(engine, message, own, is_hidden))
+    entries: list[tuple[Incident, IncidentRun | None]] = []
+    for one in reported:
+        entries += [(one, run) for run in one.runs if is_group and one.id in seen] or [(one, None)]
     with engine.db.read() as db:
-        rows: list[Block] = []
-        for incident in reported[page * size : (page + 1) * size]:
-            label = engine.env_label(incident.airflow)
-            if incident.id not in seen:
-                rows.append(alert_views.row_without_details(incident, label))
-                continue
-            run = runs.rows.get(db, incident.run_pk)
-            display = shown(engine, db, run, Reader(actor)) if run else None
-            if any(
-                hides_details(engine, Reader(actor), *one)
-                for one in subjects_of_incident(engine, db, incident)
-            ):
-                finding = incident.finding.model_copy(update={"error": "", "pause": None})
-                incident = incident.model_copy(update={"finding": finding})
-            rows.append(alert_views.row(incident, label, display))
-    return alert_views.listing(pk, rows, page, len(reported), actor.channel)
+        rows = [
+            _details_row(engine, db, reader, one, run)
+            if one.id in seen
+            else alert_views.row_without_details(one, engine.env_label(one.airflow))
+            for one, run in entries[page * size : (page + 1) * size]
+        ]
+    return groups.listing(message_pk, top, rows, page, len(entries), actor.channel)
+
+
+def _details_row(
+    engine: Engine, db: Connection, reader: Reader, incident: Incident, of_run: IncidentRun | None
+) -> Block:
+    run = runs.rows.get(db, of_run.run_pk if of_run else incident.run_pk)
+    display = shown(engine, db, run, reader) if run else None
+    if of_run and display:
+        return groups.run_row(incident, of_run, display)
+    if any(hides_details(engine, reader, *one) for one in subjects_of_incident(engine, db, incident)):
+        finding = incident.finding.model_copy(update={"error": "", "pause": None})
+        incident = incident.model_copy(update={"finding": finding})
+    return alert_views.row(incident, engine.env_label(incident.airflow), display)
 
 
 def open_incidents(
     engine: Engine, actor: Actor, airflow: str = "", selector: Selector | None = None
-) -> list[Incident]:
-    """Their own first, then those that nobody has, each the newest first. None of others' DMs."""
+) -> list[list[Incident]]:
+    """By group and channel, without others' DMs. Their own first, then untaken ones, newest first."""
     viewable, me = access.permitted(engine, actor), actor.person.id
     dag_id = selector.text if selector and selector.kind == "dag" else ""
     with engine.db.read() as db:
@@ -255,7 +350,10 @@ def open_incidents(
                 viewable(dag) and (not selector or selector.matches(dag)) for dag in dags_of(engine, db, one)
             )
         ]
-    return sorted(found, key=lambda one: (one.ownership.owner_id != me, bool(one.ownership.owner_id)))
+    by_alert: dict[tuple[str, str], list[Incident]] = {}
+    for one in sorted(found, key=lambda one: (one.ownership.owner_id != me, bool(one.ownership.owner_id))):
+        by_alert.setdefault((one.group_key, one.channel), []).append(one)
+    return list(by_alert.values())
 
 
 def missed_deadlines(db: Connection, airflow: str, user_id: str) -> dict[str, Late]:

@@ -1,51 +1,41 @@
-"""Reviews a DAG's failure incidents whenever one of its runs has changed, and retries their runs."""
+"""Reviews a DAG's failure incidents whenever one of its runs has changed."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import filterfalse
 
 from cachetools import TTLCache
 from sqlalchemy import Connection
 
-from bot.airflow.errors import AirflowError, Unavailable, is_outage
+from bot.airflow.errors import AirflowError, is_outage
 from bot.airflow.load import Priority
 from bot.features.alerts.model import REVIEW_JOB, UNRESOLVED, Incident, Status
 from bot.features.alerts.rules import failures, lifecycle
 from bot.features.alerts.rules.audience import Audience, wanting
+from bot.features.alerts.rules.lifecycle import Decision
+from bot.features.alerts.service import groups
 from bot.features.alerts.service.audience import People, audiences, people_of
 from bot.features.alerts.service.incidents import apply, cards_of
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
-from bot.features.alerts.views import alerts as words
 from bot.features.causes import store as cause_store
 from bot.features.upstream.service import classify_failed_waiters
-from bot.kernel import access, clock
-from bot.kernel.access import Actor
-from bot.kernel.actions import store as requests
-from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
-from bot.kernel.actions.model import Outcome, Request
-from bot.kernel.actions.service import record
-from bot.kernel.actions.views import Words
+from bot.kernel import clock
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
-from bot.kernel.errors import Refusal
 from bot.kernel.facts import Complete, Fact, Gap, Partial
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, NotYet, report
 from bot.kernel.jobs.store import Job
-from bot.kernel.model.dags import Dag, DagRef, Frozen
+from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Ending, TrackedRun
-from bot.kernel.outbox import store as outbox
-from bot.kernel.policy import Right
-from bot.kernel.secrets.redaction import redact
 from bot.kernel.settings.file import Event
 from bot.runs import store as endings
 from bot.runs.hooks import RunGroup
 from bot.runs.service import reconcile
-from bot.runs.service.actions import Retry, audit_of, is_double_click, remark_on
 
 BATCH = 500
 # How many of a DAG's other failed runs an alert follows after its own have ended.
@@ -124,31 +114,60 @@ def _review_failures(engine: Engine, job: Job) -> NotYet | None:
     held = engine.instance(EndingReader, env).unread_successes(new)
     people = people_of(engine, covering)
     with engine.adding_work() as db:
-        _review(engine, db, dag, [ending.id for ending in new if ending.run_pk not in held], people)
+        groups.settle_causes(engine, db, dag.ref)
+        failing = cause_store.awaiting_alerts(db, dag.ref)
+        # Reading their tasks has changed them.
+        new = endings.rows.where(db, endings.c.id.in_([ending.id for ending in new]))
+        ungrouped = groups.awaiting_causes(engine, db, dag.ref, new, failing) if covering else {}
+        ready = [ending.id for ending in new if ending.run_pk not in {*held, *ungrouped}]
+        _review(engine, db, dag, ready, failing, set(ungrouped), people)
         is_unchecked = any(
             one.finding.other_runs_gap is Gap.ERROR for one in incidents.to_review(db, dag.ref)
         )
+    if ungrouped:
+        return NotYet(min(ungrouped.values()))
     if held or is_unchecked:
         return NotYet(min(READ_AGAIN_SECONDS * job.attempts, LONGEST_HOLD_SECONDS / 4))
     return NotYet(0) if len(new) == BATCH else None
 
 
-def _review(engine: Engine, db: Connection, dag: Dag, ending_pks: Sequence[int], people: People) -> None:
+def _review(
+    engine: Engine,
+    db: Connection,
+    dag: Dag,
+    ending_pks: Sequence[int],
+    failing: set[int],
+    ungrouped: set[int],
+    people: People,
+) -> None:
+    """`failing` and `ungrouped` are row IDs of runs: with a newly failed task, and waiting for a cause."""
     watching = audiences(engine, db, alerts.subscriptions_covering(db, dag), [dag], people)
     new = endings.take_for_alerts(db, dag.ref, ending_pks)
-    failing = cause_store.take_for_alerts(db, dag.ref)
+    failing = cause_store.take_for_alerts(db, failing - ungrouped)
+    groups.split_other_problems(engine, db, dag.ref, new)
     known = incidents.to_review(db, dag.ref)
     if not (watching or known):
         return
-    dag_runs = _read_runs(engine, db, dag.ref, known, new, failing)
-    for channel in {*watching, *(one.channel for one in known)}:
+    dag_runs = _read_runs(engine, db, dag.ref, known, new, failing, ungrouped)
+    if failed_at := [one.run.at for one in dag_runs.failures]:
+        recent = groups.recent_groups(engine, db, dag.ref, min(failed_at))
+        assigned = failures.assign(dag_runs.failures, known, recent, incidents.shared_groups(db, dag.ref))
+        dag_runs = dag_runs._replace(failures=assigned)
+    for channel in sorted({*watching, *(one.channel for one in known)}):
         here, audience = [one for one in known if one.channel == channel], watching.get(channel, Audience())
         for decision in failures.review(channel, here, dag_runs, audience, clock.now()):
-            apply(engine, db, decision)
+            apply(engine, db, _with_current_message(db, decision))
     _report_successes(engine, db, new, watching)
     failed = {str(pk) for pk in _called_failed(db, dag.ref)}
     for key in failed - {job.key for job in jobs.pending(db, [REREAD.name], dag.airflow, failed)}:
         jobs.add(db, REREAD.name, dag.airflow, key, clock.after(REREAD_SECONDS))
+
+
+def _with_current_message(db: Connection, decision: Decision) -> Decision:
+    """An earlier decision of the same review may have moved the incident to its group's new alert."""
+    if (stored := incidents.rows.get(db, decision.incident.id)) is None:
+        return decision
+    return decision._replace(incident=decision.incident.model_copy(update={"message_pk": stored.message_pk}))
 
 
 def _called_failed(db: Connection, dag: DagRef) -> set[int]:
@@ -168,8 +187,7 @@ def _reread_failed_run(engine: Engine, job: Job) -> datetime | None:
     return clock.after(max(REREAD_SECONDS, queued * REREAD_SPACING))
 
 
-# With enough at once, a storm is known to be one before its first alert is posted.
-REVIEW = JobKind(REVIEW_JOB, _review_failures, Priority.HIGH, concurrency=lifecycle.STORM_SIZE)
+REVIEW = JobKind(REVIEW_JOB, _review_failures, Priority.HIGH, concurrency=5)
 REREAD = JobKind("reread_failed_run", _reread_failed_run, Priority.POLL)
 
 
@@ -177,9 +195,12 @@ def _report_successes(
     engine: Engine, db: Connection, new: Sequence[Ending], watching: dict[str, Audience]
 ) -> None:
     for ending in (one for one in new if one.state is State.SUCCESS):
-        wanted = {channel: one.wanting(Event.SUCCESS, at=ending.at) for channel, one in watching.items()}
-        channels = {channel for channel, one in wanted.items() if one.listeners}
         run = runs.rows.one(db, ending.run_pk)
+        wanted = {
+            channel: one.of_run(run.is_scheduled).wanting(Event.SUCCESS, at=ending.at)
+            for channel, one in watching.items()
+        }
+        channels = {channel for channel, one in wanted.items() if one.listeners}
         # A range's card reports all of its days, so they get no alert each.
         if not channels or _in_groups(engine, db, run.dag, [run]):
             continue
@@ -203,11 +224,12 @@ def _read_runs(
     known: Sequence[Incident],
     new: Sequence[Ending],
     failing: set[int],
+    ungrouped: set[int],
 ) -> failures.DagRuns:
     pks = {run.run_pk for one in known if not one.closed_at for run in one.having(*UNRESOLVED)}
     pks |= {run.run_pk for one in known for run in one.finding.other_runs}
     # An ending whose tasks have not been read may still turn out otherwise, so it waits for its own review.
-    waiting = endings.runs_awaiting_alerts(db, dag.airflow)
+    waiting = endings.runs_awaiting_alerts(db, dag.airflow) | ungrouped
     pks = (pks | failing | set(runs.latest_successes(db, dag))) - waiting | {ending.run_pk for ending in new}
     stored = {run.id: run for run in runs.by_ids(db, list(pks))}
     # The runs of a range count as a backfill's, whoever first made them.
@@ -225,98 +247,3 @@ def _failed_runs(db: Connection, dag: DagRef) -> Fact[list[TrackedRun]]:
     if state.down_since or not state.has_current_endings:
         return Partial(found[:MAX_OTHER_RUNS], read_at, Gap.ERROR)
     return Partial(found[:-1], read_at, Gap.LIMIT) if found[MAX_OTHER_RUNS:] else Complete(found, read_at)
-
-
-MAX_DETAILS = 4
-
-
-class FailedRun(Frozen):
-    pk: int
-    run_id: str
-    # Of the ending that the person saw.
-    mark: str
-
-
-class RetryAll(Action):
-    name = "retry all"
-    words = Words("🔁", "retried the failed runs of", "retry the failed runs of")
-    right = Right.RETRY
-
-    incident_pk: int
-    failed: tuple[FailedRun, ...]
-
-    def place(self, engine: Engine, db: Connection, origin: Origin) -> Placement | None:
-        incident = incidents.rows.one(db, self.incident_pk)
-        key = f"{self.name}:{incident.id}:{incident.count}:{len(self.failed)}"
-        if is_double_click(db, origin, key):
-            return None
-        clicked = outbox.posted_as(db, origin.actor.channel, origin.message_ts)
-        return Placement(key, origin.run, clicked or outbox.rows.get(db, incident.message_pk))
-
-    def terms(self) -> Sequence[str]:
-        return [run.run_id for run in self.failed]
-
-    def audit_detail(self) -> str:
-        return ", ".join(self.terms())
-
-    def _each(self, context: RequestContext) -> Iterator[tuple[Retry, RequestContext]]:
-        for run in self.failed:
-            with context.engine.db.read() as db:
-                stored = runs.rows.one(db, run.pk)
-            yield Retry(ending_token=run.mark), context._replace(stored_run=stored)
-
-    def perform(self, context: RequestContext) -> str:
-        retried, refusals = {}, {}
-        for retry, of_run in self._each(context):
-            try:
-                retried[of_run.run_id] = retry.requeue(of_run)
-            except Unavailable:
-                raise
-            except AirflowError as error:
-                refusals[of_run.run_id] = error
-        if not retried:
-            raise next(iter(refusals.values()))
-        note = words.retried_all(context.request.user_name, len(self.failed), list(refusals))
-        reasons = {run_id: redact(str(error)) for run_id, error in refusals.items()}
-        remarks = [
-            *(f"{run_id}: {why}" for run_id, why in reasons.items()),
-            *map(remark_on, retried.values()),
-        ]
-        details = dict.fromkeys(filter(None, remarks))
-        with context.engine.adding_work() as db:
-            context.tell(db, "done", note, " ".join(list(details)[:MAX_DETAILS]))
-        done = {run_id: audit_of(one) for run_id, one in retried.items()} | reasons
-        return " ".join(f"{run_id}: {what}" for run_id, what in done.items())
-
-    def took_effect(self, context: RequestContext) -> bool:
-        return all(retry.took_effect(of_run) for retry, of_run in self._each(context))
-
-    def closed(self, db: Connection, context: RequestContext, outcome: Outcome, reason: str) -> None:
-        marks = {run.pk: run.mark for run in self.failed}
-        has_written = requests.rows.one(db, context.request.id).has_written
-        moved = has_written * sum(run.ending_token != marks[run.id] for run in runs.by_ids(db, list(marks)))
-        super().closed(db, context, outcome, words.retry_all_stopped(reason, moved, len(marks)))
-
-
-def retry_all(
-    engine: Engine, actor: Actor, incident_pk: int, count: int, message_ts: str | None
-) -> Request | None:
-    """`count` is how many failures the incident had when the button was drawn."""
-    with engine.db.read() as db:
-        if (incident := incidents.rows.get(db, incident_pk)) is None:
-            raise Refusal("That alert is too old for the bot to remember. Look its runs up in Airflow.")
-        stored = runs.by_ids(db, [run.run_pk for run in incident.having(Status.FAILED)])
-    dag, failed = engine.dag(incident.dag), [run for run in stored if run.state is State.FAILED]
-    may_retry_any = access.may(engine, actor, RetryAll.right, dag)
-    # Without the right for the DAG, a person may retry only their own runs.
-    for run in [] if may_retry_any else failed:
-        access.require(engine, actor, RetryAll.right, dag, RetryAll.name, run)
-    if not failed:
-        raise Refusal("None of these runs is still failed, so I retried none.")
-    if incident.count != count:
-        raise Refusal(
-            "Another run has failed since that button was drawn, so I retried none. Press it again."
-        )
-    marks = tuple(FailedRun(pk=run.id, run_id=run.run_id, mark=run.ending_token) for run in failed)
-    origin = Origin(actor, dag, None if may_retry_any else failed[0], message_ts)
-    return record(engine, RetryAll(incident_pk=incident_pk, failed=marks), origin)

@@ -4,10 +4,9 @@ from sqlalchemy import Connection
 
 from bot.features.alerts.model import (
     ALERT_MESSAGE,
-    NOBODY,
-    PLACE_JOB,
+    COMPARE_JOB,
+    OVERFLOW_MESSAGE,
     REPEAT_MESSAGE,
-    STORM_MESSAGE,
     Incident,
     IncidentRun,
     Phase,
@@ -15,26 +14,17 @@ from bot.features.alerts.model import (
 )
 from bot.features.alerts.rules import lifecycle, ownership
 from bot.features.alerts.rules.audience import Audience
-from bot.features.alerts.rules.lifecycle import (
-    LONGEST_WAIT,
-    MAX_IN_THREAD,
-    Decision,
-    Effect,
-    Placement,
-    Surroundings,
-    is_about,
-)
+from bot.features.alerts.rules.lifecycle import Decision, Effect, Placement, Surroundings, Transition
 from bot.features.alerts.service.audience import People, audiences, dags_of
 from bot.features.alerts.store import incidents, subscriptions
-from bot.features.alerts.views import alerts
+from bot.features.alerts.views import alerts, groups
 from bot.features.upstream import store as upstream_store
-from bot.features.upstream.model import Chain, Subject
-from bot.features.upstream.service import may_name
+from bot.features.upstream.model import Subject
 from bot.kernel import clock
 from bot.kernel.database import runs
+from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
-from bot.kernel.jobs.runner import JobKind, NotYet
-from bot.kernel.jobs.store import Job
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
@@ -43,30 +33,35 @@ from bot.runs import store as endings
 from bot.runs.hooks import RunGroup
 from bot.runs.service.reconcile import add_picture
 from bot.runs.store import NOTICE_MESSAGE
-from bot.slack.gateway import SlackUnavailable
 from bot.slack.text import mentions
 
-# An alert waits this long for its cause, and for the others of a storm.
+# An alert waits this long for its cause, which is usually enough to post it whole.
 HOLD_SECONDS = 0.7
-PLACE_AGAIN_SECONDS = 0.3
 
 
 def apply(engine: Engine, db: Connection, decision: Decision | None) -> None:
     if decision is None:
         return
-    if decision.incident.ownership.owner_id:
-        decision = ownership.with_owner(decision, _pinged_by_card(db, decision.incident), clock.now())
-    incident, ping = incidents.save(db, decision.incident), decision.ping
-    if incident.ending_pk and incident.message_pk:
+    own = message_of(db, decision.incident)
+    is_shared = bool(own and _is_shared(db, own, decision.incident))
+    # A message about many incidents changes often, and must not use up the edits that endings need.
+    incident = incidents.save(db, decision.incident, Redraw.ROUTINE_SOON if is_shared else Redraw.NOW)
+    if incident.event is Event.FAILURE and incident.ending_pk and not incident.closed_at:
         endings.diagnose_soon(db, incident.ending_pk)
-        if incident.run_pk and lifecycle.has_lineage(incident):
-            upstream_store.want(db, subject_of(db, incident), incident.run_pk)
+        if decision.transition in (Transition.OPENED, Transition.FAILED_AGAIN):
+            jobs.add(db, COMPARE_JOB, incident.airflow, incident.run_pk or 0)
+    if incident.ending_pk and own and lifecycle.has_lineage(incident):
+        upstream_store.want(db, subject_of(db, incident), incident.run_pk)
     run, ending = runs.rows.get(db, incident.run_pk), endings.rows.get(db, incident.ending_pk)
-    is_new = decision.transition is lifecycle.Transition.OPENED and not incident.message_pk
+    is_new = decision.transition is Transition.OPENED and not incident.message_pk
     if is_new and lifecycle.may_come_from_upstream(incident, run, ending):
-        _await_root(db, incident, ping)
-    elif decision.transition is not lifecycle.Transition.NONE:
-        _carry_out(engine, db, decision, incident)
+        _await_root(db, incident, decision.ping)
+    elif decision.transition is not Transition.NONE:
+        carry_out(engine, db, decision._replace(incident=incident))
+
+
+def _is_shared(db: Connection, message: Outgoing, incident: Incident) -> bool:
+    return message.kind == OVERFLOW_MESSAGE or incidents.count_others(db, message, incident.id)[0] > 0
 
 
 def _pinged_by_card(db: Connection, incident: Incident) -> set[str]:
@@ -93,42 +88,44 @@ def _pinging(ping: tuple[str, ...], markup: str) -> str:
     return f"{mentions(ping)} {markup}".strip()
 
 
-def announce(engine: Engine, db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
-    """For a new incident that has waited for its root, and has no thread to join."""
-    _carry_out(engine, db, Decision(incident, lifecycle.Transition.OPENED, ping), incident)
-
-
 def subject_of(db: Connection, incident: Incident) -> Subject:
     run = runs.rows.get(db, incident.run_pk)
     return Subject(*incident.dag, run.run_id if run else "")
 
 
 def _await_root(db: Connection, incident: Incident, ping: tuple[str, ...]) -> None:
-    """`_place_alert` goes on from here."""
+    """`PLACE_JOB` goes on from here."""
     alert = _add_root(db, f"{incident.id}:awaiting", ALERT_MESSAGE, incident, ping)
     incidents.hold_for_root(db, alert)
-    incidents.set_message(db, incident, alert, None)
+    incidents.set_message(db, incident.id, alert)
     upstream_store.want(db, subject_of(db, incident), incident.run_pk, is_urgent=True)
-    if incident.ending_pk:
-        endings.diagnose_soon(db, incident.ending_pk)
 
 
-def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Incident) -> None:
-    ping = decision.ping
-    around, label = _surroundings(db, incident), engine.env_label(incident.airflow)
-    key = f"{incident.id}:{clock.now().timestamp()}"
+def carry_out(engine: Engine, db: Connection, decision: Decision) -> None:
+    """For an incident that is stored."""
+    around, label = _surroundings(db, decision.incident), engine.env_label(decision.incident.airflow)
+    if decision.ping:
+        decision = decision._replace(
+            ping=_without(decision.ping, incidents.pinged_by_group(db, decision.incident))
+        )
+    if decision.incident.ownership.owner_id and not around.is_shared:
+        decision = ownership.with_owner(decision, _pinged_by_card(db, decision.incident), clock.now())
+        incidents.save(db, decision.incident)
+    incident, ping, key = decision.incident, decision.ping, _new_key(decision.incident)
+    if decision.transition is Transition.FAILED_ON_CARD and around.group_alert and not around.own:
+        incidents.set_message(db, incident.id, around.group_alert)
     match lifecycle.place(decision, around, clock.now()):
         case Placement(Effect.POST_ALERT):
-            incidents.set_message(db, incident, _post_alert(db, key, incident, ping), around.own)
-        case Placement(Effect.START_STORM, None, singles):
-            storm = _add_root(db, key, STORM_MESSAGE, incident, ping)
-            for single in singles:
-                if incidents.absorb(db, storm.id, single):
-                    incidents.move_to_message(db, single.id, storm.id)
-            incidents.set_message(db, incident, storm, around.own)
-        case Placement(Effect.JOIN_STORM, Outgoing() as storm):
-            incidents.set_message(db, incident, storm, around.own)
-            _ping_in(db, key, storm, incident, ping, label)
+            alert = _post_alert(db, key, incident, ping)
+            _gather(db, incident, alert, label)
+            incidents.set_message(db, incident.id, alert)
+        case Placement(Effect.POST_OVERFLOW):
+            incidents.set_message(db, incident.id, _add_root(db, key, OVERFLOW_MESSAGE, incident, ping))
+        case Placement(Effect.JOIN, Outgoing() as message):
+            incidents.set_message(db, incident.id, message)
+            if message.kind == ALERT_MESSAGE and lifecycle.has_lineage(incident):
+                upstream_store.want(db, subject_of(db, incident), incident.run_pk)
+            _ping_in(db, key, message, incident, ping, label)
         case Placement(Effect.PING_IN_THREAD, Outgoing() as own):
             _ping_in(db, key, own, incident, ping, label)
         case Placement(Effect.PING_ON_CARD) if decision.on_card:
@@ -159,13 +156,48 @@ def _carry_out(engine: Engine, db: Connection, decision: Decision, incident: Inc
             incidents.update_repeat(db, repeat, incident.run_pk, incident.ending_pk, incident.count)
         case Placement(Effect.POST_PHASE, Outgoing() as own):
             outbox.add_note(db, own, f"phase:{key}", _pinging(ping, alerts.phase_note(incident, label)))
-        case Placement(Effect.POST_STORM_OVER, Outgoing() as own):
-            outbox.add_note(
-                db, own, f"phase:{key}", _pinging(ping, alerts.over(incidents.reported_by(db, own)))
-            )
+        case Placement(Effect.POST_ALL_OVER, Outgoing() as own):
+            reported = incidents.reported_by(db, own)
+            owners = tuple(filter(None, map(ownership.owner_to_ping, reported)))
+            outbox.add_note(db, own, f"phase:{key}", _pinging(owners, groups.all_over(reported)))
+            incidents.redraw_message(db, own.id, Redraw.NOW)
         case Placement(Effect.EDIT) if ping and not around.own and incident.phase is not Phase.UNFOLLOWED:
             # Its owner took it from a list, as a card stood for its alert.
             say_of(db, incident, alerts.phase_note(incident, label), ping)
+
+
+def _new_key(incident: Incident) -> str:
+    return f"{incident.id}:{incident.group_key}:{clock.now().timestamp()}"
+
+
+def _without(ping: tuple[str, ...], pinged: set[str]) -> tuple[str, ...]:
+    return tuple(one for one in ping if one not in pinged)
+
+
+def merge(engine: Engine, db: Connection, old_key: str, key: str) -> None:
+    """Two groups have turned out to be one. In each channel, the oldest of their alerts takes both."""
+    channels = {one.channel: one for one in incidents.open_in_group(db, old_key)}
+    incidents.set_group(db, old_key, key)
+    for old in channels.values():
+        incident = incidents.rows.one(db, old.id)
+        around = _surroundings(db, incident)
+        alert, is_listed = around.group_alert, around.own and around.own.kind == OVERFLOW_MESSAGE
+        if alert is None and is_listed and around.other_dags and lifecycle.has_room(around):
+            alert = _post_alert(db, _new_key(incident), incident, ())
+        if alert:
+            _gather(db, incident, alert, engine.env_label(incident.airflow))
+
+
+def _gather(db: Connection, incident: Incident, alert: Outgoing, label: str) -> None:
+    """A message that is left with nothing is withdrawn. If it has been posted, it says where to look."""
+    former = [one for one in incidents.messages_of_group(db, incident) if one.id != alert.id]
+    pinged = incidents.pinged_by_message(db, alert)
+    incidents.gather(db, incident, alert, [one.id for one in former if one.kind == ALERT_MESSAGE])
+    for message in former:
+        if incidents.count_others(db, message)[0] or not incidents.withdraw(db, message, alert):
+            incidents.redraw_message(db, message.id, Redraw.ROUTINE_SOON)
+        elif ping := _without(message.data.ping, pinged):
+            _send_ping(db, message.key, alert, incident, ping, label)
 
 
 def follow_up(engine: Engine, db: Connection, channel: str, people: People) -> None:
@@ -184,12 +216,21 @@ def message_of(db: Connection, incident: Incident) -> Outgoing | None:
 
 
 def _surroundings(db: Connection, incident: Incident) -> Surroundings:
-    own, since = message_of(db, incident), clock.now() - lifecycle.WINDOW
+    own, now = message_of(db, incident), clock.now()
+    of_group = (one for one in incidents.messages_of_group(db, incident) if one.kind == ALERT_MESSAGE)
+    posts, since = (
+        incidents.posts_since(db, incident, now - lifecycle.LONGEST_OVERFLOW),
+        now - lifecycle.WINDOW,
+    )
     return Surroundings(
-        own,
-        incidents.recent_messages(db, incident.channel, incident.event, since),
-        incidents.replies_since(db, own.id, since) if own else (),
-        incidents.count_open(db, own, but=[incident.id]) if own else 0,
+        own=own,
+        is_shared=bool(own and _is_shared(db, own, incident)),
+        others_open=incidents.count_others(db, own, incident.id)[1] if own else 0,
+        replies=incidents.replies_since(db, own.id, since) if own else (),
+        group_alert=next(of_group, None),
+        other_dags=incidents.count_other_dags(db, incident),
+        recent_alerts=sum(one.kind == ALERT_MESSAGE and one.created_at >= since for one in posts),
+        overflow=next((one for one in reversed(posts) if one.kind == OVERFLOW_MESSAGE), None),
     )
 
 
@@ -236,85 +277,14 @@ def cards_of(engine: Engine, db: Connection, run: TrackedRun) -> list[Outgoing]:
 def _ping_in(
     db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
 ) -> None:
+    if ping := ping and _without(ping, incidents.pinged_by_message(db, message, but=incident.id)):
+        _send_ping(db, key, message, incident, ping, label)
+
+
+def _send_ping(
+    db: Connection, key: str, message: Outgoing, incident: Incident, ping: tuple[str, ...], label: str
+) -> None:
     """An edit notifies nobody, so a message that has been posted gets a reply instead."""
-    if ping and not (
-        message.kind in (ALERT_MESSAGE, STORM_MESSAGE, NOTICE_MESSAGE)
-        and incidents.add_ping(db, message.id, ping)
-    ):
+    can_ping = message.kind in (ALERT_MESSAGE, OVERFLOW_MESSAGE, NOTICE_MESSAGE)
+    if not (can_ping and incidents.add_ping(db, message.id, ping)):
         outbox.add_note(db, message, f"ping:{key}", alerts.also_concerns(ping, incident, label))
-
-
-def _place_alert(engine: Engine, job: Job) -> NotYet | None:
-    """Posts an alert that waits for its upstream chain, by itself or in the thread of its root."""
-    with engine.db.read() as db:
-        alert = outbox.rows.get(db, job.pk)
-        if alert is None or not alert.awaits_root:
-            return None
-        row = upstream_store.find(db, subject_of(db, incidents.rows.one(db, alert.subject_pk)))
-    is_overdue = clock.now() - alert.created_at >= LONGEST_WAIT
-    is_read = bool(row and row.read_at and row.read_at >= alert.created_at)
-    if not (is_read or is_overdue):
-        return NotYet(PLACE_AGAIN_SECONDS)
-    chain, seen = row.lineage.chain if row and is_read else None, None
-    if chain and chain.leads_upstream:
-        try:
-            seen = chain.seen_by(may_name(engine, alert.user_id or NOBODY, alert.channel, job.airflow))
-        except SlackUnavailable:
-            if not is_overdue:
-                return NotYet(PLACE_AGAIN_SECONDS)
-    with engine.adding_work() as db:
-        return _place(engine, db, alert.id, seen, is_overdue)
-
-
-PLACE_ALERT = JobKind(PLACE_JOB, _place_alert)
-
-
-def _place(
-    engine: Engine, db: Connection, alert_pk: int, chain: Chain | None, is_overdue: bool
-) -> NotYet | None:
-    alert = outbox.rows.get(db, alert_pk)
-    if alert is None or not alert.awaits_root:
-        return None
-    incident, thread = incidents.rows.one(db, alert.subject_pk), None
-    if chain and chain.root_key and chain.root is not chain.steps[0]:
-        thread = _thread_of_root(db, incident, chain)
-        if (thread and thread.awaits_root) or (not thread and endings.awaits_alerts(db, chain.root.run_pk)):
-            # The root's own alert is about to be placed.
-            if not is_overdue:
-                return NotYet(PLACE_AGAIN_SECONDS)
-            thread = None
-        thread = thread or _thread_with_same_root(db, incident, chain)
-    if thread and incidents.count_alerts_in(db, thread.thread_pk) < MAX_IN_THREAD:
-        incidents.move_into_thread(db, alert, thread)
-        return None
-    incidents.withdraw(db, alert)
-    announce(engine, db, incident, () if thread else alert.data.ping)
-    return None
-
-
-def _thread_of_root(db: Connection, incident: Incident, chain: Chain) -> Outgoing | None:
-    root = chain.root
-    for other in incidents.open_in(db, incident.channel):
-        if other.id != incident.id and other.airflow == incident.airflow and is_about(other, root):
-            cards = outbox.cards(db, root.run_pk) if root.run_pk else []
-            here = (card for card in cards if card.channel == incident.channel and not card.is_gone)
-            if thread := message_of(db, other) or next(here, None):
-                return thread
-    return None
-
-
-def _thread_with_same_root(db: Connection, incident: Incident, chain: Chain) -> Outgoing | None:
-    """If the channel does not watch the root, the first alert that the root caused starts the thread."""
-    sharing: set[Subject] = {
-        row.subject for row in upstream_store.with_root(db, incident.airflow, chain.root_key)
-    }
-    for other in incidents.open_in(db, incident.channel):
-        message = message_of(db, other) if other.id != incident.id and other.dag_id else None
-        if (
-            message
-            and message.kind == ALERT_MESSAGE
-            and not message.awaits_root
-            and subject_of(db, other) in sharing
-        ):
-            return message
-    return None

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from bot.features.alerts.model import MUTE_JOB, Incident, Mute, Subscription
 from bot.features.alerts.rules import lifecycle
 from bot.features.alerts.rules.audience import active_mute
-from bot.features.alerts.rules.lifecycle import STORM_SIZE
+from bot.features.alerts.rules.lifecycle import MAX_ALERTS
 from bot.features.alerts.service import subscriptions
 from bot.features.alerts.service.audience import People, audiences, dags_of, people_of
 from bot.features.alerts.service.incidents import follow_up, message_of
@@ -132,5 +132,5 @@ def _post_mute_end(
             views.mute_over(reported, engine.env_label(reported[0].airflow)),
         )
         # Its thread may be days old, so the channel is shown this too.
-        is_broadcast = bool(message.ts) and len(by_message) < STORM_SIZE
+        is_broadcast = bool(message.ts) and len(by_message) < MAX_ALERTS
         outbox.add_note(db, message, f"unmuted:{mute.id}:{pk}", markup, is_broadcast)

@@ -1,4 +1,4 @@
-"""Incidents, and their alerts and summaries in the outbox."""
+"""Incidents, their groups, and their alerts in the outbox."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -11,7 +11,6 @@ from sqlalchemy import (
     Index,
     Integer,
     bindparam,
-    column,
     exists,
     func,
     or_,
@@ -25,9 +24,11 @@ from bot.features.alerts.model import (
     PLACE_JOB,
     REVIEW_JOB,
     RUN_JOB,
-    STORM_MESSAGE,
     Incident,
+    Phase,
 )
+from bot.features.alerts.rules.groups import Group
+from bot.features.alerts.rules.lifecycle import MAX_TRACED
 from bot.features.alerts.store import subscriptions
 from bot.features.results.service import RESULT_MESSAGE
 from bot.features.upstream import store as lineages
@@ -35,7 +36,7 @@ from bot.kernel import clock
 from bot.kernel.database import runs, staleness, tables
 from bot.kernel.database.records import Condition, Records, Retention
 from bot.kernel.database.staleness import Redraw, messages
-from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, partial_index, required
+from bot.kernel.database.tables import SafeText, UtcDateTime, new_table, required
 from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import State
@@ -52,6 +53,8 @@ INCIDENTS = new_table(
     required("event", SafeText),
     required("subject", SafeText),
     required("dag_id", SafeText, ""),
+    required("group_key", SafeText, "", index=True),
+    Column("cause", SafeText),
     required("phase", SafeText),
     required("finding", JSON),
     required("runs", JSON),
@@ -67,7 +70,6 @@ INCIDENTS = new_table(
     required("count", Integer, 1),
     Column("run_pk", Integer, index=True),
     Column("ending_pk", Integer),
-    Column("storm_pk", Integer, index=True),
     required("began_at", UtcDateTime),
     Column("message_pk", Integer, index=True),
     required("opened_at", UtcDateTime, index=True),
@@ -75,9 +77,6 @@ INCIDENTS = new_table(
     Index("ix_incidents_subject", "subject", "closed_at"),
     Index("ix_incidents_dag", "dag_id", "closed_at"),
     Index("ix_incidents_naming_runs", "dag_id", "names_other_runs"),
-)
-tables.messages.append_constraint(
-    partial_index("ix_messages_storms", column("kind") == STORM_MESSAGE, "channel")
 )
 
 
@@ -87,37 +86,34 @@ rows = Records(INCIDENTS, Incident)
 c = INCIDENTS.c
 _IS_OPEN = c.closed_at.is_(None)
 _NAMES_OTHER_RUNS = c.names_other_runs == true()
-_HAS_ALERT = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == ALERT_MESSAGE)
+_IS_WAITING = exists().where(outbox.c.id == c.message_pk, outbox.c.awaits_root)
 
 
 def incident_changed(db: Connection, pk: int, redraw: Redraw) -> None:
-    incidents = INCIDENTS.c
-    message_pk, storm_pk = db.execute(
-        select(incidents.message_pk, incidents.storm_pk).where(incidents.id == pk)
-    ).one()
-    if message_pk is None:
-        return
-    staleness.mark(
-        db, (messages.subject_pk == pk) & (messages.kind == ALERT_MESSAGE) & messages.ts.is_not(None), redraw
-    )
-    staleness.mark(db, messages.id.in_((message_pk, storm_pk)), Redraw.SOON)
-    # An alert counts those that have joined its thread.
-    if thread_pk := db.scalar(select(messages.parent_pk).where(messages.id == message_pk)):
-        staleness.mark(db, messages.id == thread_pk, Redraw.ROUTINE_SOON)
-    # A storm also lists the alerts that were posted just before it was known to be one.
-    channel = select(incidents.channel).where(incidents.id == pk).scalar_subquery()
-    later = select(messages.id, messages.data).where(
-        messages.id > message_pk, messages.kind == STORM_MESSAGE, messages.channel == channel
-    )
-    listing = [id_ for id_, data in db.execute(later) if message_pk in data.get("earlier", ())]
-    staleness.mark(db, messages.id.in_(listing), Redraw.ROUTINE)
+    row = db.execute(select(c.message_pk, c.group_key, c.ownership).where(c.id == pk)).one()
+    if row.message_pk:
+        redraw_message(db, row.message_pk, redraw)
+    if row.ownership.get("owner_id"):
+        # The alerts in other channels say who is on it.
+        of_group = select(c.message_pk).where(c.group_key == row.group_key)
+        staleness.mark(db, messages.id.in_(of_group) & lineages.IS_POSTED, Redraw.ROUTINE_SOON)
+
+
+def redraw_message(db: Connection, pk: int, redraw: Redraw) -> None:
+    """Also the alerts that went by DM because the channel refused this one."""
+    subject_pk = db.scalar(select(messages.subject_pk).where(messages.id == pk))
+    alike = (messages.subject_pk == (subject_pk or 0)) & (messages.kind == ALERT_MESSAGE)
+    staleness.mark(db, (alike | (messages.id == pk)) & messages.ts.is_not(None), redraw)
+    staleness.mark(db, (messages.id == pk) & messages.ts.is_(None), Redraw.SOON)
 
 
 def lineage_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     row = lineages.rows.one(db, pk)
     of_dag = select(c.message_pk).where(_IS_OPEN, c.airflow == row.airflow, c.dag_id == row.dag_id)
-    shows_it = messages.run_pk == row.run_pk if row.run_pk else messages.id.in_(of_dag)
-    staleness.mark(db, shows_it & (messages.kind == ALERT_MESSAGE) & lineages.IS_POSTED, redraw)
+    is_alert = (messages.kind == ALERT_MESSAGE) & lineages.IS_POSTED
+    staleness.mark(db, is_alert & messages.id.in_(of_dag), Redraw.ROUTINE_SOON if row.run_pk else redraw)
+    if row.run_pk:
+        staleness.mark(db, is_alert & (messages.run_pk == row.run_pk), redraw)
 
 
 def mute_changed(db: Connection, pk: int, redraw: Redraw) -> None:
@@ -127,7 +123,7 @@ def mute_changed(db: Connection, pk: int, redraw: Redraw) -> None:
     staleness.mark(db, messages.id.in_(alerts), redraw)
 
 
-def save(db: Connection, incident: Incident) -> Incident:
+def save(db: Connection, incident: Incident, redraw: Redraw = Redraw.NOW) -> Incident:
     values = incident.model_dump(exclude={"id"})
     values["names_other_runs"] = bool(incident.others_failed or incident.finding.other_runs_gap)
     if not incident.id:
@@ -135,18 +131,91 @@ def save(db: Connection, incident: Incident) -> Incident:
     # So that the alert is redrawn whenever the run that it shows changes.
     its_alert = (outbox.c.subject_pk == incident.id) & (outbox.c.kind == ALERT_MESSAGE)
     db.execute(tables.messages.update().where(its_alert).values(run_pk=incident.run_pk))
-    rows.update(db, incident.id, Redraw.NOW, **values)
+    rows.update(db, incident.id, redraw, **values)
     return incident
 
 
-def set_message(db: Connection, incident: Incident, message: Outgoing, old: Outgoing | None) -> None:
-    """A summary that it leaves goes on listing it."""
-    storm_pk = incident.storm_pk or (old.id if old and old.kind == STORM_MESSAGE else None)
-    rows.update(db, incident.id, message_pk=message.id, storm_pk=storm_pk)
+def set_message(db: Connection, pk: int, message: Outgoing | None) -> None:
+    rows.update(db, pk, Redraw.ROUTINE_SOON, message_pk=message.id if message else None)
 
 
-def move_to_message(db: Connection, old_pk: int, new_pk: int) -> None:
-    db.execute(INCIDENTS.update().where(c.message_pk == old_pk).values(message_pk=new_pk))
+def set_group(db: Connection, old_key: str, key: str) -> None:
+    for pk in db.scalars(select(c.id).where(c.group_key == old_key)).all():
+        rows.update(db, pk, Redraw.ROUTINE_SOON, group_key=key)
+
+
+def open_in_group(db: Connection, key: str) -> list[Incident]:
+    return rows.where(db, _IS_OPEN, c.group_key == key)
+
+
+def owned_in_group(db: Connection, key: str, limit: int | None = None) -> list[Incident]:
+    """The open ones that someone is on, but not in a DM: a viewer may take an alert there."""
+    is_owned = (c.ownership["owner_id"].as_string() != "", ~c.channel.startswith("D"))
+    return rows.where(db, _IS_OPEN, c.group_key == key, *is_owned, limit=limit)
+
+
+def failing_groups(db: Connection, airflow: str, since: datetime) -> list[tuple[Group, str]]:
+    """Those that have failed since then, and have not run again. Each comes with one of its DAGs."""
+    is_failing = (_IS_OPEN, c.airflow == airflow, c.event == Event.FAILURE, c.phase == Phase.OPEN)
+    query = select(c.group_key, c.cause, func.min(c.began_at), func.max(c.failed_at), func.min(c.dag_id))
+    query = query.where(*is_failing).group_by(c.group_key, c.cause).having(func.max(c.failed_at) >= since)
+    return [(Group(*row[:-1]), row[-1]) for row in db.execute(query)]
+
+
+def shared_groups(db: Connection, dag: DagRef) -> set[str]:
+    """The keys of the DAG's open groups that other DAGs are in too."""
+    own = select(c.group_key).where(_IS_OPEN, _failures_of(dag)).correlate(None)
+    return set(db.scalars(select(c.group_key).where(c.group_key.in_(own), c.dag_id != dag.dag_id).distinct()))
+
+
+def without_cause(db: Connection, airflow: str) -> set[int]:
+    """The row IDs of the runs whose open incidents are being diagnosed."""
+    return set(db.scalars(select(c.run_pk).where(_IS_OPEN, c.airflow == airflow, c.cause.is_(None))))
+
+
+def _in_channel(incident: Incident) -> Condition:
+    """The open incidents of its group that its channel is to be told of."""
+    here = (c.group_key == incident.group_key) & (c.channel == incident.channel)
+    return here & _IS_OPEN & ~_IS_WAITING & (c.message_pk.is_not(None) | ~c.is_held)
+
+
+def messages_of_group(db: Connection, incident: Incident) -> list[Outgoing]:
+    """In the incident's channel, oldest first."""
+    pks = select(c.message_pk).where(_in_channel(incident))
+    return outbox.rows.where(db, outbox.c.id.in_(pks), ~outbox.c.is_gone)
+
+
+def count_other_dags(db: Connection, incident: Incident) -> int:
+    query = select(func.count(c.dag_id.distinct())).where(_in_channel(incident), c.dag_id != incident.dag_id)
+    return db.execute(query).scalar_one()
+
+
+def gather(db: Connection, incident: Incident, alert: Outgoing, old_alerts: Collection[int]) -> None:
+    """Moves the incident's group, in its channel, to one alert."""
+    belongs = _in_channel(incident) | c.message_pk.in_(old_alerts)
+    for pk in db.scalars(select(c.id).where(belongs, c.message_pk.is_distinct_from(alert.id))).all():
+        set_message(db, pk, alert)
+
+
+def _mentioned(db: Connection, *which: Condition) -> set[str]:
+    return {one for some in db.scalars(select(c.mentions).where(*which)) for one in some}
+
+
+def pinged_by_group(db: Connection, incident: Incident) -> set[str]:
+    """Those whom its group's other incidents have pinged in a channel."""
+    others = (c.group_key == incident.group_key, c.id != incident.id, ~c.channel.startswith("D"))
+    return _mentioned(db, *others, _IS_OPEN, ~_IS_WAITING)
+
+
+def pinged_by_message(db: Connection, message: Outgoing, but: int = 0) -> set[str]:
+    return _mentioned(db, c.message_pk == message.id, c.id != but)
+
+
+def last_closed(db: Connection, incident: Incident, limit: int) -> list[Incident]:
+    """The failures that were over in its channel before it opened, the latest first."""
+    here = (c.channel == incident.channel, c.airflow == incident.airflow, c.group_key != incident.group_key)
+    is_past = (c.closed_at <= incident.opened_at, c.cause != "", c.message_pk.is_not(None))
+    return rows.where(db, *here, *is_past, order=c.closed_at.desc(), limit=limit)
 
 
 def open_about(db: Connection, airflow: str, event: Event, subject: str | None = None) -> list[Incident]:
@@ -192,10 +261,8 @@ def set_runbook(db: Connection, pk: int, url: str) -> None:
         db.execute(INCIDENTS.update().where(c.id == pk).values(runbook=url))
 
 
-def open_in_thread(db: Connection, first: Outgoing) -> list[Incident]:
-    """Those of the thread's first message, and of the alerts that have joined it."""
-    joined = select(outbox.c.id).where(outbox.c.parent_pk == first.id)
-    return rows.where(db, _IS_OPEN, (c.message_pk == first.id) | c.message_pk.in_(joined))
+def open_of_dags(db: Connection, airflow: str, dag_ids: Collection[str]) -> list[Incident]:
+    return rows.where(db, _IS_OPEN, c.airflow == airflow, c.dag_id.in_(dag_ids))
 
 
 def open_in(db: Connection, channel: str) -> list[Incident]:
@@ -252,38 +319,37 @@ def to_review(db: Connection, dag: DagRef) -> list[Incident]:
 
 
 def _reported_by(message: Outgoing) -> Condition:
-    pks = [message.id, *message.data.earlier]
-    return c.message_pk.in_(pks) | c.storm_pk.in_(pks)
+    """A message that went by DM, because its channel refused it, has the refused one as `earlier`."""
+    return c.message_pk.in_([message.id, *message.data.earlier])
 
 
 def reported_by(db: Connection, message: Outgoing) -> list[Incident]:
-    """A storm also lists the alerts that were sent before it was known to be one."""
     return rows.where(db, _reported_by(message))
 
 
-def count_open(db: Connection, message: Outgoing, but: Collection[int]) -> int:
-    return rows.count(db, _reported_by(message), _IS_OPEN, c.id.not_in(but))
-
-
-def count_open_in_thread(db: Connection, message: Outgoing) -> int:
-    """The incidents whose alerts have joined this one, as they have its root."""
-    joined = select(outbox.c.id).where(outbox.c.parent_pk == message.id, outbox.c.kind == ALERT_MESSAGE)
-    return rows.count(db, c.message_pk.in_(joined), _IS_OPEN)
+def count_others(db: Connection, message: Outgoing, but: int = 0) -> tuple[int, int]:
+    """How many other incidents the message reports, and how many of those are open."""
+    query = select(func.count(), func.count().filter(_IS_OPEN)).where(_reported_by(message), c.id != but)
+    number, still_open = db.execute(query).one()
+    return number, still_open
 
 
 def any_alert_shows(db: Connection, dag: DagRef, run_pk: int | None) -> bool:
-    """Whether an open incident has an alert of its own about this run, or with none about the DAG."""
+    """Whether an open incident's alert shows the lineage of this run, or with none that of the DAG."""
     about = (c.airflow == dag.airflow, c.dag_id == dag.dag_id, c.run_pk == run_pk)
-    return rows.first(db, _IS_OPEN, *about, _HAS_ALERT) is not None
+    has_alert = exists().where(outbox.c.id == c.message_pk, outbox.c.kind == ALERT_MESSAGE)
+    return any(
+        rows.count(db, c.message_pk == message_pk, c.id < pk) < MAX_TRACED
+        for pk, message_pk in db.execute(select(c.id, c.message_pk).where(_IS_OPEN, *about, has_alert)).all()
+    )
 
 
-def recent_messages(db: Connection, channel: str, event: Event, since: datetime) -> list[Outgoing]:
-    """The alerts and storms that report incidents opened in this channel lately."""
-    here = select(c.message_pk).where(c.channel == channel, c.event == event)
-    opened, still_open = (set(db.scalars(here.where(one))) for one in (c.opened_at >= since, _IS_OPEN))
-    found = outbox.rows.where(db, outbox.c.id.in_(opened | still_open))
-    posts = (one for one in found if not (one.parent_pk or one.awaits_root or one.is_gone))
-    return [one for one in posts if one.id in opened or one.created_at >= since]
+def posts_since(db: Connection, incident: Incident, since: datetime) -> list[Outgoing]:
+    """The alerts and overflow lists of its event in its channel, oldest first."""
+    here = select(c.message_pk).where(c.channel == incident.channel, c.event == incident.event)
+    here = here.where(_IS_OPEN | (c.closed_at >= since) | (c.opened_at >= since))
+    is_posted = (outbox.c.created_at >= since, ~outbox.c.awaits_root, ~outbox.c.is_gone)
+    return outbox.rows.where(db, outbox.c.id.in_(here), *is_posted)
 
 
 # This runs several times for each run that ends, and building a statement costs more than running it.
@@ -331,41 +397,23 @@ def update_repeat(
     staleness.mark(db, outbox.c.id == repeat.id, Redraw.SOON)
 
 
-def absorb(db: Connection, storm_pk: int, alert: Outgoing) -> bool:
-    """A new storm takes an alert's place and its mentions. False if it can only list it, as Slack has it."""
-    if db.execute(tables.messages.delete().where(outbox.c.id == alert.id, outbox.is_untouched())).rowcount:
-        db.execute(
-            tables.messages.delete().where(outbox.c.parent_pk == alert.id, outbox.c.kind == PICTURE_MESSAGE)
-        )
-        db.execute(tables.messages.update().where(outbox.c.parent_pk == alert.id).values(parent_pk=storm_pk))
-        return add_ping(db, storm_pk, alert.data.ping)
-    data = outbox.rows.one(db, storm_pk).data
-    outbox.rows.update(db, storm_pk, data=data.model_copy(update={"earlier": (*data.earlier, alert.id)}))
-    return False
-
-
 def hold_for_root(db: Connection, alert: Outgoing) -> None:
     outbox.rows.update(db, alert.id, awaits_root=True)
     jobs.add(db, PLACE_JOB, alert.airflow, alert.id)
 
 
-def move_into_thread(db: Connection, alert: Outgoing, thread: Outgoing) -> None:
-    """For an alert that awaits its root. There it pings nobody."""
-    data = alert.data.model_copy(update={"ping": ()})
-    outbox.rows.update(db, alert.id, parent_pk=thread.thread_pk, data=data, awaits_root=False)
-    db.execute(
-        tables.messages.update().where(outbox.c.parent_pk == alert.id).values(parent_pk=thread.thread_pk)
-    )
-    staleness.mark(db, outbox.c.id == thread.thread_pk, Redraw.ROUTINE_SOON)
-
-
-def withdraw(db: Connection, alert: Outgoing) -> None:
-    """For an alert that awaits its root, and so was never sent."""
-    db.execute(tables.messages.delete().where((outbox.c.id == alert.id) | (outbox.c.parent_pk == alert.id)))
-
-
-def count_alerts_in(db: Connection, thread_pk: int) -> int:
-    return outbox.rows.count(db, outbox.c.parent_pk == thread_pk, outbox.c.kind == ALERT_MESSAGE)
+def withdraw(db: Connection, message: Outgoing, heir: Outgoing | None = None) -> bool:
+    """False if Slack may have it already. Its replies, but for its picture, go to `heir`."""
+    if not db.execute(
+        tables.messages.delete().where(outbox.c.id == message.id, outbox.is_untouched())
+    ).rowcount:
+        return False
+    is_reply = outbox.c.parent_pk == message.id
+    if heir:
+        moving = tables.messages.update().where(is_reply, outbox.c.kind != PICTURE_MESSAGE)
+        db.execute(moving.values(parent_pk=heir.thread_pk))
+    db.execute(tables.messages.delete().where(is_reply))
+    return True
 
 
 def awaits_mentions() -> Condition:

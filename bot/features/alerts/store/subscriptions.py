@@ -131,6 +131,9 @@ def ending_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
     dag = _dag_of_run_in(db, tables.endings, pk, tables.endings.c.state != State.SUCCESS)
     if dag and _events_watched(db, dag).intersection(TIMED_EVENTS):
         jobs.add(db, DAG_JOB, *dag)
+    # A review may be waiting for its cause.
+    if dag and jobs.is_pending(db, REVIEW_JOB, *dag):
+        jobs.add(db, REVIEW_JOB, *dag)
 
 
 def task_failure_changed(db: Connection, pk: int, _redraw: Redraw) -> None:

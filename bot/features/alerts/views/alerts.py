@@ -1,7 +1,7 @@
-"""An incident's alert, what is said in its thread, and the summary of many at once."""
+"""The alert about one incident, and what is said in its thread."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from bot.features.alerts.model import FAILING, Incident, Mute, Phase, Status
 from bot.features.alerts.views import words
@@ -19,16 +19,23 @@ from bot.slack.blocks import (
     Message,
     actions,
     button,
-    confirmation,
     context,
     menu_of,
-    modal,
     section,
 )
-from bot.slack.text import clip, code, dag_name, escape, fenced, link, mention, mentions, named, when
+from bot.slack.text import clip, code, dag_name, escape, fenced, link, mention, mentions, when
 
-PAGE_SIZE = 25
-_MAX_NAMED = 10
+
+class Extras(NamedTuple):
+    """What an alert says besides its own incidents. Each line is mrkdwn, and may be empty."""
+
+    on_it_elsewhere: str = ""
+    precedent: str = ""
+    retry_progress: str = ""
+    is_retrying: bool = False
+
+
+NO_EXTRAS = Extras()
 
 
 def alert(
@@ -39,7 +46,7 @@ def alert(
     without_details: bool,
     ping: Sequence[str],
     lineage: upstream_views.LineageDisplay | None = None,
-    open_in_thread: int = 0,
+    extras: Extras = NO_EXTRAS,
 ) -> Message:
     day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
     title = f"{words.title(incident, env_label)}{day} {mentions(ping)}".strip()
@@ -49,7 +56,14 @@ def alert(
     blocks += note_blocks(incident, without_details)
     blocks += _error_blocks(incident, shown, without_details)
     current = None if is_over(incident) else lineage
-    blocks += [*upstream_views.trouble_blocks(current), *upstream_views.thread_blocks(open_in_thread)]
+    blocks += upstream_views.trouble_blocks(current)
+    lines = [
+        words.paused_by_airflow([incident]),
+        words.difference(incident, without_details),
+        extras.precedent,
+    ]
+    if not is_over(incident) and (said := "\n".join(filter(None, [*lines, extras.retry_progress]))):
+        blocks.append(section(said))
     facts = [_run_facts(shown)] if shown else []
     if is_over(incident) and incident.closed_at:
         facts.append(f"From {when(incident.began_at)} to {when(incident.closed_at)}")
@@ -58,10 +72,13 @@ def alert(
     if mute and not is_over(incident):
         facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
     facts += [] if incident.closed_at else ownership_facts(incident, without_details)
+    facts += [] if incident.closed_at else filter(None, [extras.on_it_elsewhere])
     blocks += [context("\n".join(facts))] if facts else []
     blocks += [*upstream_views.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
     of_root = upstream_views.root_buttons(lineage) or _retry_own(incident)
     offers = [] if is_over(incident) else [*of_root, *_offers(incident, shown)]
+    if extras.is_retrying:
+        offers = [offer for offer in offers if offer["action_id"] != buttons.RETRY_ALL]
     if not any(offer["action_id"] == buttons.NOTIFY for offer in offers):
         offers += upstream_views.notify_buttons(current)
     if incident.dag_id and not is_over(incident):
@@ -100,16 +117,14 @@ def _run_facts(shown: RunDisplay) -> str:
 
 
 def retry_all(incident: Incident) -> Block | None:
-    """The value holds the number of failures, so that a button from before a further failure is refused."""
-    if is_over(incident) or (failed := len(incident.having(Status.FAILED))) < 2:
+    if is_over(incident) or len(incident.having(Status.FAILED)) < 2:
         return None
-    ask = confirmation(
-        f"Retry {failed:,} runs?",
-        f"Their failed tasks run again, and so does the work that these cut short: {incident.dag_id}.",
-        "Retry all",
-        "Not now",
-    )
-    return button("Retry all", buttons.RETRY_ALL, f"{incident.id}:{incident.count}", "primary", ask)
+    return retry_all_button(incident)
+
+
+def retry_all_button(incident: Incident) -> Block:
+    """It is for every incident that shares this one's alert."""
+    return button("Retry all", buttons.RETRY_ALL, str(incident.id), "primary")
 
 
 def _offers(incident: Incident, shown: RunDisplay | None) -> list[Block]:
@@ -173,106 +188,6 @@ def mute_over(incidents: Sequence[Incident], env_label: str) -> str:
     if len(incidents) > 1:
         return f"🔔 The mute has ended, and {len(incidents):,} of these are still not over."
     return f"🔔 The mute has ended. {words.title(incidents[0], env_label)}"
-
-
-def retried_all(person: str, asked: int, refused_ids: Sequence[str]) -> str:
-    if not refused_ids:
-        return f"🔁 {named(person)} retried all {asked:,} failed runs."
-    left = text.some([code(run_id, 120) for run_id in refused_ids])
-    return (
-        f"🔁 {named(person)} retried {asked - len(refused_ids):,} of {asked:,} failed runs, but not {left}."
-    )
-
-
-def retry_all_stopped(reason: str, moved: int, asked: int) -> str:
-    """Plain text."""
-    return (
-        f"{reason} Of the {asked:,} runs, {moved:,} had been retried or changed by then." if moved else reason
-    )
-
-
-def summary(
-    message_pk: int, incidents: Sequence[Incident], label: Callable[[str], str], ping: Sequence[str]
-) -> Message:
-    if not incidents:
-        moved = "I have none of this summary's alerts to show here."
-        return Message(moved, [section(moved)])
-    left = [one for one in incidents if not is_over(one)]
-    if left:
-        title = f"{EVENTS[left[0].event].opened.emoji} *{_happened(incidents)}*"
-    else:
-        title = f"{_emoji_when_over(incidents)} *Over* · earlier, {_happened(incidents)}"
-    title = f"{title} {mentions(ping)}".strip()
-    names = list(dict.fromkeys(subject(one, label(one.airflow)) for one in left or incidents))
-    lead = "Not over yet: " if 0 < len(left) < len(incidents) else ""
-    facts = [f"Since {when(min(one.began_at for one in incidents))}", *_tally(incidents)]
-    if failed := sum(len(one.having(Status.FAILED)) for one in left):
-        facts.append(f"{text.count(failed, 'run')} still failed")
-    show = button(f"Show all {len(incidents):,}", buttons.SHOW_STORM, f"{message_pk}:0")
-    listing = section(f"{title}\n{lead}{text.some(names, _MAX_NAMED)}")
-    still_open = [one for one in incidents if not one.closed_at]
-    if owners := Counter(one.ownership.owner_name for one in still_open if one.ownership.owner_id):
-        facts.append(
-            "🙋 " + text.some([f"{named(name)} is on {number:,}" for name, number in owners.items()])
-        )
-    take = (
-        [button("I'm on it", buttons.TAKE_STORM, str(message_pk))] if len(still_open) > owners.total() else []
-    )
-    return Message(title, [listing, context(" · ".join(facts)), actions([show, *take])])
-
-
-def _happened(incidents: Sequence[Incident]) -> str:
-    if (
-        incidents[0].event is Event.SUCCESS
-        and len({heading(one) for one in incidents} | {EVENTS[Event.SUCCESS].opened}) > 1
-    ):
-        return f"{len(incidents):,} runs ended that Airflow counts as successes"
-    if incidents[0].event is not Event.FAILURE:
-        return f"{len(incidents):,} {EVENTS[incidents[0].event].many}"
-    dags = len({one.dag for one in incidents})
-    runs = len({run.run_pk for one in incidents for run in one.runs})
-    only_tasks = any(one.having(Status.TASK_FAILED, Status.PARTLY_SUCCEEDED) for one in incidents)
-    counted = text.count(dags, "DAG") if runs <= dags else f"{runs:,} runs of {text.count(dags, 'DAG')}"
-    return f"{counted} {'had failures' if only_tasks else 'failed'}"
-
-
-def _emoji_when_over(incidents: Sequence[Incident]) -> str:
-    emojis = {heading(one).emoji for one in incidents}
-    return emojis.pop() if len(emojis) == 1 else "🏁"
-
-
-def _tally(incidents: Sequence[Incident]) -> list[str]:
-    phases = Counter(
-        heading(one).text if is_over(one) else "running again"
-        for one in incidents
-        if is_over(one) or one.phase is Phase.RUNNING_AGAIN
-    )
-    return [f"{number:,} {text[0].lower()}{text[1:]}" for text, number in phases.items()]
-
-
-def over(incidents: Sequence[Incident]) -> str:
-    if all(one.event is Event.FAILURE and words.has_recovered(one) for one in incidents):
-        return f"✅ All {len(incidents):,} have recovered."
-    return f"{_emoji_when_over(incidents)} All {len(incidents):,} are over: {', '.join(_tally(incidents))}."
-
-
-def listing(
-    message_pk: int,
-    rows: Sequence[Block],
-    page: int,
-    total: int,
-    channel: str | None,
-) -> Block:
-    blocks = list(rows)
-    first = page * PAGE_SIZE
-    blocks.append(
-        context(f"{first + 1:,} to {first + len(rows):,} of {total:,}" if rows else "None that you may view.")
-    )
-    if page:
-        blocks.append(actions([button("Previous", buttons.SHOW_STORM, f"{message_pk}:{page - 1}")]))
-    if first + len(rows) < total:
-        blocks.append(actions([button("Next", buttons.SHOW_STORM, f"{message_pk}:{page + 1}")]))
-    return modal("Alerts in this summary", blocks, metadata={"channel": channel})
 
 
 def row_without_details(incident: Incident, env_label: str) -> Block:

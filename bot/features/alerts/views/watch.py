@@ -38,12 +38,13 @@ REMOVE_ALL = "watch_remove_all"
 REMOVE = -1
 PAGE_SIZE = 20
 UNMUTED = "The mute has ended."
-SEE_THREAD = "I have your request. The summary's thread will say what comes of it."
+
 DIGEST_STOPPED = "That digest has stopped. Any alerts for those DAGs go on."
 NOTHING = "Nothing is watched here yet."
 
 # From an Airflow's name to what readers are shown of it.
 Label = Callable[[str], str]
+_SCHEDULED = "scheduled"
 _MUTES = {"Mute for an hour": 3600, "Mute for a day": 86_400, "Mute for a week": 604_800}
 
 
@@ -66,7 +67,7 @@ def describe(subscription: Subscription, env_label: str) -> str:
         asked.append(
             f"{'a' if asked else 'only a'} digest at {at:%H:%M} ({escape(alert_options.zone)}) {days}"
         )
-    events = ", ".join(asked)
+    events = ", ".join(asked) + (" (scheduled runs only)" if alert_options.scheduled_only else "")
     return f"{code(str(subscription.selector))}{f' in *{escape(env_label)}*' if env_label else ''}: {events}"
 
 
@@ -340,6 +341,12 @@ def subscription_form(
         _field(
             "events", "Tell us about", _checkboxes(events, options.events), "Tick none for a digest only."
         ),
+        _field(
+            "runs",
+            "Which runs",
+            _checkboxes({_SCHEDULED: "Scheduled runs only"}, [_SCHEDULED] * options.scheduled_only),
+            "Leaves out manual runs and backfills. A run that an asset starts counts as scheduled.",
+        ),
         _field("people", "People to mention", _people(options.mentions)),
         _field(GROUPS, "Groups to mention", _groups(options.mentions, handles)),
         header("Time limits"),
@@ -385,6 +392,7 @@ def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, A
     hours, days = read("stale_hours", "value"), sorted(map(int, chosen("digest_days")))
     options = present(
         mentions=[*(read("people", "selected_users") or ()), *chosen(GROUPS)],
+        scheduled_only=_SCHEDULED in chosen("runs"),
         slow_minutes=read("slow", "value"),
         late_minutes=read("late", "value"),
         deadline=read("deadline", "selected_time"),

@@ -1,6 +1,7 @@
 """How an incident is named and summed up, wherever it is shown. Each result is mrkdwn."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -10,9 +11,10 @@ from bot.features.upstream.model import Chain
 from bot.kernel import text
 from bot.kernel.model.runs import Result
 from bot.kernel.settings.file import MOMENTARY, Event
+from bot.kernel.settings.values import is_safe_link
 from bot.runs.views import parts
 from bot.runs.views.parts import result_status
-from bot.slack.text import code, dag_name, escape, named, when
+from bot.slack.text import code, dag_name, escape, link, named, when
 
 MAX_NAMED_RUNS = 5
 
@@ -27,7 +29,7 @@ class EventWords(NamedTuple):
     checkbox: str
     brief: str
     opened: Heading
-    # After a number, in a storm's summary.
+    # After a number, in an overflow list.
     many: str = ""
     over: Heading = Heading("", "")
     # After its subject, in the thread.
@@ -170,10 +172,10 @@ def is_over(incident: Incident) -> bool:
 def has_recovered(incident: Incident) -> bool:
     """Every failed run has succeeded by running, and the DAG is known to have no other failed run."""
     is_in_doubt = incident.others_failed or incident.finding.other_runs_gap
-    return incident.phase is Phase.RECOVERED and _all_succeeded(incident) and not is_in_doubt
+    return incident.phase is Phase.RECOVERED and all_succeeded(incident) and not is_in_doubt
 
 
-def _all_succeeded(incident: Incident) -> bool:
+def all_succeeded(incident: Incident) -> bool:
     return all(run.status is Status.SUCCEEDED for run in incident.runs)
 
 
@@ -185,7 +187,7 @@ def _works_again(incident: Incident) -> bool:
 def _heading_when_over(incident: Incident) -> Heading:
     event, phase = incident.event, incident.phase
     if event is Event.FAILURE and phase in (Phase.RECOVERED, Phase.CLOSED) and not has_recovered(incident):
-        if _all_succeeded(incident):
+        if all_succeeded(incident):
             return Heading("🟡", "This run recovered" if len(incident.runs) == 1 else "These runs recovered")
         endings = {_ENDINGS.get(run.status, _FINAL[Phase.CLOSED]) for run in incident.runs}
         return endings.pop() if len(endings) == 1 else _FINAL[Phase.CLOSED]
@@ -229,6 +231,57 @@ def title(incident: Incident, env_label: str) -> str:
 def on_it(incident: Incident) -> str:
     owner = incident.ownership
     return f"🙋 {named(owner.owner_name)} is on it" if owner.owner_id and not incident.closed_at else ""
+
+
+def on_it_elsewhere(here: Sequence[Incident], group: Sequence[Incident]) -> str:
+    """For an owner who has no right to what this channel's alert shows. `group` has no DM's incidents."""
+    shown = {one.ownership.owner_id for one in here if not one.closed_at}
+    others = (one.ownership for one in group if one.ownership.owner_id not in {"", *shown})
+    names = list(dict.fromkeys(named(one.owner_name) for one in others))
+    return (
+        f"🙋 {text.some(names, 2)} {'is' if len(names) == 1 else 'are'} on it in another channel"
+        if names
+        else ""
+    )
+
+
+def paused_by_airflow(incidents: Sequence[Incident]) -> str:
+    paused = [one for one in incidents if one.finding.paused_by_airflow_at and not one.closed_at]
+    names = list(dict.fromkeys(code(one.dag_id, 120) for one in paused))
+    return f"⏸️ Airflow paused {text.some(names, 2)} after repeated failures." if names else ""
+
+
+def difference(incident: Incident, without_details: bool) -> str:
+    """It says what has changed, and not that this is the cause."""
+    if without_details or not (found := incident.finding.difference):
+        return ""
+    facts = []
+    if version := found.version:
+        name = (
+            f"bundle version {version.bundle_version[:12]}"
+            if version.bundle_version
+            else f"DAG version {version.number}"
+        )
+        url = version.bundle_url
+        facts.append(f"is the first on {link(url, name) if url and is_safe_link(url) else escape(name)}")
+    if found.arguments:
+        names = text.some([code(name, 60) for name in found.arguments])
+        facts.append(f"differs from the last success in {names}")
+    return f"🆕 {'This run' if len(incident.runs) == 1 else 'The first failed run'} {', and '.join(facts)}."
+
+
+def precedent(incident: Incident, earlier: Incident | None) -> str:
+    if not (earlier and (found := incident.finding.precedent)):
+        return ""
+    if earlier.phase is Phase.RESOLVED:
+        note = earlier.ownership.note
+        ended = f"{named(earlier.ownership.resolved_by)} resolved it{note and ': ' + code(note, 60)}"
+    elif earlier.having(Status.SUCCEEDED):
+        ended = "a retry succeeded"
+    else:
+        ended = "a newer run succeeded" if _works_again(earlier) else f"it ended as “{heading(earlier).text}”"
+    seen = link(found.thread_url, "Seen before") if found.thread_url else "Seen before"
+    return f"🕘 {seen}, {when(earlier.began_at)}; {ended}."
 
 
 def summary(incident: Incident, without_details: bool = False) -> list[str]:

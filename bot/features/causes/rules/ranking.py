@@ -58,7 +58,8 @@ def _messages_of(text: str) -> str:
 def quote(passage: Passage, room: int, redact: Redact) -> str:
     """The outermost error and its root, or the members of a group."""
     chain = [(choose_lines(texts(error, redact)), error.is_group_member) for error in passage.errors]
-    (outer, _), *inner = chain
+    # tenacity's error has only the address of an object, and the one that it wraps says what failed.
+    (outer, _), *inner = chain[1:] if chain[1:] and "RetryError[<Future" in "".join(chain[0][0]) else chain
     if members := [lines for lines, is_member in inner if is_member]:
         return fit(
             [outer[0], *dict.fromkeys(f"- {line}" for lines in members[:4] for line in lines[:2])], room

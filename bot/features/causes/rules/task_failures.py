@@ -6,8 +6,20 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import zip_longest
 
+from bot.features.causes.rules.logs import NO_LOG, UNREACHABLE_LOG
+from bot.features.causes.rules.matching import is_same_cause
 from bot.kernel.model.runs import Task
-from bot.kernel.model.tracking import CURRENT, FINISHED, CauseGroup, Causes, History, TaskFailure, TryState
+from bot.kernel.model.tracking import (
+    CURRENT,
+    FINISHED,
+    CauseGroup,
+    Causes,
+    Ending,
+    History,
+    TaskFailure,
+    TrackedRun,
+    TryState,
+)
 
 MAX_LOGS = 50
 MAX_GROUPS = 4
@@ -85,6 +97,20 @@ def summarise(failures: Sequence[TaskFailure]) -> Causes:
         logs_missing=sum(not one.has_log for members in alike.values() for one in members),
         map_labels={one.task.label: one.map_label for one in current if one.map_label},
     )
+
+
+def cause_of_run(run: TrackedRun, ending: Ending | None) -> str | None:
+    """None while its logs are still to be read. Empty if no task failed, or they failed in several ways."""
+    failed, causes = (ending.failed, ending.causes) if ending else (run.failing.failed, run.causes)
+    if not (failed and failed.first):
+        return "" if failed or (ending and ending.is_diagnosed) else None
+    first = (ending.cause if ending else "") or causes.of(failed.first[0])
+    has_unread = failed.total > 1 and causes.logs_read < min(failed.total, MAX_GROUPS)
+    # A remote log is uploaded only after its task has ended.
+    if has_unread or first in ("", NO_LOG, UNREACHABLE_LOG):
+        return None
+    others = (group.cause for group in causes.groups if group.cause != first)
+    return first if all(is_same_cause(first, other) for other in others) else ""
 
 
 def history(failure: TaskFailure, earlier: Iterable[TaskFailure], runs: int) -> History | None:

@@ -60,6 +60,8 @@ def upgrade() -> None:
     _convert_runs()
     _queue_follow_ups()
     _convert_alerts()
+    _group_incidents()
+    _add_retry_plans()
 
 
 def _record_writes() -> None:
@@ -324,4 +326,34 @@ def _queue_checks() -> None:
         WHERE jobs.kind = 'review_failures' AND jobs.airflow = runs.airflow AND jobs.key = runs.dag_id)"""
     carry_over(
         "runs", f"({_TO_REVIEW}) AND NOT {is_queued}", kind="'review_failures'", key="dag_id", due_at=_AT_ONCE
+    )
+
+
+def _group_incidents() -> None:
+    """The open incidents about one thing in different channels become a group, and storms become lists."""
+    op.add_column("incidents", sa.Column("group_key", sa.Text, nullable=False, server_default=""))
+    op.add_column("incidents", sa.Column("cause", sa.Text))
+    op.execute(
+        """UPDATE incidents SET cause = COALESCE((SELECT cause FROM endings WHERE id = ending_pk), ''),
+        group_key = CASE WHEN closed_at IS NULL AND event NOT IN ('deadline', 'at_risk')
+            THEN airflow || ' ' || event || ' ' || subject || ' ' || CAST(COALESCE(run_pk, 0) AS TEXT)
+            ELSE CAST(id AS TEXT) END"""
+    )
+    op.create_index("ix_incidents_group_key", "incidents", ["group_key"])
+    op.drop_index("ix_incidents_storm_pk", "incidents")
+    op.drop_column("incidents", "storm_pk")
+    op.drop_index("ix_messages_storms", "messages")
+    op.execute("UPDATE messages SET kind = 'overflow' WHERE kind = 'storm'")
+
+
+def _add_retry_plans() -> None:
+    op.create_table(
+        "retry_plans",
+        sa.Column("id", sa.Integer, primary_key=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("airflow", "user_id", "user_name", "stage")),
+        *(sa.Column(name, sa.JSON, nullable=False) for name in ("steps", "gaps")),
+        *(sa.Column(name, sa.Text) for name in ("channel", "stopped_by")),
+        sa.Column("alert_pk", sa.Integer),
+        sa.Column("changed_at", sa.DateTime, nullable=False),
+        sqlite_autoincrement=True,
     )
