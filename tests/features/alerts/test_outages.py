@@ -85,7 +85,7 @@ def test_twelve_dags_with_one_cause_get_one_alert_and_one_press_recovers_them(
     for message in (alert, theirs):
         message.wait_text("ada.ops is on it")
 
-    preview = jane.click(alert, "Retry all").modal("Retry all")
+    preview = ada.click(alert, "Retry all").modal("Retry all")
     assert all(run_id in preview.text for run_id in outage.values())
     assert preview.submit().closed
     alert.wait_text("12 DAGs recovered")
@@ -96,15 +96,15 @@ def test_twelve_dags_with_one_cause_get_one_alert_and_one_press_recovers_them(
     assert set(states(memory_airflow, others).values()) == {"failed"}
 
 
-def test_the_alert_stays_within_five_lines_and_fifty_words(start_in_process, memory_airflow, slack, jane):
+def test_the_alert_stays_within_five_lines_and_fifty_words(start_in_process, memory_airflow, slack, ada):
     wordy = f"the nightly job could not go on with its work, as you may have feared, because the {DOWN}"
     memory_airflow.declare("wordy", *(failing(f"wordy_{n}", wordy, wordy) for n in range(5)))
     start_in_process()
-    watch(jane, "wordy_*")
+    watch(ada, "wordy_*")
     start(memory_airflow, *(f"wordy_{n}" for n in range(5)))
     alert = slack.wait_message(containing="5 DAGs failed")
-    jane.click(alert, "I'm on it")
-    retry_all(jane, alert)
+    ada.click(alert, "I'm on it")
+    retry_all(ada, alert)
     alert.wait_text(["Retry all stopped", "is on it"])
     said, controls = alert.blocks
     lines = re.sub(r"<!date[^>]*>", "today at 03:12", said["text"]["text"]).splitlines()
@@ -114,24 +114,24 @@ def test_the_alert_stays_within_five_lines_and_fifty_words(start_in_process, mem
 
 
 def test_retry_all_stops_at_the_first_run_while_the_cause_is_there(
-    bot_in_process, memory_airflow, slack, jane
+    bot_in_process, memory_airflow, slack, ada
 ):
     names = ["down_0", "down_1", "down_2"]
     memory_airflow.declare("down", failing(names[0], DOWN, DOWN), *(failing(one, DOWN) for one in names[1:]))
-    watch(jane, "down_*")
+    watch(ada, "down_*")
     started = {}
     for name in names:
         started |= start(memory_airflow, name)
         bot_in_process.wait_told(started[name])
     alert = slack.wait_message(containing="3 DAGs failed")
-    retry_all(jane, alert)
+    retry_all(ada, alert)
     assert alert.wait_reply(["Retry all is over", "cause is still there", "left 2 runs alone"]).pings == {
-        jane.id
+        ada.id
     }
     alert.wait_text("down_0 failed again, so the cause is still there")
     assert set(states(memory_airflow, started).values()) == {"failed"}
 
-    retry_all(jane, alert)
+    retry_all(ada, alert)
     alert.wait_text("3 DAGs recovered")
     assert alerts(slack) == [alert]
 
@@ -154,14 +154,14 @@ def test_retry_all_leaves_alone_what_its_preview_did_not_list_or_the_person_may_
     assert list(states(memory_airflow, started).values()) == ["failed", "success", "success", "failed"]
 
 
-def test_retry_all_can_be_stopped_while_its_first_run_waits(bot_in_process, memory_airflow, slack, jane):
-    watch(jane, "stock_*")
+def test_retry_all_can_be_stopped_while_its_first_run_waits(bot_in_process, memory_airflow, slack, ada):
+    watch(ada, "stock_*")
     started = start(memory_airflow, *STOCK)
     alert = slack.wait_message(containing="4 DAGs failed")
     for dag_id in STOCK:
         memory_airflow.set_paused(dag_id, True)
-    retry_all(jane, alert)
-    jane.click(alert.wait_reply("first, once it is unpaused"), "Stop")
+    retry_all(ada, alert)
+    ada.click(alert.wait_reply("first, once it is unpaused"), "Stop")
     alert.wait_reply("stopped it, with 3 runs not retried")
     for dag_id in STOCK:
         memory_airflow.set_paused(dag_id, False)
@@ -169,19 +169,19 @@ def test_retry_all_can_be_stopped_while_its_first_run_waits(bot_in_process, memo
     assert sorted(states(memory_airflow, started).values()) == ["failed"] * 3 + ["success"]
 
 
-def test_retry_all_offers_to_fill_the_hours_that_were_missed(bot_in_process, memory_airflow, slack, jane):
+def test_retry_all_offers_to_fill_the_hours_that_were_missed(bot_in_process, memory_airflow, slack, ada):
     hourly = failing("hourly_sales", DOWN, schedule="0 * * * *", paused=True)
     memory_airflow.declare("hourly", hourly)
-    watch(jane, "*sales*")
+    watch(ada, "*sales*")
     hour = clock.now().replace(minute=0, second=0, microsecond=0) - timedelta(hours=4)
     memory_airflow.state.add_run(hourly, "scheduled__first", "scheduled", hour, hour)
     memory_airflow.set_paused("hourly_sales", False)
     start(memory_airflow, "sales_0")
     alert = slack.wait_message(containing="2 DAGs failed")
-    retry_all(jane, alert)
+    retry_all(ada, alert)
     offer = alert.wait_reply(["hourly_sales missed", "scheduled runs meanwhile"])
     assert "sales_0 missed" not in offer.text
-    jane.click(offer, "Fill the gaps").modal("hourly_sales")
+    ada.click(offer, "Fill the gaps").modal("hourly_sales")
 
 
 def test_each_team_acts_within_its_rights_and_sees_the_other(
@@ -225,29 +225,29 @@ def test_handing_over_and_resolving_reach_every_channel(bot_in_process, memory_a
     assert again.links["Seen before"].endswith(both[0].ts.replace(".", ""))
 
 
-def test_a_run_that_is_split_off_has_its_own_alert_and_stays_out(bot_in_process, memory_airflow, slack, jane):
-    watch(jane, "stock_*")
+def test_a_run_that_is_split_off_has_its_own_alert_and_stays_out(bot_in_process, memory_airflow, slack, ada):
+    watch(ada, "stock_*")
     started = start(memory_airflow, "stock_0")
     alert = slack.wait_message(containing="stock_0")
     start(memory_airflow, "stock_1", "stock_2")
-    details = jane.click(alert.wait_text("3 DAGs failed"), "Details").modal("1 to 3 of 3")
-    jane.click(details, "Split off", near="stock_0")
+    details = ada.click(alert.wait_text("3 DAGs failed"), "Details").modal("1 to 3 of 3")
+    ada.click(details, "Split off", near="stock_0")
     details.wait_text("1 to 2 of 2")
     own = slack.wait_message(containing=["Failed · stock_0", started["stock_0"]])
     start(memory_airflow, "stock_3")
     assert "stock_0" not in alert.wait_text(["3 DAGs failed", "stock_3"]).text
-    retry_all(jane, alert)
+    retry_all(ada, alert)
     alert.wait_text("3 DAGs recovered")
     assert (alerts(slack), states(memory_airflow, started)) == ([alert, own], {"stock_0": "failed"})
 
 
-def test_a_second_problem_does_not_hide_in_the_first(bot_in_process, memory_airflow, slack, jane):
+def test_a_second_problem_does_not_hide_in_the_first(bot_in_process, memory_airflow, slack, ada):
     memory_airflow.declare("twice", failing("stock_twice", DOWN, FULL))
-    watch(jane, "stock_*")
+    watch(ada, "stock_*")
     start(memory_airflow, "stock_0")
     alert = slack.wait_message(containing="stock_0")
     start(memory_airflow, "stock_twice", "stock_1")
-    retry_all(jane, alert.wait_text("3 DAGs failed"))
+    retry_all(ada, alert.wait_text("3 DAGs failed"))
     own = slack.wait_message(containing=["Failed · stock_twice", "/data/exports"])
     alert.wait_text("2 DAGs recovered")
     # Its next run has the first cause again, which is not what its open alert is about.

@@ -25,7 +25,7 @@ SAME = [
         "AirflowException: Load failed: The warehouse is down for maintenance until 2026-03-01 05:30:00",
     ),
     (
-        "ProgrammingError: 090073 (22000): 01b2c3d4-0000-1a2b-0000-00012345abcd: Warehouse 'ETL' is suspended",
+        "ProgrammingError: 090073: 01b2c3d4-0000-1a2b-0000-00012345abcd: Warehouse 'ETL' is suspended",
         "Database Error in model orders (models/orders.sql)\n090073 (22000): Warehouse 'ETL' is suspended",
     ),
     (
