@@ -47,6 +47,24 @@ def on_call(tab: Tab) -> None:
     tab.go_to("data-pipelines")
 
 
+def switch_warehouse(tab: Tab, state: str) -> None:
+    tab.type(f"/trigger warehouse_outage warehouse={state}")
+    expect(tab.modal).to_contain_text("The warehouse is")
+    tab.submit()
+
+
+def outage(tab: Tab) -> None:
+    tab.type("/dag-watch load_*")
+    switch_warehouse(tab, "down")
+    save(tab, "outage", "6 DAGs failed")
+    switch_warehouse(tab, "up")
+    expect(tab.page.get_by_text("1 skipped")).to_be_visible()
+    tab.message("6 DAGs failed").get_by_role("button", name="Retry all").click()
+    expect(tab.modal).to_contain_text("load_payments")
+    tab.submit()
+    expect(tab.message("6 DAGs recovered")).to_be_visible()
+
+
 def lead(tab: Tab) -> None:
     tab.type(f"/dag-watch tag:demo digest {datetime.now(UTC) + timedelta(seconds=70):%H:%M}")
     save(tab, "digest", "Nothing to report of")
@@ -59,7 +77,7 @@ def main() -> None:
             wait_until_ready(lambda: "Ctrl-C" in demo.log.read_text(), [demo])
             (address,) = re.findall(r"http://\S+", demo.log.read_text())
             with open_tab(browser, address, timezone_id="UTC") as tab:
-                for job in (analyst, on_call, lead):
+                for job in (analyst, on_call, outage, lead):
                     job(tab)
             demo.process.send_signal(signal.SIGINT)
             demo.process.wait(120)

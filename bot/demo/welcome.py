@@ -10,6 +10,7 @@ THINGS_TO_TRY = """*Things to try.* Type these below, as in Slack.
 *On call*
 • `/dag-status mart` traces a late table to its cause, and offers to retry that
 • `/dag-watch fails_once` here and `/trigger fails_once` in #general give an alert to take
+• `/dag-watch load_*` and `/trigger warehouse_outage` fail six DAGs; trigger it with “up”, then Retry all
 *As the lead*
 • `/dag-watch tag:demo digest 08:30` sends a summary each morning
 • `/dag-status tag:sales` offers to pause those DAGs for maintenance"""

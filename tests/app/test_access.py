@@ -12,6 +12,9 @@ from slack_bolt import App
 
 from bot.app.features import FEATURES, register_all
 from bot.features.maintenance import store as maintenance_store
+from bot.features.retries import store as retry_plans
+from bot.features.retries.model import Step
+from bot.kernel import clock
 from bot.kernel.database.connection import Database
 from bot.kernel.jobs import store as jobs
 from bot.kernel.policy import Person
@@ -240,6 +243,9 @@ def scene(start_in_process, memory_airflow, slack, jane, ada):
             db, "key", "default", "", [HIDDEN], Person(ada.id), None, "top secret", None
         )
         jobs.remove(db, maintenance_store.JOB, "default", held.id)
+        step = Step(run_pk=0, dag_id=HIDDEN, run_id=failed, ending_token="").model_dump()
+        by_ada = {"user_id": ada.id, "user_name": "ada.ops", "changed_at": clock.now()}
+        plan = retry_plans.rows.add(db, airflow="default", steps=[step], **by_ada)
     about_pause = json.dumps({"maintenance": held.id, "selector": ["dag", HIDDEN, "default"]})
     queries = {
         "RUN": f"runs WHERE run_id = '{failed}'",
@@ -268,6 +274,7 @@ def scene(start_in_process, memory_airflow, slack, jane, ada):
             days
             | dict.fromkeys(PAUSE_FORMS, form | {"private_metadata": about_pause})
             | dict.fromkeys(["hand_form", "resolve_form"], form | owning)
+            | {"retry_all_preview": form | {"private_metadata": json.dumps({"plan": plan.id})}}
             | dict.fromkeys(["task_pick", "task_form", "task_preview"], form | skipping)
             | {"form": form, "watch_form": editor.view, "question_form": form | question}
         )

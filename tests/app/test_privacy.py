@@ -52,7 +52,7 @@ DAGS = f"""
         with DAG("NAME_hr_asks", schedule=None, params={{"who": "nobody"}}):
             HITLOperator(task_id="ask", subject="Pay {MARK}Question?", options=["{MARK}Yes", "No"])
 """
-STORM = f"""
+OUTAGE = f"""
     from airflow import DAG
     from airflow.operators.bash import BashOperator
 
@@ -216,17 +216,19 @@ def test_the_requester_and_the_approver_get_details_in_private(
 
 
 @pytest.mark.slow
-def test_a_storms_list_has_errors_only_for_those_with_logs(start_bot, airflow3, dags_on, slack, jane, ada):
-    name = f"{dags_on(airflow3)}_hr_storm"
-    airflow3.add_dags(name, STORM.replace("NAME", name))
+def test_the_details_of_a_shared_alert_have_errors_only_for_those_with_logs(
+    start_bot, airflow3, dags_on, slack, jane, ada
+):
+    name = f"{dags_on(airflow3)}_hr_outage"
+    airflow3.add_dags(name, OUTAGE.replace("NAME", name))
     try:
         start_bot(airflow3, SETTINGS)
         watch(jane, f"{name}_*")
         run_ids = [airflow3.trigger(f"{name}_{number}") for number in range(7)]
         summary = slack.wait_message(containing="7 DAGs failed", timeout=200)
         ada.command(f"/dag-status {name}_0 {run_ids[0]}").wait_text(f"{MARK}Error")
-        ada.click(summary, "Show all").modal(f"{MARK}Error")
-        listing = jane.click(summary, "Show all").modal(f"{name}_0")
+        ada.click(summary, "Details").modal(f"{MARK}Error")
+        listing = jane.click(summary, "Details").modal(f"{name}_0")
         assert MARK not in listing.text
         assert around(posted(slack), MARK) == []
     finally:

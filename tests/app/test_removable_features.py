@@ -13,7 +13,7 @@ from tests.support.bookings import book, bring_time, confirm, far_time
 from tests.support.bot import trigger
 from tests.support.memory_airflow import Dag, Task
 
-LEAVES = ["bookings", "maintenance", "previews", "digests", "tasks"]
+LEAVES = ["bookings", "maintenance", "previews", "digests", "retries", "tasks"]
 DAGS = [
     Dag("orders", Task("load")),
     Dag("sales", Task("load")),

@@ -32,6 +32,7 @@ def test_every_dag_file_loads_with_valid_defaults(airflow):
     assert result.returncode == 0, result.stderr
     expected = {path.stem for path in [*ROOT.glob("dags/*.py"), *ROOT.glob("dags/demo/*.py")]}
     expected = expected - {"orders_chain"} | {"orders_ingest", "orders_clean", "mart"}
+    expected |= {f"load_{name}" for name in ("sales", "stock", "rates", "returns", "visits", "payments")}
     if airflow.version < (3, 1):
         expected.remove("price_change")
     assert set(result.stdout.split("Loaded:")[1].split()) == expected

@@ -240,8 +240,8 @@ class Finding(Frozen):
 class Ownership(Frozen):
     owner_id: str = ""
     owner_name: str = ""
-    # Where they took it, which is the one channel that pings them.
-    taken_in: str = ""
+    # False if they took its group in another channel, which is then the one to ping them.
+    is_taken_here: bool = True
     # When the owner was last pinged about a further failure.
     pinged_at: datetime | None = None
     # Those who were pinged because nobody had taken it.

@@ -194,14 +194,14 @@ def incident_changed(db: Connection, pk: int, _redraw: Redraw) -> None:
 def extend_ownership(engine: Engine, job: Job) -> None:
     """Whoever is on a group is also on the incidents that join it, as far as their rights go."""
     with engine.db.read() as db:
-        owners = {one.ownership.owner_id: one.ownership for one in incidents.owned_in_group(db, job.key)}
+        owned = sorted(incidents.owned_in_group(db, job.key), key=lambda one: one.ownership.is_taken_here)
         free = list(filter(_is_free, incidents.open_in_group(db, job.key)))
-    for owner in owners.values():
-        person = engine.directory.person(owner.owner_id, certain=True)
+    for owner_id, channel in {one.ownership.owner_id: one.channel for one in owned}.items():
+        person = engine.directory.person(owner_id, certain=True)
         theirs = [one for one in free if _may(engine, Actor(person, one.channel), one, TAKE)]
         with engine.adding_work() as db:
             for one in filter(_is_free, (incidents.rows.one(db, seen.id) for seen in theirs)):
-                if change := ownership.hand(one, person, person, owner.taken_in):
+                if change := ownership.hand(one, person, person, channel):
                     incidents.save(db, change.incident, Redraw.ROUTINE_SOON)
 
 

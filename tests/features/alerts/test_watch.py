@@ -44,7 +44,7 @@ def test_a_run_with_a_card_here_gets_no_second_message_and_a_cancelled_one_none(
     assert alerts(slack, "general") == []
     runs.mark(memory_airflow, FIRST, run_id_on(failed), "failed")
     assert failed.wait_reply("failed").pings == {jane.id, ada.id, "S0DATATEAM"}
-    assert slack.wait_message("general", "Failed").pings == {"S0DATATEAM"}
+    assert not slack.wait_message("general", "Failed").pings
     again = trigger(jane, FIRST, label="third")
     runs.mark(memory_airflow, FIRST, run_id_on(again), "failed")
     assert again.wait_reply("failed").pings == {jane.id}

@@ -119,7 +119,7 @@ def test_any_texts_can_be_compared_in_either_order(one, other):
 
 @pytest.mark.parametrize("name", ["tuning", "held_out"])
 def test_real_errors_are_grouped_as_they_are_labelled(name):
-    lines = Path(__file__).with_name("corpus").joinpath(f"pairs_{name}.jsonl").read_text().splitlines()
+    lines = Path(__file__).with_name("pairs").joinpath(f"{name}.jsonl").read_text().splitlines()
     same, named, others = [], [], []
     for one, other in combinations(map(json.loads, lines), 2):
         is_joined = is_same_cause(one["text"], other["text"])

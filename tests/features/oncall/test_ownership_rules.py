@@ -19,7 +19,7 @@ from bot.kernel.settings.file import AlertOptions, Event
 NOW, MINUTE, DAY = datetime(2026, 3, 1, 12, tzinfo=UTC), timedelta(minutes=1), timedelta(days=1)
 JANE, SAM, ADA = Person("U1", "jane"), Person("U2", "sam"), Person("U3", "ada")
 OPEN = lifecycle.new("C1", Event.FAILURE, DagRef("prod", "sales"), "sales", NOW, NOW)
-JANES = ownership.hand(OPEN, JANE, JANE).incident
+JANES = ownership.hand(OPEN, JANE, JANE, OPEN.channel).incident
 WATCH = Subscription(
     id=1,
     channel="C1",
@@ -33,11 +33,11 @@ HEARD, MUTED = (Audience((Listener(WATCH, (), is_muted),)) for is_muted in (Fals
 
 
 def test_a_change_of_hands_pings_those_concerned_but_never_whoever_clicked():
-    assert ownership.hand(OPEN, JANE, JANE).ping == ()
-    assert ownership.hand(JANES, JANE, JANE) is None
-    assert ownership.hand(JANES, JANE, SAM).ping == (SAM.id,)
-    assert ownership.hand(JANES, SAM, SAM).ping == (JANE.id,)
-    assert ownership.hand(JANES, ADA, SAM).ping == (SAM.id, JANE.id)
+    assert ownership.hand(OPEN, JANE, JANE, OPEN.channel).ping == ()
+    assert ownership.hand(JANES, JANE, JANE, OPEN.channel) is None
+    assert ownership.hand(JANES, JANE, SAM, OPEN.channel).ping == (SAM.id,)
+    assert ownership.hand(JANES, SAM, SAM, OPEN.channel).ping == (JANE.id,)
+    assert ownership.hand(JANES, ADA, SAM, OPEN.channel).ping == (SAM.id, JANE.id)
     assert ownership.resolve(JANES, JANE, "", NOW).ping == ()
     assert ownership.resolve(JANES, SAM, "", NOW).ping == (JANE.id,)
 
@@ -49,7 +49,7 @@ def test_a_note_stays_text_loses_its_secrets_and_is_not_for_a_shared_channel():
     assert "hunter2" not in shown
     assert "it was" not in shared
     with pytest.raises(Refusal, match="resolved already"):
-        ownership.hand(resolved, SAM, SAM)
+        ownership.hand(resolved, SAM, SAM, OPEN.channel)
 
 
 def test_the_owner_is_pinged_with_news_but_not_twice_nor_every_minute():

@@ -86,7 +86,7 @@ def test_from_a_late_table_to_a_retried_root_and_a_finished_table(dags, start_bo
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_failures_with_one_root_share_its_thread_and_ping_once(dags, start_bot, airflow, slack, jane, ada):
+def test_failures_with_one_root_share_its_alert_and_ping_once(dags, start_bot, airflow, slack, jane, ada):
     bot = start_bot(airflow, '[owners]\nairflow = "S0DATATEAM"')
     watch(jane, f"{dags.prefix}_*")
     # This channel hears nothing of the root.
@@ -98,31 +98,25 @@ def test_failures_with_one_root_share_its_thread_and_ping_once(dags, start_bot, 
         dags.start(name, DAY)
     parent = trigger(ada, dags.parent, ada.dm)
 
-    root = slack.wait_message(containing=["Failed", dags.ingest, CAUSE], timeout=PATIENCE)
-    root.wait_text(
-        [f"This holds up {dags.clean} and {dags.mart}.", "2 related alerts in this thread"], PATIENCE
-    )
-    for name in (dags.report, dags.export):
-        joined = root.wait_reply([f"{name} failed waiting for {dags.ingest} (for Tue 29 Dec", CAUSE])
-        assert (root.pings, joined.pings) == ({"S0DATATEAM"}, set())
-    first = slack.wait_message("general", "failed waiting for")
-    assert (first.pings, first.wait_reply("failed waiting for").pings) == ({"S0DATATEAM"}, set())
-    assert CAUSE in first.on_phone
+    root = slack.wait_message(containing=["3 DAGs failed", dags.ingest, CAUSE], timeout=PATIENCE)
+    root.wait_text(f"Holds up {dags.clean}, {dags.mart}", PATIENCE)
+    theirs = slack.wait_message("general", [f"2 DAGs failed, waiting for {dags.ingest}", CAUSE])
+    assert (root.pings, theirs.pings) == ({"S0DATATEAM"}, set())
+    assert f"Retry {dags.ingest}" in theirs.buttons
 
     notice = parent.wait_reply(
         [f"{dags.parent} failed waiting for its run of {dags.child}, which failed", CAUSE], PATIENCE
     )
     assert f"Retry {dags.child}" in notice.buttons
-    child = slack.wait_message(containing=f"Triggered by a run of {dags.parent}", timeout=PATIENCE)
-    child.wait_reply(f"its run of {dags.child}")
+    child = slack.wait_message(containing=["2 DAGs failed", dags.child, dags.parent], timeout=PATIENCE)
     parent.wait_text(f"Triggered {dags.child}")
     assert dags.child in parent.links[dags.child]
-    assert dags.parent in child.links[dags.parent]
     bot.wait_idle()
-    assert (set(alerts(slack)), alerts(slack, "general")) == ({root, child}, [first])
+    assert (set(alerts(slack)), alerts(slack, "general")) == ({root, child}, [theirs])
 
-    ada.click(first, f"Retry {dags.ingest}")
-    root.wait_text(["Recovered", "2 related alerts in this thread are not over"], timeout=PATIENCE)
-    assert "holds up" not in root.text
-    first.wait_text("which succeeded", PATIENCE)
-    assert f"Retry {dags.ingest}" not in first.buttons
+    # The sensors would fail again at once if they were retried before their root has succeeded.
+    preview = ada.click(root, "Retry all").modal(dags.export)
+    assert preview.text.index(dags.ingest) < min(map(preview.text.index, (dags.report, dags.export)))
+    assert preview.submit().closed
+    root.wait_text("3 DAGs recovered", timeout=PATIENCE)
+    theirs.wait_text("2 DAGs recovered")

@@ -115,7 +115,7 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     stage.start(ada, "early", "running", **FAILED, part="up_for_reschedule")
     for name in ("cancel", "restarted"):
         stage.start(ada, name, "running", load="up_for_reschedule", publish=None, mail=None)
-    (kept, taken), alert = two_failed_runs(stage, slack, ada)
+    (taken, kept), alert = two_failed_runs(stage, slack, ada)
     cards = stage.cards
     for name in ("retry", "stale", "rerun", "mark", "moved"):
         cards[name].wait_reply("Task load failed")
@@ -129,8 +129,8 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
            BEGIN UPDATE jobs SET due_at = NULL WHERE kind = 'request'; END""")
     for name, action in previews:
         confirm(task_preview(ada, cards[name], "load", action))
-    for button in (alert.button("Retry all"), early.button("Retry failed tasks")):
-        ada.click(button)
+    assert ada.click(alert, "Retry all").modal().submit().closed
+    ada.click(early, "Retry failed tasks")
     for name, text in [("retry", "Retry"), ("stale", "Retry"), ("cancel", "Cancel"), ("restarted", "Cancel")]:
         ada.click(cards[name], text.replace("Retry", "Retry failed tasks"))
     slack.wait(lambda: len(bot.sql("SELECT 1 FROM requests WHERE outcome = 'pending'")) == 9)
@@ -147,6 +147,7 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     before = stage.snapshot()
     bot.sql("DROP TRIGGER wait")
     bot.make_due("request", "requests", "outcome = 'pending'")
+    slack.wait(lambda: audited(bot, "retry all", stage.dag("all"))[0] == "done", "the second run's retry")
     bot.wait_idle()
 
     assert differences(before, stage.snapshot()) == {
@@ -163,13 +164,13 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     cards["stale"].wait_reply(["could not retry", "The run has changed since"])
     cards["moved"].wait_reply(["could not rerun a task", "have changed since the preview"])
     cards["restarted"].wait_reply(["could not cancel", "started again since"])
-    alert.wait_reply(["retried 1 of 2 failed runs", taken])
+    alert.wait_reply(["Left alone", taken, "The run has changed"])
     assert audited(bot, "retry", stage.dag("retry")) == (
         "done",
         "Cleared load, publish. Left alone, as changed since that message: aside, mail.",
     )
     assert audited(bot, "retry", stage.dag("stale"))[0] == "failed"
-    assert f"{taken}: The run has changed" in audited(bot, "retry all", stage.dag("all"))[1]
+    assert audited(bot, "retry all", stage.dag("all"))[1].startswith(f"{kept}: Cleared")
 
 
 def test_an_unpause_leaves_alone_a_dag_that_was_paused_again_meanwhile(
@@ -215,7 +216,8 @@ def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
             confirm(task_preview(ada, cards[name], "load", action))
         form = ada.click(pause).modal("Why").fill("Why", "Moving")
         assert form.choose("Resume", "In 1 hour").submit().closed
-        for button in (unpause, alert.button("Retry all"), early.button("Retry failed tasks")):
+        assert ada.click(alert, "Retry all").modal().submit().closed
+        for button in (unpause, early.button("Retry failed tasks")):
             ada.click(button)
         ada.click(cards["retry"], "Retry failed tasks")
         ada.click(cards["cancel"], "Cancel")
@@ -227,7 +229,7 @@ def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
         assert differences(before, stage.snapshot()) == {
             *stage.of_run("early", *BLOCKED) - stage.of_run("early"),
             *(one for name in ("retry", "rerun", "mark", "cancel") for one in stage.of_run(name, *BLOCKED)),
-            *(one for run_id in run_ids for one in of_run(stage.dag("all"), run_id, *BLOCKED)),
+            *of_run(stage.dag("all"), run_ids[0], *BLOCKED),
             *stage.of_run("start", *BLOCKED, "part[0]", "part[1]", "aside"),
             stage.dag("unpause"),
             stage.dag("hold"),

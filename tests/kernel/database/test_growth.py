@@ -20,6 +20,7 @@ from tests.support.stores import STORES, listen_to_changes, short_name
 
 SHORT, LONG = 500, 5000
 MAY_GROW = {
+    "incidents.last_closed": "It looks back through one channel's incidents, up to a limit.",
     "incidents.to_review": "It looks through one DAG's incidents.",
     "runs.started_by": "It lists one person's runs.",
     "runs.recent_dags": "It counts one person's runs.",

@@ -56,7 +56,7 @@ OPEN_REQUESTS = {
     "0.2.0": {"trigger", "retry", "cancel", "retry all", "change task", "rerun", "rerun days", "book"},
 }
 KINDS = {
-    "0.1.0": "card notice approval question alert repeat storm note",
+    "0.1.0": "card notice approval question alert repeat overflow note",
     "0.2.0": "card notice approval alert note range booking maintenance digest",
 }
 HEADINGS = {

@@ -50,7 +50,8 @@ def hand(incident: Incident, by: Person, to: Person, channel: str) -> Change | N
     require_open(incident)
     if (former := incident.ownership.owner_id) == to.id:
         return None
-    handed = _with(incident, owner_id=to.id, owner_name=to.name, taken_in=channel, pinged_at=None)
+    is_here = incident.channel == channel
+    handed = _with(incident, owner_id=to.id, owner_name=to.name, is_taken_here=is_here, pinged_at=None)
     if to.id != by.id and to.id not in incident.mentions:
         handed = handed.model_copy(update={"mentions": (*incident.mentions, to.id)})
     return Change(handed, _others(by, to.id, former))
@@ -85,7 +86,7 @@ def inherit(incident: Incident, warnings: Sequence[Incident]) -> Incident:
 
 def owner_to_ping(incident: Incident) -> str:
     """Empty in the other channels of its group."""
-    return incident.ownership.owner_id if incident.ownership.taken_in in ("", incident.channel) else ""
+    return incident.ownership.owner_id if incident.ownership.is_taken_here else ""
 
 
 def with_owner(decision: Decision, pinged_by_card: Collection[str], now: datetime) -> Decision:
