@@ -88,6 +88,7 @@ _WRAPPERS = _pattern(
     r"Execution failed on sql '.*': ",
     r"connection to server at .{1,300}? failed: ",
     r" when calling the \w+ operation(?: \(reached max retries: \d+\))?",
+    r"(?<=cannot execute )[\w ]{1,40}(?=in a read-only)",
     r"(?<=perform: )\w+:\w+",
     r"(?<=:::)([\w.-]+)/[^\s\"]*",
     r"\[Errno -?\d+\] |\bin prepare, |; did you mean.*",
