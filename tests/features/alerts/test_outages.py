@@ -285,6 +285,18 @@ def test_a_failure_whose_log_comes_late_gets_an_alert_and_joins_afterwards(
     )
 
 
+def test_logs_that_take_a_minute_to_read_in_turn_still_give_one_alert(
+    bot_in_process, memory_airflow, slack, jane
+):
+    watch(jane, "s*")
+    # Each log takes five seconds.
+    memory_airflow.proxy.before(lambda _: bot_in_process.clock.advance(5), "/logs/")
+    start(memory_airflow, *OUTAGE)
+    alert = slack.wait_message(containing="12 DAGs failed")
+    bot_in_process.wait_idle()
+    assert alerts(slack) == [alert]
+
+
 def test_a_sensitive_dag_keeps_its_cause_out_of_a_shared_alert(start_in_process, memory_airflow, slack, jane):
     bot = start_in_process("[dags.stock_2]\nsensitive = true\n[dags.stock_3]\nsensitive = true")
     watch(jane, "stock_*")

@@ -12,6 +12,8 @@ from bot.kernel.model.runs import ACTIVE, Run, State
 CLOSE_IN_TIME = timedelta(minutes=90)
 # The longest that a failure waits for its cause, or for the cause of an incident that it may belong to.
 CAUSE_WAIT_SECONDS = 10
+# When many fail at once, their logs are read in turn. One whose turn has not come waits up to this long.
+BACKLOG_WAIT_SECONDS = 90
 
 
 class Group(NamedTuple):

@@ -21,7 +21,7 @@ from bot.features.alerts.model import (
     new_group_key,
 )
 from bot.features.alerts.rules import failures, groups, lifecycle
-from bot.features.alerts.rules.groups import CAUSE_WAIT_SECONDS, CLOSE_IN_TIME, Group
+from bot.features.alerts.rules.groups import BACKLOG_WAIT_SECONDS, CAUSE_WAIT_SECONDS, CLOSE_IN_TIME, Group
 from bot.features.alerts.rules.lifecycle import CHAIN_WAIT_SECONDS, Decision, Transition
 from bot.features.alerts.service.incidents import carry_out, merge, message_of, subject_of
 from bot.features.alerts.store import incidents
@@ -58,10 +58,23 @@ class Waits:
     def __init__(self, _engine: Engine, _env: Environment) -> None:
         self._since: TTLCache[Hashable, datetime] = TTLCache(100_000, 24 * 3600)
         self._lock = threading.Lock()
+        self._last_cause_at: datetime | None = None
 
     def left(self, key: Hashable, seconds: float) -> float:
         with self._lock:
             return max(0, seconds - clock.since(self._since.setdefault(key, clock.now())))
+
+    def note_cause(self, key: Hashable) -> None:
+        with self._lock:
+            if ("cause", key) not in self._since:
+                self._last_cause_at = self._since["cause", key] = clock.now()
+
+    def left_in_backlog(self, key: Hashable) -> float:
+        """A backlog is worth waiting for only while the causes of other failures keep coming."""
+        if self._last_cause_at is None:
+            return 0
+        until_stalled = max(0, CAUSE_WAIT_SECONDS - clock.since(self._last_cause_at))
+        return min(until_stalled, self.left(key, BACKLOG_WAIT_SECONDS))
 
 
 def recent_groups(engine: Engine, db: Connection, dag: DagRef, since: datetime) -> list[Group]:
@@ -94,15 +107,23 @@ def awaiting_causes(
     held = {}
     for run in runs.by_ids(db, list(failed)):
         ending = failed[run.id]
-        if not (left := waits.left((run.id, ending and ending.number), CAUSE_WAIT_SECONDS)):
+        key, cause = (run.id, ending and ending.number), cause_of_run(run, ending)
+        left = waits.left(key, CAUSE_WAIT_SECONDS)
+        if cause is not None:
+            waits.note_cause(key)
+            if (
+                left
+                and is_diagnosing
+                and groups.could_join_later(recent_groups(engine, db, dag, since), cause, since)
+            ):
+                held[run.id] = min(left, LOOK_AGAIN_SECONDS)
             continue
-        if (cause := cause_of_run(run, ending)) is None:
+        if ending and not ending.is_diagnosed:
+            endings.diagnose_soon(db, ending.id)
+            left = left or waits.left_in_backlog(key)
+        if left:
             # The review is also woken when the cause is stored.
             held[run.id] = left
-            if ending:
-                endings.diagnose_soon(db, ending.id)
-        elif is_diagnosing and groups.could_join_later(recent_groups(engine, db, dag, since), cause, since):
-            held[run.id] = min(left, LOOK_AGAIN_SECONDS)
     return held
 
 
@@ -117,6 +138,7 @@ def settle_causes(engine: Engine, db: Connection, dag: DagRef) -> None:
         ]
         if (cause := groups.common_cause(causes)) is None:
             continue
+        engine.instance(Waits, engine.environment(dag.airflow)).note_cause(("incident", pk))
         recent = [] if incident.closed_at else recent_groups(engine, db, dag, incident.began_at)
         group = groups.with_same_cause(recent, cause, incident.began_at)
         incidents.rows.update(db, pk, Redraw.ROUTINE_SOON, cause=group.cause if group else cause)
