@@ -264,8 +264,8 @@ class Incident(Frozen):
     subject: str
     dag_id: str = ""
     group_key: str = Field(default_factory=new_group_key)
-    # What other failures are compared with. None while it is being read.
-    cause: MaskedText | None = ""
+    # What other failures are compared with, and never shown. None while it is being read.
+    cause: str | None = ""
     phase: Phase = Phase.OPEN
     finding: Finding = Finding()
     runs: tuple[IncidentRun, ...] = ()

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Self
 
 from bot.kernel.model.dags import Frozen
-from bot.kernel.secrets.personal_data import MaskedText
 from bot.kernel.times.dates import Span
 
 # Shows a plan, its subject, in the alert's thread.
@@ -38,14 +37,14 @@ class Step(Frozen):
     # Of the ending that the preview showed.
     ending_token: str
     task_ids: tuple[str, ...] = ()
-    cause: MaskedText = ""
+    cause: str = ""
     # The row IDs of the runs upstream that it waits for.
     after: tuple[int, ...] = ()
     needs_approval: bool = False
     state: StepState = StepState.WAITING
     request_key: str = ""
     # Plain text: why it was left alone, how it failed again, or what its retry left out.
-    remark: MaskedText = ""
+    remark: str = ""
     has_same_cause: bool = False
 
     def to(self, state: StepState, remark: str = "") -> Self:

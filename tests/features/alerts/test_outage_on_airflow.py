@@ -9,6 +9,8 @@ from tests.support import runs
 from tests.support.bot import alerts, watch
 
 PATIENCE = 300
+# After a crash, the bot can look for a half-sent message only in a channel that it is a member of.
+SECOND = "data-private"
 OUTAGE = """
     from airflow import DAG
     from airflow.operators.bash import BashOperator
@@ -52,7 +54,7 @@ def test_one_cause_is_one_alert_in_each_channel_and_one_press_recovers_it(
         bot = start_bot(airflow, '[owners]\nairflow = "S0DATATEAM"')
         watch(jane, f"{name}_*")
         for dag in ("load_0", "load_2"):
-            watch(jane, f"{name}_{dag}", "general")
+            watch(jane, f"{name}_{dag}", SECOND)
         loads = [f"{name}_load_{number}" for number in range(count)]
         others = [f"{name}_other_host", f"{name}_other_table"]
         started = {dag_id: airflow.trigger(dag_id) for dag_id in loads + others}
@@ -61,7 +63,7 @@ def test_one_cause_is_one_alert_in_each_channel_and_one_press_recovers_it(
             bot.kill()
             bot.start()
         alert = slack.wait_message(containing=[f"{count} DAGs failed", "db7.internal"], timeout=PATIENCE)
-        theirs = slack.wait_message("general", ["2 DAGs failed", "db7.internal"], timeout=PATIENCE)
+        theirs = slack.wait_message(SECOND, ["2 DAGs failed", "db7.internal"], timeout=PATIENCE)
         for dag_id in others:
             slack.wait_message(containing=["Failed", dag_id], timeout=PATIENCE)
 
@@ -74,11 +76,9 @@ def test_one_cause_is_one_alert_in_each_channel_and_one_press_recovers_it(
         alert.wait_text(f"{count} DAGs recovered", PATIENCE)
         theirs.wait_text("2 DAGs recovered")
         bot.wait_idle()
-        assert (len(alerts(slack)), alerts(slack, "general")) == (3, [theirs])
+        assert (len(alerts(slack)), alerts(slack, SECOND)) == (3, [theirs])
         assert len([one for one in alert.replies if "have recovered" in one.text]) == 1
-        pinging = [
-            one for where in ("data-pipelines", "general") for one in slack.messages(where, replies=True)
-        ]
+        pinging = [one for where in ("data-pipelines", SECOND) for one in slack.messages(where, replies=True)]
         assert sum("S0DATATEAM" in one.pings for one in pinging) == 3
         states = {dag_id: runs.fetch(airflow, dag_id, run_id)["state"] for dag_id, run_id in started.items()}
         assert states == dict.fromkeys(loads, "success") | dict.fromkeys(others, "failed")

@@ -1,5 +1,6 @@
 """Incidents, their groups, and their alerts in the outbox."""
 
+import json
 from collections.abc import Collection
 from datetime import datetime
 
@@ -10,7 +11,9 @@ from sqlalchemy import (
     Connection,
     Index,
     Integer,
+    Text,
     bindparam,
+    cast,
     exists,
     func,
     or_,
@@ -198,7 +201,9 @@ def gather(db: Connection, incident: Incident, alert: Outgoing, old_alerts: Coll
 
 
 def _mentioned(db: Connection, *which: Condition) -> set[str]:
-    return {one for some in db.scalars(select(c.mentions).where(*which)) for one in some}
+    """Hundreds of rows may have the same list, and PostgreSQL compares JSON only as text."""
+    lists = db.scalars(select(cast(c.mentions, Text)).where(*which).distinct())
+    return {one for some in lists for one in json.loads(some)}
 
 
 def pinged_by_group(db: Connection, incident: Incident) -> set[str]:
