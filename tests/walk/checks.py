@@ -9,7 +9,7 @@ from tests.walk.oracle import FAILED, WAITING
 CHECKS = {}
 # A message with one of these claims is over, and is no longer kept up to date.
 FINAL = (
-    *("alert_recovered", "alert_closed", "alert_resolved"),
+    *("alert_recovered", "group_recovered", "alert_closed", "alert_resolved"),
     *("question_answered", "question_closed", "range_succeeded", "range_ended"),
 )
 # No step brings these about on purpose, so a long walk need not meet them.
@@ -20,6 +20,8 @@ RARE = {
         "upstream_is_paused",
         "upstream_is_idle",
         "alert_summary",
+        "group_failing",
+        "group_recovered",
         "answer_is_incomplete",
     ),
 }
@@ -273,6 +275,23 @@ def alert_resolved(world, passage):
     return passage.reader.has_resolved
 
 
+def _named_dags(passage):
+    return [dag_id for dag_id in re.findall(r"\w+", passage.text) if dag_id in passage.reader.dag_ids]
+
+
+@check
+def group_failing(world, passage):
+    """A row of a list names none of its DAGs."""
+    return _failed_runs(world, *(_named_dags(passage) or passage.reader.dag_ids))
+
+
+@check
+def group_recovered(world, passage):
+    return all(
+        any(run.state == "success" for run in world.runs_of(dag_id)) for dag_id in _named_dags(passage)
+    )
+
+
 @check
 def alert_summary(world, passage):
     return any(dag_id in passage.reader.dag_ids for dag_id, _ in world.once_failed)
@@ -285,7 +304,10 @@ def others_still_failed(world, passage):
 
 @check
 def count_still_failed(world, passage, number):
-    return int(number) <= len(_failed_runs(world, passage.dag_id))
+    is_shared = passage.says("group_failing", "alert_summary", "alert_resolved")
+    return int(number) <= len(
+        _failed_runs(world, *(passage.reader.dag_ids if is_shared else [passage.dag_id]))
+    )
 
 
 @check

@@ -10,7 +10,7 @@ from tests.walk.wording import PATTERNS
 RUN_ID = re.compile(r"\b(?:manual|scheduled|backfill|direct|asset_triggered|dataset_triggered)__[^\s,]*\w")
 _RUN_LINK = re.compile(r"/dags/([^/?]+)(?:/runs/|/grid\?dag_run_id=)([^/&?]+)")
 # These may say anything. Every other place must say what state its subject is in.
-_FREE_TEXT = ("note", "text", "picture", "maintenance")
+_FREE_TEXT = ("note", "text", "picture", "maintenance", "retry_plan")
 
 
 class Unreadable(AssertionError):
