@@ -199,6 +199,8 @@ def _say_what_is_left(db: Connection, message_pk: int) -> None:
     message = outbox.rows.one(db, message_pk)
     if (left := incidents.reported_by(db, message)) and message.kind == ALERT_MESSAGE:
         outbox.rows.update(db, message.id, subject_pk=left[0].id, run_pk=left[0].run_pk)
+        if all(one.closed_at for one in left):
+            outbox.add_note(db, message, f"over:{message.id}", views.all_over(left))
     incidents.redraw_message(db, message.id, Redraw.NOW)
 
 

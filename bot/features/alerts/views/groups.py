@@ -93,16 +93,20 @@ def alert(message_pk: int, shown: GroupDisplay, ping: Sequence[str], extras: Ext
         first += f"{': ' if left else '. The error was '}{_short(shown.cause)}"
     first = f"{first} {mentions(ping)}".strip()
     names = list(dict.fromkeys(code(one.dag_id, 120) for one in (*left, *incidents)))
-    began = when(min(one.began_at for one in incidents))
+    began_at = min(one.began_at for one in incidents)
     if left:
-        second = [text.some(names), f"since {began}", _owners(left), extras.on_it_elsewhere]
+        second = [text.some(names), f"since {when(began_at)}", _owners(left), extras.on_it_elsewhere]
         progress = extras.retry_progress or _progress(incidents)
         # Fifty words leave room for two of these.
         more = [progress, words.paused_by_airflow(left), _held_up(shown, 2), extras.precedent]
         more = list(filter(None, more))[:2]
     else:
         ended_at = max(one.closed_at for one in incidents if one.closed_at)
-        second = [text.some(names), f"from {began} to {when(ended_at)}"]
+        second = [
+            text.some(names),
+            f"began {when(began_at)}",
+            f"lasted {text.duration((ended_at - began_at).total_seconds())}",
+        ]
         more = [] if _has_recovered(incidents) else [_resolvers(incidents) or ", ".join(_tally(incidents))]
     lines = [first, " · ".join(filter(None, second)), *more]
     details = button("Details", buttons.SHOW_ALERTS, f"{message_pk}:0")
@@ -243,7 +247,7 @@ def run_row(incident: Incident, run: IncidentRun, shown: RunDisplay) -> Block:
     (emoji, word), name = parts.status(shown.run), dag_name(incident.dag_id, shown.env_label)
     lines = [
         f"{emoji} {name}{parts.for_day(shown.day)} · {word.lower()}",
-        "  ·  ".join([code(run.run_id, 120), *parts.links(shown)[:1]]),
+        link(shown.airflow_link.url, run.run_id) if shown.airflow_link else code(run.run_id, 120),
     ]
     cause = shown.ending.cause or shown.ending.explanation if shown.ending else ""
     if run.status in FAILING and not shown.without_details:
