@@ -35,6 +35,7 @@ def build(context: SampleContext) -> Samples:
             "repeat": alerts.repeat(failed, 2, ()),
             "shared alert": groups.alert(0, group, (), alerts.NO_EXTRAS),
             "overflow": groups.overflow(0, many, no_label, ()),
+            "alert that has joined another": groups.moved(incident, "", ""),
             "take_over": watch.needs_owner(subscription, ""),
             "new subscription": watch.subscribed(
                 subscription, no_label, 1, [mute], is_new=True, elsewhere=False
