@@ -96,7 +96,6 @@ def test_failures_with_one_root_share_its_alert_and_ping_once(dags, start_bot, a
     dags.wait_poked("clean", RUN, "wait_for_ingest")
     for name in ("report", "export", "ingest"):
         dags.start(name, DAY)
-    parent = trigger(ada, dags.parent, ada.dm)
 
     root = slack.wait_message(containing=["3 DAGs failed", dags.ingest, CAUSE], timeout=PATIENCE)
     root.wait_text(f"Holds up {dags.clean}, {dags.mart}", PATIENCE)
@@ -104,6 +103,15 @@ def test_failures_with_one_root_share_its_alert_and_ping_once(dags, start_bot, a
     assert (root.pings, theirs.pings) == ({"S0DATATEAM"}, set())
     assert f"Retry {dags.ingest}" in theirs.buttons
 
+    # The sensors would fail again at once if they were retried before their root has succeeded.
+    preview = ada.click(root, "Retry all").modal(dags.export)
+    assert preview.text.index(dags.ingest) < min(map(preview.text.index, (dags.report, dags.export)))
+    assert preview.submit().closed
+    root.wait_text("3 DAGs recovered", timeout=PATIENCE)
+    theirs.wait_text("2 DAGs recovered")
+
+    # The child fails with the same error as that root, so it runs once that incident is over.
+    parent = trigger(ada, dags.parent, ada.dm)
     notice = parent.wait_reply(
         [f"{dags.parent} failed waiting for its run of {dags.child}, which failed", CAUSE], PATIENCE
     )
@@ -113,10 +121,3 @@ def test_failures_with_one_root_share_its_alert_and_ping_once(dags, start_bot, a
     assert dags.child in parent.links[dags.child]
     bot.wait_idle()
     assert (set(alerts(slack)), alerts(slack, "general")) == ({root, child}, [theirs])
-
-    # The sensors would fail again at once if they were retried before their root has succeeded.
-    preview = ada.click(root, "Retry all").modal(dags.export)
-    assert preview.text.index(dags.ingest) < min(map(preview.text.index, (dags.report, dags.export)))
-    assert preview.submit().closed
-    root.wait_text("3 DAGs recovered", timeout=PATIENCE)
-    theirs.wait_text("2 DAGs recovered")
