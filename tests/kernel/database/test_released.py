@@ -253,7 +253,7 @@ def test_the_waiting_work_and_the_buttons_of_0_1_0(address, start_bot, airflow3,
     slack.wait(lambda: "Muted" not in old["muted"].text, "the mute to end")
     for failed in runs.run_ids(airflow3, "released_failing"):
         runs.mark(airflow3, "released_failing", failed, "success")
-    old["failing"].wait_text("Recovered")
+    old["failing"].wait_text("Marked as a success")
     old["question"].wait_text("Succeeded", timeout=150)
     assert "subscribe" in today.run("audit", "--person", "jane.doe").stdout
 
