@@ -1,5 +1,7 @@
 """An outage to switch on and off: six DAGs that fail while the warehouse is down."""
 
+from datetime import UTC, datetime
+
 try:
     from airflow.sdk import DAG, Asset, Param, Variable, task
 except ImportError:  # Airflow 2
@@ -40,6 +42,8 @@ for number, name in enumerate(LOADS):
         f"load_{name}",
         description=f"Loads {name} into the warehouse.",
         schedule=[WENT_DOWN],
+        start_date=datetime(2025, 1, 1, tzinfo=UTC),
+        catchup=False,
         tags=["warehouse"],
     ):
 

@@ -1,7 +1,7 @@
 """Samples of Retry all."""
 
 from bot.features.retries import views
-from bot.features.retries.model import MissedRuns, Plan, Stage, Step, StepState
+from bot.features.retries.model import PLAN_MESSAGE, MissedRuns, Plan, Stage, Step, StepState
 from bot.kernel.samples import DAG, SampleContext, Samples
 
 
@@ -20,6 +20,6 @@ def build(context: SampleContext) -> Samples:
         changed_at=context.now,
     )
     return Samples(
-        {"progress of Retry all": views.plan_message(plan, False)},
+        {PLAN_MESSAGE: views.plan_message(plan, False)},
         {"preview of Retry all": views.preview(plan, [], 1, 0)},
     )
