@@ -149,9 +149,7 @@ def test_a_costly_list_of_dags_is_not_read_for_each_question(bot_in_process, mem
     assert f"As of {stamp()}" in last_answer(bot_in_process, jane, "tag:finance")
 
 
-def test_a_few_paused_dags_are_read_from_a_slow_airflow(
-    bot_in_process, memory_airflow, jane, monkeypatch
-):
+def test_a_few_paused_dags_are_read_from_a_slow_airflow(bot_in_process, memory_airflow, jane, monkeypatch):
     seconds = count(step=5)
     monkeypatch.setattr(Load, "spent", lambda _self: next(seconds))
     assert "No DAG is paused" in last_answer(bot_in_process, jane, "paused")
