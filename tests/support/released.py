@@ -9,6 +9,7 @@ import sqlite3
 import time
 from contextlib import closing
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import psycopg
 
@@ -34,7 +35,9 @@ class Recording:
             (FOLDER / release / f"{name}.{suffix}").read_text("utf-8") for suffix in ("sql", "jsonl")
         )
         recorded_at = datetime.fromisoformat(json.loads(rows.splitlines()[0])["recorded_at"]).timestamp()
-        self._dump = _shifted(dump, recorded_at, seconds := int(time.time() - recorded_at))
+        # In whole minutes, as a booking's time of day has no seconds.
+        seconds = int(time.time() - recorded_at) // 60 * 60
+        self._dump = _shifted(dump, recorded_at, seconds)
         self._rows = [json.loads(row) for row in _shifted(rows, recorded_at, seconds).splitlines()]
 
     def restore_database(self):
@@ -144,5 +147,13 @@ def _shifted(text, recorded_at, seconds):
     def counted(match):
         return str(int(match[0]) + seconds) if is_recent(int(match[0])) else match[0]
 
+    def daily(match):
+        """The time of day of a booking moves with its next start."""
+        then = datetime.fromtimestamp(recorded_at, ZoneInfo(match["zone"]))
+        start = then.replace(hour=int(match["hour"]), minute=0, second=0)
+        start += timedelta(days=start < then)
+        return f"{match['before']}{datetime.fromtimestamp(start.timestamp() + seconds, then.tzinfo):%H:%M}"
+
+    text = re.sub(r'(?P<before>"daily", "zone": "(?P<zone>[^"]+)", "at": ")(?P<hour>\d\d):00', daily, text)
     text = re.sub(r"\d{4}-\d\d-\d\d([T ])\d\d(:|%3A)\d\d\2\d\d", written, text)
     return re.sub(r"\b\d{10}\b", counted, text)
