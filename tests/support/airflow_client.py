@@ -201,6 +201,9 @@ class Airflow:
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_suffix(".draft")
             draft.write_bytes(content)
+            # Python would reuse what it compiled from a file of the same size, written in the same second.
+            for compiled in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
+                compiled.unlink(missing_ok=True)
             draft.replace(path)
         for path, content in changed.items():
             # Airflow's own test for a file worth parsing.
