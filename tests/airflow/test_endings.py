@@ -98,7 +98,9 @@ def it_is_marked_failed_after_branches_have_chosen(walk):
 
 def it_is_marked_failed_while_a_task_awaits_its_retry(walk):
     run = walk("awaits_retry").wait("fail", "up_for_retry").mark("failed")
-    assert run.results() == {Result.MARKED_FAILED}
+    assert run.result() == Result.MARKED_FAILED
+    # No task was running, so only the audit log shows the mark.
+    assert run.result(run.op) == (Result.MARKED_FAILED if run.airflow.version >= (3,) else Result.FAILED)
     assert run.retried() == {"fail": 2}
 
 

@@ -27,7 +27,10 @@ POINTS = {
         "chat.postMessage", kill, then_drop=True, when=is_card
     ),
     "after the card": lambda kill, slack, proxy: slack.faults.after("chat.postMessage", kill, when=is_card),
-    "while reading its tasks": lambda kill, slack, proxy: proxy.after(lambda _: kill(), "taskInstances", 1),
+    # Only once the run exists, as the bot also reads the tasks of earlier runs.
+    "while reading its tasks": lambda kill, slack, proxy: proxy.after(
+        lambda _: proxy.after(lambda _: kill(), "taskInstances", 1), TRIGGER, 1
+    ),
     "before the notice": lambda kill, slack, proxy: slack.faults.before(
         "chat.postMessage", kill, then_drop=True, when=is_notice
     ),

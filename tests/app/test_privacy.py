@@ -158,9 +158,9 @@ def test_someone_without_logs_is_sent_no_detail_and_no_personal_data(
     assert all("Failed" in said.wait_preview(url).text for url in links)
 
     parent_id = airflow.trigger(parent)
-    chain = ["failed waiting for", secret, "in work"]
-    slack.wait_message(containing=[parent, *chain], timeout=200, replies=True)
-    jane.command(f"/dag-status {parent} {parent_id}").wait_text(chain)
+    alert.wait_text(["2 DAGs failed", secret, parent], timeout=200)
+    jane.click(alert, "Details").modal(parent_id).close()
+    jane.command(f"/dag-status {parent} {parent_id}").wait_text(["failed waiting for", secret, "in work"])
     make_digest_due(bot, seconds=1)
     slack.wait_message(containing=["Digest", secret, "‹e-mail address›", "sensitive DAG"])
     bot.wait_idle()

@@ -30,7 +30,7 @@ def test_a_table_at_risk_is_owned_summed_up_and_mended(start_bot, airflow, dags,
 
     make_digest_due(bot, seconds=1)
     digest = slack.wait_message(
-        containing=["Digest", "1 failing, 1 late, 2 paused", CAUSE, "sam.lee is on it"]
+        containing=["Digest", "1 failing, 1 delayed, 2 paused", CAUSE, "sam.lee is on it"]
     )
     assert not digest.pings
     ada.click(digest, "Retry")

@@ -1,4 +1,4 @@
-"""A note about an alert that has joined its root's thread is copied by the rights for its own DAG."""
+"""0.2.0 posted alerts in their root's thread. A note about one is copied by the rights for its own DAG."""
 
 from types import SimpleNamespace
 
@@ -59,13 +59,13 @@ def alert(db, dag_id, parent_pk=None):
     return incidents.save(db, Incident(event=Event.FAILURE, subject=dag_id, dag_id=dag_id, **place, **times))
 
 
-def hand_over(engine, db, root, incident):
+def hand_over(engine, db, incident):
     say_of(db, incident, f"handed `{incident.dag_id}`", tuple(VIEWERS.values()))
 
 
-def escalate(engine, db, root, incident):
-    thread = outbox.rows.one(db, root.message_pk)
-    oncall_service._post_escalation(engine, db, thread, [Change(incident, tuple(VIEWERS.values()))])
+def escalate(engine, db, incident):
+    message = outbox.rows.one(db, incident.message_pk)
+    oncall_service._post_escalation(engine, db, message, [Change(incident, tuple(VIEWERS.values()))])
 
 
 @pytest.mark.parametrize("dag_id", VIEWERS)
@@ -74,7 +74,7 @@ def test_a_note_is_copied_to_those_who_may_view_the_dag_that_it_names(engine, te
     with engine.db.write() as db:
         root = alert(db, "ingest")
         joined = alert(db, "mart", root.message_pk)
-        tell(engine, db, root, {"ingest": root, "mart": joined}[dag_id])
+        tell(engine, db, {"ingest": root, "mart": joined}[dag_id])
         (note,) = outbox.rows.where(db, outbox.c.kind == NOTE_MESSAGE)
     assert note.parent_pk == root.message_pk
     assert f"`{dag_id}`" in note.data.markup
