@@ -48,8 +48,8 @@ def _reply(call: Call, answer: StatusAnswer, replace: bool = False) -> None:
     if answer.dag:
         for follow_up in call.engine.extensions(FollowUp):
             follow_up.send(call, answer.dag, answer.run_id)
-    if answer.correct:
-        _send_correction(call, answer.correct())
+    if answer.correct and (correction := answer.correct()):
+        _send_correction(call, correction)
 
 
 def _send_correction(call: Call, correction: Correction) -> None:
@@ -96,7 +96,7 @@ def unpause(call: Call) -> None:
         )
         outcome = wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
     if outcome is Outcome.DONE:
-        call.reply(dag_view(dag_report(engine, call.actor, engine.dag(ref), is_redraw=True)), replace=True)
+        call.reply(dag_view(dag_report(engine, call.actor, engine.dag(ref), listing=None)), replace=True)
     elif outcome is not Outcome.PENDING:
         call.tell(f"I could not {request.action} this DAG. Your DM with me says why.", replace=was_slow)
 

@@ -115,6 +115,25 @@ def test_a_private_answer_is_followed_by_a_second_only_if_it_was_wrong(
     assert len(jane.ephemerals) == 3
 
 
+def test_a_deleted_run_leaves_its_dags_status_though_airflow_is_slow(bot_in_process, memory_airflow, jane):
+    _, deleted = (runs.finish(memory_airflow, "stock", "success") for _ in range(2))
+    assert "2 of 2" in last_answer(bot_in_process, jane, "stock")
+    memory_airflow.api("DELETE", f"/dags/stock/dagRuns/{deleted}")
+
+    def answers():
+        with held_back(bot_in_process, "/dags/stock/dagRuns.*order_by=-id"):
+            reply = jane.command("/dag-status stock")
+            reply.wait_text("succeeded")
+        return [message.text for message in reply.messages]
+
+    _, second = answers()
+    assert "replaces my answer above" in second
+    assert "1 of 1" in second
+    bot_in_process.run_due()
+    (only,) = answers()
+    assert "1 of 1" in only
+
+
 def test_home_and_a_modal_are_corrected_in_place(bot_in_process, memory_airflow, jane):
     trigger(jane, "stock").wait_text("Succeeded")
     memory_airflow.set_paused("stock", True)

@@ -15,11 +15,12 @@ from bot.kernel import access, clock, lookup
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.database import environments, runs
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Deadline, Environment
+from bot.kernel.environment import Answer, Deadline, Environment
 from bot.kernel.errors import Refusal
-from bot.kernel.facts import Fact, Gap, derived, known
+from bot.kernel.facts import Complete, Fact, Gap, derived, known
+from bot.kernel.jobs import store as jobs
 from bot.kernel.model.dags import MAX_LENGTH, Dag, DagRef, Selector
-from bot.kernel.model.runs import HISTORY_DEPTH, UNSTARTED, Result, RunRef, State
+from bot.kernel.model.runs import ENDED, HISTORY_DEPTH, UNSTARTED, Result, RunRef, State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
@@ -46,6 +47,7 @@ from bot.status.rules import (
     read_status_query,
 )
 from bot.status.service.lists import (
+    CORRECTION_SECONDS,
     SHORT_WAIT,
     Check,
     Correction,
@@ -67,8 +69,8 @@ class StatusAnswer(NamedTuple):
     # Set if the answer is the status of one DAG, or of one of its runs.
     dag: DagRef | None = None
     run_id: str = ""
-    # Set for a list that Airflow has yet to confirm.
-    correct: Callable[[], Correction] | None = None
+    # Set for an answer that Airflow has yet to confirm.
+    correct: Callable[[], Correction | None] | None = None
     # It only suggests DAGs, because none has the typed name.
     is_guess: bool = False
 
@@ -107,7 +109,7 @@ def answer(engine: Engine, actor: Actor, text: str, page: int = 0) -> StatusAnsw
         return run_status(engine, actor, shown) if isinstance(shown, RunRef) else StatusAnswer(shown)
     if typed.run_id:
         return run_status(engine, actor, RunRef(*dag.ref, typed.run_id))
-    return StatusAnswer(views.dag_view(dag_report(engine, actor, dag)), dag.ref)
+    return _dag_status(engine, actor, dag)
 
 
 def answer_message(engine: Engine, actor: Actor, text: str) -> StatusAnswer:
@@ -211,27 +213,44 @@ def _runs_named(
     return StatusAnswer(checked.message, correct=checked.correct) if found.total else None
 
 
+def _dag_status(engine: Engine, actor: Actor, dag: Dag) -> StatusAnswer:
+    listing = _ask_for_latest(engine, dag)
+    first = dag_report(engine, actor, dag, listing)
+
+    def correct() -> Correction | None:
+        """No poll sees that a finished run was deleted, so the stored runs may differ from Airflow's list."""
+        with suppress(AirflowError):
+            latest = _stored_latest(engine, dag, listing.wait(CORRECTION_SECONDS))
+            if [run.id for run in latest] != [row.run.id for row in known(first.runs)]:
+                return Correction(views.dag_view(dag_report(engine, actor, dag, listing)), is_news=True)
+        return None
+
+    is_complete = isinstance(first.runs, Complete)
+    return StatusAnswer(views.dag_view(first), dag.ref, correct=correct if is_complete else None)
+
+
 def dag_report(
-    engine: Engine, actor: Actor, dag: Dag, channel: Reader | None = None, is_redraw: bool = False
+    engine: Engine, actor: Actor, dag: Dag, listing: Answer[set[RunRef]] | None, channel: Reader | None = None
 ) -> DagReport:
-    """For the actor, or for a `channel` to read. A redraw follows a change to the DAG, and lists no runs."""
+    """For the actor, or for a `channel` to read. A redraw after a change to the DAG has no `listing`."""
     reader = channel or Reader(actor)
     is_hidden = hides_details(engine, reader, dag.ref)
     env, caveat, listed, has_failed = engine.environment(dag.airflow), "", None, False
     with engine.db.read() as db:
         state = environments.state(db, env.name)
     # Once a DAG's history is in the store, the poller keeps it current.
-    is_stored = dag.dag_id in env.history_read_at and (is_redraw or state.is_current)
+    is_stored = dag.dag_id in env.history_read_at and (listing is None or state.is_current)
     fetching, deadline = env.ask(env.catalog.fetch, dag.dag_id), Deadline()
     query = DagQuery(engine, actor, dag, reader, is_airflow_down=bool(state.down_since))
     sections = sorted(engine.extensions(DagSection), key=lambda section: section.order)
     started = [(section.order, section.start(query)) for section in sections]
     try:
         if not is_stored:
-            listed = env.ask(_read_latest, engine, env, dag).wait()
-        elif not is_redraw:
+            listed = (listing or _ask_for_latest(engine, dag)).wait()
+        # An answer that is shared in a channel is never corrected, so it waits longer.
+        elif listing and listing.has_come(deadline.left if channel else SHORT_WAIT):
             with suppress(Unavailable):
-                listed = env.ask(_read_latest, engine, env, dag, level=Priority.NORMAL).wait(SHORT_WAIT)
+                listed = listing.wait()
         # The cached list may be hours old, and whether the DAG is paused heads the answer.
         dag = fetching.wait(SHORT_WAIT if state.down_since else max(SHORT_WAIT, deadline.left))
     except NotFound:
@@ -246,10 +265,7 @@ def dag_report(
     has_history = listed is not None or (is_stored and not state.down_since)
     history = Age(age.env_label, runs_read_at, None if has_history else Gap.ERROR).fact()
     added = [(order, finish(dag)) for order, finish in started]
-    with engine.db.read() as db:
-        latest = runs.latest(db, dag.ref, 2 * HISTORY_DEPTH)
-        latest = [run for run in latest if listed is None or run.ref in listed or run.state in UNSTARTED]
-    latest = latest[:HISTORY_DEPTH]
+    latest = _stored_latest(engine, dag, listed)
     latest = (
         reconcile.ready_to_show(engine, latest) if listed is None else _explained(engine, env, dag, latest)
     )
@@ -291,17 +307,39 @@ def _retried(db: Connection, run: TrackedRun) -> Retried | None:
 
 
 def report_to_share(engine: Engine, actor: Actor, dag: Dag, is_shared: bool) -> DagReport:
-    report = dag_report(engine, actor, dag, Reader(is_shared=is_shared))
+    report = dag_report(engine, actor, dag, _ask_for_latest(engine, dag), Reader(is_shared=is_shared))
     with engine.db.write() as db:
         actor.record(db, "share", "done", dag.ref)
     return report
+
+
+def _stored_latest(engine: Engine, dag: Dag, listed: set[RunRef] | None = None) -> list[TrackedRun]:
+    with engine.db.read() as db:
+        stored = runs.latest(db, dag.ref, 2 * HISTORY_DEPTH)
+    latest = [run for run in stored if listed is None or run.ref in listed or run.state in UNSTARTED]
+    return latest[:HISTORY_DEPTH]
+
+
+def _ask_for_latest(engine: Engine, dag: Dag) -> Answer[set[RunRef]]:
+    env = engine.environment(dag.airflow)
+    if dag.dag_id in env.history_read_at:
+        return env.ask(_read_latest, engine, env, dag, level=Priority.NORMAL)
+    return env.ask(_read_latest, engine, env, dag)
 
 
 def _read_latest(engine: Engine, env: Environment, dag: Dag) -> set[RunRef]:
     asked_at, latest = clock.now(), env.api.latest_runs(dag.dag_id, HISTORY_DEPTH)
     reconcile.observe(engine, env, latest, asked_at)
     env.history_read_at[dag.dag_id] = asked_at
-    return {run.ref for run in latest}
+    listed = {run.ref for run in latest}
+    # A run that the list lacks was deleted, or is an old one that has run again.
+    if unlisted := [
+        run for run in _stored_latest(engine, dag) if run.ref not in listed and run.state in ENDED
+    ]:
+        with engine.adding_work() as db:
+            for run in unlisted:
+                jobs.add_if_absent(db, reconcile.REREAD.name, env.name, run.id)
+    return listed
 
 
 def _explained(engine: Engine, env: Environment, dag: Dag, latest: Sequence[TrackedRun]) -> list[TrackedRun]:
