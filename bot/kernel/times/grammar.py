@@ -108,6 +108,11 @@ class Since(Part):
     pass
 
 
+@dataclass(frozen=True)
+class From(Part):
+    """Where no end follows, it may mean "since", "starting on" or just "of"."""
+
+
 Day = Date | DaysAway | Weekday
 
 
@@ -124,7 +129,7 @@ _NEAR_DAYS = {"day before yesterday": -2, "yesterday": -1, "today": 0, "tomorrow
 _WHICH = {"previous": "last", "past": "last", "coming": "this", "this coming": "this"}
 
 _END = r"(?![^\W_])"
-_ON = r"(?:(?:on|from) )?(?:the )?"
+_ON = r"(?:on )?(?:the )?"
 _WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)}){_END}(?:\.(?!\.))?"
 _ANY_MONTH = rf"(?:{'|'.join(_MONTHS)})(?![a-z])"
 _MONTH = rf"(?P<month>{_ANY_MONTH})(?:\.(?!\.))?"
@@ -225,6 +230,7 @@ _RULES = (
     _rule(rf"{_ON}(?P<count>{_COUNT}) (?P<unit>day|week)s? ago", lambda m: [DaysAway(-_days(m))]),
     _rule(rf"in (?P<count>{_COUNT}) (?P<unit>day|week)s?", lambda m: [DaysAway(_days(m))]),
     _rule("in half an hour", lambda _: [Delay(timedelta(minutes=30))]),
+    _rule(r"in (?P<hours>\d\d?)h(?P<minutes>[0-5]\d)", _delay),
     _rule(rf"in (?P<hours>{_COUNT}) ?{_HOURS}(?: ?(?:and )?(?P<minutes>{_COUNT}) ?{_MINUTES})?", _delay),
     _rule(rf"in (?P<hours>)(?P<minutes>{_COUNT}) ?{_MINUTES}", _delay),
     _rule("(?:right )?now", lambda _: [Delay(timedelta())]),
@@ -259,11 +265,12 @@ _RULES = (
     _rule("tonight", lambda _: [DaysAway(0), PartOfDay("night")]),
     _rule("this (?P<name>morning|afternoon|evening)", lambda m: [DaysAway(0), PartOfDay(m["name"])]),
     _rule("(?:in the |at )?(?P<name>morning|afternoon|evening|night)s?", lambda m: [PartOfDay(m["name"])]),
-    _rule("(?:at |from )?(?:12 )?(?:noon|midday)", lambda _: [Clock(time(12))]),
-    _rule("(?:at |from )?(?:12 )?midnight", lambda _: [Clock(time(0))]),
-    _rule(rf"(?:at ?|@ ?|from )?{_CLOCK}", _clock),
+    _rule("(?:at )?(?:12 )?(?:noon|midday)", lambda _: [Clock(time(12))]),
+    _rule("(?:at )?(?:12 )?midnight", lambda _: [Clock(time(0))]),
+    _rule(rf"(?:at ?|@ ?)?{_CLOCK}", _clock),
     _rule(r"\.{2,}|…|[-–—]|to|until|till|through|thru|(?<=\d)[/:](?=\d{4}-)", lambda _: [Through()]),
     _rule("since", lambda _: [Since()]),
+    _rule("from", lambda _: [From()]),
     _rule(r"and(?= )|(?<=[a-z])/(?=[a-z])| ?/ ", lambda _: []),
 )
 _SAFE_TO_QUOTE = re.compile(r"[^\W\d]{1,20}\.?|[\W\d]{1,25}[a-z]{0,2}")
@@ -283,7 +290,8 @@ def parse(text: str, expects_times: bool) -> list[Part]:
     parts: list[Part] = []
     position = 0
     while position < len(text):
-        is_time = expects_times or (bool(parts) and isinstance(parts[-1], Day))
+        before = [part for part in parts if not isinstance(part, From)]
+        is_time = expects_times or (bool(before) and isinstance(before[-1], Day))
         for rule in _RULES:
             if not (is_time and rule is _TWO_NUMBERS) and (match := rule[0].match(text, position)):
                 break

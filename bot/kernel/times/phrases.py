@@ -21,6 +21,8 @@ _NOT_A_PHRASE = re.compile(
 )
 # These words always begin a start time, so they end the days that follow "for".
 _START_WORDS = {"at", "every", "each"}
+# These go on about the days before them, as in "for friday night", and begin no start time there.
+_CONTINUATIONS = {"and", "&", "morning", "afternoon", "evening", "night"}
 # At the end of a value, a phrase counts only with one of these words: `sale=Black Friday` is one value.
 _SURE_WORDS = _START_WORDS | {"tomorrow", "tonight", "on", "in", "next", "weekdays", "weekends"}
 _AT_A_TIME = re.compile(r"(?i)at (?:\d\d?(?::\d\d|(?:\.\d\d)? ?[ap]\.?m\b)|(?:noon|midnight)\b)")
@@ -110,9 +112,16 @@ def _lower(words: Words) -> list[str]:
 def _length_of_days(words: Words) -> int:
     end = next((i for i, word in enumerate(_lower(words)) if i and word in _START_WORDS), len(words))
     for length in range(min(end, MAX_WORDS), 0, -1):
-        if looks_like_a_date(_text(words[:length])) and (length == end or _is_start(words[length:])):
+        if not looks_like_a_date(_text(words[:length])):
+            continue
+        # The cut must be the same once the start has been taken out of the command.
+        if length == end or _begins_start(words[length:]) or _begins_start(words[length:end]):
             return length
     return end
+
+
+def _begins_start(words: Words) -> bool:
+    return words[0][0].lower() not in _CONTINUATIONS and _is_start(words)
 
 
 def _free_words(command: str) -> Iterator[Words]:

@@ -19,6 +19,7 @@ from bot.kernel.times.grammar import (
     Day,
     DaysAway,
     Delay,
+    From,
     Month,
     NotUnderstood,
     Part,
@@ -154,9 +155,17 @@ def read_span(text: str, now: datetime) -> Span:
         parts = parse(_UTC.sub("", normalize(text).removeprefix("for ")), expects_times=False)
         if parts and isinstance(parts[0], Since):
             parts = [*parts[1:], Through(words=parts[0].words), DaysAway(0)]
+        has_from = _take(parts, From) is not None
         cut = next((index for index, part in enumerate(parts) if isinstance(part, Through)), None)
         if cut is None:
-            return _single(parts, now)
+            span = _single(parts, now)
+            if has_from and span.last < now.date() and not isinstance(parts[0], Period | Past):
+                raise Refusal(
+                    f"“From” could mean only then, or since then. Write {span}, or since {span.first}."
+                )
+            if has_from and span.first_time:
+                raise NotUnderstood("A range needs a start and an end.")
+            return span
         if not (parts[:cut] and parts[cut + 1 :]):
             raise NotUnderstood("A range needs a start and an end.")
         span = _range(parts[:cut], parts[cut + 1 :], now)
@@ -283,6 +292,10 @@ def read_start(text: str, now: datetime) -> Start | None:
         case [Delay(length)]:
             then = (now.astimezone(UTC) + length).astimezone(now.tzinfo)
             return _checked(Start(time(then.hour, then.minute), then.date()), now)
+        case [*_, before, Through(), Weekday() as last] if not isinstance(before, Weekday):
+            # In "mondays at 7 until friday", the two days are no range.
+            day = _one_day(last, now.date(), "future")
+            parts[-1] = Date(day.day, day.month, day.year, words=last.words)
     clock, part_of_day = _take(parts, Clock), _take(parts, PartOfDay)
     start = _time_of_day(clock, part_of_day)
     if any(isinstance(part, Repeats) for part in parts) or sum(isinstance(p, Weekday) for p in parts) > 1:
@@ -363,6 +376,10 @@ def _weekdays(parts: Sequence[Part]) -> tuple[int, ...]:
     rest = [part for part in parts if part not in (Repeats(), *map(Repeats, sets))]
     while rest:
         match rest:
+            case [From(), Weekday(), Through(), Weekday(), *_]:
+                del rest[0]
+            case [From(), *_]:
+                raise NotUnderstood("I take “from” only with an end, as in from monday to friday.")
             case [Weekday(first, ""), Through(), Weekday(last, ""), *rest]:
                 days.update((first + step) % 7 for step in range((last - first) % 7 + 1))
             case [Weekday(number, ""), *rest]:
