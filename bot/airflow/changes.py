@@ -232,6 +232,9 @@ def retry(session: Session, run: Run, tasks: Sequence[Task], seen: Snapshot | No
         raise Conflict(f"{changed[0].label} has been changed in Airflow since, so there is nothing to retry.")
     if held and not chosen:
         raise Conflict(f"The work that is left comes after {next(iter(held.values()))}")
+    # Queueing it would only turn it into a success, and start any task that the DAG has gained since.
+    if tasks and not chosen and all(task.state in FINISHED for task in tasks):
+        raise Conflict("None of its tasks failed or was cut short, so there is nothing to retry.")
     was_shown = seen and seen.code is not CodeVersion.UNVERSIONED
     code = seen.code if seen and was_shown else code_version(session, ref.dag_id)
     # The reads above take a while on a large run, so the run may have changed.

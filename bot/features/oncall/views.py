@@ -32,9 +32,10 @@ def _form(
     here = [one for one in incidents if one.channel == incidents[0].channel]
     about = [section(groups.title(here, label))]
     if others := len({one.channel for one in incidents}) - 1:
-        about.append(
-            context(f"This also applies to its alert in {text.count(others, 'other conversation')}.")
-        )
+        more = len({one.dag for one in incidents} - {one.dag for one in here})
+        which = f", which also covers {text.count(more, 'other DAG')}" if more else ""
+        where = text.count(others, "other conversation")
+        about.append(section(f"This applies to the same incident in {where} too{which}."))
     metadata = {"channel": channel, "incident": incidents[0].id}
     return modal(f"{title} this alert", [*about, *blocks], callback_id, title, metadata, close="Cancel")
 

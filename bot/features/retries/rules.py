@@ -25,6 +25,12 @@ def state_after_retry(step: Step, run: TrackedRun, tasks: Sequence[Task]) -> Ste
     return StepState.PASSED if run.state is State.SUCCESS else StepState.FAILED
 
 
+def overlaps(plan: Plan, running: Plan) -> bool:
+    """Whether the running plan is still to retry, or is retrying, one of this plan's runs."""
+    pks = {step.run_pk for step in plan.steps}
+    return any(step.run_pk in pks for step in running.having(StepState.WAITING, *UNDER_WAY))
+
+
 def _upstream(plan: Plan, step: Step) -> list[Step]:
     return [one for one in plan.steps if one.run_pk in step.after] if step.after else []
 

@@ -21,5 +21,5 @@ def build(context: SampleContext) -> Samples:
     )
     return Samples(
         {PLAN_MESSAGE: views.plan_message(plan, False)},
-        {"preview of Retry all": views.preview(plan, [], 1, 0)},
+        {"preview of Retry all": views.preview(plan, [DAG.dag_id], [], 1, 0)},
     )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from bot.airflow.errors import Forbidden, NotFound
+from bot.airflow.errors import AirflowError, Forbidden, NotFound
 from bot.airflow.load import Priority
 from bot.features.alerts.model import ALERT_MESSAGE, Incident, Status
 from bot.features.alerts.store import incidents
@@ -37,13 +37,13 @@ from bot.kernel.actions.service import record
 from bot.kernel.database import runs
 from bot.kernel.database.staleness import Redraw
 from bot.kernel.engine import Engine
-from bot.kernel.environment import Environment
+from bot.kernel.environment import Deadline, Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind
 from bot.kernel.jobs.store import Job
 from bot.kernel.lookup import known_or_bare
-from bot.kernel.model.dags import DagRef
+from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.outbox import store as outbox
@@ -57,6 +57,7 @@ from bot.slack.blocks import Block, Message
 STOP = "stop retry all"
 # A plan is looked at again after a tenth of the time for which it has stood still, within these limits.
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 2, 30
+MAX_DAGS_READ, DAG_WAIT_SECONDS = 25, 0.5
 _TOO_OLD = "That alert is too old for the bot to remember. Look its runs up in Airflow."
 
 
@@ -92,6 +93,7 @@ def preview(engine: Engine, actor: Actor, incident_pk: int, message_ts: str | No
         raise Refusal("None of these runs that you may retry is still failed.")
     viewable, pks = access.permitted(engine, actor), {run.id for run in allowed}
     others = [run for run in failed if run.id not in pks]
+    dags = _read_dags(engine, allowed)
     with engine.db.read() as db:
         steps = _steps(engine, db, allowed)
     with engine.db.write() as db:
@@ -106,7 +108,18 @@ def preview(engine: Engine, actor: Actor, incident_pk: int, message_ts: str | No
             changed_at=clock.now(),
         )
     named = [run for run in others if viewable(known_or_bare(engine, run.dag))]
-    return views.preview(plan, named, len(others) - len(named), len(steps) - len(plan.steps))
+    paused = [dag.dag_id for dag in dags if dag.is_paused]
+    return views.preview(plan, paused, named, len(others) - len(named), len(steps) - len(plan.steps))
+
+
+def _read_dags(engine: Engine, failed: Sequence[TrackedRun]) -> list[Dag]:
+    """The cached list of DAGs may not show a recent pause. What is not read in time comes from that list."""
+    refs, deadline = list(dict.fromkeys(run.dag for run in failed)), Deadline(DAG_WAIT_SECONDS)
+    env = engine.environment(failed[0].airflow)
+    for answer in [env.ask(env.catalog.fetch, ref.dag_id) for ref in refs[:MAX_DAGS_READ]]:
+        with suppress(AirflowError):
+            answer.wait(deadline.left)
+    return [known_or_bare(engine, ref) for ref in refs]
 
 
 def _steps(engine: Engine, db: Connection, failed: Sequence[TrackedRun]) -> list[Step]:
@@ -155,8 +168,12 @@ def start(engine: Engine, actor: Actor, pk: int) -> None:
         if plan.stage is not Stage.PREVIEWED or plan.user_id != actor.person.id:
             return
         alert = outbox.rows.get(db, plan.alert_pk)
-        if alert and alert.kind == ALERT_MESSAGE and store.is_running_for(db, alert.id):
-            raise Refusal("Retry all is under way for this alert already, so I did nothing more.")
+        for other in store.running(db, plan.airflow):
+            is_same_alert = alert and alert.kind == ALERT_MESSAGE and other.alert_pk == alert.id
+            if is_same_alert or rules.overlaps(plan, other):
+                raise Refusal(
+                    f"{other.user_name} has pressed Retry all for this incident, and that is still under way."
+                )
         _save(db, plan.model_copy(update={"stage": Stage.RUNNING}))
         _post(db, plan, "plan", PLAN_MESSAGE, MessageData())
         jobs.add(db, ADVANCE_JOB, plan.airflow, pk)

@@ -44,8 +44,8 @@ def update_steps(db: Connection, pk: int, steps: Collection[Step]) -> None:
     jobs.add(db, ADVANCE_JOB, plan.airflow, pk)
 
 
-def is_running_for(db: Connection, alert_pk: int | None) -> bool:
-    return bool(alert_pk and rows.count(db, c.alert_pk == alert_pk, c.stage == Stage.RUNNING))
+def running(db: Connection, airflow: str) -> list[Plan]:
+    return rows.where(db, c.airflow == airflow, c.stage == Stage.RUNNING)
 
 
 RETENTION = (Retention(PLANS, lambda _now, old: c.changed_at < old),)

@@ -31,14 +31,18 @@ def _listed(heading: str, listed: Sequence[Step | TrackedRun]) -> list[Block]:
     ]
 
 
-def preview(plan: Plan, not_allowed: Sequence[TrackedRun], hidden: int, beyond_limit: int) -> Block:
-    """`hidden` counts the runs of DAGs that the person may not view."""
+def preview(
+    plan: Plan, paused: Sequence[str], not_allowed: Sequence[TrackedRun], hidden: int, beyond_limit: int
+) -> Block:
+    """`paused` are DAG IDs. `hidden` counts the runs of DAGs that the person may not view."""
     first, *rest = plan.steps
     blocks = _listed("First" + (", once a second person approves" if first.needs_approval else ""), [first])
     then = f"Then, if its failed task gets through, {AT_ONCE} at a time"
     blocks += _listed(then, [step for step in rest if not step.needs_approval])
     blocks += _listed("Then, once a second person approves", [step for step in rest if step.needs_approval])
     blocks += _listed("Left alone, as you may not retry them", not_allowed[: 10 * _RUNS_A_SECTION])
+    if names := [code(dag_id, 100) for dag_id in paused]:
+        blocks.append(section(f"⏸️ Paused: {text.some(names, 20)}. A retry waits until its DAG is unpaused."))
     notes = ["Failed tasks run again, and so does the work that they cut short."]
     if unnamed := hidden + len(not_allowed[10 * _RUNS_A_SECTION :]):
         notes.append(f"I leave alone {text.count(unnamed, 'other run')} that you may not retry.")
@@ -62,7 +66,7 @@ def progress_line(plan: Plan) -> str:
     if plan.stage is not Stage.RUNNING:
         return ""
     if passed := plan.having(StepState.PASSED):
-        return f"🔁 Retrying: {len(passed):,} of {len(plan.steps):,} got through"
+        return f"🔁 Retrying: {len(passed):,} of {len(plan.steps):,} past the failed task"
     first = next(iter(plan.having(*UNDER_WAY) or plan.having(StepState.WAITING)), plan.steps[0])
     is_unapproved = first.needs_approval and first.state is not StepState.RETRIED
     waits = (
@@ -83,7 +87,8 @@ def _outcome(plan: Plan) -> str:
         case Stage.EXPIRED:
             return f"⛔ It made no progress, so I stopped, with {waiting} not retried."
         case Stage.DONE:
-            return f"{len(plan.having(StepState.PASSED)):,} of {len(plan.steps):,} got through."
+            passed, runs = len(plan.having(StepState.PASSED)), text.count(len(plan.steps), "run")
+            return f"The tasks that had failed succeeded in {passed:,} of {runs}."
     return progress_line(plan).removeprefix("🔁 ")
 
 

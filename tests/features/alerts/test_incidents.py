@@ -62,7 +62,7 @@ def test_failed_days_stay_counted_until_all_are_retried(start_on_each, each_airf
     assert "Running again" not in first.wait_text("has failed since").text
     assert "“retry” right" in sam.click(first, "Retry all").text
     assert ada.click(first, "Retry all").modal("day_2").submit().closed
-    first.wait_reply("2 of 2 got through")
+    first.wait_reply("succeeded in 2 of 2 runs")
     first.wait_text(["These runs recovered", "2 succeeded", "1 other run is still failed", "day_4"])
     runs.delete(each_airflow, daily.name, "day_4")
     second.wait_text(["Deleted", "The run was deleted"])
@@ -89,7 +89,7 @@ def test_retry_all_waits_for_approval_and_says_what_airflow_refused(
     rest = alert.wait_reply(["Approval needed", "day_2", "day_3"])
     memory_airflow.proxy.before(lambda _: Answer.json(400, {"detail": "Not this one"}), match="day_2")
     ada.click(rest, "Approve")
-    alert.wait_reply(["2 of 3 got through", "Left alone", "day_2", "Not this one"])
+    alert.wait_reply(["succeeded in 2 of 3 runs", "Left alone", "day_2", "Not this one"])
     alert.wait_text(["Running again · 1 still failed", "Still failed: day_2", "2 succeeded"])
     memory_airflow.proxy.heal()
     runs.clear(memory_airflow, daily.name, "day_2")

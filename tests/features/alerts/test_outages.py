@@ -148,7 +148,7 @@ def test_retry_all_leaves_alone_what_its_preview_did_not_list_or_the_person_may_
     started |= start(memory_airflow, "stock_2")
     alert.wait_text("4 DAGs failed")
     assert preview.submit().closed
-    alert.wait_reply("2 of 2 got through")
+    alert.wait_reply("had failed succeeded in 2 of 2 runs")
     alert.wait_text("2 still failed, 2 recovered")
     bot.wait_idle()
     assert list(states(memory_airflow, started).values()) == ["failed", "success", "success", "failed"]
@@ -167,6 +167,61 @@ def test_retry_all_can_be_stopped_while_its_first_run_waits(bot_in_process, memo
         memory_airflow.set_paused(dag_id, False)
     alert.wait_text(["3 still failed, 1 recovered", "Retry all"])
     assert sorted(states(memory_airflow, started).values()) == ["failed"] * 3 + ["success"]
+
+
+def test_retry_all_names_a_paused_dag_and_starts_with_another(bot_in_process, memory_airflow, slack, ada):
+    watch(ada, "stock_*")
+    start(memory_airflow, "stock_0", "stock_1")
+    alert = slack.wait_message(containing="2 DAGs failed")
+    for paused, first in (("stock_0", "stock_1"), ("stock_1", "stock_0")):
+        memory_airflow.set_paused(paused, True)
+        memory_airflow.set_paused(first, False)
+        ada.click(alert, "Retry all").modal([f"First\n{first}", f"Paused: {paused}."]).close()
+
+
+def test_a_second_channel_cannot_retry_the_same_runs_meanwhile(bot_in_process, memory_airflow, slack, ada):
+    watch(ada, "stock_*")
+    watch(ada, "stock_*", "general")
+    start(memory_airflow, "stock_0", "stock_1")
+    ours, theirs = (slack.wait_message(where, "2 DAGs failed") for where in (MAIN_CHANNEL, "general"))
+    for dag_id in STOCK:
+        memory_airflow.set_paused(dag_id, True)
+    retry_all(ada, ours)
+    ours.wait_reply("first, once it is unpaused")
+    ada.click(theirs, "Retry all").modal().submit()
+    ada.modal("ada.ops has pressed Retry all for this incident")
+    assert bot_in_process.sql("SELECT count(*) FROM retry_plans WHERE stage = 'running'") == [(1,)]
+
+
+def test_the_alert_accounts_for_every_run_and_keeps_the_host(bot_in_process, memory_airflow, slack, ada):
+    error = (
+        "could not connect to server: Connection refused. Is the server running on host "
+        '"ledger.internal" and accepting TCP/IP connections on port 5432?'
+    )
+    memory_airflow.declare("ledger", *(failing(f"ledger_{n}", error, error) for n in range(3)))
+    watch(ada, "ledger_*")
+    started = start(memory_airflow, "ledger_0", "ledger_1", "ledger_2")
+    alert = slack.wait_message(containing=["3 DAGs failed", "Connection refused", "ledger.internal"])
+    retry_all(ada, alert)
+    alert.wait_text("Retry all stopped")
+    runs.mark(memory_airflow, "ledger_2", started["ledger_2"], "success")
+    alert.wait_text(["Retry all stopped", "Runs: 2 still failed, 1 ended otherwise"])
+
+
+def test_a_run_that_was_marked_failed_after_its_success_is_not_retried(
+    bot_in_process, memory_airflow, slack, ada
+):
+    memory_airflow.declare("sound", failing("sound"))
+    watch(ada, "sound")
+    started = start(memory_airflow, "sound")
+    memory_airflow.wait_run("sound", started["sound"], "success")
+    bot_in_process.wait_idle()
+    runs.mark(memory_airflow, "sound", started["sound"], "failed")
+    alert = slack.wait_message(containing="marked as failed")
+    bot_in_process.skip_time(120)
+    ada.click(alert, "Retry")
+    alert.wait_reply("nothing to retry")
+    assert states(memory_airflow, started) == {"sound": "failed"}
 
 
 def test_retry_all_offers_to_fill_the_hours_that_were_missed(bot_in_process, memory_airflow, slack, ada):
@@ -208,7 +263,8 @@ def test_handing_over_and_resolving_reach_every_channel(bot_in_process, memory_a
     watch(jane, "stock_*", "general")
     start(memory_airflow, "sales_0", "sales_1", "stock_0")
     both = slack.wait_message(containing="2 DAGs failed"), slack.wait_message("general", "stock_0")
-    assert jane.click(both[0], "Hand to…").modal("1 other").choose("Hand to", "sam.lee").submit().closed
+    form = jane.click(both[0], "Hand to…").modal(["1 other conversation", "also covers 1 other DAG"])
+    assert form.choose("Hand to", "sam.lee").submit().closed
     for alert in both:
         alert.wait_text("sam.lee is on it")
     assert sam.click(both[1], "Resolve").modal().fill("Note", "Failed over to db8").submit().closed
@@ -250,6 +306,8 @@ def test_a_second_problem_does_not_hide_in_the_first(bot_in_process, memory_airf
     retry_all(ada, alert.wait_text("3 DAGs failed"))
     own = slack.wait_message(containing=["Failed · stock_twice", "/data/exports"])
     alert.wait_text("2 DAGs recovered")
+    assert "times since" not in own.text
+    assert "triggered by admin · last started" in own.text
     # Its next run has the first cause again, which is not what its open alert is about.
     again = slack.wait_message(
         containing=[start(memory_airflow, "stock_twice")["stock_twice"], "db7.internal"]

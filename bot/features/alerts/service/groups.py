@@ -163,7 +163,10 @@ def split_other_problems(engine: Engine, db: Connection, dag: DagRef, new: Seque
         group = groups.with_same_cause(recent_groups(engine, db, dag, ending.at), cause, ending.at)
         key = group.key if group else new_group_key()
         for incident in holding:
-            _split(db, incident, ending.run_pk, key, cause or "")
+            split = _split(db, incident, ending.run_pk, key, cause or "")
+            if not split.having(*FAILING):
+                # Its first failure is this ending, which the review has yet to count.
+                incidents.rows.update(db, split.id, count=0)
 
 
 def _holds(incident: Incident, run_pk: int) -> bool:

@@ -8,7 +8,7 @@ from bot.features.alerts.model import FAILING, UNRESOLVED, Incident, IncidentRun
 from bot.features.alerts.views import alerts, words
 from bot.features.alerts.views.alerts import Extras
 from bot.features.alerts.views.words import EVENTS, heading, is_over, subject
-from bot.features.causes.rules.matching import headline
+from bot.features.causes.rules.matching import headline, host_of
 from bot.features.upstream import views as upstream_views
 from bot.features.upstream.views import LineageDisplay
 from bot.kernel import text
@@ -96,9 +96,10 @@ def alert(message_pk: int, shown: GroupDisplay, ping: Sequence[str], extras: Ext
     began_at = min(one.began_at for one in incidents)
     if left:
         second = [text.some(names), f"since {when(began_at)}", _owners(left), extras.on_it_elsewhere]
-        progress = extras.retry_progress or _progress(incidents)
+        progress = "" if extras.is_retrying else _progress(incidents)
         # Fifty words leave room for two of these.
-        more = [progress, words.paused_by_airflow(left), _held_up(shown, 2), extras.precedent]
+        more = [extras.retry_progress, progress, words.paused_by_airflow(left)]
+        more += [_held_up(shown, 2), extras.precedent]
         more = list(filter(None, more))[:2]
     else:
         ended_at = max(one.closed_at for one in incidents if one.closed_at)
@@ -115,10 +116,13 @@ def alert(message_pk: int, shown: GroupDisplay, ping: Sequence[str], extras: Ext
 
 
 def _short(cause: str) -> str:
-    """A long line keeps its start and its end, which is where a wrapper has the reason."""
-    said, half = headline(cause).split(), _HEADLINE_WORDS // 2
-    kept = said if len(said) <= _HEADLINE_WORDS else [*said[: half + 1], "…", *said[2 - half :]]
-    return code(" ".join(kept), _HEADLINE_LENGTH)
+    """A long line keeps its start, the host that failed, and its end, where a wrapper has the reason."""
+    said, half, host = headline(cause).split(), _HEADLINE_WORDS // 2, host_of(cause)
+    if len(said) > _HEADLINE_WORDS:
+        start, middle, end = said[:half], said[half : 2 - half], said[2 - half :]
+        naming = [word for word in middle if host and host in word.lower()][:1]
+        said = [*start, *(["…", *naming] if naming else middle[:1]), "…", *end]
+    return code(" ".join(said), _HEADLINE_LENGTH)
 
 
 def _controls(left: Sequence[Incident], shown: GroupDisplay, details: Block, extras: Extras) -> list[Block]:
@@ -156,6 +160,7 @@ def _progress(incidents: Sequence[Incident]) -> str:
         "still failed": sum(run.status is Status.FAILED for run in left),
         "being retried": sum(run.status is Status.RUNNING for run in left),
         "recovered": sum(run.status is Status.SUCCEEDED for run in runs),
+        "ended otherwise": sum(run.status not in (*UNRESOLVED, Status.SUCCEEDED) for run in runs),
     }
     again = [one for one in incidents if one.phase is Phase.RUNNING_AGAIN]
     if numbers["still failed"] == len(runs) == len({one.dag for one in _failures(incidents)}) and not again:
@@ -238,7 +243,8 @@ def introduction(shown: GroupDisplay, extras: Extras) -> list[Block]:
         *([cause_block(shown.cause)] if shown.cause else []),
     ]
     noted = next((one for one in incidents if one.ownership.note), incidents[0])
-    blocks += alerts.note_blocks(noted, shown.without_details)
+    if note := alerts.note_blocks(noted, shown.without_details):
+        blocks += [context(f"{named(noted.ownership.resolved_by)} resolved it with this note:"), *note]
     return blocks + [section(line) for line in lines if line]
 
 

@@ -254,11 +254,16 @@ def is_recurrence(first: str, second: str) -> bool:
     return len(words & others) >= _ALIKE_SHARE * max(len(words), len(others))
 
 
+def host_of(cause: str) -> str:
+    """The first host that it names, in lower case. Empty if it names none."""
+    parsed = _parse(cause)
+    return parsed.hosts[0] if parsed and parsed.hosts else ""
+
+
 def headline(cause: str) -> str:
     """The line that says most, without the names of exceptions in front of it."""
     lines = [line for line in map(str.strip, cause.splitlines()) if line and not _ASIDE.match(line)] or [""]
-    parsed = _parse(cause)
-    host = parsed.hosts[0] if parsed and parsed.hosts else ""
+    host = host_of(cause)
     line = next(
         (one for one in reversed(lines) if one.startswith("Caused by ") and host in one.lower()), lines[0]
     )
