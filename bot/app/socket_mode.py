@@ -98,6 +98,8 @@ class SocketMode:
 
     def stop(self) -> None:
         self._stopping.set()
+        if self._socket:
+            self._socket.ending.set()
         _close_later(self._socket, 0)
 
     def _keep_connected(self) -> None:

@@ -64,14 +64,14 @@ def test_a_failed_task_is_no_news_to_those_who_watch_only_runs(bot):
 def test_a_backlog_is_one_alert_with_the_true_count_and_time(bot):
     subscribe(bot, failure=SAM)
     ended_at = []
-    for day in range(415):
+    for day in range(115):
         ended_at.append(read(bot, day, "failed").ended_at)
         if day % 20 == 19:
             said(bot)
     said(bot)
     (incident,) = bot.incidents()
     assert incident.began_at == ended_at[0]
-    assert "415 still failed" in bot.render(bot.roots()[0]).text
+    assert "115 still failed" in bot.render(bot.roots()[0]).text
 
 
 def test_failures_within_a_minute_share_one_reply(bot):

@@ -54,12 +54,16 @@ def is_other_problem(shared_cause: str | None, cause: str | None) -> bool:
     return (is_specific(shared_cause) or is_specific(cause)) and not is_same_cause(shared_cause, cause)
 
 
-def common_cause(causes: Sequence[str | None]) -> str | None:
-    """Of the runs of one incident. None until each is known."""
-    known = [cause for cause in causes if cause is not None]
-    if not known or len(known) < len(causes):
+def common_cause(newest_first: Iterable[str | None]) -> str | None:
+    """Of the runs of one incident. None until each is known, which is asked often, so it stops early."""
+    known = []
+    for cause in newest_first:
+        if cause is None:
+            return None
+        known.append(cause)
+    if not known:
         return None
-    return known[0] if all(is_recurrence(known[0], cause) for cause in known) else ""
+    return known[-1] if all(is_recurrence(known[-1], cause) for cause in known) else ""
 
 
 def difference(failed: Run, latest: Sequence[Run]) -> Difference | None:

@@ -131,11 +131,11 @@ def settle_causes(engine: Engine, db: Connection, dag: DagRef) -> None:
     """Stores the causes that have been read since the DAG's incidents opened, and groups by them."""
     for pk in [one.id for one in incidents.to_review(db, dag) if one.cause is None]:
         incident = incidents.rows.one(db, pk)
-        causes = [
+        causes = (
             cause_of_run(run, endings.rows.get(db, one.ending_pk))
-            for one in incident.runs
+            for one in reversed(incident.runs)
             if (run := runs.rows.get(db, one.run_pk))
-        ]
+        )
         if (cause := groups.common_cause(causes)) is None:
             continue
         engine.instance(Waits, engine.environment(dag.airflow)).note_cause(("incident", pk))
