@@ -72,7 +72,9 @@ def test_the_card_of_a_run_with_3000_tasks_rests_until_its_reading_is_paid_for(
         f"UPDATE dag_run SET state = 'running', start_date = now(), updated_at = now() WHERE {of_run}"
     )
     card.wait_text("3,000", timeout=150)
-    ((due,),) = bot.sql("SELECT due_at FROM jobs WHERE kind = 'poll_progress'")
+    # A job gets its next time only as it ends, which may be after the card's edit.
+    waiting = "SELECT due_at FROM jobs WHERE kind = 'poll_progress' AND leased_by IS NULL"
+    ((due,),) = jane.slack.wait(lambda: bot.sql(waiting), "the next poll")
     assert datetime.fromisoformat(due).replace(tzinfo=UTC) - started > timedelta(seconds=60)
     assert len(proxy.requests("/taskInstances")) < 40
     runs.forget(airflow, "held_large_run")

@@ -11,6 +11,7 @@ from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.facts import known
+from bot.kernel.jobs import store as jobs
 from bot.kernel.jobs.runner import JobKind, report, retry_as_job
 from bot.kernel.jobs.store import Job
 from bot.kernel.model.dags import Dag
@@ -60,7 +61,10 @@ def _read_batch(engine: Engine, env: Environment, job: Job, batch: Sequence[Trac
     for run in reconcile.without_reread_job(engine, env, young)[:MAX_YOUNG]:
         reconcile.reread_in_poll(engine, env, run)
     with engine.db.read() as db:
-        batch = runs.by_ids(db, [run.id for run in batch])
+        pks = [run.id for run in batch]
+        # A run whose state has just changed has a job of its own, and would be read twice at once.
+        owed = jobs.pending(db, [READ.name], env.name, pks) if job.kind == POLL.name else []
+        batch = runs.by_ids(db, list(set(pks) - {one.pk for one in owed}))
     before = env.api.load.spent()
     tasks = read_tasks_together(env, batch)
     seconds, total = env.api.load.spent() - before, sum(map(len, tasks.values()))
