@@ -94,12 +94,13 @@ def test_a_run_cancelled_before_any_task_started_runs_whole_after_a_retry(airflo
     assert states_of(api, ref) == {"starve": "success", "last": "success"}
 
 
-def test_a_run_that_failed_with_no_failed_task_is_queued_again(airflow, api):
+def test_a_run_marked_as_failed_after_its_last_task_has_nothing_to_retry(airflow, api):
     ref = start(api, "adapter_quick")
     wait_ended(api, ref)
     airflow.api("PATCH", run_path(ref.dag_id, ref.run_id), {"state": "failed"})
-    api.retry(api.run(ref))
-    assert wait_ended(api, ref).state == "success"
+    with pytest.raises(Conflict, match="nothing to retry"):
+        api.retry(api.run(ref))
+    assert api.run(ref).state == "failed"
 
 
 def test_a_success_is_never_cancelled(api, runs):
