@@ -26,6 +26,7 @@ def runs(api):
     api.cancel(refs["awaiting retry"])
 
 
+@pytest.mark.slow
 def test_retry_runs_the_failed_index_and_all_its_downstream_and_nothing_else(api, runs):
     ref = runs["retry"]
     assert wait_ended(api, ref).state == "failed"

@@ -81,6 +81,7 @@ def test_the_least_account_can_do_everything(airflow, account):
     assert lacking == ([] if marked_as(api, api.run(waiting)) else ["can read on Audit Logs"])
 
 
+@pytest.mark.slow
 def test_each_permission_is_missed_by_a_probe_that_names_it(airflow, account):
     if not account:
         pytest.skip("This server has fixed roles.")

@@ -143,6 +143,7 @@ def test_a_setup_is_cleared_only_where_the_preview_lists_it(airflow, api, dags):
 
 
 @pytest.mark.parametrize("how", ["retry", Verb.RETRY_NOW, Verb.MARK_SUCCESS])
+@pytest.mark.slow
 def test_only_the_failed_pass_of_a_loop_is_changed(airflow, api, dags, how):
     if "reach_loop" not in dags:
         pytest.skip("Needs Airflow 3.4 or later.")

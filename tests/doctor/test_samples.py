@@ -54,6 +54,7 @@ def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():
         assert all(one.element["action_id"].startswith(ACTION) for one in controls(payload["blocks"])), name
 
 
+@pytest.mark.slow
 def test_the_person_gets_every_sample_and_its_buttons_do_nothing(start_bot, airflow3, slack, jane):
     bot = start_bot(airflow3)
     result = bot.run("doctor", "--post-to", f"<@{jane.id}>")

@@ -74,6 +74,7 @@ def dag_ids(request, airflow):
     airflow.remove_dags(name)
 
 
+@pytest.mark.slow
 def test_the_laws_hold_for_what_airflow_reports(airflow, dag_ids):
     api = adapter_for(airflow)
     for dag_id in dag_ids:

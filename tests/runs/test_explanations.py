@@ -21,6 +21,7 @@ CAUSES = {
 }
 
 
+@pytest.mark.slow
 def test_each_notice_names_what_really_failed(bot, slack, jane):
     cards = {dag_id: trigger(jane, dag_id) for dag_id in CAUSES}
     for dag_id, card in cards.items():

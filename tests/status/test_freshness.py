@@ -209,6 +209,7 @@ def test_a_retry_in_airflow_shows_even_if_the_bot_never_saw_the_failure(
     assert "1 of 1 succeeded (1 needed a retry or a rerun)" in answer
 
 
+@pytest.mark.slow_on_a_server
 def test_a_retry_in_airflow_of_a_runs_only_task_shows(start_on_each, each_airflow, jane):
     dag_id = "status_retried"
     each_airflow.declare(dag_id, Dag(dag_id, Task("load", fail("no region"), succeed())))

@@ -11,6 +11,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SERVER_FIXTURES.intersection(item.fixturenames):
             item.add_marker("server")
+        if item.get_closest_marker("server") and item.get_closest_marker("slow_on_a_server"):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

@@ -116,6 +116,7 @@ def test_the_queued_runs_of_a_cancelled_backfill_are_no_failures(bot):
     assert said(bot) == []
 
 
+@pytest.mark.slow
 def test_a_flaky_dag_keeps_a_bounded_number_of_incidents_open(bot):
     subscribe(bot, failure=SAM)
     for day, fate in enumerate(["failed", "succeeded"] * (MAX_OPEN + 2)):

@@ -3,6 +3,8 @@
 import uuid
 from datetime import timedelta
 
+import pytest
+
 from bot.kernel import clock
 from tests.support import runs
 from tests.support.bot import alerts, watch
@@ -47,6 +49,7 @@ def pings(slack):
     return [ping for message in slack.messages(replies=True) for ping in message.pings]
 
 
+@pytest.mark.slow_on_a_server
 def test_failed_days_stay_counted_until_all_are_retried(start_on_each, each_airflow, slack, jane, sam, ada):
     daily = add_daily(each_airflow)
     bot = start_on_each()

@@ -65,6 +65,7 @@ def audited(bot, action):
     ]
 
 
+@pytest.mark.slow
 def test_a_range_clears_no_task_of_the_dag_that_a_marker_names(bot, airflow, pipelines, slack, ada):
     dag_id = pipelines.add("days_parent", paused=True, body=MARKER)
     both = [dag_id, pipelines.add("days_child", paused=True)]
@@ -253,6 +254,7 @@ def test_a_backfill_is_a_choice_that_is_checked_sent_once_and_reported_truly(
         airflow.remove_dags(dag_id)
 
 
+@pytest.mark.slow
 def test_a_scheduled_run_that_is_due_goes_before_the_next_day(bot, airflow, pipelines, slack, jane):
     def parse(note):
         """Airflow reads each DAG's file every half minute, but the tests' servers only after a change."""

@@ -93,6 +93,7 @@ def declared(airflow):
     airflow.remove_dags("timetables")
 
 
+@pytest.mark.slow
 def test_each_schedule_has_its_kind_and_its_missing_days(declared, bot, airflow, jane):
     dags = {dag.dag_id: dag for dag in adapter_for(airflow).dags()}
     assert {name: dags[f"kinds_{name}"].kind for name in declared} == {

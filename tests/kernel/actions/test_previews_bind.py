@@ -192,6 +192,7 @@ def test_an_unpause_leaves_alone_a_dag_that_was_paused_again_meanwhile(
     assert differences(before, stage.snapshot()) == {stage.dag("unpause")}
 
 
+@pytest.mark.slow
 def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
     start_bot, airflow, proxy, postgres_url, stage, slack, ada
 ):
