@@ -35,5 +35,7 @@ def book(person, command, channel=MAIN_CHANNEL, days="daily"):
 def bring_time(bot, ago=timedelta(0), which="status = 'active'"):
     """As if the next start of these bookings had been so long ago."""
     moment = f"{clock.now() - ago:%Y-%m-%d %H:%M:%S}.000000"
-    bot.sql(f"UPDATE bookings SET next_at = :at, revision = revision + 1 WHERE {which}", at=moment)
-    bot.make_due("booking", "bookings", which)
+    # They are chosen first, as `which` may ask about the columns that are changed here.
+    for (pk,) in bot.sql(f"SELECT id FROM bookings WHERE {which}"):
+        bot.sql("UPDATE bookings SET next_at = :at, revision = revision + 1 WHERE id = :pk", at=moment, pk=pk)
+        bot.make_due("booking", "bookings", f"id = {pk}")
