@@ -26,7 +26,7 @@ def state_after_retry(step: Step, run: TrackedRun, tasks: Sequence[Task]) -> Ste
 
 
 def overlaps(plan: Plan, running: Plan) -> bool:
-    """Whether the running plan is still to retry, or is retrying, one of this plan's runs."""
+    """Whether the two plans share a run that the running one has not finished with."""
     pks = {step.run_pk for step in plan.steps}
     return any(step.run_pk in pks for step in running.having(StepState.WAITING, *UNDER_WAY))
 

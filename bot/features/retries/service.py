@@ -113,7 +113,10 @@ def preview(engine: Engine, actor: Actor, incident_pk: int, message_ts: str | No
 
 
 def _read_dags(engine: Engine, failed: Sequence[TrackedRun]) -> list[Dag]:
-    """The cached list of DAGs may not show a recent pause. What is not read in time comes from that list."""
+    """Asks Airflow for these runs' DAGs, as the cached list may not show a recent pause.
+
+    A DAG that Airflow does not send in time is taken from the cached list.
+    """
     refs, deadline = list(dict.fromkeys(run.dag for run in failed)), Deadline(DAG_WAIT_SECONDS)
     env = engine.environment(failed[0].airflow)
     for answer in [env.ask(env.catalog.fetch, ref.dag_id) for ref in refs[:MAX_DAGS_READ]]:

@@ -110,7 +110,7 @@ class Since(Part):
 
 @dataclass(frozen=True)
 class From(Part):
-    """Where no end follows, it may mean "since", "starting on" or just "of"."""
+    """The word "from". With no end, "from monday" could mean that one day, or every day from then on."""
 
 
 Day = Date | DaysAway | Weekday

@@ -21,7 +21,7 @@ _NOT_A_PHRASE = re.compile(
 )
 # These words always begin a start time, so they end the days that follow "for".
 _START_WORDS = {"at", "every", "each"}
-# These go on about the days before them, as in "for friday night", and begin no start time there.
+# After a data date, these words still belong to it: "for friday night" does not ask for a start at night.
 _CONTINUATIONS = {"and", "&", "morning", "afternoon", "evening", "night"}
 # At the end of a value, a phrase counts only with one of these words: `sale=Black Friday` is one value.
 _SURE_WORDS = _START_WORDS | {"tomorrow", "tonight", "on", "in", "next", "weekdays", "weekends"}
@@ -114,7 +114,8 @@ def _length_of_days(words: Words) -> int:
     for length in range(min(end, MAX_WORDS), 0, -1):
         if not looks_like_a_date(_text(words[:length])):
             continue
-        # The cut must be the same once the start has been taken out of the command.
+        # The dates end where a start time begins. The words up to `end` are also tried by themselves, so
+        # that the dates are the same whether or not a further "at ..." follows them.
         if length == end or _begins_start(words[length:]) or _begins_start(words[length:end]):
             return length
     return end

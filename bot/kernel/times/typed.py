@@ -293,7 +293,7 @@ def read_start(text: str, now: datetime) -> Start | None:
             then = (now.astimezone(UTC) + length).astimezone(now.tzinfo)
             return _checked(Start(time(then.hour, then.minute), then.date()), now)
         case [*_, before, Through(), Weekday() as last] if not isinstance(before, Weekday):
-            # In "mondays at 7 until friday", the two days are no range.
+            # In "mondays at 7 until friday", Friday is the last date. It does not mean Monday to Friday.
             day = _one_day(last, now.date(), "future")
             parts[-1] = Date(day.day, day.month, day.year, words=last.words)
     clock, part_of_day = _take(parts, Clock), _take(parts, PartOfDay)

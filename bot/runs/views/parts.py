@@ -169,8 +169,9 @@ def who(run: TrackedRun) -> str:
 
 def timing(run: TrackedRun, now: datetime) -> list[str]:
     parts = [when(run.started_at or run.ended_at or run.due_at or run.created_at)]
-    # Airflow moves a run's start at each retry, and a bare time would read as when it was triggered.
-    if run.started_at and (run.is_resumed or run.endings > (run.state not in ACTIVE)):
+    earlier_endings = run.endings if run.state in ACTIVE else run.endings - 1
+    # Airflow resets a run's start time at each retry. Without a label, people would take it for the first.
+    if run.started_at and (run.is_resumed or earlier_endings > 0):
         parts[0] = f"last started {parts[0]}"
     if run.state in ENDED and run.seconds is not None:
         parts.append(f"took {text.duration(run.seconds)}")

@@ -322,9 +322,9 @@ def _stored_latest(engine: Engine, dag: Dag, listed: set[RunRef] | None = None) 
 
 def _ask_for_latest(engine: Engine, dag: Dag) -> Answer[set[RunRef]]:
     env = engine.environment(dag.airflow)
-    if dag.dag_id in env.history_read_at:
-        return env.ask(_read_latest, engine, env, dag, level=Priority.NORMAL)
-    return env.ask(_read_latest, engine, env, dag)
+    # With the history in the store, the answer can do without this list.
+    level = Priority.NORMAL if dag.dag_id in env.history_read_at else None
+    return env.ask(_read_latest, engine, env, dag, level=level)
 
 
 def _read_latest(engine: Engine, env: Environment, dag: Dag) -> set[RunRef]:

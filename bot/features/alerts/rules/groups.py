@@ -55,7 +55,10 @@ def is_other_problem(shared_cause: str | None, cause: str | None) -> bool:
 
 
 def common_cause(newest_first: Iterable[str | None]) -> str | None:
-    """Of the runs of one incident. None until each is known, which is asked often, so it stops early."""
+    """The cause that an incident's runs share, "" if they differ, or None while one is still unknown.
+
+    Each cause costs a query, and the newest is the likeliest to be unknown, so it is checked first.
+    """
     known = []
     for cause in newest_first:
         if cause is None:

@@ -255,7 +255,7 @@ def is_recurrence(first: str, second: str) -> bool:
 
 
 def host_of(cause: str) -> str:
-    """The first host that it names, in lower case. Empty if it names none."""
+    """The first host name in an error, in lower case, or an empty string."""
     parsed = _parse(cause)
     return parsed.hosts[0] if parsed and parsed.hosts else ""
 
