@@ -10,7 +10,7 @@ from bot.features.alerts.service.failures import REVIEW, EndingReader
 from bot.features.alerts.service.mutes import END_MUTE
 from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
-from bot.features.causes import service as task_failures
+from bot.features.causes.service import task_failures
 from bot.kernel.database import environments, runs
 from bot.kernel.jobs.runner import JobRunner
 from bot.kernel.model.dags import DagRef

@@ -6,7 +6,7 @@ from bot.features.alerts.service import comparisons, conditions, deadlines, disp
 from bot.features.alerts.service.subscriptions import APPLY_DECLARED, CHECK_SUBSCRIBER
 from bot.features.alerts.store import incidents, subscriptions
 from bot.features.alerts.store.incidents import awaits_mentions
-from bot.features.causes.service import TaskWatchers
+from bot.features.causes.service.task_failures import TaskWatchers
 from bot.features.upstream.store import LINEAGES, LineageViewer
 from bot.kernel.database import tables
 from bot.kernel.feature import Feature

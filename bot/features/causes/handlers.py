@@ -1,7 +1,8 @@
 """Show log, Show graph, and Retry for a run that goes on."""
 
-from bot.features.causes import service
-from bot.features.causes.service import log_report
+from bot.features.causes.service.pictures import ask_for_graph
+from bot.features.causes.service.retry import retry_tasks
+from bot.features.causes.service.task_failures import log_report
 from bot.forms.handlers import show_when_ready
 from bot.kernel.listeners import Call, Listeners, explain
 from bot.kernel.policy import Right
@@ -20,11 +21,11 @@ def register(listen: Listeners) -> None:
 
 def retry_while_running(call: Call) -> None:
     _, _, failure_pk, *shown = buttons.numbers(call.value)
-    service.retry_tasks(call.engine, click_of(call), failure_pk, shown[0] if shown else None)
+    retry_tasks(call.engine, click_of(call), failure_pk, shown[0] if shown else None)
 
 
 def show_graph(call: Call) -> None:
-    if service.ask_for_graph(call.engine, click_of(call)):
+    if ask_for_graph(call.engine, click_of(call)):
         call.tell("The picture is on its way to your DM with me.")
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bot.airflow.errors import AirflowError, NotFound
 from bot.airflow.links import Target, airflows_at, read_link
-from bot.features.causes import service as task_failures
+from bot.features.causes.service import task_failures
 from bot.features.previews import views
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details

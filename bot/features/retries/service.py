@@ -11,7 +11,7 @@ from bot.airflow.load import Priority
 from bot.features.alerts.model import ALERT_MESSAGE, Incident, Status
 from bot.features.alerts.store import incidents
 from bot.features.causes.rules.matching import is_same_cause
-from bot.features.causes.service import find_cause
+from bot.features.causes.service.task_failures import find_cause
 from bot.features.days.rules import calendar_of
 from bot.features.days.service.days import read_days
 from bot.features.retries import rules, store, views

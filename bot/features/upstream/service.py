@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Forbidden, NotFound, Rejected, is_outage
 from bot.airflow.load import Priority, submit
-from bot.features.causes import service as task_failures
+from bot.features.causes.service import task_failures
 from bot.features.upstream import rules, store, views
 from bot.features.upstream.model import (
     Chain,
