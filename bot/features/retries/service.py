@@ -108,7 +108,7 @@ def preview(engine: Engine, actor: Actor, incident_pk: int, message_ts: str | No
             changed_at=clock.now(),
         )
     named = [run for run in others if viewable(known_or_bare(engine, run.dag))]
-    paused = [dag.dag_id for dag in dags if dag.is_paused]
+    paused = [dag.dag_id for dag in dags if dag.holds_runs]
     return views.preview(plan, paused, named, len(others) - len(named), len(steps) - len(plan.steps))
 
 

@@ -179,6 +179,17 @@ def test_retry_all_names_a_paused_dag_and_starts_with_another(bot_in_process, me
         ada.click(alert, "Retry all").modal([f"First\n{first}", f"Paused: {paused}."]).close()
 
 
+def test_retry_all_does_not_say_that_a_draining_dag_waits(bot_in_process, memory_airflow, slack, ada):
+    watch(ada, "stock_*")
+    start(memory_airflow, "stock_0", "stock_1")
+    alert = slack.wait_message(containing="2 DAGs failed")
+    memory_airflow.set_paused("stock_0", True)
+    memory_airflow.set_paused("stock_1", True)
+    body = {"dag_run_id": "last", "logical_date": clock.now().isoformat(), "conf": {}, "drain_dag": True}
+    memory_airflow.api("POST", "/dags/stock_1/dagRuns", body)
+    ada.click(alert, "Retry all").modal(["First\nstock_1", "Paused: stock_0."])
+
+
 def test_a_second_channel_cannot_retry_the_same_runs_meanwhile(bot_in_process, memory_airflow, slack, ada):
     watch(ada, "stock_*")
     watch(ada, "stock_*", "general")
