@@ -67,8 +67,9 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
         timings.press(running, "Details")
         timings.press(running, "Next")
         timings.press(dag, "Share to channel")
+        timings.press(dag, "Details", "views.", "As of")
         timings.press(dag, "Trigger", "views.", "label")
-        timings.press(failed, "Run again", "views.", "label")
+        timings.press(failed, "Run again", "views.", "What should run")
         timings.press(failed, "Show log", "views.", "no region")
         timings.press(failed, "Show graph")
         timings.press(queued, "Notify me")
@@ -77,7 +78,7 @@ def timed(stage: Stage, rounds: int, before_each: Callable[[int], None] = lambda
             timings.status("DAG RUN", f"bench_held_3 {marked}", "failed"), "Retry", wanted="Retrying"
         )
         idle = timings.status("DAG", dag_id, "Paused")
-        timings.press(idle, "Unpause", wanted="Active")
+        timings.press(idle, "Unpause", wanted="Trigger")
         timings.press(idle, "Pause", "views.", "Why")
     return timings.samples
 

@@ -17,7 +17,7 @@ def test_a_run_is_started_fails_and_is_retried_from_slack(bot_in_process, memory
     card = trigger(jane, "sales")
     card.wait_text("Running")
     memory_airflow.open_gate("sales", run_id_on(card))
-    jane.click(card.wait_reply(["failed", "no region"]), "Retry failed tasks")
+    jane.click(card.wait_reply(["failed", "no region"]), "Retry")
     card.wait_text("Succeeded")
 
 

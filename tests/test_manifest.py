@@ -7,9 +7,10 @@ import pytest
 import yaml
 
 from bot.kernel.settings.file import Commands
-from bot.slack.blocks import Message, section
+from bot.slack.blocks import section
 from bot.slack.gateway import Gateway
 from bot.slack.manifest import REQUIRED_EVENTS, REQUIRED_SCOPES, manifest
+from bot.slack.messages import Message
 from tests.support.slack import MANIFEST, RELEASED_MANIFEST, Slack
 
 # Slack's schema (github.com/slackapi/manifest-schema) is read from beside the checkout, if it is there.

@@ -40,7 +40,7 @@ _KERNEL = Feature(
         REMOVE_DUPLICATE,
     ],
     messages=[render.NOTE, copies.COPY],
-    handlers=[samples.register],
+    handlers=[samples.register, render.register],
     on_change={tables.requests: requests.request_changed},
     retention=housekeeping.RETENTION,
     samples=samples.build,

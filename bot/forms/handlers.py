@@ -16,25 +16,28 @@ from bot.forms.service import trigger as submitting
 from bot.forms.service.drafts import OPENING_SECONDS, Start
 from bot.forms.service.trigger import is_submitted
 from bot.kernel import access, lookup
+from bot.kernel.access import Reader
 from bot.kernel.environment import TIMEOUT_SECONDS
 from bot.kernel.errors import Refusal
-from bot.kernel.listeners import Call, Listeners, explain, usage
+from bot.kernel.help import Example, help_for
+from bot.kernel.listeners import Call, Listeners, explain
 from bot.kernel.model.dags import Dag
+from bot.kernel.model.runs import ACTIVE
 from bot.kernel.policy import Right
 from bot.kernel.text import rank, simplify
-from bot.runs.service.display import tracked_run
-from bot.runs.views import buttons
+from bot.runs.handlers import click_of
+from bot.runs.service.display import shown, tracked_run
+from bot.runs.views import buttons, offers
 from bot.slack.blocks import Block
 from bot.slack.gateway import SlackError
 
 # A view that takes longer is preceded by a placeholder, as the right to open a modal soon expires.
 PLACEHOLDER_SECONDS = 0.18
 
-HELP = {
-    "": "search the DAGs",
-    "sales_daily": "open its form",
-    "sales_daily region=APAC": "the form, filled in",
-}
+HELP = (
+    Example("", "Choose a DAG from a list"),
+    Example("{dag}", "Open its form. To fill in a field, add `name=value`."),
+)
 
 
 def register(listen: Listeners) -> None:
@@ -42,6 +45,7 @@ def register(listen: Listeners) -> None:
     listen.action(buttons.OPEN_FORM, open_form)
     listen.action(re.compile(f"^{views.REOPEN}:"), reopen_form)
     listen.action(buttons.RUN_AGAIN, run_again)
+    listen.action(buttons.NEW_RUN, new_run)
     listen.options(views.PICK, search_dags)
     listen.action(views.PICK, pick_dag)
     listen.view(views.PICKER, submit_picker)
@@ -62,8 +66,8 @@ def trigger_command(call: Call) -> None:
     sections = engine.extensions(FormSection)
     command = read_command(call.text, engine.environments, sections)
     if call.asks_for_help:
-        examples = HELP | {words: does for one in sections for words, does in one.examples.items()}
-        call.reply(usage(call.body["command"], examples, list(engine.environments)))
+        examples = [*HELP, *(example for one in sections for example in one.examples)]
+        call.reply(help_for(engine, call.actor, call.body["command"], examples, Right.TRIGGER))
         return
     access.require(engine, call.actor, Right.TRIGGER, None, "trigger")
     call.ack()
@@ -135,13 +139,28 @@ def reopen_form(call: Call) -> None:
 
 
 def run_again(call: Call) -> None:
+    """Asks what should run, unless a new run is all that the person could choose."""
+    engine, run = call.engine, click_of(call).run(call.engine, Right.VIEW, "run again")
+    with engine.db.read() as db:
+        display = shown(engine, db, run, Reader(call.actor))
+    usable = access.usable_blocks(engine, call.actor, offers.ways_to_run_again(display))
+    ways = [row for row in usable if "accessory" in row]
+    if run.state in ACTIVE:
+        raise Refusal("That run is under way again. Wait until it has ended.")
+    if all(row["accessory"]["action_id"] == buttons.NEW_RUN for row in ways):
+        new_run(call)
+    else:
+        call.show(offers.run_again_modal(display, ways, call.channel, call.message_ts), becomes_form=True)
+
+
+def new_run(call: Call) -> None:
     run = tracked_run(call.engine, buttons.numbers(call.value)[0])
 
     def build() -> Block:
         dag = call.engine.dag(run.dag, OPENING_SECONDS)
         return _form(call, dag, lambda: drafts.again(call.engine, call.actor, run, dag))
 
-    show_when_ready(call, build)
+    show_when_ready(call, build, replace=call.is_in_chooser)
 
 
 def search_dags(call: Call) -> None:
@@ -292,5 +311,5 @@ def show_when_ready(
         view = views.problem_modal(call.channel, explain(call.engine, error))
     if not placeholder:
         call.show(view, replace)
-    elif shown := placeholder[0]:
-        call.engine.slack.update_view(shown["id"], view, shown["hash"])
+    elif opened := placeholder[0]:
+        call.engine.slack.update_view(opened["id"], view, opened["hash"])

@@ -248,8 +248,6 @@ class Draft(Sealed):
     page: Page = Page()
     # Plain text, shown above the fields.
     notices: tuple[str, ...] = ()
-    # The value of a Retry button, when retrying an earlier run may serve better than a new one.
-    retry: str = ""
     # Texts to confirm, by key. They are shown in place of the fields, and submitting again accepts them.
     cautions: dict[str, str] = {}
     # The ID of the row that the form changes, when a section opened the form to edit something of its own.

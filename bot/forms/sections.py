@@ -11,6 +11,7 @@ from bot.forms.rules.form import Entries, Fields
 from bot.forms.rules.options import RunOptions, conf_of, read_options
 from bot.kernel.access import Actor
 from bot.kernel.engine import Engine
+from bot.kernel.help import Example
 from bot.kernel.listeners import Call
 from bot.kernel.model.dags import Dag, DagDetails
 from bot.slack.blocks import Block
@@ -81,8 +82,8 @@ class FormSection:
     """
 
     name: str
-    # For `/trigger help`: what to type, and what that does.
-    examples: Mapping[str, str]
+    # For `/trigger help`.
+    examples: Sequence[Example]
     # Splits a command into the rest and the words that are meant for this section.
     take_words: Callable[[str], tuple[str, str]]
     # The fields of a new form, given the DAG, those words (or ""), the person's time zone and the time.

@@ -56,7 +56,7 @@ from bot.slack.blocks import (
 )
 from bot.slack.text import clip, dag_name, escape, mention
 
-_SECRET = "🔒 The bot does not keep or show this, but Airflow shows a run's conf to its own users."
+_SECRET = "🔒 The bot does not keep or show this, but Airflow shows a run's values to its own users."
 # Slack's date-and-time picker follows the device, and cannot be given a zone.
 IN_DEVICE_ZONE = "In this device's time zone."
 _CONTROLS = {
@@ -454,8 +454,6 @@ def _heading(draft: Draft, wording: Wording) -> list[Block]:
             notices.append(f"⏸️ {PAUSED['paused']}")
     if notices:
         blocks.append(plain_section("\n".join(clip(notice, 700) for notice in notices)))
-    if draft.retry and page.number == 1:
-        blocks.append(actions([button("Retry failed tasks", buttons.RETRY, draft.retry, "primary")]))
     return blocks
 
 

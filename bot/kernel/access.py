@@ -19,8 +19,9 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, Right, Rights
-from bot.slack.blocks import Block, Message, keep
+from bot.slack.blocks import Block
 from bot.slack.gateway import SlackError
+from bot.slack.messages import Message, keep
 from bot.slack.text import is_direct, is_person
 
 

@@ -108,6 +108,11 @@ class Engine:
         """The environment's name to show; with a single Airflow, people never meet one."""
         return airflow if len(self.environments) > 1 else ""
 
+    def titles(self, db: Connection, dag: DagRef) -> dict[str, str]:
+        """Of the DAG's arguments, by name."""
+        env = self.environments.get(dag.airflow)
+        return env.catalog.titles(db, dag.dag_id) if env else {}
+
     def known_dag(self, ref: DagRef) -> Dag | None:
         """Never asks Airflow."""
         return (

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent import futures
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any, Generic, TypeVar
@@ -19,7 +20,7 @@ from bot.airflow.links import Links
 from bot.airflow.load import Priority, current_priority, priority
 from bot.kernel import clock
 from bot.kernel.database import environments
-from bot.kernel.database.connection import Database
+from bot.kernel.database.connection import Database, StoreUnavailable
 from bot.kernel.model import runs
 from bot.kernel.model.dags import Dag, DagDetails
 from bot.kernel.model.runs import Link, RunRef
@@ -41,6 +42,7 @@ class DagCache:
         self._simplified: dict[str, str] = {}
         self._remembered_at: dict[str, float] = {}
         self._details: TTLCache[str, DagDetails] = TTLCache(200, 60)
+        self._titles: dict[str, dict[str, str]] = {}
         self._lock = threading.Lock()
         self.usual_seconds = cached(TTLCache(5000, USUAL_SECONDS), lock=threading.Lock())(self._read_usual)
         self._used_at = time.monotonic()
@@ -108,10 +110,27 @@ class DagCache:
         with self._lock:
             details = self._details.get(dag_id)
         if details is None:
-            details = self._api.details(dag_id)
+            details = self.fetch_details(dag_id)
             with self._lock:
                 self._details[dag_id] = details
         return details
+
+    def fetch_details(self, dag_id: str) -> DagDetails:
+        """Also stores the arguments' titles, as a message is drawn without asking Airflow."""
+        details = self._api.details(dag_id)
+        titles = self._titles[dag_id] = {param.name: param.title for param in details.params if param.title}
+        with suppress(StoreUnavailable):
+            with self._db.read() as db:
+                stored = environments.load_titles(db, self._api.name, dag_id)
+            if titles != stored:
+                with self._db.write() as db:
+                    environments.save_titles(db, self._api.name, dag_id, titles)
+        return details
+
+    def titles(self, db: Connection, dag_id: str) -> dict[str, str]:
+        """A new DAG has no stored row until the list of DAGs is next read, so memory is asked first."""
+        known = self._titles.get(dag_id)
+        return environments.load_titles(db, self._api.name, dag_id) if known is None else known
 
     def _read_usual(self, dag_id: str) -> float | None:
         latest = self._api.latest_runs(dag_id, runs.HISTORY_DEPTH)

@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from http.client import HTTPException
 from typing import Any, Literal, NamedTuple
@@ -22,10 +22,11 @@ from bot.kernel.errors import Refusal
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.text import clean_command
 from bot.slack import interactions
-from bot.slack.blocks import MORE, Block, Message, modal, plain_section, section
+from bot.slack.blocks import Block, modal, plain_section, section
 from bot.slack.directory import SLACK_ACCOUNTS
 from bot.slack.gateway import SlackBusy, SlackError, SlackRefused, SlackUnavailable
-from bot.slack.text import clip, code, escape
+from bot.slack.messages import MORE, Message
+from bot.slack.text import clip, escape
 
 log = structlog.get_logger()
 CALLS = Counter("dagbot_interactions", "Commands, clicks and submissions.", ["listener", "result"])
@@ -82,6 +83,9 @@ class Call:
 
     @property
     def message_ts(self) -> str | None:
+        if self.is_in_chooser:
+            ts: str | None = self.metadata["chosen_for"]
+            return ts
         container = self.body.get("container") or {}
         return None if container.get("is_ephemeral") else container.get("message_ts")
 
@@ -95,6 +99,11 @@ class Call:
     @property
     def in_modal(self) -> bool:
         return self.view.get("type") == "modal"
+
+    @property
+    def is_in_chooser(self) -> bool:
+        """The modal only offers a message's actions, so what a click opens takes its place."""
+        return "chosen_for" in self.metadata
 
     @property
     def _is_stack_full(self) -> bool:
@@ -424,13 +433,3 @@ class Listeners:
 def _unknown_action(call: Call) -> None:
     log.warning("no feature has this action", action_id=call.action["action_id"])
     raise Refusal("That button no longer works, so nothing was done.")
-
-
-def usage(command: str, examples: dict[str, str], airflows: Sequence[str]) -> Message:
-    lines = [f"{code(f'{command} {words}')} {meaning}" for words, meaning in examples.items()]
-    if len(airflows) > 1:
-        lines.append(
-            f"Name an Airflow with {code(f'env:{airflows[0]}')} or {code(f'{airflows[0]}/sales_daily')}. "
-            f"There are: {escape(', '.join(airflows))}."
-        )
-    return Message(f"How to use {escape(command)}", [section("\n".join(lines))])

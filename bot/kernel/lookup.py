@@ -10,7 +10,7 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Deadline, Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, DagRef
-from bot.kernel.policy import GROUPS_UNREAD, Right
+from bot.kernel.policy import GROUPS_UNREAD, Right, Rights
 from bot.kernel.text import rank
 
 _DAG_ID = re.compile(r"[\w.-]{1,250}")
@@ -34,7 +34,7 @@ def known_or_bare(engine: Engine, ref: DagRef) -> Dag:
     return engine.known_dag(ref) or Dag(*ref)
 
 
-def visible(engine: Engine, actor: Actor, airflow: str = "", right: Right = Right.VIEW) -> list[Dag]:
+def visible(engine: Engine, actor: Actor, airflow: str = "", right: Rights = Right.VIEW) -> list[Dag]:
     environments = chosen_environments(engine, airflow)
     if not any(env.catalog.is_loaded.is_set() for env in environments):
         environments[0].catalog.is_loaded.wait(FIRST_LIST_SECONDS)
@@ -42,14 +42,17 @@ def visible(engine: Engine, actor: Actor, airflow: str = "", right: Right = Righ
     return [dag for env in environments for dag in env.catalog.all() if allowed(dag)]
 
 
+def recent_first(engine: Engine, actor: Actor, airflow: str = "", right: Rights = Right.VIEW) -> list[Dag]:
+    with engine.db.read() as db:
+        recent = {ref: place for place, ref in enumerate(runs.recent_dags(db, actor.person.id, 10))}
+    return sorted(visible(engine, actor, airflow, right), key=lambda dag: recent.get(dag.ref, len(recent)))
+
+
 def search(
     engine: Engine, actor: Actor, query: str, limit: int, airflow: str = "", right: Right = Right.VIEW
 ) -> list[Dag]:
     """The best matches; among equally good ones, the person's recent DAGs first. Never asks Airflow."""
-    with engine.db.read() as db:
-        recent = {ref: place for place, ref in enumerate(runs.recent_dags(db, actor.person.id, 10))}
-    dags = visible(engine, actor, airflow, right)
-    dags.sort(key=lambda dag: recent.get(dag.ref, len(recent)))
+    dags = recent_first(engine, actor, airflow, right)
     names = [engine.environments[dag.airflow].catalog.simplified(dag.dag_id) for dag in dags]
     if len(engine.environments) > 1:
         names = [f"{name} {dag.airflow}" for name, dag in zip(names, dags, strict=True)]

@@ -13,7 +13,8 @@ from bot.kernel.listeners import Call, Listeners
 from bot.kernel.model.dags import Dag
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.settings.file import Commands
-from bot.slack.blocks import Block, Message, context, fold
+from bot.slack.blocks import Block, context
+from bot.slack.messages import Message, lay_out
 
 # The start of the action ID of every control on a sample.
 ACTION = "sample:"
@@ -55,14 +56,15 @@ def build(_context: SampleContext) -> Samples:
             "copy that its reader may not view": outbox_views.mentioned_elsewhere(channel),
             "note in a shared channel": outbox_views.for_shared_channel(note),
             "note that its channel refused": outbox_views.diverted(note, channel),
-        }
+        },
+        {"details of a message": outbox_views.details_modal(note)},
     )
 
 
 def as_sample(message: Message, name: str) -> Message:
     """Makes a message safe to post: it says that it is a sample, and its controls act on nothing."""
     label = context(f"🧪 *Sample: {name}.* Sent by `dagbot doctor`. None of this happened.")
-    return Message(f"Sample, not real: {message.text}", [label, *_disarmed(fold(message.blocks))])
+    return Message(f"Sample, not real: {message.text}", [label, *_disarmed(lay_out(message.blocks))])
 
 
 def _disarmed(part: Any) -> Any:

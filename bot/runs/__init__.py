@@ -40,6 +40,7 @@ FEATURE = Feature(
     on_change={tables.runs: store.run_changed, tables.endings: store.ending_changed},
     extensions=[
         run_button_rule(buttons.RETRY, Right.RETRY),
+        run_button_rule(buttons.NEW_RUN, Right.TRIGGER),
         run_button_rule(buttons.CANCEL, Right.OPERATE),
         NeedsPolling(store.has_followers),
         OnStateChange(store.wake_followers),

@@ -29,7 +29,7 @@ def click_of(call: Call) -> Click:
 
 def _confirm(call: Call, text: str) -> None:
     """A click on a message that others see is answered in its thread; any other needs a word here."""
-    if not call.message_ts:
+    if call.in_modal or not call.message_ts:
         call.tell(text, replace=True)
 
 

@@ -242,12 +242,17 @@ def instantiator_in(run_id: str) -> str:
     return match[1] if (match := _RUN_ID.fullmatch(run_id)) else ""
 
 
+def has_day(run: TrackedRun) -> bool:
+    """False for a run that was started for now, whose date nobody chose."""
+    if run.logical_date is None:
+        return False
+    is_for_another_day = data_date(run.logical_date) != data_date(run.started_at or run.created_at)
+    return run.dated or run.run_type in ("scheduled", "backfill") or is_for_another_day
+
+
 def run_day(run: TrackedRun, dag: Dag | None, today: date) -> str:
     """The day that a run is for, in the words of every message. Empty for a run that was started for now."""
-    if run.logical_date is None:
-        return ""
-    is_for_another_day = data_date(run.logical_date) != data_date(run.started_at or run.created_at)
-    if not (run.dated or run.run_type in ("scheduled", "backfill") or is_for_another_day):
+    if run.logical_date is None or not has_day(run):
         return ""
     # A timetable that the bot cannot read may run several times a day.
     with_time = (
@@ -322,7 +327,7 @@ def why_waiting(run: TrackedRun, tasks: Sequence[Task], around: Surroundings) ->
         and around.running_runs >= dag.max_active_runs
     ):
         at_once = text.count(dag.max_active_runs, "run")
-        return Reason(f"The DAG allows {at_once} at a time (max_active_runs), so this one waits its turn.")
+        return Reason(f"The DAG allows {at_once} at a time, so this one waits its turn.")
     for task in tasks:
         if task.state == "scheduled" and task.pool in around.full_pools:
             return Reason(f"The pool “{task.pool}” is full, so {task.label} waits for a slot.")

@@ -3,7 +3,7 @@
 A feature lists values of these types in `Feature.extensions`, and `bot/status` puts the pages together.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
@@ -12,6 +12,7 @@ from bot.kernel import access
 from bot.kernel.access import Actor, ControlRule, Reader
 from bot.kernel.engine import Engine
 from bot.kernel.facts import Fact, derived
+from bot.kernel.help import Example
 from bot.kernel.listeners import Call
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef, Selector
@@ -20,7 +21,9 @@ from bot.kernel.policy import Right, Rights
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
 from bot.runs.views.lists import Listing
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
+from bot.slack.size import Line
 
 T = TypeVar("T")
 
@@ -112,11 +115,16 @@ class DagQuery(NamedTuple):
 
 
 class DagPart(NamedTuple):
-    """What one section adds to a DAG's status."""
+    """What one section adds to a DAG's status, and to the Details behind it."""
 
+    # For Details.
     blocks: Sequence[Block] = ()
-    # Under the DAG's name and schedule.
-    lines: Sequence[str] = ()
+    # What the status says of them, if it has room.
+    summary: Sequence[Line] = ()
+    # The status has this in place of a row of its latest runs.
+    calendar: Sequence[Line] = ()
+    # Whether every day of that calendar has succeeded. None if that is not known.
+    has_all_days: bool | None = None
     # For the footer, if the section could not be read.
     caveat: str = ""
     buttons: Sequence[Block] = ()
@@ -148,8 +156,7 @@ class DagQuestion(NamedTuple):
     accepts: Callable[[str], bool]
     # Returns a run to have that run's status shown.
     answer: Callable[[Engine, Actor, Dag, str], Message | RunRef]
-    # For the help: from what to type to what it does.
-    examples: Mapping[str, str]
+    examples: Sequence[Example]
 
 
 class FollowUp(NamedTuple):

@@ -15,7 +15,8 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 
-from bot.slack.blocks import Block, Message, present
+from bot.slack.blocks import Block, present
+from bot.slack.messages import Message
 from bot.slack.rate_limits import EDIT, POST, Budgets
 
 CALLS = Counter("dagbot_slack_calls", "Calls to Slack's Web API.", ["method", "result"])

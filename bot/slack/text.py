@@ -46,6 +46,13 @@ def fenced(text: str) -> str:
     return f"```{escape(text.replace('`', 'ˋ'))}```"
 
 
+def as_plain(markup: str) -> str:
+    """About what a reader sees: a link as its label, a time in UTC, and no mentions."""
+    text = re.sub(r"<[^|>]*\|?([^>]*)>", r"\1", markup)
+    text = re.sub(r"`([^`]*)`|\*", lambda found: found[1] or "", text)
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
+
+
 def safe_url(url: str) -> str:
     return quote(url, safe="%/:?#[]@!$&'()*+,;=")
 

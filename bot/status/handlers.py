@@ -3,14 +3,16 @@
 import json
 from contextlib import suppress
 
+from bot.forms.handlers import show_when_ready
 from bot.kernel import access, lookup
-from bot.kernel.access import Actor, ControlRule, usable_message
+from bot.kernel.access import Actor, ControlRule, usable_message, usable_modal
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import words_of
 from bot.kernel.actions.model import Outcome
 from bot.kernel.actions.service import wait_for_outcome
 from bot.kernel.engine import Engine
-from bot.kernel.listeners import Call, Listeners, usage
+from bot.kernel.help import help_for
+from bot.kernel.listeners import Call, Listeners
 from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.runs.handlers import click_of
@@ -19,12 +21,14 @@ from bot.runs.service import pauses as pause
 from bot.runs.service.display import tracked_run
 from bot.runs.service.report import run_to_share
 from bot.runs.views import buttons
+from bot.runs.views.card import text_modal
+from bot.slack.blocks import Block
 from bot.slack.gateway import SlackError
-from bot.status import views
 from bot.status.service import answers
 from bot.status.service.answers import StatusAnswer, dag_report, list_words, report_to_share
 from bot.status.service.lists import Correction, publish_home
-from bot.status.views import dag_view
+from bot.status.views import pages as views
+from bot.status.views.dag import dag_view, details_modal
 
 PAUSE_WAIT_SECONDS = 1.5
 
@@ -33,6 +37,7 @@ def register(listen: Listeners) -> None:
     listen.command("status", dag_status)
     for action_id in (buttons.STATUS, buttons.STATUS_BACK, buttons.STATUS_NEXT, buttons.OPEN_ROOT_DAG):
         listen.action(action_id, show_status)
+    listen.action(buttons.SHOW_DAG, show_dag)
     listen.action(buttons.SHOW_RUN, show_run)
     listen.action(buttons.OPEN_ROOT_RUN, show_run)
     listen.action(buttons.UNPAUSE, unpause)
@@ -65,11 +70,20 @@ def dag_status(call: Call) -> None:
     if not call.asks_for_help:
         _reply(call, answers.answer(engine, call.actor, call.text))
         return
-    after_dag = {
-        typed: does for one in engine.extensions(DagQuestion) for typed, does in one.examples.items()
-    }
-    examples = views.examples(list(dict.fromkeys(list_words(engine).values())), after_dag)
-    call.reply(usage(call.body["command"], examples, list(engine.environments)))
+    about_dag = [example for one in engine.extensions(DagQuestion) for example in one.examples]
+    examples = views.examples(list(dict.fromkeys(list_words(engine).values())), about_dag)
+    call.reply(help_for(engine, call.actor, call.body["command"], examples, Right.VIEW))
+
+
+def show_dag(call: Call) -> None:
+    engine, dag = call.engine, call.engine.dag(buttons.read_dag_value(call.value))
+    access.require(engine, call.actor, Right.VIEW, dag, "status")
+
+    def build() -> Block:
+        view = details_modal(dag_report(engine, call.actor, dag, listing=None), call.channel)
+        return usable_modal(engine, call.actor, view)
+
+    show_when_ready(call, build, loading=text_modal("Details", "⏳ Asking Airflow…"))
 
 
 def show_status(call: Call) -> None:
@@ -96,7 +110,8 @@ def unpause(call: Call) -> None:
         )
         outcome = wait_for_outcome(engine, request, pause.WATCH_SECONDS - PAUSE_WAIT_SECONDS)
     if outcome is Outcome.DONE:
-        call.reply(dag_view(dag_report(engine, call.actor, engine.dag(ref), listing=None)), replace=True)
+        status = dag_view(dag_report(engine, call.actor, engine.dag(ref), listing=None))
+        call.reply(usable_message(engine, call.actor, status), replace=True)
     elif outcome is not Outcome.PENDING:
         call.tell(f"I could not {request.action} this DAG. Your DM with me says why.", replace=was_slow)
 

@@ -228,4 +228,4 @@ class Retried(StrEnum):
 
     AFTER_FAILING = "needed a retry"
     # Airflow's list of tasks shows that one ran again, but not how its earlier try had ended.
-    FOR_UNKNOWN_REASON = "needed a retry or a rerun"
+    FOR_UNKNOWN_REASON = "needed a second try"

@@ -10,7 +10,7 @@ except ImportError:  # Airflow 2
 
 with DAG(
     "fails_once",
-    description="Fails the first time, so that you can try Retry failed tasks.",
+    description="Fails the first time, so that you can try Retry.",
     schedule=None,
     tags=["demo", "sales"],
     default_args={"owner": "finance"},

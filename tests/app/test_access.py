@@ -73,7 +73,10 @@ LISTENERS = {
         **dict.fromkeys(["form_field", "form_suggestion", "form_recent", "form_more", "form_back"], ROW),
         **dict.fromkeys(["approve", "reject", "show_terms"], "REQUEST"),
         **dict.fromkeys(["retry_root", "open_root_run"], RUN),
-        "notify_next": DAG,
+        **dict.fromkeys(["notify_next", "show_dag"], DAG),
+        **dict.fromkeys(["choose_run_again", "task_pick"], RUN),
+        "show_whole": "BOOKED",
+        "watch_more": "",
         "share_run": RUN,
         "open_root_dag": json.dumps([HIDDEN, 0]),
         "answer:": "QUESTION:0",
@@ -127,8 +130,8 @@ LISTENERS = {
 }
 # The right that each checks, where that is more than `view`.
 NEEDS = {
-    "trigger": "/trigger open_form run_again form_reopen: form_pick form_picker form form_field "
-    "form_suggestion form_recent form_more form_back edit_booking run_booking "
+    "trigger": "/trigger open_form run_again choose_run_again form_reopen: form_pick form_picker form "
+    "form_field form_suggestion form_recent form_more form_back edit_booking run_booking "
     "fill_gaps run_days days_choose days_zone days_preview",
     "trigger” or “retry": "/dag-watch watch_take_over share share_run link_shared "
     "split_run take_alert take_storm hand_alert hand_form resolve_alert resolve_form",
@@ -147,6 +150,7 @@ SIFTING = {
     "show_storm",
     "pause_these",
     "watch_page",
+    "watch_more",
     "watch_remove_all",
     "options form_pick",
     "watch_groups",
@@ -185,7 +189,8 @@ def use(person, kind, name, value, views):
         action = {"type": "button", "action_id": name, "block_id": "block", "value": value}
         in_form = (
             {"view": view}
-            if name.startswith(("form_", "days_")) and name not in ("form_pick", "form_reopen:")
+            if name.startswith(("form_", "days_", "task_", "watch_more"))
+            and name not in ("form_pick", "form_reopen:")
             else {}
         )
         return person.send({"type": "block_actions", "actions": [action], **in_form}, channel)
@@ -225,7 +230,7 @@ def scene(start_in_process, memory_airflow, slack, jane, ada):
     previews = {person: preview(person, f"{HIDDEN} for last week").view for person in (jane, viewer)}
     preview(ada, f'{HIDDEN} label="top secret days" for last week', "general").submit()
     book(ada, f'{HIDDEN} label="top secret later"', "general")
-    days_card = slack.wait_message("general", "at once")
+    days_card = slack.wait_message("general", "started by ada.ops")
     ada.click(days_card, "Pause")
     days_card.wait_reply("paused this range")
     asking.wait_reply("is waiting for an answer")
@@ -252,6 +257,7 @@ def scene(start_in_process, memory_airflow, slack, jane, ada):
         "ALERT": "messages WHERE kind = 'alert'",
         "REQUEST": "requests WHERE outcome = 'awaiting approval'",
         "RANGE": "ranges",
+        "BOOKED": "messages WHERE kind = 'booking'",
         "QUESTION": "questions WHERE is_open",
     }
     ids = {name: bot.sql(f"SELECT id FROM {rows}")[0].id for name, rows in queries.items()}
@@ -263,6 +269,7 @@ def scene(start_in_process, memory_airflow, slack, jane, ada):
     about_run = json.dumps({"run": ids["RUN"], "message_ts": None, "choice": ["x", "skip", "why"]})
     chosen = {"task_pick": "x", "verb": "skip", "reason": "why"}
     entries = {key: {key: {"value": one, "selected_option": {"value": one}}} for key, one in chosen.items()}
+    entries["verb:x"] = entries.pop("verb")
     skipping = {"private_metadata": about_run, "state": {"values": entries}}
 
     def views(person):
@@ -276,7 +283,12 @@ def scene(start_in_process, memory_airflow, slack, jane, ada):
             | dict.fromkeys(["hand_form", "resolve_form"], form | owning)
             | {"retry_all_preview": form | {"private_metadata": json.dumps({"plan": plan.id})}}
             | dict.fromkeys(["task_pick", "task_form", "task_preview"], form | skipping)
-            | {"form": form, "watch_form": editor.view, "question_form": form | question}
+            | {
+                "form": form,
+                "watch_form": editor.view,
+                "watch_more": editor.view | {"id": "V00CLOSED", "state": {"values": {}}},
+                "question_form": form | question,
+            }
         )
 
     return SimpleNamespace(bot=bot, viewer=viewer, on_call=on_call, ids=ids, views=views)

@@ -71,7 +71,7 @@ def test_a_queued_twin_is_found_though_airflow_does_not_count_it(bot_in_process,
 
 
 def test_a_status_waits_to_hear_whether_the_dag_is_paused(bot_in_process, memory_airflow, ada):
-    ada.command("/dag-status many_waiting").wait_text("Active")
+    ada.command("/dag-status many_waiting").wait_text("Details")
     memory_airflow.proxy.down(match=r"GET /api/v2/dags\?")
     memory_airflow.proxy.slow(0.6, match="GET /api/v2/dags/many_waiting$")
     memory_airflow.set_paused("many_waiting", True)
@@ -84,6 +84,6 @@ def test_unpausing_does_not_list_the_runs_again(bot_in_process, memory_airflow, 
     ada.slack.wait(lambda: lists_of(memory_airflow.proxy, "many_waiting"))
     before = len(lists_of(memory_airflow.proxy, "many_waiting"))
     ada.click(report, "Unpause")
-    report.wait_text("Active")
+    report.wait_text("⚪ many_waiting has no runs")
     assert not memory_airflow.api("GET", "/dags/many_waiting")["is_paused"]
     assert len(lists_of(memory_airflow.proxy, "many_waiting")) == before

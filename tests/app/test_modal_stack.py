@@ -7,7 +7,8 @@ from bot.kernel.database import tables
 from bot.kernel.database.connection import Database
 from bot.kernel.errors import Refusal
 from bot.runs.views.lists import PAGE_SIZE
-from bot.slack.blocks import Message, actions, button, input_block, modal, option, section
+from bot.slack.blocks import actions, button, input_block, modal, option, section
+from bot.slack.messages import Message
 from tests.support.bot import run_id_on, trigger
 from tests.support.in_process import engine_for, listening
 from tests.support.memory_airflow import Dag, Task, fail

@@ -11,6 +11,7 @@ from tests.support import runs
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger, watch
 from tests.support.memory_airflow import held
+from tests.support.oncall import with_more_options
 from tests.support.proxy import Answer
 from tests.support.slack import PUBLIC_URL, Slack, manifest_with_previews
 from tests.support.waiting import wait_for
@@ -159,7 +160,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
         form.wait_text("Page 2 of 2").click("Back")
         assert form.wait_text("Page 1 of 2").submit().updated
         form.wait_text("Page 2 of 2").click("More options")
-        form.wait_text("Extra conf").fill("Extra conf", json.dumps({"extra": extra})).fill("Note", note)
+        form.wait_text("Extra values").fill("Extra values", json.dumps({"extra": extra})).fill("Note", note)
         assert form.submit().closed
         card = slack.wait_message(containing="can approve this")
         assert leaks(bot, slack) == {}
@@ -170,7 +171,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
     airflow.add_dags(dag_id, source)
     try:
         bot = start_bot(proxy, RULES, DAGBOT_LOG_LEVEL="debug", AIRFLOW_PUBLIC_URL=PUBLIC_URL)
-        alerts = sam.click(watch(sam, dag_id, "data-private"), "Edit").modal()
+        alerts = with_more_options(sam.click(watch(sam, dag_id, "data-private"), "Edit").modal())
         assert alerts.choose("Tell us about", "Failures", "stops importing").submit().closed
         jane.command(f"/dag-status {plant.shaped('Mistyped')}").wait_text()
 
@@ -179,7 +180,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
 
         proxy.before(echo, f"POST .*/{dag_id}/dagRuns$", times=1)
         refused = request().wait_text("Not started")
-        jane.click(refused, "Edit and try again").modal("Cannot take").close()
+        jane.click(refused, "Run again").modal("Cannot take").close()
 
         card = request().wait_text("approved by")
         run_id = run_id_on(card)
@@ -202,10 +203,10 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
         assert note in run["note"]
 
         sam.click(card, "Show log").modal("RuntimeError").close()
-        arguments = sam.click(card, "All arguments").modal("partition_key")
+        arguments = sam.click(card, "Show values").modal("partition_key")
         assert all(f"{key} = {json.dumps(value)}" in arguments.text for key, value in ORDINARY.items())
         arguments.close()
-        again = sam.click(card, "Run again").modal("Enter it again")
+        again = sam.run_again(card).wait_text("Enter it again")
         again.choose("Start from a recent run", again.options("Start from a recent run")[0], query="")
         again.wait_text("These are the values of").close()
         for asked in (dag_id, f"{dag_id} {run_id}", "failed"):

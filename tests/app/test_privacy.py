@@ -134,19 +134,19 @@ def test_someone_without_logs_is_sent_no_detail_and_no_personal_data(
     jane.command(f"/dag-watch {name}_* digest {clock_time(jane, hours=6)}").wait_text("The next digest")
     run_id, open_id = airflow.trigger(secret, {"who": f"{MARK}Argument"}), airflow.trigger(ordinary)
     alert = slack.wait_message(
-        containing=["Failed", secret, "Task work failed", "sensitive DAG"], timeout=200
+        containing=["Failed", secret, "Task work failed", "Sensitive DAG"], timeout=200
     )
-    slack.wait_message(sam.dm, ["Failed", secret, "sensitive DAG"])
+    slack.wait_message(sam.dm, ["Failed", secret, "Sensitive DAG"])
     masked = slack.wait_message(containing=[ordinary, "db7.internal refused row 48213"], timeout=200)
     assert "(‹e-mail address›, ‹phone number›, ‹card number›, ‹bank number›)" in masked.text
 
-    status = jane.command(f"/dag-status {secret} {run_id}").wait_text(["Failed", "sensitive DAG"])
+    status = jane.command(f"/dag-status {secret} {run_id}").wait_text(["Failed", "Sensitive DAG"])
     jane.click(status, "Share to channel")
-    slack.wait_message(containing=["Shared by", run_id, "sensitive DAG"])
-    jane.click(jane.command(f"/dag-status {secret}").wait_text("sensitive DAG"), "Share")
+    slack.wait_message(containing=["Shared by", run_id, "Sensitive DAG"])
+    jane.click(jane.command(f"/dag-status {secret}").wait_text("Sensitive DAG"), "Share")
     jane.command("/dag-status").wait_text(secret)
     jane.command(f"/dag-status {ordinary} {open_id}").wait_text("‹e-mail address›")
-    jane.click(alert, "Run again").modal("These are the defaults").close()
+    jane.run_again(alert).wait_text("These are the defaults").close()
     form = jane.command(f"/trigger {secret}").modal()
     assert form.options("recent run") == []
     form.close()
@@ -162,7 +162,7 @@ def test_someone_without_logs_is_sent_no_detail_and_no_personal_data(
     jane.click(alert, "Details").modal(parent_id).close()
     jane.command(f"/dag-status {parent} {parent_id}").wait_text(["failed waiting for", secret, "in work"])
     make_digest_due(bot, seconds=1)
-    slack.wait_message(containing=["Digest", secret, "‹e-mail address›", "sensitive DAG"])
+    slack.wait_message(containing=["Digest", secret, "‹e-mail address›", "Sensitive DAG"])
     bot.wait_idle()
     assert around(received(slack), MARK, *ROW, "another organisation") == []
 
@@ -180,8 +180,8 @@ def test_the_requester_and_the_approver_get_details_in_private(
     bot = start_bot(airflow3, SETTINGS)
     card = trigger(jane, f"{name}_hr", who=f"{MARK}Works")
     asking = trigger(jane, f"{name}_hr_asks", who=f"{MARK}Approved").wait_text("Approval needed")
-    viewer.click(asking, "All arguments").wait_text("you need the “logs” right")
-    sam.click(asking, "All arguments").modal(f"{MARK}Approved").close()
+    viewer.click(asking, "Show values").wait_text("you need the “logs” right")
+    sam.click(asking, "Show values").modal(f"{MARK}Approved").close()
     sam.click(asking, "Approve")
 
     slack.wait_message(jane.dm, [f"{MARK}Result", "because the DAG is marked as sensitive"], timeout=200)
@@ -192,7 +192,7 @@ def test_the_requester_and_the_approver_get_details_in_private(
     assert not slack.workspace.files
     jane.click(own, "Show graph")
     slack.wait(lambda: slack.workspace.files, "the graph")
-    assert jane.click(card.wait_text("Succeeded"), "Run again").modal().value("who") == f"{MARK}Works"
+    assert jane.run_again(card.wait_text("Succeeded")).value("who") == f"{MARK}Works"
 
     question = asking.wait_reply("waiting for an answer", timeout=200)
     viewer.command(f"/dag-status {name}_hr_asks {run_id_on(asking)}").wait_text("is waiting for an answer")
@@ -203,12 +203,12 @@ def test_the_requester_and_the_approver_get_details_in_private(
     booking = jane.command(f"/trigger {name}_hr who={MARK}Booked tomorrow at 09:00").modal()
     booking.submit()
     assert booking.wait_text("Nothing is booked yet").submit().closed
-    slack.wait_message(containing=["Booked", "sensitive DAG"])
-    jane.command(f"/dag-status {name}_hr").wait_text(f"{MARK}Booked")
-    viewer.command(f"/dag-status {name}_hr").wait_text("Booked for later")
+    slack.wait_message(containing=["Booked", "Sensitive DAG"])
+    jane.dag_details(f"{name}_hr", f"{MARK}Booked").close()
+    assert MARK not in viewer.dag_details(f"{name}_hr", "Booked for later").text
 
     assert preview(jane, f"{name}_hr who={MARK}Range for {span(3, 2)}").submit().closed
-    slack.wait_message(containing=["Ended with failures", "Task work failed", "sensitive DAG"], timeout=200)
+    slack.wait_message(containing=["Ended with failures", "Task work failed", "Sensitive DAG"], timeout=200)
     bot.wait_idle()
     assert around(posted(slack, jane), MARK) == []
     assert around(str([message.blocks for message in viewer.ephemerals]), MARK) == []
@@ -243,7 +243,7 @@ def test_the_import_error_of_a_sensitive_dags_file_is_left_out(start_bot, airflo
         bot = start_bot(airflow3, SETTINGS)
         assert edit(jane, name, "stops importing").submit().closed
         airflow3.add_dags(f"file_{name}", f"from airflow import DAG\nraise ValueError('{MARK}')", broken=True)
-        slack.wait_message(containing=["Does not import", "sensitive DAG"], timeout=200)
+        slack.wait_message(containing=["Does not import", "Sensitive DAG"], timeout=200)
         bot.wait_idle()
         assert around(received(slack), MARK) == []
     finally:

@@ -45,7 +45,7 @@ def test_the_bot_works_without_a_leaf_on_a_database_that_has_its_work(
     bot = bot_in_process
     booking = book(jane, "sales")
     jane.command("/dag-watch sales digest 08:00").wait_text("digest")
-    form = ada.click(ada.command("/dag-status stock").wait_text("Active"), "Pause").modal("Why")
+    form = ada.click(ada.command("/dag-status stock").wait_text("Details"), "Pause").modal("Why")
     assert form.fill("Why", "an upgrade").choose("Resume", "In 24 hours").submit().closed
     pause = slack.wait_message(containing="an upgrade")
     # This leaves a request that is not carried out yet, jobs that are due and messages that await an edit.
@@ -58,7 +58,7 @@ def test_the_bot_works_without_a_leaf_on_a_database_that_has_its_work(
     bot.start()
     trigger(jane, "orders").wait_text("Succeeded")
     jane.command("/dag-status").wait_text("Your runs")
-    jane.command("/dag-status orders").wait_text("succeeded")
+    jane.command("/dag-status orders").wait_text("Succeeded")
     assert ("Booked for later" in jane.home("Your runs").text) == (name != "bookings")
     assert ("later" in jane.command("/dag-status help").text) == (name != "bookings")
     stock = ada.command("/dag-status stock").wait_text("Paused")

@@ -12,7 +12,8 @@ from bot.kernel import clock
 from bot.kernel.database import tables
 from bot.kernel.database.channels import record_move
 from bot.kernel.policy import Right
-from bot.slack.blocks import Message, modal, section
+from bot.slack.blocks import modal, section
+from bot.slack.messages import Message
 from tests.support.bot import watch
 from tests.support.in_process import engine_for, listening
 from tests.support.memory_airflow import Dag, Task

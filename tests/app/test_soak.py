@@ -6,6 +6,7 @@ second, and prints the memory of the first.
 
 import os
 import random
+import re
 import threading
 import time
 from collections import Counter
@@ -147,7 +148,7 @@ def test_every_submission_booking_and_day_runs_once_and_is_told_once(
             everything = [one for place in places for one in slack.messages(place, replies=True)]
             # A thread may also say that its start was late, or that a twin could not be looked for in time.
             replies = [one for one in everything if one.thread_ts and "too slow" not in one.text]
-            return [one for one in replies if "manual__" in one.text]
+            return [one for one in replies if re.match(r"@\S+ (✅|☑️|❌|❔|⏭️|🚫|⚠️) ", one.text)]
 
         def all_told():
             runs.end_together(airflow3, DAG, "success")

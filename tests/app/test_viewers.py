@@ -58,11 +58,11 @@ def test_a_viewer_leaves_no_trace_in_a_channel(start_in_process, memory_airflow,
     assert not [one for one in slack.messages(replies=True) if "jane" in one.text]
 
     as_viewer, on_call, as_operator = (
-        controls(person.command(f"/dag-status {SHOWN} {run_id}").wait_text("Show graph"))
+        controls(person.command(f"/dag-status {SHOWN} {run_id}").wait_text(run_id))
         for person in (jane, sam, ada)
     )
     assert as_viewer == {"Show graph"}
-    assert on_call - as_viewer == {"Retry failed tasks", "Tasks…", "Share to channel"}
+    assert on_call - as_viewer == {"Retry", "Tasks…", "Share to channel"}
     assert "Run again" in as_operator
     assert "Share to channel" not in controls(jane.command(f"/dag-status {SHOWN}").wait_text(SHOWN))
 

@@ -17,6 +17,7 @@ from bot.kernel.samples import ACTION, as_sample
 from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway
 from tests.support.airflow_client import ROOT
+from tests.support.sizes import CARD, DAG_STATUS, LIMITS, excess
 
 SAMPLES = all_samples(FEATURES, "U0JANEDOE", Commands())
 
@@ -52,6 +53,22 @@ def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():
         assert problems("message", payload) == [], name
         assert set(re.findall(r"<(@|!(?!date))([^>|]*)", json.dumps(payload))) <= {("@", "U0JANEDOE")}, name
         assert all(one.element["action_id"].startswith(ACTION) for one in controls(payload["blocks"])), name
+
+
+@pytest.mark.parametrize("name", SAMPLES.messages)
+def test_each_sample_keeps_to_its_size(name):
+    """A sample's name starts with its kind."""
+    kinds = LIMITS | {"shared alert": CARD, "overflow": CARD, "status of a DAG": DAG_STATUS}
+    limit = kinds.get(name.partition(",")[0])
+    assert excess(SAMPLES.messages[name].payload()["blocks"], limit) == []
+
+
+def test_no_sample_has_airflows_own_words_or_a_second_word_for_one_thing():
+    shown = [message.payload() for message in SAMPLES.messages.values()] + list(SAMPLES.views.values())
+    texts = re.findall(r'"text": "((?:[^"\\]|\\.)*)"', json.dumps(shown, ensure_ascii=False))
+    unwanted = re.compile(r"(?i)\b(ds|conf|teardowns?|re-?runs?|reran|arguments?|cleared|xcom)\b")
+    assert len(texts) > 300
+    assert [text for text in texts if unwanted.search(text)] == []
 
 
 @pytest.mark.slow

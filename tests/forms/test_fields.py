@@ -85,7 +85,7 @@ def test_an_entry_gives_a_value_of_the_right_type(default, schema, typed, value)
         (1, NUMBER, "nan", "Enter a number"),
         (1, INTEGER | {"maximum": 9}, "10", "at most 9"),
         ("abc", STRING | {"minLength": 3}, "ab", "at least 3 characters; it has 2"),
-        ("1", STRING | {"pattern": r"^\d+$"}, "x", "must match the pattern"),
+        ("1", STRING | {"pattern": r"^\d+$"}, "x", "expected form. Write it like “1”"),
         ("a", STRING | {"pattern": "^(a|a)+$"}, "a" * 60 + "!", "too long to check|must match"),
         (None, STRING | {"format": "email"}, "jane", "email address"),
         (None, STRING | {"format": "duration"}, "soon", "a duration"),

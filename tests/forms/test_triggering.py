@@ -21,7 +21,7 @@ def is_paused(airflow, dag_id):
 
 
 def test_help_opens_no_form(analyst):
-    assert "region=APAC" in analyst.person.command("/trigger help").text
+    assert "name=value" in analyst.person.command("/trigger help").text
     assert not analyst.person.has_modal
 
 
@@ -122,9 +122,9 @@ def test_more_options_give_a_date_a_note_and_extra_conf(analyst):
     assert "Logical date" not in modal.text
     modal.click("More options")
     for taken in ("rows", "custom_run_id"):
-        assert taken in modal.fill("Extra conf", f'{{"{taken}": 1}}').submit().errors["Extra conf"]
+        assert taken in modal.fill("Extra values", f'{{"{taken}": 1}}').submit().errors["Extra values"]
     date = datetime(2021, 1, 1, 11, tzinfo=UTC)
-    modal.fill("Extra conf", '{"debug": true}').fill("Note", "For the audit").pick("Logical date", date)
+    modal.fill("Extra values", '{"debug": true}').fill("Note", "For the audit").pick("Logical date", date)
     run = analyst.trigger(modal, "form_other")
     assert run["conf"] == {"rows": 4, "label": "other", "debug": True}
     assert datetime.fromisoformat(run["logical_date"]) == date
@@ -149,7 +149,7 @@ def test_a_risky_logical_date_is_pointed_out(analyst, memory_airflow):
 
 def test_run_again_sends_the_edit_under_a_new_id_and_date(analyst):
     first = analyst.trigger(analyst.open("form_sales rows=7 region=APAC"), "form_sales")
-    modal = analyst.person.click(analyst.card(first), "Run again").modal("that run's values")
+    modal = analyst.person.run_again(analyst.card(first)).wait_text("that run's values")
     second = analyst.trigger(modal.fill("rows", 8), "form_sales")
     assert second["conf"] == first["conf"] | {"rows": 8}
     assert second["logical_date"] != first["logical_date"]
@@ -193,11 +193,11 @@ def test_a_refused_run_gives_the_reason_and_the_values_back(analyst):
         return modal.pick("Logical date", date).fill("Note", "for the audit")
 
     first = analyst.trigger(dated_form(1), "form_other")
-    again = analyst.person.click(analyst.card(first), "Run again").modal("a new run for now")
+    again = analyst.person.run_again(analyst.card(first)).wait_text("a new run for now")
     assert "Logical date" not in again.labels
     assert dated_form(2).submit().closed
     card = analyst.slack.wait_message(analyst.channel, "Not started")
-    modal = analyst.person.click(card, "Edit and try again").modal("has this logical date")
+    modal = analyst.person.click(card, "Run again").modal("has this logical date")
     assert (modal.value("rows"), modal.value("Logical date")) == ("2", date)
     assert modal.value("Note") == "for the audit"
 
@@ -205,12 +205,12 @@ def test_a_refused_run_gives_the_reason_and_the_values_back(analyst):
 def test_a_secret_reaches_airflow_and_nothing_else(analyst, bot_in_process):
     modal = analyst.open("form_secrets")
     assert [modal.value(name) for name in ("max_tokens", "s3_secret_name")] == ["100", "bucket-key"]
-    assert "Airflow shows a run's conf" in modal.text
+    assert "Airflow shows a run's values" in modal.text
     secret = f"hunter2-{uuid.uuid4().hex}"
     modal.fill("pin", secret).click("More options")
     run = analyst.trigger(modal.wait_text("Logical date"), "form_secrets")
     assert run["conf"] == {"max_tokens": 100, "s3_secret_name": "bucket-key", "pin": secret}
-    again = analyst.person.click(analyst.card(run), "Run again").modal("Enter it again")
+    again = analyst.person.run_again(analyst.card(run)).wait_text("Enter it again")
     assert again.value("pin") is None
     assert again.submit().updated
     assert "secret in “pin”, and you have not entered it again. This run would start without it" in again.text
@@ -244,7 +244,7 @@ def test_someone_elses_run_is_not_repeated_under_their_name(new_analyst, memory_
     card = first.card(first.trigger(first.open("older_arguments year=1999"), "older_arguments"))
     modal = second.person.click(card, "Run again").modal("that run's values")
     assert (modal.value("By"), modal.value("Year")) == (second.person.name, "1999")
-    assert "Extra conf" not in modal.labels
+    assert "Extra values" not in modal.labels
 
 
 def test_run_again_on_a_failed_dated_run_offers_retry_first(analyst, memory_airflow):
@@ -252,10 +252,13 @@ def test_run_again_on_a_failed_dated_run_offers_retry_first(analyst, memory_airf
     modal.click("More options")
     run = analyst.trigger(modal.pick("Logical date", "2021-03-04T05:06:00Z"), "form_yearly")
     memory_airflow.api("PATCH", run_path("form_yearly", run["dag_run_id"]), {"state": "failed"})
-    again = analyst.person.click(analyst.card(run), "Run again").modal(
-        "That run was for 2021-03-04 05:06 UTC"
+    dialog = analyst.person.click(analyst.card(run).wait_text("failed"), "Run again").modal(
+        "What should run?"
     )
-    again.click("Retry failed tasks")
+    assert dialog.buttons == ["Retry", "Everything…", "New run…", "Tasks…"]
+    assert "it is not for Thu 4 Mar 2021" in dialog.text
+    dialog.click("Retry")
+    dialog.wait_text("Retrying its failed tasks")
     analyst.slack.wait(lambda: analyst.runs("form_yearly")[0]["state"] == "queued")
 
 

@@ -13,7 +13,7 @@ from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
 from bot.kernel.model.tracking import Progress
 from bot.kernel.settings.file import AlertOptions, Event
-from bot.runs.views.parts import progress_lines
+from bot.runs.views.parts import progress_bar
 
 
 @pytest.mark.parametrize(("seconds", "text"), [(0, "0~s"), (4, "4~s"), (76, "1~min 16~s"), (3601, "1~h")])
@@ -22,7 +22,7 @@ def test_a_number_stays_on_the_line_of_its_unit(seconds, text):
 
 
 def test_a_skipped_task_fills_the_bar_but_is_not_called_done():
-    (line,) = progress_lines(Progress(counts={"success": 1, "skipped": 1}), State.SUCCESS)
+    line = progress_bar(Progress(counts={"success": 1, "skipped": 1}), State.SUCCESS)
     assert line == "▰" * 12 + " 1 of 2 tasks done, 1 skipped"
 
 
@@ -38,8 +38,8 @@ def incident(event, dag_id="sales", is_over=False):
 def test_an_alert_that_is_over_no_longer_says_that_the_trouble_stands(event):
     standing, over = incident(event), incident(event, is_over=True)
     (found,) = incident_words.summary(standing)
-    assert found in alerts.alert(standing, "", None, None, False, ()).markup()
-    assert found not in alerts.alert(over, "", None, None, False, ()).markup()
+    assert found in alerts.alert(0, alerts.AlertDisplay(standing), ()).markup()
+    assert found not in alerts.alert(0, alerts.AlertDisplay(over), ()).markup()
     assert found not in alerts.row(over, "", None)["text"]["text"]
 
 

@@ -26,7 +26,7 @@ def task_states(airflow, dag_id, run_id):
 
 
 def notices(card):
-    return [reply for reply in card.replies if "manual__" in reply.text]
+    return [reply for reply in card.replies if reply.text.startswith("@") and reply.pings]
 
 
 def test_retry_brings_the_card_back_to_life_and_a_double_click_retries_once(
@@ -36,7 +36,7 @@ def test_retry_brings_the_card_back_to_life_and_a_double_click_retries_once(
     bot = start_on_each()
     card = trigger(jane, "buttons_retry")
     first = card.wait_reply("only the first time")
-    retry = card.button("Retry failed tasks")
+    retry = card.button("Retry")
     ada.click(retry)
     ada.click(retry)
     card.wait_reply("ada.ops retried the failed tasks")
@@ -65,7 +65,7 @@ def test_cancel_asks_first_reads_as_cancelled_and_retry_finishes_what_it_skipped
     card.wait_text("🛑 Cancelled")
     assert "Failed" not in card.text
     each_airflow.open_gate("buttons_cancel", run_id_on(card))
-    jane.click(card, "Retry failed tasks")
+    jane.click(card, "Retry")
     card.wait_reply("✅ buttons_cancel succeeded")
     assert task_states(each_airflow, "buttons_cancel", run_id_on(card)) == {"success"}
 

@@ -29,7 +29,7 @@ def test_the_card_the_audit_row_and_a_retry_agree_on_the_finished_copy(start_bot
         bot.wait_idle()
         ((detail,),) = bot.sql("SELECT detail FROM audit WHERE action = 'cancel' AND result = 'done'")
         assert detail == "Marked the run as failed. Set back to success: part[0]."
-        jane.click(card, "Retry failed tasks")
+        jane.click(card, "Retry")
         assert "Left alone" not in card.wait_reply("retried the failed tasks").text
     finally:
         airflow3.remove_dags("cancel_copies")

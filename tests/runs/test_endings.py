@@ -62,7 +62,7 @@ def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow
         ada.click(cards[name], "Cancel")
         notice = cards[name].wait_reply(f"🛑 {PREFIX}_{name} was cancelled by ada.ops", LONG)
         assert notice.pings == {jane.id}
-        retry = cards[name].wait_text("🛑 Cancelled").button("Retry failed tasks")
+        retry = cards[name].wait_text("🛑 Cancelled").button("Retry")
         assert ("could run twice at once" in (retry.confirmation or "")) == (name != "parked")
     assert "Every task was skipped" in cards["soft_fail"].wait_reply("Nothing ran", LONG).text
     alert = slack.wait_message("general", [hidden, "Airflow shows it as a success"], LONG)
@@ -78,7 +78,7 @@ def test_each_ending_is_told_once_and_truly_under_the_role_op(start_bot, airflow
     assert not any("ucceeded" in str(call) for call in slack.calls if call.method.startswith("chat."))
 
     card = cards["teardown"]
-    ada.click(card, "Retry failed tasks")
+    ada.click(card, "Retry")
     assert not card.wait_reply("ada.ops retried").pings
     assert card.wait_reply(f"✅ {PREFIX}_teardown succeeded", LONG).pings == {jane.id, ada.id}
     done = ending_dags.executions(airflow, f"{PREFIX}_teardown", run_id_on(card))
@@ -141,7 +141,7 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
     bot, post = start_in_process(), f"POST .*/{dag}/dagRuns$"
     proxy.before(lambda _: Answer.html(413), post, times=1)
     large = trigger(jane, dag, label="large")
-    assert "Edit and try again" in large.wait_reply(["did not start", "too large"]).buttons
+    assert "Run again" in large.wait_reply(["did not start", "too large"]).buttons
     assert len(proxy.requests(post)) == 1
 
     proxy.down(match=f"GET .*/{dag}/dagRuns/manual")

@@ -54,7 +54,7 @@ def test_a_failed_run_that_is_retried_and_rejected_has_not_recovered(bot_in_proc
     jane.command(f"/dag-watch refund digest {clock_time(jane, hours=6)}").wait_text("The next digest")
     card = trigger(jane, "refund")
     alert = slack.wait_message("general", ["refund", "Task check failed"])
-    jane.click(card, "Retry failed tasks")
+    jane.click(card, "Retry")
     ada.click(card.wait_reply("Refund it?"), "Reject")
     alert.wait_text("rejected")
     bot_in_process.skip_time(6 * 3600)

@@ -68,7 +68,7 @@ def test_a_channel_that_slack_will_not_describe_is_not_said_to_be_shared(slack, 
         note = outbox.add(db, "key", NOTE_MESSAGE, "", slack.channel().id, data=data)
     slack.faults.error("conversations.info", "missing_scope")
     shown = Sender(engine)._content(note, find_route(engine, note)).markup()
-    assert "I cannot tell whether this conversation is shared" in shown
+    assert "I cannot tell who reads here" in shown
     assert "row 7" not in shown
 
 

@@ -28,7 +28,7 @@ EMPTY = {
     "incidents": "No alert is open",
     "tag:nothing": "No DAG matches",
     "failed tag:finance": "None.",
-    "stock": "It has no runs",
+    "stock": "has no runs",
 }
 
 
@@ -117,21 +117,22 @@ def test_a_private_answer_is_followed_by_a_second_only_if_it_was_wrong(
 
 def test_a_deleted_run_leaves_its_dags_status_though_airflow_is_slow(bot_in_process, memory_airflow, jane):
     _, deleted = (runs.finish(memory_airflow, "stock", "success") for _ in range(2))
-    assert "2 of 2" in last_answer(bot_in_process, jane, "stock")
+    assert "last 2 runs" in last_answer(bot_in_process, jane, "stock")
     memory_airflow.api("DELETE", f"/dags/stock/dagRuns/{deleted}")
 
     def answers():
         with held_back(bot_in_process, "/dags/stock/dagRuns.*order_by=-id"):
             reply = jane.command("/dag-status stock")
-            reply.wait_text("succeeded")
+            reply.wait_text("Succeeded")
         return [message.text for message in reply.messages]
 
-    _, second = answers()
+    first, second = answers()
+    assert "last 2 runs" in first
     assert "replaces my answer above" in second
-    assert "1 of 1" in second
+    assert "last 2 runs" not in second
     bot_in_process.run_due()
     (only,) = answers()
-    assert "1 of 1" in only
+    assert "last 2 runs" not in only
 
 
 def test_home_and_a_modal_are_corrected_in_place(bot_in_process, memory_airflow, jane):
@@ -188,10 +189,10 @@ def test_an_old_failure_is_not_called_the_last_run(start_in_process, memory_airf
 
 def test_a_run_that_was_retried_is_not_a_plain_success(bot_in_process, jane):
     card = trigger(jane, "flaky")
-    jane.click(card.wait_reply("no region"), "Retry failed tasks")
+    jane.click(card.wait_reply("no region"), "Retry")
     card.wait_text("Succeeded")
     answer = last_answer(bot_in_process, jane, "flaky")
-    assert "1 of 1 succeeded (1 needed a retry)" in answer
+    assert "1 recent run needed a retry" in answer
     assert "100%" not in answer
 
 
@@ -206,7 +207,7 @@ def test_a_retry_in_airflow_shows_even_if_the_bot_never_saw_the_failure(
     memory_airflow.api("POST", f"/dags/{dag_id}/clearTaskInstances", clear | {"dag_run_id": run_id})
     memory_airflow.wait_run(dag_id, run_id)
     answer = last_answer(start_in_process(), jane, dag_id)
-    assert "1 of 1 succeeded (1 needed a retry or a rerun)" in answer
+    assert "1 recent run needed a second try" in answer
 
 
 @pytest.mark.slow_on_a_server
@@ -219,4 +220,4 @@ def test_a_retry_in_airflow_of_a_runs_only_task_shows(start_on_each, each_airflo
     each_airflow.api("POST", f"/dags/{dag_id}/clearTaskInstances", clear | {"dag_run_id": run_id})
     each_airflow.wait_run(dag_id, run_id)
     start_on_each()
-    jane.slack.wait(lambda: "(1 needed a retry" in jane.command(f"/dag-status {dag_id}").text, "the retry")
+    jane.slack.wait(lambda: "1 recent run needed" in jane.command(f"/dag-status {dag_id}").text, "the retry")

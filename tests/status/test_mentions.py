@@ -113,7 +113,7 @@ def test_a_misspelt_name_or_small_talk_never_gets_a_list(bot_in_process, jane):
     lost = answer_to(bot_in_process, jane, "sorry I'm late").wait_text("I did not understand")
     assert "No scheduled run" not in guess.text + lost.text
     answer_to(bot_in_process, jane, "who owns sales_daily?").wait_text(
-        ["I understood only sales_daily", "Active"]
+        ["I understood only sales_daily", "Up to date"]
     )
 
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.airflow.payloads import DagRow
-from bot.status.views import schedule_words
+from bot.status.views.schedule import schedule_words
 
 NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 ZONE = ", in the DAG's time zone"

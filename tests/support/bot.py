@@ -15,9 +15,8 @@ import requests
 import sqlalchemy as sa
 
 from bot.demo.processes import reserve_port
-from bot.slack.blocks import MAX_VISIBLE_BUTTONS
+from tests.support.sizes import kinds_in, oversized
 from tests.support.slack import MAIN_CHANNEL, Slack
-from tests.support.slack_screen import Message
 from tests.support.waiting import wait_for
 
 OPEN_ACCESS = {"DAGBOT_ALLOW": "members", "DAGBOT_ADMINS": "U00ADAOPS"}
@@ -222,8 +221,7 @@ def running_bots(folder, slack, paces_polls=False):
             f"{error['event']}\n{error.get('exception', '')}" for error in bot.errors
         )
     assert not slack.violations
-    sent = [each for channel in slack.workspace.channels.values() for each in channel.messages.values()]
-    assert not [shown for each in sent if len((shown := Message(slack, each)).buttons) > MAX_VISIBLE_BUTTONS]
+    assert not oversized(slack, kinds_in(folder))
 
 
 @pytest.fixture

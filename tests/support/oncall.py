@@ -8,7 +8,16 @@ from tests.support.bot import MAIN_CHANNEL, watch
 
 
 def edit(person, what, *events, channel=MAIN_CHANNEL):
-    return person.click(watch(person, what, channel), "Edit").modal().choose("Tell us about", *events)
+    return with_more_options(person.click(watch(person, what, channel), "Edit").modal()).choose(
+        "Tell us about", *events
+    )
+
+
+def with_more_options(form):
+    """A subscription that no preset fits opens with them already."""
+    if "More options" in form.wait_text("Which DAGs").buttons:
+        form.click("More options")
+    return form.wait_text("Time limits")
 
 
 def clock_time(person, **from_now):

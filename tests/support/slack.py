@@ -188,6 +188,19 @@ class Person:
             return None
         return self.use(button.surface, button.control, button.option)
 
+    def run_again(self, message, way="New run…"):
+        """Presses Run again, and then this choice in its dialog."""
+        dialog = self.click(message, "Run again").modal("What should run?")
+        dialog.click(way)
+        self.slack.wait(lambda: dialog.closed or "What should run?" not in dialog.text, "the dialog to go")
+        return dialog
+
+    def dag_details(self, name, containing=None, channel=MAIN_CHANNEL):
+        """The modal behind a DAG's status."""
+        return self.click(self.command(f"/dag-status {name}", channel).wait_text(), "Details").modal(
+            containing
+        )
+
     def on(self, message):
         """The message's menus and pickers, with `.choose`, `.options` and `.pick` as in a modal."""
         return MessageForm(self, message)

@@ -82,6 +82,11 @@ class Screen:
         surface = self.surface
         blocks = surface.blocks
         if near is not None:
+            # In a crowded message, a row's action is in the menu, under the row's first two lines.
+            for label, button in self._pressable():
+                row = button.option and f"{label}\n{button.option.get('description', {}).get('text', '')}"
+                if row and ": " in label and contains(row, near):
+                    yield label.partition(": ")[0], button
             texts = (plain(self._reader.paragraphs([block])) for block in blocks)
             blocks = blocks[next((i for i, text in enumerate(texts) if contains(text, near)), len(blocks)) :]
         for control in controls(blocks):

@@ -312,8 +312,9 @@ def count_still_failed(world, passage, number):
 
 @check
 def named_still_failed(world, passage, names):
-    failed = {run.run_id for run in _failed_runs(world, passage.dag_id)}
-    return set(re.findall(r"\w+__[^\s,]+", names)) <= failed
+    failed = _failed_runs(world, passage.dag_id)
+    days = set(re.findall(r"\b\w{3} \d+ \w{3}\b", names))
+    return len(names.split(", ")) <= len(failed) and days <= set(map(_day_of, failed))
 
 
 @of_run
@@ -397,6 +398,23 @@ def calendar_missing(world, passage, day):
 
 
 @check
+def calendar_day_failed(world, passage, day):
+    return day in map(_day_of, _failed_runs(world, passage.dag_id))
+
+
+@check
+def latest_run_failed(world, passage):
+    return _failed_runs(world, passage.dag_id)
+
+
+@check
+def dag_up_to_date(world, passage):
+    runs = world.runs_of(passage.dag_id)
+    scheduled = [run for run in runs if run.run_id.startswith("scheduled__")]
+    return runs and not any(run.is_active for run in runs) and not any(map(_failed_by_itself, scheduled))
+
+
+@check
 def dag_paused(world, passage):
     return world.dags[passage.dag_id].is_paused
 
@@ -466,6 +484,9 @@ def list_mine(world, passage, total):
     reader = passage.reader
     runs = world.runs_of(*reader.dag_ids)
     must = {run.key for run in runs if run.run_id.startswith(f"manual__{reader.person.name}_")}
+    if int(total or 0) > len(passage.rows):
+        # A range's one row stands for all of its runs, and may be among the rows that are not shown.
+        must = {key for key in must if "__for_" not in key[1]}
     # Each row's own claims are checked too, and a person may have retried anyone's run.
     return _is_listed_right(passage, total, must, {row.key for row in passage.rows})
 

@@ -48,7 +48,7 @@ class Passage:
         return any(claim.name in names for claim in self.claims)
 
 
-def read(place, screen, reader, dag_id=None):
+def read(place, screen, reader, dag_id=None, run_id=None):
     text = screen.text
     claims = {
         Claim(name, is_state, tuple(found.groupdict().items())): None
@@ -58,7 +58,7 @@ def read(place, screen, reader, dag_id=None):
     }
     if place not in _FREE_TEXT and not any(claim.is_state for claim in claims):
         raise Unreadable(f"No pattern in tests/walk/wording.py reads the state of this {place}:\n{text}")
-    dag_id, run_id = _linked_run(screen) or (_named_dag(text, reader) or dag_id, _named_run(text))
+    dag_id, run_id = _linked_run(screen) or (_named_dag(text, reader) or dag_id, _named_run(text) or run_id)
     return Passage(place, text, dag_id, run_id, list(claims), reader=reader)
 
 
@@ -72,8 +72,7 @@ def _named_dag(text, reader):
 
 
 def _named_run(text):
-    """A message may name other runs too, but only its own has a line to itself."""
-    return next(iter([*filter(RUN_ID.fullmatch, text.splitlines()), *RUN_ID.findall(text)]), None)
+    return next(iter(RUN_ID.findall(text)), None)
 
 
 class _Blocks(Screen):
@@ -83,39 +82,41 @@ class _Blocks(Screen):
         super().__init__(slack)
         self.blocks = blocks
 
-    @property
-    def action(self):
-        """Of the button beside it, which may have been folded into a menu. Action IDs outlast wording."""
-        beside = self.blocks[0].get("accessory", {})
-        folded = [option["value"].split()[0] for option in beside.get("options", ())]
+    def action(self, menu):
+        """Of the button beside it, which may have moved into the message's menu. IDs outlast wording."""
+        beside, first_line = self.blocks[0].get("accessory", {}), self.text.partition("\n")[0]
+        moved = [
+            one
+            for one in menu
+            if (row := one["text"]["text"].partition(": ")[2]) and first_line.startswith(row.rstrip("…"))
+        ]
+        folded = [option["value"].split()[0] for option in beside.get("options", moved if not beside else ())]
         return (folded or [beside.get("action_id", "")])[0].partition(":")[0]
 
 
 def read_answer(screens, reader, dag_id=None):
     """The passages of a status answer or of Home. `dag_id` is the DAG that was asked about."""
     passages, heading = [], None
-    for block in (block for screen in screens for block in screen.blocks):
-        if block["type"] not in ("section", "context", "header"):
-            continue
-        part = _Blocks(reader.person.slack, [block])
-        is_title = dag_id and part.text.startswith(dag_id) and not _has_title(passages)
-        passage = read("dag_title" if is_title else _place_of(part, reader), part, reader, dag_id)
-        if any(claim.name.startswith("list_") for claim in passage.claims):
-            heading = passage
-        elif heading and passage.place.endswith("_row"):
-            heading.rows.append(passage)
-        passages.append(passage)
-    if dag_id and not _has_title(passages):
-        raise Unreadable(f"No part of this status begins with its DAG's name:\n{screens}")
+    for screen in screens:
+        menus = (one for block in screen.blocks if block["type"] == "actions" for one in block["elements"])
+        menu = [option for one in menus for option in one.get("options", ())]
+        for block in (one for one in screen.blocks if one["type"] in ("section", "context", "header")):
+            part = _Blocks(reader.person.slack, [block])
+            place = "dag_title" if dag_id and not passages else _place_of(part, menu, reader)
+            passage = read(place, part, reader, dag_id)
+            if any(claim.name.startswith("list_") for claim in passage.claims):
+                heading = passage
+            elif heading and passage.place.endswith("_row"):
+                heading.rows.append(passage)
+            passages.append(passage)
+    if dag_id and dag_id not in passages[0].text:
+        raise Unreadable(f"This status does not begin with its DAG:\n{screens}")
     return passages
 
 
-def _has_title(passages):
-    return any(passage.place == "dag_title" for passage in passages)
-
-
-def _place_of(part, reader):
-    if part.action in ("status", "open_form"):
+def _place_of(part, menu, reader):
+    action = part.action(menu)
+    if action in ("status", "open_form"):
         return "dag_row" if _named_dag(part.text, reader) else "text"
     places = {"show_run": "run_row", "show_range": "range_row", "answer": "question_row"}
-    return places.get(part.action, "alert_row" if part.action.endswith("_alert") else "text")
+    return places.get(action, "alert_row" if action.endswith("_alert") else "text")

@@ -162,14 +162,21 @@ def cancel(walker):
     return _press_and_submit(walker, wording.CANCEL)
 
 
+def _run_again(walker, way, among=lambda passage: True):
+    passage, _ = walker.press(wording.RUN_AGAIN, among)
+    if passage and (form := walker.form()) and way in form.buttons:
+        walker.done(form.click(way))
+    return passage and f"{_about(passage)}: {walker.submit_all()}"
+
+
 @step(2)
 def run_again(walker):
-    return _press_and_submit(walker, wording.RUN_AGAIN, lambda passage: walker.has_room(passage.dag_id))
+    return _run_again(walker, wording.NEW_RUN, lambda passage: walker.has_room(passage.dag_id))
 
 
 @step(4)
 def rerun_day(walker):
-    return _press_and_submit(walker, wording.RERUN_DAY)
+    return _run_again(walker, wording.EVERYTHING)
 
 
 @step(3)
@@ -254,7 +261,13 @@ def _list(walker, name):
 
 
 def _dag_status(walker, dag_id):
-    return read_answer(_answer(walker, dag_id), walker, dag_id)
+    answer = _answer(walker, dag_id)
+    passages = read_answer(answer, walker, dag_id)
+    walker.done(walker.person.click(answer[0], wording.DETAILS))
+    details = walker.form()
+    passages += read_answer([details], walker, dag_id)
+    details.close()
+    return passages
 
 
 def _run_status(walker, run):

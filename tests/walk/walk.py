@@ -12,7 +12,7 @@ from tests.support.slack_screen import Message
 from tests.walk.checks import CHECKS, FINAL, NEED_QUESTIONS, ONLY_ON_A_SERVER, RARE
 from tests.walk.dags import SHAPES_PER_FILE, DagFile, shapes_on
 from tests.walk.oracle import Oracle
-from tests.walk.reading import RUN_ID, Passage, read
+from tests.walk.reading import Passage, read
 from tests.walk.steps import STEPS, Walker
 
 # The bot keeps these up to date. Any other message has to be true only when it is posted or edited.
@@ -185,11 +185,13 @@ class Walk:
         return list(self._shown.values())
 
     def _read_message(self, walker, message, kind, old):
-        passage = read(kind, message, walker)
+        # A reply is about the run whose card starts its thread.
+        first = self._shown.get(message.thread_ts)
+        passage = read(kind, message, walker, run_id=first and first.passage.run_id)
         if kind == "range":
             passage.days = old.passage.days if old else walker.days_asked.pop(passage.dag_id, ())
         if kind in ("alert", "repeat"):
-            walker.alerted_runs |= {(passage.dag_id, run_id) for run_id in RUN_ID.findall(passage.text)}
+            walker.alerted_runs |= {passage.key}
         controls = message.buttons + message.menu_items
         checked = old.checked if old else set()
         self._shown[message.ts] = Shown(message, message.edits, passage, controls, checked)

@@ -6,13 +6,14 @@ A place is a kind of message, as the bot's store names it, or a part of a status
 import re
 
 # The labels of the buttons and fields that the walk uses.
-RETRY = ("Retry failed tasks", "Retry all", "Retry failed days")
-CANCEL, RUN_AGAIN, RERUN_DAY, RESOLVE = "Cancel", "Run again", "Rerun this day", "Resolve"
+RETRY = ("Retry", "Retry all", "Retry failed days")
+CANCEL, RUN_AGAIN, RESOLVE, DETAILS = "Cancel", "Run again", "Resolve", "Details"
+NEW_RUN, EVERYTHING = "New run…", "Everything…"
 TASKS, TASK, ACTION, REASON = "Tasks…", "Task", "Action", "Reason"
 PAUSE, UNPAUSE, WHY, UNTIL = "Pause", ("Unpause", "Resume now"), "Why", "Resume"
 CORRECTION = "this replaces my answer above"
 
-RUN, RUNS = "card run_row", "card run_row alert"
+RUN = "card run_row"
 NEWS = "card run_row alert notice repeat task_failure"
 ALERT = "alert alert_row"
 RANGE = "range range_row"
@@ -28,8 +29,8 @@ def title(words):
 
 
 def state(words):
-    """A card and a row begin with it. An alert has it in small letters, under the run's ID."""
-    return rf"\A\W*{words}(?: for [^·]+)? ·(?! \d+ still)|__.*\n{words.lower()} ·"
+    """A card and a row begin with it."""
+    return rf"\A\W*{words}(?: for [^·]+)? ·"
 
 
 # The claim, whether it says what state its subject is in, its places, and its pattern.
@@ -37,35 +38,34 @@ def state(words):
 STATE, DETAIL = True, False
 CLOSED_AS = "Succeeded, with failed tasks|Marked as a success|Nothing ran|Cancelled|Rejected|Deleted"
 TABLE = [
-    ("run_queued", STATE, RUNS, state("Queued")),
-    ("run_running", STATE, RUNS, state("Running")),
+    ("run_queued", STATE, RUN, state("Queued")),
+    ("run_running", STATE, RUN, state("Running")),
     ("run_running", STATE, "task_failure", r"is still running"),
-    ("run_cancelling", STATE, RUNS, state("Cancelling")),
-    ("run_succeeded", STATE, RUNS, state("Succeeded")),
+    ("run_cancelling", STATE, RUN, state("Cancelling")),
+    ("run_succeeded", STATE, RUN, state("Succeeded")),
     ("run_succeeded", STATE, "notice", r" succeeded(?: in [^,\n]+)?\.$"),
-    ("run_partly_succeeded", STATE, RUNS, state("Succeeded, with failed tasks")),
+    ("run_partly_succeeded", STATE, RUN, state("Succeeded, with failed tasks")),
     ("run_partly_succeeded", STATE, "notice", r"but not every task did"),
     ("run_failed", STATE, RUN, state("Failed")),
-    ("run_failed", STATE, "alert", r"__.*\nfailed ·"),
     ("run_failed", STATE, "notice", r"\A.*(?<! as) failed(?: after .+)?\.$"),
     ("run_failed", STATE, "repeat", r"failed again|has now failed"),
-    ("run_marked_failed", STATE, RUNS, state("Marked as failed")),
+    ("run_marked_failed", STATE, RUN, state("Marked as failed")),
     ("run_marked_failed", STATE, "notice", r"was marked as failed in Airflow"),
-    ("run_marked_success", STATE, RUNS, state("Marked as a success")),
+    ("run_marked_success", STATE, RUN, state("Marked as a success")),
     ("run_marked_success", STATE, "notice", r"was marked as a success in Airflow"),
-    ("run_cancelled", STATE, RUNS, state("Cancelled")),
+    ("run_cancelled", STATE, RUN, state("Cancelled")),
     ("run_cancelled", STATE, "notice", r"\A.* was cancelled"),
-    ("run_rejected", STATE, RUNS, state(r"Rejected(?: by [^·]+)?")),
+    ("run_rejected", STATE, RUN, state(r"Rejected(?: by [^·]+)?")),
     ("run_rejected", STATE, "notice", r"\A.* rejected"),
-    ("run_did_nothing", STATE, RUNS, state("Nothing ran")),
+    ("run_did_nothing", STATE, RUN, state("Nothing ran")),
     ("run_did_nothing", STATE, "notice", r"Nothing ran in"),
-    ("run_ended", STATE, RUNS, state("Ended")),
+    ("run_ended", STATE, RUN, state("Ended")),
     ("run_ended", STATE, "notice", r"which I could not confirm"),
-    ("run_deleted", STATE, RUNS, state("Deleted")),
+    ("run_deleted", STATE, RUN, state("Deleted")),
     ("run_deleted", STATE, "notice", r"was deleted in Airflow"),
-    ("run_not_started", STATE, RUNS, state("Not started")),
+    ("run_not_started", STATE, RUN, state("Not started")),
     ("run_not_started", STATE, "notice", r"did not start"),
-    ("run_starting", STATE, RUNS, state("Starting")),
+    ("run_starting", STATE, RUN, state("Starting")),
     (
         "task_once_failed",
         STATE,
@@ -90,8 +90,8 @@ TABLE = [
     ("upstream_is_idle", DETAIL, CHAIN, UPSTREAM + "is not running"),
     ("upstream_has_no_run", DETAIL, CHAIN, r"waits for (?P<dag_id>\w+) .*has no run for that date"),
     ("holds_up", DETAIL, CHAIN, r"holds up (?P<dag_id>\w+)"),
-    ("alert_open", STATE, ALERT, title("Failed")),
-    ("alert_open", STATE, ALERT, title("Running again")),
+    ("alert_open", STATE, ALERT, title(r"(?:Failed|\d+ runs? (?:still )?failed)")),
+    ("alert_open", STATE, ALERT, title(r"Working again, but [^·]+")),
     ("alert_retrying", STATE, ALERT, title("(?:Being retried|A task failed)")),
     ("alert_recovered", STATE, ALERT, title("(?:Recovered|This run recovered|These runs recovered)")),
     ("alert_closed", STATE, ALERT, title(f"(?:Closed|{CLOSED_AS})")),
@@ -118,23 +118,27 @@ TABLE = [
     ("calendar_failed", DETAIL, "text", r"❌\s(?P<number>\d+) failed"),
     ("calendar_missing", DETAIL, "text", rf"\A⬜ .*no run: .*?{DAY}"),
     ("dag_paused", STATE, DAG, r"⏸️ [Pp]aused"),
-    ("dag_active", STATE, "dag_title", r"· Active"),
+    ("dag_active", STATE, "dag_title", r"\A(?!⏸️)"),
+    ("dag_up_to_date", DETAIL, "dag_title", r"\A✅ Up to date"),
+    ("latest_run_failed", DETAIL, "dag_title", r"\A❌ Failed:"),
+    ("calendar_day_failed", DETAIL, "text", rf"^❌ Failed: {DAY}"),
+    ("calendar_missing", DETAIL, "text", rf"^⬜ Missing: {DAY}"),
     ("dag_active", STATE, "dag_row", r"\A.*\n(?!⏸️)"),
     ("dag_runs_at", DETAIL, DAG, r"Daily at (?P<hour>\d\d):(?P<minute>\d\d)"),
     ("dag_has_no_schedule", DETAIL, DAG, r"[Rr]uns (?:only )?when triggered"),
-    ("dag_has_not_run", DETAIL, "text", r"It has no runs"),
+    ("dag_has_not_run", DETAIL, "text dag_title", r"has no runs\."),
     (
         "dag_success_rate",
         DETAIL,
         "text",
-        r"(?P<good>\d+) of (?P<ended>\d+) succeeded(?P<retry> \(\d+ [^)]*(?:retr|rerun|again))?",
+        r"(?P<good>\d+) of (?P<ended>\d+) succeeded(?P<retry> \(\d+ [^)]*(?:retr|second try))?",
     ),
     ("list_running", STATE, "text", r"\ARunning or queued(?: \((?P<total>\d+)\))?"),
     ("list_failed", STATE, "text", r"\AFailed in the last 24 hours(?: \((?P<total>\d+)\))?"),
     ("list_mine", STATE, "text", r"\AYour runs(?: \((?P<total>\d+)\))?"),
     ("list_paused", STATE, "text", r"\APaused(?: \((?P<total>\d+)\))?$"),
     ("list_late", STATE, "text", r"\ALate(?: \((?P<total>\d+)\))?"),
-    ("list_other", STATE, "text", r"\A(?:Open alerts|Your alerts|Your usual DAGs|Your pipelines)"),
+    ("list_other", STATE, "text", r"\A(?:Open alerts|Your alerts|Your usual DAGs|Your DAGs)"),
     ("answer_is_incomplete", DETAIL, "text", r"may be incomplete|this is as of|may be out of date"),
 ]
 PATTERNS = [

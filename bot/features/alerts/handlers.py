@@ -1,24 +1,29 @@
 """/dag-watch, its modals, and the controls on alerts."""
 
+from collections.abc import Mapping
+
 from bot.features.alerts.rules.command import read_command
 from bot.features.alerts.service import display, groups, mutes, subscriptions
-from bot.features.alerts.views import watch
+from bot.features.alerts.views import form, watch
 from bot.kernel import access
 from bot.kernel.access import usable_message, usable_modal
-from bot.kernel.listeners import Call, Listeners, usage
+from bot.kernel.help import Example, help_for
+from bot.kernel.listeners import Call, Listeners
+from bot.kernel.policy import TRIGGER_OR_RETRY, Right
 from bot.kernel.settings.file import AlertOptions
 from bot.kernel.text import straighten
 from bot.runs.views import buttons
 from bot.slack.blocks import Block
+from bot.slack.text import is_direct
 
-HELP = {
-    "sales_*": "or a DAG, `tag:finance`, `owner:data`: get failures and recoveries here. "
-    "In a channel, this needs the `trigger` or `retry` right.",
-    "tag:finance digest 08:30": "one summary a day",
-    "": "edit or mute the alerts here, and choose more events",
-    "remove sales_*": "or `off`: stop them",
-    "all": "for admins: every subscription and mute",
-}
+HELP = (
+    Example("{dag}", "Get its failures and recoveries here"),
+    Example("tag:{tag}", "The same for every DAG with that tag"),
+    Example("{dag} digest 08:30", "Get one summary a day"),
+    Example("", "See, change or mute the alerts here"),
+    Example("remove {dag}", "Stop its alerts"),
+)
+_FOR_ADMINS = Example("all", "See the alerts of every channel")
 
 
 def register(listen: Listeners) -> None:
@@ -26,8 +31,9 @@ def register(listen: Listeners) -> None:
     listen.action(watch.EDIT, edit_subscription)
     listen.action(watch.MENU, manage_subscription)
     listen.action(watch.PAGE, page_subscriptions)
-    listen.options(watch.GROUPS, find_groups)
-    listen.view(watch.FORM, save_subscription)
+    listen.options(form.GROUPS, find_groups)
+    listen.action(form.MORE_OPTIONS, show_more_options)
+    listen.view(form.FORM, save_subscription)
     listen.action(watch.REMOVE_ALL, remove_all)
     listen.action(watch.TAKE_OVER, take_over)
     listen.action(watch.UNMUTE, unmute)
@@ -40,7 +46,9 @@ def dag_watch(call: Call) -> None:
     engine, actor = call.engine, call.actor
     verb, target, at, days = read_command(call.text)
     if call.asks_for_help:
-        call.reply(usage(call.body["command"], HELP, list(engine.environments)))
+        is_admin = engine.settings.policy.is_admin(actor.person, actor.channel)
+        right = Right.VIEW if is_direct(actor.channel or "") else TRIGGER_OR_RETRY
+        call.reply(help_for(engine, actor, call.body["command"], [*HELP, *[_FOR_ADMINS] * is_admin], right))
     elif verb == "list":
         call.ack()
         call.show(_list(call, 0))
@@ -134,15 +142,26 @@ def edit_subscription(call: Call) -> None:
             engine.env_label(subscription.selector.airflow),
         )
         text = f"{env_label and f'env:{env_label} '}{subscription.selector}"
-    has_groups = any(one.startswith("S") for one in (*options.mentions, *options.escalate_to))
-    handles = engine.directory.group_handles() if has_groups else {}
     metadata = call.metadata | {
         "channel": call.channel,
         "subscription": pk,
         "zone": options.zone,
         "list": call.view.get("id"),
     }
-    call.show(watch.subscription_form(text, options, handles, metadata))
+    call.show(form.subscription_form(text, options, _handles(call, options), metadata))
+
+
+def _handles(call: Call, options: AlertOptions) -> Mapping[str, str]:
+    has_groups = any(one.startswith("S") for one in (*options.mentions, *options.escalate_to))
+    return call.engine.directory.group_handles() if has_groups else {}
+
+
+def show_more_options(call: Call) -> None:
+    text, options = form.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
+    whole = form.subscription_form(
+        text, options, _handles(call, options), call.metadata, has_more_options=True
+    )
+    call.show(whole, replace=True)
 
 
 def find_groups(call: Call) -> None:
@@ -152,12 +171,12 @@ def find_groups(call: Call) -> None:
         for group, handle in call.engine.directory.group_handles().items()
         if typed in handle.lower()
     ]
-    call.ack(options=[watch.group_option(*group) for group in groups[:100]])
+    call.ack(options=[form.group_option(*group) for group in groups[:100]])
 
 
 def save_subscription(call: Call) -> None:
     engine, actor = call.engine, call.actor
-    text, options = watch.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
+    text, options = form.read_subscription_form(call.view["state"]["values"], call.metadata["zone"])
     if problem := options.problem:
         call.ack(response_action="errors", errors=dict([problem]))
         return

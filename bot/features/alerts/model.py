@@ -181,6 +181,8 @@ class IncidentRun(Frozen):
     origin: Origin
     # Its place among the DAG's runs: a later date is a newer run.
     date: datetime
+    # None for a run that is simply for now.
+    data_date: datetime | None = None
     status: Status
     # When it got that status.
     at: datetime

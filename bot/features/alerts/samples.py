@@ -1,11 +1,22 @@
 """Samples of alerts and subscriptions."""
 
-from bot.features.alerts.model import Incident, IncidentRun, KnownRights, Mute, Origin, Status, Subscription
-from bot.features.alerts.views import alerts, groups, watch
+from bot.features.alerts.model import (
+    Finding,
+    Incident,
+    IncidentRun,
+    KnownRights,
+    Mute,
+    Origin,
+    Ownership,
+    Status,
+    Subscription,
+)
+from bot.features.alerts.views import alerts, form, groups, watch
 from bot.kernel.model.dags import Selector
 from bot.kernel.model.runs import State
 from bot.kernel.samples import DAG, SampleContext, Samples, no_label
 from bot.kernel.settings.file import AlertOptions, Event
+from bot.kernel.times.dates import DAY, midnight
 from bot.runs.samples import sample_run
 
 
@@ -23,7 +34,11 @@ def build(context: SampleContext) -> Samples:
         since=context.now,
     )
     mute = Mute(id=0, channel=user_id, airflow="", dag_id="sample", user_id=user_id, until=context.now)
-    many = [incident.model_copy(update={"subject": f"sample_{n}", "dag_id": f"sample_{n}"}) for n in range(5)]
+    single = incident.model_copy(update={"runs": incident.runs[:1]})
+    taken = single.model_copy(update={"ownership": Ownership(owner_id=user_id, owner_name="sample")})
+    missed = {"event": Event.DEADLINE, "runs": (), "finding": Finding(deadline=context.now, zone="UTC")}
+    late = incident.model_copy(update=missed)
+    many = [single.model_copy(update={"subject": f"sample_{n}", "dag_id": f"sample_{n}"}) for n in range(5)]
     group = groups.GroupDisplay(many, "", "ConnectionError: connection to sample.invalid refused")
     top, row = (
         groups.introduction(group, alerts.NO_EXTRAS),
@@ -31,7 +46,10 @@ def build(context: SampleContext) -> Samples:
     )
     return Samples(
         {
-            "alert": alerts.alert(incident, "", failed, None, False, [user_id]),
+            "alert": alerts.alert(0, alerts.AlertDisplay(single, "", failed), [user_id]),
+            "alert, of several runs": alerts.alert(0, alerts.AlertDisplay(incident, "", failed), ()),
+            "alert, taken": alerts.alert(0, alerts.AlertDisplay(taken, "", failed), ()),
+            "alert, of a deadline": alerts.alert(0, alerts.AlertDisplay(late), ()),
             "repeat": alerts.repeat(failed, 2, ()),
             "shared alert": groups.alert(0, group, (), alerts.NO_EXTRAS),
             "overflow": groups.overflow(0, many, no_label, ()),
@@ -47,7 +65,7 @@ def build(context: SampleContext) -> Samples:
             "subscription list": watch.subscription_list(
                 [(subscription, None)], [mute], no_label, 0, user_id
             ),
-            "subscription form": watch.subscription_form("sample_*", subscription.options, {}, {}),
+            "subscription form": form.subscription_form("sample_*", subscription.options, {}, {}),
             "details of an alert": groups.listing(
                 0, top, [row, alerts.row(incident, "", failed)], 0, 2, None
             ),
@@ -56,14 +74,18 @@ def build(context: SampleContext) -> Samples:
 
 
 def sample_incident(context: SampleContext) -> Incident:
-    still_failed = IncidentRun(
-        run_pk=0,
-        run_id="sample",
-        origin=Origin.MANUAL,
-        date=context.now,
-        status=Status.FAILED,
-        at=context.now,
-    )
+    runs = [
+        IncidentRun(
+            run_pk=0,
+            run_id="sample",
+            origin=Origin.SCHEDULE,
+            date=context.now,
+            data_date=midnight(context.now.date() - days_ago * DAY),
+            status=Status.FAILED,
+            at=context.now,
+        )
+        for days_ago in (2, 1)
+    ]
     return Incident(
         id=0,
         channel=context.user_id,
@@ -72,7 +94,7 @@ def sample_incident(context: SampleContext) -> Incident:
         subject=DAG.dag_id,
         dag_id=DAG.dag_id,
         subscriber_id=context.user_id,
-        runs=(still_failed, still_failed),
+        runs=tuple(runs),
         began_at=context.now,
         opened_at=context.now,
     )

@@ -14,7 +14,8 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.policy import TRIGGER_OR_RETRY
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, Query, Screen, Section
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, context
+from bot.slack.blocks import Block, context, section
+from bot.slack.size import Line
 
 
 def _mutes_in_overview(query: Query) -> Fact[list[Block]]:
@@ -25,7 +26,10 @@ def _mutes_in_overview(query: Query) -> Fact[list[Block]]:
 def _mutes_of_dag(query: DagQuery) -> FinishSection:
     def finish(dag: Dag) -> DagPart:
         found = mutes_over(query.engine, query.actor, dag) if query.is_private else []
-        return DagPart(lines=watch.muted_lines(found, lambda _: query.engine.env_label(dag.airflow)))
+        lines = watch.muted_lines(found, lambda _: query.engine.env_label(dag.airflow))
+        return DagPart(
+            [section(line) for line in lines], [Line(line, line.partition("\n")[0]) for line in lines]
+        )
 
     return finish
 

@@ -23,6 +23,7 @@ from bot.kernel.actions.service import Denied, record, wait_for_outcome
 from bot.kernel.actions.views import Words
 from bot.kernel.engine import Engine
 from bot.kernel.environment import TIMEOUT_SECONDS, Deadline
+from bot.kernel.help import Example
 from bot.kernel.listeners import Call
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData
@@ -62,8 +63,8 @@ class Book(Action):
         is_full = store.count_active(db, person_id) + waiting >= MAX_PER_PERSON
         return views.TOO_MANY if adds_one and is_full else ""
 
-    def terms(self) -> Sequence[str]:
-        return views.for_approver(self.booked, self.first_start, bool(self.replaces))
+    def titled_terms(self, titles: Mapping[str, str]) -> Sequence[str]:
+        return views.for_approver(self.booked, self.first_start, bool(self.replaces), titles)
 
     def perform(self, context: RequestContext) -> None:
         request = context.request
@@ -197,7 +198,7 @@ def _reword(draft: Draft, wording: Wording) -> Wording:
 
 SECTION = FormSection(
     name="when",
-    examples={"sales_daily at 02:00": "or `friday at 9am`, or `weekdays at 7`: book it for later"},
+    examples=[Example("{dag} friday at 9am", "Book it for later. `weekdays at 7` repeats.")],
     take_words=take_start,
     first_fields=rules.from_command,
     fit=rules.fit_fields,

@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.features.bookings import service, views
 from bot.features.bookings.model import Booking
-from bot.features.bookings.views import BookingRow, Place, cancel_question, read_booking_value
+from bot.features.bookings.views import Place, cancel_question, read_booking_value
 from bot.forms.handlers import show_when_ready
 from bot.forms.sections import FormSection
 from bot.forms.views import form_modal
@@ -16,7 +16,7 @@ from bot.kernel.outbox import views as outbox_views
 from bot.kernel.policy import Right
 from bot.runs.sections import publish_home, status_answer
 from bot.runs.views import buttons
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
 
 
 def register(listen: Listeners) -> None:
@@ -61,7 +61,7 @@ def register(listen: Listeners) -> None:
 def ask_cancel_booking(call: Call) -> None:
     pk, _, place = read_booking_value(call.value)
     booking = service.changeable(call.engine, call.actor, pk, "cancel booking")
-    row = BookingRow(booking, call.engine.env_label(booking.airflow), booking.user_id == call.user_id)
+    row = service.row_of(call.engine, booking, call.user_id)
     call.reply(cancel_question(row, place))
 
 

@@ -102,9 +102,7 @@ def _new(name: str, zone: str, today: date) -> Field:
     if name == UNTIL:
         about = "The last day on which it may start. Blank means no end."
         return made(None, "Repeat until", about, type=["string", "null"], format="date")
-    about = (
-        "Counts only if you give a day or a range. A day that has a run is cleared, so every task runs again."
-    )
+    about = "Counts only if you give a day or a range. On a day that has a run, every task runs again."
     default = Scope.MISSING_AND_FAILED.value
     return made(default, "Which days to run", about, type="string", enum=list(SCOPES), values_display=SCOPES)
 
@@ -317,5 +315,5 @@ def read_booked(fields: Sequence[Field], spec: BookingSpec) -> Values:
             errors[name] = f"It no longer takes {quoted(booked)}."
     labelled = {by_name[name].label if name in by_name else name: error for name, error in errors.items()}
     if problem := options.extra_conf_error(spec.extra_conf, by_name):
-        labelled["Extra conf"] = problem
+        labelled["Extra values"] = problem
     return Values(values | spec.extra_conf, labelled)

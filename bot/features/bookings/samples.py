@@ -10,7 +10,8 @@ from bot.kernel.facts import Complete
 from bot.kernel.model.dags import Dag
 from bot.kernel.samples import DAG, SampleContext, Samples
 from bot.runs.views.lists import Page, list_message
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 
 SPEC = BookingSpec(
     schedule=Schedule(repeat=Repeat.WEEKLY, zone="UTC", at=time(2), weekdays=(0,)),
@@ -38,7 +39,7 @@ def _messages(dag: Dag, user_id: str, now: datetime) -> dict[str, Message]:
     row = views.BookingRow(booking, "")
     missed = NoticeData(markup=views.not_started(booking, "", now), detail=views.TOO_LATE, moment=now)
     return {
-        "booking": views.card(booking, "", False, now),
+        "booking": views.card(0, row, now),
         "booking_notice": views.notice(booking.model_copy(update={"missed_at": now}), missed, False),
         "list of bookings": list_message(Complete(views.booking_list(Page([row], 1)), now), views.LATER),
         "question before a booking is cancelled": views.cancel_question(row, views.Place.LIST),

@@ -40,7 +40,7 @@ def _listed(query: Query) -> list[BookingRow]:
         return is_selected and (booking.user_id == me or may_operate(dag))
 
     found = sorted(filter(is_listed, unfinished), key=lambda booking: booking.user_id != me)
-    return [BookingRow(one, engine.env_label(one.airflow), one.user_id == me) for one in found]
+    return [service.row_of(engine, one, me) for one in found]
 
 
 def _list(query: Query) -> Fact[Listing]:
@@ -66,16 +66,14 @@ def _of_dag(query: DagQuery) -> FinishSection:
         with engine.db.read() as db:
             active = store.active_for(db, dag.ref)
         rows = [
-            BookingRow(
-                one,
-                "",
-                one.user_id == me,
-                may_operate or one.user_id == me,
-                hides_details(engine, Reader(actor), dag.ref, one.user_id),
+            service.row_of(engine, one, me)._replace(
+                may_change=may_operate or one.user_id == me,
+                hides_values=hides_details(engine, Reader(actor), dag.ref, one.user_id),
             )
             for one in active
         ]
-        return DagPart(views.first_rows(rows, Place.DAG if query.is_private else None))
+        blocks = views.first_rows(rows, Place.DAG if query.is_private else None)
+        return DagPart(blocks, summary=views.summary(active))
 
     return finish
 

@@ -53,7 +53,7 @@ from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject
 from bot.kernel.policy import Person, Right
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
 
 # A start that is later than this says so under its card.
 LATE_SECONDS = 120
@@ -441,8 +441,17 @@ def render_booking(rendering: Rendering) -> Message:
         booking = store.rows.one(db, message.subject_pk)
     if message.kind == BOOKING_NOTICE_MESSAGE:
         return views.notice(booking, NoticeData.of(message), rendering.is_hidden)
-    label, is_current = engine.env_label(booking.airflow), message.data.request_pk == booking.request_pk
-    return views.card(booking, label, rendering.is_hidden, clock.now(), is_current)
+    row = row_of(engine, booking, booking.user_id)._replace(hides_values=rendering.is_hidden)
+    is_current = message.data.request_pk == booking.request_pk
+    return views.card(message.id, row, clock.now(), is_current, rendering.size)
+
+
+def row_of(engine: Engine, booking: Booking, reader_id: str) -> views.BookingRow:
+    with engine.db.read() as db:
+        titles = engine.titles(db, booking.dag)
+    return views.BookingRow(
+        booking, engine.env_label(booking.airflow), booking.user_id == reader_id, titles=titles
+    )
 
 
 def subjects_of_booking(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:

@@ -3,19 +3,23 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bot.features.bookings.model import MAX_FAILURES, MAX_PER_PERSON, Booking, BookingSpec, NoticeData, Status
 from bot.forms.model import quoted
 from bot.forms.views import trigger_terms
+from bot.kernel.model.dags import titled
 from bot.kernel.model.timetable import Scope
+from bot.kernel.outbox.views import details_button
 from bot.kernel.text import count, duration, some
 from bot.kernel.times.dates import day_words, span_words
 from bot.kernel.times.of_day import clock_change
 from bot.runs.views import buttons
 from bot.runs.views.lists import PREVIEW_SIZE, Listing, Page
-from bot.runs.views.parts import exact_values, value_lines
-from bot.slack.blocks import Block, Message, actions, button, confirmation, context, menu_of, section
+from bot.runs.views.parts import button_blocks, exact_values, room_for, value_lines
+from bot.slack.blocks import Block, actions, button, confirmation, context, section
+from bot.slack.messages import Message, menu_of
+from bot.slack.size import CARD, Line, Size, blocks_of
 from bot.slack.text import clip, dag_name, escape, named, when
 
 TOO_MANY = f"You have {MAX_PER_PERSON} bookings, which is the limit. Cancel one first."
@@ -115,9 +119,9 @@ def confirmation_text(spec: BookingSpec, now: datetime, is_paused: bool, may_ope
     ]
 
 
-def for_approver(spec: BookingSpec, first: datetime, is_change: bool) -> list[str]:
+def for_approver(spec: BookingSpec, first: datetime, is_change: bool, titles: Mapping[str, str]) -> list[str]:
     return [
-        *(exact_values(spec.conf) or ["No arguments."]),
+        *(exact_values(titled(spec.conf, titles)) or ["No values."]),
         f"When: {spec.schedule.words}",
         *([f"First start: {spec.schedule.moment_words(first, first)}"] if spec.schedule.repeats else []),
         *days_lines(spec),
@@ -230,27 +234,37 @@ class BookingRow(NamedTuple):
     # Whether the reader may skip and cancel the booking.
     may_change: bool = True
     hides_values: bool = False
+    # Of the DAG's arguments, by name.
+    titles: Mapping[str, str] = {}
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return titled(self.booking.spec.conf, self.titles)
 
 
 def card(
-    booking: Booking, env_label: str, without_details: bool, now: datetime, is_current: bool = True
+    message_pk: int, row: BookingRow, now: datetime, is_current: bool = True, limit: Size = CARD
 ) -> Message:
     """An edit gets a card of its own, and the earlier one is then no longer current."""
-    dag, spec = dag_name(booking.dag_id, env_label), booking.spec
+    booking, without_details = row.booking, row.hides_values
+    dag, spec = dag_name(booking.dag_id, row.env_label), booking.spec
     if not is_current:
         text = f"✏️ This booking of {dag} was changed, and has a newer card."
         return Message(text, [section(text)])
-    title = f"{_heading(booking)} · {dag}"
-    lines = [title, f"{escape(booking.schedule.words)}.", *map(escape, days_lines(spec))]
-    lines += _status_lines(booking, without_details, now)
+    title, schedule = f"{_heading(booking)} · {dag}", f"{escape(booking.schedule.words)}."
     facts = [f"booked by {named(booking.user_name)}"]
     facts += [f"approved by {named(booking.approver_name)}"] if booking.approver_id else []
-    blocks = [section("\n".join(lines)), context(" · ".join(facts))]
+    room = room_for(limit, without_details, title, schedule, " ".join(facts))
+    said = room.take(_status_lines(booking, without_details, now))
+    said += room.take_if_room(Line(escape(line)) for line in days_lines(spec))
+    blocks = blocks_of([Line(title), Line(schedule), *said])
     if not without_details:
         others = map(escape, trigger_terms(spec.logical_date, "wait", spec.note))
-        given = "\n".join(filter(None, [value_lines(spec.conf), *others]))
+        given = " · ".join(filter(None, [value_lines(row.values, " · "), *others]))
         blocks += [context(given)] if given else []
-    return Message(title, blocks + _buttons(booking))
+    offers = [*_buttons(booking), *([details_button(message_pk)] if room.is_cut else [])]
+    on_phone = "\n".join([title, schedule, *(line.markup for line in said[:1])])
+    return Message(on_phone, [*blocks, context(" · ".join(facts)), *button_blocks(offers)])
 
 
 def _heading(booking: Booking) -> str:
@@ -262,24 +276,32 @@ def _heading(booking: Booking) -> str:
     }[booking.status]
 
 
-def _status_lines(booking: Booking, without_details: bool, now: datetime) -> list[str]:
+def _status_lines(booking: Booking, without_details: bool, now: datetime) -> list[Line]:
+    """The most important first."""
+    why = escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())
     if booking.status is Status.STOPPED:
-        return [escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())]
+        return [Line(why)]
     if booking.status is Status.CANCELLED:
         return [
-            f"Cancelled by {named(booking.cancelled_by_name)}. Runs that it has started are not affected."
+            Line(
+                f"Cancelled by {named(booking.cancelled_by_name)}. Runs that it has started are not affected."
+            )
         ]
-    lines = [f"⚠️ Its start of {when(booking.missed_at)} did not happen."] if booking.missed_at else []
+    if booking.is_blocked and booking.next_at:
+        will_not = f"⚠️ As things stand, it will not start {when(booking.next_at)}."
+        lines = [Line(f"{will_not} {why}", f"{will_not} {escape(booking.reason)}")]
+    elif starts := [start(booking, one) for one in booking.upcoming]:
+        first = f"Next start: {starts[0]}"
+        lines = [Line("\n".join([first, *(f"Then: {one}" for one in starts[1:])]), first)]
+    else:
+        lines = [Line("It has no start left.")]
+    news = [Line(f"⚠️ Its start of {when(booking.missed_at)} did not happen.")] if booking.missed_at else []
     if skips := booking.skipped(now):
         subject, verb = ("starts", "are") if skips[1:] else ("start", "is")
-        lines.append(f"⏭️ Its {subject} of {_moments(skips)} {verb} skipped.")
-    if booking.is_blocked and booking.next_at:
-        why = escape(f"{booking.reason} {'' if without_details else booking.detail}".strip())
-        return [*lines, f"⚠️ As things stand, it will not start {when(booking.next_at)}. {why}"]
-    starts = [f"• {start(booking, one)}" for one in booking.upcoming]
-    return lines + (
-        [f"Next start{'s' * (len(starts) > 1)}:", *starts] if starts else ["It has no start left."]
-    )
+        short = f"⏭️ {count(len(skips), 'start')} {verb} skipped."
+        news.append(Line(f"⏭️ Its {subject} of {_moments(skips)} {verb} skipped.", short))
+    # With news to tell, the later starts give way.
+    return [*(line.shortened if news and not booking.is_blocked else line for line in lines), *news]
 
 
 def _offers(row: BookingRow, place: Place, cancel: Block) -> list[Block]:
@@ -309,8 +331,7 @@ def read_booking_value(value: str) -> tuple[int, datetime | None, Place]:
 def _buttons(booking: Booking) -> list[Block]:
     asks = confirmation(_CANCEL_QUESTION, _CANCEL_EFFECT, "Cancel it", "Keep it")
     cancel = button("Cancel", buttons.CANCEL_BOOKING, style="danger", confirm=asks)
-    offers = _offers(BookingRow(booking, ""), Place.MESSAGE, cancel)
-    return [actions(offers)] if offers else []
+    return _offers(BookingRow(booking, ""), Place.MESSAGE, cancel)
 
 
 def rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]:
@@ -340,6 +361,15 @@ def first_rows(listed: Sequence[BookingRow], place: Place | None) -> list[Block]
     ]
 
 
+def summary(active: Sequence[Booking]) -> list[Line]:
+    """For a DAG's status, whose Details has the rows."""
+    starts = [one.next_at for one in active if one.next_at and not one.is_blocked]
+    lines = [f"🗓️ Next booked start: {when(min(starts))}."] if starts else []
+    if blocked := sum(one.is_blocked for one in active):
+        lines.insert(0, f"⚠️ {count(blocked, 'booking')} will not start as things stand.")
+    return [Line(line) for line in lines]
+
+
 def _row_text(row: BookingRow, place: Place | None) -> str:
     booking = row.booking
     dag = f"{dag_name(booking.dag_id, row.env_label)} · " if place not in (None, Place.DAG) else ""
@@ -352,7 +382,7 @@ def _row_text(row: BookingRow, place: Place | None) -> str:
     else:
         title = f"🛑 {dag}*Stopped.* {escape(booking.reason)}"
     who = "" if row.is_own and place else f" · by {named(booking.user_name)}"
-    values = value_lines(booking.spec.conf).splitlines() if place and not row.hides_values else []
+    values = value_lines(row.values).splitlines() if place and not row.hides_values else []
     given = " · ".join(values[:_ROW_VALUES] + ["…"] * (len(values) > _ROW_VALUES))
     return "\n".join(filter(None, [title, escape(booking.schedule.words) + who, given]))
 
@@ -372,5 +402,5 @@ def notice(booking: Booking, data: NoticeData, without_details: bool) -> Message
         value = booking_value(booking.id, data.moment)
         blocks.append(actions([button("Run now", buttons.RUN_BOOKING, value, "primary")]))
     elif data.request_pk == booking.request_pk and (booking.status is Status.STOPPED or booking.is_blocked):
-        blocks += _buttons(booking)
+        blocks += button_blocks(_buttons(booking))
     return Message(text, blocks)

@@ -11,15 +11,17 @@ from bot.kernel.facts import Fact, Gap, Partial, known
 from bot.kernel.model.dags import GraphTask
 from bot.kernel.model.runs import Task
 from bot.kernel.model.tracking import TaskFailure, TryState
-from bot.runs.views import buttons, failures, parts
+from bot.runs.views import buttons, failures, offers, parts
 from bot.runs.views.card import long_text
 from bot.runs.views.failures import MapLabels, cause_block, task_name
 from bot.runs.views.parts import RunDisplay
-from bot.slack import text
-from bot.slack.blocks import Block, Message, actions, button, context, modal, option, plain, section
+from bot.slack import size, text
+from bot.slack.blocks import Block, Priority, actions, button, context, modal, option, plain, section
+from bot.slack.messages import Message
+from bot.slack.size import Line, blocks_of
 from bot.slack.text import code, link, mention, mentions, named
 
-_SINCE = {TryState.PAST: " It has been cleared or marked since.", TryState.FIXED: " A retry fixed it."}
+_SINCE = {TryState.PAST: " It has been retried or marked since.", TryState.FIXED: " A retry fixed it."}
 
 
 def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) -> Message:
@@ -30,14 +32,20 @@ def task_notice(shown: RunDisplay, failure: TaskFailure, ping: Sequence[str]) ->
         )
         task = code(failures.task_name(failure.task, labels), 120)
         past = f"Task {task} of {dag} failed while the run was going on.{_SINCE.get(failure.state, '')}"
-        return Message(past, [section(f"{mentions(ping)} {past}".strip()), context(code(run.run_id))])
+        run_id = [context(shown.run_id)] if shown.run_id else []
+        return Message(past, [section(f"{mentions(ping)} {past}".strip()), *run_id])
     which = "a task has" if run.failing.failed.total == 1 else "tasks have"
     title = f"{mentions(ping)} ⚠️ {dag} is still running, but {which} failed.".strip()
     value = f"{buttons.run_value(run)}:{failure.id}:{buttons.checksum(run.failing.failed)}"
-    offers = [button("Retry failed tasks", buttons.RETRY_TASKS, value, "primary"), parts.log_button(run)]
-    blocks = [section(title), *parts.failure_blocks(shown), context(code(run.run_id))]
-    blocks += parts.code_version_blocks(run.progress.retry_code)
-    return Message(parts.with_cause(title, shown), [*blocks, *parts.button_blocks(offers)])
+    retry = button("Retry", buttons.RETRY_TASKS, value, "primary", priority=Priority.FIRST)
+    footer = "  ·  ".join(filter(None, [shown.run_id, parts.code_version(run.progress.retry_code)]))
+    room = parts.room_for(size.NOTICE, shown.without_details, title, footer)
+    said = [*room.take(parts.why_lines(shown)), *room.take_if_room(parts.further_lines(shown))]
+    details = [offers.details_button(run)] if room.is_cut else []
+    blocks = [*blocks_of([Line(title), *said]), *([context(footer)] if footer else [])]
+    return Message(
+        parts.with_cause(title, shown), [*blocks, actions([retry, offers.log_button(run), *details])]
+    )
 
 
 def log_modal(

@@ -14,6 +14,7 @@ from bot.forms.rules.options import MORE_OPTIONS, RunOptions, option_field
 from bot.forms.sections import FormSection, Response, Submission
 from bot.kernel import clock
 from bot.kernel.errors import Refusal
+from bot.kernel.help import Example
 from bot.kernel.model.dags import Dag
 from bot.kernel.times.dates import Span, span_words
 from bot.kernel.times.grammar import LONGEST
@@ -103,9 +104,10 @@ def _submit(form: Submission) -> Response:
 
 SECTION = FormSection(
     name="days",
-    examples={
-        "sales_daily for yesterday": "or `for last week`, or `for 2026-12-01..2026-12-07`: preview those days"
-    },
+    examples=[
+        Example("{dag} for yesterday", "Run it for one day", needs_schedule=True),
+        Example("{dag} for last week", "Run it for several days, after a preview", needs_schedule=True),
+    ],
     take_words=take_days,
     first_fields=first_fields,
     fit=fit,

@@ -75,7 +75,7 @@ def rerun_day(call: Call) -> None:
         raise Refusal("That run has no date.")
     day = data_date(run.logical_date)
     request = RangeRequest(span=Span(day, day), scope=Scope.ALL, only=run.logical_date)
-    show_when_ready(call, lambda: preview_of(call, engine.dag(run.dag), request))
+    show_when_ready(call, lambda: preview_of(call, engine.dag(run.dag), request), replace=call.is_in_chooser)
 
 
 def _preview(call: Call) -> Preview:

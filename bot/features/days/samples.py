@@ -2,18 +2,20 @@
 
 from datetime import datetime
 
-from bot.features.days import views
 from bot.features.days.rules import Calendar, DayStatus, Entry
 from bot.features.days.rules.plan import Preview, RangeRequest, RangeSnapshot
 from bot.features.days.rules.ranges import Phase, Range, RangeRun, Step
+from bot.features.days.views import calendar as views
 from bot.features.days.views import preview
+from bot.features.days.views.ranges import RangeDisplay, range_card
 from bot.kernel.facts import Complete
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import State
 from bot.kernel.model.timetable import Choice, DatedRun, Slot
 from bot.kernel.samples import CAUSE, DAG, SampleContext, Samples
 from bot.kernel.times.dates import DAY, Span, midnight
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 
 STATUSES = (DayStatus.SUCCEEDED, DayStatus.FAILED, DayStatus.RUNNING, DayStatus.MISSING, DayStatus.MISSING)
 
@@ -60,7 +62,7 @@ class _Days:
             )
             for day, status in self.days.items()
         ]
-        return views.range_card(views.RangeDisplay(range_, runs, "", None, self.now))
+        return range_card(RangeDisplay(range_, runs, "", None, self.now))
 
     def status(self) -> Message:
         missing = [day for day, status in self.days.items() if status is DayStatus.MISSING]

@@ -6,12 +6,20 @@ from bot.features.days import store
 from bot.features.days.rules.ranges import Range
 from bot.features.days.service.days import days_report, read_calendar
 from bot.features.days.service.ranges import range_display
-from bot.features.days.views import RangeDisplay, calendar_blocks, range_row, utc_note_blocks
+from bot.features.days.views.calendar import (
+    calendar_blocks,
+    has_all_days,
+    repair_buttons,
+    short_calendar,
+    utc_note_blocks,
+)
+from bot.features.days.views.ranges import RangeDisplay, range_row, range_summary
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, ControlRule, Reader, hides_details
 from bot.kernel.engine import Engine
 from bot.kernel.environment import Deadline
 from bot.kernel.errors import Refusal
+from bot.kernel.help import Example
 from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import RunRef
@@ -30,7 +38,8 @@ from bot.runs.sections import (
 )
 from bot.runs.service.display import tracked_run
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 
 NO_CALENDAR = "Its calendar could not be read from Airflow just now."
 
@@ -47,10 +56,14 @@ def _calendar(query: DagQuery) -> FinishSection:
             return DagPart(caveat=NO_CALENDAR)
         if not calendar:
             return DagPart()
-        may_trigger = query.offers(Right.TRIGGER, dag)
-        today = calendar.span.last
+        may_trigger, today = query.offers(Right.TRIGGER, dag), calendar.span.last
         blocks = calendar_blocks(calendar, dag.ref, today, may_trigger)
-        return DagPart(blocks and blocks + utc_note_blocks(dag, dag.next_logical_date, today))
+        return DagPart(
+            blocks and blocks + utc_note_blocks(dag, dag.next_logical_date, today),
+            calendar=short_calendar(calendar, today),
+            has_all_days=has_all_days(calendar),
+            buttons=repair_buttons(calendar, dag.ref) if may_trigger else [],
+        )
 
     return finish
 
@@ -67,6 +80,7 @@ def _ranges_of_dag(query: DagQuery) -> FinishSection:
             ranges = store.under_way_for(db, dag.ref)
         displays = [_display(query.engine, query.reader, one) for one in ranges]
         return DagPart(
+            summary=[range_summary(one) for one in displays],
             run_rows=[range_row(one, query.is_private) for one in displays],
             run_ids={run.run_id for one in displays for run in one.runs},
         )
@@ -105,6 +119,8 @@ SECTIONS = (
     DagSection(-10, _calendar),
     DagSection(0, _ranges_of_dag),
     RunGroups(_ranges_in_list),
-    DagQuestion(looks_like_a_date, _days, {"sales_daily yesterday": "that day"}),
+    DagQuestion(
+        looks_like_a_date, _days, [Example("{dag} yesterday", "How did that day go?", needs_schedule=True)]
+    ),
     ControlRule([buttons.RERUN_DAY], _may_rerun),
 )

@@ -40,7 +40,7 @@ from bot.kernel.outbox import views as outbox_views
 from bot.kernel.outbox.render import Rendering
 from bot.runs.service.pauses import pause_of
 from bot.runs.service.reconcile import results_of
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
 from bot.slack.text import is_direct
 
 JOB = "digest"

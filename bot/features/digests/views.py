@@ -14,7 +14,8 @@ from bot.kernel.facts import Complete, Fact, known
 from bot.kernel.model.dags import DagRef
 from bot.runs.views import buttons
 from bot.runs.views.parts import paused
-from bot.slack.blocks import Block, Message, button, context, section
+from bot.slack.blocks import Block, button, context, section
+from bot.slack.messages import Message
 from bot.slack.text import code, dag_name, escape, named, when
 
 CAUSE_LIMIT = 200
@@ -28,7 +29,7 @@ _TOPICS = {
     Topic.DELAYED: ("🐢", "Delayed", "delayed"),
     Topic.WAITING: ("✋", "Waiting for a person", "waiting for a person"),
     Topic.PAUSED: ("⏸️", "Paused", "paused"),
-    Topic.RUNNING_AGAIN: ("🟡", "Running again", "running again"),
+    Topic.RUNNING_AGAIN: ("🟡", "Working again", "working again"),
     Topic.RECOVERED: ("✅", "Recovered", "recovered"),
     Topic.WORSENING: ("📉", "Slower, or needing retries", "slower or needing retries"),
 }
@@ -117,7 +118,7 @@ def _retry(entry: Entry) -> Block | None:
     step = root if root.can_retry else own
     if not step.can_retry:
         return None
-    text = f"Retry {step.dag_id}" if step is not own else "Retry the last" if entry.count > 1 else "Retry"
+    text = f"Retry {step.dag_id}" if step is not own else "Retry latest" if entry.count > 1 else "Retry"
     return button(text, buttons.RETRY_ROOT, f"{step.run_pk}:{step.endings}")
 
 

@@ -31,7 +31,7 @@ def build(context: SampleContext) -> Samples:
         catch_up=CatchUp(timetable="*/10 * * * *", first_due=now - timedelta(hours=1)),
     )
     return Samples(
-        {"maintenance": views.card(maintenance, [hold], "", without_details=False)},
+        {"maintenance": views.card(0, maintenance, [hold], "", without_details=False)},
         {
             "pause form": views.pause_form(selector, Preview([hold.dag_id], [], [], []), "", {}),
             "time of a pause": views.time_form(maintenance, {}),

@@ -15,7 +15,7 @@ from bot.kernel.policy import Right
 from bot.runs.sections import DagPart, DagQuery, DagSection, FinishSection, Query, Screen, Section
 from bot.runs.service.pauses import pause_of
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, button
+from bot.slack.blocks import Block, Priority, button
 
 # How long a DAG's status waits for Airflow to say who paused the DAG.
 WAIT_SECONDS = 0.6
@@ -40,9 +40,8 @@ def _of_dag(query: DagQuery) -> FinishSection:
     def finish(dag: Dag) -> DagPart:
         may_operate = query.offers(Right.OPERATE, dag)
         if dag.is_paused:
-            report = read_pause()
-            return DagPart(views.pause_blocks(report, may_operate), replaces_unpause=report.is_its_own)
-        pause = button("Pause", buttons.PAUSE, buttons.dag_value(ref))
+            return views.pause_part(read_pause(), may_operate)
+        pause = button("Pause", buttons.PAUSE, buttons.dag_value(ref), priority=Priority.LOW)
         return DagPart(buttons=[pause] if may_operate else [])
 
     return finish

@@ -39,7 +39,7 @@ from bot.kernel.outbox.model import NOTE_MESSAGE, MessageData, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject
 from bot.kernel.policy import Person, Right
 from bot.kernel.secrets.redaction import redact
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
 
 # Most pauses are made by then, so that the first that is posted is their result.
 CARD_DELAY_SECONDS = 2
@@ -155,9 +155,8 @@ def render_maintenance(rendering: Rendering) -> Message:
     with rendering.engine.db.read() as db:
         maintenance = store.rows.one(db, rendering.message.subject_pk)
         holds = store.holds_of(db, maintenance.id)
-    return views.card(
-        maintenance, holds, rendering.engine.env_label(maintenance.airflow), rendering.is_hidden
-    )
+    label = rendering.engine.env_label(maintenance.airflow)
+    return views.card(rendering.message.id, maintenance, holds, label, rendering.is_hidden, rendering.size)
 
 
 def subjects_of_maintenance(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:

@@ -20,9 +20,13 @@ from bot.features.maintenance.rules import (
 from bot.forms.views import IN_DEVICE_ZONE
 from bot.kernel import text
 from bot.kernel.model.dags import Pause, Selector
+from bot.kernel.outbox.views import details_button
+from bot.runs.sections import DagPart
 from bot.runs.views import buttons
-from bot.runs.views.parts import paused
-from bot.slack.blocks import Block, Message, actions, button, context, input_block, modal, option, section
+from bot.runs.views.parts import button_blocks, paused, room_for
+from bot.slack.blocks import Block, Priority, button, context, input_block, modal, option, section
+from bot.slack.messages import Message
+from bot.slack.size import CARD, Line, Size, blocks_of
 from bot.slack.text import clip, code, dag_name, escape, mention, named, when
 
 # Plain text.
@@ -140,43 +144,56 @@ def _headline(maintenance: Maintenance, holds: Sequence[Hold], env_label: str) -
     return f"⏸️ {did}{until or ' until someone presses Resume'}."
 
 
-def card(maintenance: Maintenance, holds: Sequence[Hold], env_label: str, without_details: bool) -> Message:
+def card(
+    message_pk: int,
+    maintenance: Maintenance,
+    holds: Sequence[Hold],
+    env_label: str,
+    without_details: bool,
+    limit: Size = CARD,
+) -> Message:
     headline, held = _headline(maintenance, holds, env_label), _in(holds, *HOLDING_STATES)
-    lines = [
-        headline,
-        "The reason is left out here." if without_details else f"Why: {code(maintenance.reason)}",
-    ]
-    if maintenance.is_delayed:
-        lines.append("⚠️ Airflow is not answering. I keep trying.")
-    gone = [hold.dag_id for hold in held if hold.detail == rules.NOT_LISTED]
-    if maintenance.selector and (listed := [hold.dag_id for hold in held if hold.dag_id not in gone]):
-        lines.append(f"Paused: {names(listed, 1500)}")
-    if gone:
-        lines.append(f"⚠️ No longer in Airflow: {names(gone)}")
-    blocks = [section("\n".join(filter(None, lines)))]
-    outcomes = (_outcomes(holds, [state], with_errors=not without_details) for state in _TITLES)
-    blocks += [section("\n".join(outcome_lines)) for outcome_lines in outcomes if outcome_lines]
-    if not maintenance.is_active:
-        return Message(headline, blocks)
-    if maintenance.until and (
-        warning := catch_up_warning(held, maintenance.until, "At that time, catch-up will start missed runs")
-    ):
-        blocks.append(section(warning))
-    if held:
-        blocks.append(
-            context(
-                "Only a DAG that nobody has changed since is resumed. " + UNCHECKED * maintenance.is_unchecked
-            )
+    # The reason is the person's own text, so it takes a line and none of the words.
+    room = room_for(limit, without_details, headline, "" if without_details else "Why:")
+    said = room.take(_card_lines(maintenance, holds, without_details))
+    why = "" if without_details else f"Why: {code(maintenance.reason)}"
+    offers = []
+    if maintenance.is_active:
+        retime = button("Change the time…", buttons.RETIME_PAUSE, str(maintenance.id))
+        offers = [resume_button(maintenance), retime]
+        promise = "Only a DAG that nobody has changed since is resumed."
+        doubt = Line(f"{promise} {UNCHECKED}", "I may not notice if someone pauses a DAG anew.")
+        said += room.take_if_room([doubt if maintenance.is_unchecked else Line(promise)] if held else [])
+    offers += [details_button(message_pk)] if room.is_cut else []
+    return Message(headline, [*blocks_of([Line(headline), Line(why), *said]), *button_blocks(offers)])
+
+
+def _card_lines(maintenance: Maintenance, holds: Sequence[Hold], without_details: bool) -> list[Line]:
+    """The most important first."""
+    held = _in(holds, *HOLDING_STATES)
+    lines = [Line("⚠️ Airflow is not answering. I keep trying.")] if maintenance.is_delayed else []
+
+    def outcome(state: HoldState) -> list[Line]:
+        said = "\n".join(_outcomes(holds, [state], with_errors=not without_details))
+        return [Line(said, f"{_TITLES[state]}: {text.count(len(_in(holds, state)), 'DAG')}")] if said else []
+
+    troubles = (*_WITH_ERRORS, HoldState.UNKNOWN)
+    lines += [line for state in troubles for line in outcome(state)]
+    if gone := [hold.dag_id for hold in held if hold.detail == rules.NOT_LISTED]:
+        lines.append(
+            Line(f"⚠️ No longer in Airflow: {names(gone)}", f"⚠️ No longer in Airflow: {names(gone, 0)}")
         )
-    offers = [
-        resume_button(maintenance),
-        button("Change the time…", buttons.RETIME_PAUSE, str(maintenance.id)),
-    ]
-    return Message(headline, [*blocks, actions(offers)])
+    if maintenance.is_active and maintenance.until:
+        lead = "At that time, catch-up will start missed runs"
+        if warning := catch_up_warning(held, maintenance.until, lead):
+            lines.append(Line(warning, f"⚠️ {lead}."))
+    if maintenance.selector and (listed := [hold.dag_id for hold in held if hold.dag_id not in gone]):
+        lines.append(Line(f"Paused: {names(listed, 1500)}", f"Paused: {names(listed, 0)}"))
+    return lines + [line for state in _TITLES if state not in troubles for line in outcome(state)]
 
 
 def resume_button(maintenance: Maintenance, label: str = "Resume…") -> Block:
-    return button(label, buttons.RESUME, str(maintenance.id))
+    return button(label, buttons.RESUME, str(maintenance.id), priority=Priority.FIRST)
 
 
 def ended_notice(maintenance: Maintenance, holds: Sequence[Hold], env_label: str, now: datetime) -> str:
@@ -326,17 +343,20 @@ class PauseReport(NamedTuple):
         return len(self.holding) == 1 and not self.holding[0].selector and self.holding[0].is_active
 
 
-def pause_blocks(report: PauseReport, may_operate: bool) -> list[Block]:
+def pause_part(report: PauseReport, may_operate: bool) -> DagPart:
     pause, holding, without_details = report
-    if not holding:
-        return [section(f"It has been {paused(pause)}.")] if pause and pause.at else []
-    blocks = []
+    lines = [Line(f"It has been {paused(pause)}.")] if pause and pause.at and not holding else []
+    rows, offers = blocks_of(lines), []
     for maintenance in holding[-MAX_SHOWN:]:
         among = f", with the others of {code(maintenance.selector)}" if maintenance.selector else ""
+        said = f"It is {paused(maintenance.pause, without_details)}{among}."
         label = "Resume all…" if maintenance.selector else "Resume…"
         offer = resume_button(maintenance, label) if may_operate and maintenance.is_active else None
-        blocks.append(section(f"It is {paused(maintenance.pause, without_details)}{among}.", offer))
-    return blocks
+        lines.append(Line(said, f"It is {paused(maintenance.pause, without_details=True)}."))
+        rows.append(section(said, offer))
+        # Of two pauses, only the rows under Details show which button is for which.
+        offers = [offer] if offer and len(holding) == 1 else []
+    return DagPart(rows, lines, buttons=offers, replaces_unpause=report.is_its_own)
 
 
 def pause_offers(selector: Selector, counts: Mapping[str, int], with_names: bool) -> list[Block]:

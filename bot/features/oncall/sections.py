@@ -26,19 +26,18 @@ def _list(query: Query) -> Fact[Listing]:
     return query.from_polls(views.incident_list(page, query.engine.env_label))
 
 
-def open_alerts(engine: Engine, actor: Actor, airflow: str, dag_id: str = "") -> list[Block]:
-    found = open_incidents(engine, actor, airflow, Selector("dag", dag_id, airflow) if dag_id else None)
-    show_all = f"{_LIST} {airflow}/{dag_id}" if airflow else _LIST
-    return views.preview("Open alerts", found, engine.env_label, show_all)
-
-
 def _in_overview(query: Query) -> Fact[list[Block]]:
-    return query.from_polls(open_alerts(query.engine, query.actor, query.airflow))
+    found = open_incidents(query.engine, query.actor, query.airflow)
+    show_all = f"{_LIST} {query.airflow}/" if query.airflow else _LIST
+    return query.from_polls(views.preview("Open alerts", found, query.engine.env_label, show_all))
 
 
 def _of_dag(query: DagQuery) -> FinishSection:
     def finish(dag: Dag) -> DagPart:
-        return DagPart(open_alerts(query.engine, query.actor, *dag.ref) if query.is_private else [])
+        engine, selector = query.engine, Selector("dag", dag.dag_id, dag.airflow)
+        found = open_incidents(engine, query.actor, dag.airflow, selector) if query.is_private else []
+        rows = views.preview("Open alerts", found, engine.env_label, f"{_LIST} {dag.airflow}/{dag.dag_id}")
+        return DagPart(rows, views.summary(found))
 
     return finish
 

@@ -11,7 +11,9 @@ from bot.kernel import text
 from bot.kernel.policy import Person
 from bot.runs.views import buttons
 from bot.runs.views.lists import Listing, Page
-from bot.slack.blocks import Block, button, context, input_block, menu_of, modal, section
+from bot.slack.blocks import Block, button, context, input_block, modal, section
+from bot.slack.messages import menu_of
+from bot.slack.size import Line
 from bot.slack.text import is_direct, mentions, named, when
 
 HAND_FORM = "hand_form"
@@ -98,6 +100,16 @@ def rows(alerts: Sequence[Sequence[Incident]], label: Callable[[str], str]) -> l
         ]
         blocks.append(section("\n".join(lines), menu_of(ownership_buttons(one))))
     return blocks
+
+
+def summary(alerts: Sequence[Sequence[Incident]]) -> list[Line]:
+    """For a DAG's status, whose Details has the rows."""
+    if not alerts:
+        return []
+    owners = list(dict.fromkeys(filter(None, (words.on_it(incidents[0]) for incidents in alerts))))
+    return [
+        Line(f"🔔 {text.count(len(alerts), 'open alert')} · {owners[0] if owners else 'nobody is on it'}")
+    ]
 
 
 def incident_list(page: Page[list[Incident]], label: Callable[[str], str]) -> Listing:

@@ -19,7 +19,7 @@ from bot.kernel.policy import TRIGGER_OR_RETRY
 from bot.runs.service.display import shown
 from bot.runs.service.report import read_run
 from bot.runs.views.parts import RunDisplay
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
 
 MAX_LINKS = 5
 # Slack sets no deadline for a preview, but later than this the conversation has moved on.

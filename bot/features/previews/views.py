@@ -9,7 +9,8 @@ from bot.kernel.model.dags import Dag
 from bot.kernel.model.runs import ACTIVE, Task
 from bot.runs.views import buttons, parts
 from bot.runs.views.parts import NOTIFIED_CAUSE_LIMIT, RunDisplay, Status, as_of, for_day
-from bot.slack.blocks import Block, Message, button, context, section
+from bot.slack.blocks import Block, button, context, section
+from bot.slack.messages import Message
 from bot.slack.text import code, dag_name, escape
 
 _TASK_STATES = {
@@ -82,7 +83,7 @@ def _task_status(task: Task) -> Status:
 
 def _with_reason(title: str, shown: RunDisplay) -> str:
     run = shown.run
-    waiting = parts.activity_lines(run.progress) if run.state in ACTIVE and run.progress.waiting else []
+    waiting = [parts.activity(run.progress)] if run.state in ACTIVE and run.progress.waiting else []
     return "\n".join([parts.with_cause(title, shown), *waiting])
 
 

@@ -44,9 +44,10 @@ from bot.kernel.secrets.values import (
 )
 from bot.runs.service import display, reconcile
 from bot.runs.service.actions import live_run
-from bot.runs.service.display import tracked_run
+from bot.runs.service.display import is_under_card, tracked_run
 from bot.runs.views.parts import RunDisplay
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 from bot.slack.text import is_direct
 
 MAX_IN_STATUS = 8
@@ -350,10 +351,16 @@ def render_question(rendering: Rendering) -> Message:
     engine = rendering.engine
     with engine.db.read() as db:
         tracked = store.rows.one(db, rendering.message.subject_pk)
+        is_in_thread = is_under_card(db, rendering.addressed, tracked.run_pk)
     ui = engine.environment(tracked.airflow).ui
     url = ui.task(tracked.question.run, tracked.question.task) if ui else None
     return views.question(
-        tracked, engine.env_label(tracked.airflow), url, rendering.message.data.ping, rendering.is_hidden
+        tracked,
+        engine.env_label(tracked.airflow),
+        url,
+        rendering.message.data.ping,
+        rendering.is_hidden,
+        is_in_thread,
     )
 
 

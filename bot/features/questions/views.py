@@ -13,18 +13,18 @@ from bot.kernel.model.tracking import TrackedQuestion
 from bot.kernel.secrets.values import holds_mask
 from bot.runs.views import buttons
 from bot.runs.views.failures import task_name
-from bot.slack.blocks import Block, Message, actions, button, context, modal, plain_section, section
+from bot.slack.blocks import Block, actions, button, context, modal, plain_section, section
+from bot.slack.messages import MAX_BUTTONS, Message
 from bot.slack.text import clip, code, dag_name, escape, from_markdown, link, mention, mentions
 
 # An option's index when the form does the choosing.
 IN_FORM = -1
-_MAX_BUTTONS = 5
 # By the task's state when its question was found closed. A timeout and a mark both leave a task failed.
 _TASK_ENDINGS = {
     "failed": "failed",
     "up_for_retry": "failed, and was to be tried again",
     "skipped": "was skipped",
-    "none": "was cleared",
+    "none": "was set to run again",
     "removed": "was removed from the DAG",
 }
 
@@ -33,7 +33,12 @@ _CHOSEN = "(question) chosen"
 
 
 def question(
-    tracked: TrackedQuestion, env_label: str, url: str | None, ping: Sequence[str], without_details: bool
+    tracked: TrackedQuestion,
+    env_label: str,
+    url: str | None,
+    ping: Sequence[str],
+    without_details: bool,
+    is_under_card: bool = False,
 ) -> Message:
     """A shared channel learns only that a question waits: its words and options may quote arguments."""
     asked = tracked.question
@@ -44,7 +49,7 @@ def question(
         else f"💬 {dag} asked a question."
     )
     facts = [
-        _asker(asked, without_details),
+        _asker(asked, without_details, with_run=not is_under_card),
         *([link(url, "Open in Airflow")] if url else []),
     ]
     blocks = [section(title), *([] if without_details else wording(asked)), context("  ·  ".join(facts))]
@@ -53,7 +58,7 @@ def question(
     elif tracked.only_in_airflow:
         where = link(url, "Answer it in Airflow") if url else "Answer it in Airflow"
         blocks.append(section(f"This one cannot be answered from Slack. {where}."))
-    elif without_details or asked.multiple or len(asked.options) > _MAX_BUTTONS:
+    elif without_details or asked.multiple or len(asked.options) > MAX_BUTTONS:
         blocks.append(actions([answer_button(tracked)]))
     else:
         dots = "…" if asked.params else ""
@@ -73,15 +78,15 @@ def offer(tracked: TrackedQuestion, env_label: str, is_hidden: bool = False) -> 
     asked = tracked.question
     asks = "is waiting for an answer." if is_hidden else f"asks: {escape(clip(asked.subject, 300))}"
     title = f"🙋 {dag_name(asked.run.dag_id, env_label)} {asks}"
-    facts = _asker(asked, is_hidden)
+    facts = _asker(asked, is_hidden, with_run=True)
     if tracked.only_in_airflow:
         return section(f"{title}\n{facts}. It can be answered only in Airflow.")
     return section(f"{title}\n{facts}", answer_button(tracked))
 
 
-def _asker(asked: Question, is_hidden: bool) -> str:
+def _asker(asked: Question, is_hidden: bool, with_run: bool) -> str:
     labels = {asked.task.label: asked.map_label} if asked.map_label and not is_hidden else {}
-    return f"Task {code(task_name(asked.task, labels))} of {code(asked.run.run_id)}"
+    return f"Task {code(task_name(asked.task, labels))}" + f" of {code(asked.run.run_id)}" * with_run
 
 
 def wording(asked: Question) -> list[Block]:

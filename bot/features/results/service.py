@@ -29,10 +29,10 @@ from bot.kernel.outbox.model import MessageData, Outgoing
 from bot.kernel.outbox.send import NOT_A_MEMBER, Route, Sender, divert, find_route, upload_once
 from bot.kernel.policy import Right
 from bot.runs import store as run_store
-from bot.runs.service.display import secrets_of, shown
+from bot.runs.service.display import is_under_card, secrets_of, shown
 from bot.runs.store import NOTICE_MESSAGE
-from bot.slack.blocks import Message
 from bot.slack.gateway import SlackRefused
+from bot.slack.messages import Message
 from bot.slack.text import is_direct
 
 # Its subject is an ending. The value is stored with each message, so it keeps its old name.
@@ -147,6 +147,7 @@ def _content(engine: Engine, message: Outgoing, route: Route, reader: Reader) ->
     with engine.db.read() as db:
         run, ending = runs.rows.one(db, message.run_pk), run_store.rows.one(db, message.subject_pk)
         display, card = shown(engine, db, run, reader, ending), outbox.rows.one(db, message.parent_pk)
+        display = display._replace(is_under_card=is_under_card(db, message, run.id))
     people = [message.user_id, *(() if is_direct(route.channel) else card.data.followers)]
     if run.endings != ending.number or not any(_may_view(engine, one, run, route.channel) for one in people):
         return None

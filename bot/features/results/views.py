@@ -18,7 +18,8 @@ from bot.kernel.model.xcoms import (
 )
 from bot.kernel.text import is_number
 from bot.runs.views.parts import RunDisplay, for_day
-from bot.slack.blocks import Block, Message, context, field_sections, plain_section, section, table
+from bot.slack.blocks import Block, context, field_sections, plain_section, section, table
+from bot.slack.messages import Message
 from bot.slack.text import clip, code, dag_name, escape, link, named
 
 LONGEST_TEXT, FIRST_CHARACTERS = 2900, 600
@@ -124,8 +125,10 @@ def _title(origin: Origin) -> str:
 
 
 def _footer(origin: Origin) -> Block:
-    parts = [f"From task {code(origin.source.task_id, 120)}", code(origin.shown.run.run_id)]
-    return context("  ·  ".join([*parts, *([link(origin.url, "Open in Airflow")] if origin.url else [])]))
+    parts = [f"From task {code(origin.source.task_id, 120)}", origin.shown.run_id]
+    return context(
+        "  ·  ".join([*filter(None, parts), *([link(origin.url, "Open in Airflow")] if origin.url else [])])
+    )
 
 
 def _doubts(shown: RunDisplay) -> list[Block]:

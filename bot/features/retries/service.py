@@ -52,7 +52,8 @@ from bot.kernel.outbox.render import Rendering, Subject
 from bot.runs import store as endings
 from bot.runs.service import display
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 
 STOP = "stop retry all"
 # A plan is looked at again after a tenth of the time for which it has stood still, within these limits.

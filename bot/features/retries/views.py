@@ -9,7 +9,8 @@ from bot.kernel import text
 from bot.kernel.model.dags import DagRef
 from bot.kernel.model.tracking import TrackedRun
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, Message, actions, button, context, modal, section
+from bot.slack.blocks import Block, actions, button, context, modal, section
+from bot.slack.messages import Message
 from bot.slack.text import code, escape, mention, named, when
 
 PREVIEW = "retry_all_preview"

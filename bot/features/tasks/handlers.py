@@ -14,6 +14,7 @@ from bot.slack.blocks import Block
 def register(listen: Listeners) -> None:
     listen.action(buttons.TASKS, open_task_form)
     listen.options(views.TASK, search_tasks)
+    listen.action(views.TASK, choose_task)
     listen.view(views.FORM, preview_task_change)
     listen.view(views.PREVIEW, confirm_task_change)
 
@@ -27,8 +28,18 @@ def open_task_form(call: Call) -> None:
     run = service.changeable_run(engine, Click(call.actor, run_pk, 0, call.message_ts))
     service.prefetch_tasks(engine, run)
     metadata = {"channel": call.channel, "run": run_pk, "message_ts": call.message_ts}
-    verbs = service.verbs_for(engine, call.actor, run)
-    call.show(views.task_form(run, engine.env_label(run.airflow), metadata, verbs))
+    call.show(views.task_form(run, engine.env_label(run.airflow), metadata), replace=call.is_in_chooser)
+
+
+def _form_for(call: Call, task_key: str) -> Block:
+    engine, run = call.engine, service.changeable_run(call.engine, _click(call))
+    task, verbs = service.actions_for(engine, call.actor, run, task_key)
+    return views.task_form(run, engine.env_label(run.airflow), call.metadata, task, verbs)
+
+
+def choose_task(call: Call) -> None:
+    if call.value:
+        call.engine.slack.update_view(call.view["id"], _form_for(call, call.value), call.view["hash"])
 
 
 def search_tasks(call: Call) -> None:
@@ -38,7 +49,10 @@ def search_tasks(call: Call) -> None:
 
 
 def preview_task_change(call: Call) -> None:
-    choice = views.read_task_form(call.view["state"]["values"])
+    values = call.view["state"]["values"]
+    if (choice := views.read_task_form(values)) is None:
+        call.answer_slowly("update", lambda: _form_for(call, views.chosen_task(values)))
+        return
     service.changeable_run(call.engine, _click(call), choice.verb)
     if choice.verb.mark and not choice.reason:
         call.ack(

@@ -24,7 +24,7 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.model import task_plans
-from bot.kernel.model.run_graph import key
+from bot.kernel.model.run_graph import RunGraph, key
 from bot.kernel.model.runs import ACTIVE, ENDED, Run, RunRef, Task
 from bot.kernel.model.task_plans import NotApplicable, TaskPlan, Verb
 from bot.kernel.model.tracking import TaskMark, TrackedRun
@@ -137,7 +137,7 @@ class RerunTask(ChangeTask):
     """Clears the task, and perhaps what follows it."""
 
     name = "rerun task"
-    words = Words("🔁", "reran a task of", "rerun a task of")
+    words = Words("🔁", "restarted a task of", "run a task again in")
     right = Right.RETRY
 
 
@@ -183,10 +183,13 @@ def changeable_run(engine: Engine, click: Click, verb: Verb = Verb.RERUN) -> Tra
     return run
 
 
-def verbs_for(engine: Engine, actor: Actor, run: TrackedRun) -> list[Verb]:
-    dag, is_own = engine.dag(run.dag), run.owner_id == actor.person.id
-    decide = engine.settings.policy.decide
-    return [v for v in Verb if decide(actor.person, _action_for(v).right, dag, actor.channel, is_own).allowed]
+def actions_for(engine: Engine, actor: Actor, run: TrackedRun, task_key: str) -> tuple[Task, list[Verb]]:
+    """The task, and the actions that fit it and that the person may take."""
+    env, dag, is_own = engine.environment(run.airflow), engine.dag(run.dag), run.owner_id == actor.person.id
+    graph, tasks = env.ask(env.api.graph, run.dag_id), env.ask(_read_tasks, env, run.ref).wait()
+    task = _find(tasks, task_key)
+    fitting = task_plans.fitting_verbs(task, RunGraph(tasks, graph.wait()).below(task))
+    return task, [verb for verb in fitting if access.may(engine, actor, _action_for(verb).right, dag, is_own)]
 
 
 def prefetch_tasks(engine: Engine, run: TrackedRun) -> None:

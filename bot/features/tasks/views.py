@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from bot.forms.model import key_of
+from bot.forms.views import search_menu
 from bot.kernel.actions.model import Request
 from bot.kernel.model.run_graph import key
 from bot.kernel.model.runs import Task
@@ -11,10 +12,19 @@ from bot.kernel.model.task_plans import TaskPlan, Verb
 from bot.kernel.model.tracking import AT_WORK, TrackedRun
 from bot.runs.views.actions import WAITS_FOR_UNPAUSE, code_remark, sentences, task_names
 from bot.runs.views.parts import skipped_too
-from bot.slack.blocks import Block, context, input_block, modal, option, plain, plain_section, section
+from bot.slack.blocks import (
+    Block,
+    context,
+    input_block,
+    modal,
+    option,
+    plain_section,
+    present,
+    section,
+)
 from bot.slack.text import code, dag_name, escape
 
-FORM, PREVIEW, TASK = "task_form", "task_preview", "task_pick"
+FORM, PREVIEW, TASK, VERB = "task_form", "task_preview", "task_pick", "verb"
 LONGEST_REASON = 400
 # For each list of a preview. Copies of a mapped task count as one.
 MAX_NAMED = 60
@@ -23,7 +33,7 @@ _PIECE = 2900
 
 class VerbWords(NamedTuple):
     choice: str
-    button: str
+    effect: str
     # These take the task's label.
     term: str
     did: str
@@ -32,23 +42,29 @@ class VerbWords(NamedTuple):
 
 
 VERBS = {
-    Verb.RERUN: VerbWords("Rerun it", "Rerun", "Rerun {}.", "reran {}", "Rerun"),
-    Verb.RERUN_DOWNSTREAM: VerbWords(
-        "Rerun it and what follows",
-        "Rerun",
-        "Rerun {} and what follows.",
-        "reran {} and what follows",
-        "Rerun",
+    Verb.RETRY_NOW: VerbWords(
+        "Retry", "It runs now, and so do the tasks that it blocked", "Retry {} now.", "retried {}", "Retried"
     ),
-    Verb.RETRY_NOW: VerbWords("Retry now", "Retry now", "Retry {} now.", "retried {}", "Retried"),
+    Verb.RERUN: VerbWords(
+        "Run it again", "The tasks after it stay as they are", "Run {} again.", "ran {} again", "Run again"
+    ),
+    Verb.RERUN_DOWNSTREAM: VerbWords(
+        "Run it again, with what follows",
+        "Also the tasks after it that have finished",
+        "Run {} again, with what follows.",
+        "ran {} again, with what follows",
+        "Run again",
+    ),
     Verb.MARK_SUCCESS: VerbWords(
         "Mark as success",
-        "Mark as success",
+        "It counts as done without running",
         "Mark {} as a success.",
         "marked {} as a success",
         "Marked as a success",
     ),
-    Verb.SKIP: VerbWords("Skip", "Skip", "Skip {}.", "skipped {}", "Skipped"),
+    Verb.SKIP: VerbWords(
+        "Skip", "Tasks that need it may be skipped too", "Skip {}.", "skipped {}", "Skipped"
+    ),
 }
 _STATES = {
     "none": "not started",
@@ -83,36 +99,48 @@ def _run_line(run: TrackedRun, env_label: str) -> Block:
 
 
 def task_form(
-    run: TrackedRun, env_label: str, metadata: Mapping[str, Any], offered: Collection[Verb] = tuple(Verb)
+    run: TrackedRun,
+    env_label: str,
+    metadata: Mapping[str, Any],
+    task: Task | None = None,
+    offered: Collection[Verb] = (),
 ) -> Block:
-    picker = {
-        "type": "external_select",
-        "action_id": TASK,
-        "min_query_length": 0,
-        "placeholder": plain("Search"),
-    }
-    verbs = [option(VERBS[verb].choice, verb) for verb in offered]
-    reason = {"type": "plain_text_input", "action_id": "reason", "max_length": LONGEST_REASON}
+    """It asks for the task first, and then offers the actions that fit that task."""
+    picker = search_menu(TASK, "Search") | present(initial_option=task and task_option(task))
     blocks = [
         _run_line(run, env_label),
-        input_block(TASK, "Task", picker, "Failed ones come first."),
-        input_block("verb", "Action", {"type": "radio_buttons", "action_id": "verb", "options": verbs}),
-        input_block(
-            "reason",
-            "Reason",
-            reason,
-            "Needed to mark or skip. It goes into the thread and to Airflow.",
-            True,
-        ),
+        input_block(TASK, "Task", picker, "Failed ones come first.", dispatch=True),
     ]
+    if task and offered:
+        verbs = [option(words.choice, verb, words.effect) for verb, words in VERBS.items() if verb in offered]
+        choice = {"type": "radio_buttons", "action_id": VERB, "options": verbs}
+        blocks.append(input_block(_verb_block(option_key(task)), "Action", choice))
+    elif task:
+        state = _STATES.get(task.state, task.state)
+        blocks.append(plain_section(f"No action that you may take fits this task. Its state: {state}."))
+    if any(verb.mark for verb in offered):
+        reason = {"type": "plain_text_input", "action_id": "reason", "max_length": LONGEST_REASON}
+        hint = "Needed to mark or skip. It goes into the thread and to Airflow."
+        blocks.append(input_block("reason", "Reason", reason, hint, optional=True))
     return modal("Act on a task", blocks, FORM, "Preview", metadata, close="Cancel")
 
 
-def read_task_form(values: Mapping[str, Any]) -> Choice:
+def _verb_block(task_key: str) -> str:
+    """Slack keeps what was chosen in a block of the same ID, so each task's actions get their own."""
+    return f"{VERB}:{task_key}"
+
+
+def chosen_task(values: Mapping[str, Any]) -> str:
+    return str(values[TASK][TASK]["selected_option"]["value"])
+
+
+def read_task_form(values: Mapping[str, Any]) -> Choice | None:
+    """None if the form does not yet show the actions of the chosen task."""
+    if not (action := values.get(_verb_block(chosen_task(values)))):
+        return None
+    reason = values.get("reason", {}).get("reason", {}).get("value") or ""
     return Choice(
-        values[TASK][TASK]["selected_option"]["value"],
-        Verb(values["verb"]["verb"]["selected_option"]["value"]),
-        " ".join((values["reason"]["reason"].get("value") or "").split()),
+        chosen_task(values), Verb(action[VERB]["selected_option"]["value"]), " ".join(reason.split())
     )
 
 
@@ -133,7 +161,7 @@ def terms(plan: TaskPlan, reason: str) -> list[str]:
         lists = {"Will run": lists.pop("Will run again"), **lists}
     lines += [f"{title}: {task_names(tasks, MAX_NAMED)}." for title, tasks in lists.items() if tasks]
     if len(lines) == 1:
-        lines.append("No other task is rerun or skipped.")
+        lines.append("No other task runs again or is skipped.")
     if any(task.state == "skipped" and key(task) != key(plan.task) for task in plan.will_run):
         lines.append("A branch may skip some of these once more.")
     return list(
@@ -155,7 +183,7 @@ def preview_modal(
         section(f"*{escape(title)}*"),
         *(plain_section(line[at : at + _PIECE]) for line in lines for at in range(0, len(line), _PIECE)),
     ]
-    submit = VERBS[plan.verb].button
+    submit = "Run again" if plan.verb in (Verb.RERUN, Verb.RERUN_DOWNSTREAM) else VERBS[plan.verb].choice
     return modal("Preview", blocks, PREVIEW, submit, metadata, close="Back")
 
 

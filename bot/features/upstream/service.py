@@ -46,8 +46,8 @@ from bot.runs.service import progress, reconcile
 from bot.runs.service.display import secrets_of
 from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
-from bot.slack.blocks import Message
 from bot.slack.gateway import SlackError
+from bot.slack.messages import Message
 from bot.slack.text import is_direct
 
 Result = TypeVar("Result")
@@ -428,9 +428,9 @@ def card_additions(rendering: Rendering, display: RunDisplay) -> Additions:
     """The chain is on the card while the run goes on, and on its latest notice once it has ended."""
     run = display.run
     shown = shown_in(rendering.engine, rendering.addressed, run, rendering.reader)
-    chain = Additions(problems=views.trouble_blocks(shown), first_buttons=views.root_buttons(shown))
+    chain = Additions(problems=views.trouble_lines(shown), buttons=views.root_buttons(shown))
     if rendering.message.kind != NOTICE_MESSAGE:
-        return (chain if run.state in ACTIVE else Additions())._replace(context=views.family_blocks(shown))
+        return (chain if run.state in ACTIVE else Additions())._replace(remarks=views.family_lines(shown))
     if display.ending and display.ending.number == run.endings and run.state not in ACTIVE:
-        return chain._replace(last_buttons=views.notify_buttons(shown))
+        return chain._replace(buttons=[*chain.buttons, *views.notify_buttons(shown)])
     return Additions()

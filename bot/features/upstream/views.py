@@ -11,8 +11,10 @@ from bot.kernel.model.dags import Asset, Condition, DagRef
 from bot.kernel.model.runs import RunRef
 from bot.kernel.times.dates import data_date_words
 from bot.runs.views import buttons
-from bot.runs.views.failures import cause_block, task_name
-from bot.slack.blocks import Block, Message, actions, button, context, section
+from bot.runs.views.failures import task_name
+from bot.slack.blocks import Block, Priority, actions, button, section
+from bot.slack.messages import Message
+from bot.slack.size import Line, blocks_of
 from bot.slack.text import code, escape, link, when
 
 MAX_NAMED = 5
@@ -192,25 +194,36 @@ def with_chain(text: str, shown: LineageDisplay | None) -> str:
     )
 
 
-def trouble_blocks(shown: LineageDisplay | None) -> list[Block]:
-    return [*_chain_blocks(shown), *_held_up_blocks(shown)]
+def trouble_lines(shown: LineageDisplay | None) -> list[Line]:
+    """What it waits for, and what it holds up."""
+    lines = []
+    if shown and (chain := shown.chain):
+        whole = f"🔗 {sentence(chain, shown.today)}"
+        lines.append(Line(whole, f"🔗 {_short_sentence(chain, shown.today)}", chain.steps[-1].cause))
+    if shown and (held_up := [_name(dag_id) for dag_id in shown.lineage.held_up]):
+        more = ", and maybe others" if shown.lineage.holds_up_more else ""
+        short = f"⏳ This holds up {text.some(held_up, 1)}{more}."
+        lines.append(Line(f"⏳ This holds up {_listed(held_up, 'and')}{more}.", short))
+    return lines
 
 
-def _chain_blocks(shown: LineageDisplay | None) -> list[Block]:
-    if not (shown and (chain := shown.chain)):
-        return []
-    cause = chain.steps[-1].cause
-    return [section(f"🔗 {sentence(chain, shown.today)}"), *([cause_block(cause)] if cause else [])]
+def _short_sentence(chain: Chain, today: date) -> str:
+    """Only the far end of the chain. Where that is a guess or unknown, it names no culprit."""
+    last = chain.steps[-1]
+    is_guess = any(step.edge and (step.edge.is_latest or step.edge.unknown_group) for step in chain.steps)
+    if (
+        last is chain.steps[0]
+        or last.lacks
+        or is_guess
+        or last.status in (StepStatus.HIDDEN, StepStatus.UNKNOWN)
+    ):
+        return "It depends on work upstream: see Details."
+    day = f" (for {_day(last, today)})" if last.date else ""
+    state = _status_words(last.model_copy(update={"at": None}), chain.is_cut)
+    return f"Upstream, {_name(last.dag_id)}{day} {state}."
 
 
-def _held_up_blocks(shown: LineageDisplay | None) -> list[Block]:
-    if not (shown and (held_up := shown.lineage.held_up)):
-        return []
-    more = ", and maybe others" if shown.lineage.holds_up_more else ""
-    return [section(f"⏳ This holds up {_listed([_name(dag_id) for dag_id in held_up], 'and')}{more}.")]
-
-
-def family_blocks(shown: LineageDisplay | None) -> list[Block]:
+def family_lines(shown: LineageDisplay | None) -> list[Line]:
     if shown is None:
         return []
     url_of, parent = shown.url_of, shown.lineage.parent
@@ -218,10 +231,10 @@ def family_blocks(shown: LineageDisplay | None) -> list[Block]:
     def named(ref: RunRef) -> str:
         return link(url_of(ref), ref.dag_id) if url_of else _name(ref.dag_id)
 
-    lines = [f"Triggered by a run of {named(parent)}"] if parent else []
+    said = [f"Triggered by a run of {named(parent)}"] if parent else []
     if children := shown.lineage.children:
-        lines.append(f"Triggered {text.some([named(child) for child in children], MAX_NAMED)}")
-    return [context(*lines)] if lines else []
+        said.append(f"Triggered {text.some([named(child) for child in children], MAX_NAMED)}")
+    return [Line(" · ".join(said))] if said else []
 
 
 def root_buttons(shown: LineageDisplay | None) -> list[Block]:
@@ -239,7 +252,7 @@ def root_buttons(shown: LineageDisplay | None) -> list[Block]:
         query = buttons.status_value(buttons.dag_value(DagRef(shown.airflow, root.dag_id)))
         return [button(f"Open {root.dag_id}", buttons.OPEN_ROOT_DAG, query)]
     value = f"{root.run_pk}:{root.endings}"
-    retry = button(f"Retry {root.dag_id}", buttons.RETRY_ROOT, value, "primary")
+    retry = button(f"Retry {root.dag_id}", buttons.RETRY_ROOT, value, "primary", priority=Priority.FIRST)
     return [
         *([retry] if root.can_retry and shown.may_retry_root else []),
         button(f"Open {root.dag_id}", buttons.OPEN_ROOT_RUN, value),
@@ -264,11 +277,11 @@ def notify_buttons(shown: LineageDisplay | None) -> list[Block]:
 
 def follow_up(shown: LineageDisplay) -> Message:
     """What comes after an answer of /dag-status."""
-    chain, family = shown.lineage.chain, family_blocks(shown)
+    chain, family = shown.lineage.chain, blocks_of(family_lines(shown))
     if chain and chain.is_idle:
         line = idle_sentence(chain)
         return Message(line, [section(f"🔗 {line}"), *family, actions(notify_buttons(shown))])
-    blocks = [*trouble_blocks(shown), *family]
+    blocks = [*blocks_of(trouble_lines(shown)), *family]
     if chain and chain.gap and not chain.leads_upstream:
         blocks.insert(0, section(f"🔗 {_unchecked(chain.steps[0].dag_id, chain.gap)}"))
     offers = [*root_buttons(shown), *notify_buttons(shown)]

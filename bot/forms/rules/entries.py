@@ -11,6 +11,7 @@ from typing import Any
 from bot.forms.model import (
     ASK_OWNER,
     CHOOSERS,
+    MAX_OPTIONS,
     Blank,
     Choice,
     Control,
@@ -221,7 +222,9 @@ def validation_error(field: Field, value: Any) -> str:
         is_several = field.usual_control is Control.MULTI_SELECT and isinstance(value, list)
         if not keys.issuperset(map(key_of, value if is_several else [value])):
             return not_a_choice(field)
-    return schema_error(value, field.json_schema)
+    known = [*(field.start if isinstance(field.start, list) else [field.start])]
+    known += [choice.value for choice in field.choices[:MAX_OPTIONS]]
+    return schema_error(value, field.json_schema, [] if field.is_secret else known)
 
 
 def read_entry(field: Field, entry: Entry, zone: str) -> Any:

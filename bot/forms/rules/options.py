@@ -29,7 +29,7 @@ RUN_ID_KEY = "custom_run_id"
 # Airflow's column holds 1,000 characters, and the note also says who asked and who approved.
 LONGEST_NOTE = 600
 
-_LOGICAL_DATE_HELP = "The exact moment that the run is for, whose date in UTC is its ds. Blank means now."
+_LOGICAL_DATE_HELP = "The exact moment that the run is for. Tasks work on its day in UTC. Blank means now."
 
 IfPaused = Literal["wait", "unpause", "drain"]
 
@@ -56,7 +56,7 @@ def split_more_options(fields: Sequence[Field]) -> tuple[tuple[Field, ...], tupl
 
 def with_ds(field: Field, logical_date: datetime | None) -> Field:
     """The logical date's field, saying which `ds` its value gives."""
-    sees = f" Tasks will see ds = {data_date(logical_date)}." if logical_date else ""
+    sees = f" This run is for {data_date(logical_date)}." if logical_date else ""
     return field.but(help=_LOGICAL_DATE_HELP + sees)
 
 
@@ -74,7 +74,7 @@ def more_options() -> tuple[Field, ...]:
             format="date-time",
         ),
         optional(NOTE, "string", "Note", "Kept with the run in Airflow.", maxLength=LONGEST_NOTE),
-        optional(EXTRA_CONF, "object", "Extra conf", "For keys that the DAG reads but does not declare."),
+        optional(EXTRA_CONF, "object", "Extra values", "For values that the DAG reads but does not ask for."),
     )
 
 
@@ -163,7 +163,7 @@ def about_ds(date: datetime | None, zone: str, now: datetime) -> dict[str, str]:
         return {}
     today = now.date()
     text = (
-        f"Tasks will see {day_words(data_date(date), today)} as their day (ds = {data_date(date)}), not "
+        f"Tasks will see {day_words(data_date(date), today)} as their day, not "
         f"{day_words(meant, today)}: that moment is {date.astimezone(UTC):%H:%M} in UTC. To run for "
         f"{day_words(meant, today)}, go back, empty the logical date, and write {meant} as the day."
     )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -81,7 +81,7 @@ _AMOUNT = re.compile(
 )
 
 
-def schema_error(value: Any, schema: dict[str, Any]) -> str:
+def schema_error(value: Any, schema: dict[str, Any], examples: Sequence[Any] = ()) -> str:
     """Returns "" for a valid value. The message never repeats the value, which may be a secret."""
     try:
         json.dumps(value, allow_nan=False)
@@ -104,7 +104,7 @@ def schema_error(value: Any, schema: dict[str, Any]) -> str:
     except TimeoutError:
         return "This took too long to check against the DAG's pattern. Try a shorter value."
     worst = best_match(errors)
-    return _place(worst) + _advice(worst) if worst else ""
+    return _place(worst) + _advice(worst, examples) if worst else ""
 
 
 def _matches(pattern: str, text: str) -> bool:
@@ -156,7 +156,7 @@ def _place(error: ValidationError) -> str:
     return f"In {', '.join(steps)}: " if steps else ""
 
 
-def _advice(error: ValidationError) -> str:
+def _advice(error: ValidationError, examples: Sequence[Any] = ()) -> str:
     keyword = str(error.validator)
     rule: Any = error.validator_value
     value: Any = error.instance
@@ -172,7 +172,7 @@ def _advice(error: ValidationError) -> str:
         case "format":
             return f"Enter {FORMATS.get(rule, f'a value in the format {quoted(rule)}')}."
         case "pattern":
-            return f"This does not have the expected form. It must match the pattern {quoted(rule, 150)}."
+            return _expected_form(rule, examples)
         case "enum":
             return f"Choose one of: {some([as_text(allowed)[:60] for allowed in mask_inside(rule)], 6)}."
         case "const":
@@ -186,6 +186,15 @@ def _advice(error: ValidationError) -> str:
         case "anyOf" | "oneOf" if error.context:
             return " Or: ".join(list(dict.fromkeys(map(_advice, error.context)))[:3])
     return f"The DAG does not accept this value (its rule {quoted(keyword)}). Ask its owner what it expects."
+
+
+def _expected_form(pattern: str, examples: Sequence[Any]) -> str:
+    """Few people can read a regular expression, so this shows a value that fits instead."""
+    with suppress(TimeoutError):
+        for example in mask_inside(list(examples)):
+            if isinstance(example, str) and example and _matches(pattern, example):
+                return f"This does not have the expected form. Write it like {quoted(example)}."
+    return "This does not have the form that the DAG expects. Ask its owner if the field's hint does not say."
 
 
 def ask_for_types(types: Any) -> str:

@@ -61,7 +61,6 @@ from bot.kernel.model.tracking import TrackedRun
 from bot.kernel.policy import Right
 from bot.kernel.secrets.values import holds_mask
 from bot.kernel.text import rank, simplify
-from bot.runs.views import buttons
 
 _MAY_LACK_FIELDS = "so fields that it declares as trigger_arguments would be missing here."
 _SOURCE_FORBIDDEN = (
@@ -84,7 +83,7 @@ def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
     # To save time, the likely file is requested together with the details, which name the right file.
     likely_key = env.api.likely_source_key(ref.dag_id)
     source_read = env.ask(_source, env, likely_key) if likely_key else None
-    details = env.ask(env.api.details, ref.dag_id).wait(deadline.left)
+    details = env.ask(env.catalog.fetch_details, ref.dag_id).wait(deadline.left)
     env.catalog.remember(details.dag)
     if source_read is None or details.source_key != likely_key:
         source_read = env.ask(_source, env, details.source_key)
@@ -133,7 +132,6 @@ class Start(NamedTuple):
     logical_date: datetime | None = None
     note: str = ""
     notices: Sequence[str] = ()
-    retry: str = ""
     # Words from the command, by the name of the form section that reads them.
     section_words: Mapping[str, str] = {}
     # Options that are filled in already, such as those of the form that this one replaces.
@@ -176,7 +174,7 @@ def open_form(engine: Engine, actor: Actor, dag: Dag, start: Start, seconds: flo
     fields = fit_fields(sections, fields, {}, zone, now)
     notices += start.saved.notices(draft.fields) if start.saved else []
     all_notices = (*start.notices, *(f"⚠️ {notice}" for notice in (*notices, *declared.notices)))
-    draft = draft.but(fields=fields, notices=all_notices, retry=start.retry, replaces=start.replaces)
+    draft = draft.but(fields=fields, notices=all_notices, replaces=start.replaces)
     return save(engine, actor, at_page(draft))
 
 
@@ -241,15 +239,7 @@ def again(engine: Engine, actor: Actor, run: TrackedRun, dag: Dag) -> Start:
         return start._replace(notices=[notice], logical_date=logical_date, note=note)
     if run.run_type == "manual" and not run.dated:
         return start._replace(notices=["These are that run's values."])
-    notice = _for_another_date(run.logical_date)
-    may_retry = engine.settings.policy.decide(
-        actor.person, Right.RETRY, dag, actor.channel, run.owner_id == actor.person.id
-    ).allowed
-    if may_retry and run.state in (State.FAILED, State.CANCELLED):
-        return start._replace(
-            notices=[f"{notice} To finish that date, retry it instead."], retry=buttons.run_value(run)
-        )
-    return start._replace(notices=[notice])
+    return start._replace(notices=[_for_another_date(run.logical_date)])
 
 
 def _for_another_date(logical_date: datetime | None) -> str:

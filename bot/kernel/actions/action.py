@@ -1,7 +1,7 @@
 """An action is declared once, as a subclass of `Action`. Its fields are its stored payload."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 from sqlalchemy import Connection
@@ -123,6 +123,10 @@ class Action(Frozen, ABC):
     def terms(self) -> Sequence[str]:
         """The preview that an approver agrees to, beside the run's arguments."""
         return ()
+
+    def titled_terms(self, titles: Mapping[str, str]) -> Sequence[str]:
+        """For terms that list values. `titles` are those of the DAG's arguments, by name."""
+        return self.terms()
 
     def secrets(self, context: RequestContext) -> Iterable[str]:
         """The values that Airflow's refusal may quote, and that must not outlive the request."""

@@ -92,7 +92,7 @@ def _add(engine: Engine, db: Connection, action: Action, origin: Origin, placeme
         dag.ref,
         run_pk=run_pk,
         thread_pk=thread.id if thread else None,
-        terms=action.terms(),
+        terms=action.titled_terms(engine.titles(db, dag.ref)),
         approve_by=clock.after(engine.settings.file.limits.approval_minutes * 60) if waits else None,
         is_background=bool(actor.delegation and actor.delegation.is_background),
     )

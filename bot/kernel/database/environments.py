@@ -120,6 +120,14 @@ def load_dag(db: Connection, airflow: str, dag_id: str) -> Dag | None:
     return None if fields is None else _DAG.validate_python(fields)
 
 
+def load_titles(db: Connection, airflow: str, dag_id: str) -> dict[str, str]:
+    return db.scalar(select(dags.c.titles).where(dags.c.airflow == airflow, dags.c.dag_id == dag_id)) or {}
+
+
+def save_titles(db: Connection, airflow: str, dag_id: str, titles: dict[str, str]) -> None:
+    db.execute(dags.update().where(dags.c.airflow == airflow, dags.c.dag_id == dag_id).values(titles=titles))
+
+
 class StoredDag(Frozen):
     dag: Dag
     gone_at: datetime | None

@@ -109,6 +109,8 @@ dags = new_table(
     # A DAG whose file broke leaves Airflow's list, but its alerts still need its tags and file.
     Column("gone_at", UtcDateTime),
     Column("unannounced_since", UtcDateTime, index=True),
+    # The title of each argument that has one, by the argument's name.
+    Column("titles", JSON),
     UniqueConstraint("airflow", "dag_id"),
 )
 

@@ -1,6 +1,7 @@
 """DAGs, their assets and their pauses on any Airflow release, and the selectors that name some DAGs."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -96,6 +97,23 @@ class Param(Frozen):
     default: Any = None
     description: str = ""
     json_schema: dict[str, Any] = {}
+
+    @property
+    def title(self) -> str:
+        title = self.json_schema.get("title")
+        return " ".join(title.split()) if isinstance(title, str) else ""
+
+
+def titled(values: Mapping[str, Any], titles: Mapping[str, str]) -> dict[str, Any]:
+    """The values under the titles that the form showed. Two that would read alike get their names too."""
+    uses = Counter(titles.get(name, name) for name in values)
+
+    def label(name: str) -> str:
+        title = titles.get(name, name)
+        return f"{title} ({name})" if uses[title] > 1 and title != name else title
+
+    labelled = {label(name): value for name, value in values.items()}
+    return labelled if len(labelled) == len(values) else dict(values)
 
 
 class DagDetails(Frozen):

@@ -87,7 +87,7 @@ def _classify_failure(run: Run, read: Fact[Evidence]) -> RunOutcome:
     evidence = known(read)
     if evidence.timeout and run_graph.timed_out_at(run, evidence.timeout):
         limit = text.duration(evidence.timeout.total_seconds())
-        return RunOutcome(Result.TIMED_OUT, f"Its limit (dagrun_timeout) is {limit}.")
+        return RunOutcome(Result.TIMED_OUT, f"Its time limit is {limit}.")
     if blocked := _only_blocked(evidence):
         have = "has" if len(blocked) == 1 else "have"
         why = "because of an earlier failure. No task is failed now."
@@ -117,9 +117,9 @@ def _classify_success(run: Run, read: Fact[Evidence]) -> RunOutcome:
     if has_outlived and (cut or _has_idle_success(tasks)):
         return RunOutcome(Result.MARKED_SUCCESS)
     if cut:
-        return RunOutcome(Result.UNKNOWN, f"{_names(cut)} did not run to the end, and I cannot tell why.")
+        return RunOutcome(Result.UNKNOWN, f"{_names(cut)} did not run to the end. I cannot tell why.")
     if has_outlived:
-        return RunOutcome(Result.UNKNOWN, "It ended before its last task did, and I cannot tell why.")
+        return RunOutcome(Result.UNKNOWN, "It ended before its last task did. I cannot tell why.")
     if _has_idle_success(tasks) and not _did_nothing(tasks):
         return RunOutcome(Result.MARKED_SUCCESS, "Some of its tasks were marked, and never ran.")
     if not isinstance(read, Complete):

@@ -18,9 +18,9 @@ from bot.kernel.model.run_graph import (
 from bot.kernel.model.runs import CodeVersion, Question, Task
 from bot.kernel.model.tracking import AT_WORK, FINISHED
 
-_REJECTED = "whose question was rejected. To go on, rerun that task and what follows, and it asks again."
+_REJECTED = "whose question was rejected. To go on, run that task and what follows again, and it asks again."
 _UNANSWERED = "whose question has no answer yet."
-_NOT_CHOSEN = "whose question did not lead to it. Rerun that task and what follows, and it asks again."
+_NOT_CHOSEN = "whose question did not lead to it. Run that task and what follows again, and it asks again."
 
 
 class Gates:
@@ -180,6 +180,20 @@ def by_urgency(tasks: Iterable[Task]) -> list[Task]:
     )
 
 
+def fitting_verbs(task: Task, below: Sequence[Task]) -> list[Verb]:
+    """What is worth offering. For a last task, some actions would do just what another does."""
+    has_failed = task.state in ("failed", "up_for_retry")
+    has_ended = has_failed or task.state in FINISHED
+    fits = {
+        Verb.RETRY_NOW: has_failed,
+        Verb.RERUN: has_ended and (bool(below) or not has_failed),
+        Verb.RERUN_DOWNSTREAM: has_ended and bool(below),
+        Verb.MARK_SUCCESS: task.state != "success",
+        Verb.SKIP: task.state not in ("success", "skipped"),
+    }
+    return [verb for verb, is_fitting in fits.items() if is_fitting]
+
+
 def check(verb: Verb, task: Task) -> None:
     if verb.mark and task.state == verb.mark:
         raise NotApplicable(
@@ -188,7 +202,7 @@ def check(verb: Verb, task: Task) -> None:
     if verb is Verb.RETRY_NOW and task.state not in ("up_for_retry", "failed"):
         raise NotApplicable(f"{task.label} has not failed itself, so there is nothing to retry.")
     if verb in (Verb.RERUN, Verb.RERUN_DOWNSTREAM) and task.state not in (*FINISHED, "up_for_retry"):
-        raise NotApplicable(f"{task.label} has not finished, so it cannot be rerun yet.")
+        raise NotApplicable(f"{task.label} has not finished, so it cannot run again yet.")
 
 
 def attempt(task: Task) -> tuple[object, ...]:
@@ -257,7 +271,7 @@ def plan(
         held_back = [other for other in cleared if key(other) in held]
         cleared = [other for other in cleared if key(other) not in held]
         if busy := [other for other in cleared if other.state not in (*FINISHED, "up_for_retry")]:
-            raise NotApplicable(f"{busy[0].label} would be rerun too, and is under way. Wait for it to end.")
+            raise NotApplicable(f"{busy[0].label} would run again too, and is under way. Wait for it to end.")
     states = run.outcomes({key(task): verb.mark} if verb.mark else {}, keys(cleared))
     if verb.mark and (objection := gates.objection_to_mark(task, cleared, states)):
         raise NotApplicable(objection)

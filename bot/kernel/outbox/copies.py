@@ -25,8 +25,8 @@ from bot.kernel.outbox.model import (
 )
 from bot.kernel.outbox.render import MessageKind, Topics, render
 from bot.kernel.policy import Right
-from bot.slack.blocks import Message
 from bot.slack.directory import GroupsRefused
+from bot.slack.messages import Message
 from bot.slack.text import is_direct, leading_mentions, mentioned
 
 log = structlog.get_logger()

@@ -6,16 +6,21 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from bot.kernel.access import Reader, hides_details, reader_in
+from bot.kernel.access import Reader, hides_details, reader_in, require
 from bot.kernel.actions import store as requests
 from bot.kernel.database import runs
 from bot.kernel.database.records import Condition, MissingRow
 from bot.kernel.engine import Engine
+from bot.kernel.errors import Refusal
+from bot.kernel.listeners import Call, Listeners
+from bot.kernel.lookup import known_or_bare
 from bot.kernel.model.dags import Dag, DagRef
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox import views
 from bot.kernel.outbox.model import NOTE_MESSAGE, Outgoing
-from bot.slack.blocks import Message
+from bot.kernel.policy import Right
+from bot.slack.messages import Message
+from bot.slack.size import CARD, WHOLE, Size
 
 
 class Subject(NamedTuple):
@@ -36,6 +41,8 @@ class Rendering(NamedTuple):
     is_hidden: bool
     # The message itself, or its copy for someone else, who may not view the same DAGs.
     addressed: Outgoing
+    # For a kind whose Details button is `views.details_button`, which shows the same message in full.
+    size: Size = CARD
 
 
 def _subjects_of_own_run(_engine: Engine, db: Connection, message: Outgoing) -> list[Subject]:
@@ -96,6 +103,24 @@ def render(engine: Engine, message: Outgoing, is_shared: bool, copy: Outgoing | 
     is_hidden = is_shared or any(hides_details(engine, reader, *subject) for subject in subjects)
     content = kind.render(Rendering(engine, message, reader, is_hidden, addressed))
     return views.for_sensitive_dag(content) if is_hidden and not is_shared else content
+
+
+def register(listen: Listeners) -> None:
+    listen.action(views.SHOW_WHOLE, show_details)
+
+
+def show_details(call: Call) -> None:
+    engine, reader = call.engine, Reader(call.actor)
+    with engine.db.read() as db:
+        message = outbox.rows.get(db, int(call.value))
+        subjects = subjects_of(engine, db, message) if message else []
+    if not (message and (kind := engine.message_kinds.get(message.kind)) and kind.render):
+        raise Refusal("That message is too old for the bot to remember.")
+    for subject in subjects:
+        require(engine, call.actor, Right.VIEW, known_or_bare(engine, subject.dag), "show details")
+    is_hidden = any(hides_details(engine, reader, *subject) for subject in subjects)
+    whole = kind.render(Rendering(engine, message, reader, is_hidden, message, WHOLE))
+    call.show(views.details_modal(views.for_sensitive_dag(whole) if is_hidden else whole))
 
 
 def _note(rendering: Rendering) -> Message:

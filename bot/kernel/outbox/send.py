@@ -12,7 +12,7 @@ import structlog
 from sqlalchemy import Connection
 
 from bot.kernel import clock
-from bot.kernel.database import channels, runs, tables
+from bot.kernel.database import channels, runs, staleness, tables
 from bot.kernel.engine import Engine
 from bot.kernel.jobs import leases
 from bot.kernel.jobs import store as jobs
@@ -22,8 +22,9 @@ from bot.kernel.outbox import copies, views
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.model import COPY_MESSAGE, MessageData, Outgoing
 from bot.kernel.outbox.render import Hold, Topics, render
-from bot.slack.blocks import Message, section
+from bot.slack.blocks import section
 from bot.slack.gateway import SlackBusy, SlackRefused
+from bot.slack.messages import Message
 from bot.slack.rate_limits import CHANNEL, EDIT, POST, RESERVED_CHANNELS, RESERVED_EDITS
 from bot.slack.text import is_direct, is_person
 
@@ -260,6 +261,8 @@ class Sender:
             with self._engine.db.write() as db:
                 if error.code == "message_not_found":
                     outbox.give_up(db, message)
+                    # They left out what the deleted message said, such as the run's ID.
+                    staleness.mark(db, outbox.c.parent_pk == message.id, staleness.Redraw.ROUTINE_SOON)
                 else:
                     outbox.set_edited(db, message, message.content_hash)
         else:

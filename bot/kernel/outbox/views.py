@@ -2,15 +2,26 @@
 
 from collections.abc import Sequence
 
-from bot.slack.blocks import Message, section
+from bot.slack.blocks import Block, Priority, button, modal, section
+from bot.slack.messages import Message, keep
 from bot.slack.text import code, escape, is_direct
 
 MAX_JOBS_LISTED = 8
+SHOW_WHOLE = "show_whole"
 
 
 def note(markup: str, detail: str = "") -> Message:
     text = f"{markup} {escape(detail)}".strip()
     return Message(text, [section(text)])
+
+
+def details_button(message_pk: int) -> Block:
+    return button("Details", SHOW_WHOLE, str(message_pk), priority=Priority.LOW)
+
+
+def details_modal(whole: Message) -> Block:
+    """It is only for reading: the buttons are on the message."""
+    return modal("Details", keep(whole.blocks, lambda _action_id, _value: False))
 
 
 def diverted(message: Message, channel: str) -> Message:
@@ -43,19 +54,12 @@ def too_many_absent(limit: int) -> str:
     )
 
 
+SHARED = "Values and errors are hidden in a channel shared with another organisation."
+SENSITIVE = "Sensitive DAG: values and errors are private, and need the “logs” right."
+
+
 def for_shared_channel(message: Message, is_known: bool = True) -> Message:
-    if not is_known:
-        return for_unseen_channel(message)
-    return message.with_footer(
-        "Arguments, errors, results, questions and output links are left out here, "
-        "as this channel is shared with another organisation."
-    )
-
-
-SENSITIVE = (
-    "Arguments, errors, results, questions and output links of a sensitive DAG are left out. "
-    "People with the “logs” right can see them in private."
-)
+    return message.with_footer(SHARED) if is_known else for_unseen_channel(message)
 
 
 def for_sensitive_dag(message: Message) -> Message:
@@ -63,10 +67,7 @@ def for_sensitive_dag(message: Message) -> Message:
 
 
 def for_unseen_channel(message: Message) -> Message:
-    return message.with_footer(
-        "Arguments, errors, results, questions and output links are left out here, "
-        "as I cannot tell whether this conversation is shared with another organisation."
-    )
+    return message.with_footer("Values and errors are hidden: I cannot tell who reads here.")
 
 
 def failing_jobs(jobs: Sequence[tuple[str, str, str]]) -> str:

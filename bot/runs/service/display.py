@@ -19,11 +19,11 @@ from bot.kernel.engine import Engine
 from bot.kernel.environment import Environment
 from bot.kernel.errors import Refusal
 from bot.kernel.facts import known
-from bot.kernel.model.dags import Param
+from bot.kernel.model.dags import Param, titled
 from bot.kernel.model.runs import ACTIVE, UNSTARTED, Link, Run, State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.outbox import store as outbox
-from bot.kernel.outbox.model import Outgoing
+from bot.kernel.outbox.model import CARD_MESSAGE, Outgoing
 from bot.kernel.outbox.render import Rendering, Subject, subjects_of_run
 from bot.kernel.secrets.redaction import MASK
 from bot.kernel.secrets.values import declared_secrets, default_secrets, mask, secret_values
@@ -33,8 +33,8 @@ from bot.runs.hooks import CardSection
 from bot.runs.rules import PAUSED, instantiator_in, run_day
 from bot.runs.service.poller import STALE_SECONDS
 from bot.runs.views import card
-from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay
-from bot.slack.blocks import Message
+from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay, arguments
+from bot.slack.messages import Message
 
 
 def output_links(engine: Engine, run: TrackedRun, more: Mapping[str, Any]) -> list[Link]:
@@ -109,6 +109,13 @@ def day_of(engine: Engine, run: TrackedRun | None) -> str:
     return run_day(run, engine.known_dag(run.dag), clock.now().date()) if run else ""
 
 
+def with_titles(engine: Engine, db: Connection, run: TrackedRun) -> TrackedRun:
+    """For showing: its values are under the titles that the form gave them."""
+    if not run.conf:
+        return run
+    return run.model_copy(update={"conf": titled(arguments(run), engine.titles(db, run.dag))})
+
+
 def shown(
     engine: Engine, db: Connection, run: TrackedRun, reader: Reader = CHANNEL, ending: Ending | None = None
 ) -> RunDisplay:
@@ -120,7 +127,7 @@ def shown(
         run = run.model_copy(update={"progress": run.progress.model_copy(update={"waiting": ""})})
     down_since = environments.state(db, run.airflow).down_since if run.state in ACTIVE else None
     return RunDisplay(
-        run,
+        with_titles(engine, db, run),
         ending or (None if run.state in ACTIVE + UNSTARTED else store.numbered(db, run.id, run.endings)),
         engine.env_label(run.airflow),
         env.run_link(run.ref),
@@ -138,7 +145,13 @@ def card_people(message: Outgoing, card: Outgoing) -> list[str]:
 
 def run_shown_in(rendering: Rendering, db: Connection, ending_pk: int | None = None) -> RunDisplay:
     run = runs.rows.one(db, rendering.message.run_pk)
-    return shown(rendering.engine, db, run, rendering.reader, store.rows.get(db, ending_pk))
+    display = shown(rendering.engine, db, run, rendering.reader, store.rows.get(db, ending_pk))
+    return display._replace(is_under_card=is_under_card(db, rendering.addressed, run.id))
+
+
+def is_under_card(db: Connection, message: Outgoing, run_pk: int | None) -> bool:
+    parent = None if message.diverted_from else outbox.rows.get(db, message.parent_pk)
+    return bool(parent and parent.kind == CARD_MESSAGE and parent.run_pk == run_pk and not parent.is_gone)
 
 
 def _additions(rendering: Rendering, display: RunDisplay) -> Additions:
@@ -152,6 +165,8 @@ def _approval(rendering: Rendering, request: Request) -> Message:
     engine, channel = rendering.engine, rendering.message.channel
     with engine.db.read() as db:
         run = runs.rows.get(db, request.run_pk)
+        run = run and with_titles(engine, db, run)
+        is_in_thread = is_under_card(db, rendering.addressed, request.run_pk)
     ping = approvers(engine, request, channel)
     return card.approval(
         request,
@@ -161,6 +176,7 @@ def _approval(rendering: Rendering, request: Request) -> Message:
         ping,
         rendering.is_hidden,
         day_of(engine, run),
+        is_in_thread,
     )
 
 

@@ -27,7 +27,8 @@ from bot.runs.service import diagnose, display, progress, reconcile
 from bot.runs.service.display import shown
 from bot.runs.views import card
 from bot.runs.views.card import run_view, shared_run_view
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 from bot.slack.text import dag_name
 
 Result = TypeVar("Result")
@@ -110,6 +111,8 @@ def arguments_report(engine: Engine, run: TrackedRun, actor: Actor) -> Block:
     _require_values(engine, actor, run.dag, run.owner_id, bool(waiting))
     env = engine.environment(run.airflow)
     described = env.ask(lambda: display.describe(engine, env, run)).wait()
+    with engine.db.read() as db:
+        described = display.with_titles(engine, db, described)
     terms = [term for request in waiting for term in request.terms]
     name = dag_name(run.dag_id, engine.env_label(run.airflow))
     return card.values_modal(name, card.approval_values(described, terms))
@@ -121,6 +124,7 @@ def terms_report(engine: Engine, actor: Actor, pk: int) -> Block:
         if (request := requests.rows.get(db, pk)) is None:
             raise Refusal("That request is long over.")
         run = runs.rows.get(db, request.run_pk)
+        run = run and display.with_titles(engine, db, run)
     access.require(engine, actor, Right.VIEW, engine.dag(request.dag), "show arguments", run)
     # Asking to retry someone else's run does not make its values one's own.
     owner_id = run.owner_id if run else request.user_id

@@ -11,7 +11,8 @@ from bot.kernel.times.dates import Span
 # Their value is a `run_value`.
 RETRY = "retry"
 CANCEL = "cancel"
-RUN_AGAIN = "run_again"
+RUN_AGAIN = "choose_run_again"
+NEW_RUN = "run_again"
 RERUN_DAY = "rerun_day"
 NOTIFY = "notify"
 SHOW_LOG = "show_log"
@@ -28,6 +29,7 @@ SHARE_RUN = "share_run"
 OPEN_FORM = "open_form"
 PAUSE = "pause"
 SHARE = "share"
+SHOW_DAG = "show_dag"
 NOTIFY_NEXT = "notify_next"
 
 # Its value is a `timed_dag_value`.

@@ -9,12 +9,13 @@ from bot.kernel.actions.views import Words, asked_for
 from bot.kernel.facts import Fact
 from bot.kernel.model.runs import ACTIVE, CancelStage, Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
-from bot.runs.views import buttons, parts
+from bot.runs.views import buttons, offers, parts
 from bot.runs.views.parts import NO_ADDITIONS, Additions, RunDisplay, as_of
+from bot.slack import size
 from bot.slack import text as text_slack
 from bot.slack.blocks import (
     Block,
-    Message,
+    Priority,
     actions,
     button,
     context,
@@ -24,9 +25,13 @@ from bot.slack.blocks import (
     section,
     unfolded_section,
 )
+from bot.slack.messages import Message
+from bot.slack.size import Line, Room, blocks_of
 from bot.slack.text import clip, code, escape, fenced, mention, mentions, named, when
 
 APPROVAL_VALUES_LIMIT = 2900
+# A DAG may publish many links. They all stay on the card, and must not crowd out why a run waits.
+_COUNTED_LINKS = 3
 _DECISIONS = {
     Outcome.PENDING: "✅ Approved by {}.",
     Outcome.DONE: "✅ Approved by {}.",
@@ -37,33 +42,62 @@ _DECISIONS = {
 }
 
 
-def card(shown: RunDisplay, with_failure: bool = False, added: Additions = NO_ADDITIONS) -> Message:
-    """`with_failure` is for where no notice stands beside it."""
+def _title(shown: RunDisplay) -> str:
+    return parts.state_words(shown.run, shown.env_label) + parts.for_day(shown.day)
+
+
+def _facts(shown: RunDisplay) -> list[str]:
     run = shown.run
-    title = parts.state_words(run, shown.env_label) + parts.for_day(shown.day)
-    facts = [parts.who(run), *parts.timing(run, shown.now)]
+    facts = [code(run.run_id), parts.who(run), *parts.timing(run, shown.now)]
     facts += [f"approved by {mention(run.approver_id)}"] if run.approver_id else []
     if run.cancelled_by and (run.cancel or run.state is State.CANCELLED):
         facts.append(f"cancelled by {named(run.cancelled_by_name)}")
-    lines = [title, *parts.progress_lines(run.progress, run.state), *parts.mark_lines(shown)]
-    if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED):
-        lines += [] if shown.without_details else [escape(run.problem)]
-    if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
-        lines.append("It ends once any teardown tasks have run.")
-    if run.state is State.UNCONFIRMED:
-        lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
+    return facts
+
+
+def _warnings(shown: RunDisplay) -> list[Line]:
+    """What the run's state alone would not tell."""
+    run, lines = shown.run, []
     if shown.stale_since and run.state in ACTIVE:
         lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
+    if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED) and not shown.without_details:
+        lines.append(escape(run.problem))
+    if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
+        lines.append("It ends once any clean-up tasks have run.")
+    if run.state is State.UNCONFIRMED:
+        lines.append("Airflow stopped answering, so I cannot tell yet whether it got this run.")
+    return [Line(line) for line in lines]
+
+
+def _activity(run: TrackedRun) -> list[str]:
+    return [parts.at_work(run.progress), parts.usual_time(run.progress)] if run.state in ACTIVE else []
+
+
+def _waiting(run: TrackedRun) -> list[Line]:
+    return [Line(parts.waiting(run.progress))] if run.state in ACTIVE else []
+
+
+def card(shown: RunDisplay, added: Additions = NO_ADDITIONS) -> Message:
+    run, title, linked = shown.run, _title(shown), parts.links(shown)
+    bar, (run_id, who, *times) = parts.progress_bar(run.progress, run.state), _facts(shown)
+    closing = [run_id, who, parts.retry_code(shown)]
+    room = parts.room_for(
+        size.CARD, shown.without_details, title, bar, " ".join([*linked[:_COUNTED_LINKS], *closing])
+    )
+    why = parts.why_lines(shown)
+    # The notice in the thread quotes the error of a run that has ended.
+    why = why if run.state in ACTIVE else [line._replace(quote="") for line in why[:1]]
+    problems = [*_warnings(shown), *why, *added.problems, *_waiting(run), *parts.mark_lines(shown)]
+    said = room.take(problems)
+    closing[2:2] = room.take_words(reversed(times))[::-1]
+    progress = " · ".join(filter(None, [bar, *room.take_words(_activity(run) if bar else [])]))
+    said += room.take_if_room([*(parts.further_lines(shown) if run.state in ACTIVE else []), *added.remarks])
+    details = [offers.details_button(run)] if room.is_cut or why else []
     blocks = [
-        section("\n".join(lines)),
-        *(parts.failure_blocks(shown) if with_failure or run.state in ACTIVE else []),
-        *added.problems,
-        context(f"{code(run.run_id)}\n{' · '.join(facts)}"),
-        *added.context,
+        *blocks_of([Line(title), Line(progress), *said]),
         *parts.argument_blocks(shown),
-        *parts.link_blocks(shown),
-        *parts.retry_code_blocks(shown),
-        *parts.button_blocks([*added.first_buttons, *parts.run_buttons(shown), *added.last_buttons]),
+        *parts.footer_blocks(linked, closing, room),
+        *parts.button_blocks([*added.buttons, *offers.run_buttons(shown), *details]),
     ]
     return Message(title, blocks)
 
@@ -74,26 +108,26 @@ def notice(shown: RunDisplay, ping: Sequence[str], added: Additions = NO_ADDITIO
     assert ending is not None
     emoji = parts.result_status(ending.result).emoji
     title = f"{mentions([*ping, *added.mentions])} {emoji} {_what_happened(shown, ending)}".strip()
-    offers = []
+    offered = []
     if ending.number == run.endings and ending.state is not State.CANCELLED:
-        wanted = (
-            buttons.RETRY,
-            buttons.SHOW_LOG,
-            buttons.TASKS,
-            *([buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []),
-        )
-        offers = [element for element in parts.run_buttons(shown) if element["action_id"] in wanted]
-    footer = [code(run.run_id), *(parts.links(shown)[:2] if ending.state is State.SUCCESS else [])]
+        again = [buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []
+        tasks = [buttons.TASKS] if run.can_retry else []
+        offered = offers.only(offers.run_buttons(shown), buttons.RETRY, buttons.SHOW_LOG, *tasks, *again)
+    linked = parts.links(shown)[:2] if ending.state is State.SUCCESS else []
+    closing = [shown.run_id, *linked, parts.retry_code(shown) if offered else ""]
+    room = parts.room_for(size.NOTICE, shown.without_details, title, " ".join(closing).strip())
+    has_problem = ending.result is Result.NOT_STARTED and not shown.without_details
+    why = [Line("", quote=run.problem)] if has_problem else parts.why_lines(shown)
+    said = room.take([*why, *added.problems, *parts.mark_lines(shown)])
+    said += room.take_if_room([*parts.further_lines(shown), *added.remarks])
+    details = [offers.details_button(run)] if room.is_cut or ending.state is State.FAILED else []
     blocks = [
-        section("\n".join([title, *parts.mark_lines(shown)])),
-        *parts.failure_blocks(shown),
-        *added.problems,
-        context("  ·  ".join(footer)),
-        *added.context,
-        *parts.retry_code_blocks(shown),
-        *parts.button_blocks([*added.first_buttons, *offers, *added.last_buttons]),
+        *blocks_of([Line(title), *said]),
+        *([context("  ·  ".join(filter(None, closing)))] if any(closing) else []),
+        *parts.button_blocks([*added.buttons, *offered, *details]),
     ]
-    return Message(parts.with_cause(title, shown), blocks)
+    on_phone = f"{title} {escape(run.problem)}" if has_problem else parts.with_cause(title, shown)
+    return Message(on_phone, blocks)
 
 
 def _what_happened(shown: RunDisplay, ending: Ending) -> str:
@@ -101,7 +135,6 @@ def _what_happened(shown: RunDisplay, ending: Ending) -> str:
     took = "" if ending.seconds is None else words.duration(ending.seconds)
     within, after = took and f" in {took}", took and f" after {took}"
     by = ending.ended_by and f" by {named(ending.ended_by)}"
-    problem = "" if shown.without_details else f" {escape(shown.run.problem)}"
     return {
         Result.SUCCEEDED: f"{dag} succeeded{within}.",
         Result.SUCCEEDED_WITH_FAILURES: f"{dag} succeeded{within}, but not every task did.",
@@ -113,8 +146,8 @@ def _what_happened(shown: RunDisplay, ending: Ending) -> str:
         Result.CANCELLED: f"{dag} was cancelled{by}.",
         Result.REJECTED: f"{dag} was rejected{by}.",
         Result.DELETED: f"This run of {dag} was deleted in Airflow before it ended.",
-        Result.NOT_STARTED: f"{dag} did not start.{problem}",
-        Result.UNKNOWN: f"{dag} ended{after}. Airflow shows a success, which I could not confirm.",
+        Result.NOT_STARTED: f"{dag} did not start.",
+        Result.UNKNOWN: f"{dag} ended as a success, which I could not confirm.",
     }[ending.result]
 
 
@@ -126,11 +159,13 @@ def approval(
     approvers: Sequence[str],
     without_details: bool,
     day: str = "",
+    is_in_thread: bool = False,
 ) -> Message:
+    """In a run's thread, the card above has the run's ID."""
     what = asked_for(request, words, env_label) + parts.for_day(day)
     who, is_open = named(request.user_name), request.outcome is Outcome.AWAITING_APPROVAL
     title = f"✋ *Approval needed* · {who} wants to {what}." if is_open else f"✋ {who} asked to {what}."
-    blocks = [section(title), *([context(code(run.run_id))] if run else [])]
+    blocks = [section(title), *([context(code(run.run_id))] if run and not is_in_thread else [])]
     values = approval_values(run, request.terms)
     markup = fenced(values)
     # A code block cannot hold a backtick, and the modal can.
@@ -138,18 +173,18 @@ def approval(
     if is_whole:
         blocks.append(unfolded_section(markup))
     elif is_open:
-        blocks.append(section("Press *All arguments* to read its values first."))
+        blocks.append(section("Press *Show values* to read them first."))
     if not is_open:
         decision = _DECISIONS[request.outcome].format(mention(request.decided_by or ""))
         return Message(
             title, [*blocks, section(f"🚫 {who} withdrew it." if request.is_withdrawn else decision)]
         )
-    offers = [
+    choices = [
         button("Approve", buttons.APPROVE, str(request.id), "primary"),
         button("Reject", buttons.REJECT, str(request.id), "danger"),
-        *([] if is_whole else [button("All arguments", buttons.SHOW_TERMS, str(request.id))]),
+        *([] if is_whole else [button("Show values", buttons.SHOW_TERMS, str(request.id))]),
     ]
-    return Message(title, [*blocks, _deadline(approvers, request.expires_at), actions(offers)])
+    return Message(title, [*blocks, _deadline(approvers, request.expires_at), actions(choices)])
 
 
 def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
@@ -159,35 +194,42 @@ def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
 
 
 def approval_values(run: TrackedRun | None, terms: Sequence[str]) -> str:
-    """Exactly what Airflow will get."""
+    """Each value exactly as Airflow will get it."""
     lines = parts.exact_values(parts.arguments(run) if run else {})
     return "\n".join(
         [
-            *(lines or (["No arguments."] if run or not terms else [])),
+            *(lines or (["No values."] if run or not terms else [])),
             *(" ".join(term.split()) for term in terms),
         ]
     )
 
 
+def _whole_run(shown: RunDisplay) -> Message:
+    """All that is known of a run, for Details and for a run's status."""
+    run, title = shown.run, _title(shown)
+    progress = [parts.progress_bar(run.progress, run.state), *_activity(run)]
+    lines = [Line(title), Line(" · ".join(filter(None, progress))), *_warnings(shown), *_waiting(run)]
+    lines += [*parts.mark_lines(shown), *parts.why_lines(shown), *parts.further_lines(shown)]
+    blocks = [
+        *blocks_of(lines),
+        *parts.argument_blocks(shown),
+        *parts.footer_blocks(parts.links(shown), _facts(shown), Room(size.CARD)),
+    ]
+    return Message(parts.with_cause(title, shown), blocks)
+
+
 def run_view(shown: RunDisplay, read: Fact[object], sections: Sequence[Block] = ()) -> Message:
-    message = card(shown, with_failure=True)
-    content, offers = _without_buttons(message)
-    share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run))
-    blocks = [*content, actions([*offers, share]), *sections]
-    return message._replace(blocks=blocks).with_footer(as_of(read))
+    message = _whole_run(shown)
+    share = button("Share to channel", buttons.SHARE_RUN, buttons.run_value(shown.run), priority=Priority.LOW)
+    footer = context("  ·  ".join(filter(None, [as_of(read), parts.retry_code(shown)])))
+    blocks = [*message.blocks, *sections, footer, actions([*offers.run_buttons(shown), share])]
+    return message._replace(blocks=blocks)
 
 
 def shared_run_view(shown: RunDisplay, read: Fact[object], shared_by: str) -> Message:
     """The copy that a whole channel sees. It has no buttons, and does not ping the run's approver."""
-    message = card(shown._replace(run=shown.run.model_copy(update={"approver_id": None})), with_failure=True)
-    footer = f"Shared by {named(shared_by)}  ·  {as_of(read)}"
-    return message._replace(blocks=_without_buttons(message)[0]).with_footer(footer)
-
-
-def _without_buttons(message: Message) -> tuple[list[Block], list[Block]]:
-    rows = [block for block in message.blocks if block["type"] == "actions"]
-    others = [block for block in message.blocks if block not in rows]
-    return others, [element for row in rows for element in row["elements"]]
+    message = _whole_run(shown._replace(run=shown.run.model_copy(update={"approver_id": None})))
+    return message.with_footer(f"Shared by {named(shared_by)}  ·  {as_of(read)}")
 
 
 def following(name: str) -> str:
@@ -215,4 +257,4 @@ def text_modal(title: str, text: str) -> Block:
 
 
 def values_modal(dag_name: str, values: str) -> Block:
-    return modal("Arguments", [section(dag_name), *long_text(values)])
+    return modal("Values", [section(dag_name), *long_text(values)])

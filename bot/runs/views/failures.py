@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from bot.kernel import text
 from bot.kernel.model.runs import Task
 from bot.kernel.model.tracking import CauseGroup, Causes, FailedTasks, Failing, History
-from bot.slack.blocks import Block, context, section, unfolded_section
-from bot.slack.text import code, fenced
+from bot.slack.blocks import Block
+from bot.slack.size import Line, blocks_of
+from bot.slack.text import code
 
 # From `map_index_template`, by a task's label. A shared channel gets none, as they can quote arguments.
 MapLabels = Mapping[str, str]
@@ -38,54 +39,71 @@ def failed_words(failed: FailedTasks, labels: MapLabels | None = None) -> str:
     return f"{failed.total:,} tasks failed: {text.some(names, 4)}. The first was {first_name}{tries}."
 
 
-def failing_lines(failing: Failing, labels: MapLabels) -> list[str]:
-    lines = [f"❌ {failed_words(failing.failed, labels)}"] if failing.failed.total else []
-    names = text.some(_names(failing.retrying, labels), 4)
-    if failing.retrying.total == 1:
-        lines.append(f"🔁 Task {names} awaits a retry.")
-    elif failing.retrying.total:
-        lines.append(f"🔁 {failing.retrying.total:,} tasks await a retry: {names}.")
-    return lines
+def failed_line(failed: FailedTasks, causes: Causes, cause: str = "") -> Line:
+    """Which tasks failed, and the commonest cause. `cause` is quoted if the logs were not compared."""
+    said = failed_words(failed, causes.map_labels)
+    if failed.total == 1:
+        short = f"Task {_names(failed, causes.map_labels)[0]} failed."
+        return Line(said, short, causes.groups[0].cause if causes.groups else cause)
+    if not causes.groups:
+        first = code(task_name(failed.first[0], causes.map_labels), 120)
+        return Line(said, f"{failed.total:,} tasks failed, first {first}.", cause)
+    group = causes.groups[0]
+    short = f"{failed.total:,} tasks failed. {_heading(group, causes.map_labels, 1)}"
+    return Line(f"{said} {_heading(group, causes.map_labels)}", short, group.cause)
 
 
-def failing_blocks(failing: Failing, causes: Causes, without_details: bool) -> list[Block]:
-    """For a run that goes on."""
-    if not failing.total:
-        return []
+def failing_lines(failing: Failing, causes: Causes, without_details: bool) -> list[Line]:
+    """For a run that goes on. The first line has the commonest cause."""
     known = Causes() if without_details else causes
-    return [section("\n".join(failing_lines(failing, known.map_labels))), *cause_blocks(known, failing.total)]
+    states = []
+    if failing.failed.total:
+        states.append(_with_sign("❌", failed_line(failing.failed, Causes(map_labels=known.map_labels))))
+    names, waiting = text.some(_names(failing.retrying, known.map_labels), 4), failing.retrying.total
+    if waiting:
+        short = f"🔁 {waiting:,} tasks await a retry"
+        states.append(
+            Line(f"🔁 Task {names} awaits a retry.")
+            if waiting == 1
+            else Line(f"{short}: {names}.", f"{short}.")
+        )
+    if not (states and known.groups):
+        return states
+    if not waiting:
+        return [_with_sign("❌", failed_line(failing.failed, known))]
+    if failing.total == 1:
+        return [states[0]._replace(quote=known.groups[0].cause)]
+    return [*states, _group_line(known.groups[0], known.map_labels)]
 
 
-def failing_summary(failing: Failing, causes: Causes, without_details: bool) -> str:
-    """For a list: the tasks, and the commonest cause."""
-    known = Causes() if without_details else causes
-    lines = failing_lines(failing, known.map_labels)
-    for group in known.groups[:1]:
-        lines += [_heading(group, known.map_labels)] * (failing.total > 1) + [fenced(group.cause)]
-    return "\n".join(lines)
+def _with_sign(sign: str, line: Line) -> Line:
+    return Line(f"{sign} {line.markup}", f"{sign} {line.short}", line.quote)
 
 
 def cause_block(cause: str, heading: str = "") -> Block:
-    """Whole and unfolded: a cause is short, and its last line is often its root."""
-    return unfolded_section(f"{heading}\n{fenced(cause)}".lstrip())
+    return blocks_of([Line(heading, quote=cause)])[0]
 
 
-def cause_blocks(causes: Causes, total: int) -> list[Block]:
-    """`total` is how many tasks failed, whether or not their logs were read."""
+def _group_line(group: CauseGroup, labels: MapLabels) -> Line:
+    return Line(_heading(group, labels), _heading(group, labels, 1), group.cause)
+
+
+def further_lines(causes: Causes, total: int) -> list[Line]:
+    """The other causes, and what earlier runs showed. `total` counts the failed tasks, read or not."""
     if not causes.groups:
         return []
-    blocks = [
-        cause_block(group.cause, _heading(group, causes.map_labels) if total > 1 else "")
-        for group in causes.groups
-    ]
-    notes = [_coverage(causes, total)] if total > 1 else []
-    if causes.history:
+    lines = [_group_line(group, causes.map_labels) for group in causes.groups[1:]]
+    if total > 1:
+        lines.append(Line(_coverage(causes, total)))
+    if history := causes.history:
         subject = code(causes.groups[0].example.task_id, 120) if total > 1 else "this task"
-        notes.append(_history(causes.history, subject))
-    return blocks + ([context(" ".join(notes))] if notes else [])
+        lines.append(
+            Line(_history(history, subject), f"Seen in {text.count(history.failed, 'earlier run')} too.")
+        )
+    return lines
 
 
-def _heading(group: CauseGroup, labels: MapLabels) -> str:
+def _heading(group: CauseGroup, labels: MapLabels, most: int = 4) -> str:
     example = code(task_name(group.example, labels), 120)
     if sum(group.counts.values()) == 1:
         return f"{example}:"
@@ -94,7 +112,7 @@ def _heading(group: CauseGroup, labels: MapLabels) -> str:
         f"{number:,} of {code(task_id, 120)}" if number > 1 or task_id in is_mapped else code(task_id, 120)
         for task_id, number in group.counts.items()
     ]
-    return text.some(members, 4) + (f", such as {example}:" if group.varies else ":")
+    return text.some(members, most) + (f", such as {example}:" if group.varies else ":")
 
 
 def _coverage(causes: Causes, total: int) -> str:

@@ -5,7 +5,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bot.kernel.facts import Complete, Fact, known
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, Message, actions, button, context, section
+from bot.slack.blocks import Block, actions, button, context, section
+from bot.slack.messages import Message
 from bot.slack.text import code
 
 Item = TypeVar("Item", covariant=True)
@@ -61,5 +62,5 @@ def paging(page: Page[Item], query: str) -> list[Block]:
 
 
 def list_message(listing: Fact[Listing], query: str, among: str = "") -> Message:
-    title, _, page, rows = known(listing)
-    return Message(title, [section(heading(listing, among)), *rows, *paging(page, query)])
+    (_, _, page, rows), title = known(listing), heading(listing, among)
+    return Message(title, [section(title), *rows, *paging(page, query)])

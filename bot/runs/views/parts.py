@@ -9,10 +9,12 @@ from bot.kernel import text
 from bot.kernel.facts import Complete, Fact
 from bot.kernel.model.dags import Pause
 from bot.kernel.model.runs import ACTIVE, ENDED, UNSTARTED, CodeVersion, Link, Result, State
-from bot.kernel.model.tracking import FINISHED, Causes, Ending, FailedTasks, Progress, TrackedRun
+from bot.kernel.model.tracking import FINISHED, Causes, Ending, Progress, TrackedRun
+from bot.kernel.outbox.views import SHARED
 from bot.runs.rules import Late
-from bot.runs.views import buttons, failures
-from bot.slack.blocks import Block, actions, button, confirmation, context, section
+from bot.runs.views import failures
+from bot.slack.blocks import Block, actions, context, section
+from bot.slack.size import Line, Room, Size
 from bot.slack.text import code, dag_name, escape, link, named, when
 
 _RUN_TYPES = {
@@ -23,17 +25,9 @@ _RUN_TYPES = {
     "operator_triggered": "started by another DAG",
 }
 _RETRY_CODE = {
-    CodeVersion.LATEST: "Retry uses the DAG's latest code.",
-    CodeVersion.ORIGINAL: "Retry uses the code that this run started with.",
+    CodeVersion.LATEST: "Retry uses the latest code.",
+    CodeVersion.ORIGINAL: "Retry keeps this run's original code.",
 }
-CANCEL_EFFECTS = (
-    "Waiting tasks are skipped, but teardowns still run. Running tasks are told to stop, which can take over "
-    "a minute, and work that they started elsewhere may go on."
-)
-STILL_STOPPING = (
-    "This run was stopped a moment ago, and its tasks may not have ended yet. "
-    "A task that is retried now could run twice at once. Waiting a minute or two avoids that."
-)
 BAR_WIDTH = 12
 MAX_ARGUMENTS = 8
 MAX_LINKS = 20
@@ -86,18 +80,23 @@ class RunDisplay(NamedTuple):
     stale_since: datetime | None = None
     # Its data date in words; empty for a run that is simply for now.
     day: str = ""
+    # The message is a reply to the run's card.
+    is_under_card: bool = False
+
+    @property
+    def run_id(self) -> str:
+        """In mrkdwn. Empty under the card, so that a thread has the ID once."""
+        return "" if self.is_under_card else code(self.run.run_id)
 
 
 class Additions(NamedTuple):
     """What a feature adds to a run's card or notice."""
 
-    # Shown under the failed tasks.
-    problems: Sequence[Block] = ()
-    # Shown under the run's ID.
-    context: Sequence[Block] = ()
-    # These go before and after the run's own buttons.
-    first_buttons: Sequence[Block] = ()
-    last_buttons: Sequence[Block] = ()
+    # Why the run waits or failed, and what that holds up.
+    problems: Sequence[Line] = ()
+    # Shown last, if there is room.
+    remarks: Sequence[Line] = ()
+    buttons: Sequence[Block] = ()
     # Slack IDs that a notice also mentions.
     mentions: Sequence[str] = ()
 
@@ -110,7 +109,7 @@ def for_day(day: str) -> str:
     return f" for {day}" if day else ""
 
 
-def mark_lines(shown: RunDisplay, number: int = 0) -> list[str]:
+def mark_lines(shown: RunDisplay, number: int = 0) -> list[Line]:
     """The tasks that people marked or skipped on the way to an ending: by default, the one shown."""
     number = number or (shown.ending.number if shown.ending else shown.run.endings + 1)
     done = {True: "skipped", False: "marked as a success"}
@@ -121,8 +120,10 @@ def mark_lines(shown: RunDisplay, number: int = 0) -> list[str]:
         # A task that was to be skipped may have been blocked by a failure first.
         others = [one for one in mark.skipped_with if not snapshot or snapshot.states.get(one) == "skipped"]
         line = f"{code(mark.label, 120)} was {done[mark.is_skip]} by {code(mark.by)}."
-        lines.append(line + skipped_too(others))
-    return lines + ([f"And {len(marks) - MAX_MARKS:,} more."] if len(marks) > MAX_MARKS else [])
+        lines.append(
+            Line(line + skipped_too(others), line + f" {len(others):,} skipped with it." * bool(others))
+        )
+    return lines + ([Line(f"And {len(marks) - MAX_MARKS:,} more.")] if len(marks) > MAX_MARKS else [])
 
 
 def skipped_too(labels: Sequence[str]) -> str:
@@ -182,40 +183,37 @@ def timing(run: TrackedRun, now: datetime) -> list[str]:
     return parts
 
 
-def progress_lines(progress: Progress, state: State) -> list[str]:
-    lines = []
-    if total := progress.total:
-        failed, skipped = progress.number("failed"), progress.number("skipped")
-        done = progress.number(*FINISHED) - failed - progress.number("upstream_failed")
-        done -= skipped
-        # A task that a branch skipped is behind the run; one that a failure skipped is not.
-        behind = (
-            done + skipped if done and state not in (State.FAILED, State.CANCELLED, State.REJECTED) else done
-        )
-        filled = BAR_WIDTH * behind // total
-        extras = [
-            f", {number} {word}" for number, word in ((failed, "failed"), (skipped, "skipped")) if number
-        ]
-        bar = "▰" * filled + "▱" * (BAR_WIDTH - filled)
-        lines.append(f"{bar} {done:,} of {text.count(total, 'task')} done{''.join(extras)}")
-    if state in ACTIVE:
-        lines += activity_lines(progress)
-        if progress.usual_seconds:
-            lines.append(f"Usually takes {text.duration(progress.usual_seconds)}.")
-    return lines
+def progress_bar(progress: Progress, state: State) -> str:
+    if not (total := progress.total):
+        return ""
+    failed, skipped = progress.number("failed"), progress.number("skipped")
+    done = progress.number(*FINISHED) - failed - progress.number("upstream_failed") - skipped
+    # A task that a branch skipped is behind the run; one that a failure skipped is not.
+    behind = done + skipped if done and state not in (State.FAILED, State.CANCELLED, State.REJECTED) else done
+    filled = BAR_WIDTH * behind // total
+    extras = [f", {number} {word}" for number, word in ((failed, "failed"), (skipped, "skipped")) if number]
+    bar = "▰" * filled + "▱" * (BAR_WIDTH - filled)
+    return f"{bar} {done:,} of {text.count(total, 'task')} done{''.join(extras)}"
 
 
-def activity_lines(progress: Progress) -> list[str]:
-    """What an unfinished run is doing, or waiting for."""
-    lines = []
-    if progress.at_work:
-        named = [code(label, 80) for label in progress.at_work[:3]]
-        more = progress.at_work_count - len(named)
-        lines.append("Now: " + ", ".join(named) + (f" and {more:,} more" if more else ""))
-    if progress.waiting:
-        until = f" {when(progress.waiting_until)}." if progress.waiting_until else ""
-        lines.append(f"⏸️ {escape(progress.waiting)}{until}")
-    return lines
+def at_work(progress: Progress) -> str:
+    named = [code(label, 80) for label in progress.at_work[:3]]
+    more = progress.at_work_count - len(named)
+    return "Now: " + ", ".join(named) + (f" and {more:,} more" if more else "") if named else ""
+
+
+def usual_time(progress: Progress) -> str:
+    return f"Usually takes {text.duration(progress.usual_seconds)}" if progress.usual_seconds else ""
+
+
+def waiting(progress: Progress) -> str:
+    until = f" {when(progress.waiting_until)}." if progress.waiting_until else ""
+    return progress.waiting and f"⏸️ {escape(progress.waiting)}{until}"
+
+
+def activity(progress: Progress) -> str:
+    """For a row of a run that waits."""
+    return "\n".join(filter(None, [at_work(progress), waiting(progress)]))
 
 
 def value_text(value: Any) -> str:
@@ -240,7 +238,7 @@ def arguments_are_cut(run: TrackedRun) -> bool:
 
 def argument_blocks(shown: RunDisplay) -> list[Block]:
     given = arguments(shown.run)
-    return [context(value_lines(given))] if given and not shown.without_details else []
+    return [context(value_lines(given, " · "))] if given and not shown.without_details else []
 
 
 def exact_values(given: Mapping[str, Any]) -> list[str]:
@@ -248,14 +246,14 @@ def exact_values(given: Mapping[str, Any]) -> list[str]:
     return [f"{value_text(name)} = {json.dumps(value, ensure_ascii=False)}" for name, value in given.items()]
 
 
-def value_lines(given: Mapping[str, Any]) -> str:
+def value_lines(given: Mapping[str, Any], between: str = "\n") -> str:
     by_interest = sorted(given.items(), key=lambda argument: argument[1] in (None, "", [], {}))
     lines = [
         f"{code(name, 60)} = {code(value_text(value)[: 2 * VALUE_LIMIT], VALUE_LIMIT)}"
         for name, value in by_interest
     ]
     more = [f"and {len(lines) - MAX_ARGUMENTS} more"] if len(lines) > MAX_ARGUMENTS else []
-    return "\n".join(lines[:MAX_ARGUMENTS] + more)
+    return between.join(lines[:MAX_ARGUMENTS] + more)
 
 
 def links(shown: RunDisplay) -> list[str]:
@@ -270,32 +268,48 @@ def links(shown: RunDisplay) -> list[str]:
     return [link(url, label) for label, url in found[:MAX_LINKS]] + more
 
 
-def link_blocks(shown: RunDisplay) -> list[Block]:
-    lines: list[str] = []
-    for markup in links(shown):
-        if lines and len(lines[-1]) + len(markup) < 2900:
-            lines[-1] += f"  ·  {markup}"
+def room_for(size: Size, without_details: bool, *fixed_lines: str) -> Room:
+    """A message that hides details gets a footer which says so, and that needs room too."""
+    return Room(size, *fixed_lines, SHARED * without_details)
+
+
+def footer_blocks(linked: Sequence[str], facts: Sequence[str], room: Room) -> list[Block]:
+    """The links get a line of their own if one is left, and else open the small print."""
+    rows: list[str] = []
+    for markup in linked:
+        if rows and len(rows[-1]) + len(markup) < 2900:
+            rows[-1] += f"  ·  {markup}"
         else:
-            lines.append(markup)
-    return [section(line) for line in lines[:3]]
+            rows.append(markup)
+    small_print = " · ".join(filter(None, facts))
+    if room.lines > 0 or rows[1:] or not small_print:
+        return [*map(section, rows[:3]), *([context(small_print)] if small_print else [])]
+    return [context(*rows, small_print)]
 
 
-def failure_blocks(shown: RunDisplay) -> list[Block]:
+def why_lines(shown: RunDisplay) -> list[Line]:
+    """Why a run is in trouble. The first line is the main answer."""
     ending = shown.ending
     if ending is None:
-        return failures.failing_blocks(shown.run.failing, shown.run.causes, shown.without_details)
-    # The failed tasks of a cancelled run are those that the cancel stopped.
-    failed = ending.failed if ending.failed and ending.state is not State.CANCELLED else FailedTasks()
-    causes = Causes() if shown.without_details else ending.causes
-    lines = [failures.failed_words(failed, causes.map_labels)] if failed.first else []
-    lines += [escape(ending.explanation)] if ending.explanation else []
+        return failures.failing_lines(shown.run.failing, shown.run.causes, shown.without_details)
+    causes, cause = (Causes(), "") if shown.without_details else (ending.causes, ending.cause)
+    lines = [Line(escape(ending.explanation))] if ending.explanation else []
     if ending.state is State.FAILED and ending.ended_by:
-        lines.append(f"Rejected by {named(ending.ended_by)}.")
-    blocks = [section(" ".join(lines))] if lines else []
-    if causes.groups:
-        return blocks + failures.cause_blocks(causes, failed.total)
-    return blocks + (
-        [failures.cause_block(ending.cause)] if ending.cause and not shown.without_details else []
+        lines = [Line(" ".join([*(one.markup for one in lines), f"Rejected by {named(ending.ended_by)}."]))]
+    # The failed tasks of a cancelled run are those that the cancel stopped.
+    if ending.failed and ending.failed.first and ending.state is not State.CANCELLED:
+        return [failures.failed_line(ending.failed, causes, cause), *lines]
+    return [*lines, Line("", quote=cause)] if cause else lines
+
+
+def further_lines(shown: RunDisplay) -> list[Line]:
+    """The less common causes, and whether earlier runs failed in the same way."""
+    if shown.without_details:
+        return []
+    if ending := shown.ending:
+        return failures.further_lines(ending.causes, ending.failed.total if ending.failed else 0)
+    return (
+        failures.further_lines(shown.run.causes, shown.run.failing.total) if shown.run.failing.total else []
     )
 
 
@@ -314,63 +328,19 @@ def with_cause(title: str, shown: RunDisplay | None) -> str:
     return "\n".join(filter(None, [title, task, cause and code(cause, NOTIFIED_CAUSE_LIMIT)]))
 
 
-def log_button(run: TrackedRun) -> Block:
-    """While a run goes on, it names the ending that is to come."""
-    return button("Show log", buttons.SHOW_LOG, buttons.run_value(run, run.endings + (run.state in ACTIVE)))
-
-
-def has_failed_tasks(shown: RunDisplay) -> bool:
-    return bool(shown.ending and shown.ending.failed_tasks)
-
-
-def _has_only_unrun_tasks(shown: RunDisplay) -> bool:
-    is_blocked = shown.run.result is Result.FAILED and shown.run.progress.number("upstream_failed") > 0
-    return not has_failed_tasks(shown) and (is_blocked or shown.run.result is Result.UNKNOWN)
-
-
-def run_buttons(shown: RunDisplay) -> list[Block]:
-    run, value = shown.run, buttons.run_value(shown.run)
-    ask = confirmation("Cancel this run?", CANCEL_EFFECTS, "Cancel the run", "Keep it running")
-    stopping_until = shown.ending.tasks_may_run_until if shown.ending else None
-    warning = confirmation("Retry already?", STILL_STOPPING, "Retry now", "Wait")
-    retry = button(
-        "Run the rest" if _has_only_unrun_tasks(shown) else "Retry failed tasks",
-        buttons.RETRY,
-        value,
-        "primary",
-        warning if stopping_until and shown.now < stopping_until else None,
-    )
-    offers = [
-        (run.can_retry, retry),
-        (bool(run.failing.total) or (run.can_retry and has_failed_tasks(shown)), log_button(run)),
-        (
-            run.state in ACTIVE + ENDED and not shown.without_details,
-            button("Show graph", buttons.SHOW_GRAPH, value),
-        ),
-        (run.state in ACTIVE, button("Notify me", buttons.NOTIFY, value)),
-        (run.state in ACTIVE and not run.cancel, button("Cancel", buttons.CANCEL, value, "danger", ask)),
-        (run.state in ENDED and bool(shown.day), button("Rerun this day", buttons.RERUN_DAY, value)),
-        (run.state in (*ENDED, State.DELETED), button("Run again", buttons.RUN_AGAIN, value)),
-        (run.state is State.NOT_STARTED, button("Edit and try again", buttons.RUN_AGAIN, value, "primary")),
-        (run.state in ACTIVE + ENDED, button("Tasks…", buttons.TASKS, value)),
-        (arguments_are_cut(run), button("All arguments", buttons.SHOW_VALUES, value)),
-    ]
-    return [element for offered, element in offers if offered]
-
-
-def retry_code_blocks(shown: RunDisplay) -> list[Block]:
+def retry_code(shown: RunDisplay) -> str:
     """Which version of the DAG's code Retry would run, where Airflow keeps versions."""
     ending = shown.ending
     if not (shown.run.can_retry and ending and ending.snapshot and ending.number == shown.run.endings):
-        return []
-    return code_version_blocks(ending.snapshot.code)
+        return ""
+    return code_version(ending.snapshot.code)
 
 
-def code_version_blocks(version: CodeVersion) -> list[Block]:
-    return [context(said)] if (said := _RETRY_CODE.get(version)) else []
+def code_version(version: CodeVersion) -> str:
+    return _RETRY_CODE.get(version, "")
 
 
-def button_blocks(elements: list[Block]) -> list[Block]:
+def button_blocks(elements: Sequence[Block]) -> list[Block]:
     return [actions(elements)] if elements else []
 
 
@@ -384,15 +354,18 @@ def paused(pause: Pause, without_details: bool = False) -> str:
     return f"paused{by}{where}{since}{until}{why}"
 
 
-def late(why: Late) -> str:
+def lateness(why: Late) -> str:
     if why.max_gap:
-        hours = int(why.max_gap.total_seconds() // 3600)
-        reason = f"it has had no success for over {text.count(hours, 'hour')}"
-    elif why.is_deadline:
-        reason = f"it missed its deadline of {when(why.since)}"
-    else:
-        reason = f"a run was due {when(why.since)} and has not started"
-    return f"⏰ *Late*: {reason}"
+        return (
+            f"it has had no success for over {text.count(int(why.max_gap.total_seconds() // 3600), 'hour')}"
+        )
+    if why.is_deadline:
+        return f"it missed its deadline of {when(why.since)}"
+    return f"a run was due {when(why.since)} and has not started"
+
+
+def late(why: Late) -> str:
+    return f"⏰ *Late*: {lateness(why)}"
 
 
 def as_of(read: Fact[object]) -> str:

@@ -29,11 +29,10 @@ from bot.runs.sections import DagQuery, DagQuestion, DagSection, NamedList, Quer
 from bot.runs.service import progress, reconcile
 from bot.runs.service.display import shown
 from bot.runs.service.lateness import late_dags
-from bot.runs.service.report import run_report
+from bot.runs.service.report import read_run, run_report
 from bot.runs.views.lists import PREVIEW_SIZE, Listing, list_message
 from bot.runs.views.parts import RunDisplay
-from bot.slack.blocks import Message
-from bot.status import views
+from bot.slack.messages import Message
 from bot.status.rules import (
     LIST_WORDS,
     RUN_LISTS,
@@ -59,9 +58,13 @@ from bot.status.service.lists import (
     run_listing,
     sections,
 )
-from bot.status.views import DagReport, DagRow
+from bot.status.views import pages as views
+from bot.status.views.dag import DagReport, dag_view
+from bot.status.views.pages import DagRow
 
 MAX_EXPLAINED = 3
+# In seconds.
+CAUSE_WAIT = 1
 
 
 class StatusAnswer(NamedTuple):
@@ -124,7 +127,9 @@ def answer_message(engine: Engine, actor: Actor, text: str) -> StatusAnswer:
     found = answer(engine, actor, query)
     if verb:
         command = f"{commands.trigger} {query} {rest}" if rest and verb == "run" else ""
-        return StatusAnswer(views.nothing_done(found.message, verb, command))
+        return StatusAnswer(
+            views.nothing_done(found.message, verb, found.dag.dag_id if found.dag else query, command)
+        )
     if rest and not found.is_guess:
         return StatusAnswer(views.partly_understood(query, found.message), found.dag, found.run_id)
     return found
@@ -222,11 +227,11 @@ def _dag_status(engine: Engine, actor: Actor, dag: Dag) -> StatusAnswer:
         with suppress(AirflowError):
             latest = _stored_latest(engine, dag, listing.wait(CORRECTION_SECONDS))
             if [run.id for run in latest] != [row.run.id for row in known(first.runs)]:
-                return Correction(views.dag_view(dag_report(engine, actor, dag, listing)), is_news=True)
+                return Correction(dag_view(dag_report(engine, actor, dag, listing)), is_news=True)
         return None
 
     is_complete = isinstance(first.runs, Complete)
-    return StatusAnswer(views.dag_view(first), dag.ref, correct=correct if is_complete else None)
+    return StatusAnswer(dag_view(first), dag.ref, correct=correct if is_complete else None)
 
 
 def dag_report(
@@ -235,7 +240,7 @@ def dag_report(
     """For the actor, or for a `channel` to read. A redraw after a change to the DAG has no `listing`."""
     reader = channel or Reader(actor)
     is_hidden = hides_details(engine, reader, dag.ref)
-    env, caveat, listed, has_failed = engine.environment(dag.airflow), "", None, False
+    env, is_gone, listed, has_failed = engine.environment(dag.airflow), False, None, False
     with engine.db.read() as db:
         state = environments.state(db, env.name)
     # Once a DAG's history is in the store, the poller keeps it current.
@@ -254,7 +259,7 @@ def dag_report(
         # The cached list may be hours old, and whether the DAG is paused heads the answer.
         dag = fetching.wait(SHORT_WAIT if state.down_since else max(SHORT_WAIT, deadline.left))
     except NotFound:
-        caveat = views.NOT_IN_AIRFLOW
+        is_gone = True
     except Unavailable:
         has_failed = True
     runs_read_at = newest(state.read_at, env.history_read_at.get(dag.dag_id))
@@ -269,6 +274,8 @@ def dag_report(
     latest = (
         reconcile.ready_to_show(engine, latest) if listed is None else _explained(engine, env, dag, latest)
     )
+    if latest and latest[0].can_retry and not state.down_since:
+        latest[0] = _with_cause(engine, latest[0])
     with engine.db.read() as db:
         rows = [shown(engine, db, run, reader) for run in latest]
         retried = {run.id: how for run in latest if (how := _retried(db, run))}
@@ -276,8 +283,6 @@ def dag_report(
         access.may(engine, actor, right, dag) for right in (Right.TRIGGER, Right.OPERATE)
     )
     url = env.ui and env.ui.dag(dag.dag_id)
-    if is_hidden and not reader.is_shared:
-        caveat = f"{caveat} {outbox_views.SENSITIVE}".strip()
     return DagReport(
         dag,
         engine.env_label(dag.airflow),
@@ -286,12 +291,20 @@ def dag_report(
         age,
         may_trigger,
         may_operate,
-        caveat,
+        outbox_views.SENSITIVE if is_hidden and not reader.is_shared else "",
+        is_gone,
         above=[part for order, part in added if order < 0],
         below=[part for order, part in added if order >= 0],
         retried=retried,
         late=late_dags(engine, [dag], "" if channel else actor.person.id).get(dag.ref),
     )
+
+
+def _with_cause(engine: Engine, run: TrackedRun) -> TrackedRun:
+    """Nobody may have asked yet why the run failed. If its log is slow to come, Show log still has it."""
+    with engine.db.read() as db:
+        ending = run_store.numbered(db, run.id, run.endings)
+    return run if ending is None or ending.is_diagnosed else known(read_run(engine, run.ref, CAUSE_WAIT))
 
 
 def _retried(db: Connection, run: TrackedRun) -> Retried | None:

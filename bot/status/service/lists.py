@@ -24,17 +24,18 @@ from bot.kernel.model.tracking import Progress, TrackedRun
 from bot.kernel.policy import Right
 from bot.runs.sections import Query, RunGroups, Screen, Section
 from bot.runs.service import pauses, reconcile
-from bot.runs.service.display import day_of, shown
+from bot.runs.service.display import day_of, shown, with_titles
 from bot.runs.service.lateness import late_dags
 from bot.runs.service.poller import IDLE_SECONDS, RECENT_FAILURES, CatalogSync, Poller
 from bot.runs.views import parts
 from bot.runs.views.card import approval
 from bot.runs.views.lists import PAGE_SIZE, Listing, Page, page_of
 from bot.runs.views.parts import RunDisplay
-from bot.slack.blocks import Block, Message
-from bot.status import views
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 from bot.status.rules import Age, newest, oldest
-from bot.status.views import DagRow, Listed
+from bot.status.views import pages as views
+from bot.status.views.pages import DagRow, Listed
 
 # For a read that would probably only confirm what the store has.
 SHORT_WAIT = 0.15
@@ -346,5 +347,6 @@ def _approvals(engine: Engine, actor: Actor) -> list[Message]:
                 one, words_of(engine, one), run, engine.env_label(one.airflow), [], False, day_of(engine, run)
             )
             for one in waiting[:MAX_APPROVALS]
-            for run in [runs.rows.get(db, one.run_pk)]
+            for stored in [runs.rows.get(db, one.run_pk)]
+            for run in [stored and with_titles(engine, db, stored)]
         ]

@@ -75,7 +75,7 @@ def test_a_condition_pings_once_after_its_mute_and_not_when_it_ends():
 @pytest.mark.parametrize("event", [Event.SLOW, Event.IMPORT_ERROR, Event.MISSED])
 def test_an_alert_that_nobody_follows_says_so_and_claims_no_recovery(event):
     dropped = lifecycle.follow(incident(event), Audience(), NOW, Phase.RECOVERED)
-    message = alerts.alert(dropped.incident, "", None, None, False, ())
+    message = alerts.alert(0, alerts.AlertDisplay(dropped.incident), ())
     assert dropped.ping == ()
     assert message.text == "🔕 *No longer followed* · `sales`"
     assert all(block["type"] != "actions" for block in message.blocks)

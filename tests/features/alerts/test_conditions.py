@@ -8,7 +8,7 @@ from tests.support import runs
 from tests.support.bot import alerts, watch
 from tests.support.days import day
 from tests.support.memory_airflow import Dag, Task, fail, held, succeed, wait
-from tests.support.oncall import set_back
+from tests.support.oncall import edit, set_back
 
 DAGS = [Dag("gated", Task("wait", wait())), held("held_other")]
 NAME = "timed_report"
@@ -16,7 +16,7 @@ DAILY = {"schedule": "0 6 * * *", "catchup": True}
 
 
 def subscribe(person, what, *events, **fields):
-    form = person.click(watch(person, what), "Edit").modal().choose("Tell us about", *events)
+    form = edit(person, what, *events)
     for label, value in fields.items():
         (form.pick if label == "deadline" else form.fill)(label, value)
     assert form.submit().closed
@@ -34,7 +34,7 @@ def test_a_new_scheduled_dag_is_announced_fails_recovers_breaks_and_is_mended(
     alert = slack.wait_message(containing=["Failed", NAME, "no input yet", "scheduled"])
     declare(succeed())
     bot_in_process.skip_time(3600)
-    alert.wait_reply("is running again")
+    alert.wait_reply("is working again")
     memory_airflow.set_paused(NAME, True)
 
     memory_airflow.declare(NAME, import_error="No module named 'no_such_module'  # password=hunter2")
@@ -157,7 +157,7 @@ def test_a_missed_deadline_is_late_everywhere_until_the_dag_succeeds(
     jane.click(alert, "Resolve").modal().submit()
     alert.wait_text("Resolved")
     for typed in ("late", "gated", "gate*"):
-        jane.command(f"/dag-status {typed}").wait_text(["gated", "Late: it missed its deadline"])
+        jane.command(f"/dag-status {typed}").wait_text(["gated", "ate: it missed its deadline"])
     memory_airflow.open_gate("gated", run_id)
     slack.wait(lambda: not bot_in_process.sql("SELECT 1 FROM incidents WHERE is_condition_active"), "success")
     jane.command("/dag-status late").wait_text("No DAG is late")

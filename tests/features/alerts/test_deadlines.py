@@ -49,7 +49,7 @@ def test_a_missed_deadline_names_the_upstream_failure(start_bot, airflow, dags, 
     set_back(bot, "subscriptions", "since", days=3)
     own = slack.wait_message(containing=["Not done in time", "As of", "extract", CAUSE])
     late = slack.wait_message(containing=["Not done in time", dags.mart, dags.root, CAUSE], replies=True)
-    ada.click(own.wait_text("Runbook"), "Retry failed tasks")
+    ada.click(own.wait_text("Runbook"), "Retry")
     late.wait_text("Succeeded late")
     own.wait_text("Succeeded late")
 
@@ -70,7 +70,7 @@ def test_a_missed_deadline_and_a_long_gap_name_their_reasons(
 
     assert jane.click(gap, "Resolve").modal().submit().closed
     gap.wait_text("Resolved")
-    ada.click(own, "Retry failed tasks")
+    ada.click(own, "Retry")
     own.wait_text("Succeeded late")
     assert slack.messages(containing="No recent success") == [gap]
 
@@ -81,7 +81,7 @@ def test_a_missed_deadline_and_a_long_gap_name_their_reasons(
 
     ada.command(f"/dag-watch sales_* digest {clock_time(ada, minutes=30)}").wait_text("only a digest")
     memory_airflow.declare("sales_mart", Dag("sales_mart"))
-    form = ada.click(ada.command("/dag-status sales_mart").wait_text("Active"), "Pause").modal()
+    form = ada.click(ada.command("/dag-status sales_mart").wait_text("Details"), "Pause").modal()
     assert form.fill("Why", "a new schema").choose("Resume", "In 1 hour").submit().closed
     slack.wait_message(containing="ada.ops paused")
     bot_in_process.wait_told(runs.finish(memory_airflow, "sales_other", "failed"))

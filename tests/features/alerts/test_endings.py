@@ -52,9 +52,9 @@ def test_a_recovery_names_an_earlier_run_for_as_long_as_it_is_failed(bot, betwee
     (note,) = said(bot)
     for text in (note, last_alert(bot)):
         assert "*This run recovered*" in text
-        assert "1 other run is still failed: `run_a1`" in text
+        assert "1 other run is still failed: Mon 2 Mar" in text
     happen(bot, 1, "running")
-    assert "Also being retried: `run_a1`" in last_alert(bot)
+    assert "Also being retried: Mon 2 Mar" in last_alert(bot)
     happen(bot, 1, "succeeded")
     assert "*Recovered*" in last_alert(bot)
     assert "run_a1" not in last_alert(bot)

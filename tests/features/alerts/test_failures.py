@@ -71,7 +71,7 @@ def test_a_backlog_is_one_alert_with_the_true_count_and_time(bot):
     said(bot)
     (incident,) = bot.incidents()
     assert incident.began_at == ended_at[0]
-    assert "115 still failed" in bot.render(bot.roots()[0]).text
+    assert "115 runs failed" in bot.render(bot.roots()[0]).text
 
 
 def test_failures_within_a_minute_share_one_reply(bot):

@@ -19,9 +19,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from bot.features.alerts.model import OVERFLOW_MESSAGE
+from bot.features.alerts.model import OVERFLOW_MESSAGE, Status
 from bot.kernel.model.dags import Selector
 from bot.kernel.settings.file import AlertOptions
+from bot.kernel.text import count
 from tests.support.plain_model import DAGS, FAILED, FATES, START, Channel, Truth
 from tests.support.watched_channel import ADA, SAM, SUBSCRIBER, watched_channel
 
@@ -39,14 +40,17 @@ def text_of(message):
 OVER = "Recovered|Th(is run|ese runs) recovered|Closed|Marked as a success|Deleted|Cancelled|Nothing ran"
 
 
-def claims_of(message):
-    """What a reader takes from an alert: its heading, and the runs that it calls failed."""
+def claims_of(message, incident):
+    """What a reader takes from an alert: its heading, and the failed runs, which Details lists by ID."""
     text = text_of(message)
     heading = re.search(r"\*(.+?)\*", text)[1]
-    named = re.search(r"Still failed: (.*)", text)
-    failed = re.findall(r"run_\w+", named[1] if named else text if heading == "Failed" else "")
-    if counted := re.search(r"(\d+) still failed", heading):
-        assert int(counted[1]) == len(failed)
+    counted = re.search(r"(\d+) runs? (?:still )?failed", heading)
+    listed = incident.having(Status.FAILED) if counted else []
+    failed = re.findall(r"run_\w+", text) if heading == "Failed" else [run.run_id for run in listed]
+    assert not counted or int(counted[1]) == len(failed)
+    if named := re.search(r"Still failed: (.*)", text):
+        days = {f"{run.data_date:%a %-d %b}" for run in incident.having(Status.FAILED) if run.data_date}
+        assert set(re.findall(r"\b\w{3} \d+ \w{3}\b", named[1])) <= days
     buttons = [
         one["action_id"]
         for block in message.blocks
@@ -216,7 +220,7 @@ class Histories(RuleBasedStateMachine):
     def alerts(self):
         """Each incident that a reader can find, by its own alert or in an overflow list."""
         told = {one.id: one for root in self.bot.roots() for one in self.bot.reported_by(root)}
-        return [(one.dag_id, *claims_of(self.bot.alert_of(one))) for _, one in sorted(told.items())]
+        return [(one.dag_id, *claims_of(self.bot.alert_of(one), one)) for _, one in sorted(told.items())]
 
     def expected_heading(self, dag_id, streak):
         streaks, failed = self.channel.streaks[dag_id], len(self.channel.failed_in(streak))
@@ -227,8 +231,9 @@ class Histories(RuleBasedStateMachine):
         if not failed:
             return "Being retried"
         if streak.works and streak is streaks[-1]:
-            return f"Running again · {failed} still failed"
-        return "Failed" if len(streak.runs) == 1 else f"Failed · {failed} still failed"
+            return f"Working again, but {count(failed, 'run')} still failed"
+        still = "" if failed == len(streak.runs) else "still "
+        return "Failed" if len(streak.runs) == 1 else f"{count(failed, 'run')} {still}failed"
 
     @invariant()
     def alerts_say_what_is_so(self):

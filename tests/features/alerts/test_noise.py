@@ -78,7 +78,7 @@ def test_a_mute_shows_who_set_it_ends_by_itself_and_alerts_resume(
     bot_in_process.wait_told(runs.finish(memory_airflow, FIRST, "failed"))
     assert not any("failed again" in reply.text for reply in alert.replies)
     bot_in_process.skip_time(24 * 3600)
-    assert alert.wait_reply(["The mute has ended", "2 still failed"]).broadcast
+    assert alert.wait_reply(["The mute has ended", "2 runs failed"]).broadcast
     runs.finish(memory_airflow, FIRST, "failed")
     alert.wait_reply("failed again, 3 times")
     slack.wait(lambda: "Muted" not in alert.text, "the alert to lose its mute")

@@ -318,7 +318,7 @@ def test_a_second_problem_does_not_hide_in_the_first(bot_in_process, memory_airf
     own = slack.wait_message(containing=["Failed · stock_twice", "/data/exports"])
     alert.wait_text("2 DAGs recovered")
     assert "times since" not in own.text
-    assert "triggered by admin · last started" in own.text
+    assert "last started" in own.text and "triggered by admin" in own.text
     # Its next run has the first cause again, which is not what its open alert is about.
     again = slack.wait_message(
         containing=[start(memory_airflow, "stock_twice")["stock_twice"], "db7.internal"]

@@ -52,12 +52,12 @@ def test_a_decided_request_points_to_no_button(start_in_process, slack, jane, ad
     rules = f'rules = [{approver}, {{ who = "{jane.id}", allow = "trigger", second_person = true }}]'
     start_in_process(f"{rules}\n[dags.price_list]\nsensitive = true", **NO_DEFAULTS)
     assert jane.command("/trigger price_list", jane.dm).modal().submit().closed
-    asking = slack.wait_message(ada.dm, "Press All arguments")
+    asking = slack.wait_message(ada.dm, "Press Show values")
     ada.click(asking, "Reject")
-    assert "All arguments" not in asking.wait_text("asked to").text
+    assert "Show values" not in asking.wait_text("asked to").text
 
 
 def test_the_pause_form_of_a_sensitive_dag_says_that_the_reason_is_left_out(start_in_process, ada):
     start_in_process("[dags.price_list]\nsensitive = true")
-    form = ada.click(ada.command("/dag-status price_list").wait_text("Pause"), "Pause").modal()
+    form = ada.click(ada.command("/dag-status price_list").wait_text(), "Pause").modal()
     assert "Left out of the channel" in form.field("Why").block["hint"]["text"]

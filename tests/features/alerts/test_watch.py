@@ -1,6 +1,7 @@
 from tests.support import runs
 from tests.support.bot import alerts, run_id_on, trigger, watch
 from tests.support.memory_airflow import held
+from tests.support.oncall import with_more_options
 
 FIRST, SECOND, THIRD = (f"held_watch_{index}" for index in range(3))
 DAGS = [
@@ -17,13 +18,13 @@ def test_twelve_failures_are_one_thread_that_is_over_when_none_is_failed(
     watch(sam, "tag:watch-even")
     failed = [runs.finish(memory_airflow, FIRST, "failed")]
     alert = slack.wait_message(containing=["Failed", FIRST, "marked"])
-    assert {"Retry failed tasks", "Run again"} <= set(alert.buttons)
+    assert alert.buttons[0] == "Retry" and "Run again" in alert.menu_items
     failed += [runs.finish(memory_airflow, FIRST, "failed") for _ in range(11)]
-    alert.wait_text(["12 still failed", "Failed 12 times", failed[-1], "Retry all"])
+    alert.wait_text(["12 runs failed", "Failed 12 times", failed[-1], "Retry all"])
     alert.wait_reply("12 times so far")
     for run_id in failed[:-1]:
         runs.mark(memory_airflow, FIRST, run_id, "success")
-    alert.wait_text("· 1 still failed")
+    alert.wait_text("1 run still failed")
     runs.mark(memory_airflow, FIRST, failed[-1], "success")
     alert.wait_text(["Marked as a success", "12 marked as a success"])
     bot_in_process.wait_idle()
@@ -57,7 +58,9 @@ def test_subscriptions_are_added_edited_and_removed_in_a_modal(
 ):
     modal = jane.command("/dag-watch").modal("Nothing is watched")
     modal.click("Add a subscription")
-    modal.fill("Which DAGs", "held_wacth_2").choose("Tell us about", "Every success", "by a time of day")
+    with_more_options(modal).fill("Which DAGs", "held_wacth_2").choose(
+        "Tell us about", "Every success", "by a time of day"
+    )
     assert "Pick the time" in modal.submit().errors["Time of day to have succeeded by"]
     modal.choose("Tell us about", "Every success").choose("Groups to mention", "@data-team")
     assert f"Did you mean {THIRD}" in modal.submit().errors["Which DAGs"]
@@ -124,7 +127,7 @@ def test_an_edit_keeps_the_maker_and_typed_commands_add_no_twin_and_remove(
     bot_in_process, slack, jane, sam, ada
 ):
     form = ada.click(watch(jane, FIRST).button("Edit")).modal()
-    assert form.choose("Tell us about", "Failures", "Every success").submit().closed
+    assert with_more_options(form).choose("Tell us about", "Failures", "Every success").submit().closed
     assert not slack.wait_message(containing="changed the alerts here").pings
     jane.click(watch(jane, FIRST), "Edit").modal("Which DAGs").close()
     assert "already gets" in watch(sam, f"add {FIRST}").text

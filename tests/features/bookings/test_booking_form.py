@@ -188,7 +188,7 @@ def test_values_are_checked_against_the_form_as_it_is_by_then():
     changes = {
         "region": [[param("region", "eu", enum=["eu"])], [], [param("region", "", format="password")]],
         "rows": [[REGION, param("rows", type="integer")]],
-        "Extra conf": [[REGION, param("debug", False)]],
+        "Extra values": [[REGION, param("debug", False)]],
     }
     for label, forms in changes.items():
         for params in forms:

@@ -58,7 +58,7 @@ def run_card(slack, number):
 def test_a_booking_starts_its_run_when_its_time_comes(bot, airflow, slack, jane):
     airflow.add_dags("booked_main", dag_file([Dag("booked_main", params={"region": {"default": "eu"}})]))
     try:
-        book(jane, "booked_main region=us").wait_text("Next starts")
+        book(jane, "booked_main region=us").wait_text("Next start")
         assert runs.run_ids(airflow, "booked_main") == []
         bring_time(bot)
         card = run_card(slack, 1)
@@ -78,7 +78,7 @@ def test_a_booking_starts_late_is_missed_and_can_be_skipped_edited_and_cancelled
     form.choose("When", "Every day").field("Repeat until")
     assert "cannot hold a secret" in form.fill("pin", "swordfish").submit().errors["pin"]
     assert confirm(form.clear("pin")).count(f"at {far_time(jane)}") == 1 + 3
-    card = slack.wait_message(containing=["Booked", "Next starts"])
+    card = slack.wait_message(containing=["Booked", "Next start"])
     assert runs.run_ids(memory_airflow, dag_id) == []
 
     sleep_until(bot_in_process, at, jane, HOURS / 6)
@@ -100,7 +100,8 @@ def test_a_booking_starts_late_is_missed_and_can_be_skipped_edited_and_cancelled
     skip = card.button("Skip next")
     sam.click(skip).wait_text("You need the “operate” right")
     assert "booked nothing" in sam.command("/dag-status later").text
-    sam.command(f"/dag-status {dag_id}").wait_text(["Booked for later", "by jane.doe"])
+    sam.command(f"/dag-status {dag_id}").wait_text("Next booked start")
+    sam.dag_details(dag_id, ["Booked for later", "by jane.doe"]).close()
     jane.click(skip)
     card.wait_text("is skipped")
     jane.click(skip).wait_text("I skipped nothing")
@@ -191,7 +192,7 @@ def test_it_stops_and_says_why(start_in_process, memory_airflow, slack, jane, sa
     stopped = slack.wait_message(jane.dm, "It has failed 5 times in a row")
     card.wait_text("Booking stopped")
     assert "never unpauses it" in confirm(jane.click(stopped, "Edit").modal("sets it going again"))
-    slack.wait_message(containing="Next starts")
+    slack.wait_message(containing="Next start")
 
     add_dag(memory_airflow, dag_id, paused=True, regions=["eu", "apac"])
     sleep_until(bot, at, jane)
@@ -275,7 +276,7 @@ def test_a_form_of_several_pages_keeps_its_values_and_its_time(bot_in_process, m
         far_time(jane),
     )
     confirm(form)
-    slack.wait_message(containing="Next starts")
+    slack.wait_message(containing="Next start")
     sleep_until(bot_in_process, far_time(jane), jane)
     first = run_card(slack, 1)
     first.wait_reply("succeeded")
@@ -294,16 +295,16 @@ def test_only_the_latest_repeat_starts_late_and_a_shared_channel_sees_no_value(
     slack.channel(shared).members.add(person.id)
     lately = f"{clock.now() - HOURS / 6:%H:%M}"
     confirm(person.command(f"/trigger {dag_id} region=us daily at {lately}", shared).modal("Starts at"))
-    card = slack.wait_message(shared, "Next starts")
+    card = slack.wait_message(shared, "Next start")
     assert "region" not in card.text
     sleep_until(bot_in_process, lately, person, 48 * HOURS + HOURS / 6)
     slack.wait_message(person.dm, "missed 2 starts")
     slack.wait_message(shared, "manual__").wait_reply("succeeded")
     assert len(runs.run_ids(memory_airflow, dag_id)) == 1
 
-    status = person.command(f"/dag-status {dag_id}").wait_text("Booked for later")
+    status = person.dag_details(dag_id, "Booked for later")
     person.click(status, "Skip next")
-    person.wait_ephemeral(["Skipped the start", "Booked for later"])
+    status.wait_text(["Skipped the start", "Next booked start"]).close()
     home = person.home("Booked for later")
     question = home.click("Cancel…").modal("Cancel this booking?")
     question.click("Cancel it")

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.features.alerts.views import watch
+from bot.features.alerts.views.form import subscription_form
 from bot.features.bookings import rules as booking_rules
 from bot.features.maintenance import views as maintenance_views
 from bot.features.maintenance.rules import Preview
@@ -79,7 +79,7 @@ def test_a_pause_ends_at_the_time_that_the_device_showed_and_the_form_says_so(op
 
 
 def test_a_subscriptions_pickers_show_its_own_zone(opened):
-    form = opened(watch.subscription_form("sales", AlertOptions(zone=PROFILE), {}, {}))
+    form = opened(subscription_form("sales", AlertOptions(zone=PROFILE), {}, {}, has_more_options=True))
     assert form.zone_of("deadline").key == form.zone_of("digest").key == PROFILE
 
 

@@ -96,9 +96,10 @@ def test_a_booking_whose_param_was_removed_says_so_before_it_is_due(
     # A list checks with Airflow itself, so it need not wait for the next hourly check.
     memory_airflow.declare("sales", Dag("sales", params=REGION))
     jane.command("/dag-status later").wait_text("Next start")
-    card.wait_text("Next starts")
+    card.wait_text("Next start")
     memory_airflow.declare("sales", Dag("sales"))
-    jane.command("/dag-status sales").wait_text("Will not start")
+    jane.command("/dag-status sales").wait_text("1 booking will not start")
+    jane.dag_details("sales", "Will not start")
 
 
 def test_skip_next_twice_names_both_starts(bot_in_process, jane):

@@ -4,8 +4,8 @@ import pytest
 
 from bot.features.causes.rules import task_failures as decide
 from bot.kernel.model.runs import Task
-from bot.kernel.model.tracking import History, TaskFailure, TryState
-from bot.runs.views.failures import cause_blocks
+from bot.kernel.model.tracking import FailedTasks, History, TaskFailure, TryState
+from bot.runs.views.failures import failed_line, further_lines
 
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
 WAITING = Task(task_id="sensor", state="up_for_reschedule")
@@ -21,8 +21,10 @@ def failure(cause="", of=None, state=TryState.FAILED, run_pk=1, **more):
 
 
 def words(causes, total):
-    blocks = cause_blocks(causes, total)
-    return [(block.get("text") or block["elements"][0])["text"] for block in blocks]
+    failed = FailedTasks(first=(task(index=0),), counts={"load": total})
+    first, *rest = [failed_line(failed, causes), *further_lines(causes, total)]
+    lines = [first._replace(markup=first.markup.rpartition(". ")[2]), *rest]
+    return [line.markup + (line.quote and f"\n```{line.quote}```") for line in lines]
 
 
 def test_tasks_are_grouped_by_cause_and_the_logs_are_counted():

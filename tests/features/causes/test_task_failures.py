@@ -87,8 +87,8 @@ def test_failed_tasks_are_named_at_once_grouped_and_remembered(start_bot, airflo
     told = card.wait_reply(["is still running, but a task has failed", FULL], timeout=150)
     assert told.pings
     assert FULL in told.on_phone
-    sam.click(told, "Retry failed tasks").wait_text("You need the “retry” right")
-    jane.click(told, "Retry failed tasks")
+    sam.click(told, "Retry").wait_text("You need the “retry” right")
+    jane.click(told, "Retry")
     told.wait_text("A retry fixed it.", timeout=150)
     card.wait_text("2 of 3 tasks done", timeout=150)
     assert FULL not in card.text

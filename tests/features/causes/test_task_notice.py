@@ -19,5 +19,5 @@ def in_versioned_bundle(exchange):
 def test_the_code_that_retry_uses_is_named_before_it_is_pressed(bot_in_process, memory_airflow, jane):
     memory_airflow.proxy.after(in_versioned_bundle, r"GET .*/(details|taskInstances)(\?|$)")
     notice = trigger(jane, "versioned").wait_reply("still running, but a task has failed", timeout=120)
-    assert "Retry uses the code that this run started with." in notice.text
-    assert notice.button("Retry failed tasks")
+    assert "Retry keeps this run's original code." in notice.text
+    assert notice.button("Retry")

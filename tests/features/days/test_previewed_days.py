@@ -48,7 +48,9 @@ def changed_runs(airflow, dag_ids, before):
 
 
 def card_of(slack, dag_id):
-    return slack.wait_message(containing=[dag_id, "at once · Open in Airflow"])
+    return slack.wait_message(
+        containing=[f"· {dag_id} for", re.compile(r"started (by|from)|an Airflow backfill")]
+    )
 
 
 def started(bot, dag_id, count):
@@ -99,9 +101,10 @@ def test_a_range_and_its_cancel_leave_alone_what_others_have_changed(
 
     modal.submit()
     card = card_of(slack, dag_id).wait_text(["2 waiting", "4 left alone"])
-    for ago, why in ((8, "It got a run"), (7, "Its run was cleared"), (6, "Its run was marked")):
-        assert f"1 day left alone ({words(ago)}). {why}" in card.text
-    assert f"({words(5)}). Its run was deleted" in card.text
+    details = ada.click(card, "Details").wait_text("left alone").text
+    for ago, why in ((8, "It got a run"), (7, "Its run was started again"), (6, "Its run was marked")):
+        assert f"1 day left alone ({words(ago)}). {why}" in details
+    assert f"({words(5)}). Its run was deleted" in details
     slack.wait(lambda: started(bot_in_process, dag_id, 2))
     made = dated_runs(memory_airflow, dag_id)[day(4)]["dag_run_id"]
     assert changed_runs(memory_airflow, [dag_id], before) == {f"{dag_id} {kept}", f"{dag_id} {made}"}
@@ -232,14 +235,14 @@ def test_a_backfill_is_a_choice_that_is_checked_sent_once_and_reported_truly(
         assert f"2 cleared and given new values ({span(6, 5)})" in audited(bot, "backfill")[2][1]
 
         slack.wait(lambda: started(bot, dag_id, 2))
-        row = ada.command(f"/dag-status {dag_id}").wait_text("an Airflow backfill")
-        details = ada.click(row, "Details", near="an Airflow backfill").wait_text("at once")
+        row = ada.dag_details(dag_id, "an Airflow backfill")
+        details = ada.click(row, "Details", near="an Airflow backfill").modal("at once")
         proxy.lose_answer("PUT .*/pause$")
         ada.click(details, "Pause")
         slack.wait(lambda: audited(bot, "pause range") == [("done", "")])
         assert len(proxy.requests("PUT .*/pause$")) == 1
         details = ada.click(
-            ada.command(f"/dag-status {dag_id}").wait_text(dag_id),
+            ada.dag_details(dag_id, "an Airflow backfill"),
             "Details",
             near="an Airflow backfill",
         )

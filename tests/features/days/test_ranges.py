@@ -1,5 +1,6 @@
 """Days and ranges, from the command to the last ping."""
 
+import re
 from collections import Counter
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
@@ -18,7 +19,9 @@ TIMEOUT = 200
 
 
 def card_of(slack, dag_id, channel=MAIN_CHANNEL):
-    return slack.wait_message(channel, [dag_id, "at once · Open in Airflow"])
+    return slack.wait_message(
+        channel, [f"· {dag_id} for", re.compile(r"started (by|from)|an Airflow backfill")]
+    )
 
 
 def tries(airflow, dag_id, *days_ago):
@@ -69,14 +72,14 @@ def test_a_range_has_one_card_and_its_days_can_be_seen_filled_and_rerun(
 
     # The scheduler's first run is today's on Airflow 3, and yesterday's on Airflow 2.
     gap = 3 if each_airflow.version < (3,) else 4
-    status = jane.command(f"/dag-status {dag_id}").wait_text(f"{gap} days have no run")
+    status = jane.command(f"/dag-status {dag_id}").wait_text(f"Missing: {words(4)} to")
     modal = jane.click(status, "Fill the gaps").modal(f"{gap} days missing")
     modal.submit()
     slack.wait_message(containing=["Succeeded", f"for {words(4)} to"], timeout=TIMEOUT)
-    assert "no run" not in jane.command(f"/dag-status {dag_id}").wait_text("By day").text
+    assert "no run" not in jane.dag_details(dag_id, "By day").text
 
     opened = jane.command(f"/dag-status {dag_id} {day(7)}").wait_text(made["dag_run_id"])
-    modal = jane.click(opened, "Rerun this day").modal("Every task will run again")
+    modal = jane.run_again(opened, "Everything…").wait_text("Every task will run again")
     modal.submit()
     slack.wait_message(containing=made["dag_run_id"]).wait_reply("succeeded", TIMEOUT)
     assert tries(each_airflow, dag_id, 7) == [2]
@@ -241,7 +244,7 @@ def test_what_is_unclear_is_asked_and_the_day_that_was_meant_is_run(bot, airflow
         form.wait_text("Which time zone")
         assert "Europe/Berlin" in form.options("Which time zone is this DAG's schedule in?", "berl")
         form.choose("Which time zone is this DAG's schedule in?", "Europe/Berlin", query="berl")
-    form.wait_text(f"ds = {day(183)}")
+    form.wait_text(f"For {words(183)}")
     form.submit()
     slack.wait_message(containing=[dag_id, "Queued"])
     run = dated_runs(airflow, dag_id)[day(183)]
@@ -258,7 +261,7 @@ def test_a_moment_on_another_day_in_utc_is_pointed_out_and_a_typed_day_is_that_d
     form = maria.command(f"/trigger {plain}").modal("More options")
     form.click("More options")
     form.pick("Logical date", datetime(2026, 12, 25, tzinfo=ZoneInfo("Europe/Madrid")))
-    form.wait_text("ds = 2026-12-24")
+    form.wait_text("This run is for 2026-12-24")
     form.submit()
     form.wait_text(["Nothing has started yet", "will see Thu 24 Dec", "not Fri 25 Dec"])
     form.close(whole_stack=True)
@@ -285,7 +288,8 @@ def test_a_backfill_started_in_airflow_shows_as_one_thing(bot, airflow, pipeline
     slack.wait(lambda: bot.sql("SELECT 1 FROM range_runs WHERE phase = 'started'"), timeout=TIMEOUT)
     listed = ada.command("/dag-status running").wait_text(["6 waiting", "an Airflow backfill"])
     assert listed.text.count(dag_id) == 1
-    ada.command(f"/dag-status {dag_id}").wait_text("an Airflow backfill")
+    ada.command(f"/dag-status {dag_id}").wait_text("A range for")
+    ada.dag_details(dag_id, "an Airflow backfill").close()
 
     for ago, state in ((9, "failed"), (8, "success"), (7, "failed"), (6, "success")):
         runs.mark(airflow, dag_id, run_id := dated_runs(airflow, dag_id)[day(ago)]["dag_run_id"], state)

@@ -31,7 +31,7 @@ def test_a_status_and_a_preview_have_the_same_missing_days(bot_in_process, memor
     assert set(dated_runs(memory_airflow, dag_id)) == {day(ago) for ago in range(4)}
 
     def answers():
-        status = jane.command(f"/dag-status {dag_id}").wait_text("By day").text
+        status = jane.dag_details(dag_id, "By day").text
         report = jane.command(f"/dag-status {dag_id} {span(7, 1)}").wait_text("By day").text
         return status, report, preview(jane, f"{dag_id} for {span(7, 1)}").text
 
@@ -67,7 +67,7 @@ def test_a_day_that_a_cron_timetable_skips_is_not_missing(bot_in_process, memory
 
     monkeypatch.setattr(dag_routes, "dates_from", without_holiday)
     missing = f"{words(4)}, {words(2)} to {words(0)}"
-    jane.command(f"/dag-status {dag_id}").wait_text(f"4 days have no run: {missing}.")
+    jane.command(f"/dag-status {dag_id}").wait_text(f"Missing: {missing}")
     assert f"4 days missing ({missing})" in preview(jane, f"{dag_id} for {span(4, 0)}").text
 
 

@@ -12,6 +12,7 @@ from bot.kernel.errors import Refusal
 from bot.kernel.model.dags import Dag, PauseChange
 from bot.kernel.model.runs import Run, RunRef, State
 from bot.runs.service import pauses
+from bot.slack.size import WHOLE
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
 HOUR = timedelta(hours=1)
@@ -175,7 +176,7 @@ def test_the_largest_pause_loses_no_line_to_slacks_limit(length):
         for number in range(maintenance_rules.MAX_DAGS)
     ]
     unchecked = PAUSE.model_copy(update={"is_unchecked": True})
-    assert "Look in Airflow" in maintenance_views.card(unchecked, holds, "", without_details=False).markup()
+    assert "Look in Airflow" in maintenance_views.card(0, unchecked, holds, "", False, WHOLE).markup()
     ended_notice = maintenance_views.ended_notice(unchecked, holds, "", NOW)
     assert (
         len(ended_notice) < 3000

@@ -11,7 +11,7 @@ from tests.support.bot import watch
 from tests.support.days import day
 from tests.support.harness.bot import BotInProcess
 from tests.support.memory_airflow import Dag
-from tests.support.oncall import set_back
+from tests.support.oncall import set_back, with_more_options
 from tests.support.proxy import Answer
 from tests.support.slack import MAIN_CHANNEL
 from tests.support.waiting import wait_for
@@ -159,7 +159,7 @@ def test_without_the_audit_log_it_says_what_it_cannot_see(
     memory_airflow.proxy.refuse(403, "/eventLogs")
     bot = start_in_process(EVERYONE)
     card = pause(jane, dags.pattern, "secret merger", channel="partner-connect")
-    card.wait_text("I may not notice if someone unpauses")
+    jane.click(card, "Details").modal("I may not notice if someone unpauses").close()
     assert "merger" not in card.text
 
     # What passes through the bot needs no log.
@@ -236,7 +236,7 @@ def test_a_held_dag_is_not_called_late(start_in_process, dags, slack, jane):
     card = pause(jane, dags.owing, "upgrade")
     # Within minutes of its end the pause still counts, and the DAG is now active and days behind.
     resume(jane, card)
-    form = jane.click(watch(jane, dags.pattern), "Edit").modal()
+    form = with_more_options(jane.click(watch(jane, dags.pattern), "Edit").modal())
     assert form.choose("Tell us about", "does not start").submit().closed
     set_back(bot, "subscriptions", "since", days=30)
     bot.pass_time(60, step=20)
@@ -249,7 +249,7 @@ def test_a_card_says_when_a_paused_dag_has_left_airflow_and_come_back(
     bot_in_process, memory_airflow, slack, ada
 ):
     memory_airflow.declare("leaving", Dag("leaving"))
-    modal = ada.click(ada.command("/dag-status leaving").wait_text("Pause"), "Pause").modal("Why")
+    modal = ada.click(ada.command("/dag-status leaving").wait_text(), "Pause").modal("Why")
     modal.fill("Why", "an upgrade")
     modal.choose("Resume", "When someone presses Resume")
     modal.submit()

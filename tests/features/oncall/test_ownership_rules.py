@@ -44,7 +44,10 @@ def test_a_change_of_hands_pings_those_concerned_but_never_whoever_clicked():
 
 def test_a_note_stays_text_loses_its_secrets_and_is_not_for_a_shared_channel():
     resolved = ownership.resolve(JANES, JANE, "<!channel> it was password=hunter2", NOW).incident
-    shown, shared = (alerts.alert(resolved, "", None, None, one, ()).markup() for one in (False, True))
+    shown, shared = (
+        alerts.alert(0, alerts.AlertDisplay(resolved, without_details=one), ()).markup()
+        for one in (False, True)
+    )
     assert "&lt;!channel&gt; it was" in shown
     assert "hunter2" not in shown
     assert "it was" not in shared

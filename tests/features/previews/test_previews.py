@@ -86,13 +86,13 @@ def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
 
     for_viewer = sam.click(preview, "Details").wait_text(CAUSE)
     assert "Share to channel" not in (*for_viewer.buttons, *for_viewer.menu_items)
-    assert jane.click(said.wait_preview(dag), "Details").wait_text("One run").ephemeral
+    assert jane.click(said.wait_preview(dag), "Details").wait_text("the latest run of").ephemeral
     details = jane.click(preview, "Details").wait_text([failed.run_id, "south", CAUSE])
     assert details.ephemeral
     jane.click(details, "Share to channel")
     shared = slack.wait_message(containing=["Shared by jane.doe", "south", CAUSE])
     assert not (shared.buttons or shared.menu_items or shared.mentions)
-    for place, why in (("partner-connect", "is shared with"), ("leadership", "cannot tell whether")):
+    for place, why in (("partner-connect", "channel shared with"), ("leadership", "cannot tell who")):
         jane.click(jane.command(f"/dag-status {run}", place).wait_text(CAUSE), "Share to channel")
         text = slack.wait_message(place, ["Shared by", "Failed", why]).text
         assert CAUSE not in text and "south" not in text

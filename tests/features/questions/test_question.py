@@ -138,7 +138,7 @@ def closed(state="awaiting_input", is_hidden=False, **more):
         ({"chosen": ("No",), "defaults": ("No",)}, "It timed out, so the default was taken"),
         ({"chosen": ("No",), "defaults": ("Yes",)}, "does not show who"),
         ({"state": "failed"}, "Closed with no answer: its task failed."),
-        ({"state": "none"}, "its task was cleared."),
+        ({"state": "none"}, "its task was set to run again."),
         ({}, "It no longer waits for an answer. Airflow does not show why."),
     ],
 )

@@ -11,8 +11,9 @@ from bot.kernel.jobs import leases
 from bot.kernel.jobs.runner import LeaseLost
 from bot.kernel.outbox import store as outbox
 from bot.kernel.outbox.send import Route, Sender, upload_once
-from bot.slack.blocks import Message, section, table
+from bot.slack.blocks import section, table
 from bot.slack.gateway import SlackUnavailable
+from bot.slack.messages import Message
 from tests.support.in_process import engine_for
 
 

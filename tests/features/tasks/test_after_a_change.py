@@ -38,7 +38,7 @@ def cancelled(person, dag_id):
 def test_a_task_that_stays_blocked_is_named_with_a_way_to_run_it(bot_in_process, memory_airflow, jane):
     card = trigger(jane, "fails_once")
     card.wait_reply("Task a failed")
-    confirm(preview(jane, card, "a", "Rerun it"), "Will stay blocked: b, c.")
+    confirm(preview(jane, card, "a", "Run it again"), "Will stay blocked: b, c.")
     notice = card.wait_reply("b and c have not run")
     assert "arked" not in notice.text + card.text
     jane.click(notice, "Run the rest")
@@ -48,7 +48,7 @@ def test_a_task_that_stays_blocked_is_named_with_a_way_to_run_it(bot_in_process,
 
 def test_retry_now_after_a_cancel_runs_all_that_was_cut_short(bot_in_process, memory_airflow, jane):
     card = cancelled(jane, "two_lines")
-    confirm(preview(jane, card, "a", "Retry now"), "Will run again:", "b", "c", "retrying")
+    confirm(preview(jane, card, "a", "Retry"), "Will run again:", "b", "c", "retrying")
     card.wait_reply("✅ two_lines succeeded")
     assert set(states(memory_airflow, "two_lines", card).values()) == {"success"}
 
@@ -57,7 +57,7 @@ def test_the_rerun_of_one_task_after_a_cancel_leaves_a_way_to_run_the_rest(
     bot_in_process, memory_airflow, jane
 ):
     card = cancelled(jane, "stopped")
-    confirm(preview(jane, card, "a", "Rerun it"), "Will stay skipped: b, c.")
+    confirm(preview(jane, card, "a", "Run it again"), "Will stay skipped: b, c.")
     jane.click(card.wait_reply("b and c did not run to the end"), "Run the rest")
     card.wait_reply("✅ stopped succeeded")
     assert set(states(memory_airflow, "stopped", card).values()) == {"success"}
@@ -77,10 +77,10 @@ def test_a_rerun_in_a_paused_dag_says_that_it_will_wait(bot_in_process, memory_a
         card.wait_reply("Task a failed")
     memory_airflow.set_paused("fails_once", True)
     waits = "The DAG is paused, so no task will run until someone unpauses it."
-    form = preview(jane, cards[0], "a", "Rerun it").wait_text(waits)
+    form = preview(jane, cards[0], "a", "Run it again").wait_text(waits)
     form.submit()
     assert "I am on it" not in form.wait_text([waits, "will say what came of it"]).text
     form.close()
-    cards[0].wait_reply(["reran a", waits])
-    jane.click(cards[1], "Retry failed tasks")
+    cards[0].wait_reply(["ran a again", waits])
+    jane.click(cards[1], "Retry")
     cards[1].wait_reply(["retried", waits])

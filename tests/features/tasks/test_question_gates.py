@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger
+from tests.support.tasks import preview
 
 pytestmark = pytest.mark.every_release
 SOURCE = """
@@ -52,10 +53,7 @@ def dags(airflow3):
 
 
 def try_to(person, card, task, action):
-    person.click(card, "Tasks…")
-    form = person.modal("Action")
-    form.choose("Task", task).choose("Action", action).fill("Reason", "In a hurry").submit()
-    return form
+    return preview(person, card, task, action, "In a hurry")
 
 
 def refused(person, card, task, action, why):
@@ -80,9 +78,9 @@ def test_nobody_gets_past_a_question_without_the_right_to_answer_it(bot3, airflo
 
     ada.click(rejected.wait_reply("is waiting for an answer", timeout=150), "Reject")
     rejected.wait_reply(["Task check failed", "Rejected by ada.ops"], timeout=150)
-    for task, action in [("pay", "Rerun it"), ("prepare", "Mark as success"), ("ask", "Skip")]:
+    for task, action in [("pay", "Run it again"), ("prepare", "Mark as success")]:
         refused(ada, rejected, task, action, "whose question was rejected")
-    jane.click(rejected, "Retry failed tasks")
+    jane.click(rejected, "Retry")
     rejected.wait_reply("🚫 gates_rejected was rejected by ada.ops", timeout=150)
     assert states(airflow3, "gates_rejected", rejected) == {
         "ask": "success",

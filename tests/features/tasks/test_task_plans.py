@@ -105,7 +105,7 @@ def test_only_in_one_mapped_group_does_each_copy_follow_its_own(names, mapped_gr
     ("verb", "label", "why"),
     [
         (Verb.RERUN, "b", "has not finished"),
-        (Verb.RERUN_DOWNSTREAM, "a", "b would be rerun too"),
+        (Verb.RERUN_DOWNSTREAM, "a", "b would run again too"),
         (Verb.RETRY_NOW, "a", "nothing to retry"),
         (Verb.MARK_SUCCESS, "a", "has succeeded already"),
     ],

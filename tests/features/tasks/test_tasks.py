@@ -5,6 +5,7 @@ import pytest
 from tests.support.airflow_client import run_path
 from tests.support.bot import run_id_on, trigger
 from tests.support.memory_airflow import Dag, Task, fail, succeed
+from tests.support.tasks import preview
 
 pytestmark = pytest.mark.every_release
 ONCE = fail("first try"), succeed()
@@ -29,13 +30,6 @@ SECOND_PERSON = """
     dags = ["one_task_last"]
     second_person = true
 """
-
-
-def preview(person, card, task, action, reason=""):
-    person.click(card, "Tasks…")
-    form = person.modal("Action")
-    form.choose("Task", task).choose("Action", action).fill("Reason", reason).submit()
-    return form
 
 
 def confirm(form, *expected):
@@ -68,8 +62,10 @@ def test_each_action_does_what_its_preview_says(start_on_each, each_airflow, sla
     assert "Say why" in str(form.errors)
     form.fill("Reason", "The source is empty <!here>").submit()
     confirm(form, "Skip load.", "Will be skipped: publish.")
-    confirm(preview(jane, waits, "fetch", "Retry now"), "Will run again: fetch.")
-    confirm(preview(jane, mapped, "part[1]", "Rerun it and what follows"), "Will run again: part[1], merge.")
+    confirm(preview(jane, waits, "fetch", "Retry"), "Will run again: fetch.")
+    confirm(
+        preview(jane, mapped, "part[1]", "Run it again, with what follows"), "Will run again: part[1], merge."
+    )
     confirm(preview(jane, last, "check", "Mark as success", "Checked by eye"), "No other task")
     ada.click(last.wait_reply(["Approval needed", "Mark check as a success.", "Checked by eye"]), "Approve")
 

@@ -55,7 +55,7 @@ def test_from_a_late_table_to_a_retried_root_and_a_finished_table(dags, start_bo
 
     answer = jane.command(f"/dag-status {dags.mart}")
     chain = answer.wait_text(CAUSE)
-    assert "It has no runs" in answer.messages[0].text
+    assert "has no runs" in answer.messages[0].text
     assert (
         f"{dags.mart} has {dags.customers}, but lacks {dags.orders}, which {dags.clean} makes. "
         f"{dags.clean} waits for {dags.ingest} (for Tue 29 Dec"

@@ -57,9 +57,9 @@ def test_retry_and_run_again_do_not_get_round_it(guarded, memory_airflow, slack,
     ada.click(card, "Approve")
     card.wait_text("Queued")
     runs.mark(memory_airflow, DAG, run_id_on(card), "failed")
-    jane.click(card, "Retry failed tasks")
+    jane.click(card, "Retry")
     request = card.wait_reply(["Approval needed", "retry the failed tasks"])
-    assert jane.click(card, "Run again").modal().submit().closed
+    assert jane.run_again(card).submit().closed
     slack.wait_message(containing=["Approval needed", "wants to start"])
     guarded.wait_idle()
     assert memory_airflow.run_ids(DAG) == [run_id_on(card)]

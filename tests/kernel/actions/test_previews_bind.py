@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from tests.support import runs
+from tests.support import runs, tasks
 from tests.support.airflow_client import run_path
 from tests.support.bot import alerts, run_id_on, trigger, watch
 from tests.support.memory_airflow import Dag, Task, succeed
@@ -73,10 +73,7 @@ def stage(airflow, slack):
 
 
 def task_preview(person, card, task, action):
-    person.click(card, "Tasks…")
-    form = person.modal("Action")
-    form.choose("Task", task).choose("Action", action).fill("Reason", "Checked").submit()
-    return form.wait_text("Reason: Checked")
+    return tasks.preview(person, card, task, action, "Checked").wait_text(task).wait_text("Preview")
 
 
 def confirm(form):
@@ -122,7 +119,7 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     for name in ("cancel", "restarted"):
         cards[name].wait_text("Running")
     early = cards["early"].wait_reply("is still running, but a task has failed")
-    previews = [("rerun", "Retry now"), ("mark", "Mark as success"), ("moved", "Rerun it and what follows")]
+    previews = [("rerun", "Retry"), ("mark", "Mark as success"), ("moved", "Run it again, with what follows")]
 
     # Every request is recorded, and waits: no worker finds a row that is due.
     bot.sql("""CREATE TRIGGER wait AFTER INSERT ON jobs
@@ -130,9 +127,9 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     for name, action in previews:
         confirm(task_preview(ada, cards[name], "load", action))
     assert ada.click(alert, "Retry all").modal().submit().closed
-    ada.click(early, "Retry failed tasks")
+    ada.click(early, "Retry")
     for name, text in [("retry", "Retry"), ("stale", "Retry"), ("cancel", "Cancel"), ("restarted", "Cancel")]:
-        ada.click(cards[name], text.replace("Retry", "Retry failed tasks"))
+        ada.click(cards[name], text)
     slack.wait(lambda: len(bot.sql("SELECT 1 FROM requests WHERE outcome = 'pending'")) == 9)
 
     runs.set_task(each_airflow, *stage.run("retry"), "aside", "failed")
@@ -162,7 +159,7 @@ def test_what_changed_between_a_preview_and_its_write_is_left_alone(
     cards["retry"].wait_reply(["retried the failed tasks", "Left alone", "aside, mail"])
     cards["early"].wait_reply(["retried the failed tasks", "Left alone", "aside"])
     cards["stale"].wait_reply(["could not retry", "The run has changed since"])
-    cards["moved"].wait_reply(["could not rerun a task", "have changed since the preview"])
+    cards["moved"].wait_reply(["could not run a task again", "have changed since the preview"])
     cards["restarted"].wait_reply(["could not cancel", "started again since"])
     alert.wait_reply(["Left alone", taken, "The run has changed"])
     assert audited(bot, "retry", stage.dag("retry")) == (
@@ -213,14 +210,14 @@ def test_a_replica_that_wakes_after_another_took_over_writes_nothing(
     before = stage.snapshot()
 
     with frozen_before_writes(first, proxy, 9) as freeze:
-        for name, action in [("rerun", "Retry now"), ("mark", "Mark as success")]:
+        for name, action in [("rerun", "Retry"), ("mark", "Mark as success")]:
             confirm(task_preview(ada, cards[name], "load", action))
         form = ada.click(pause).modal("Why").fill("Why", "Moving")
         assert form.choose("Resume", "In 1 hour").submit().closed
         assert ada.click(alert, "Retry all").modal().submit().closed
-        for button in (unpause, early.button("Retry failed tasks")):
+        for button in (unpause, early.button("Retry")):
             ada.click(button)
-        ada.click(cards["retry"], "Retry failed tasks")
+        ada.click(cards["retry"], "Retry")
         ada.click(cards["cancel"], "Cancel")
         cards["start"] = trigger(ada, stage.dag("start"))
         freeze()
@@ -264,7 +261,7 @@ def test_after_an_error_the_bot_asks_airflow_and_takes_no_credit_for_a_colleague
     for card in (lost, stale):
         card.wait_reply("Task load failed")
     memory_airflow.proxy.after(lambda sent: Answer.html(503) if is_write(sent) else None, stage.dag("retry"))
-    ada.click(lost, "Retry failed tasks")
+    ada.click(lost, "Retry")
     lost.wait_reply("retried the failed tasks")
     assert (
         len([sent for sent in memory_airflow.proxy.requests(stage.dag("retry") + "/clear") if is_write(sent)])
@@ -277,7 +274,7 @@ def test_after_an_error_the_bot_asks_airflow_and_takes_no_credit_for_a_colleague
 
     # The first try fails while it is still reading, so the clear that the second finds is not its own.
     memory_airflow.proxy.before(cleared_by_a_colleague, f"POST .*{stage.dag('stale')}/clearTaskInstances", 2)
-    ada.click(stale, "Retry failed tasks")
+    ada.click(stale, "Retry")
     stale.wait_reply(["could not retry", "The run has changed since"])
     bot.wait_idle()
     assert not [reply for reply in lost.replies if "could not" in reply.text]

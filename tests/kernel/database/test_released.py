@@ -66,8 +66,8 @@ HEADINGS = {
     },
     "0.2.0": {
         "card": ("Starting", "Queued", "Cancelling", "Succeeded", "Failed", "Approval needed"),
-        "approval": ("book", "rerun days", "every task", "failed tasks", "failed runs", "change a task"),
-        "alert": ("2 still failed",),
+        "approval": ("book", "run days again", "every task", "failed tasks", "failed runs", "change a task"),
+        "alert": ("2 runs failed",),
         "range": ("recorded_backfilled", "recorded_days", "recorded_reruns"),
     },
 }
@@ -348,7 +348,7 @@ def test_the_waiting_work_and_the_buttons_of_0_2_0(
     become("backfilled", *["failed"] * 4)
 
     jane.click(button["failed", "Show log"]).modal("only")
-    jane.click(button["live", "Tasks…"]).modal("Action")
+    jane.click(button["live", "Tasks…"]).modal("Act on a task")
     assert jane.click(button["succeeded", "Run again"]).modal("label").value("label") == "succeeded"
     jane.click(button["failed", "Retry failed tasks"])
     has("cards", "failed", "queued")

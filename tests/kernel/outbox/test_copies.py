@@ -38,7 +38,7 @@ def test_an_approver_outside_the_channel_gets_the_request_and_can_act_on_it(
     assert [block["expand"] for block in copy.blocks if "for our eyes" in json.dumps(block)] == [True]
     sam.click(copy, "Approve")
     copy.wait_text("Approved by @sam.lee")
-    card.wait_text(["Queued", "are left out here, as this channel is shared"])
+    card.wait_text(["Queued", "hidden in a channel shared"])
     assert "for our eyes" not in card.text
     bot.wait_idle()
     assert (slack.messages(sam.dm), slack.messages(jane.dm)) == ([copy], [])
@@ -65,7 +65,7 @@ def test_a_groups_absent_members_get_an_alert_up_to_a_limit_if_they_may_view_it(
     bot.wait_idle()
     copies = [message for person in crowd for message in slack.messages(person.dm)]
     assert [len(slack.messages(person.dm)) for person in crowd] == [1] * MAX_COPIES + [0]
-    assert all("ValueError" in copy.text and "Retry failed tasks" in copy.buttons for copy in copies)
+    assert all("ValueError" in copy.text and "Retry" in copy.buttons for copy in copies)
     assert slack.messages(ada.dm) == slack.messages(jane.dm) == []
 
 

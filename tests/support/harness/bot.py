@@ -1,6 +1,8 @@
 """Starts the bot in this process, and moves it on."""
 
+import sys
 import threading
+import traceback
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -122,7 +124,7 @@ class BotInProcess(Bot):
 
     def wait_for_listeners(self):
         while self._calls:
-            assert not wait([self._calls[0]], 60).not_done, "A listener does not end."
+            assert not wait([self._calls[0]], 60).not_done, f"A listener does not end:\n{_stacks()}"
             self._calls.pop(0)
 
     @property
@@ -180,3 +182,9 @@ class BotInProcess(Bot):
 
     def _wait_for(self, condition, timeout=None, *, what):
         return self.wait(condition, what, timeout)
+
+
+def _stacks():
+    """Where each thread that runs the bot's code is now."""
+    stacks = ("".join(traceback.format_stack(frame)) for frame in sys._current_frames().values())
+    return "\n".join(stack for stack in stacks if "listeners.py" in stack)

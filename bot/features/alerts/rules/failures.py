@@ -28,6 +28,7 @@ from bot.kernel.model.dags import DagRef
 from bot.kernel.model.runs import Result, State
 from bot.kernel.model.tracking import Ending, TrackedRun
 from bot.kernel.settings.file import Event
+from bot.runs.rules import has_day
 
 # A flaky DAG whose runs nobody retries would otherwise gather open incidents without end.
 MAX_OPEN = 50
@@ -317,6 +318,7 @@ def _as(run: TrackedRun, status: Status, ending: Ending | None) -> IncidentRun:
         run_id=run.run_id,
         origin=origin,
         date=date or run.created_at,
+        data_date=run.logical_date if has_day(run) else None,
         status=status,
         at=ending.at if ending else run.changed_at,
         endings=ending.number if ending else run.endings,

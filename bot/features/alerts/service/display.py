@@ -24,7 +24,7 @@ from bot.features.alerts.store import incidents
 from bot.features.alerts.store import subscriptions as alerts
 from bot.features.alerts.views import alerts as alert_views
 from bot.features.alerts.views import groups, watch, words
-from bot.features.alerts.views.alerts import Extras
+from bot.features.alerts.views.alerts import AlertDisplay, Extras
 from bot.features.alerts.views.groups import GroupDisplay
 from bot.features.causes.rules.matching import is_specific
 from bot.features.causes.rules.task_failures import cause_of_run
@@ -46,8 +46,9 @@ from bot.runs.rules import Late
 from bot.runs.service.display import run_shown_in, shown
 from bot.runs.store import NOTICE_MESSAGE
 from bot.runs.views.parts import Additions, RunDisplay
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
 from bot.slack.gateway import SlackRefused
+from bot.slack.messages import Message
 from bot.slack.text import is_direct
 
 
@@ -82,17 +83,20 @@ def render_alert(rendering: Rendering) -> Message:
     if len(reported) > 1:
         group = _group_display(engine, rendering.addressed, rendering.reader, reported, is_hidden)
         return groups.alert(message.id, group, message.data.ping, extras)
-    (incident,) = reported
+    display = _alert_display(engine, rendering.addressed, rendering.reader, reported[0], is_hidden)
+    return alert_views.alert(message.id, display._replace(extras=extras), message.data.ping)
+
+
+def _alert_display(
+    engine: Engine, message: Outgoing, reader: Reader, incident: Incident, is_hidden: bool
+) -> AlertDisplay:
     with engine.db.read() as db:
         run = runs.rows.get(db, incident.run_pk)
         ending = endings.rows.get(db, incident.ending_pk)
-        display = shown(engine, db, run, rendering.reader, ending) if run else None
+        display = shown(engine, db, run, reader, ending) if run else None
         mute = active_mute(alerts.mutes_in(db, incident.channel), clock.now(), incident.dag)
-    label, is_traced = engine.env_label(incident.airflow), incident.event in TRACED
-    lineage = (
-        shown_in(engine, rendering.addressed, run or incident.dag, rendering.reader) if is_traced else None
-    )
-    return alert_views.alert(incident, label, display, mute, is_hidden, message.data.ping, lineage, extras)
+    lineage = shown_in(engine, message, run or incident.dag, reader) if incident.event in TRACED else None
+    return AlertDisplay(incident, engine.env_label(incident.airflow), display, mute, is_hidden, lineage)
 
 
 def _render_moved(engine: Engine, message: Outgoing) -> Message:
@@ -291,7 +295,7 @@ def unsubscribe(engine: Engine, actor: Actor, typed: Selector | None) -> Message
 
 
 def details_report(engine: Engine, actor: Actor, message_pk: int, page: int) -> Block:
-    """Each run of a shared alert, or each incident of an overflow list."""
+    """Each run of an alert, or each incident of an overflow list."""
     viewable, size, reader = access.permitted(engine, actor), groups.PAGE_SIZE, Reader(actor)
     with engine.db.read() as db:
         if (message := outbox.rows.get(db, message_pk)) is None:
@@ -303,14 +307,14 @@ def details_report(engine: Engine, actor: Actor, message_pk: int, page: int) -> 
         access.require(engine, actor, Right.VIEW, None, "show alerts")
     is_group, top = message.kind == ALERT_MESSAGE, []
     if is_group and seen and not page:
-        own = list(seen.values())
-        is_hidden = any(hides_details(engine, reader, one.dag) for one in own)
         as_theirs = message.model_copy(update={"user_id": actor.person.id})
-        group = _group_display(engine, as_theirs, reader, own, is_hidden)
-        top = groups.introduction(group, _extras(engine, message, own, is_hidden))
+        top = _top_of_details(engine, as_theirs, reader, list(seen.values()))
     entries: list[tuple[Incident, IncidentRun | None]] = []
     for one in reported:
-        entries += [(one, run) for run in one.runs if is_group and one.id in seen] or [(one, None)]
+        its_runs = [(one, run) for run in one.runs if is_group and one.id in seen]
+        # The top of the page says all about an alert that has one incident.
+        is_shown_above = top and len(seen) == 1 and one.id in seen
+        entries += its_runs or ([] if is_shown_above else [(one, None)])
     with engine.db.read() as db:
         rows = [
             _details_row(engine, db, reader, one, run)
@@ -319,6 +323,20 @@ def details_report(engine: Engine, actor: Actor, message_pk: int, page: int) -> 
             for one, run in entries[page * size : (page + 1) * size]
         ]
     return groups.listing(message_pk, top, rows, page, len(entries), actor.channel)
+
+
+def _top_of_details(
+    engine: Engine, message: Outgoing, reader: Reader, own: Sequence[Incident]
+) -> list[Block]:
+    with engine.db.read() as db:
+        subjects = [subject for one in own for subject in subjects_of_incident(engine, db, one)]
+    is_hidden = any(hides_details(engine, reader, subject.dag) for subject in subjects)
+    extras = _extras(engine, message, own, is_hidden)
+    if len(own) == 1:
+        return alert_views.details(
+            _alert_display(engine, message, reader, own[0], is_hidden)._replace(extras=extras)
+        )
+    return groups.introduction(_group_display(engine, message, reader, own, is_hidden), extras)
 
 
 def _details_row(

@@ -5,24 +5,19 @@ from typing import NamedTuple
 
 from bot.features.alerts.model import FAILING, Incident, Mute, Phase, Status
 from bot.features.alerts.views import words
-from bot.features.alerts.views.watch import mute_menu
+from bot.features.alerts.views.watch import mute_buttons
 from bot.features.alerts.views.words import EVENTS, heading, is_over, subject
 from bot.features.upstream import views as upstream_views
 from bot.kernel import text
+from bot.kernel.model.runs import Result
 from bot.kernel.settings.file import Event
-from bot.runs.views import buttons, parts
+from bot.runs.views import buttons, offers, parts
 from bot.runs.views.failures import failed_words
 from bot.runs.views.parts import RunDisplay
-from bot.slack.blocks import (
-    MAX_VISIBLE_BUTTONS,
-    Block,
-    Message,
-    actions,
-    button,
-    context,
-    menu_of,
-    section,
-)
+from bot.slack import size
+from bot.slack.blocks import Block, Priority, button, context, priority_of, section
+from bot.slack.messages import Message
+from bot.slack.size import Line, Room, blocks_of
 from bot.slack.text import clip, code, dag_name, escape, fenced, link, mention, mentions, when
 
 
@@ -36,58 +31,137 @@ class Extras(NamedTuple):
 
 
 NO_EXTRAS = Extras()
+# An alert's heading is the same for every kind of failure.
+_HOW_IT_ENDED = {
+    Result.MARKED_FAILED: "It was marked as failed in Airflow.",
+    Result.TIMED_OUT: "It timed out.",
+    Result.SUCCEEDED_WITH_FAILURES: "Airflow counts the run as a success.",
+}
 
 
-def alert(
-    incident: Incident,
-    env_label: str,
-    shown: RunDisplay | None,
-    mute: Mute | None,
-    without_details: bool,
-    ping: Sequence[str],
-    lineage: upstream_views.LineageDisplay | None = None,
-    extras: Extras = NO_EXTRAS,
-) -> Message:
-    day = parts.for_day(shown.day) if shown and len(incident.runs) <= 1 else ""
-    title = f"{words.title(incident, env_label)}{day} {mentions(ping)}".strip()
-    # A run that succeeded because its failed task was skipped must not read as simply fixed.
-    marks = parts.mark_lines(shown, shown.run.endings) if shown and is_over(incident) else []
-    blocks = [section("\n".join([title, *words.summary(incident, without_details), *marks]))]
-    blocks += note_blocks(incident, without_details)
-    blocks += _error_blocks(incident, shown, without_details)
-    current = None if is_over(incident) else lineage
-    blocks += upstream_views.trouble_blocks(current)
-    lines = [
-        words.paused_by_airflow([incident]),
-        words.difference(incident, without_details),
-        extras.precedent,
+class AlertDisplay(NamedTuple):
+    """One incident, and what its reader may be shown of it."""
+
+    incident: Incident
+    env_label: str = ""
+    # Its latest run, if it is about runs.
+    shown: RunDisplay | None = None
+    mute: Mute | None = None
+    without_details: bool = False
+    lineage: upstream_views.LineageDisplay | None = None
+    extras: Extras = NO_EXTRAS
+
+    @property
+    def title(self) -> str:
+        day = parts.for_day(self.shown.day) if self.shown and len(self.incident.runs) <= 1 else ""
+        return words.title(self.incident, self.env_label) + day
+
+    @property
+    def open_lineage(self) -> upstream_views.LineageDisplay | None:
+        return None if is_over(self.incident) else self.lineage
+
+
+def alert(message_pk: int, display: AlertDisplay, ping: Sequence[str]) -> Message:
+    incident, shown, without_details = display.incident, display.shown, display.without_details
+    title, linked = f"{display.title} {mentions(ping)}".strip(), _links(display)
+    version = parts.retry_code(shown) if shown and not is_over(incident) else ""
+    closing = [*_owners(display), code(shown.run.run_id) if shown else "", version]
+    room = parts.room_for(size.CARD, without_details, title, " ".join([*linked[:3], *closing]).strip())
+    said = room.take(_answer(display))
+    said += room.take_if_room(_remarks(display))
+    times = room.take_words(_times(display)) if any(closing) or linked else []
+    offered = _buttons(display)
+    if room.is_cut or not incident.closed_at:
+        offered.insert(0, button("Details", buttons.SHOW_ALERTS, f"{message_pk}:0", priority=Priority.LOW))
+    if not (any(closing) or linked):
+        times = [line.markup for line in room.take_if_room([Line(" · ".join(_times(display)))])]
+    blocks = [
+        *blocks_of([Line(title), *said]),
+        *parts.footer_blocks(linked, [*closing[:-1], *times, version], room),
+        *parts.button_blocks(offered),
     ]
-    if not is_over(incident) and (said := "\n".join(filter(None, [*lines, extras.retry_progress]))):
-        blocks.append(section(said))
-    facts = [_run_facts(shown)] if shown else []
+    text = title if _is_past(incident) else _on_phone(title, display)
+    return Message(upstream_views.with_chain(text, display.open_lineage), blocks)
+
+
+def details(display: AlertDisplay) -> list[Block]:
+    """All that an alert may have had no room for."""
+    lines = [Line(display.title), *_answer(display), *_remarks(display)]
+    facts = [*_owners(display), *_times(display)]
+    return [*blocks_of(lines), *parts.footer_blocks(_links(display), facts, Room(size.CARD))]
+
+
+def _answer(display: AlertDisplay) -> list[Line]:
+    """Why it happened and what it affects, the most important first."""
+    incident, shown, extras = display.incident, display.shown, display.extras
+    summary = [Line(line) for line in words.summary(incident, display.without_details)]
+    if _is_past(incident):
+        # A run that succeeded because its failed task was skipped must not read as simply fixed.
+        marks = parts.mark_lines(shown, shown.run.endings) if shown and is_over(incident) else []
+        note = "" if display.without_details else " ".join(incident.ownership.note.split())
+        past = [*summary, *marks, Line(note and "Note:", quote=note)]
+        return past if is_over(incident) else [Line(extras.retry_progress), *past]
+    errors, upstream = _errors(display), upstream_views.trouble_lines(display.lineage)
+    if shown and shown.ending is None and incident.having(Status.TASK_FAILED):
+        errors.insert(1, Line("The rest of the run is still running."))
+    others = [Line(extras.retry_progress), Line(words.paused_by_airflow([incident]))]
+    if incident.event is not Event.FAILURE:
+        return [*summary[:1], *errors, *upstream[:1], *summary[1:], *others, *upstream[1:]]
+    if incident.phase is Phase.RUNNING_AGAIN:
+        return [*summary[:1], *errors, *others, *upstream, *summary[1:]]
+    return [*errors[:1], *others, *upstream, *errors[1:], *summary]
+
+
+def _errors(display: AlertDisplay) -> list[Line]:
+    incident, shown = display.incident, display.shown
+    error = "" if display.without_details else clip(incident.finding.error, 550)
+    lines = parts.why_lines(shown) if shown else [Line("", quote=error)] if error else []
+    if (
+        incident.event is Event.FAILURE
+        and shown
+        and shown.ending
+        and (how := _HOW_IT_ENDED.get(shown.ending.result))
+    ):
+        first = lines[0] if lines else Line("")
+        lines[:1] = [
+            Line(f"{how} {first.markup}".strip(), f"{how} {first.shortened.markup}".strip(), first.quote)
+        ]
+    if lines and (label := "Earlier: " if _is_past(incident) else "Latest: " * (len(incident.runs) > 1)):
+        first = lines[0]
+        lines[0] = Line(label + first.markup, label + first.shortened.markup, first.quote)
+    return lines
+
+
+def _remarks(display: AlertDisplay) -> list[Line]:
+    incident, shown, mute = display.incident, display.shown, display.mute
+    lines = _errors(display) if _is_past(incident) else []
+    if not is_over(incident):
+        muted = f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}" if mute else ""
+        difference = words.difference(incident, display.without_details)
+        lines = [Line(muted), *lines, Line(difference), Line(display.extras.precedent)]
+        lines += parts.further_lines(shown) if shown else []
+    return [*lines, *upstream_views.family_lines(display.lineage)]
+
+
+def _links(display: AlertDisplay) -> list[str]:
+    incident = display.incident
+    runbook = None if display.without_details or incident.closed_at else incident.runbook
+    linked = parts.links(display.shown) if display.shown else []
+    return [*linked[:1], *([f"📖 {link(runbook, 'Runbook')}"] if runbook else []), *linked[1:]]
+
+
+def _owners(display: AlertDisplay) -> list[str]:
+    said = [words.on_it(display.incident), display.extras.on_it_elsewhere]
+    return [] if display.incident.closed_at else list(filter(None, said))
+
+
+def _times(display: AlertDisplay) -> list[str]:
+    incident, shown = display.incident, display.shown
     if is_over(incident) and incident.closed_at:
-        facts.append(f"From {when(incident.began_at)} to {when(incident.closed_at)}")
-    elif incident.count > 1:
-        facts.append(f"Failed {incident.count:,} times since {when(incident.began_at)}")
-    if mute and not is_over(incident):
-        facts.append(f"🔇 Muted by {mention(mute.user_id)} until {when(mute.until)}")
-    facts += [] if incident.closed_at else ownership_facts(incident, without_details)
-    facts += [] if incident.closed_at else filter(None, [extras.on_it_elsewhere])
-    blocks += [context("\n".join(facts))] if facts else []
-    blocks += [*upstream_views.family_blocks(lineage), *(parts.link_blocks(shown) if shown else [])]
-    of_root = upstream_views.root_buttons(lineage) or _retry_own(incident)
-    offers = [] if is_over(incident) else [*of_root, *_offers(incident, shown)]
-    if extras.is_retrying:
-        offers = [offer for offer in offers if offer["action_id"] != buttons.RETRY_ALL]
-    if not any(offer["action_id"] == buttons.NOTIFY for offer in offers):
-        offers += upstream_views.notify_buttons(current)
-    if incident.dag_id and not is_over(incident):
-        offers.append(mute_menu(buttons.MUTE, incident.id, is_muted=mute is not None))
-    text = title if _is_past(incident) else _on_phone(title, incident, shown, without_details)
-    blocks += parts.retry_code_blocks(shown) if shown and not is_over(incident) else []
-    blocks += [] if incident.closed_at else [button_row(incident, offers)]
-    blocks += parts.button_blocks(offers)
-    return Message(upstream_views.with_chain(text, current), blocks)
+        return [f"From {when(incident.began_at)} to {when(incident.closed_at)}"]
+    if incident.count > 1:
+        return [f"Failed {incident.count:,} times since {when(incident.began_at)}"]
+    return [*parts.timing(shown.run, shown.now), parts.who(shown.run)] if shown else []
 
 
 def _is_past(incident: Incident) -> bool:
@@ -95,25 +169,27 @@ def _is_past(incident: Incident) -> bool:
     return is_over(incident) or bool(incident.runs and not incident.having(*FAILING))
 
 
-def _on_phone(title: str, incident: Incident, shown: RunDisplay | None, without_details: bool) -> str:
-    error = "" if without_details else incident.finding.error
-    lines = [parts.with_cause(title, shown), words.found(incident, without_details)]
-    return "\n".join(filter(None, [*lines, error and code(error, parts.NOTIFIED_CAUSE_LIMIT)]))
+def _on_phone(title: str, display: AlertDisplay) -> str:
+    incident = display.incident
+    error = "" if display.without_details else incident.finding.error
+    lines = [parts.with_cause(title, display.shown), words.found(incident, display.without_details)]
+    return "\n".join(
+        filter(None, [*lines, words.stood(incident), error and code(error, parts.NOTIFIED_CAUSE_LIMIT)])
+    )
 
 
-def _error_blocks(incident: Incident, shown: RunDisplay | None, without_details: bool) -> list[Block]:
-    error = "" if without_details else incident.finding.error
-    blocks = parts.failure_blocks(shown) if shown else [section(fenced(clip(error, 550)))] if error else []
-    is_past = _is_past(incident)
-    if blocks and (is_past or len(incident.runs) > 1):
-        return [context("The error was:" if is_past else "The latest failure:"), *blocks]
-    return blocks
-
-
-def _run_facts(shown: RunDisplay) -> str:
-    run = shown.run
-    facts = [parts.status(run)[1].lower(), parts.who(run), *parts.timing(run, shown.now)]
-    return f"{code(run.run_id)}{parts.for_day(shown.day)}\n{' · '.join(facts)}"
+def _buttons(display: AlertDisplay) -> list[Block]:
+    incident = display.incident
+    if is_over(incident):
+        return []
+    offered = [] if incident.closed_at else ownership_buttons(incident)
+    offered += upstream_views.root_buttons(display.lineage) or _retry_own(incident)
+    offered += _offers(incident, display.shown)
+    if display.extras.is_retrying:
+        offered = [one for one in offered if one["action_id"] != buttons.RETRY_ALL]
+    if not offers.only(offered, buttons.NOTIFY):
+        offered += upstream_views.notify_buttons(display.lineage)
+    return offered + (mute_buttons(buttons.MUTE, incident.id, bool(display.mute)) if incident.dag_id else [])
 
 
 def retry_all(incident: Incident) -> Block | None:
@@ -124,14 +200,14 @@ def retry_all(incident: Incident) -> Block | None:
 
 def retry_all_button(incident: Incident) -> Block:
     """It is for every incident that shares this one's alert."""
-    return button("Retry all", buttons.RETRY_ALL, str(incident.id), "primary")
+    return button("Retry all", buttons.RETRY_ALL, str(incident.id), "primary", priority=Priority.FIRST)
 
 
 def _offers(incident: Incident, shown: RunDisplay | None) -> list[Block]:
     if shown and (for_all := retry_all(incident)):
-        return [for_all, *(one for one in parts.run_buttons(shown) if one["action_id"] != buttons.RETRY)]
+        return [for_all, *(one for one in offers.run_buttons(shown) if one["action_id"] != buttons.RETRY)]
     if shown:
-        return parts.run_buttons(shown)
+        return offers.run_buttons(shown)
     dag = buttons.dag_value(incident.dag)
     if incident.event is Event.NEW_DAG:
         return [button("Trigger", buttons.OPEN_FORM, dag)]
@@ -142,7 +218,11 @@ def _retry_own(incident: Incident) -> list[Block]:
     """For a DAG that is late because its own run failed."""
     if not ((step := incident.finding.step) and step.can_retry):
         return []
-    return [button("Retry failed tasks", buttons.RETRY_ROOT, f"{step.run_pk}:{step.endings}", "primary")]
+    return [
+        button(
+            "Retry", buttons.RETRY_ROOT, f"{step.run_pk}:{step.endings}", "primary", priority=Priority.FIRST
+        )
+    ]
 
 
 def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
@@ -150,11 +230,13 @@ def repeat(shown: RunDisplay, count: int, ping: Sequence[str]) -> Message:
     said = f"{dag} failed again, {count:,} times so far" if count > 1 else f"This run of {dag} has now failed"
     if shown.ending is None:
         said = f"A task of {dag} has failed"
-    title = f"{mentions(ping)} ❌ {said}.".strip()
-    footer = "  ·  ".join([code(shown.run.run_id) + parts.for_day(shown.day), *parts.links(shown)[:1]])
-    return Message(
-        parts.with_cause(title, shown), [section(title), *parts.failure_blocks(shown), context(footer)]
-    )
+    title, linked = f"{mentions(ping)} ❌ {said}.".strip(), parts.links(shown)[:1]
+    footer = "  ·  ".join(filter(None, [shown.day and f"For {shown.day}", shown.run_id, *linked]))
+    room = parts.room_for(size.NOTICE, shown.without_details, title, footer)
+    lines = [Line(title), *room.take(parts.why_lines(shown)), *room.take_if_room(parts.further_lines(shown))]
+    blocks = [*blocks_of(lines), *([context(footer)] if footer else [])]
+    details_button = [offers.details_button(shown.run)] if room.is_cut else []
+    return Message(parts.with_cause(title, shown), [*blocks, *parts.button_blocks(details_button)])
 
 
 def phase_note(incident: Incident, env_label: str) -> str:
@@ -163,7 +245,7 @@ def phase_note(incident: Incident, env_label: str) -> str:
     match incident.phase:
         case Phase.RUNNING_AGAIN:
             left = text.count(len(incident.having(Status.FAILED)), "run")
-            said = f"🟡 {name} is running again: a newer run succeeded. That left {left} failed."
+            said = f"🟡 {name} is working again: a newer run succeeded. That left {left} failed."
             return said if incident.having(Status.FAILED) else f"🟡 A newer run of {name} succeeded."
         case Phase.DAG_GONE:
             return f"🗑️ {name} is gone from Airflow."
@@ -216,20 +298,14 @@ def row(incident: Incident, env_label: str, shown: RunDisplay | None) -> Block:
 
 def ownership_buttons(incident: Incident) -> list[Block]:
     """The likeliest next step first."""
-    value = str(incident.id)
-    take, hand, resolve = (
-        button("I'm on it", buttons.TAKE_ALERT, value),
-        button("Hand to…", buttons.HAND_ALERT, value),
-        button("Resolve", buttons.RESOLVE_ALERT, value),
-    )
-    return [resolve, hand, take] if incident.ownership.owner_id else [take, hand, resolve]
-
-
-def button_row(incident: Incident, others: Sequence[Block]) -> Block:
-    """A row of its own beside an alert's other controls. Where those leave no room, two go into a menu."""
-    first, *rest = offers = ownership_buttons(incident)
-    room = MAX_VISIBLE_BUTTONS - sum(one["type"] == "button" for one in others)
-    return actions(offers if len(offers) <= room else [first, menu_of(rest)])
+    value, is_taken = str(incident.id), bool(incident.ownership.owner_id)
+    to_take, to_resolve = (Priority.LOW, Priority.HIGH) if is_taken else (Priority.HIGH, Priority.LOW)
+    offered = [
+        button("I'm on it", buttons.TAKE_ALERT, value, priority=to_take),
+        button("Hand to…", buttons.HAND_ALERT, value, priority=Priority.LOW),
+        button("Resolve", buttons.RESOLVE_ALERT, value, priority=to_resolve),
+    ]
+    return sorted(offered, key=priority_of)
 
 
 def note_blocks(incident: Incident, without_details: bool) -> list[Block]:

@@ -16,7 +16,10 @@ from bot.kernel.settings.file import Event
 from bot.runs.views import buttons, parts
 from bot.runs.views.failures import cause_block
 from bot.runs.views.parts import RunDisplay
-from bot.slack.blocks import Block, Message, actions, button, context, menu_of, modal, section
+from bot.slack import size
+from bot.slack.blocks import Block, actions, button, context, modal, section
+from bot.slack.messages import Message, menu_of
+from bot.slack.size import Line
 from bot.slack.text import code, dag_name, link, mentions, named, when
 
 PAGE_SIZE = 25
@@ -83,24 +86,21 @@ def title(incidents: Sequence[Incident], env_label: str) -> str:
 
 
 def alert(message_pk: int, shown: GroupDisplay, ping: Sequence[str], extras: Extras) -> Message:
-    """At most five lines, three buttons and a menu. The rest is under Details."""
     incidents = shown.incidents
     left = [one for one in incidents if not one.closed_at]
     first = title(incidents, shown.env_label)
     if left and shown.from_upstream and (chain := shown.from_upstream.chain) and chain.root.dag_id:
         first += f", waiting for {code(chain.root.dag_id, 120)}"
-    if shown.cause:
-        first += f"{': ' if left else '. The error was '}{_short(shown.cause)}"
+    if quoted := shown.cause and _short(shown.cause):
+        first += f"{': ' if left else '. The error was '}{quoted}"
     first = f"{first} {mentions(ping)}".strip()
     names = list(dict.fromkeys(code(one.dag_id, 120) for one in (*left, *incidents)))
     began_at = min(one.began_at for one in incidents)
     if left:
         second = [text.some(names), f"since {when(began_at)}", _owners(left), extras.on_it_elsewhere]
         progress = "" if extras.is_retrying else _progress(incidents)
-        # Fifty words leave room for two of these.
         more = [extras.retry_progress, progress, words.paused_by_airflow(left)]
         more += [_held_up(shown, 2), extras.precedent]
-        more = list(filter(None, more))[:2]
     else:
         ended_at = max(one.closed_at for one in incidents if one.closed_at)
         second = [
@@ -109,7 +109,10 @@ def alert(message_pk: int, shown: GroupDisplay, ping: Sequence[str], extras: Ext
             f"lasted {text.duration((ended_at - began_at).total_seconds())}",
         ]
         more = [] if _has_recovered(incidents) else [_resolvers(incidents) or ", ".join(_tally(incidents))]
-    lines = [first, " · ".join(filter(None, second)), *more]
+    lines = [first, " · ".join(filter(None, second))]
+    # The error that the first line quotes is not counted.
+    room = parts.room_for(size.CARD, shown.without_details, first.replace(quoted, ""), lines[1])
+    lines += [line.markup for line in room.take_if_room(map(Line, more))]
     details = button("Details", buttons.SHOW_ALERTS, f"{message_pk}:0")
     controls = _controls(left, shown, details, extras) if left else [details]
     return Message(first, [section("\n".join(lines)), actions(controls)])
@@ -126,14 +129,11 @@ def _short(cause: str) -> str:
 
 
 def _controls(left: Sequence[Incident], shown: GroupDisplay, details: Block, extras: Extras) -> list[Block]:
-    first, *ownership = alerts.ownership_buttons(
-        next((one for one in left if not one.ownership.owner_id), left[0])
-    )
     offers = upstream_views.root_buttons(shown.from_upstream)[:1]
     if not extras.is_retrying and (failed := [one for one in left if one.having(Status.FAILED)]):
         offers.append(alerts.retry_all_button(failed[0]))
-    visible = [*offers[:1], first, details]
-    return [*visible, menu_of([*offers[1:], *ownership])]
+    untaken = next((one for one in left if not one.ownership.owner_id), left[0])
+    return [*offers, *alerts.ownership_buttons(untaken), details]
 
 
 def _owners(left: Sequence[Incident]) -> str:
@@ -167,7 +167,7 @@ def _progress(incidents: Sequence[Incident]) -> str:
         return ""
     said = ", ".join(f"{number:,} {label}" for label, number in numbers.items() if number)
     return " · ".join(
-        filter(None, [said and f"Runs: {said}", f"{_dags(again)} running again" if again else ""])
+        filter(None, [said and f"Runs: {said}", f"{_dags(again)} working again" if again else ""])
     )
 
 
@@ -259,7 +259,7 @@ def run_row(incident: Incident, run: IncidentRun, shown: RunDisplay) -> Block:
     if run.status in FAILING and not shown.without_details:
         lines += [_short(cause)] if cause else []
         lines += filter(None, [words.difference(incident, False) if run == incident.runs[0] else ""])
-    offers = [button("Show run", buttons.SHOW_RUN, buttons.run_value(shown.run))]
+    offers = [button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))]
     if run.status in UNRESOLVED and not incident.closed_at:
         offers.append(button("Split off", buttons.SPLIT_RUN, f"{incident.id}:{run.run_pk}"))
     return section("\n".join(lines), menu_of(offers))
@@ -270,7 +270,7 @@ def listing(
 ) -> Block:
     first = page * PAGE_SIZE
     count = f"{first + 1:,} to {first + len(rows):,} of {total:,}" if rows else "None that you may view."
-    blocks = [*top, *rows, context(count)]
+    blocks = [*top, *rows, *([] if top and total <= 1 else [context(count)])]
     if page:
         blocks.append(actions([button("Previous", buttons.SHOW_ALERTS, f"{message_pk}:{page - 1}")]))
     if first + len(rows) < total:

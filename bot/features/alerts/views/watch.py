@@ -1,31 +1,28 @@
-"""/dag-watch: the command's answers, the list of subscriptions, and the form that edits one."""
+"""/dag-watch: the command's answers, and the list of subscriptions."""
 
-from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, time
-from typing import Any
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
 from bot.features.alerts.model import Mute, Subscription
 from bot.features.alerts.views.words import EVENTS
 from bot.kernel import text as words
 from bot.kernel.model.dags import Dag
 from bot.kernel.policy import TRIGGER_OR_RETRY, Person, quoted
-from bot.kernel.settings.file import CHOOSABLE, MAX_HOURS, MAX_MINUTES, AlertOptions, Event
-from bot.kernel.times.of_day import WEEKDAYS, weekday_words
+from bot.kernel.settings.file import CHOOSABLE, Event
+from bot.kernel.times.of_day import weekday_words
 from bot.slack.blocks import (
     Block,
-    Message,
+    Priority,
     actions,
     button,
     confirmation,
     context,
-    header,
-    input_block,
     modal,
     option,
     plain,
-    present,
     section,
 )
+from bot.slack.messages import Message
 from bot.slack.text import code, dag_name, escape, is_direct, mention, mentions, named, when
 
 EDIT = "watch_edit"
@@ -44,7 +41,6 @@ NOTHING = "Nothing is watched here yet."
 
 # From an Airflow's name to what readers are shown of it.
 Label = Callable[[str], str]
-_SCHEDULED = "scheduled"
 _MUTES = {"Mute for an hour": 3600, "Mute for a day": 86_400, "Mute for a week": 604_800}
 
 
@@ -71,16 +67,25 @@ def describe(subscription: Subscription, env_label: str) -> str:
     return f"{code(str(subscription.selector))}{f' in *{escape(env_label)}*' if env_label else ''}: {events}"
 
 
-def mute_menu(action_id: str, pk: int, is_muted: bool, more: Sequence[Block] = ()) -> Block:
-    """Each value is the row's ID and the seconds to mute for; 0 ends a mute."""
-    options = [option(label, f"{pk}:{seconds}") for label, seconds in _MUTES.items()]
-    options += [option("Unmute", f"{pk}:0")] if is_muted else []
+def _mutes(pk: int, is_muted: bool) -> dict[str, str]:
+    """From a label to its value: the row's ID and the seconds to mute for, where 0 ends a mute."""
     return {
-        "type": "static_select",
-        "action_id": action_id,
-        "placeholder": plain("More…" if more else "Mute…"),
-        "options": [*options, *more],
+        label: f"{pk}:{seconds}" for label, seconds in (_MUTES | ({"Unmute": 0} if is_muted else {})).items()
     }
+
+
+def mute_buttons(action_id: str, pk: int, is_muted: bool) -> list[Block]:
+    """For a message, whose menu they go into."""
+    return [
+        button(label, action_id, value, priority=Priority.LOW)
+        for label, value in _mutes(pk, is_muted).items()
+    ]
+
+
+def _subscription_menu(pk: int, is_muted: bool, is_fixed: bool) -> Block:
+    choices = _mutes(pk, is_muted) | ({} if is_fixed else {"Remove": f"{pk}:{REMOVE}"})
+    options = [option(label, value) for label, value in choices.items()]
+    return {"type": "static_select", "action_id": MENU, "placeholder": plain("More…"), "options": options}
 
 
 def _place(channel: str, user_id: str) -> str:
@@ -206,9 +211,7 @@ def _subscription_blocks(
     facts += [f"🔇 muted by {mention(mute.user_id)} until {when(mute.until)}"] if mute else []
     may_edit = not (is_fixed or (admin_id and subscription.is_in_dm_of_other(admin_id)))
     offers = [button("Edit", EDIT, str(pk))] if may_edit else []
-    offers.append(
-        mute_menu(MENU, pk, mute is not None, [] if is_fixed else [option("Remove", f"{pk}:{REMOVE}")])
-    )
+    offers.append(_subscription_menu(pk, mute is not None, is_fixed))
     if rights and subscription.needs_owner:
         lost = "view" if subscription.is_view_enough else "trigger or retry"
         facts.append(
@@ -285,123 +288,3 @@ def muted(person: Person, what: Subscription | str, env_label: str, until: datet
     if until is None:
         return f"🔔 {named(person.name)} ended the mute of {target}."
     return f"🔇 {named(person.name)} muted {target} here until {when(until)}."
-
-
-FORM = "watch_form"
-GROUPS = "watch_groups"
-
-
-def group_option(group_id: str, handle: str) -> Block:
-    return option(f"@{handle}", group_id)
-
-
-def _field(name: str, label: str, element: Block, hint: str = "", optional: bool = True) -> Block:
-    return input_block(name, label, present(**{"action_id": name} | element), hint, optional)
-
-
-def _number(value: int | None, most: int = MAX_MINUTES) -> Block:
-    bounds = {"is_decimal_allowed": False, "min_value": "1", "max_value": str(most)}
-    return {"type": "number_input", "initial_value": value and str(value), **bounds}
-
-
-def _time(value: time | None, zone: str) -> Block:
-    return {"type": "timepicker", "initial_time": value and f"{value:%H:%M}", "timezone": zone}
-
-
-def _checkboxes(labels: Mapping[Any, str], ticked: Sequence[Any]) -> Block:
-    options = {key: option(label, str(key)) for key, label in labels.items()}
-    initial = [one for key, one in options.items() if key in ticked]
-    return {"type": "checkboxes", "options": list(options.values()), "initial_options": initial}
-
-
-def _people(slack_ids: Sequence[str]) -> Block:
-    people = [slack_id for slack_id in slack_ids if not slack_id.startswith("S")]
-    return {"type": "multi_users_select", "initial_users": people, "max_selected_items": 20}
-
-
-def _groups(slack_ids: Sequence[str], handles: Mapping[str, str]) -> Block:
-    groups = [group_option(one, handles.get(one, one)) for one in slack_ids if one.startswith("S")]
-    search = {"type": "multi_external_select", "action_id": GROUPS, "min_query_length": 0}
-    return search | {"initial_options": groups, "max_selected_items": 10}
-
-
-def subscription_form(
-    selector: str, options: AlertOptions, handles: Mapping[str, str], metadata: Mapping[str, Any]
-) -> Block:
-    # Its number of hours turns that event on.
-    events = {event: EVENTS[event].checkbox for event in CHOOSABLE if event is not Event.STALE}
-    blocks = [
-        _field(
-            "selector",
-            "Which DAGs",
-            {"type": "plain_text_input", "initial_value": selector, "max_length": 500},
-            "A name, a pattern such as sales_*, tag:finance or owner:data.",
-            optional=False,
-        ),
-        _field(
-            "events", "Tell us about", _checkboxes(events, options.events), "Tick none for a digest only."
-        ),
-        _field(
-            "runs",
-            "Which runs",
-            _checkboxes({_SCHEDULED: "Scheduled runs only"}, [_SCHEDULED] * options.scheduled_only),
-            "Leaves out manual runs and backfills. A run that an asset starts counts as scheduled.",
-        ),
-        _field("people", "People to mention", _people(options.mentions)),
-        _field(GROUPS, "Groups to mention", _groups(options.mentions, handles)),
-        header("Time limits"),
-        _field(
-            "slow",
-            "Minutes until a run has taken too long",
-            _number(options.slow_minutes),
-            "Blank means twice as long as usual.",
-        ),
-        _field("late", "Minutes to wait for a scheduled run to start", _number(options.late_minutes)),
-        _field(
-            "deadline",
-            "Time of day to have succeeded by",
-            _time(options.deadline, options.zone),
-            "Counts only with “has not succeeded by a time of day” ticked above. I warn if it is at risk.",
-        ),
-        _field("stale_hours", EVENTS[Event.STALE].checkbox, _number(options.stale_hours, MAX_HOURS)),
-        header("If nobody takes an alert"),
-        _field("escalate_people", "People to ping", _people(options.escalate_to)),
-        _field("escalate_groups", "Groups to ping", _groups(options.escalate_to, handles)),
-        _field("escalate_minutes", "Minutes to wait first", _number(options.escalate_minutes)),
-        header("Digest"),
-        _field("digest", "Send a digest at", _time(options.digest, options.zone)),
-        _field(
-            "digest_days",
-            "On these days",
-            _checkboxes(dict(enumerate(WEEKDAYS)), options.digest_days),
-            "Tick none to stop the digest.",
-        ),
-    ]
-    return modal("Watch DAGs", blocks, FORM, "Save", metadata, close="Cancel")
-
-
-def read_subscription_form(values: Mapping[str, Any], zone: str) -> tuple[str, AlertOptions]:
-    """A form that an earlier release opened lacks some fields."""
-
-    def read(name: str, key: str) -> Any:
-        return next((state.get(key) for state in values.get(name, {}).values()), None)
-
-    def chosen(name: str) -> list[str]:
-        return [choice["value"] for choice in read(name, "selected_options") or ()]
-
-    hours, days = read("stale_hours", "value"), sorted(map(int, chosen("digest_days")))
-    options = present(
-        mentions=[*(read("people", "selected_users") or ()), *chosen(GROUPS)],
-        scheduled_only=_SCHEDULED in chosen("runs"),
-        slow_minutes=read("slow", "value"),
-        late_minutes=read("late", "value"),
-        deadline=read("deadline", "selected_time"),
-        stale_hours=hours,
-        escalate_to=[*(read("escalate_people", "selected_users") or ()), *chosen("escalate_groups")],
-        escalate_minutes=read("escalate_minutes", "value"),
-        digest=read("digest", "selected_time") if days else None,
-        digest_days=days,
-        zone=zone,
-    )
-    events = [event for event in CHOOSABLE if event in chosen("events") or (event is Event.STALE and hours)]
-    return read("selector", "value") or "", AlertOptions.model_validate(options | {"events": events})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import UTC, time
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -12,11 +13,12 @@ from bot.kernel import text
 from bot.kernel.model.runs import Result
 from bot.kernel.settings.file import MOMENTARY, Event
 from bot.kernel.settings.values import is_safe_link
+from bot.kernel.times.dates import data_date_words
 from bot.runs.views import parts
 from bot.runs.views.parts import result_status
 from bot.slack.text import code, dag_name, escape, link, named, when
 
-MAX_NAMED_RUNS = 5
+MAX_NAMED_RUNS = 3
 
 
 class Heading(NamedTuple):
@@ -217,10 +219,12 @@ def heading(incident: Incident) -> Heading:
             if incident.having(Status.TASK_FAILED)
             else Heading("🔄", "Being retried")
         )
-    still = f"{failed:,} still failed"
+    runs = text.count(failed, "run")
     if incident.phase is Phase.RUNNING_AGAIN:
-        return Heading("🟡", f"Running again · {still}")
-    return Heading("❌", "Failed" if len(incident.runs) == 1 else f"Failed · {still}")
+        return Heading("🟡", f"Working again, but {runs} still failed")
+    if len(incident.runs) == 1:
+        return Heading("❌", "Failed")
+    return Heading("❌", f"{runs} failed" if failed == len(incident.runs) else f"{runs} still failed")
 
 
 def title(incident: Incident, env_label: str) -> str:
@@ -302,7 +306,9 @@ def summary(incident: Incident, without_details: bool = False) -> list[str]:
     if incident.event is Event.FAILURE:
         return _run_lines(incident)
     # What was found would contradict the heading once it is over.
-    return [] if is_over(incident) else list(filter(None, [found(incident, without_details)]))
+    return (
+        [] if is_over(incident) else list(filter(None, [found(incident, without_details), stood(incident)]))
+    )
 
 
 def _run_lines(incident: Incident) -> list[str]:
@@ -322,7 +328,15 @@ def _run_lines(incident: Incident) -> list[str]:
 
 
 def _named(runs: list[IncidentRun]) -> str:
-    return text.some([code(run.run_id, 120) for run in reversed(runs)], MAX_NAMED_RUNS)
+    """By the day that each is for. Details has their IDs."""
+
+    def name(run: IncidentRun) -> str:
+        if run.data_date is None:
+            return f"the run of {when(run.date)}"
+        with_time = run.data_date.astimezone(UTC).time() != time()
+        return data_date_words(run.data_date, run.at.date(), with_time)
+
+    return text.some([name(run) for run in reversed(runs)], MAX_NAMED_RUNS)
 
 
 def what_became(incident: Incident) -> str:
@@ -394,12 +408,10 @@ def found(incident: Incident, without_details: bool) -> str:
             sentence += ", so alerts and notices will come once it is back."
         case Event.OUTAGE:
             sentence = "Airflow does not report it as healthy. No run or task can start without it."
-    return "\n".join(
-        filter(None, [" ".join(filter(None, [sentence, escape(finding.text), paused])), _stood(incident)])
-    )
+    return " ".join(filter(None, [sentence, escape(finding.text), paused]))
 
 
-def _stood(incident: Incident) -> str:
+def stood(incident: Incident) -> str:
     """The task and the reason, which are read once."""
     if (step := incident.finding.step) is None:
         return ""

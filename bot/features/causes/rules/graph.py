@@ -37,6 +37,11 @@ class Graph(NamedTuple):
     is_wide: bool
 
 
+def explains_failure(graph: Sequence[GraphTask], tasks: Sequence[Task]) -> bool:
+    """Whether a picture adds to the words: it shows which of several tasks the failure kept from running."""
+    return len(graph) > 2 and any(task.state == "upstream_failed" for task in tasks)
+
+
 def fold(graph: Sequence[GraphTask], tasks: Sequence[Task]) -> Graph:
     """Folds mapped tasks, then as far as needed: task groups, similar tasks, rows, stretches of rows."""
     states: dict[str, Counter[str]] = defaultdict(Counter)

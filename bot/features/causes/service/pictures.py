@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists
 from bot.airflow.errors import Forbidden, NotFound
 from bot.airflow.load import Priority, priority
 from bot.features.causes import views
-from bot.features.causes.rules.graph import MAX_NODES
+from bot.features.causes.rules.graph import MAX_NODES, explains_failure
 from bot.kernel import access, clock
 from bot.kernel.access import hides_details, reader_in
 from bot.kernel.database import runs, tables
@@ -67,10 +67,11 @@ def send(engine: Engine, message: Outgoing) -> None:
                 tasks = env.api.tasks([run.ref])[run.ref]
                 # A small graph is drawn task by task, so its groups do not matter.
                 graph = env.api.graph(run.dag_id, with_groups=len(tasks) > MAX_NODES)
-            title = f"{run.dag_id}: {status(run).word.lower()}"
-            name = f"graph-{message.id}-{int(message.created_at.timestamp())}.png"
-            upload_once(engine, message, route, name, title, views.draw(title, graph, tasks))
-            is_sent = True
+            if is_asked or explains_failure(graph, tasks):
+                title = f"{run.dag_id}: {status(run).word.lower()}"
+                name = f"graph-{message.id}-{int(message.created_at.timestamp())}.png"
+                upload_once(engine, message, route, name, title, views.draw(title, graph, tasks))
+                is_sent = True
     except (NotFound, Forbidden) as error:
         problem = str(error)
     except SlackRefused as error:

@@ -22,7 +22,7 @@ from bot.runs.service.actions import Click, follow, live_run, place_on_run
 from bot.runs.service.pauses import pause_remark
 from bot.runs.views import actions, buttons
 
-_CHANGED = "The task has been cleared or marked since, so I left it as it is."
+_CHANGED = "The task has been retried or marked since, so I left it as it is."
 
 
 class RetryTasks(Action):
@@ -82,7 +82,7 @@ class RetryTasks(Action):
         except NotApplicable as error:
             raise Conflict(str(error)) from None
         if later := [task for task in plan.cleared if task.state == "failed" and task not in listed]:
-            raise Conflict(f"{later[0].label} has failed since, and would be rerun too. Press Retry again.")
+            raise Conflict(f"{later[0].label} has failed since, and would run again too. Press Retry again.")
         return plan if self.code is CodeVersion.UNVERSIONED else plan.model_copy(update={"code": self.code})
 
     def _failure(self, context: RequestContext) -> Task:

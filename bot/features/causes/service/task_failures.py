@@ -38,7 +38,8 @@ from bot.runs.service.display import card_people, run_shown_in
 from bot.runs.service.report import with_details
 from bot.runs.store import poll_by
 from bot.runs.views import buttons
-from bot.slack.blocks import Block, Message
+from bot.slack.blocks import Block
+from bot.slack.messages import Message
 
 FAILING_STATES = ("failed", "up_for_retry")
 

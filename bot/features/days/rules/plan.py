@@ -249,6 +249,8 @@ class RangeRequest(Frozen):
 class Preview(Sealed):
     env_label: str = ""
     needs_approval: bool = False
+    # Of the DAG's arguments, by name.
+    titles: dict[str, str] = {}
     # Release 0.2.0 stored these two under other names.
     request: RangeRequest = Field(validation_alias=AliasChoices("request", "wish"))
     # None while a question is open.

@@ -1,6 +1,6 @@
 """The actions that run days: one run again, the bot's own range, or an Airflow backfill."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, Self
@@ -34,7 +34,7 @@ from bot.kernel.actions.views import Words
 from bot.kernel.database import runs
 from bot.kernel.engine import Engine
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import Dag, DagRef
+from bot.kernel.model.dags import Dag, DagRef, titled
 from bot.kernel.model.runs import ACTIVE, CodeVersion, RunRef, State
 from bot.kernel.model.timetable import (
     BackfillOrder,
@@ -62,7 +62,7 @@ CHANGED = "This run has changed since the preview, so I left it as it is."
 
 class Rerun(Action):
     name = "rerun"
-    words = Words("🔁", "reran every task of", "rerun every task of")
+    words = Words("🔁", "restarted every task of", "run every task again in")
     right = Right.RETRY
 
     # The `attempt_token` of the finished run that the person saw. Release 0.2.0 stored it as "mark".
@@ -172,9 +172,9 @@ class DaysAction(Action):
                 "Another range has taken some of these days since the preview. Ask for them again."
             )
 
-    def terms(self) -> Sequence[str]:
+    def titled_terms(self, titles: Mapping[str, str]) -> Sequence[str]:
         note = mask_inside(self.note, list(secret_values(self.conf, self.secret_names)))
-        return [*self.previewed, *values_preview(mask(self.conf, self.secret_names), note)]
+        return [*self.previewed, *values_preview(titled(mask(self.conf, self.secret_names), titles), note)]
 
     def secrets(self, context: RequestContext) -> Iterable[str]:
         return secret_values(self.conf, self.secret_names)
@@ -387,7 +387,7 @@ class RerunDays(FillDays):
     """Some of its days have a finished run."""
 
     name = "rerun days"
-    words = Words("📅", "reran days of", "rerun days of")
+    words = Words("📅", "restarted days of", "run days again in")
     right = Right.RETRY
 
 

@@ -40,7 +40,7 @@ from bot.features.days.rules.schedule import (
     without_skipped,
 )
 from bot.features.days.service import actions, range_runs
-from bot.features.days.views import DaysReport, days_view
+from bot.features.days.views.calendar import DaysReport, days_view
 from bot.forms import store as form_store
 from bot.forms.model import MAX_OPTIONS
 from bot.forms.rules.options import RUN_ID_KEY
@@ -73,7 +73,7 @@ from bot.kernel.policy import Right
 from bot.kernel.text import rank, simplify
 from bot.kernel.times.dates import DAY, Span
 from bot.runs.rules import new_run_id
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
 
 # The runs before a span show the DAG's zone and where a time delta counts from.
 RUNS_BEFORE = 15
@@ -206,7 +206,10 @@ def open_preview(engine: Engine, actor: Actor, dag: Dag, request: RangeRequest, 
 def build_preview(engine: Engine, actor: Actor, dag: Dag, request: RangeRequest, form_id: str) -> Preview:
     _require(engine, actor, dag)
     env = engine.environment(dag.airflow)
+    with engine.db.read() as db:
+        titles = engine.titles(db, dag.ref)
     preview = Preview(
+        titles=titles,
         form_id=form_id or secrets.token_hex(8),
         dag=dag,
         env_label=engine.env_label(dag.airflow),

@@ -11,8 +11,8 @@ from bot.airflow.load import Priority
 from bot.features.days import store
 from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import Change, NewRun, Phase, Range, RangeRun, Step, is_own_attempt
-from bot.features.days.views import about_day
 from bot.features.days.views.preview import DIFFERENCES, NOT_STOPPED
+from bot.features.days.views.ranges import about_day
 from bot.forms.rules.options import RUN_ID_KEY
 from bot.kernel import clock
 from bot.kernel.actions import views as action_views

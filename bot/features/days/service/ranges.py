@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from bot.airflow.errors import AirflowError, Conflict, Forbidden, Unavailable
 from bot.airflow.load import Priority
-from bot.features.days import store, views
+from bot.features.days import store
 from bot.features.days.rules import DayStatus
 from bot.features.days.rules.ranges import (
     UNSTARTED,
@@ -29,8 +29,9 @@ from bot.features.days.rules.ranges import (
     updated,
 )
 from bot.features.days.service import range_runs
-from bot.features.days.views import RangeDisplay
+from bot.features.days.views import ranges as views
 from bot.features.days.views.preview import retry_left_alone, retry_preview
+from bot.features.days.views.ranges import RangeDisplay
 from bot.kernel import access, clock
 from bot.kernel.access import Actor, Reader, hides_details
 from bot.kernel.actions import store as requests
@@ -59,7 +60,8 @@ from bot.runs import store as endings
 from bot.runs.service import reconcile
 from bot.runs.service.poller import STALE_SECONDS
 from bot.runs.views import actions
-from bot.slack.blocks import Message
+from bot.slack.messages import Message
+from bot.slack.size import WHOLE
 
 
 def viewable_range(engine: Engine, actor: Actor, pk: int) -> Range:
@@ -74,7 +76,7 @@ def viewable_range(engine: Engine, actor: Actor, pk: int) -> Range:
 def range_report(engine: Engine, actor: Actor, range_: Range) -> Message:
     is_hidden = hides_details(engine, Reader(actor), range_.dag, range_.user_id)
     with engine.db.read() as db:
-        card = views.range_card(range_display(engine, db, range_, is_hidden))
+        card = views.range_card(range_display(engine, db, range_, is_hidden), WHOLE)
     return outbox_views.for_sensitive_dag(card) if is_hidden else card
 
 
@@ -119,6 +121,7 @@ def range_display(
         down_since if down_since and clock.since(down_since) >= STALE_SECONDS else None,
         store.user_name(db, range_),
         engine.known_dag(range_.dag),
+        engine.titles(db, range_.dag),
     )
 
 

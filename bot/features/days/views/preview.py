@@ -6,9 +6,18 @@ from typing import Any, NamedTuple
 
 from bot.features.days.rules import DayStatus, Entry, by_day
 from bot.features.days.rules.plan import AT_ONCE, Plan, Preview, RangeRequest, RangeSnapshot
-from bot.features.days.views import STATUS_WORDS, roughly, strip, those_days, unit, utc_note_blocks, which
+from bot.features.days.views.calendar import (
+    STATUS_WORDS,
+    roughly,
+    strip,
+    those_days,
+    unit,
+    utc_note_blocks,
+    which,
+)
 from bot.kernel import text
 from bot.kernel.actions.model import Request
+from bot.kernel.model.dags import titled
 from bot.kernel.model.timetable import Choice, Difference, Scope
 from bot.kernel.secrets.values import mask
 from bot.kernel.times.dates import Span, data_date, data_date_words, days_words, span_words
@@ -20,11 +29,11 @@ from bot.slack.text import code, dag_name, escape, named
 DIFFERENCES = {
     Difference.APPEARED: "It got a run in Airflow after the preview.",
     Difference.DELETED: "Its run was deleted in Airflow after the preview.",
-    Difference.RAN_AGAIN: "Its run was cleared in Airflow after the preview.",
+    Difference.RAN_AGAIN: "Its run was started again in Airflow after the preview.",
     Difference.MARKED: "Its run was marked in Airflow after the preview.",
     Difference.TASK_MARKED: "One of its tasks was marked in Airflow after the preview.",
 }
-NOT_STOPPED = "Someone else had cleared its run, so Cancel did not stop it."
+NOT_STOPPED = "Someone else had set it to run again, so Cancel did not stop it."
 
 
 class Line(NamedTuple):
@@ -164,7 +173,7 @@ def dates_of_one(plan: Plan, today: date) -> str:
         if slot.start and slot.end and slot.start != slot.end
         else ""
     )
-    return f"ds = {data_date(slot.logical_date)} · logical date {exact(slot.logical_date)}{interval}"
+    return f"For {exact(slot.logical_date)}{interval}"
 
 
 def pace(plan: Plan) -> str:
@@ -266,7 +275,7 @@ def _days(preview: Preview, snapshot: RangeSnapshot, plan: Plan, today: date) ->
         return [*blocks, section(f"🚫 *{escape(obstacle)}*")]
     blocks += [_lines(lines)] if (lines := remarks(snapshot, plan, request, today)) else []
     if request.conf and (plan.new or plan.by_backfill):
-        blocks.append(context(value_lines(mask(request.conf, request.secret_names))))
+        blocks.append(context(value_lines(titled(mask(request.conf, request.secret_names), preview.titles))))
     approval = " A second person has to approve it first." if preview.needs_approval else ""
     return [*blocks, section(escape(pace(plan)) + approval)]
 
@@ -281,7 +290,7 @@ def _submit_label(preview: Preview, snapshot: RangeSnapshot, plan: Plan) -> str:
     if plan.by_backfill:
         return "Start backfill"
     if snapshot.is_single:
-        return "Rerun" if plan.reruns else "Start"
+        return "Run again" if plan.reruns else "Start"
     return f"Start {text.count(len(plan.work), noun_of(snapshot))}"
 
 

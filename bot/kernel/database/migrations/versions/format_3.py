@@ -62,6 +62,7 @@ def upgrade() -> None:
     _convert_alerts()
     _group_incidents()
     _add_retry_plans()
+    op.add_column("dags", sa.Column("titles", sa.JSON))
 
 
 def _record_writes() -> None:

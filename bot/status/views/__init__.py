@@ -1,0 +1,1 @@
+"""How /dag-status and the Home tab look."""
