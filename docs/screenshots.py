@@ -28,8 +28,8 @@ def analyst(tab: Tab) -> None:
     tab.thread.get_by_role("button", name="Close the thread").click()
 
     tab.type("/dag-status daily_orders")
-    save(tab, "days", "3 days have no run")
-    tab.message("3 days have no run").get_by_role("button", name="Fill the gaps").click()
+    save(tab, "days", "Missing:")
+    tab.message("Missing:").get_by_role("button", name="Fill the gaps").click()
     expect(tab.modal).to_contain_text("will start")
     tab.submit()
     expect(tab.message("all 3 days succeeded")).to_be_visible()
