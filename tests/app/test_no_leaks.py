@@ -162,7 +162,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
         form.wait_text("Page 2 of 2").click("More options")
         form.wait_text("Extra values").fill("Extra values", json.dumps({"extra": extra})).fill("Note", note)
         assert form.submit().closed
-        card = slack.wait_message(containing="can approve this")
+        card = slack.wait_message(containing="needs one approval")
         assert leaks(bot, slack) == {}
         sam.home("Approval needed")
         sam.click(card, "Approve")

@@ -146,7 +146,7 @@ def test_someone_without_logs_is_sent_no_detail_and_no_personal_data(
     jane.click(jane.command(f"/dag-status {secret}").wait_text("Sensitive DAG"), "Share")
     jane.command("/dag-status").wait_text(secret)
     jane.command(f"/dag-status {ordinary} {open_id}").wait_text("‹e-mail address›")
-    jane.run_again(alert).wait_text("These are the defaults").close()
+    jane.click(alert, "Run again").modal("These are the defaults").close()
     form = jane.command(f"/trigger {secret}").modal()
     assert form.options("recent run") == []
     form.close()

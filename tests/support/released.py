@@ -62,6 +62,7 @@ class Recording:
         named = {}
         for fields in self._all("message"):
             name, stored = fields.pop("name"), Message(user_id=BOT_USER_ID, **fields)
+            stored.is_from_a_release = True
             slack.channel(stored.channel_id).messages[stored.ts] = stored
             named[name] = slack_screen.Message(slack, stored)
         return named

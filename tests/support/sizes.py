@@ -67,5 +67,6 @@ def oversized(slack, kinds):
         problem
         for channel in slack.workspace.channels.values()
         for message in channel.messages.values()
+        if message.edits or not getattr(message, "is_from_a_release", False)
         for problem in excess(message.blocks, LIMITS.get(kinds.get((channel.id, message.ts))))
     ]

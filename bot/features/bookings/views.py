@@ -45,9 +45,9 @@ STILL_UNAPPROVED = "This booking's last start is still waiting for approval."
 
 _RERUN_VALUES = "A day that runs again keeps its own values, unless Airflow runs it in a backfill with yours."
 _SCOPES = {
-    Scope.MISSING_AND_FAILED: "Of those days, the missing and the failed ones run.",
-    Scope.MISSING: "Of those days, only the missing ones run.",
-    Scope.ALL: "All of those days run, also those that have succeeded.",
+    Scope.MISSING_AND_FAILED: "the missing and failed days",
+    Scope.MISSING: "only the missing days",
+    Scope.ALL: "all days, also those that have succeeded,",
 }
 
 _ROW_VALUES = 3
@@ -74,8 +74,8 @@ def for_days(spec: BookingSpec, moment: datetime, today: date) -> str:
 def days_lines(spec: BookingSpec) -> list[str]:
     if not spec.days:
         return []
-    counted = ", counted from the day of each start" if spec.schedule.repeats else ""
-    return [f"For {spec.days}{counted}. {_SCOPES[spec.scope]}"]
+    subject = "Each start" if spec.schedule.repeats else "It"
+    return [f"{subject} runs {_SCOPES[spec.scope]} of “{spec.days}”."]
 
 
 def _values_of_reruns(spec: BookingSpec) -> list[str]:

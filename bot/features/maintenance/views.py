@@ -161,7 +161,7 @@ def card(
     if maintenance.is_active:
         retime = button("Change the time…", buttons.RETIME_PAUSE, str(maintenance.id))
         offers = [resume_button(maintenance), retime]
-        promise = "Only a DAG that nobody has changed since is resumed."
+        promise = "If someone pauses or unpauses a DAG meanwhile, I leave it as they set it."
         doubt = Line(f"{promise} {UNCHECKED}", "I may not notice if someone pauses a DAG anew.")
         said += room.take_if_room([doubt if maintenance.is_unchecked else Line(promise)] if held else [])
     offers += [details_button(message_pk)] if room.is_cut else []
@@ -184,7 +184,7 @@ def _card_lines(maintenance: Maintenance, holds: Sequence[Hold], without_details
             Line(f"⚠️ No longer in Airflow: {names(gone)}", f"⚠️ No longer in Airflow: {names(gone, 0)}")
         )
     if maintenance.is_active and maintenance.until:
-        lead = "At that time, catch-up will start missed runs"
+        lead = "On resuming, Airflow will start the missed runs"
         if warning := catch_up_warning(held, maintenance.until, lead):
             lines.append(Line(warning, f"⚠️ {lead}."))
     if maintenance.selector and (listed := [hold.dag_id for hold in held if hold.dag_id not in gone]):

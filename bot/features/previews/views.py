@@ -63,8 +63,7 @@ def dag_preview(
     dag: Dag, env_label: str, last_run: Fact[RunDisplay | None], without_details: bool
 ) -> Message:
     latest = known(last_run)
-    title = f"{dag_name(dag.dag_id, '' if without_details else env_label)} · "
-    title += "⏸️ *Paused*" if dag.is_paused else "Active"
+    title = dag_name(dag.dag_id, "" if without_details else env_label) + " · ⏸️ *Paused*" * dag.is_paused
     title += "\n⚠️ Its file does not import at present." * (dag.has_import_errors and not without_details)
     if latest is None:
         line = "It has no runs." if isinstance(last_run, Complete) else "I could not check its runs."

@@ -134,7 +134,9 @@ def _footer(origin: Origin) -> Block:
 def _doubts(shown: RunDisplay) -> list[Block]:
     if shown.ending and shown.ending.result is Result.SUCCEEDED and not shown.run.task_marks:
         return []
-    return [section("⚠️ This run was not a plain success, so its result may be incomplete.")]
+    return [
+        section("⚠️ Some of this run's tasks may not have done their work, so its result may be incomplete.")
+    ]
 
 
 def _grid(output: RunOutput, rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:

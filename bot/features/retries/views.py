@@ -67,7 +67,9 @@ def progress_line(plan: Plan) -> str:
     if plan.stage is not Stage.RUNNING:
         return ""
     if passed := plan.having(StepState.PASSED):
-        return f"🔁 Retrying: {len(passed):,} of {len(plan.steps):,} past the failed task"
+        return (
+            f"🔁 Retrying: the failed task has now succeeded in {len(passed):,} of {len(plan.steps):,} runs"
+        )
     first = next(iter(plan.having(*UNDER_WAY) or plan.having(StepState.WAITING)), plan.steps[0])
     is_unapproved = first.needs_approval and first.state is not StepState.RETRIED
     waits = (
@@ -123,7 +125,7 @@ def plan_message(plan: Plan, without_details: bool) -> Message:
     if others := [code(gap.dag_id, 100) for gap in plan.gaps[_MAX_GAPS:]]:
         blocks.append(context(f"These missed runs too: {text.some(others, 20)}."))
     if plan.stage is Stage.RUNNING:
-        blocks.append(actions([button("Stop", buttons.STOP_RETRIES, str(plan.id))]))
+        blocks.append(actions([button("Stop retrying", buttons.STOP_RETRIES, str(plan.id))]))
     return Message(title, blocks)
 
 

@@ -36,14 +36,14 @@ def _elsewhere(channel: str) -> str:
 
 def copied(message: Message, channel: str) -> Message:
     return message.with_footer(
-        f"Sent here because it names you in {_elsewhere(channel)}, where you might not see it."
+        f"Sent here because it names you in {_elsewhere(channel)}, and you might miss it there."
     )
 
 
 def mentioned_elsewhere(channel: str) -> Message:
     return note(
-        f"A message in {_elsewhere(channel)} names you. "
-        "It is not shown here, as it tells of DAGs that you may not view."
+        f"You were mentioned in {_elsewhere(channel)}, about DAGs that you may not view. "
+        "Ask someone there whether you need to act."
     )
 
 

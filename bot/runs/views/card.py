@@ -189,7 +189,7 @@ def approval(
 
 def _deadline(approvers: Sequence[str], expires_at: datetime) -> Block:
     return section(
-        f"{mentions(approvers)} A second person can approve this until {when(expires_at)}.".strip()
+        f"{mentions(approvers)} It needs one approval, from someone else, by {when(expires_at)}.".strip()
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.kernel.model.runs import ACTIVE, ENDED, Result, State
 from bot.kernel.model.tracking import TrackedRun
+from bot.runs.rules import PAUSED
 from bot.runs.views import buttons, parts
 from bot.runs.views.parts import RunDisplay
 from bot.slack.blocks import Block, Priority, button, confirmation, modal, section
@@ -57,9 +58,12 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
     # Beside Retry, it would be hard to tell which of the two to press.
     again = Priority.LOW if run.can_retry else Priority.NORMAL
     graph = Priority.NORMAL if is_active else Priority.LOW
+    # The DAG's status says who paused it, and has Unpause for those who may.
+    of_dag = buttons.status_value(buttons.dag_value(run.dag))
     offers = [
         (run.can_retry, _retry_button(shown)),
         (bool(run.failing.total) or (run.can_retry and _has_failed_tasks(shown)), log_button(run)),
+        (is_active and run.progress.waiting == PAUSED, button("Show status", buttons.STATUS, of_dag)),
         (is_active, button("Notify me", buttons.NOTIFY, value)),
         (
             run.state in (*ENDED, State.DELETED, State.NOT_STARTED),

@@ -226,7 +226,9 @@ def _buttons(report: DagReport) -> list[Block]:
         drawn = buttons.timed_dag_value(dag.ref, clock.now())
         offered.insert(0, button("Unpause", buttons.UNPAUSE, drawn, confirm=ask, priority=Priority.FIRST))
     if report.may_trigger:
-        offered.append(button("Trigger", buttons.OPEN_FORM, value))
+        # Beside Retry, it would be hard to tell which of the two to press.
+        priority = Priority.LOW if latest and latest.run.can_retry else Priority.NORMAL
+        offered.append(button("Trigger", buttons.OPEN_FORM, value, priority=priority))
     share = button("Share to channel", buttons.SHARE, value, priority=Priority.LOW)
     return [*offered, button("Details", buttons.SHOW_DAG, value), share]
 

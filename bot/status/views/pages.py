@@ -199,7 +199,7 @@ def examples(list_names: Sequence[str], about_dag: Sequence[Example]) -> list[Ex
     """Features offer `about_dag`."""
     others = ", ".join(code(name) for name in list_names if name != "failed")
     return [
-        Example("{dag}", "Is it done, and why not?"),
+        Example("{dag}", "Is it done? If not, why not?"),
         *about_dag,
         Example("failed", f"What failed? Also {others}."),
         Example("tag:{tag}", "How are the DAGs with that tag doing?"),

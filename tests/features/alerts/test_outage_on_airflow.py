@@ -70,7 +70,7 @@ def test_one_cause_is_one_alert_in_each_channel_and_one_press_recovers_it(
         gate.touch()
         assert ada.click(alert, "Retry all").modal(loads[-1]).submit().closed
         if is_killed:
-            alert.wait_text("past the failed task", PATIENCE)
+            alert.wait_text("the failed task has now succeeded", PATIENCE)
             bot.kill()
             bot.start()
         alert.wait_text(f"{count} DAGs recovered", PATIENCE)

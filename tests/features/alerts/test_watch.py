@@ -112,7 +112,7 @@ def test_alerts_outlive_their_subscribers_account_until_someone_takes_over(
     jane.deactivate()
     slack.group().members.discard(jane.id)
     bot.restart()
-    asking = slack.wait_message(containing=["is deactivated", "Who takes them over?"])
+    asking = slack.wait_message(containing=["is deactivated", "need a new owner"])
     runs.finish(memory_airflow, FIRST, "failed")
     slack.wait_message(containing=["Failed", FIRST])
     button = asking.button("Take over")
@@ -137,7 +137,7 @@ def test_an_edit_keeps_the_maker_and_typed_commands_add_no_twin_and_remove(
 
     assert "“operate” right" in sam.command(f"/dag-watch remove {FIRST}").text
     jane.command(f"/dag-watch Remove  {FIRST.upper()}").wait_text(
-        ["Turned off", "still covered by", "held_watch_*"]
+        ["Turned off", "still come, because of", "held_watch_*"]
     )
     jane.command(f"/dag-watch {THIRD} off").wait_text(["removed none", "held_watch_*"])
     jane.click(jane.command("/dag-watch off").wait_text("has 2 subscriptions"), "Turn all off")

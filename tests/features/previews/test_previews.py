@@ -72,7 +72,7 @@ def test_a_link_is_previewed_as_far_as_its_sharer_and_channel_allow(
     preview = said.wait_preview(run)
     assert all(part in preview.text for part in ("Failed", failed.dag_id, "Task load failed", CAUSE, "as of"))
     assert "south" not in preview.text
-    assert all(part in said.wait_preview(dag).text for part in ("Active", "Latest run: ❌ Failed", CAUSE))
+    assert all(part in said.wait_preview(dag).text for part in ("Latest run: ❌ Failed", CAUSE))
     assert all(CAUSE in said.wait_preview(url).text for url in (load, by_date))
     assert "Blocked by a failed task · task publish" in said.wait_preview(publish).text
     assert CAUSE in sam.say(run, "data-private").wait_preview(run).text

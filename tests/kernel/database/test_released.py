@@ -232,7 +232,7 @@ def test_the_waiting_work_and_the_buttons_of_0_1_0(address, start_bot, airflow3,
     ada.click(button["notify"])
     old["live"].wait_reply("ada.ops")
     jane.click(button["cancel"])
-    assert {sam.id, ada.id} <= old["live"].wait_reply([run_id["live"], "cancelled"]).pings
+    assert {sam.id, ada.id} <= old["live"].wait_reply("was cancelled").pings
     # Some of its fields now count as secrets, so it is shown once more, with its values kept.
     assert form.submit().updated
     assert form.value("label") == "draft"

@@ -65,8 +65,9 @@ def alert(message_pk: int, display: AlertDisplay, ping: Sequence[str]) -> Messag
     incident, shown, without_details = display.incident, display.shown, display.without_details
     title, linked = f"{display.title} {mentions(ping)}".strip(), _links(display)
     version = parts.retry_code(shown) if shown and not is_over(incident) else ""
-    closing = [*_owners(display), code(shown.run.run_id) if shown else "", version]
-    room = parts.room_for(size.CARD, without_details, title, " ".join([*linked[:3], *closing]).strip())
+    closing, owners = [shown.run_id if shown else "", version], " · ".join(_owners(display))
+    footer = " ".join([*linked[:3], *closing]).strip()
+    room = parts.room_for(size.CARD, without_details, title, owners, footer)
     said = room.take(_answer(display))
     said += room.take_if_room(_remarks(display))
     times = room.take_words(_times(display)) if any(closing) or linked else []
@@ -76,7 +77,7 @@ def alert(message_pk: int, display: AlertDisplay, ping: Sequence[str]) -> Messag
     if not (any(closing) or linked):
         times = [line.markup for line in room.take_if_room([Line(" · ".join(_times(display)))])]
     blocks = [
-        *blocks_of([Line(title), *said]),
+        *blocks_of([Line(title), *said, Line(owners)]),
         *parts.footer_blocks(linked, [*closing[:-1], *times, version], room),
         *parts.button_blocks(offered),
     ]

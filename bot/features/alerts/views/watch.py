@@ -93,7 +93,7 @@ def _place(channel: str, user_id: str) -> str:
 
 
 def muted_line(mute: Mute, env_label: str, place: str = "here") -> str:
-    what = "A subscription" if mute.subscription_pk else dag_name(mute.dag_id, env_label)
+    what = "A subscription" if mute.subscription_pk else f"The DAG {dag_name(mute.dag_id, env_label)}"
     return f"🔇 {what} is muted {place} by {mention(mute.user_id)} until {when(mute.until)}."
 
 
@@ -148,14 +148,18 @@ def removed(gone: Sequence[Subscription], still_covering: Sequence[Subscription]
     blocks = [section(f"{text}\n{_listed(gone, label)}".strip())]
     if still_covering:
         hint = "To silence one DAG of a pattern, mute it from its alert."
-        blocks += [section(f"It is still covered by:\n{_listed(still_covering, label)}"), context(hint)]
+        blocks += [
+            section(f"These alerts still come, because of:\n{_listed(still_covering, label)}"),
+            context(hint),
+        ]
     return Message(text, blocks)
 
 
 def remove_all(subscriptions: Sequence[Subscription], label: Label) -> Message:
     if not subscriptions:
         return Message(NOTHING, [section(NOTHING)])
-    text = f"This conversation has {len(subscriptions):,} subscriptions. Name one to remove, or turn all off."
+    text = f"This conversation has {len(subscriptions):,} subscriptions. "
+    text += "To remove one, type its DAGs after `remove`. Or turn all off."
     ask = confirmation(
         "Turn all off?", "Their settings and mentions are not kept.", "Turn all off", "Keep them"
     )
@@ -273,7 +277,8 @@ def needs_owner(subscription: Subscription | None, env_label: str) -> Message:
         )
     else:
         text = (
-            f"👋 The account of {holder} is deactivated. Alerts here go on for {what}. Who takes them over?"
+            f"👋 The account of {holder} is deactivated, so these alerts need a new owner. "
+            f"They go on for {what}."
         )
     return Message(
         text, [section(text), actions([button("Take over", TAKE_OVER, str(subscription.id), "primary")])]

@@ -182,6 +182,8 @@ def calendar_blocks(calendar: Calendar, dag: DagRef, today: date, may_fill: bool
     blocks = []
     if squares := strip(calendar.statuses, today):
         blocks += [section(squares), context(f"By day: {legend(Counter(calendar.statuses.values()))}")]
+    if squares and (failed := _days_with(calendar, DayStatus.FAILED)):
+        blocks.append(section(f"❌ *Failed*: {days_words(failed, today)}"))
     if missing := calendar.missing:
         fill = _fill_button(calendar, dag) if may_fill else None
         blocks.append(section(f"⬜ *{_gaps(calendar, missing)}*: {days_words(missing, today)}.", fill))
