@@ -26,10 +26,13 @@ def _list(query: Query) -> Fact[Listing]:
     return query.from_polls(views.incident_list(page, query.engine.env_label))
 
 
+def open_alerts(engine: Engine, actor: Actor, airflow: str) -> list[Block]:
+    show_all = f"{_LIST} {airflow}/" if airflow else _LIST
+    return views.preview("Open alerts", open_incidents(engine, actor, airflow), engine.env_label, show_all)
+
+
 def _in_overview(query: Query) -> Fact[list[Block]]:
-    found = open_incidents(query.engine, query.actor, query.airflow)
-    show_all = f"{_LIST} {query.airflow}/" if query.airflow else _LIST
-    return query.from_polls(views.preview("Open alerts", found, query.engine.env_label, show_all))
+    return query.from_polls(open_alerts(query.engine, query.actor, query.airflow))
 
 
 def _of_dag(query: DagQuery) -> FinishSection:

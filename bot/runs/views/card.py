@@ -60,7 +60,9 @@ def _warnings(shown: RunDisplay) -> list[Line]:
     run, lines = shown.run, []
     if shown.stale_since and run.state in ACTIVE:
         lines.append(f"⚠️ This may be out of date: Airflow has not answered since {when(shown.stale_since)}.")
-    if run.problem and run.state in (State.REQUESTED, State.NOT_STARTED) and not shown.without_details:
+    if run.problem and run.state is State.NOT_STARTED and not shown.without_details:
+        return [Line("", quote=run.problem)]
+    if run.problem and run.state is State.REQUESTED and not shown.without_details:
         lines.append(escape(run.problem))
     if run.state in ACTIVE and run.cancel is CancelStage.TAKEN:
         lines.append("It ends once any clean-up tasks have run.")

@@ -246,7 +246,7 @@ def test_a_backfill_is_a_choice_that_is_checked_sent_once_and_reported_truly(
             "Details",
             near="an Airflow backfill",
         )
-        ada.click(details.wait_text("Resume"), "Cancel")
+        ada.click(details.modal("Resume"), "Cancel")
         slack.wait(lambda: audited(bot, "range"))
         assert audited(bot, "range") == [("cancelled", f"2 stopped ({span(6, 5)})")]
 

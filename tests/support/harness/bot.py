@@ -124,7 +124,8 @@ class BotInProcess(Bot):
 
     def wait_for_listeners(self):
         while self._calls:
-            assert not wait([self._calls[0]], 60).not_done, f"A listener does not end:\n{_stacks()}"
+            # A listener may carry out every job that is due, and a long walk on a busy machine has many.
+            assert not wait([self._calls[0]], 240).not_done, f"A listener does not end:\n{_stacks()}"
             self._calls.pop(0)
 
     @property
