@@ -22,7 +22,7 @@ def backfill(stage: Stage, year: int) -> Iterator[None]:
     stage.airflow.set_paused("bench_backfill", False)
     modal = preview(person, f"bench_backfill for {year}-01-01..{year}-12-31", channel)
     modal.wait_text("will start").submit()
-    card = stage.slack.wait_message(channel, "at once")
+    card = stage.slack.wait_message(channel, "started by")
     running = (
         "SELECT 1 FROM dag_run WHERE state = 'running' AND extract(year FROM data_interval_start) = :year"
     )

@@ -112,7 +112,7 @@ def test_the_demo_runs_a_report_ignores_slack_tokens_and_stops_on_ctrl_c(source,
             card = run_survey_report(tab, "Spring 2027")
             outputs = card.locator("a[href*='/runs/survey_report/manual']").get_attribute("href")
             tab.type("/dag-status hourly_sales")
-            expect(tab.message("Only visible to you")).to_contain_text("Succeeded")
+            expect(tab.message("Only visible to you")).to_contain_text("Up to date")
             tab.type("/trigger send_invoices")
             tab.modal.get_by_role("button", name="Request approval").click()
             expect(tab.message("Approval needed")).to_contain_text("@data-team")

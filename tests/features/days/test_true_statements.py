@@ -15,7 +15,7 @@ DAY_SECONDS = 24 * 3600
 
 def start_range(person, command):
     preview(person, command).submit()
-    return person.slack.wait_message(MAIN_CHANNEL, [command.split()[0], "at once · Open in Airflow"])
+    return person.slack.wait_message(MAIN_CHANNEL, [command.split()[0], "started by"])
 
 
 def run_id(airflow, dag_id, ago):

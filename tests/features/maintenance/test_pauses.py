@@ -115,7 +115,7 @@ def test_only_what_it_paused_and_nobody_changed_is_resumed(start_on_each, each_a
     form.pick("Time", clock.now() + timedelta(hours=2))
     assert form.submit().replay().closed
     card = slack.wait_message(containing=["jane.doe paused 4 DAGs", "new <!channel> warehouse", "until"])
-    card.wait_text(["catch-up will start", f"{dags.owing} (about 1"])
+    card.wait_text(["will start the missed runs", f"{dags.owing} (about 1"])
     assert not card.mentions
     assert ("audit log" in card.text) == (each_airflow.release == "3.0")
     if each_airflow.release == "3.0":
