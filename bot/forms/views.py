@@ -408,9 +408,11 @@ def form_modal(draft: Draft, channel: str | None, sections: Sequence[FormSection
 def _page(draft: Draft, wording: Wording, sections: Sequence[FormSection]) -> list[Block]:
     watched = (name for one in sections for name in one.watched)
     followed = {LOGICAL_DATE, *watched, *(field.parent for field in draft.fields)}
-    blocks = _heading(draft, wording)
+    blocks, labels = _heading(draft, wording), {field.name: field.label for field in draft.fields}
     for previous, field in zip([None, *draft.on_page], draft.on_page, strict=False):
-        blocks += field_blocks(draft.form_id, field, previous, field.name in followed)
+        # A hint names the field that a list follows, as the person sees that field.
+        shown = field.but(parent=labels.get(field.parent, field.parent)) if field.parent else field
+        blocks += field_blocks(draft.form_id, shown, previous, field.name in followed)
     return blocks + _foot(draft, wording, sections)
 
 

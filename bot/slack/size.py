@@ -10,7 +10,8 @@ from bot.slack.text import as_plain, fenced
 
 # Slack's limit is 3,000 characters.
 _SECTION_LENGTH = 2900
-_SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z`])")
+# A full stop inside a code span or a link ends no sentence.
+_FIRST_SENTENCE = re.compile(r"(?:`[^`]*`|<[^>]*>|[^`<])*?[.?](?= [A-Z`])")
 
 
 class Size(NamedTuple):
@@ -36,7 +37,8 @@ class Line(NamedTuple):
 
     @property
     def shortened(self) -> "Line":
-        return self._replace(markup=self.short or _SENTENCE_END.split(self.markup)[0])
+        first = _FIRST_SENTENCE.match(self.markup)
+        return self._replace(markup=self.short or (first[0] if first else self.markup))
 
 
 def count_words(markup: str) -> int:

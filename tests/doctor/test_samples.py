@@ -17,7 +17,7 @@ from bot.kernel.samples import ACTION, as_sample
 from bot.kernel.settings.file import Commands
 from bot.slack.gateway import Gateway
 from tests.support.airflow_client import ROOT
-from tests.support.sizes import CARD, DAG_STATUS, LIMITS, excess
+from tests.support.sizes import CARD, DAG_STATUS, LIMITS, NOTICE, excess
 
 SAMPLES = all_samples(FEATURES, "U0JANEDOE", Commands())
 
@@ -58,7 +58,12 @@ def test_each_sample_keeps_slacks_rules_and_touches_nothing_real():
 @pytest.mark.parametrize("name", SAMPLES.messages)
 def test_each_sample_keeps_to_its_size(name):
     """A sample's name starts with its kind."""
-    kinds = LIMITS | {"shared alert": CARD, "overflow": CARD, "status of a DAG": DAG_STATUS}
+    kinds = LIMITS | {
+        "shared alert": CARD,
+        "overflow": CARD,
+        "status of a DAG": DAG_STATUS,
+        "booking_notice": NOTICE,
+    }
     limit = kinds.get(name.partition(",")[0])
     assert excess(SAMPLES.messages[name].payload()["blocks"], limit) == []
 

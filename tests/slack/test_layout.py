@@ -60,6 +60,10 @@ def test_words_are_counted_as_a_reader_sees_them():
     assert (as_plain(markup), count_words(markup)) == ("❌ Failed · load  ▰▱ Graph View", 4)
 
 
+def test_a_line_is_never_cut_inside_quoted_text():
+    assert Line("Noted: `Done. See wiki`. More follows.").shortened.markup == "Noted: `Done. See wiki`."
+
+
 def test_a_line_is_shortened_before_it_is_left_out_and_the_first_always_stays():
     room = Room(Size(lines=4, words=8), "one two")
     why = Line("This has too many words to fit here.", quote="An error of any length does not count.")

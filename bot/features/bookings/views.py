@@ -31,7 +31,7 @@ KEEPS_FAILING = f"It has failed {MAX_FAILURES} times in a row."
 AIRFLOW_LEFT = "Its Airflow was taken out of the bot's settings."
 GAVE_UP = "I kept failing to check or start it."
 NO_FORM = "The DAG's form cannot be opened."
-TOO_LATE = "I could not start it within an hour of its time."
+TOO_LATE = "I was over an hour late."
 ZONE_UNKNOWN = (
     "Airflow does not say which time zone this DAG is in, and for these days that matters. "
     "Start them from the DAG's form, which asks for the zone."

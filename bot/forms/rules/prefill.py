@@ -22,7 +22,7 @@ from bot.forms.rules.options import RUN_ID_KEY
 from bot.forms.rules.values import read_json, read_number
 from bot.forms.sections import FormSection, take_words
 from bot.kernel.errors import Refusal
-from bot.kernel.model.dags import read_words
+from bot.kernel.model.dags import read_words, titled
 from bot.kernel.model.runs import Run
 from bot.kernel.policy import Person
 from bot.kernel.secrets.redaction import MASK
@@ -250,8 +250,12 @@ class Recent(NamedTuple):
 
 def recent_rows(runs: Sequence[Run], draft: Draft) -> list[Recent]:
     fixed = {RUN_ID_KEY, *(field.name for field in draft.fields if field.control is Control.HIDDEN)}
+    titles = {field.name: field.label for field in draft.declared}
     confs = [
-        {name: value for name, value in mask(run.conf, draft.secret_names).items() if name not in fixed}
+        titled(
+            {name: value for name, value in mask(run.conf, draft.secret_names).items() if name not in fixed},
+            titles,
+        )
         for run in runs
     ]
     # A scheduled run has no conf, which would make every value look like a difference.

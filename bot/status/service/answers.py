@@ -31,7 +31,7 @@ from bot.runs.service.display import shown
 from bot.runs.service.lateness import late_dags
 from bot.runs.service.report import read_run, run_report
 from bot.runs.views.lists import PREVIEW_SIZE, Listing, list_message
-from bot.runs.views.parts import RunDisplay
+from bot.runs.views.parts import RunDisplay, why_lines
 from bot.slack.messages import Message
 from bot.status.rules import (
     LIST_WORDS,
@@ -64,7 +64,7 @@ from bot.status.views.pages import DagRow
 
 MAX_EXPLAINED = 3
 # In seconds.
-CAUSE_WAIT = 1
+CAUSE_WAIT = 0.5
 
 
 class StatusAnswer(NamedTuple):
@@ -223,10 +223,11 @@ def _dag_status(engine: Engine, actor: Actor, dag: Dag) -> StatusAnswer:
     first = dag_report(engine, actor, dag, listing)
 
     def correct() -> Correction | None:
-        """No poll sees that a finished run was deleted, so the stored runs may differ from Airflow's list."""
+        """No poll sees that a finished run was deleted, and a failure's cause may have been slow to come."""
         with suppress(AirflowError):
             latest = _stored_latest(engine, dag, listing.wait(CORRECTION_SECONDS))
-            if [run.id for run in latest] != [row.run.id for row in known(first.runs)]:
+            has_other_runs = [run.id for run in latest] != [row.run.id for row in known(first.runs)]
+            if has_other_runs or _gains_cause(engine, first):
                 return Correction(dag_view(dag_report(engine, actor, dag, listing)), is_news=True)
         return None
 
@@ -301,10 +302,21 @@ def dag_report(
 
 
 def _with_cause(engine: Engine, run: TrackedRun) -> TrackedRun:
-    """Nobody may have asked yet why the run failed. If its log is slow to come, Show log still has it."""
+    """Nobody may have asked yet why the run failed."""
     with engine.db.read() as db:
         ending = run_store.numbered(db, run.id, run.endings)
     return run if ending is None or ending.is_diagnosed else known(read_run(engine, run.ref, CAUSE_WAIT))
+
+
+def _gains_cause(engine: Engine, first: DagReport) -> bool:
+    """Waits for why the latest run failed, if the first answer had to go without that."""
+    before = first.latest
+    if not (before and before.run.can_retry and before.ending and not before.ending.is_diagnosed):
+        return False
+    read_run(engine, before.run.ref, CORRECTION_SECONDS)
+    with engine.db.read() as db:
+        ending = run_store.rows.get(db, before.ending.id)
+    return why_lines(before._replace(ending=ending)) != why_lines(before)
 
 
 def _retried(db: Connection, run: TrackedRun) -> Retried | None:

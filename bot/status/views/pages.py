@@ -242,4 +242,6 @@ def nothing_done(status: Message, verb: str, dag: str = "", full_command: str = 
         if full_command
         else []
     )
-    return Message(note, [section(note), section(f"{verb.capitalize()} {code(dag)}?", wanted[0]), *hint])
+    # A plain copy has no priority, so it stays a button even if the status has it in its menu.
+    question = section(f"{verb.capitalize()} {code(dag)}?", dict(wanted[0]))
+    return Message(note, [section(note), question, *hint])

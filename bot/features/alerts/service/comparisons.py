@@ -72,7 +72,11 @@ def _store(engine: Engine, pk: int, changes: Mapping[str, object]) -> None:
 def _difference(env: Environment, run: TrackedRun) -> Difference | None:
     latest = env.api.latest_runs(run.dag_id, HISTORY_DEPTH)
     failed = next((one for one in latest if one.ref == run.ref), None)
-    return groups.difference(failed, latest) if failed else None
+    found = groups.difference(failed, latest) if failed else None
+    if not (found and found.arguments):
+        return found
+    titles = {param.name: param.title for param in env.catalog.details(run.dag_id).params}
+    return found.model_copy(update={"arguments": tuple(titles.get(name) or name for name in found.arguments)})
 
 
 def _paused_by_airflow(env: Environment, run: TrackedRun) -> datetime | None:

@@ -317,7 +317,7 @@ def details_report(engine: Engine, actor: Actor, message_pk: int, page: int) -> 
         entries += its_runs or ([] if is_shown_above else [(one, None)])
     with engine.db.read() as db:
         rows = [
-            _details_row(engine, db, reader, one, run)
+            _details_row(engine, db, reader, one, run, has_others=len(every) > 1 or len(one.runs) > 1)
             if one.id in seen
             else alert_views.row_without_details(one, engine.env_label(one.airflow))
             for one, run in entries[page * size : (page + 1) * size]
@@ -340,12 +340,17 @@ def _top_of_details(
 
 
 def _details_row(
-    engine: Engine, db: Connection, reader: Reader, incident: Incident, of_run: IncidentRun | None
+    engine: Engine,
+    db: Connection,
+    reader: Reader,
+    incident: Incident,
+    of_run: IncidentRun | None,
+    has_others: bool,
 ) -> Block:
     run = runs.rows.get(db, of_run.run_pk if of_run else incident.run_pk)
     display = shown(engine, db, run, reader) if run else None
     if of_run and display:
-        return groups.run_row(incident, of_run, display)
+        return groups.run_row(incident, of_run, display, has_others)
     if any(hides_details(engine, reader, *one) for one in subjects_of_incident(engine, db, incident)):
         finding = incident.finding.model_copy(update={"error": "", "pause": None})
         incident = incident.model_copy(update={"finding": finding})

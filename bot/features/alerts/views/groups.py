@@ -248,8 +248,8 @@ def introduction(shown: GroupDisplay, extras: Extras) -> list[Block]:
     return blocks + [section(line) for line in lines if line]
 
 
-def run_row(incident: Incident, run: IncidentRun, shown: RunDisplay) -> Block:
-    """One run in Details."""
+def run_row(incident: Incident, run: IncidentRun, shown: RunDisplay, has_others: bool = True) -> Block:
+    """One run in Details. It can be split off only from an alert that has other runs or incidents."""
     (emoji, word), name = parts.status(shown.run), dag_name(incident.dag_id, shown.env_label)
     lines = [
         f"{emoji} {name}{parts.for_day(shown.day)} · {word.lower()}",
@@ -260,9 +260,9 @@ def run_row(incident: Incident, run: IncidentRun, shown: RunDisplay) -> Block:
         lines += [_short(cause)] if cause else []
         lines += filter(None, [words.difference(incident, False) if run == incident.runs[0] else ""])
     offers = [button("Details", buttons.SHOW_RUN, buttons.run_value(shown.run))]
-    if run.status in UNRESOLVED and not incident.closed_at:
+    if has_others and run.status in UNRESOLVED and not incident.closed_at:
         offers.append(button("Split off", buttons.SPLIT_RUN, f"{incident.id}:{run.run_pk}"))
-    return section("\n".join(lines), menu_of(offers))
+    return section("\n".join(lines), menu_of(offers) if offers[1:] else offers[0])
 
 
 def listing(

@@ -210,8 +210,8 @@ def first_failure(shown: RangeDisplay, run: RangeRun, ping: Sequence[str]) -> st
     )
     dag = dag_name(shown.range.dag_id, shown.env_label)
     waits = shown.range.is_paused or ranges.is_held(shown.range, shown.runs)
-    rest = f"The other {shown.noun}s " + ("wait." if waits else "go on, and I will ping you at the end.")
-    return " ".join(filter(None, [mentions(ping), f"❌ {dag} failed for {day}.", rest, _why(run)]))
+    rest = f"The other {shown.noun}s {'wait' if waits else 'go on'}."
+    return " ".join(filter(None, [mentions(ping), f"❌ {dag} failed for {day}.", _why(run), rest]))
 
 
 def about_day(run: RangeRun, today: date, text: str) -> str:
