@@ -1,5 +1,6 @@
 """A message, and the one function that lays out its actions: three buttons and a menu at most."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -114,7 +115,8 @@ def _option(button: Block) -> Block:
 
 def _options_of_row(row: Block, control: Block) -> list[Block]:
     """Away from its row, an action has to say which row it is for."""
-    first, _, rest = as_plain(row["text"]["text"]).partition("\n")
+    without_links = re.sub(r"(?: · )?<http[^>]*>", "", row["text"]["text"])
+    first, _, rest = as_plain(without_links).partition("\n")
     return [
         option(f"{one['text']['text']}: {first}", one["value"], rest.partition("\n")[0])
         for one in control.get("options") or [_option(control)]

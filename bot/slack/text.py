@@ -48,7 +48,7 @@ def fenced(text: str) -> str:
 
 def as_plain(markup: str) -> str:
     """About what a reader sees: a link as its label, a time in UTC, and no mentions."""
-    text = re.sub(r"<[^|>]*\|?([^>]*)>", r"\1", markup)
+    text = re.sub(r"<[^|>]*\|?([^>]*)>", r"\1", re.sub(r"<#\w+>", "a channel", markup))
     text = re.sub(r"`([^`]*)`|\*", lambda found: found[1] or "", text)
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
 

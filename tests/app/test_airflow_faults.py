@@ -61,7 +61,7 @@ def test_a_request_waits_for_airflow_and_expires_with_a_word_to_its_person(
     fault.remove()
     late.wait_text("Queued")
     assert runs.run_ids(memory_airflow, DAG) == [run_id_on(late)]
-    assert jane.click(lost, "Run again").modal("label").value("label") == "lost"
+    assert jane.click(lost, "Edit and try again").modal("label").value("label") == "lost"
 
 
 def test_a_run_that_airflow_refuses_gives_the_reason_and_no_secret(start_in_process, memory_airflow, jane):

@@ -180,7 +180,7 @@ def test_planted_secrets_reach_airflow_and_nothing_else(start_bot, airflow, prox
 
         proxy.before(echo, f"POST .*/{dag_id}/dagRuns$", times=1)
         refused = request().wait_text("Not started")
-        jane.click(refused, "Run again").modal("Cannot take").close()
+        jane.click(refused, "Edit and try again").modal("Cannot take").close()
 
         card = request().wait_text("approved by")
         run_id = run_id_on(card)

@@ -197,7 +197,7 @@ def test_a_refused_run_gives_the_reason_and_the_values_back(analyst):
     assert "Logical date" not in again.labels
     assert dated_form(2).submit().closed
     card = analyst.slack.wait_message(analyst.channel, "Not started")
-    modal = analyst.person.click(card, "Run again").modal("has this logical date")
+    modal = analyst.person.click(card, "Edit and try again").modal("has this logical date")
     assert (modal.value("rows"), modal.value("Logical date")) == ("2", date)
     assert modal.value("Note") == "for the audit"
 

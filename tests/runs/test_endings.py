@@ -141,7 +141,7 @@ def test_a_trigger_is_unknown_until_airflow_can_say_and_one_too_large_is_refused
     bot, post = start_in_process(), f"POST .*/{dag}/dagRuns$"
     proxy.before(lambda _: Answer.html(413), post, times=1)
     large = trigger(jane, dag, label="large")
-    assert "Run again" in large.wait_reply(["did not start", "too large"]).buttons
+    assert "Edit and try again" in large.wait_reply(["did not start", "too large"]).buttons
     assert len(proxy.requests(post)) == 1
 
     proxy.down(match=f"GET .*/{dag}/dagRuns/manual")

@@ -69,6 +69,8 @@ def test_tasks_offers_only_the_actions_that_fit_the_task(bot_in_process, jane):
         card.wait_text(state)
     assert offered(failed, "only") == (["Retry", "Mark as success", "Skip"], True)
     assert offered(done, "a") == (["Run it again", "Run it again, with what follows"], False)
+    blocked = trigger(jane, "fails_once").wait_text("Failed")
+    assert offered(blocked, "b") == (["Mark as success", "Skip"], True)
     assert offered(done, "c") == (["Run it again"], False)
     assert offered(running, "a") == (["Mark as success", "Skip"], True)
 
@@ -120,7 +122,10 @@ def test_a_dags_status_answers_first_and_names_the_days_in_trouble(bot_in_proces
     troubled = status(f"⬜ Missing: {start + timedelta(days=5):%a %-d %b}")
     assert "Up to date" not in troubled.text
     assert f"❌ Failed: {start + timedelta(days=3):%a %-d %b}" in troubled.text
-    assert "Fill the gaps" in troubled.buttons
+    assert troubled.buttons[0] == "Fill the gaps", "Jane may not run the schedule's failed day again."
+    runs.clear(memory_airflow, "daily", made[1]["dag_run_id"])
+    bot_in_process.pass_time(30)
+    assert f"for {clock.now():%a %-d %b}," in status("Failed:").text.splitlines()[0]
 
 
 def test_a_dags_status_says_why_its_latest_run_failed(bot_in_process, memory_airflow, ada):

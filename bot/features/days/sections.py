@@ -62,7 +62,7 @@ def _calendar(query: DagQuery) -> FinishSection:
             blocks and blocks + utc_note_blocks(dag, dag.next_logical_date, today),
             calendar=short_calendar(calendar, today),
             has_all_days=has_all_days(calendar),
-            buttons=repair_buttons(calendar, dag.ref) if may_trigger else [],
+            buttons=repair_buttons(calendar, dag.ref, query.offers(Right.RETRY, dag)) if may_trigger else [],
         )
 
     return finish

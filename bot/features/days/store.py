@@ -170,7 +170,9 @@ def results(
     """What the bot has found out about these days' runs, by run ID, Airflow's state and `attempt_token`."""
     r = runs.c
     dated = (r.airflow == dag.airflow, r.dag_id == dag.dag_id, r.logical_date >= start, r.logical_date < stop)
-    found = runs.rows.where(db, *dated, r.state.in_(ENDED), r.result != Result.SUCCEEDED)
+    # A success is also "unknown" until its tasks are read, which says nothing against Airflow's word.
+    is_news = (r.result != Result.SUCCEEDED) & ((r.result != Result.UNKNOWN) | r.is_classified)
+    found = runs.rows.where(db, *dated, r.state.in_(ENDED), is_news)
     return {(run.run_id, as_last_seen(run).state, attempt_token(run)): run.result for run in found}
 
 

@@ -54,6 +54,8 @@ def _on_home(query: Query) -> Fact[list[Block]]:
 def _may_use(engine: Engine, actor: Actor, action_id: str, value: str) -> bool:
     with engine.db.read() as db:
         incident = incidents.rows.get(db, int(value))
+    if incident and action_id == buttons.TAKE_ALERT and incident.ownership.owner_id == actor.person.id:
+        return False
     need = service.need_for(engine, actor, incident, _ACTIONS[action_id]) if incident else None
     return need is None or access.may(engine, actor, *need)
 

@@ -45,7 +45,8 @@ def choose_task(call: Call) -> None:
 def search_tasks(call: Call) -> None:
     run = service.changeable_run(call.engine, _click(call))
     found = service.search_tasks(call.engine, run, call.body["value"], MAX_OPTIONS)
-    call.ack(options=[views.task_option(task) for task in found])
+    labels = service.names_of_copies(call.engine, call.actor, run)
+    call.ack(options=[views.task_option(task, labels) for task in found])
 
 
 def preview_task_change(call: Call) -> None:

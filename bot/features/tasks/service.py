@@ -13,7 +13,7 @@ from bot.features.questions.service import is_open_to
 from bot.features.tasks import views
 from bot.features.tasks.views import option_key
 from bot.kernel import access
-from bot.kernel.access import Actor
+from bot.kernel.access import Actor, Reader
 from bot.kernel.actions import views as action_views
 from bot.kernel.actions.action import Action, Origin, Placement, RequestContext
 from bot.kernel.actions.model import Outcome, Request
@@ -35,6 +35,7 @@ from bot.kernel.text import rank, simplify
 from bot.runs.service import display
 from bot.runs.service.actions import Click, follow, live_run, place_on_run
 from bot.runs.service.pauses import pause_remark
+from bot.runs.views.failures import MapLabels
 
 # A search asks at each key, and a run with thousands of tasks takes many requests to list.
 _recent_tasks: TTLCache[RunRef, list[Task]] = TTLCache(50, 20)
@@ -190,6 +191,13 @@ def actions_for(engine: Engine, actor: Actor, run: TrackedRun, task_key: str) ->
     task = _find(tasks, task_key)
     fitting = task_plans.fitting_verbs(task, RunGraph(tasks, graph.wait()).below(task))
     return task, [verb for verb in fitting if access.may(engine, actor, _action_for(verb).right, dag, is_own)]
+
+
+def names_of_copies(engine: Engine, actor: Actor, run: TrackedRun) -> MapLabels:
+    """Of the failed copies of mapped tasks, as the run's card names them."""
+    with engine.db.read() as db:
+        shown = display.shown(engine, db, run, Reader(actor))
+    return {} if shown.without_details else (shown.ending.causes if shown.ending else run.causes).map_labels
 
 
 def prefetch_tasks(engine: Engine, run: TrackedRun) -> None:

@@ -11,6 +11,7 @@ from bot.kernel.model.runs import Task
 from bot.kernel.model.task_plans import TaskPlan, Verb
 from bot.kernel.model.tracking import AT_WORK, TrackedRun
 from bot.runs.views.actions import WAITS_FOR_UNPAUSE, code_remark, sentences, task_names
+from bot.runs.views.failures import MapLabels
 from bot.runs.views.parts import skipped_too
 from bot.slack.blocks import (
     Block,
@@ -88,10 +89,12 @@ def option_key(task: Task) -> str:
     return key_of(f"{task.task_id}[{task.map_index}]{task.loop_pass or ''}")
 
 
-def task_option(task: Task) -> Block:
+def task_option(task: Task, labels: MapLabels) -> Block:
+    """The preview names a mapped copy by its number, so that stays. Its name is in the description."""
     # Names that are alike tend to differ at the end.
     label = task.label if len(task.label) <= 75 else f"…{task.label[-70:]}"
-    return option(label, option_key(task), _STATES.get(task.state, task.state))
+    about = " · ".join(filter(None, [labels.get(task.label), _STATES.get(task.state, task.state)]))
+    return option(label, option_key(task), about)
 
 
 def _run_line(run: TrackedRun, env_label: str) -> Block:
@@ -106,7 +109,7 @@ def task_form(
     offered: Collection[Verb] = (),
 ) -> Block:
     """It asks for the task first, and then offers the actions that fit that task."""
-    picker = search_menu(TASK, "Search") | present(initial_option=task and task_option(task))
+    picker = search_menu(TASK, "Search") | present(initial_option=task and task_option(task, {}))
     blocks = [
         _run_line(run, env_label),
         input_block(TASK, "Task", picker, "Failed ones come first.", dispatch=True),

@@ -401,7 +401,7 @@ def follow_up(engine: Engine, actor: Actor, subject: Subject, send: Callable[[Me
             # The status itself says when Airflow is down.
             return None if is_outage(error) else views.unchecked(subject.dag_id, Gap.ERROR)
         shown = shown_to(engine, actor, env.name, lineage)
-        return views.follow_up(shown) if shown.lineage.is_worth_showing else None
+        return views.follow_up(shown, subject.dag_id) if shown.lineage.is_worth_showing else None
 
     def read_and_send() -> None:
         try:

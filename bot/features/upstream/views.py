@@ -194,7 +194,7 @@ def with_chain(text: str, shown: LineageDisplay | None) -> str:
     )
 
 
-def trouble_lines(shown: LineageDisplay | None) -> list[Line]:
+def trouble_lines(shown: LineageDisplay | None, subject: str = "This") -> list[Line]:
     """What it waits for, and what it holds up."""
     lines = []
     if shown and (chain := shown.chain):
@@ -202,8 +202,8 @@ def trouble_lines(shown: LineageDisplay | None) -> list[Line]:
         lines.append(Line(whole, f"🔗 {_short_sentence(chain, shown.today)}", chain.steps[-1].cause))
     if shown and (held_up := [_name(dag_id) for dag_id in shown.lineage.held_up]):
         more = ", and maybe others" if shown.lineage.holds_up_more else ""
-        short = f"⏳ This holds up {text.some(held_up, 1)}{more}."
-        lines.append(Line(f"⏳ This holds up {_listed(held_up, 'and')}{more}.", short))
+        short = f"⏳ {subject} holds up {text.some(held_up, 1)}{more}."
+        lines.append(Line(f"⏳ {subject} holds up {_listed(held_up, 'and')}{more}.", short))
     return lines
 
 
@@ -275,13 +275,13 @@ def notify_buttons(shown: LineageDisplay | None) -> list[Block]:
     return []
 
 
-def follow_up(shown: LineageDisplay) -> Message:
-    """What comes after an answer of /dag-status."""
+def follow_up(shown: LineageDisplay, dag_id: str = "") -> Message:
+    """What comes after an answer of /dag-status. It names its DAG, as other answers may come between."""
     chain, family = shown.lineage.chain, blocks_of(family_lines(shown))
     if chain and chain.is_idle:
         line = idle_sentence(chain)
         return Message(line, [section(f"🔗 {line}"), *family, actions(notify_buttons(shown))])
-    blocks = [*blocks_of(trouble_lines(shown)), *family]
+    blocks = [*blocks_of(trouble_lines(shown, _name(dag_id) if dag_id else "This")), *family]
     if chain and chain.gap and not chain.leads_upstream:
         blocks.insert(0, section(f"🔗 {_unchecked(chain.steps[0].dag_id, chain.gap)}"))
     offers = [*root_buttons(shown), *notify_buttons(shown)]

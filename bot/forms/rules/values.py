@@ -194,7 +194,7 @@ def _expected_form(pattern: str, examples: Sequence[Any]) -> str:
         for example in mask_inside(list(examples)):
             if isinstance(example, str) and example and _matches(pattern, example):
                 return f"This does not have the expected form. Write it like {quoted(example)}."
-    return "This does not have the form that the DAG expects. Ask its owner if the field's hint does not say."
+    return "This does not have the form that the DAG expects."
 
 
 def ask_for_types(types: Any) -> str:

@@ -183,7 +183,8 @@ def by_urgency(tasks: Iterable[Task]) -> list[Task]:
 def fitting_verbs(task: Task, below: Sequence[Task]) -> list[Verb]:
     """What is worth offering. For a last task, some actions would do just what another does."""
     has_failed = task.state in ("failed", "up_for_retry")
-    has_ended = has_failed or task.state in FINISHED
+    # A blocked task would only be blocked again.
+    has_ended = has_failed or task.state in ("success", "skipped")
     fits = {
         Verb.RETRY_NOW: has_failed,
         Verb.RERUN: has_ended and (bool(below) or not has_failed),

@@ -112,9 +112,10 @@ def notice(shown: RunDisplay, ping: Sequence[str], added: Additions = NO_ADDITIO
     title = f"{mentions([*ping, *added.mentions])} {emoji} {_what_happened(shown, ending)}".strip()
     offered = []
     if ending.number == run.endings and ending.state is not State.CANCELLED:
-        again = [buttons.RUN_AGAIN] if run.state is State.NOT_STARTED else []
         tasks = [buttons.TASKS] if run.can_retry else []
-        offered = offers.only(offers.run_buttons(shown), buttons.RETRY, buttons.SHOW_LOG, *tasks, *again)
+        offered = offers.only(
+            offers.run_buttons(shown), buttons.RETRY, buttons.SHOW_LOG, buttons.NEW_RUN, *tasks
+        )
     linked = parts.links(shown)[:2] if ending.state is State.SUCCESS else []
     closing = [shown.run_id, *linked, parts.retry_code(shown) if offered else ""]
     room = parts.room_for(size.NOTICE, shown.without_details, title, " ".join(closing).strip())

@@ -66,9 +66,10 @@ def run_buttons(shown: RunDisplay) -> list[Block]:
         (is_active and run.progress.waiting == PAUSED, button("Show status", buttons.STATUS, of_dag)),
         (is_active, button("Notify me", buttons.NOTIFY, value)),
         (
-            run.state in (*ENDED, State.DELETED, State.NOT_STARTED),
+            run.state in (*ENDED, State.DELETED),
             button("Run again", buttons.RUN_AGAIN, value, priority=again),
         ),
+        (run.state is State.NOT_STARTED, button("Edit and try again", buttons.NEW_RUN, value, "primary")),
         (
             is_in_airflow and not shown.without_details,
             button("Show graph", buttons.SHOW_GRAPH, value, priority=graph),
@@ -93,7 +94,8 @@ def only(offers: Sequence[Block], *action_ids: str) -> list[Block]:
 def ways_to_run_again(shown: RunDisplay) -> list[Block]:
     """A row for each way that fits the run, with its button."""
     run, value = shown.run, buttons.run_value(shown.run)
-    what = "Only what has not run" if _has_only_unrun_tasks(shown) else "Only what failed"
+    was_cut_short = run.state is State.CANCELLED or _has_only_unrun_tasks(shown)
+    what = "Only what did not finish" if was_cut_short else "Only what failed"
     kept = "The tasks that failed or never ran start now. Finished work is kept."
     day = f" Unless you choose a day there, it is not for {shown.day}." if shown.day else ""
     ways = [

@@ -226,7 +226,7 @@ def _dag_status(engine: Engine, actor: Actor, dag: Dag) -> StatusAnswer:
         """No poll sees that a finished run was deleted, and a failure's cause may have been slow to come."""
         with suppress(AirflowError):
             latest = _stored_latest(engine, dag, listing.wait(CORRECTION_SECONDS))
-            has_other_runs = [run.id for run in latest] != [row.run.id for row in known(first.runs)]
+            has_other_runs = {run.id for run in latest} != {row.run.id for row in known(first.runs)}
             if has_other_runs or _gains_cause(engine, first):
                 return Correction(dag_view(dag_report(engine, actor, dag, listing)), is_news=True)
         return None
@@ -275,6 +275,8 @@ def dag_report(
     latest = (
         reconcile.ready_to_show(engine, latest) if listed is None else _explained(engine, env, dag, latest)
     )
+    # Running an old day again does not make it the DAG's latest run.
+    latest.sort(key=lambda run: run.logical_date or run.due_at or run.created_at, reverse=True)
     if latest and latest[0].can_retry and not state.down_since:
         latest[0] = _with_cause(engine, latest[0])
     with engine.db.read() as db:

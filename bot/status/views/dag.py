@@ -78,7 +78,7 @@ def dag_view(report: DagReport, shared_by: str = "") -> Message:
     answer = " ".join(filter(None, [_answer(report, now), _next_run(report, now)]))
     footer = _footer(report, parts.retry_code(latest) if latest and not shared_by else "", shared_by)
     room = Room(size.DAG_STATUS, answer, footer, SHARED * bool(shared_by))
-    why = room.take(_about_run(latest) if latest else [])
+    why = room.take([*(_about_run(latest) if latest else []), *_other_runs(report)])
     calendar = [line for part in report.added for line in part.calendar]
     history = room.take_if_room(calendar or _latest_runs(report))
     news = room.take_if_room(line for part in report.added for line in part.summary)
@@ -164,6 +164,19 @@ def _about_run(latest: RunDisplay) -> list[Line]:
     bar = parts.progress_bar(run.progress, run.state)
     progress = " · ".join(filter(None, [bar, parts.at_work(run.progress), parts.usual_time(run.progress)]))
     return [*parts.why_lines(latest), Line(parts.waiting(run.progress)), Line(bar and progress, bar)]
+
+
+def _other_runs(report: DagReport) -> list[Line]:
+    """The answer names only the latest run, but an earlier one may be under way, or hold up the next."""
+    runs, limit = [shown.run for shown in known(report.runs)], report.dag.max_active_runs
+    lines = []
+    if report.late and limit and sum(run.state is State.RUNNING for run in runs) >= limit:
+        lines.append(Line(f"It allows {text.count(limit, 'run')} at a time, so the next has to wait."))
+    if earlier := [run for run in runs[1:] if run.state in ACTIVE]:
+        failing = any(run.failing.failed.total for run in earlier)
+        said = f"🔄 Also under way: {text.count(len(earlier), 'earlier run')}"
+        lines.append(Line(f"{said}, with a failed task." if failing else f"{said}."))
+    return lines
 
 
 def _latest_runs(report: DagReport) -> list[Line]:

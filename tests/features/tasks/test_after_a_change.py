@@ -58,7 +58,11 @@ def test_the_rerun_of_one_task_after_a_cancel_leaves_a_way_to_run_the_rest(
 ):
     card = cancelled(jane, "stopped")
     confirm(preview(jane, card, "a", "Run it again"), "Will stay skipped: b, c.")
-    jane.click(card.wait_reply("b and c did not run to the end"), "Run the rest")
+    notice = card.wait_reply("b and c did not run to the end")
+    trigger(jane, "stopped")
+    of_today = jane.command("/dag-status stopped today").wait_text("an unconfirmed success")
+    assert "Succeeded" not in of_today.text
+    jane.click(notice, "Run the rest")
     card.wait_reply("✅ stopped succeeded")
     assert set(states(memory_airflow, "stopped", card).values()) == {"success"}
 

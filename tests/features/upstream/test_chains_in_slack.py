@@ -74,7 +74,7 @@ def test_from_a_late_table_to_a_retried_root_and_a_finished_table(dags, start_bo
     for message in (cut, sams_card):
         assert dags.ingest not in str(message.blocks)
         assert "replica" not in str(message.blocks)
-    jane.click(chain, "Open").wait_text(f"This holds up {dags.clean} and {dags.mart}.")
+    jane.click(chain, "Open").wait_text(f"{dags.ingest} holds up {dags.clean} and {dags.mart}.")
 
     jane.click(chain, "Notify me").wait_text(f"when the next run of {dags.mart} ends")
     jane.click(chain, "Retry").wait_text(f"Retrying the failed tasks of {dags.ingest}")

@@ -302,7 +302,7 @@ def ownership_buttons(incident: Incident) -> list[Block]:
     value, is_taken = str(incident.id), bool(incident.ownership.owner_id)
     to_take, to_resolve = (Priority.LOW, Priority.HIGH) if is_taken else (Priority.HIGH, Priority.LOW)
     offered = [
-        button("I'm on it", buttons.TAKE_ALERT, value, priority=to_take),
+        button("Take over" if is_taken else "I'm on it", buttons.TAKE_ALERT, value, priority=to_take),
         button("Hand to…", buttons.HAND_ALERT, value, priority=Priority.LOW),
         button("Resolve", buttons.RESOLVE_ALERT, value, priority=to_resolve),
     ]

@@ -84,7 +84,7 @@ def status_of(result: Result) -> DayStatus:
 
 def status_of_run(run: DatedRun) -> DayStatus:
     """The state in Airflow, unless the bot has read the run's tasks."""
-    if run.result and run.result is not Result.UNKNOWN:
+    if run.result:
         return status_of(run.result)
     # A cancelled backfill fails its queued runs without ending them.
     is_cancelled = run.run_type == "backfill" and run.state is State.FAILED and not run.ended_at

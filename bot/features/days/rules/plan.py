@@ -36,6 +36,7 @@ _FINISHED = (
     DayStatus.PARTLY_FAILED,
     DayStatus.EMPTY,
     DayStatus.MARKED,
+    DayStatus.UNCHECKED,
     DayStatus.REJECTED,
 )
 _STATUSES_IN_SCOPE = {

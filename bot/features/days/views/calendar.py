@@ -25,7 +25,7 @@ STATUS_WORDS = {
     DayStatus.PARTLY_FAILED: ("⚠️", "succeeded with failed tasks"),
     DayStatus.EMPTY: ("⚠️", "ran no task"),
     DayStatus.MARKED: ("☑️", "marked as success"),
-    DayStatus.UNCHECKED: ("❔", "succeeded by Airflow's word, unchecked"),
+    DayStatus.UNCHECKED: ("❔", "ended as an unconfirmed success"),
     DayStatus.CANCELLED: ("🛑", "cancelled"),
     DayStatus.REJECTED: ("🚫", "rejected"),
     DayStatus.DELETED: ("🗑️", "deleted in Airflow"),
@@ -50,6 +50,7 @@ _TROUBLES = (
     DayStatus.PARTLY_FAILED,
     DayStatus.EMPTY,
     DayStatus.MARKED,
+    DayStatus.UNCHECKED,
 )
 # More squares than this do not fit across a phone.
 MAX_IN_ROW = 14
@@ -119,16 +120,16 @@ def _days_with(calendar: Calendar, *statuses: DayStatus) -> list[date]:
 
 
 def has_all_days(calendar: Calendar) -> bool | None:
-    """None if no day is in trouble, but some could not be checked."""
+    """None if no day is in trouble, but the bot cannot tell whether a run is missing."""
     if calendar.missing or _days_with(calendar, *_TROUBLES):
         return False
-    return None if calendar.unchecked_because or _days_with(calendar, DayStatus.UNCHECKED) else True
+    return None if calendar.unchecked_because else True
 
 
-def repair_buttons(calendar: Calendar, dag: DagRef) -> list[Block]:
+def repair_buttons(calendar: Calendar, dag: DagRef, may_retry: bool) -> list[Block]:
     """Each leads to a preview."""
     offers = []
-    if failed := _days_with(calendar, DayStatus.FAILED):
+    if may_retry and (failed := _days_with(calendar, DayStatus.FAILED)):
         value = buttons.days_value(dag, Span(failed[0], failed[-1]))
         offers.append(button("Run failed days again", buttons.RUN_DAYS, value, priority=Priority.HIGH))
     return [*offers, *([_fill_button(calendar, dag)] if calendar.missing else [])]
@@ -234,7 +235,7 @@ def days_view(report: DaysReport) -> Message:
         blocks.append(context(f"{whose} next scheduled run is due {when(report.next_due)}."))
     label = "Run these hours…" if span.has_hours else "Run these days…"
     if is_one_day:
-        label = "Run again" if runs else "Run this day…"
+        label = "Run this day…"
     if report.may_run and (runs or not (report.calendar.missing or report.next_due)):
         blocks.append(actions([button(label, buttons.RUN_DAYS, buttons.days_value(dag, span))]))
     return Message(title, blocks)
