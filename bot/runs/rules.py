@@ -327,7 +327,7 @@ def why_waiting(run: TrackedRun, tasks: Sequence[Task], around: Surroundings) ->
         and around.running_runs >= dag.max_active_runs
     ):
         at_once = text.count(dag.max_active_runs, "run")
-        return Reason(f"The DAG allows {at_once} at a time, so this one waits its turn.")
+        return Reason(f"The DAG allows {at_once} at a time (max_active_runs), so this one waits its turn.")
     for task in tasks:
         if task.state == "scheduled" and task.pool in around.full_pools:
             return Reason(f"The pool “{task.pool}” is full, so {task.label} waits for a slot.")

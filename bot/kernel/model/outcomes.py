@@ -87,7 +87,7 @@ def _classify_failure(run: Run, read: Fact[Evidence]) -> RunOutcome:
     evidence = known(read)
     if evidence.timeout and run_graph.timed_out_at(run, evidence.timeout):
         limit = text.duration(evidence.timeout.total_seconds())
-        return RunOutcome(Result.TIMED_OUT, f"Its time limit is {limit}.")
+        return RunOutcome(Result.TIMED_OUT, f"Its limit (dagrun_timeout) is {limit}.")
     if blocked := _only_blocked(evidence):
         have = "has" if len(blocked) == 1 else "have"
         why = "because of an earlier failure. No task is failed now."

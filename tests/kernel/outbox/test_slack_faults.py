@@ -1,6 +1,9 @@
 import signal
+import sqlite3
 import threading
+from contextlib import closing
 
+import psutil
 import pytest
 
 from tests.support import runs
@@ -110,7 +113,11 @@ def test_a_replica_that_froze_in_a_post_removes_its_spare_card(start_bot, airflo
     frozen, thawed = start_bot(airflow3), threading.Event()
 
     def freeze(_):
-        frozen.process.send_signal(signal.SIGSTOP)
+        # Frozen inside a write, it would keep SQLite's lock, and the other replica could not start.
+        with closing(sqlite3.connect(frozen.folder / "dagbot.db", timeout=60)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            frozen.process.send_signal(signal.SIGSTOP)
+            wait_for(lambda: psutil.Process(frozen.process.pid).status() == psutil.STATUS_STOPPED)
         thawed.wait(120)
 
     held = slack.faults.before(POST, freeze)
