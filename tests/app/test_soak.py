@@ -168,7 +168,8 @@ def test_every_submission_booking_and_day_runs_once_and_is_told_once(
         days = [run_id.partition("__for_")[2] for run_id in every_run if "__for_" in run_id]
         assert len(days) == len(set(days)) == PEOPLE * RANGE_DAYS
         assert len(slack.messages(for_ranges)) == PEOPLE
-        assert sorted(map(run_id_on, cards)) == sorted(started) == sorted(map(run_id_on, notices()))
+        assert sorted(map(run_id_on, cards)) == sorted(started)
+        assert sorted(one.thread_ts for one in notices()) == sorted(card.ts for card in cards)
         assert tally["kill"] >= min(3, PEOPLE // 3)
         print(dict(tally), "The first bot's memory, each minute (MB):", memory.result())
         # A killed bot cannot acknowledge, and neither can one whose socket was dropped.
