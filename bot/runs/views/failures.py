@@ -97,9 +97,8 @@ def further_lines(causes: Causes, total: int) -> list[Line]:
         lines.append(Line(_coverage(causes, total)))
     if history := causes.history:
         subject = code(causes.groups[0].example.task_id, 120) if total > 1 else "this task"
-        lines.append(
-            Line(_history(history, subject), f"Seen in {text.count(history.failed, 'earlier run')} too.")
-        )
+        short = f"Seen in {text.count(history.failed, 'earlier run')}{_fixed_by_retry(history)}."
+        lines.append(Line(_history(history, subject), short))
     return lines
 
 
@@ -127,6 +126,9 @@ def _history(history: History, subject: str) -> str:
         runs = "the one run before this that I know of"
     else:
         runs = f"{history.failed} of the {history.runs} runs before this one that I know of"
+    return f"I saw {subject} fail the same way in {runs}{_fixed_by_retry(history)}."
+
+
+def _fixed_by_retry(history: History) -> str:
     times = _TIMES.get(history.fixed_by_retry, f"{history.fixed_by_retry} times")
-    fixed = f", and a retry fixed it {times}" if history.fixed_by_retry else ""
-    return f"I saw {subject} fail the same way in {runs}{fixed}."
+    return f", and a retry fixed it {times}" if history.fixed_by_retry else ""

@@ -104,7 +104,7 @@ def test_failed_tasks_are_named_at_once_grouped_and_remembered(start_bot, airflo
     )
 
     again = trigger(jane, "early_failure")
-    again.wait_reply([FULL, "fail the same way in the one run before", "a retry fixed it once"], timeout=150)
+    again.wait_reply([FULL, "Seen in 1 earlier run", "a retry fixed it once"], timeout=150)
     jane.click(retrying, "Cancel")
     retrying.wait_text("Cancelled")
     assert "awaits a retry" not in retrying.text
