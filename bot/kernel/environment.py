@@ -110,22 +110,24 @@ class DagCache:
         with self._lock:
             details = self._details.get(dag_id)
         if details is None:
-            details = self.fetch_details(dag_id)
+            details = self._api.details(dag_id)
             with self._lock:
                 self._details[dag_id] = details
+            if titles := {param.name: param.title for param in details.params if param.title}:
+                self.save_titles(dag_id, titles, keeps_others=True)
         return details
 
-    def fetch_details(self, dag_id: str) -> DagDetails:
-        """Also stores the arguments' titles, as a message is drawn without asking Airflow."""
-        details = self._api.details(dag_id)
-        titles = self._titles[dag_id] = {param.name: param.title for param in details.params if param.title}
+    def save_titles(self, dag_id: str, titles: dict[str, str], keeps_others: bool = False) -> None:
+        """Stored, as a message is drawn without asking Airflow. Only a form knows all of a DAG's titles."""
         with suppress(StoreUnavailable):
             with self._db.read() as db:
                 stored = environments.load_titles(db, self._api.name, dag_id)
+            titles = self._titles[dag_id] = (
+                self._titles.get(dag_id, stored) if keeps_others else {}
+            ) | titles
             if titles != stored:
                 with self._db.write() as db:
                     environments.save_titles(db, self._api.name, dag_id, titles)
-        return details
 
     def titles(self, db: Connection, dag_id: str) -> dict[str, str]:
         """A new DAG has no stored row until the list of DAGs is next read, so memory is asked first."""

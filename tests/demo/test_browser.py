@@ -13,7 +13,7 @@ def test_a_person_picks_a_dag_starts_it_and_hears_that_it_succeeded(slack, start
     with chromium() as browser, open_tab(browser, slack.url) as tab:
         card = run_survey_report(tab, "Spring <2027>")
 
-        expect(card).to_contain_text("Spring <2027>")
+        expect(card).to_contain_text("Survey administration = Spring <2027>")
         expect(card.locator("a[href^='https://files.example.com/survey_report/']")).to_have_count(2)
         tab.type("/dag-status survey_report")
         expect(tab.message("Only visible to you")).to_contain_text("Succeeded")

@@ -83,7 +83,7 @@ def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
     # To save time, the likely file is requested together with the details, which name the right file.
     likely_key = env.api.likely_source_key(ref.dag_id)
     source_read = env.ask(_source, env, likely_key) if likely_key else None
-    details = env.ask(env.catalog.fetch_details, ref.dag_id).wait(deadline.left)
+    details = env.ask(env.api.details, ref.dag_id).wait(deadline.left)
     env.catalog.remember(details.dag)
     if source_read is None or details.source_key != likely_key:
         source_read = env.ask(_source, env, details.source_key)
@@ -93,6 +93,9 @@ def read_declared(engine: Engine, ref: DagRef, deadline: Deadline) -> Declared:
         for name, choice in engine.settings.choice_sources(ref.dag_id).items()
     }
     declaration = declare(as_written(details.params, source), _arguments(source, ref.dag_id), sources)
+    titles = {field.name: field.label for field in declaration.fields if field.label != field.name}
+    # Nothing waits for this, so a busy database does not hold up the form.
+    env.ask(lambda: env.catalog.save_titles(ref.dag_id, titles))
     texts = {name: env.ask(env.api.variable, name) for name in declaration.variables}
     declaration = declaration.with_variables({name: text.wait(deadline.left) for name, text in texts.items()})
     return Declared(details, declaration, notices)
